@@ -1,0 +1,121 @@
+import type { ToolKind } from "../../model/call.js";
+import type { TranscriptEvent } from "../../model/events.js";
+import { asNumber, asObject, asObjects, asString, asTexts, type JsonObject } from "../../model/json.js";
+import type { TranscriptReader } from "../agent.js";
+import { excuseIn } from "./errors.js";
+
+const TOOL_KINDS = new Map<string, ToolKind>([
+  ["Bash", "shell"],
+  ["Read", "read"],
+  ["Edit", "edit"],
+  ["MultiEdit", "edit"],
+  ["Write", "edit"],
+  ["NotebookEdit", "edit"],
+  ["Grep", "search"],
+  ["Glob", "search"],
+  ["AskUserQuestion", "ask"],
+  ["ExitPlanMode", "ask"],
+]);
+
+/** User-role text that no person typed as a request. */
+const NOT_A_PROMPT = /^\s*<(?:local-command-\w+|bash-(?:input|stdout|stderr)|task-notification|ide_\w+|system-reminder)>/;
+
+export function recognises(record: JsonObject): boolean {
+  // A session in which nothing was said holds only bookkeeping, but it is still Claude Code's.
+  const isBookkeeping = record.type === "file-history-snapshot" || typeof record.leafUuid === "string";
+  return isBookkeeping || (typeof record.sessionId === "string" && typeof record.type === "string");
+}
+
+interface State {
+  promptId: string | null;
+  /** Some versions start subagents only to warm the cache. That is no episode unless it goes on to make a call. */
+  warmingUp: boolean;
+}
+
+/**
+ * Reads only `user` and `assistant` records. That leaves out `progress`, where some versions mirror a subagent's
+ * messages into its parent, and the bookkeeping that repeats conversation text.
+ */
+export class ClaudeCodeReader implements TranscriptReader {
+  readonly state: State;
+
+  constructor(saved: unknown) {
+    this.state = (saved as State | null) ?? { promptId: null, warmingUp: false };
+  }
+
+  *read(record: JsonObject): Iterable<TranscriptEvent> {
+    const session = asString(record.sessionId);
+    if (session === null || (record.type !== "user" && record.type !== "assistant")) return;
+    const subagent = record.isSidechain === true ? (asString(record.agentId) ?? "sidechain") : null;
+    // The summariser that compacts a conversation does no task.
+    if (subagent?.startsWith("acompact")) return;
+
+    const directory = asString(record.cwd);
+    yield { type: "thread", thread: { session, subagent, directory, branch: asString(record.gitBranch) || null } };
+    const message = asObject(record.message);
+    if (record.type === "user") yield* this.readUser(record, message);
+    else yield* readAssistant(message, directory, !this.state.warmingUp);
+  }
+
+  private *readUser(record: JsonObject, message: JsonObject): Iterable<TranscriptEvent> {
+    const results = asObjects(message.content).filter((block) => block.type === "tool_result");
+    for (const block of results) yield* readResult(block, asObject(record.toolUseResult));
+    if (results.length > 0 || record.isMeta === true || record.isCompactSummary === true) return;
+
+    const texts = asTexts(message.content);
+    const typed = texts.filter((text) => !NOT_A_PROMPT.test(text));
+    if (texts.length > 0 && typed.length === 0) return;
+    const text = typed.join("\n");
+    if (excuseIn(text) === "interrupted") {
+      yield { type: "interrupt" };
+      return;
+    }
+    // Where there is a `promptId`, it ties together the several records that one prompt can become.
+    const promptId = asString(record.promptId);
+    if (promptId !== null && promptId === this.state.promptId) return;
+    this.state.promptId = promptId;
+    this.state.warmingUp = record.isSidechain === true && text === "Warmup";
+    yield { type: "prompt", key: asString(record.uuid) ?? `${record.sessionId} ${record.timestamp}`, text };
+  }
+}
+
+function* readAssistant(message: JsonObject, directory: string | null, withUsage: boolean): Iterable<TranscriptEvent> {
+  // The client writes these itself, for an API error or an empty turn.
+  if (message.model === "<synthetic>") return;
+  const reply = asString(message.id);
+  const usage = asObject(message.usage);
+  if (reply !== null && withUsage) {
+    yield {
+      type: "reply",
+      id: reply,
+      model: asString(message.model),
+      inputTokens: (asNumber(usage.input_tokens) ?? 0) + (asNumber(usage.cache_creation_input_tokens) ?? 0),
+      cachedTokens: asNumber(usage.cache_read_input_tokens) ?? 0,
+      outputTokens: asNumber(usage.output_tokens) ?? 0,
+    };
+  }
+  for (const block of asObjects(message.content)) {
+    const [id, tool] = [asString(block.id), asString(block.name)];
+    if (block.type !== "tool_use" || id === null || tool === null) continue;
+    const { command, file_path, notebook_path, pattern, skill, url } = asObject(block.input);
+    const input = asString(command ?? file_path ?? notebook_path ?? pattern ?? skill ?? url);
+    yield { type: "call", id, reply, tool, kind: TOOL_KINDS.get(tool) ?? "other", input, directory };
+  }
+}
+
+function* readResult(block: JsonObject, details: JsonObject): Iterable<TranscriptEvent> {
+  const call = asString(block.tool_use_id);
+  if (call === null) return;
+  const text = asTexts(block.content).join("\n");
+  if (block.is_error !== true) {
+    // A command that outlives its time limit is moved to the background, and the client does not call that an error.
+    const limit = asNumber(details.timedOutAfterMs);
+    const output = limit === null ? text : `Command timed out after ${limit} ms\n${text}`;
+    yield { type: "result", call, output, exitCode: limit === null ? 0 : null, flagged: limit !== null, excuse: null };
+    return;
+  }
+  // Versions before 2.0.37 give no exit code.
+  const exit = /^Exit code (-?\d+)\n?/.exec(text);
+  const output = text.slice(exit?.[0].length ?? 0).replace(/^<tool_use_error>|<\/tool_use_error>\s*$/g, "");
+  yield { type: "result", call, output, exitCode: exit ? Number(exit[1]) : null, flagged: true, excuse: excuseIn(output) };
+}

@@ -1,0 +1,31 @@
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Scope } from "../../model/fix.js";
+import type { Machine } from "../../model/machine.js";
+import type { Agent } from "../agent.js";
+import { ERRORS } from "./errors.js";
+import { CodexReader, recognises } from "./reader.js";
+
+function configFolder({ env, userHome }: Machine): string {
+  return resolve(env.CODEX_HOME || join(userHome, ".codex"));
+}
+
+/** An override replaces the `AGENTS.md` beside it. An empty one may not, so filling it could hide that file. */
+function instructionFile(scope: Scope, machine: Machine): string {
+  const folder = scope.kind === "machine" ? configFolder(machine) : scope.root;
+  const override = join(folder, "AGENTS.override.md");
+  return statSync(override, { throwIfNoEntry: false })?.size ? override : join(folder, "AGENTS.md");
+}
+
+export const codex: Agent = {
+  name: "codex",
+  displayName: "Codex",
+  configFolder,
+  transcriptFolders: ["sessions", "archived_sessions"],
+  recognises,
+  createReader: (saved) => new CodexReader(saved),
+  errors: ERRORS,
+  instructionFile,
+  instructionLimit: 32 * 1024,
+  hooks: { file: "hooks.json", seeDirectory: false, nextStep: "Codex silently skips a hook until you trust it: review it with /hooks in Codex." },
+};

@@ -1,0 +1,60 @@
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { AGENTS } from "../agents/registry.js";
+import { FlywheelError, messageOf } from "../model/errors.js";
+import type { Machine } from "../model/machine.js";
+import type { Problem, SearchedFolder } from "./report.js";
+
+export interface TranscriptFile {
+  readonly path: string;
+  readonly size: number;
+  readonly modifiedAt: number;
+}
+
+const SKIPPED_FOLDERS = new Set(["node_modules", ".git"]);
+
+/** Where each client keeps its transcripts on this machine. */
+export function clientFolders(machine: Machine): SearchedFolder[] {
+  return AGENTS.flatMap((agent) =>
+    agent.transcriptFolders.map((name) => {
+      const path = join(agent.configFolder(machine), name);
+      return { path, agent: agent.name, exists: existsSync(path) };
+    }),
+  );
+}
+
+export function givenFolders(paths: readonly string[]): SearchedFolder[] {
+  return paths.map((path) => {
+    if (existsSync(path)) return { path: resolve(path), agent: null, exists: true };
+    throw new FlywheelError("bad_input", `${path} does not exist.`, "Give a transcript, or a folder that holds some.");
+  });
+}
+
+/** Every `*.jsonl` at any depth, in a fixed order, once each however many links lead to it. */
+export function findTranscripts(roots: readonly string[], onProblem: (problem: Problem) => void): TranscriptFile[] {
+  const files: TranscriptFile[] = [];
+  const seen = new Set<string>();
+
+  function visit(path: string, isRoot: boolean, mayBeLink: boolean): void {
+    try {
+      const real = mayBeLink ? realpathSync(path) : path;
+      if (seen.has(real)) return;
+      const stats = statSync(real);
+      if (stats.isFile() && (isRoot || path.endsWith(".jsonl"))) {
+        seen.add(real);
+        files.push({ path: real, size: stats.size, modifiedAt: stats.mtimeMs });
+      } else if (stats.isDirectory()) {
+        seen.add(real);
+        for (const entry of readdirSync(real, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+          const isWanted = entry.isFile() ? entry.name.endsWith(".jsonl") : !SKIPPED_FOLDERS.has(entry.name);
+          if (isWanted) visit(join(real, entry.name), false, entry.isSymbolicLink());
+        }
+      }
+    } catch (error) {
+      onProblem({ path, line: null, message: `cannot be read: ${messageOf(error)}` });
+    }
+  }
+
+  for (const root of roots) visit(root, true, true);
+  return files;
+}

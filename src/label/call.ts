@@ -1,0 +1,114 @@
+import stripAnsi from "strip-ansi";
+import type { CallRequest, CallResult, CallStatus, Failure } from "../model/call.js";
+import { stoppedCluster } from "../model/guard-message.js";
+import type { Rule } from "../model/rule.js";
+import { clusterIdOf, type Diagnosis } from "../model/signature.js";
+import { clipEnd } from "../model/text.js";
+import { safeExcerpt } from "../redact/excerpt.js";
+import type { Invocation } from "../shell/invocation.js";
+import { parseCommandLine } from "../shell/parse.js";
+import { isAnswer, isScaffolding, isWorker } from "../shell/programs.js";
+import { diagnoseMatch, diagnoseUnknown, STOPPED_BY_GUARD } from "./diagnose.js";
+import { likeliest, type Match, matchRules } from "./match.js";
+import { ENVIRONMENT_RULES } from "./rules/environment.js";
+import { GIT_RULES } from "./rules/git.js";
+import { CRASH_RULES, REPORT_RULES } from "./rules/reports.js";
+import { SHELL_RULES } from "./rules/shell.js";
+import { BARE_USAGE_RULE, USAGE_RULES } from "./rules/usage.js";
+import { findComplaint, findErrorLine } from "./template.js";
+
+/** Raise it when a change to the readers or rules should relabel the transcripts that still exist. */
+export const LABEL_VERSION = 1;
+
+const JUDGED_OUTPUT = 64_000;
+const JUDGED_LINE = 600;
+const MISTAKE_RULES = [...SHELL_RULES, ...USAGE_RULES, ...GIT_RULES, ...ENVIRONMENT_RULES];
+
+export interface CallLabel {
+  readonly status: Exclude<CallStatus, "unknown">;
+  readonly failure: Failure | null;
+}
+
+const OK: CallLabel = { status: "ok", failure: null };
+
+/**
+ * Judges a call from its parsed command and its output together. `clientRules` are the client's own tool errors.
+ * The output may be raw: nothing in the label carries a secret from it.
+ */
+export function labelCall(request: CallRequest, result: CallResult, clientRules: readonly Rule[] = []): CallLabel {
+  if (result.excuse) return { status: "excused", failure: null };
+  const reported = result.flagged || (result.exitCode ?? 0) !== 0;
+  if (!reported && request.kind !== "shell") return OK;
+
+  const invocations = request.kind === "shell" ? parseCommandLine(request.input ?? "").invocations : null;
+  // Where the client records no exit code, every command's is hidden.
+  const suspects = invocations?.filter((each) => reported || each.masked || result.exitCode === null) ?? null;
+  if (!reported && suspects?.length === 0) return OK;
+
+  const output = readable(result.output);
+  const cluster = reported ? stoppedCluster(output) : null;
+  if (cluster) {
+    const failure = failureOf(STOPPED_BY_GUARD, output, likeliest(suspects ?? []), false);
+    return { status: "failed", failure: { ...failure, cluster, stopped: true } };
+  }
+
+  const [clientError] = reported ? matchRules(clientRules, output, suspects) : [];
+  const match = clientError ?? bestMatch(output, suspects, reported);
+  if (match) {
+    const diagnosis = diagnoseMatch(match, request.tool);
+    return { status: "failed", failure: failureOf(diagnosis, match.message, match.culprit, !reported) };
+  }
+  if (!reported || isJustAnAnswer(suspects ?? [], result.exitCode, output)) return OK;
+
+  const culprit = likeliest(deciders(suspects ?? []));
+  const message = findErrorLine(output);
+  return { status: "failed", failure: failureOf(diagnoseUnknown(message, culprit, request.tool), message, culprit, false) };
+}
+
+/**
+ * A message that names the command beats a red report, which may quote any error at all. That beats a message that
+ * names nobody, and a stack trace comes last. A call that looked fine is doubted only on the clearer of these.
+ */
+function bestMatch(output: string, suspects: readonly Invocation[] | null, reported: boolean): Match | undefined {
+  const mistakes = [...matchRules(MISTAKE_RULES, output, suspects)];
+  const named = mistakes.find((match) => match.named);
+  if (named) return named;
+
+  // Behind commands that only show text, only the shell's own complaints can be told from the text shown.
+  const didWork = suspects?.some(isWorker) ?? false;
+  if (!reported && !didWork) return mistakes.find(({ rule }) => rule.class === "shell_syntax");
+  const [report] = didWork ? matchRules(REPORT_RULES, output, suspects) : [];
+  const isCredible = ({ rule }: Match): boolean => reported || rule.unmistakable === true;
+  const lastResorts = matchRules([...CRASH_RULES, BARE_USAGE_RULE], output, suspects);
+  return report ?? mistakes.find(isCredible) ?? [...lastResorts].find(isCredible);
+}
+
+/** The commands whose exit code can be the command line's. */
+function deciders(invocations: readonly Invocation[]): readonly Invocation[] {
+  const unmasked = invocations.filter((each) => !each.masked && !isScaffolding(each));
+  return unmasked.length > 0 ? unmasked : invocations;
+}
+
+/** `grep` found nothing, or `diff` found something. */
+function isJustAnAnswer(invocations: readonly Invocation[], exitCode: number | null, output: string): boolean {
+  if (exitCode === null) return false;
+  const candidates = deciders(invocations);
+  const othersMayHaveFailed = candidates.some((each) => isWorker(each) && !isAnswer(each, exitCode));
+  return candidates.some((each) => isAnswer(each, exitCode)) && !(othersMayHaveFailed && findComplaint(output));
+}
+
+function readable(output: string): string {
+  const lines = safeExcerpt(stripAnsi(output), JUDGED_OUTPUT).split(/\r\n?|\n/);
+  return lines.map((line) => line.slice(0, JUDGED_LINE)).join("\n");
+}
+
+function failureOf(diagnosis: Diagnosis, message: string, culprit: Invocation | null, hidden: boolean): Failure {
+  return {
+    cluster: clusterIdOf(diagnosis.signature),
+    diagnosis,
+    message: clipEnd(message, 300),
+    culprit: culprit?.offset ?? null,
+    hidden,
+    stopped: false,
+  };
+}

@@ -1,0 +1,109 @@
+import { basename } from "pathe";
+import { commonPrefix, sameWords } from "../model/collections.js";
+import type { Change } from "../model/correction.js";
+import type { Signature } from "../model/signature.js";
+import { isPlainWord } from "../model/text.js";
+import type { Invocation } from "../shell/invocation.js";
+import { isFileTool, isProbe, isScaffolding, isSubcommand, isViewer, jobOf } from "../shell/programs.js";
+
+/** An invocation, and its directory relative to the project. */
+export interface Attempt {
+  readonly invocation: Invocation;
+  readonly place: string | null;
+}
+
+/** Two attempts do the same job. `change` is their difference, where that can be stated as a rule. */
+export interface SameJob {
+  readonly change: Change | null;
+}
+
+const MAX_CHANGED_WORDS = 4;
+/** `brew install jq` ends like `jq`, but does another job. */
+const ABOUT_A_PROGRAM = /^(?:install|i|add|get|remove|uninstall|show|list|ls|info|search|which|why|view)$/;
+
+/** Whether `later` does the job that `failed` set out to do, and what it does differently. */
+export function compareAttempts(failed: Attempt, later: Attempt, signature: Signature): SameJob | null {
+  const [a, b] = [failed.invocation, later.invocation];
+  if (isProbe(b) && !isProbe(a)) return null;
+  if (sameWords(a.words, b.words)) return { change: changeOfSetting(failed, later) };
+  if (a.wraps !== null && sameWords(a.words.slice(a.wraps), b.words)) {
+    return { change: { kind: "unwrap", wrapper: a.words[0] as string } };
+  }
+  if (isScaffolding(b) && a.program !== b.program && !areRelated(a.program, b.program)) return null;
+
+  const change = changeOfWords(a, b, signature);
+  if (change) return { change: isPlain(change) ? change : null };
+  const sameJob = jobOf(a) === jobOf(b) && (!handlesFiles(a) || sharesAnArgument(a, b));
+  return sameJob ? { change: null } : null;
+}
+
+function changeOfSetting(failed: Attempt, later: Attempt): Change | null {
+  const assignments = later.invocation.assignments.filter((each) => !failed.invocation.assignments.includes(each));
+  if (failed.place !== null && later.place !== null && failed.place !== later.place) {
+    return isPlainWord(failed.place + later.place) ? { kind: "directory", from: failed.place, to: later.place } : null;
+  }
+  return assignments.length > 0 && assignments.every(isPlainWord) ? { kind: "variables", assignments } : null;
+}
+
+function changeOfWords(a: Invocation, b: Invocation, signature: Signature): Change | null {
+  const head = commonPrefix(a.words, b.words);
+  const tail = commonPrefix(a.words.slice(head.length).toReversed(), b.words.slice(head.length).toReversed()).reverse();
+  const from = a.words.slice(head.length, a.words.length - tail.length);
+  const to = b.words.slice(head.length, b.words.length - tail.length);
+  const isSmall = from.length + to.length <= MAX_CHANGED_WORDS;
+
+  if (head.length === 0) {
+    if (isSmall && tail.length > 0 && isAnotherWayToRun(a, b, from, to)) {
+      // With a wrapper added or dropped one side is empty, so both take the word that follows.
+      const next = from.length === 0 || to.length === 0 ? tail.slice(0, 1) : [];
+      return { kind: "prefix", from: [...from, ...next], to: [...to, ...next] };
+    }
+    // For a missing program its near namesake does the job, whatever the arguments: `python a.py`, `python3 b.py`.
+    const wasMissing = signature.cause === "command-not-found";
+    if (!wasMissing || !areRelated(a.program, b.program)) return null;
+    return { kind: "prefix", from: a.words.slice(0, 1), to: b.words.slice(0, 1) };
+  }
+  if (!isSmall) return null;
+  if ([from, to].every((words) => words.length === 0 || words[0]?.startsWith("-"))) {
+    return { kind: "flags", drop: from, add: to, after: from.length > 0 || tail.length === 0 ? "end" : head.length };
+  }
+  if (from.length === 1 && to.length === 1 && areRelated(basename(from[0] as string), basename(to[0] as string))) {
+    return { kind: "prefix", from: [...head, ...from], to: [...head, ...to] };
+  }
+  // A subcommand put in front of the word that was not understood: `npm lint` → `npm run lint`.
+  if (from.length === 0 && tail[0] === signature.subject && to.every(isSubcommand)) {
+    return { kind: "prefix", from: [...head, tail[0]], to: [...head, ...to, tail[0]] };
+  }
+  return null;
+}
+
+/** `cat build.py` shares its argument with `python build.py`, but does not run it. */
+function isAnotherWayToRun(a: Invocation, b: Invocation, from: readonly string[], to: readonly string[]): boolean {
+  if (to.some((word) => ABOUT_A_PROGRAM.test(word))) return false;
+  if (to.length === 0 || areRelated(a.program, b.program)) return true;
+  if (from.length === 0) return !handlesFiles(b) && b.program !== "git";
+  const searches = (invocation: Invocation): boolean => /^(?:[ef]?grep|rg|ag)$/.test(invocation.program);
+  return (searches(a) && searches(b)) || (!handlesFiles(a) && !handlesFiles(b) && b.program !== "git");
+}
+
+function handlesFiles(invocation: Invocation): boolean {
+  return isViewer(invocation) || isFileTool(invocation);
+}
+
+function sharesAnArgument(a: Invocation, b: Invocation): boolean {
+  const operands = ({ words }: Invocation): string[] =>
+    words.slice(1).flatMap((word) => (word.startsWith("-") ? [] : basename(word)));
+  const known = new Set(operands(a));
+  return operands(b).some((word) => known.has(word));
+}
+
+/** One name is the other with something added: `pip` and `pip3`, `timeout` and `gtimeout`, `test` and `test:unit`. */
+function areRelated(a: string, b: string): boolean {
+  const [short, long] = a.length <= b.length ? [a, b] : [b, a];
+  return short.length >= 2 && (long.startsWith(short) || (long.endsWith(short) && long.length - short.length <= 1));
+}
+
+function isPlain(change: Change): boolean {
+  if (change.kind === "prefix") return [...change.from, ...change.to].every(isPlainWord);
+  return change.kind !== "flags" || [...change.drop, ...change.add].every(isPlainWord);
+}

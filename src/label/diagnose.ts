@@ -1,0 +1,42 @@
+import type { Diagnosis, Signature } from "../model/signature.js";
+import { clipEnd } from "../model/text.js";
+import type { Invocation } from "../shell/invocation.js";
+import { isCheck, jobOf } from "../shell/programs.js";
+import type { Match } from "./match.js";
+import { templateOf } from "./template.js";
+
+export function diagnoseMatch({ rule, program, subject, culprit }: Match, tool: string): Diagnosis {
+  const signature: Signature = {
+    cause: rule.cause,
+    program: programFor(),
+    subject: subject === null ? null : clipEnd(subject, 100),
+  };
+  const title = rule.title.replace(/\{(program|subject)\}/g, (_slot, name: "program" | "subject") => signature[name] ?? "");
+  return { signature, class: rule.class, nature: rule.nature, title };
+
+  function programFor(): string | null {
+    if (rule.per === "job") return culprit ? jobOf(culprit) : tool;
+    if (rule.per === "program" || rule.title.includes("{program}")) return program ?? culprit?.program ?? tool;
+    return null;
+  }
+}
+
+/** A failure that no rule knows is grouped by who failed and by the template of its message. */
+export function diagnoseUnknown(message: string, culprit: Invocation | null, tool: string): Diagnosis {
+  const program = culprit ? jobOf(culprit) : tool;
+  const subject = templateOf(message) || null;
+  return {
+    signature: { cause: "unrecognised", program, subject },
+    class: "other",
+    nature: culprit && isCheck(culprit) ? "work" : "friction",
+    title: subject === null ? `\`${program}\` fails without a message` : `\`${program}\` fails: ${subject}`,
+  };
+}
+
+/** Stands in until the store meets one of the cluster's own failures, which a new store may never do. */
+export const STOPPED_BY_GUARD: Diagnosis = {
+  signature: { cause: "stopped-by-guard", program: null, subject: null },
+  class: "harness_blocked",
+  nature: "friction",
+  title: "A guard stops a command",
+};

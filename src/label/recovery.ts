@@ -1,0 +1,65 @@
+import { basename } from "pathe";
+import { type Call, type FailedCall, isFailed, type Recovery } from "../model/call.js";
+import { isJobReport } from "../model/signature.js";
+import { placeInProject } from "../shell/correct.js";
+import { parseCommandLine } from "../shell/parse.js";
+import { type Attempt, compareAttempts } from "./compare.js";
+
+/** A call further on than this is more likely a new job than a recovery. */
+export const RECOVERY_WINDOW = 20;
+
+/** Whether the call did its job: it succeeded, or a runner or linter ran and reported in red. */
+export function didItsJob(call: Call): boolean {
+  return call.status === "ok" || (isFailed(call) && isJobReport(call.failure.diagnosis.class));
+}
+
+/** Finds recoveries among the calls of one project, parsing each command once. */
+export class RecoveryFinder {
+  private readonly parsed = new Map<Call, readonly Attempt[]>();
+
+  constructor(private readonly project: string | null) {}
+
+  /** The first of the `later` calls that did the same job and worked. */
+  find(failed: FailedCall, later: readonly Call[]): Recovery | null {
+    // A red test has recovered only once it is green; a mistyped test command, as soon as the tests run.
+    const isFriction = failed.failure.diagnosis.nature === "friction";
+    for (const candidate of later.slice(0, RECOVERY_WINDOW)) {
+      if (candidate.kind !== failed.kind || !(isFriction ? didItsJob(candidate) : candidate.status === "ok")) continue;
+      // Calls of one reply were written together, before the agent had seen the failure.
+      if (candidate.reply !== null && candidate.reply === failed.reply) continue;
+      const recovery = failed.kind === "shell" ? this.asShellRecovery(failed, candidate) : asToolRecovery(failed, candidate);
+      if (recovery) return recovery;
+    }
+    return null;
+  }
+
+  private asShellRecovery(failed: FailedCall, candidate: Call): Recovery | null {
+    const culprit = this.attemptsOf(failed).find(({ invocation }) => invocation.offset === failed.failure.culprit);
+    if (!culprit) return null;
+    const comparisons = this.attemptsOf(candidate).flatMap(
+      (attempt) => compareAttempts(culprit, attempt, failed.failure.diagnosis.signature) ?? [],
+    );
+    if (comparisons.length === 0) return null;
+    return { call: candidate.id, change: comparisons.find(({ change }) => change !== null)?.change ?? null };
+  }
+
+  private attemptsOf(call: Call): readonly Attempt[] {
+    const where = { directory: call.directory, project: this.project };
+    const attempts =
+      this.parsed.get(call) ??
+      parseCommandLine(call.input ?? "").invocations.map((invocation) => ({
+        invocation,
+        place: placeInProject(invocation, where),
+      }));
+    this.parsed.set(call, attempts);
+    return attempts;
+  }
+}
+
+function asToolRecovery(failed: FailedCall, candidate: Call): Recovery | null {
+  const isAboutAFile = failed.kind === "read" || failed.kind === "edit";
+  const sameJob = isAboutAFile
+    ? basename(failed.input ?? "") === basename(candidate.input ?? "")
+    : failed.tool === candidate.tool;
+  return sameJob ? { call: candidate.id, change: null } : null;
+}

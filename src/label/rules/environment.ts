@@ -1,0 +1,112 @@
+import type { Rule } from "../../model/rule.js";
+
+/** The agent did not know what this machine or project has, or where. */
+export const ENVIRONMENT_RULES: readonly Rule[] = [
+  {
+    cause: "python-module-not-found",
+    class: "module_not_found",
+    nature: "friction",
+    title: "The Python module `{subject}` cannot be imported",
+    patterns: [
+      /^(?:E +)?(?:ModuleNotFound|Import)Error: No module named '?(?<subject>\w+)/m,
+      /^\S*python[\d.]*: No module named (?<subject>\w+)/m,
+    ],
+    unmistakable: true,
+  },
+  {
+    cause: "node-module-not-found",
+    class: "module_not_found",
+    nature: "friction",
+    title: "The Node package `{subject}` cannot be imported",
+    patterns: [/^[Ee]rror(?: \[\w+\])?: Cannot find (?:module|package) ['"](?<subject>(?:@[\w.-]+\/)?\w[\w.-]*)/m],
+    unmistakable: true,
+  },
+  {
+    cause: "entry-point-not-found",
+    class: "file_not_found",
+    nature: "friction",
+    title: "`{program}` cannot find `{subject}`",
+    per: "program",
+    patterns: [
+      /^Error: Cannot find module '\/(?:[^'/]*\/)*(?<subject>[^'/]+)'/m,
+      /^\S*python[\d.]*: can't open file '(?:[^'/]*\/)*(?<subject>[^'/]+)'/im,
+      /^ERROR: file or directory not found: (?<subject>[^\s:]+)/m,
+    ],
+  },
+  {
+    cause: "outside-project",
+    class: "file_not_found",
+    nature: "friction",
+    title: "`{program}` is run where it finds no project",
+    per: "program",
+    patterns: [
+      /^(?<program>npm) (?:error|ERR!) (?:enoent )?.*ENOENT.*package\.json/m,
+      /^(?<program>go): (?:cannot find main module|go\.mod file not found)/m,
+      /^error: could not find `Cargo\.toml`/m,
+      /^(?<program>make): \*\*\* No targets specified and no makefile found/m,
+      /^fatal: not a git repository/m,
+      /^\s*ERR_PNPM_NO_(?:PKG|IMPORTER)_MANIFEST/m,
+    ],
+  },
+  {
+    cause: "externally-managed-python",
+    class: "permission",
+    nature: "friction",
+    title: "This Python does not let pip install outside a virtual environment",
+    patterns: [/^error: externally-managed-environment/m],
+    unmistakable: true,
+  },
+  {
+    cause: "missing-path",
+    class: "file_not_found",
+    nature: "friction",
+    title: "A shell command is given a path that is not there",
+    patterns: [
+      /^(?<program>[\w.-]+):? .{1,400}: [Nn]o such file or directory/m,
+      /^stat (?<word>\S+): directory not found/m,
+    ],
+  },
+  {
+    cause: "not-authenticated",
+    class: "permission",
+    nature: "friction",
+    title: "`{program}` is not signed in",
+    per: "program",
+    patterns: [/\b(?:Bad credentials|HTTP 401|Authentication failed|Permission denied \(publickey|ENEEDAUTH|gh auth login)/],
+  },
+  {
+    cause: "permission-denied",
+    class: "permission",
+    nature: "friction",
+    title: "`{program}` is denied access to a file",
+    per: "program",
+    patterns: [/\b(?:EACCES|EPERM|EROFS)\b|: (?:permission denied|operation not permitted|read-only file system)/i],
+  },
+  {
+    cause: "port-in-use",
+    class: "network",
+    nature: "friction",
+    title: "`{program}` finds its port in use",
+    per: "job",
+    patterns: [/\bEADDRINUSE\b|\baddress already in use/i],
+  },
+  {
+    cause: "network-unreachable",
+    class: "network",
+    nature: "friction",
+    title: "`{program}` cannot reach the network",
+    per: "program",
+    patterns: [
+      /\b(?:ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ETIMEDOUT|ENETUNREACH)\b/,
+      /could not resolve host|no such host|error connecting to|failed to connect to|connection refused|network is unreachable|failure in name resolution/i,
+    ],
+  },
+  {
+    cause: "http-error",
+    class: "usage_error",
+    nature: "friction",
+    title: "`{program}` is answered with HTTP {subject}",
+    per: "job",
+    patterns: [/\(HTTP (?<subject>4\d\d)\)/, /^(?:curl: .*returned error:|Request failed with status code) (?<subject>4\d\d)/m],
+  },
+];

@@ -1,0 +1,88 @@
+import type { Rule } from "../../model/rule.js";
+
+/** A job ran and gave a red report. Whatever else its output quotes, this is the agent's ordinary feedback. */
+export const REPORT_RULES: readonly Rule[] = [
+  {
+    cause: "lint-findings",
+    class: "lint",
+    nature: "work",
+    title: "`{program}` reports lint or format problems",
+    per: "job",
+    patterns: [
+      /^\s*× Some errors were emitted while/m,
+      /^.{0,200} (?:lint|assist)\/\w+\/\w+ .{0,20}━━━|^\s*× Formatter would have printed/m,
+      /^✖ \d+ problems? \([1-9]\d* errors?/m,
+      /^(?:\[\S+\] )?[1-9]\d* issues:$/m,
+      /^(?:\[\S+\] )?\S+\.go:\d+(?::\d+)?: .* \([a-z]\w+\)$/m,
+      /^\[warn\] Code style issues found|^Would reformat: /m,
+      /^\S+\.pyi?:\d+:\d+: (?!E902)[A-Z]+\d{3,4} |^[A-Z]{1,4}\d{3,4} .*\n\s+--> /m,
+    ],
+  },
+  {
+    cause: "compile-errors",
+    class: "type_error",
+    nature: "work",
+    title: "`{program}` reports compile or type errors",
+    per: "job",
+    patterns: [
+      /^\S.{0,300}[:-] error TS\d+: /m,
+      /^(?:\[\S+\] |vet: )?\S+\.go:\d+:\d+: \S/m,
+      /^FAIL\s+\S+ \[build failed\]/m,
+      /^error\[[\w-]+\]: |^error: could not compile /m,
+      /^\s*\S+\.(?:pyi?|c|cc|cpp|h|hpp|java|swift|kt):\d+(?::\d+)?(?::| -) (?:fatal )?error: /m,
+      /^\S.{0,300}: error CS\d+: /m,
+    ],
+  },
+  {
+    cause: "failing-tests",
+    class: "test_failure",
+    nature: "work",
+    title: "`{program}` reports failing tests",
+    per: "job",
+    patterns: [
+      /^(?:\[\S+\] )?\s*--- FAIL: |^(?:\[\S+\] )?FAIL\s+\S+\s+[\d.]+s$/m,
+      /^\s*[1-9]\d* (?:fail|failing)$|^\(fail\) /m,
+      /^\s*Tests?:?\s+(?:\d+ passed[,| ]+)?[1-9]\d* failed/m,
+      /^(?:=+ )?[1-9]\d* failed\b.* in [\d.]+s|^FAILED \S+::/m,
+      /^FAILED \(failures=\d+|^test result: FAILED\./m,
+      /^(?:#|ℹ) fail [1-9]/m,
+      /^\d+ (?:examples?|runs?, \d+ assertions?), [1-9]\d* failures?/m,
+      /\bTests run: \d+, Failures: [1-9]/,
+    ],
+  },
+];
+
+/** A program died. This is looked for last, because nearly every other failure can end in a stack trace too. */
+export const CRASH_RULES: readonly Rule[] = [
+  {
+    cause: "syntax-error",
+    class: "syntax_error",
+    nature: "work",
+    title: "`{program}` meets a syntax error",
+    per: "job",
+    patterns: [/^(?:SyntaxError|IndentationError|ParseError): /m],
+    unmistakable: true,
+  },
+  {
+    cause: "crash",
+    class: "runtime_error",
+    nature: "work",
+    title: "`{program}` crashes",
+    per: "job",
+    patterns: [
+      /^Traceback \(most recent call last\):/m,
+      /^panic: |^thread '.*' panicked at |^Exception in thread "/m,
+      /^Node\.js v\d+\.\d+\.\d+$/m,
+    ],
+    unmistakable: true,
+  },
+  {
+    cause: "failing-checks",
+    class: "other",
+    nature: "work",
+    title: "`{program}` reports a failed check",
+    per: "job",
+    patterns: [/^.{1,200}\tfail\t/m, /^\[\S+\] ERROR task failed/m, /^error: script "\S+" exited with code/m],
+    unmistakable: true,
+  },
+];

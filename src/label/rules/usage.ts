@@ -1,0 +1,89 @@
+import type { Rule } from "../../model/rule.js";
+
+const FLAG = "[`'\"‘]?(?<subject>-{0,2}[\\w][\\w-]*)";
+
+/** A program was called in a way that it does not accept, in the words of the common argument parsers. */
+export const USAGE_RULES: readonly Rule[] = [
+  {
+    cause: "unknown-subcommand",
+    class: "usage_error",
+    nature: "friction",
+    title: "`{program}` has no `{subject}` subcommand",
+    per: "program",
+    patterns: [
+      /^.{0,40}\b(?:unrecognized|unknown|no such|invalid) (?:sub)?command:? [`'"](?<subject>[\w:.-]+)[`'"]/im,
+      /^(?<program>[\w-]+): '(?<subject>[\w:-]+)' is not a [\w-]+ command/m,
+      /^(?<program>[\w-]+) (?<subject>[\w-]+): unknown command/m,
+      /^(?<program>[\w.-]+): error: argument [^-\s]\S*: invalid choice: '(?<subject>[\w:-]+)'/m,
+    ],
+  },
+  {
+    cause: "unknown-script",
+    class: "usage_error",
+    nature: "friction",
+    title: "`{program}` finds no script or target named `{subject}`",
+    per: "program",
+    patterns: [
+      /^(?:npm (?:error|ERR!)|error:?|\s*ERR_PNPM_NO_SCRIPT)\s+(?:Missing script:|Script not found) "?(?<subject>[\w:.-]+)/m,
+      /^error Command "(?<subject>[\w:.-]+)" not found/m,
+      /^g?make(?:\[\d+\])?: \*\*\* No rule to make target [`'](?<subject>[^'\s]+)'\./m,
+      /^error: [Jj]ustfile does not contain recipe `(?<subject>[\w:-]+)`/m,
+    ],
+  },
+  {
+    cause: "pattern-taken-for-option",
+    class: "usage_error",
+    nature: "friction",
+    title: "`{program}` takes a pattern that starts with a dash for an option",
+    per: "program",
+    patterns: [/^(?<program>[ef]?grep|rg): unrecognized (?:option|flag) [`']?-{2,}(?:-|\S* )/m],
+  },
+  {
+    cause: "unknown-option",
+    class: "usage_error",
+    nature: "friction",
+    title: "`{program}` has no option `{subject}`",
+    per: "program",
+    patterns: [
+      /^(?:\S*\/)?(?<program>[\w.-]+): (?:illegal|invalid|unknown|unrecognized) option -- ['‘]?(?<subject>\w)/m,
+      new RegExp(`^(?:\\S*/)?(?<program>(?!error|fatal)[\\w.-]+): (?:error: )?(?:unknown|unrecognized|bad|invalid) (?:option|flag|argument)s?:? ${FLAG}`, "im"),
+      new RegExp(`^(?:\\w+: )?(?:unknown (?:shorthand )?(?:option|flag|switch)|unrecognized (?:option|flag|argument)s?|no such option|flag provided but not defined):? ${FLAG}`, "im"),
+      /^error: unexpected argument '(?<subject>-[\w-]+)' found/m,
+      /^(?<program>find): (?<subject>-\w+): unknown primary or operator/m,
+    ],
+  },
+  {
+    cause: "unknown-output-field",
+    class: "usage_error",
+    nature: "friction",
+    title: "`{program}` is asked for a JSON field that it does not have",
+    per: "program",
+    patterns: [/^Unknown JSON field: /m],
+    unmistakable: true,
+  },
+  {
+    cause: "bad-filter-expression",
+    class: "usage_error",
+    nature: "friction",
+    title: "`{program}` cannot parse the expression that it is given",
+    per: "program",
+    patterns: [
+      /^(?<program>jq): error: .*(?:syntax error|is not defined)/m,
+      /^failed to parse jq expression/m,
+      /^(?<program>rg): (?:regex parse error|the literal .* is not allowed)/m,
+      /^(?<program>sed): (?:-e expression|\d+: ")/m,
+      /^(?<program>awk): (?:syntax error|cmd\. line|line \d+)/m,
+      /^(?<program>grep): (?:Unmatched|Invalid|parentheses not balanced|brackets|repetition-operator)/m,
+    ],
+  },
+];
+
+/** A usage line says that something was wrong with the call, but not what. */
+export const BARE_USAGE_RULE: Rule = {
+  cause: "wrong-arguments",
+  class: "usage_error",
+  nature: "friction",
+  title: "`{program}` is called with arguments that it does not accept",
+  per: "job",
+  patterns: [/^usage:/im, /^accepts (?:at most )?\d+ arg\(s\), received/m, /\bthe following (?:required )?arguments (?:are required|were not provided)/],
+};

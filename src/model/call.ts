@@ -1,0 +1,91 @@
+import type { Change } from "./correction.js";
+import type { Diagnosis } from "./signature.js";
+
+/** `excused`: declined, interrupted, or cancelled with a sibling. `unknown`: no result was recorded. */
+export type CallStatus = "ok" | "failed" | "excused" | "unknown";
+
+export type Excuse = "declined" | "interrupted" | "cancelled";
+
+/** What a tool does, whatever its client calls it. An `ask` waits for a person. */
+export type ToolKind = "shell" | "read" | "edit" | "search" | "ask" | "other";
+
+/** What the agent asked for. */
+export interface CallRequest {
+  readonly tool: string;
+  readonly kind: ToolKind;
+  /** The command line of a shell call, the file of a read or an edit, the pattern of a search. */
+  readonly input: string | null;
+  /** Where the call started. */
+  readonly directory: string | null;
+}
+
+/** What came back. */
+export interface CallResult {
+  readonly output: string;
+  /** Null where the client does not record it. */
+  readonly exitCode: number | null;
+  /** The client itself marked the call as an error. */
+  readonly flagged: boolean;
+  readonly excuse: Excuse | null;
+}
+
+export interface Failure {
+  readonly cluster: string;
+  readonly diagnosis: Diagnosis;
+  /** The line of output that gave it away. */
+  readonly message: string;
+  /** The `offset` of the invocation that failed, within a shell call's command line. */
+  readonly culprit: number | null;
+  /** The call looked fine to the client: a pipe or a later command hid the exit code. */
+  readonly hidden: boolean;
+  /** One of our guards stopped the call before it ran. */
+  readonly stopped: boolean;
+}
+
+/** One tool call and its result, as stored: redacted, with times in milliseconds since 1970. */
+export interface Call extends CallRequest {
+  /** The client's own id. */
+  readonly id: string;
+  readonly agent: string;
+  readonly episode: string;
+  /** Orders the calls of a thread; timestamps can step backwards. */
+  readonly position: number;
+  /** The model reply that made the call. */
+  readonly reply: string | null;
+  readonly startedAt: number;
+  readonly endedAt: number | null;
+  /** False if `input` was shortened or had a secret removed, so that it cannot be replayed. */
+  readonly verbatim: boolean;
+  readonly status: CallStatus;
+  readonly excuse: Excuse | null;
+  readonly exitCode: number | null;
+  /** Both ends of the output, kept only for calls that did not succeed. */
+  readonly output: string | null;
+  readonly failure: Failure | null;
+}
+
+export type FailedCall = Call & { readonly failure: Failure };
+
+export function isFailed<Candidate extends Call>(call: Candidate): call is Candidate & FailedCall {
+  return call.failure !== null;
+}
+
+/** The cost of getting from a failure to its recovery. Tokens leave out cache reads; seconds, waiting for a person. */
+export interface Detour {
+  readonly calls: number;
+  readonly seconds: number;
+  readonly tokens: number;
+}
+
+/** The later call that did the same job and worked. */
+export interface Recovery {
+  readonly call: string;
+  /** How its command differs from the failed one, where the difference can be stated as a rule. */
+  readonly change: Change | null;
+}
+
+/** What followed a failed call. */
+export interface Aftermath {
+  readonly recovery: Recovery | null;
+  readonly detour: Detour;
+}

@@ -1,0 +1,64 @@
+import type { Aftermath, Call, Detour, FailedCall } from "./call.js";
+import type { Correction } from "./correction.js";
+import type { FailureClass, Nature, Signature } from "./signature.js";
+
+/** `fixed`: a fix has landed and the failure has not come back. `regressed`: it has. */
+export type ClusterState = "new" | "recurring" | "fixed" | "regressed" | "ignored";
+
+/** Narrows what is counted. */
+export interface Filter {
+  /** A project's path, or the name of its folder. */
+  readonly project?: string;
+  /** A client, such as `claude-code`. */
+  readonly agent?: string;
+  readonly since?: Date;
+}
+
+/** A call together with where it happened. */
+export interface PlacedCall extends Call {
+  readonly session: string;
+  readonly project: string | null;
+}
+
+/** A member of a cluster. */
+export interface Occurrence extends PlacedCall, Aftermath {
+  readonly failure: FailedCall["failure"];
+  /** The call that `recovery` names. */
+  readonly recoveredBy: Pick<Call, "tool" | "input"> | null;
+}
+
+/** What the agent did, in most sessions, to get past a failure. */
+export interface Workaround {
+  /** Such as "`python3 …` instead of `python …`". */
+  readonly summary: string;
+  /** Set when the recoveries agree well enough to derive a fix from them. */
+  readonly correction: Correction | null;
+  /** The sessions that recovered this way, out of those that recovered at all. */
+  readonly sessions: number;
+  readonly recoveredSessions: number;
+}
+
+/** Failures that one fix would cure. */
+export interface Cluster {
+  readonly id: string;
+  readonly title: string;
+  /** `cause` on one line. */
+  readonly signature: string;
+  readonly cause: Signature;
+  readonly class: FailureClass;
+  readonly nature: Nature;
+  readonly state: ClusterState;
+  readonly calls: number;
+  /** How many of the calls looked fine to the client. */
+  readonly hidden: number;
+  readonly recovered: number;
+  readonly sessions: number;
+  /** Widest reach first. */
+  readonly agents: readonly string[];
+  readonly projects: readonly string[];
+  /** ISO dates. */
+  readonly firstSeen: string;
+  readonly lastSeen: string;
+  readonly detour: Detour;
+  readonly workaround: Workaround | null;
+}

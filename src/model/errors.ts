@@ -1,0 +1,38 @@
+/** Stable names for what went wrong, for programs that react to an error. */
+export type ErrorCode =
+  | "bad_input"
+  | "not_found"
+  | "no_fix_known"
+  | "blocked"
+  | "needs_approval"
+  | "conflict"
+  | "store_unusable";
+
+/** A problem that the user can do something about: `message` names the cause and `remedy` the way out. */
+export class FlywheelError extends Error {
+  override readonly name = "FlywheelError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly remedy: string,
+    options?: { cause?: unknown },
+  ) {
+    super(message, options);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The code of an error from the operating system or SQLite, such as `ENOENT`. */
+export function systemCodeOf(error: unknown): string | undefined {
+  if (error instanceof FlywheelError || !(error instanceof Error)) return undefined;
+  return "code" in error && typeof error.code === "string" ? error.code : undefined;
+}
+
+export function isMissingFile(error: unknown): boolean {
+  const code = systemCodeOf(error);
+  return code === "ENOENT" || code === "ENOTDIR";
+}

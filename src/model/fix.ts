@@ -1,0 +1,71 @@
+import type { Correction } from "./correction.js";
+import type { Signature } from "./signature.js";
+
+export type FixKind = "note" | "guard";
+
+export type Scope = { readonly kind: "project"; readonly root: string } | { readonly kind: "machine" };
+
+/** A recorded command that failed, and where. */
+export interface Witness {
+  readonly call: string;
+  readonly command: string;
+  readonly directory: string;
+  readonly project: string;
+  readonly culprit: number;
+}
+
+/** What a fix has to achieve. It is made from the recorded failures alone, before any fix is written. */
+export interface Criterion {
+  readonly signature: Signature;
+  /** When the failure was first seen in the fix's scope, in milliseconds since 1970. */
+  readonly since: number;
+  /** Newest first. Empty if no recorded call can be replayed. */
+  readonly witnesses: readonly Witness[];
+}
+
+/** Lines to add to a file, beside lines that it already has. */
+export interface Edit {
+  readonly path: string;
+  /** Whole lines that must occur exactly once. Empty for a file that was new or empty: the lines then go at its end. */
+  readonly anchor: readonly string[];
+  readonly side: "before" | "after";
+  readonly lines: readonly string[];
+}
+
+interface FixContent {
+  readonly cluster: string;
+  readonly scope: Scope;
+  /** Hashed into the fix's id, so that neither can change under the other. */
+  readonly criterion: Criterion;
+  /** `recoveries`: derived from what worked. `stock`: general advice for a client's error, unproven. */
+  readonly source: "recoveries" | "stock";
+  /** What the agent is told. */
+  readonly advice: string;
+}
+
+/** Advice in a file that the agent loads. */
+export interface NoteContent extends FixContent {
+  readonly kind: "note";
+  /** The client that must load it. */
+  readonly agent: string;
+  readonly correction: Correction | null;
+  readonly edit: Edit;
+}
+
+/** A rule by which our hook stops a call and gives the advice. */
+export interface GuardContent extends FixContent {
+  readonly kind: "guard";
+  readonly correction: Correction;
+}
+
+/** Never changes: `id` is a hash of the rest. */
+export type Fix = (NoteContent | GuardContent) & { readonly id: string };
+
+/** `queued` waits for a person. `superseded`: a newer fix of the same kind took its place in the queue. */
+export type FixState = "proposed" | "queued" | "superseded" | "applied" | "undone";
+
+export type StoredFix = Fix & {
+  readonly state: FixState;
+  /** When it entered that state, as an ISO date. */
+  readonly changedAt: string;
+};

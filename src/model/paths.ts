@@ -1,0 +1,21 @@
+import { isAbsolute, relative } from "pathe";
+
+/** `path` relative to `root` ("." for the root itself), or null if it lies outside. Both must be absolute. */
+export function relativeWithin(root: string, path: string): string | null {
+  if (!isAbsolute(root) || !isAbsolute(path)) return null;
+  const inner = relative(root, path);
+  if (inner === ".." || inner.startsWith("../") || isAbsolute(inner)) return null;
+  return inner || ".";
+}
+
+export function isWithin(root: string, path: string): boolean {
+  return relativeWithin(root, path) !== null;
+}
+
+const SECRET_FILE =
+  /^(?:\.env(?:\.(?!example$|sample$|template$).+)?|\.envrc|\.netrc|\.npmrc|\.pypirc|\.git-credentials|\.?credentials(?:\.\w+)?|secrets?\.(?:json|ya?ml|toml)|auth\.json|id_(?:rsa|dsa|ecdsa|ed25519)|.+\.(?:pem|key|p12|pfx)|\.ssh|\.aws|\.gnupg)$/i;
+
+/** Whether a file or folder of this name usually holds secrets. */
+export function isSecretName(name: string): boolean {
+  return SECRET_FILE.test(name);
+}

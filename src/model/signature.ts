@@ -1,0 +1,59 @@
+import { contentId } from "./hash.js";
+
+/** `friction` is what a fix could prevent. `work` is the ordinary feedback of development, such as a red test. */
+export type Nature = "friction" | "work";
+
+export type FailureClass =
+  | "tool_unavailable"
+  | "harness_blocked"
+  | "harness_precondition"
+  | "stale_reference"
+  | "wrong_invocation"
+  | "edit_no_match"
+  | "module_not_found"
+  | "command_not_found"
+  | "file_not_found"
+  | "permission"
+  | "test_failure"
+  | "shell_syntax"
+  | "type_error"
+  | "syntax_error"
+  | "runtime_error"
+  | "usage_error"
+  | "network"
+  | "git_conflict"
+  | "timeout"
+  | "lint"
+  | "other";
+
+/** Why a call failed, with everything incidental left out. Equal signatures make one cluster. */
+export interface Signature {
+  /** The kind of mistake, such as `unknown-subcommand`. */
+  readonly cause: string;
+  /** The program or tool, where the cause is particular to it. */
+  readonly program: string | null;
+  /** What was missing or wrong: a module, a flag, or the template of a message that no rule knows. */
+  readonly subject: string | null;
+}
+
+/** What the members of a cluster have in common. */
+export interface Diagnosis {
+  readonly signature: Signature;
+  readonly class: FailureClass;
+  readonly nature: Nature;
+  readonly title: string;
+}
+
+export function clusterIdOf(signature: Signature): string {
+  return contentId("cl", signature);
+}
+
+/** For people to read and type. Nothing parses it. */
+export function formatSignature({ cause, program, subject }: Signature): string {
+  return [cause, program, subject].filter((part) => part !== null).join(":");
+}
+
+/** Whether failing this way shows that the job really ran: the runner, linter or compiler gave its report. */
+export function isJobReport(failureClass: FailureClass): boolean {
+  return failureClass === "test_failure" || failureClass === "lint" || failureClass === "type_error";
+}

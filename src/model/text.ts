@@ -1,0 +1,20 @@
+/** Shortens `text` to about `limit` characters, keeping both ends: errors tend to sit at one or the other. */
+export function clipMiddle(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const half = Math.floor(limit / 2);
+  return `${text.slice(0, half)}\n[…]\n${text.slice(-half)}`.toWellFormed();
+}
+
+export function clipEnd(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;
+}
+
+/** `count(1, "call")` is "1 call"; `count(1200, "call")` is "1,200 calls". */
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
+}
+
+/** One shell word that needs no quoting and cannot carry a sentence or markup into an instruction file. */
+export function isPlainWord(word: string): boolean {
+  return /^[\p{L}\p{N}_@%+=:,./-]{1,100}$/u.test(word);
+}

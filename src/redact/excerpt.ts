@@ -1,0 +1,14 @@
+import { clipMiddle } from "../model/text.js";
+import { redact } from "./redact.js";
+
+/** Longer than any secret, so that one which the first cut splits is dropped whole by the second. */
+const MARGIN = 16_000;
+
+/** Both ends of `text`, about `limit` characters in all, with no secret and no part of one. */
+export function safeExcerpt(text: string, limit: number): string {
+  if (text.length <= limit + 2 * MARGIN) return clipMiddle(redact(text), limit);
+  const half = Math.floor(limit / 2);
+  const head = redact(text.slice(0, half + MARGIN)).slice(0, half);
+  const tail = redact(text.slice(-half - MARGIN)).slice(-half);
+  return `${head}\n[…]\n${tail}`.toWellFormed();
+}

@@ -1,0 +1,101 @@
+import { join } from "pathe";
+import { quote } from "shell-quote";
+import { startsWith } from "../model/collections.js";
+import type { Correction } from "../model/correction.js";
+import { relativeWithin } from "../model/paths.js";
+import type { CommandLine, Invocation, Span } from "./invocation.js";
+import { directoryOf } from "./parse.js";
+import { isProbe } from "./programs.js";
+
+/** Where a command line starts, and the project that it belongs to. */
+export interface Whereabouts {
+  readonly directory: string | null;
+  readonly project: string | null;
+}
+
+/** An invocation's directory, relative to its project. */
+export function placeInProject(invocation: Invocation, { directory, project }: Whereabouts): string | null {
+  const absolute = directoryOf(invocation, directory);
+  return absolute === null || project === null ? null : relativeWithin(project, absolute);
+}
+
+/** Whether the invocation makes the mistake that the correction speaks of. */
+export function makesMistake({ command, change }: Correction, invocation: Invocation, where: Whereabouts): boolean {
+  const { words } = invocation;
+  if (!startsWith(words, command)) return false;
+  switch (change.kind) {
+    case "prefix":
+      return change.to.length <= change.from.length || !startsWith(words, change.to);
+    case "unwrap":
+      return invocation.wraps !== null;
+    case "flags":
+      if (change.drop.length > 0) return indexOfRun(words, change.drop) >= 0;
+      return !change.add.every((word) => !word.startsWith("-") || words.some((own) => nameOf(own) === nameOf(word)));
+    case "variables":
+      return !change.assignments.every((wanted) => invocation.assignments.some((own) => nameOf(own) === nameOf(wanted)));
+    case "directory":
+      return placeInProject(invocation, where) === change.from;
+  }
+}
+
+/**
+ * Whether a guard stops this command line. The hook and the backtest both ask here, so that what is measured is what
+ * is enforced. Where the agent has taken care (a fallback, an activated environment, a call for help) it does not.
+ */
+export function guardStops(correction: Correction, line: CommandLine, where: Whereabouts): boolean {
+  return line.invocations.some(
+    (invocation) =>
+      !invocation.conditional &&
+      !invocation.afterSetup &&
+      !isProbe(invocation) &&
+      makesMistake(correction, invocation, where),
+  );
+}
+
+/** The command line with every such mistake put right and all else as typed. */
+export function correctCommandLine(correction: Correction, line: CommandLine, where: Whereabouts): string {
+  const replacements = line.invocations
+    .filter((invocation) => makesMistake(correction, invocation, where))
+    .flatMap((invocation) => replacementFor(correction, invocation, where) ?? [])
+    .sort((a, b) => b.start - a.start);
+  return replacements.reduce((text, { start, end, insert }) => text.slice(0, start) + insert + text.slice(end), line.source);
+}
+
+interface Replacement {
+  readonly start: number;
+  readonly end: number;
+  readonly insert: string;
+}
+
+function replacementFor({ change }: Correction, invocation: Invocation, where: Whereabouts): Replacement | null {
+  const { spans, words, start } = invocation;
+  if (spans === null) return null;
+  const startOf = (index: number): number => (spans[index] as Span)[0];
+  const endOf = (index: number): number => (spans[Math.min(index, spans.length - 1)] as Span)[1];
+  const insertAt = (at: number, insert: string): Replacement => ({ start: at, end: at, insert });
+  // The words of a change are plain, so they need no quoting.
+  switch (change.kind) {
+    case "prefix":
+      return { start: startOf(0), end: endOf(change.from.length - 1), insert: change.to.join(" ") };
+    case "unwrap":
+      return { start: startOf(0), end: startOf(invocation.wraps ?? 0), insert: "" };
+    case "flags": {
+      const insert = change.add.map((word) => ` ${word}`).join("");
+      if (change.drop.length === 0) return insertAt(endOf((change.after === "end" ? words.length : change.after) - 1), insert);
+      const at = indexOfRun(words, change.drop);
+      return { start: startOf(at), end: endOf(at + change.drop.length - 1), insert: insert.trimStart() };
+    }
+    case "variables":
+      return insertAt(start, `${change.assignments.join(" ")} `);
+    case "directory":
+      return insertAt(start, `cd ${quote([join(where.project ?? ".", change.to)])} && `);
+  }
+}
+
+function nameOf(flagOrAssignment: string): string {
+  return flagOrAssignment.split("=", 1)[0] as string;
+}
+
+function indexOfRun(words: readonly string[], run: readonly string[]): number {
+  return words.findIndex((_word, at) => at > 0 && run.every((word, index) => words[at + index] === word));
+}

@@ -1,0 +1,159 @@
+import { basename, isAbsolute, join, normalize } from "pathe";
+import { type Command, type CommandArgument, forEachChild, parse, type SyntaxNode } from "unbash";
+import type { CommandLine, Invocation, Span } from "./invocation.js";
+import { inlineScriptIndex, isAssignment, wrapperLength } from "./wrappers.js";
+
+/** Longer command lines are stored shortened, and no guard judges them. */
+export const MAX_COMMAND_LENGTH = 16_000;
+const MAX_NESTING = 8;
+
+/** What earlier commands have done to the shell. A subshell works on a copy. */
+interface ShellState {
+  directory: string | null;
+  exported: readonly string[];
+  afterSetup: boolean;
+}
+
+/** Where in the syntax tree a command stands. */
+interface Place extends Pick<Invocation, "masked" | "piped" | "conditional"> {
+  readonly shell: ShellState;
+  /** Where the enclosing inline script starts, or null at the top level. */
+  readonly nestedAt: number | null;
+  readonly depth: number;
+  readonly found: Invocation[];
+}
+
+/** Lists the programs that a Bash command line runs. Malformed input gives what could be recognised. */
+export function parseCommandLine(source: string): CommandLine {
+  const found: Invocation[] = [];
+  const shell: ShellState = { directory: ".", exported: [], afterSetup: false };
+  visit(parse(source), { shell, found, masked: false, piped: false, conditional: false, nestedAt: null, depth: 0 });
+  return { source, invocations: found };
+}
+
+function visit(node: SyntaxNode, place: Place): void {
+  const visitChildren = (inner: Place): void => forEachChild(node, (child) => visit(child, inner));
+  switch (node.type) {
+    case "Script":
+    case "CompoundList": {
+      const isDecoded = node.type === "Script" && node.source !== undefined;
+      const nestedAt = place.nestedAt ?? (isDecoded ? node.pos : null);
+      for (const [index, statement] of node.commands.entries()) {
+        const masked = place.masked || index < node.commands.length - 1 || statement.background === true;
+        visit(statement, { ...place, masked, nestedAt });
+      }
+      break;
+    }
+    case "AndOr": {
+      const lastOr = node.operators.lastIndexOf("||");
+      for (const [index, command] of node.commands.entries()) {
+        const conditional = place.conditional || node.operators[index - 1] === "||";
+        visit(command, { ...place, masked: place.masked || index <= lastOr, conditional });
+      }
+      break;
+    }
+    case "Pipeline":
+      for (const [index, command] of node.commands.entries()) {
+        const masked = place.masked || index < node.commands.length - 1;
+        const stage = node.commands.length > 1 ? inSubshell(place) : place;
+        visit(command, { ...stage, masked, piped: place.piped || index > 0 });
+      }
+      break;
+    case "Subshell":
+      visitChildren(inSubshell(place));
+      break;
+    case "CommandExpansion":
+    case "ProcessSubstitution":
+      visitChildren({ ...inSubshell(place), masked: true, piped: false });
+      break;
+    case "If":
+    case "Case":
+    case "Function":
+      visitChildren({ ...place, masked: true, conditional: true });
+      break;
+    case "For":
+    case "ArithmeticFor":
+    case "While":
+      visitChildren({ ...place, masked: true });
+      break;
+    case "Command":
+      visitChildren(place);
+      visitCommand(node, place);
+      break;
+    default:
+      visitChildren(place);
+  }
+}
+
+function inSubshell(place: Place): Place {
+  return { ...place, shell: { ...place.shell } };
+}
+
+function visitCommand(command: Command, place: Place): void {
+  const { shell, masked, piped, conditional, nestedAt } = place;
+  const own = command.prefix.flatMap((item) => (item.type === "Assignment" ? [item.text] : []));
+  if (!command.name) {
+    shell.afterSetup ||= own.some(setsPath);
+    return;
+  }
+  let nodes: readonly CommandArgument[] = [command.name, ...command.args];
+  let assignments = [...shell.exported, ...own];
+  const start = (nestedAt ?? 0) + command.pos;
+  for (let layer = 0; layer < MAX_NESTING; layer++) {
+    const words = nodes.map((node) => (node.type === "Word" ? node.value : node.text));
+    const spans = nodes.map((node): Span => [node.pos, node.end]);
+    const offsetOf = (index: number): number => (nestedAt ?? 0) + (spans[index] as Span)[0];
+    const program = basename(words[0] as string);
+    const script = place.depth < MAX_NESTING ? inlineScriptIndex(words) : null;
+    const wraps = script ?? wrapperLength(program, words);
+    place.found.push({
+      words,
+      program,
+      offset: offsetOf(0),
+      spans: nestedAt === null ? spans : null,
+      start,
+      wraps,
+      assignments,
+      directory: shell.directory,
+      masked,
+      piped,
+      conditional,
+      afterSetup: shell.afterSetup || assignments.some(setsPath),
+    });
+    if (script !== null) {
+      const inner = { ...inSubshell(place), nestedAt: offsetOf(script), depth: place.depth + 1 };
+      visit(parse(words[script] as string), inner);
+      return;
+    }
+    if (wraps === null) {
+      trackShellState(shell, words);
+      return;
+    }
+    assignments = [...assignments, ...words.slice(1, wraps).filter(isAssignment)];
+    nodes = nodes.slice(wraps);
+  }
+}
+
+function setsPath(assignment: string): boolean {
+  return assignment.startsWith("PATH=");
+}
+
+function trackShellState(shell: ShellState, [program, ...args]: readonly string[]): void {
+  if (program === "cd" || program === "pushd") shell.directory = enter(shell.directory, args.at(-1));
+  else if (program === "popd") shell.directory = null;
+  else if (program === "export") shell.exported = [...shell.exported, ...args.filter(isAssignment)];
+  else if (program === "source" || program === "." || program === "eval" || program === "alias") shell.afterSetup = true;
+  else if (args[0] === "activate" || args[0] === "use") shell.afterSetup = true;
+}
+
+function enter(current: string | null, target: string | undefined): string | null {
+  if (target === undefined || /^[~-]|[$`*?]/.test(target)) return null;
+  if (isAbsolute(target)) return normalize(target);
+  return current === null ? null : join(current, target);
+}
+
+/** The absolute directory that an invocation runs in, given where its command line started. */
+export function directoryOf({ directory }: Invocation, start: string | null): string | null {
+  if (directory === null || isAbsolute(directory)) return directory;
+  return start === null ? null : join(start, directory);
+}

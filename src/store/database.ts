@@ -1,0 +1,72 @@
+import Libsql from "libsql";
+
+export type Parameter = string | number | boolean | null;
+
+/** How long to wait for another process's write before giving up. */
+const BUSY_TIMEOUT_MS = 30_000;
+
+/** A typed shell around libsql, which aborts the process on a boolean and cuts text at a NUL. */
+export class Database {
+  private readonly connection: Libsql.Database;
+  private readonly statements = new Map<string, Libsql.Statement<unknown[]>>();
+  private inTransaction = false;
+
+  constructor(path: string) {
+    this.connection = new Libsql(path);
+    this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA foreign_keys = ON;`);
+  }
+
+  exec(sql: string): void {
+    this.connection.exec(sql);
+  }
+
+  /** Returns the number of rows changed. */
+  run(sql: string, ...parameters: Parameter[]): number {
+    return this.prepare(sql).run(parameters.map(bindable)).changes;
+  }
+
+  all<Row>(sql: string, ...parameters: Parameter[]): Row[] {
+    return this.prepare(sql).all(parameters.map(bindable)) as Row[];
+  }
+
+  get<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
+    return this.all<Row>(sql, ...parameters)[0];
+  }
+
+  iterate<Row>(sql: string, ...parameters: Parameter[]): Iterable<Row> {
+    return this.connection.prepare(sql).iterate(parameters.map(bindable)) as Iterable<Row>;
+  }
+
+  /** Holds the store's one write lock throughout, so it also serves to keep two processes apart. It nests. */
+  transaction<Result>(work: () => Result): Result {
+    if (this.inTransaction) return work();
+    this.exec("BEGIN IMMEDIATE");
+    this.inTransaction = true;
+    try {
+      const result = work();
+      this.exec("COMMIT");
+      return result;
+    } catch (error) {
+      // After some errors, such as a full disk, SQLite has already rolled back.
+      if (this.connection.inTransaction) this.exec("ROLLBACK");
+      throw error;
+    } finally {
+      this.inTransaction = false;
+    }
+  }
+
+  close(): void {
+    this.connection.close();
+  }
+
+  private prepare(sql: string): Libsql.Statement<unknown[]> {
+    const statement = this.statements.get(sql) ?? this.connection.prepare(sql);
+    this.statements.set(sql, statement);
+    return statement;
+  }
+}
+
+function bindable(parameter: Parameter): string | number | null {
+  if (typeof parameter === "string") return parameter.replaceAll("\0", "\uFFFD").toWellFormed();
+  return typeof parameter === "boolean" ? Number(parameter) : parameter;
+}

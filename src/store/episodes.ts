@@ -1,0 +1,97 @@
+import type { Episode, Outcome, Reply } from "../model/episode.js";
+import type { Database } from "./database.js";
+import { parametersOf, type Selection, selected } from "./selection.js";
+
+export type LabelledEpisode = Episode & Outcome;
+
+type Row = Omit<LabelledEpisode, "interrupted" | "evidence"> & { interrupted: number; evidence: string };
+
+const SELECT = `SELECT id, agent, session, subagent, previous, project, branch, prompt, started_at AS startedAt,
+  interrupted, label, tier, method, evidence FROM episodes e`;
+
+function fromRow(row: Row): LabelledEpisode {
+  return { ...row, interrupted: row.interrupted === 1, evidence: JSON.parse(row.evidence) };
+}
+
+export class Episodes {
+  constructor(private readonly db: Database) {}
+
+  /** An episode that a fork has copied stays with the session that it was first seen in. */
+  save({ id, agent, session, subagent, previous, project, branch, prompt, startedAt, interrupted }: Episode): void {
+    this.db.run(
+      `INSERT INTO episodes (id, agent, session, subagent, previous, project, branch, prompt, started_at, interrupted)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+       ON CONFLICT (id) DO UPDATE SET prompt = excluded.prompt, interrupted = max(interrupted, excluded.interrupted)`,
+      ...[id, agent, session, subagent, previous, project, branch, prompt, startedAt, interrupted],
+    );
+  }
+
+  /** A reply's usage is repeated on each of its records, and only the largest figure is final. */
+  saveReply({ agent, id, episode, model, inputTokens, cachedTokens, outputTokens }: Reply): void {
+    this.db.run(
+      `INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (agent, id) DO UPDATE SET
+         input_tokens = max(input_tokens, excluded.input_tokens),
+         cached_tokens = max(cached_tokens, excluded.cached_tokens),
+         output_tokens = max(output_tokens, excluded.output_tokens)`,
+      ...[agent, id, episode, model, Math.round(inputTokens), Math.round(cachedTokens), Math.round(outputTokens)],
+    );
+  }
+
+  /** Asks for these to be labelled again, with the episodes before them, whose recoveries they may hold. */
+  markStale(ids: readonly string[]): void {
+    this.db.run(
+      `UPDATE episodes SET stale = 1 WHERE id IN (
+         SELECT value FROM json_each(?1)
+         UNION SELECT previous FROM episodes WHERE id IN (SELECT value FROM json_each(?1)))`,
+      JSON.stringify(ids),
+    );
+  }
+
+  /** A subagent may start in a sub-folder or a scratch worktree, but it works for its parent's project. */
+  adoptStaleSubagents(): void {
+    this.db.run(
+      `UPDATE episodes AS e SET project = coalesce(
+         (SELECT project FROM episodes p WHERE p.session = e.session AND p.agent = e.agent AND p.subagent IS NULL
+          ORDER BY started_at LIMIT 1), project)
+       WHERE stale = 1 AND subagent IS NOT NULL`,
+    );
+  }
+
+  stale(limit: number): LabelledEpisode[] {
+    return this.db.all<Row>(`${SELECT} WHERE stale = 1 LIMIT ?`, limit).map(fromRow);
+  }
+
+  after(id: string): LabelledEpisode | null {
+    const row = this.db.get<Row>(`${SELECT} WHERE previous = ? ORDER BY started_at, id LIMIT 1`, id);
+    return row ? fromRow(row) : null;
+  }
+
+  /** A gold label stays, whatever the transcript suggests. */
+  relabel(id: string, { label, tier, method, evidence }: Outcome): void {
+    this.db.run(
+      "UPDATE episodes SET label = ?, tier = ?, method = ?, evidence = ? WHERE id = ? AND tier != 'gold'",
+      ...[label, tier, method, JSON.stringify(evidence), id],
+    );
+    this.db.run("UPDATE episodes SET stale = 0 WHERE id = ?", id);
+  }
+
+  /** The input and output tokens of these replies, without cache reads. */
+  replyTokens(agent: string, replies: readonly string[]): Map<string, number> {
+    const rows = this.db.all<{ id: string; tokens: number }>(
+      `SELECT id, input_tokens + output_tokens AS tokens FROM replies
+       WHERE agent = ? AND id IN (SELECT value FROM json_each(?))`,
+      ...[agent, JSON.stringify(replies)],
+    );
+    return new Map(rows.map(({ id, tokens }) => [id, tokens]));
+  }
+
+  *select(selection: Selection): Iterable<LabelledEpisode> {
+    const sql = `${SELECT} WHERE ${selected("started_at")} ORDER BY started_at, id`;
+    for (const row of this.db.iterate<Row>(sql, ...parametersOf(selection))) yield fromRow(row);
+  }
+
+  projects(): string[] {
+    const rows = this.db.all<{ project: string }>("SELECT DISTINCT project FROM episodes WHERE project IS NOT NULL");
+    return rows.map((row) => row.project);
+  }
+}

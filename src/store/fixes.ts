@@ -1,0 +1,56 @@
+import type { Evidence } from "../model/evidence.js";
+import type { Fix, FixState, StoredFix } from "../model/fix.js";
+import type { Database } from "./database.js";
+
+interface Row {
+  readonly content: string;
+  readonly state: FixState;
+  readonly changed_at: number;
+}
+
+function fromRow({ content, state, changed_at }: Row): StoredFix {
+  return { ...(JSON.parse(content) as Fix), state, changedAt: new Date(changed_at).toISOString() };
+}
+
+export class Fixes {
+  constructor(private readonly db: Database) {}
+
+  /** Proposing the same fix again leaves its state and evidence as they are. */
+  add(fix: Fix, now: number): StoredFix {
+    const row = [fix.id, fix.cluster, fix.kind, JSON.stringify(fix), now];
+    this.db.run("INSERT OR IGNORE INTO fixes VALUES (?, ?, ?, ?, 'proposed', ?)", ...row);
+    return this.find(fix.id) as StoredFix;
+  }
+
+  find(id: string): StoredFix | null {
+    const row = this.db.get<Row>("SELECT * FROM fixes WHERE id = ?", id);
+    return row ? fromRow(row) : null;
+  }
+
+  /** Most recently changed first. */
+  list(cluster: string | null = null): StoredFix[] {
+    const sql = "SELECT * FROM fixes WHERE ?1 IS NULL OR cluster = ?1 ORDER BY changed_at DESC, id";
+    return this.db.all<Row>(sql, cluster).map(fromRow);
+  }
+
+  /** Whatever becomes of a fix, an older one of its kind need no longer wait for a person. */
+  setState(id: string, state: FixState, now: number): void {
+    this.db.run("UPDATE fixes SET state = ?, changed_at = ? WHERE id = ?", state, now, id);
+    this.db.run(
+      `UPDATE fixes SET state = 'superseded', changed_at = ?2
+       WHERE state = 'queued' AND id != ?1 AND (cluster, kind) = (SELECT cluster, kind FROM fixes WHERE id = ?1)`,
+      ...[id, now],
+    );
+  }
+
+  addEvidence(evidence: Evidence): void {
+    const row = [evidence.id, evidence.fix, JSON.stringify(evidence)];
+    this.db.run("INSERT OR IGNORE INTO evidence (id, fix, content) VALUES (?, ?, ?)", ...row);
+  }
+
+  /** Oldest first. */
+  evidence(fix: string): Evidence[] {
+    const rows = this.db.all<{ content: string }>("SELECT content FROM evidence WHERE fix = ? ORDER BY seq", fix);
+    return rows.map((row) => JSON.parse(row.content));
+  }
+}

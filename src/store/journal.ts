@@ -1,0 +1,51 @@
+import type { Decision } from "../model/decision.js";
+import type { Database } from "./database.js";
+
+/** One write to a user's file, recorded before it is made. It keeps the bytes that changed, never the whole file. */
+export interface JournalEntry {
+  /** With links resolved. */
+  readonly path: string;
+  /** Its `file` holds the hashes of the content before and after. */
+  readonly decision: Decision;
+  /** At `offset`, `insertedLength` bytes took the place of `removed` (base64). */
+  readonly splice: { readonly offset: number; readonly removed: string; readonly insertedLength: number };
+}
+
+export type NumberedJournalEntry = JournalEntry & { readonly seq: number };
+
+export class Journal {
+  constructor(private readonly db: Database) {}
+
+  begin(entry: JournalEntry): NumberedJournalEntry {
+    const sql = "INSERT INTO journal (subject, path, content) VALUES (?, ?, ?) RETURNING seq";
+    const row = this.db.get<{ seq: number }>(sql, entry.decision.subject, entry.path, JSON.stringify(entry));
+    return { ...entry, seq: (row as { seq: number }).seq };
+  }
+
+  finish(seq: number): void {
+    this.db.run("UPDATE journal SET done = 1 WHERE seq = ?", seq);
+  }
+
+  abandon(seq: number): void {
+    this.db.run("DELETE FROM journal WHERE seq = ?", seq);
+  }
+
+  unfinished(): NumberedJournalEntry[] {
+    return this.where("done = 0");
+  }
+
+  lastFor(subject: string): NumberedJournalEntry | null {
+    return this.where("done = 1 AND subject = ?", subject).at(-1) ?? null;
+  }
+
+  /** Oldest first. */
+  writesTo(path: string): NumberedJournalEntry[] {
+    return this.where("done = 1 AND path = ?", path);
+  }
+
+  private where(condition: string, ...parameters: string[]): NumberedJournalEntry[] {
+    const sql = `SELECT seq, content FROM journal WHERE ${condition} ORDER BY seq`;
+    const rows = this.db.all<{ seq: number; content: string }>(sql, ...parameters);
+    return rows.map(({ seq, content }) => ({ ...JSON.parse(content), seq }));
+  }
+}

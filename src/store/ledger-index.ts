@@ -1,0 +1,35 @@
+import type { Database } from "./database.js";
+
+export interface IndexedEntry {
+  readonly seq: number;
+  readonly hash: string;
+}
+
+/**
+ * The store's own list of the ledger's hashes, by which a ledger that was cut short or rewritten whole is found out.
+ * An entry is committed here together with what it records, and waits here until it is in the ledger file.
+ */
+export class LedgerIndex {
+  constructor(private readonly db: Database) {}
+
+  last(): IndexedEntry | null {
+    return this.db.get<IndexedEntry>("SELECT seq, hash FROM ledger ORDER BY seq DESC LIMIT 1") ?? null;
+  }
+
+  all(): IndexedEntry[] {
+    return this.db.all("SELECT seq, hash FROM ledger ORDER BY seq");
+  }
+
+  add({ seq, hash }: IndexedEntry, line: string): void {
+    this.db.run("INSERT INTO ledger VALUES (?, ?, ?)", seq, hash, line);
+  }
+
+  unwritten(): string[] {
+    const sql = "SELECT unwritten FROM ledger WHERE unwritten IS NOT NULL ORDER BY seq";
+    return this.db.all<{ unwritten: string }>(sql).map((row) => row.unwritten);
+  }
+
+  markWritten(): void {
+    this.db.run("UPDATE ledger SET unwritten = NULL WHERE unwritten IS NOT NULL");
+  }
+}

@@ -1,0 +1,83 @@
+import { closeSync, copyFileSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
+import { Calls } from "./calls.js";
+import { Cursors } from "./cursors.js";
+import { Database } from "./database.js";
+import { Episodes } from "./episodes.js";
+import { Fixes } from "./fixes.js";
+import { Journal } from "./journal.js";
+import { LedgerIndex } from "./ledger-index.js";
+import { migrate } from "./schema.js";
+
+const STORE_FILE = "flywheel.db";
+
+/** The one SQLite file in a Flywheel home. Opening it creates it, private to the user, and migrates it. */
+export class Store {
+  readonly cursors: Cursors;
+  readonly episodes: Episodes;
+  readonly calls: Calls;
+  readonly fixes: Fixes;
+  readonly journal: Journal;
+  readonly ledger: LedgerIndex;
+  private readonly db: Database;
+
+  constructor(readonly home: string) {
+    this.db = openDatabase(home);
+    this.cursors = new Cursors(this.db);
+    this.episodes = new Episodes(this.db);
+    this.calls = new Calls(this.db);
+    this.fixes = new Fixes(this.db);
+    this.journal = new Journal(this.db);
+    this.ledger = new LedgerIndex(this.db);
+  }
+
+  /** All or nothing, and one process at a time. */
+  transaction<Result>(work: () => Result): Result {
+    return this.db.transaction(work);
+  }
+
+  close(): void {
+    this.db.close();
+  }
+}
+
+/** Copies a home's store, if it has one, without opening it: even a reader leaves marks beside a SQLite file. */
+export function copyStore(home: string, destination: string): void {
+  for (const name of [STORE_FILE, `${STORE_FILE}-wal`]) {
+    if (existsSync(join(home, name))) copyFileSync(join(home, name), join(destination, name));
+  }
+}
+
+function openDatabase(home: string): Database {
+  const path = join(home, STORE_FILE);
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+    // SQLite gives its side files the mode of this one. Closing a file drops this process's locks on it, hence the test.
+    if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
+    const db = new Database(path);
+    migrate(db, path);
+    useWriteAheadLog(db);
+    return db;
+  } catch (error) {
+    if (error instanceof FlywheelError) throw error;
+    throw new FlywheelError(
+      "store_unusable",
+      `Cannot open the store at ${path}: ${messageOf(error)}.`,
+      "Check that the folder is yours, writable and not full, or set FLYWHEEL_HOME to another one.",
+      { cause: error },
+    );
+  }
+}
+
+/** SQLite does not wait its turn to switch modes, so two first runs can collide here. The mode is kept in the file. */
+function useWriteAheadLog(db: Database, attemptsLeft = 100): void {
+  try {
+    db.exec("PRAGMA journal_mode = WAL");
+  } catch (error) {
+    if (systemCodeOf(error) !== "SQLITE_BUSY" || attemptsLeft === 0) throw error;
+    // An empty transaction does wait, until the other process has finished its write.
+    db.transaction(() => undefined);
+    useWriteAheadLog(db, attemptsLeft - 1);
+  }
+}
