@@ -21,6 +21,8 @@ export interface Agent {
   readonly errors: readonly Rule[];
   /** The file where a note reaches this client and hides no other instructions. It may not exist yet. */
   instructionFile(scope: Scope, machine: Machine): string;
+  /** The instruction file that the client would stop loading if a file were created at `path`. */
+  hiddenByCreating(path: string): string | null;
   /** The client loads only this many bytes of an instruction file. */
   readonly instructionLimit: number | null;
   readonly hooks: {

@@ -22,7 +22,12 @@ export function membersOf(store: Store, reference: string, selection: Selection)
   const known = store.calls.clusterSignatures();
   const id =
     known.find((each) => formatSignature(each) === reference)?.id ??
-    resolveId(reference, known.map((each) => each.id), "cluster", "Run `flywheel clusters` to list them.");
+    resolveId(
+      reference,
+      known.map((each) => each.id),
+      "cluster",
+      "Run `flywheel clusters` to list them.",
+    );
   const [first, ...rest] = store.calls.occurrences(selection, id);
   if (first) return [first, ...rest];
   throw new FlywheelError("not_found", `No failure in ${id} matches the filter.`, "Widen or drop the filter.");

@@ -1,7 +1,6 @@
 import type { Cluster, ClusterState, Occurrence } from "../model/cluster.js";
 import { groupBy, sum } from "../model/collections.js";
-import type { StoredFix } from "../model/fix.js";
-import { isWithin } from "../model/paths.js";
+import { type Fix, isInScope, type StoredFix } from "../model/fix.js";
 import { formatSignature } from "../model/signature.js";
 import { findWorkaround, sessionsIn } from "./workaround.js";
 
@@ -44,9 +43,8 @@ export function byReach(members: readonly Occurrence[], keyOf: (member: Occurren
 }
 
 /** Whether a fix's scope and client take in the place where this failure happened. */
-export function covers(fix: StoredFix, { agent, project }: Occurrence): boolean {
-  const isInScope = fix.scope.kind === "machine" || isWithin(fix.scope.root, project ?? "");
-  return isInScope && (fix.kind === "guard" || fix.agent === agent);
+export function covers(fix: Fix, { agent, project }: Occurrence): boolean {
+  return isInScope(fix.scope, project) && (fix.kind === "guard" || fix.agent === agent);
 }
 
 function stateOf(members: Members, fixes: readonly StoredFix[]): ClusterState {

@@ -23,11 +23,18 @@ export function findWorkaround(occurrences: readonly Occurrence[]): Workaround |
     const sessions = sessionsIn(commonest);
     const agrees = sessions >= MIN_AGREEING_SESSIONS && sessions >= recoveredSessions * MIN_AGREEING_SHARE;
     if (correction) {
-      return { summary: describeCorrection(correction), correction: agrees ? correction : null, sessions, recoveredSessions };
+      return {
+        summary: describeCorrection(correction),
+        correction: agrees ? correction : null,
+        sessions,
+        recoveredSessions,
+      };
     }
   }
   const [similar] = [...groupBy(recovered, describeRecovery)].sort(([, a], [, b]) => sessionsIn(b) - sessionsIn(a));
-  return similar ? { summary: similar[0], correction: null, sessions: sessionsIn(similar[1]), recoveredSessions } : null;
+  return similar
+    ? { summary: similar[0], correction: null, sessions: sessionsIn(similar[1]), recoveredSessions }
+    : null;
 }
 
 export function sessionsIn(occurrences: readonly Occurrence[]): number {
@@ -88,7 +95,8 @@ export function describeCorrection({ command, change }: Correction): string {
 
 function describeRecovery({ kind, input, recoveredBy }: Occurrence): string {
   const isSame = recoveredBy?.input === input;
-  if (kind === "edit" || kind === "read") return isSame ? `another ${kind} of the same file` : "the same file name in another folder";
+  if (kind === "edit" || kind === "read")
+    return isSame ? `another ${kind} of the same file` : "the same file name in another folder";
   if (isSame || !recoveredBy?.input) return "the same call, tried again";
   return `\`${clipEnd(recoveredBy.input.replace(/\s+/g, " "), 80)}\``;
 }

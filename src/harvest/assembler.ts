@@ -61,7 +61,15 @@ export class Assembler {
 
   get state(): AssemblerState {
     const { thread, project, position, now } = this;
-    return { thread, project, position, now, lanes: [...this.lanes], unanswered: [...this.unanswered], early: [...this.early] };
+    return {
+      thread,
+      project,
+      position,
+      now,
+      lanes: [...this.lanes],
+      unanswered: [...this.unanswered],
+      early: [...this.early],
+    };
   }
 
   /** `at` is the time of the event's record, if it has one. */
@@ -151,7 +159,8 @@ export class Assembler {
 
   private takeOutput({ call: id, output }: Event<"output">): void {
     const call = this.unanswered.get(id);
-    if (call) this.unanswered.set(id, { ...call, output: safeExcerpt((call.output ?? "") + output, WAITING_OUTPUT_LENGTH) });
+    if (call)
+      this.unanswered.set(id, { ...call, output: safeExcerpt((call.output ?? "") + output, WAITING_OUTPUT_LENGTH) });
   }
 
   private takeResult(id: string, { output: lastOutput, exitCode, flagged, excuse }: CallResult, at: number): void {

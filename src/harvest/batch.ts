@@ -27,14 +27,16 @@ export class Batch {
   addReply(reply: Reply): void {
     const key = `${reply.agent} ${reply.id}`;
     const known = this.replies.get(key);
-    if (!known || reply.outputTokens > known.outputTokens) this.replies.set(key, { ...reply, episode: (known ?? reply).episode });
+    if (!known || reply.outputTokens > known.outputTokens)
+      this.replies.set(key, { ...reply, episode: (known ?? reply).episode });
   }
 
   addCall(call: Call): void {
     const key = `${call.agent} ${call.id}`;
     const known = this.calls.get(key);
     if (!known) this.calls.set(key, call);
-    else if (call.status !== "unknown") this.calls.set(key, { ...call, episode: known.episode, position: known.position });
+    else if (call.status !== "unknown")
+      this.calls.set(key, { ...call, episode: known.episode, position: known.position });
   }
 
   addCursor(cursor: Cursor): void {
@@ -49,7 +51,9 @@ export class Batch {
       for (const episode of this.episodes) store.episodes.save(episode);
       for (const reply of this.replies.values()) store.episodes.saveReply(reply);
       for (const call of this.calls.values()) store.calls.save(call);
-      store.episodes.markStale([...new Set([...this.episodes.map(({ id }) => id), ...rows.map(({ episode }) => episode)])]);
+      store.episodes.markStale([
+        ...new Set([...this.episodes.map(({ id }) => id), ...rows.map(({ episode }) => episode)]),
+      ]);
       for (const cursor of this.cursors) store.cursors.save(cursor);
     });
     this.episodes.length = 0;

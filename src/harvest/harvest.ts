@@ -1,12 +1,12 @@
 import { closeSync, openSync } from "node:fs";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { projectOf } from "../agents/project.js";
 import { LABEL_VERSION } from "../label/call.js";
 import { sum } from "../model/collections.js";
 import { messageOf } from "../model/errors.js";
 import type { Machine } from "../model/machine.js";
 import type { FileStamp } from "../store/cursors.js";
 import type { Store } from "../store/store.js";
+import { projectOf } from "../system/project.js";
 import { Batch } from "./batch.js";
 import { clientFolders, findTranscripts, givenFolders, type TranscriptFile } from "./discover.js";
 import { type ReadContext, readTranscript } from "./read-file.js";
@@ -31,7 +31,10 @@ export async function harvest(store: Store, machine: Machine, options: HarvestOp
   };
 
   const searched = options.paths?.length ? givenFolders(options.paths) : clientFolders(machine);
-  const files = findTranscripts(searched.flatMap((folder) => (folder.exists ? folder.path : [])), onProblem);
+  const files = findTranscripts(
+    searched.flatMap((folder) => (folder.exists ? folder.path : [])),
+    onProblem,
+  );
   const stamps = store.cursors.stamps();
   const changed = files.filter((file) => hasChanged(file, stamps.get(file.path)));
   const bytesToRead = sum(changed, (file) => newBytesIn(file, stamps.get(file.path)));
@@ -64,7 +67,15 @@ export async function harvest(store: Store, machine: Machine, options: HarvestOp
   relabelStaleEpisodes(store);
 
   const unrecognised = files.flatMap(({ path, size }) => (size > 0 && claimedBy.get(path) === null ? path : []));
-  return { searched, filesFound: files.length, filesRead: changed.length, bytesRead, unrecognised, problems, problemCount };
+  return {
+    searched,
+    filesFound: files.length,
+    filesRead: changed.length,
+    bytesRead,
+    unrecognised,
+    problems,
+    problemCount,
+  };
 }
 
 function hasChanged(file: TranscriptFile, stamp: FileStamp | undefined): boolean {

@@ -35,7 +35,12 @@ interface SavedClaim {
  * Reads what is new in one open transcript into the batch, and returns the name of the client that wrote it, if any.
  * A file that was rewritten is read again from its start.
  */
-export function readTranscript(fd: number, file: TranscriptFile, saved: Cursor | null, context: ReadContext): string | null {
+export function readTranscript(
+  fd: number,
+  file: TranscriptFile,
+  saved: Cursor | null,
+  context: ReadContext,
+): string | null {
   const { batch } = context;
   const resumed = saved && canResume(fd, file, saved) ? saved : null;
   let { offset, line } = resumed?.position ?? { offset: 0, line: 0 };

@@ -24,7 +24,10 @@ function relabel(store: Store, episode: Episode): void {
   if (!own.some(isFailed)) return;
 
   const calls = next ? [...own, ...store.calls.ofEpisode(next.id, RECOVERY_WINDOW)] : own;
-  const replyTokens = store.episodes.replyTokens(episode.agent, calls.flatMap((call) => call.reply ?? []));
+  const replyTokens = store.episodes.replyTokens(
+    episode.agent,
+    calls.flatMap((call) => call.reply ?? []),
+  );
   for (const [call, aftermath] of traceAftermaths(episode.id, { calls, project: episode.project, replyTokens })) {
     store.calls.saveAftermath(episode.agent, call, aftermath);
   }

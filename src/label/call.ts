@@ -62,7 +62,10 @@ export function labelCall(request: CallRequest, result: CallResult, clientRules:
 
   const culprit = likeliest(deciders(suspects ?? []));
   const message = findErrorLine(output);
-  return { status: "failed", failure: failureOf(diagnoseUnknown(message, culprit, request.tool), message, culprit, false) };
+  return {
+    status: "failed",
+    failure: failureOf(diagnoseUnknown(message, culprit, request.tool), message, culprit, false),
+  };
 }
 
 /**

@@ -11,7 +11,10 @@ export function diagnoseMatch({ rule, program, subject, culprit }: Match, tool: 
     program: programFor(),
     subject: subject === null ? null : clipEnd(subject, 100),
   };
-  const title = rule.title.replace(/\{(program|subject)\}/g, (_slot, name: "program" | "subject") => signature[name] ?? "");
+  const title = rule.title.replace(
+    /\{(program|subject)\}/g,
+    (_slot, name: "program" | "subject") => signature[name] ?? "",
+  );
   return { signature, class: rule.class, nature: rule.nature, title };
 
   function programFor(): string | null {

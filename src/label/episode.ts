@@ -3,7 +3,8 @@ import type { Episode, Label, Outcome, Tier } from "../model/episode.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { isCheck } from "../shell/programs.js";
 
-const REBUKE = /^(?:no[,.!]|nope\b|wrong\b|that(?:'s| is) (?:not|wrong)|(?:it |that |this )?(?:still |didn't work|doesn't work))/i;
+const REBUKE =
+  /^(?:no[,.!]|nope\b|wrong\b|that(?:'s| is) (?:not|wrong)|(?:it |that |this )?(?:still |didn't work|doesn't work))/i;
 
 /** Labels an episode from its transcript alone, so never as gold. `next` is the episode that followed it. */
 export function labelEpisode(episode: Episode, calls: readonly Call[], next: Episode | null): Outcome {
@@ -18,8 +19,10 @@ export function labelEpisode(episode: Episode, calls: readonly Call[], next: Epi
     return outcome("fail", "strong", "unrecovered_terminal_error", "its last call failed", last);
   }
   if (next && REBUKE.test(next.prompt)) return outcome("fail", "weak", "user_rebuke", "the next prompt objects");
-  if (check?.status === "ok") return outcome("pass", "strong", "verified_green", "a check passed after the last edit", check);
-  if (lastEdit >= 0 && !judged.some(isFailed)) return outcome("pass", "weak", "clean_edit", "it made edits, and no call failed");
+  if (check?.status === "ok")
+    return outcome("pass", "strong", "verified_green", "a check passed after the last edit", check);
+  if (lastEdit >= 0 && !judged.some(isFailed))
+    return outcome("pass", "weak", "clean_edit", "it made edits, and no call failed");
   return { label: "unknown", tier: "unknown", method: "transcript.insufficient", evidence: [] };
 }
 

@@ -27,7 +27,8 @@ export class RecoveryFinder {
       if (candidate.kind !== failed.kind || !(isFriction ? didItsJob(candidate) : candidate.status === "ok")) continue;
       // Calls of one reply were written together, before the agent had seen the failure.
       if (candidate.reply !== null && candidate.reply === failed.reply) continue;
-      const recovery = failed.kind === "shell" ? this.asShellRecovery(failed, candidate) : asToolRecovery(failed, candidate);
+      const recovery =
+        failed.kind === "shell" ? this.asShellRecovery(failed, candidate) : asToolRecovery(failed, candidate);
       if (recovery) return recovery;
     }
     return null;

@@ -1,12 +1,6 @@
 /** Stable names for what went wrong, for programs that react to an error. */
 export type ErrorCode =
-  | "bad_input"
-  | "not_found"
-  | "no_fix_known"
-  | "blocked"
-  | "needs_approval"
-  | "conflict"
-  | "store_unusable";
+  "bad_input" | "not_found" | "no_fix_known" | "blocked" | "needs_approval" | "conflict" | "store_unusable";
 
 /** A problem that the user can do something about: `message` names the cause and `remedy` the way out. */
 export class FlywheelError extends Error {

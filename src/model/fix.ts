@@ -1,9 +1,14 @@
 import type { Correction } from "./correction.js";
+import { isWithin } from "./paths.js";
 import type { Signature } from "./signature.js";
 
 export type FixKind = "note" | "guard";
 
 export type Scope = { readonly kind: "project"; readonly root: string } | { readonly kind: "machine" };
+
+export function isInScope(scope: Scope, project: string | null): boolean {
+  return scope.kind === "machine" || isWithin(scope.root, project ?? "");
+}
 
 /** A recorded command that failed, and where. */
 export interface Witness {
@@ -61,8 +66,11 @@ export interface GuardContent extends FixContent {
 /** Never changes: `id` is a hash of the rest. */
 export type Fix = (NoteContent | GuardContent) & { readonly id: string };
 
-/** `queued` waits for a person. `superseded`: a newer fix of the same kind took its place in the queue. */
-export type FixState = "proposed" | "queued" | "superseded" | "applied" | "undone";
+/**
+ * `queued` waits for a person. `blocked`: the gate refused it when last asked. `superseded`: a newer fix of the same
+ * kind took its place in the queue.
+ */
+export type FixState = "proposed" | "queued" | "blocked" | "superseded" | "applied" | "undone";
 
 export type StoredFix = Fix & {
   readonly state: FixState;

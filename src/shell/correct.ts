@@ -32,7 +32,9 @@ export function makesMistake({ command, change }: Correction, invocation: Invoca
       if (change.drop.length > 0) return indexOfRun(words, change.drop) >= 0;
       return !change.add.every((word) => !word.startsWith("-") || words.some((own) => nameOf(own) === nameOf(word)));
     case "variables":
-      return !change.assignments.every((wanted) => invocation.assignments.some((own) => nameOf(own) === nameOf(wanted)));
+      return !change.assignments.every((wanted) =>
+        invocation.assignments.some((own) => nameOf(own) === nameOf(wanted)),
+      );
     case "directory":
       return placeInProject(invocation, where) === change.from;
   }
@@ -58,7 +60,10 @@ export function correctCommandLine(correction: Correction, line: CommandLine, wh
     .filter((invocation) => makesMistake(correction, invocation, where))
     .flatMap((invocation) => replacementFor(correction, invocation, where) ?? [])
     .sort((a, b) => b.start - a.start);
-  return replacements.reduce((text, { start, end, insert }) => text.slice(0, start) + insert + text.slice(end), line.source);
+  return replacements.reduce(
+    (text, { start, end, insert }) => text.slice(0, start) + insert + text.slice(end),
+    line.source,
+  );
 }
 
 interface Replacement {
@@ -81,7 +86,8 @@ function replacementFor({ change }: Correction, invocation: Invocation, where: W
       return { start: startOf(0), end: startOf(invocation.wraps ?? 0), insert: "" };
     case "flags": {
       const insert = change.add.map((word) => ` ${word}`).join("");
-      if (change.drop.length === 0) return insertAt(endOf((change.after === "end" ? words.length : change.after) - 1), insert);
+      if (change.drop.length === 0)
+        return insertAt(endOf((change.after === "end" ? words.length : change.after) - 1), insert);
       const at = indexOfRun(words, change.drop);
       return { start: startOf(at), end: endOf(at + change.drop.length - 1), insert: insert.trimStart() };
     }

@@ -142,7 +142,8 @@ function trackShellState(shell: ShellState, [program, ...args]: readonly string[
   if (program === "cd" || program === "pushd") shell.directory = enter(shell.directory, args.at(-1));
   else if (program === "popd") shell.directory = null;
   else if (program === "export") shell.exported = [...shell.exported, ...args.filter(isAssignment)];
-  else if (program === "source" || program === "." || program === "eval" || program === "alias") shell.afterSetup = true;
+  else if (program === "source" || program === "." || program === "eval" || program === "alias")
+    shell.afterSetup = true;
   else if (args[0] === "activate" || args[0] === "use") shell.afterSetup = true;
 }
 

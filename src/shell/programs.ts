@@ -5,7 +5,9 @@ import type { Invocation } from "./invocation.js";
 
 const names = (list: string): ReadonlySet<string> => new Set(list.split(" "));
 
-const BUILTINS = names("cd pushd popd export set unset source . echo printf true false : sleep wait exit read trap pwd");
+const BUILTINS = names(
+  "cd pushd popd export set unset source . echo printf true false : sleep wait exit read trap pwd",
+);
 const VIEWERS = names(
   "cat bat head tail less more nl sed awk cut tr sort uniq wc column tee xxd od strings jq yq ls tree find fd stat " +
     "file du df grep egrep fgrep rg ag diff cmp comm which type whereis command man ps pgrep lsof test [ date " +
@@ -46,7 +48,9 @@ export function isAnswer(invocation: Invocation, exitCode: number): boolean {
 
 /** It asks for help or a version, and does no job. */
 export function isProbe({ words }: Invocation): boolean {
-  return words.some((word) => word === "--help" || word === "--version") || /^(?:-h|-V|help|version)$/.test(words[1] ?? "");
+  return (
+    words.some((word) => word === "--help" || word === "--version") || /^(?:-h|-V|help|version)$/.test(words[1] ?? "")
+  );
 }
 
 export function isSubcommand(word: string): boolean {
@@ -72,6 +76,7 @@ export function jobOf({ words }: Invocation): string {
 
 /** It runs tests, a linter or a type checker. */
 export function isCheck(invocation: Invocation): boolean {
-  const pattern = /\b(?:tests?|pytest|unittest|jest|vitest|rspec|lint|eslint|check|typecheck|tsc|mypy|pyright|clippy|vet)\b/;
+  const pattern =
+    /\b(?:tests?|pytest|unittest|jest|vitest|rspec|lint|eslint|check|typecheck|tsc|mypy|pyright|clippy|vet)\b/;
   return isWorker(invocation) && (pattern.test(jobOf(invocation)) || invocation.words[1] === "--test");
 }

@@ -20,7 +20,19 @@ export interface OccurrenceRow extends CallRow {
   readonly detourTokens: number;
 }
 
-type FailureColumns = [string, string, string | null, string | null, FailureClass, Nature, string, string, number | null, number, number];
+type FailureColumns = [
+  string,
+  string,
+  string | null,
+  string | null,
+  FailureClass,
+  Nature,
+  string,
+  string,
+  number | null,
+  number,
+  number,
+];
 
 const CALL_COLUMNS = `c.agent, c.id, c.episode, c.position, c.reply, c.tool, c.kind, c.input, c.verbatim, c.directory,
   c.started_at AS startedAt, c.ended_at AS endedAt, c.status, c.excuse, c.exit_code AS exitCode, c.output,
@@ -52,8 +64,9 @@ export function occurrenceFromRow(row: OccurrenceRow): Occurrence {
 }
 
 function failureFrom(json: string): Failure {
-  const [cluster, cause, program, subject, failureClass, nature, title, message, culprit, hidden, stopped] =
-    JSON.parse(json) as FailureColumns;
+  const [cluster, cause, program, subject, failureClass, nature, title, message, culprit, hidden, stopped] = JSON.parse(
+    json,
+  ) as FailureColumns;
   const diagnosis = { signature: { cause, program, subject }, class: failureClass, nature, title };
   return { cluster, diagnosis, message, culprit, hidden: hidden === 1, stopped: stopped === 1 };
 }

@@ -1,7 +1,14 @@
 import type { Aftermath, Call, Failure } from "../model/call.js";
 import type { Occurrence, PlacedCall } from "../model/cluster.js";
 import type { Signature } from "../model/signature.js";
-import { type CallRow, callFromRow, type OccurrenceRow, occurrenceFromRow, SELECT_CALLS, SELECT_OCCURRENCES } from "./call-rows.js";
+import {
+  type CallRow,
+  callFromRow,
+  type OccurrenceRow,
+  occurrenceFromRow,
+  SELECT_CALLS,
+  SELECT_OCCURRENCES,
+} from "./call-rows.js";
 import type { Database } from "./database.js";
 import { parametersOf, type Selection, selected } from "./selection.js";
 

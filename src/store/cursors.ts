@@ -30,7 +30,9 @@ export class Cursors {
   constructor(private readonly db: Database) {}
 
   stamps(): Map<string, FileStamp> {
-    return new Map(this.db.all<FileStamp & { path: string }>(`SELECT ${STAMP} FROM cursors`).map((row) => [row.path, row]));
+    return new Map(
+      this.db.all<FileStamp & { path: string }>(`SELECT ${STAMP} FROM cursors`).map((row) => [row.path, row]),
+    );
   }
 
   find(path: string): Cursor | null {

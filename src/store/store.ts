@@ -22,8 +22,12 @@ export class Store {
   readonly ledger: LedgerIndex;
   private readonly db: Database;
 
-  constructor(readonly home: string) {
-    this.db = openDatabase(home);
+  /** `folder` holds the store and its ledger. It differs from the home only for a dry run's copy. */
+  constructor(
+    readonly home: string,
+    readonly folder = home,
+  ) {
+    this.db = openDatabase(folder);
     this.cursors = new Cursors(this.db);
     this.episodes = new Episodes(this.db);
     this.calls = new Calls(this.db);

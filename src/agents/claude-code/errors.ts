@@ -1,6 +1,12 @@
 import type { Excuse } from "../../model/call.js";
 import type { Rule } from "../../model/rule.js";
-import { BLOCKED_BY_HOOK, COMMAND_TIMED_OUT, EDIT_TEXT_NOT_FOUND, TOOL_PATH_NOT_FOUND, UNKNOWN_TASK } from "../shared-errors.js";
+import {
+  BLOCKED_BY_HOOK,
+  COMMAND_TIMED_OUT,
+  EDIT_TEXT_NOT_FOUND,
+  TOOL_PATH_NOT_FOUND,
+  UNKNOWN_TASK,
+} from "../shared-errors.js";
 
 /** Patterns are anchored to the start of the result, because a command's output may quote the same words. */
 export const ERRORS: readonly Rule[] = [
@@ -15,7 +21,8 @@ export const ERRORS: readonly Rule[] = [
     nature: "friction",
     title: "A file is written before it has been read",
     patterns: [/^File has not been read yet/],
-    advice: "Read a file with the Read tool before you edit or overwrite it. Seeing it through `cat` or a search does not count.",
+    advice:
+      "Read a file with the Read tool before you edit or overwrite it. Seeing it through `cat` or a search does not count.",
   },
   {
     cause: "stale-edit",
@@ -31,7 +38,8 @@ export const ERRORS: readonly Rule[] = [
     nature: "friction",
     title: "An edit quotes text that occurs more than once",
     patterns: [/^Found \d+ matches of the string to replace/],
-    advice: "In an edit, quote enough of the surrounding lines to be unique, or set `replace_all` to change every occurrence.",
+    advice:
+      "In an edit, quote enough of the surrounding lines to be unique, or set `replace_all` to change every occurrence.",
   },
   {
     cause: "edit-changes-nothing",
@@ -105,7 +113,10 @@ const EXCUSES: readonly (readonly [Excuse, RegExp])[] = [
   ["interrupted", /^\[Request interrupted by user/],
   ["cancelled", /^(?:Sibling tool call errored|Cancelled: parallel tool call)/],
   ["declined", /^(?:The user doesn't want to|User (?:chose|rejected)|Permission (?:to use|for this action))/],
-  ["declined", /^(?:Claude requested permissions to|This (?:Bash )?command (?:requires approval|contains multiple operations))/],
+  [
+    "declined",
+    /^(?:Claude requested permissions to|This (?:Bash )?command (?:requires approval|contains multiple operations))/,
+  ],
 ];
 
 export function excuseIn(output: string): Excuse | null {

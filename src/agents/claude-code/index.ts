@@ -18,6 +18,14 @@ function instructionFile(scope: Scope, machine: Machine): string {
   return PROJECT_FILES.map((name) => join(scope.root, name)).find(existsSync) ?? join(scope.root, "CLAUDE.md");
 }
 
+function hiddenByCreating(path: string): string | null {
+  const name = PROJECT_FILES.findLast((each) => each !== "AGENTS.md" && path.endsWith(`/${each}`));
+  if (name === undefined) return null;
+  const root = path.slice(0, -name.length);
+  const loaded = PROJECT_FILES.find((each) => existsSync(join(root, each)));
+  return loaded === "AGENTS.md" ? join(root, loaded) : null;
+}
+
 export const claudeCode: Agent = {
   name: "claude-code",
   displayName: "Claude Code",
@@ -27,6 +35,7 @@ export const claudeCode: Agent = {
   createReader: (saved) => new ClaudeCodeReader(saved),
   errors: ERRORS,
   instructionFile,
+  hiddenByCreating,
   instructionLimit: null,
   hooks: { file: "settings.json", seeDirectory: true, nextStep: "It takes effect in the next session." },
 };

@@ -18,7 +18,8 @@ const TOOL_KINDS = new Map<string, ToolKind>([
 ]);
 
 /** User-role text that no person typed as a request. */
-const NOT_A_PROMPT = /^\s*<(?:local-command-\w+|bash-(?:input|stdout|stderr)|task-notification|ide_\w+|system-reminder)>/;
+const NOT_A_PROMPT =
+  /^\s*<(?:local-command-\w+|bash-(?:input|stdout|stderr)|task-notification|ide_\w+|system-reminder)>/;
 
 export function recognises(record: JsonObject): boolean {
   // A session in which nothing was said holds only bookkeeping, but it is still Claude Code's.
@@ -117,5 +118,12 @@ function* readResult(block: JsonObject, details: JsonObject): Iterable<Transcrip
   // Versions before 2.0.37 give no exit code.
   const exit = /^Exit code (-?\d+)\n?/.exec(text);
   const output = text.slice(exit?.[0].length ?? 0).replace(/^<tool_use_error>|<\/tool_use_error>\s*$/g, "");
-  yield { type: "result", call, output, exitCode: exit ? Number(exit[1]) : null, flagged: true, excuse: excuseIn(output) };
+  yield {
+    type: "result",
+    call,
+    output,
+    exitCode: exit ? Number(exit[1]) : null,
+    flagged: true,
+    excuse: excuseIn(output),
+  };
 }

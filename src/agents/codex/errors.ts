@@ -1,6 +1,12 @@
 import type { Excuse } from "../../model/call.js";
 import type { Rule } from "../../model/rule.js";
-import { BLOCKED_BY_HOOK, COMMAND_TIMED_OUT, EDIT_TEXT_NOT_FOUND, TOOL_PATH_NOT_FOUND, UNKNOWN_TASK } from "../shared-errors.js";
+import {
+  BLOCKED_BY_HOOK,
+  COMMAND_TIMED_OUT,
+  EDIT_TEXT_NOT_FOUND,
+  TOOL_PATH_NOT_FOUND,
+  UNKNOWN_TASK,
+} from "../shared-errors.js";
 
 export const ERRORS: readonly Rule[] = [
   { ...EDIT_TEXT_NOT_FOUND, patterns: [/^apply_patch verification failed: Failed to find/] },
@@ -35,5 +41,7 @@ export const ERRORS: readonly Rule[] = [
 
 export function excuseIn(output: string): Excuse | null {
   if (/^aborted\b/.test(output)) return "interrupted";
-  return /^(?:exec_command failed.*Rejected\(|(?:exec command|patch) rejected by user)/s.test(output) ? "declined" : null;
+  return /^(?:exec_command failed.*Rejected\(|(?:exec command|patch) rejected by user)/s.test(output)
+    ? "declined"
+    : null;
 }

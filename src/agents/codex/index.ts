@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Scope } from "../../model/fix.js";
 import type { Machine } from "../../model/machine.js";
 import type { Agent } from "../agent.js";
@@ -17,6 +17,11 @@ function instructionFile(scope: Scope, machine: Machine): string {
   return statSync(override, { throwIfNoEntry: false })?.size ? override : join(folder, "AGENTS.md");
 }
 
+function hiddenByCreating(path: string): string | null {
+  const ordinary = join(dirname(path), "AGENTS.md");
+  return basename(path) === "AGENTS.override.md" && existsSync(ordinary) ? ordinary : null;
+}
+
 export const codex: Agent = {
   name: "codex",
   displayName: "Codex",
@@ -26,6 +31,11 @@ export const codex: Agent = {
   createReader: (saved) => new CodexReader(saved),
   errors: ERRORS,
   instructionFile,
+  hiddenByCreating,
   instructionLimit: 32 * 1024,
-  hooks: { file: "hooks.json", seeDirectory: false, nextStep: "Codex silently skips a hook until you trust it: review it with /hooks in Codex." },
+  hooks: {
+    file: "hooks.json",
+    seeDirectory: false,
+    nextStep: "Codex silently skips a hook until you trust it: review it with /hooks in Codex.",
+  },
 };

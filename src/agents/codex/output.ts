@@ -8,7 +8,8 @@ export interface ToolOutput extends CallResult {
 }
 
 const HEADER_START = /^(?:Command: |Chunk ID: |Wall time|Exit code: |Script (?:completed|failed|running))/;
-const TOOL_ERROR = /^(?:\w+ (?:verification )?failed\b|Command blocked by |failed to parse function arguments|unsupported call)/;
+const TOOL_ERROR =
+  /^(?:\w+ (?:verification )?failed\b|Command blocked by |failed to parse function arguments|unsupported call)/;
 
 /** Decodes a tool's output, in any of the forms that Codex has given it. */
 export function decodeOutput(raw: unknown): ToolOutput {

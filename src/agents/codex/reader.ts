@@ -8,7 +8,9 @@ import { decodeOutput, handleOf } from "./output.js";
 import { commandLineOf, decodeRequest } from "./request.js";
 
 export function recognises(record: JsonObject): boolean {
-  return isObject(record.payload) && /^(?:session_meta|turn_context|response_item|event_msg)$/.test(String(record.type));
+  return (
+    isObject(record.payload) && /^(?:session_meta|turn_context|response_item|event_msg)$/.test(String(record.type))
+  );
 }
 
 interface OpenCall {
@@ -41,14 +43,25 @@ export class CodexReader implements TranscriptReader {
   readonly state: State;
 
   constructor(saved: unknown) {
-    const fresh = { thread: null, threadId: "", model: null, replies: 0, answered: false, totalTokens: 0, lastPrompt: null, open: [] };
+    const fresh = {
+      thread: null,
+      threadId: "",
+      model: null,
+      replies: 0,
+      answered: false,
+      totalTokens: 0,
+      lastPrompt: null,
+      open: [],
+    };
     this.state = (saved as State | null) ?? fresh;
   }
 
   *read(record: JsonObject): Iterable<TranscriptEvent> {
     const payload = asObject(record.payload);
     const item = asObject(payload.item);
-    switch (record.type === "event_msg" || record.type === "response_item" ? (item.type ?? payload.type) : record.type) {
+    switch (
+      record.type === "event_msg" || record.type === "response_item" ? (item.type ?? payload.type) : record.type
+    ) {
       case "session_meta":
         return yield* this.readMeta(payload);
       case "turn_context":
@@ -139,7 +152,9 @@ export class CodexReader implements TranscriptReader {
     const excuse = item.status === "declined" ? "declined" : exitCode === -1 ? "interrupted" : null;
     const result = { output: asString(item.aggregated_output) ?? "", exitCode, flagged: false, excuse } as const;
     const [command, process] = [contentId("command", input), handleOf("process", item.process_id)];
-    const call = this.state.open.findLast((open) => open.id === id || open.running === process || open.command === command);
+    const call = this.state.open.findLast(
+      (open) => open.id === id || open.running === process || open.command === command,
+    );
     if (call) {
       yield this.close(call, result);
     } else if (id.startsWith("exec-")) {

@@ -34,7 +34,11 @@ function describe(tool: string, args: JsonObject, text: string, directory: strin
       return input === null ? other : { ...other, kind: "shell", input, directory: place };
     }
     case "apply_patch":
-      return { ...other, kind: "edit", input: /\*\*\* (?:Update|Add|Delete) File: (.+?)(?:\\n|$)/m.exec(text)?.[1] ?? null };
+      return {
+        ...other,
+        kind: "edit",
+        input: /\*\*\* (?:Update|Add|Delete) File: (.+?)(?:\\n|$)/m.exec(text)?.[1] ?? null,
+      };
     case "write_stdin":
       return { ...other, polls: handleOf("process", args.session_id) };
     case "wait":
@@ -60,7 +64,9 @@ function toolCallsIn(script: string): { tool: string; args: JsonObject }[] {
   const onCall = ({ callee, arguments: [first] }: CallExpression): void => {
     if (callee.type !== "MemberExpression" || nameOf(callee.object) !== "tools") return;
     const properties = first?.type === "ObjectExpression" ? first.properties : [];
-    const entries = properties.flatMap((each) => (each.type === "Property" ? [[nameOf(each.key), literalOf(each.value)]] : []));
+    const entries = properties.flatMap((each) =>
+      each.type === "Property" ? [[nameOf(each.key), literalOf(each.value)]] : [],
+    );
     calls.push({ tool: nameOf(callee.property), args: Object.fromEntries(entries) });
   };
   try {

@@ -72,7 +72,9 @@ export const ENVIRONMENT_RULES: readonly Rule[] = [
     nature: "friction",
     title: "`{program}` is not signed in",
     per: "program",
-    patterns: [/\b(?:Bad credentials|HTTP 401|Authentication failed|Permission denied \(publickey|ENEEDAUTH|gh auth login)/],
+    patterns: [
+      /\b(?:Bad credentials|HTTP 401|Authentication failed|Permission denied \(publickey|ENEEDAUTH|gh auth login)/,
+    ],
   },
   {
     cause: "permission-denied",
@@ -107,6 +109,9 @@ export const ENVIRONMENT_RULES: readonly Rule[] = [
     nature: "friction",
     title: "`{program}` is answered with HTTP {subject}",
     per: "job",
-    patterns: [/\(HTTP (?<subject>4\d\d)\)/, /^(?:curl: .*returned error:|Request failed with status code) (?<subject>4\d\d)/m],
+    patterns: [
+      /\(HTTP (?<subject>4\d\d)\)/,
+      /^(?:curl: .*returned error:|Request failed with status code) (?<subject>4\d\d)/m,
+    ],
   },
 ];

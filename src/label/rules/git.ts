@@ -8,7 +8,10 @@ export const GIT_RULES: readonly Rule[] = [
     class: "git_conflict",
     nature: "friction",
     title: "`git push` is rejected because the remote is ahead",
-    patterns: [/^ ! \[rejected\] .*\((?:non-fast-forward|fetch first)\)/m, /^hint: Updates were rejected because the (?:tip|remote)/m],
+    patterns: [
+      /^ ! \[rejected\] .*\((?:non-fast-forward|fetch first)\)/m,
+      /^hint: Updates were rejected because the (?:tip|remote)/m,
+    ],
     command: /\bgit .*\bpush\b/,
     unmistakable: true,
   },
@@ -26,7 +29,9 @@ export const GIT_RULES: readonly Rule[] = [
     class: "file_not_found",
     nature: "friction",
     title: "`git` is given a path or revision that it does not know",
-    patterns: [/^(?:fatal|error): (?:pathspec|ambiguous argument|path|bad revision|invalid object name) '(?<word>[^']+)'/m],
+    patterns: [
+      /^(?:fatal|error): (?:pathspec|ambiguous argument|path|bad revision|invalid object name) '(?<word>[^']+)'/m,
+    ],
     command: GIT,
   },
   {
@@ -42,7 +47,9 @@ export const GIT_RULES: readonly Rule[] = [
     class: "git_conflict",
     nature: "friction",
     title: "`git` refuses to overwrite uncommitted changes",
-    patterns: [/^error: (?:Your local changes to the following files|cannot (?:pull with )?rebase: You have unstaged)/m],
+    patterns: [
+      /^error: (?:Your local changes to the following files|cannot (?:pull with )?rebase: You have unstaged)/m,
+    ],
     command: GIT,
   },
   {

@@ -50,7 +50,10 @@ export const SHELL_RULES: readonly Rule[] = [
     class: "shell_syntax",
     nature: "friction",
     title: "The shell variable `{subject}` is read-only",
-    patterns: [fromShell(String.raw`read-only variable: (?<subject>\w+)`), fromShell(String.raw`(?<subject>\w+): readonly variable`)],
+    patterns: [
+      fromShell(String.raw`read-only variable: (?<subject>\w+)`),
+      fromShell(String.raw`(?<subject>\w+): readonly variable`),
+    ],
     unmistakable: true,
   },
   {
@@ -58,14 +61,20 @@ export const SHELL_RULES: readonly Rule[] = [
     class: "file_not_found",
     nature: "friction",
     title: "`cd` is given a directory that is not there",
-    patterns: [/^\S+:(?<program>cd):\d+: no such file or directory/m, fromShell("(?<program>cd): (?:.*: No such file|can't cd)")],
+    patterns: [
+      /^\S+:(?<program>cd):\d+: no such file or directory/m,
+      fromShell("(?<program>cd): (?:.*: No such file|can't cd)"),
+    ],
   },
   {
     cause: "script-not-executable",
     class: "permission",
     nature: "friction",
     title: "The shell is denied permission for `{subject}`",
-    patterns: [fromShell(String.raw`(?<subject>\S+): Permission denied`), fromShell(String.raw`permission denied: (?<subject>\S+)`)],
+    patterns: [
+      fromShell(String.raw`(?<subject>\S+): Permission denied`),
+      fromShell(String.raw`permission denied: (?<subject>\S+)`),
+    ],
   },
   {
     cause: "script-not-found",

@@ -46,8 +46,14 @@ export const USAGE_RULES: readonly Rule[] = [
     per: "program",
     patterns: [
       /^(?:\S*\/)?(?<program>[\w.-]+): (?:illegal|invalid|unknown|unrecognized) option -- ['‘]?(?<subject>\w)/m,
-      new RegExp(`^(?:\\S*/)?(?<program>(?!error|fatal)[\\w.-]+): (?:error: )?(?:unknown|unrecognized|bad|invalid) (?:option|flag|argument)s?:? ${FLAG}`, "im"),
-      new RegExp(`^(?:\\w+: )?(?:unknown (?:shorthand )?(?:option|flag|switch)|unrecognized (?:option|flag|argument)s?|no such option|flag provided but not defined):? ${FLAG}`, "im"),
+      new RegExp(
+        `^(?:\\S*/)?(?<program>(?!error|fatal)[\\w.-]+): (?:error: )?(?:unknown|unrecognized|bad|invalid) (?:option|flag|argument)s?:? ${FLAG}`,
+        "im",
+      ),
+      new RegExp(
+        `^(?:\\w+: )?(?:unknown (?:shorthand )?(?:option|flag|switch)|unrecognized (?:option|flag|argument)s?|no such option|flag provided but not defined):? ${FLAG}`,
+        "im",
+      ),
       /^error: unexpected argument '(?<subject>-[\w-]+)' found/m,
       /^(?<program>find): (?<subject>-\w+): unknown primary or operator/m,
     ],
@@ -85,5 +91,9 @@ export const BARE_USAGE_RULE: Rule = {
   nature: "friction",
   title: "`{program}` is called with arguments that it does not accept",
   per: "job",
-  patterns: [/^usage:/im, /^accepts (?:at most )?\d+ arg\(s\), received/m, /\bthe following (?:required )?arguments (?:are required|were not provided)/],
+  patterns: [
+    /^usage:/im,
+    /^accepts (?:at most )?\d+ arg\(s\), received/m,
+    /\bthe following (?:required )?arguments (?:are required|were not provided)/,
+  ],
 };

@@ -3,15 +3,20 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 
 /**
  * The project that a directory belongs to: its repository, and for a worktree the main one. A directory that is in no
- * repository, or not on this machine, stands for itself. A repository of dotfiles in the home folder is no project.
+ * repository, or not on this machine, stands for itself.
  */
 export function projectOf(directory: string, userHome: string): string {
-  if (!isAbsolute(directory) || !existsSync(directory)) return directory;
+  const checkout = checkoutOf(directory, userHome);
+  return checkout === null ? directory : (mainCheckoutOf(join(checkout, ".git")) ?? checkout);
+}
+
+/** The nearest folder with a `.git`. A repository of dotfiles in the home folder does not count. */
+export function checkoutOf(directory: string, userHome: string): string | null {
+  if (!isAbsolute(directory) || !existsSync(directory)) return null;
   for (let folder = directory; folder !== userHome && folder !== dirname(folder); folder = dirname(folder)) {
-    const marker = join(folder, ".git");
-    if (existsSync(marker)) return mainCheckoutOf(marker) ?? folder;
+    if (existsSync(join(folder, ".git"))) return folder;
   }
-  return directory;
+  return null;
 }
 
 /** In a worktree, `.git` is a file that points into the main checkout. */

@@ -1,0 +1,77 @@
+#!/bin/sh
+# Installs and builds whatever is missing, saying so first. With "test", also what the tests need.
+set -eu
+cd "$(dirname "$0")/.."
+exec >&2
+
+say() { echo "flywheel: $*"; }
+has() { command -v "$1" >/dev/null 2>&1 || [ -x "/usr/sbin/$1" ] || [ -x "/sbin/$1" ]; }
+# True if the first file is missing, or anything under the other paths is newer.
+outdated() {
+  stamp=$1
+  shift
+  [ ! -e "$stamp" ] || [ -n "$(find "$@" -newer "$stamp" | head -n 1)" ]
+}
+
+install_packages() {
+  root=
+  [ "$(id -u)" = 0 ] || root=sudo
+  say "installing $* through the system's package manager${root:+, with sudo}"
+  if has apt-get; then
+    $root apt-get update -qq && $root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+  elif has dnf; then
+    $root dnf install -y $(echo "$@" | sed 's/iproute2/iproute/')
+  elif has pacman; then
+    $root pacman -S --needed --noconfirm "$@"
+  elif has zypper; then
+    $root zypper --non-interactive install "$@"
+  elif has apk; then
+    $root apk add "$@"
+  else
+    return 1
+  fi
+}
+
+if ! has node || ! node -e 'process.exit(parseInt(process.versions.node) >= 20 ? 0 : 1)'; then
+  say "Node.js 20 or later is needed. Get it from https://nodejs.org"
+  exit 1
+fi
+
+if outdated node_modules/.package-lock.json package-lock.json || [ ! -d node_modules/esbuild ]; then
+  say "installing npm packages"
+  npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
+fi
+if outdated dist/cli.js src scripts/build.mjs package.json; then
+  say "building"
+  node scripts/build.mjs
+fi
+
+[ "$(uname)" = Linux ] || exit 0
+
+if [ "${1:-}" != test ]; then
+  # Only replay needs the sandbox, so a refusal is remembered and everything else goes on.
+  declined=node_modules/.bubblewrap-declined
+  if ! has bwrap && [ ! -e "$declined" ] && ! install_packages bubblewrap; then
+    say "bubblewrap could not be installed. Until it is, notes cannot be replayed; all else works."
+    touch "$declined"
+  fi
+  exit 0
+fi
+
+missing=
+# socat and ripgrep are what the macOS sandbox runtime needs in order to be tested on Linux.
+for need in bwrap:bubblewrap ip:iproute2 unshare:util-linux git:git socat:socat rg:ripgrep; do
+  has "${need%:*}" || missing="$missing ${need#*:}"
+done
+if [ -n "$missing" ] && ! install_packages $missing; then
+  say "install these packages and try again:$missing"
+  exit 1
+fi
+
+if outdated test/clients/node_modules/.ready test/clients/package-lock.json; then
+  say "installing the Claude Code and Codex CLIs that the tests drive, into test/clients"
+  cd test/clients
+  npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+  (cd node_modules/@anthropic-ai/claude-code && node install.cjs)
+  touch node_modules/.ready
+fi

@@ -1,0 +1,49 @@
+import { decisionOn } from "../attest/decisions.js";
+import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { FlywheelError } from "../model/errors.js";
+import type { StoredFix } from "../model/fix.js";
+import type { Workspace } from "../store/workspace.js";
+import { writeThroughDoor } from "./door.js";
+import { type Plan, planFix, targetPathOf } from "./plan.js";
+
+/** A fix after `apply` or `undo`. */
+export interface Written {
+  readonly fix: StoredFix;
+  readonly target: string;
+  /** Null if there was nothing to change. */
+  readonly diff: string | null;
+}
+
+/** Lands a fix if the gate lets it. `approved` is a person's approval, and never overrides a block. */
+export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean): Written {
+  const { store } = workspace;
+  if (fix.state === "applied") return { fix, target: targetPathOf(fix, store.home), diff: null };
+
+  const { plan, change } = planFix(workspace, fix);
+  const reasons = plan.gate.objections.map(({ message }) => message).join(" ");
+  if (change === null) {
+    holdBack(workspace, plan);
+    throw new FlywheelError(
+      "blocked",
+      `The gate blocks ${fix.id}. ${reasons}`,
+      "Approval cannot override a block. Nothing was written.",
+    );
+  }
+  if (plan.gate.ruling === "needs_approval" && !approved) {
+    const remedy = `Read it with \`flywheel show ${fix.id}\`, and approve it with \`flywheel apply ${fix.id} --yes\`.`;
+    throw new FlywheelError("needs_approval", `${fix.id} needs your approval. ${reasons}`, remedy);
+  }
+  writeThroughDoor(workspace, change, decisionOn("applied", plan, approved ? "person" : "gate"));
+  return { fix: store.fixes.find(fix.id) as StoredFix, target: plan.target, diff: plan.diff };
+}
+
+/** Records that a fix was blocked, or puts it in the queue for a person. Saying the same again records nothing. */
+export function holdBack({ store, now }: Workspace, plan: Plan): void {
+  const event = plan.gate.ruling === "block" ? "blocked" : "queued";
+  store.transaction(() => {
+    if (store.fixes.find(plan.fix.id)?.state === event) return;
+    store.fixes.setState(plan.fix.id, event, now());
+    recordDecision(store, decisionOn(event, plan, "gate"), now());
+  });
+  flushLedger(store);
+}

@@ -1,0 +1,96 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Agent } from "../agents/agent.js";
+import { AGENTS } from "../agents/registry.js";
+import { HOOK_SCRIPT, hookCommand, installedCommands, withHook, withoutHook } from "../hook/settings.js";
+import type { Decision } from "../model/decision.js";
+import { FlywheelError } from "../model/errors.js";
+import { hashBytes } from "../model/hash.js";
+import type { Machine } from "../model/machine.js";
+import type { Workspace } from "../store/workspace.js";
+import { readSmallFile, resolveLinks } from "../system/files.js";
+import { packagePath } from "../system/package.js";
+import { contentBefore, type FileChange, writeThroughDoor } from "./door.js";
+import { diffOf } from "./plan.js";
+
+export interface HookStatus {
+  readonly agent: string;
+  /** The client's settings file. */
+  readonly path: string;
+  readonly installed: boolean;
+}
+
+export interface HookChange extends HookStatus {
+  /** False if it was already so. */
+  readonly changed: boolean;
+}
+
+/** The clients that have been used on this machine, or the first that we know if none has. */
+export function agentsInUse(machine: Machine): readonly Agent[] {
+  const inUse = AGENTS.filter((agent) => existsSync(agent.configFolder(machine)));
+  return inUse.length > 0 ? inUse : AGENTS.slice(0, 1);
+}
+
+export function hookStatus({ machine }: Workspace, agent: Agent): HookStatus {
+  const { path, text } = readSettings(agent, machine);
+  return { agent: agent.name, path, installed: installedCommands(text, path).length > 0 };
+}
+
+/** Adds our one entry, or points it at this copy of Flywheel. The rest of the file stays. */
+export function installHook(workspace: Workspace, agent: Agent): HookChange {
+  const { path, before, text } = readSettings(agent, workspace.machine);
+  const command = hookCommand(packagePath("dist", HOOK_SCRIPT), workspace.store.home, agent);
+  const changed = !installedCommands(text, path).includes(command);
+  if (changed)
+    write(workspace, agent, "hook_installed", { path, before, after: Buffer.from(withHook(text, path, command)) });
+  return { agent: agent.name, path, installed: true, changed };
+}
+
+export function uninstallHook(workspace: Workspace, agent: Agent): HookChange {
+  const { path, before, text } = readSettings(agent, workspace.machine);
+  const changed = installedCommands(text, path).length > 0;
+  if (changed) {
+    const entry = workspace.store.journal.lastFor(subjectOf(agent));
+    const original = entry?.decision.event === "hook_installed" ? contentBefore(entry, before) : undefined;
+    // The exact bytes, unless the file has changed since or held an older entry of ours even then.
+    const isClean = original !== undefined && installedCommands(decode(original, path), path).length === 0;
+    write(workspace, agent, "hook_removed", {
+      path,
+      before,
+      after: isClean ? original : Buffer.from(withoutHook(text, path)),
+    });
+  }
+  return { agent: agent.name, path, installed: false, changed };
+}
+
+function subjectOf(agent: Agent): string {
+  return `hook:${agent.name}`;
+}
+
+function readSettings(agent: Agent, machine: Machine): { path: string; before: Uint8Array | null; text: string } {
+  const path = resolveLinks(join(agent.configFolder(machine), agent.hooks.file));
+  const before = readSmallFile(path);
+  return { path, before, text: decode(before, path) };
+}
+
+function decode(content: Uint8Array | null, path: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(content ?? undefined);
+  } catch (cause) {
+    throw new FlywheelError("bad_input", `${path} is not UTF-8 text.`, "Save it as UTF-8. It has not been changed.", {
+      cause,
+    });
+  }
+}
+
+function write(workspace: Workspace, agent: Agent, event: Decision["event"], change: FileChange): void {
+  const unrelatedToFixes = { cluster: null, fix: null, criterion: null, evidence: [], gate: null, file: null };
+  const diff = hashBytes(diffOf(change));
+  writeThroughDoor(workspace, change, {
+    event,
+    subject: subjectOf(agent),
+    ...unrelatedToFixes,
+    diff,
+    decidedBy: "person",
+  });
+}

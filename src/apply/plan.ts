@@ -1,0 +1,96 @@
+import { existsSync } from "node:fs";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { agentNamed } from "../agents/registry.js";
+import { covers } from "../cluster/summarise.js";
+import { sessionsIn } from "../cluster/workaround.js";
+import type { Target } from "../gate/edit.js";
+import { decide } from "../gate/gate.js";
+import { guardFileOf, guardPath } from "../hook/guards.js";
+import type { GateDecision } from "../model/decision.js";
+import { applyEdit } from "../model/edit.js";
+import type { Evidence } from "../model/evidence.js";
+import type { NoteContent, StoredFix } from "../model/fix.js";
+import { EVERYTHING } from "../store/selection.js";
+import type { Workspace } from "../store/workspace.js";
+import { readSmallFile, resolveLinks } from "../system/files.js";
+import type { FileChange } from "./door.js";
+
+/** What applying a fix would do right now, and what the gate says to that. */
+export interface Plan {
+  readonly fix: StoredFix;
+  /** The file that would be written. */
+  readonly target: string;
+  /** A unified diff. Null if the gate blocks the fix. */
+  readonly diff: string | null;
+  /** Oldest first. */
+  readonly evidence: readonly Evidence[];
+  readonly gate: GateDecision;
+}
+
+export function targetPathOf(fix: StoredFix, home: string): string {
+  return fix.kind === "note" ? fix.edit.path : guardPath(home, fix.id);
+}
+
+/** Looks at the fix's file afresh and asks the gate. There is a change only if the gate does not block. */
+export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; change: FileChange | null } {
+  const { store } = workspace;
+  const target = targetPathOf(fix, store.home);
+  const path = resolveLinks(target);
+  const before = readSmallFile(path);
+  const evidence = store.fixes.evidence(fix.id);
+  const gate = decide({
+    fix,
+    target: fix.kind === "note" ? describeTarget(workspace, fix, path, before) : null,
+    evidence,
+    sessions: sessionsIn([...store.calls.occurrences(EVERYTHING, fix.cluster)].filter((each) => covers(fix, each))),
+    isProjectHere: fix.scope.kind === "machine" || existsSync(fix.scope.root),
+    wasUndone: store.fixes.list(fix.cluster).some(({ id }) => store.journal.lastFor(id)?.decision.event === "undone"),
+  });
+  if (gate.ruling === "block") return { plan: { fix, target, diff: null, evidence, gate }, change: null };
+
+  const after =
+    fix.kind === "note"
+      ? applyEdit(before ?? new Uint8Array(), fix.edit)
+      : Buffer.from(`${JSON.stringify(guardFileOf(fix), null, 2)}\n`);
+  const change = after && { path, before, after };
+  return { plan: { fix, target, diff: change && diffOf(change), evidence, gate }, change };
+}
+
+export function diffOf({ path, before, after }: FileChange): string {
+  const [old, fresh] = [before, after].map((content) => new TextDecoder().decode(content ?? undefined)) as [
+    string,
+    string,
+  ];
+  const options = { context: 2, headerOptions: FILE_HEADERS_ONLY };
+  return createTwoFilesPatch(
+    before ? path : "/dev/null",
+    after ? path : "/dev/null",
+    old,
+    fresh,
+    undefined,
+    undefined,
+    options,
+  );
+}
+
+function describeTarget(
+  { store, machine }: Workspace,
+  note: NoteContent,
+  path: string,
+  content: Uint8Array | null,
+): Target {
+  const agent = agentNamed(note.agent);
+  const chosen = agent.instructionFile(note.scope, machine);
+  const personal = agent.instructionFile({ kind: "machine" }, machine);
+  const folders = [...(note.scope.kind === "project" ? [note.scope.root] : []), agent.configFolder(machine)];
+  const isLoaded = [chosen, personal].some((file) => resolveLinks(file) === path);
+  return {
+    path,
+    content,
+    allowedFolders: folders.map((folder) => resolveLinks(folder)),
+    flywheelHome: resolveLinks(store.home),
+    isLoaded,
+    loadLimit: agent.instructionLimit,
+    wouldHide: content === null ? agent.hiddenByCreating(note.edit.path) : null,
+  };
+}

@@ -1,0 +1,40 @@
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Decision, LedgerEntry } from "../model/decision.js";
+import { hashValue } from "../model/hash.js";
+import type { Store } from "../store/store.js";
+
+export function ledgerPath(store: Store): string {
+  return join(store.folder, "ledger.jsonl");
+}
+
+export function readLedgerText(store: Store): string {
+  return existsSync(ledgerPath(store)) ? readFileSync(ledgerPath(store), "utf8") : "";
+}
+
+/** Links a decision to the one before. Call it in the transaction that carries the decision out, then `flushLedger`. */
+export function recordDecision(store: Store, decision: Decision, now: number): LedgerEntry {
+  return store.transaction(() => {
+    const last = store.ledger.last();
+    const at = new Date(now).toISOString();
+    const content = { format: 1, seq: (last?.seq ?? 0) + 1, at, ...decision, prev: last?.hash ?? null } as const;
+    const entry: LedgerEntry = { ...content, hash: hashValue(content) };
+    store.ledger.add(entry, `${JSON.stringify(entry)}\n`);
+    return entry;
+  });
+}
+
+/** Appends the committed entries that the file still lacks. After a crash it completes even a half-written line. */
+export function flushLedger(store: Store): void {
+  if (store.ledger.unwritten().length === 0) return;
+  store.transaction(() => {
+    const lines = store.ledger.unwritten();
+    const waiting = lines.join("");
+    const written = readLedgerText(store);
+    const start = written.lastIndexOf(lines[0] ?? "");
+    const tail = written.slice(start >= 0 ? start : written.lastIndexOf("\n") + 1);
+    const missing = waiting.startsWith(tail) ? waiting.slice(tail.length) : `\n${waiting}`;
+    appendFileSync(ledgerPath(store), missing, { mode: 0o600, flush: true });
+    store.ledger.markWritten();
+  });
+}

@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { Argument, type Command } from "commander";
+import { quote } from "shell-quote";
+import type { Flywheel } from "../../flywheel.js";
+import type { HarvestReport } from "../../harvest/report.js";
+import {
+  type CommonFlags,
+  type FilterFlags,
+  parseCount,
+  withCommonFlags,
+  withFilterFlags,
+  withFlywheel,
+} from "../options.js";
+import { withProgress } from "../progress.js";
+import { renderCluster } from "../render/cluster.js";
+import { renderPlan, renderPlanSteps } from "../render/fix.js";
+import { noticeSkipped, renderHarvest } from "../render/harvest.js";
+import { renderClusterTable, renderNoSessions, renderSummary, renderSummarySteps } from "../render/summary.js";
+import { nextSteps, oneLine, show } from "../terminal.js";
+
+/** The commands that read transcripts and say what went wrong. */
+export function addDiagnoseCommands(program: Command): void {
+  withFilterFlags(program)
+    .option("--top <count>", "how many clusters to show (default: 10)", parseCount)
+    .action((flags: FilterFlags & { top?: number }) => withFlywheel(flags, (flywheel) => summarise(flywheel, flags)));
+
+  withCommonFlags(program.command("harvest"))
+    .description("read new transcripts into the store")
+    .argument("[paths...]", "transcripts, or folders to search at any depth (default: every client's own folders)")
+    .option("--out <folder>", "the same as --in")
+    .action((paths: string[], flags: CommonFlags & { out?: string }) =>
+      withFlywheel({ in: flags.out ?? flags.in }, async (flywheel) => {
+        show(flags.json, await harvest(flywheel, paths), (report) => [
+          ...renderHarvest(report),
+          ...nextSteps(report.filesFound > 0 ? [["", "see what keeps going wrong"]] : []),
+        ]);
+      }),
+    );
+
+  withFilterFlags(program.command("clusters"))
+    .description("list every cluster of failures, ranked")
+    .option("--top <count>", "only the first so many", parseCount)
+    .option("--min-size <calls>", "only clusters with at least so many calls", parseCount)
+    .action((flags: FilterFlags & { top?: number; minSize?: number }) =>
+      withFlywheel(flags, (flywheel) => {
+        const clusters = flywheel.clusters(flags).filter(({ calls }) => calls >= (flags.minSize ?? 1));
+        show(flags.json, clusters.slice(0, flags.top), renderClusterTable);
+      }),
+    );
+
+  withFilterFlags(program.command("show"))
+    .description("show a cluster's evidence, or a fix with its diff and the gate's decision")
+    .argument("<id>", "a cluster (cl_…) or a fix (fx_…); the start of the id will do")
+    .action((id: string, flags: FilterFlags) =>
+      withFlywheel(flags, (flywheel) => {
+        if (id.startsWith("fx_"))
+          show(flags.json, flywheel.plan(id), (plan) => [...renderPlan(plan), ...renderPlanSteps(plan)]);
+        else show(flags.json, flywheel.cluster(id, flags), renderCluster);
+      }),
+    );
+
+  withFilterFlags(program.command("export"))
+    .description("print every call or episode as JSON Lines")
+    .addArgument(new Argument("<what>").choices(["calls", "episodes"]))
+    .action((what: "calls" | "episodes", flags: FilterFlags) =>
+      withFlywheel(flags, async (flywheel) => {
+        for (const record of flywheel[what](flags)) {
+          if (!process.stdout.write(`${JSON.stringify(record)}\n`)) await once(process.stdout, "drain");
+        }
+      }),
+    );
+}
+
+async function harvest(flywheel: Flywheel, paths: string[]): Promise<HarvestReport> {
+  const report = await withProgress((progress) => flywheel.harvest({ paths, onProgress: progress.harvest }));
+  noticeSkipped(report);
+  return report;
+}
+
+async function summarise(flywheel: Flywheel, flags: FilterFlags & { top?: number }): Promise<void> {
+  const report = await harvest(flywheel, []);
+  const filters = Object.entries({ project: flags.project, agent: flags.agent, since: flags.since?.toISOString() });
+  const filterFlags = oneLine(
+    quote(filters.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value]))),
+  );
+  show(flags.json, { ...flywheel.summary(flags), harvest: report }, (summary) => {
+    if (summary.agents.length > 0)
+      return [...renderSummary(summary), ...renderSummarySteps(summary, filterFlags && ` ${filterFlags}`)];
+    const hasOthers = filterFlags !== "" && flywheel.summary().agents.length > 0;
+    return hasOthers ? [`No session matches ${filterFlags}.`] : renderNoSessions(report.searched);
+  });
+}

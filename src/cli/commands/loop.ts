@@ -1,0 +1,43 @@
+import { type Command, Option } from "commander";
+import type { LoopOptions } from "../../loop/loop.js";
+import { type FilterFlags, kindOption, parseCount, timeoutOption, withFilterFlags, withFlywheel } from "../options.js";
+import { withProgress } from "../progress.js";
+import { noticeSkipped } from "../render/harvest.js";
+import { renderLoop, renderLoopSteps } from "../render/loop.js";
+import { show } from "../terminal.js";
+import { noticeMissingHooks } from "./fix.js";
+
+export function addLoopCommand(program: Command): void {
+  withFilterFlags(program.command("loop"))
+    .description("harvest, then propose, gate and test a fix for each recurring failure")
+    .addOption(
+      new Option("--mode <mode>", "review queues every fix; auto can land some")
+        .choices(["auto", "review"])
+        .default("auto"),
+    )
+    .option("--apply", "in auto mode, land what the gate allows and the evidence confirms")
+    .option("--dry-run", "only say what would be proposed: replay nothing and write nothing")
+    .addOption(kindOption("propose only this kind (default: a note, or a guard where a note cannot be tested)"))
+    .option("--target <file>", "the file for notes (default: the one that the client loads)")
+    .option("--max <count>", "stop after so many fixes", parseCount)
+    .addOption(timeoutOption())
+    .action((flags: FilterFlags & LoopOptions & { timeout?: number }) =>
+      withFlywheel(flags, async (flywheel) => {
+        const report = await withProgress((progress) =>
+          flywheel.loop({
+            ...flags,
+            timeoutMs: flags.timeout,
+            onProgress: progress.harvest,
+            onCluster: ({ title }) => progress.step(`Working on: ${title}`),
+          }),
+        );
+        noticeSkipped(report.harvest);
+        show(flags.json, report, () => [...renderLoop(report), ...renderLoopSteps(report)]);
+        noticeMissingHooks(
+          flywheel,
+          report.steps.flatMap(({ result, plan }) => (result === "applied" && plan ? plan.fix : [])),
+        );
+        if (report.steps.some(({ result }) => result === "error")) process.exitCode = 1;
+      }),
+    );
+}

@@ -1,0 +1,69 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
+import { packagePath } from "../system/package.js";
+import { addAdminCommands } from "./commands/admin.js";
+import { addDemoCommand } from "./commands/demo.js";
+import { addDiagnoseCommands } from "./commands/diagnose.js";
+import { addFixCommands } from "./commands/fix.js";
+import { addLoopCommand } from "./commands/loop.js";
+import { notice, print, show } from "./terminal.js";
+
+const COULD_NOT = 1;
+const WRONG_USAGE = 2;
+
+function buildProgram(): Command {
+  const { name, version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
+  const program = new Command("flywheel")
+    .description(
+      "Finds what your coding agent keeps wasting time on, fixes it, and proves the fix.\nWith no command, reads new transcripts and shows the top friction.",
+    )
+    .version(version)
+    .helpCommand(true)
+    .enablePositionalOptions()
+    .showHelpAfterError("Add --help to see the usage.")
+    .exitOverride();
+  addDiagnoseCommands(program);
+  addFixCommands(program);
+  addLoopCommand(program);
+  addAdminCommands(program);
+  addDemoCommand(program);
+  program
+    .command("version")
+    .description("print the name and version")
+    .option("--json", "print the result as JSON")
+    .action((flags: { json?: boolean }) => show(flags.json, { name, version }, () => [`${name} ${version}`]));
+
+  return program.allowExcessArguments().hook("preAction", (_program, action) => {
+    if (action === program && program.args.length > 0) program.error(`error: unknown command '${program.args[0]}'`);
+    // A flag means the same before the command's name as after it.
+    for (const [key, value] of Object.entries(program.opts()))
+      action.setOptionValue(key, action.getOptionValue(key) ?? value);
+  });
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE;
+  const isOurs = error instanceof FlywheelError;
+  const code = isOurs ? error.code : (systemCodeOf(error) ?? "internal");
+  const remedy = isOurs ? error.remedy : remedyFor(code, error);
+  notice(`flywheel: ${messageOf(error)}\n${remedy}`);
+  if (process.argv.includes("--json")) print([JSON.stringify({ error: { code, message: messageOf(error), remedy } })]);
+  return COULD_NOT;
+}
+
+function remedyFor(code: string, error: unknown): string {
+  if (code === "SQLITE_BUSY") return "Another Flywheel is holding the store. Try again when it has finished.";
+  if (code !== "internal") return "Check that the disk is not full and that the files are yours, then try again.";
+  return `This is a bug in Flywheel.\n${error instanceof Error ? error.stack : ""}`;
+}
+
+// A reader such as `head` may stop listening, which is no failure of ours.
+process.stdout.on("error", (error) => process.exit(systemCodeOf(error) === "EPIPE" ? 0 : report(error)));
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}

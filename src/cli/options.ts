@@ -1,0 +1,81 @@
+import { basename, dirname, resolve } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { agentNamed } from "../agents/registry.js";
+import { Flywheel } from "../flywheel.js";
+import type { Filter } from "../model/cluster.js";
+import { FlywheelError } from "../model/errors.js";
+
+export interface CommonFlags {
+  readonly json?: boolean;
+  readonly in?: string;
+}
+
+export type FilterFlags = CommonFlags & Filter;
+
+const UNIT_MS = { h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const MAX_TIMEOUT_SECONDS = 86_400;
+
+export function withCommonFlags(command: Command): Command {
+  return command
+    .option("--json", "print the result as JSON")
+    .option("--in <folder>", "the Flywheel home to use (default: FLYWHEEL_HOME, else ~/.flywheel)");
+}
+
+export function withFilterFlags(command: Command): Command {
+  return withCommonFlags(command)
+    .option("--project <path-or-name>", "only this project")
+    .addOption(agentOption("only this client"))
+    .option("--since <when>", "only from this date (2026-03-01), or this far back (36h, 7d, 2w)", parseSince);
+}
+
+export function agentOption(description: string): Option {
+  return new Option("--agent <client>", `${description}: claude-code or codex`).argParser((name) => {
+    try {
+      return agentNamed(name).name;
+    } catch (error) {
+      throw error instanceof FlywheelError ? new InvalidArgumentError(error.remedy) : error;
+    }
+  });
+}
+
+export function kindOption(description: string): Option {
+  return new Option("--kind <kind>", description).choices(["note", "guard"]);
+}
+
+/** Gives milliseconds. */
+export function timeoutOption(): Option {
+  return new Option("--timeout <seconds>", "the time limit for each replayed command (default: 120)").argParser(
+    (text) => {
+      if (Number(text) > 0 && Number(text) <= MAX_TIMEOUT_SECONDS) return Number(text) * 1000;
+      throw new InvalidArgumentError(`Give a number of seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}.`);
+    },
+  );
+}
+
+export function parseCount(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number above 0.");
+}
+
+function parseSince(text: string): Date {
+  const [, amount, unit] = /^(\d{1,5})([hdw])$/.exec(text) ?? [];
+  if (unit) return new Date(Date.now() - Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]);
+  // `Date` would take 02/03 for either month, and 30 February for March.
+  const day = /^\d{4}-\d\d-\d\d(?=T|$)/.exec(text)?.[0];
+  if (day && new Date(day).toJSON()?.startsWith(day) && !Number.isNaN(Date.parse(text))) return new Date(text);
+  throw new InvalidArgumentError("Give a date such as 2026-03-01, or a span such as 36h, 7d or 2w.");
+}
+
+/** Opens the home that the flags name for the length of one command. A home may be named by its `episodes` folder. */
+export async function withFlywheel(
+  flags: CommonFlags,
+  work: (flywheel: Flywheel) => Promise<void> | void,
+): Promise<void> {
+  const folder = flags.in && resolve(flags.in);
+  const flywheel = new Flywheel({ home: folder && basename(folder) === "episodes" ? dirname(folder) : folder });
+  try {
+    await work(flywheel);
+  } finally {
+    flywheel.close();
+  }
+}

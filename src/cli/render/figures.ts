@@ -1,0 +1,17 @@
+import type { Detour } from "../../model/call.js";
+import { count } from "../../model/text.js";
+
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 2 });
+
+export function describeDetour({ calls, seconds, tokens }: Detour): string {
+  return `${count(calls, "call")}, ${describeDuration(seconds)}, ${COMPACT.format(tokens)} tokens`;
+}
+
+function describeDuration(seconds: number): string {
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  return seconds < 90 * 60 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+export function day(time: string | number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}

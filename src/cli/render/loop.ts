@@ -1,0 +1,54 @@
+import type { LoopStep } from "../../loop/improve.js";
+import type { LoopReport } from "../../loop/loop.js";
+import { count } from "../../model/text.js";
+import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
+import { describeEvidence, describeGate } from "./fix.js";
+
+export function renderLoop({ steps, dryRun }: LoopReport): string[] {
+  const amount = (result: LoopStep["result"]): number => steps.filter((step) => step.result === result).length;
+  const shown = steps.filter(({ result }) => result !== "no_fix_known" && result !== "already_fixed");
+  const totals = [
+    [amount("applied"), "applied"],
+    [amount("queued"), dryRun ? "to be queued" : "queued"],
+    [amount("blocked"), "blocked"],
+    [amount("error"), "with an error"],
+    [amount("already_fixed"), "already fixed"],
+    [amount("no_fix_known"), "with no known fix"],
+  ].flatMap(([number, what]) => (number ? `${number} ${what}` : []));
+  return [
+    ...shown.flatMap((step) => [...renderStep(step, dryRun), ""]),
+    steps.length === 0
+      ? "No friction has recurred in two sessions or more, so there is nothing to fix."
+      : hanging("", `${count(steps.length, "recurring failure")}: ${totals.join(", ")}.`),
+    ...(dryRun ? ["This was a dry run: nothing was replayed, written or stored."] : []),
+  ];
+}
+
+function renderStep({ cluster, result, reason, plan }: LoopStep, dryRun: boolean): string[] {
+  const paint = result === "applied" ? green : result === "queued" ? yellow : red;
+  const title = hanging("", `${bold(oneLine(cluster.title))}  ${dim(cluster.id)}`);
+  if (!plan) return [title, ...facts([["error", reason && oneLine(reason)]])];
+  const evidence = plan.evidence.at(-1);
+  return [
+    title,
+    ...facts([
+      [plan.fix.kind, oneLine(plan.fix.advice)],
+      plan.fix.kind === "note" ? ["file", oneLine(plan.target)] : ["why", reason && oneLine(reason)],
+      ["evidence", evidence ? describeEvidence(evidence) : null],
+      ["gate", describeGate(plan.gate)],
+      ["result", dryRun ? null : `${paint(result)} ${plan.fix.id}`],
+    ]),
+  ];
+}
+
+export function renderLoopSteps({ steps, dryRun }: LoopReport): string[] {
+  const plans = (result: LoopStep["result"]): NonNullable<LoopStep["plan"]>[] =>
+    steps.flatMap((step) => (step.result === result && step.plan ? step.plan : []));
+  const [applied] = plans("applied");
+  const queued = plans("queued").find(({ gate }) => gate.ruling === "allow") ?? plans("queued")[0];
+  const next: [string, string][] = [];
+  if (queued) next.push([`show ${queued.fix.id}`, "read a queued fix"]);
+  if (queued) next.push([`apply ${queued.fix.id}${queued.gate.ruling === "allow" ? "" : " --yes"}`, "land it"]);
+  if (applied) next.push([`undo ${applied.fix.id}`, "take a fix back out"]);
+  return dryRun ? [] : nextSteps(next);
+}

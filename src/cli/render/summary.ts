@@ -1,0 +1,94 @@
+import { agentNamed } from "../../agents/registry.js";
+import type { SearchedFolder } from "../../harvest/report.js";
+import type { Cluster } from "../../model/cluster.js";
+import { sum } from "../../model/collections.js";
+import { count } from "../../model/text.js";
+import type { Summary } from "../../report/summary.js";
+import { bold, dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
+import { day, describeDetour } from "./figures.js";
+import { renderSearched } from "./harvest.js";
+
+export function renderSummary({ agents, friction, clusters }: Summary): string[] {
+  const sessions = agents
+    .map((tally) => count(tally.sessions, `${agentNamed(tally.agent).displayName} session`))
+    .join(" and ");
+  const calls = count(
+    sum(agents, (tally) => tally.calls),
+    "call",
+  );
+  if (friction.calls === 0)
+    return [`${sessions}, ${calls}, and no friction: no call failed in a way that a fix could prevent.`];
+  const more = friction.clusters - clusters.length;
+  return [
+    hanging("", `${sessions}, ${calls}.`),
+    hanging(
+      "",
+      `${friction.calls.toLocaleString("en-US")} failed through friction. The detours cost ${describeDetour(friction.detour)}.`,
+    ),
+    ...clusters.flatMap((cluster, index) => ["", ...renderEntry(cluster, index + 1)]),
+    ...(more > 0 ? ["", dim(`And ${count(more, "smaller cluster")}.`)] : []),
+  ];
+}
+
+function renderEntry(cluster: Summary["clusters"][number], rank: number): string[] {
+  const state = { fixed: green(" fixed"), regressed: yellow(" regressed") }[cluster.state as string] ?? "";
+  const { workaround, offer } = cluster;
+  const offered = { derived: green(" · a fix is ready"), stock: " · stock advice available", none: "" }[
+    offer ?? "none"
+  ];
+  const worked = workaround ? `worked: ${describeWorkaround(workaround)}` : "no recovery seen";
+  return [
+    hanging(`${String(rank).padStart(2)}  `, `${bold(oneLine(cluster.title))}  ${dim(cluster.id)}${state}`),
+    hanging(
+      "    ",
+      `${describeReach(cluster)} · detour ${describeDetour(cluster.detour)} · last seen ${day(cluster.lastSeen)}`,
+    ),
+    hanging("    ", worked + (cluster.state === "fixed" ? "" : offered)),
+  ];
+}
+
+export function describeReach({ sessions, calls, hidden }: Cluster): string {
+  return `${count(sessions, "session")} · ${count(calls, "call")}${hidden > 0 ? ` (${hidden} hidden)` : ""}`;
+}
+
+export function describeWorkaround({
+  summary,
+  sessions,
+  recoveredSessions,
+}: NonNullable<Cluster["workaround"]>): string {
+  return `${oneLine(summary)} ${dim(`(${sessions} of ${count(recoveredSessions, "session")})`)}`;
+}
+
+/** `filterFlags` repeats the user's filter, so that the next command looks at the same failures. */
+export function renderSummarySteps({ clusters }: Summary, filterFlags: string): string[] {
+  const open = clusters.filter(({ state }) => state !== "fixed");
+  const first = open.find(({ offer }) => offer === "derived") ?? open[0];
+  if (!first) return [];
+  const canLoop = open.some(({ offer, sessions }) => offer !== null && sessions > 1);
+  return nextSteps([
+    [`show ${first.id}${filterFlags}`, "see the evidence"],
+    ...(canLoop ? [[`loop${filterFlags}`, "propose and test fixes, changing none of your files"] as const] : []),
+  ]);
+}
+
+export function renderNoSessions(searched: readonly SearchedFolder[]): string[] {
+  return [
+    "No sessions found. Looked in:",
+    ...renderSearched(searched),
+    "CLAUDE_CONFIG_DIR and CODEX_HOME move these folders.",
+    ...nextSteps([
+      ["demo", "watch the whole loop on sample transcripts"],
+      ["harvest FOLDER", "read transcripts kept somewhere else"],
+    ]),
+  ];
+}
+
+export function renderClusterTable(clusters: readonly Cluster[]): string[] {
+  if (clusters.length === 0) return ["No failed calls."];
+  const header = ["ID", "SESSIONS", "CALLS", "LAST SEEN", "NATURE", "STATE", "TITLE"].map((name) => dim(name));
+  const rows = clusters.map(({ id, sessions, calls, lastSeen, nature, state, title }) => [
+    ...[id, sessions.toLocaleString("en-US"), calls.toLocaleString("en-US")],
+    ...[day(lastSeen), nature, state, oneLine(title)],
+  ]);
+  return table([header, ...rows], [1, 2]);
+}

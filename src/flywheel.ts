@@ -1,0 +1,165 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { AGENTS, agentNamed } from "./agents/registry.js";
+import { applyFix, type Written } from "./apply/apply.js";
+import { finishInterruptedWrites } from "./apply/door.js";
+import { agentsInUse, type HookChange, type HookStatus, hookStatus, installHook, uninstallHook } from "./apply/hook.js";
+import { type Plan, planFix } from "./apply/plan.js";
+import { undoFix } from "./apply/undo.js";
+import { type LedgerVerification, verifyLedger } from "./attest/verify.js";
+import { listClusters, membersOf } from "./cluster/clusters.js";
+import type { HarvestOptions } from "./harvest/harvest.js";
+import type { HarvestReport } from "./harvest/report.js";
+import type { LoopOptions, LoopReport } from "./loop/loop.js";
+import type { Cluster, Filter } from "./model/cluster.js";
+import type { Evidence } from "./model/evidence.js";
+import type { FixKind, StoredFix } from "./model/fix.js";
+import { resolveId } from "./model/ids.js";
+import type { Machine } from "./model/machine.js";
+import { proposeFix } from "./propose/propose.js";
+import { type ClusterDetail, detailOf } from "./report/detail.js";
+import { type CallRecord, callRecords, type EpisodeRecord, episodeRecords } from "./report/exports.js";
+import { selectionOf } from "./report/filter.js";
+import { type Summary, summarise } from "./report/summary.js";
+import { Store } from "./store/store.js";
+import type { Workspace } from "./store/workspace.js";
+
+export interface FlywheelOptions {
+  /** Where the store and the ledger live. By default `FLYWHEEL_HOME`, else `~/.flywheel`. */
+  readonly home?: string;
+  /** Decides `HOME`, the clients' folders and the sandbox's toolchains. By default `process.env`. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+}
+
+export interface ProposeOptions extends Filter {
+  /** By default a note. */
+  readonly kind?: FixKind;
+  /** The file for a note. By default, the one that the client loads. */
+  readonly target?: string;
+}
+
+/**
+ * One Flywheel home. Wherever a method takes an id, the start of the id will do. A problem that the user can act on is
+ * thrown as a `FlywheelError`. Nothing is created on disk before a method needs the store.
+ */
+export class Flywheel {
+  readonly home: string;
+  readonly #machine: Machine;
+  #opened: Workspace | null = null;
+
+  constructor({ home, env = process.env }: FlywheelOptions = {}) {
+    this.#machine = { env, userHome: resolve(env.HOME || homedir()), platform: process.platform };
+    this.home = resolve(home || env.FLYWHEEL_HOME || join(this.#machine.userHome, ".flywheel"));
+  }
+
+  /** Stores what is new in the transcripts. Labels and clusters are current when it returns. */
+  async harvest(options: HarvestOptions = {}): Promise<HarvestReport> {
+    const { harvest } = await import("./harvest/harvest.js");
+    return harvest(this.#workspace.store, this.#machine, options);
+  }
+
+  /** The `top` friction clusters, ten by default, with totals. */
+  summary({ top = 10, ...filter }: Filter & { readonly top?: number } = {}): Summary {
+    return summarise(this.#workspace.store, selectionOf(this.#workspace, filter), top);
+  }
+
+  /** Every cluster, ranked: friction first, then by what a fix would save. */
+  clusters(filter: Filter = {}): Cluster[] {
+    return listClusters(this.#workspace.store, selectionOf(this.#workspace, filter));
+  }
+
+  /** One cluster, by id or signature, with its failed calls and its fixes. */
+  cluster(id: string, filter: Filter = {}): ClusterDetail {
+    return detailOf(this.#workspace.store, id, selectionOf(this.#workspace, filter));
+  }
+
+  calls(filter: Filter = {}): Iterable<CallRecord> {
+    return callRecords(this.#workspace.store, selectionOf(this.#workspace, filter));
+  }
+
+  episodes(filter: Filter = {}): Iterable<EpisodeRecord> {
+    return episodeRecords(this.#workspace.store, selectionOf(this.#workspace, filter));
+  }
+
+  /** Derives a fix for a cluster and stores it. Throws `no_fix_known` rather than guess. */
+  async propose(cluster: string, { kind = "note", target, ...filter }: ProposeOptions = {}): Promise<StoredFix> {
+    const { store, now } = this.#workspace;
+    const members = membersOf(store, cluster, selectionOf(this.#workspace, filter));
+    return store.fixes.add(proposeFix(members, { kind, target }, this.#machine), now());
+  }
+
+  /** Most recently changed first. */
+  fixes(): StoredFix[] {
+    return this.#workspace.store.fixes.list();
+  }
+
+  /** What `apply` would do now: the diff, the evidence so far and the gate's decision. It writes nothing. */
+  plan(fix: string): Plan {
+    return planFix(this.#workspace, this.#fix(fix)).plan;
+  }
+
+  /** Runs the proofs that fit the fix, and returns the new evidence. A proof that fails is a result, not an error. */
+  async measure(fix: string, { timeoutMs }: { readonly timeoutMs?: number } = {}): Promise<Evidence[]> {
+    const { measureFix } = await import("./measure/measure.js");
+    return [await measureFix(this.#workspace, this.#fix(fix), timeoutMs)];
+  }
+
+  /** Lands a fix. Throws `blocked`, or `needs_approval` unless a person has `approved`. */
+  async apply(fix: string, { approved = false }: { readonly approved?: boolean } = {}): Promise<Written> {
+    return applyFix(this.#workspace, this.#fix(fix), approved);
+  }
+
+  /** Takes a fix back out, keeping whatever else has changed in its file. */
+  async undo(fix: string): Promise<Written> {
+    return undoFix(this.#workspace, this.#fix(fix));
+  }
+
+  /** Harvests, then proposes, gates and measures a fix for each recurring failure. */
+  async loop(options: LoopOptions = {}): Promise<LoopReport> {
+    const { rehearseLoop, runLoop } = await import("./loop/loop.js");
+    if (options.dryRun) return rehearseLoop(this.home, { machine: this.#machine, now: Date.now }, options);
+    return runLoop(this.#workspace, options);
+  }
+
+  verifyLedger(): LedgerVerification {
+    return verifyLedger(this.#workspace.store);
+  }
+
+  /** Whether each client in use has the hook that enforces guards. */
+  hooks(): HookStatus[] {
+    return agentsInUse(this.#machine).map((agent) => hookStatus(this.#workspace, agent));
+  }
+
+  /** For one client, or for each that is in use. */
+  async installHook({ agent }: { readonly agent?: string } = {}): Promise<HookChange[]> {
+    const agents = agent === undefined ? agentsInUse(this.#machine) : [agentNamed(agent)];
+    return agents.map((each) => installHook(this.#workspace, each));
+  }
+
+  async uninstallHook({ agent }: { readonly agent?: string } = {}): Promise<HookChange[]> {
+    return (agent === undefined ? AGENTS : [agentNamed(agent)]).map((each) => uninstallHook(this.#workspace, each));
+  }
+
+  close(): void {
+    this.#opened?.store.close();
+    this.#opened = null;
+  }
+
+  get #workspace(): Workspace {
+    if (this.#opened) return this.#opened;
+    this.#opened = { store: new Store(this.home), machine: this.#machine, now: Date.now };
+    finishInterruptedWrites(this.#opened);
+    return this.#opened;
+  }
+
+  #fix(reference: string): StoredFix {
+    const fixes = this.fixes();
+    const id = resolveId(
+      reference,
+      fixes.map((fix) => fix.id),
+      "fix",
+      "Run `flywheel fixes` to list them.",
+    );
+    return fixes.find((fix) => fix.id === id) as StoredFix;
+  }
+}

@@ -1,0 +1,75 @@
+import type { GateDecision, Objection } from "../model/decision.js";
+import type { Evidence } from "../model/evidence.js";
+import type { Fix } from "../model/fix.js";
+import { count } from "../model/text.js";
+import { redact } from "../redact/redact.js";
+import { checkEdit, type Target } from "./edit.js";
+import { approval, block } from "./objections.js";
+
+/** Fewer sessions than this could be one bad afternoon. */
+export const MIN_SESSIONS_FOR_AUTO = 3;
+
+/** Advice like this may well have "worked next", but it gives something up. */
+const RISKY =
+  /\w:\/\/|\b(?:sudo|doas|curl|wget|npx|bunx|uvx|dlx)\b|[ `](?:-f|-k|-rf|--force\S*|--no-verify|--insecure|--no-sandbox|--break-system-packages|--dangerously\S*)[ `]|\w*(?:SKIP|HUSKY|NO_VERIFY|UNAUTHORIZED)\w*=/;
+
+/** Everything that the gate needs to know. It looks at nothing itself. */
+export interface Submission {
+  readonly fix: Fix;
+  /** The file that a note edits. Null for a guard, which goes into Flywheel's own folder. */
+  readonly target: Target | null;
+  /** Oldest first. */
+  readonly evidence: readonly Evidence[];
+  /** How many sessions in the fix's scope met the failure. */
+  readonly sessions: number;
+  readonly isProjectHere: boolean;
+  /** A fix for the same cluster was applied once, and a person took it back. */
+  readonly wasUndone: boolean;
+}
+
+/** The one policy on every path that writes a fix. */
+export function decide(submission: Submission): GateDecision {
+  const { fix, target } = submission;
+  const objections = [
+    ...checkProject(submission),
+    ...(fix.kind === "note" && target ? checkEdit(fix.edit, target) : []),
+    ...checkAdvice(fix.advice),
+    ...checkEvidence(submission),
+  ];
+  const blocks = objections.filter(({ ruling }) => ruling === "block");
+  if (blocks.length > 0) return { ruling: "block", objections: blocks };
+  return { ruling: objections.length > 0 ? "needs_approval" : "allow", objections };
+}
+
+function* checkProject({ fix, isProjectHere }: Submission): Iterable<Objection> {
+  if (isProjectHere || fix.scope.kind === "machine") return;
+  const objection = fix.kind === "note" ? block : approval;
+  yield objection("project_absent", `The project ${fix.scope.root} is not on this machine.`);
+}
+
+function* checkAdvice(advice: string): Iterable<Objection> {
+  if (redact(advice) !== advice) yield block("secret_in_text", "The advice holds something that looks like a secret.");
+  if (/[\p{Cc}\p{Cf}]/u.test(advice)) yield block("invisible_text", "The advice holds invisible characters.");
+  if (RISKY.test(advice))
+    yield approval("risky_advice", "The advice brings in a URL, a download or a weaker safeguard.");
+}
+
+function* checkEvidence({ fix, evidence, sessions, wasUndone }: Submission): Iterable<Objection> {
+  const latest = evidence.at(-1);
+  if (latest?.figures.workingStopped) {
+    yield block(
+      "stops_working_calls",
+      `It would have stopped ${count(latest.figures.workingStopped, "call")} that worked.`,
+    );
+  } else if (fix.source === "stock") {
+    yield approval("unproven", "This is stock advice, and unproven.");
+  } else if (latest?.verdict !== "confirmed") {
+    yield approval(
+      "unconfirmed",
+      latest ? `Its ${latest.method} proof came out as ${latest.verdict}.` : "It has not been measured.",
+    );
+  }
+  if (sessions < MIN_SESSIONS_FOR_AUTO)
+    yield approval("rarely_seen", `The failure was seen in only ${count(sessions, "session")}.`);
+  if (wasUndone) yield approval("undone_before", "A fix for this failure was undone before.");
+}

@@ -1,0 +1,22 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
+
+/**
+ * True only the first time that a session tries this command. The mark is written before the call is stopped, so a
+ * hook that cannot remember throws, and stops nothing.
+ */
+export function isFirstAttempt(home: string, session: string, command: string): boolean {
+  const folder = join(home, "stopped");
+  const mark = join(folder, createHash("sha256").update(`${session}\n${command}`).digest("hex"));
+  if (existsSync(mark)) return false;
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const old of readdirSync(folder).map((name) => join(folder, name))) {
+    const writtenAt = statSync(old, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Date.now() - writtenAt > KEPT_MS) rmSync(old, { force: true });
+  }
+  writeFileSync(mark, "");
+  return true;
+}

@@ -1,0 +1,71 @@
+import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { quote } from "shell-quote";
+import type { Agent } from "../agents/agent.js";
+import { FlywheelError } from "../model/errors.js";
+import { asObject, asObjects, asString, isObject } from "../model/json.js";
+
+/** Our entry in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
+
+export const HOOK_SCRIPT = "flywheel-hook.cjs";
+const EVENT_PATH = ["hooks", "PreToolUse"];
+const TIMEOUT_SECONDS = 10;
+
+export function hookCommand(script: string, home: string, agent: Agent): string {
+  return quote([process.execPath, script, home, agent.hooks.seeDirectory ? "command-cwd" : "session-cwd"]);
+}
+
+/** The commands of our own entries. */
+export function installedCommands(text: string, path: string): string[] {
+  return ourEntries(groupsIn(text, path)).map(({ command }) => command);
+}
+
+export function withHook(text: string, path: string, command: string): string {
+  const [ours] = ourEntries(groupsIn(text, path));
+  if (ours) return edited(text, [...EVENT_PATH, ours.group, "hooks", ours.index, "command"], command);
+  const group = { matcher: "Bash", hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] };
+  return edited(text.trim() === "" ? `${text}{}\n` : text, [...EVENT_PATH, -1], group);
+}
+
+export function withoutHook(text: string, path: string): string {
+  const groups = groupsIn(text, path);
+  const [ours] = ourEntries(groups);
+  if (!ours) return text;
+  const isAlone = asObjects(asObject(groups[ours.group]).hooks).length === 1;
+  const entry = isAlone ? [ours.group] : [ours.group, "hooks", ours.index];
+  return withoutHook(edited(text, [...EVENT_PATH, ...entry], undefined), path);
+}
+
+function ourEntries(groups: readonly unknown[]): { group: number; index: number; command: string }[] {
+  return groups.flatMap((each, group) =>
+    asObjects(asObject(each).hooks).flatMap((hook, index) => {
+      const command = asString(hook.command);
+      return command?.includes(HOOK_SCRIPT) ? { group, index, command } : [];
+    }),
+  );
+}
+
+function groupsIn(text: string, path: string): unknown[] {
+  const errors: ParseError[] = [];
+  // A space keeps every offset where it is, and the parser does not take a byte-order mark.
+  const settings: unknown =
+    parse(text.replace(/^\uFEFF/, " "), errors, { allowEmptyContent: true, allowTrailingComma: true }) ?? {};
+  const refuse = (why: string): FlywheelError =>
+    new FlywheelError("bad_input", `${path} ${why}.`, "Mend the file and run this again. It has not been changed.");
+  if (errors[0]) {
+    const line = text.slice(0, errors[0].offset).split("\n").length;
+    throw refuse(`is not valid JSON (${printParseErrorCode(errors[0].error)} at line ${line})`);
+  }
+  const { hooks = {} } = asObject(settings);
+  const { PreToolUse: groups = [] } = asObject(hooks);
+  if (!isObject(settings) || !isObject(hooks) || !Array.isArray(groups))
+    throw refuse("does not hold its hooks as `{hooks: {PreToolUse: [...]}}`");
+  return groups;
+}
+
+function edited(text: string, path: (string | number)[], value: unknown): string {
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: !indent.includes("\t"), tabSize: indent.length };
+  const mark = /^\uFEFF?/.exec(text)?.[0] ?? "";
+  const body = text.slice(mark.length);
+  return mark + applyEdits(body, modify(body, path, value, { formattingOptions }));
+}

@@ -1,0 +1,21 @@
+/** The public library. Whatever is exported here keeps working in every later release, so add to it deliberately. */
+
+export type { Written } from "./apply/apply.js";
+export type { HookChange, HookStatus } from "./apply/hook.js";
+export type { Plan } from "./apply/plan.js";
+export type { LedgerVerification } from "./attest/verify.js";
+export { Flywheel, type FlywheelOptions, type ProposeOptions } from "./flywheel.js";
+export type { HarvestOptions } from "./harvest/harvest.js";
+export type { HarvestProgress, HarvestReport } from "./harvest/report.js";
+export type { LoopStep } from "./loop/improve.js";
+export type { LoopOptions, LoopReport } from "./loop/loop.js";
+export type { CallStatus, Detour } from "./model/call.js";
+export type { Cluster, ClusterState, Filter, Occurrence, Workaround } from "./model/cluster.js";
+export type { GateDecision, LedgerEntry } from "./model/decision.js";
+export { type ErrorCode, FlywheelError } from "./model/errors.js";
+export type { Evidence, Verdict } from "./model/evidence.js";
+export type { FixKind, FixState, Scope, StoredFix } from "./model/fix.js";
+export type { FailureClass, Nature, Signature } from "./model/signature.js";
+export type { ClusterDetail } from "./report/detail.js";
+export type { CallRecord, EpisodeRecord } from "./report/exports.js";
+export type { Summary } from "./report/summary.js";

@@ -1,0 +1,71 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import type { Written } from "../apply/apply.js";
+import { undoFix } from "../apply/undo.js";
+import { type LedgerVerification, verifyLedger } from "../attest/verify.js";
+import { harvest } from "../harvest/harvest.js";
+import type { Machine } from "../model/machine.js";
+import { type Summary, summarise } from "../report/summary.js";
+import { EVERYTHING } from "../store/selection.js";
+import { Store } from "../store/store.js";
+import { packagePath } from "../system/package.js";
+import { withScratchFolder } from "../system/scratch.js";
+import { type LoopReport, runLoop } from "./loop.js";
+
+export interface DemoReport {
+  /** The transcripts are made up. Everything done with them is real. */
+  readonly samples: true;
+  readonly summary: Summary;
+  readonly loop: LoopReport;
+  readonly undone: readonly Written[];
+  /** Whether the project's instructions were, after the undo, byte for byte as at the start. */
+  readonly restored: boolean;
+  readonly ledger: LedgerVerification;
+}
+
+/** The real loop on a scratch project, home and store, all gone afterwards. Of the user's world it takes only PATH. */
+export function runDemo(path: string | undefined): Promise<DemoReport> {
+  return withScratchFolder(async (scratch) => {
+    const [project, userHome] = [join(scratch, "shop"), join(scratch, "home")];
+    laySamples(project, userHome);
+    const env = { PATH: [dirname(process.execPath), path ?? ""].join(delimiter) };
+    const machine: Machine = { env, userHome, platform: process.platform };
+    const workspace = { store: new Store(join(userHome, ".flywheel")), machine, now: Date.now };
+    const instructions = (): Buffer => readFileSync(join(project, "AGENTS.md"));
+    try {
+      const original = instructions();
+      await harvest(workspace.store, machine);
+      const summary = summarise(workspace.store, EVERYTHING, 10);
+      const loop = await runLoop(workspace, { mode: "auto", apply: true });
+      const applied = workspace.store.fixes.list().filter(({ state }) => state === "applied");
+      const undone = applied.map((fix) => undoFix(workspace, fix));
+      return {
+        samples: true,
+        summary,
+        loop,
+        undone,
+        restored: instructions().equals(original),
+        ledger: verifyLedger(workspace.store),
+      };
+    } finally {
+      workspace.store.close();
+    }
+  });
+}
+
+function laySamples(project: string, userHome: string): void {
+  cpSync(packagePath("samples", "project"), project, { recursive: true });
+  // Marks the project's root, even if the temporary folder lies inside some repository.
+  mkdirSync(join(project, ".git"));
+  const folders = { "claude-code": ".claude/projects/shop", codex: ".codex/sessions" };
+  for (const [client, folder] of Object.entries(folders)) {
+    mkdirSync(join(userHome, folder), { recursive: true });
+    for (const name of readdirSync(packagePath("samples", client))) {
+      const transcript = readFileSync(packagePath("samples", client, name), "utf8");
+      writeFileSync(
+        join(userHome, folder, name),
+        transcript.replaceAll("/sample/shop", () => JSON.stringify(project).slice(1, -1)),
+      );
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { agentNamed } from "../agents/registry.js";
+import { didItsJob } from "../label/recovery.js";
+import type { PlacedCall } from "../model/cluster.js";
+import type { Measurement } from "../model/evidence.js";
+import { type GuardContent, isInScope } from "../model/fix.js";
+import { count } from "../model/text.js";
+import { guardStops } from "../shell/correct.js";
+import { parseCommandLine } from "../shell/parse.js";
+
+/** Holds a guard against the recorded shell calls since its failure began. It runs none of them. */
+export function backtest(guard: GuardContent, calls: Iterable<PlacedCall>): Measurement {
+  const figures = { checked: 0, failures: 0, caught: 0, workingStopped: 0, otherStopped: 0 };
+  let example: string | null = null;
+  for (const call of calls) {
+    if (call.startedAt < guard.criterion.since || !isInScope(guard.scope, call.project)) continue;
+    const isMember = call.failure?.cluster === guard.cluster;
+    figures.checked++;
+    if (isMember) figures.failures++;
+    if (!wouldStop(guard, call)) continue;
+    if (isMember) {
+      figures.caught++;
+    } else if (didItsJob(call)) {
+      figures.workingStopped++;
+      example ??= call.id;
+    } else {
+      figures.otherStopped++;
+    }
+  }
+
+  const { checked, failures, caught, workingStopped } = figures;
+  const stopped =
+    example === null ? "no call that worked" : `${count(workingStopped, "call")} that worked, such as ${example}`;
+  return {
+    method: "backtest",
+    verdict: caught > 0 && workingStopped === 0 ? "confirmed" : "refuted",
+    detail: `Of ${count(checked, "recorded command")}, the guard would have caught ${caught} of ${count(failures, "failure")} and stopped ${stopped}.`,
+    figures,
+    runs: [],
+  };
+}
+
+function wouldStop({ correction, scope }: GuardContent, call: PlacedCall): boolean {
+  const directory = agentNamed(call.agent).hooks.seeDirectory ? call.directory : null;
+  const project = scope.kind === "project" ? scope.root : call.project;
+  return guardStops(correction, parseCommandLine(call.input ?? ""), { directory, project });
+}

@@ -1,0 +1,45 @@
+import { resolve } from "node:path";
+import { agentNamed } from "../agents/registry.js";
+import { byReach, type Members } from "../cluster/summarise.js";
+import { FlywheelError } from "../model/errors.js";
+import type { Fix, FixKind, GuardContent, NoteContent } from "../model/fix.js";
+import { contentId } from "../model/hash.js";
+import type { Machine } from "../model/machine.js";
+import { readSmallFile } from "../system/files.js";
+import { findAdvice } from "./advice.js";
+import { sealCriterion } from "./criterion.js";
+import { noteLines, placeNote } from "./note.js";
+import { chooseScope } from "./scope.js";
+
+export interface ProposalRequest {
+  readonly kind: FixKind;
+  /** The file for a note. By default, the one that the client loads. */
+  readonly target?: string | undefined;
+}
+
+/** Derives a fix from a cluster's members, with no model. Throws `no_fix_known` rather than guess. */
+export function proposeFix(allMembers: Members, { kind, target }: ProposalRequest, machine: Machine): Fix {
+  const { scope, members } = chooseScope(allMembers);
+  const criterion = sealCriterion(members);
+  const { cluster } = members[0].failure;
+  const agent = agentNamed(byReach(members, (member) => member.agent)[0] as string);
+  const advice = findAdvice(members, agent);
+
+  if (kind === "note") {
+    const path = target === undefined ? agent.instructionFile(scope, machine) : resolve(target);
+    const edit = placeNote(path, readSmallFile(path), noteLines(cluster, advice.advice), agent.instructionLimit);
+    return identified({ kind, cluster, scope, criterion, ...advice, agent: agent.name, edit });
+  }
+  if (target !== undefined) {
+    throw new FlywheelError("bad_input", "A guard is kept by Flywheel, so it takes no target.", "Leave out --target.");
+  }
+  if (advice.correction === null) {
+    const message = `No guard is known for ${cluster}: a guard judges shell commands, and this is a tool's own error.`;
+    throw new FlywheelError("no_fix_known", message, "Propose a note instead.");
+  }
+  return identified({ kind, cluster, scope, criterion, ...advice });
+}
+
+function identified(content: NoteContent | GuardContent): Fix {
+  return { id: contentId("fx", content), ...content };
+}

@@ -1,0 +1,57 @@
+import type { CallStatus } from "../model/call.js";
+import type { Outcome } from "../model/episode.js";
+import type { FailureClass, Nature } from "../model/signature.js";
+import type { Selection } from "../store/selection.js";
+import type { Store } from "../store/store.js";
+
+/** The rows of `flywheel export`. Scripts rely on them: add fields, and never rename one. */
+
+export interface CallRecord {
+  readonly id: string;
+  readonly agent: string;
+  readonly session: string;
+  readonly episode: string;
+  readonly project: string | null;
+  readonly startedAt: string;
+  readonly tool: string;
+  readonly input: string | null;
+  readonly status: CallStatus;
+  readonly exitCode: number | null;
+  /** These four are null unless the call failed. */
+  readonly nature: Nature | null;
+  readonly class: FailureClass | null;
+  readonly cluster: string | null;
+  readonly message: string | null;
+}
+
+export interface EpisodeRecord extends Outcome {
+  readonly id: string;
+  readonly agent: string;
+  readonly session: string;
+  readonly subagent: string | null;
+  readonly project: string | null;
+  readonly startedAt: string;
+  readonly prompt: string;
+}
+
+export function* callRecords(store: Store, selection: Selection): Iterable<CallRecord> {
+  for (const call of store.calls.select(selection)) {
+    const { id, agent, session, episode, project, tool, input, status, exitCode, failure } = call;
+    yield {
+      ...{ id, agent, session, episode, project, startedAt: new Date(call.startedAt).toISOString() },
+      ...{ tool, input, status, exitCode },
+      nature: failure?.diagnosis.nature ?? null,
+      class: failure?.diagnosis.class ?? null,
+      cluster: failure?.cluster ?? null,
+      message: failure?.message ?? null,
+    };
+  }
+}
+
+export function* episodeRecords(store: Store, selection: Selection): Iterable<EpisodeRecord> {
+  for (const episode of store.episodes.select(selection)) {
+    const { id, agent, session, subagent, project, prompt, label, tier, method, evidence } = episode;
+    const startedAt = new Date(episode.startedAt).toISOString();
+    yield { id, agent, session, subagent, project, startedAt, prompt, label, tier, method, evidence };
+  }
+}

@@ -1,0 +1,41 @@
+import { agentNamed } from "../agents/registry.js";
+import { listClusters } from "../cluster/clusters.js";
+import type { Detour } from "../model/call.js";
+import type { Cluster } from "../model/cluster.js";
+import { sum } from "../model/collections.js";
+import { stockAdvice } from "../propose/advice.js";
+import type { Tally } from "../store/calls.js";
+import type { Selection } from "../store/selection.js";
+import type { Store } from "../store/store.js";
+
+/** What Flywheel can offer for a cluster with no model: a fix derived from its recoveries, or stock advice. */
+export type Offer = "derived" | "stock" | null;
+
+/** The answer to "what does my agent keep wasting time on?". */
+export interface Summary {
+  readonly agents: readonly Tally[];
+  /** Over every friction cluster, not only those listed. */
+  readonly friction: { readonly clusters: number; readonly calls: number; readonly detour: Detour };
+  /** The friction clusters that matter most, in order. */
+  readonly clusters: readonly (Cluster & { readonly offer: Offer })[];
+}
+
+export function summarise(store: Store, selection: Selection, top: number): Summary {
+  const friction = listClusters(store, selection).filter(({ nature }) => nature === "friction");
+  const total = (measure: keyof Detour): number => sum(friction, ({ detour }) => detour[measure]);
+  return {
+    agents: store.calls.tally(selection),
+    friction: {
+      clusters: friction.length,
+      calls: sum(friction, ({ calls }) => calls),
+      detour: { calls: total("calls"), seconds: total("seconds"), tokens: total("tokens") },
+    },
+    clusters: friction.slice(0, top).map((cluster) => ({ ...cluster, offer: offerFor(cluster) })),
+  };
+}
+
+export function offerFor({ nature, workaround, cause, agents }: Cluster): Offer {
+  if (nature === "work") return null;
+  if (workaround?.correction) return "derived";
+  return stockAdvice(cause.cause, agentNamed(agents[0] as string)) === null ? null : "stock";
+}

@@ -1,0 +1,152 @@
+import { type Dirent, existsSync, readdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { distinct } from "../model/collections.js";
+import { systemCodeOf } from "../model/errors.js";
+import type { Machine } from "../model/machine.js";
+import { isSecretName, isWithin } from "../model/paths.js";
+import { pathFolders } from "./process.js";
+import type { SandboxSettings } from "./sandbox.js";
+
+/** What of this machine a sandboxed command gets to see: toolchains, and no secrets. */
+
+export const SYSTEM_FOLDERS = ["/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
+const SYSTEM_SECRETS = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"];
+
+/** Where programs on the PATH keep the rest of themselves, and the package caches that builds read. */
+const HOME_TOOLCHAINS = [
+  ".rustup",
+  ".cargo/registry",
+  ".cargo/git",
+  "go/pkg/mod",
+  ".m2/repository",
+  ".gradle/caches",
+  ".gradle/wrapper",
+  ".volta",
+  ".asdf",
+  ".sdkman/candidates",
+  ".dotnet",
+  ".nuget/packages",
+  ".gem/ruby",
+  ".bun/install",
+  ".local/lib",
+  ".local/pipx",
+  ".local/share/pipx",
+  ".local/share/uv/python",
+  ".local/share/uv/tools",
+  ".local/share/mise/installs",
+  ".local/share/pnpm",
+  ".cache/node/corepack",
+  ".tool-versions",
+];
+
+const TOOLCHAIN_VARIABLES = [
+  "PATH",
+  "LANG",
+  "LC_ALL",
+  "TZ",
+  "USER",
+  "JAVA_HOME",
+  "GOROOT",
+  "GOPATH",
+  "CARGO_HOME",
+  "RUSTUP_HOME",
+  "PYENV_ROOT",
+  "PYENV_VERSION",
+  "VIRTUAL_ENV",
+  "CONDA_PREFIX",
+  "NVM_DIR",
+  "VOLTA_HOME",
+  "ASDF_DATA_DIR",
+  "DOTNET_ROOT",
+  "GEM_HOME",
+];
+
+const SECRET_SEARCH_DEPTH = 4;
+const INSTALLED_PACKAGES = new Set(["node_modules", ".git", ".venv", "venv", "target", "vendor"]);
+
+export function sandboxEnvironment({ env, userHome }: Machine): Record<string, string> {
+  const passed = TOOLCHAIN_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : []));
+  return { ...Object.fromEntries(passed), HOME: userHome, NO_COLOR: "1", npm_config_update_notifier: "false" };
+}
+
+/** Showing such a folder would show the whole home. */
+export function holdsUserHome(folder: string, { userHome }: Machine): boolean {
+  return isWithin(realpathSync(folder), existsSync(userHome) ? realpathSync(userHome) : userHome);
+}
+
+/** The folders outside the system's own that the programs on the user's PATH need. None contains another. */
+export function toolchainPaths(machine: Machine): string[] {
+  const { env, userHome } = machine;
+  const isSystem = (path: string): boolean => SYSTEM_FOLDERS.some((folder) => isWithin(folder, path));
+  const onPath = pathFolders(machine).filter(existsSync);
+  const linkedTo = onPath.flatMap((folder) =>
+    isSystem(folder) && folder !== "/usr/local/bin" ? [] : linkTargetsIn(folder),
+  );
+  const paths = [
+    ...[...onPath, ...linkedTo].map((folder) => installationOf(folder, machine)),
+    ...HOME_TOOLCHAINS.map((name) => join(userHome, name)),
+    ...[env.RUSTUP_HOME, env.JAVA_HOME, env.GOROOT].flatMap((path) => path || []),
+  ];
+  return outermost(paths.filter((path) => !isSystem(path) && existsSync(path) && !holdsUserHome(path, machine)));
+}
+
+/** `~/.nvm/versions/node/v22/bin` needs the `lib` beside it. `~/.local` and `~/.cargo` also hold credentials. */
+function installationOf(folder: string, machine: Machine): string {
+  const parent = dirname(folder);
+  const isPrefix =
+    /^(?:s?bin|shims)$/.test(basename(folder)) &&
+    basename(parent) !== ".local" &&
+    !holdsUserHome(parent, machine) &&
+    ["lib", "libexec", "versions", "package.json"].some((name) => existsSync(join(parent, name)));
+  return isPrefix ? parent : folder;
+}
+
+function linkTargetsIn(folder: string): string[] {
+  const links = entriesOf(folder).flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
+  return distinct(links.filter(existsSync).map((link) => dirname(realpathSync(link))));
+}
+
+/** The secret files and private folders that lie in what would be shown. None contains another. */
+export function secretPaths(
+  roots: readonly string[],
+  toolchains: readonly string[],
+  { hidden }: SandboxSettings,
+): string[] {
+  const shown = [...roots, ...toolchains, ...SYSTEM_FOLDERS];
+  return outermost(
+    [
+      ...roots.flatMap((root) => secretsIn(root, SECRET_SEARCH_DEPTH)),
+      ...toolchains.flatMap((toolchain) => secretsIn(toolchain, 1)),
+      ...SYSTEM_SECRETS,
+      ...hidden,
+    ].filter((path) => existsSync(path) && shown.some((folder) => isWithin(folder, path))),
+  );
+}
+
+function secretsIn(folder: string, depth: number): string[] {
+  return entriesOf(folder).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    // A virtual environment is often called `.env` too.
+    if (isSecretName(entry.name) && !existsSync(join(path, "pyvenv.cfg"))) {
+      return entry.isSymbolicLink() && existsSync(path) ? realpathSync(path) : path;
+    }
+    return depth > 1 && entry.isDirectory() && !INSTALLED_PACKAGES.has(entry.name) ? secretsIn(path, depth - 1) : [];
+  });
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    // What the user cannot list, the sandboxed command cannot either.
+    if (systemCodeOf(error) === "EACCES" || systemCodeOf(error) === "ENOTDIR") return [];
+    throw error;
+  }
+}
+
+export function outermost(paths: readonly string[]): string[] {
+  const unique = distinct(paths);
+  return unique.filter(
+    (path) => !unique.some((other) => other !== path && isWithin(other, path) && !isWithin(path, other)),
+  );
+}

@@ -1,0 +1,47 @@
+import { Bubblewrap } from "./bubblewrap.js";
+import { findProgram } from "./process.js";
+import { findSandboxRuntime, SandboxRuntime } from "./runtime.js";
+import type { Sandbox, SandboxSettings } from "./sandbox.js";
+
+const PROBE_TIMEOUT_MS = 20_000;
+
+/** Why there is no sandbox, and how to get one. */
+export interface NoSandbox {
+  readonly missing: string;
+}
+
+/** This machine's sandbox, once it has been seen to work. */
+export async function findSandbox(settings: SandboxSettings): Promise<Sandbox | NoSandbox> {
+  const sandbox = installedSandbox(settings);
+  if ("missing" in sandbox) return sandbox;
+  const probe = await sandbox.run({ command: "true", directory: "/", roots: [], timeoutMs: PROBE_TIMEOUT_MS });
+  if (probe.ran && probe.exitCode === 0) return sandbox;
+  const cause = probe.ran ? `its shell does not run (${probe.output.trim()})` : probe.reason;
+  const hint =
+    settings.machine.platform === "linux"
+      ? " Bubblewrap needs unprivileged user namespaces: Ubuntu 24.04 and later restrict them through AppArmor, and most containers forbid them."
+      : "";
+  return { missing: `The sandbox does not work here: ${cause}.${hint}` };
+}
+
+function installedSandbox(settings: SandboxSettings): Sandbox | NoSandbox {
+  switch (settings.machine.platform) {
+    case "linux": {
+      const program = findProgram("bwrap", settings.machine);
+      if (program) return new Bubblewrap(program, settings);
+      return {
+        missing: "There is no sandbox. Install bubblewrap, for example with `sudo apt-get install bubblewrap`.",
+      };
+    }
+    case "darwin": {
+      const script = findSandboxRuntime();
+      if (script) return new SandboxRuntime(script, settings);
+      return {
+        missing:
+          "There is no sandbox. Reinstall Flywheel with its optional dependencies, which bring @anthropic-ai/sandbox-runtime.",
+      };
+    }
+    default:
+      return { missing: "There is no sandbox for this system. Replay needs Linux (WSL 2 will do) or macOS." };
+  }
+}
