@@ -93,7 +93,8 @@ export function describeCorrection({ command, change }: Correction): string {
   }
 }
 
-function describeRecovery({ kind, input, recoveredBy }: Occurrence): string {
+function describeRecovery({ kind, input, recovery, recoveredBy }: Occurrence): string {
+  if (recovery?.reread) return "reading the file, then editing it again";
   const isSame = recoveredBy?.input === input;
   if (kind === "edit" || kind === "read")
     return isSame ? `another ${kind} of the same file` : "the same file name in another folder";

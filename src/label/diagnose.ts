@@ -9,7 +9,7 @@ export function diagnoseMatch({ rule, program, subject, culprit }: Match, tool: 
   const signature: Signature = {
     cause: rule.cause,
     program: programFor(),
-    subject: subject === null ? null : clipEnd(subject, 100),
+    subject: subject === null ? null : clipEnd(rule.spell?.(subject) ?? subject, 100),
   };
   const title = rule.title.replace(
     /\{(program|subject)\}/g,
@@ -27,7 +27,7 @@ export function diagnoseMatch({ rule, program, subject, culprit }: Match, tool: 
 /** A failure that no rule knows is grouped by who failed and by the template of its message. */
 export function diagnoseUnknown(message: string, culprit: Invocation | null, tool: string): Diagnosis {
   const program = culprit ? jobOf(culprit) : tool;
-  const subject = templateOf(message) || null;
+  const subject = templateOf(message.replace(/^(?:error|fatal): /i, "")) || null;
   return {
     signature: { cause: "unrecognised", program, subject },
     class: "other",

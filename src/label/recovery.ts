@@ -3,7 +3,7 @@ import { type Call, type FailedCall, isFailed, type Recovery } from "../model/ca
 import { isJobReport } from "../model/signature.js";
 import { placeInProject } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
-import { type Attempt, compareAttempts } from "./compare.js";
+import { type Attempt, compareAttempts, type SameJob } from "./compare.js";
 
 /** A call further on than this is more likely a new job than a recovery. */
 export const RECOVERY_WINDOW = 20;
@@ -23,25 +23,31 @@ export class RecoveryFinder {
   find(failed: FailedCall, later: readonly Call[]): Recovery | null {
     // A red test has recovered only once it is green; a mistyped test command, as soon as the tests run.
     const isFriction = failed.failure.diagnosis.nature === "friction";
-    for (const candidate of later.slice(0, RECOVERY_WINDOW)) {
+    for (const [index, candidate] of later.slice(0, RECOVERY_WINDOW).entries()) {
       if (candidate.kind !== failed.kind || !(isFriction ? didItsJob(candidate) : candidate.status === "ok")) continue;
       // Calls of one reply were written together, before the agent had seen the failure.
       if (candidate.reply !== null && candidate.reply === failed.reply) continue;
-      const recovery =
-        failed.kind === "shell" ? this.asShellRecovery(failed, candidate) : asToolRecovery(failed, candidate);
-      if (recovery) return recovery;
+      const sameJob =
+        failed.kind === "shell" ? this.compareCommands(failed, candidate) : compareToolCalls(failed, candidate);
+      if (!sameJob) continue;
+      const reread =
+        failed.kind === "edit" &&
+        later.slice(0, index).some((call) => call.kind === "read" && call.input === candidate.input);
+      return { call: candidate.id, change: sameJob.change, reread };
     }
     return null;
   }
 
-  private asShellRecovery(failed: FailedCall, candidate: Call): Recovery | null {
+  private compareCommands(failed: FailedCall, candidate: Call): SameJob | null {
     const culprit = this.attemptsOf(failed).find(({ invocation }) => invocation.offset === failed.failure.culprit);
     if (!culprit) return null;
     const comparisons = this.attemptsOf(candidate).flatMap(
       (attempt) => compareAttempts(culprit, attempt, failed.failure.diagnosis.signature) ?? [],
     );
     if (comparisons.length === 0) return null;
-    return { call: candidate.id, change: comparisons.find(({ change }) => change !== null)?.change ?? null };
+    // When the shell cannot parse a line, no one command in it is to blame, and nor is a change to one the cure.
+    if (failed.failure.diagnosis.class === "shell_syntax") return { change: null };
+    return comparisons.find(({ change }) => change !== null) ?? { change: null };
   }
 
   private attemptsOf(call: Call): readonly Attempt[] {
@@ -57,10 +63,10 @@ export class RecoveryFinder {
   }
 }
 
-function asToolRecovery(failed: FailedCall, candidate: Call): Recovery | null {
+function compareToolCalls(failed: FailedCall, candidate: Call): SameJob | null {
   const isAboutAFile = failed.kind === "read" || failed.kind === "edit";
   const sameJob = isAboutAFile
     ? basename(failed.input ?? "") === basename(candidate.input ?? "")
     : failed.tool === candidate.tool;
-  return sameJob ? { call: candidate.id, change: null } : null;
+  return sameJob ? { change: null } : null;
 }

@@ -82,6 +82,8 @@ export interface Recovery {
   readonly call: string;
   /** How its command differs from the failed one, where the difference can be stated as a rule. */
   readonly change: Change | null;
+  /** The file of a failed edit was read before it was edited again. */
+  readonly reread: boolean;
 }
 
 /** What followed a failed call. */

@@ -15,6 +15,8 @@ export interface Rule {
   readonly title: string;
   /** One cluster for each program (`git`), or for each job (`git push`). Without it, programs share a cluster. */
   readonly per?: "program" | "job";
+  /** Gives `subject` one spelling, where programs quote it in several. */
+  readonly spell?: (subject: string) => string;
   /** The rule holds only for a command whose words, joined by spaces, match this. */
   readonly command?: RegExp;
   /** The message is so distinctive that it counts even behind a pipe and without naming the command. */

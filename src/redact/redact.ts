@@ -1,7 +1,8 @@
 export const REDACTED = "[REDACTED]";
 
+/** How the name of a secret ends. `TOKEN_2` is one, and `token_count` is not. */
 const SECRET_NAME =
-  "[\\w.-]{0,40}(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|signing|encryption|auth|master|license)[_-]?key|[_-]pass|[_-]pwd)(?:_\\w{1,20})?";
+  "(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|signing|encryption|auth|master|license)[_-]?key|[_-]pass|[_-]pwd)(?:_(?!count|limit|usage|file|path|dir|url|name|type|id)\\w{1,20})?";
 
 /** A value that names or computes a secret instead of being one: `$TOKEN`, `<your key>`, `true`, `os.environ[…]`. */
 const NOT_A_SECRET =
@@ -19,10 +20,10 @@ const PATTERNS: readonly RegExp[] = [
   /\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]["']?[^\s:"']{1,100}:(?<secret>[^\s"']+)/dg,
   /\b(?:mysql\w{0,5}|mariadb|sshpass)\b[^\n|;&]{0,200}? -p ?["']?(?<secret>[^\s"'-][^\s"']{2,})/dg,
   /\b[A-Z][A-Z0-9_]{0,40}_KEY=["']?(?<secret>[^\s"']{8,})/dg,
-  new RegExp(`(?<![\\w.-])${SECRET_NAME}\\\\?["']? ?[:=] ?\\\\?(["'])(?<secret>[^\\n]{3,}?)\\\\?\\1`, "dgi"),
-  new RegExp(`(?<![\\w.-])${SECRET_NAME}=(?<secret>[^\\s"'\\\\&;=][^\\s"'&;]{2,})`, "dgi"),
+  new RegExp(`${SECRET_NAME}\\\\?["']? ?[:=] ?\\\\?(["'])(?<secret>[^\\n]{3,}?)\\\\?\\1`, "dgi"),
+  new RegExp(`${SECRET_NAME}=(?<secret>[^\\s"'\\\\&;=][^\\s"'&;]{2,})`, "dgi"),
   // After a colon or a flag an ordinary word is likelier than a secret ("unexpected token: import"), so ask for a digit.
-  new RegExp(`(?<![\\w./-])${SECRET_NAME}(?:: ?| = )(?<secret>(?=[^\\s"']{0,60}\\d)[^\\s"',;]{6,})`, "dgi"),
+  new RegExp(`${SECRET_NAME}(?:: ?| = )(?<secret>(?=[^\\s"']{0,60}\\d)[^\\s"',;]{6,})`, "dgi"),
   /(?<![\w-])--(?:[a-z]{1,20}-)?(?:password|token|secret|api-?key) ["']?(?<secret>[^\s"'-][^\s"']{3,})/dg,
 ];
 

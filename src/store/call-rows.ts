@@ -1,4 +1,4 @@
-import type { Call, Failure } from "../model/call.js";
+import type { FailedCall, Failure } from "../model/call.js";
 import type { Occurrence, PlacedCall } from "../model/cluster.js";
 import type { FailureClass, Nature } from "../model/signature.js";
 
@@ -12,7 +12,6 @@ export interface CallRow extends Omit<PlacedCall, "verbatim" | "failure"> {
 
 export interface OccurrenceRow extends CallRow {
   readonly recovery: string | null;
-  readonly change: string | null;
   readonly recoveryTool: string | null;
   readonly recoveryInput: string | null;
   readonly detourCalls: number;
@@ -43,21 +42,21 @@ const CALL_COLUMNS = `c.agent, c.id, c.episode, c.position, c.reply, c.tool, c.k
 export const SELECT_CALLS = `SELECT ${CALL_COLUMNS} FROM calls c JOIN episodes e ON e.id = c.episode
   LEFT JOIN failures f ON f.agent = c.agent AND f.call = c.id LEFT JOIN clusters k ON k.id = f.cluster`;
 
-export const SELECT_OCCURRENCES = `SELECT ${CALL_COLUMNS}, f.recovery, f.change,
+export const SELECT_OCCURRENCES = `SELECT ${CALL_COLUMNS}, f.recovery,
     r.tool AS recoveryTool, r.input AS recoveryInput,
     f.detour_calls AS detourCalls, f.detour_seconds AS detourSeconds, f.detour_tokens AS detourTokens
   FROM failures f JOIN clusters k ON k.id = f.cluster JOIN calls c ON c.agent = f.agent AND c.id = f.call
-  JOIN episodes e ON e.id = c.episode LEFT JOIN calls r ON r.agent = f.agent AND r.id = f.recovery`;
+  JOIN episodes e ON e.id = c.episode LEFT JOIN calls r ON r.agent = f.agent AND r.id = f.recovery ->> 'call'`;
 
 export function callFromRow(row: CallRow): PlacedCall {
   return { ...row, verbatim: row.verbatim === 1, failure: row.failure === null ? null : failureFrom(row.failure) };
 }
 
 export function occurrenceFromRow(row: OccurrenceRow): Occurrence {
-  const { recovery, change, recoveryTool, recoveryInput, detourCalls, detourSeconds, detourTokens, ...call } = row;
+  const { recovery, recoveryTool, recoveryInput, detourCalls, detourSeconds, detourTokens, ...call } = row;
   return {
-    ...(callFromRow(call) as PlacedCall & { failure: NonNullable<Call["failure"]> }),
-    recovery: recovery === null ? null : { call: recovery, change: change === null ? null : JSON.parse(change) },
+    ...(callFromRow(call) as PlacedCall & FailedCall),
+    recovery: recovery === null ? null : JSON.parse(recovery),
     recoveredBy: recoveryTool === null ? null : { tool: recoveryTool, input: recoveryInput },
     detour: { calls: detourCalls, seconds: detourSeconds, tokens: detourTokens },
   };

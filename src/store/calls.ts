@@ -56,9 +56,9 @@ export class Calls {
 
   saveAftermath(agent: string, call: string, { recovery, detour }: Aftermath): void {
     this.db.run(
-      `UPDATE failures SET recovery = ?, change = ?, detour_calls = ?, detour_seconds = ?, detour_tokens = ?
+      `UPDATE failures SET recovery = ?, detour_calls = ?, detour_seconds = ?, detour_tokens = ?
        WHERE agent = ? AND call = ?`,
-      ...[recovery?.call ?? null, recovery?.change ? JSON.stringify(recovery.change) : null],
+      recovery && JSON.stringify(recovery),
       ...[detour.calls, detour.seconds, detour.tokens, agent, call],
     );
   }

@@ -89,7 +89,6 @@ const MIGRATIONS: readonly string[] = [
     hidden INTEGER NOT NULL,
     stopped INTEGER NOT NULL,
     recovery TEXT,
-    change TEXT,
     detour_calls INTEGER NOT NULL DEFAULT 1,
     detour_seconds REAL NOT NULL DEFAULT 0,
     detour_tokens INTEGER NOT NULL DEFAULT 0,

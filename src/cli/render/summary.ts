@@ -56,6 +56,7 @@ export function describeWorkaround({
   sessions,
   recoveredSessions,
 }: NonNullable<Cluster["workaround"]>): string {
+  if (sessions === 1 && recoveredSessions > 1) return `something else each time, such as ${oneLine(summary)}`;
   return `${oneLine(summary)} ${dim(`(${sessions} of ${count(recoveredSessions, "session")})`)}`;
 }
 

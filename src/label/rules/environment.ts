@@ -60,10 +60,10 @@ export const ENVIRONMENT_RULES: readonly Rule[] = [
     cause: "missing-path",
     class: "file_not_found",
     nature: "friction",
-    title: "A shell command is given a path that is not there",
+    title: "A shell command is given `{subject}`, which is not there",
     patterns: [
-      /^(?<program>[\w.-]+):? .{1,400}: [Nn]o such file or directory/m,
-      /^stat (?<word>\S+): directory not found/m,
+      /^(?<program>[\w.-]+):? (?:(?:cannot|can't) [a-z ]+ )?['‘]?(?<subject>[^:'’\n]{1,400})['’]?(?: for reading|: open|: stat)?: [Nn]o such file or directory/m,
+      /^stat (?<subject>\S+): directory not found/m,
     ],
   },
   {

@@ -60,10 +60,11 @@ export const SHELL_RULES: readonly Rule[] = [
     cause: "cd-missing-directory",
     class: "file_not_found",
     nature: "friction",
-    title: "`cd` is given a directory that is not there",
+    title: "`cd` is given `{subject}`, which is not there",
     patterns: [
-      /^\S+:(?<program>cd):\d+: no such file or directory/m,
-      fromShell("(?<program>cd): (?:.*: No such file|can't cd)"),
+      /^\S+:(?<program>cd):\d+: no such file or directory: (?<subject>.+)/m,
+      fromShell("(?<program>cd): (?<subject>.+): No such file"),
+      fromShell("(?<program>cd): can't cd to (?<subject>.+)"),
     ],
   },
   {

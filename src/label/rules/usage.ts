@@ -43,6 +43,7 @@ export const USAGE_RULES: readonly Rule[] = [
     class: "usage_error",
     nature: "friction",
     title: "`{program}` has no option `{subject}`",
+    spell: (flag) => (flag.startsWith("-") ? flag : `${flag.length === 1 ? "-" : "--"}${flag}`),
     per: "program",
     patterns: [
       /^(?:\S*\/)?(?<program>[\w.-]+): (?:illegal|invalid|unknown|unrecognized) option -- ['‘]?(?<subject>\w)/m,

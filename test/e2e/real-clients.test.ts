@@ -1,0 +1,101 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { runClaudeCode, runCodex } from "../support/clients.js";
+import { createWorld, GREET_MISTAKE, snapshot } from "../support/world.js";
+
+const NOTE = "Run `greet2 …` instead of `greet …`.";
+const lines = (text) =>
+  text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+
+describe.runIf(process.platform === "linux")("with the real CLIs and a scripted model", () => {
+  test.each([
+    { agent: "claude-code", session: runClaudeCode, instructions: "CLAUDE.md", settings: ".claude/settings.json" },
+    { agent: "codex", session: runCodex, instructions: "AGENTS.md", settings: ".codex/hooks.json" },
+  ])("$agent: from a repeated mistake to a proven, undoable fix", ({ agent, session, instructions, settings }) => {
+    const world = createWorld();
+    world.write(instructions, "# Demo\n\nKeep answers short.\n");
+    world.write(join(world.home, settings), '{\n    "hooks": {}\n}');
+    for (const ending of ["", " 2>&1 | tail -3", ""]) {
+      expect(session(world, [`greet world${ending}`, `greet2 world${ending}`]).join()).not.toContain(NOTE);
+    }
+    const before = snapshot(world.project);
+
+    const [step, ...others] = world.json(["loop", "--mode", "auto", "--apply"]).steps;
+    expect(others).toEqual([]);
+    expect(step).toMatchObject({
+      result: "applied",
+      cluster: {
+        title: "`greet` is not on the PATH",
+        sessions: 3,
+        calls: 3,
+        hidden: 1,
+        agents: [agent],
+        detour: { calls: 3, tokens: 1620 },
+      },
+      plan: { fix: { kind: "note" }, evidence: [{ method: "advice", verdict: "confirmed" }] },
+    });
+    expect(session(world, [])[0]).toContain(NOTE);
+
+    const guard = world.json(["propose", "--cluster", step.cluster.id, "--kind", "guard"]);
+    expect(world.json(["measure", guard.id]).evidence).toMatchObject([{ method: "backtest", verdict: "confirmed" }]);
+    world.json(["apply", guard.id]);
+    world.json(["hook", "install"]);
+    const [, afterFirstTry, afterRetry] = session(world, [
+      "greet world; touch ran",
+      "greet world; touch ran",
+      "rm ran",
+    ]);
+    expect(afterFirstTry).toContain(`[flywheel guard ${step.cluster.id}] ${NOTE}`);
+    expect(afterFirstTry).not.toContain("command not found");
+    expect(afterRetry).toContain("greet: command not found");
+
+    world.json(["harvest"]);
+    const guarded = lines(world.run(["export", "calls"]).stdout).slice(-3);
+    expect(guarded.map(({ status, cluster }) => [status, cluster])).toEqual([
+      ["failed", step.cluster.id],
+      ["failed", step.cluster.id],
+      ["ok", null],
+    ]);
+
+    world.json(["undo", guard.id]);
+    world.json(["undo", step.plan.fix.id]);
+    const afterUndo = session(world, ["greet world"]).join();
+    expect(afterUndo).not.toContain(NOTE);
+    expect(afterUndo).toContain("greet: command not found");
+    world.json(["hook", "uninstall"]);
+    expect(snapshot(world.project)).toEqual(before);
+    expect(world.read(join(world.home, settings))).toBe('{\n    "hooks": {}\n}');
+    expect(world.json(["ledger", "verify"])).toMatchObject({ ok: true, entries: 6 });
+  });
+
+  test.each(["AGENTS.md", "AGENTS.md CLAUDE.local.md", "AGENTS.md .claude/CLAUDE.md"])(
+    "Claude Code loads the note, and all that it loaded before, in a project with %s",
+    (files) => {
+      const world = createWorld();
+      const marks = files.split(" ").map((file, index) => world.write(file, `MARK_${index}\n`) && `MARK_${index}`);
+      const loaded = () => {
+        const [request] = runClaudeCode(world, []);
+        return [...marks, NOTE].filter((text) => request.includes(text));
+      };
+      const before = loaded();
+      world.repeat(GREET_MISTAKE);
+      world.json(["loop", "--apply"]);
+      expect(before).not.toEqual([]);
+      expect(loaded()).toEqual([...before, NOTE]);
+      expect(existsSync(join(world.project, "CLAUDE.md"))).toBe(false);
+    },
+  );
+
+  test("a directory that Claude Code really recorded becomes a confirmed note", () => {
+    const world = createWorld();
+    world.write("CLAUDE.md", "# Demo\n");
+    world.write("web/build.mjs", "console.log('built')\n");
+    for (let index = 0; index < 3; index++) runClaudeCode(world, ["node build.mjs", "cd web && node build.mjs"]);
+    world.json(["loop", "--apply"]);
+    expect(world.read("CLAUDE.md")).toContain("Run `node build.mjs …` from `web/`, not from the project's root.");
+  });
+});

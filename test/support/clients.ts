@@ -1,0 +1,69 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "./world.js";
+
+const PORT = 4555;
+const CLIENTS = join(ROOT, "test/clients/node_modules/.bin");
+const NAMESPACE = ["--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"];
+
+/** One session of the real Claude Code, whose model runs `commands`. Returns the requests that the model got. */
+export function runClaudeCode(world, commands) {
+  const env = {
+    ANTHROPIC_BASE_URL: `http://127.0.0.1:${PORT}`,
+    ANTHROPIC_API_KEY: "made-up-key",
+    CLAUDE_CODE_TMPDIR: join(world.root, "tmp"),
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+    DISABLE_AUTOUPDATER: "1",
+  };
+  return runSession(world, commands, env, "claude", [
+    "-p",
+    "Say hello.",
+    "--permission-mode",
+    "dontAsk",
+    "--allowedTools",
+    "Bash",
+  ]);
+}
+
+export function runCodex(world, commands) {
+  const config = [
+    'model_provider = "scripted"',
+    'approval_policy = "never"',
+    "check_for_update_on_startup = false",
+    "analytics.enabled = false",
+    "features = { plugins = false, apps = false }",
+    "[model_providers.scripted]",
+    'name = "scripted"',
+    `base_url = "http://127.0.0.1:${PORT}/v1"`,
+    'env_key = "SCRIPTED_KEY"',
+    'wire_api = "responses"',
+  ];
+  world.write(join(world.home, ".codex/config.toml"), config.join("\n"));
+  // The only hook in this scratch home is the one under test.
+  const args = ["exec", "-s", "workspace-write", "--dangerously-bypass-hook-trust", "Say hello."];
+  return runSession(world, commands, { SCRIPTED_KEY: "made-up-key" }, "codex", args);
+}
+
+function runSession(world, commands, env, client, args) {
+  const temp = join(world.root, "tmp");
+  mkdirSync(temp, { recursive: true });
+  const session = [
+    process.execPath,
+    join(import.meta.dirname, "scripted-model.mjs"),
+    PORT,
+    JSON.stringify(commands),
+    join(CLIENTS, client),
+    ...args,
+  ];
+  const bringUpLoopback = ["sh", "-c", '(PATH=$PATH:/usr/sbin:/sbin; ip link set lo up) && exec "$@"', "sh"];
+  const { status, stdout, stderr } = spawnSync("unshare", [...NAMESPACE, ...bringUpLoopback, ...session], {
+    cwd: world.project,
+    env: { ...world.env, ...env, SHELL: "/bin/bash", TMPDIR: temp },
+    encoding: "utf8",
+    maxBuffer: 64 * 1024 * 1024,
+  });
+  if (status !== 0) throw new Error(`${client} exited with ${status}:\n${stderr}`);
+  return JSON.parse(stdout);
+}

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    setupFiles: ["test/support/isolate.ts"],
+    // Only there to end a hang. Speed is no business of the tests.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+  },
+});
