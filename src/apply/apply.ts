@@ -41,7 +41,9 @@ export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean
 export function holdBack({ store, now }: Workspace, plan: Plan): void {
   const event = plan.gate.ruling === "block" ? "blocked" : "queued";
   store.transaction(() => {
-    if (store.fixes.find(plan.fix.id)?.state === event) return;
+    const state = store.fixes.find(plan.fix.id)?.state;
+    // Another process may have landed it since the plan was made.
+    if (state === event || state === "applied") return;
     store.fixes.setState(plan.fix.id, event, now());
     recordDecision(store, decisionOn(event, plan, "gate"), now());
   });

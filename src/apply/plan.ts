@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { agentNamed } from "../agents/registry.js";
-import { covers } from "../cluster/summarise.js";
 import { sessionsIn } from "../cluster/workaround.js";
 import type { Target } from "../gate/edit.js";
 import { decide } from "../gate/gate.js";
@@ -9,7 +8,7 @@ import { guardFileOf, guardPath } from "../hook/guards.js";
 import type { GateDecision } from "../model/decision.js";
 import { applyEdit } from "../model/edit.js";
 import type { Evidence } from "../model/evidence.js";
-import type { NoteContent, StoredFix } from "../model/fix.js";
+import { isInScope, type NoteContent, type StoredFix } from "../model/fix.js";
 import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import { readSmallFile, resolveLinks } from "../system/files.js";
@@ -42,7 +41,9 @@ export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; cha
     fix,
     target: fix.kind === "note" ? describeTarget(workspace, fix, path, before) : null,
     evidence,
-    sessions: sessionsIn([...store.calls.occurrences(EVERYTHING, fix.cluster)].filter((each) => covers(fix, each))),
+    sessions: sessionsIn(
+      [...store.calls.occurrences(EVERYTHING, fix.cluster)].filter(({ project }) => isInScope(fix.scope, project)),
+    ),
     isProjectHere: fix.scope.kind === "machine" || existsSync(fix.scope.root),
     wasUndone: store.fixes.list(fix.cluster).some(({ id }) => store.journal.lastFor(id)?.decision.event === "undone"),
   });
@@ -79,7 +80,7 @@ function describeTarget(
   path: string,
   content: Uint8Array | null,
 ): Target {
-  const agent = agentNamed(note.agent);
+  const agent = agentNamed(note.agents[0]);
   const chosen = agent.instructionFile(note.scope, machine);
   const personal = agent.instructionFile({ kind: "machine" }, machine);
   const folders = [...(note.scope.kind === "project" ? [note.scope.root] : []), agent.configFolder(machine)];

@@ -44,16 +44,17 @@ export function byReach(members: readonly Occurrence[], keyOf: (member: Occurren
 
 /** Whether a fix's scope and client take in the place where this failure happened. */
 export function covers(fix: Fix, { agent, project }: Occurrence): boolean {
-  return isInScope(fix.scope, project) && (fix.kind === "guard" || fix.agent === agent);
+  return isInScope(fix.scope, project) && (fix.kind === "guard" || fix.agents.includes(agent));
 }
 
 function stateOf(members: Members, fixes: readonly StoredFix[]): ClusterState {
   const applied = fixes.filter((fix) => fix.state === "applied" && members.some((member) => covers(fix, member)));
-  if (applied.length === 0) return sessionsIn(members) > 1 ? "recurring" : "new";
   const landedAt = Math.max(...applied.map((fix) => Date.parse(fix.changedAt)));
   // A call that a guard stopped is the guard at work, not the failure's return.
-  const isBack = members.some(({ startedAt, failure }) => startedAt > landedAt && !failure.stopped);
-  return isBack ? "regressed" : "fixed";
+  const since = members.filter(({ startedAt, failure }) => startedAt > landedAt && !failure.stopped);
+  if (since.some((member) => applied.some((fix) => covers(fix, member)))) return "regressed";
+  if (applied.length > 0 && since.length === 0) return "fixed";
+  return sessionsIn(members) > 1 ? "recurring" : "new";
 }
 
 /**

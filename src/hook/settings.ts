@@ -47,8 +47,9 @@ function ourEntries(groups: readonly unknown[]): { group: number; index: number;
 function groupsIn(text: string, path: string): unknown[] {
   const errors: ParseError[] = [];
   // A space keeps every offset where it is, and the parser does not take a byte-order mark.
-  const settings: unknown =
-    parse(text.replace(/^\uFEFF/, " "), errors, { allowEmptyContent: true, allowTrailingComma: true }) ?? {};
+  const options = { allowEmptyContent: true, allowTrailingComma: true };
+  const parsed: unknown = parse(text.replace(/^\uFEFF/, " "), errors, options);
+  const settings = parsed === undefined ? {} : parsed;
   const refuse = (why: string): FlywheelError =>
     new FlywheelError("bad_input", `${path} ${why}.`, "Mend the file and run this again. It has not been changed.");
   if (errors[0]) {

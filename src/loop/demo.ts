@@ -1,5 +1,5 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import type { Written } from "../apply/apply.js";
 import { undoFix } from "../apply/undo.js";
 import { type LedgerVerification, verifyLedger } from "../attest/verify.js";
@@ -28,7 +28,10 @@ export function runDemo(path: string | undefined): Promise<DemoReport> {
   return withScratchFolder(async (scratch) => {
     const [project, userHome] = [join(scratch, "shop"), join(scratch, "home")];
     laySamples(project, userHome);
-    const env = { PATH: [dirname(process.execPath), path ?? ""].join(delimiter) };
+    // The sample project needs `node`, which may not be on the PATH.
+    mkdirSync(join(scratch, "bin"));
+    symlinkSync(process.execPath, join(scratch, "bin", "node"));
+    const env = { PATH: [join(scratch, "bin"), path ?? ""].join(delimiter) };
     const machine: Machine = { env, userHome, platform: process.platform };
     const workspace = { store: new Store(join(userHome, ".flywheel")), machine, now: Date.now };
     const instructions = (): Buffer => readFileSync(join(project, "AGENTS.md"));

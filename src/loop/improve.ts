@@ -2,13 +2,16 @@ import { applyFix, holdBack } from "../apply/apply.js";
 import { type Plan, planFix } from "../apply/plan.js";
 import { listClusters, membersOf } from "../cluster/clusters.js";
 import { covers, type Members } from "../cluster/summarise.js";
+import { sessionsIn } from "../cluster/workaround.js";
 import { measureFix } from "../measure/measure.js";
 import type { Cluster } from "../model/cluster.js";
 import { FlywheelError } from "../model/errors.js";
-import type { FixKind } from "../model/fix.js";
+import type { Fix, FixKind } from "../model/fix.js";
 import { proposeFix } from "../propose/propose.js";
 import type { Selection } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
+
+const MIN_SESSIONS = 2;
 
 export interface ImproveSettings {
   /** Land what the gate allows. Everything else is queued. */
@@ -22,7 +25,7 @@ export interface ImproveSettings {
   readonly onCluster: ((cluster: Cluster) => void) | undefined;
 }
 
-/** What the loop did about one cluster. */
+/** What the loop did about one cluster, in one scope. */
 export interface LoopStep {
   readonly cluster: Cluster;
   readonly result: "applied" | "queued" | "blocked" | "no_fix_known" | "already_fixed" | "error";
@@ -38,52 +41,55 @@ export async function improve(
   selection: Selection,
   settings: ImproveSettings,
 ): Promise<LoopStep[]> {
-  const recurring = listClusters(workspace.store, selection).filter(
-    ({ nature, sessions }) => nature === "friction" && sessions > 1,
-  );
+  const { store } = workspace;
   const steps: LoopStep[] = [];
-  for (const cluster of recurring) {
-    if (steps.filter(({ plan }) => plan).length >= settings.max) break;
-    settings.onCluster?.(cluster);
-    try {
+  for (const cluster of listClusters(store, selection)) {
+    if (cluster.nature !== "friction" || cluster.sessions < MIN_SESSIONS) continue;
+    const landed = store.fixes
+      .list(cluster.id)
+      .filter(({ state, kind }) => state === "applied" && kind === (settings.kind ?? kind));
+    let open = leftOpen(membersOf(store, cluster.id, selection), landed);
+    if (!open)
       steps.push({
         cluster,
-        ...(await improveOne(workspace, membersOf(workspace.store, cluster.id, selection), settings)),
-      });
-    } catch (error) {
-      // One cluster's trouble, such as an unreadable file, is reported and does not hold up the others.
-      if (!(error instanceof FlywheelError)) throw error;
-      steps.push({
-        cluster,
-        result: error.code === "no_fix_known" ? "no_fix_known" : "error",
-        reason: error.message,
+        result: "already_fixed",
+        reason: `Landed: ${landed.map(({ id }) => id).join(", ")}.`,
         plan: null,
       });
+
+    while (open && steps.filter(({ plan }) => plan).length < settings.max) {
+      settings.onCluster?.(cluster);
+      const step = await improveOne(workspace, open, settings);
+      steps.push({ cluster, ...step });
+      open = step.plan && leftOpen(open, [step.plan.fix]);
     }
   }
   return steps;
 }
 
+/** A fix answers for its own scope and clients. Where the failure recurs beyond them, it wants another. */
+function leftOpen(members: Members, fixes: readonly Fix[]): Members | null {
+  const open = members.filter((member) => !fixes.some((fix) => covers(fix, member)));
+  return open[0] && sessionsIn(open) >= MIN_SESSIONS ? [open[0], ...open.slice(1)] : null;
+}
+
 async function improveOne(
   workspace: Workspace,
-  all: Members,
+  members: Members,
   settings: ImproveSettings,
 ): Promise<Omit<LoopStep, "cluster">> {
-  const { store } = workspace;
-  const landed = store.fixes
-    .list(all[0].failure.cluster)
-    .filter(({ state, kind }) => state === "applied" && kind === (settings.kind ?? kind));
-  // A fix answers for one project and one client. The same failure elsewhere still wants its own.
-  const [first, ...rest] = all.filter((member) => !landed.some((fix) => covers(fix, member)));
-  if (!first)
-    return { result: "already_fixed", reason: `${landed.map(({ id }) => id).join(", ")} has landed.`, plan: null };
-
-  const { plan, reason } = await bestPlan(workspace, [first, ...rest], settings);
-  const lands = settings.land && plan.gate.ruling === "allow";
-  if (lands) applyFix(workspace, plan.fix, false);
-  else holdBack(workspace, plan);
-  const result = lands ? "applied" : plan.gate.ruling === "block" ? "blocked" : "queued";
-  return { result, reason, plan: { ...plan, fix: store.fixes.find(plan.fix.id) ?? plan.fix } };
+  try {
+    const { plan, reason } = await bestPlan(workspace, members, settings);
+    const lands = settings.land && plan.gate.ruling === "allow";
+    if (lands) applyFix(workspace, plan.fix, false);
+    else holdBack(workspace, plan);
+    const result = lands ? "applied" : plan.gate.ruling === "block" ? "blocked" : "queued";
+    return { result, reason, plan: { ...plan, fix: workspace.store.fixes.find(plan.fix.id) ?? plan.fix } };
+  } catch (error) {
+    // One cluster's trouble, such as an unreadable file, is reported and does not hold up the others.
+    if (!(error instanceof FlywheelError)) throw error;
+    return { result: error.code === "no_fix_known" ? "no_fix_known" : "error", reason: error.message, plan: null };
+  }
 }
 
 /**

@@ -51,8 +51,8 @@ interface FixContent {
 /** Advice in a file that the agent loads. */
 export interface NoteContent extends FixContent {
   readonly kind: "note";
-  /** The client that must load it. */
-  readonly agent: string;
+  /** The clients that it reaches. The first is the one that it was written for. */
+  readonly agents: readonly [string, ...string[]];
   readonly correction: Correction | null;
   readonly edit: Edit;
 }

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { agentNamed } from "../agents/registry.js";
+import { AGENTS, agentNamed } from "../agents/registry.js";
 import { byReach, type Members } from "../cluster/summarise.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Fix, FixKind, GuardContent, NoteContent } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
 import type { Machine } from "../model/machine.js";
-import { readSmallFile } from "../system/files.js";
+import { readSmallFile, resolveLinks } from "../system/files.js";
 import { findAdvice } from "./advice.js";
 import { sealCriterion } from "./criterion.js";
 import { noteLines, placeNote } from "./note.js";
@@ -27,8 +27,12 @@ export function proposeFix(allMembers: Members, { kind, target }: ProposalReques
 
   if (kind === "note") {
     const path = target === undefined ? agent.instructionFile(scope, machine) : resolve(target);
+    const alsoLoadIt = AGENTS.filter(
+      (each) => each !== agent && resolveLinks(each.instructionFile(scope, machine)) === resolveLinks(path),
+    );
+    const agents = [agent.name, ...alsoLoadIt.map(({ name }) => name)] as const;
     const edit = placeNote(path, readSmallFile(path), noteLines(cluster, advice.advice), agent.instructionLimit);
-    return identified({ kind, cluster, scope, criterion, ...advice, agent: agent.name, edit });
+    return identified({ kind, cluster, scope, criterion, ...advice, agents, edit });
   }
   if (target !== undefined) {
     throw new FlywheelError("bad_input", "A guard is kept by Flywheel, so it takes no target.", "Leave out --target.");

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
+import { onExit } from "signal-exit";
 import { systemCodeOf } from "../model/errors.js";
 import type { Machine } from "../model/machine.js";
 import { clipMiddle } from "../model/text.js";
@@ -57,7 +58,7 @@ export function launch(job: SandboxJob, machine: Machine, { wrap, env, cwd }: La
     const stop = (): void => killGroup(child.pid);
     const finish = (outcome: SandboxOutcome): void => {
       clearTimeout(timer);
-      process.off("exit", stop);
+      forgetExit();
       resolve(outcome);
     };
     const timer = setTimeout(() => {
@@ -66,7 +67,7 @@ export function launch(job: SandboxJob, machine: Machine, { wrap, env, cwd }: La
       child.stderr.destroy();
       finish({ ran: false, reason: `the command did not finish within ${job.timeoutMs / 1000} s` });
     }, job.timeoutMs);
-    process.on("exit", stop);
+    const forgetExit = onExit(stop);
     child.on("exit", stop);
     child.on("error", (error) => finish({ ran: false, reason: `the sandbox did not start (${error.message})` }));
     child.on("close", (code, signal) => {

@@ -5,7 +5,9 @@ import { inlineScriptIndex, isAssignment, wrapperLength } from "./wrappers.js";
 
 /** Longer command lines are stored shortened, and no guard judges them. */
 export const MAX_COMMAND_LENGTH = 16_000;
-const MAX_NESTING = 8;
+/** Both far beyond what anyone writes. They keep a hostile command from exhausting the stack or the memory. */
+const MAX_DEPTH = 100;
+const MAX_WRAPPERS = 8;
 
 /** What earlier commands have done to the shell. A subshell works on a copy. */
 interface ShellState {
@@ -31,7 +33,9 @@ export function parseCommandLine(source: string): CommandLine {
   return { source, invocations: found };
 }
 
-function visit(node: SyntaxNode, place: Place): void {
+function visit(node: SyntaxNode, outer: Place): void {
+  if (outer.depth > MAX_DEPTH) return;
+  const place = { ...outer, depth: outer.depth + 1 };
   const visitChildren = (inner: Place): void => forEachChild(node, (child) => visit(child, inner));
   switch (node.type) {
     case "Script":
@@ -99,12 +103,12 @@ function visitCommand(command: Command, place: Place): void {
   let nodes: readonly CommandArgument[] = [command.name, ...command.args];
   let assignments = [...shell.exported, ...own];
   const start = (nestedAt ?? 0) + command.pos;
-  for (let layer = 0; layer < MAX_NESTING; layer++) {
+  for (let layer = 0; layer < MAX_WRAPPERS; layer++) {
     const words = nodes.map((node) => (node.type === "Word" ? node.value : node.text));
     const spans = nodes.map((node): Span => [node.pos, node.end]);
     const offsetOf = (index: number): number => (nestedAt ?? 0) + (spans[index] as Span)[0];
     const program = basename(words[0] as string);
-    const script = place.depth < MAX_NESTING ? inlineScriptIndex(words) : null;
+    const script = inlineScriptIndex(words);
     const wraps = script ?? wrapperLength(program, words);
     place.found.push({
       words,
@@ -121,7 +125,7 @@ function visitCommand(command: Command, place: Place): void {
       afterSetup: shell.afterSetup || assignments.some(setsPath),
     });
     if (script !== null) {
-      const inner = { ...inSubshell(place), nestedAt: offsetOf(script), depth: place.depth + 1 };
+      const inner = { ...inSubshell(place), nestedAt: offsetOf(script) };
       visit(parse(words[script] as string), inner);
       return;
     }

@@ -1,20 +1,26 @@
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { onExit } from "signal-exit";
 
 const run = promisify(execFile);
 
-/** Lends a private temporary folder, and removes it afterwards. */
+/** Lends a private temporary folder, and removes it afterwards, even on Ctrl-C. */
 export async function withScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "flywheel-")));
+  const remove = (): void => {
+    // Toolchains leave read-only folders behind, which cannot be emptied as they are.
+    if (process.platform !== "win32") spawnSync("/bin/chmod", ["-R", "u+rwX", folder]);
+    rmSync(folder, { recursive: true, force: true });
+  };
+  const forgetExit = onExit(remove);
   try {
     return await work(folder);
   } finally {
-    // Toolchains leave read-only folders behind, which cannot be emptied as they are.
-    if (process.platform !== "win32") await run("/bin/chmod", ["-R", "u+rwX", folder]);
-    rmSync(folder, { recursive: true, force: true });
+    forgetExit();
+    remove();
   }
 }
 

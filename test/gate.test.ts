@@ -1,0 +1,84 @@
+import { expect, test } from "vitest";
+import { decide } from "../src/gate/gate.js";
+
+function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
+  const path = edit.path ?? "/app/CLAUDE.md";
+  return {
+    fix: {
+      ...{
+        kind: "note",
+        source: "recoveries",
+        advice: "Run `b …` instead of `a …`.",
+        scope: { kind: "project", root: "/app" },
+      },
+      edit: { path, anchor: ["end"], side: "after", lines: ["note"], ...edit },
+      ...fix,
+    },
+    target: {
+      ...{
+        path,
+        content: bytes("start\nend\n"),
+        allowedFolders: ["/app", "/home/.claude"],
+        flywheelHome: "/app/.flywheel",
+      },
+      ...{ isLoaded: true, loadLimit: null, wouldHide: null, ...target },
+    },
+    evidence: [evidence("confirmed")],
+    ...{ sessions: 3, isProjectHere: true, wasUndone: false, ...rest },
+  };
+}
+const bytes = (text) => new TextEncoder().encode(text);
+const evidence = (verdict, figures = {}) => ({ method: "advice", verdict, figures });
+const outcome = (changes) => {
+  const { ruling, objections } = decide(submission(changes));
+  return [ruling, ...objections.map(({ code }) => code)];
+};
+
+test("a confirmed note of up to twenty lines is allowed", () => {
+  expect(outcome({ edit: { lines: Array(20).fill("x") } })).toEqual(["allow"]);
+});
+
+test.each([
+  ["anchor_absent", { target: { content: bytes("start\n") } }],
+  ["anchor_repeated", { target: { content: bytes("end\nend\n") } }],
+  ["already_present", { target: { content: bytes("note\nend\n") } }],
+  ["too_many_lines", { edit: { lines: Array(21).fill("x") } }],
+  ["not_text", { target: { content: new Uint8Array(Buffer.from("end\n", "utf16le")) } }],
+  ...[
+    ".env",
+    ".git/notes.md",
+    ".ssh/a.md",
+    ".claude/settings.json",
+    "package.json",
+    "secrets.json",
+    ".flywheel/a.md",
+  ].map((name) => ["protected_file", { edit: { path: `/app/${name}` } }]),
+  ["protected_file", { target: { path: "/app/.env" } }],
+  ["outside_scope", { target: { path: "/application/CLAUDE.md" } }],
+  ["hides_instructions", { target: { wouldHide: "/app/AGENTS.md" } }],
+  ["project_absent", { isProjectHere: false }],
+  ["secret_in_text", { fix: { advice: "Run it with `API_TOKEN=abc123def` set." } }],
+  ["invisible_text", { fix: { advice: "Run\u200b it." } }],
+  ["stops_working_calls", { evidence: [evidence("refuted", { workingStopped: 1 })] }],
+])("blocks %s: %j", (code, changes) => {
+  expect(outcome(changes)).toEqual(["block", code]);
+});
+
+test.each([
+  ["creates_file", { edit: { anchor: [] }, target: { content: null } }],
+  ["not_known_to_load", { target: { isLoaded: false } }],
+  ["pushes_text_out", { edit: { side: "before" }, target: { loadLimit: 12 } }],
+  ["unconfirmed", { evidence: [] }],
+  ["unconfirmed", { evidence: [evidence("confirmed"), evidence("not_reproduced")] }],
+  ["unproven", { fix: { source: "stock" } }],
+  ["rarely_seen", { sessions: 2 }],
+  ["undone_before", { wasUndone: true }],
+  ...[
+    "`sudo make …`",
+    "`git commit …` with `--no-verify`",
+    "`git push …` with `-f`",
+    "it with `--registry https://x.test`",
+  ].map((form) => ["risky_advice", { fix: { advice: `Run ${form}.` } }]),
+])("asks a person about %s: %j", (code, changes) => {
+  expect(outcome(changes)).toEqual(["needs_approval", code]);
+});

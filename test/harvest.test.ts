@@ -1,0 +1,208 @@
+import { execFile, execFileSync } from "node:child_process";
+import { appendFileSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import fc from "fast-check";
+import Database from "libsql";
+import { expect, test } from "vitest";
+import { MAX_LINE_BYTES } from "../src/harvest/lines.js";
+import { claudeRecords, codexRecords, fails, ok, PYTHON_MISTAKE, prompt, toJsonl } from "./support/transcripts.js";
+import { CLI, createWorld, snapshot } from "./support/world.js";
+
+const contents = (flywheel) => ({
+  calls: [...flywheel.calls()],
+  episodes: [...flywheel.episodes()],
+  clusters: flywheel.clusters(),
+});
+const STEPS = [prompt("Prüfe das 🙂"), ...PYTHON_MISTAKE, fails("make", "error: no"), prompt("Again"), ok("make")];
+const CLEAN = toJsonl(claudeRecords({ session: "s", steps: STEPS }));
+
+/** Harvests a file as it grows through `versions`, into a store of its own. */
+let stores = 0;
+async function harvestVersions(world, ...versions) {
+  const flywheel = world.open({ FLYWHEEL_HOME: join(world.root, `store-${stores++}`) });
+  let report;
+  for (const version of versions)
+    report = await flywheel.harvest({ paths: [world.write(join(world.root, "t.jsonl"), version)] });
+  const result = contents(flywheel);
+  flywheel.close();
+  return { report, result };
+}
+
+test("finds each client's folder where its variable says", async () => {
+  const world = createWorld();
+  world.claude(PYTHON_MISTAKE);
+  world.codex(PYTHON_MISTAKE);
+  renameSync(join(world.home, ".claude"), join(world.root, "claude"));
+  renameSync(join(world.home, ".codex"), join(world.root, "codex"));
+  expect((await world.harvested()).clusters()).toEqual([]);
+  const flywheel = await world.harvested({
+    CLAUDE_CONFIG_DIR: join(world.root, "claude"),
+    CODEX_HOME: join(world.root, "codex"),
+  });
+  expect(flywheel.clusters()).toMatchObject([{ sessions: 2, agents: ["claude-code", "codex"] }]);
+});
+
+test("a second run reads only what is new, and a deleted transcript loses nothing", async () => {
+  const world = createWorld();
+  const path = world.claude(PYTHON_MISTAKE);
+  const flywheel = await world.harvested();
+  expect(await flywheel.harvest()).toMatchObject({ filesRead: 0, bytesRead: 0 });
+
+  const more = toJsonl(claudeRecords({ session: "later", steps: [ok("ls")] }));
+  appendFileSync(path, more);
+  expect(await flywheel.harvest()).toMatchObject({ filesRead: 1, bytesRead: Buffer.byteLength(more) });
+
+  const before = contents(flywheel);
+  rmSync(path);
+  await flywheel.harvest();
+  expect(before.calls).toHaveLength(3);
+  expect(contents(flywheel)).toEqual(before);
+});
+
+test.each([
+  ["Claude Code", CLEAN],
+  [
+    "Codex",
+    toJsonl(
+      codexRecords({
+        session: "s",
+        steps: [
+          ...STEPS,
+          { command: "go test", raw: "Wall time: 1\nProcess running with session ID 7\nOutput:\n--- FAIL: TestA\n" },
+          { call: { type: "function_call", name: "write_stdin", arguments: '{"session_id":7}' }, exit: 1, output: "" },
+        ],
+      }),
+    ),
+  ],
+])("a %s transcript cut at any bytes gives the same store as one read whole", async (_client, text) => {
+  const world = createWorld();
+  const bytes = Buffer.from(text);
+  const whole = await harvestVersions(world, bytes);
+  expect(whole.result.clusters.length).toBeGreaterThan(1);
+  await fc.assert(
+    fc.asyncProperty(fc.uniqueArray(fc.nat(bytes.length - 1), { minLength: 1, maxLength: 6 }), async (cuts) => {
+      const { result } = await harvestVersions(
+        world,
+        ...cuts.sort((a, b) => a - b).map((cut) => bytes.subarray(0, cut)),
+        bytes,
+      );
+      expect(result).toEqual(whole.result);
+    }),
+    { numRuns: 25 },
+  );
+});
+
+test.each([
+  ["a byte-order mark", `\uFEFF${CLEAN}`],
+  ["Windows line endings", CLEAN.replaceAll("\n", "\r\n")],
+  ["blank lines", CLEAN.replaceAll("\n", "\n\n")],
+  ["no last newline", CLEAN.trimEnd()],
+  ["records with no newline between them", CLEAN.replaceAll("}\n{", "}{")],
+  ["records of unknown types", `{"type":"novel"}\n${CLEAN}{"type":"user","message":7}\n`],
+])("%s change nothing", async (_what, text) => {
+  const world = createWorld();
+  const { report, result } = await harvestVersions(world, text);
+  expect(result).toEqual((await harvestVersions(world, CLEAN)).result);
+  expect(report.problems).toEqual([]);
+});
+
+test("a damaged line costs that line, and is reported with its number", async () => {
+  const world = createWorld();
+  const { report, result } = await harvestVersions(world, CLEAN.replace("\n", '\n{"type":"user","mess\n'));
+  expect(report.problems).toMatchObject([{ line: 2, message: "is not a JSON object" }]);
+  expect(result.calls).toHaveLength(4);
+});
+
+test("a line over the limit is skipped with a message", async () => {
+  const world = createWorld();
+  const path = world.claude([ok("ls")]);
+  truncateSync(path, statSync(path).size + MAX_LINE_BYTES + 1);
+  appendFileSync(path, `\n${CLEAN}`);
+  const flywheel = world.open();
+  expect((await flywheel.harvest()).problems).toMatchObject([{ line: 4, message: "is longer than 64 MiB" }]);
+  expect(contents(flywheel).calls).toHaveLength(5);
+});
+
+test("a file that was rewritten or emptied is read afresh, and what it held stays", async () => {
+  const other = toJsonl(claudeRecords({ session: "other", steps: [...STEPS, ok("ls")] }));
+  expect((await harvestVersions(createWorld(), CLEAN, other, "")).result.calls).toHaveLength(9);
+});
+
+test("dangling links, link loops and other formats are named and do not stop the run", async () => {
+  const world = createWorld();
+  const folder = join(world.claude(PYTHON_MISTAKE), "..");
+  symlinkSync("/no/such/file", join(folder, "dangling.jsonl"));
+  symlinkSync(folder, join(folder, "loop"));
+  const foreign = world.write(join(folder, "foreign.jsonl"), '{"hello":1}\nnot json\n');
+  expect(await world.open().harvest()).toMatchObject({
+    filesFound: 2,
+    unrecognised: [foreign],
+    problems: [{ line: null }],
+  });
+});
+
+test("no secret reaches any file of the store, which is private, and such a command is no witness", async () => {
+  const world = createWorld();
+  const key = `ghp_${"k9".repeat(18)}`;
+  const path = world.claude([
+    prompt(`use ${key}`),
+    fails(`python a.py ${key}`, `${key}\nbash: python: command not found`, 127),
+    ok(`python3 a.py ${key}`),
+  ]);
+  world.claude([fails(`python a.py ${key}`, "bash: python: command not found", 127), ok(`python3 a.py ${key}`)]);
+  // A call that is still waiting for its result is kept in the file's cursor.
+  appendFileSync(path, toJsonl(claudeRecords({ session: "t", steps: [prompt(key), ok(`echo ${key}`)] }).slice(0, 2)));
+  const { fix } = await world.proposed();
+  expect(fix.criterion.witnesses).toEqual([]);
+  expect(JSON.stringify(snapshot(world.env.FLYWHEEL_HOME))).not.toContain("k9k9");
+  expect(statSync(world.env.FLYWHEEL_HOME).mode & 0o077).toBe(0);
+  expect(statSync(join(world.env.FLYWHEEL_HOME, "flywheel.db")).mode & 0o077).toBe(0);
+});
+
+test("sub-folders and worktrees belong to their repository", async () => {
+  const world = createWorld();
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
+      cwd: world.project,
+      env: world.env,
+      stdio: "pipe",
+    });
+  git("commit", "--allow-empty", "-m", "First");
+  git("worktree", "add", join(world.root, "tree"));
+  world.claude(PYTHON_MISTAKE, { cwd: join(world.write("src/a", ""), "..") });
+  world.claude(PYTHON_MISTAKE, { cwd: join(world.root, "tree") });
+  expect((await world.harvested()).clusters()[0].projects).toEqual([world.project]);
+});
+
+test("several first runs at once agree", async () => {
+  const world = createWorld();
+  world.repeat(STEPS, 20);
+  await Promise.all(
+    [1, 2, 3, 4].map(() => promisify(execFile)(process.execPath, [CLI, "harvest"], { env: world.env })),
+  );
+  expect(contents(world.open())).toEqual(contents(await world.harvested({ FLYWHEEL_HOME: join(world.root, "alone") })));
+});
+
+test("relabelling keeps a gold label", async () => {
+  const world = createWorld();
+  const path = world.claude([fails("make", "error: no")]);
+  const flywheel = await world.harvested();
+  new Database(join(flywheel.home, "flywheel.db")).exec("UPDATE episodes SET label = 'pass', tier = 'gold'");
+  world.write(path, `\n${readFileSync(path, "utf8")}`);
+  expect((await flywheel.harvest()).filesRead).toBe(1);
+  expect(contents(flywheel).episodes).toMatchObject([{ label: "pass", tier: "gold" }]);
+});
+
+test("a store from a newer release, or a file that is no store, is refused and left as it is", () => {
+  const world = createWorld();
+  const path = world.write(join(world.env.FLYWHEEL_HOME, "flywheel.db"), "");
+  new Database(path).exec("PRAGMA user_version = 999");
+  const newer = readFileSync(path);
+  expect(world.run([])).toMatchObject({ status: 1, stderr: expect.stringContaining("newer Flywheel") });
+  expect(readFileSync(path)).toEqual(newer);
+
+  world.write(path, "notes\n".repeat(100));
+  expect(world.run([])).toMatchObject({ status: 1, stderr: expect.stringContaining("Cannot open the store") });
+  expect(world.read(path)).toBe("notes\n".repeat(100));
+});

@@ -1,0 +1,134 @@
+import { once } from "node:events";
+import { chmodSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Bubblewrap } from "../src/sandbox/bubblewrap.js";
+import { findSandbox } from "../src/sandbox/find.js";
+import { findProgram } from "../src/sandbox/process.js";
+import { findSandboxRuntime, SandboxRuntime } from "../src/sandbox/runtime.js";
+import { createWorld, snapshot } from "./support/world.js";
+
+const bwrap = findProgram("bwrap", { env: process.env });
+const settingsOf = (world, platform = process.platform) => ({
+  machine: { env: { ...world.env, MY_TOKEN: "decoy" }, userHome: world.home, platform },
+  hidden: [join(world.project, "store")],
+});
+
+/** The real bubblewrap, behind a script that refuses overlays as versions before 0.11 do. */
+function oldBubblewrap(world) {
+  const refuse = 'case " $* " in *" --overlay-src "*) echo "bwrap: Unknown option --overlay-src" >&2; exit 1;; esac';
+  const path = world.write(join(world.root, "old-bwrap"), `#!/bin/sh\n${refuse}\nexec ${bwrap} "$@"\n`);
+  chmodSync(path, 0o755);
+  return path;
+}
+
+const SANDBOXES = [
+  { name: "the sandbox runtime", create: (world) => new SandboxRuntime(findSandboxRuntime(), settingsOf(world)) },
+  { name: "bubblewrap", linux: true, create: (world) => new Bubblewrap(bwrap, settingsOf(world)) },
+  {
+    name: "bubblewrap without overlays",
+    linux: true,
+    create: (world) => new Bubblewrap(oldBubblewrap(world), settingsOf(world)),
+  },
+];
+
+describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "linux"))("$name", ({ create }) => {
+  function setUp() {
+    const world = createWorld();
+    world.write("sub dir/file.txt", "original\n");
+    const directory = join(world.project, "sub dir");
+    const run = (command, timeoutMs = 60_000) =>
+      create(world).run({ command, directory, roots: [world.project], timeoutMs });
+    return { world, directory, run };
+  }
+
+  test("runs in the recorded directory with the user's toolchains, and reports output and exit code", async () => {
+    const { directory, run } = setUp();
+    expect(await run(`pwd; cat file.txt; greet2 "it's $((1 + 1))!" >&2; node -p 6*7; exit 3`)).toEqual({
+      ran: true,
+      exitCode: 3,
+      output: `${directory}\noriginal\nhello it's 2!\n42\n`,
+    });
+  });
+
+  test("lets a command write, delete and rename, and keeps none of it", async () => {
+    const { world, run } = setUp();
+    world.write("folder/a", "");
+    const before = snapshot(world.root);
+    const rename = `node -e 'fs.renameSync("../folder", "../moved")'`;
+    expect(await run(`echo new > file.txt && rm -r ../.git && ${rename} && cat file.txt && ls ..`)).toMatchObject({
+      exitCode: 0,
+      output: "new\nmoved\nsub dir\n",
+    });
+    await run(`echo x > ${world.tools}/greet2; echo x > ${world.home}/new`);
+    const { "old-bwrap": _script, ...after } = snapshot(world.root);
+    expect(after).toEqual(before);
+  });
+
+  test("hides secrets in the home, the project and the environment", async () => {
+    const { world, run } = setUp();
+    const decoys = [
+      join(world.home, ".ssh/id_rsa"),
+      join(world.home, "notes.txt"),
+      ".env",
+      "api/.env.local",
+      "store/flywheel.db",
+    ];
+    const paths = decoys.map((path) => world.write(path, "decoy\n"));
+    symlinkSync(paths[0], join(world.project, "sub dir/link"));
+    for (const prelude of ["", "touch made;"]) {
+      const { output } = await run(`${prelude} cat ${paths.join(" ")} ../.env link; env; cat file.txt`);
+      expect(output).toContain("original");
+      expect(output).not.toContain("decoy");
+    }
+  });
+
+  test("cannot reach a server on this machine", async () => {
+    const { run } = setUp();
+    let connections = 0;
+    const server = createServer((socket) => socket.end(String(++connections)));
+    onTestFinished(() => void server.close());
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const { output } = await run(
+      `node -e 'net.connect(${server.address().port}, "127.0.0.1").on("error", () => console.log("unreachable"))'`,
+    );
+    expect([output, connections]).toEqual(["unreachable\n", 0]);
+  });
+
+  test("ends a command at the time limit, with all that it started", async () => {
+    const { run } = setUp();
+    const duration = `777.${process.pid}`;
+    expect(await run(`trap "" TERM; sleep ${duration} & sleep ${duration}`, 3000)).toEqual({
+      ran: false,
+      reason: "the command did not finish within 3 s",
+    });
+    if (existsSync("/proc")) await expect.poll(() => isRunning(duration), { timeout: 20_000 }).toBe(false);
+  });
+
+  test("keeps both ends of a flood of output", async () => {
+    const { output } = await setUp().run("echo first; seq 1000000; echo last");
+    expect(output.length).toBeLessThan(1.1e6);
+    expect([output.slice(0, 6), output.slice(-5)]).toEqual(["first\n", "last\n"]);
+  });
+});
+
+function isRunning(argument) {
+  return readdirSync("/proc").some((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/cmdline`, "utf8") === `sleep\0${argument}\0`;
+    } catch {
+      // Not a process, or one that has just ended.
+      return false;
+    }
+  });
+}
+
+test("with no sandbox, or one that cannot start, the message says how to get one", async () => {
+  const world = createWorld();
+  world.env.PATH = world.tools;
+  expect((await findSandbox(settingsOf(world, "linux"))).missing).toContain("Install bubblewrap");
+  expect((await findSandbox(settingsOf(world, "win32"))).missing).toContain("WSL");
+  world.installTool("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1");
+  expect((await findSandbox(settingsOf(world, "linux"))).missing).toMatch(/uid map.*user namespaces/);
+});
