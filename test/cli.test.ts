@@ -187,3 +187,14 @@ test.each([
     execFileSync(process.execPath, [join(ROOT, "scripts/check-layers.mjs")], { cwd: world.project, encoding: "utf8" });
   expect(check).toThrow(expect.objectContaining({ stdout: expect.stringContaining(fault) }));
 });
+
+test("the library example runs", () => {
+  const world = createWorld();
+  world.write("CLAUDE.md", "# A\n");
+  world.repeat(GREET_MISTAKE);
+  const output = execFileSync(process.execPath, [join(ROOT, "examples/fix-top-friction.mjs")], {
+    env: world.env,
+    encoding: "utf8",
+  });
+  expect(output).toContain("evidence: confirmed, gate: allow");
+});

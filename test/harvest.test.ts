@@ -21,12 +21,12 @@ const CLEAN = toJsonl(claudeRecords({ session: "s", steps: STEPS }));
 let stores = 0;
 async function harvestVersions(world, ...versions) {
   const flywheel = world.open({ FLYWHEEL_HOME: join(world.root, `store-${stores++}`) });
-  let report;
+  const reports = [];
   for (const version of versions)
-    report = await flywheel.harvest({ paths: [world.write(join(world.root, "t.jsonl"), version)] });
+    reports.push(await flywheel.harvest({ paths: [world.write(join(world.root, "t.jsonl"), version)] }));
   const result = contents(flywheel);
   flywheel.close();
-  return { report, result };
+  return { report: reports.at(-1), result };
 }
 
 test("finds each client's folder where its variable says", async () => {
