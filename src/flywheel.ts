@@ -7,7 +7,7 @@ import { agentsInUse, type HookChange, type HookStatus, hookStatus, installHook,
 import { type Plan, planFix } from "./apply/plan.js";
 import { undoFix } from "./apply/undo.js";
 import { type LedgerVerification, verifyLedger } from "./attest/verify.js";
-import { listClusters, membersOf } from "./cluster/clusters.js";
+import { clusterNamed, listClusters, membersOf } from "./cluster/clusters.js";
 import type { HarvestOptions } from "./harvest/harvest.js";
 import type { HarvestReport } from "./harvest/report.js";
 import type { LoopOptions, LoopReport } from "./loop/loop.js";
@@ -84,7 +84,7 @@ export class Flywheel {
   /** Derives a fix for a cluster and stores it. Throws `no_fix_known` rather than guess. */
   async propose(cluster: string, { kind = "note", target, ...filter }: ProposeOptions = {}): Promise<StoredFix> {
     const { store, now } = this.#workspace;
-    const members = membersOf(store, cluster, selectionOf(this.#workspace, filter));
+    const members = membersOf(store, clusterNamed(store, cluster), selectionOf(this.#workspace, filter));
     return store.fixes.add(proposeFix(members, { kind, target }, this.#machine), now());
   }
 

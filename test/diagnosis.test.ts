@@ -19,6 +19,14 @@ describe("what worked instead", () => {
   test.each([
     [missing("python a.py"), "python3 b.py -v", "`python3 …` instead of `python …`"],
     [missing("pytest -x"), "uv run pytest -x", "`uv run pytest …` instead of `pytest …`"],
+    [missing("pytest a.py"), "python3 -m pytest b.py -q", "`python3 -m pytest …` instead of `pytest …`"],
+    [missing("pytest a.py"), ".venv/bin/pytest -q", "`.venv/bin/pytest …` instead of `pytest …`"],
+    [
+      missing("pytest a.py"),
+      "source .venv/bin/activate && pytest -q",
+      "`pytest …` after `source .venv/bin/activate`, in the same command",
+    ],
+    [missing("pnpm lint"), "npm run lint", "`npm run lint …` instead of `pnpm lint …`"],
     [missing("yarn build"), "pnpm build", "`pnpm …` instead of `yarn …`"],
     [missing("docker-compose up"), "docker compose up", "`docker compose …` instead of `docker-compose …`"],
     [missing("timeout 9 make"), "make", "the command without `timeout`"],
@@ -48,6 +56,8 @@ describe("what worked instead", () => {
     [PYTHON_FAILS, "python3 --version"],
     [missing("pytest"), "pip install pytest"],
     [missing("pytest"), "which pytest"],
+    [missing("uv sync"), "uvicorn app:app"],
+    [fails("deploy prod", "error: locked"), "deploy prod --dry-run"],
     [fails("npm run lint", 'npm error Missing script: "lint"'), "npm run build"],
   ])("%j is not recovered by %j", async (failure, later) => {
     expect((await diagnose([failure, ok(later)])).clusters[0]).toMatchObject({ recovered: 0, workaround: null });
@@ -65,6 +75,14 @@ describe("what worked instead", () => {
       ["work", 0],
     ]);
   });
+
+  test.each([[[ok("git pull"), ok("git push -q")]], [[ok("git pull && git push -q")]], [[EDIT, ok("git push -q")]]])(
+    "a flag gets no credit for what something else may have cured: %j",
+    async (later) => {
+      const { clusters } = await diagnose([fails("git push", " ! [rejected] main -> main (fetch first)"), ...later], 3);
+      expect(clusters[0]).toMatchObject({ recovered: 3, workaround: { correction: null } });
+    },
+  );
 
   test("recoveries that disagree give no correction", async () => {
     const world = createWorld();

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { decide } from "../src/gate/gate.js";
+import { fingerprintOf } from "../src/model/edit.js";
 
 function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
   const path = edit.path ?? "/app/CLAUDE.md";
@@ -11,7 +12,9 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
         advice: "Run `b …` instead of `a …`.",
         scope: { kind: "project", root: "/app" },
       },
-      edit: { path, anchor: ["end"], side: "after", lines: ["note"], ...edit },
+      edit: { path, anchor: [fingerprintOf("end")], side: "after", lines: ["note"], ...edit },
+      correction: { command: ["a"], change: { kind: "flags", drop: [], add: ["-x"], after: "end" } },
+      criterion: { signature: { cause: "unrecognised", program: "a", subject: null }, class: "other" },
       ...fix,
     },
     target: {
@@ -24,11 +27,11 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
       ...{ isLoaded: true, loadLimit: null, wouldHide: null, ...target },
     },
     evidence: [evidence("confirmed")],
-    ...{ sessions: 3, isProjectHere: true, wasUndone: false, ...rest },
+    ...{ sessions: 3, workingCalls: 0, isProjectHere: true, wasUndone: false, ...rest },
   };
 }
 const bytes = (text) => new TextEncoder().encode(text);
-const evidence = (verdict, figures = {}) => ({ method: "advice", verdict, figures });
+const evidence = (verdict) => ({ method: "advice", verdict });
 const outcome = (changes) => {
   const { ruling, objections } = decide(submission(changes));
   return [ruling, ...objections.map(({ code }) => code)];
@@ -59,7 +62,7 @@ test.each([
   ["project_absent", { isProjectHere: false }],
   ["secret_in_text", { fix: { advice: "Run it with `API_TOKEN=abc123def` set." } }],
   ["invisible_text", { fix: { advice: "Run\u200b it." } }],
-  ["stops_working_calls", { evidence: [evidence("refuted", { workingStopped: 1 })] }],
+  ["stops_working_calls", { fix: { kind: "guard" }, workingCalls: 1 }],
 ])("blocks %s: %j", (code, changes) => {
   expect(outcome(changes)).toEqual(["block", code]);
 });
@@ -70,7 +73,10 @@ test.each([
   ["pushes_text_out", { edit: { side: "before" }, target: { loadLimit: 12 } }],
   ["unconfirmed", { evidence: [] }],
   ["unconfirmed", { evidence: [evidence("confirmed"), evidence("not_reproduced")] }],
-  ["unproven", { fix: { source: "stock" } }],
+  ["unproven", { fix: { correction: null } }],
+  ["form_also_works", { workingCalls: 1 }],
+  ["advice_untested", { fix: { kind: "guard" } }],
+  ["breaks_hard_link", { target: { isHardLinked: true } }],
   ["rarely_seen", { sessions: 2 }],
   ["undone_before", { wasUndone: true }],
   ...[

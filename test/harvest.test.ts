@@ -206,3 +206,21 @@ test("a store from a newer release, or a file that is no store, is refused and l
   expect(world.run([])).toMatchObject({ status: 1, stderr: expect.stringContaining("Cannot open the store") });
   expect(world.read(path)).toBe("notes\n".repeat(100));
 });
+
+test("calls that a provider merely numbers are not taken for copies of each other", async () => {
+  const world = createWorld();
+  const numbered = [...PYTHON_MISTAKE, ...PYTHON_MISTAKE].map((step, index) => ({ ...step, id: `call_${index % 2}` }));
+  for (let index = 0; index < 3; index++) world.codex(numbered);
+  const { calls, clusters } = contents(await world.harvested());
+  expect(calls.map(({ id }) => id)).toEqual(Array(6).fill(["call_0", "call_1"]).flat());
+  expect(clusters).toMatchObject([{ calls: 6, recovered: 6, sessions: 3 }]);
+});
+
+test("a subagent that was read before its parent moves to the parent's project", async () => {
+  const world = createWorld();
+  world.codex(PYTHON_MISTAKE, { cwd: "/scratch", meta: { parent_thread_id: "parent" } });
+  const flywheel = await world.harvested();
+  world.codex([ok("ls")], { session: "parent" });
+  await flywheel.harvest();
+  expect(flywheel.clusters()[0].projects).toEqual([world.project]);
+});

@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { withHook, withoutHook } from "../src/hook/settings.js";
 import { createWorld, GREET_MISTAKE } from "./support/world.js";
 
 const settingsPath = (world) => join(world.home, ".claude/settings.json");
@@ -56,6 +58,13 @@ describe("enforcing a guard", () => {
     expect(isStopped("greet a")).toBe(false);
   });
 
+  test("an edited guard file fails the ledger's check", async () => {
+    const { world, flywheel, fix } = await setUp();
+    const path = join(flywheel.home, "guards", `${fix.id}.json`);
+    world.write(path, world.read(path).replaceAll("greet2", "other"));
+    expect(flywheel.verifyLedger().problems).toMatchObject([{ message: expect.stringContaining(path) }]);
+  });
+
   test("fails open on a bad event, and when it could not remember the stop", async () => {
     const { world, flywheel, send, isStopped } = await setUp();
     expect(send("not json")).toMatchObject({ status: 0, stdout: "", stderr: expect.stringContaining("flywheel hook") });
@@ -103,6 +112,27 @@ describe("installing", () => {
     );
     await flywheel.uninstallHook();
     expect(parse(world)).toEqual({ model: "opus", hooks: { PreToolUse: [THEIRS] } });
+  });
+
+  test("in any layout, our entry is one insertion, and comes out again leaving the rest as typed", () => {
+    const groups = fc.array(fc.constant(THEIRS), { minLength: 1, maxLength: 2 });
+    const hooks = fc.oneof(
+      fc.record({ Stop: groups }),
+      fc.record({ PreToolUse: groups }),
+      fc.record({ PreToolUse: groups, Stop: groups }),
+    );
+    const settings = fc.record(
+      { model: fc.string(), hooks, permissions: fc.jsonValue({ maxDepth: 2 }) },
+      { requiredKeys: ["model"] },
+    );
+    fc.assert(
+      fc.property(settings, fc.constantFrom(0, 2, "\t"), fc.constantFrom("\n", "\r\n"), (value, indent, eol) => {
+        const text = JSON.stringify(value, null, indent).replaceAll("\n", eol);
+        const installed = withHook(text, "settings.json", "node flywheel-hook.cjs");
+        expect(JSON.parse(installed).hooks.PreToolUse.at(-1).hooks[0].command).toBe("node flywheel-hook.cjs");
+        expect(withoutHook(installed, "settings.json")).toBe(text);
+      }),
+    );
   });
 
   test("an entry from another copy of Flywheel is replaced, not doubled", async () => {

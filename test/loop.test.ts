@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fails, tool } from "./support/transcripts.js";
+import { fails, ok, tool } from "./support/transcripts.js";
 import { createWorld, GREET_MISTAKE, snapshot } from "./support/world.js";
 
 const LAND = { mode: "auto", apply: true };
@@ -113,4 +113,24 @@ test("a dry run touches nothing, with a store or without", () => {
     world.json(["harvest"]);
     world.claude(GREET_MISTAKE);
   }
+});
+
+test("two projects' fixes wait in the queue side by side, and a rerun records nothing new", async () => {
+  const world = setUp();
+  world.repeat([GREET_MISTAKE[0], ok("uv run greet world")], 3, { cwd: "/other" });
+  const flywheel = world.open();
+  for (let run = 0; run < 2; run++) await flywheel.loop({ kind: "guard" });
+  expect(flywheel.fixes().map(({ state }) => state)).toEqual(["queued", "queued"]);
+  expect(flywheel.verifyLedger().entries).toBe(2);
+});
+
+test("a true note waits for a person if the form that it warns against also works", async () => {
+  const world = setUp();
+  world.claude([ok("greet again")]);
+  const [{ result, plan }] = (await world.open().loop(LAND)).steps;
+  expect([result, plan.evidence[0].verdict, plan.gate.objections[0].code]).toEqual([
+    "queued",
+    "confirmed",
+    "form_also_works",
+  ]);
 });

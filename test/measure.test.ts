@@ -23,6 +23,9 @@ describe("advice", () => {
     ["fails without explaining", "", "exit 1", "refuted"],
     ["crashes behind a pipe", " 2>&1 | tail -1", "echo oops; exit 9", "refuted"],
     ["crashes behind || true", " || true", "exit 9", "refuted"],
+    ["crashes before another job's red report", "; sh -c 'echo 2 failed in 0.1s; exit 1'", "exit 9", "refuted"],
+    ["is killed after a red report", "", "echo '2 failed in 0.1s'; exit 139", "refuted"],
+    ["works before another job fails", "; sh -c 'exit 4'", "true", "confirmed"],
     ["needs the network", "", "echo 'Could not resolve host: example.test'; exit 6", "could_not_run"],
   ])("when the advised form %s", async (_what, ending, script, verdict) => {
     const world = createWorld();
@@ -87,6 +90,17 @@ describe("advice", () => {
 });
 
 describe("backtest", () => {
+  test("the gate sees working calls that came after the guard was measured", async () => {
+    const world = createWorld();
+    world.repeat(GREET_MISTAKE);
+    const { flywheel, fix } = await world.proposed({ kind: "guard" });
+    await flywheel.measure(fix.id);
+    expect(flywheel.plan(fix.id).gate.ruling).toBe("allow");
+    world.claude([ok("greet again")]);
+    await flywheel.harvest();
+    expect(flywheel.plan(fix.id).gate.ruling).toBe("block");
+  });
+
   test("counts only calls in the guard's scope since the failure began", async () => {
     const world = createWorld();
     world.claude([ok("greet before")]);

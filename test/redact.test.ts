@@ -18,6 +18,14 @@ test.each([
   `https://example.com/?access_token=${SECRET}&x=1`,
   `curl -H 'Authorization: Basic ${SECRET}' x`,
   `curl -s -u me:${SECRET} x`,
+  `first\\nghp_${SECRET}`,
+  `aws configure set aws_secret_access_key ${SECRET}`,
+  `docker login -u me -p ${SECRET} registry.test`,
+  `redis-cli -a ${SECRET} ping`,
+  `https://${SECRET}@git.test/a.git`,
+  `Cookie: a=1; session=${SECRET}`,
+  `POSTGRES_PASSWORD: ${SECRET}`,
+  `DB_PASSWORD='$${SECRET}'`,
   `mysql -u root -p${SECRET}`,
   `deploy --token ${SECRET}`,
   `eyJhbGciOiJIUzI1NiJ9.${SECRET}.${SECRET}`,
@@ -47,5 +55,11 @@ test("no cut of a long text lets part of a secret out", () => {
       const parts = [" ".repeat(gap), `ghp_${SECRET}`, " ".repeat(300 + filler)];
       expect(safeExcerpt((atEnd ? parts.reverse() : parts).join(""), 200)).not.toMatch(/Zq|7x/);
     }),
+  );
+});
+
+test("colour codes do not hide a secret", () => {
+  expect(safeExcerpt(`\u001b[31mDB_PASSWORD\u001b[m=${SECRET} \u001b[1mghp_${SECRET}`, 200)).toBe(
+    "DB_PASSWORD=[REDACTED] [REDACTED]",
   );
 });

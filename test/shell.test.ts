@@ -113,6 +113,11 @@ describe("corrections", () => {
       "time GOCACHE=/tmp/c go vet",
     ],
     [
+      { command: ["pytest"], change: { kind: "source", script: "v/activate" } },
+      "yes | pytest",
+      "source v/activate && yes | pytest",
+    ],
+    [
       { command: ["make"], change: { kind: "directory", from: ".", to: "web" } },
       "CC=x make",
       "cd /app/web && CC=x make",

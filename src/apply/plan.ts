@@ -1,10 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { agentNamed } from "../agents/registry.js";
 import { sessionsIn } from "../cluster/workaround.js";
 import type { Target } from "../gate/edit.js";
 import { decide } from "../gate/gate.js";
 import { guardFileOf, guardPath } from "../hook/guards.js";
+import { backtest } from "../measure/backtest.js";
 import type { GateDecision } from "../model/decision.js";
 import { applyEdit } from "../model/edit.js";
 import type { Evidence } from "../model/evidence.js";
@@ -44,6 +45,9 @@ export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; cha
     sessions: sessionsIn(
       [...store.calls.occurrences(EVERYTHING, fix.cluster)].filter(({ project }) => isInScope(fix.scope, project)),
     ),
+    workingCalls: fix.correction
+      ? (backtest(store, { ...fix, correction: fix.correction }).figures.workingStopped ?? 0)
+      : 0,
     isProjectHere: fix.scope.kind === "machine" || existsSync(fix.scope.root),
     wasUndone: store.fixes.list(fix.cluster).some(({ id }) => store.journal.lastFor(id)?.decision.event === "undone"),
   });
@@ -91,6 +95,7 @@ function describeTarget(
     allowedFolders: folders.map((folder) => resolveLinks(folder)),
     flywheelHome: resolveLinks(store.home),
     isLoaded,
+    isHardLinked: content !== null && statSync(path).nlink > 1,
     loadLimit: agent.instructionLimit,
     wouldHide: content === null ? agent.hiddenByCreating(note.edit.path) : null,
   };

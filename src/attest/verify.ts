@@ -1,8 +1,10 @@
+import { guardPath } from "../hook/guards.js";
 import type { LedgerEntry } from "../model/decision.js";
-import { hashValue } from "../model/hash.js";
+import { hashBytes, hashValue } from "../model/hash.js";
 import { type JsonObject, parseObject } from "../model/json.js";
 import { count } from "../model/text.js";
 import type { Store } from "../store/store.js";
+import { readSmallFile } from "../system/files.js";
 import { hashOfFix } from "./decisions.js";
 import { flushLedger, ledgerPath, readLedgerText } from "./ledger.js";
 
@@ -47,10 +49,15 @@ function faultOf(
   if (hash !== expected) return "the store never recorded this entry in this place";
 
   // Its hash is one that we wrote, so it has our shape.
-  const { subject, fix: fixHash, evidence } = entry as unknown as LedgerEntry;
+  const { subject, fix: fixHash, evidence, event, file } = entry as unknown as LedgerEntry;
   if (fixHash === null) return null;
   const fix = store.fixes.find(subject);
   if (!fix || hashOfFix(fix) !== fixHash) return `the stored fix ${subject} is not the one that was attested`;
+  if (event === "applied" && fix.kind === "guard" && fix.state === "applied") {
+    const path = guardPath(store.home, fix.id);
+    const content = readSmallFile(path);
+    if (content === null || hashBytes(content) !== file?.after) return `${path} is not the guard that was attested`;
+  }
   const stored = new Set(store.fixes.evidence(subject).map(hashValue));
   const altered = evidence.find((each) => !stored.has(each.hash));
   return altered ? `the stored evidence ${altered.id} is not what was attested` : null;

@@ -17,17 +17,22 @@ export function listClusters(store: Store, selection: Selection): Cluster[] {
   return rankClusters(clusters);
 }
 
-/** The members of the cluster that `reference` names: its id, the start of its id, or its signature. */
-export function membersOf(store: Store, reference: string, selection: Selection): Members {
+/** The id of the cluster that `reference` names: its id, the start of its id, or its signature. */
+export function clusterNamed(store: Store, reference: string): string {
   const known = store.calls.clusterSignatures();
-  const id =
-    known.find((each) => formatSignature(each) === reference)?.id ??
+  const bySignature = known.find((each) => formatSignature(each) === reference);
+  return (
+    bySignature?.id ??
     resolveId(
       reference,
-      known.map((each) => each.id),
+      known.map(({ id }) => id),
       "cluster",
       "Run `flywheel clusters` to list them.",
-    );
+    )
+  );
+}
+
+export function membersOf(store: Store, id: string, selection: Selection): Members {
   const [first, ...rest] = store.calls.occurrences(selection, id);
   if (first) return [first, ...rest];
   throw new FlywheelError("not_found", `No failure in ${id} matches the filter.`, "Widen or drop the filter.");

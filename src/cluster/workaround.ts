@@ -59,14 +59,15 @@ function generalise(change: Change, agreeing: readonly [Occurrence, ...Occurrenc
   const blamed = cause === "command-not-found" ? 1 : words.indexOf(subject ?? "") + 1;
   if (change.kind === "unwrap") return { command: [change.wrapper], change };
   if (change.kind === "prefix") {
-    const length = blamed || words.length;
+    // `pnpm lint` → `npm run lint` holds for `lint`, and says nothing of `pnpm install`.
+    const length = (change.to.length > 1 && change.to.at(-1) === "run" ? 0 : blamed) || words.length;
     return { command: length > change.from.length ? words.slice(0, length) : change.from, change };
   }
   if (change.kind === "flags" && change.drop.length > 0) {
     const firstOperand = words.findIndex((word, index) => index > 0 && !isSubcommand(word));
     return { command: firstOperand < 0 ? words : words.slice(0, firstOperand), change };
   }
-  return { command: words, change };
+  return { command: change.kind === "source" && blamed === 1 ? words.slice(0, 1) : words, change };
 }
 
 function culpritWords({ input, failure }: Occurrence): string[] {
@@ -88,6 +89,8 @@ export function describeCorrection({ command, change }: Correction): string {
       return `${form(command)} with ${code(change.add)}${change.drop.length > 0 ? ` instead of ${code(change.drop)}` : ""}`;
     case "variables":
       return `${form(command)} with ${code(change.assignments)} set`;
+    case "source":
+      return `${form(command)} after ${code(["source", change.script])}, in the same command`;
     case "directory":
       return `${form(command)} from ${place(change.to)}, not from ${place(change.from)}`;
   }

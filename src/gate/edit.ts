@@ -1,7 +1,8 @@
 import { basename } from "pathe";
 import type { Objection } from "../model/decision.js";
+import { findAnchor } from "../model/edit.js";
 import type { Edit } from "../model/fix.js";
-import { findLines, linesOf } from "../model/lines.js";
+import { linesOf } from "../model/lines.js";
 import { isSecretName, isWithin, relativeWithin } from "../model/paths.js";
 import { approval, block } from "./objections.js";
 
@@ -17,6 +18,7 @@ export interface Target {
   /** The client is known to load this file, up to `loadLimit` bytes. */
   readonly isLoaded: boolean;
   readonly loadLimit: number | null;
+  readonly isHardLinked: boolean;
   /** The instruction file that the client would stop loading if this one were created. */
   readonly wouldHide: string | null;
 }
@@ -31,6 +33,8 @@ export function* checkEdit(edit: Edit, target: Target): Iterable<Objection> {
   else yield* checkAnchor(edit, target);
 
   if (target.content === null) yield approval("creates_file", `It creates ${edit.path}.`);
+  if (target.isHardLinked)
+    yield approval("breaks_hard_link", `Replacing ${edit.path} parts it from its hard links for good.`);
   if (target.wouldHide)
     yield block("hides_instructions", `Creating ${edit.path} would stop the client loading ${target.wouldHide}.`);
   else if (!target.isLoaded)
@@ -75,7 +79,7 @@ function* checkAnchor(edit: Edit, { content }: Target): Iterable<Objection> {
   if (marker >= 0)
     yield block("already_present", `${edit.path} already has a note for this failure, at line ${marker + 1}.`);
   if (edit.anchor.length === 0) return;
-  const places = findLines(lines, edit.anchor).length;
+  const places = findAnchor(lines, edit.anchor).length;
   if (places === 0)
     yield block(
       "anchor_absent",
@@ -84,6 +88,6 @@ function* checkAnchor(edit: Edit, { content }: Target): Iterable<Objection> {
   if (places > 1)
     yield block(
       "anchor_repeated",
-      `The lines beside which the note goes occur ${places} times in ${edit.path}. Propose it again.`,
+      `The lines beside which the note goes occur more than once in ${edit.path}. Propose it again.`,
     );
 }

@@ -1,3 +1,4 @@
+import { errorExplains } from "../model/correction.js";
 import type { GateDecision, Objection } from "../model/decision.js";
 import type { Evidence } from "../model/evidence.js";
 import type { Fix } from "../model/fix.js";
@@ -10,8 +11,11 @@ import { approval, block } from "./objections.js";
 export const MIN_SESSIONS_FOR_AUTO = 3;
 
 /** Advice like this may well have "worked next", but it gives something up. */
-const RISKY =
-  /\w:\/\/|\b(?:sudo|doas|curl|wget|npx|bunx|uvx|dlx)\b|[ `](?:-f|-k|-rf|--force\S*|--no-verify|--insecure|--no-sandbox|--break-system-packages|--dangerously\S*)[ `]|\w*(?:SKIP|HUSKY|NO_VERIFY|UNAUTHORIZED)\w*=/;
+const RISKY = [
+  /\w:\/\/|\b(?:sudo|doas|curl|wget|npx|bunx|uvx|dlx)\b/,
+  /[ `](?:-f|-D|-k|-rf|--hard|--insecure|--no-(?:verify|sandbox|check)\S*|--passWithNoTests)[ `]/,
+  /[ `]--(?:force|skip|ignore|allow|unsafe|break-system|dangerously)|(?:SKIP|HUSKY|NO_VERIFY|UNAUTHORIZED)\w*=/,
+];
 
 /** Everything that the gate needs to know. It looks at nothing itself. */
 export interface Submission {
@@ -22,6 +26,8 @@ export interface Submission {
   readonly evidence: readonly Evidence[];
   /** How many sessions in the fix's scope met the failure. */
   readonly sessions: number;
+  /** How many recorded calls did their job in the very form that the fix warns against, counted just now. */
+  readonly workingCalls: number;
   readonly isProjectHere: boolean;
   /** A fix for the same cluster was applied once, and a person took it back. */
   readonly wasUndone: boolean;
@@ -35,6 +41,7 @@ export function decide(submission: Submission): GateDecision {
     ...(fix.kind === "note" && target ? checkEdit(fix.edit, target) : []),
     ...checkAdvice(fix.advice),
     ...checkEvidence(submission),
+    ...checkHistory(submission),
   ];
   const blocks = objections.filter(({ ruling }) => ruling === "block");
   if (blocks.length > 0) return { ruling: "block", objections: blocks };
@@ -50,25 +57,36 @@ function* checkProject({ fix, isProjectHere }: Submission): Iterable<Objection> 
 function* checkAdvice(advice: string): Iterable<Objection> {
   if (redact(advice) !== advice) yield block("secret_in_text", "The advice holds something that looks like a secret.");
   if (/[\p{Cc}\p{Cf}]/u.test(advice)) yield block("invisible_text", "The advice holds invisible characters.");
-  if (RISKY.test(advice))
+  if (RISKY.some((pattern) => pattern.test(advice)))
     yield approval("risky_advice", "The advice brings in a URL, a download or a weaker safeguard.");
 }
 
-function* checkEvidence({ fix, evidence, sessions, wasUndone }: Submission): Iterable<Objection> {
+function* checkEvidence({ fix, evidence }: Submission): Iterable<Objection> {
   const latest = evidence.at(-1);
-  if (latest?.figures.workingStopped) {
-    yield block(
-      "stops_working_calls",
-      `It would have stopped ${count(latest.figures.workingStopped, "call")} that worked.`,
-    );
-  } else if (fix.source === "stock") {
+  if (fix.correction === null) {
     yield approval("unproven", "This is stock advice, and unproven.");
   } else if (latest?.verdict !== "confirmed") {
     yield approval(
       "unconfirmed",
       latest ? `Its ${latest.method} proof came out as ${latest.verdict}.` : "It has not been measured.",
     );
+  } else if (
+    fix.kind === "guard" &&
+    !errorExplains(fix.correction.change, fix.criterion.signature, fix.criterion.class)
+  ) {
+    yield approval(
+      "advice_untested",
+      "A backtest does not test the advice, and the error does not point at this change.",
+    );
   }
+}
+
+function* checkHistory({ fix, workingCalls, sessions, wasUndone }: Submission): Iterable<Objection> {
+  const calls = count(workingCalls, "call");
+  if (workingCalls > 0 && fix.kind === "guard")
+    yield block("stops_working_calls", `It would have stopped ${calls} that worked.`);
+  if (workingCalls > 0 && fix.kind === "note")
+    yield approval("form_also_works", `The form that it warns against worked in ${calls}.`);
   if (sessions < MIN_SESSIONS_FOR_AUTO)
     yield approval("rarely_seen", `The failure was seen in only ${count(sessions, "session")}.`);
   if (wasUndone) yield approval("undone_before", "A fix for this failure was undone before.");

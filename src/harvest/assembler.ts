@@ -15,6 +15,11 @@ const WAITING_OUTPUT_LENGTH = 16_000;
 
 type Event<Type extends TranscriptEvent["type"]> = Extract<TranscriptEvent, { type: Type }>;
 
+/** Some providers only number their calls (`call_0`). `qualifier` tells those apart, and is the same in a fork's copy. */
+function uniqueId(id: string, qualifier: string | number): string {
+  return /[a-z\d]{16}|[a-f\d]{8}-[a-f\d-]{27}/i.test(id) ? id : `${id}@${qualifier}`;
+}
+
 /** The main conversation or one subagent. Old transcripts interleave several in one file. */
 interface Lane {
   /** Prompted, perhaps not yet answered. An episode is stored only once the model has replied. */
@@ -129,23 +134,25 @@ export class Assembler {
   /** A transcript can start in mid-turn. Its first episode then has no prompt, and takes its id from `key`. */
   private answeredEpisode(key: string): string {
     const lane = this.lane();
-    const episode = lane.episode ?? this.startEpisode(key, "");
+    const episode = lane.episode ?? this.startEpisode(uniqueId(key, this.now), "");
     if (!lane.answered) this.batch.addEpisode(episode);
     lane.answered = true;
     return episode.id;
   }
 
   private takeReply({ type: _type, ...usage }: Event<"reply">): void {
-    const reply: Reply = { ...usage, agent: this.agent.name, episode: this.answeredEpisode(usage.id) };
+    const episode = this.answeredEpisode(usage.id);
+    const reply: Reply = { ...usage, id: uniqueId(usage.id, episode), agent: this.agent.name, episode };
     this.batch.addReply(reply);
   }
 
   private takeCall({ id, reply, tool, kind, input: rawInput, directory }: Event<"call">): void {
     const input = rawInput === null ? null : safeExcerpt(rawInput, MAX_COMMAND_LENGTH);
+    const episode = this.answeredEpisode(id);
     const call: Call = {
-      ...{ id, reply, tool, kind, input, directory },
+      ...{ id: uniqueId(id, this.now), clientId: id, episode, tool, kind, input, directory },
       agent: this.agent.name,
-      episode: this.answeredEpisode(id),
+      reply: reply === null ? null : uniqueId(reply, episode),
       position: this.position++,
       startedAt: this.now,
       verbatim: input === rawInput,

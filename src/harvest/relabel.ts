@@ -9,9 +9,9 @@ const EPISODES_PER_TRANSACTION = 500;
 
 /** Brings labels, recoveries and detours up to date with the stored calls. It needs no transcript. */
 export function relabelStaleEpisodes(store: Store): void {
+  if (store.episodes.stale(1).length > 0) store.episodes.adoptSubagents();
   while (store.episodes.stale(1).length > 0) {
     store.transaction(() => {
-      store.episodes.adoptStaleSubagents();
       for (const episode of store.episodes.stale(EPISODES_PER_TRANSACTION)) relabel(store, episode);
     });
   }

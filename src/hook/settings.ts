@@ -1,8 +1,9 @@
-import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { quote } from "shell-quote";
 import type { Agent } from "../agents/agent.js";
 import { FlywheelError } from "../model/errors.js";
 import { asObject, asObjects, asString, isObject } from "../model/json.js";
+import { appendJson, removeJson } from "./json-splice.js";
 
 /** Our entry in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
 
@@ -20,10 +21,9 @@ export function installedCommands(text: string, path: string): string[] {
 }
 
 export function withHook(text: string, path: string, command: string): string {
-  const [ours] = ourEntries(groupsIn(text, path));
-  if (ours) return edited(text, [...EVENT_PATH, ours.group, "hooks", ours.index, "command"], command);
   const group = { matcher: "Bash", hooks: [{ type: "command", command, timeout: TIMEOUT_SECONDS }] };
-  return edited(text.trim() === "" ? `${text}{}\n` : text, [...EVENT_PATH, -1], group);
+  const rest = withoutHook(text, path);
+  return appendJson(rest.trim() === "" ? `${rest}{}\n` : rest, EVENT_PATH, group);
 }
 
 export function withoutHook(text: string, path: string): string {
@@ -32,7 +32,7 @@ export function withoutHook(text: string, path: string): string {
   if (!ours) return text;
   const isAlone = asObjects(asObject(groups[ours.group]).hooks).length === 1;
   const entry = isAlone ? [ours.group] : [ours.group, "hooks", ours.index];
-  return withoutHook(edited(text, [...EVENT_PATH, ...entry], undefined), path);
+  return withoutHook(removeJson(text, [...EVENT_PATH, ...entry]), path);
 }
 
 function ourEntries(groups: readonly unknown[]): { group: number; index: number; command: string }[] {
@@ -61,12 +61,4 @@ function groupsIn(text: string, path: string): unknown[] {
   if (!isObject(settings) || !isObject(hooks) || !Array.isArray(groups))
     throw refuse("does not hold its hooks as `{hooks: {PreToolUse: [...]}}`");
   return groups;
-}
-
-function edited(text: string, path: (string | number)[], value: unknown): string {
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions = { insertSpaces: !indent.includes("\t"), tabSize: indent.length };
-  const mark = /^\uFEFF?/.exec(text)?.[0] ?? "";
-  const body = text.slice(mark.length);
-  return mark + applyEdits(body, modify(body, path, value, { formattingOptions }));
 }

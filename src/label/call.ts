@@ -1,4 +1,3 @@
-import stripAnsi from "strip-ansi";
 import type { CallRequest, CallResult, CallStatus, Failure } from "../model/call.js";
 import { stoppedCluster } from "../model/guard-message.js";
 import type { Rule } from "../model/rule.js";
@@ -101,7 +100,7 @@ function isJustAnAnswer(invocations: readonly Invocation[], exitCode: number | n
 }
 
 function readable(output: string): string {
-  const lines = safeExcerpt(stripAnsi(output), JUDGED_OUTPUT).split(/\r\n?|\n/);
+  const lines = safeExcerpt(output, JUDGED_OUTPUT).split(/\r\n?|\n/);
   return lines.map((line) => line.slice(0, JUDGED_LINE)).join("\n");
 }
 

@@ -18,6 +18,8 @@ export interface SameJob {
 }
 
 const MAX_CHANGED_WORDS = 4;
+/** The word before a program that is being run, as in `python3 -m pytest` or `uv run pytest`. */
+const LAUNCHES = /^(?:-m|run|exec|npx|bunx|uvx)$/;
 /** `brew install jq` ends like `jq`, but does another job. */
 const ABOUT_A_PROGRAM = /^(?:install|i|add|get|remove|uninstall|show|list|ls|info|search|which|why|view)$/;
 
@@ -29,12 +31,14 @@ export function compareAttempts(failed: Attempt, later: Attempt, signature: Sign
   if (a.wraps !== null && sameWords(a.words.slice(a.wraps), b.words)) {
     return { change: { kind: "unwrap", wrapper: a.words[0] as string } };
   }
-  if (isScaffolding(b) && a.program !== b.program && !areRelated(a.program, b.program)) return null;
+  if (isScaffolding(b) && a.program !== b.program && !areNamesakes(a.program, b.program)) return null;
 
-  const change = changeOfWords(a, b, signature);
+  const change = changeOfWords(a, b, signature) ?? changeOfLauncher(a, b, signature);
   if (change) return { change: isPlain(change) ? change : null };
   const sameJob = jobOf(a) === jobOf(b) && (!handlesFiles(a) || sharesAnArgument(a, b));
-  return sameJob ? { change: null } : null;
+  // A missing program is cured by what puts it on the PATH, whatever its arguments were.
+  const wasMissing = signature.cause === "command-not-found" && a.program === b.program;
+  return sameJob || wasMissing ? { change: wasMissing ? changeOfScript(a, b) : null } : null;
 }
 
 function changeOfSetting(failed: Attempt, later: Attempt): Change | null {
@@ -42,7 +46,21 @@ function changeOfSetting(failed: Attempt, later: Attempt): Change | null {
   if (failed.place !== null && later.place !== null && failed.place !== later.place) {
     return isPlainWord(failed.place + later.place) ? { kind: "directory", from: failed.place, to: later.place } : null;
   }
-  return assignments.length > 0 && assignments.every(isPlainWord) ? { kind: "variables", assignments } : null;
+  if (assignments.length > 0 && assignments.every(isPlainWord)) return { kind: "variables", assignments };
+  return changeOfScript(failed.invocation, later.invocation);
+}
+
+function changeOfScript(a: Invocation, { sourced }: Invocation): Change | null {
+  return !a.afterSetup && sourced !== null && isPlainWord(sourced) ? { kind: "source", script: sourced } : null;
+}
+
+/** A missing program is run under another name or through a launcher, whatever the arguments. */
+function changeOfLauncher(a: Invocation, b: Invocation, { cause }: Signature): Change | null {
+  if (cause !== "command-not-found" || a.words[0] === b.words[0]) return null;
+  const at = b.words.slice(0, MAX_CHANGED_WORDS).findIndex((word) => areNamesakes(a.program, basename(word)));
+  const isLaunched =
+    at === 0 || (at > 0 && LAUNCHES.test(b.words[at - 1] as string) && !handlesFiles(b) && b.program !== "git");
+  return isLaunched ? { kind: "prefix", from: a.words.slice(0, 1), to: b.words.slice(0, at + 1) } : null;
 }
 
 function changeOfWords(a: Invocation, b: Invocation, signature: Signature): Change | null {
@@ -58,10 +76,7 @@ function changeOfWords(a: Invocation, b: Invocation, signature: Signature): Chan
       const next = from.length === 0 || to.length === 0 ? tail.slice(0, 1) : [];
       return { kind: "prefix", from: [...from, ...next], to: [...to, ...next] };
     }
-    // For a missing program its near namesake does the job, whatever the arguments: `python a.py`, `python3 b.py`.
-    const wasMissing = signature.cause === "command-not-found";
-    if (!wasMissing || !areRelated(a.program, b.program)) return null;
-    return { kind: "prefix", from: a.words.slice(0, 1), to: b.words.slice(0, 1) };
+    return null;
   }
   if (!isSmall) return null;
   if ([from, to].every((words) => words.length === 0 || words[0]?.startsWith("-"))) {
@@ -83,7 +98,7 @@ function changeOfWords(a: Invocation, b: Invocation, signature: Signature): Chan
 /** `cat build.py` shares its argument with `python build.py`, but does not run it. */
 function isAnotherWayToRun(a: Invocation, b: Invocation, from: readonly string[], to: readonly string[]): boolean {
   if (to.some((word) => ABOUT_A_PROGRAM.test(word))) return false;
-  if (to.length === 0 || areRelated(a.program, b.program)) return true;
+  if (to.length === 0 || areNamesakes(a.program, b.program)) return true;
   if (from.length === 0) return !handlesFiles(b) && b.program !== "git";
   const searches = (invocation: Invocation): boolean => /^(?:[ef]?grep|rg|ag)$/.test(invocation.program);
   return (searches(a) && searches(b)) || (!handlesFiles(a) && !handlesFiles(b) && b.program !== "git");
@@ -100,10 +115,15 @@ function sharesAnArgument(a: Invocation, b: Invocation): boolean {
   return operands(b).some((word) => known.has(word));
 }
 
-/** One name is the other with something added: `pip` and `pip3`, `timeout` and `gtimeout`, `test` and `test:unit`. */
+/** The same program but for a version or GNU's prefix: `pip` and `pip3`, `timeout` and `gtimeout`. */
+function areNamesakes(a: string, b: string): boolean {
+  const [first, second] = [a, b].map((name) => name.replace(/-?\d[\d.]*$/, ""));
+  return first === second || `g${first}` === second || first === `g${second}`;
+}
+
+/** One argument starts with the other: `test` and `test:unit`. */
 function areRelated(a: string, b: string): boolean {
-  const [short, long] = a.length <= b.length ? [a, b] : [b, a];
-  return short.length >= 2 && (long.startsWith(short) || (long.endsWith(short) && long.length - short.length <= 1));
+  return Math.min(a.length, b.length) >= 2 && (a.startsWith(b) || b.startsWith(a));
 }
 
 function isPlain(change: Change): boolean {

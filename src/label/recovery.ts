@@ -1,8 +1,11 @@
 import { basename } from "pathe";
 import { type Call, type FailedCall, isFailed, type Recovery } from "../model/call.js";
+import { sameWords } from "../model/collections.js";
+import { errorExplains } from "../model/correction.js";
 import { isJobReport } from "../model/signature.js";
 import { placeInProject } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
+import { isProbe, isWorker } from "../shell/programs.js";
 import { type Attempt, compareAttempts, type SameJob } from "./compare.js";
 
 /** A call further on than this is more likely a new job than a recovery. */
@@ -27,27 +30,42 @@ export class RecoveryFinder {
       if (candidate.kind !== failed.kind || !(isFriction ? didItsJob(candidate) : candidate.status === "ok")) continue;
       // Calls of one reply were written together, before the agent had seen the failure.
       if (candidate.reply !== null && candidate.reply === failed.reply) continue;
+      const between = later.slice(0, index);
       const sameJob =
-        failed.kind === "shell" ? this.compareCommands(failed, candidate) : compareToolCalls(failed, candidate);
+        failed.kind === "shell"
+          ? this.compareCommands(failed, between, candidate)
+          : compareToolCalls(failed, candidate);
       if (!sameJob) continue;
       const reread =
-        failed.kind === "edit" &&
-        later.slice(0, index).some((call) => call.kind === "read" && call.input === candidate.input);
+        failed.kind === "edit" && between.some((call) => call.kind === "read" && call.input === candidate.input);
       return { call: candidate.id, change: sameJob.change, reread };
     }
     return null;
   }
 
-  private compareCommands(failed: FailedCall, candidate: Call): SameJob | null {
+  private compareCommands(failed: FailedCall, between: readonly Call[], candidate: Call): SameJob | null {
+    const { signature, class: failureClass } = failed.failure.diagnosis;
     const culprit = this.attemptsOf(failed).find(({ invocation }) => invocation.offset === failed.failure.culprit);
     if (!culprit) return null;
-    const comparisons = this.attemptsOf(candidate).flatMap(
-      (attempt) => compareAttempts(culprit, attempt, failed.failure.diagnosis.signature) ?? [],
-    );
-    if (comparisons.length === 0) return null;
+    const attempts = this.attemptsOf(candidate);
+    const comparisons = attempts.map((attempt) => compareAttempts(culprit, attempt, signature));
+    const at = comparisons.findIndex((comparison) => comparison?.change);
+    const change = comparisons[at]?.change;
     // When the shell cannot parse a line, no one command in it is to blame, and nor is a change to one the cure.
-    if (failed.failure.diagnosis.class === "shell_syntax") return { change: null };
-    return comparisons.find(({ change }) => change !== null) ?? { change: null };
+    if (!change || failureClass === "shell_syntax") return comparisons.some(Boolean) ? { change: null } : null;
+
+    // After `git pull`, a `git push --quiet` that works owes nothing to its flag.
+    const isNew = ({ invocation }: Attempt): boolean =>
+      !this.attemptsOf(failed).some((tried) => sameWords(tried.invocation.words, invocation.words));
+    const hasOtherCure =
+      between.some((call) => this.changedSomething(call)) || attempts.slice(0, at).filter(isNew).some(acts);
+    return { change: hasOtherCure && !errorExplains(change, signature, failureClass) ? null : change };
+  }
+
+  private changedSomething(call: Call): boolean {
+    return (
+      call.status === "ok" && (call.kind === "edit" || (call.kind === "shell" && this.attemptsOf(call).some(acts)))
+    );
   }
 
   private attemptsOf(call: Call): readonly Attempt[] {
@@ -69,4 +87,8 @@ function compareToolCalls(failed: FailedCall, candidate: Call): SameJob | null {
     ? basename(failed.input ?? "") === basename(candidate.input ?? "")
     : failed.tool === candidate.tool;
   return sameJob ? { change: null } : null;
+}
+
+function acts({ invocation }: Attempt): boolean {
+  return isWorker(invocation) && !isProbe(invocation);
 }

@@ -5,14 +5,25 @@ import type { NoteContent, Witness } from "../model/fix.js";
 import { clusterIdOf, isJobReport } from "../model/signature.js";
 import { findSandbox } from "../sandbox/find.js";
 import type { SandboxSettings } from "../sandbox/sandbox.js";
-import { correctCommandLine } from "../shell/correct.js";
+import { correctCommandLine, makesMistake } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
-import { obstacleTo, type ReplaySettings, replay } from "./replay.js";
+import { jobsOf } from "./exit-codes.js";
+import { obstacleTo, type Replay, type ReplaySettings, replay } from "./replay.js";
 
 /** A project moves on, and an old witness may name a script that is gone. So a few get their chance. */
 const MAX_TRIED = 3;
 const MOST_TELLING_FIRST: readonly Verdict[] = ["confirmed", "refuted", "not_reproduced", "could_not_run"];
 const SANDBOX_DENIAL = /read-only file system|operation not permitted|\bEROFS\b|\bEPERM\b/i;
+
+/** From here up, an exit code means that a command could not start, or was killed. */
+const FIRST_ABNORMAL_EXIT = 126;
+
+/** A witness and its advised form. `corrected` lists the jobs in which they differ. */
+interface Pair {
+  readonly witness: Witness;
+  readonly advised: string;
+  readonly corrected: readonly number[];
+}
 
 interface Finding {
   readonly verdict: Verdict;
@@ -27,7 +38,7 @@ export async function measureAdvice(
   timeoutMs: number,
 ): Promise<Measurement> {
   const { machine } = settings;
-  const pairs = note.criterion.witnesses.flatMap((witness) => advisedFormOf(witness, note.correction) ?? []);
+  const pairs = note.criterion.witnesses.flatMap((witness) => pairOf(witness, note.correction) ?? []);
   const runnable = pairs.filter(({ witness }) => obstacleTo(witness, machine) === null);
   if (!pairs[0]) {
     return ranNothing(
@@ -40,10 +51,8 @@ export async function measureAdvice(
   if ("missing" in sandbox) return ranNothing("could_not_run", `${sandbox.missing} Nothing was run.`);
 
   const findings: Finding[] = [];
-  for (const { witness, advised } of runnable.slice(0, MAX_TRIED)) {
-    findings.push(
-      await tryWitness(witness, advised, clusterIdOf(note.criterion.signature), { sandbox, machine, timeoutMs }),
-    );
+  for (const pair of runnable.slice(0, MAX_TRIED)) {
+    findings.push(await tryPair(pair, clusterIdOf(note.criterion.signature), { sandbox, machine, timeoutMs }));
     if (findings.at(-1)?.verdict === "confirmed") break;
   }
   const rank = ({ verdict }: Finding): number => MOST_TELLING_FIRST.indexOf(verdict);
@@ -56,45 +65,70 @@ function ranNothing(verdict: Verdict, detail: string): Measurement {
   return { method: "advice", verdict, detail, figures: { witnesses: 0, runs: 0 }, runs: [] };
 }
 
-function advisedFormOf(witness: Witness, correction: Correction | null): { witness: Witness; advised: string } | null {
-  const advised = correction && correctCommandLine(correction, parseCommandLine(witness.command), witness);
-  return advised && advised !== witness.command ? { witness, advised } : null;
+function pairOf(witness: Witness, correction: Correction | null): Pair | null {
+  if (correction === null) return null;
+  const line = parseCommandLine(witness.command);
+  const advised = correctCommandLine(correction, line, witness);
+  const mistakes = line.invocations.filter((each) => makesMistake(correction, each, witness));
+  const corrected = jobsOf(line.invocations).flatMap((job, index) =>
+    mistakes.some(({ start }) => start === job.start) ? index : [],
+  );
+  return advised !== witness.command && corrected.length > 0 ? { witness, advised, corrected } : null;
 }
 
-async function tryWitness(
-  witness: Witness,
-  advised: string,
+async function tryPair(
+  { witness, advised, corrected }: Pair,
   cluster: string,
   settings: ReplaySettings,
 ): Promise<Finding> {
-  const runs: ReplayRun[] = [];
-  const finding = (verdict: Verdict, detail: string): Finding => ({ verdict, detail, runs });
-
   const before = await replay(witness, "failed", witness.command, settings);
-  if ("couldNotRun" in before) return finding("could_not_run", `The failed form could not run: ${before.couldNotRun}.`);
-  runs.push(before.run);
-  if (!before.failure) return finding("not_reproduced", "The failed form now works.");
-  if (before.failure.cluster !== cluster) {
-    return isDenial(before.failure)
-      ? finding("could_not_run", `The sandbox denied the failed form: ${before.failure.message}`)
-      : finding("not_reproduced", `The failed form now fails in another way: ${before.failure.message}`);
-  }
+  if ("couldNotRun" in before)
+    return { verdict: "could_not_run", detail: `The failed form could not run: ${before.couldNotRun}.`, runs: [] };
+  if (before.failure?.cluster !== cluster) return { ...judgeOtherOutcome(before), runs: [before.run] };
 
   const after = await replay(witness, "advised", advised, settings);
-  if ("couldNotRun" in after) return finding("could_not_run", `The advised form could not run: ${after.couldNotRun}.`);
-  runs.push(after.run);
-  const { failure, run } = after;
-  if (!failure && run.exitCode === 0)
-    return finding("confirmed", "The failed form still fails the same way, and the advised form works.");
-  if (failure && isJobReport(failure.diagnosis.class)) {
-    return finding(
-      "confirmed",
-      "The failed form still fails the same way. The advised form runs the job, which reports in red.",
-    );
+  if ("couldNotRun" in after) {
+    return {
+      verdict: "could_not_run",
+      detail: `The advised form could not run: ${after.couldNotRun}.`,
+      runs: [before.run],
+    };
+  }
+  return { ...judgeAdvisedForm(after, corrected, cluster), runs: [before.run, after.run] };
+}
+
+function judgeOtherOutcome({ failure }: Replay): Omit<Finding, "runs"> {
+  if (!failure) return { verdict: "not_reproduced", detail: "The failed form now works." };
+  if (isDenial(failure))
+    return { verdict: "could_not_run", detail: `The sandbox denied the failed form: ${failure.message}` };
+  return { verdict: "not_reproduced", detail: `The failed form now fails in another way: ${failure.message}` };
+}
+
+/** Only the jobs that the advice changed are on trial, and a red report counts only if it can be no other job's. */
+function judgeAdvisedForm(
+  { run, failure, exits }: Replay,
+  corrected: readonly number[],
+  cluster: string,
+): Omit<Finding, "runs"> {
+  const own = exits.filter(({ job }) => corrected.includes(job));
+  const failed = exits.filter(({ exitCode }) => exitCode !== 0);
+  if (own.length > 0 && own.every(({ exitCode }) => exitCode === 0) && failure?.cluster !== cluster) {
+    return { verdict: "confirmed", detail: "The failed form still fails the same way, and the advised form works." };
+  }
+  const isOwnReport =
+    failed.length > 0 && failed.every((exit) => own.includes(exit) && exit.exitCode < FIRST_ABNORMAL_EXIT);
+  if (isOwnReport && failure && isJobReport(failure.diagnosis.class)) {
+    return {
+      verdict: "confirmed",
+      detail: "The failed form still fails the same way. The advised form runs the job, which reports in red.",
+    };
   }
   if (failure && isDenial(failure))
-    return finding("could_not_run", `The sandbox denied the advised form: ${failure.message}`);
-  return finding("refuted", `The advised form fails too: ${failure?.message || `exit code ${run.exitCode}`}`);
+    return { verdict: "could_not_run", detail: `The sandbox denied the advised form: ${failure.message}` };
+  return {
+    verdict: "refuted",
+    detail: `The advised form fails too: ${failure?.message || `exit code ${run.exitCode}`}`,
+  };
 }
 
 function isDenial({ diagnosis, message }: Failure): boolean {

@@ -6,13 +6,17 @@ import { type GuardContent, isInScope } from "../model/fix.js";
 import { count } from "../model/text.js";
 import { guardStops } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
+import { EVERYTHING } from "../store/selection.js";
+import type { Store } from "../store/store.js";
+
+type Guard = Pick<GuardContent, "cluster" | "scope" | "criterion" | "correction">;
 
 /** Holds a guard against the recorded shell calls since its failure began. It runs none of them. */
-export function backtest(guard: GuardContent, calls: Iterable<PlacedCall>): Measurement {
+export function backtest(store: Store, guard: Guard): Measurement {
   const figures = { checked: 0, failures: 0, caught: 0, workingStopped: 0, otherStopped: 0 };
   let example: string | null = null;
-  for (const call of calls) {
-    if (call.startedAt < guard.criterion.since || !isInScope(guard.scope, call.project)) continue;
+  for (const call of store.calls.select({ ...EVERYTHING, since: guard.criterion.since }, "shell")) {
+    if (!isInScope(guard.scope, call.project)) continue;
     const isMember = call.failure?.cluster === guard.cluster;
     figures.checked++;
     if (isMember) figures.failures++;
@@ -39,8 +43,10 @@ export function backtest(guard: GuardContent, calls: Iterable<PlacedCall>): Meas
   };
 }
 
-function wouldStop({ correction, scope }: GuardContent, call: PlacedCall): boolean {
+function wouldStop({ correction, scope }: Guard, call: PlacedCall): boolean {
+  // Most commands never name the program, and need no parsing.
+  if (!call.input?.replace(/["'\\]/g, "").includes(correction.command[0] ?? "")) return false;
   const directory = agentNamed(call.agent).hooks.seeDirectory ? call.directory : null;
   const project = scope.kind === "project" ? scope.root : call.project;
-  return guardStops(correction, parseCommandLine(call.input ?? ""), { directory, project });
+  return guardStops(correction, parseCommandLine(call.input), { directory, project });
 }

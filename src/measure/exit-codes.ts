@@ -7,37 +7,50 @@ const PRELUDE = `exec 9>&1; flywheel_watch() { local at=$1 code; shift; "$@"; co
 /** What a command gets when `head` has read enough. */
 const BROKEN_PIPE = 141;
 
-/** A command line made to report the exit codes that a pipe, `||` or a later command would hide. */
+/** How one of a command line's jobs ended. */
+export interface JobExit {
+  /** Its place in `jobsOf`. */
+  readonly job: number;
+  /** 0 also for a code that is no failure, such as `grep` finding nothing. */
+  readonly exitCode: number;
+}
+
+/** A command line made to report each job's own exit code, whatever a pipe, `||` or a later command does with it. */
 export interface WatchedCommand {
   readonly command: string;
-  /** Takes the reports back out of the output, and gives the first exit code that is a failure, if any. */
-  read(output: string): { output: string; hiddenExitCode: number | null };
+  /** Takes the reports back out of the output. */
+  read(output: string): { output: string; exits: JobExit[] };
+}
+
+/** The invocations that do something of their own. A correction changes neither their number nor their order. */
+export function jobsOf(invocations: readonly Invocation[]): Invocation[] {
+  return invocations.filter((each) => each.spans !== null && !isScaffolding(each));
 }
 
 export function watchExitCodes(source: string): WatchedCommand {
   const { invocations } = parseCommandLine(source);
+  const jobs = jobsOf(invocations);
   // Of `timeout 5 make`, it is `make` that matters and `timeout` that must be watched.
-  const outermostOf = (inner: Invocation): Invocation =>
-    invocations.find(({ start }) => start === inner.start) ?? inner;
-  const watched = invocations
-    .filter((each) => each.masked && each.spans !== null && !isScaffolding(each))
-    .sort((a, b) => b.offset - a.offset);
-  const instrumented = watched.reduce((text, each, index) => {
-    const { offset } = outermostOf(each);
-    return `${text.slice(0, offset)}flywheel_watch ${index} ${text.slice(offset)}`;
-  }, source);
+  const offsetOf = (job: Invocation): number => (invocations.find(({ start }) => start === job.start) ?? job).offset;
+  const instrumented = jobs
+    .map((job, index) => ({ offset: offsetOf(job), index }))
+    .sort((a, b) => b.offset - a.offset)
+    .reduce(
+      (text, { offset, index }) => `${text.slice(0, offset)}flywheel_watch ${index} ${text.slice(offset)}`,
+      source,
+    );
 
   return {
-    command: watched.length > 0 ? PRELUDE + instrumented : source,
+    command: PRELUDE + instrumented,
     read(output) {
       const reports = new RegExp(`\\n${MARK} (\\d+) (\\d+)\\n`, "g");
-      const failures = [...output.matchAll(reports)].flatMap(([, index, code]) => {
-        const [invocation, exitCode] = [watched[Number(index)], Number(code)];
-        return !invocation || exitCode === 0 || exitCode === BROKEN_PIPE || isAnswer(invocation, exitCode)
-          ? []
-          : exitCode;
+      const exits = [...output.matchAll(reports)].flatMap(([, index, code]) => {
+        const [job, exitCode] = [jobs[Number(index)], Number(code)];
+        return job
+          ? { job: Number(index), exitCode: exitCode === BROKEN_PIPE || isAnswer(job, exitCode) ? 0 : exitCode }
+          : [];
       });
-      return { output: output.replace(reports, ""), hiddenExitCode: failures[0] ?? null };
+      return { output: output.replace(reports, ""), exits };
     },
   };
 }

@@ -2,7 +2,6 @@ import { AGENTS } from "../agents/registry.js";
 import type { Evidence } from "../model/evidence.js";
 import type { Fix } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
-import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import { measureAdvice } from "./advice.js";
 import { backtest } from "./backtest.js";
@@ -17,9 +16,7 @@ export async function measureFix(
 ): Promise<Evidence> {
   const hidden = [store.home, ...AGENTS.map((agent) => agent.configFolder(machine))];
   const measurement =
-    fix.kind === "guard"
-      ? backtest(fix, store.calls.select({ ...EVERYTHING, since: fix.criterion.since }, "shell"))
-      : await measureAdvice(fix, { machine, hidden }, timeoutMs);
+    fix.kind === "guard" ? backtest(store, fix) : await measureAdvice(fix, { machine, hidden }, timeoutMs);
   const content = { fix: fix.id, measuredAt: new Date(now()).toISOString(), ...measurement };
   const evidence = { id: contentId("ev", content), ...content };
   store.fixes.addEvidence(evidence);

@@ -9,7 +9,7 @@ import { safeExcerpt } from "../redact/excerpt.js";
 import { holdsUserHome, outermost } from "../sandbox/exposure.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { checkoutOf, projectOf } from "../system/project.js";
-import { watchExitCodes } from "./exit-codes.js";
+import { type JobExit, watchExitCodes } from "./exit-codes.js";
 
 const KEPT_OUTPUT = 1_000;
 
@@ -19,7 +19,12 @@ export interface ReplaySettings {
   readonly timeoutMs: number;
 }
 
-export type Replay = { readonly run: ReplayRun; readonly failure: Failure | null } | { readonly couldNotRun: string };
+export interface Replay {
+  readonly run: ReplayRun;
+  readonly failure: Failure | null;
+  /** For the advised form only. */
+  readonly exits: readonly JobExit[];
+}
 
 /** Why the witness cannot be run on this machine, or null if it can. */
 export function obstacleTo({ directory, project }: Witness, machine: Machine): string | null {
@@ -39,7 +44,7 @@ export async function replay(
   form: ReplayRun["form"],
   command: string,
   settings: ReplaySettings,
-): Promise<Replay> {
+): Promise<Replay | { readonly couldNotRun: string }> {
   const { directory, project } = witness;
   const { sandbox, machine, timeoutMs } = settings;
   const checkout = isWithin(project, directory) ? null : checkoutOf(directory, machine.userHome);
@@ -49,11 +54,12 @@ export async function replay(
   const outcome = await sandbox.run({ command: watched?.command ?? command, directory, roots, timeoutMs });
   if (!outcome.ran) return { couldNotRun: outcome.reason };
 
-  const { output, hiddenExitCode } = watched?.read(outcome.output) ?? { output: outcome.output, hiddenExitCode: null };
-  const exitCode = hiddenExitCode ?? outcome.exitCode;
+  const { output, exits } = watched?.read(outcome.output) ?? { output: outcome.output, exits: [] };
+  const failed = exits.find((exit) => exit.exitCode !== 0);
+  const exitCode = failed?.exitCode ?? outcome.exitCode;
   const { failure } = labelCall(
     { tool: "Bash", kind: "shell", input: command, directory },
-    { output, exitCode, flagged: hiddenExitCode !== null, excuse: null },
+    { output, exitCode, flagged: failed !== undefined, excuse: null },
   );
-  return { run: { form, command, exitCode, output: safeExcerpt(output, KEPT_OUTPUT) }, failure };
+  return { run: { form, command, exitCode, output: safeExcerpt(output, KEPT_OUTPUT) }, failure, exits };
 }

@@ -44,8 +44,9 @@ export interface Failure {
 
 /** One tool call and its result, as stored: redacted, with times in milliseconds since 1970. */
 export interface Call extends CallRequest {
-  /** The client's own id. */
+  /** Unique for its client. It is `clientId`, unless that is only a counter. */
   readonly id: string;
+  readonly clientId: string;
   readonly agent: string;
   readonly episode: string;
   /** Orders the calls of a thread; timestamps can step backwards. */

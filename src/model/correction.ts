@@ -1,3 +1,6 @@
+import { basename } from "pathe";
+import type { FailureClass, Signature } from "./signature.js";
+
 /** How a command that worked differs from the one that failed. */
 export type Change =
   /** Other leading words: `python` → `python3`, `pytest` → `uv run pytest`, a wrapper dropped. */
@@ -12,6 +15,8 @@ export type Change =
       readonly after: number | "end";
     }
   | { readonly kind: "variables"; readonly assignments: readonly string[] }
+  /** A script sourced first, such as `.venv/bin/activate`. */
+  | { readonly kind: "source"; readonly script: string }
   /** Both directories are relative to the project. */
   | { readonly kind: "directory"; readonly from: string; readonly to: string };
 
@@ -20,4 +25,24 @@ export interface Correction {
   /** The leading words of the commands that it speaks of. */
   readonly command: readonly string[];
   readonly change: Change;
+}
+
+/** Whether the error itself points at what the change changes. If not, the change may have been a coincidence. */
+export function errorExplains(change: Change, { cause, subject }: Signature, failureClass: FailureClass): boolean {
+  const isBlamed = (word: string): boolean =>
+    word === subject || basename(word) === subject || word.split("=")[0] === subject;
+  switch (change.kind) {
+    case "prefix":
+      return failureClass === "command_not_found" || change.from.some(isBlamed);
+    case "unwrap":
+      return failureClass === "command_not_found";
+    case "flags":
+      return change.drop.some(isBlamed);
+    case "source":
+      return failureClass === "command_not_found" || failureClass === "module_not_found";
+    case "directory":
+      return failureClass === "file_not_found" || cause === "unknown-script";
+    case "variables":
+      return false;
+  }
 }

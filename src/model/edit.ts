@@ -1,4 +1,6 @@
+import { distinct } from "./collections.js";
 import type { Edit } from "./fix.js";
+import { contentId } from "./hash.js";
 import { findLines, type Line, lineEndingOf, linesOf, spliceBytes } from "./lines.js";
 
 /** The file with the edit made, or null unless its anchor occurs exactly once. Every existing byte stays. */
@@ -9,7 +11,7 @@ export function applyEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
   const insert = (at: number, text: string): Uint8Array => spliceBytes(bytes, at, at, new TextEncoder().encode(text));
 
   if (edit.anchor.length === 0 && lines.length === 0) return insert(bytes.length, block + eol);
-  const [first, ...others] = edit.anchor.length === 0 ? [lines.length - 1] : findLines(lines, edit.anchor);
+  const [first, ...others] = edit.anchor.length === 0 ? [lines.length - 1] : findAnchor(lines, edit.anchor);
   if (first === undefined || others.length > 0) return null;
   const anchor = lines.slice(first, first + Math.max(edit.anchor.length, 1));
   // Going in ahead of the anchor's own line ending leaves the end of the file as it was, with a newline or without.
@@ -35,13 +37,35 @@ export function revertEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
   return remove((lines[first] as Line).start, below?.start ?? bytes.length);
 }
 
-/** The fewest lines from one end of the file that occur in it only once. */
+/** A few lines from one end of the file that occur in it only once. */
 export function anchorAt(bytes: Uint8Array, end: "top" | "bottom"): string[] {
-  const lines = linesOf(bytes);
-  const texts = lines.map((line) => line.text);
-  for (let length = 1; length < texts.length; length *= 2) {
-    const anchor = end === "top" ? texts.slice(0, length) : texts.slice(-length);
-    if (anchor.some((text) => text.trim() !== "") && findLines(lines, anchor).length === 1) return anchor;
+  const prints = fingerprintsOf(linesOf(bytes));
+  const blank = fingerprintOf("");
+  for (let length = 1; length < prints.length; length *= 2) {
+    const anchor = end === "top" ? prints.slice(0, length) : prints.slice(-length);
+    if (anchor.some((print) => print !== blank) && placesOf(anchor, prints).length === 1) return anchor;
   }
-  return texts;
+  return prints;
+}
+
+/** The line at which the anchor starts, for its first two occurrences at most. */
+export function findAnchor(lines: readonly Line[], anchor: readonly string[]): number[] {
+  return placesOf(anchor, fingerprintsOf(lines));
+}
+
+export function fingerprintOf(line: string): string {
+  return contentId("ln", line);
+}
+
+function fingerprintsOf(lines: readonly Line[]): string[] {
+  const known = new Map(distinct(lines.map(({ text }) => text)).map((text) => [text, fingerprintOf(text)]));
+  return lines.map(({ text }) => known.get(text) as string);
+}
+
+/** Fingerprints have one length and a prefix of their own, so a plain search of their text finds whole lines. */
+function placesOf(anchor: readonly string[], prints: readonly string[]): number[] {
+  const [wanted, text] = [anchor.join(""), prints.join("")];
+  const first = text.indexOf(wanted);
+  const offsets = first < 0 ? [] : [first, text.indexOf(wanted, first + 1)];
+  return offsets.flatMap((offset) => (offset < 0 ? [] : offset / (anchor[0]?.length ?? 1)));
 }

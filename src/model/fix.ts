@@ -1,6 +1,6 @@
 import type { Correction } from "./correction.js";
 import { isWithin } from "./paths.js";
-import type { Signature } from "./signature.js";
+import type { FailureClass, Signature } from "./signature.js";
 
 export type FixKind = "note" | "guard";
 
@@ -22,6 +22,7 @@ export interface Witness {
 /** What a fix has to achieve. It is made from the recorded failures alone, before any fix is written. */
 export interface Criterion {
   readonly signature: Signature;
+  readonly class: FailureClass;
   /** When the failure was first seen in the fix's scope, in milliseconds since 1970. */
   readonly since: number;
   /** Newest first. Empty if no recorded call can be replayed. */
@@ -31,7 +32,10 @@ export interface Criterion {
 /** Lines to add to a file, beside lines that it already has. */
 export interface Edit {
   readonly path: string;
-  /** Whole lines that must occur exactly once. Empty for a file that was new or empty: the lines then go at its end. */
+  /**
+   * Whole lines that must occur exactly once, each as a fingerprint, because the user's file may hold a secret.
+   * Empty for a file that was new or empty: the lines then go at its end.
+   */
   readonly anchor: readonly string[];
   readonly side: "before" | "after";
   readonly lines: readonly string[];
@@ -67,8 +71,8 @@ export interface GuardContent extends FixContent {
 export type Fix = (NoteContent | GuardContent) & { readonly id: string };
 
 /**
- * `queued` waits for a person. `blocked`: the gate refused it when last asked. `superseded`: a newer fix of the same
- * kind took its place in the queue.
+ * `queued` waits for a person. `blocked`: the gate refused it when last asked. `superseded`: a newer fix for the same
+ * cluster, kind and place took over its turn in the queue.
  */
 export type FixState = "proposed" | "queued" | "blocked" | "superseded" | "applied" | "undone";
 

@@ -1,39 +1,52 @@
 import type { Agent } from "../agents/agent.js";
-import type { Members } from "../cluster/summarise.js";
+import { agentNamed } from "../agents/registry.js";
+import { byReach, type Members } from "../cluster/summarise.js";
 import { describeCorrection, findWorkaround } from "../cluster/workaround.js";
 import type { Workaround } from "../model/cluster.js";
 import type { Correction } from "../model/correction.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Diagnosis } from "../model/signature.js";
 import { count, isPlainWord } from "../model/text.js";
+import { candidateScopes, type Scoped } from "./scope.js";
 
 export type Advice =
   | { readonly source: "recoveries"; readonly advice: string; readonly correction: Correction }
   | { readonly source: "stock"; readonly advice: string; readonly correction: null };
 
-/** What to tell the agent: what the recoveries agree on, else the client's stock advice. It never guesses. */
-export function findAdvice(members: Members, agent: Agent): Advice {
-  const { cluster, diagnosis } = members[0].failure;
-  const workaround = findWorkaround(members);
-  if (diagnosis.nature === "friction" && workaround?.correction) {
-    const { correction } = workaround;
+export interface ScopedAdvice extends Scoped {
+  /** The client that met the failure most. */
+  readonly agent: Agent;
+  readonly advice: Advice;
+}
+
+/** What to tell the agent, in the best scope for which that is known. It never guesses. */
+export function findAdvice(members: Members): ScopedAdvice | null {
+  for (const scoped of candidateScopes(members)) {
+    const agent = agentNamed(byReach(scoped.members, (member) => member.agent)[0] as string);
+    const advice = adviceFor(scoped.members, agent);
+    if (advice) return { ...scoped, agent, advice };
+  }
+  return null;
+}
+
+/** What the recoveries agree on, else the client's stock advice. */
+function adviceFor(members: Members, agent: Agent): Advice | null {
+  const { diagnosis } = members[0].failure;
+  const correction = diagnosis.nature === "friction" ? findWorkaround(members)?.correction : null;
+  if (correction)
     return {
       source: "recoveries",
       advice: `Run ${describeCorrection(correction)}.${reasonFor(diagnosis)}`,
       correction,
     };
-  }
-  const advice = stockAdvice(diagnosis.signature.cause, agent);
-  if (advice !== null) return { source: "stock", advice, correction: null };
-  throw new FlywheelError(
-    "no_fix_known",
-    `No fix is known for ${cluster}: ${whyNone(diagnosis, workaround)}.`,
-    `Run \`flywheel show ${cluster}\` to see what the agent did.`,
-  );
+  const advice = agent.errors.find((rule) => rule.cause === diagnosis.signature.cause)?.advice;
+  return advice === undefined ? null : { source: "stock", advice, correction: null };
 }
 
-export function stockAdvice(cause: string, agent: Agent): string | null {
-  return agent.errors.find((rule) => rule.cause === cause)?.advice ?? null;
+export function noFixKnown(members: Members): FlywheelError {
+  const { cluster, diagnosis } = members[0].failure;
+  const message = `No fix is known for ${cluster}: ${whyNone(diagnosis, findWorkaround(members))}.`;
+  return new FlywheelError("no_fix_known", message, `Run \`flywheel show ${cluster}\` to see what the agent did.`);
 }
 
 /** Anyone can write a tool's output, so no more than a single plain word of it may become a standing instruction. */
@@ -45,6 +58,8 @@ function reasonFor({ signature: { cause, program, subject }, title }: Diagnosis)
 function whyNone({ nature }: Diagnosis, workaround: Workaround | null): string {
   if (nature === "work") return "it is the ordinary feedback of development, not a mistake to prevent";
   if (workaround === null) return "the agent was never seen to recover from it";
+  if (workaround.correction)
+    return "what worked depends on the project, and no two sessions of one project agree on it";
   if (workaround.recoveredSessions === 1) return "only one session recovered from it, and one is not agreement";
   return `${count(workaround.recoveredSessions, "session")} recovered from it, but they agree on no change to the command`;
 }

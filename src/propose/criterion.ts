@@ -11,6 +11,7 @@ export function sealCriterion(members: Members): Criterion {
   const distinct = groupBy(witnesses, ({ command, directory }) => JSON.stringify([command, directory]));
   return {
     signature: members[0].failure.diagnosis.signature,
+    class: members[0].failure.diagnosis.class,
     since: members[0].startedAt,
     witnesses: [...distinct.values()].slice(0, MAX_WITNESSES).map(([newest]) => newest),
   };

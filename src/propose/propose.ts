@@ -1,15 +1,14 @@
 import { resolve } from "node:path";
-import { AGENTS, agentNamed } from "../agents/registry.js";
-import { byReach, type Members } from "../cluster/summarise.js";
+import { AGENTS } from "../agents/registry.js";
+import type { Members } from "../cluster/summarise.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Fix, FixKind, GuardContent, NoteContent } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
 import type { Machine } from "../model/machine.js";
 import { readSmallFile, resolveLinks } from "../system/files.js";
-import { findAdvice } from "./advice.js";
+import { findAdvice, noFixKnown } from "./advice.js";
 import { sealCriterion } from "./criterion.js";
 import { noteLines, placeNote } from "./note.js";
-import { chooseScope } from "./scope.js";
 
 export interface ProposalRequest {
   readonly kind: FixKind;
@@ -19,11 +18,11 @@ export interface ProposalRequest {
 
 /** Derives a fix from a cluster's members, with no model. Throws `no_fix_known` rather than guess. */
 export function proposeFix(allMembers: Members, { kind, target }: ProposalRequest, machine: Machine): Fix {
-  const { scope, members } = chooseScope(allMembers);
+  const found = findAdvice(allMembers);
+  if (!found) throw noFixKnown(allMembers);
+  const { scope, members, agent, advice } = found;
   const criterion = sealCriterion(members);
   const { cluster } = members[0].failure;
-  const agent = agentNamed(byReach(members, (member) => member.agent)[0] as string);
-  const advice = findAdvice(members, agent);
 
   if (kind === "note") {
     const path = target === undefined ? agent.instructionFile(scope, machine) : resolve(target);

@@ -1,23 +1,41 @@
 import { byReach, type Members } from "../cluster/summarise.js";
+import { findWorkaround } from "../cluster/workaround.js";
 import type { Occurrence } from "../model/cluster.js";
+import { distinct, groupBy } from "../model/collections.js";
+import type { Change } from "../model/correction.js";
 import type { Scope } from "../model/fix.js";
-import type { FailureClass } from "../model/signature.js";
 
-/** Failures that are about the machine or the client, and so are the same in every project. */
-const MACHINE_FACTS: ReadonlySet<FailureClass> = new Set(["command_not_found", "shell_syntax", "usage_error"]);
-
-/**
- * A fix is for the whole machine only if its failure is a fact about the machine and was met in several projects.
- * Otherwise it is for the project that suffers most, and is derived from that project's failures alone.
- */
-export function chooseScope(members: Members): { scope: Scope; members: Members } {
-  const [root, ...others] = byReach(members, ({ project }) => project);
-  if (root === undefined || (others.length > 0 && isMachineFact(members[0])))
-    return { scope: { kind: "machine" }, members };
-  const own = members.filter(({ project }) => project === root) as [Occurrence, ...Occurrence[]];
-  return { scope: { kind: "project", root }, members: own };
+export interface Scoped {
+  readonly scope: Scope;
+  /** The failures in that scope, from which alone a fix for it is derived. */
+  readonly members: Members;
 }
 
-function isMachineFact({ kind, failure: { diagnosis } }: Occurrence): boolean {
-  return kind !== "shell" || (MACHINE_FACTS.has(diagnosis.class) && diagnosis.signature.cause !== "unknown-script");
+/** The scopes that a fix could have, best first: the whole machine if it qualifies, then each project by its reach. */
+export function candidateScopes(members: Members): Scoped[] {
+  const byProject = groupBy(members, ({ project }) => project);
+  const projects = byReach(members, ({ project }) => project).map(
+    (root): Scoped => ({ scope: { kind: "project", root }, members: byProject.get(root) as Members }),
+  );
+  const isMachineWide = projects.length === 0 || (projects.length > 1 && holdsEverywhere(members));
+  return isMachineWide ? [{ scope: { kind: "machine" }, members }, ...projects] : projects;
+}
+
+/** A client's tools are the same everywhere. So is a program, if several projects found the same way round it. */
+function holdsEverywhere(members: Members): boolean {
+  const { kind, failure } = members[0];
+  if (kind !== "shell") return true;
+  const { class: failureClass, signature } = failure.diagnosis;
+  const isAboutAProgram =
+    failureClass === "command_not_found" || /^unknown-(?:option|subcommand)$/.test(signature.cause);
+  const change = findWorkaround(members)?.correction?.change;
+  if (!isAboutAProgram || !change || dependsOnProject(change)) return false;
+  const agrees = ({ recovery }: Occurrence): boolean => JSON.stringify(recovery?.change) === JSON.stringify(change);
+  return distinct(members.filter(agrees).map(({ project }) => project)).length > 1;
+}
+
+/** A relative path, or a launcher such as `uv run`, means something else in every project. */
+function dependsOnProject(change: Change): boolean {
+  if (change.kind === "prefix") return change.to.some((word) => /^[^/]+\/|^(?:run|exec|npx|bunx)$/.test(word));
+  return change.kind !== "unwrap" && change.kind !== "flags";
 }

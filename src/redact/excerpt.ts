@@ -1,11 +1,14 @@
+import stripAnsi from "strip-ansi";
 import { clipMiddle } from "../model/text.js";
 import { redact } from "./redact.js";
 
 /** Longer than any secret, so that one which the first cut splits is dropped whole by the second. */
 const MARGIN = 16_000;
 
-/** Both ends of `text`, about `limit` characters in all, with no secret and no part of one. */
-export function safeExcerpt(text: string, limit: number): string {
+/** Both ends of a text, about `limit` characters in all, with no secret and no part of one. */
+export function safeExcerpt(coloured: string, limit: number): string {
+  // A colour code in or beside a secret would hide it from the patterns.
+  const text = stripAnsi(coloured);
   if (text.length <= limit + 2 * MARGIN) return clipMiddle(redact(text), limit);
   const half = Math.floor(limit / 2);
   const head = redact(text.slice(0, half + MARGIN)).slice(0, half);

@@ -6,19 +6,24 @@ const SECRET_NAME =
 
 /** A value that names or computes a secret instead of being one: `$TOKEN`, `<your key>`, `true`, `os.environ[…]`. */
 const NOT_A_SECRET =
-  /^(?:[$<{[(%*]|(?:true|false|null|nil|none|undefined|string|str|required)\W*$|[A-Za-z_][\w.]*[([]|process\.env)/i;
+  /^(?:\$(?:[{(]|\w+\W*$)|[<{[(%*]|(?:true|false|null|nil|none|undefined|string|str|required)\W*$|[A-Za-z_][\w.]*[([]|process\.env)/i;
 
 /** The `secret` group of each pattern is replaced, or the whole match where there is none. */
 const PATTERNS: readonly RegExp[] = [
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----|$)/g,
-  /(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
-  /(?<![\w-])(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}|whsec_\w{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|xapp-[\w-]{20,}|(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{30,}|ya29\.[\w-]{20,}|(?:npm|hf|gsk)_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|SG\.[\w-]{20,}\.[\w-]{20,})/g,
+  /(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
+  /(?:(?<![\w-])|(?<=\\[nrt]))(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}|whsec_\w{20,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|xapp-[\w-]{20,}|(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{30,}|ya29\.[\w-]{20,}|(?:npm|hf|gsk)_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|SG\.[\w-]{20,}\.[\w-]{20,})/g,
   /hooks\.slack\.com\/services\/(?<secret>[\w/]{20,})/dg,
   /:\/\/[^\s:/@]{0,100}:(?<secret>[^\s/]{1,300})@/dg,
-  /\b(?:authorization|cookie)["']?\s{0,3}[:=]\s{0,3}["']?(?:(?:bearer|basic|token) )?(?<secret>[^\s"']{6,})/dgi,
+  /:\/\/(?<secret>[\w-]{20,300})@/dg,
+  /\bcookie["']? ?: ?["']?(?<secret>[\w.-]{1,100}=[^\n"']+)/dgi,
+  /\bauthorization["']?\s{0,3}[:=]\s{0,3}["']?(?:(?:bearer|basic|token) )?(?<secret>[^\s"']{6,})/dgi,
   /\bBearer (?<secret>[\w.~+/=-]{16,})/dg,
   /\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]["']?[^\s:"']{1,100}:(?<secret>[^\s"']+)/dg,
   /\b(?:mysql\w{0,5}|mariadb|sshpass)\b[^\n|;&]{0,200}? -p ?["']?(?<secret>[^\s"'-][^\s"']{2,})/dg,
+  /\b(?:login\b[^\n|;&]{0,200}? -p|redis-cli\b[^\n|;&]{0,200}? -a) ["']?(?<secret>[^\s"'-][^\s"']{2,})/dg,
+  /\b(?:config|configure) set \S{0,80}(?:secret|token|password|key)\w{0,20} ["']?(?<secret>[^\s"']{6,})/dgi,
+  /\b[A-Z][A-Z0-9_]{0,40}_(?:PASSWORD|SECRET|TOKEN): (?<secret>[^\s"']{4,})$/dgm,
   /\b[A-Z][A-Z0-9_]{0,40}_KEY=["']?(?<secret>[^\s"']{8,})/dg,
   new RegExp(`${SECRET_NAME}\\\\?["']? ?[:=] ?\\\\?(["'])(?<secret>[^\\n]{3,}?)\\\\?\\1`, "dgi"),
   new RegExp(`${SECRET_NAME}=(?<secret>[^\\s"'\\\\&;=][^\\s"'&;]{2,})`, "dgi"),
@@ -37,7 +42,9 @@ function redactMatches(text: string, pattern: RegExp): string {
   let copied = 0;
   for (const match of text.matchAll(pattern)) {
     const [start, end] = match.indices?.groups?.secret ?? [match.index, match.index + match[0].length];
-    if (NOT_A_SECRET.test(text.slice(start, end))) continue;
+    // Between single quotes, a dollar sign starts no variable.
+    const isLiteral = text.startsWith("'$", start - 1) && !text.startsWith("${", start);
+    if (!isLiteral && NOT_A_SECRET.test(text.slice(start, end))) continue;
     result += text.slice(copied, start) + REDACTED;
     copied = end;
   }

@@ -1,4 +1,4 @@
-import { membersOf } from "../cluster/clusters.js";
+import { clusterNamed, membersOf } from "../cluster/clusters.js";
 import { summariseCluster } from "../cluster/summarise.js";
 import type { Cluster, Occurrence } from "../model/cluster.js";
 import type { StoredFix } from "../model/fix.js";
@@ -15,8 +15,8 @@ export interface ClusterDetail extends Cluster {
 }
 
 export function detailOf(store: Store, reference: string, selection: Selection): ClusterDetail {
-  const members = membersOf(store, reference, selection);
+  const members = membersOf(store, clusterNamed(store, reference), selection);
   const fixes = store.fixes.list(members[0].failure.cluster);
   const cluster = summariseCluster(members, fixes);
-  return { ...cluster, offer: offerFor(cluster), occurrences: members.toReversed(), fixes };
+  return { ...cluster, offer: offerFor(members), occurrences: members.toReversed(), fixes };
 }

@@ -36,7 +36,7 @@ export interface EpisodeRecord extends Outcome {
 
 export function* callRecords(store: Store, selection: Selection): Iterable<CallRecord> {
   for (const call of store.calls.select(selection)) {
-    const { id, agent, session, episode, project, tool, input, status, exitCode, failure } = call;
+    const { clientId: id, agent, session, episode, project, tool, input, status, exitCode, failure } = call;
     yield {
       ...{ id, agent, session, episode, project, startedAt: new Date(call.startedAt).toISOString() },
       ...{ tool, input, status, exitCode },

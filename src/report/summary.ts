@@ -1,9 +1,9 @@
-import { agentNamed } from "../agents/registry.js";
-import { listClusters } from "../cluster/clusters.js";
+import { listClusters, membersOf } from "../cluster/clusters.js";
+import type { Members } from "../cluster/summarise.js";
 import type { Detour } from "../model/call.js";
 import type { Cluster } from "../model/cluster.js";
 import { sum } from "../model/collections.js";
-import { stockAdvice } from "../propose/advice.js";
+import { findAdvice } from "../propose/advice.js";
 import type { Tally } from "../store/calls.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
@@ -30,12 +30,13 @@ export function summarise(store: Store, selection: Selection, top: number): Summ
       calls: sum(friction, ({ calls }) => calls),
       detour: { calls: total("calls"), seconds: total("seconds"), tokens: total("tokens") },
     },
-    clusters: friction.slice(0, top).map((cluster) => ({ ...cluster, offer: offerFor(cluster) })),
+    clusters: friction
+      .slice(0, top)
+      .map((cluster) => ({ ...cluster, offer: offerFor(membersOf(store, cluster.id, selection)) })),
   };
 }
 
-export function offerFor({ nature, workaround, cause, agents }: Cluster): Offer {
-  if (nature === "work") return null;
-  if (workaround?.correction) return "derived";
-  return stockAdvice(cause.cause, agentNamed(agents[0] as string)) === null ? null : "stock";
+export function offerFor(members: Members): Offer {
+  const source = findAdvice(members)?.advice.source;
+  return source === "recoveries" ? "derived" : (source ?? null);
 }

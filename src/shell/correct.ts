@@ -35,6 +35,8 @@ export function makesMistake({ command, change }: Correction, invocation: Invoca
       return !change.assignments.every((wanted) =>
         invocation.assignments.some((own) => nameOf(own) === nameOf(wanted)),
       );
+    case "source":
+      return !invocation.afterSetup;
     case "directory":
       return placeInProject(invocation, where) === change.from;
   }
@@ -73,7 +75,7 @@ interface Replacement {
 }
 
 function replacementFor({ change }: Correction, invocation: Invocation, where: Whereabouts): Replacement | null {
-  const { spans, words, start } = invocation;
+  const { spans, words, start, pipelineStart } = invocation;
   if (spans === null) return null;
   const startOf = (index: number): number => (spans[index] as Span)[0];
   const endOf = (index: number): number => (spans[Math.min(index, spans.length - 1)] as Span)[1];
@@ -93,8 +95,10 @@ function replacementFor({ change }: Correction, invocation: Invocation, where: W
     }
     case "variables":
       return insertAt(start, `${change.assignments.join(" ")} `);
+    case "source":
+      return insertAt(pipelineStart, `source ${change.script} && `);
     case "directory":
-      return insertAt(start, `cd ${quote([join(where.project ?? ".", change.to)])} && `);
+      return insertAt(pipelineStart, `cd ${quote([join(where.project ?? ".", change.to)])} && `);
   }
 }
 

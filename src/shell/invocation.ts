@@ -10,6 +10,8 @@ export interface Invocation {
   readonly spans: readonly Span[] | null;
   /** Where the whole simple command starts, with its assignments and wrappers. */
   readonly start: number;
+  /** Where its pipeline starts, which is where a `cd` or a `source` would have to go. */
+  readonly pipelineStart: number;
   /** How many words come before the command that this one only wraps, as `timeout 5` does. Null for any other. */
   readonly wraps: number | null;
   /** `NAME=value` words set for this command or exported before it. */
@@ -24,6 +26,8 @@ export interface Invocation {
   readonly conditional: boolean;
   /** A script was sourced or `PATH` was set before it, so its name may mean another program than usual. */
   readonly afterSetup: boolean;
+  /** The last script that was sourced before it. */
+  readonly sourced: string | null;
 }
 
 export type Span = readonly [start: number, end: number];

@@ -14,6 +14,7 @@ interface ShellState {
   directory: string | null;
   exported: readonly string[];
   afterSetup: boolean;
+  sourced: string | null;
 }
 
 /** Where in the syntax tree a command stands. */
@@ -21,6 +22,7 @@ interface Place extends Pick<Invocation, "masked" | "piped" | "conditional"> {
   readonly shell: ShellState;
   /** Where the enclosing inline script starts, or null at the top level. */
   readonly nestedAt: number | null;
+  readonly pipelineStart: number | null;
   readonly depth: number;
   readonly found: Invocation[];
 }
@@ -28,8 +30,17 @@ interface Place extends Pick<Invocation, "masked" | "piped" | "conditional"> {
 /** Lists the programs that a Bash command line runs. Malformed input gives what could be recognised. */
 export function parseCommandLine(source: string): CommandLine {
   const found: Invocation[] = [];
-  const shell: ShellState = { directory: ".", exported: [], afterSetup: false };
-  visit(parse(source), { shell, found, masked: false, piped: false, conditional: false, nestedAt: null, depth: 0 });
+  const shell: ShellState = { directory: ".", exported: [], afterSetup: false, sourced: null };
+  visit(parse(source), {
+    shell,
+    found,
+    masked: false,
+    piped: false,
+    conditional: false,
+    nestedAt: null,
+    pipelineStart: null,
+    depth: 0,
+  });
   return { source, invocations: found };
 }
 
@@ -44,7 +55,7 @@ function visit(node: SyntaxNode, outer: Place): void {
       const nestedAt = place.nestedAt ?? (isDecoded ? node.pos : null);
       for (const [index, statement] of node.commands.entries()) {
         const masked = place.masked || index < node.commands.length - 1 || statement.background === true;
-        visit(statement, { ...place, masked, nestedAt });
+        visit(statement, { ...place, masked, nestedAt, pipelineStart: null });
       }
       break;
     }
@@ -60,7 +71,7 @@ function visit(node: SyntaxNode, outer: Place): void {
       for (const [index, command] of node.commands.entries()) {
         const masked = place.masked || index < node.commands.length - 1;
         const stage = node.commands.length > 1 ? inSubshell(place) : place;
-        visit(command, { ...stage, masked, piped: place.piped || index > 0 });
+        visit(command, { ...stage, masked, pipelineStart: node.pos, piped: place.piped || index > 0 });
       }
       break;
     case "Subshell":
@@ -116,6 +127,7 @@ function visitCommand(command: Command, place: Place): void {
       offset: offsetOf(0),
       spans: nestedAt === null ? spans : null,
       start,
+      pipelineStart: (nestedAt ?? 0) + (place.pipelineStart ?? command.pos),
       wraps,
       assignments,
       directory: shell.directory,
@@ -123,6 +135,7 @@ function visitCommand(command: Command, place: Place): void {
       piped,
       conditional,
       afterSetup: shell.afterSetup || assignments.some(setsPath),
+      sourced: shell.sourced,
     });
     if (script !== null) {
       const inner = { ...inSubshell(place), nestedAt: offsetOf(script) };
@@ -146,9 +159,10 @@ function trackShellState(shell: ShellState, [program, ...args]: readonly string[
   if (program === "cd" || program === "pushd") shell.directory = enter(shell.directory, args.at(-1));
   else if (program === "popd") shell.directory = null;
   else if (program === "export") shell.exported = [...shell.exported, ...args.filter(isAssignment)];
-  else if (program === "source" || program === "." || program === "eval" || program === "alias")
+  else if (program === "source" || program === ".")
+    Object.assign(shell, { afterSetup: true, sourced: args[0] ?? null });
+  else if (program === "eval" || program === "alias" || args[0] === "activate" || args[0] === "use")
     shell.afterSetup = true;
-  else if (args[0] === "activate" || args[0] === "use") shell.afterSetup = true;
 }
 
 function enter(current: string | null, target: string | undefined): string | null {

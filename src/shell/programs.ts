@@ -46,11 +46,11 @@ export function isAnswer(invocation: Invocation, exitCode: number): boolean {
   return exitCode === 1 && (PREDICATES.has(invocation.program) || isGitQuery);
 }
 
-/** It asks for help or a version, and does no job. */
+/** It asks for help or a version, or only says what it would do. */
 export function isProbe({ words }: Invocation): boolean {
-  return (
-    words.some((word) => word === "--help" || word === "--version") || /^(?:-h|-V|help|version)$/.test(words[1] ?? "")
-  );
+  const isAsking = (word: string): boolean =>
+    /^--(?:help|version|dry-?run|collect-only|list-?tests)(?:=|$)/i.test(word);
+  return words.some(isAsking) || /^(?:-h|-V|help|version)$/.test(words[1] ?? "");
 }
 
 export function isSubcommand(word: string): boolean {

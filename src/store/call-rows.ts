@@ -33,7 +33,8 @@ type FailureColumns = [
   number,
 ];
 
-const CALL_COLUMNS = `c.agent, c.id, c.episode, c.position, c.reply, c.tool, c.kind, c.input, c.verbatim, c.directory,
+const CALL_COLUMNS = `c.agent, c.id, coalesce(c.client_id, c.id) AS clientId,
+  c.episode, c.position, c.reply, c.tool, c.kind, c.input, c.verbatim, c.directory,
   c.started_at AS startedAt, c.ended_at AS endedAt, c.status, c.excuse, c.exit_code AS exitCode, c.output,
   e.session, e.project,
   iif(f.call IS NULL, NULL, json_array(k.id, k.cause, k.program, k.subject, k.class, k.nature, k.title,

@@ -27,11 +27,22 @@ export class Calls {
   save(call: Call): void {
     const { agent, id, failure } = call;
     const changed = this.db.run(
-      `INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (agent, id) DO UPDATE SET
+      `INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (agent, id) DO UPDATE SET
          kind = excluded.kind, input = excluded.input, verbatim = excluded.verbatim, ended_at = excluded.ended_at,
          status = excluded.status, excuse = excluded.excuse, exit_code = excluded.exit_code, output = excluded.output
        WHERE excluded.status != 'unknown'`,
-      ...[agent, id, call.episode, call.position, call.reply, call.tool, call.kind, call.input, call.verbatim],
+      ...[
+        agent,
+        id,
+        call.clientId === id ? null : call.clientId,
+        call.episode,
+        call.position,
+        call.reply,
+        call.tool,
+        call.kind,
+        call.input,
+        call.verbatim,
+      ],
       ...[call.directory, call.startedAt, call.endedAt, call.status, call.excuse, call.exitCode, call.output],
     );
     if (changed === 0) return;

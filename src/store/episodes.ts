@@ -48,12 +48,13 @@ export class Episodes {
   }
 
   /** A subagent may start in a sub-folder or a scratch worktree, but it works for its parent's project. */
-  adoptStaleSubagents(): void {
+  adoptSubagents(): void {
+    const parentProject = `(SELECT project FROM episodes p
+      WHERE p.session = e.session AND p.agent = e.agent AND p.subagent IS NULL ORDER BY started_at LIMIT 1)`;
     this.db.run(
-      `UPDATE episodes AS e SET project = coalesce(
-         (SELECT project FROM episodes p WHERE p.session = e.session AND p.agent = e.agent AND p.subagent IS NULL
-          ORDER BY started_at LIMIT 1), project)
-       WHERE stale = 1 AND subagent IS NOT NULL`,
+      `UPDATE episodes AS e SET project = ${parentProject}, stale = 1
+       WHERE subagent IS NOT NULL AND session IN (SELECT session FROM episodes WHERE stale = 1)
+         AND coalesce(${parentProject}, project) IS NOT project`,
     );
   }
 

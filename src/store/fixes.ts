@@ -8,6 +8,8 @@ interface Row {
   readonly changed_at: number;
 }
 
+const PLACE = "cluster, kind, content -> '$.scope', content -> '$.edit.path'";
+
 function fromRow({ content, state, changed_at }: Row): StoredFix {
   return { ...(JSON.parse(content) as Fix), state, changedAt: new Date(changed_at).toISOString() };
 }
@@ -33,12 +35,12 @@ export class Fixes {
     return this.db.all<Row>(sql, cluster).map(fromRow);
   }
 
-  /** Whatever becomes of a fix, an older one of its kind need no longer wait for a person. */
+  /** Whatever becomes of a fix, an older one for the same place need no longer wait for a person. */
   setState(id: string, state: FixState, now: number): void {
     this.db.run("UPDATE fixes SET state = ?, changed_at = ? WHERE id = ?", state, now, id);
     this.db.run(
       `UPDATE fixes SET state = 'superseded', changed_at = ?2
-       WHERE state = 'queued' AND id != ?1 AND (cluster, kind) = (SELECT cluster, kind FROM fixes WHERE id = ?1)`,
+       WHERE state = 'queued' AND id != ?1 AND (${PLACE}) IS (SELECT ${PLACE} FROM fixes WHERE id = ?1)`,
       ...[id, now],
     );
   }

@@ -52,6 +52,7 @@ const MIGRATIONS: readonly string[] = [
   CREATE TABLE calls (
     agent TEXT NOT NULL,
     id TEXT NOT NULL,
+    client_id TEXT,
     episode TEXT NOT NULL REFERENCES episodes (id),
     position INTEGER NOT NULL,
     reply TEXT,

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 
 /**
  * The project that a directory belongs to: its repository, and for a worktree the main one. A directory that is in no
- * repository, or not on this machine, stands for itself.
+ * repository on this machine stands for itself.
  */
 export function projectOf(directory: string, userHome: string): string {
   const checkout = checkoutOf(directory, userHome);
@@ -12,7 +12,7 @@ export function projectOf(directory: string, userHome: string): string {
 
 /** The nearest folder with a `.git`. A repository of dotfiles in the home folder does not count. */
 export function checkoutOf(directory: string, userHome: string): string | null {
-  if (!isAbsolute(directory) || !existsSync(directory)) return null;
+  if (!isAbsolute(directory)) return null;
   for (let folder = directory; folder !== userHome && folder !== dirname(folder); folder = dirname(folder)) {
     if (existsSync(join(folder, ".git"))) return folder;
   }

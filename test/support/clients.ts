@@ -57,8 +57,15 @@ function runSession(world, commands, env, client, args) {
     join(CLIENTS, client),
     ...args,
   ];
-  const bringUpLoopback = ["sh", "-c", '(PATH=$PATH:/usr/sbin:/sbin; ip link set lo up) && exec "$@"', "sh"];
-  const { status, stdout, stderr } = spawnSync("unshare", [...NAMESPACE, ...bringUpLoopback, ...session], {
+  // Codex keeps a socket at this fixed path, whatever its home, so each session gets a folder of its own there.
+  const privateSockets = "mkdir -p -m 700 /tmp/codex-daemon-0 && mount -t tmpfs -o mode=700 none /tmp/codex-daemon-0";
+  const prepare = [
+    "sh",
+    "-c",
+    `(PATH=$PATH:/usr/sbin:/sbin; ip link set lo up) && ${privateSockets} && exec "$@"`,
+    "sh",
+  ];
+  const { status, stdout, stderr } = spawnSync("unshare", [...NAMESPACE, ...prepare, ...session], {
     cwd: world.project,
     env: { ...world.env, ...env, SHELL: "/bin/bash", TMPDIR: temp },
     encoding: "utf8",

@@ -1,6 +1,6 @@
 import type { ToolKind } from "../../model/call.js";
 import type { TranscriptEvent } from "../../model/events.js";
-import { asNumber, asObject, asObjects, asString, asTexts, type JsonObject } from "../../model/json.js";
+import { asNumber, asObject, asObjects, asString, asTexts, asTime, type JsonObject } from "../../model/json.js";
 import type { TranscriptReader } from "../agent.js";
 import { excuseIn } from "./errors.js";
 
@@ -76,7 +76,7 @@ export class ClaudeCodeReader implements TranscriptReader {
     if (promptId !== null && promptId === this.state.promptId) return;
     this.state.promptId = promptId;
     this.state.warmingUp = record.isSidechain === true && text === "Warmup";
-    yield { type: "prompt", key: asString(record.uuid) ?? `${record.sessionId} ${record.timestamp}`, text };
+    yield { type: "prompt", key: `${record.uuid ?? record.sessionId} ${asTime(record.timestamp)}`, text };
   }
 }
 

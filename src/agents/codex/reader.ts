@@ -2,7 +2,7 @@ import { unescape as unescapePath } from "node:querystring";
 import type { CallResult } from "../../model/call.js";
 import type { Thread, TranscriptEvent } from "../../model/events.js";
 import { contentId } from "../../model/hash.js";
-import { asNumber, asObject, asString, asTexts, isObject, type JsonObject } from "../../model/json.js";
+import { asNumber, asObject, asString, asTexts, asTime, isObject, type JsonObject } from "../../model/json.js";
 import type { TranscriptReader } from "../agent.js";
 import { decodeOutput, handleOf } from "./output.js";
 import { commandLineOf, decodeRequest } from "./request.js";
@@ -114,7 +114,7 @@ export class CodexReader implements TranscriptReader {
     const hash = contentId("prompt", text);
     if (hash === this.state.lastPrompt) return;
     this.state.lastPrompt = hash;
-    yield { type: "prompt", key: `${this.state.threadId} ${record.timestamp} ${hash}`, text };
+    yield { type: "prompt", key: `${this.state.threadId} ${asTime(record.timestamp)} ${hash}`, text };
   }
 
   private *readCall(payload: JsonObject): Iterable<TranscriptEvent> {

@@ -45,7 +45,7 @@ export const ENVIRONMENT_RULES: readonly Rule[] = [
       /^error: could not find `Cargo\.toml`/m,
       /^(?<program>make): \*\*\* No targets specified and no makefile found/m,
       /^fatal: not a git repository/m,
-      /^\s*ERR_PNPM_NO_(?:PKG|IMPORTER)_MANIFEST/m,
+      /^[ \t]*ERR_PNPM_NO_(?:PKG|IMPORTER)_MANIFEST/m,
     ],
   },
   {

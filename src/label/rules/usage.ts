@@ -24,7 +24,7 @@ export const USAGE_RULES: readonly Rule[] = [
     title: "`{program}` finds no script or target named `{subject}`",
     per: "program",
     patterns: [
-      /^(?:npm (?:error|ERR!)|error:?|\s*ERR_PNPM_NO_SCRIPT)\s+(?:Missing script:|Script not found) "?(?<subject>[\w:.-]+)/m,
+      /^(?:npm (?:error|ERR!)|error:?|[ \t]*ERR_PNPM_NO_SCRIPT)\s+(?:Missing script:|Script not found) "?(?<subject>[\w:.-]+)/m,
       /^error Command "(?<subject>[\w:.-]+)" not found/m,
       /^g?make(?:\[\d+\])?: \*\*\* No rule to make target [`'](?<subject>[^'\s]+)'\./m,
       /^error: [Jj]ustfile does not contain recipe `(?<subject>[\w:-]+)`/m,
