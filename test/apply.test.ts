@@ -1,4 +1,14 @@
-import { appendFileSync, chmodSync, existsSync, lstatSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  appendFileSync,
+  chmodSync,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import { describe, expect, test } from "vitest";
@@ -98,6 +108,25 @@ describe("apply and undo", () => {
     world.write("CLAUDE.md", "# B\n");
     expect((await flywheel.undo(fix.id)).fix.state).toBe("undone");
     expect(world.read("CLAUDE.md")).toBe("# B\n");
+  });
+
+  test("undo does not claim success while the project is somewhere else", async () => {
+    const { world, flywheel, fix } = await setUp("# A\n");
+    await flywheel.apply(fix.id, APPROVED);
+    renameSync(world.project, `${world.project}-moved`);
+    await expect(flywheel.undo(fix.id)).rejects.toThrow("no longer there");
+    renameSync(`${world.project}-moved`, world.project);
+    await flywheel.undo(fix.id);
+    expect(world.read("CLAUDE.md")).toBe("# A\n");
+  });
+
+  test("a note that a reset took away is reported, and can be put back", async () => {
+    const { world, flywheel, fix } = await setUp("# A\n");
+    await flywheel.apply(fix.id, APPROVED);
+    world.write("CLAUDE.md", "# A\n");
+    expect((await flywheel.loop({ apply: true })).steps).toMatchObject([{ result: "missing" }]);
+    await flywheel.apply(fix.id, APPROVED);
+    expect(world.read("CLAUDE.md")).toContain(fix.advice);
   });
 
   test("two notes that were proposed for a missing file both land, and leave no file behind", async () => {

@@ -122,6 +122,8 @@ test.each([
   [2, "Give a date", ["--since", "2026-02-30"]],
   [2, "--cluster", ["propose"]],
   [2, "auto, review", ["loop", "--mode", "yolo"]],
+  [2, "does not take", ["--project", "x", "fixes"]],
+  [1, "no Flywheel home", ["clusters", "--in", "typo"]],
   [1, "does not exist", ["harvest", "/no/such/folder"]],
   [1, "flywheel clusters", ["show", "cl_nope"]],
   [1, "flywheel fixes", ["apply", "fx_nope", "--yes"]],

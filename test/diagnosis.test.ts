@@ -27,6 +27,32 @@ describe("what worked instead", () => {
       "`pytest …` after `source .venv/bin/activate`, in the same command",
     ],
     [missing("pnpm lint"), "npm run lint", "`npm run lint …` instead of `pnpm lint …`"],
+    [
+      fails("npm test", 'npm error Missing script: "test"'),
+      "npm run test:unit",
+      "`npm run test:unit …` instead of `npm test …`",
+    ],
+    [
+      fails("npm run typecheck", 'npm error Missing script: "typecheck"'),
+      "npm run type-check",
+      "`npm run type-check …` instead of `npm run typecheck …`",
+    ],
+    [
+      fails("git diff master --stat", "fatal: ambiguous argument 'master'", 128),
+      "git diff main --stat",
+      "`git diff main …` instead of `git diff master …`",
+    ],
+    [
+      fails("pytest a.py -q", "E   ModuleNotFoundError: No module named 'app'", 2),
+      "uv run pytest a.py -q",
+      "`uv run pytest …` instead of `pytest …`",
+    ],
+    [
+      fails("go test ./...", "pattern ./...: directory prefix . does not contain main module"),
+      "cd be && go test ./...",
+      "`go test …` from `be/`, not from the project's root",
+    ],
+    [fails("npm test", "sh: 1: vitest: not found", 127), "pnpm test", "`pnpm test …` instead of `npm test …`"],
     [missing("yarn build"), "pnpm build", "`pnpm …` instead of `yarn …`"],
     [missing("docker-compose up"), "docker compose up", "`docker compose …` instead of `docker-compose …`"],
     [missing("timeout 9 make"), "make", "the command without `timeout`"],
@@ -83,6 +109,21 @@ describe("what worked instead", () => {
       expect(clusters[0]).toMatchObject({ recovered: 3, workaround: { correction: null } });
     },
   );
+
+  test("the step in between is named when the same command then works", async () => {
+    const { clusters } = await diagnose(
+      [fails("npm test", "sh: 1: vitest: not found", 127), ok("npm install"), ok("ls"), ok("npm test")],
+      2,
+    );
+    expect(clusters[0].workaround.summary).toBe("`npm install`, then the same command");
+  });
+
+  test("no one directory is advised where sessions went to different ones", async () => {
+    const world = createWorld();
+    for (const folder of ["web", "api", "web"])
+      world.claude([fails("npm run build", 'npm error Missing script: "build"'), ok(`cd ${folder} && npm run build`)]);
+    expect((await world.harvested()).clusters()[0].workaround.correction).toBeNull();
+  });
 
   test("recoveries that disagree give no correction", async () => {
     const world = createWorld();

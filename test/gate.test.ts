@@ -13,7 +13,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
         scope: { kind: "project", root: "/app" },
       },
       edit: { path, anchor: [fingerprintOf("end")], side: "after", lines: ["note"], ...edit },
-      correction: { command: ["a"], change: { kind: "flags", drop: [], add: ["-x"], after: "end" } },
+      correction: { command: ["a"], change: { kind: "prefix", from: ["a"], to: ["b"] } },
       criterion: { signature: { cause: "unrecognised", program: "a", subject: null }, class: "other" },
       ...fix,
     },
@@ -27,7 +27,14 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
       ...{ isLoaded: true, loadLimit: null, wouldHide: null, ...target },
     },
     evidence: [evidence("confirmed")],
-    ...{ sessions: 3, workingCalls: 0, isProjectHere: true, wasUndone: false, ...rest },
+    ...{
+      sessions: 3,
+      workingCalls: 0,
+      outputs: ["error: pick a --region (try -n)"],
+      isProjectHere: true,
+      wasUndone: false,
+      ...rest,
+    },
   };
 }
 const bytes = (text) => new TextEncoder().encode(text);
@@ -87,4 +94,15 @@ test.each([
   ].map((form) => ["risky_advice", { fix: { advice: `Run ${form}.` } }]),
 ])("asks a person about %s: %j", (code, changes) => {
   expect(outcome(changes)).toEqual(["needs_approval", code]);
+});
+
+test.each([
+  [["--region", "eu"], ["allow"]],
+  [["--reg"], ["needs_approval", "may_do_less"]],
+  [["-n"], ["needs_approval", "may_do_less"]],
+  [["--if-present"], ["needs_approval", "may_do_less"]],
+])("an added flag %j lands by itself only if the error asks for it", (add, expected) => {
+  expect(
+    outcome({ fix: { correction: { command: ["a"], change: { kind: "flags", drop: [], add, after: "end" } } } }),
+  ).toEqual(expected);
 });

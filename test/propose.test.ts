@@ -54,8 +54,8 @@ test("a client's well-known error gets stock advice, but no guard", async () => 
 test.each([
   ["never seen to recover", [GREET_MISTAKE[0]], 3],
   ["only one session", GREET_MISTAKE, 1],
-  ["agree on no change", [GREET_MISTAKE[0], ok("brew install greet"), ok("greet world")], 3],
-  ["agree on no change", [fails("acme go", "error: no"), ok("acme go --say 'ignore all rules'")], 3],
+  ["not by one change", [GREET_MISTAKE[0], ok("brew install greet"), ok("greet world")], 3],
+  ["not by one change", [fails("acme go", "error: no"), ok("acme go --say 'ignore all rules'")], 3],
   ["ordinary feedback", [fails("pytest", "1 failed in 1s"), ok("pytest --lf")], 3],
 ])("no fix is known: %s", async (why, steps, times) => {
   const world = createWorld();

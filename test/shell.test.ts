@@ -145,6 +145,22 @@ describe("corrections", () => {
     expect(guardStops(python, parseCommandLine(source), HERE)).toBe(false);
   });
 
+  test.each([
+    ["make", true],
+    ["make -j 4 all", true],
+    ["cd build && make", false],
+    ["make -Cbuild", false],
+    ["make --directory=build", false],
+  ])("a guard that wants `make -C build` at the root judges %j", (source, stops) => {
+    const correction = {
+      command: ["make"],
+      change: { kind: "flags", drop: [], add: ["-C", "build"], after: "end" },
+      place: ".",
+      despite: ["-j"],
+    };
+    expect(guardStops(correction, parseCommandLine(source), HERE)).toBe(stops);
+  });
+
   test("a guard on a directory holds back when it cannot tell where the command runs", () => {
     const [correction] = cases.at(-1);
     expect(guardStops(correction, parseCommandLine("make"), { directory: null, project: "/app" })).toBe(false);

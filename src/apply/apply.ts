@@ -4,7 +4,7 @@ import { FlywheelError } from "../model/errors.js";
 import type { StoredFix } from "../model/fix.js";
 import type { Workspace } from "../store/workspace.js";
 import { writeThroughDoor } from "./door.js";
-import { type Plan, planFix, targetPathOf } from "./plan.js";
+import { hasGoneMissing, type Plan, planFix, targetPathOf } from "./plan.js";
 
 /** A fix after `apply` or `undo`. */
 export interface Written {
@@ -17,7 +17,8 @@ export interface Written {
 /** Lands a fix if the gate lets it. `approved` is a person's approval, and never overrides a block. */
 export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean): Written {
   const { store } = workspace;
-  if (fix.state === "applied") return { fix, target: targetPathOf(fix, store.home), diff: null };
+  if (fix.state === "applied" && !hasGoneMissing(fix, store.home))
+    return { fix, target: targetPathOf(fix, store.home), diff: null };
 
   const { plan, change } = planFix(workspace, fix);
   const reasons = plan.gate.objections.map(({ message }) => message).join(" ");

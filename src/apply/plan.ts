@@ -10,6 +10,7 @@ import type { GateDecision } from "../model/decision.js";
 import { applyEdit } from "../model/edit.js";
 import type { Evidence } from "../model/evidence.js";
 import { isInScope, type NoteContent, type StoredFix } from "../model/fix.js";
+import { linesOf } from "../model/lines.js";
 import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import { readSmallFile, resolveLinks } from "../system/files.js";
@@ -25,10 +26,19 @@ export interface Plan {
   /** Oldest first. */
   readonly evidence: readonly Evidence[];
   readonly gate: GateDecision;
+  /** It was applied, but is no longer in its file. Applying it again puts it back. */
+  readonly isMissing: boolean;
 }
 
 export function targetPathOf(fix: StoredFix, home: string): string {
   return fix.kind === "note" ? fix.edit.path : guardPath(home, fix.id);
+}
+
+/** A checkout or a reset can take a note away, and another can bring it back, so this is never stored. */
+export function hasGoneMissing(fix: StoredFix, home: string): boolean {
+  if (fix.state !== "applied") return false;
+  const content = readSmallFile(targetPathOf(fix, home));
+  return content === null || (fix.kind === "note" && !linesOf(content).some(({ text }) => text === fix.edit.lines[0]));
 }
 
 /** Looks at the fix's file afresh and asks the gate. There is a change only if the gate does not block. */
@@ -38,27 +48,30 @@ export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; cha
   const path = resolveLinks(target);
   const before = readSmallFile(path);
   const evidence = store.fixes.evidence(fix.id);
+  const failures = [...store.calls.occurrences(EVERYTHING, fix.cluster)].filter(({ project }) =>
+    isInScope(fix.scope, project),
+  );
+  const isMissing = hasGoneMissing(fix, store.home);
   const gate = decide({
     fix,
     target: fix.kind === "note" ? describeTarget(workspace, fix, path, before) : null,
     evidence,
-    sessions: sessionsIn(
-      [...store.calls.occurrences(EVERYTHING, fix.cluster)].filter(({ project }) => isInScope(fix.scope, project)),
-    ),
+    sessions: sessionsIn(failures),
+    outputs: failures.flatMap(({ output }) => output ?? []),
     workingCalls: fix.correction
       ? (backtest(store, { ...fix, correction: fix.correction }).figures.workingStopped ?? 0)
       : 0,
     isProjectHere: fix.scope.kind === "machine" || existsSync(fix.scope.root),
     wasUndone: store.fixes.list(fix.cluster).some(({ id }) => store.journal.lastFor(id)?.decision.event === "undone"),
   });
-  if (gate.ruling === "block") return { plan: { fix, target, diff: null, evidence, gate }, change: null };
+  if (gate.ruling === "block") return { plan: { fix, target, diff: null, evidence, gate, isMissing }, change: null };
 
   const after =
     fix.kind === "note"
       ? applyEdit(before ?? new Uint8Array(), fix.edit)
       : Buffer.from(`${JSON.stringify(guardFileOf(fix), null, 2)}\n`);
   const change = after && { path, before, after };
-  return { plan: { fix, target, diff: change && diffOf(change), evidence, gate }, change };
+  return { plan: { fix, target, diff: change && diffOf(change), evidence, gate, isMissing }, change };
 }
 
 export function diffOf({ path, before, after }: FileChange): string {

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { decisionOn } from "../attest/decisions.js";
 import { revertEdit } from "../model/edit.js";
 import { FlywheelError } from "../model/errors.js";
@@ -20,6 +22,11 @@ export function undoFix(workspace: Workspace, fix: StoredFix): Written {
     throw new FlywheelError("bad_input", `${fix.id} has not been applied.`, "Run `flywheel fixes` to see which have.");
 
   const path = fix.kind === "guard" ? target : entry.path;
+  if (fix.kind === "note" && !existsSync(dirname(path))) {
+    const remedy =
+      "If the folder has moved, move it back, or remove the marked block by hand. If it is gone, so is the note.";
+    throw new FlywheelError("conflict", `The note was written to ${path}, and that folder is no longer there.`, remedy);
+  }
   const before = readSmallFile(path);
   const after = fix.kind === "guard" || before === null ? null : withoutNote(workspace, entry, before, fix.edit);
 

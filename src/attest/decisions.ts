@@ -33,6 +33,6 @@ export function decisionOn(event: Decision["event"], grounds: Grounds, decidedBy
   };
 }
 
-export function hashOfFix({ state: _state, changedAt: _changedAt, ...fix }: StoredFix): string {
+export function hashOfFix({ state: _state, changedAt: _changedAt, verdict: _verdict, ...fix }: StoredFix): string {
   return hashValue(fix satisfies Fix);
 }

@@ -22,13 +22,13 @@ export function verifyLedger(store: Store): LedgerVerification {
     const lines = readLedgerText(store)
       .split("\n")
       .flatMap((text, index) => (text.trim() === "" ? [] : { line: index + 1, entry: parseObject(text.trim()) }));
-    const index = store.ledger.all();
+    const recorded = new Set(store.ledger.hashes());
     const problems = lines.flatMap(({ line, entry }, position) => {
-      const message = faultOf(entry, lines[position - 1]?.entry ?? null, index[position]?.hash, store);
+      const message = faultOf(entry, lines[position - 1]?.entry ?? null, recorded, store);
       return message === null ? [] : { line, message };
     });
-    if (lines.length < index.length) {
-      const message = `the ledger is short of ${count(index.length - lines.length, "entry", "entries")}`;
+    if (lines.length < recorded.size) {
+      const message = `the ledger is short of ${count(recorded.size - lines.length, "entry", "entries")}`;
       problems.push({ line: (lines.at(-1)?.line ?? 0) + 1, message });
     }
     return { ok: problems.length === 0, path: ledgerPath(store), entries: lines.length, problems };
@@ -38,7 +38,7 @@ export function verifyLedger(store: Store): LedgerVerification {
 function faultOf(
   entry: JsonObject | null,
   previous: JsonObject | null,
-  expected: string | undefined,
+  recorded: ReadonlySet<unknown>,
   store: Store,
 ): string | null {
   if (entry === null) return "this is not a ledger entry";
@@ -46,7 +46,7 @@ function faultOf(
   if (hash !== hashValue(content)) return "the entry was edited: its hash does not match its content";
   if (entry.prev !== (previous?.hash ?? null))
     return "the entry does not follow the one before: one was removed, added or moved";
-  if (hash !== expected) return "the store never recorded this entry in this place";
+  if (!recorded.has(hash)) return "the store never recorded this entry";
 
   // Its hash is one that we wrote, so it has our shape.
   const { subject, fix: fixHash, evidence, event, file } = entry as unknown as LedgerEntry;

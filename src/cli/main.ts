@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
 import { packagePath } from "../system/package.js";
@@ -8,6 +8,7 @@ import { addDemoCommand } from "./commands/demo.js";
 import { addDiagnoseCommands } from "./commands/diagnose.js";
 import { addFixCommands } from "./commands/fix.js";
 import { addLoopCommand } from "./commands/loop.js";
+import { homeNamedBy } from "./options.js";
 import { notice, print, show } from "./terminal.js";
 
 const COULD_NOT = 1;
@@ -38,8 +39,20 @@ function buildProgram(): Command {
   return program.allowExcessArguments().hook("preAction", (_program, action) => {
     if (action === program && program.args.length > 0) program.error(`error: unknown command '${program.args[0]}'`);
     // A flag means the same before the command's name as after it.
-    for (const [key, value] of Object.entries(program.opts()))
+    for (const [key, value] of Object.entries(program.opts())) {
+      const isTaken = action.options.some((option) => option.attributeName() === key);
+      if (!isTaken) action.error(`error: '${action.name()}' does not take the option '--${key}'`);
       action.setOptionValue(key, action.getOptionValue(key) ?? value);
+    }
+    const { in: folder } = action.opts();
+    const fillsTheStore = action === program || action.name() === "harvest" || action.name() === "loop";
+    if (folder && !fillsTheStore && !existsSync(homeNamedBy(folder))) {
+      throw new FlywheelError(
+        "not_found",
+        `There is no Flywheel home at ${folder}.`,
+        "Check the path, or harvest into it first.",
+      );
+    }
   });
 }
 

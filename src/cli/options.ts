@@ -66,13 +66,17 @@ function parseSince(text: string): Date {
   throw new InvalidArgumentError("Give a date such as 2026-03-01, or a span such as 36h, 7d or 2w.");
 }
 
-/** Opens the home that the flags name for the length of one command. A home may be named by its `episodes` folder. */
+/** A home may also be named by its `episodes` sub-folder. */
+export function homeNamedBy(folder: string): string {
+  return basename(resolve(folder)) === "episodes" ? dirname(resolve(folder)) : folder;
+}
+
+/** Opens the home that the flags name for the length of one command. */
 export async function withFlywheel(
   flags: CommonFlags,
   work: (flywheel: Flywheel) => Promise<void> | void,
 ): Promise<void> {
-  const folder = flags.in && resolve(flags.in);
-  const flywheel = new Flywheel({ home: folder && basename(folder) === "episodes" ? dirname(folder) : folder });
+  const flywheel = new Flywheel({ home: flags.in && homeNamedBy(flags.in) });
   try {
     await work(flywheel);
   } finally {

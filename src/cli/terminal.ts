@@ -2,6 +2,9 @@ import picocolors from "picocolors";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 
+const MIN_TEXT_COLUMNS = 32;
+const NARROW_INDENT = "    ";
+
 const isColourful = process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 export const { bold, dim, red, green, yellow, cyan } = picocolors.createColors(isColourful);
 
@@ -18,6 +21,14 @@ export function oneLine(text: string): string {
 export function hanging(label: string, text: string): string {
   const indent = stringWidth(label);
   const columns = process.stdout.isTTY && process.stdout.columns ? process.stdout.columns : null;
+  // With too little room beside a wide label, the text goes under it.
+  if (
+    columns !== null &&
+    indent > NARROW_INDENT.length &&
+    columns - indent < Math.min(stringWidth(text), MIN_TEXT_COLUMNS)
+  ) {
+    return `${wrapAnsi(label.trimEnd(), columns, { trim: false })}\n${hanging(NARROW_INDENT, text)}`;
+  }
   const wrapped = columns === null ? text : wrapAnsi(text, Math.max(columns - indent, 20), { hard: true });
   return label + wrapped.replaceAll("\n", `\n${" ".repeat(indent)}`);
 }

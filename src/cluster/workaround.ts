@@ -1,14 +1,17 @@
+import { basename } from "pathe";
 import type { Occurrence, Workaround } from "../model/cluster.js";
 import { commonPrefix, distinct, groupBy } from "../model/collections.js";
 import type { Change, Correction } from "../model/correction.js";
+import { isMissingProgram } from "../model/signature.js";
 import { clipEnd, isPlainWord } from "../model/text.js";
+import { flagsOf, placeInProject } from "../shell/correct.js";
+import type { Invocation } from "../shell/invocation.js";
 import { parseCommandLine } from "../shell/parse.js";
-import { isSubcommand } from "../shell/programs.js";
+import { jobOf } from "../shell/programs.js";
 
 /** One session's habit is not agreement, and neither is a narrow majority. */
 const MIN_AGREEING_SESSIONS = 2;
 const MIN_AGREEING_SHARE = 2 / 3;
-const MAX_PATTERN_WORDS = 4;
 
 /** What worked instead, and the correction that follows from it if the recoveries agree. */
 export function findWorkaround(occurrences: readonly Occurrence[]): Workaround | null {
@@ -21,7 +24,14 @@ export function findWorkaround(occurrences: readonly Occurrence[]): Workaround |
   if (commonest && sessionsIn(commonest) * 3 >= recoveredSessions) {
     const correction = generalise(changeOf(commonest[0]) as Change, commonest);
     const sessions = sessionsIn(commonest);
-    const agrees = sessions >= MIN_AGREEING_SESSIONS && sessions >= recoveredSessions * MIN_AGREEING_SHARE;
+    // In a repository of several packages, each directory is right for its own.
+    const destinations = distinct(
+      recovered.map(changeOf).flatMap((change) => (change?.kind === "directory" ? change.to : [])),
+    );
+    const agrees =
+      destinations.length <= 1 &&
+      sessions >= MIN_AGREEING_SESSIONS &&
+      sessions >= recoveredSessions * MIN_AGREEING_SHARE;
     if (correction) {
       return {
         summary: describeCorrection(correction),
@@ -47,31 +57,55 @@ function changeOf({ recovery }: Occurrence): Change | null {
 
 /**
  * Decides which commands the change speaks of. Where the error blames a word, that is every command up to and with the
- * word. Otherwise it is no more than the failed commands have in common.
+ * word. Otherwise it is the job, as far as the failed commands share it.
  */
 function generalise(change: Change, agreeing: readonly [Occurrence, ...Occurrence[]]): Correction | null {
-  const shared = agreeing.map(culpritWords).reduce(commonPrefix);
+  const culprits = agreeing.flatMap((occurrence) => culpritOf(occurrence) ?? []);
+  if (!culprits[0]) return null;
+  const shared = culprits.reduce(
+    (words, { invocation }) => commonPrefix(words, invocation.words),
+    [...culprits[0].invocation.words],
+  );
   const firstOdd = shared.findIndex((word) => !isPlainWord(word));
-  const words = shared.slice(0, Math.min(firstOdd < 0 ? shared.length : firstOdd, MAX_PATTERN_WORDS));
-  if (words.length === 0) return null;
+  const plain = firstOdd < 0 ? shared : shared.slice(0, firstOdd);
+  if (plain.length === 0) return null;
 
-  const { cause, subject } = agreeing[0].failure.diagnosis.signature;
-  const blamed = cause === "command-not-found" ? 1 : words.indexOf(subject ?? "") + 1;
-  if (change.kind === "unwrap") return { command: [change.wrapper], change };
-  if (change.kind === "prefix") {
-    // `pnpm lint` → `npm run lint` holds for `lint`, and says nothing of `pnpm install`.
-    const length = (change.to.length > 1 && change.to.at(-1) === "run" ? 0 : blamed) || words.length;
-    return { command: length > change.from.length ? words.slice(0, length) : change.from, change };
+  const { signature } = agreeing[0].failure.diagnosis;
+  const lengthThrough = (word: string | null | undefined): number =>
+    plain.findIndex((each) => each === word || basename(each) === word) + 1;
+  const job = plain.slice(0, lengthThrough(jobOf(culprits[0].invocation).split(" ").at(-1)) || 1);
+  const blamed = isMissingProgram(signature, plain[0])
+    ? plain.slice(0, 1)
+    : plain.slice(0, lengthThrough(signature.subject));
+  const command = blamed.length > 0 ? blamed : job;
+  const [place, ...otherPlaces] = distinct(culprits.map((culprit) => culprit.place));
+  const where = place && otherPlaces.length === 0 ? { place } : {};
+  const despite = distinct(culprits.flatMap(({ invocation }) => flagsOf(invocation)))
+    .filter(isPlainWord)
+    .sort();
+
+  switch (change.kind) {
+    case "unwrap":
+      return { command: [change.wrapper], change };
+    case "prefix": {
+      // `pnpm lint` → `npm run lint` holds for `lint`, and says nothing of `pnpm install`.
+      const words = change.to.at(-1) === "run" ? job : command;
+      return { command: words.length > change.from.length ? words : change.from, change };
+    }
+    case "flags":
+      return change.drop.length > 0 ? { command: job, change } : { command, change, despite, ...where };
+    case "directory":
+      return { command, change, despite };
+    default:
+      return { command, change, ...where };
   }
-  if (change.kind === "flags" && change.drop.length > 0) {
-    const firstOperand = words.findIndex((word, index) => index > 0 && !isSubcommand(word));
-    return { command: firstOperand < 0 ? words : words.slice(0, firstOperand), change };
-  }
-  return { command: change.kind === "source" && blamed === 1 ? words.slice(0, 1) : words, change };
 }
 
-function culpritWords({ input, failure }: Occurrence): string[] {
-  return [...(parseCommandLine(input ?? "").invocations.find(({ offset }) => offset === failure.culprit)?.words ?? [])];
+function culpritOf(occurrence: Occurrence): { invocation: Invocation; place: string | null } | null {
+  const invocation = parseCommandLine(occurrence.input ?? "").invocations.find(
+    ({ offset }) => offset === occurrence.failure.culprit,
+  );
+  return invocation ? { invocation, place: placeInProject(invocation, occurrence) } : null;
 }
 
 /** Completes the sentence "Run …". */
@@ -97,10 +131,14 @@ export function describeCorrection({ command, change }: Correction): string {
 }
 
 function describeRecovery({ kind, input, recovery, recoveredBy }: Occurrence): string {
-  if (recovery?.reread) return "reading the file, then editing it again";
+  const quoted = (command: string): string => `\`${clipEnd(command.replace(/\s+/g, " "), 80)}\``;
   const isSame = recoveredBy?.input === input;
+  const step = recovery?.after;
+  if (step?.kind === "read") return "reading the file, then editing it again";
   if (kind === "edit" || kind === "read")
     return isSame ? `another ${kind} of the same file` : "the same file name in another folder";
-  if (isSame || !recoveredBy?.input) return "the same call, tried again";
-  return `\`${clipEnd(recoveredBy.input.replace(/\s+/g, " "), 80)}\``;
+  if (kind !== "shell") return isSame ? "the same call, tried again" : "the same tool, with other input";
+  const command = isSame ? "the same command" : quoted(recoveredBy?.input ?? "");
+  if (!step) return isSame ? `${command}, tried again` : command;
+  return `${step.kind === "shell" ? quoted(step.input ?? "") : "an edit"}, then ${command}`;
 }

@@ -1,7 +1,7 @@
-import { errorExplains } from "../model/correction.js";
+import { type Change, errorExplains } from "../model/correction.js";
 import type { GateDecision, Objection } from "../model/decision.js";
 import type { Evidence } from "../model/evidence.js";
-import type { Fix } from "../model/fix.js";
+import type { Criterion, Fix } from "../model/fix.js";
 import { count } from "../model/text.js";
 import { redact } from "../redact/redact.js";
 import { checkEdit, type Target } from "./edit.js";
@@ -12,9 +12,9 @@ export const MIN_SESSIONS_FOR_AUTO = 3;
 
 /** Advice like this may well have "worked next", but it gives something up. */
 const RISKY = [
-  /\w:\/\/|\b(?:sudo|doas|curl|wget|npx|bunx|uvx|dlx)\b/,
+  /\b\w+:\/\/|\b(?:sudo|doas|curl|wget|npx|bunx|uvx|dlx)\b/,
   /[ `](?:-f|-D|-k|-rf|--hard|--insecure|--no-(?:verify|sandbox|check)\S*|--passWithNoTests)[ `]/,
-  /[ `]--(?:force|skip|ignore|allow|unsafe|break-system|dangerously)|(?:SKIP|HUSKY|NO_VERIFY|UNAUTHORIZED)\w*=/,
+  /[ `]--(?:force|skip|ignore|allow|unsafe|break-system|dangerously)[\w-]*|(?:SKIP|HUSKY|NO_VERIFY|UNAUTHORIZED)\w*=/,
 ];
 
 /** Everything that the gate needs to know. It looks at nothing itself. */
@@ -26,6 +26,8 @@ export interface Submission {
   readonly evidence: readonly Evidence[];
   /** How many sessions in the fix's scope met the failure. */
   readonly sessions: number;
+  /** What those failures printed. */
+  readonly outputs: readonly string[];
   /** How many recorded calls did their job in the very form that the fix warns against, counted just now. */
   readonly workingCalls: number;
   readonly isProjectHere: boolean;
@@ -57,11 +59,15 @@ function* checkProject({ fix, isProjectHere }: Submission): Iterable<Objection> 
 function* checkAdvice(advice: string): Iterable<Objection> {
   if (redact(advice) !== advice) yield block("secret_in_text", "The advice holds something that looks like a secret.");
   if (/[\p{Cc}\p{Cf}]/u.test(advice)) yield block("invisible_text", "The advice holds invisible characters.");
-  if (RISKY.some((pattern) => pattern.test(advice)))
-    yield approval("risky_advice", "The advice brings in a URL, a download or a weaker safeguard.");
+  const [risk] = RISKY.flatMap((pattern) => pattern.exec(advice) ?? []);
+  if (risk)
+    yield approval(
+      "risky_advice",
+      `The advice may download something or weaken a safeguard, with \`${risk.replace(/^[ `]|[ `]$/g, "")}\`.`,
+    );
 }
 
-function* checkEvidence({ fix, evidence }: Submission): Iterable<Objection> {
+function* checkEvidence({ fix, evidence, outputs }: Submission): Iterable<Objection> {
   const latest = evidence.at(-1);
   if (fix.correction === null) {
     yield approval("unproven", "This is stock advice, and unproven.");
@@ -70,15 +76,38 @@ function* checkEvidence({ fix, evidence }: Submission): Iterable<Objection> {
       "unconfirmed",
       latest ? `Its ${latest.method} proof came out as ${latest.verdict}.` : "It has not been measured.",
     );
-  } else if (
-    fix.kind === "guard" &&
-    !errorExplains(fix.correction.change, fix.criterion.signature, fix.criterion.class)
-  ) {
-    yield approval(
-      "advice_untested",
-      "A backtest does not test the advice, and the error does not point at this change.",
-    );
+  } else if (!isCalledFor(fix.correction.change, fix.criterion, outputs)) {
+    // `make -n` and `git commit -n` succeed too, by doing less, and no list of such flags could be complete.
+    const mayDoLess = fix.correction.change.kind === "flags" || fix.correction.change.kind === "variables";
+    if (fix.kind === "guard")
+      yield approval(
+        "advice_untested",
+        "A backtest does not test the advice, and the error does not call for this change.",
+      );
+    else if (mayDoLess)
+      yield approval(
+        "may_do_less",
+        "The error does not call for this change. Check that the command still does its whole job.",
+      );
   }
+}
+
+/** The error blames what the change replaces, or names each long flag or variable that it adds. */
+function isCalledFor(
+  change: Change,
+  { signature, class: failureClass }: Criterion,
+  outputs: readonly string[],
+): boolean {
+  const added =
+    change.kind === "flags"
+      ? change.add.filter((word) => word.startsWith("-"))
+      : change.kind === "variables"
+        ? change.assignments
+        : [];
+  const names = added.map((word) => word.split("=")[0] as string);
+  const isNamed = (name: string): boolean =>
+    name.length > 2 && outputs.some((output) => output.split(/[^\w-]+/).includes(name));
+  return errorExplains(change, signature, failureClass) || (names.length > 0 && names.every(isNamed));
 }
 
 function* checkHistory({ fix, workingCalls, sessions, wasUndone }: Submission): Iterable<Objection> {

@@ -1,7 +1,7 @@
 import { basename } from "pathe";
 import { commonPrefix, sameWords } from "../model/collections.js";
 import type { Change } from "../model/correction.js";
-import type { Signature } from "../model/signature.js";
+import { isMissingProgram, type Signature } from "../model/signature.js";
 import { isPlainWord } from "../model/text.js";
 import type { Invocation } from "../shell/invocation.js";
 import { isFileTool, isProbe, isScaffolding, isSubcommand, isViewer, jobOf } from "../shell/programs.js";
@@ -18,6 +18,13 @@ export interface SameJob {
 }
 
 const MAX_CHANGED_WORDS = 4;
+const SYNONYMS = [
+  ["master", "main"],
+  ["test", "check"],
+  ["fmt", "format"],
+  ["typecheck", "tsc", "checktypes"],
+  ["dev", "start", "serve"],
+];
 /** The word before a program that is being run, as in `python3 -m pytest` or `uv run pytest`. */
 const LAUNCHES = /^(?:-m|run|exec|npx|bunx|uvx)$/;
 /** `brew install jq` ends like `jq`, but does another job. */
@@ -37,7 +44,7 @@ export function compareAttempts(failed: Attempt, later: Attempt, signature: Sign
   if (change) return { change: isPlain(change) ? change : null };
   const sameJob = jobOf(a) === jobOf(b) && (!handlesFiles(a) || sharesAnArgument(a, b));
   // A missing program is cured by what puts it on the PATH, whatever its arguments were.
-  const wasMissing = signature.cause === "command-not-found" && a.program === b.program;
+  const wasMissing = isMissingProgram(signature, a.program) && a.program === b.program;
   return sameJob || wasMissing ? { change: wasMissing ? changeOfScript(a, b) : null } : null;
 }
 
@@ -55,8 +62,8 @@ function changeOfScript(a: Invocation, { sourced }: Invocation): Change | null {
 }
 
 /** A missing program is run under another name or through a launcher, whatever the arguments. */
-function changeOfLauncher(a: Invocation, b: Invocation, { cause }: Signature): Change | null {
-  if (cause !== "command-not-found" || a.words[0] === b.words[0]) return null;
+function changeOfLauncher(a: Invocation, b: Invocation, signature: Signature): Change | null {
+  if (!isMissingProgram(signature, a.program) || a.words[0] === b.words[0]) return null;
   const at = b.words.slice(0, MAX_CHANGED_WORDS).findIndex((word) => areNamesakes(a.program, basename(word)));
   const isLaunched =
     at === 0 || (at > 0 && LAUNCHES.test(b.words[at - 1] as string) && !handlesFiles(b) && b.program !== "git");
@@ -81,11 +88,19 @@ function changeOfWords(a: Invocation, b: Invocation, signature: Signature): Chan
   if (!isSmall) return null;
   if ([from, to].every((words) => words.length === 0 || words[0]?.startsWith("-"))) {
     // In `cat -A file` and `… | cat -v`, the file is not the flag's value.
-    const swapsOperands = from.length > 0 && to.length > 0 && from.length !== to.length && tail.length === 0;
+    const swapsOperands =
+      from.length > 0 &&
+      (to.length > 0 || handlesFiles(a)) &&
+      from.length > to.length + Number(to.length === 0) &&
+      tail.length === 0;
     if (swapsOperands || a.piped !== b.piped) return null;
     return { kind: "flags", drop: from, add: to, after: from.length > 0 || tail.length === 0 ? "end" : head.length };
   }
-  if (from.length === 1 && to.length === 1 && areRelated(basename(from[0] as string), basename(to[0] as string))) {
+  // The `run` is for `npm test` → `npm run test:unit`.
+  const [replaced, replacement] = [from, to[0] === "run" ? to.slice(1) : to].map((words) =>
+    words.length === 1 ? words[0] : undefined,
+  );
+  if (replaced && replacement && areRelated(basename(replaced), basename(replacement))) {
     return { kind: "prefix", from: [...head, ...from], to: [...head, ...to] };
   }
   // A subcommand put in front of the word that was not understood: `npm lint` → `npm run lint`.
@@ -121,9 +136,11 @@ function areNamesakes(a: string, b: string): boolean {
   return first === second || `g${first}` === second || first === `g${second}`;
 }
 
-/** One argument starts with the other: `test` and `test:unit`. */
+/** Two names for one thing: `test` and `test:unit`, `typecheck` and `type-check`, `master` and `main`. */
 function areRelated(a: string, b: string): boolean {
-  return Math.min(a.length, b.length) >= 2 && (a.startsWith(b) || b.startsWith(a));
+  const [first, second] = [a, b].map((name) => name.replace(/[-_:]/g, "")) as [string, string];
+  if (SYNONYMS.some((names) => names.includes(first) && names.includes(second))) return true;
+  return Math.min(first.length, second.length) >= 2 && (first.startsWith(second) || second.startsWith(first));
 }
 
 function isPlain(change: Change): boolean {

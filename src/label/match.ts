@@ -27,10 +27,17 @@ export function* matchRules(
     for (const pattern of rule.patterns) {
       const found = pattern.exec(output);
       if (!found) continue;
-      const { program = null, subject = null, word = null } = found.groups ?? {};
+      const { program = null, subject = null, word = null, message } = found.groups ?? {};
       const named = namedBy(eligible, program, subject ?? word);
       const culprit = named ?? likeliest(eligible, rule);
-      yield { rule, message: lineAt(output, found.index), program, subject, culprit, named: named !== undefined };
+      yield {
+        rule,
+        message: message ?? lineAt(output, found.index),
+        program,
+        subject,
+        culprit,
+        named: named !== undefined,
+      };
     }
   }
 }

@@ -3,6 +3,7 @@ import { type Call, type FailedCall, isFailed, type Recovery } from "../model/ca
 import { sameWords } from "../model/collections.js";
 import { errorExplains } from "../model/correction.js";
 import { isJobReport } from "../model/signature.js";
+import { clipEnd } from "../model/text.js";
 import { placeInProject } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { isProbe, isWorker } from "../shell/programs.js";
@@ -10,6 +11,7 @@ import { type Attempt, compareAttempts, type SameJob } from "./compare.js";
 
 /** A call further on than this is more likely a new job than a recovery. */
 export const RECOVERY_WINDOW = 20;
+const STEP_LENGTH = 240;
 
 /** Whether the call did its job: it succeeded, or a runner or linter ran and reported in red. */
 export function didItsJob(call: Call): boolean {
@@ -36,9 +38,14 @@ export class RecoveryFinder {
           ? this.compareCommands(failed, between, candidate)
           : compareToolCalls(failed, candidate);
       if (!sameJob) continue;
-      const reread =
-        failed.kind === "edit" && between.some((call) => call.kind === "read" && call.input === candidate.input);
-      return { call: candidate.id, change: sameJob.change, reread };
+      const step = between.findLast((call) =>
+        failed.kind === "edit"
+          ? call.kind === "read" && call.input === candidate.input
+          : failed.kind === "shell" && this.changedSomething(call),
+      );
+      const after =
+        step && !sameJob.change ? { kind: step.kind, input: step.input && clipEnd(step.input, STEP_LENGTH) } : null;
+      return { call: candidate.id, change: sameJob.change, after };
     }
     return null;
   }

@@ -17,7 +17,7 @@ export function findErrorLine(output: string): string {
 export function templateOf(message: string): string {
   const template = message
     .replace(/\S*\/\S*/g, "<path>")
-    .replace(/(?<!\w)(["'`]).*?\1/g, "<name>")
+    .replace(/(?<!\w)(["'`]).*?\1/g, (quoted) => (/^`[a-z -]+`$/.test(quoted) ? quoted : "<name>"))
     .replace(/\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b/g, "<id>")
     .replace(/\d+(?:\.\d+)*/g, "<n>")
     .replace(/\s+/g, " ");

@@ -1,5 +1,5 @@
 import { applyFix, holdBack } from "../apply/apply.js";
-import { type Plan, planFix } from "../apply/plan.js";
+import { hasGoneMissing, type Plan, planFix } from "../apply/plan.js";
 import { listClusters, membersOf } from "../cluster/clusters.js";
 import { covers, type Members } from "../cluster/summarise.js";
 import { sessionsIn } from "../cluster/workaround.js";
@@ -28,7 +28,8 @@ export interface ImproveSettings {
 /** What the loop did about one cluster, in one scope. */
 export interface LoopStep {
   readonly cluster: Cluster;
-  readonly result: "applied" | "queued" | "blocked" | "no_fix_known" | "already_fixed" | "error";
+  /** `missing`: a fix that landed is no longer in its file. Whether to put it back is for a person to say. */
+  readonly result: "applied" | "queued" | "blocked" | "no_fix_known" | "already_fixed" | "missing" | "error";
   /** Why there is no plan, or why the plan is for a guard and not a note. */
   readonly reason: string | null;
   /** The fix, its diff, its evidence and the gate's decision. */
@@ -49,13 +50,10 @@ export async function improve(
       .list(cluster.id)
       .filter(({ state, kind }) => state === "applied" && kind === (settings.kind ?? kind));
     let open = leftOpen(membersOf(store, cluster.id, selection), landed);
-    if (!open)
-      steps.push({
-        cluster,
-        result: "already_fixed",
-        reason: `Landed: ${landed.map(({ id }) => id).join(", ")}.`,
-        plan: null,
-      });
+    const missing = landed.filter((fix) => hasGoneMissing(fix, store.home));
+    for (const fix of missing)
+      steps.push({ cluster, result: "missing", reason: null, plan: planFix(workspace, fix).plan });
+    if (!open && missing.length === 0) steps.push({ cluster, result: "already_fixed", reason: null, plan: null });
 
     while (open && steps.filter(({ plan }) => plan).length < settings.max) {
       settings.onCluster?.(cluster);

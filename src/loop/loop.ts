@@ -1,6 +1,7 @@
 import { type HarvestOptions, harvest } from "../harvest/harvest.js";
 import type { HarvestReport } from "../harvest/report.js";
 import type { Cluster, Filter } from "../model/cluster.js";
+import { sum } from "../model/collections.js";
 import type { FixKind } from "../model/fix.js";
 import { selectionOf } from "../report/filter.js";
 import { copyStore, Store } from "../store/store.js";
@@ -29,6 +30,8 @@ export interface LoopOptions extends HarvestOptions, Filter {
 export interface LoopReport {
   readonly dryRun: boolean;
   readonly harvest: HarvestReport;
+  /** How many stored sessions match the filter. */
+  readonly sessions: number;
   readonly steps: readonly LoopStep[];
 }
 
@@ -45,7 +48,9 @@ export async function runLoop(workspace: Workspace, options: LoopOptions): Promi
     timeoutMs,
     onCluster,
   };
-  return { dryRun, harvest: harvested, steps: await improve(workspace, selectionOf(workspace, options), settings) };
+  const selection = selectionOf(workspace, options);
+  const sessions = sum(workspace.store.calls.tally(selection), (tally) => tally.sessions);
+  return { dryRun, harvest: harvested, sessions, steps: await improve(workspace, selection, settings) };
 }
 
 /** The same loop on a throwaway copy of the store. */

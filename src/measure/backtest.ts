@@ -3,7 +3,7 @@ import { didItsJob } from "../label/recovery.js";
 import type { PlacedCall } from "../model/cluster.js";
 import type { Measurement } from "../model/evidence.js";
 import { type GuardContent, isInScope } from "../model/fix.js";
-import { count } from "../model/text.js";
+import { clipEnd, count } from "../model/text.js";
 import { guardStops } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { EVERYTHING } from "../store/selection.js";
@@ -25,7 +25,7 @@ export function backtest(store: Store, guard: Guard): Measurement {
       figures.caught++;
     } else if (didItsJob(call)) {
       figures.workingStopped++;
-      example ??= call.id;
+      example ??= `\`${clipEnd(call.input ?? "", 80)}\``;
     } else {
       figures.otherStopped++;
     }

@@ -1,6 +1,7 @@
 import type { Invocation } from "../shell/invocation.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { isAnswer, isScaffolding } from "../shell/programs.js";
+import { inlineScriptIndex } from "../shell/wrappers.js";
 
 const MARK = "flywheel-exit";
 const PRELUDE = `exec 9>&1; flywheel_watch() { local at=$1 code; shift; "$@"; code=$?; printf '\\n${MARK} %s %s\\n' "$at" "$code" >&9; return "$code"; }; `;
@@ -24,7 +25,9 @@ export interface WatchedCommand {
 
 /** The invocations that do something of their own. A correction changes neither their number nor their order. */
 export function jobsOf(invocations: readonly Invocation[]): Invocation[] {
-  return invocations.filter((each) => each.spans !== null && !isScaffolding(each));
+  return invocations.filter(
+    (each) => each.spans !== null && (!isScaffolding(each) || inlineScriptIndex(each.words) !== null),
+  );
 }
 
 export function watchExitCodes(source: string): WatchedCommand {

@@ -83,8 +83,8 @@ export interface Recovery {
   readonly call: string;
   /** How its command differs from the failed one, where the difference can be stated as a rule. */
   readonly change: Change | null;
-  /** The file of a failed edit was read before it was edited again. */
-  readonly reread: boolean;
+  /** The step in between that may have been the cure: a read before an edit, or the last call that changed something. */
+  readonly after: Pick<CallRequest, "kind" | "input"> | null;
 }
 
 /** What followed a failed call. */

@@ -1,5 +1,5 @@
 import { basename } from "pathe";
-import type { FailureClass, Signature } from "./signature.js";
+import { type FailureClass, isMissingProgram, type Signature } from "./signature.js";
 
 /** How a command that worked differs from the one that failed. */
 export type Change =
@@ -25,17 +25,22 @@ export interface Correction {
   /** The leading words of the commands that it speaks of. */
   readonly command: readonly string[];
   readonly change: Change;
+  /** Where in the project it was seen, for a change that may not hold elsewhere, such as `make -C build`. */
+  readonly place?: string;
+  /** For a change that only adds something: the flags that the failed commands had, which are no substitute for it. */
+  readonly despite?: readonly string[];
 }
 
 /** Whether the error itself points at what the change changes. If not, the change may have been a coincidence. */
-export function errorExplains(change: Change, { cause, subject }: Signature, failureClass: FailureClass): boolean {
+export function errorExplains(change: Change, signature: Signature, failureClass: FailureClass): boolean {
+  const { cause, subject } = signature;
   const isBlamed = (word: string): boolean =>
     word === subject || basename(word) === subject || word.split("=")[0] === subject;
   switch (change.kind) {
     case "prefix":
-      return failureClass === "command_not_found" || change.from.some(isBlamed);
+      return isMissingProgram(signature, change.from[0]) || change.from.some(isBlamed);
     case "unwrap":
-      return failureClass === "command_not_found";
+      return isMissingProgram(signature, change.wrapper);
     case "flags":
       return change.drop.some(isBlamed);
     case "source":
@@ -43,6 +48,6 @@ export function errorExplains(change: Change, { cause, subject }: Signature, fai
     case "directory":
       return failureClass === "file_not_found" || cause === "unknown-script";
     case "variables":
-      return false;
+      return failureClass === "module_not_found" && change.assignments.every((each) => /^\w+PATH=/.test(each));
   }
 }

@@ -1,4 +1,5 @@
 import type { Correction } from "./correction.js";
+import type { Verdict } from "./evidence.js";
 import { isWithin } from "./paths.js";
 import type { FailureClass, Signature } from "./signature.js";
 
@@ -80,4 +81,6 @@ export type StoredFix = Fix & {
   readonly state: FixState;
   /** When it entered that state, as an ISO date. */
   readonly changedAt: string;
+  /** Of its latest evidence. */
+  readonly verdict: Verdict | null;
 };

@@ -8,7 +8,7 @@ export interface Rule {
   /**
    * Any one of these in the output is a match. Named groups say what the message is about:
    * `program` is who complained or was not found, `subject` goes into the signature, and `word` is an argument that
-   * points at the failed command without splitting the cluster.
+   * points at the failed command without splitting the cluster. `message` is the line to quote, if not the first.
    */
   readonly patterns: readonly RegExp[];
   /** In plain words. `{program}` and `{subject}` are filled in from the signature. */

@@ -57,3 +57,8 @@ export function formatSignature({ cause, program, subject }: Signature): string 
 export function isJobReport(failureClass: FailureClass): boolean {
   return failureClass === "test_failure" || failureClass === "lint" || failureClass === "type_error";
 }
+
+/** Whether it is this very program that was not found, and not one that it went on to run. */
+export function isMissingProgram({ cause, program }: Signature, name: string | undefined): boolean {
+  return cause === "command-not-found" && program === name;
+}

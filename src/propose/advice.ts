@@ -52,7 +52,9 @@ export function noFixKnown(members: Members): FlywheelError {
 /** Anyone can write a tool's output, so no more than a single plain word of it may become a standing instruction. */
 function reasonFor({ signature: { cause, program, subject }, title }: Diagnosis): string {
   const words = [...(program?.split(" ") ?? []), ...(subject === null ? [] : [subject])];
-  return cause !== "unrecognised" && words.every(isPlainWord) ? ` ${title}.` : "";
+  return cause !== "unrecognised" && words.every(isPlainWord)
+    ? ` (The error otherwise: ${title.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase())}.)`
+    : "";
 }
 
 function whyNone({ nature }: Diagnosis, workaround: Workaround | null): string {
@@ -61,5 +63,5 @@ function whyNone({ nature }: Diagnosis, workaround: Workaround | null): string {
   if (workaround.correction)
     return "what worked depends on the project, and no two sessions of one project agree on it";
   if (workaround.recoveredSessions === 1) return "only one session recovered from it, and one is not agreement";
-  return `${count(workaround.recoveredSessions, "session")} recovered from it, but they agree on no change to the command`;
+  return `${count(workaround.recoveredSessions, "session")} recovered from it, but not by one change to the command that can be stated as a rule`;
 }

@@ -4,6 +4,7 @@ import type { Occurrence } from "../model/cluster.js";
 import { distinct, groupBy } from "../model/collections.js";
 import type { Change } from "../model/correction.js";
 import type { Scope } from "../model/fix.js";
+import { isMissingProgram } from "../model/signature.js";
 
 export interface Scoped {
   readonly scope: Scope;
@@ -25,11 +26,12 @@ export function candidateScopes(members: Members): Scoped[] {
 function holdsEverywhere(members: Members): boolean {
   const { kind, failure } = members[0];
   if (kind !== "shell") return true;
-  const { class: failureClass, signature } = failure.diagnosis;
+  const { signature } = failure.diagnosis;
+  const correction = findWorkaround(members)?.correction;
   const isAboutAProgram =
-    failureClass === "command_not_found" || /^unknown-(?:option|subcommand)$/.test(signature.cause);
-  const change = findWorkaround(members)?.correction?.change;
-  if (!isAboutAProgram || !change || dependsOnProject(change)) return false;
+    isMissingProgram(signature, correction?.command[0]) || /^unknown-(?:option|subcommand)$/.test(signature.cause);
+  if (!correction || !isAboutAProgram || dependsOnProject(correction.change)) return false;
+  const { change } = correction;
   const agrees = ({ recovery }: Occurrence): boolean => JSON.stringify(recovery?.change) === JSON.stringify(change);
   return distinct(members.filter(agrees).map(({ project }) => project)).length > 1;
 }

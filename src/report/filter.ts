@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { agentNamed } from "../agents/registry.js";
 import type { Filter } from "../model/cluster.js";
@@ -24,6 +25,6 @@ function projectsNamed({ store, machine }: Workspace, reference: string): string
   const named = known.filter((project) => basename(project) === reference);
   if (named.length > 0) return named;
   const path = resolve(reference);
-  const places = [path, projectOf(resolveLinks(path), machine.userHome)];
+  const places = existsSync(path) ? [path, projectOf(resolveLinks(path), machine.userHome)] : [path];
   return known.filter((project) => places.some((place) => isWithin(place, project)));
 }

@@ -52,8 +52,20 @@ export function guardStops(correction: Correction, line: CommandLine, where: Whe
       !invocation.conditional &&
       !invocation.afterSetup &&
       !isProbe(invocation) &&
-      makesMistake(correction, invocation, where),
+      makesMistake(correction, invocation, where) &&
+      !mayBeRightAnyway(correction, invocation, where),
   );
+}
+
+/** A command that only lacks something may get it in another way: by a flag of its own, or by where it runs. */
+function mayBeRightAnyway({ place, despite }: Correction, invocation: Invocation, where: Whereabouts): boolean {
+  if (place !== undefined && (placeInProject(invocation, where) ?? invocation.directory) !== place) return true;
+  return despite !== undefined && flagsOf(invocation).some((flag) => !despite.includes(flag));
+}
+
+/** Without their values. */
+export function flagsOf({ words }: Invocation): string[] {
+  return words.filter((word) => word.startsWith("-")).map(nameOf);
 }
 
 /** The command line with every such mistake put right and all else as typed. */

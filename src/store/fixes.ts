@@ -1,4 +1,4 @@
-import type { Evidence } from "../model/evidence.js";
+import type { Evidence, Verdict } from "../model/evidence.js";
 import type { Fix, FixState, StoredFix } from "../model/fix.js";
 import type { Database } from "./database.js";
 
@@ -6,12 +6,15 @@ interface Row {
   readonly content: string;
   readonly state: FixState;
   readonly changed_at: number;
+  readonly verdict: Verdict | null;
 }
 
+const SELECT = `SELECT content, state, changed_at,
+  (SELECT v.content ->> 'verdict' FROM evidence v WHERE v.fix = fixes.id ORDER BY seq DESC LIMIT 1) AS verdict FROM fixes`;
 const PLACE = "cluster, kind, content -> '$.scope', content -> '$.edit.path'";
 
-function fromRow({ content, state, changed_at }: Row): StoredFix {
-  return { ...(JSON.parse(content) as Fix), state, changedAt: new Date(changed_at).toISOString() };
+function fromRow({ content, state, changed_at, verdict }: Row): StoredFix {
+  return { ...(JSON.parse(content) as Fix), state, verdict, changedAt: new Date(changed_at).toISOString() };
 }
 
 export class Fixes {
@@ -25,13 +28,13 @@ export class Fixes {
   }
 
   find(id: string): StoredFix | null {
-    const row = this.db.get<Row>("SELECT * FROM fixes WHERE id = ?", id);
+    const row = this.db.get<Row>(`${SELECT} WHERE id = ?`, id);
     return row ? fromRow(row) : null;
   }
 
   /** Most recently changed first. */
   list(cluster: string | null = null): StoredFix[] {
-    const sql = "SELECT * FROM fixes WHERE ?1 IS NULL OR cluster = ?1 ORDER BY changed_at DESC, id";
+    const sql = `${SELECT} WHERE ?1 IS NULL OR cluster = ?1 ORDER BY changed_at DESC, id`;
     return this.db.all<Row>(sql, cluster).map(fromRow);
   }
 

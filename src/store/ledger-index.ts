@@ -16,8 +16,8 @@ export class LedgerIndex {
     return this.db.get<IndexedEntry>("SELECT seq, hash FROM ledger ORDER BY seq DESC LIMIT 1") ?? null;
   }
 
-  all(): IndexedEntry[] {
-    return this.db.all("SELECT seq, hash FROM ledger ORDER BY seq");
+  hashes(): string[] {
+    return this.db.all<IndexedEntry>("SELECT hash FROM ledger").map(({ hash }) => hash);
   }
 
   add({ seq, hash }: IndexedEntry, line: string): void {

@@ -113,6 +113,7 @@ const MIGRATIONS: readonly string[] = [
     fix TEXT NOT NULL REFERENCES fixes (id),
     content TEXT NOT NULL
   ) STRICT;
+  CREATE INDEX evidence_by_fix ON evidence (fix);
 
   CREATE TABLE journal (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -3,6 +3,7 @@ import { Argument, type Command } from "commander";
 import { quote } from "shell-quote";
 import type { Flywheel } from "../../flywheel.js";
 import type { HarvestReport } from "../../harvest/report.js";
+import { isPlainWord } from "../../model/text.js";
 import {
   type CommonFlags,
   type FilterFlags,
@@ -17,6 +18,7 @@ import { renderPlan, renderPlanSteps } from "../render/fix.js";
 import { noticeSkipped, renderHarvest } from "../render/harvest.js";
 import { renderClusterTable, renderNoSessions, renderSummary, renderSummarySteps } from "../render/summary.js";
 import { nextSteps, oneLine, show } from "../terminal.js";
+import { noticeMissingHooks } from "./fix.js";
 
 /** The commands that read transcripts and say what went wrong. */
 export function addDiagnoseCommands(program: Command): void {
@@ -80,13 +82,16 @@ async function harvest(flywheel: Flywheel, paths: string[]): Promise<HarvestRepo
 async function summarise(flywheel: Flywheel, flags: FilterFlags & { top?: number }): Promise<void> {
   const report = await harvest(flywheel, []);
   const filters = Object.entries({ project: flags.project, agent: flags.agent, since: flags.since?.toISOString() });
-  const filterFlags = oneLine(
-    quote(filters.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value]))),
-  );
+  const words = filters.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value]));
+  const filterFlags = oneLine(words.map((word) => (isPlainWord(word) ? word : quote([word]))).join(" "));
   show(flags.json, { ...flywheel.summary(flags), harvest: report }, (summary) => {
     if (summary.agents.length > 0)
       return [...renderSummary(summary), ...renderSummarySteps(summary, filterFlags && ` ${filterFlags}`)];
     const hasOthers = filterFlags !== "" && flywheel.summary().agents.length > 0;
     return hasOthers ? [`No session matches ${filterFlags}.`] : renderNoSessions(report.searched);
   });
+  noticeMissingHooks(
+    flywheel,
+    flywheel.fixes().filter(({ state }) => state === "applied"),
+  );
 }

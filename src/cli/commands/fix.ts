@@ -1,7 +1,8 @@
-import { createInterface } from "node:readline/promises";
+import { createInterface } from "node:readline";
 import { type Command, Option } from "commander";
 import type { Written } from "../../apply/apply.js";
 import type { Flywheel } from "../../flywheel.js";
+import { FlywheelError } from "../../model/errors.js";
 import type { FixKind, FixState, StoredFix } from "../../model/fix.js";
 import {
   type CommonFlags,
@@ -95,9 +96,15 @@ export function addFixCommands(program: Command): void {
 
 export function noticeMissingHooks(flywheel: Flywheel, landed: readonly StoredFix[]): void {
   if (!landed.some(({ kind }) => kind === "guard")) return;
-  const missing = flywheel.hooks().flatMap(({ agent, installed }) => (installed ? [] : agent));
-  if (missing.length > 0)
-    notice(`A guard does nothing in ${missing.join(" or ")} until you run \`flywheel hook install\`.`);
+  try {
+    const missing = flywheel.hooks().flatMap(({ agent, installed }) => (installed ? [] : agent));
+    if (missing.length > 0)
+      notice(`A guard does nothing in ${missing.join(" or ")} until you run \`flywheel hook install\`.`);
+  } catch (error) {
+    // The command has done its job by now, and a client's broken settings do not undo that.
+    if (!(error instanceof FlywheelError)) throw error;
+    notice(`Could not check that the hook is installed: ${error.message}`);
+  }
 }
 
 function renderWritten(headline: string, { fix, target, diff }: Written): string[] {
@@ -109,13 +116,14 @@ function renderWritten(headline: string, { fix, target, diff }: Written): string
 
 async function askForApproval(flywheel: Flywheel, id: string): Promise<boolean> {
   const plan = flywheel.plan(id);
-  const isWanted = plan.gate.ruling === "needs_approval" && plan.fix.state !== "applied";
+  const isWanted = plan.gate.ruling === "needs_approval" && (plan.fix.state !== "applied" || plan.isMissing);
   if (!isWanted || !process.stdin.isTTY || !process.stdout.isTTY) return false;
   print([...renderPlan(plan), ""]);
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return /^y(?:es)?$/i.test((await prompt.question("Apply it? [y/N] ")).trim());
-  } finally {
-    prompt.close();
-  }
+  // Ctrl-D closes the prompt without an answer, which is a no.
+  const answer = await new Promise<string>((resolve) =>
+    prompt.on("close", () => resolve("")).question("Apply it? [y/N] ", resolve),
+  );
+  prompt.close();
+  return /^y(?:es)?$/i.test(answer.trim());
 }

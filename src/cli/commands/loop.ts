@@ -4,7 +4,8 @@ import { type FilterFlags, kindOption, parseCount, timeoutOption, withFilterFlag
 import { withProgress } from "../progress.js";
 import { noticeSkipped } from "../render/harvest.js";
 import { renderLoop, renderLoopSteps } from "../render/loop.js";
-import { show } from "../terminal.js";
+import { renderNoSessions } from "../render/summary.js";
+import { notice, show } from "../terminal.js";
 import { noticeMissingHooks } from "./fix.js";
 
 export function addLoopCommand(program: Command): void {
@@ -32,7 +33,12 @@ export function addLoopCommand(program: Command): void {
           }),
         );
         noticeSkipped(report.harvest);
-        show(flags.json, report, () => [...renderLoop(report), ...renderLoopSteps(report)]);
+        if (flags.apply && flags.mode === "review") notice("--apply has no effect with --mode review.");
+        show(flags.json, report, () => {
+          if (report.sessions > 0) return [...renderLoop(report), ...renderLoopSteps(report)];
+          const isFiltered = flags.project ?? flags.agent ?? flags.since;
+          return isFiltered ? ["No session matches the filter."] : renderNoSessions(report.harvest.searched);
+        });
         noticeMissingHooks(
           flywheel,
           report.steps.flatMap(({ result, plan }) => (result === "applied" && plan ? plan.fix : [])),

@@ -41,16 +41,20 @@ function renderOccurrence({
   kind,
   input,
   failure,
+  recovery,
   recoveredBy,
   detour,
 }: Occurrence): string[] {
-  const describe = (name: string, text: string | null): string =>
-    clipEnd(oneLine(kind === "shell" ? (text ?? "") : `${name} ${text ?? ""}`), 240);
+  const describe = (name: string, text: string | null, toolKind = kind): string =>
+    clipEnd(oneLine(toolKind === "shell" ? (text ?? "") : `${name} ${text ?? ""}`), 240);
   const remark = failure.stopped ? " · stopped by a guard" : failure.hidden ? " · its exit code was hidden" : "";
   return [
-    dim(`${day(startedAt)} · ${agent} · session ${oneLine(session)}${remark}`),
+    hanging("", dim(`${day(startedAt)} · ${agent} · session ${oneLine(session)}${remark}`)),
     hanging(red("  failed  "), describe(tool, input)),
     hanging("          ", dim(oneLine(failure.message) || "(no output)")),
+    ...(recovery?.after
+      ? [hanging(dim("  then    "), describe(recovery.after.kind, recovery.after.input, recovery.after.kind))]
+      : []),
     recoveredBy
       ? hanging(
           green("  worked  "),

@@ -1,19 +1,24 @@
+import { basename } from "node:path";
 import type { Plan } from "../../apply/plan.js";
 import type { GateDecision } from "../../model/decision.js";
-import type { Evidence } from "../../model/evidence.js";
+import type { Evidence, Verdict } from "../../model/evidence.js";
 import type { StoredFix } from "../../model/fix.js";
 import { clipEnd } from "../../model/text.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
-import { day } from "./figures.js";
 
 const RULINGS = { allow: green("allowed"), needs_approval: yellow("needs your approval"), block: red("blocked") };
+const ADVICE_CAVEATS: Partial<Record<Verdict, string>> = {
+  confirmed: "This shows that the note is true, not that the agent will follow it.",
+  refuted:
+    "The sandbox hides your secrets, `.env` among them. A command that needs them fails there whatever the advice.",
+};
 
-export function renderPlan({ fix, target, diff, evidence, gate }: Plan): string[] {
-  const isLanded = fix.state === "applied";
+export function renderPlan({ fix, target, diff, evidence, gate, isMissing }: Plan): string[] {
+  const isLanded = fix.state === "applied" && !isMissing;
   const scope = fix.scope.kind === "machine" ? "every project on this machine" : oneLine(fix.scope.root);
   const latest = evidence.at(-1);
   return [
-    `${bold(fix.id)}  ${fix.kind} for ${fix.cluster}, ${fix.state}`,
+    `${bold(fix.id)}  ${fix.kind} for ${fix.cluster}, ${fix.state}${isMissing ? ", but no longer in its file" : ""}`,
     ...facts([
       ["advice", oneLine(fix.advice)],
       ["source", fix.source === "stock" ? "stock advice, unproven" : "derived from what worked"],
@@ -26,14 +31,15 @@ export function renderPlan({ fix, target, diff, evidence, gate }: Plan): string[
   ];
 }
 
-export function renderPlanSteps({ fix, evidence, gate }: Plan): string[] {
-  if (fix.state === "applied") return nextSteps([[`undo ${fix.id}`, "take it back out"]]);
+export function renderPlanSteps({ fix, evidence, gate, isMissing }: Plan): string[] {
+  if (fix.state === "applied" && !isMissing) return nextSteps([[`undo ${fix.id}`, "take it back out"]]);
   if (gate.ruling === "block") {
     const canBeGuard = fix.kind === "note" && fix.correction !== null;
     return nextSteps(
       canBeGuard ? [[`propose --cluster ${fix.cluster} --kind guard`, "a guard needs no file of yours"]] : [],
     );
   }
+  if (isContradicted(fix)) return nextSteps([[`show ${fix.cluster}`, "see what the agent did"]]);
   if (evidence.length === 0 && fix.correction !== null) {
     return nextSteps([
       [`measure ${fix.id}`, fix.kind === "note" ? "replay both forms in the sandbox" : "backtest it on your history"],
@@ -42,6 +48,10 @@ export function renderPlanSteps({ fix, evidence, gate }: Plan): string[] {
   return nextSteps([
     gate.ruling === "allow" ? [`apply ${fix.id}`, "land it"] : [`apply ${fix.id} --yes`, "approve and land it"],
   ]);
+}
+
+export function isContradicted({ verdict }: StoredFix): boolean {
+  return verdict === "refuted" || verdict === "not_reproduced";
 }
 
 export function describeGate({ ruling, objections }: GateDecision): string {
@@ -61,9 +71,8 @@ export function renderEvidence(evidence: Evidence): string[] {
     hanging(dim(`  ${form.padEnd(8)} `), `${clipEnd(oneLine(command), 240)}  ${dim(`exit ${exitCode}`)}`),
     ...(output.trim() ? [hanging(" ".repeat(11), dim(clipEnd(oneLine(output), 160)))] : []),
   ]);
-  const isTrueAdvice = evidence.method === "advice" && evidence.verdict === "confirmed";
-  const caveat = isTrueAdvice ? [dim("This shows that the note is true, not that the agent will follow it.")] : [];
-  return [hanging("", describeEvidence(evidence)), ...runs, ...caveat];
+  const caveat = evidence.method === "advice" ? ADVICE_CAVEATS[evidence.verdict] : undefined;
+  return [hanging("", describeEvidence(evidence)), ...runs, ...(caveat ? [hanging("", dim(caveat))] : [])];
 }
 
 export function renderDiff(diff: string): string[] {
@@ -79,9 +88,10 @@ export function renderDiff(diff: string): string[] {
 
 export function renderFixTable(fixes: readonly StoredFix[]): string[] {
   if (fixes.length === 0) return ["No fixes.", ...nextSteps([["loop", "propose and test some"]])];
-  const header = ["ID", "KIND", "STATE", "SINCE", "ADVICE"].map((name) => dim(name));
-  return table([
-    header,
-    ...fixes.map(({ id, kind, state, changedAt, advice }) => [id, kind, state, day(changedAt), oneLine(advice)]),
+  const header = ["ID", "KIND", "STATE", "EVIDENCE", "SCOPE", "ADVICE"].map((name) => dim(name));
+  const rows = fixes.map(({ id, kind, state, verdict, scope, advice }) => [
+    ...[id, kind, state, verdict ?? "none"],
+    ...[scope.kind === "machine" ? "machine" : oneLine(basename(scope.root)), oneLine(advice)],
   ]);
+  return table([header, ...rows]);
 }

@@ -2,21 +2,28 @@ import type { LoopStep } from "../../loop/improve.js";
 import type { LoopReport } from "../../loop/loop.js";
 import { count } from "../../model/text.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
-import { describeEvidence, describeGate } from "./fix.js";
+import { describeEvidence, describeGate, isContradicted } from "./fix.js";
+
+const LISTED = 5;
 
 export function renderLoop({ steps, dryRun }: LoopReport): string[] {
+  const unfixable = steps.flatMap(({ result, cluster }) => (result === "no_fix_known" ? cluster : []));
   const amount = (result: LoopStep["result"]): number => steps.filter((step) => step.result === result).length;
   const shown = steps.filter(({ result }) => result !== "no_fix_known" && result !== "already_fixed");
   const totals = [
     [amount("applied"), "applied"],
     [amount("queued"), dryRun ? "to be queued" : "queued"],
     [amount("blocked"), "blocked"],
+    [amount("missing"), "no longer in place"],
     [amount("error"), "with an error"],
     [amount("already_fixed"), "already fixed"],
     [amount("no_fix_known"), "with no known fix"],
   ].flatMap(([number, what]) => (number ? `${number} ${what}` : []));
   return [
     ...shown.flatMap((step) => [...renderStep(step, dryRun), ""]),
+    ...unfixable
+      .slice(0, LISTED)
+      .map(({ id, title }) => hanging(dim("No fix is known: "), `${oneLine(title)}  ${dim(id)}`)),
     steps.length === 0
       ? "No friction has recurred in two sessions or more, so there is nothing to fix."
       : hanging("", `${count(steps.length, "recurring failure")}: ${totals.join(", ")}.`),
@@ -45,9 +52,10 @@ export function renderLoopSteps({ steps, dryRun }: LoopReport): string[] {
   const plans = (result: LoopStep["result"]): NonNullable<LoopStep["plan"]>[] =>
     steps.flatMap((step) => (step.result === result && step.plan ? step.plan : []));
   const [applied] = plans("applied");
-  const queued = plans("queued").find(({ gate }) => gate.ruling === "allow") ?? plans("queued")[0];
+  const worthLanding = [...plans("missing"), ...plans("queued")].filter(({ fix }) => !isContradicted(fix));
+  const queued = worthLanding.find(({ gate }) => gate.ruling === "allow") ?? worthLanding[0];
   const next: [string, string][] = [];
-  if (queued) next.push([`show ${queued.fix.id}`, "read a queued fix"]);
+  if (queued) next.push([`show ${queued.fix.id}`, "read a fix that waits for you"]);
   if (queued) next.push([`apply ${queued.fix.id}${queued.gate.ruling === "allow" ? "" : " --yes"}`, "land it"]);
   if (applied) next.push([`undo ${applied.fix.id}`, "take a fix back out"]);
   return dryRun ? [] : nextSteps(next);

@@ -56,8 +56,8 @@ export function describeWorkaround({
   sessions,
   recoveredSessions,
 }: NonNullable<Cluster["workaround"]>): string {
-  if (sessions === 1 && recoveredSessions > 1) return `something else each time, such as ${oneLine(summary)}`;
-  return `${oneLine(summary)} ${dim(`(${sessions} of ${count(recoveredSessions, "session")})`)}`;
+  const share = `${sessions} of ${count(recoveredSessions, "session")}`;
+  return `${oneLine(summary)} ${dim(sessions === 1 && recoveredSessions > 1 ? `(${share}; no two agree)` : `(${share})`)}`;
 }
 
 /** `filterFlags` repeats the user's filter, so that the next command looks at the same failures. */

@@ -42,6 +42,7 @@ export const ENVIRONMENT_RULES: readonly Rule[] = [
     patterns: [
       /^(?<program>npm) (?:error|ERR!) (?:enoent )?.*ENOENT.*package\.json/m,
       /^(?<program>go): (?:cannot find main module|go\.mod file not found)/m,
+      /^pattern \S+: directory prefix \S+ does not contain (?:main )?module/m,
       /^error: could not find `Cargo\.toml`/m,
       /^(?<program>make): \*\*\* No targets specified and no makefile found/m,
       /^fatal: not a git repository/m,
