@@ -41,7 +41,8 @@ if outdated node_modules/.package-lock.json package-lock.json || [ ! -d node_mod
   say "installing npm packages"
   npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
 fi
-if outdated dist/cli.js src scripts/build.mjs package.json; then
+# The build writes this file last.
+if outdated dist/THIRD-PARTY-LICENSES.txt src scripts/build.mjs package.json; then
   say "building"
   node scripts/build.mjs
 fi
