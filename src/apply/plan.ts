@@ -7,7 +7,7 @@ import { decide } from "../gate/gate.js";
 import { guardFileOf, guardPath } from "../hook/guards.js";
 import { backtest } from "../measure/backtest.js";
 import type { GateDecision } from "../model/decision.js";
-import { applyEdit } from "../model/edit.js";
+import { applyEdit, findBlock } from "../model/edit.js";
 import type { Evidence } from "../model/evidence.js";
 import { isInScope, type NoteContent, type StoredFix } from "../model/fix.js";
 import { linesOf } from "../model/lines.js";
@@ -38,7 +38,7 @@ export function targetPathOf(fix: StoredFix, home: string): string {
 export function hasGoneMissing(fix: StoredFix, home: string): boolean {
   if (fix.state !== "applied") return false;
   const content = readSmallFile(targetPathOf(fix, home));
-  return content === null || (fix.kind === "note" && !linesOf(content).some(({ text }) => text === fix.edit.lines[0]));
+  return content === null || (fix.kind === "note" && findBlock(linesOf(content), fix.edit) < 0);
 }
 
 /** Looks at the fix's file afresh and asks the gate. There is a change only if the gate does not block. */

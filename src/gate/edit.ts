@@ -1,6 +1,6 @@
 import { basename } from "pathe";
 import type { Objection } from "../model/decision.js";
-import { findAnchor } from "../model/edit.js";
+import { findAnchor, findBlock } from "../model/edit.js";
 import type { Edit } from "../model/fix.js";
 import { linesOf } from "../model/lines.js";
 import { isSecretName, isWithin, relativeWithin } from "../model/paths.js";
@@ -75,7 +75,7 @@ function* checkPlace(edit: Edit, { path, allowedFolders, flywheelHome }: Target)
 
 function* checkAnchor(edit: Edit, { content }: Target): Iterable<Objection> {
   const lines = linesOf(content ?? new Uint8Array());
-  const marker = lines.findIndex(({ text }) => text === edit.lines[0]);
+  const marker = findBlock(lines, edit);
   if (marker >= 0)
     yield block("already_present", `${edit.path} already has a note for this failure, at line ${marker + 1}.`);
   if (edit.anchor.length === 0) return;

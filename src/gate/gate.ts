@@ -1,4 +1,4 @@
-import { type Change, errorExplains } from "../model/correction.js";
+import { type Change, errorExplains, nameOf } from "../model/correction.js";
 import type { GateDecision, Objection } from "../model/decision.js";
 import type { Evidence } from "../model/evidence.js";
 import type { Criterion, Fix } from "../model/fix.js";
@@ -98,16 +98,15 @@ function isCalledFor(
   { signature, class: failureClass }: Criterion,
   outputs: readonly string[],
 ): boolean {
-  const added =
-    change.kind === "flags"
-      ? change.add.filter((word) => word.startsWith("-"))
-      : change.kind === "variables"
-        ? change.assignments
-        : [];
-  const names = added.map((word) => word.split("=")[0] as string);
+  const names = namesAddedBy(change);
   const isNamed = (name: string): boolean =>
     name.length > 2 && outputs.some((output) => output.split(/[^\w-]+/).includes(name));
   return errorExplains(change, signature, failureClass) || (names.length > 0 && names.every(isNamed));
+}
+
+function namesAddedBy(change: Change): string[] {
+  if (change.kind === "flags") return change.add.filter((word) => word.startsWith("-")).map(nameOf);
+  return change.kind === "variables" ? change.assignments.map(nameOf) : [];
 }
 
 function* checkHistory({ fix, workingCalls, sessions, wasUndone }: Submission): Iterable<Objection> {

@@ -1,4 +1,4 @@
-import { isInScope } from "../model/fix.js";
+import { isInScope, rootOf } from "../model/fix.js";
 import { stopMessage } from "../model/guard-message.js";
 import { asObject, asString, type JsonObject } from "../model/json.js";
 import { guardStops } from "../shell/correct.js";
@@ -28,7 +28,7 @@ export function respond(event: JsonObject, { home, userHome, seesDirectory }: Ho
   const line = parseCommandLine(command);
   const directory = seesDirectory ? cwd : null;
   const guard = guards.find(({ correction, scope }) =>
-    guardStops(correction, line, { directory, project: scope.kind === "project" ? scope.root : project }),
+    guardStops(correction, line, { directory, project: rootOf(scope, project) }),
   );
   if (!guard || !isFirstAttempt(home, asString(event.session_id) ?? "", command)) return null;
   const permissionDecisionReason = stopMessage(guard.cluster, guard.advice);

@@ -46,8 +46,8 @@ function ourEntries(groups: readonly unknown[]): { group: number; index: number;
 
 function groupsIn(text: string, path: string): unknown[] {
   const errors: ParseError[] = [];
-  // A space keeps every offset where it is, and the parser does not take a byte-order mark.
   const options = { allowEmptyContent: true, allowTrailingComma: true };
+  // A space keeps every offset where it is, and the parser does not take a byte-order mark.
   const parsed: unknown = parse(text.replace(/^\uFEFF/, " "), errors, options);
   const settings = parsed === undefined ? {} : parsed;
   const refuse = (why: string): FlywheelError =>

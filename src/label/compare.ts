@@ -88,11 +88,8 @@ function changeOfWords(a: Invocation, b: Invocation, signature: Signature): Chan
   if (!isSmall) return null;
   if ([from, to].every((words) => words.length === 0 || words[0]?.startsWith("-"))) {
     // In `cat -A file` and `… | cat -v`, the file is not the flag's value.
-    const swapsOperands =
-      from.length > 0 &&
-      (to.length > 0 || handlesFiles(a)) &&
-      from.length > to.length + Number(to.length === 0) &&
-      tail.length === 0;
+    const dropsMore = to.length > 0 ? from.length > to.length : from.length > 1 && handlesFiles(a);
+    const swapsOperands = dropsMore && tail.length === 0;
     if (swapsOperands || a.piped !== b.piped) return null;
     return { kind: "flags", drop: from, add: to, after: from.length > 0 || tail.length === 0 ? "end" : head.length };
   }

@@ -123,8 +123,10 @@ async function proposeAndProve(
 ): Promise<Plan> {
   const { store, machine, now } = workspace;
   const fix = store.fixes.add(proposeFix(members, { kind, target: settings.target }, machine), now());
-  const { plan } = planFix(workspace, fix);
-  if (kind === "note" && (plan.gate.ruling === "block" || !settings.replay)) return plan;
+  if (kind === "note") {
+    const { plan } = planFix(workspace, fix);
+    if (plan.gate.ruling === "block" || !settings.replay) return plan;
+  }
   await measureFix(workspace, fix, settings.timeoutMs);
   return planFix(workspace, fix).plan;
 }

@@ -4,7 +4,7 @@ import type { Measurement, ReplayRun, Verdict } from "../model/evidence.js";
 import type { NoteContent, Witness } from "../model/fix.js";
 import { clusterIdOf, isJobReport } from "../model/signature.js";
 import { findSandbox } from "../sandbox/find.js";
-import type { SandboxSettings } from "../sandbox/sandbox.js";
+import { type SandboxSettings, WRITE_DENIED } from "../sandbox/sandbox.js";
 import { correctCommandLine, makesMistake } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { jobsOf } from "./exit-codes.js";
@@ -13,7 +13,6 @@ import { obstacleTo, type Replay, type ReplaySettings, replay } from "./replay.j
 /** A project moves on, and an old witness may name a script that is gone. So a few get their chance. */
 const MAX_TRIED = 3;
 const MOST_TELLING_FIRST: readonly Verdict[] = ["confirmed", "refuted", "not_reproduced", "could_not_run"];
-const SANDBOX_DENIAL = /read-only file system|operation not permitted|\bEROFS\b|\bEPERM\b/i;
 
 /** From here up, an exit code means that a command could not start, or was killed. */
 const FIRST_ABNORMAL_EXIT = 126;
@@ -133,6 +132,6 @@ function judgeAdvisedForm(
 
 function isDenial({ diagnosis, message }: Failure): boolean {
   return (
-    diagnosis.class === "network" || diagnosis.signature.cause === "not-authenticated" || SANDBOX_DENIAL.test(message)
+    diagnosis.class === "network" || diagnosis.signature.cause === "not-authenticated" || WRITE_DENIED.test(message)
   );
 }

@@ -2,7 +2,7 @@ import { agentNamed } from "../agents/registry.js";
 import { didItsJob } from "../label/recovery.js";
 import type { PlacedCall } from "../model/cluster.js";
 import type { Measurement } from "../model/evidence.js";
-import { type GuardContent, isInScope } from "../model/fix.js";
+import { type GuardContent, isInScope, rootOf } from "../model/fix.js";
 import { clipEnd, count } from "../model/text.js";
 import { guardStops } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
@@ -47,6 +47,6 @@ function wouldStop({ correction, scope }: Guard, call: PlacedCall): boolean {
   // Most commands never name the program, and need no parsing.
   if (!call.input?.replace(/["'\\]/g, "").includes(correction.command[0] ?? "")) return false;
   const directory = agentNamed(call.agent).hooks.seeDirectory ? call.directory : null;
-  const project = scope.kind === "project" ? scope.root : call.project;
+  const project = rootOf(scope, call.project);
   return guardStops(correction, parseCommandLine(call.input), { directory, project });
 }

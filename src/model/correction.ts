@@ -35,7 +35,7 @@ export interface Correction {
 export function errorExplains(change: Change, signature: Signature, failureClass: FailureClass): boolean {
   const { cause, subject } = signature;
   const isBlamed = (word: string): boolean =>
-    word === subject || basename(word) === subject || word.split("=")[0] === subject;
+    word === subject || basename(word) === subject || nameOf(word) === subject;
   switch (change.kind) {
     case "prefix":
       return isMissingProgram(signature, change.from[0]) || change.from.some(isBlamed);
@@ -50,4 +50,9 @@ export function errorExplains(change: Change, signature: Signature, failureClass
     case "variables":
       return failureClass === "module_not_found" && change.assignments.every((each) => /^\w+PATH=/.test(each));
   }
+}
+
+/** A flag or an assignment without its value. */
+export function nameOf(word: string): string {
+  return word.split("=", 1)[0] as string;
 }

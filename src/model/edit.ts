@@ -37,6 +37,11 @@ export function revertEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
   return remove((lines[first] as Line).start, below?.start ?? bytes.length);
 }
 
+/** The index of the line that opens the edit's block, or -1 if the file does not have it. */
+export function findBlock(lines: readonly Line[], edit: Edit): number {
+  return lines.findIndex(({ text }) => text === edit.lines[0]);
+}
+
 /** A few lines from one end of the file that occur in it only once. */
 export function anchorAt(bytes: Uint8Array, end: "top" | "bottom"): string[] {
   const prints = fingerprintsOf(linesOf(bytes));

@@ -11,6 +11,11 @@ export function isInScope(scope: Scope, project: string | null): boolean {
   return scope.kind === "machine" || isWithin(scope.root, project ?? "");
 }
 
+/** The folder that a correction's directories are relative to, for a call in `project`. */
+export function rootOf(scope: Scope, project: string | null): string | null {
+  return scope.kind === "project" ? scope.root : project;
+}
+
 /** A recorded command that failed, and where. */
 export interface Witness {
   readonly call: string;

@@ -6,9 +6,8 @@ import { isWithin } from "../model/paths.js";
 import { cloneFolder, withScratchFolder } from "../system/scratch.js";
 import { sandboxEnvironment, secretPaths, toolchainPaths } from "./exposure.js";
 import { launch } from "./process.js";
-import type { Sandbox, SandboxJob, SandboxOutcome, SandboxSettings } from "./sandbox.js";
+import { type Sandbox, type SandboxJob, type SandboxOutcome, type SandboxSettings, WRITE_DENIED } from "./sandbox.js";
 
-const WRITE_DENIED = /operation not permitted|read-only file system|\bEPERM\b|\bEROFS\b/i;
 /** The runtime lets every command write here unless told not to. */
 const RUNTIME_TEMP_FOLDERS = ["/tmp/claude", "/private/tmp/claude"];
 

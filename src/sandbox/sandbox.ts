@@ -1,5 +1,8 @@
 import type { Machine } from "../model/machine.js";
 
+/** How a command reports a write that the sandbox denied. */
+export const WRITE_DENIED = /operation not permitted|read-only file system|\bEPERM\b|\bEROFS\b/i;
+
 export interface SandboxJob {
   readonly command: string;
   readonly directory: string;

@@ -1,7 +1,7 @@
 import { join } from "pathe";
 import { quote } from "shell-quote";
 import { startsWith } from "../model/collections.js";
-import type { Correction } from "../model/correction.js";
+import { type Correction, nameOf } from "../model/correction.js";
 import { relativeWithin } from "../model/paths.js";
 import type { CommandLine, Invocation, Span } from "./invocation.js";
 import { directoryOf } from "./parse.js";
@@ -112,10 +112,6 @@ function replacementFor({ change }: Correction, invocation: Invocation, where: W
     case "directory":
       return insertAt(pipelineStart, `cd ${quote([join(where.project ?? ".", change.to)])} && `);
   }
-}
-
-function nameOf(flagOrAssignment: string): string {
-  return flagOrAssignment.split("=", 1)[0] as string;
 }
 
 function indexOfRun(words: readonly string[], run: readonly string[]): number {
