@@ -7,6 +7,8 @@ import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import asc from "assemblyscript/asc";
 import { build } from "esbuild";
+import { buildAtlas } from "./build-atlas.mjs";
+import { buildPlayground } from "./build-playground.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
@@ -16,6 +18,7 @@ const shared = {
   platform: "node",
   target: "node20",
   mainFields: ["module", "main"],
+  external: ["bullmq", "ioredis", "@daytona/sdk"],
   metafile: true,
   logLevel: "warning",
 };
@@ -67,8 +70,17 @@ const results = await Promise.all([
     define: { "import.meta.url": "__url" },
     banner: { js: '"use strict"; const __url = require("node:url").pathToFileURL(__filename);' },
   }),
-  // The AI SDK is larger than all the rest, and only an endpoint needs it.
-  build({ ...shared, entryPoints: ["src/write/ai-sdk.ts"], outfile: "dist/ai-sdk.cjs", format: "cjs", minify: true }),
+  // Each of these packages is large, and only one command needs it.
+  build({
+    ...shared,
+    entryPoints: { "ai-sdk": "src/write/ai-sdk.ts", http: "src/serve/http.ts", mcp: "src/serve/mcp.ts" },
+    outdir: "dist",
+    outExtension: { ".js": ".cjs" },
+    format: "cjs",
+    minify: true,
+  }),
+  buildAtlas(),
+  buildPlayground(),
   build({ ...shared, entryPoints: ["src/cli/start.ts"], outfile: "dist/cli.js", format: "esm" }),
   buildCompiled("src/cli/main.ts", "dist/cli.bundle"),
   buildCompiled("src/harvest/worker.ts", "dist/harvest-worker.bundle"),

@@ -6,9 +6,24 @@ import { dirname, join, normalize, sep } from "node:path";
 const FLOORS = [
   ["model", "shell", "redact", "stats"],
   ["agents", "config", "label", "store", "sandbox", "system"],
-  ["harvest", "import", "forget", "cluster", "gold", "propose", "write", "gate", "attest", "report", "hook"],
-  ["measure", "apply", "review"],
-  ["loop"],
+  [
+    "harvest",
+    "import",
+    "forget",
+    "cluster",
+    "gold",
+    "propose",
+    "write",
+    "gate",
+    "attest",
+    "report",
+    "hook",
+    "run",
+    "suite",
+    "instructions",
+  ],
+  ["measure", "apply", "review", "trial", "field", "watch", "blame", "fleet", "advice"],
+  ["loop", "learn", "atlas", "schedule", "doctor"],
   ["flywheel", "index", "cli", "serve"],
 ];
 /** What decides must also run in a browser. */

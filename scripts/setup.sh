@@ -42,7 +42,7 @@ if outdated node_modules/.package-lock.json package-lock.json || [ ! -d node_mod
   npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
 fi
 # The build writes this file last.
-if outdated dist/THIRD-PARTY-LICENSES.txt src wasm scripts/build.mjs package.json; then
+if outdated dist/THIRD-PARTY-LICENSES.txt src web wasm scripts package.json; then
   say "building"
   node scripts/build.mjs
 fi
@@ -61,7 +61,7 @@ fi
 
 missing=
 # socat and ripgrep are what the macOS sandbox runtime needs in order to be tested on Linux.
-for need in bwrap:bubblewrap ip:iproute2 unshare:util-linux git:git socat:socat rg:ripgrep; do
+for need in bwrap:bubblewrap ip:iproute2 unshare:util-linux git:git socat:socat rg:ripgrep redis-server:redis-server chromium:chromium; do
   has "${need%:*}" || missing="$missing ${need#*:}"
 done
 if [ -n "$missing" ] && ! install_packages $missing; then

@@ -1,21 +1,29 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { Advice } from "./advice/advice.js";
 import { HOOKED_AGENTS, hookedAgentNamed } from "./agents/registry.js";
 import { applyFix, type Written } from "./apply/apply.js";
 import { finishInterruptedWrites } from "./apply/door.js";
 import { agentsInUse, type HookChange, type HookStatus, hookStatus, installHook, uninstallHook } from "./apply/hook.js";
 import { type Plan, planFix } from "./apply/plan.js";
 import { undoFix } from "./apply/undo.js";
+import { Atlas } from "./atlas/atlas.js";
 import { Audit } from "./attest/audit.js";
 import { type LedgerVerification, verifyLedger } from "./attest/verify.js";
+import { Runs } from "./blame/runs.js";
 import { clusterNamed, type Ignoring, listClusters, membersOf, setIgnored } from "./cluster/clusters.js";
 import { regroup } from "./cluster/regroup.js";
 import type { Members } from "./cluster/summarise.js";
+import { Doctor } from "./doctor/doctor.js";
+import { FieldTrials } from "./field/field-trials.js";
+import { Fleet } from "./fleet/fleet.js";
 import type { ForgetOptions, ForgetReport } from "./forget/forget.js";
 import { Labels } from "./gold/labels.js";
 import type { HarvestOptions } from "./harvest/harvest.js";
 import type { HarvestReport } from "./harvest/report.js";
 import type { ImportReport } from "./import/import.js";
+import { Instructions } from "./instructions/instructions.js";
+import { Learning } from "./learn/learning.js";
 import type { LoopOptions, LoopReport } from "./loop/loop.js";
 import type { BriefOptions, ProposeOptions } from "./loop/propose.js";
 import { type Status, statusOf } from "./loop/status.js";
@@ -33,9 +41,12 @@ import { type LongTail, type LongTailSettings, longTailOf } from "./report/longt
 import { type Summary, summarise } from "./report/summary.js";
 import { type Trend, type TrendSettings, trendOf } from "./report/trend.js";
 import { Review } from "./review/review.js";
+import { Schedule } from "./schedule/schedule.js";
 import type { ImportedRecord } from "./store/imports.js";
 import { Store } from "./store/store.js";
 import type { Workspace } from "./store/workspace.js";
+import { Trials } from "./trial/trials.js";
+import { Watch } from "./watch/watch.js";
 import type { Brief } from "./write/brief.js";
 
 export interface FlywheelOptions {
@@ -67,6 +78,28 @@ export class Flywheel {
   readonly review: Review = new Review(() => this.#workspace);
   /** Exports the ledger, and traces a fix back to its failures. */
   readonly ledger: Audit = new Audit(() => this.#workspace);
+  /** Runs an agent on the same tasks with and without a fix. */
+  readonly trials: Trials = new Trials(() => this.#workspace);
+  /** Gives a fix to a random half of the user's own sessions. */
+  readonly field: FieldTrials = new FieldTrials(() => this.#workspace);
+  /** What has become of the fixes that landed. */
+  readonly watch: Watch = new Watch(() => this.#workspace);
+  /** The rules that each client loads, and what they cost. */
+  readonly instructions: Instructions = new Instructions(() => this.#workspace);
+  /** Learns lessons from graded rollouts. */
+  readonly learning: Learning = new Learning(() => this.#workspace);
+  /** The agent runs of trials and of learning, and the step that sank one. */
+  readonly runs: Runs = new Runs(() => this.#workspace);
+  /** Takes jobs from a queue, and checks a sandbox. */
+  readonly fleet: Fleet = new Fleet(() => this.#workspace);
+  /** Everything in the store, as one page. */
+  readonly atlas: Atlas = new Atlas(() => this.#workspace);
+  /** What worked before, for an agent that meets a failure again. */
+  readonly advice: Advice = new Advice(() => this.#workspace);
+  /** Runs the loop at intervals. */
+  readonly schedule: Schedule = new Schedule(() => this.#workspace);
+  /** Checks that each part works on this machine. */
+  readonly doctor: Doctor = new Doctor(() => this.#workspace);
   readonly #machine: Machine;
   #opened: Workspace | null = null;
 

@@ -1,4 +1,7 @@
-export type Method = "advice" | "backtest" | "replay";
+export type TrialVerdict = "helped" | "harmed" | "no_effect" | "inconclusive";
+
+/** A `trial` and a `field` trial measure what the agent does. The others show that a fix is true, and use no agent. */
+export type Method = "advice" | "backtest" | "replay" | "trial" | "field";
 
 export type Verdict =
   /** The proof holds. */
@@ -18,7 +21,13 @@ export type Verdict =
   /** The failure has no command that could be run again. */
   | "not_replayable"
   /** No sandbox, no such directory here, the time limit, or a denial by the sandbox. It says nothing about the fix. */
-  | "could_not_run";
+  | "could_not_run"
+  /** Of a trial or a field trial, whose figures hold `delta`, `low` and `high`. A gain is above 0. */
+  | TrialVerdict;
+
+export function isExperiment({ method }: Pick<Measurement, "method">): boolean {
+  return method === "trial" || method === "field";
+}
 
 const AGAINST: readonly Verdict[] = ["refuted", "not_fixed", "already_green", "regressed", "not_reproduced"];
 

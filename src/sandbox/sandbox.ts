@@ -15,6 +15,14 @@ export interface SandboxJob {
   readonly files?: readonly Overwrite[];
   /** Skips the read-only attempt that macOS would make, so that runs with and without a fix are alike. */
   readonly writable?: boolean;
+  /** Folders to show at other paths, each a root or within one, outer first. Only where the sandbox `relocates`. */
+  readonly shown?: readonly { readonly path: string; readonly folder: string }[];
+  readonly env?: Readonly<Record<string, string>>;
+  /** Further programs and folders that the command may read, such as an agent's own installation. */
+  readonly tools?: readonly string[];
+  /** A Unix socket outside. The command reaches it, and nothing else, at `http://127.0.0.1:PORT`. */
+  readonly endpoint?: { readonly socket: string; readonly port: number };
+  readonly signal?: AbortSignal;
 }
 
 export interface Overwrite {
@@ -23,7 +31,7 @@ export interface Overwrite {
   readonly bytes: Uint8Array;
 }
 
-export interface SetupJob extends Pick<SandboxJob, "command" | "directory" | "roots" | "timeoutMs"> {
+export interface SetupJob extends Omit<SandboxJob, "writable"> {
   /** An empty folder in which to keep what the command writes. The caller removes it. */
   readonly keepIn: string;
   readonly network: boolean;
@@ -36,6 +44,8 @@ export interface Layer {
   readonly parts: readonly { readonly path: string; readonly folder: string }[];
   /** The parts hold whole copies, and not only the changes. */
   readonly isCopy: boolean;
+  /** The layer that these changes were made on top of. */
+  readonly below?: Layer;
 }
 
 export interface Limits {
@@ -51,8 +61,10 @@ export type SandboxOutcome =
 
 /** Runs a command with no network, without the user's secrets, and so that nothing it writes is kept. */
 export interface Sandbox {
+  /** Whether it can show a folder at another path. */
+  readonly relocates?: boolean;
   run(job: SandboxJob): Promise<SandboxOutcome>;
-  /** Keeps the writes in a layer for later jobs. This alone can be given the network. */
+  /** Keeps the writes in a layer for later jobs. This alone can be given the network. Layers stack, by `base`. */
   setUp(job: SetupJob): Promise<{ readonly outcome: SandboxOutcome; readonly layer: Layer }>;
 }
 

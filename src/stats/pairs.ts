@@ -1,4 +1,5 @@
 import { FlywheelError } from "../model/errors.js";
+import type { TrialVerdict } from "../model/evidence.js";
 import { confidenceSequence, evidenceAbove, type Interval, meanOf, type Tally } from "./betting.js";
 
 /** One task, run once without the fix and once with it. */
@@ -19,8 +20,6 @@ export interface JudgeOptions {
   /** How many fixes are being tested. They share `alpha`, which then bounds the chance of any wrong interval. */
   readonly fixesTested?: number;
 }
-
-export type TrialVerdict = "helped" | "harmed" | "no_effect" | "inconclusive";
 
 export interface PairsJudgement {
   readonly verdict: TrialVerdict;

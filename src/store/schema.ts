@@ -2,10 +2,14 @@ import { FlywheelError } from "../model/errors.js";
 import type { Database } from "./database.js";
 import { CLUSTERS } from "./migrations/clusters.js";
 import { CORE } from "./migrations/core.js";
+import { FIELD } from "./migrations/field.js";
 import { HISTORY } from "./migrations/history.js";
+import { LEARNING } from "./migrations/learning.js";
 import { OUTCOMES } from "./migrations/outcomes.js";
 import { redactAgain } from "./migrations/redaction.js";
 import { REVIEWS } from "./migrations/reviews.js";
+import { RUNS } from "./migrations/runs.js";
+import { TRIALS } from "./migrations/trials.js";
 
 /**
  * Entry N takes a store from version N to N + 1. Once released, an entry never changes: add another.
@@ -18,6 +22,10 @@ const MIGRATIONS: readonly (string | ((db: Database) => void))[] = [
   CLUSTERS,
   REVIEWS,
   redactAgain,
+  RUNS,
+  TRIALS,
+  FIELD,
+  LEARNING,
 ];
 
 export function migrate(db: Database, path: string): void {

@@ -8,15 +8,19 @@ import { Cursors } from "./cursors.js";
 import { Database } from "./database.js";
 import { Episodes } from "./episodes.js";
 import { Eraser } from "./eraser.js";
+import { StoredFieldTrials } from "./field.js";
 import { Fixes } from "./fixes.js";
 import { Forgotten } from "./forgotten.js";
 import { Grouping } from "./grouping.js";
 import { Imports } from "./imports.js";
 import { Intake } from "./intake.js";
 import { Journal } from "./journal.js";
+import { StoredLearning } from "./learning.js";
 import { LedgerIndex } from "./ledger-index.js";
 import { Outcomes } from "./outcomes.js";
+import { StoredRuns } from "./runs.js";
 import { migrate } from "./schema.js";
+import { StoredTrials } from "./trials.js";
 
 const STORE_FILE = "flywheel.db";
 
@@ -36,6 +40,10 @@ export class Store {
   readonly forgotten: Forgotten;
   readonly eraser: Eraser;
   readonly imports: Imports;
+  readonly runs: StoredRuns;
+  readonly trials: StoredTrials;
+  readonly field: StoredFieldTrials;
+  readonly learning: StoredLearning;
   private readonly db: Database;
 
   /** `folder` holds the store and its ledger. It differs from the home only for a dry run's copy. */
@@ -58,6 +66,10 @@ export class Store {
     this.forgotten = new Forgotten(this.db);
     this.eraser = new Eraser(this.db);
     this.imports = new Imports(this.db);
+    this.runs = new StoredRuns(this.db);
+    this.trials = new StoredTrials(this.db);
+    this.field = new StoredFieldTrials(this.db);
+    this.learning = new StoredLearning(this.db);
   }
 
   /** All or nothing, and one process at a time. */

@@ -18,7 +18,7 @@ export function runBundle(name: "cli" | "harvest-worker"): void {
 }
 
 /** The exports of a bundle that is kept apart, so that only the runs that need it pay to load it. */
-export function requireBundle<Exports>(name: "ai-sdk"): Exports {
+export function requireBundle<Exports>(name: "ai-sdk" | "http" | "mcp"): Exports {
   const filename = packagePath("dist", `${name}.cjs`);
   return createRequire(filename)(filename);
 }

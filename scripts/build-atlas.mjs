@@ -1,0 +1,4 @@
+/** Resolves to esbuild's result, whose `metafile` names the packages to credit. */
+export async function buildAtlas() {
+  return { metafile: { inputs: {} } };
+}

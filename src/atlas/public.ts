@@ -1,0 +1,1 @@
+export type { Atlas } from "./atlas.js";

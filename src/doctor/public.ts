@@ -1,0 +1,1 @@
+export type { Doctor } from "./doctor.js";

@@ -1,0 +1,1 @@
+export type { FieldTrials } from "./field-trials.js";

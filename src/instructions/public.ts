@@ -1,0 +1,1 @@
+export type { Instructions } from "./instructions.js";

@@ -1,0 +1,1 @@
+export type { Learning } from "./learning.js";

@@ -1,0 +1,174 @@
+import type { CallStatus, Detour, ToolKind } from "./call.js";
+import type { Correction } from "./correction.js";
+import type { Tokens } from "./episode.js";
+import { contentId } from "./hash.js";
+import type { Diagnosis } from "./signature.js";
+
+export const DRIVER_NAMES = ["claude", "codex", "gemini", "openai", "command", "fake"] as const;
+
+export type DriverName = (typeof DRIVER_NAMES)[number];
+
+/** In dollars for a million tokens. */
+export type Price = Tokens;
+
+/** The agent under test. It holds no key, so it can be stored and sent to a worker. */
+export interface AgentChoice {
+  readonly driver: DriverName;
+  readonly model?: string;
+  /** The model's endpoint, where it is not the vendor's. */
+  readonly baseUrl?: string;
+  /** The shell command of the `command` driver. */
+  readonly command?: string;
+  /** Turns tokens into dollars, where neither the client nor a known model gives a price. */
+  readonly price?: Price;
+}
+
+export interface TextFile {
+  /** Relative to the workspace, or to the agent's home folder if it starts with `~/`. */
+  readonly path: string;
+  readonly text: string;
+}
+
+/** Decides whether a task was done. Its files appear only after the agent has finished. Exit code 0 is a pass. */
+export interface Check {
+  readonly command: string;
+  readonly files: readonly TextFile[];
+}
+
+/** A command, and optionally what it once gave. With a `recorded` result the simulated agent runs nothing. */
+export interface Move {
+  readonly command: string;
+  readonly recorded?: { readonly exitCode: number; readonly output: string };
+}
+
+/** One step of the simulated agent. No real agent is ever shown it. */
+export interface ScriptedStep extends Move {
+  readonly slip?: Move & {
+    /** How often it is made in place of the step. A tenth as often when the agent's context holds every cue. */
+    readonly chance: number;
+    readonly cues: readonly string[];
+    /** Whether the agent notices, and then takes the right step as well. */
+    readonly recovers: boolean;
+  };
+}
+
+/** What an agent is asked to do, and where. */
+export interface Task {
+  readonly id: string;
+  readonly prompt: string;
+  /** The content hash of the files that the agent starts with. See `Snapshots`. */
+  readonly workspace: string;
+  /** Where the workspace is shown to the agent, if the sandbox can choose. By default a temporary folder. */
+  readonly root?: string;
+  /** Where the agent starts, relative to the workspace. */
+  readonly directory?: string;
+  /** Folders under `root` on this machine, such as `node_modules`, to lay over the workspace. Writes are not kept. */
+  readonly dependencies?: readonly string[];
+  /** The client's own records of the session so far, to be resumed. They are never stored. */
+  readonly history?: string;
+  readonly check?: Check;
+  readonly script?: readonly ScriptedStep[];
+}
+
+/** What an arm adds to the agent's world. */
+export interface Delivery {
+  /** Written over the workspace before the agent starts: an instruction file with the note in it, or a skill. */
+  readonly files: readonly TextFile[];
+  /** Enforced by our hook. */
+  readonly guards: readonly { readonly cluster: string; readonly correction: Correction; readonly advice: string }[];
+  /** Texts to look for in what the model is sent. The result says which of them were there. */
+  readonly watchFor: readonly string[];
+}
+
+export const NO_DELIVERY: Delivery = { files: [], guards: [], watchFor: [] };
+
+export interface RunLimits {
+  readonly timeoutMs: number;
+  readonly turns: number;
+  /** Set from what is left of the budget, so it is no part of the run's id. */
+  readonly usd?: number;
+}
+
+/** One run of one agent on one task. It is plain JSON without credentials, and depends on no other job. */
+export interface RunJob {
+  /** The trial, learning run or search that it belongs to. */
+  readonly experiment: string;
+  readonly arm: string;
+  /** Tells apart runs that are otherwise alike. */
+  readonly repeat: number;
+  readonly agent: AgentChoice;
+  readonly task: Task;
+  readonly delivery: Delivery;
+  /** Steps that were already taken. They are run again to restore the state, and the agent goes on from there. */
+  readonly after?: readonly RunCall[];
+  readonly limits: RunLimits;
+}
+
+/** A call of the run, as our labeller read it. Its text is redacted and shortened. */
+export interface RunCall {
+  readonly tool: string;
+  readonly kind: ToolKind;
+  readonly input: string | null;
+  /** False if `input` was shortened or had a secret removed, so that it cannot be run again. */
+  readonly verbatim: boolean;
+  readonly status: CallStatus;
+  readonly exitCode: number | null;
+  readonly output: string | null;
+  readonly failure: RunFailure | null;
+}
+
+export interface RunFailure {
+  /** The signature's own id, which the store may have merged into another cluster. For a stopped call, its guard's. */
+  readonly cluster: string;
+  readonly diagnosis: Diagnosis;
+  readonly message: string;
+  readonly stopped: boolean;
+  readonly recovered: boolean;
+  readonly detour: Detour;
+}
+
+export interface Usage {
+  readonly tokens: Tokens;
+  /** Null if the model's price is not known. */
+  readonly usd: number | null;
+  readonly seconds: number;
+}
+
+export interface CheckResult {
+  readonly passed: boolean;
+  /** Redacted and shortened. */
+  readonly output: string;
+}
+
+export type RunResult = { readonly usage: Usage } & (
+  | {
+      /** `cut_off`: the agent ran out of time or turns, which is its own doing and counts like any other run. */
+      readonly status: "finished" | "cut_off";
+      readonly calls: readonly RunCall[];
+      /** Those of `watchFor` that reached the model. */
+      readonly seen: readonly string[];
+      /** Whether our hook ran, if guards were delivered. */
+      readonly guarded: boolean;
+      readonly check: CheckResult | null;
+    }
+  /** The sandbox, the client or the endpoint failed, or the money ran out. It says nothing about the task. */
+  | { readonly status: "crashed"; readonly reason: string }
+);
+
+export type CompletedResult = Exclude<RunResult, { status: "crashed" }>;
+
+export interface Run {
+  readonly id: string;
+  readonly job: RunJob;
+  readonly result: RunResult;
+  readonly endedAt: number;
+}
+
+/** The same job always has the same id, which also seeds whatever is random in it. */
+export function runIdOf({ limits: { usd: _usd, ...limits }, ...job }: RunJob): string {
+  return contentId("run", { ...job, limits }, 16);
+}
+
+export function isSimulated({ driver }: AgentChoice): boolean {
+  return driver === "fake";
+}

@@ -1,0 +1,1 @@
+export type { Schedule } from "./schedule.js";

@@ -1,0 +1,1 @@
+export type { Trials } from "./trials.js";
