@@ -7,7 +7,7 @@ const PORT = 4555;
 const CLIENTS = join(ROOT, "test/clients/node_modules/.bin");
 const NAMESPACE = ["--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"];
 
-const ADDRESS = `http://127.0.0.1:${PORT}`;
+export const ADDRESS = `http://127.0.0.1:${PORT}`;
 const CLAUDE_ENV = {
   ANTHROPIC_BASE_URL: ADDRESS,
   ANTHROPIC_API_KEY: "made-up-key",
@@ -28,23 +28,64 @@ export const CODEX_CONFIG = [
   'wire_api = "responses"',
 ].join("\n");
 
+const GEMINI_SETTINGS = {
+  security: { auth: { selectedType: "gemini-api-key" } },
+  privacy: { usageStatisticsEnabled: false },
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+};
+
+/** The words that start one session of each client, to which the prompt is added. */
+export const SESSION = {
+  claude: ["claude", "--permission-mode", "dontAsk", "--allowedTools", "Bash", "-p"],
+  // The only hook in this scratch home is the one under test.
+  codex: ["codex", "exec", "-s", "workspace-write", "--dangerously-bypass-hook-trust"],
+  gemini: ["gemini", "-m", "gemini-2.5-pro", "--skip-trust", "--approval-mode", "yolo", "-p"],
+};
+
+/** The variables that put the real clients on a world's PATH, with a made-up key for trials. */
+export function trialEnv(world) {
+  return { PATH: `${CLIENTS}:${world.env.PATH}`, FLYWHEEL_TRIAL_KEY: "made-up-key" };
+}
+
+/** Points Codex and Gemini CLI in a world's home at the scripted model. Call it before installing a hook. */
+export function configureClients(world) {
+  world.write(join(world.home, ".codex/config.toml"), CODEX_CONFIG);
+  world.write(join(world.home, ".gemini/settings.json"), JSON.stringify(GEMINI_SETTINGS));
+}
+
+/**
+ * Runs any program in the project, with the real clients on its PATH and a model at `ADDRESS` that follows `script`
+ * (see `serveScript`). Returns `{status, stdout, stderr, sessions, requests}`.
+ */
+export function besideModel(world, script, words, extraEnv = {}) {
+  const env = {
+    ...CLAUDE_ENV,
+    SCRIPTED_KEY: "made-up-key",
+    GEMINI_API_KEY: "made-up-key",
+    GOOGLE_GEMINI_BASE_URL: ADDRESS,
+    GEMINI_CLI_NO_RELAUNCH: "true",
+    ...trialEnv(world),
+    ...extraEnv,
+  };
+  return inNamespace(world, env, "scripted-model.mjs", [JSON.stringify(script), ...words]);
+}
+
+/** So many sessions of one client, one after another, beside one model. */
+export function runSessions(world, client, script, count = 1, prompt = "Say hello.") {
+  const repeat = ["sh", "-c", 'for _ in $(seq "$0"); do "$@" || exit; done', String(count)];
+  const ended = besideModel(world, script, [...repeat, ...SESSION[client], prompt]);
+  if (ended.status !== 0) throw new Error(`${client} exited with ${ended.status}:\n${ended.stdout}${ended.stderr}`);
+  return ended;
+}
+
 /** One session of the real Claude Code, whose model runs `commands`. Returns the requests that the model got. */
 export function runClaudeCode(world, commands) {
-  return runSession(world, commands, CLAUDE_ENV, "claude", [
-    "-p",
-    "Say hello.",
-    "--permission-mode",
-    "dontAsk",
-    "--allowedTools",
-    "Bash",
-  ]);
+  return runSessions(world, "claude", commands).requests;
 }
 
 export function runCodex(world, commands) {
   world.write(join(world.home, ".codex/config.toml"), CODEX_CONFIG);
-  // The only hook in this scratch home is the one under test.
-  const args = ["exec", "-s", "workspace-write", "--dangerously-bypass-hook-trust", "Say hello."];
-  return runSession(world, commands, { SCRIPTED_KEY: "made-up-key" }, "codex", args);
+  return runSessions(world, "codex", commands).requests;
 }
 
 /** Runs the built CLI with the real clients on its PATH and a model that gives `answers`. See `serveAnswers`. */
@@ -56,10 +97,6 @@ export function runWithClients(world, answers, args) {
     PATH: `${CLIENTS}:${world.env.PATH}`,
   };
   return inNamespace(world, env, "answering-model.mjs", [JSON.stringify(answers), process.execPath, CLI, ...args]);
-}
-
-function runSession(world, commands, env, client, args) {
-  return inNamespace(world, env, "scripted-model.mjs", [JSON.stringify(commands), join(CLIENTS, client), ...args]);
 }
 
 function inNamespace(world, env, model, args) {
@@ -78,7 +115,7 @@ function inNamespace(world, env, model, args) {
     cwd: world.project,
     env: { ...world.env, ...env, SHELL: "/bin/bash", TMPDIR: temp, CLAUDE_CODE_TMPDIR: temp },
     encoding: "utf8",
-    maxBuffer: 64 * 1024 * 1024,
+    maxBuffer: 256 * 1024 * 1024,
   });
   if (status !== 0) throw new Error(`${args[1]} exited with ${status}:\n${stderr}`);
   return JSON.parse(stdout);
