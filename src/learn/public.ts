@@ -1,1 +1,2 @@
+export type { CurvePoint, LearningReport, LearningRun, Lesson, Study } from "../model/learning.js";
 export type { Learning } from "./learning.js";

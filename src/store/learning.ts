@@ -1,5 +1,36 @@
+import type { LearningRun } from "../model/learning.js";
+import type { Diagnosis } from "../model/signature.js";
 import type { Database } from "./database.js";
 
 export class StoredLearning {
-  constructor(readonly db: Database) {}
+  constructor(private readonly db: Database) {}
+
+  save(run: LearningRun): void {
+    const row = [run.id, JSON.stringify(run), Date.parse(run.updatedAt)];
+    this.db.run("INSERT OR REPLACE INTO learning_runs VALUES (?, ?, ?)", ...row);
+  }
+
+  /** Most recently changed first. */
+  list(): LearningRun[] {
+    const rows = this.db.all<{ content: string }>("SELECT content FROM learning_runs ORDER BY changed_at DESC, id");
+    return rows.map((row) => JSON.parse(row.content));
+  }
+
+  reply(id: string): string | null {
+    return this.db.get<{ reply: string }>("SELECT reply FROM lesson_replies WHERE id = ?", id)?.reply ?? null;
+  }
+
+  keepReply(id: string, reply: string): void {
+    this.db.run("INSERT OR IGNORE INTO lesson_replies VALUES (?, ?)", id, reply);
+  }
+
+  /** Every fix answers a cluster. A lesson's has no members, since graded runs are kept apart from production. */
+  addCluster(id: string, { signature, class: failureClass, nature, title }: Diagnosis, firstSeen: number): void {
+    const described = [id, signature.cause, signature.program, signature.subject, failureClass, nature, title];
+    this.db.run(
+      "INSERT OR IGNORE INTO signatures (id, cause, program, subject, class, nature, title) VALUES (?, ?, ?, ?, ?, ?, ?)",
+      ...described,
+    );
+    this.db.run("INSERT OR IGNORE INTO clusters (id, signature, first_seen) VALUES (?1, ?1, ?2)", id, firstSeen);
+  }
 }

@@ -13,6 +13,7 @@ export interface Completion {
   readonly model: string;
   readonly system: string;
   readonly prompt: string;
+  readonly maxTokens: number | undefined;
   readonly signal: AbortSignal;
 }
 
@@ -28,7 +29,8 @@ Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: Reflect.get(globalThis, "AI_SDK
 const fetchHere: typeof fetch = (address, init) => fetch(address, { ...init, redirect: "manual" });
 
 /** The SDK tries twice more after a rate limit or a server's error, and waits as `Retry-After` says. */
-export async function complete({ api, baseUrl, apiKey, model, signal, ...text }: Completion): Promise<Completed> {
+export async function complete(completion: Completion): Promise<Completed> {
+  const { api, baseUrl, apiKey, model, maxTokens, signal, ...text } = completion;
   const settings = { baseURL: baseUrl, apiKey: apiKey ?? "", fetch: fetchHere };
   const provider = api === "anthropic" ? createAnthropic(settings) : createOpenAICompatible({ name: api, ...settings });
   try {
@@ -36,7 +38,7 @@ export async function complete({ api, baseUrl, apiKey, model, signal, ...text }:
       ...text,
       model: provider(model),
       // Anthropic needs a limit. OpenAI's reasoning models reject the field that the SDK would send.
-      maxOutputTokens: api === "anthropic" ? MAX_OUTPUT_TOKENS : undefined,
+      maxOutputTokens: maxTokens ?? (api === "anthropic" ? MAX_OUTPUT_TOKENS : undefined),
       abortSignal: signal,
     });
     const refusal = asString(asObject(asObjects(asObject(result.response.body).choices)[0]?.message).refusal);

@@ -35,7 +35,11 @@ export async function askWriter<Result>(
   }
 }
 
-function replyTo({ writer, timeoutMs }: Engagement, asked: Pick<WriteRequest, "brief" | "kinds">): Promise<string> {
+/** One reply, within the time limit. */
+export function replyTo(
+  { writer, timeoutMs }: Engagement,
+  asked: Omit<WriteRequest, "folder" | "signal">,
+): Promise<string> {
   return withScratchFolder(async (folder) => {
     const { promise: timeIsUp, signal, cancel } = deadline(timeoutMs, timedOut(writer.name, timeoutMs));
     try {

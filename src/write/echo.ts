@@ -2,12 +2,12 @@ import type { Draft } from "../model/draft.js";
 import type { FixKind } from "../model/fix.js";
 import type { Writer } from "./writer.js";
 
-const ADVICE = "Placeholder: no model wrote this, and it fixes nothing.";
+export const PLACEHOLDER = "Placeholder: no model wrote this, and it fixes nothing.";
 
 const REPLIES: Record<FixKind, Draft | { kind: "none"; reason: string }> = {
-  note: { kind: "note", advice: ADVICE },
-  skill: { kind: "skill", name: "placeholder", description: ADVICE, body: ADVICE },
-  environment: { kind: "environment", advice: ADVICE, setup: "true" },
+  note: { kind: "note", advice: PLACEHOLDER },
+  skill: { kind: "skill", name: "placeholder", description: PLACEHOLDER, body: PLACEHOLDER },
+  environment: { kind: "environment", advice: PLACEHOLDER, setup: "true" },
   guard: { kind: "none", reason: "a guard stops real calls, so there is no placeholder for one" },
 };
 

@@ -26,12 +26,14 @@ export function endpointWriter(
   return {
     name: api,
     model,
-    async write({ brief, signal }) {
+    async write({ brief, system = SYSTEM_PROMPT, maxTokens, signal }) {
       if (origin === vendor && !apiKey) {
         throw new FlywheelError("unavailable", `${key} is not set.`, "Set it, or name a local server with --base-url.");
       }
       const { complete } = requireBundle<typeof Sdk>("ai-sdk");
-      const result = await complete({ api, baseUrl, apiKey, model, system: SYSTEM_PROMPT, prompt: brief, signal });
+      // The vendors' models stop by themselves, and would spend a small allowance on thinking.
+      const limit = origin === vendor ? undefined : maxTokens;
+      const result = await complete({ api, baseUrl, apiKey, model, system, prompt: brief, maxTokens: limit, signal });
       // Some servers quote the key that they turned down.
       const text = apiKey && result.outcome !== "answered" ? result.text.replaceAll(apiKey, "[REDACTED]") : result.text;
       if (result.outcome === "refused") throw refused(api, text);

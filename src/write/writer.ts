@@ -3,8 +3,12 @@ import type { FixKind } from "../model/fix.js";
 export const WRITER_NAMES = ["claude", "codex", "gemini", "anthropic", "openai", "echo"] as const;
 
 export interface WriteRequest {
-  /** A JSON document that holds the task, the forms of a reply and the redacted evidence. */
+  /** For a fix, a JSON document with the task, the forms of a reply and the redacted evidence. For a lesson, text. */
   readonly brief: string;
+  /** The system prompt for a lesson, whose reply is one plain sentence. Absent for a fix. */
+  readonly system?: string;
+  /** The reply needs no more tokens than this, so a model that rambles may be cut short. */
+  readonly maxTokens?: number;
   /** The kinds of fix that the brief asks for. */
   readonly kinds: readonly FixKind[];
   /** An empty folder to work in, removed afterwards. An agent's session that starts in it is never harvested. */
