@@ -34,6 +34,6 @@ export function decisionOn(event: Decision["event"], grounds: Grounds, decidedBy
 }
 
 export function hashOfFix(stored: StoredFix): string {
-  const { state: _state, changedAt: _changedAt, verdict: _verdict, rejection: _rejection, ...fix } = stored;
+  const { state: _state, changedAt: _at, verdict: _verdict, effect: _effect, rejection: _why, ...fix } = stored;
   return hashValue(fix satisfies Fix);
 }

@@ -1,6 +1,6 @@
 import { type Change, type Correction, errorExplains, nameOf } from "../model/correction.js";
 import type { Objection } from "../model/decision.js";
-import type { Evidence } from "../model/evidence.js";
+import { type Evidence, latestEffect, latestProof, speaksAgainst } from "../model/evidence.js";
 import type { Criterion, Fix } from "../model/fix.js";
 import { inWords } from "./budget.js";
 import { approval } from "./objections.js";
@@ -8,27 +8,37 @@ import { approval } from "./objections.js";
 /** So many words in a row are a quotation, and no coincidence. */
 const QUOTED_WORDS = 6;
 
-/** Whether the latest evidence vouches for all that the fix says. `outputs` are what the failures printed. */
+/** Whether the evidence, oldest first, vouches for all that the fix says. `outputs` are what the failures printed. */
 export function* checkEvidence(
   fix: Fix,
-  latest: Evidence | undefined,
+  evidence: readonly Evidence[],
   outputs: readonly string[],
 ): Iterable<Objection> {
-  if (fix.source === "placeholder") {
-    yield approval("placeholder", "This is a placeholder, and fixes nothing.");
-  } else if (fix.correction === null && fix.kind !== "environment") {
-    const what = fix.source === "stock" ? "This is stock advice" : "It has no advised command to test";
-    yield approval("unproven", `${what}, and ${fix.source === "stock" ? "" : "is "}unproven.`);
-  } else if (latest?.verdict !== "confirmed") {
-    yield approval(
-      "unconfirmed",
-      latest ? `Its ${latest.method} proof came out as ${latest.verdict}.` : "It has not been measured.",
-    );
-  } else if (fix.correction) {
-    yield* checkChange(fix, fix.correction, outputs);
-  }
+  const [proof, experiment] = [latestProof(evidence), latestEffect(evidence)];
+  // An agent can do better for advice that is wrong, so a gain stands in for a proof, and never overrules one.
+  const hasHelped = experiment?.verdict === "helped" && !speaksAgainst(proof?.verdict ?? null);
+  const doubt = hasHelped ? null : doubtAbout(fix, proof);
+  if (fix.source === "placeholder") yield approval("placeholder", "This is a placeholder, and fixes nothing.");
+  else if (doubt) yield doubt;
+  else if (fix.correction) yield* checkChange(fix, fix.correction, outputs);
+
+  const trial = experiment?.method === "field" ? "field trial" : "trial";
+  if (experiment?.verdict === "harmed") yield approval("harmed", `In a ${trial}, the agent did worse with it.`);
+  if (experiment?.verdict === "no_effect") yield approval("no_effect", `In a ${trial}, it made no difference.`);
   if (fix.source === "model" && quotes(fix.kind === "skill" ? fix.edit.lines.join("\n") : fix.advice, outputs))
     yield approval("quotes_output", "It repeats a tool's output, which anyone can write.");
+}
+
+function doubtAbout(fix: Fix, proof: Evidence | undefined): Objection | null {
+  if (fix.correction === null && fix.kind !== "environment") {
+    const what = fix.source === "stock" ? "This is stock advice" : "It has no advised command to test";
+    return approval("unproven", `${what}, and ${fix.source === "stock" ? "" : "is "}unproven.`);
+  }
+  if (proof?.verdict === "confirmed") return null;
+  return approval(
+    "unconfirmed",
+    proof ? `Its ${proof.method} proof came out as ${proof.verdict}.` : "It has not been measured.",
+  );
 }
 
 function* checkChange(fix: Fix, { change }: Correction, outputs: readonly string[]): Iterable<Objection> {

@@ -48,7 +48,7 @@ export function decide(submission: Submission): GateDecision {
     ...checkProject(submission),
     ...checkWrite(submission),
     ...checkWords(fix),
-    ...checkEvidence(fix, evidence.at(-1), outputs),
+    ...checkEvidence(fix, evidence, outputs),
     ...checkHistory(submission),
     ...checkStandingRules(submission),
   ];

@@ -33,4 +33,6 @@ export interface Criterion {
   readonly postConditions?: Readonly<Record<string, PostConditions>>;
   /** A sample of the project's checks that were green when last run, and must stay so. `culprit` is the check. */
   readonly checks?: readonly Witness[];
+  /** The share of sessions, chosen by a hash of their ids, that was kept from the writer for trials. */
+  readonly heldOutShare?: number;
 }

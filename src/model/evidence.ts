@@ -1,5 +1,8 @@
 export type TrialVerdict = "helped" | "harmed" | "no_effect" | "inconclusive";
 
+/** What a decided trial or field trial found. */
+export type Effect = Exclude<TrialVerdict, "inconclusive">;
+
 /** A `trial` and a `field` trial measure what the agent does. The others show that a fix is true, and use no agent. */
 export type Method = "advice" | "backtest" | "replay" | "trial" | "field";
 
@@ -29,7 +32,17 @@ export function isExperiment({ method }: Pick<Measurement, "method">): boolean {
   return method === "trial" || method === "field";
 }
 
-const AGAINST: readonly Verdict[] = ["refuted", "not_fixed", "already_green", "regressed", "not_reproduced"];
+/** The newest `advice`, `backtest` or `replay`. `evidence` is oldest first. */
+export function latestProof(evidence: readonly Evidence[]): Evidence | undefined {
+  return evidence.findLast((each) => !isExperiment(each));
+}
+
+/** The newest trial or field trial that was decided. An inconclusive one takes nothing from it. */
+export function latestEffect(evidence: readonly Evidence[]): Evidence | undefined {
+  return evidence.findLast((each) => isExperiment(each) && each.verdict !== "inconclusive");
+}
+
+const AGAINST: readonly Verdict[] = ["refuted", "not_fixed", "already_green", "regressed", "not_reproduced", "harmed"];
 
 /** Whether the verdict says that the fix is wrong or not needed, rather than that nothing could be shown. */
 export function speaksAgainst(verdict: Verdict | null): boolean {

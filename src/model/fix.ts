@@ -2,7 +2,7 @@ import type { Correction } from "./correction.js";
 import type { Criterion } from "./criterion.js";
 import type { Author } from "./draft.js";
 import { FlywheelError } from "./errors.js";
-import type { Verdict } from "./evidence.js";
+import type { Effect, Verdict } from "./evidence.js";
 import { isWithin } from "./paths.js";
 import type { Replacement } from "./replacement.js";
 
@@ -107,8 +107,10 @@ export type StoredFix = Fix & {
   readonly state: FixState;
   /** When it entered that state, as an ISO date. */
   readonly changedAt: string;
-  /** Of its latest evidence. */
+  /** Of its latest proof: `advice`, `backtest` or `replay`. */
   readonly verdict: Verdict | null;
+  /** Of its latest trial or field trial that was decided. */
+  readonly effect: Effect | null;
   /** Why a person rejected it, if they said. */
   readonly rejection?: string;
 };

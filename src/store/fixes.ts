@@ -1,5 +1,5 @@
 import { groupBy } from "../model/collections.js";
-import type { Evidence, Verdict } from "../model/evidence.js";
+import type { Effect, Evidence, Verdict } from "../model/evidence.js";
 import type { Fix, FixState, StoredFix } from "../model/fix.js";
 import { resolveId } from "../model/ids.js";
 import { currentCluster } from "./clusters.js";
@@ -10,6 +10,7 @@ interface Row {
   readonly state: FixState;
   readonly changed_at: number;
   readonly verdict: Verdict | null;
+  readonly effect: Effect | null;
   readonly rejection: string | null;
 }
 
@@ -17,18 +18,22 @@ interface Row {
 const STILL_SPEAKS = `fixes.state != 'applied' OR fixes.content ->> 'setup' IS NULL OR (
   v.content ->> '$.figures.red' IS NULL
   AND round(unixepoch(v.content ->> 'measuredAt', 'subsec') * 1000) >= fixes.changed_at)`;
+const IS_EXPERIMENT = "v.content ->> 'method' IN ('trial', 'field')";
+const latestVerdict = (condition: string): string =>
+  `(SELECT v.content ->> 'verdict' FROM evidence v WHERE v.fix = fixes.id AND ${condition} ORDER BY seq DESC LIMIT 1)`;
 const SELECT = `SELECT content, state, changed_at, rejection,
-  (SELECT v.content ->> 'verdict' FROM evidence v WHERE v.fix = fixes.id AND (${STILL_SPEAKS})
-   ORDER BY seq DESC LIMIT 1) AS verdict FROM fixes`;
+  ${latestVerdict(`NOT ${IS_EXPERIMENT} AND (${STILL_SPEAKS})`)} AS verdict,
+  ${latestVerdict(`${IS_EXPERIMENT} AND v.content ->> 'verdict' != 'inconclusive'`)} AS effect FROM fixes`;
 const PLACE = `${currentCluster("cluster")}, kind, content -> '$.scope', content -> '$.edit.path'`;
 
 /** The clusters that each fix answers now: the one that its id leads to, then the parts that share it. */
 const ANSWERS = `(SELECT id AS fix, ${currentCluster("cluster")} AS cluster FROM fixes
   UNION ALL SELECT fix, ${currentCluster("cluster")} FROM shared_fixes)`;
 
-function fromRow({ content, state, changed_at, verdict, rejection }: Row): StoredFix {
+function fromRow({ content, state, changed_at, verdict, effect, rejection }: Row): StoredFix {
   const changedAt = new Date(changed_at).toISOString();
-  return { ...(JSON.parse(content) as Fix), state, verdict, changedAt, ...(rejection === null ? {} : { rejection }) };
+  const standing = { state, verdict, effect, changedAt, ...(rejection === null ? {} : { rejection }) };
+  return { ...(JSON.parse(content) as Fix), ...standing };
 }
 
 export class Fixes {
@@ -37,13 +42,20 @@ export class Fixes {
   /** Proposing the same fix again leaves its state and evidence as they are. */
   add(fix: Fix, now: number): StoredFix {
     const row = [fix.id, fix.cluster, fix.kind, JSON.stringify(fix), now];
-    this.db.run("INSERT OR IGNORE INTO fixes VALUES (?, ?, ?, ?, 'proposed', ?, NULL)", ...row);
+    const sql = `INSERT OR IGNORE INTO fixes (id, cluster, kind, content, state, changed_at, made_at)
+      VALUES (?1, ?2, ?3, ?4, 'proposed', ?5, ?5)`;
+    this.db.run(sql, ...row);
     return this.find(fix.id) as StoredFix;
   }
 
   find(id: string): StoredFix | null {
     const row = this.db.get<Row>(`${SELECT} WHERE id = ?`, id);
     return row ? fromRow(row) : null;
+  }
+
+  /** When it was first stored, or null if it is not. For a fix from an earlier release, the latest that can have been. */
+  madeAt(id: string): number | null {
+    return this.db.get<{ made_at: number }>("SELECT made_at FROM fixes WHERE id = ?", id)?.made_at ?? null;
   }
 
   /** By its id, or the start of it. */

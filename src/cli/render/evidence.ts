@@ -13,7 +13,7 @@ const CAVEATS: Partial<Record<`${Method} ${Verdict}`, string>> = {
 };
 
 export function describeEvidence({ method, verdict, detail }: Evidence): string {
-  const paint = verdict === "confirmed" ? green : speaksAgainst(verdict) ? red : yellow;
+  const paint = verdict === "confirmed" || verdict === "helped" ? green : speaksAgainst(verdict) ? red : yellow;
   return `${method} ${paint(verdict)}. ${oneLine(detail)}`;
 }
 

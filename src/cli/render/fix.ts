@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { Plan } from "../../apply/plan.js";
 import { describeCorrection } from "../../cluster/workaround.js";
 import type { GateDecision } from "../../model/decision.js";
-import { speaksAgainst } from "../../model/evidence.js";
+import { isExperiment, latestEffect, latestProof, speaksAgainst } from "../../model/evidence.js";
 import type { FixKind, StoredFix } from "../../model/fix.js";
 import { setupOf } from "../../model/fix.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
@@ -22,7 +22,8 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, notic
   const setup = setupOf(fix);
   const isLanded = fix.state === "applied" && !isMissing;
   const scope = fix.scope.kind === "machine" ? "every project on this machine" : oneLine(fix.scope.root);
-  const latest = evidence.at(-1);
+  const proof = latestProof(evidence);
+  const experiment = latestEffect(evidence) ?? evidence.findLast(isExperiment);
   return [
     `${bold(fix.id)}  ${fix.kind} for ${fix.cluster}, ${fix.state}${isMissing ? ", but no longer in its file" : ""}`,
     ...facts([
@@ -31,7 +32,8 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, notic
       ["source", describeSource(fix)],
       ["scope", scope],
       [setup === null ? "file" : "folder", oneLine(target)],
-      ["evidence", latest ? describeEvidence(latest) : null],
+      ["evidence", proof ? describeEvidence(proof) : null],
+      ["effect", experiment ? describeEvidence(experiment) : null],
       ["gate", isLanded ? null : describeGate(gate)],
       ["reason", fix.rejection ? oneLine(fix.rejection) : null],
       ...notices.map((text) => ["notice", oneLine(text)] as const),
@@ -51,7 +53,7 @@ export function renderPlanSteps({ fix, evidence, gate, isMissing }: Plan): strin
     );
   }
   if (isContradicted(fix)) return nextSteps([[`show ${fix.cluster}`, "see what the agent did"]]);
-  if (evidence.length === 0 && (fix.correction !== null || fix.kind === "environment"))
+  if (!latestProof(evidence) && fix.effect !== "helped" && (fix.correction !== null || fix.kind === "environment"))
     return nextSteps([[`measure ${fix.id}`, PROOFS[fix.kind]]]);
   return nextSteps([
     gate.ruling === "allow" ? [`apply ${fix.id}`, "land it"] : [`apply ${fix.id} --yes`, "approve and land it"],
@@ -64,8 +66,8 @@ export function renderBlock({ fix, gate }: Plan): string[] {
   return ["", hanging("", `It cannot land, whoever approves: it is ${describeGate(gate)}`)];
 }
 
-export function isContradicted({ verdict }: StoredFix): boolean {
-  return speaksAgainst(verdict);
+export function isContradicted({ verdict, effect }: StoredFix): boolean {
+  return speaksAgainst(verdict) || speaksAgainst(effect);
 }
 
 export function describeGate({ ruling, objections }: GateDecision): string {
@@ -75,8 +77,8 @@ export function describeGate({ ruling, objections }: GateDecision): string {
   ].join(" ");
 }
 
-function describeSource({ source, author, replaces }: StoredFix): string {
-  if (source === "stock") return "stock advice, unproven";
+function describeSource({ source, author, replaces, effect }: StoredFix): string {
+  if (source === "stock") return effect === "helped" ? "stock advice" : "stock advice, unproven";
   if (source === "placeholder") return "a placeholder, which fixes nothing";
   if (source === "person") return replaces ? `your edit of ${replaces}` : "written by you";
   if (!author) return "derived from what worked";
@@ -102,8 +104,8 @@ export function renderDiff(diff: string): string[] {
 export function renderFixTable(fixes: readonly StoredFix[]): string[] {
   if (fixes.length === 0) return ["No fixes.", ...nextSteps([["loop", "propose and test some"]])];
   const header = ["ID", "KIND", "STATE", "EVIDENCE", "SCOPE", "ADVICE"].map((name) => dim(name));
-  const rows = fixes.map(({ id, kind, state, verdict, scope, advice }) => [
-    ...[id, kind, state, verdict ?? "none"],
+  const rows = fixes.map(({ id, kind, state, verdict, effect, scope, advice }) => [
+    ...[id, kind, state, [verdict, effect].filter(Boolean).join(", ") || "none"],
     ...[scope.kind === "machine" ? "machine" : oneLine(basename(scope.root)), oneLine(advice)],
   ]);
   return table([header, ...rows]);

@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { hashOfFix } from "../src/attest/decisions.js";
+import { recordEvidence } from "../src/measure/measure.js";
+import { hashValue } from "../src/model/hash.js";
+import { Store } from "../src/store/store.js";
+import { drafting, skill } from "./support/drafts.js";
+import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "./support/world.js";
+
+test("experiments stand beside proofs: a gain vouches for an unproven fix, and overrules nothing", async () => {
+  const world = createWorld();
+  world.repeat(GREET_MISTAKE);
+  world.write(OWN_CLAUDE_MD, "# Mine\n");
+  const { flywheel, add } = await drafting(world);
+  const store = new Store(flywheel.home);
+  let clock = 0;
+  const after = (fix, method, verdict) => {
+    recordEvidence({ store, now: () => clock++ }, fix, { method, verdict, detail: "", figures: {}, runs: [] });
+    const { fix: stored, gate } = flywheel.plan(fix.id);
+    return [stored.verdict, stored.effect, ...gate.objections.map(({ code }) => code)];
+  };
+
+  const note = await flywheel.propose(flywheel.clusters()[0].id);
+  expect(after(note, "advice", "not_replayable")).toEqual(["not_replayable", null, "unconfirmed"]);
+  expect(after(note, "trial", "helped")).toEqual(["not_replayable", "helped"]);
+  expect(after(note, "field", "inconclusive")).toEqual(["not_replayable", "helped"]);
+  expect(after(note, "advice", "refuted")).toEqual(["refuted", "helped", "unconfirmed"]);
+  expect(after(note, "advice", "confirmed")).toEqual(["confirmed", "helped"]);
+  expect(after(note, "field", "harmed")).toEqual(["confirmed", "harmed", "harmed"]);
+  expect(after(note, "trial", "no_effect")).toEqual(["confirmed", "no_effect", "no_effect"]);
+  expect(after(add(skill()), "trial", "helped")).toEqual([null, "helped", "creates_file", "model_written"]);
+
+  const { state, changedAt, verdict, effect, ...content } = note;
+  expect(hashOfFix(store.fixes.named(note.id))).toBe(hashValue(content));
+  store.close();
+});
