@@ -11,7 +11,8 @@ import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import { projectOf } from "../system/project.js";
 import { isDenial, obstacleTo, type ReplaySettings, replay } from "./replay.js";
-import { type RunLimits, requirePositive, rigFor } from "./rig.js";
+import { type RunLimits, rigFor } from "./rig.js";
+import { requirePositive } from "../model/errors.js";
 import { readWitnesses } from "./witness-files.js";
 
 /** The exit code that `timeout` gives. */

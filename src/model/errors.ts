@@ -42,3 +42,16 @@ export function isMissingFile(error: unknown): boolean {
   const code = systemCodeOf(error);
   return code === "ENOENT" || code === "ENOTDIR";
 }
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function requirePositive(options: Readonly<Record<string, number | undefined>>): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined || (value > 0 && value <= LONGEST_TIMER_MS)) continue;
+    throw new FlywheelError(
+      "bad_input",
+      `${name} is ${value}.`,
+      `Give a number above 0 and up to ${LONGEST_TIMER_MS}.`,
+    );
+  }
+}

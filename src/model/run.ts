@@ -127,6 +127,8 @@ export interface RunFailure {
   readonly detour: Detour;
 }
 
+export const NO_TOKENS: Tokens = { input: 0, cached: 0, output: 0 };
+
 export interface Usage {
   readonly tokens: Tokens;
   /** Null if the model's price is not known. */

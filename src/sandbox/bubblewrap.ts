@@ -1,10 +1,21 @@
 import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { distinct, once } from "../model/collections.js";
 import { messageOf } from "../model/errors.js";
 import { isWithin } from "../model/paths.js";
 import { cloneFolder, withScratchFolder } from "../system/scratch.js";
-import { networkEnvironment, SYSTEM_FOLDERS, sandboxEnvironment, secretPaths, toolchainPaths } from "./exposure.js";
-import { linkOnTheWay } from "./layer.js";
+import { behindForwarder } from "./endpoint.js";
+import {
+  entriesOf,
+  isSystemPath,
+  networkEnvironment,
+  outermost,
+  SYSTEM_FOLDERS,
+  sandboxEnvironment,
+  secretPaths,
+  toolchainPaths,
+} from "./exposure.js";
+import { linkOnTheWay, stackOf } from "./layer.js";
 import { launch } from "./process.js";
 import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "./sandbox.js";
 
@@ -27,6 +38,9 @@ interface View {
  * overlays, and the kernel refuses one over a mount point: the job then runs on a copy, which is slower.
  */
 export class Bubblewrap implements Sandbox {
+  readonly relocates = true;
+  private readonly installed = once(() => toolchainPaths(this.settings.machine));
+
   constructor(
     private readonly program: string,
     private readonly settings: SandboxSettings,
@@ -39,65 +53,63 @@ export class Bubblewrap implements Sandbox {
         if (!needsCopy(first)) return first;
         if (job.base) return { ran: false, reason: "the command renames a folder, which an overlay cannot do" };
       }
-      return this.onCopies(job, scratch, this.layerIn(scratch, job.roots, true));
+      return this.onCopies(job, scratch, this.layerIn(scratch, job, true));
     });
   }
 
   async setUp(job: SetupJob): Promise<{ outcome: SandboxOutcome; layer: Layer }> {
-    let layer = this.layerIn(join(job.keepIn, "changes"), job.roots, false);
-    let outcome = await this.launch(job, job.keepIn, this.keptOverlays(layer), job.network);
-    if (needsCopy(outcome)) {
-      layer = this.layerIn(join(job.keepIn, "copies"), job.roots, true);
-      outcome = await this.onCopies(job, job.keepIn, layer, job.network);
+    if (!job.base?.isCopy) {
+      const layer = this.layerIn(join(job.keepIn, "changes"), job, false);
+      const outcome = await this.launch(job, job.keepIn, this.overlays(job, layer), job.network);
+      // An agent that has reached its model is never started again: that would be paid for twice.
+      if (!needsCopy(outcome) || job.base || (job.endpoint && outcome.ran)) return { outcome, layer };
     }
-    return { outcome, layer };
+    const layer = this.layerIn(join(job.keepIn, "copies"), job, true);
+    return { outcome: await this.onCopies(job, job.keepIn, layer, job.network), layer };
   }
 
   private get home(): string {
     return this.settings.machine.userHome;
   }
 
-  private toolchains(roots: readonly string[]): string[] {
-    return toolchainPaths(this.settings.machine).filter((path) => !roots.some((root) => isWithin(root, path)));
+  private toolchains({ roots, tools = [], endpoint }: SandboxJob): string[] {
+    const further = [...tools, ...(endpoint ? [process.execPath] : [])].filter((path) => !isSystemPath(path));
+    const all = further.length === 0 ? this.installed() : outermost([...this.installed(), ...further]);
+    return all.filter((path) => !roots.some((root) => isWithin(root, path)));
   }
 
   /** Toolchains are too large to copy, so only an overlay can keep what is installed into them. */
-  private layerIn(folder: string, roots: readonly string[], isCopy: boolean): Layer {
-    const paths = [this.home, ...(isCopy ? [] : this.toolchains(roots).filter(isFolder)), ...roots];
+  private layerIn(folder: string, job: SandboxJob, isCopy: boolean): Layer {
+    const paths = [this.home, ...(isCopy ? job.roots : [...this.toolchains(job).filter(isFolder), ...placesOf(job)])];
     const parts = paths.map((path, index) => ({ path, folder: join(folder, String(index)) }));
     for (const part of parts) mkdirSync(part.folder, { recursive: true });
-    return { folder, parts, isCopy };
+    return { folder, parts, isCopy, ...(isCopy || !job.base ? {} : { below: job.base }) };
   }
 
-  private overlays({ base, roots }: SandboxJob): View {
+  /** Writes go into `keep`, or else are thrown away. */
+  private overlays(job: SandboxJob, keep?: Layer): View {
     const mount = (path: string): string[] => {
+      const own = path === this.home ? [] : [sourceOf(path, job)];
       // A socket stays reachable under a read-only mount but not under an overlay, so toolchains get one too.
-      if (path !== this.home && !isFolder(path)) return readOnly(path);
-      const sources = [path === this.home ? undefined : path, folderFor(path, base)].filter(
-        (each) => each !== undefined,
-      );
-      if (sources.length === 0) return ["--tmpfs", path];
-      return [...sources.flatMap((source) => ["--overlay-src", source]), "--tmp-overlay", path];
-    };
-    const inMemory = [this.home, ...this.toolchains(roots).filter(isFolder), ...roots];
-    return { mount, options: ["--disable-userns"], inMemory };
-  }
-
-  private keptOverlays(layer: Layer): View {
-    const mount = (path: string): string[] => {
-      const kept = folderFor(path, layer);
-      if (kept === undefined) return readOnly(path);
-      if (path === this.home) return ["--bind", kept, path];
+      if (!own.every(isFolder)) return readOnly(path);
+      const changes = stackOf(job.base).flatMap((layer) => folderFor(path, layer) ?? []);
+      // The kernel takes only so many lower folders, and most steps change little.
+      const lower = [...own, ...changes.filter((folder) => entriesOf(folder).length > 0)];
+      const sources = lower.flatMap((source) => ["--overlay-src", source]);
+      const kept = folderFor(path, keep);
+      if (kept === undefined) return lower.length === 0 ? ["--tmpfs", path] : [...sources, "--tmp-overlay", path];
+      if (lower.length === 0) return ["--bind", kept, path];
       mkdirSync(`${kept}-work`);
-      return ["--overlay-src", path, "--overlay", kept, `${kept}-work`, path];
+      return [...sources, "--overlay", kept, `${kept}-work`, path];
     };
-    return { mount, options: ["--disable-userns"], inMemory: [] };
+    const inMemory = keep ? [] : [this.home, ...this.toolchains(job).filter(isFolder), ...placesOf(job)];
+    return { mount, options: ["--disable-userns"], inMemory };
   }
 
   private async onCopies(job: SandboxJob, scratch: string, copies: Layer, network = false): Promise<SandboxOutcome> {
     try {
       for (const { path, folder } of copies.parts) {
-        const source = folderFor(path, job.base) ?? (path === this.home ? null : path);
+        const source = folderFor(path, job.base) ?? (path === this.home ? null : sourceOf(path, job));
         if (source !== null) await cloneFolder(source, folder);
       }
     } catch (error) {
@@ -105,18 +117,23 @@ export class Bubblewrap implements Sandbox {
     }
     const mount = (path: string): string[] => {
       const copy = folderFor(path, copies);
-      return copy === undefined ? readOnly(path) : ["--bind", copy, path];
+      return copy === undefined ? ["--ro-bind", sourceOf(path, job), path] : ["--bind", copy, path];
     };
     return this.launch(job, scratch, { mount, options: [], inMemory: [] }, network);
   }
 
   private async launch(job: SandboxJob, scratch: string, view: View, network = false): Promise<SandboxOutcome> {
     const { machine } = this.settings;
-    const toolchains = this.toolchains(job.roots);
-    const secrets = secretPaths(job.roots, toolchains, this.settings);
+    const toolchains = this.toolchains(job);
+    // What is shown from elsewhere was put together for this job, and is shown whole.
+    const ownRoots = job.roots.filter((root) => sourceOf(root, job) === root);
+    const secrets = secretPaths(ownRoots, toolchains, this.settings);
     const [empty, inbox] = [join(scratch, "empty"), join(scratch, "inbox")];
+    const handedIn = [inbox, ...(job.endpoint ? [job.endpoint.socket] : [])];
     // Bubblewrap would follow such a link while it still has this machine's folders in reach.
-    const link = job.base && linkOnTheWay(job.base, [...toolchains, ...job.roots, ...secrets, inbox]);
+    const link = [{ parts: job.shown ?? [] }, ...stackOf(job.base)]
+      .map((layer) => linkOnTheWay(layer, [...toolchains, ...placesOf(job), ...secrets, ...handedIn]))
+      .find((each) => each !== null);
     if (link)
       return { ran: false, reason: `the set-up command put a link at ${link}, where the sandbox mounts a folder` };
 
@@ -129,14 +146,14 @@ export class Bubblewrap implements Sandbox {
       ...SYSTEM_FOLDERS.flatMap((folder) => ["--ro-bind-try", folder, folder]),
       ...(network ? networkOptions() : []),
       ...["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"],
-      ...[this.home, ...toolchains, ...job.roots].flatMap(view.mount),
+      ...[this.home, ...toolchains, ...placesOf(job)].flatMap(view.mount),
       ...secrets.flatMap(hide),
-      ...readOnly(inbox),
+      ...handedIn.flatMap(readOnly),
       ...["--chdir", job.directory],
     ];
     return launch(job, this.settings, {
-      wrap: (inner) => [this.program, ...args, "--", ...inner],
-      env: { ...sandboxEnvironment(machine), ...(network ? networkEnvironment(machine) : {}) },
+      wrap: (inner) => [this.program, ...args, "--", ...behindForwarder(job, inner)],
+      env: { ...sandboxEnvironment(machine), ...(network ? networkEnvironment(machine) : {}), ...job.env },
       inbox,
       inMemory: ["/", "/dev", "/tmp", ...view.inMemory],
     });
@@ -149,7 +166,16 @@ function needsCopy(outcome: SandboxOutcome): boolean {
     : /^the sandbox did not start.*(?:overlay|Unknown option)/is.test(outcome.reason);
 }
 
-function folderFor(path: string, layer: Layer | undefined): string | undefined {
+/** The roots, then what is shown within them. */
+function placesOf({ roots, shown = [] }: SandboxJob): string[] {
+  return distinct([...roots, ...shown.map(({ path }) => path)]);
+}
+
+function sourceOf(path: string, { shown }: SandboxJob): string {
+  return folderFor(path, { parts: shown ?? [] }) ?? path;
+}
+
+function folderFor(path: string, layer: Pick<Layer, "parts"> | undefined): string | undefined {
   return layer?.parts.find((part) => part.path === path)?.folder;
 }
 

@@ -87,20 +87,23 @@ export function holdsUserHome(folder: string, { userHome }: Machine): boolean {
   return isWithin(realpathSync(folder), existsSync(userHome) ? realpathSync(userHome) : userHome);
 }
 
+export function isSystemPath(path: string): boolean {
+  return SYSTEM_FOLDERS.some((folder) => isWithin(folder, path));
+}
+
 /** The folders outside the system's own that the programs on the user's PATH need. None contains another. */
 export function toolchainPaths(machine: Machine): string[] {
   const { env, userHome } = machine;
-  const isSystem = (path: string): boolean => SYSTEM_FOLDERS.some((folder) => isWithin(folder, path));
   const onPath = pathFolders(machine).filter(existsSync);
   const linkedTo = onPath.flatMap((folder) =>
-    isSystem(folder) && folder !== "/usr/local/bin" ? [] : linkTargetsIn(folder),
+    isSystemPath(folder) && folder !== "/usr/local/bin" ? [] : linkTargetsIn(folder),
   );
   const paths = [
     ...[...onPath, ...linkedTo].map((folder) => installationOf(folder, machine)),
     ...HOME_TOOLCHAINS.map((name) => join(userHome, name)),
     ...[env.RUSTUP_HOME, env.JAVA_HOME, env.GOROOT, env.GOCACHE].flatMap((path) => path || []),
   ];
-  return outermost(paths.filter((path) => !isSystem(path) && existsSync(path) && !holdsUserHome(path, machine)));
+  return outermost(paths.filter((path) => !isSystemPath(path) && existsSync(path) && !holdsUserHome(path, machine)));
 }
 
 /** `~/.nvm/versions/node/v22/bin` needs the `lib` beside it. `~/.local` and `~/.cargo` also hold credentials. */

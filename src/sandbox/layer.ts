@@ -16,6 +16,11 @@ export interface Written {
   readonly stats: Stats;
 }
 
+/** The layer and those below it, lowest first. */
+export function stackOf(layer: Layer | undefined): Layer[] {
+  return layer ? [...stackOf(layer.below), layer] : [];
+}
+
 export function writtenIn(layer: Layer): Written[] {
   return layer.parts.flatMap(({ path, folder }) => [...walk(path, folder)]);
 }
@@ -49,7 +54,7 @@ function* lacking(root: string, folder: string, within: string): Iterable<string
 }
 
 /** The first link in the layer that one of these paths leads through, and that the user does not have. */
-export function linkOnTheWay(layer: Layer, paths: readonly string[]): string | null {
+export function linkOnTheWay(layer: Pick<Layer, "parts">, paths: readonly string[]): string | null {
   for (const part of layer.parts) {
     for (const names of paths.map((path) => relativeWithin(part.path, path)?.split("/") ?? [])) {
       const steps = names.map((_, index) => names.slice(0, index + 1).join("/"));

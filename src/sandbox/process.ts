@@ -12,6 +12,7 @@ import { quoted } from "./quote.js";
 import type { Overwrite, SandboxJob, SandboxOutcome, SandboxSettings } from "./sandbox.js";
 
 const KEPT_OUTPUT = 512 * 1024;
+const STOPPED = "the run was stopped";
 
 export interface Launch {
   /** The sandbox's own command line, given the words that it must run inside. */
@@ -44,10 +45,11 @@ function shellOf({ env }: Machine): string {
 /** Only the sandbox writes the files, so that a link among them cannot lead anywhere that it could not go. */
 function handOver(files: readonly Overwrite[], inbox: string): string {
   mkdirSync(inbox, { recursive: true });
-  const steps = files.map(({ path, bytes }, index) => {
+  const steps = files.map(({ path, bytes, fresh }, index) => {
     const source = join(inbox, String(index));
     writeFileSync(source, bytes);
-    return `[ -d ${quoted(dirname(path))} ] || mkdir -p ${quoted(dirname(path))}\ncat ${quoted(source)} > ${quoted(path)} || exit\n`;
+    const clear = fresh ? `rm -rf ${quoted(path)}\n` : "";
+    return `${clear}[ -d ${quoted(dirname(path))} ] || mkdir -p ${quoted(dirname(path))}\ncat ${quoted(source)} > ${quoted(path)} || exit\n`;
   });
   const script = join(inbox, "prepare.sh");
   writeFileSync(script, steps.join("") + HARD_LIMITS);
@@ -56,6 +58,7 @@ function handOver(files: readonly Overwrite[], inbox: string): string {
 
 /** Starts a sandbox and runs the job in it, under the limits. Nothing that it started outlives the call. */
 export function launch(job: SandboxJob, settings: SandboxSettings, how: Launch): Promise<SandboxOutcome> {
+  if (job.signal?.aborted) return Promise.resolve({ ran: false, reason: STOPPED });
   const { machine } = settings;
   const limits = { ...DEFAULT_LIMITS, ...settings.limits };
   // Printed from inside, which tells a sandbox that never started from a command that failed.
@@ -72,6 +75,7 @@ export function launch(job: SandboxJob, settings: SandboxSettings, how: Launch):
       clearTimeout(timer);
       stopWatching();
       forgetExit();
+      job.signal?.removeEventListener("abort", onSignal);
       resolve(outcome);
     };
     const abort = (reason: string): void => {
@@ -88,6 +92,8 @@ export function launch(job: SandboxJob, settings: SandboxSettings, how: Launch):
     };
     const timer = setTimeout(() => abort(timeLimitReason(job.timeoutMs)), job.timeoutMs);
     const forgetExit = onExit(stop);
+    const onSignal = (): void => abort(STOPPED);
+    job.signal?.addEventListener("abort", onSignal);
     // Until the sandbox has started, its mount points are still this machine's.
     const inMemory = (): readonly string[] => (output.startsWith(started) ? (how.inMemory ?? []) : []);
     const stopWatching = watchUsage({ pid: child.pid, limits, inMemory }, abort);
@@ -110,6 +116,11 @@ export function launch(job: SandboxJob, settings: SandboxSettings, how: Launch):
 
 export function timeLimitReason(timeoutMs: number): string {
   return `the command did not finish within ${timeoutMs / 1000} s`;
+}
+
+/** Whether it was the command that went past a limit, and not the sandbox that failed. */
+export function isExcess(reason: string): boolean {
+  return /^the command (?:did not finish within|(?:used|ran|printed) more than) /.test(reason);
 }
 
 export function killGroup(pid: number | undefined): void {

@@ -26,9 +26,11 @@ export interface SandboxJob {
 }
 
 export interface Overwrite {
-  /** Absolute, and within one of the job's roots. */
+  /** Absolute, and within one of the job's roots or the home folder. */
   readonly path: string;
   readonly bytes: Uint8Array;
+  /** Removes whatever is there first, so that a link is replaced and not followed. */
+  readonly fresh?: boolean;
 }
 
 export interface SetupJob extends Omit<SandboxJob, "writable"> {

@@ -1,0 +1,88 @@
+import { FlywheelError, requirePositive } from "../model/errors.js";
+import type { RunJob, RunResult } from "../model/run.js";
+
+/** Hard limits on what one command spends. Runs taken from the store cost nothing, and do not count. */
+export interface BudgetOptions {
+  readonly maxRuns?: number;
+  readonly maxTimeMs?: number;
+  readonly budgetUsd?: number;
+  /** Stops the runs under way. What has finished is kept. */
+  readonly signal?: AbortSignal;
+}
+
+export type Limit = "runs" | "time" | "dollars" | "interrupt";
+
+export interface Spending {
+  /** Those that were started, with any that crashed or were stopped. */
+  readonly runs: number;
+  /** Taken from the store, where an earlier command left them. */
+  readonly reused: number;
+  readonly crashed: number;
+  /** Of the runs whose price is known. */
+  readonly usd: number;
+  readonly tokens: number;
+  readonly seconds: number;
+}
+
+/** Lets jobs start while there is something left, and gives each a share of the money that it cannot go past. */
+export class Budget {
+  spent: Spending = { runs: 0, reused: 0, crashed: 0, usd: 0, tokens: 0, seconds: 0 };
+  /** Aborted when the time is up, or on an interrupt. */
+  readonly signal: AbortSignal;
+  private readonly clock: AbortSignal | null;
+  private exhausted: Limit | null = null;
+  private readonly shares = new Map<RunJob, number>();
+
+  constructor(private readonly options: BudgetOptions) {
+    const { maxRuns, maxTimeMs, budgetUsd, signal } = options;
+    requirePositive({ maxRuns, maxTimeMs, budgetUsd });
+    this.clock = maxTimeMs === undefined ? null : AbortSignal.timeout(Math.ceil(maxTimeMs));
+    this.signal = AbortSignal.any([this.clock, signal].flatMap((each) => each ?? []));
+  }
+
+  get limitReached(): Limit | null {
+    if (this.options.signal?.aborted) return "interrupt";
+    return this.exhausted ?? (this.clock?.aborted ? "time" : null);
+  }
+
+  /** The job with its share of the money, or null if it may not start. `slots` jobs may be running at once. */
+  admit(job: RunJob, slots: number): RunJob | null {
+    const { maxRuns = Number.POSITIVE_INFINITY, budgetUsd } = this.options;
+    if (this.spent.runs >= maxRuns) this.exhausted ??= "runs";
+    const unclaimed = [...this.shares.values()].reduce(
+      (left, share) => left - share,
+      (budgetUsd ?? 0) - this.spent.usd,
+    );
+    if (budgetUsd !== undefined && unclaimed <= 0) this.exhausted ??= "dollars";
+    if (this.limitReached) return null;
+    this.add({ runs: 1 });
+    if (budgetUsd === undefined) return job;
+    const usd = unclaimed / Math.max(slots - this.shares.size, 1);
+    const admitted = { ...job, limits: { ...job.limits, usd } };
+    this.shares.set(admitted, usd);
+    return admitted;
+  }
+
+  settle(admitted: RunJob, { status, usage: { tokens, usd, seconds } }: RunResult): void {
+    const share = this.shares.get(admitted);
+    this.shares.delete(admitted);
+    const used = tokens.input + tokens.cached + tokens.output;
+    this.add({ usd: usd ?? 0, tokens: used, seconds });
+    if (share === undefined) return;
+    // To go on would count only the runs that are cheap enough to finish.
+    if (status === "crashed" && (usd ?? 0) >= share) this.exhausted ??= "dollars";
+    if (usd === null && used > 0) {
+      const remedy =
+        "Give it with --price INPUT,OUTPUT in dollars for a million tokens, or --price 0 for a model of your own.";
+      throw new FlywheelError("bad_input", "The model's price is not known, so the budget cannot be kept.", remedy);
+    }
+  }
+
+  add(more: Partial<Spending>): void {
+    const totals = Object.entries(this.spent).map(([name, amount]) => [
+      name,
+      amount + (more[name as keyof Spending] ?? 0),
+    ]);
+    this.spent = Object.fromEntries(totals);
+  }
+}

@@ -1,0 +1,72 @@
+import { FlywheelError } from "../model/errors.js";
+import type { Rule } from "../model/rule.js";
+import {
+  type Check,
+  type CheckResult,
+  type DriverName,
+  NO_TOKENS,
+  type RunCall,
+  type RunJob,
+  type RunResult,
+  runIdOf,
+} from "../model/run.js";
+import { safeExcerpt } from "../redact/excerpt.js";
+import { isExcess } from "../sandbox/process.js";
+import { seededRandom } from "../stats/random.js";
+import type { Attempt, Driver } from "./driver.js";
+import { clientDriver } from "./drivers/client.js";
+import { fakeDriver } from "./drivers/fake.js";
+import { openaiDriver } from "./drivers/openai.js";
+import { overwriteOf, type Stage, type StageSettings, withStage } from "./stage.js";
+import { KEPT_OUTPUT, StageFailure } from "./steps.js";
+
+const OWN_DRIVERS: Partial<Record<DriverName, Driver>> = { fake: fakeDriver, openai: openaiDriver };
+
+export interface RunSettings extends StageSettings {
+  /** The user's own labelling rules. */
+  readonly rules: readonly Rule[];
+}
+
+/** Runs one job here: sets the stage, lets the agent work, and only then brings in the check. */
+export function executeRun(job: RunJob, settings: RunSettings, signal: AbortSignal): Promise<RunResult> {
+  const { machine, rules } = settings;
+  const { check } = job.task;
+  return withStage(job, settings, signal, async (stage) => {
+    const startedAt = performance.now();
+    let usage: RunResult["usage"] = { tokens: NO_TOKENS, usd: 0, seconds: 0 };
+    try {
+      await retrace(job.after ?? [], stage, job.limits.timeoutMs);
+      const driver = OWN_DRIVERS[job.agent.driver] ?? clientDriver;
+      const context = { job, stage, machine, rules, signal, random: seededRandom(runIdOf(job)) };
+      const { tokens, usd, ...attempt }: Attempt = await driver(context);
+      usage = { tokens, usd, seconds: Math.round(performance.now() - startedAt) / 1000 };
+      if (attempt.status === "crashed") return { ...attempt, usage };
+      return { ...attempt, usage, check: check ? await grade(check, stage, job.limits.timeoutMs) : null };
+    } catch (error) {
+      if (!(error instanceof StageFailure)) throw error;
+      return { status: "crashed", reason: error.message, usage };
+    }
+  });
+}
+
+/** Runs the check on the workspace as it now is. A check that the agent's work makes hang is a failed one. */
+export async function grade({ command, files }: Check, stage: Stage, timeoutMs: number): Promise<CheckResult> {
+  const fresh = files.map((file) => ({ ...overwriteOf(file, stage.root, stage.home), fresh: true }));
+  const outcome = await stage.look({ command, files: fresh, timeoutMs });
+  if (outcome.ran) return { passed: outcome.exitCode === 0, output: safeExcerpt(outcome.output, KEPT_OUTPUT) };
+  if (isExcess(outcome.reason)) return { passed: false, output: `Stopped: ${outcome.reason}.` };
+  throw new StageFailure(outcome.reason);
+}
+
+/** Takes recorded steps again, each in a layer of its own, to restore the state that they left. */
+async function retrace(calls: readonly RunCall[], stage: Stage, timeoutMs: number): Promise<void> {
+  for (const { kind, tool, input, verbatim, failure } of calls) {
+    if (failure?.stopped || kind === "read" || kind === "search") continue;
+    if (kind !== "shell" || input === null || !verbatim) {
+      const why = kind === "shell" ? "a command that was shortened or held a secret" : `a call of ${tool}`;
+      throw new FlywheelError("bad_input", `This run cannot be restored: it has ${why}.`, "Choose another run.");
+    }
+    const outcome = await stage.step({ command: input, timeoutMs });
+    if (!outcome.ran && !isExcess(outcome.reason)) throw new StageFailure(outcome.reason);
+  }
+}

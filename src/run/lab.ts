@@ -1,0 +1,122 @@
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { FlywheelError, requirePositive } from "../model/errors.js";
+import { type Run, type RunJob, runIdOf } from "../model/run.js";
+import type { Workspace } from "../store/workspace.js";
+import { type BackendOptions, openRunner } from "./backends.js";
+import { Budget, type BudgetOptions, type Limit, type Spending } from "./budget.js";
+import type { Runner } from "./runner.js";
+import { Snapshots } from "./snapshots.js";
+
+/** So many crashes in a row are no accident. */
+const MOST_CRASHES = 5;
+
+export interface LabOptions extends BackendOptions, BudgetOptions {
+  /** Told whenever a run has ended. */
+  onRun?(spent: Spending): void;
+}
+
+export function snapshotsIn(home: string): Snapshots {
+  return new Snapshots(join(home, "snapshots"));
+}
+
+/** Lends a lab, and closes whatever it has opened. */
+export async function withLab<Result>(
+  workspace: Workspace,
+  options: LabOptions,
+  work: (lab: Lab) => Promise<Result>,
+): Promise<Result> {
+  requirePositive({ concurrency: options.concurrency });
+  const budget = new Budget(options);
+  const snapshots = snapshotsIn(workspace.store.home);
+  const runner = await openRunner(workspace, snapshots, options);
+  try {
+    return await work(new Lab(workspace, runner, budget, snapshots, options.onRun));
+  } finally {
+    await runner.close();
+  }
+}
+
+/** Runs agents within a budget, and never pays for the same run twice. To resume, plan the same jobs again. */
+export class Lab {
+  private crashesInARow = 0;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly runner: Runner,
+    private readonly budget: Budget,
+    readonly snapshots: Snapshots,
+    private readonly onRun: LabOptions["onRun"],
+  ) {}
+
+  get spent(): Spending {
+    return this.budget.spent;
+  }
+
+  get limitReached(): Limit | null {
+    return this.budget.limitReached;
+  }
+
+  /**
+   * The jobs' runs in the order planned, whatever order they finish in: quick runs may differ from slow ones. It ends
+   * early at a limit. To stop listening is to stop the runs that were started ahead.
+   */
+  async *results(jobs: Iterable<RunJob>): AsyncGenerator<Run> {
+    const stop = new AbortController();
+    const signal = AbortSignal.any([stop.signal, this.budget.signal]);
+    const inTurn = pLimit(Math.ceil(this.runner.concurrency));
+    const planned = jobs[Symbol.iterator]();
+    const ahead: Promise<PromiseSettledResult<Run | null>[]>[] = [];
+    try {
+      while (true) {
+        // Twice as many as run at once, so that one slow run does not leave the other slots empty.
+        while (ahead.length < 2 * inTurn.concurrency - 1) {
+          const next = planned.next();
+          if (next.done) break;
+          ahead.push(Promise.allSettled([inTurn(() => this.obtain(next.value, signal))]));
+        }
+        const [first] = (await ahead.shift()) ?? [];
+        if (first?.status === "rejected") throw first.reason;
+        if (!first?.value) return;
+        yield first.value;
+      }
+    } finally {
+      stop.abort();
+      await Promise.all(ahead);
+    }
+  }
+
+  private async obtain(job: RunJob, signal: AbortSignal): Promise<Run | null> {
+    const { store, now } = this.workspace;
+    if (signal.aborted) return null;
+    const id = runIdOf(job);
+    const stored = store.runs.find(id);
+    if (stored && stored.result.status !== "crashed") {
+      this.budget.add({ reused: 1 });
+      return { ...stored, job };
+    }
+    const admitted = this.budget.admit(job, this.runner.concurrency);
+    if (!admitted) return null;
+
+    const run = { id, job, result: await this.runner.run(admitted, signal), endedAt: now() };
+    const wasStopped = run.result.status === "crashed" && signal.aborted;
+    if (!wasStopped) store.runs.save(run);
+    this.budget.settle(admitted, run.result);
+    if (wasStopped) return null;
+    this.countCrashes(run);
+    this.onRun?.(this.spent);
+    return run;
+  }
+
+  private countCrashes({ result }: Run): void {
+    this.crashesInARow = result.status === "crashed" ? this.crashesInARow + 1 : 0;
+    if (result.status !== "crashed") return;
+    this.budget.add({ crashed: 1 });
+    if (this.crashesInARow < MOST_CRASHES) return;
+    throw new FlywheelError(
+      "unavailable",
+      `${MOST_CRASHES} runs in a row crashed. The last one: ${result.reason}`,
+      "Mend that and run the same command again. The runs that finished are kept.",
+    );
+  }
+}

@@ -1,0 +1,84 @@
+import { type CompletedResult, type Run, type RunJob, runIdOf } from "../model/run.js";
+import { type JudgeOptions, judgePairs, type Pair, type PairsJudgement } from "../stats/pairs.js";
+import { seededRandom } from "../stats/random.js";
+import type { Lab } from "./lab.js";
+
+export type CompletedRun = Run & { readonly result: CompletedResult };
+
+export interface PlannedPair {
+  readonly control: RunJob;
+  readonly treated: RunJob;
+  readonly heldOut?: boolean;
+}
+
+export interface RunPair extends Pair {
+  readonly task: string;
+  readonly runs: { readonly control: CompletedRun; readonly treated: CompletedRun };
+}
+
+export interface PairedTest extends JudgeOptions {
+  /** Null for a run that says nothing, which leaves its pair out. */
+  passes(run: CompletedRun): boolean | null;
+  /** By default, at any verdict but `inconclusive`. */
+  stopWhen?(judgement: PairsJudgement, pairs: readonly RunPair[]): boolean;
+}
+
+export interface PairedOutcome {
+  readonly judgement: PairsJudgement;
+  /** In the order planned. */
+  readonly pairs: readonly RunPair[];
+  /** Pairs in which a run crashed or said nothing. */
+  readonly leftOut: number;
+}
+
+export function isCompleted(run: Run): run is CompletedRun {
+  return run.result.status !== "crashed";
+}
+
+/** The one sequential test: runs each pair's arms in random order, looks after every pair, and stops once decided. */
+export async function testPairs(lab: Lab, plan: Iterable<PlannedPair>, test: PairedTest): Promise<PairedOutcome> {
+  const { passes, stopWhen = ({ verdict }) => verdict !== "inconclusive", ...options } = test;
+  const pairs: RunPair[] = [];
+  let [judgement, leftOut] = [judgePairs(pairs, options), 0];
+  for await (const { control, treated, heldOut } of runPairs(lab, plan)) {
+    const pair = isCompleted(control) && isCompleted(treated) ? scored(control, treated, passes) : null;
+    if (!pair) {
+      leftOut++;
+      continue;
+    }
+    pairs.push({ ...pair, heldOut });
+    judgement = judgePairs(pairs, options);
+    if (stopWhen(judgement, pairs)) break;
+  }
+  return { judgement, pairs, leftOut };
+}
+
+function scored(control: CompletedRun, treated: CompletedRun, passes: PairedTest["passes"]): RunPair | null {
+  const [without, withFix] = [passes(control), passes(treated)];
+  if (without === null || withFix === null) return null;
+  return { task: control.job.task.id, control: without, treated: withFix, runs: { control, treated } };
+}
+
+async function* runPairs(
+  lab: Lab,
+  plan: Iterable<PlannedPair>,
+): AsyncGenerator<{ control: Run; treated: Run; heldOut: boolean }> {
+  const started: PlannedPair[] = [];
+  function* jobs(): Iterable<RunJob> {
+    for (const pair of plan) {
+      started.push(pair);
+      const isControlFirst = seededRandom(`order ${runIdOf(pair.control)}`)() < 0.5;
+      yield* isControlFirst ? [pair.control, pair.treated] : [pair.treated, pair.control];
+    }
+  }
+  let first: Run | null = null;
+  for await (const run of lab.results(jobs())) {
+    if (first) {
+      const { control: controlJob, heldOut = false } = started.shift() as PlannedPair;
+      yield first.job === controlJob
+        ? { control: first, treated: run, heldOut }
+        : { control: run, treated: first, heldOut };
+    }
+    first = first ? null : run;
+  }
+}
