@@ -16,8 +16,10 @@ export interface Occasion {
   readonly sessions: number;
 }
 
-export interface Contender {
-  readonly cluster: Cluster;
+type Rankable = Pick<Cluster, "id" | "nature" | "state" | "sessions" | "detour">;
+
+export interface Contender<Ranked extends Rankable = Cluster> {
+  readonly cluster: Ranked;
   readonly occasions: readonly Occasion[];
 }
 
@@ -32,7 +34,7 @@ export function occasionsOf(members: readonly Occurrence[]): Occasion[] {
  * their square root, and the cost of a session by its logarithm: one bad afternoon does not outrank a daily nuisance.
  * Age is counted back from the newest failure, so that the order changes only when the store does.
  */
-export function rankClusters(contenders: readonly Contender[]): Cluster[] {
+export function rankClusters<Ranked extends Rankable>(contenders: readonly Contender<Ranked>[]): Ranked[] {
   const newest = contenders.reduce((latest, { occasions }) => Math.max(latest, occasions.at(-1)?.day ?? 0), 0);
   const weightOf = (day: number): number =>
     LEAST_WEIGHT + (1 - LEAST_WEIGHT) * 0.5 ** ((newest - day) / HALF_LIFE_DAYS);

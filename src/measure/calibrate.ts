@@ -2,7 +2,7 @@ import { clusterNamed, listClusters, membersOf } from "../cluster/clusters.js";
 import { regroup } from "../cluster/regroup.js";
 import { groupBy } from "../model/collections.js";
 import type { Witness } from "../model/criterion.js";
-import { FlywheelError } from "../model/errors.js";
+import { FlywheelError, requirePositive } from "../model/errors.js";
 import { formatSignature } from "../model/signature.js";
 import { sealCriterion } from "../propose/criterion.js";
 import { redact } from "../redact/redact.js";
@@ -12,7 +12,6 @@ import type { Workspace } from "../store/workspace.js";
 import { projectOf } from "../system/project.js";
 import { isDenial, obstacleTo, type ReplaySettings, replay } from "./replay.js";
 import { type RunLimits, rigFor } from "./rig.js";
-import { requirePositive } from "../model/errors.js";
 import { readWitnesses } from "./witness-files.js";
 
 /** The exit code that `timeout` gives. */

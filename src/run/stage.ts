@@ -12,7 +12,10 @@ import type { Snapshots } from "./snapshots.js";
 
 const DEFAULT_ROOT = "/workspace";
 
-export type StageCommand = Pick<SandboxJob, "command" | "timeoutMs" | "files" | "env" | "tools" | "endpoint" | "signal">;
+export type StageCommand = Pick<
+  SandboxJob,
+  "command" | "timeoutMs" | "files" | "env" | "tools" | "endpoint" | "signal"
+>;
 
 /** A task's workspace in a sandbox. Each step's writes are kept as a layer, on which the next step runs. */
 export interface Stage {

@@ -2,6 +2,7 @@ import { closeSync, copyFileSync, existsSync, mkdirSync, openSync } from "node:f
 import { join } from "node:path";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
 import { Activity } from "./activity.js";
+import { AtlasQueries } from "./atlas.js";
 import { Calls } from "./calls.js";
 import { Clusters } from "./clusters.js";
 import { Cursors } from "./cursors.js";
@@ -44,6 +45,7 @@ export class Store {
   readonly trials: StoredTrials;
   readonly field: StoredFieldTrials;
   readonly learning: StoredLearning;
+  readonly atlas: AtlasQueries;
   private readonly db: Database;
 
   /** `folder` holds the store and its ledger. It differs from the home only for a dry run's copy. */
@@ -66,6 +68,7 @@ export class Store {
     this.forgotten = new Forgotten(this.db);
     this.eraser = new Eraser(this.db);
     this.imports = new Imports(this.db);
+    this.atlas = new AtlasQueries(this.db);
     this.runs = new StoredRuns(this.db);
     this.trials = new StoredTrials(this.db);
     this.field = new StoredFieldTrials(this.db);
