@@ -47,11 +47,11 @@ export function rankClusters<Ranked extends Rankable>(contenders: readonly Conte
     .map(({ cluster }) => cluster);
 }
 
-function costPerSession({ detour: { calls, seconds, tokens }, sessions }: Cluster): number {
+function costPerSession({ detour: { calls, seconds, tokens }, sessions }: Rankable): number {
   return (calls + seconds / SECONDS_PER_CALL + tokens / TOKENS_PER_CALL) / sessions;
 }
 
-function tierOf({ nature, state, sessions }: Cluster): number {
+function tierOf({ nature, state, sessions }: Rankable): number {
   if (state === "ignored") return 8;
   return (nature === "work" ? 4 : 0) + (state === "fixed" ? 2 : 0) + (sessions === 1 ? 1 : 0);
 }

@@ -2,7 +2,7 @@ import { planFix } from "../apply/plan.js";
 import { covers, isInForce, type Members } from "../cluster/summarise.js";
 import { isSameEdit } from "../gate/same-change.js";
 import { FlywheelError } from "../model/errors.js";
-import { speaksAgainst } from "../model/evidence.js";
+import { latestEffect, latestProof, speaksAgainst } from "../model/evidence.js";
 import type { Fix, StoredFix } from "../model/fix.js";
 import { draftOf } from "../propose/from-draft.js";
 import type { Store } from "../store/store.js";
@@ -64,7 +64,8 @@ function outcomeOf(workspace: Workspace, fix: StoredFix, members: Members): stri
   const reasons = [
     ...(fix.state === "rejected" ? [describeRejection(fix)] : []),
     ...(fix.state === "undone" ? ["A person took it back out."] : []),
-    ...(speaksAgainst(fix.verdict) ? [`Measured as ${fix.verdict}: ${evidence.at(-1)?.detail}`] : []),
+    ...(speaksAgainst(fix.verdict) ? [`Measured as ${fix.verdict}: ${latestProof(evidence)?.detail}`] : []),
+    ...(fix.effect && fix.effect !== "helped" ? [`Tried on an agent: ${latestEffect(evidence)?.detail}`] : []),
     ...(fix.state !== "rejected" && blocks.length > 0 ? [`The gate blocks it: ${blocks.join(" ")}`] : []),
   ];
   return reasons.length === 0 ? null : reasons.join(" ");

@@ -4,6 +4,7 @@ import { covers, isInForce, type Members } from "../cluster/summarise.js";
 import { sessionsIn } from "../cluster/workaround.js";
 import type { Cluster } from "../model/cluster.js";
 import { FlywheelError } from "../model/errors.js";
+import { latestProof } from "../model/evidence.js";
 import type { Fix, StoredFix } from "../model/fix.js";
 import { deriveFix } from "../propose/propose.js";
 import type { Selection } from "../store/selection.js";
@@ -134,14 +135,14 @@ async function bestOf(workspace: Workspace, derived: Fix, members: Members, sett
     const rule = deriveFix(workspace, members, { kind: "guard" });
     const isOffered = !(rule instanceof FlywheelError) && !rejectedTwin(store, rule);
     const guard = isOffered ? await prove(workspace, store.fixes.add(rule, now()), settings) : null;
-    if (guard?.evidence.at(-1)?.verdict === "confirmed")
+    if (guard && latestProof(guard.evidence)?.verdict === "confirmed")
       return settle(workspace, guard, settings, `A note could not be tested. ${obstacle}`);
   }
   return settle(workspace, plan, settings);
 }
 
 function whyUntested({ evidence, gate }: Plan): string | null {
-  const latest = evidence.at(-1);
+  const latest = latestProof(evidence);
   if (latest?.verdict === "could_not_run" || latest?.verdict === "not_replayable") return latest.detail;
   return gate.objections.find(({ code }) => code === "project_absent")?.message ?? null;
 }
