@@ -49,6 +49,8 @@ export interface Surroundings {
   projectOf(directory: string): string;
   /** Stands in for the time of events, until the transcript gives one. */
   readonly undatedAt: number;
+  /** Flywheel's own runs are left out, unless one is what is being read. */
+  readonly isOwnRun?: boolean;
 }
 
 /** Turns one transcript's events into redacted, labelled episodes and calls. */
@@ -103,7 +105,7 @@ export class Assembler {
     const at = event.at ?? recordedAt;
     if (at !== null && at >= 0 && at < LATEST_TIME) this.now = Math.round(at);
     if (event.type === "thread") this.takeThread(event.thread);
-    else if (!this.isOwnRun(event)) this.takeProduction(event);
+    else if (this.surroundings.isOwnRun || !this.isOwnRun(event)) this.takeProduction(event);
   }
 
   /** A trial may fork a real session, so what counts is where each event happened, not where its thread began. */

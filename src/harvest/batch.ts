@@ -11,8 +11,8 @@ export class Batch {
   /** About how many bytes the rows take. */
   weight = 0;
   private readonly episodes = new Map<string, Episode>();
-  private readonly replies = new Map<string, Reply>();
-  private readonly calls = new Map<string, Call>();
+  protected readonly replies = new Map<string, Reply>();
+  protected readonly calls = new Map<string, Call>();
 
   addEpisode(episode: Episode): void {
     const known = this.episodes.get(episode.id);

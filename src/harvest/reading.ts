@@ -52,6 +52,8 @@ export interface ReadContext {
   readonly labelVersion: number;
   readonly skimmer: Skimmer;
   projectOf(directory: string): string;
+  /** Given only to read a run of our own, which harvest would pass over. It gets the rows of every file. */
+  readonly ownRun?: Batch;
 }
 
 export function createReadContext({ userHome, userRules }: ReadSettings): ReadContext {
@@ -76,14 +78,16 @@ export interface ReadingState {
 
 /** One pass over one file: takes its records, however they are stored, and gives instalments. */
 export class Reading {
-  private readonly batch = new Batch();
+  private readonly batch: Batch;
   private findings = noFindings();
   private claim: Claim | null = null;
 
   constructor(
     readonly file: TranscriptFile,
     readonly context: ReadContext,
-  ) {}
+  ) {
+    this.batch = context.ownRun ?? new Batch();
+  }
 
   /** The client that wrote the file, once a record has shown which. */
   get agent(): Agent | null {
@@ -103,9 +107,9 @@ export class Reading {
   /** Starts a conversation, or carries on with a saved one. */
   begin(agent: Agent, saved: ReadingState | null = null): Claim {
     const { batch, file } = this;
-    const { projectOf, userRules } = this.context;
+    const { projectOf, userRules, ownRun } = this.context;
     const place: TranscriptPlace = { path: file.path, readBeside: (name) => this.readBeside(name) };
-    const surroundings = { batch, projectOf, userRules, undatedAt: file.modifiedAt };
+    const surroundings = { batch, projectOf, userRules, undatedAt: file.modifiedAt, isOwnRun: ownRun !== undefined };
     const assembler = new Assembler(agent, surroundings, saved?.assembler ?? null);
     this.claim = { agent, reader: agent.createReader(saved?.reader ?? null, place), assembler };
     return this.claim;

@@ -11,11 +11,11 @@ export function claudeWriter(model: string | undefined, machine: Machine): Write
   return {
     name: "claude",
     model,
-    async write({ brief, folder, signal }) {
+    async write({ brief, system = SYSTEM_PROMPT, folder, signal }) {
       const words = [
         clientPath("claude", machine),
         ...FLAGS,
-        ...["--max-turns", "2", "--output-format", "json", "--system-prompt", SYSTEM_PROMPT],
+        ...["--max-turns", "2", "--output-format", "json", "--system-prompt", system],
         ...(model ? [`--model=${model}`] : []),
       ] as const;
       // By itself it would go on retrying until our time limit, and never say why.

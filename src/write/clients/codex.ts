@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { asFlags } from "../../agents/codex/driver.js";
 import { asObject, asObjects, asString, parseObject } from "../../model/json.js";
 import type { Machine } from "../../model/machine.js";
 import { clientFailed, failed } from "../failures.js";
@@ -40,7 +41,7 @@ export function codexWriter(model: string | undefined, machine: Machine): Writer
   return {
     name: "codex",
     model,
-    async write({ brief, folder, signal }) {
+    async write({ brief, system = SYSTEM_PROMPT, folder, signal }) {
       const program = clientPath("codex", machine);
       const codex: Codex = (args, input) =>
         runProgram({ writer: "codex", words: [program, ...args], input, folder, env: machine.env, signal });
@@ -53,16 +54,12 @@ export function codexWriter(model: string | undefined, machine: Machine): Writer
         ...SETTINGS,
         await serversOff(codex),
         fileSetting("model_catalog_json", await catalogueWithoutTools(codex)),
-        fileSetting("model_instructions_file", SYSTEM_PROMPT),
+        fileSetting("model_instructions_file", system),
       ];
       const args = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", ...asFlags(settings)];
       return replyIn(await codex([...args, ...(model ? [`--model=${model}`] : []), "-"], brief));
     },
   };
-}
-
-function asFlags(settings: readonly string[]): string[] {
-  return settings.flatMap((setting) => ["-c", setting]);
 }
 
 async function catalogueWithoutTools(codex: Codex): Promise<string> {

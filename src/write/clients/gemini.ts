@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
+import { NO_UPDATES } from "../../agents/gemini-cli/driver.js";
 import { localAgentNamed } from "../../agents/registry.js";
 import { asObject, asString, type JsonObject, parseObject } from "../../model/json.js";
 import type { Machine } from "../../model/machine.js";
@@ -23,14 +24,14 @@ export function geminiWriter(model: string | undefined, machine: Machine): Write
   return {
     name: "gemini",
     model,
-    async write({ brief, folder, signal }) {
+    async write({ brief, system = SYSTEM_PROMPT, folder, signal }) {
       const program = clientPath("gemini", machine);
-      const [home, work, system] = [join(folder, "home"), join(folder, "home/work"), join(folder, "system.md")];
+      const [home, work, systemFile] = [join(folder, "home"), join(folder, "home/work"), join(folder, "system.md")];
       furnishHome(home, dirname(localAgentNamed("gemini-cli").configFolder(machine)));
       mkdirSync(work);
-      writeFileSync(system, SYSTEM_PROMPT);
+      writeFileSync(systemFile, system);
       // On an error it writes a report, with the whole conversation, to the temporary folder.
-      const own = { GEMINI_CLI_HOME: home, GEMINI_SYSTEM_MD: system, GEMINI_SANDBOX: "false", TMPDIR: folder };
+      const own = { GEMINI_CLI_HOME: home, GEMINI_SYSTEM_MD: systemFile, GEMINI_SANDBOX: "false", TMPDIR: folder };
       const env = { ...machine.env, ...own, GEMINI_CLI_TRUST_WORKSPACE: "true", NO_BROWSER: "true" };
       const words = [program, "--output-format", "json", ...(model ? [`--model=${model}`] : [])] as const;
       return replyIn(await runProgram({ writer: "gemini", words, input: brief, folder: work, env, signal }));
@@ -58,7 +59,7 @@ function settingsFrom({ security, model, privacy }: JsonObject): JsonObject {
     tools: { core: [] },
     skills: { enabled: false },
     hooksConfig: { enabled: false },
-    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 2 },
+    general: { ...NO_UPDATES, maxAttempts: 2 },
   };
 }
 

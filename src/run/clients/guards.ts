@@ -1,0 +1,55 @@
+import { statSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { HookedAgent } from "../../agents/agent.js";
+import { OWN_FOLDER } from "../../agents/headless.js";
+import { type GuardFile, guardPath } from "../../hook/guards.js";
+import { HOOK_SCRIPT, withHooks } from "../../hook/settings.js";
+import type { Machine } from "../../model/machine.js";
+import type { Delivery, TextFile } from "../../model/run.js";
+import { quoted } from "../../sandbox/quote.js";
+import { packagePath } from "../../system/package.js";
+import type { Stage } from "../stage.js";
+import { freshMachine, inHome } from "./home.js";
+import type { Launch } from "./launch.js";
+
+/** Through `$HOME`, because a sandbox may move the home. */
+const HOOK_HOME = `"$HOME"${OWN_FOLDER.slice(1)}`;
+const [RAN, COMPLAINTS] = ["hook-ran", "hook-complaints"];
+
+/** Adds what a user with these guards would have: the guards' files, and our hook in the client's settings. */
+export function guarding(
+  launch: Launch,
+  guards: Delivery["guards"],
+  agents: readonly HookedAgent[],
+  stage: Stage,
+  machine: Machine,
+): Launch {
+  if (guards.length === 0) return launch;
+  const script = packagePath("dist", HOOK_SCRIPT);
+  const settings = agents.map(({ configFolder, hooks }): TextFile => {
+    const path = join("~", relative(stage.home, configFolder(freshMachine(stage, machine))), hooks.file);
+    const hook = `${quoted(process.execPath)} ${quoted(script)} ${HOOK_HOME} ${hooks.seeDirectory ? "command-cwd" : "session-cwd"}`;
+    const command = `${hook} 2>> ${HOOK_HOME}/${COMPLAINTS} && : > ${HOOK_HOME}/${RAN}`;
+    // The prompt's event shows that the hook works, even in a run with no command. The others would only cost time.
+    const before = launch.files.find((file) => file.path === path)?.text ?? "";
+    return { path, text: withHooks(before, path, command, ["PreToolUse", "UserPromptSubmit"]) };
+  });
+  return {
+    ...launch,
+    files: [...launch.files, ...settings, ...guards.map(fileOf)],
+    tools: [...launch.tools, script, process.execPath],
+  };
+}
+
+function fileOf(guard: Delivery["guards"][number], index: number): TextFile {
+  const file: GuardFile = { format: 1, fix: `trial-${index}`, scope: { kind: "machine" }, ...guard };
+  return { path: guardPath(OWN_FOLDER, file.fix), text: JSON.stringify(file) };
+}
+
+/** The hook fails open, so one that complained may have let a call through. */
+export function hookHasRun(stage: Stage, written: ReturnType<Stage["written"]>): boolean {
+  const [ran, complaints] = [RAN, COMPLAINTS].map((name) =>
+    written.find(({ path }) => path === inHome(stage, `${OWN_FOLDER}/${name}`)),
+  );
+  return ran !== undefined && complaints !== undefined && statSync(complaints.kept).size === 0;
+}

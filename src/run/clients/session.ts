@@ -1,0 +1,83 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
+import { isWithin } from "../../model/paths.js";
+import { quoted } from "../../sandbox/quote.js";
+import type { SandboxOutcome } from "../../sandbox/sandbox.js";
+import { withScratchFolder } from "../../system/scratch.js";
+import type { Attempt, DriverContext } from "../driver.js";
+import { Gateway } from "../gateway/gateway.js";
+import { upstreamOf } from "../gateway/upstream.js";
+import { overwriteOf } from "../stage.js";
+import { endingOf } from "./ending.js";
+import { guarding, hookHasRun } from "./guards.js";
+import { inHome } from "./home.js";
+import type { Launcher } from "./launch.js";
+import { PROMPT_FILE, promptOf } from "./prompt.js";
+import { callsIn } from "./transcript.js";
+
+/** Lets an agent work on the stage behind a gateway of its own, and reads what it did. */
+export function runAgent(launcher: Launcher, context: DriverContext): Promise<Attempt> {
+  const { job, stage, machine } = context;
+  const gateway = new Gateway(job, upstreamOf(job.agent.baseUrl, launcher.vendor, machine));
+  return withScratchFolder(async (scratch) => {
+    const socket = join(scratch, "gateway");
+    await gateway.listen(socket);
+    const outcome = await work(launcher, context, gateway, socket).finally(() => gateway.close());
+
+    const { tokens, usd } = gateway.meter;
+    const ending = endingOf({ name: launcher.name, outcome, gateway, timeoutMs: job.limits.timeoutMs });
+    if (ending.status === "crashed") return { ...ending, tokens, usd };
+    const written = stage.written();
+    const files = written.flatMap(({ path, kept }) =>
+      launcher.transcriptPaths.some((folder) => isWithin(folder, path)) ? kept : [],
+    );
+    const history = job.task.history === undefined ? null : join(scratch, "history.jsonl");
+    if (history) writeFileSync(history, job.task.history ?? "");
+    const calls = callsIn({ files, history, root: stage.root, rules: context.rules });
+    if (launcher.mustLeaveTranscript && (calls === null || gateway.meter.replies === 0)) {
+      const reason = `${launcher.name} ${calls ? "never had a reply from its model" : "left no transcript"}`;
+      return { status: "crashed", reason, tokens, usd };
+    }
+    const guarded = hookHasRun(stage, written);
+    return { ...ending, tokens, usd, calls: calls ?? [], seen: gateway.sightings.seen, guarded };
+  });
+}
+
+async function work(
+  launcher: Launcher,
+  { job, stage, machine }: DriverContext,
+  gateway: Gateway,
+  socket: string,
+): Promise<SandboxOutcome> {
+  const port = await freePort();
+  const launch = launcher.launch({
+    address: `http://127.0.0.1:${port}`,
+    key: gateway.dummyKey,
+    isSubscription: gateway.upstream?.hasSubscriptionToken ?? false,
+    model: job.agent.model,
+    history: job.task.history,
+  });
+  const { files, tools } = guarding(launch, job.delivery.guards, launcher.hooked, stage, machine);
+  return stage.step({
+    command: `exec < ${quoted(inHome(stage, PROMPT_FILE))}\n${launch.command}`,
+    timeoutMs: job.limits.timeoutMs,
+    files: [...files, { path: PROMPT_FILE, text: promptOf(job) }].map((file) =>
+      overwriteOf(file, stage.root, stage.home),
+    ),
+    env: launch.env,
+    tools,
+    endpoint: { socket, port },
+    signal: gateway.signal,
+  });
+}
+
+/** On macOS a sandbox has no network of its own, so runs side by side need different ports. */
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}

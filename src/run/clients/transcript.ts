@@ -1,0 +1,61 @@
+import { statSync } from "node:fs";
+import { Batch } from "../../harvest/batch.js";
+import { readTranscript } from "../../harvest/read-file.js";
+import { createReadContext, type ReadContext } from "../../harvest/reading.js";
+import type { Call } from "../../model/call.js";
+import { memoisedByIdentity } from "../../model/collections.js";
+import type { Rule } from "../../model/rule.js";
+import type { RunCall } from "../../model/run.js";
+import { encodeRows, type Rows } from "../../store/rows.js";
+import { runCallsOf } from "../calls.js";
+
+/** Keeps the rows that harvest would hand to the store. */
+class RunRows extends Batch {
+  override drain(): Rows {
+    this.weight = 0;
+    return encodeRows({ episodes: [], replies: [], calls: [], aftermaths: new Map() });
+  }
+
+  /** A subagent's calls come between its parent's. */
+  get inOrder(): Call[] {
+    return [...this.calls.values()].sort((a, b) => a.startedAt - b.startedAt);
+  }
+
+  get replyTokens(): Map<string, number> {
+    return new Map([...this.replies].map(([id, reply]) => [id, reply.inputTokens + reply.outputTokens]));
+  }
+}
+
+/** Its skimmer is worth keeping from run to run. */
+const contextFor = memoisedByIdentity((userRules: readonly Rule[]) => createReadContext({ userHome: "/", userRules }));
+
+export interface Transcripts {
+  /** The files that the agent left, where they can be read from outside. */
+  readonly files: readonly string[];
+  /** The session that it resumed, whose calls its own transcript may repeat. */
+  readonly history: string | null;
+  readonly root: string;
+  readonly rules: readonly Rule[];
+}
+
+/** The run's new calls, read and labelled as harvest would. Null if no reader knows any of the files. */
+export function callsIn({ files, history, root, rules }: Transcripts): RunCall[] | null {
+  const context = { ...contextFor(rules), projectOf: () => root };
+  const rows = read(files, context);
+  if (rows === null) return null;
+  const earlier = new Set((history === null ? null : read([history], context))?.inOrder.map(({ id }) => id));
+  return runCallsOf(
+    rows.inOrder.filter(({ id }) => !earlier.has(id)),
+    root,
+    rows.replyTokens,
+  );
+}
+
+function read(paths: readonly string[], context: ReadContext): RunRows | null {
+  const ownRun = new RunRows();
+  const instalments = paths.flatMap((path) => {
+    const { size, mtimeMs } = statSync(path);
+    return [...readTranscript({ path, size, modifiedAt: mtimeMs }, null, { ...context, ownRun })];
+  });
+  return instalments.some(({ cursor }) => cursor?.agent) ? ownRun : null;
+}

@@ -1,0 +1,102 @@
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../../model/json.js";
+
+/** The model APIs that the gateway understands. Whatever is not listed here is not forwarded. */
+
+export type Vendor = "anthropic" | "openai" | "google";
+
+/** One reply's tokens, by how they are charged. No token is in two of these. */
+export interface Charged {
+  readonly input: number;
+  readonly cached: number;
+  /** Written to the cache for five minutes, and for an hour. Only Anthropic tells them apart. */
+  readonly written?: number;
+  readonly writtenForLong?: number;
+  readonly output: number;
+}
+
+export interface Route {
+  readonly vendor: Vendor;
+  readonly path: RegExp;
+  /** Null for a request that only counts tokens, which is free and is no turn. */
+  readonly charged: ((usage: JsonObject) => Charged) | null;
+  /** For an API that reports usage only when asked. */
+  askingForUsage?(request: JsonObject): JsonObject;
+}
+
+const figure = (value: unknown): number => Math.max(asNumber(value) ?? 0, 0);
+
+function anthropic(usage: JsonObject): Charged {
+  const writtenForLong = figure(asObject(usage.cache_creation).ephemeral_1h_input_tokens);
+  return {
+    input: figure(usage.input_tokens),
+    cached: figure(usage.cache_read_input_tokens),
+    written: figure(figure(usage.cache_creation_input_tokens) - writtenForLong),
+    writtenForLong,
+    output: figure(usage.output_tokens),
+  };
+}
+
+/** The other vendors count cache reads as part of the input. */
+function including(input: unknown, cached: unknown, output: unknown): Charged {
+  return { input: figure(figure(input) - figure(cached)), cached: figure(cached), output: figure(output) };
+}
+
+function responses(usage: JsonObject): Charged {
+  return including(usage.input_tokens, asObject(usage.input_tokens_details).cached_tokens, usage.output_tokens);
+}
+
+function chat(usage: JsonObject): Charged {
+  return including(usage.prompt_tokens, asObject(usage.prompt_tokens_details).cached_tokens, usage.completion_tokens);
+}
+
+function google(usage: JsonObject): Charged {
+  return including(
+    figure(usage.promptTokenCount) + figure(usage.toolUsePromptTokenCount),
+    usage.cachedContentTokenCount,
+    figure(usage.candidatesTokenCount) + figure(usage.thoughtsTokenCount),
+  );
+}
+
+function withStreamUsage(request: JsonObject): JsonObject {
+  if (request.stream !== true) return request;
+  return { ...request, stream_options: { ...asObject(request.stream_options), include_usage: true } };
+}
+
+const ROUTES: readonly Route[] = [
+  { vendor: "anthropic", path: /^\/v1\/messages$/, charged: anthropic },
+  { vendor: "anthropic", path: /^\/v1\/messages\/count_tokens$/, charged: null },
+  { vendor: "openai", path: /^\/v1\/responses(?:\/compact)?$/, charged: responses },
+  { vendor: "openai", path: /^\/v1\/chat\/completions$/, charged: chat, askingForUsage: withStreamUsage },
+  { vendor: "google", path: /^\/v1(?:beta)?\/models\/([\w.-]+):(?:streamG|g)enerateContent$/, charged: google },
+  { vendor: "google", path: /^\/v1(?:beta)?\/models\/([\w.-]+):countTokens$/, charged: null },
+];
+
+export function routeOf(path: string): Route | null {
+  return ROUTES.find((route) => route.path.test(path)) ?? null;
+}
+
+export function modelOf(route: Route, path: string, request: JsonObject): string {
+  return route.path.exec(path)?.[1] ?? asString(request.model) ?? "";
+}
+
+/** The figures in a whole reply or in one event of a stream. Each is a running total, so the latest stands. */
+export function usageIn(event: JsonObject): JsonObject {
+  const usage = event.usage ?? event.usageMetadata ?? asObject(event.message ?? event.response).usage;
+  return Object.fromEntries(Object.entries(asObject(usage)).filter(([, value]) => value !== null));
+}
+
+/** What an error says, whether it is a whole reply or ends a stream that began well. */
+export function errorIn(event: JsonObject): string | null {
+  const error = event.error ?? asObject(event.response).error ?? (event.type === "error" ? event : null);
+  return isObject(error) ? (asString(error.message) ?? JSON.stringify(error)) : asString(error);
+}
+
+const HOSTED_TOOL =
+  /^(?:web_?(?:search|fetch)|mcp|code_?(?:execution|interpreter)|google_?(?:search|maps)|url_?context|file_?search|image_generation)/i;
+
+/** What the vendor would do on the agent's behalf. That would reach the network, or cost what no reply shows. */
+export function hostedWorkIn(request: JsonObject): string | null {
+  const kinds = asObjects(request.tools).flatMap((tool) => asString(tool.type) ?? Object.keys(tool));
+  const options = ["mcp_servers", "web_search_options", "background"].filter((name) => request[name]);
+  return kinds.find((kind) => HOSTED_TOOL.test(kind)) ?? options[0] ?? null;
+}

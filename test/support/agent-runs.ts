@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { privatePaths } from "../../src/agents/private-paths.js";
+import { NO_DELIVERY } from "../../src/model/run.js";
+import { executeRun } from "../../src/run/execute.js";
+import { Snapshots } from "../../src/run/snapshots.js";
+import { Bubblewrap } from "../../src/sandbox/bubblewrap.js";
+import { findProgram } from "../../src/sandbox/process.js";
+import { trialEnv } from "./clients.js";
+import { serveScript } from "./script-server.mjs";
+import { createWorld } from "./world.js";
+
+export async function scriptedModel(script) {
+  const model = await serveScript(script);
+  onTestFinished(model.close);
+  return model;
+}
+
+/** Runs one job in a world's sandbox, which has only loopback. Each part of `job` is merged with a plain one's. */
+export function runAgent({ agent, task, delivery, limits, files = [], ...job }, { world = createWorld(), env } = {}) {
+  const machine = { env: { ...world.env, ...trialEnv(world), ...env }, userHome: world.home, platform: "linux" };
+  const hidden = privatePaths(world.env.FLYWHEEL_HOME, machine);
+  const sandbox = new Bubblewrap(findProgram("bwrap", machine), { machine, hidden });
+  const snapshots = new Snapshots(join(world.env.FLYWHEEL_HOME, "snapshots"));
+  const whole = {
+    ...{ experiment: "test", arm: "treated", repeat: 0, agent, ...job },
+    task: { id: "greet", prompt: "Say hello.", workspace: snapshots.addFiles(files), ...task },
+    delivery: { ...NO_DELIVERY, ...delivery },
+    limits: { timeoutMs: 120_000, turns: 20, ...limits },
+  };
+  return executeRun(whole, { sandbox, snapshots, machine, rules: [] }, new AbortController().signal);
+}
