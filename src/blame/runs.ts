@@ -1,6 +1,29 @@
 import type { Workspace } from "../store/workspace.js";
+import type { BlameOptions, BlameReport } from "./blame.js";
+import { detailOf, listRuns, type RunDetail, type RunEpisode, type RunFilter } from "./episodes.js";
 
 /** The agent runs of trials and of learning, and the step that sank one. */
 export class Runs {
-  constructor(readonly workspace: () => Workspace) {}
+  readonly #workspace: () => Workspace;
+
+  constructor(workspace: () => Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** Newest first. */
+  list(filter: RunFilter = {}): RunEpisode[] {
+    return listRuns(this.#workspace().store, filter);
+  }
+
+  /** Takes the run's id, or the start of it. */
+  show(run: string): RunDetail {
+    const { store } = this.#workspace();
+    return detailOf(store, store.runs.named(run));
+  }
+
+  /** Finds the step of a failed run after which its agent can no longer pass. It runs that agent several times. */
+  async blame(run: string, options: BlameOptions = {}): Promise<BlameReport> {
+    const workspace = this.#workspace();
+    return (await import("./blame.js")).blameRun(workspace, workspace.store.runs.named(run), options);
+  }
 }

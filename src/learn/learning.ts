@@ -1,5 +1,6 @@
-import type { LearningRun } from "../model/learning.js";
+import type { LearningReport, LearningRun } from "../model/learning.js";
 import type { Workspace } from "../store/workspace.js";
+import type { LearnOptions } from "./options.js";
 
 /** Learns lessons from graded rollouts. */
 export class Learning {
@@ -7,6 +8,11 @@ export class Learning {
 
   constructor(workspace: () => Workspace) {
     this.#workspace = workspace;
+  }
+
+  /** Learns on a suite, and queues the kept lessons for review. After a limit or a crash, the same call goes on. */
+  async run(options: LearnOptions): Promise<LearningReport> {
+    return (await import("./learn.js")).learn(this.#workspace(), options);
   }
 
   /** Most recently changed first. */

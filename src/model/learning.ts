@@ -1,4 +1,5 @@
 import type { TrialVerdict } from "./evidence.js";
+import type { Fix } from "./fix.js";
 import type { AgentChoice } from "./run.js";
 
 type Interval = readonly [low: number, high: number];
@@ -118,4 +119,12 @@ export interface Study {
 /** The first learning run, whose lessons were queued. With several replicates or Ks, `study` has them all. */
 export interface LearningReport extends LearningRun {
   readonly study: Study | null;
+}
+
+/** The cause in the criterion of a lesson's note. The signature's program is the suite, and its subject the message. */
+export const LESSON_CAUSES = { real: "failed-check", simulated: "simulated-check" } as const;
+
+/** Whether the fix was learnt from a suite, and so answers no failure in the user's own sessions. */
+export function isLesson({ criterion }: Pick<Fix, "criterion">): boolean {
+  return Object.values<string>(LESSON_CAUSES).includes(criterion.signature.cause);
 }

@@ -1,3 +1,4 @@
+import type { Finding } from "../model/finding.js";
 import type { LearningRun } from "../model/learning.js";
 import type { Diagnosis } from "../model/signature.js";
 import type { Database } from "./database.js";
@@ -22,6 +23,15 @@ export class StoredLearning {
 
   keepReply(id: string, reply: string): void {
     this.db.run("INSERT OR IGNORE INTO lesson_replies VALUES (?, ?)", id, reply);
+  }
+
+  finding(run: string): Finding | null {
+    const row = this.db.get<{ content: string }>("SELECT content FROM findings WHERE run = ?", run);
+    return row ? JSON.parse(row.content) : null;
+  }
+
+  keepFinding(finding: Finding): void {
+    this.db.run("INSERT OR REPLACE INTO findings VALUES (?, ?)", finding.run, JSON.stringify(finding));
   }
 
   /** Every fix answers a cluster. A lesson's has no members, since graded runs are kept apart from production. */

@@ -5,5 +5,5 @@ export const LEARNING = `
   CREATE TABLE lesson_replies (id TEXT PRIMARY KEY, reply TEXT NOT NULL) STRICT;
 
   -- The step that sank a run.
-  CREATE TABLE findings (run TEXT PRIMARY KEY, content TEXT NOT NULL) STRICT;
+  CREATE TABLE findings (run TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE, content TEXT NOT NULL) STRICT;
 `;

@@ -1,0 +1,93 @@
+import { dirname, resolve } from "node:path";
+import type { LocalAgent } from "../agents/agent.js";
+import { localAgentNamed } from "../agents/registry.js";
+import { holdBack } from "../apply/apply.js";
+import { planFix } from "../apply/plan.js";
+import { recordEvidence } from "../measure/measure.js";
+import type { Measurement } from "../model/evidence.js";
+import type { NoteContent, Scope, StoredFix } from "../model/fix.js";
+import { contentId } from "../model/hash.js";
+import { type Gain, LESSON_CAUSES, type LearningRun, type Lesson } from "../model/learning.js";
+import type { Machine } from "../model/machine.js";
+import type { DriverName } from "../model/run.js";
+import type { Diagnosis } from "../model/signature.js";
+import { count } from "../model/text.js";
+import { noteIn } from "../propose/note.js";
+import type { Workspace } from "../store/workspace.js";
+import { checkoutOf, projectOf } from "../system/project.js";
+
+/**
+ * Puts each kept lesson into the review queue as a note of its own, so that a person can take one and leave another.
+ * A simulated agent's test is not recorded as evidence.
+ */
+export function enqueueLessons(workspace: Workspace, run: LearningRun, target: string | undefined): Lesson[] {
+  return run.lessons.map((lesson) => {
+    if (!lesson.kept || lesson.validation === null) return lesson;
+    const fix = storedNote(workspace, run, lesson, target);
+    const measurement = measurementOf(run, lesson.validation);
+    const isRecorded = workspace.store.fixes.evidence(fix.id).some(({ detail }) => detail === measurement.detail);
+    if (!run.simulated && !isRecorded) recordEvidence(workspace, fix, measurement);
+    // One that a person has decided on, or edited, is not offered again.
+    if (fix.state === "proposed") holdBack(workspace, planFix(workspace, fix).plan);
+    return { ...lesson, fix: fix.id };
+  });
+}
+
+function storedNote(
+  { store, machine, now }: Workspace,
+  { suite, agent: { driver }, writer, simulated }: LearningRun,
+  { text: advice, failure, brief }: Lesson,
+  target: string | undefined,
+): StoredFix {
+  const agent = localAgentNamed(clientOf(driver));
+  const { scope, path } = placeOf(target, agent, machine);
+  const signature = {
+    cause: LESSON_CAUSES[simulated ? "simulated" : "real"],
+    program: suite.name,
+    subject: failure.message,
+  };
+  const cluster = contentId("cl", { signature, advice });
+  const known = store.fixes.list(cluster).findLast((fix) => fix.kind === "note" && fix.edit.path === path);
+  if (known) return known;
+
+  const diagnosis: Diagnosis = { signature, class: "test_failure", nature: "work", title: failure.message };
+  const content: NoteContent = {
+    kind: "note",
+    cluster,
+    scope,
+    criterion: { signature, class: diagnosis.class, since: now(), witnesses: [] },
+    source: writer.name === "echo" ? "placeholder" : "model",
+    author: { writer: writer.name, model: writer.model, brief },
+    advice,
+    correction: null,
+    ...noteIn(path, { cluster, scope, advice }, agent, machine),
+  };
+  return store.transaction(() => {
+    store.learning.addCluster(cluster, diagnosis, now());
+    return store.fixes.add({ id: contentId("fx", content), ...content }, now());
+  });
+}
+
+function placeOf(target: string | undefined, agent: LocalAgent, machine: Machine): { scope: Scope; path: string } {
+  if (target === undefined) {
+    const scope = { kind: "project", root: projectOf(process.cwd(), machine.userHome) } as const;
+    return { scope, path: agent.instructionFile(scope, machine) };
+  }
+  const path = resolve(target);
+  if (path === agent.instructionFile({ kind: "machine" }, machine)) return { scope: { kind: "machine" }, path };
+  return { scope: { kind: "project", root: checkoutOf(dirname(path), machine.userHome) ?? dirname(path) }, path };
+}
+
+/** The drivers that are no client of ours are given `AGENTS.md`, which is Codex's file. */
+function clientOf(driver: DriverName): string {
+  return driver === "claude" || driver === "gemini" ? driver : "codex";
+}
+
+function measurementOf({ id, suite }: LearningRun, { verdict, delta, interval, pairs, tasks }: Gain): Measurement {
+  const [low, high] = interval;
+  const [gain, least, most] = [delta, low, high].map((share) => Math.round(100 * share));
+  const detail =
+    `In ${id}, it raised the pass rate by ${gain} points (${least} to ${most}) over ${count(pairs, "pair")} on ` +
+    `${count(tasks, "validation task")} of the suite ${suite.name}, chosen because an earlier run of each had failed.`;
+  return { method: "trial", verdict, detail, figures: { delta, low, high, pairs, tasks }, runs: [] };
+}

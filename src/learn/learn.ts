@@ -1,0 +1,135 @@
+import { findStep, whyNotBlamable } from "../blame/search.js";
+import { readConfig } from "../config/config.js";
+import { FlywheelError } from "../model/errors.js";
+import type { Finding } from "../model/finding.js";
+import { contentId } from "../model/hash.js";
+import type { Ending, LearningReport, LearningRun } from "../model/learning.js";
+import { isSimulated, type Run } from "../model/run.js";
+import { type Lab, withLab } from "../run/lab.js";
+import type { CompletedRun } from "../run/paired.js";
+import { seededRandom, shuffled } from "../stats/random.js";
+import type { Workspace } from "../store/workspace.js";
+import { loadSuite } from "../suite/load.js";
+import { PARTS, type Part, type Suite, type SuiteTask } from "../suite/suite.js";
+import { enqueueLessons } from "./enqueue.js";
+import { Loop } from "./loop.js";
+import { type LearnOptions, plannedRuns, type Settings } from "./options.js";
+import { gainBetween, OutOfBudget, Rollouts, scoreOf } from "./rollouts.js";
+import { studyOf } from "./study.js";
+import { chooseTutor, type Tutor } from "./tutor.js";
+
+interface School {
+  readonly workspace: Workspace;
+  readonly options: LearnOptions;
+  readonly lab: Lab;
+  readonly suite: Suite;
+  readonly tutor: Tutor;
+}
+
+/** Makes each planned learning run. Only the first one's lessons are queued: to pick the best would use sealed scores. */
+export async function learn(workspace: Workspace, options: LearnOptions): Promise<LearningReport> {
+  const plan = plannedRuns(options);
+  const tutor = chooseTutor(workspace, options);
+  return withLab(workspace, options, async (lab) => {
+    const suite = withEveryPart(await loadSuite(options.suite, lab.snapshots));
+    const runs: LearningRun[] = [];
+    for (const settings of plan) {
+      const run = await learnOnce({ workspace, options, lab, suite, tutor }, settings);
+      const isFinished = run.final !== null;
+      const lessons = isFinished && runs.length === 0 ? enqueueLessons(workspace, run, options.target) : run.lessons;
+      runs.push({ ...run, lessons });
+      workspace.store.learning.save({ ...run, lessons });
+      if (!isFinished) break;
+    }
+    return { ...(runs[0] as LearningRun), study: plan.length > 1 ? studyOf(runs, plan.length) : null };
+  });
+}
+
+/** Scores the sealed tasks, lets the loop learn on the others, and scores the sealed ones again. */
+async function learnOnce(school: School, settings: Settings): Promise<LearningRun> {
+  const { workspace, options, lab, suite } = school;
+  const heading = headingOf(school, settings);
+  const rollouts = new Rollouts(lab, heading.experiment, options.agent);
+  const tasksIn = (part: Part, most?: number): SuiteTask[] =>
+    shuffled(
+      suite.tasks.filter((task) => task.part === part),
+      seededRandom(`${settings.seed} ${part}`),
+    ).slice(0, most);
+  const sealed: { baseline?: CompletedRun[]; final?: CompletedRun[] } = {};
+  const record = (ending: Ending | null): LearningRun => ({
+    ...heading,
+    ending,
+    ...sealedScores(sealed.baseline, sealed.final),
+    curve: loop.curve,
+    lessons: loop.lessons,
+    runs: rollouts.completed.size,
+    crashed: rollouts.crashed.size,
+    updatedAt: new Date(workspace.now()).toISOString(),
+  });
+  const loop: Loop = new Loop({
+    train: tasksIn("train", settings.trainTasks),
+    validation: tasksIn("validation", settings.validationTasks),
+    settings,
+    rollouts,
+    tutor: school.tutor,
+    rules: readConfig(workspace.store.home).rules,
+    blame: (run) => blamed(school, run),
+    onProgress(lesson) {
+      workspace.store.learning.save(record(null));
+      if (lesson) options.onLesson?.(lesson);
+    },
+  });
+  try {
+    sealed.baseline = await rollouts.of(tasksIn("test"), []);
+    const ending = await loop.run();
+    sealed.final = await rollouts.of(tasksIn("test"), loop.policy);
+    return record(ending);
+  } catch (error) {
+    if (error instanceof OutOfBudget) return record(error.limit);
+    throw error;
+  }
+}
+
+/** The experiment leaves out the writer and K, so that learning runs which differ in those share what they can. */
+function headingOf(
+  { suite: { name, hash }, options: { agent }, tutor }: School,
+  settings: Settings,
+): Pick<LearningRun, "id" | "experiment" | "suite" | "agent" | "writer" | "simulated" | "seed" | "rollouts"> {
+  const { seed, rollouts } = settings;
+  const experiment = contentId("ex", { hash, agent, seed });
+  return {
+    id: contentId("lr", { experiment, settings, writer: tutor.identity }),
+    experiment,
+    suite: { name, hash },
+    agent,
+    writer: { name: tutor.name, model: tutor.model },
+    simulated: isSimulated(agent),
+    seed,
+    rollouts,
+  };
+}
+
+function sealedScores(
+  before: readonly CompletedRun[] | undefined,
+  after: readonly CompletedRun[] | undefined,
+): Pick<LearningRun, "baseline" | "final" | "sealed"> {
+  const [baseline = null, final = null] = [before, after].map((runs) => runs && scoreOf(runs));
+  // With no lesson kept, both scores come from the same runs, and there is nothing to compare.
+  const gain =
+    before && after?.some(({ id }) => !before.some((run) => run.id === id)) ? gainBetween(before, after) : null;
+  return { baseline: baseline?.rate ?? null, final: final?.rate ?? null, sealed: { baseline, final, gain } };
+}
+
+async function blamed({ workspace, lab }: School, run: Run): Promise<Finding | null> {
+  if (whyNotBlamable(run) !== null) return null;
+  const finding = await findStep(lab, run);
+  if (finding.rollouts > 0) workspace.store.learning.keepFinding(finding);
+  return finding;
+}
+
+function withEveryPart(suite: Suite): Suite {
+  const missing = PARTS.find((part) => !suite.tasks.some((task) => task.part === part));
+  if (missing === undefined) return suite;
+  const remedy = `Learning needs all of ${PARTS.join(", ")}. Add tasks, or give some \`part = "${missing}"\`.`;
+  throw new FlywheelError("bad_input", `The suite ${suite.name} has no ${missing} tasks.`, remedy);
+}

@@ -1,0 +1,62 @@
+import { checkMarkup, checkText } from "../gate/text.js";
+import { FlywheelError } from "../model/errors.js";
+import { contentId, hashValue } from "../model/hash.js";
+import { REDACTED, redact } from "../redact/redact.js";
+import type { Workspace } from "../store/workspace.js";
+import { replyTo } from "../write/ask.js";
+import { chooseWriter } from "../write/choose.js";
+import { PLACEHOLDER } from "../write/echo.js";
+import { LESSON_SYSTEM_PROMPT, lessonIn } from "./brief.js";
+import { commonestMessage, type FailureMode } from "./failures.js";
+import { DEFAULTS, LESSON_WRITERS, type LearnOptions } from "./options.js";
+
+/** A writer, as the learning loop uses it. */
+export interface Tutor {
+  readonly name: string;
+  readonly model: string | null;
+  /** Differs between any two writers that might answer differently. */
+  readonly identity: string;
+  /** Gives an empty text if the reply cannot be a note. `occasion` tells apart briefs that happen to be alike. */
+  write(mode: FailureMode, brief: string, occasion: string): Promise<string>;
+}
+
+const WITHOUT_A_MODEL = { echo: () => PLACEHOLDER, quote: commonestMessage, fake: distil };
+
+export function chooseTutor({ store, machine }: Workspace, options: LearnOptions): Tutor {
+  const { llm, llmCommand, baseUrl, writerTokens: maxTokens = DEFAULTS.writerTokens } = options;
+  if (llm === "echo" || llm === "quote" || llm === "fake")
+    return { name: llm, model: null, identity: llm, write: async (mode) => ifFitForANote(WITHOUT_A_MODEL[llm](mode)) };
+  const engagement = chooseWriter({ ...options, llm }, store.home, machine);
+  if (!engagement) {
+    const remedy = `Name one with --writer: ${LESSON_WRITERS.join(", ")}. \`quote\` needs no model.`;
+    throw new FlywheelError("bad_input", "Learning needs a writer.", remedy);
+  }
+  const { name, model = null } = engagement.writer;
+  const identity = hashValue({ name, model, llmCommand, baseUrl, maxTokens });
+  return {
+    name,
+    model,
+    identity,
+    async write(_mode, brief, occasion) {
+      const id = contentId("rp", { identity, brief, occasion }, 24);
+      const request = { brief, system: LESSON_SYSTEM_PROMPT, kinds: ["note"], maxTokens } as const;
+      const reply = store.learning.reply(id) ?? redact(await replyTo(engagement, request));
+      store.learning.keepReply(id, reply);
+      return ifFitForANote(lessonIn(reply));
+    },
+  };
+}
+
+/** The simulated writer keeps the words that all the failures printed, and leaves out what differs between tasks. */
+function distil(mode: FailureMode): string {
+  const printed = mode.failures.map(({ message }) => new Set(message.split(" ")));
+  const words = commonestMessage(mode).split(" ");
+  const rule = words.map((word) => (printed.every((each) => each.has(word)) ? word : "…")).join(" ");
+  return /\p{L}/u.test(rule) ? `In this project, ${rule}` : "";
+}
+
+/** No runs are spent on a text that the gate would block, and no agent is shown it. */
+function ifFitForANote(text: string): string {
+  const isBlocked = [...checkText([text]), ...checkMarkup(text)].some(({ ruling }) => ruling === "block");
+  return isBlocked || text.includes(REDACTED) ? "" : text;
+}
