@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { HOOKS } from "../src/agents/claude-code/hooks.js";
 import { withHooks, withoutHooks } from "../src/hook/settings.js";
 import { createWorld, GREET_MISTAKE } from "./support/world.js";
 
@@ -95,7 +96,8 @@ describe("installing", () => {
     const PreToolUse = [...(before.hooks?.PreToolUse ?? []), expect.objectContaining({ matcher: "Bash" })];
     const ours = { hooks: [expect.objectContaining({ command: expect.stringContaining("flywheel-hook") })] };
     const recorders = { PostToolUseFailure: [{ matcher: "Bash", ...ours }], UserPromptSubmit: [ours], Stop: [ours] };
-    expect(parse(world)).toEqual({ ...before, hooks: { ...before.hooks, PreToolUse, ...recorders } });
+    const enrollers = { SessionStart: [ours], SubagentStart: [ours], SessionEnd: [ours] };
+    expect(parse(world)).toEqual({ ...before, hooks: { ...before.hooks, PreToolUse, ...recorders, ...enrollers } });
     await flywheel.uninstallHook();
     expect(world.read(settingsPath(world))).toBe(content);
   });
@@ -130,7 +132,7 @@ describe("installing", () => {
     fc.assert(
       fc.property(settings, fc.constantFrom(0, 2, "\t"), fc.constantFrom("\n", "\r\n"), (value, indent, eol) => {
         const text = JSON.stringify(value, null, indent).replaceAll("\n", eol);
-        const installed = withHooks(text, "settings.json", "node flywheel-hook.cjs", ["PreToolUse", "Stop"]);
+        const installed = withHooks(text, "settings.json", "node flywheel-hook.cjs", HOOKS);
         expect(JSON.parse(installed).hooks.PreToolUse.at(-1).hooks[0].command).toBe("node flywheel-hook.cjs");
         expect(withoutHooks(installed, "settings.json")).toBe(text);
       }),
@@ -151,7 +153,7 @@ describe("installing", () => {
     const flywheel = world.open();
     const [{ path }] = await flywheel.installHook({ agent: "codex" });
     const { hooks } = JSON.parse(world.read(path));
-    expect(Object.keys(hooks)).toEqual(["PreToolUse", "UserPromptSubmit", "Stop"]);
+    expect(Object.keys(hooks).join(" ")).toBe("PreToolUse UserPromptSubmit Stop SessionStart SubagentStart SessionEnd");
     const PreToolUse = [...hooks.PreToolUse, THEIRS];
     world.write(path, JSON.stringify({ hooks: { PreToolUse } }));
     expect(flywheel.hooks()).toMatchObject([{ installed: true, recording: false }]);

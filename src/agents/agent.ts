@@ -5,6 +5,7 @@ import type { Fetch, JsonObject, Outline } from "../model/json.js";
 import type { Machine } from "../model/machine.js";
 import type { Rule } from "../model/rule.js";
 import type { ForeignDatabase } from "../store/foreign-database.js";
+import type { HookDialect } from "./hook-dialect.js";
 
 /** How to read one client. A record is one line of a JSON Lines file, or a whole JSON document. */
 export interface Agent {
@@ -45,18 +46,9 @@ export interface LocalAgent extends Agent {
   readonly instructionLimit: number | null;
 }
 
-/** A client in which our hook can enforce guards and record turns. */
+/** A client in which our hook can enforce guards, record turns and run field trials. */
 export interface HookedAgent extends LocalAgent {
-  readonly hooks: {
-    /** The file in the config folder that registers hooks. */
-    readonly file: string;
-    /** Whether a hook is told the directory that the command will run in, and not just the session's. */
-    readonly seeDirectory: boolean;
-    /** Whether it has a `PostToolUseFailure` event. */
-    readonly reportFailures: boolean;
-    /** What the user should know once ours is installed. */
-    readonly nextStep: string;
-  };
+  readonly hooks: HookDialect;
 }
 
 /** Turns a transcript's records into events, one at a time and with no I/O. */

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { HookedAgent } from "../agents/agent.js";
+import { eventsOf, type HookEvent } from "../agents/hook-dialect.js";
 import { HOOKED_AGENTS } from "../agents/registry.js";
-import { HOOK_SCRIPT, hookCommand, hookEvents, installedEntries, withHooks, withoutHooks } from "../hook/settings.js";
+import { HOOK_SCRIPT, hookCommand, installedEntries, withHooks, withoutHooks } from "../hook/settings.js";
 import type { Decision } from "../model/decision.js";
 import { FlywheelError } from "../model/errors.js";
 import { hashBytes } from "../model/hash.js";
@@ -21,12 +22,16 @@ export interface HookStatus {
   readonly installed: boolean;
   /** It also records each turn for `promote`. Installing again adds that to an earlier release's entry. */
   readonly recording: boolean;
+  /** It also enrols sessions in field trials. Installing again adds that too. */
+  readonly enrolling: boolean;
 }
 
 export interface HookChange extends HookStatus {
   /** False if it was already so. */
   readonly changed: boolean;
 }
+
+const FIELD_EVENTS: readonly HookEvent[] = ["SessionStart", "SubagentStart", "SessionEnd"];
 
 /** The clients that have been used on this machine, or the first that we know if none has. */
 export function agentsInUse(machine: Machine): readonly HookedAgent[] {
@@ -37,18 +42,24 @@ export function agentsInUse(machine: Machine): readonly HookedAgent[] {
 export function hookStatus({ machine }: Workspace, agent: HookedAgent): HookStatus {
   const { path, text } = readSettings(agent, machine);
   const present = new Set(installedEntries(text, path).map(({ event }) => event));
-  const recording = hookEvents(agent).every((event) => present.has(event));
-  return { agent: agent.name, path, installed: present.has("PreToolUse"), recording };
+  const missing = eventsOf(agent.hooks).flatMap(([event, name]) => (present.has(name) ? [] : event));
+  return {
+    agent: agent.name,
+    path,
+    installed: !missing.includes("PreToolUse"),
+    recording: missing.every((event) => FIELD_EVENTS.includes(event)),
+    enrolling: missing.length === 0,
+  };
 }
 
 /** Adds our entries, or points them at this copy of Flywheel. The rest of the file stays. */
 export function installHook(workspace: Workspace, agent: HookedAgent): HookChange {
   const { path, before, text } = readSettings(agent, workspace.machine);
   const command = hookCommand(packagePath("dist", HOOK_SCRIPT), workspace.store.home, agent);
-  const after = withHooks(text, path, command, hookEvents(agent));
+  const after = withHooks(text, path, command, agent.hooks);
   const changed = after !== text;
   if (changed) write(workspace, agent, "hook_installed", { path, before, after: Buffer.from(after) });
-  return { agent: agent.name, path, installed: true, recording: true, changed };
+  return { agent: agent.name, path, installed: true, recording: true, enrolling: true, changed };
 }
 
 export function uninstallHook(workspace: Workspace, agent: HookedAgent): HookChange {
@@ -65,7 +76,7 @@ export function uninstallHook(workspace: Workspace, agent: HookedAgent): HookCha
       after: isClean ? original : Buffer.from(withoutHooks(text, path)),
     });
   }
-  return { agent: agent.name, path, installed: false, recording: false, changed };
+  return { agent: agent.name, path, installed: false, recording: false, enrolling: false, changed };
 }
 
 function subjectOf(agent: HookedAgent): string {

@@ -17,6 +17,7 @@ import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import { obstacleAt, readSmallFile, resolveLinks } from "../system/files.js";
 import type { FileChange } from "./door.js";
+import { mindingFieldTrials } from "./field-trials.js";
 import { isIn } from "./presence.js";
 import { submissionOf } from "./submission.js";
 
@@ -58,7 +59,7 @@ export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; cha
     isInScope(fix.scope, project),
   );
   const submission = submissionOf(workspace, fix, failures);
-  const gate = decide(submission);
+  const gate = mindingFieldTrials(store, fix, decide(submission));
   // The change is made from the very bytes that the gate judged.
   const change = gate.ruling === "block" ? null : changeOf(fix, target, submission.target);
   const plan = {

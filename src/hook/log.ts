@@ -1,8 +1,9 @@
-import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkout, StartingCheckout } from "../model/episode.js";
 import { contentId } from "../model/hash.js";
 import { foldersAround, withForwardSlashes } from "../model/paths.js";
+import { appendLine } from "./rows.js";
 
 /** The hook never opens the store. It appends to a file for each session, which `promote` takes in. */
 
@@ -28,9 +29,7 @@ export function logFolder(home: string): string {
 
 export function appendRow(home: string, row: LogRow): void {
   mkdirSync(logFolder(home), { recursive: true, mode: 0o700 });
-  const path = join(logFolder(home), `${contentId("session", row.session, 32)}.jsonl`);
-  // The first newline keeps a row whole when the one before was cut short.
-  appendFileSync(path, `\n${JSON.stringify(row)}\n`, { mode: 0o600 });
+  appendLine(join(logFolder(home), `${contentId("session", row.session, 32)}.jsonl`), row);
 }
 
 /** Leaves an empty mark, named by a hash, so that nothing more is recorded about what was forgotten. */

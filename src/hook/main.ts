@@ -1,22 +1,53 @@
-/** The program that a client runs before each shell command. It is bundled alone, so that it starts quickly. */
-import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
+/** The program that a client runs at each event that we registered. It is bundled alone, so that it starts quickly. */
+import { readFileSync, writeSync } from "node:fs";
+import type { HookEvent } from "../agents/hook-dialect.js";
 import { messageOf } from "../model/errors.js";
-import { asObject } from "../model/json.js";
-import { respond } from "./respond.js";
+import { asObject, type JsonObject } from "../model/json.js";
+import { type Firing, firingOf } from "./event.js";
+import { noteFiring } from "./fired.js";
+import { trialsFor } from "./trial-files.js";
 
-async function handle([home = "", directory]: readonly string[]): Promise<void> {
-  const event = asObject(JSON.parse(readFileSync(0, "utf8")));
-  const settings = { home, userHome: homedir(), seesDirectory: directory === "command-cwd" };
-  if (event.hook_event_name === "PreToolUse") {
-    const reply = respond(event, settings);
-    if (reply) process.stdout.write(JSON.stringify(reply));
-  } else {
-    // Loaded late, so that a command does not wait for it. It prints nothing: a client would show that to the model.
-    const { record } = await import("./record.js");
-    record(event, settings, Date.now());
+/** May give a reply for the client. Each loads its work late, so that no event waits for another's. */
+type Handler = (firing: Firing) => Promise<JsonObject | null>;
+
+const guard: Handler = async (firing) => (await import("./respond.js")).respond(firing);
+const enrol: Handler = async (firing) => {
+  const trials = trialsFor(firing);
+  return trials.length === 0 ? null : (await import("./enrol.js")).enrol(trials, firing);
+};
+const record: Handler = async (firing) => {
+  (await import("./record.js")).record(firing);
+  return null;
+};
+
+/** At most one handler of an event replies. */
+const HANDLERS: Record<HookEvent, readonly Handler[]> = {
+  SessionStart: [enrol],
+  SubagentStart: [enrol],
+  UserPromptSubmit: [enrol, record],
+  PreToolUse: [guard],
+  PostToolUseFailure: [record],
+  Stop: [record],
+  SessionEnd: [enrol],
+};
+
+async function handle([home = "", argument = ""]: readonly string[]): Promise<void> {
+  const userHome = process.env.HOME || (await import("node:os")).homedir();
+  const payload = asObject(JSON.parse(readFileSync(0, "utf8")));
+  const firing = firingOf(payload, argument, { home, userHome, at: Date.now() });
+  if (!firing) return;
+  for (const handler of HANDLERS[firing.event]) {
+    const reply = await handler(firing).catch(complain);
+    // `process.stdout` would first load Node's streams and sockets.
+    if (reply) writeSync(1, JSON.stringify(reply));
   }
+  noteFiring(home, firing.client.agent);
 }
 
-// A broken hook must never hold the agent up: say so, and let the call through.
-handle(process.argv.slice(2)).catch((error) => process.stderr.write(`flywheel hook: ${messageOf(error)}\n`));
+/** A broken hook must never hold the agent up: say so, and let it go on. */
+function complain(error: unknown): null {
+  process.stderr.write(`flywheel hook: ${messageOf(error)}\n`);
+  return null;
+}
+
+handle(process.argv.slice(2)).catch(complain);

@@ -4,25 +4,25 @@ import { isInRunFolder } from "../system/own-runs.js";
 import { checkoutOf, projectOf } from "../system/project.js";
 import { headOf, isDirty, remotesOf } from "./checkout.js";
 import { appendRow, isKeptOut, type Observation } from "./log.js";
-import type { HookSettings } from "./respond.js";
+import type { Firing } from "./event.js";
 
 /** Notes where a turn began and ended, and which commands failed. No prompt, command or output is kept. */
-export function record(event: JsonObject, { home, userHome }: HookSettings, at: number): void {
-  const [session, cwd] = [asString(event.session_id), asString(event.cwd)];
+export function record(firing: Firing): void {
+  const { home, userHome, session, cwd, at, payload } = firing;
   if (session === null || isInRunFolder(cwd ?? "")) return;
   const project = cwd === null ? null : safeName(projectOf(cwd, userHome));
   if (isKeptOut(home, session, project)) return;
-  const observation = observe(event, cwd === null ? null : checkoutOf(cwd, userHome));
-  const turn = asString(event.prompt_id ?? event.turn_id);
+  const observation = observe(firing, cwd === null ? null : checkoutOf(cwd, userHome));
+  const turn = asString(payload.prompt_id ?? payload.turn_id);
   if (observation) appendRow(home, { format: 1, at, session, turn, project, ...observation });
 }
 
-function observe(event: JsonObject, folder: string | null): Observation | null {
-  if (event.hook_event_name === "PostToolUseFailure") return failureIn(event);
+function observe({ event, payload }: Firing, folder: string | null): Observation | null {
+  if (event === "PostToolUseFailure") return failureIn(payload);
   // A subagent's turn carries its parent's session, and would be taken for one of the parent's.
-  if (asString(event.agent_id) !== null) return null;
-  if (event.hook_event_name === "Stop") return { event: "stop", checkout: folder === null ? null : headOf(folder) };
-  if (event.hook_event_name !== "UserPromptSubmit") return null;
+  if (asString(payload.agent_id) !== null) return null;
+  if (event === "Stop") return { event: "stop", checkout: folder === null ? null : headOf(folder) };
+  if (event !== "UserPromptSubmit") return null;
   const checkout = folder === null ? null : { ...headOf(folder), dirty: isDirty(folder), remotes: remotesOf(folder) };
   return { event: "prompt", checkout };
 }

@@ -1,36 +1,37 @@
+import { workingDirectory } from "../agents/tool-arguments.js";
 import { isInScope, rootOf } from "../model/fix.js";
 import { stopMessage } from "../model/guard-message.js";
 import { asObject, asString, type JsonObject } from "../model/json.js";
-import { guardStops } from "../shell/correct.js";
-import { MAX_COMMAND_LENGTH, parseCommandLine } from "../shell/parse.js";
 import { projectOf } from "../system/project.js";
-import { loadGuards } from "./guards.js";
-import { isFirstAttempt } from "./retries.js";
+import type { Firing } from "./event.js";
+import { type GuardFile, loadGuards } from "./guards.js";
+import { trialsFor } from "./trial-files.js";
 
-export interface HookSettings {
-  readonly home: string;
-  readonly userHome: string;
-  /** Whether the event's `cwd` is where the command will run. */
-  readonly seesDirectory: boolean;
-}
+/** The reply to a `PreToolUse` event. Null lets the call through. */
+export async function respond(firing: Firing): Promise<JsonObject | null> {
+  const { home, userHome, client, session, cwd, payload } = firing;
+  const input = asObject(payload.tool_input);
+  const command = asString(input.command);
+  if (payload.tool_name !== client.shellTool || command === null) return null;
 
-/** The reply to a `PreToolUse` event, in the form that Claude Code and Codex share. Null lets the call through. */
-export function respond(event: JsonObject, { home, userHome, seesDirectory }: HookSettings): JsonObject | null {
-  const command = asString(asObject(event.tool_input).command);
-  if (event.hook_event_name !== "PreToolUse" || event.tool_name !== "Bash") return null;
-  if (command === null || command.length > MAX_COMMAND_LENGTH) return null;
-
-  const cwd = asString(event.cwd);
   const project = cwd === null ? null : projectOf(cwd, userHome);
-  const guards = loadGuards(home).filter(({ scope }) => isInScope(scope, project));
+  const guards = [...loadGuards(home), ...(await guardsOnTrial(firing))].filter(({ scope }) => isInScope(scope, project));
   if (guards.length === 0) return null;
 
+  const { MAX_COMMAND_LENGTH, parseCommandLine } = await import("../shell/parse.js");
+  const { guardStops } = await import("../shell/correct.js");
+  if (command.length > MAX_COMMAND_LENGTH) return null;
   const line = parseCommandLine(command);
-  const directory = seesDirectory ? cwd : null;
+  const directory = client.seeDirectory ? workingDirectory(cwd, input.dir_path) : null;
   const guard = guards.find(({ correction, scope }) =>
     guardStops(correction, line, { directory, project: rootOf(scope, project) }),
   );
-  if (!guard || !isFirstAttempt(home, asString(event.session_id) ?? "", command)) return null;
-  const permissionDecisionReason = stopMessage(guard.cluster, guard.advice);
-  return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason } };
+  if (!guard || !(await import("./retries.js")).isFirstAttempt(home, session ?? "", command)) return null;
+  return client.deny(stopMessage(guard.cluster, guard.advice));
+}
+
+async function guardsOnTrial(firing: Firing): Promise<GuardFile[]> {
+  const trials = trialsFor(firing).filter(({ guard }) => guard !== null);
+  if (trials.length === 0) return [];
+  return (await import("./enrol.js")).treatedIn(trials, firing).flatMap(({ guard }) => guard ?? []);
 }

@@ -1,39 +1,40 @@
 import { type JSONPath, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { quote } from "shell-quote";
 import type { HookedAgent } from "../agents/agent.js";
+import { eventsOf, type HookDialect, type HookEvent } from "../agents/hook-dialect.js";
+import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import { asObject, asString, isObject } from "../model/json.js";
+import { DIALECTS } from "./event.js";
 import { appendJson, removeJson } from "./json-splice.js";
 
 /** Our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
 
 export const HOOK_SCRIPT = "flywheel-hook.cjs";
-const TIMEOUT_SECONDS = 10;
-/** With the tool that each is matched on. Nothing runs after a command that worked: that would double our cost. */
-const MATCHERS = { PreToolUse: "Bash", PostToolUseFailure: "Bash", UserPromptSubmit: undefined, Stop: undefined };
-
-export type HookEvent = keyof typeof MATCHERS;
-
-const EVENTS = Object.keys(MATCHERS) as HookEvent[];
+const TOOL_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUseFailure"];
+/** Wherever an entry of ours may be, in any client's words. */
+const EVENT_NAMES = distinct(DIALECTS.flatMap(({ events }) => Object.values(events)));
 
 interface Entry {
-  readonly event: HookEvent;
+  /** As the client names it. */
+  readonly event: string;
   readonly command: string;
   /** What to remove to be rid of it: its whole group, if that holds nothing else. */
   readonly place: JSONPath;
 }
 
-export function hookEvents({ hooks }: HookedAgent): HookEvent[] {
-  return EVENTS.filter((event) => event !== "PostToolUseFailure" || hooks.reportFailures);
+/** As the client names them. */
+export function hookEvents({ hooks }: HookedAgent): string[] {
+  return Object.values(hooks.events);
 }
 
 export function hookCommand(script: string, home: string, agent: HookedAgent): string {
-  return quote([process.execPath, script, home, agent.hooks.seeDirectory ? "command-cwd" : "session-cwd"]);
+  return quote([process.execPath, script, home, agent.hooks.argument]);
 }
 
 export function installedEntries(text: string, path: string): Entry[] {
   const groupsOf = hooksIn(text, path);
-  return EVENTS.flatMap((event) =>
+  return EVENT_NAMES.flatMap((event) =>
     groupsOf(event).flatMap((each, group) => {
       const { hooks } = asObject(each);
       return (Array.isArray(hooks) ? hooks : []).flatMap((hook, index, all) => {
@@ -46,14 +47,17 @@ export function installedEntries(text: string, path: string): Entry[] {
 }
 
 /** An entry that is already right stays where it is, because Codex ties its trust in a hook to the hook's position. */
-export function withHooks(text: string, path: string, command: string, events: readonly HookEvent[]): string {
+export function withHooks(text: string, path: string, command: string, dialect: HookDialect): string {
   const rest = without(text, path, (entry) => entry.command !== command);
   const present = new Set(installedEntries(rest, path).map(({ event }) => event));
-  const hooks = [{ type: "command", command, timeout: TIMEOUT_SECONDS }];
-  return events
-    .filter((event) => !present.has(event))
+  const groupFor = (event: HookEvent): unknown => ({
+    matcher: TOOL_EVENTS.includes(event) ? dialect.shellTool : undefined,
+    hooks: [{ type: "command", command, timeout: dialect.timeoutFor(event) }],
+  });
+  return eventsOf(dialect)
+    .filter(([, name]) => !present.has(name))
     .reduce(
-      (settings, event) => appendJson(settings, ["hooks", event], { matcher: MATCHERS[event], hooks }),
+      (settings, [event, name]) => appendJson(settings, ["hooks", name], groupFor(event)),
       rest.trim() === "" ? `${rest}{}\n` : rest,
     );
 }
@@ -67,7 +71,7 @@ function without(text: string, path: string, isUnwanted: (entry: Entry) => boole
   return entry ? without(removeJson(text, entry.place), path, isUnwanted) : text;
 }
 
-function hooksIn(text: string, path: string): (event: HookEvent) => unknown[] {
+function hooksIn(text: string, path: string): (event: string) => unknown[] {
   const errors: ParseError[] = [];
   const options = { allowEmptyContent: true, allowTrailingComma: true };
   // A space keeps every offset where it is, and the parser does not take a byte-order mark.

@@ -7,6 +7,8 @@
  * means are. The same holds for an average over stakes.
  */
 
+import type { TrialVerdict } from "../model/evidence.js";
+
 export interface Tally {
   readonly wins: number;
   readonly losses: number;
@@ -47,12 +49,23 @@ export function evidenceAbove({ wins, losses, ties }: Tally, mean: number): numb
   return wealth;
 }
 
-function lowerBound(tally: Tally, alpha: number): number {
-  let [excluded, possible] = [-1, meanOf(tally)];
+/** The highest mean in the range that the evidence rules out, with all below it. Else the range's low end. */
+export function highestExcluded(evidenceAt: (mean: number) => number, range: Interval, alpha: number): number {
+  let [excluded, possible] = range;
   for (let step = 0; step < BISECTIONS; step++) {
     const middle = (excluded + possible) / 2;
-    if (evidenceAbove(tally, middle) >= 1 / alpha) excluded = middle;
+    if (evidenceAt(middle) >= 1 / alpha) excluded = middle;
     else possible = middle;
   }
   return excluded;
+}
+
+export function verdictOf([low, high]: Interval, smallestEffect: number): TrialVerdict {
+  if (low > 0) return "helped";
+  if (high < 0) return "harmed";
+  return -smallestEffect < low && high < smallestEffect ? "no_effect" : "inconclusive";
+}
+
+function lowerBound(tally: Tally, alpha: number): number {
+  return highestExcluded((mean) => evidenceAbove(tally, mean), [-1, meanOf(tally)], alpha);
 }

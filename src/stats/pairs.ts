@@ -1,6 +1,6 @@
 import { FlywheelError } from "../model/errors.js";
 import type { TrialVerdict } from "../model/evidence.js";
-import { confidenceSequence, evidenceAbove, type Interval, meanOf, type Tally } from "./betting.js";
+import { confidenceSequence, evidenceAbove, type Interval, meanOf, type Tally, verdictOf } from "./betting.js";
 
 /** One task, run once without the fix and once with it. */
 export interface Pair {
@@ -62,12 +62,6 @@ function isOverfit(development: Tally, heldOut: Tally, settings: { alpha: number
   if (meanOf(heldOut) >= smallestEffect || evidenceAbove(development, 0) < 2 / alpha) return false;
   const [low, high] = confidenceSequence(heldOut, alpha);
   return low <= 0 && high < meanOf(development);
-}
-
-function verdictOf([low, high]: Interval, smallestEffect: number): TrialVerdict {
-  if (low > 0) return "helped";
-  if (high < 0) return "harmed";
-  return -smallestEffect < low && high < smallestEffect ? "no_effect" : "inconclusive";
 }
 
 function tallyOf(pairs: readonly Pair[]): Tally {

@@ -4,6 +4,7 @@ import type { Scope } from "../../model/fix.js";
 import type { Machine } from "../../model/machine.js";
 import type { HookedAgent } from "../agent.js";
 import { ERRORS } from "./errors.js";
+import { HOOKS } from "./hooks.js";
 import { ClaudeCodeReader, OUTLINE, recognises } from "./reader.js";
 
 function configFolder({ env, userHome }: Machine): string {
@@ -41,10 +42,5 @@ export const claudeCode: HookedAgent = {
   skillsFolder: (scope, machine) =>
     scope.kind === "machine" ? join(configFolder(machine), "skills") : join(scope.root, ".claude/skills"),
   instructionLimit: null,
-  hooks: {
-    file: "settings.json",
-    seeDirectory: true,
-    reportFailures: true,
-    nextStep: "It takes effect in the next session.",
-  },
+  hooks: HOOKS,
 };

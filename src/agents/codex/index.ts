@@ -4,6 +4,7 @@ import type { Scope } from "../../model/fix.js";
 import type { Machine } from "../../model/machine.js";
 import type { HookedAgent } from "../agent.js";
 import { ERRORS } from "./errors.js";
+import { HOOKS } from "./hooks.js";
 import { CodexReader } from "./reader.js";
 import { recognises } from "./records.js";
 
@@ -38,10 +39,5 @@ export const codex: HookedAgent = {
   skillsFolder: (scope, machine) =>
     scope.kind === "machine" ? join(machine.userHome, ".agents/skills") : join(scope.root, ".agents/skills"),
   instructionLimit: 32 * 1024,
-  hooks: {
-    file: "hooks.json",
-    seeDirectory: false,
-    reportFailures: false,
-    nextStep: "Codex silently skips a hook until you trust it: review each of our entries with /hooks in Codex.",
-  },
+  hooks: HOOKS,
 };

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Machine } from "../../model/machine.js";
-import type { LocalAgent } from "../agent.js";
+import type { HookedAgent } from "../agent.js";
 import { ERRORS } from "./errors.js";
+import { HOOKS } from "./hooks.js";
 import { GeminiReader, recognises } from "./reader.js";
 
 /** The variable replaces the home folder, and not `.gemini` itself. */
@@ -19,7 +20,7 @@ function transcriptPaths(machine: Machine): string[] {
   return [join(configFolder(machine), "tmp"), ...(existsSync(underMacSandbox) ? [underMacSandbox] : [])];
 }
 
-export const geminiCli: LocalAgent = {
+export const geminiCli: HookedAgent = {
   name: "gemini-cli",
   displayName: "Gemini CLI",
   configFolder,
@@ -33,4 +34,5 @@ export const geminiCli: LocalAgent = {
   skillsFolder: (scope, machine) =>
     scope.kind === "machine" ? join(configFolder(machine), "skills") : join(scope.root, ".gemini/skills"),
   instructionLimit: null,
+  hooks: HOOKS,
 };

@@ -9,7 +9,7 @@ type HookFlags = CommonFlags & { readonly agent?: string };
 export function addAdminCommands(program: Command): void {
   const hook = program
     .command("hook")
-    .description("install or remove the hook that enforces guards and records each turn's commit");
+    .description("install or remove the hook that enforces guards, runs field trials and records each turn's commit");
   withCommonFlags(hook.command("install"))
     .description("add our hook to the clients' settings, keeping the rest")
     .addOption(agentOption("only this client, instead of each one in use", HOOKED_AGENTS))

@@ -1,0 +1,29 @@
+import type { HookDialect } from "../hook-dialect.js";
+
+const IMPORTED_FROM = /"type":"info","content":"Imported session from ((?:[^"\\]|\\.)+)"/;
+const SESSION = /"sessionId": ?"([^"]+)"/;
+
+export const HOOKS: HookDialect = {
+  agent: "gemini-cli",
+  file: "settings.json",
+  argument: "gemini-cli",
+  events: {
+    PreToolUse: "BeforeTool",
+    UserPromptSubmit: "BeforeAgent",
+    Stop: "AfterAgent",
+    SessionStart: "SessionStart",
+    SessionEnd: "SessionEnd",
+  },
+  shellTool: "run_shell_command",
+  seeDirectory: true,
+  // Context from `SessionStart` goes in front of the prompt, and a resume then drops both. No event follows a
+  // compression, so each prompt gets the note.
+  notesAt: ["UserPromptSubmit"],
+  nextStep: "It takes effect in the next session.",
+  timeoutFor: () => 10_000,
+  deny: (reason) => ({ decision: "deny", reason }),
+  parentOf(transcript, headOf) {
+    const original = IMPORTED_FROM.exec(headOf(transcript))?.[1];
+    return original === undefined ? null : (SESSION.exec(headOf(JSON.parse(`"${original}"`)))?.[1] ?? null);
+  },
+};

@@ -1,0 +1,70 @@
+import { rmSync } from "node:fs";
+import { applyFix } from "../apply/apply.js";
+import { trialFolder } from "../hook/trial-files.js";
+import { recordEvidence } from "../measure/measure.js";
+import { FlywheelError } from "../model/errors.js";
+import type { Measurement, TrialVerdict } from "../model/evidence.js";
+import type { FieldEnding, StoredFieldTrial } from "../model/field.js";
+import type { StoredFix } from "../model/fix.js";
+import type { Workspace } from "../store/workspace.js";
+import { describeArms } from "./describe.js";
+import { type FieldTrial, recordOf } from "./record.js";
+
+/** Ends it on the sessions counted so far. Whoever asked for that needs no telling. */
+export function stopFieldTrial(workspace: Workspace, trial: StoredFieldTrial): FieldTrial {
+  const { store } = workspace;
+  endTrial(workspace, trial, "stopped");
+  finishTrial(workspace, trial.id);
+  store.field.markTold(trial.id);
+  return recordOf(store, store.field.find(trial.id) as StoredFieldTrial);
+}
+
+/** Fixes the verdict and records it as evidence, unless another process has. */
+export function endTrial(workspace: Workspace, trial: StoredFieldTrial, reason: FieldEnding["reason"]): void {
+  const { store, now } = workspace;
+  store.transaction(() => {
+    if (store.field.find(trial.id)?.ending !== null) return;
+    store.field.end(trial.id, { reason, at: now() });
+    const record = recordOf(store, trial);
+    if (record.control.sessions + record.treated.sessions > 0)
+      recordEvidence(workspace, store.fixes.find(trial.fix) as StoredFix, measurementOf(record));
+  });
+}
+
+/** Clears up after a trial that has ended. If it is cut short, the next harvest does it again. */
+export function finishTrial(workspace: Workspace, id: string): void {
+  const { store } = workspace;
+  const trial = store.field.find(id);
+  if (!trial?.ending || trial.notices !== null) return;
+  // A hook may add a file while the folder is being emptied.
+  rmSync(trialFolder(store.home, id), { recursive: true, force: true, maxRetries: 3 });
+  const { verdict } = recordOf(store, trial);
+  const takenOut = trial.design.takenOut.flatMap((fix) => store.fixes.find(fix) ?? []);
+  const stillOut = takenOut.filter(({ state }) => state !== "applied");
+  store.field.finish(id, stillOut.map((fix) => putBack(workspace, fix, verdict)));
+}
+
+/** The approval at the start covers this. */
+function putBack(workspace: Workspace, fix: StoredFix, verdict: TrialVerdict): string {
+  if (verdict === "harmed" || verdict === "no_effect")
+    return `The ${fix.kind} stays out. \`flywheel apply ${fix.id}\` would put it back.`;
+  try {
+    const { target } = applyFix(workspace, fix, true);
+    return fix.kind === "guard" ? "The guard is in force again." : `The note is back in ${target}.`;
+  } catch (error) {
+    if (!(error instanceof FlywheelError)) throw error;
+    return `The ${fix.kind} could not be put back. ${error.message} See \`flywheel show ${fix.id}\`.`;
+  }
+}
+
+function measurementOf(record: FieldTrial): Measurement {
+  const { verdict, delta, interval, alpha, outcome, ceiling, control, treated, savedPerSession: saved } = record;
+  const figures = {
+    ...{ delta, low: interval[0], high: interval[1], alpha },
+    ...(outcome === "detour" ? { ceiling } : {}),
+    ...{ controlSessions: control.sessions, controlAffected: control.affected },
+    ...{ treatedSessions: treated.sessions, treatedAffected: treated.affected },
+    ...(saved && { callsSaved: saved.calls, secondsSaved: saved.seconds, tokensSaved: saved.tokens }),
+  };
+  return { method: "field", verdict, detail: describeArms(record), figures, runs: [] };
+}

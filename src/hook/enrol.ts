@@ -1,0 +1,77 @@
+import { appendFileSync, closeSync, existsSync, openSync, readFileSync, readSync } from "node:fs";
+import { join } from "node:path";
+import { distinct, once } from "../model/collections.js";
+import { isInScope } from "../model/fix.js";
+import { contentId } from "../model/hash.js";
+import { asString, type JsonObject } from "../model/json.js";
+import { isInRunFolder } from "../system/own-runs.js";
+import { projectOf } from "../system/project.js";
+import { type Assignment, assignmentOf, noteAttendance } from "./attendance.js";
+import { contextReply, type Firing } from "./event.js";
+import { isKeptOut } from "./log.js";
+import { type TrialFile, trialFolder } from "./trial-files.js";
+
+/** A fork's first reply may follow a good deal of bookkeeping. */
+const HEAD_BYTES = 1024 * 1024;
+
+/** Gives a new session an arm in each trial, records that the session is at work, and gives treated ones their notes. */
+export function enrol(trials: readonly TrialFile[], firing: Firing): JsonObject | null {
+  const { home, userHome, client, event, session, cwd, at, payload } = firing;
+  if (session === null || isInRunFolder(cwd ?? "")) return null;
+  const project = cwd === null ? null : projectOf(cwd, userHome);
+  if (isKeptOut(home, session, project)) return null;
+  const lineage = once(() => ({ parent: parentOf(firing) }));
+  const isNew = (): boolean =>
+    event === "SessionStart" && ["startup", "clear"].includes(asString(payload.source) ?? "") && lineage().parent === null;
+
+  const notes = trials.flatMap((trial) => {
+    const takesNew = at <= trial.deadline && isInScope(trial.scope, project);
+    const assignment = inheritedIn(trial, firing, lineage) ?? (takesNew && isNew() ? assign(home, trial, session) : null);
+    if (assignment === null) return [];
+    const transcript = asString(payload.transcript_path);
+    const row = { at, agent: client.agent, session, transcript, ended: event === "SessionEnd" };
+    noteAttendance(home, trial.id, { format: 1, ...assignment, ...row });
+    return assignment.arm === "treated" ? (trial.note ?? []) : [];
+  });
+  return notes.length > 0 && client.notesAt.includes(event) ? contextReply(firing, distinct(notes).join("\n")) : null;
+}
+
+export function treatedIn(trials: readonly TrialFile[], firing: Firing): TrialFile[] {
+  if (isInRunFolder(firing.cwd ?? "")) return [];
+  const lineage = once(() => ({ parent: parentOf(firing) }));
+  return trials.filter((trial) => inheritedIn(trial, firing, lineage)?.arm === "treated");
+}
+
+/** A fork's transcript may not be written yet when it starts, so each event looks for its parent until one is found. */
+function inheritedIn({ id }: TrialFile, { home, session }: Firing, lineage: () => { parent: string | null }): Assignment | null {
+  const own = session === null ? null : assignmentOf(home, id, session);
+  const parent = own === null ? lineage().parent : null;
+  return parent === null ? own : assignmentOf(home, id, parent);
+}
+
+function parentOf({ client, session, payload }: Firing): string | null {
+  const transcript = asString(payload.transcript_path);
+  const parent = transcript === null ? null : client.parentOf(transcript, headOf);
+  return parent === session ? null : parent;
+}
+
+function headOf(path: string): string {
+  if (!existsSync(path)) return "";
+  const [file, bytes] = [openSync(path, "r"), Buffer.allocUnsafe(HEAD_BYTES)];
+  try {
+    return bytes.toString("utf8", 0, readSync(file, bytes));
+  } finally {
+    closeSync(file);
+  }
+}
+
+/**
+ * A session's place is that of its first line on the roll, and the place decides the arm. Appends are atomic, so hooks
+ * that run at once need no lock, and agree even about the same session.
+ */
+function assign(home: string, { id, seed }: TrialFile, session: string): Assignment {
+  const [roll, name] = [join(trialFolder(home, id), "roll"), contentId("session", session, 32)];
+  appendFileSync(roll, `\n${name}\n`, { mode: 0o600 });
+  const place = distinct(readFileSync(roll, "utf8").split("\n").filter(Boolean)).indexOf(name);
+  return { place, arm: /[0-7]$/.test(contentId("arm", [seed, place])) ? "control" : "treated" };
+}

@@ -1,0 +1,37 @@
+import { HOOKS as CLAUDE_CODE } from "../agents/claude-code/hooks.js";
+import { HOOKS as CODEX } from "../agents/codex/hooks.js";
+import { HOOKS as GEMINI_CLI } from "../agents/gemini-cli/hooks.js";
+import { eventsOf, type HookDialect, type HookEvent } from "../agents/hook-dialect.js";
+import { asString, type JsonObject } from "../model/json.js";
+
+export const DIALECTS: readonly HookDialect[] = [CLAUDE_CODE, CODEX, GEMINI_CLI];
+
+interface Circumstances {
+  readonly home: string;
+  readonly userHome: string;
+  readonly at: number;
+}
+
+/** One call of the hook, whichever client made it. */
+export interface Firing extends Circumstances {
+  readonly client: HookDialect;
+  readonly event: HookEvent;
+  /** A subagent's events carry its parent's. */
+  readonly session: string | null;
+  readonly cwd: string | null;
+  readonly payload: JsonObject;
+}
+
+/** Null for an event that we did not register. */
+export function firingOf(payload: JsonObject, argument: string, circumstances: Circumstances): Firing | null {
+  const client = DIALECTS.find((each) => each.argument === argument);
+  if (!client) throw new Error(`"${argument}" names no client. Run \`flywheel hook install\` again.`);
+  const [event] = eventsOf(client).find(([, name]) => name === payload.hook_event_name) ?? [];
+  const [session, cwd] = [asString(payload.session_id), asString(payload.cwd)];
+  return event ? { ...circumstances, client, event, session, cwd, payload } : null;
+}
+
+/** The reply that adds to what the model sees, in the form that every client takes. */
+export function contextReply({ client, event }: Firing, additionalContext: string): JsonObject {
+  return { hookSpecificOutput: { hookEventName: client.events[event], additionalContext } };
+}
