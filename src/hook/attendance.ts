@@ -17,6 +17,7 @@ export interface Attendance extends Assignment {
   readonly at: number;
   readonly agent: string;
   readonly session: string;
+  readonly project: string | null;
   readonly transcript: string | null;
   readonly ended: boolean;
 }

@@ -4,6 +4,7 @@ import { distinct, once } from "../model/collections.js";
 import { isInScope } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
 import { asString, type JsonObject } from "../model/json.js";
+import { safeName } from "../redact/excerpt.js";
 import { isInRunFolder } from "../system/own-runs.js";
 import { projectOf } from "../system/project.js";
 import { type Assignment, assignmentOf, noteAttendance } from "./attendance.js";
@@ -29,7 +30,7 @@ export function enrol(trials: readonly TrialFile[], firing: Firing): JsonObject 
     const assignment = inheritedIn(trial, firing, lineage) ?? (takesNew && isNew() ? assign(home, trial, session) : null);
     if (assignment === null) return [];
     const transcript = asString(payload.transcript_path);
-    const row = { at, agent: client.agent, session, transcript, ended: event === "SessionEnd" };
+    const row = { at, agent: client.agent, session, project: safeName(project), transcript, ended: event === "SessionEnd" };
     noteAttendance(home, trial.id, { format: 1, ...assignment, ...row });
     return assignment.arm === "treated" ? (trial.note ?? []) : [];
   });

@@ -72,6 +72,14 @@ export class StoredFieldTrials {
     return enrolments.flatMap(({ agent, arm, sessions }) => sessions.map((session) => ({ agent, session, arm })));
   }
 
+  /** An outcome that was counted stays in its trial, under no name. */
+  forgetSessions(trial: string, isForgotten: (session: string) => boolean): void {
+    for (const enrolment of this.enrolments(trial)) {
+      const sessions = enrolment.sessions.filter((session) => !isForgotten(session));
+      if (sessions.length < enrolment.sessions.length) this.saveEnrolment(trial, { ...enrolment, sessions });
+    }
+  }
+
   /** Of the `sessions` named, or of all, oldest first. A session's project is the one that it began in. */
   losses(agents: readonly string[], clusters: readonly string[], sessions: readonly string[] | null): SessionLoss[] {
     const isWanted = `e.agent IN ${listIn("?1")} AND ${sessions ? `e.session IN ${listIn("?3")}` : "?3 IS NULL"}`;

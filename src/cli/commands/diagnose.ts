@@ -17,6 +17,7 @@ import {
 } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderCluster } from "../render/cluster.js";
+import { noticeVerdict } from "../render/field.js";
 import { renderPlan, renderPlanSteps } from "../render/fix.js";
 import { noticeSkipped, noticeUnknownRecords, renderHarvest } from "../render/harvest.js";
 import { renderClusterTable, renderNoSessions, renderSummary, renderSummarySteps } from "../render/summary.js";
@@ -118,6 +119,7 @@ async function harvest(
   );
   noticeSkipped(report);
   noticeUnknownRecords(report);
+  for (const trial of flywheel.field.news()) noticeVerdict(trial);
   return report;
 }
 
