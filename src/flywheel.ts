@@ -108,10 +108,12 @@ export class Flywheel {
     this.home = resolve(home || env.FLYWHEEL_HOME || join(this.#machine.userHome, ".flywheel"));
   }
 
-  /** Stores what is new in the transcripts. Labels and clusters are current when it returns. */
+  /** Stores what is new in the transcripts. Labels, clusters and field trials are current when it returns. */
   async harvest(options: HarvestOptions = {}): Promise<HarvestReport> {
     const { harvest } = await import("./harvest/harvest.js");
-    return harvest(this.#workspace.store, this.#machine, options);
+    const report = await harvest(this.#workspace.store, this.#machine, options);
+    await this.field.advance();
+    return report;
   }
 
   /** Takes in a flywheel 0.1 home, by default this one. It only reads that home's files, and runs nothing. */

@@ -2,13 +2,7 @@ import type { JsonObject } from "../model/json.js";
 
 /** The events that we register, by Claude Code's names. None follows a command that worked: it would double our cost. */
 export type HookEvent =
-  | "PreToolUse"
-  | "PostToolUseFailure"
-  | "UserPromptSubmit"
-  | "Stop"
-  | "SessionStart"
-  | "SubagentStart"
-  | "SessionEnd";
+  "PreToolUse" | "PostToolUseFailure" | "UserPromptSubmit" | "Stop" | "SessionStart" | "SubagentStart" | "SessionEnd";
 
 /** How one client talks to hooks. The hook's own small program holds each dialect, and no more of any client. */
 export interface HookDialect {

@@ -56,7 +56,15 @@ function register(store: Store, { id }: StoredFieldTrial, attendance: ReadonlyMa
   const known = new Map(store.field.enrolments(id).map((each) => [each.place, each]));
   for (const [place, rows] of attendance) {
     const [{ arm, agent }] = rows;
-    const enrolment = known.get(place) ?? { place, arm, agent, sessions: [], state: "open", failures: 0, detour: detourBy(() => 0) };
+    const enrolment = known.get(place) ?? {
+      place,
+      arm,
+      agent,
+      sessions: [],
+      state: "open",
+      failures: 0,
+      detour: detourBy(() => 0),
+    };
     const sessions = distinct([...enrolment.sessions, ...rows.map(({ session }) => session)]);
     if (sessions.length > enrolment.sessions.length) store.field.saveEnrolment(id, { ...enrolment, sessions });
   }
@@ -74,7 +82,9 @@ function isOver(rows: readonly Attendance[], now: number): boolean {
 
 /** Claude Code and Gemini CLI keep a session's subagents in a folder of its name. Codex tells the hook of each. */
 function transcriptsOf(rows: readonly Attendance[]): string[] {
-  const paths = rows.flatMap(({ transcript, session }) => (transcript ? [transcript, join(dirname(transcript), session)] : []));
+  const paths = rows.flatMap(({ transcript, session }) =>
+    transcript ? [transcript, join(dirname(transcript), session)] : [],
+  );
   return distinct(paths).filter(existsSync);
 }
 
@@ -82,7 +92,11 @@ function transcriptsOf(rows: readonly Attendance[]): string[] {
 function count(store: Store, { id, fix, design }: StoredFieldTrial, places: ReadonlySet<number>): void {
   const due = store.field.enrolments(id).filter(({ place, state }) => state === "open" && places.has(place));
   if (due.length === 0) return;
-  const losses = store.field.losses(design.agents, store.fixes.clustersOf(fix), due.flatMap(({ sessions }) => sessions));
+  const losses = store.field.losses(
+    design.agents,
+    store.fixes.clustersOf(fix),
+    due.flatMap(({ sessions }) => sessions),
+  );
   const bySession = new Map(losses.map((loss) => [loss.session, loss]));
   for (const enrolment of due) {
     const own = enrolment.sessions.flatMap((session) => bySession.get(session) ?? []);

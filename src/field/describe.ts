@@ -7,6 +7,7 @@ export function describeArms({ outcome, control, treated }: FieldTrial): string 
     const share = ({ affected, sessions }: FieldArm): string => `${affected} of ${count(sessions, "session")}`;
     return `The failure recurred in ${share(control)} without the note, and in ${share(treated)} with it.`;
   }
-  const cost = ({ detour, sessions }: FieldArm): string => `${count(detour.calls, "call")} in ${count(sessions, "session")}`;
+  const cost = ({ detour, sessions }: FieldArm): string =>
+    `${count(detour.calls, "call")} in ${count(sessions, "session")}`;
   return `Detours took ${cost(control)} without the guard, and ${cost(treated)} with it.`;
 }

@@ -72,7 +72,11 @@ function agentsReachedBy(fix: StoredFix): string[] {
   if (fix.kind === "guard") return hooked;
   if (fix.kind !== "note") {
     const message = `${fix.id} changes files that every session shares, so it cannot be given to half of them.`;
-    throw new FlywheelError("bad_input", message, "A field trial takes a note or a guard. Try `flywheel measure` or `flywheel trial-run`.");
+    throw new FlywheelError(
+      "bad_input",
+      message,
+      "A field trial takes a note or a guard. Try `flywheel measure` or `flywheel trial-run`.",
+    );
   }
   const reached = fix.agents.filter((name) => hooked.includes(name));
   if (reached.length > 0) return reached;
@@ -84,7 +88,9 @@ function agentsReachedBy(fix: StoredFix): string[] {
 function approvalsFor(workspace: Workspace, fix: StoredFix, applied: readonly StoredFix[]): string[] {
   if (applied.length > 0) {
     const where = distinct(applied.map((each) => (each.kind === "note" ? each.edit.path : "the guards in force")));
-    return [`Controls must not get it, so it is taken out of ${listed(where)}. It is put back at the end, unless it did harm or had no effect.`];
+    return [
+      `Controls must not get it, so it is taken out of ${listed(where)}. It is put back at the end, unless it did harm or had no effect.`,
+    ];
   }
   const { ruling, objections } = planFix(workspace, fix).plan.gate;
   const messages = objections.map(({ message }) => message);
@@ -93,7 +99,12 @@ function approvalsFor(workspace: Workspace, fix: StoredFix, applied: readonly St
 }
 
 /** We take out only what we put in. The same words, copied by hand, would still reach the controls. */
-function checkNoOtherCopy({ machine }: Workspace, fix: StoredFix, agents: readonly string[], applied: readonly StoredFix[]): void {
+function checkNoOtherCopy(
+  { machine }: Workspace,
+  fix: StoredFix,
+  agents: readonly string[],
+  applied: readonly StoredFix[],
+): void {
   if (fix.kind !== "note") return;
   const loaded = agents.flatMap((name) =>
     [fix.scope, { kind: "machine" } as const].map((scope) => hookedAgentNamed(name).instructionFile(scope, machine)),
@@ -111,5 +122,6 @@ function checkNoOtherCopy({ machine }: Workspace, fix: StoredFix, agents: readon
 function attemptsOn(store: Store, { cluster }: StoredFix): number {
   const fixes = new Set(store.fixes.list(cluster).map(({ id }) => id));
   const hasCounted = (trial: string): boolean => store.field.enrolments(trial).some(({ state }) => state === "counted");
-  return store.field.list().filter(({ id, fix, ending }) => fixes.has(fix) && (ending === null || hasCounted(id))).length;
+  return store.field.list().filter(({ id, fix, ending }) => fixes.has(fix) && (ending === null || hasCounted(id)))
+    .length;
 }

@@ -41,7 +41,10 @@ export function finishTrial(workspace: Workspace, id: string): void {
   const { verdict } = recordOf(store, trial);
   const takenOut = trial.design.takenOut.flatMap((fix) => store.fixes.find(fix) ?? []);
   const stillOut = takenOut.filter(({ state }) => state !== "applied");
-  store.field.finish(id, stillOut.map((fix) => putBack(workspace, fix, verdict)));
+  store.field.finish(
+    id,
+    stillOut.map((fix) => putBack(workspace, fix, verdict)),
+  );
 }
 
 /** The approval at the start covers this. */

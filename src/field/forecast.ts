@@ -31,14 +31,21 @@ export function forecastFor(
     .losses(agents, store.fixes.clustersOf(fix.id), null)
     .filter(({ project }) => isInScope(fix.scope, project));
   const first = history.findIndex(({ failures }) => failures > 0);
-  const baseline = history.slice(Math.max(first, 0)).filter(({ startedAt }) => startedAt < until).slice(-BASELINE_SESSIONS);
+  const baseline = history
+    .slice(Math.max(first, 0))
+    .filter(({ startedAt }) => startedAt < until)
+    .slice(-BASELINE_SESSIONS);
   const affected = baseline.filter(({ failures }) => failures > 0);
 
-  const scale = fix.kind === "guard" ? { outcome: "detour" as const, ceiling: ceilingFor(affected) } : { outcome: "recurrence" as const, ceiling: 1 };
+  const scale =
+    fix.kind === "guard"
+      ? { outcome: "detour" as const, ceiling: ceilingFor(affected) }
+      : { outcome: "recurrence" as const, ceiling: 1 };
   const losses = baseline.map(({ failures, calls }) => lossOf(scale, failures, calls));
   const sessionsPerWeek = weeklyRate(history, now());
   const waitIf = (prevented: number): FieldWait | null => {
-    const sessions = affected.length === 0 ? null : sessionsToVerdict(losses, { prevented, alpha }, seededRandom("forecast"));
+    const sessions =
+      affected.length === 0 ? null : sessionsToVerdict(losses, { prevented, alpha }, seededRandom("forecast"));
     return sessions === null ? null : { sessions, weeks: sessionsPerWeek > 0 ? sessions / sessionsPerWeek : null };
   };
   return {

@@ -1,10 +1,10 @@
 import type { Detour } from "../model/call.js";
 import { sum } from "../model/collections.js";
 import type { TrialVerdict } from "../model/evidence.js";
-import type { Enrolment, FieldDesign, FieldEnding, StoredFieldTrial } from "../model/field.js";
+import type { Arm, Enrolment, FieldDesign, FieldEnding, StoredFieldTrial } from "../model/field.js";
 import type { FixKind, StoredFix } from "../model/fix.js";
 import type { Interval } from "../stats/betting.js";
-import { type Arm, SessionTest } from "../stats/sessions.js";
+import { SessionTest } from "../stats/sessions.js";
 import type { Store } from "../store/store.js";
 
 export interface FieldArm {
@@ -73,7 +73,11 @@ export function recordOf(store: Store, trial: StoredFieldTrial): FieldTrial {
 }
 
 /** From 0 to 1. */
-export function lossOf({ outcome, ceiling }: Pick<FieldDesign, "outcome" | "ceiling">, failures: number, calls: number): number {
+export function lossOf(
+  { outcome, ceiling }: Pick<FieldDesign, "outcome" | "ceiling">,
+  failures: number,
+  calls: number,
+): number {
   return Math.min(outcome === "recurrence" ? failures : calls, ceiling) / ceiling;
 }
 

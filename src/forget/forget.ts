@@ -6,6 +6,7 @@ import { FlywheelError } from "../model/errors.js";
 import type { StoredFix } from "../model/fix.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
+import { eraseFromFieldTrials } from "./field.js";
 import { projectTarget, sessionTarget, type Target } from "./target.js";
 
 export interface ForgetOptions {
@@ -44,6 +45,7 @@ export function forget(workspace: Workspace, options: ForgetOptions): ForgetRepo
   const [target, report] = store.transaction(work);
   keepOut(store.home, target.kind, target.names);
   for (const log of readLogs(store.home)) eraseIfForgotten(store, log);
+  eraseFromFieldTrials(store);
   store.eraser.scrub();
   return report;
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Arm } from "../stats/sessions.js";
+import type { Arm } from "../model/field.js";
 import { appendLine, rowsIn } from "./rows.js";
 import { trialFolder } from "./trial-files.js";
 

@@ -23,14 +23,24 @@ export function enrol(trials: readonly TrialFile[], firing: Firing): JsonObject 
   if (isKeptOut(home, session, project)) return null;
   const lineage = once(() => ({ parent: parentOf(firing) }));
   const isNew = (): boolean =>
-    event === "SessionStart" && ["startup", "clear"].includes(asString(payload.source) ?? "") && lineage().parent === null;
+    event === "SessionStart" &&
+    ["startup", "clear"].includes(asString(payload.source) ?? "") &&
+    lineage().parent === null;
 
   const notes = trials.flatMap((trial) => {
     const takesNew = at <= trial.deadline && isInScope(trial.scope, project);
-    const assignment = inheritedIn(trial, firing, lineage) ?? (takesNew && isNew() ? assign(home, trial, session) : null);
+    const assignment =
+      inheritedIn(trial, firing, lineage) ?? (takesNew && isNew() ? assign(home, trial, session) : null);
     if (assignment === null) return [];
     const transcript = asString(payload.transcript_path);
-    const row = { at, agent: client.agent, session, project: safeName(project), transcript, ended: event === "SessionEnd" };
+    const row = {
+      at,
+      agent: client.agent,
+      session,
+      project: safeName(project),
+      transcript,
+      ended: event === "SessionEnd",
+    };
     noteAttendance(home, trial.id, { format: 1, ...assignment, ...row });
     return assignment.arm === "treated" ? (trial.note ?? []) : [];
   });
@@ -44,7 +54,11 @@ export function treatedIn(trials: readonly TrialFile[], firing: Firing): TrialFi
 }
 
 /** A fork's transcript may not be written yet when it starts, so each event looks for its parent until one is found. */
-function inheritedIn({ id }: TrialFile, { home, session }: Firing, lineage: () => { parent: string | null }): Assignment | null {
+function inheritedIn(
+  { id }: TrialFile,
+  { home, session }: Firing,
+  lineage: () => { parent: string | null },
+): Assignment | null {
   const own = session === null ? null : assignmentOf(home, id, session);
   const parent = own === null ? lineage().parent : null;
   return parent === null ? own : assignmentOf(home, id, parent);

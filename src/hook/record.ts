@@ -3,8 +3,8 @@ import { safeName } from "../redact/excerpt.js";
 import { isInRunFolder } from "../system/own-runs.js";
 import { checkoutOf, projectOf } from "../system/project.js";
 import { headOf, isDirty, remotesOf } from "./checkout.js";
-import { appendRow, isKeptOut, type Observation } from "./log.js";
 import type { Firing } from "./event.js";
+import { appendRow, isKeptOut, type Observation } from "./log.js";
 
 /** Notes where a turn began and ended, and which commands failed. No prompt, command or output is kept. */
 export function record(firing: Firing): void {

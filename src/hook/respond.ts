@@ -15,7 +15,9 @@ export async function respond(firing: Firing): Promise<JsonObject | null> {
   if (payload.tool_name !== client.shellTool || command === null) return null;
 
   const project = cwd === null ? null : projectOf(cwd, userHome);
-  const guards = [...loadGuards(home), ...(await guardsOnTrial(firing))].filter(({ scope }) => isInScope(scope, project));
+  const guards = [...loadGuards(home), ...(await guardsOnTrial(firing))].filter(({ scope }) =>
+    isInScope(scope, project),
+  );
   if (guards.length === 0) return null;
 
   const { MAX_COMMAND_LENGTH, parseCommandLine } = await import("../shell/parse.js");

@@ -1,3 +1,4 @@
+import { advanceFieldTrials } from "../field/advance.js";
 import { type HarvestOptions, harvest } from "../harvest/harvest.js";
 import type { HarvestReport } from "../harvest/report.js";
 import type { Cluster, Filter } from "../model/cluster.js";
@@ -44,6 +45,7 @@ export async function runLoop(workspace: Workspace, options: LoopOptions): Promi
   if (kind !== undefined) kindNamed(kind);
   const engagement = chooseWriter(options, store.home, machine);
   const harvested = await harvest(store, machine, options);
+  await advanceFieldTrials(workspace);
   const land = mode === "auto" && apply && !dryRun;
   const settings = { land, dryRun, kind, target, max, timeoutMs, onCluster, engagement };
   const selection = selectionOf(workspace, options);

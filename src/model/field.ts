@@ -1,5 +1,6 @@
-import type { Arm } from "../stats/sessions.js";
 import type { Detour } from "./call.js";
+
+export type Arm = "control" | "treated";
 
 export interface FieldForecast {
   /** The sessions in scope that it is worked out from, and how many of them met the failure. */

@@ -8,9 +8,8 @@
  */
 
 import type { TrialVerdict } from "../model/evidence.js";
+import type { Arm } from "../model/field.js";
 import { highestExcluded, type Interval, verdictOf } from "./betting.js";
-
-export type Arm = "control" | "treated";
 
 export interface SessionsJudgement {
   readonly verdict: TrialVerdict;

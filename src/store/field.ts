@@ -1,6 +1,5 @@
 import type { Detour } from "../model/call.js";
-import type { Enrolment, FieldEnding, StoredFieldTrial } from "../model/field.js";
-import type { Arm } from "../stats/sessions.js";
+import type { Arm, Enrolment, FieldEnding, StoredFieldTrial } from "../model/field.js";
 import type { Database } from "./database.js";
 
 /** What one session, with its subagents, lost to some clusters. */
@@ -17,7 +16,12 @@ export class StoredFieldTrials {
   constructor(private readonly db: Database) {}
 
   add({ ending: _ending, notices: _notices, ...trial }: StoredFieldTrial): void {
-    this.db.run("INSERT INTO field_trials (id, fix, content) VALUES (?, ?, ?)", trial.id, trial.fix, JSON.stringify(trial));
+    this.db.run(
+      "INSERT INTO field_trials (id, fix, content) VALUES (?, ?, ?)",
+      trial.id,
+      trial.fix,
+      JSON.stringify(trial),
+    );
   }
 
   /** Newest first. */
@@ -58,12 +62,20 @@ export class StoredFieldTrials {
 
   /** In the order of enrolment. */
   enrolments(trial: string): Enrolment[] {
-    const rows = this.db.all<{ content: string }>("SELECT content FROM field_enrolments WHERE trial = ? ORDER BY place", trial);
+    const rows = this.db.all<{ content: string }>(
+      "SELECT content FROM field_enrolments WHERE trial = ? ORDER BY place",
+      trial,
+    );
     return rows.map(({ content }) => JSON.parse(content));
   }
 
   saveEnrolment(trial: string, enrolment: Enrolment): void {
-    this.db.run("INSERT OR REPLACE INTO field_enrolments VALUES (?, ?, ?)", trial, enrolment.place, JSON.stringify(enrolment));
+    this.db.run(
+      "INSERT OR REPLACE INTO field_enrolments VALUES (?, ?, ?)",
+      trial,
+      enrolment.place,
+      JSON.stringify(enrolment),
+    );
   }
 
   /** Every session that has been in a trial of this fix, as of the last harvest. */

@@ -15,7 +15,9 @@ interface StartFlags extends CommonFlags, FieldOptions {
 const TRIAL_ID = "the trial's id or that of its fix, or the start of either";
 
 export function addFieldCommands(program: Command): void {
-  const field = program.command("field").description("give a fix to a random half of your own sessions, and see if it helps");
+  const field = program
+    .command("field")
+    .description("give a fix to a random half of your own sessions, and see if it helps");
 
   withCommonFlags(field.command("start"))
     .description("forecast a field trial of a note or a guard, and start it")
@@ -39,7 +41,9 @@ export function addFieldCommands(program: Command): void {
         if (trial === undefined) flywheel.field.news();
         const agents = trials.flatMap(({ state, agents }) => (state === "running" ? agents : []));
         if (agents.length > 0)
-          noticeUnhooked(flywheel.hooks().flatMap(({ agent, enrolling }) => (!enrolling && agents.includes(agent) ? agent : [])));
+          noticeUnhooked(
+            flywheel.hooks().flatMap(({ agent, enrolling }) => (!enrolling && agents.includes(agent) ? agent : [])),
+          );
       }),
     );
 

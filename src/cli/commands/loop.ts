@@ -11,6 +11,7 @@ import {
   withWriterFlags,
 } from "../options.js";
 import { withProgress } from "../progress.js";
+import { noticeVerdict } from "../render/field.js";
 import { noticeSkipped, noticeUnknownRecords } from "../render/harvest.js";
 import { renderLoop, renderLoopSteps } from "../render/loop.js";
 import { renderNoSessions } from "../render/summary.js";
@@ -53,6 +54,7 @@ export function addLoopCommand(program: Command): void {
         );
         noticeSkipped(report.harvest);
         noticeUnknownRecords(report.harvest);
+        if (!flags.dryRun) for (const trial of flywheel.field.news()) noticeVerdict(trial);
         if (flags.apply && mode === "review") notice("--apply has no effect with --mode review.");
         show(flags.json, report, () => {
           if (report.sessions > 0) return [...renderLoop(report), ...renderLoopSteps(report)];

@@ -20,11 +20,22 @@ export function renderFieldPlan({ fix, agents, outcome, ceiling, forecast, weeks
     ...facts([
       ["Advice", oneLine(fix.advice)],
       ["Given to", `a random half of new ${clientsNamed(agents)} sessions ${where}`],
-      ["Judged on", outcome === "recurrence" ? "whether a session meets the failure" : `the calls that a session loses to the failure, up to ${ceiling}`],
-      ["History", `${affected} of ${count(sessions, "session")} met it; lately ${rounded(sessionsPerWeek)} sessions a week`],
+      [
+        "Judged on",
+        outcome === "recurrence"
+          ? "whether a session meets the failure"
+          : `the calls that a session loses to the failure, up to ${ceiling}`,
+      ],
+      [
+        "History",
+        `${affected} of ${count(sessions, "session")} met it; lately ${rounded(sessionsPerWeek)} sessions a week`,
+      ],
       ["Forecast", `${describeWait(ifItWorks)} if it prevents nine failures in ten`],
       ["", `${describeWait(ifItHalves)} if it prevents half`],
-      ["Deadline", `in ${count(weeks, "week")}${isOutOfReach ? yellow(", which is likely to come before a verdict") : ""}`],
+      [
+        "Deadline",
+        `in ${count(weeks, "week")}${isOutOfReach ? yellow(", which is likely to come before a verdict") : ""}`,
+      ],
       ["Approval", approvals.length === 0 ? null : oneLine(approvals.join(" "))],
     ]),
   ];
@@ -43,26 +54,41 @@ export function renderStarted({ id, deadline }: FieldTrial): string[] {
 
 export function renderFieldTrials(trials: readonly FieldTrial[]): string[] {
   if (trials.length === 0)
-    return ["No field trial has been started.", ...nextSteps([["field start FIX", "try a note or a guard on half of your sessions"]])];
+    return [
+      "No field trial has been started.",
+      ...nextSteps([["field start FIX", "try a note or a guard on half of your sessions"]]),
+    ];
   return trials.flatMap((trial, index) => [...(index > 0 ? [""] : []), ...renderFieldTrial(trial)]);
 }
 
 /** Says on standard error that a trial has ended by itself. */
 export function noticeVerdict(trial: FieldTrial): void {
   const { id, kind, fix, verdict, savedPerSession, notices } = trial;
-  const saved = verdict === "helped" && savedPerSession ? ` It saves ${describeSaving(savedPerSession)} a session.` : "";
+  const saved =
+    verdict === "helped" && savedPerSession ? ` It saves ${describeSaving(savedPerSession)} a session.` : "";
   const result = `${describeArms(trial)} The gain is ${describeGain(trial)}.${saved}`;
-  notice([`The field trial of ${kind} ${fix} has ended: ${verdict}.`, result, ...notices, `See \`flywheel field status ${id}\`.`].join(" "));
+  notice(
+    [
+      `The field trial of ${kind} ${fix} has ended: ${verdict}.`,
+      result,
+      ...notices,
+      `See \`flywheel field status ${id}\`.`,
+    ].join(" "),
+  );
 }
 
 export function noticeUnhooked(agents: readonly string[]): void {
-  if (agents.length > 0) notice(`No ${clientsNamed(agents)} session is enrolled until you run \`flywheel hook install\`.`);
+  if (agents.length > 0)
+    notice(`No ${clientsNamed(agents)} session is enrolled until you run \`flywheel hook install\`.`);
 }
 
 function renderFieldTrial(trial: FieldTrial): string[] {
   const { id, kind, fix, state, verdict, control, treated, waiting, absent, savedPerSession: saved, forecast } = trial;
   const paint = verdict === "helped" ? green : verdict === "harmed" ? red : yellow;
-  const standing = state === "running" ? `running since ${day(trial.startedAt)}` : `${paint(verdict)}, ${ENDINGS[state]} on ${day(trial.endedAt ?? 0)}`;
+  const standing =
+    state === "running"
+      ? `running since ${day(trial.startedAt)}`
+      : `${paint(verdict)}, ${ENDINGS[state]} on ${day(trial.endedAt ?? 0)}`;
   const uncounted = [
     ...(waiting > 0 ? [`${waiting} ${state === "running" ? "waiting for a session to end" : "unfinished"}`] : []),
     ...(absent > 0 ? [`${absent} with no transcript`] : []),
@@ -94,7 +120,8 @@ function describeArm({ sessions, affected, detour }: FieldArm): string {
 }
 
 function describeGain({ outcome, delta, interval: [low, high], alpha }: FieldTrial): string {
-  const figure = (amount: number): string => (outcome === "recurrence" ? String(Math.round(100 * amount)) : rounded(amount));
+  const figure = (amount: number): string =>
+    outcome === "recurrence" ? String(Math.round(100 * amount)) : rounded(amount);
   const unit = outcome === "recurrence" ? "percentage points" : "calls a session";
   return `${figure(delta)} ${unit} (${rounded(100 * (1 - alpha))}% interval: ${figure(low)} to ${figure(high)})`;
 }
