@@ -17,6 +17,8 @@ const HOUR_MS = 3_600_000;
 
 /** A project with a recurring failure and a fix for it. The hook is called in this process. */
 async function setUp({ kind = "note", applied = false, mistake = SCRIPT_MISTAKE } = {}) {
+  const clock = vi.spyOn(Date, "now");
+  onTestFinished(() => clock.mockRestore());
   const world = createWorld();
   world.write("CLAUDE.md", OWN_TEXT);
   for (let index = 0; index < 6; index++) world.claude(index % 2 === 0 ? mistake : CLEAN);
@@ -59,10 +61,8 @@ async function setUp({ kind = "note", applied = false, mistake = SCRIPT_MISTAKE 
   return { world, flywheel, fix, start, fire, begin, beginIn, isStopped, work };
 }
 
-function hoursLater(hours) {
-  vi.setSystemTime(Date.now() + hours * HOUR_MS);
-  onTestFinished(() => vi.useRealTimers());
-}
+const setClock = (time) => Date.now.mockReturnValue(time);
+const hoursLater = (hours) => setClock(Date.now() + hours * HOUR_MS);
 
 const counted = ({ control, treated }) => control.sessions + treated.sessions;
 
@@ -163,7 +163,7 @@ describe("counting", () => {
     world.claude(CLEAN, { session: "killed" });
     const busy = world.claude(CLEAN, { session: "busy" });
     hoursLater(13);
-    utimesSync(busy, new Date(), new Date());
+    utimesSync(busy, Date.now() / 1000, Date.now() / 1000);
     await flywheel.harvest();
     const [trial] = flywheel.field.list();
     expect([trial.absent, counted(trial), trial.waiting]).toEqual([1, 1, 1]);
@@ -297,8 +297,7 @@ describe("starting", () => {
     const { world, flywheel, fix } = await setUp();
     world.repeat(CLEAN, 2, { cwd: "/other" });
     await flywheel.harvest();
-    vi.setSystemTime(Date.parse("2026-03-16T10:00:01Z"));
-    onTestFinished(() => vi.useRealTimers());
+    setClock(Date.parse("2026-03-16T10:00:01Z"));
     const { forecast, weeks, unhooked } = await flywheel.field.plan(fix.id);
     expect(forecast).toMatchObject({ sessions: 6, affected: 3, sessionsPerWeek: 3 });
     expect(forecast.ifItWorks.sessions).toBeGreaterThan(20);

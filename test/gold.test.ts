@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { repositoryNamed, tokenFor } from "../src/gold/hosts.js";
+import { firingOf } from "../src/hook/event.js";
 import { record } from "../src/hook/record.js";
 import { pull, standIn } from "./support/github.js";
 import { fails, ok, prompt, tool } from "./support/transcripts.js";
@@ -113,7 +114,12 @@ describe("linking", () => {
     git("-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "work");
     for (const [index, hook_event_name] of ["UserPromptSubmit", "Stop"].entries()) {
       const settings = { home: flywheel.home, userHome: world.home };
-      record({ hook_event_name, session_id: "s", cwd: world.project }, settings, Date.parse(START) + index * 9000);
+      record(
+        firingOf({ hook_event_name, session_id: "s", cwd: world.project }, "command-cwd", {
+          ...settings,
+          at: Date.parse(START) + index * 9000,
+        }),
+      );
     }
     git("remote", "remove", "r0");
     github.repositories["acme/app"].pulls = [pull(1, "fix", { merged: 6, from: null, sha: git("rev-parse", "HEAD") })];

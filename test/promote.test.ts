@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { pairByTime } from "../src/gold/turns.js";
 import { repositoryAt } from "../src/hook/checkout.js";
+import { firingOf } from "../src/hook/event.js";
 import { record } from "../src/hook/record.js";
 import { claudeRecords, fails, ok, prompt, toJsonl } from "./support/transcripts.js";
 import { createWorld, ROOT, snapshot } from "./support/world.js";
@@ -23,7 +24,13 @@ function setUp() {
   const commit = () => git("commit -q --allow-empty -am work") || git("rev-parse HEAD");
   const eventOf = (name, more) => ({ hook_event_name: name, session_id: "s", cwd: world.project, ...more });
   const see = (seconds, name, more = {}) =>
-    record(eventOf(name, more), { home: flywheel.home, userHome: world.home }, Date.parse(START) + seconds * 1000);
+    record(
+      firingOf(eventOf(name, more), "command-cwd", {
+        home: flywheel.home,
+        userHome: world.home,
+        at: Date.parse(START) + seconds * 1000,
+      }),
+    );
   const harvest = (steps) => world.claude(steps, { session: "s", start: START }) && flywheel.harvest();
   const logs = () => readdirSync(folder).flatMap((name) => (name.endsWith(".jsonl") ? join(folder, name) : []));
   git("checkout -q -b topic");

@@ -28,11 +28,12 @@ export function guarding(
   const script = packagePath("dist", HOOK_SCRIPT);
   const settings = agents.map(({ configFolder, hooks }): TextFile => {
     const path = join("~", relative(stage.home, configFolder(freshMachine(stage, machine))), hooks.file);
-    const hook = `${quoted(process.execPath)} ${quoted(script)} ${HOOK_HOME} ${hooks.seeDirectory ? "command-cwd" : "session-cwd"}`;
+    const hook = `${quoted(process.execPath)} ${quoted(script)} ${HOOK_HOME} ${hooks.argument}`;
     const command = `${hook} 2>> ${HOOK_HOME}/${COMPLAINTS} && : > ${HOOK_HOME}/${RAN}`;
     // The prompt's event shows that the hook works, even in a run with no command. The others would only cost time.
+    const { PreToolUse, UserPromptSubmit } = hooks.events;
     const before = launch.files.find((file) => file.path === path)?.text ?? "";
-    return { path, text: withHooks(before, path, command, ["PreToolUse", "UserPromptSubmit"]) };
+    return { path, text: withHooks(before, path, command, { ...hooks, events: { PreToolUse, UserPromptSubmit } }) };
   });
   return {
     ...launch,
