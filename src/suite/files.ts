@@ -1,5 +1,5 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, posix, resolve, sep } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
 import { sum } from "../model/collections.js";
 import type { TextFile } from "../model/run.js";
 import { readSmallText } from "../system/files.js";
@@ -12,10 +12,6 @@ export function folderOf(task: WrittenTask, written: string): string {
   const folder = resolve(dirname(task.file), fill(task, written));
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw badTask(task, `${folder} is not a folder`);
   return realpathSync(folder);
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
 export function inlineFiles(task: WrittenTask, table: Readonly<Record<string, string>>): TextFile[] {

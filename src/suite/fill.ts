@@ -5,10 +5,11 @@ import { SUITE_LIMITS } from "./suite.js";
 const SLOT = /\{\{(\w+)\}\}/g;
 const USUAL_CHANCE = 0.7;
 
-/** Puts the task's `with` values into a text. A task without any keeps its braces. */
+/** Puts the task's `with` values, and its name as `id`, into a text. A task without any keeps its braces. */
 export function fill(task: WrittenTask, text: string): string {
-  const values = new Map(Object.entries(task.with ?? {}));
-  if (values.size === 0) return text;
+  const given = Object.entries(task.with ?? {});
+  if (given.length === 0) return text;
+  const values = new Map([["id", task.id], ...given]);
   let length = text.length;
   return text.replace(SLOT, (slot, name: string) => {
     const value = values.get(name);
