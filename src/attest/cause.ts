@@ -1,6 +1,7 @@
 import type { Occurrence } from "../model/cluster.js";
 import { distinct } from "../model/collections.js";
 import { type Fix, isInScope } from "../model/fix.js";
+import { type LessonOrigin, lessonOriginOf } from "../model/learning.js";
 import { formatSignature } from "../model/signature.js";
 import { EVERYTHING } from "../store/selection.js";
 import type { Store } from "../store/store.js";
@@ -18,6 +19,8 @@ export interface Cause {
   readonly firstSeen: string | null;
   /** Newest first. */
   readonly failures: readonly Occurrence[];
+  /** Only for a lesson, whose failures are graded runs and not calls. */
+  readonly lesson?: LessonOrigin;
 }
 
 export function causeOf(store: Store, fix: Fix, maxFailures = Number.POSITIVE_INFINITY): Cause {
@@ -28,13 +31,15 @@ export function causeOf(store: Store, fix: Fix, maxFailures = Number.POSITIVE_IN
     .sort((a, b) => b.startedAt - a.startedAt);
   const signature = formatSignature(fix.criterion.signature);
   const oldest = failures.at(-1);
+  const lesson = lessonOriginOf(fix);
   return {
     cluster: clusters[0] ?? fix.cluster,
-    title: failures[0]?.failure.diagnosis.title ?? signature,
+    title: failures[0]?.failure.diagnosis.title ?? lesson?.message ?? signature,
     signature,
     calls: failures.length,
     sessions: distinct(failures.map(({ session }) => session)).length,
     firstSeen: oldest ? new Date(oldest.startedAt).toISOString() : null,
     failures: failures.slice(0, maxFailures),
+    ...(lesson && { lesson }),
   };
 }

@@ -22,17 +22,20 @@ export interface RunFlags extends BackendOptions {
 
 /** The flags of every command that runs an agent. */
 export function withRunFlags(command: Command): Command {
-  return withBackendFlags(
-    command
-      .addOption(new Option("--agent <driver>", "the agent to run (default: fake, a simulation)").choices(DRIVER_NAMES))
-      .option("--agent-command <command>", "a shell command to run as the agent")
-      .option("--agent-model <name>", "the agent's model")
-      .option("--agent-url <url>", "the address of the agent's model, if it is not the vendor's")
-      .option("--price <in,out[,cached]>", "dollars for a million tokens, or 0 for a model of your own", parsePrice)
-      .option("--budget-usd <dollars>", "stop at this cost", parseAmount)
-      .option("--max-runs <count>", "stop after this many agent runs", parseCount)
-      .option("--max-minutes <minutes>", "stop after this long", parseAmount),
-  );
+  command
+    .addOption(new Option("--agent <driver>", "the agent to run (default: fake, a simulation)").choices(DRIVER_NAMES))
+    .option("--agent-command <command>", "a shell command to run as the agent")
+    .option("--agent-model <name>", "the agent's model")
+    .option("--agent-url <url>", "the address of the agent's model, if it is not the vendor's")
+    .option("--price <in,out[,cached]>", "dollars for a million tokens, or 0 for a model of your own", parsePrice);
+  return withBackendFlags(withBudgetFlags(command));
+}
+
+export function withBudgetFlags(command: Command): Command {
+  return command
+    .option("--budget-usd <dollars>", "stop at this cost", parseAmount)
+    .option("--max-runs <count>", "stop after this many agent runs", parseCount)
+    .option("--max-minutes <minutes>", "stop after this long", parseAmount);
 }
 
 export function withBackendFlags(command: Command): Command {

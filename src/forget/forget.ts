@@ -4,6 +4,7 @@ import { keepOut } from "../hook/log.js";
 import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import type { StoredFix } from "../model/fix.js";
+import { isLesson } from "../model/learning.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { eraseFromFieldTrials } from "./field.js";
@@ -91,6 +92,6 @@ function isMadeFromForgotten(store: Store, fix: StoredFix, erasedCalls: Readonly
     [...fix.criterion.witnesses, ...(fix.criterion.checks ?? [])].some(
       ({ call, project }) => erasedCalls.has(call) || forgotten.covers({ project }),
     ) ||
-    !store.calls.hasFailuresIn(fix.cluster)
+    (!isLesson(fix) && !store.calls.hasFailuresIn(fix.cluster))
   );
 }

@@ -124,7 +124,20 @@ export interface LearningReport extends LearningRun {
 /** The cause in the criterion of a lesson's note. The signature's program is the suite, and its subject the message. */
 export const LESSON_CAUSES = { real: "failed-check", simulated: "simulated-check" } as const;
 
-/** Whether the fix was learnt from a suite, and so answers no failure in the user's own sessions. */
-export function isLesson({ criterion }: Pick<Fix, "criterion">): boolean {
-  return Object.values<string>(LESSON_CAUSES).includes(criterion.signature.cause);
+export interface LessonOrigin {
+  readonly suite: string;
+  /** What the failed checks printed. */
+  readonly message: string;
+  readonly simulated: boolean;
+}
+
+/** Null unless the fix was learnt from a suite, and so answers no failure in the user's own sessions. */
+export function lessonOriginOf({ criterion }: Pick<Fix, "criterion">): LessonOrigin | null {
+  const { cause, program, subject } = criterion.signature;
+  const simulated = cause === LESSON_CAUSES.simulated;
+  return simulated || cause === LESSON_CAUSES.real ? { suite: program ?? "", message: subject ?? "", simulated } : null;
+}
+
+export function isLesson(fix: Pick<Fix, "criterion">): boolean {
+  return lessonOriginOf(fix) !== null;
 }

@@ -17,6 +17,7 @@ import type { Attempt, Driver } from "./driver.js";
 import { clientDriver } from "./drivers/client.js";
 import { fakeDriver } from "./drivers/fake.js";
 import { openaiDriver } from "./drivers/openai.js";
+import { leavesTraces, obstacleToRestoring } from "./restorable.js";
 import { overwriteOf, type Stage, type StageSettings, withStage } from "./stage.js";
 import { KEPT_OUTPUT, StageFailure } from "./steps.js";
 
@@ -60,13 +61,11 @@ export async function grade({ command, files }: Check, stage: Stage, timeoutMs: 
 
 /** Takes recorded steps again, each in a layer of its own, to restore the state that they left. */
 async function retrace(calls: readonly RunCall[], stage: Stage, timeoutMs: number): Promise<void> {
-  for (const { kind, tool, input, verbatim, failure } of calls) {
-    if (failure?.stopped || kind === "read" || kind === "search") continue;
-    if (kind !== "shell" || input === null || !verbatim) {
-      const why = kind === "shell" ? "a command that was shortened or held a secret" : `a call of ${tool}`;
-      throw new FlywheelError("bad_input", `This run cannot be restored: it has ${why}.`, "Choose another run.");
-    }
-    const outcome = await stage.step({ command: input, timeoutMs });
+  const obstacle = obstacleToRestoring(calls);
+  if (obstacle)
+    throw new FlywheelError("bad_input", `This run cannot be restored: it has ${obstacle}.`, "Choose another run.");
+  for (const { input } of calls.filter(leavesTraces)) {
+    const outcome = await stage.step({ command: input as string, timeoutMs });
     if (!outcome.ran && !isExcess(outcome.reason)) throw new StageFailure(outcome.reason);
   }
 }

@@ -4,7 +4,7 @@ import type { SearchOptions } from "../../blame/search.js";
 import { type CommonFlags, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderBlame, renderRun, renderRuns } from "../render/runs.js";
-import { labOptionsOf, type RunFlags, withBackendFlags } from "../run-flags.js";
+import { labOptionsOf, type RunFlags, withBackendFlags, withBudgetFlags } from "../run-flags.js";
 import { show } from "../terminal.js";
 
 const RUN_ID = "the run's id, or the start of it";
@@ -32,7 +32,7 @@ export function addRunsCommands(program: Command): void {
     .argument("<episode>", RUN_ID)
     .option("--confidence <share>", "stop when one step is this probable (default: 0.9)", parseConfidence)
     .option("--max-rollouts <count>", "give up after this many continuations (default: 60)", parseCount);
-  withBackendFlags(blame).action((episode: string, flags: CommonFlags & RunFlags & SearchOptions) =>
+  withBackendFlags(withBudgetFlags(blame)).action((episode: string, flags: CommonFlags & RunFlags & SearchOptions) =>
     withFlywheel(flags, async ({ runs }) => {
       const { confidence, maxRollouts } = flags;
       const report = await withProgress((progress) =>

@@ -1,16 +1,18 @@
 import type { Cause } from "../../attest/cause.js";
 import type { Occurrence } from "../../model/cluster.js";
+import type { LessonOrigin } from "../../model/learning.js";
 import { clipEnd, count } from "../../model/text.js";
 import { bold, dim, green, hanging, oneLine, red } from "../terminal.js";
 import { day } from "./figures.js";
 
 /** The problem that a fix answers, with its newest few failures. */
 export function renderCause(
-  { cluster, title, calls, sessions, firstSeen, failures }: Cause,
+  { cluster, title, calls, sessions, firstSeen, failures, lesson }: Cause,
   examples: number,
 ): string[] {
   const [newest] = failures;
   const heading = hanging("", `${bold(oneLine(title))}  ${dim(cluster)}`);
+  if (lesson) return [heading, hanging("  ", describeOrigin(lesson))];
   if (!newest || firstSeen === null) return [heading, "  Its failures are no longer in the store."];
   const [first, last] = [day(firstSeen), day(newest.startedAt)];
   const span = first === last ? `on ${first}` : `${first} to ${last}`;
@@ -19,6 +21,11 @@ export function renderCause(
     hanging("  ", `${count(calls, "failed call")} in ${count(sessions, "session")}, ${span}`),
     ...failures.slice(0, examples).flatMap(renderFailure),
   ];
+}
+
+function describeOrigin({ suite, simulated }: LessonOrigin): string {
+  const origin = `A lesson from failed checks of the suite ${oneLine(suite)}.`;
+  return simulated ? `${origin} The agent was simulated, so its test is no evidence.` : origin;
 }
 
 function renderFailure({ startedAt, agent, session, tool, input, failure, recoveredBy }: Occurrence): string[] {
