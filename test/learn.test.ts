@@ -8,9 +8,9 @@ import { plannedRuns } from "../src/learn/options.js";
 import { Rollouts } from "../src/learn/rollouts.js";
 import { NO_DELIVERY, runIdOf } from "../src/model/run.js";
 import { snapshotsIn } from "../src/run/lab.js";
-import { Store } from "../src/store/store.js";
 import { beliefFrom, credibleRange } from "../src/stats/bisection.js";
 import { seededRandom } from "../src/stats/random.js";
+import { Store } from "../src/store/store.js";
 import { serveAnswers } from "./support/answers.mjs";
 import { createWorld, GREET_MISTAKE } from "./support/world.js";
 
@@ -115,7 +115,10 @@ describe("in the sandbox", () => {
       store.runs.save({ id: runIdOf(planted), job: planted, result, endedAt: 0 });
       return runIdOf(planted);
     };
-    const id = plant(job, [1, 7, 3].map((line) => ({ kind: "shell", input: `echo ${line} >> out`, verbatim: true })));
+    const id = plant(
+      job,
+      [1, 7, 3].map((line) => ({ kind: "shell", input: `echo ${line} >> out`, verbatim: true })),
+    );
 
     expect(await flywheel.runs.blame(id, { maxRuns: 2 })).toMatchObject({ decided: false, limit: "runs", rollouts: 2 });
     const finding = await flywheel.runs.blame(id);
