@@ -9,6 +9,7 @@ import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { eraseFromFieldTrials } from "./field.js";
 import { projectTarget, sessionTarget, type Target } from "./target.js";
+import { eraseOrphanedTrials } from "./trials.js";
 
 export interface ForgetOptions {
   /** A path or a folder's name. It takes in the projects under it, unless it is the home folder or above. */
@@ -47,6 +48,7 @@ export function forget(workspace: Workspace, options: ForgetOptions): ForgetRepo
   keepOut(store.home, target.kind, target.names);
   for (const log of readLogs(store.home)) eraseIfForgotten(store, log);
   eraseFromFieldTrials(store);
+  eraseOrphanedTrials(store);
   store.eraser.scrub();
   return report;
 }

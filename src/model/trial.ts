@@ -1,5 +1,5 @@
-import type { PairsJudgement } from "../stats/pairs.js";
 import type { Detour } from "./call.js";
+import type { TrialVerdict } from "./evidence.js";
 import type { FixKind } from "./fix.js";
 import type { AgentChoice } from "./run.js";
 
@@ -29,6 +29,8 @@ export interface TrialTask {
   readonly resumed: boolean;
   /** The fix was made without sight of it. */
   readonly heldOut: boolean;
+  /** The hash of the files that it starts from, once they have been made. */
+  readonly workspace?: string;
 }
 
 export interface LeftOut {
@@ -61,7 +63,7 @@ export interface TrialPair {
 export type TrialStop = "decided" | "plan" | "undelivered" | "job_not_done" | "runs" | "time" | "dollars" | "interrupt";
 
 /** One fix on one agent. Running it again adds pairs to it, and never starts it afresh. */
-export interface Trial extends PairsJudgement {
+export interface Trial {
   readonly id: string;
   readonly cluster: string;
   /** Null for an A/A run. */
@@ -78,7 +80,13 @@ export interface Trial extends PairsJudgement {
   readonly attempt: number | null;
   /** The chance that its interval is ever wrong. It is smaller for each further attempt. */
   readonly alpha: number;
-  /** Those that were run. */
+  /** These five are what `judgePairs` makes of its pairs. */
+  readonly verdict: TrialVerdict;
+  readonly delta: number;
+  readonly interval: readonly [low: number, high: number];
+  readonly powered: boolean;
+  readonly overfit: boolean;
+  /** Those that were made ready to run. */
   readonly tasks: readonly TrialTask[];
   /** In the order planned. */
   readonly pairs: readonly TrialPair[];

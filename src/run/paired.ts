@@ -16,9 +16,16 @@ export interface RunPair extends Pair {
   readonly runs: { readonly control: CompletedRun; readonly treated: CompletedRun };
 }
 
-export interface PairedTest extends JudgeOptions {
-  /** Null for a run that says nothing, which leaves its pair out. */
-  passes(run: CompletedRun): boolean | null;
+/** Scores each run by itself, or the two of a pair together. Null leaves the pair out. */
+type Scoring =
+  | { passes(run: CompletedRun): boolean | null }
+  | { score(runs: RunPair["runs"]): Pick<Pair, "control" | "treated"> | null };
+
+export type PairedTest = Scoring & TestOptions;
+
+interface TestOptions extends JudgeOptions {
+  /** Pairs that were run before. They count in the judgement, and are not among the outcome's pairs. */
+  readonly earlier?: readonly Pair[];
   /** By default, at any verdict but `inconclusive`. */
   stopWhen?(judgement: PairsJudgement, pairs: readonly RunPair[]): boolean;
 }
@@ -37,26 +44,28 @@ export function isCompleted(run: Run): run is CompletedRun {
 
 /** The one sequential test: runs each pair's arms in random order, looks after every pair, and stops once decided. */
 export async function testPairs(lab: Lab, plan: Iterable<PlannedPair>, test: PairedTest): Promise<PairedOutcome> {
-  const { passes, stopWhen = ({ verdict }) => verdict !== "inconclusive", ...options } = test;
+  const { earlier = [], stopWhen = ({ verdict }) => verdict !== "inconclusive" } = test;
   const pairs: RunPair[] = [];
-  let [judgement, leftOut] = [judgePairs(pairs, options), 0];
+  let [judgement, leftOut] = [judgePairs(earlier, test), 0];
   for await (const { control, treated, heldOut } of runPairs(lab, plan)) {
-    const pair = isCompleted(control) && isCompleted(treated) ? scored(control, treated, passes) : null;
+    const pair = isCompleted(control) && isCompleted(treated) ? scored({ control, treated }, test) : null;
     if (!pair) {
       leftOut++;
       continue;
     }
     pairs.push({ ...pair, heldOut });
-    judgement = judgePairs(pairs, options);
+    judgement = judgePairs([...earlier, ...pairs], test);
     if (stopWhen(judgement, pairs)) break;
   }
   return { judgement, pairs, leftOut };
 }
 
-function scored(control: CompletedRun, treated: CompletedRun, passes: PairedTest["passes"]): RunPair | null {
-  const [without, withFix] = [passes(control), passes(treated)];
-  if (without === null || withFix === null) return null;
-  return { task: control.job.task.id, control: without, treated: withFix, runs: { control, treated } };
+function scored(runs: RunPair["runs"], scoring: Scoring): RunPair | null {
+  const { control = null, treated = null } =
+    "passes" in scoring
+      ? { control: scoring.passes(runs.control), treated: scoring.passes(runs.treated) }
+      : (scoring.score(runs) ?? {});
+  return control === null || treated === null ? null : { task: runs.control.job.task.id, control, treated, runs };
 }
 
 async function* runPairs(

@@ -1,3 +1,4 @@
+import type { Tokens } from "../model/episode.js";
 import { resolveId } from "../model/ids.js";
 import type { Trial } from "../model/trial.js";
 import { redact } from "../redact/redact.js";
@@ -31,13 +32,30 @@ export class StoredTrials {
     return this.where(`?1 IS NULL OR ${LEADS_TO} = ${currentCluster("?1")}`, cluster);
   }
 
+  /** What the replies of these episodes used, model by model. */
+  recordedUsage(episodes: readonly string[]): (Tokens & { model: string | null })[] {
+    return this.db.all(
+      `SELECT model, sum(input_tokens) AS input, sum(cached_tokens) AS cached, sum(output_tokens) AS output
+       FROM replies WHERE episode IN (SELECT value FROM json_each(?)) GROUP BY model`,
+      JSON.stringify(episodes),
+    );
+  }
+
+  /** Those that were made from an episode, a fix or a cluster that has been erased. */
+  orphans(): Trial[] {
+    return this.where(`cluster NOT IN (SELECT id FROM clusters)
+      OR (content ->> 'fix' NOTNULL AND content ->> 'fix' NOT IN (SELECT id FROM fixes))
+      OR EXISTS (SELECT 1 FROM json_each(trials.content, '$.tasks') task
+        WHERE task.value ->> 'episode' NOTNULL AND task.value ->> 'episode' NOT IN (SELECT id FROM episodes))`);
+  }
+
   erase(ids: readonly string[]): void {
     this.db.run("DELETE FROM trials WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
   }
 
-  private where(condition: string, parameter: string | null): Trial[] {
+  private where(condition: string, ...parameters: (string | null)[]): Trial[] {
     const sql = `SELECT json_set(content, '$.cluster', ${LEADS_TO}) AS content FROM trials
       WHERE ${condition} ORDER BY seq DESC`;
-    return this.db.all<{ content: string }>(sql, parameter).map(({ content }) => JSON.parse(content));
+    return this.db.all<{ content: string }>(sql, ...parameters).map(({ content }) => JSON.parse(content));
   }
 }

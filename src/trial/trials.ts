@@ -1,5 +1,8 @@
 import type { Trial } from "../model/trial.js";
 import type { Workspace } from "../store/workspace.js";
+import type { TrialOptions } from "./options.js";
+import type { TrialPlan } from "./plan.js";
+import type { RunTrialOptions, TrialReport } from "./run.js";
 
 /** Runs an agent on the same tasks with and without a fix. */
 export class Trials {
@@ -9,8 +12,24 @@ export class Trials {
     this.#workspace = workspace;
   }
 
+  /** The tasks, and how many runs and dollars a verdict is likely to take. It runs nothing. */
+  async plan(options: TrialOptions): Promise<TrialPlan> {
+    const { planTrial } = await import("./run.js");
+    return planTrial(this.#workspace(), options);
+  }
+
+  /** Begins a trial, or goes on with it. For a real agent it throws `needs_approval` unless a person has `approved`. */
+  async run(options: RunTrialOptions): Promise<TrialReport> {
+    const { runTrial } = await import("./run.js");
+    return runTrial(this.#workspace(), options);
+  }
+
   /** Newest first. */
   list(): Trial[] {
     return this.#workspace().store.trials.list();
+  }
+
+  find(id: string): Trial {
+    return this.#workspace().store.trials.named(id);
   }
 }

@@ -2,6 +2,7 @@ import type { Plan } from "../../apply/plan.js";
 import type { LoopReport } from "../../loop/loop.js";
 import type { LoopStep } from "../../loop/step.js";
 import { groupBy } from "../../model/collections.js";
+import { latestEffect, latestProof } from "../../model/evidence.js";
 import { count } from "../../model/text.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
 import { describeEvidence, describeGate, isContradicted } from "./fix.js";
@@ -48,7 +49,7 @@ function renderStep({ cluster, result, reason, plan }: LoopStep, dryRun: boolean
   const paint = result === "applied" ? green : result === "queued" ? yellow : red;
   const title = hanging("", `${bold(oneLine(cluster.title))}  ${dim(cluster.id)}`);
   if (!plan) return [title, ...facts([[result === "error" ? "error" : "writer", reason && oneLine(reason)]])];
-  const evidence = plan.evidence.at(-1);
+  const [evidence, effect] = [latestProof(plan.evidence), latestEffect(plan.evidence)];
   const { author } = plan.fix;
   return [
     title,
@@ -58,6 +59,7 @@ function renderStep({ cluster, result, reason, plan }: LoopStep, dryRun: boolean
       placeOf(plan),
       ["why", reason && oneLine(reason)],
       ["evidence", evidence ? describeEvidence(evidence) : null],
+      ["effect", effect ? describeEvidence(effect) : null],
       ["gate", result === "queued" && plan.fix.state === "applied" ? null : describeGate(plan.gate)],
       ["result", dryRun ? null : `${paint(result)} ${plan.fix.id}`],
     ]),

@@ -1,0 +1,103 @@
+import { groupBy } from "../model/collections.js";
+import { FlywheelError } from "../model/errors.js";
+import { contentId } from "../model/hash.js";
+import { isSimulated } from "../model/run.js";
+import { count } from "../model/text.js";
+import type { LeftOut, Trial, TrialTask } from "../model/trial.js";
+import { judgePairs } from "../stats/pairs.js";
+import type { Workspace } from "../store/workspace.js";
+import { episodeTasks } from "./episode-tasks.js";
+import { type Forecast, forecastOf } from "./forecast.js";
+import { alphaFor, nextAttempt } from "./judge.js";
+import type { Settings } from "./options.js";
+import { type Subject, subjectOf } from "./subject.js";
+import { suiteTasks } from "./suite-tasks.js";
+import type { Candidate } from "./task.js";
+
+/** What a trial would do, and what it would cost. */
+export interface TrialPlan {
+  /** As it stands. It has pairs if it was begun before. */
+  readonly trial: Trial;
+  /** The cluster's title, and the fix's advice. */
+  readonly title: string;
+  readonly advice: string | null;
+  readonly tasks: readonly TrialTask[];
+  readonly leftOut: readonly LeftOut[];
+  readonly limits: { readonly runs: number; readonly usd: number | null; readonly timeoutMs: number };
+  /** Null if the trial has nothing left to run. */
+  readonly forecast: Forecast | null;
+  readonly notices: readonly string[];
+}
+
+export interface Design {
+  readonly plan: TrialPlan;
+  readonly subject: Subject;
+  readonly candidates: readonly Candidate[];
+}
+
+/** Starts no agent, and stores no fix and no trial. */
+export async function designTrial(workspace: Workspace, settings: Settings): Promise<Design> {
+  const { store } = workspace;
+  const subject = subjectOf(workspace, settings);
+  const { suite, candidates, leftOut } =
+    settings.suite === undefined
+      ? { suite: null, ...(await episodeTasks(workspace, subject, settings)) }
+      : await suiteTasks(workspace, subject, settings);
+  if (candidates.length === 0) throw noTasks(subject.cluster, leftOut);
+
+  const trial = trialOf(workspace, subject, settings, suite);
+  const tasks = candidates.map(({ about }) => about);
+  const plan = {
+    trial,
+    title: store.clusters.titleOf(subject.cluster),
+    advice: trial.fix === null ? null : (subject.fix?.advice ?? null),
+    tasks,
+    leftOut,
+    limits: { runs: settings.maxRuns, usd: settings.budgetUsd ?? null, timeoutMs: settings.timeoutMs },
+    forecast: isSettled(trial, tasks, settings) ? null : forecastOf(store, trial, tasks, settings),
+    notices: noticesOn(subject, settings),
+  };
+  return { plan, subject, candidates };
+}
+
+/** Whether it has its answer. */
+export function isSettled(trial: Trial, tasks: readonly Pick<TrialTask, "id">[], { allTasks }: Settings): boolean {
+  if (trial.verdict === "inconclusive" && !trial.overfit) return false;
+  const tried = new Set(trial.pairs.map(({ task }) => task));
+  return !allTasks || tasks.every(({ id }) => tried.has(id));
+}
+
+export function noTasks(cluster: string, leftOut: readonly LeftOut[]): FlywheelError {
+  const reasons = [...groupBy(leftOut, ({ reason }) => reason)].map(
+    ([why, all]) => `${count(all.length, "task")}: ${why}`,
+  );
+  const message = `No task can be run for ${cluster}. Left out were ${reasons.join("; ")}.`;
+  return new FlywheelError("not_found", message, "Give tasks with --suite, or use `flywheel field start`.");
+}
+
+/** The id leaves out the tasks and the limits: a fix gets one test on an agent, which later runs only add to. */
+function trialOf({ store, now }: Workspace, subject: Subject, { agent }: Settings, suite: string | null): Trial {
+  const { cluster, treatment } = subject;
+  const fix = treatment === "nothing" ? null : subject.fix;
+  const { price: _price, ...identity } = agent;
+  const id = contentId("tr", [fix?.id ?? cluster, treatment, identity, suite]);
+  const known = store.trials.find(id);
+  if (known?.pairs.length) return known;
+
+  const simulated = isSimulated(agent);
+  const attempt = known?.attempt ?? (simulated || treatment !== "fix" ? null : nextAttempt(store.trials.list(cluster)));
+  const at = new Date(now()).toISOString();
+  return {
+    ...{ id, cluster, fix: fix?.id ?? null, kind: fix?.kind ?? null, treatment, agent, simulated, suite },
+    measure: subject.fix?.kind === "guard" ? "detour" : "pass",
+    ...judgePairs([]),
+    ...{ attempt, alpha: alphaFor(attempt), tasks: known?.tasks ?? [], pairs: [], voidPairs: known?.voidPairs ?? 0 },
+    ...{ stop: null, startedAt: known?.startedAt ?? at, updatedAt: at },
+  };
+}
+
+function noticesOn({ whyNoFix, fix }: Subject, { treatment }: Settings): string[] {
+  if (treatment === "nothing") return [];
+  if (whyNoFix !== null) return [`${whyNoFix} So both arms are alike.`];
+  return fix?.source === "placeholder" ? [`${fix.id} is a placeholder, which fixes nothing.`] : [];
+}
