@@ -1,0 +1,66 @@
+// Field trials, judged after every session.
+import { fileURLToPath } from "node:url";
+import { buildSync } from "esbuild";
+import { isNoFinding, percent, printRow, simulate } from "./rows.mjs";
+
+const MAX_SESSIONS = 300;
+const CEILING = 5;
+
+// The test is no part of the public library.
+const entryPoints = [fileURLToPath(new URL("../../src/stats/sessions.ts", import.meta.url))];
+const [{ text }] = buildSync({ entryPoints, bundle: true, format: "esm", write: false }).outputFiles;
+const { SessionTest } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
+
+/** A scenario gives, for each session and arm, the losses that it is equally likely to have and the chance of any. */
+const recurrence = (control, treated, sway = () => 0) => ({
+  name: `${percent(control, 0)} → ${percent(treated, 0)}`,
+  armsAt: (index) =>
+    [control, treated].map((rate) => ({ chance: rate + sway(index) * Math.min(rate, 1 - rate), losses: [1] })),
+});
+const detour = (name, control, treated) => ({
+  name,
+  armsAt: () => [control, treated].map((calls) => ({ chance: 0.5, losses: calls.map((each) => each / CEILING) })),
+});
+const inSpells = (index) => (index % 20 < 10 ? 1 : -1);
+const meanOf = ({ chance, losses }) => (chance * losses.reduce((a, b) => a + b)) / losses.length;
+
+function experiment({ armsAt }, random) {
+  const test = new SessionTest(0.05);
+  // As in the product: a third of what the failure costs without the fix.
+  const smallestEffect = (meanOf(armsAt(0)[0]) + meanOf(armsAt(10)[0])) / 2 / 3;
+  let [effects, covered, first] = [0, true, null];
+  for (let sessions = 1; sessions <= MAX_SESSIONS; sessions++) {
+    const [control, treated] = armsAt(sessions - 1);
+    const [arm, { chance, losses }] = random() < 0.5 ? ["control", control] : ["treated", treated];
+    test.add(arm, random() < chance ? losses[Math.floor(random() * losses.length)] : 0);
+    effects += meanOf(control) - meanOf(treated);
+    const { verdict, interval } = test.judge(smallestEffect);
+    covered &&= interval[0] <= effects / sessions && effects / sessions <= interval[1];
+    if (verdict !== "inconclusive") first ??= { verdict, cost: sessions };
+  }
+  return { verdict: "inconclusive", cost: Number.POSITIVE_INFINITY, ...first, covered };
+}
+
+const isQuick = ({ cost, helped }) => cost <= 45 && helped >= 0.9;
+const isNotHarm = ({ harmed }) => harmed <= 0.05;
+const ROWS = [
+  [recurrence(0.5, 0.5), "note, steady", isNoFinding],
+  [recurrence(0.5, 0.5, inSpells), "note, in spells", isNoFinding],
+  [recurrence(0.1, 0.1), "note, steady", isNoFinding],
+  [recurrence(0.9, 0.9), "note, steady", isNoFinding],
+  [recurrence(0.5, 0.05), "note, steady", isQuick],
+  [recurrence(0.5, 0.05, inSpells), "note, in spells", isQuick],
+  [recurrence(0.5, 0.25), "note, steady", isNotHarm],
+  [recurrence(0.15, 0.015), "note, steady", isNotHarm],
+  [detour("1–5 → 1–5 calls", [1, 2, 3, 4, 5], [1, 2, 3, 4, 5]), "guard", isNoFinding],
+  [detour("1–5 → 1 call", [1, 2, 3, 4, 5], [1]), "guard", isNotHarm],
+];
+
+export function printFieldRows(experiments) {
+  console.log("| Outcome | Fix | `helped` | `harmed` | `no_effect` | Median sessions | Covered | Target |");
+  console.log("| --- | --- | ---: | ---: | ---: | ---: | ---: | --- |");
+  for (const [index, [scenario, kind, meetsTarget]] of ROWS.entries()) {
+    const row = simulate(experiments, 20_260_401 + index, (random) => experiment(scenario, random));
+    printRow([scenario.name, kind], row, MAX_SESSIONS, meetsTarget);
+  }
+}
