@@ -26,6 +26,8 @@ export interface HeadlessClient {
   readonly vendor: "anthropic" | "openai" | "google";
   readonly npmPackage: string;
   start(session: Session): Start;
+  /** What a transcript says that its session has cost so far, in dollars. Null if it does not say, or only guesses. */
+  costIn?(transcript: string): number | null;
 }
 
 /** Flywheel's own files in the agent's home. */

@@ -4,7 +4,10 @@ import { join } from "node:path";
 import { messageOf, systemCodeOf } from "../model/errors.js";
 import { withScratchFolder } from "../system/scratch.js";
 import { Clones } from "./clones.js";
-import { sandboxEnvironment, secretPaths, toolchainPaths } from "./exposure.js";
+import { withBridge } from "./bridge.js";
+import { stackOf } from "./layer.js";
+import { isWithin } from "../model/paths.js";
+import { outermost, sandboxEnvironment, secretPaths, toolchainPaths } from "./exposure.js";
 import { launch } from "./process.js";
 import {
   type Layer,
@@ -59,12 +62,11 @@ export class SandboxRuntime implements Sandbox {
 
   run(job: SandboxJob): Promise<SandboxOutcome> {
     return withScratchFolder(async (scratch) => {
-      if (!job.writable && !job.base && !job.files?.length) {
+      if (!job.writable && !job.base && !job.files?.length && !job.endpoint) {
         const inPlace = await this.launch(job, scratch, null, []);
         if (!inPlace.ran || !WRITE_DENIED.test(inPlace.output)) return inPlace;
       }
-      // What was installed may hold its own path, so a job on a layer runs where the set-up command did.
-      const clones = new Clones(liveFolder(job.base?.folder ?? join(scratch, "clones")), job.roots, this.settings);
+      const clones = new Clones(liveFolder(job, join(scratch, "clones")), job.roots, this.settings);
       try {
         return await this.inClones(job, scratch, clones, []);
       } finally {
@@ -75,9 +77,9 @@ export class SandboxRuntime implements Sandbox {
 
   async setUp(job: SetupJob): Promise<{ outcome: SandboxOutcome; layer: Layer }> {
     const folder = join(job.keepIn, "clones");
-    const clones = new Clones(liveFolder(folder), job.roots, this.settings);
+    const clones = new Clones(liveFolder(job, folder), job.roots, this.settings);
     const outcome = await this.inClones(job, job.keepIn, clones, job.network ? hostsFor(job.command) : []);
-    return { outcome, layer: clones.moveTo(folder) };
+    return { outcome, layer: clones.moveTo(folder, job.base) };
   }
 
   private async inClones(job: SandboxJob, scratch: string, clones: Clones, hosts: string[]): Promise<SandboxOutcome> {
@@ -86,22 +88,22 @@ export class SandboxRuntime implements Sandbox {
     } catch (error) {
       return { ran: false, reason: `the project could not be cloned (${messageOf(error).trim()})` };
     }
-    const files = job.files?.map(({ path, bytes }) => ({ path: clones.relocate(path), bytes }));
-    const moved = { ...job, files, command: clones.relocate(job.command), directory: clones.relocate(job.directory) };
-    const outcome = await this.launch(moved, scratch, clones, hosts);
+    const outcome = await withBridge(job, () => this.launch(movedTo(clones, job), scratch, clones, hosts));
     return outcome.ran ? { ...outcome, output: clones.restore(outcome.output) } : outcome;
   }
 
   private launch(job: SandboxJob, scratch: string, clones: Clones | null, hosts: string[]): Promise<SandboxOutcome> {
     const { machine, hidden } = this.settings;
-    const toolchains = toolchainPaths(machine);
+    if (job.shown?.length) return Promise.resolve({ ran: false, reason: "this sandbox cannot show a folder at another path" });
+    const toolchains = outermost([...toolchainPaths(machine), ...(job.tools ?? [])]);
     const [temp, inbox, rules] = [join(scratch, "tmp"), join(scratch, "inbox"), join(scratch, "rules.json")];
     const writable = clones ? [temp, clones.folder] : [temp];
     mkdirSync(temp, { recursive: true });
     writeFileSync(
       rules,
       JSON.stringify({
-        network: { allowedDomains: hosts, deniedDomains: [] },
+        // A proxy's port is the one place that the runtime lets a command connect to.
+        network: { allowedDomains: hosts, deniedDomains: [], httpProxyPort: job.endpoint?.port },
         filesystem: {
           denyRead: [machine.userHome, ...hidden, ...secretPaths(job.roots, toolchains, this.settings)],
           // The runtime starts helpers of its own from inside the sandbox.
@@ -112,9 +114,10 @@ export class SandboxRuntime implements Sandbox {
       }),
     );
     // Only the job gets these: the runtime itself, which is not confined, must not find its helpers in a clone.
-    const inClones = clones ? ["/usr/bin/env", ...clones.variables()] : [];
+    const own = Object.entries(job.env ?? {}).map(([name, value]) => `${name}=${value}`);
+    const variables = ["/usr/bin/env", ...(clones?.variables() ?? []), ...own];
     return launch(job, this.settings, {
-      wrap: (inner) => [process.execPath, this.script, "--settings", rules, "--", ...inClones, ...inner],
+      wrap: (inner) => [process.execPath, this.script, "--settings", rules, "--", ...variables, ...inner],
       env: { ...sandboxEnvironment(machine), CLAUDE_CODE_TMPDIR: temp },
       cwd: job.directory,
       inbox,
@@ -122,8 +125,21 @@ export class SandboxRuntime implements Sandbox {
   }
 }
 
-function liveFolder(kept: string): string {
-  return `${kept}-live`;
+function movedTo(clones: Clones, job: SandboxJob): SandboxJob {
+  const unmoved = job.tools?.filter((tool) => !job.roots.some((root) => isWithin(root, tool)));
+  const move = (text: string): string => clones.relocate(text, unmoved);
+  return {
+    ...job,
+    command: move(job.command),
+    directory: clones.relocate(job.directory),
+    files: job.files?.map((file) => ({ ...file, path: clones.relocate(file.path) })),
+    env: Object.fromEntries(Object.entries(job.env ?? {}).map(([name, value]) => [name, move(value)])),
+  };
+}
+
+/** What was installed may hold its own path, so every job on a layer runs where the first of its stack did. */
+function liveFolder({ base }: SandboxJob, own: string): string {
+  return `${stackOf(base)[0]?.folder ?? own}-live`;
 }
 
 function hostsFor(command: string): string[] {

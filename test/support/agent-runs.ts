@@ -20,7 +20,7 @@ export async function scriptedModel(script) {
 export function runAgent({ agent, task, delivery, limits, files = [], ...job }, { world = createWorld(), env } = {}) {
   const machine = { env: { ...world.env, ...trialEnv(world), ...env }, userHome: world.home, platform: "linux" };
   const hidden = privatePaths(world.env.FLYWHEEL_HOME, machine);
-  const sandbox = new Bubblewrap(findProgram("bwrap", machine), { machine, hidden });
+  const sandbox = new Bubblewrap(findProgram("bwrap", world), { machine, hidden });
   const snapshots = new Snapshots(join(world.env.FLYWHEEL_HOME, "snapshots"));
   const whole = {
     ...{ experiment: "test", arm: "treated", repeat: 0, agent, ...job },

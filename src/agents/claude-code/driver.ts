@@ -1,3 +1,4 @@
+import { asNumber, parseObject } from "../../model/json.js";
 import { type HeadlessClient, OWN_FOLDER, type Session, type Start } from "../headless.js";
 import { claudeCode } from "./index.js";
 
@@ -34,9 +35,15 @@ function start({ address, key, isSubscription, model, history }: Session): Start
   };
 }
 
+function costIn(transcript: string): number | null {
+  const state = parseObject(transcript.match(/^\{"type":"cost-state".*/gm)?.at(-1) ?? "");
+  return state?.hasUnknownModelCost === false ? asNumber(state.totalCostUSD) : null;
+}
+
 export const headlessClaudeCode: HeadlessClient = {
   agent: claudeCode,
   vendor: "anthropic",
   npmPackage: "@anthropic-ai/claude-code",
   start,
+  costIn,
 };

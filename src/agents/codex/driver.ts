@@ -5,6 +5,9 @@ import { codex } from "./index.js";
 
 const KEY_VARIABLE = "FLYWHEEL_GATEWAY_KEY";
 
+/** A resumed session keeps to the provider that it recorded, whatever the settings say. */
+const PROVIDER = /([{,]\s*"model_provider(?:_id)?":\s*)"[^"\\]*"/g;
+
 const SETTINGS = [
   'model_provider="flywheel"',
   'web_search="disabled"',
@@ -25,7 +28,7 @@ const FLAGS = [
   "--skip-git-repo-check",
 ];
 
-/** Settings are flags, which outrank the project's own and those that a resumed session recorded. */
+/** Settings are flags, which outrank the project's own and the user's. */
 export function asFlags(settings: readonly string[]): string[] {
   return settings.flatMap((setting) => ["-c", setting]);
 }
@@ -51,7 +54,7 @@ function rolloutOf(history: string): TextFile & { readonly id: string } {
   const header = parseObject(history.split("\n", 1)[0] ?? "");
   const named = asString(asObject(header?.payload ?? header).id) ?? "";
   const id = /^[\da-f][\da-f-]{35}$/.test(named) ? named : "00000000-0000-0000-0000-000000000000";
-  return { id, path: `~/.codex/sessions/2025/01/01/rollout-2025-01-01T00-00-00-${id}.jsonl`, text: history };
+  return { id, path: `~/.codex/sessions/2025/01/01/rollout-2025-01-01T00-00-00-${id}.jsonl`, text: history.replace(PROVIDER, '$1"flywheel"') };
 }
 
 export const headlessCodex: HeadlessClient = { agent: codex, vendor: "openai", npmPackage: "@openai/codex", start };

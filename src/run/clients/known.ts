@@ -33,6 +33,7 @@ export function clientLauncher(client: HeadlessClient, { job, stage, machine }: 
     hooked: HOOKED_AGENTS.filter((agent) => agent === client.agent),
     transcriptPaths: client.agent.transcriptPaths(freshMachine(stage, machine)),
     mustLeaveTranscript: true,
+    costIn: client.costIn,
     launch(session) {
       const { words, env, files } = client.start(session);
       const command = [program, ...words.map((word) => inHome(stage, word))].map(quoted).join(" ");

@@ -1,5 +1,5 @@
 import type { HookedAgent } from "../../agents/agent.js";
-import type { Session } from "../../agents/headless.js";
+import type { HeadlessClient, Session } from "../../agents/headless.js";
 import type { TextFile } from "../../model/run.js";
 import type { Vendor } from "../gateway/apis.js";
 
@@ -14,6 +14,7 @@ export interface Launcher {
   /** Where it leaves its transcripts, as it sees them. */
   readonly transcriptPaths: readonly string[];
   readonly mustLeaveTranscript: boolean;
+  readonly costIn?: HeadlessClient["costIn"];
   launch(session: Session): Launch;
 }
 

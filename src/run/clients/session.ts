@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { isWithin } from "../../model/paths.js";
@@ -17,6 +17,8 @@ import type { Launcher } from "./launch.js";
 import { PROMPT_FILE, promptOf } from "./prompt.js";
 import { callsIn } from "./transcript.js";
 
+const MAX_TRANSCRIPT_BYTES = 256 * 2 ** 20;
+
 /** Lets an agent work on the stage behind a gateway of its own, and reads what it did. */
 export function runAgent(launcher: Launcher, context: DriverContext): Promise<Attempt> {
   const { job, stage, machine } = context;
@@ -26,23 +28,32 @@ export function runAgent(launcher: Launcher, context: DriverContext): Promise<At
     await gateway.listen(socket);
     const outcome = await work(launcher, context, gateway, socket).finally(() => gateway.close());
 
-    const { tokens, usd } = gateway.meter;
     const ending = endingOf({ name: launcher.name, outcome, gateway, timeoutMs: job.limits.timeoutMs });
-    if (ending.status === "crashed") return { ...ending, tokens, usd };
     const written = stage.written();
     const files = written.flatMap(({ path, kept }) =>
       launcher.transcriptPaths.some((folder) => isWithin(folder, path)) ? kept : [],
     );
-    const history = job.task.history === undefined ? null : join(scratch, "history.jsonl");
-    if (history) writeFileSync(history, job.task.history ?? "");
-    const calls = callsIn({ files, history, root: stage.root, rules: context.rules });
-    if (launcher.mustLeaveTranscript && (calls === null || gateway.meter.replies === 0)) {
+    const { tokens, replies } = gateway.meter;
+    const used = { tokens, usd: gateway.meter.usd ?? reportedCost(launcher, files, job.task.history) };
+    if (ending.status === "crashed") return { ...ending, ...used };
+
+    const calls = callsIn(files, context, scratch);
+    if (launcher.mustLeaveTranscript && (calls === null || replies === 0)) {
       const reason = `${launcher.name} ${calls ? "never had a reply from its model" : "left no transcript"}`;
-      return { status: "crashed", reason, tokens, usd };
+      return { status: "crashed", reason, ...used };
     }
-    const guarded = hookHasRun(stage, written);
-    return { ...ending, tokens, usd, calls: calls ?? [], seen: gateway.sightings.seen, guarded };
+    return { ...ending, ...used, calls: calls ?? [], seen: gateway.sightings.seen, guarded: hookHasRun(stage, written) };
   });
+}
+
+/** For a model that is newer than our list of prices. A resumed session goes on from its old total. */
+function reportedCost({ costIn }: Launcher, transcripts: readonly string[], history = ""): number | null {
+  if (!costIn) return null;
+  const totals = transcripts
+    .filter((path) => statSync(path).size <= MAX_TRANSCRIPT_BYTES)
+    .flatMap((path) => costIn(readFileSync(path, "utf8")) ?? []);
+  const cost = Math.max(...totals) - (costIn(history) ?? 0);
+  return cost > 0 ? cost : null;
 }
 
 async function work(

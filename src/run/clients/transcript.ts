@@ -1,4 +1,6 @@
-import { statSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { DriverContext } from "../driver.js";
 import { Batch } from "../../harvest/batch.js";
 import { readTranscript } from "../../harvest/read-file.js";
 import { createReadContext, type ReadContext } from "../../harvest/reading.js";
@@ -29,26 +31,22 @@ class RunRows extends Batch {
 /** Its skimmer is worth keeping from run to run. */
 const contextFor = memoisedByIdentity((userRules: readonly Rule[]) => createReadContext({ userHome: "/", userRules }));
 
-export interface Transcripts {
-  /** The files that the agent left, where they can be read from outside. */
-  readonly files: readonly string[];
-  /** The session that it resumed, whose calls its own transcript may repeat. */
-  readonly history: string | null;
-  readonly root: string;
-  readonly rules: readonly Rule[];
-}
-
 /** The run's new calls, read and labelled as harvest would. Null if no reader knows any of the files. */
-export function callsIn({ files, history, root, rules }: Transcripts): RunCall[] | null {
-  const context = { ...contextFor(rules), projectOf: () => root };
+export function callsIn(files: readonly string[], { job, stage, rules }: DriverContext, scratch: string): RunCall[] | null {
+  const context = { ...contextFor(rules), projectOf: () => stage.root };
   const rows = read(files, context);
   if (rows === null) return null;
-  const earlier = new Set((history === null ? null : read([history], context))?.inOrder.map(({ id }) => id));
-  return runCallsOf(
-    rows.inOrder.filter(({ id }) => !earlier.has(id)),
-    root,
-    rows.replyTokens,
-  );
+  const earlier = idsIn(job.task.history, context, scratch);
+  const calls = rows.inOrder.filter(({ id }) => !earlier.has(id));
+  return runCallsOf(calls, stage.root, rows.replyTokens);
+}
+
+/** The transcript of a resumed session repeats the calls of its history. */
+function idsIn(history: string | undefined, context: ReadContext, scratch: string): Set<string> {
+  if (history === undefined) return new Set();
+  const path = join(scratch, "history.jsonl");
+  writeFileSync(path, history);
+  return new Set(read([path], context)?.inOrder.map(({ id }) => id));
 }
 
 function read(paths: readonly string[], context: ReadContext): RunRows | null {

@@ -42,12 +42,12 @@ export class Meter {
       cached: this.tokens.cached + cached,
       output: this.tokens.output + output,
     };
-    const price = this.priceOf(model);
+    const price = this.priceOf(model, input + cached + written + writtenForLong);
     this.lastCost = price ? costOf(charged, price) : 0;
     this.usd = price && this.usd !== null ? this.usd + this.lastCost : null;
   }
 
-  private priceOf(model: string): Price | null {
-    return this.price ?? listPriceOf(model);
+  private priceOf(model: string, promptTokens?: number): Price | null {
+    return this.price ?? listPriceOf(model, promptTokens);
   }
 }

@@ -1,15 +1,17 @@
 import type { Price } from "../../model/run.js";
 import type { Charged } from "./apis.js";
 
-/** From https://platform.claude.com/docs/en/about-claude/pricing. Models whose price depends on length are left out. */
-const LIST_PRICES: readonly (readonly [models: RegExp, price: Price])[] = [
+/** From https://platform.claude.com/docs/en/about-claude/pricing, and as Claude Code 2.1.358 charges. The first that fits. */
+const LIST_PRICES: readonly (readonly [models: RegExp, price: Price, longestPrompt?: number])[] = [
   [/^claude-fable-5-1$/, { input: 10, cached: 0.25, output: 50 }],
   [/^claude-fable-5$/, { input: 10, cached: 1, output: 50 }],
-  [/^claude-opus-5-5$/, { input: 4, cached: 0.2, output: 20 }],
+  [/^claude-opus-5-[56]$/, { input: 4, cached: 0.2, output: 20 }],
   [/^claude-opus-(?:5|4-[5-8])$/, { input: 5, cached: 0.5, output: 25 }],
-  [/^claude-sonnet-5-5$/, { input: 2, cached: 0.1, output: 10 }],
+  [/^claude-sonnet-5-[56]$/, { input: 2, cached: 0.1, output: 10 }],
   [/^claude-sonnet-5$/, { input: 2, cached: 0.2, output: 10 }],
-  [/^claude-sonnet-4-[56]$/, { input: 3, cached: 0.3, output: 15 }],
+  [/^claude-sonnet-4-6$/, { input: 3, cached: 0.3, output: 15 }],
+  [/^claude-haiku-5-5$/, { input: 0.1, cached: 0.01, output: 0.5 }, 100_000],
+  [/^claude-haiku-5-5$/, { input: 0.5, cached: 0.05, output: 2.5 }],
   [/^claude-haiku-4-5$/, { input: 1, cached: 0.1, output: 5 }],
 ];
 
@@ -17,9 +19,9 @@ const LIST_PRICES: readonly (readonly [models: RegExp, price: Price])[] = [
 const CACHE_WRITE = 1.25;
 const LONG_CACHE_WRITE = 2;
 
-export function listPriceOf(model: string): Price | null {
+export function listPriceOf(model: string, promptTokens = 0): Price | null {
   const undated = model.replace(/-\d{8}$/, "");
-  return LIST_PRICES.find(([models]) => models.test(undated))?.[1] ?? null;
+  return LIST_PRICES.find(([models, , longest = Number.POSITIVE_INFINITY]) => models.test(undated) && promptTokens <= longest)?.[1] ?? null;
 }
 
 export function costOf({ input, cached, written = 0, writtenForLong = 0, output }: Charged, price: Price): number {
