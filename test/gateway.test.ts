@@ -19,11 +19,16 @@ const PRICE = { input: 1000, cached: 100, output: 10_000 };
 const [MESSAGES, RESPONSES, CHAT] = ["/v1/messages", "/v1/responses", "/v1/chat/completions"];
 const GEMINI = "/v1beta/models/gem-1:streamGenerateContent";
 
-const events = (...all) => all.map((each) => `data: ${typeof each === "string" ? each : JSON.stringify(each)}\r\n\r\n`).join("");
-const answering = (body, status = 200, headers = {}) => (response) => {
-  const type = String(body).startsWith("data:") ? "text/event-stream" : "application/json";
-  response.writeHead(status, { "content-type": type, ...headers }).end(typeof body === "string" ? body : JSON.stringify(body));
-};
+const events = (...all) =>
+  all.map((each) => `data: ${typeof each === "string" ? each : JSON.stringify(each)}\r\n\r\n`).join("");
+const answering =
+  (body, status = 200, headers = {}) =>
+  (response) => {
+    const type = String(body).startsWith("data:") ? "text/event-stream" : "application/json";
+    response
+      .writeHead(status, { "content-type": type, ...headers })
+      .end(typeof body === "string" ? body : JSON.stringify(body));
+  };
 const TEN_CENTS = answering({ usage: { input_tokens: 100 } });
 
 /** A gateway in front of a model that gives `answers` in order, and the last one from then on. */
@@ -35,7 +40,9 @@ async function open(answers, { key = KEY, path = "", limits, watchFor = [], agen
     answer(response);
   });
   await once(model.listen(0, "127.0.0.1"), "listening");
-  const upstream = upstreamOf(`http://127.0.0.1:${model.address().port}${path}`, null, { env: { FLYWHEEL_TRIAL_KEY: key } });
+  const upstream = upstreamOf(`http://127.0.0.1:${model.address().port}${path}`, null, {
+    env: { FLYWHEEL_TRIAL_KEY: key },
+  });
   const job = { agent, limits: { turns: 9, ...limits }, delivery: { ...NO_DELIVERY, watchFor } };
   const gateway = new Gateway(job, upstream);
   const folder = mkdtempSync(join(tmpdir(), "flywheel-test-"));
@@ -55,7 +62,8 @@ async function open(answers, { key = KEY, path = "", limits, watchFor = [], agen
     const response = await send(...args);
     return { status: response.statusCode, body: await text(response) };
   };
-  const ending = (outcome = { ran: true, exitCode: 1, output: "" }) => endingOf({ name: "It", outcome, gateway, timeoutMs: 60_000 });
+  const ending = (outcome = { ran: true, exitCode: 1, output: "" }) =>
+    endingOf({ name: "It", outcome, gateway, timeoutMs: 60_000 });
   return { gateway, model, received, send, ask, ending };
 }
 
@@ -69,7 +77,10 @@ describe("the gateway", () => {
     { type: "content_block_delta", delta: { text: "naïve 🙂" } },
     { type: "message_delta", usage: { input_tokens: null, output_tokens: 7 } },
   );
-  const geminiChunks = [{ usageMetadata: { promptTokenCount: 100, candidatesTokenCount: 1 } }, { usageMetadata: gemini }];
+  const geminiChunks = [
+    { usageMetadata: { promptTokenCount: 100, candidatesTokenCount: 1 } },
+    { usageMetadata: gemini },
+  ];
 
   test.each([
     [MESSAGES, "whole", JSON.stringify({ usage: anthropic }), "x-api-key"],
@@ -156,7 +167,9 @@ describe("the gateway", () => {
   });
 
   test("gives no more turns than the limit, even to requests that come together", async () => {
-    const { received, ask, ending } = await open([(response) => setTimeout(TEN_CENTS, 20, response)], { limits: { turns: 2 } });
+    const { received, ask, ending } = await open([(response) => setTimeout(TEN_CENTS, 20, response)], {
+      limits: { turns: 2 },
+    });
     const answers = await Promise.all([1, 2, 3, 4].map(() => ask(MESSAGES)));
     expect(answers.map(({ status }) => status).sort()).toEqual([200, 200, 400, 400]);
     expect(received).toHaveLength(2);
@@ -171,7 +184,11 @@ describe("the gateway", () => {
   });
 
   test("charges a known model its list price, with cache writes, and an unknown one null", async () => {
-    const usage = { ...anthropic, cache_creation_input_tokens: 300, cache_creation: { ephemeral_1h_input_tokens: 100 } };
+    const usage = {
+      ...anthropic,
+      cache_creation_input_tokens: 300,
+      cache_creation: { ephemeral_1h_input_tokens: 100 },
+    };
     const { gateway, ask } = await open([answering({ usage })], { agent: {} });
     await ask(MESSAGES, { model: "claude-haiku-4-5-20251001" });
     expect(gateway.meter.usd * 1e6).toBeCloseTo(70 + 200 * 1.25 + 100 * 2 + 3 + 35);
@@ -225,9 +242,15 @@ describe("the end of a run", () => {
   });
 
   test("a reply that is cut short is paid for", async () => {
-    const begin = (response) => response.writeHead(200, { "content-type": "text/event-stream" }).write(events({ message: { usage: { input_tokens: 100 } } }));
+    const begin = (response) =>
+      response
+        .writeHead(200, { "content-type": "text/event-stream" })
+        .write(events({ message: { usage: { input_tokens: 100 } } }));
     const { gateway, send, ending } = await open([begin]);
-    await once((await send(MESSAGES)).on("error", () => undefined), "data");
+    await once(
+      (await send(MESSAGES)).on("error", () => undefined),
+      "data",
+    );
     await gateway.close();
     expect(gateway.meter.usd).toBe(0.1);
     expect(ending(TIMED_OUT)).toEqual({ status: "cut_off" });
@@ -247,6 +270,8 @@ describe("the end of a run", () => {
     ["localhost:8080", KEY, "not a plain http"],
     ["http://me:pw@localhost", KEY, "not a plain http"],
   ])("the address %s with the key '%s' is refused before any run", (address, key, said) => {
-    expect(() => upstreamOf(address, "anthropic", { env: { FLYWHEEL_TRIAL_KEY: key, ANTHROPIC_API_KEY: KEY } })).toThrow(said);
+    expect(() =>
+      upstreamOf(address, "anthropic", { env: { FLYWHEEL_TRIAL_KEY: key, ANTHROPIC_API_KEY: KEY } }),
+    ).toThrow(said);
   });
 });

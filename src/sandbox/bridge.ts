@@ -4,7 +4,10 @@ import { messageOf } from "../model/errors.js";
 import type { SandboxJob, SandboxOutcome } from "./sandbox.js";
 
 /** For a sandbox that shares this machine's loopback: serves the job's endpoint at its port while `work` lasts. */
-export async function withBridge({ endpoint }: SandboxJob, work: () => Promise<SandboxOutcome>): Promise<SandboxOutcome> {
+export async function withBridge(
+  { endpoint }: SandboxJob,
+  work: () => Promise<SandboxOutcome>,
+): Promise<SandboxOutcome> {
   if (!endpoint) return work();
   const open = new Set<Socket>();
   const server = createServer((near) => {

@@ -2,12 +2,12 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { messageOf, systemCodeOf } from "../model/errors.js";
-import { withScratchFolder } from "../system/scratch.js";
-import { Clones } from "./clones.js";
-import { withBridge } from "./bridge.js";
-import { stackOf } from "./layer.js";
 import { isWithin } from "../model/paths.js";
+import { withScratchFolder } from "../system/scratch.js";
+import { withBridge } from "./bridge.js";
+import { Clones } from "./clones.js";
 import { outermost, sandboxEnvironment, secretPaths, toolchainPaths } from "./exposure.js";
+import { stackOf } from "./layer.js";
 import { launch } from "./process.js";
 import {
   type Layer,
@@ -94,7 +94,8 @@ export class SandboxRuntime implements Sandbox {
 
   private launch(job: SandboxJob, scratch: string, clones: Clones | null, hosts: string[]): Promise<SandboxOutcome> {
     const { machine, hidden } = this.settings;
-    if (job.shown?.length) return Promise.resolve({ ran: false, reason: "this sandbox cannot show a folder at another path" });
+    if (job.shown?.length)
+      return Promise.resolve({ ran: false, reason: "this sandbox cannot show a folder at another path" });
     const toolchains = outermost([...toolchainPaths(machine), ...(job.tools ?? [])]);
     const [temp, inbox, rules] = [join(scratch, "tmp"), join(scratch, "inbox"), join(scratch, "rules.json")];
     const writable = clones ? [temp, clones.folder] : [temp];

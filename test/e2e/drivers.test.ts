@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { runAgent, scriptedModel } from "../support/agent-runs.js";
 import { documentOf, logOf } from "../agents/gemini-cli/sessions.js";
+import { runAgent, scriptedModel } from "../support/agent-runs.js";
 import { configureClients, runSessions } from "../support/clients.js";
 import { claudeRecords, toJsonl } from "../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../support/world.js";
@@ -27,70 +27,101 @@ function recorded(world, client, folder) {
 
 /** Gemini CLI takes too long to start for a session of its own. */
 function geminiHistory() {
-  return toJsonl(logOf(documentOf({ steps: [{ prompt: "FIRST_PROMPT" }, { command: "echo EARLIER_STEP", output: "" }] })));
+  return toJsonl(
+    logOf(documentOf({ steps: [{ prompt: "FIRST_PROMPT" }, { command: "echo EARLIER_STEP", output: "" }] })),
+  );
 }
 
 describe.runIf(process.platform === "linux")("a real client on a stage", () => {
   test.each([
-    { driver: "claude", own: ".claude/CLAUDE.md", historyIn: (world) => recorded(world, "claude", ".claude/projects") },
-    { driver: "codex", own: ".codex/AGENTS.md", historyIn: (world) => recorded(world, "codex", ".codex/sessions") },
-    { driver: "gemini", own: ".gemini/GEMINI.md", historyIn: geminiHistory },
-  ])("$driver resumes a session with a note and a guard, and has nothing of the user's", async ({ driver, own, historyIn }) => {
-    const world = createWorld();
-    const history = historyIn(world);
-    world.write(join(world.home, own), "USERS_OWN_RULES");
-    const commands = ["wave world", "greet world", "greet2 world > greeting", "env; cat ~/.*/*.md"];
-    const model = await scriptedModel(commands);
-    const reaching = [NOTE, "FIRST_PROMPT", "EARLIER_STEP", "--Go on, it's $HOME's turn."];
-    const result = await runAgent(
-      {
-        agent: { driver, baseUrl: model.address, model: "some-model", price: { input: 2, cached: 0, output: 10 } },
-        task: { prompt: reaching.at(-1), history, check: CHECK },
-        delivery: { files: [{ path: `~/${own}`, text: NOTE }], guards: [GUARD], watchFor: [...reaching, "CUT_OFF", "USERS_OWN_RULES", KEY] },
-      },
-      { world, env: { FLYWHEEL_TRIAL_KEY: KEY } },
-    );
-    expect(result).toMatchObject({
-      status: "finished",
-      seen: reaching,
-      guarded: true,
-      check: { passed: true },
-      usage: { tokens: { input: 2500, cached: 0, output: 200 }, usd: expect.closeTo(0.007, 6) },
-      calls: [
-        { input: commands[0], status: "failed", failure: { cluster: GUARD.cluster, stopped: true } },
-        { exitCode: 127, failure: { diagnosis: { class: "command_not_found" }, detour: { calls: 1, tokens: 540 } } },
-        { input: commands[2], status: "ok" },
-        { input: commands[3] },
-      ],
-    });
-    expect(JSON.stringify(model.requests[0])).toContain(KEY);
-    expect(JSON.stringify(model.requests[0])).toContain("some-model");
-  });
+    {
+      driver: "claude",
+      name: "claude-sonnet-5",
+      own: ".claude/CLAUDE.md",
+      historyIn: (world) => recorded(world, "claude", ".claude/projects"),
+    },
+    {
+      driver: "codex",
+      name: "gpt-6-luna",
+      own: ".codex/AGENTS.md",
+      historyIn: (world) => recorded(world, "codex", ".codex/sessions"),
+    },
+    { driver: "gemini", name: "gemini-2.5-flash", own: ".gemini/GEMINI.md", historyIn: geminiHistory },
+  ])(
+    "$driver resumes a session with a note and a guard, and has nothing of the user's",
+    async ({ driver, name, own, historyIn }) => {
+      const world = createWorld();
+      const history = historyIn(world);
+      world.write(join(world.home, own), "USERS_OWN_RULES");
+      const commands = ["wave world", "greet world", "greet2 world > greeting", "env; cat ~/.*/*.md"];
+      const model = await scriptedModel(commands);
+      const reaching = [NOTE, "FIRST_PROMPT", "EARLIER_STEP", "--Go on, it's $HOME's turn."];
+      const result = await runAgent(
+        {
+          agent: { driver, baseUrl: model.address, model: name, price: { input: 2, cached: 0, output: 10 } },
+          task: { prompt: reaching.at(-1), history, check: CHECK },
+          delivery: {
+            files: [{ path: `~/${own}`, text: NOTE }],
+            guards: [GUARD],
+            watchFor: [...reaching, "CUT_OFF", "USERS_OWN_RULES", KEY],
+          },
+        },
+        { world, env: { FLYWHEEL_TRIAL_KEY: KEY } },
+      );
+      expect(result).toMatchObject({
+        status: "finished",
+        seen: reaching,
+        guarded: true,
+        check: { passed: true },
+        usage: { tokens: { input: 2500, cached: 0, output: 200 }, usd: expect.closeTo(0.007, 6) },
+        calls: [
+          { input: commands[0], status: "failed", failure: { cluster: GUARD.cluster, stopped: true } },
+          { exitCode: 127, failure: { diagnosis: { class: "command_not_found" }, detour: { calls: 1, tokens: 540 } } },
+          { input: commands[2], status: "ok" },
+          { input: commands[3] },
+        ],
+      });
+      expect(JSON.stringify(model.requests[0])).toContain(KEY);
+      expect(JSON.stringify(model.requests[0])).toContain(name);
+    },
+  );
 
   test.each([
-    ["claude", "sk-ant-oat01-made-up", expect.closeTo(0.0056, 6)],
-    ["codex", KEY, null],
-  ])("%s is cut off at its last turn, whatever the project's settings say, and keeps its calls", async (driver, key, usd) => {
-    const model = await scriptedModel(["true", "greet2 world > greeting", "rm greeting"]);
-    const files = [
-      { path: ".claude/settings.json", text: JSON.stringify({ env: { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" } }) },
-      { path: ".codex/config.toml", text: 'model_provider = "openai"' },
-    ];
-    const job = { agent: { driver, baseUrl: model.address }, task: { check: CHECK }, limits: { turns: 2 }, files };
-    expect(await runAgent(job, { env: { FLYWHEEL_TRIAL_KEY: key } })).toMatchObject({
-      status: "cut_off",
-      calls: [{ status: "ok" }, { status: "ok" }],
-      guarded: false,
-      check: { passed: true },
-      usage: { usd },
-    });
-    expect(model.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${key}`, `Bearer ${key}`]);
-    if (driver === "claude") expect(model.requests[0].headers["anthropic-beta"]).toContain("oauth-");
-  });
+    ["claude", "claude-sonnet-4-5", "sk-ant-oat01-made-up", expect.closeTo(0.0042, 6)],
+    ["codex", undefined, KEY, null],
+  ])(
+    "%s is cut off at its last turn, whatever the project's settings say, and keeps its calls",
+    async (driver, name, key, usd) => {
+      const model = await scriptedModel(["true", "greet2 world > greeting", "rm greeting"]);
+      const files = [
+        { path: ".claude/settings.json", text: JSON.stringify({ env: { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" } }) },
+        { path: ".codex/config.toml", text: 'model_provider = "openai"' },
+      ];
+      const job = {
+        agent: { driver, baseUrl: model.address, model: name },
+        task: { check: CHECK },
+        limits: { turns: 2 },
+        files,
+      };
+      expect(await runAgent(job, { env: { FLYWHEEL_TRIAL_KEY: key } })).toMatchObject({
+        status: "cut_off",
+        calls: [{ status: "ok" }, { status: "ok" }],
+        guarded: false,
+        check: { passed: true },
+        usage: { usd },
+      });
+      expect(model.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${key}`, `Bearer ${key}`]);
+      if (driver === "claude") expect(model.requests[0].headers["anthropic-beta"]).toContain("oauth-");
+    },
+  );
 
   test("a client that is missing is an error, and one that dies or does nothing is a crash", async () => {
     const world = createWorld();
-    const run = () => runAgent({ agent: { driver: "claude", baseUrl: "http://127.0.0.1:1" } }, { world, env: { PATH: world.tools, SHELL: "/bin/bash" } });
+    const run = () =>
+      runAgent(
+        { agent: { driver: "claude", baseUrl: "http://127.0.0.1:1" } },
+        { world, env: { PATH: world.tools, SHELL: "/bin/bash" } },
+      );
     await expect(run()).rejects.toThrow("`claude` is not on the PATH");
     // The sandbox itself needs the system's programs.
     for (const name of ["cat", "mkdir"]) symlinkSync(`/bin/${name}`, join(world.tools, name));
@@ -119,7 +150,12 @@ describe.runIf(process.platform === "linux")("a command as the agent", () => {
   });
 
   test("may leave a transcript, which is labelled even where harvest would take it for our own", async () => {
-    const records = claudeRecords({ session: "s", cwd: "/tmp/flywheel-run-abcdef", start: "2026-03-01T10:00:00Z", steps: GREET_MISTAKE });
+    const records = claudeRecords({
+      session: "s",
+      cwd: "/tmp/flywheel-run-abcdef",
+      start: "2026-03-01T10:00:00Z",
+      steps: GREET_MISTAKE,
+    });
     const files = [{ path: "log", text: toJsonl(records) }];
     const { calls } = await run('cp log "$FLYWHEEL_TRANSCRIPTS/run.jsonl"', { files });
     expect(calls).toMatchObject([{ failure: { recovered: true } }, { status: "ok" }]);
@@ -127,7 +163,10 @@ describe.runIf(process.platform === "linux")("a command as the agent", () => {
 
   test("is cut off when its time is up, and crashes when it fails", async () => {
     expect(await run("sleep 60", { limits: { timeoutMs: 300 } })).toMatchObject({ status: "cut_off" });
-    expect(await run("echo boom; exit 2")).toMatchObject({ status: "crashed", reason: "The agent's command exited with 2: boom" });
+    expect(await run("echo boom; exit 2")).toMatchObject({
+      status: "crashed",
+      reason: "The agent's command exited with 2: boom",
+    });
   });
 
   test.each([

@@ -39,7 +39,8 @@ function start({ address, key, model, history }: Session): Start {
   return {
     env: { [KEY_VARIABLE]: key },
     words: [
-      ...(rollout ? ["exec", "resume", rollout.id] : ["exec"]),
+      // Left to itself, a resumed session goes back to the folder that it recorded.
+      ...(rollout ? ["exec", "--cd", ".", "resume", rollout.id] : ["exec"]),
       ...FLAGS,
       ...asFlags([...SETTINGS, `model_providers.flywheel=${provider}`]),
       ...(model ? [`--model=${model}`] : []),
@@ -54,7 +55,11 @@ function rolloutOf(history: string): TextFile & { readonly id: string } {
   const header = parseObject(history.split("\n", 1)[0] ?? "");
   const named = asString(asObject(header?.payload ?? header).id) ?? "";
   const id = /^[\da-f][\da-f-]{35}$/.test(named) ? named : "00000000-0000-0000-0000-000000000000";
-  return { id, path: `~/.codex/sessions/2025/01/01/rollout-2025-01-01T00-00-00-${id}.jsonl`, text: history.replace(PROVIDER, '$1"flywheel"') };
+  return {
+    id,
+    path: `~/.codex/sessions/2025/01/01/rollout-2025-01-01T00-00-00-${id}.jsonl`,
+    text: history.replace(PROVIDER, '$1"flywheel"'),
+  };
 }
 
 export const headlessCodex: HeadlessClient = { agent: codex, vendor: "openai", npmPackage: "@openai/codex", start };

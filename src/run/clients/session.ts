@@ -42,7 +42,13 @@ export function runAgent(launcher: Launcher, context: DriverContext): Promise<At
       const reason = `${launcher.name} ${calls ? "never had a reply from its model" : "left no transcript"}`;
       return { status: "crashed", reason, ...used };
     }
-    return { ...ending, ...used, calls: calls ?? [], seen: gateway.sightings.seen, guarded: hookHasRun(stage, written) };
+    return {
+      ...ending,
+      ...used,
+      calls: calls ?? [],
+      seen: gateway.sightings.seen,
+      guarded: hookHasRun(stage, written),
+    };
   });
 }
 

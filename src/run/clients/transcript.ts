@@ -1,6 +1,5 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { DriverContext } from "../driver.js";
 import { Batch } from "../../harvest/batch.js";
 import { readTranscript } from "../../harvest/read-file.js";
 import { createReadContext, type ReadContext } from "../../harvest/reading.js";
@@ -10,6 +9,7 @@ import type { Rule } from "../../model/rule.js";
 import type { RunCall } from "../../model/run.js";
 import { encodeRows, type Rows } from "../../store/rows.js";
 import { runCallsOf } from "../calls.js";
+import type { DriverContext } from "../driver.js";
 
 /** Keeps the rows that harvest would hand to the store. */
 class RunRows extends Batch {
@@ -32,7 +32,11 @@ class RunRows extends Batch {
 const contextFor = memoisedByIdentity((userRules: readonly Rule[]) => createReadContext({ userHome: "/", userRules }));
 
 /** The run's new calls, read and labelled as harvest would. Null if no reader knows any of the files. */
-export function callsIn(files: readonly string[], { job, stage, rules }: DriverContext, scratch: string): RunCall[] | null {
+export function callsIn(
+  files: readonly string[],
+  { job, stage, rules }: DriverContext,
+  scratch: string,
+): RunCall[] | null {
   const context = { ...contextFor(rules), projectOf: () => stage.root };
   const rows = read(files, context);
   if (rows === null) return null;

@@ -21,7 +21,11 @@ const LONG_CACHE_WRITE = 2;
 
 export function listPriceOf(model: string, promptTokens = 0): Price | null {
   const undated = model.replace(/-\d{8}$/, "");
-  return LIST_PRICES.find(([models, , longest = Number.POSITIVE_INFINITY]) => models.test(undated) && promptTokens <= longest)?.[1] ?? null;
+  return (
+    LIST_PRICES.find(
+      ([models, , longest = Number.POSITIVE_INFINITY]) => models.test(undated) && promptTokens <= longest,
+    )?.[1] ?? null
+  );
 }
 
 export function costOf({ input, cached, written = 0, writtenForLong = 0, output }: Charged, price: Price): number {
