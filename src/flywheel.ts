@@ -97,9 +97,12 @@ export class Flywheel {
   /** What worked before, for an agent that meets a failure again. */
   readonly advice: Advice = new Advice(() => this.#workspace);
   /** Runs the loop at intervals. */
-  readonly schedule: Schedule = new Schedule(() => this.#workspace);
+  readonly schedule: Schedule = new Schedule(
+    () => this.#workspace,
+    () => ({ home: this.home, machine: this.#machine }),
+  );
   /** Checks that each part works on this machine. */
-  readonly doctor: Doctor = new Doctor(() => this.#workspace);
+  readonly doctor: Doctor = new Doctor(() => ({ home: this.home, machine: this.#machine }));
   readonly #machine: Machine;
   #opened: Workspace | null = null;
 

@@ -7,12 +7,17 @@ import type { Fix } from "../model/fix.js";
 import type { Store } from "../store/store.js";
 import { entriesMentioning } from "./ledger-file.js";
 
+const UNDOES: Partial<Record<Decision["event"], Decision["event"]>> = {
+  undone: "applied",
+  hook_removed: "hook_installed",
+  schedule_removed: "schedule_installed",
+};
+
 export function provenanceOf(store: Store, { subject, event, decidedBy }: Decision): Provenance {
   const fix = store.fixes.find(subject);
   const earlier = entriesOn(store, subject);
   const parent = earlier.at(-1) ?? (fix?.replaces ? entriesOn(store, fix.replaces).at(-1) : undefined);
-  const undoes = event === "undone" ? "applied" : event === "hook_removed" ? "hook_installed" : null;
-  const revoked = earlier.findLast((entry) => entry.event === undoes);
+  const revoked = earlier.findLast((entry) => entry.event === UNDOES[event]);
   return {
     writer: fix && writerOf(fix),
     approver: decidedBy === "gate" ? "gate" : `user:${loginName()}`,

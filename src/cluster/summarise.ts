@@ -52,7 +52,7 @@ export function byReach(members: readonly Occurrence[], keyOf: (member: Occurren
 }
 
 /** Whether a fix's scope and client take in the place where this failure happened. */
-export function covers(fix: Fix, { agent, project }: Occurrence): boolean {
+export function covers(fix: Fix, { agent, project }: Pick<Occurrence, "agent" | "project">): boolean {
   if (!isInScope(fix.scope, project)) return false;
   if (fix.kind === "environment") return true;
   return (fix.kind === "guard" ? HOOKED_AGENTS.map(({ name }) => name) : fix.agents).includes(agent);
@@ -79,6 +79,15 @@ export function afterFixes(
   const applied = fixes.filter((fix) => isInForce(fix) && members.some((member) => covers(fix, member)));
   const landedAt = Math.max(...applied.map((fix) => Date.parse(fix.changedAt)));
   // A call that a guard stopped is the guard at work, not the failure's return.
-  const since = members.filter(({ startedAt, failure }) => startedAt > landedAt && !failure.stopped);
+  const later = members.filter(({ startedAt, failure }) => startedAt > landedAt && !failure.stopped);
+  const since = later.filter((member) => {
+    const covering = applied.filter((fix) => covers(fix, member));
+    return covering.length === 0 || covering.some((fix) => hadLandedFor(fix, member));
+  });
   return { applied, since, returns: since.filter((member) => applied.some((fix) => covers(fix, member))) };
+}
+
+/** Advice is read as a session begins, so one that was already under way never saw it. */
+function hadLandedFor({ kind, changedAt }: StoredFix, { sessionStartedAt }: Occurrence): boolean {
+  return kind === "guard" || kind === "environment" || sessionStartedAt > Date.parse(changedAt);
 }

@@ -5,6 +5,7 @@ import { FlywheelError } from "../model/errors.js";
 import { readSmallText } from "../system/files.js";
 import { POLICY } from "./policy.js";
 import { RULE } from "./rules.js";
+import { SCHEDULE } from "./schedule.js";
 import { WRITER } from "./writer.js";
 
 export const CONFIG_FILE = "config.json";
@@ -13,6 +14,7 @@ const CONFIG = v.strictObject({
   rules: v.optional(v.pipe(v.array(RULE), v.maxLength(500, "there can be at most 500")), []),
   gate: v.optional(POLICY, {}),
   writer: v.optional(WRITER),
+  schedule: v.optional(SCHEDULE, {}),
 });
 
 export type Config = v.InferOutput<typeof CONFIG>;

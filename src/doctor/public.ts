@@ -1,1 +1,2 @@
+export type { Checkup, DoctorCheck } from "./check.js";
 export type { Doctor } from "./doctor.js";

@@ -7,7 +7,7 @@ import type { Policy } from "../model/policy.js";
 import { approval, block } from "./objections.js";
 
 /** Each model counts tokens in its own way, so this is the usual estimate. */
-const BYTES_PER_TOKEN = 4;
+export const BYTES_PER_TOKEN = 4;
 const CONTRASTS = ["instead of", "rather than", "not", "never", "over"];
 
 /** Every session pays for every note. `lines` are the file's with the new one in. */

@@ -2,8 +2,8 @@ import { basename } from "node:path";
 import type { Members } from "../cluster/summarise.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Criterion, FixKind, Scope, StoredFix } from "../model/fix.js";
-import { sealCriterion } from "../propose/criterion.js";
 import { type Briefing, briefingFor, fixFromDraft } from "../propose/from-draft.js";
+import { sealForWriter } from "../propose/held-out.js";
 import type { ProposalRequest } from "../propose/propose.js";
 import type { Workspace } from "../store/workspace.js";
 import { askWriter } from "../write/ask.js";
@@ -27,7 +27,7 @@ export function commissionFor(workspace: Workspace, all: Members, request: Propo
   const kind = request.kind ?? kindFor(target);
   const briefing = briefingFor(all, { kind, target }, machine);
   const { scope, members, agent, targetPath } = briefing;
-  const criterion = sealCriterion(members, store);
+  const { criterion, shown } = sealForWriter(members, store);
   if (kind === "guard" && criterion.witnesses.length === 0) {
     const message = `No guard can be written for ${members[0].failure.cluster}: it has no recorded command to start from.`;
     throw new FlywheelError("no_fix_known", message, "Propose a note instead.");
@@ -38,11 +38,11 @@ export function commissionFor(workspace: Workspace, all: Members, request: Propo
   const brief = composeBrief({
     kinds,
     scope,
-    members,
+    members: shown,
     criterion,
     target: targetPath ? showTarget(targetPath, root, agent.configFolder(machine)) : null,
     projectListing: root === null ? [] : listProject(root),
-    projectFiles: mayEdit ? showProjectFiles(root, members, machine) : [],
+    projectFiles: mayEdit ? showProjectFiles(root, shown, machine) : [],
     tried: triedFor(workspace, members),
     requestOf: (episode) => store.episodes.find(episode)?.prompt ?? null,
   });

@@ -2,13 +2,14 @@ import type { Members } from "../cluster/summarise.js";
 import type { Filter } from "../model/cluster.js";
 import { FlywheelError } from "../model/errors.js";
 import { type Fix, type FixKind, kindNamed, type StoredFix } from "../model/fix.js";
+import { type Wording, wordedFix } from "../propose/own-wording.js";
 import { deriveFix, type ProposalRequest } from "../propose/propose.js";
 import type { Workspace } from "../store/workspace.js";
 import type { Brief } from "../write/brief.js";
 import { chooseWriter } from "../write/choose.js";
 import type { WriterOptions } from "../write/writer.js";
 import { commissionFor, writeFix } from "./commission.js";
-import { alreadyRejected, fixesFor, rejectedTwin } from "./earlier.js";
+import { alreadyRejected, describeRejection, fixesFor, rejectedTwin } from "./earlier.js";
 
 export interface BriefOptions extends Filter {
   /** By default a note. A writer that is given no kind chooses a note, an environment fix or a skill. */
@@ -20,12 +21,19 @@ export interface BriefOptions extends Filter {
 export interface ProposeOptions extends BriefOptions, WriterOptions {
   /** Ask the writer even about the ordinary feedback of development, such as a red test. */
   readonly force?: boolean;
+  /** Your own wording for a note or a guard. No writer is asked, and the gate and the proofs are the same. */
+  readonly text?: string;
+  /** With `text`: the newest failed command as it should have been. By default it is worked out from the text. */
+  readonly command?: string;
 }
 
 /** Derives the fix that the transcripts hold. Only where they hold none that is still worth trying is a writer asked. */
 export async function propose(workspace: Workspace, members: Members, options: ProposeOptions): Promise<StoredFix> {
   const { store, machine, now } = workspace;
   if (options.kind !== undefined) kindNamed(options.kind);
+  if (options.text !== undefined) return proposeWorded(workspace, members, { ...options, text: options.text });
+  if (options.command !== undefined)
+    throw new FlywheelError("bad_input", "A command is given, but no text to go with it.", "Add --text.");
   const engagement = chooseWriter(options, store.home, machine);
   const derived = deriveAfresh(workspace, members, options);
   if (derived instanceof FlywheelError) {
@@ -33,6 +41,20 @@ export async function propose(workspace: Workspace, members: Members, options: P
     if (!options.force && options.kind !== "environment") refuseWork(members);
   } else if (!engagement || isWorthTrying(workspace, derived, members)) return store.fixes.add(derived, now());
   return writeFix(workspace, engagement, commissionFor(workspace, members, options));
+}
+
+function proposeWorded(workspace: Workspace, members: Members, options: ProposeOptions & Wording): StoredFix {
+  if (options.writer || options.llmCommand || (options.llm && options.llm !== "none"))
+    throw new FlywheelError("bad_input", "Your own text needs no writer.", "Give only one of --text and --llm.");
+  const fix = wordedFix(workspace, members, options);
+  const twin = rejectedTwin(workspace.store, fix);
+  if (twin)
+    throw new FlywheelError(
+      "conflict",
+      describeRejection(twin),
+      `To take that back, run \`flywheel review ${twin.id} --reopen\`.`,
+    );
+  return workspace.store.fixes.add(fix, workspace.now());
 }
 
 export function briefFor(workspace: Workspace, members: Members, options: BriefOptions): Brief {

@@ -7,8 +7,11 @@ import { sum } from "../model/collections.js";
 import type { Tier } from "../model/episode.js";
 import type { FixState } from "../model/fix.js";
 import { findAdvice } from "../propose/advice.js";
+import { lastTick, type Tick } from "../store/last-tick.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
+import { watchFixes } from "../watch/list.js";
+import type { Offer } from "../watch/record.js";
 
 type Named = Pick<Cluster, "id" | "title">;
 
@@ -32,10 +35,13 @@ export interface Status {
   /** The ids of the fixes that wait for a person, and of applied ones that are no longer in their files. */
   readonly queue: readonly string[];
   readonly missing: readonly string[];
+  /** What `watch` suggests doing about applied fixes. */
+  readonly offers: readonly Offer[];
   readonly ledger: { readonly ok: boolean; readonly entries: number };
   readonly newestCall: string | null;
   /** Of `loop`. */
   readonly lastRun: string | null;
+  readonly lastTick: Tick | null;
 }
 
 export function statusOf(store: Store, selection: Selection): Status {
@@ -52,9 +58,11 @@ export function statusOf(store: Store, selection: Selection): Status {
     failures: sum(tallies, ({ failed }) => failed),
     ...countClusters(store, selection),
     ...countFixes(store),
+    offers: watchFixes({ store }).flatMap(({ offers }) => offers),
     ledger: { ok, entries },
     newestCall: isoDate(store.activity.newestCall(selection)),
     lastRun: isoDate(store.activity.lastRun("loop")),
+    lastTick: lastTick(store.home),
   };
 }
 

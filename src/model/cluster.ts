@@ -23,6 +23,8 @@ export interface PlacedCall extends Call {
 /** A member of a cluster. */
 export interface Occurrence extends PlacedCall, Aftermath {
   readonly failure: FailedCall["failure"];
+  /** When its session began, which is when the agent read its instructions. */
+  readonly sessionStartedAt: number;
   /** The call that `recovery` names. */
   readonly recoveredBy: Pick<Call, "tool" | "input"> | null;
   /** The signature that this call was given, on one line. `failure.diagnosis` is its cluster's. */

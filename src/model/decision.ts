@@ -25,10 +25,13 @@ export interface Decision {
     | "edited"
     | "rejected"
     | "reopened"
+    | "retired"
+    | "schedule_installed"
+    | "schedule_removed"
     | "hook_installed"
     | "hook_removed"
     | "resealed";
-  /** A fix's id, `hook:` and a client's name, or `ledger`. */
+  /** A fix's id, `hook:` and a client's name, `schedule:` and a scheduler's, or `ledger`. */
   readonly subject: string;
   readonly cluster: string | null;
   /** Hashes of the whole fix, of its criterion, and of the diff that was decided on. */

@@ -30,6 +30,8 @@ import { filingScope } from "./scope.js";
 /** Well within what any system takes for a whole path. */
 const MAX_PATH_BYTES = 512;
 
+export const PERSON: Author = { writer: "person", model: null, brief: null };
+
 /** Where a written fix would apply. */
 export interface Briefing extends Audience {
   /** The target that was asked for, else the file that a note would go into. */
@@ -41,6 +43,8 @@ export interface DraftContext {
   readonly criterion: Criterion;
   readonly author: Author;
   readonly target?: string | undefined;
+  /** The rule behind the draft's command, where it is known already. */
+  readonly correction?: Correction | null;
 }
 
 /** All of a fix that its draft has no say in. */
@@ -81,7 +85,7 @@ export function noteFileFor(audience: Audience, target: string | undefined, mach
 /** Throws `bad_input`, in words that the writer can act on, for a draft that cannot be a fix. The gate judges the rest. */
 export function fixFromDraft(
   draft: Draft,
-  { briefing, criterion, author, target }: DraftContext,
+  { briefing, criterion, author, target, correction }: DraftContext,
   machine: Machine,
 ): Fix {
   const { agent, members } = briefing;
@@ -94,7 +98,7 @@ export function fixFromDraft(
     noteFile: target === undefined ? briefing.targetPath : resolve(target),
     skillsFolder: target === undefined ? agent.skillsFolder(filingScope(briefing), machine) : skillsFolderOf(target),
   };
-  const fix = build(draft, { cluster: members[0].failure.cluster, scope, criterion, author }, places);
+  const fix = build(draft, { cluster: members[0].failure.cluster, scope, criterion, author }, places, correction);
   if (target !== undefined) checkTarget(fix, resolve(target));
   return fix;
 }
@@ -121,12 +125,11 @@ export function draftOf(fix: Fix): Draft {
 export function editedFix(fix: Fix, draft: Draft, machine: Machine): Fix {
   if (draft.kind !== fix.kind) throw refusal(`The kind must stay "${fix.kind}".`);
   const { cluster, scope, criterion } = fix;
-  const author = { writer: "person", model: null, brief: null };
   const [agent, path] =
     "agents" in fix ? [localAgentNamed(fix.agents[0]), fix.edit.path] : [LOCAL_AGENTS[0] as LocalAgent, ""];
   const places = { agent, machine, noteFile: path, skillsFolder: skillsFolderOf(path) };
   const kept = commandOf(draft) === commandOf(draftOf(fix)) ? fix.correction : null;
-  return build(draft, { cluster, scope, criterion, author, replaces: fix.id }, places, kept);
+  return build(draft, { cluster, scope, criterion, author: PERSON, replaces: fix.id }, places, kept);
 }
 
 function build(draft: Draft, setting: Setting, places: Places, kept: Correction | null = null): Fix {

@@ -1,6 +1,38 @@
+import type { Home } from "../model/home.js";
+import type { Tick } from "../store/last-tick.js";
 import type { Workspace } from "../store/workspace.js";
+import type { ScheduleChange, ScheduleOptions } from "./install.js";
+import type { ScheduleStatus } from "./status.js";
 
 /** Runs the loop at intervals. */
 export class Schedule {
-  constructor(readonly workspace: () => Workspace) {}
+  readonly #workspace: () => Workspace;
+  readonly #place: () => Home;
+
+  constructor(workspace: () => Workspace, place: () => Home) {
+    this.#workspace = workspace;
+    this.#place = place;
+  }
+
+  /** Has launchd, systemd or cron run `flywheel tick` on this home. Installing again brings the job up to date. */
+  async install(options: ScheduleOptions = {}): Promise<ScheduleChange> {
+    const { installSchedule } = await import("./install.js");
+    return installSchedule(this.#workspace(), options);
+  }
+
+  async status(): Promise<ScheduleStatus> {
+    const { scheduleStatus } = await import("./status.js");
+    return scheduleStatus(this.#place(), Date.now());
+  }
+
+  async remove(): Promise<ScheduleChange> {
+    const { removeSchedule } = await import("./install.js");
+    return removeSchedule(this.#workspace());
+  }
+
+  /** Harvests, advances field trials, queues fixes and rewrites the atlas. A failure is in the result. */
+  async tick(): Promise<Tick> {
+    const { tick } = await import("./tick.js");
+    return tick(this.#place().home, this.#workspace, Date.now);
+  }
 }

@@ -36,6 +36,7 @@ type OccurrenceRow = [
   detour: [calls: number, seconds: number, tokens: number],
   ownSignature: string,
   rulesVersion: number,
+  sessionStartedAt: number,
 ];
 
 function callRow(cluster: string, signature: string): string {
@@ -62,7 +63,8 @@ export const SELECT_CALLS = `SELECT ${PLACED_ROW} AS json FROM calls c JOIN epis
 
 export const SELECT_OCCURRENCES = `SELECT json_array(${PLACED_ROW}, json(f.recovery), r.tool, r.input,
     json_array(f.detour_calls, f.detour_seconds, f.detour_tokens),
-    (SELECT ${FORMATTED_SIGNATURE} FROM signatures s WHERE s.id = f.signature), f.rules_version) AS json
+    (SELECT ${FORMATTED_SIGNATURE} FROM signatures s WHERE s.id = f.signature), f.rules_version,
+    coalesce((SELECT min(started_at) FROM episodes WHERE session = e.session AND subagent IS NULL), e.started_at)) AS json
   FROM failures f JOIN calls c ON c.agent = f.agent AND c.id = f.call
   JOIN episodes e ON e.id = c.episode LEFT JOIN calls r ON r.agent = f.agent AND r.id = f.recovery ->> 'call'`;
 
@@ -94,13 +96,14 @@ export function placedCallFromRow([call, session, project]: PlacedRow): PlacedCa
 }
 
 export function occurrenceFromRow(row: OccurrenceRow): Occurrence {
-  const [call, recovery, tool, input, [calls, seconds, tokens], ownSignature, rulesVersion] = row;
+  const [call, recovery, tool, input, [calls, seconds, tokens], ownSignature, rulesVersion, sessionStartedAt] = row;
   return Object.assign(placedCallFromRow(call) as PlacedCall & FailedCall, {
     recovery,
     recoveredBy: tool === null ? null : { tool, input },
     detour: { calls, seconds, tokens },
     ownSignature,
     rulesVersion,
+    sessionStartedAt,
   });
 }
 

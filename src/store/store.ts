@@ -21,6 +21,7 @@ import { LedgerIndex } from "./ledger-index.js";
 import { Outcomes } from "./outcomes.js";
 import { StoredRuns } from "./runs.js";
 import { migrate } from "./schema.js";
+import { Sessions } from "./sessions.js";
 import { StoredTrials } from "./trials.js";
 
 const STORE_FILE = "flywheel.db";
@@ -29,6 +30,7 @@ const STORE_FILE = "flywheel.db";
 export class Store {
   readonly cursors: Cursors;
   readonly episodes: Episodes;
+  readonly sessions: Sessions;
   readonly outcomes: Outcomes;
   readonly calls: Calls;
   readonly clusters: Clusters;
@@ -56,6 +58,7 @@ export class Store {
     this.db = openDatabase(folder);
     this.cursors = new Cursors(this.db);
     this.episodes = new Episodes(this.db);
+    this.sessions = new Sessions(this.db);
     this.outcomes = new Outcomes(this.db);
     this.calls = new Calls(this.db);
     this.clusters = new Clusters(this.db);

@@ -1,6 +1,48 @@
+import type { Plan } from "../apply/plan.js";
+import type { RunLimits } from "../measure/rig.js";
+import type { StoredFix } from "../model/fix.js";
 import type { Workspace } from "../store/workspace.js";
+import { watchFix, watchFixes } from "./list.js";
+import type { Rechecked } from "./recheck.js";
+import type { WatchedFix } from "./record.js";
+import type { Retirement } from "./retire.js";
 
 /** What has become of the fixes that landed. */
 export class Watch {
-  constructor(readonly workspace: () => Workspace) {}
+  readonly #workspace: () => Workspace;
+
+  constructor(workspace: () => Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** Every applied fix, the latest to land first. It runs no command. */
+  list(): WatchedFix[] {
+    return watchFixes(this.#workspace());
+  }
+
+  show(fix: string): WatchedFix {
+    return watchFix(this.#workspace().store, this.#fix(fix));
+  }
+
+  /** Runs the recorded commands in the sandbox, without the fix. If they now work, its retirement is offered. */
+  async recheck(fix: string, limits: RunLimits = {}): Promise<Rechecked> {
+    const { recheckFix } = await import("./recheck.js");
+    return recheckFix(this.#workspace(), this.#fix(fix), limits);
+  }
+
+  /** Queues a guard with a note's own rule, backtested. It applies nothing. */
+  async guard(note: string): Promise<Plan> {
+    const { guardFromNote } = await import("./guard.js");
+    return guardFromNote(this.#workspace(), this.#fix(note));
+  }
+
+  /** Takes a fix out for good: it is not proposed again, unless `review.reopen` takes that back. */
+  async retire(fix: string, { reason = "" }: { readonly reason?: string } = {}): Promise<Retirement> {
+    const { retireFix } = await import("./retire.js");
+    return retireFix(this.#workspace(), this.#fix(fix), reason);
+  }
+
+  #fix(reference: string): StoredFix {
+    return this.#workspace().store.fixes.named(reference);
+  }
 }

@@ -25,10 +25,14 @@ interface ProposeFlags extends FilterFlags, ProposeOptions {
 
 export function addProposeCommand(program: Command): void {
   const command = withFilterFlags(program.command("propose"))
-    .description("derive a fix for a cluster from what worked, or have a model write one")
+    .description("derive a fix for a cluster from what worked, have a model write one, or word it yourself")
     .requiredOption("--cluster <id>", "the cluster's id, the start of it, or its signature")
     .addOption(kindOption("the kind of fix (default: a note, or what the writer chooses)"))
-    .option("--target <file>", "the file to change (default, for a note: the one that the client loads)");
+    .option("--target <file>", "the file to change (default, for a note: the one that the client loads)")
+    .addOption(
+      new Option("--text <advice>", "your own wording for a note or a guard").conflicts(["llmCommand", "brief"]),
+    )
+    .option("--command <command>", "with --text: the newest failed command as it should have been, to test the advice");
   withWriterFlags(command)
     .option("--timeout <seconds>", "the time limit for each of the writer's replies (default: 180)", parseSeconds)
     .option("--force-demo", "ask the writer even about the ordinary feedback of development")
@@ -49,6 +53,11 @@ export function addProposeCommand(program: Command): void {
         if (flags.out !== undefined) save(flags.out, result);
         if (!author && (flags.llmCommand || (flags.llm && flags.llm !== "none")))
           notice("The transcripts already hold this fix, so no writer was asked.");
+        const [witness] = fix.criterion.witnesses;
+        if (flags.text !== undefined && fix.correction === null && witness)
+          notice(
+            `The text advises no command that can be tested. With --command, say what \`${witness.command}\` should have been.`,
+          );
         show(flags.json, result, () => [...renderPlan(plan), ...renderPlanSteps(plan)]);
       }),
     );

@@ -1,5 +1,6 @@
 import type { Status } from "../../loop/status.js";
 import { count, grouped } from "../../model/text.js";
+import { faultOf, type Tick } from "../../store/last-tick.js";
 import { dim, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
 import { renderEmptyStore } from "./figures.js";
 
@@ -7,8 +8,8 @@ const LISTED = 5;
 
 /** `key: value` lines, which scripts written for flywheel 0.1 read. */
 export function renderStatus(status: Status): string[] {
-  const { sessions, failures, friction, eligible, proposable, queue, missing, ledger } = status;
-  const entries: [string, string][] = [
+  const { sessions, failures, friction, eligible, proposable, queue, missing, ledger, offers, lastTick } = status;
+  const entries: [string, string | null][] = [
     ["home", oneLine(status.home)],
     ["sessions", grouped(sessions)],
     ["episodes", grouped(status.episodes)],
@@ -26,18 +27,29 @@ export function renderStatus(status: Status): string[] {
     ]),
     ["fixes", describeCounts(status.fixes)],
     ["review queue", queue.length === 0 ? "0" : `${queue.length} (${some(queue)})`],
-    ...(missing.length > 0 ? [["no longer in their files", yellow(some(missing))] as [string, string]] : []),
+    ["no longer in their files", missing.length > 0 ? yellow(some(missing)) : null],
+    ["offers", offers.length > 0 ? yellow(some(offers.map(({ action, fix }) => `${action} ${fix}`))) : null],
     ["ledger", `${count(ledger.entries, "entry", "entries")}, ${ledger.ok ? "intact" : red("does not verify")}`],
     ["newest call", minute(status.newestCall) ?? "none"],
     ["last run", minute(status.lastRun) ?? "the loop has never run"],
+    ["last tick", lastTick && describeTick(lastTick)],
   ];
-  const lines = entries.map(([key, value]) => hanging(dim(`${key}: `), value));
+  const lines = entries.flatMap(([key, value]) => (value === null ? [] : hanging(dim(`${key}: `), value)));
   return [...lines, ...(sessions === 0 ? ["", ...renderEmptyStore("sessions")] : renderSteps(status))];
 }
 
-function renderSteps({ ledger, regressed: [regressed], missing: [missing], queue, proposable }: Status): string[] {
+function describeTick(tick: Tick): string {
+  const fault = faultOf(tick);
+  return `${minute(tick.startedAt)}, ${fault === null ? tick.result : red(`failed. ${oneLine(fault)}`)}`;
+}
+
+function renderSteps(status: Status): string[] {
+  const { ledger, queue, proposable, offers, lastTick } = status;
+  const [[regressed], [missing]] = [status.regressed, status.missing];
   const steps: [string, string][] = [];
   if (!ledger.ok) steps.push(["ledger verify", "see what is wrong with the ledger"]);
+  if (lastTick && faultOf(lastTick)) steps.push(["tick", "try the tick again"]);
+  if (offers.length > 0) steps.push(["watch", "see what is offered, and why"]);
   if (regressed) steps.push([`show ${regressed.id}`, "see why a fix did not hold"]);
   if (missing) steps.push([`show ${missing}`, "read a fix that has left its file"]);
   if (queue[0]) steps.push([`show ${queue[0]}`, "read a fix that waits for you"]);
@@ -54,6 +66,6 @@ function some(ids: readonly string[]): string {
   return ids.slice(0, LISTED).join(", ") + (ids.length > LISTED ? ", …" : "");
 }
 
-function minute(time: string | null): string | null {
+export function minute(time: string | null): string | null {
   return time && `${time.slice(0, 16).replace("T", " ")} UTC`;
 }

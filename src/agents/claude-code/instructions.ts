@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import { frontMatterOf } from "../../model/front-matter.js";
+import { linesOf } from "../../model/lines.js";
+import {
+  afterARead,
+  always,
+  filesUnder,
+  foldersDownTo,
+  type InstructionFormat,
+  type InstructionSource,
+  isFile,
+  never,
+  type SessionSite,
+  skillsIn,
+  withImports,
+} from "../instruction-files.js";
+import { claudeCode } from "./index.js";
+
+const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+const IMPORT_DEPTH = 4;
+
+function sources(site: SessionSite): InstructionSource[] {
+  const config = claudeCode.configFolder(site.machine);
+  const personal = join(config, "CLAUDE.md");
+  const folders = foldersDownTo(site);
+  const own = folders
+    .flatMap((folder) => OWN_FILES.map((name) => join(folder, name)))
+    .filter((path) => path !== personal && isFile(path));
+  const shared = folders.map((folder) => join(folder, "AGENTS.md"));
+  const files = [
+    ...always([personal]),
+    ...rulesIn(site, config),
+    ...always(own),
+    ...folders.flatMap((folder) => rulesIn(site, join(folder, ".claude"))),
+    ...(own.length === 0 ? always(shared) : never(shared, `hidden by ${own.at(-1)}; import it with @AGENTS.md`)),
+    ...afterARead(site.nested(["CLAUDE.md", "CLAUDE.local.md"])),
+  ];
+  const skills = skillsIn([
+    join(config, "skills"),
+    ...foldersDownTo(site, site.root).map((folder) => join(folder, ".claude/skills")),
+  ]);
+  return [...withImports(site, files, IMPORT_DEPTH), ...skills.map((skill) => unlessManual(site, skill))];
+}
+
+function rulesIn(site: SessionSite, folder: string): InstructionSource[] {
+  const files = filesUnder(join(folder, "rules"), { followsLinks: true }).filter((path) => path.endsWith(".md"));
+  return always(files, "rule").map((rule) => {
+    const paths = fieldOf(site, rule, "paths");
+    return paths ? { ...rule, loads: "on_demand", reason: `after a read of ${paths}` } : rule;
+  });
+}
+
+function unlessManual(site: SessionSite, skill: InstructionSource): InstructionSource {
+  const isManual = fieldOf(site, skill, "disable-model-invocation") === "true";
+  return isManual ? { ...skill, loads: "on_demand", reason: "only when you invoke it" } : skill;
+}
+
+function fieldOf({ read }: SessionSite, { path }: InstructionSource, name: string): string | undefined {
+  return frontMatterOf(linesOf(read(path) ?? new Uint8Array())).fields.get(name)?.text;
+}
+
+export const INSTRUCTIONS: InstructionFormat = { sources, stripsComments: true };

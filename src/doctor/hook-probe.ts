@@ -1,0 +1,48 @@
+import { spawnSync } from "node:child_process";
+import type { HookedAgent } from "../agents/agent.js";
+import { type GuardFile, guardPath } from "../hook/guards.js";
+import type { Machine } from "../model/machine.js";
+import { clipEnd } from "../model/text.js";
+import { withScratchFolder } from "../system/scratch.js";
+import { writeStateFile } from "../system/state-file.js";
+
+const TIMEOUT_MS = 10_000;
+const PROBE = "flywheel-doctor-probe";
+const GUARD: GuardFile = {
+  format: 1,
+  fix: "fx_probe",
+  cluster: "cl_probe",
+  scope: { kind: "machine" },
+  correction: { command: [PROBE], change: { kind: "prefix", from: [PROBE], to: ["true"] } },
+  advice: PROBE,
+};
+
+/** The words of an entry as `hook install` writes it. */
+export type HookWords = readonly [node: string, script: string, home: string, client: string];
+
+/**
+ * Runs the installed command on a made-up call, which a guard in a scratch home must stop. The real home would take
+ * the run for a sign that the client fires the hook. Gives what went wrong, or null.
+ */
+export function probeHook(
+  [node, script, , client]: HookWords,
+  { hooks }: HookedAgent,
+  { env }: Machine,
+): Promise<string | null> {
+  return withScratchFolder(async (home) => {
+    writeStateFile(guardPath(home, GUARD.fix), GUARD);
+    const event = {
+      hook_event_name: hooks.events.PreToolUse,
+      session_id: PROBE,
+      cwd: home,
+      tool_name: hooks.shellTool,
+      tool_input: { command: PROBE },
+    };
+    const options = { input: JSON.stringify(event), cwd: home, env, timeout: TIMEOUT_MS, encoding: "utf8" } as const;
+    const { error, stdout, stderr } = spawnSync(node, [script, home, client], options);
+    if (error) return error.message;
+    return stdout.includes('"deny"') && stdout.includes(PROBE)
+      ? null
+      : clipEnd(stderr.trim(), 300) || "it let the call through";
+  });
+}

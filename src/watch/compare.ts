@@ -1,0 +1,85 @@
+import type { Detour } from "../model/call.js";
+import { groupBy, sum } from "../model/collections.js";
+import type { FixKind } from "../model/fix.js";
+import { DAY_MS } from "../model/periods.js";
+import { mean, meanChangeInterval, type Share, shareChangeInterval } from "../stats/change.js";
+import { shareInterval } from "../stats/proportion.js";
+import type { ObservedChange, Recurrence, WatchedFix, WatchedSpan, WatchFinding } from "./record.js";
+import type { Observed, Sides } from "./sides.js";
+
+export const MIN_SESSIONS_TO_COMPARE = 5;
+const MAX_PERIODS = 26;
+
+type Comparison = Pick<WatchedFix, "before" | "after" | "leftOut" | "change" | "finding">;
+
+export function compareSides(sides: Sides, kind: FixKind): Comparison {
+  const { before, after, leftOut } = sides;
+  const spans = { before: spanOf(before), after: spanOf(after), leftOut };
+  if (Math.min(before.length, after.length) < MIN_SESSIONS_TO_COMPARE)
+    return { ...spans, change: null, finding: "too_little_data" };
+  const { level, ...change } = kind === "guard" ? changeInDetour(sides) : changeInRecurrence(sides);
+  return { ...spans, change, finding: findingOf(change, level) };
+}
+
+/** `level` is where the measure stood before. */
+type Change = ObservedChange & { readonly level: number };
+
+function changeInRecurrence({ before, after }: Sides): Change {
+  const [from, to] = [shareOf(before), shareOf(after)];
+  const level = from.hits / from.of;
+  return { of: "recurrence", level, delta: to.hits / to.of - level, interval: shareChangeInterval(from, to) };
+}
+
+function changeInDetour({ before, after }: Sides): Change {
+  const [from, to] = [detoursOf(before, "calls"), detoursOf(after, "calls")];
+  return {
+    of: "detour_calls",
+    level: mean(from),
+    delta: mean(to) - mean(from),
+    interval: meanChangeInterval(from, to),
+  };
+}
+
+function findingOf({ interval: [low, high] }: ObservedChange, level: number): WatchFinding {
+  if (high < 0) return "fell";
+  if (low > 0) return "rose";
+  return low > -level / 2 ? "unchanged" : "too_little_data";
+}
+
+/** By day while all the sessions fit, and otherwise by week. */
+export function seriesOf({ before, after }: Sides, landedAt: number): Pick<WatchedFix, "period" | "series"> {
+  const [first, last] = [before[0]?.startedAt ?? landedAt, after.at(-1)?.startedAt ?? landedAt];
+  const period = Math.max(landedAt - first, last - landedAt) < MAX_PERIODS * DAY_MS ? "day" : "week";
+  const length = period === "day" ? DAY_MS : 7 * DAY_MS;
+  const offsetOf = (time: number): number => Math.ceil((time - landedAt) / length) - 1;
+  const sessionsAt = groupBy([...before, ...after], ({ startedAt }) => offsetOf(startedAt));
+  const from = Math.max(offsetOf(first), -MAX_PERIODS);
+  const to = Math.min(Math.max(offsetOf(last), 0), MAX_PERIODS - 1);
+  const series = Array.from({ length: to - from + 1 }, (_point, index) => ({
+    offset: from + index,
+    start: new Date(landedAt + (from + index) * length).toISOString(),
+    ...recurrenceOf(sessionsAt.get(from + index) ?? []),
+  }));
+  return { period, series };
+}
+
+function spanOf(sessions: readonly Observed[]): WatchedSpan {
+  const meanOf = (part: keyof Detour): number => mean(detoursOf(sessions, part));
+  const detourPerSession =
+    sessions.length === 0 ? null : { calls: meanOf("calls"), seconds: meanOf("seconds"), tokens: meanOf("tokens") };
+  return { ...recurrenceOf(sessions), detourPerSession };
+}
+
+function recurrenceOf(sessions: readonly Observed[]): Recurrence {
+  const share = shareOf(sessions);
+  const rate = share.of === 0 ? null : share.hits / share.of;
+  return { sessions: share.of, affected: share.hits, rate, interval: shareInterval(share.hits, share.of) };
+}
+
+function shareOf(sessions: readonly Observed[]): Share {
+  return { hits: sessions.filter(({ failures }) => failures.length > 0).length, of: sessions.length };
+}
+
+function detoursOf(sessions: readonly Observed[], part: keyof Detour): number[] {
+  return sessions.map(({ failures }) => sum(failures, ({ detour }) => detour[part]));
+}

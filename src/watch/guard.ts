@@ -1,0 +1,26 @@
+import { holdBack } from "../apply/apply.js";
+import { type Plan, planFix } from "../apply/plan.js";
+import { measureFix } from "../measure/measure.js";
+import { FlywheelError } from "../model/errors.js";
+import type { GuardContent, StoredFix } from "../model/fix.js";
+import { contentId } from "../model/hash.js";
+import type { Workspace } from "../store/workspace.js";
+
+/** Makes a guard of a note's own rule and criterion, backtests it and puts it before a person. The note stays. */
+export async function guardFromNote(workspace: Workspace, note: StoredFix): Promise<Plan> {
+  const { store, now } = workspace;
+  const { cluster, scope, criterion, source, advice, author, correction } = note;
+  if (note.kind !== "note" || correction === null) {
+    const message = `${note.id} is not a note that corrects a command, so it holds no rule for a guard.`;
+    throw new FlywheelError("no_fix_known", message, `Try \`flywheel propose --cluster ${cluster} --kind guard\`.`);
+  }
+  const content: GuardContent = {
+    kind: "guard",
+    ...{ cluster, scope, criterion, source, advice, correction },
+    ...(author ? { author } : {}),
+  };
+  const guard = store.fixes.add({ id: contentId("fx", content), ...content }, now());
+  await measureFix(workspace, guard);
+  holdBack(workspace, planFix(workspace, guard).plan);
+  return planFix(workspace, store.fixes.named(guard.id)).plan;
+}

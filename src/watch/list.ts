@@ -1,0 +1,69 @@
+import { hasGoneMissing } from "../apply/plan.js";
+import { regroup } from "../cluster/regroup.js";
+import { isInForce } from "../cluster/summarise.js";
+import { tokensPerSession } from "../instructions/cost.js";
+import { FlywheelError } from "../model/errors.js";
+import { isExperiment } from "../model/evidence.js";
+import type { StoredFix } from "../model/fix.js";
+import type { SessionSpan } from "../store/sessions.js";
+import type { Store } from "../store/store.js";
+import type { Workspace } from "../store/workspace.js";
+import { compareSides, seriesOf } from "./compare.js";
+import { lastRecheck } from "./last-recheck.js";
+import { offersFor } from "./offers.js";
+import type { WatchedFix } from "./record.js";
+import { sidesOf } from "./sides.js";
+
+/** Every applied fix, the latest to land first. */
+export function watchFixes({ store }: Pick<Workspace, "store">): WatchedFix[] {
+  regroup(store);
+  const applied = store.fixes.list().filter(({ state }) => state === "applied");
+  const sessions = applied.length > 0 ? store.sessions.list() : [];
+  return applied.map((fix) => watched(store, fix, sessions));
+}
+
+export function watchFix(store: Store, fix: StoredFix): WatchedFix {
+  requireApplied(fix);
+  regroup(store);
+  return watched(store, fix, store.sessions.list());
+}
+
+export function requireApplied({ id, state }: StoredFix): void {
+  if (state === "applied") return;
+  const remedy = "Run `flywheel watch` to list the fixes that are.";
+  throw new FlywheelError("bad_input", `${id} is not applied: it is ${state}.`, remedy);
+}
+
+function watched(store: Store, fix: StoredFix, sessions: readonly SessionSpan[]): WatchedFix {
+  const { id, kind, advice, scope, changedAt } = fix;
+  const cluster = store.fixes.clustersOf(id)[0] ?? fix.cluster;
+  const sides = sidesOf(store, fix, sessions);
+  const seen: Omit<WatchedFix, "offers"> = {
+    fix: id,
+    kind,
+    advice,
+    scope,
+    cluster,
+    title: store.clusters.titleOf(cluster),
+    landedAt: changedAt,
+    standing: hasGoneMissing(fix, store.home) ? "missing" : isInForce(fix) ? "in_force" : "awaiting_setup",
+    observational: true,
+    ...compareSides(sides, kind),
+    ...seriesOf(sides, Date.parse(changedAt)),
+    returned: sides.after.filter(({ failures }) => failures.some(({ failure }) => !failure.stopped)).length,
+    experiment: latestExperiment(store, id),
+    recheck: lastRecheck(store.home, id),
+    tokensPerSession: tokensPerSession(fix),
+  };
+  const siblings = store.fixes.list(cluster).filter((each) => each.id !== id);
+  const offers = offersFor({ fix, seen, after: sides.after, siblings });
+  const isIgnored = store.clusters.ignored().has(cluster);
+  return { ...seen, offers: offers.filter(({ action }) => !isIgnored || action === "retire") };
+}
+
+function latestExperiment(store: Store, fix: string): WatchedFix["experiment"] {
+  const latest = store.fixes.evidence(fix).findLast((each) => isExperiment(each) && each.verdict !== "inconclusive");
+  if (!latest) return null;
+  const { id, method, verdict, detail, measuredAt } = latest;
+  return { id, method, verdict, detail, measuredAt };
+}
