@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { scriptedModel } from "../support/agent-runs.js";
+import { trialEnv } from "../support/clients.js";
+import { greetingWorld } from "../support/trials.js";
+
+const FREE = { input: 0, cached: 0, output: 0 };
+
+test.each(["claude", "codex"])(
+  "with the real %s, a useful note helps and its placebo does not",
+  async (driver) => {
+    const world = greetingWorld(4, driver);
+    const { flywheel, fix } = await world.proposed({}, trialEnv(world));
+    const script = { seed: "b", note: fix.advice, errs: { without: 0.95, with: 0.05 } };
+    const model = await scriptedModel({ ...script, mistake: ["./greet.sh"], commands: ["sh ./greet.sh"] });
+    const options = {
+      fix: fix.id,
+      agent: { driver, baseUrl: model.address, price: FREE },
+      concurrency: 1,
+      approved: true,
+    };
+
+    const useful = await flywheel.trials.run(options);
+    expect(useful).toMatchObject({ verdict: "helped", stop: "decided", voidPairs: 0, attempt: 1, powered: false });
+    expect(flywheel.plan(fix.id)).toMatchObject({ fix: { effect: "helped" }, gate: { ruling: "allow" } });
+
+    const noted = model.sessions.filter((session) => session.noted).length;
+    const placebo = await flywheel.trials.run({
+      ...options,
+      treatment: "placebo",
+      maxRuns: 1 + 2 * useful.pairs.length,
+    });
+    expect(placebo).toMatchObject({ verdict: "inconclusive", stop: "runs", evidence: null });
+    expect(placebo.pairs).toHaveLength(useful.pairs.length);
+    expect(placebo.pairs.every(({ control, treated }) => control.didJob && treated.didJob)).toBe(true);
+    expect(model.sessions.filter((session) => session.noted)).toHaveLength(noted);
+    expect(world.read(driver === "claude" ? "CLAUDE.md" : "AGENTS.md")).toBe("# Greeter\n");
+  },
+  600_000,
+);
