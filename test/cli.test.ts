@@ -1,6 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { buildProgram } from "../src/cli/program.js";
 import { fails, ok, PYTHON_MISTAKE } from "./support/transcripts.js";
 import { CLI, createWorld, GREET_MISTAKE, OWN_CLAUDE_MD, ROOT, snapshot } from "./support/world.js";
 
@@ -132,15 +133,14 @@ test.each([
 });
 
 test("every command takes --help and --json", () => {
-  const world = createWorld();
-  const commands = (args) =>
-    [...(world.run([...args, "--help"]).stdout.split("Commands:")[1] ?? "").matchAll(/^ {2}(?!help)([a-z]+)/gm)].map(
-      ([, name]) => [...args, name],
-    );
-  const leaves = commands([]).flatMap((args) => (commands(args).length > 0 ? commands(args) : [args]));
-  expect(leaves).toContainEqual(["ledger", "verify"]);
-  for (const args of leaves)
-    expect(world.run([...args, "--help"])).toMatchObject({ status: 0, stdout: expect.stringContaining("--json") });
+  const leavesOf = (command) => (command.commands.length > 0 ? command.commands.flatMap(leavesOf) : [command]);
+  const leaves = leavesOf(buildProgram());
+  expect(leaves.map((command) => command.name())).toContain("verify");
+  for (const command of leaves) expect(command.helpInformation()).toMatch(/--json.*--help/s);
+  expect(createWorld().run(["ledger", "verify", "--help"])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("--json"),
+  });
 });
 
 test("export ends quietly when its reader stops listening", () => {

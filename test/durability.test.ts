@@ -9,6 +9,9 @@ import { expect, test } from "vitest";
 import { fails, ok, PYTHON_MISTAKE, prompt } from "./support/transcripts.js";
 import { CLI, contentsOf, createWorld } from "./support/world.js";
 
+/** The same in every busy world. */
+let plainContents = null;
+
 /** Enough bytes for a second thread, enough rows for many commits, and one file that takes several of them. */
 function busyWorld() {
   const world = createWorld();
@@ -23,13 +26,15 @@ function busyWorld() {
     ),
   ];
   const turns = (count) => Array.from({ length: count }, (_, index) => turn(index)).flat();
-  const paths = [world.claude(turns(800)), ...Array.from({ length: 20 }, () => world.claude(turns(40)))];
+  const paths = [800, ...Array(20).fill(40)].map((count) => world.claude(turns(count), { cwd: "/work/busy" }));
   const homeNamed = (name) => ({ FLYWHEEL_HOME: join(world.root, name) });
   /** One small harvest after another, so on one thread, and with each file's rows in commits of their own. */
   const expected = async () => {
+    if (plainContents) return plainContents;
     const flywheel = world.open(homeNamed("plain"));
     for (const path of paths) await flywheel.harvest({ paths: [path] });
-    return contentsOf(flywheel);
+    plainContents = contentsOf(flywheel);
+    return plainContents;
   };
   return { world, homeNamed, expected };
 }

@@ -1,97 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
-import { packagePath } from "../system/package.js";
-import { addAdminCommands } from "./commands/admin.js";
-import { addAtlasCommands } from "./commands/atlas.js";
-import { addDemoCommand } from "./commands/demo.js";
-import { addDiagnoseCommands } from "./commands/diagnose.js";
-import { addDoctorCommands } from "./commands/doctor.js";
-import { addFieldCommands } from "./commands/field.js";
-import { addFixCommands } from "./commands/fix.js";
-import { addFleetCommands } from "./commands/fleet.js";
-import { addGoldCommands } from "./commands/gold.js";
-import { addLearnCommands } from "./commands/learn.js";
-import { addLedgerCommands } from "./commands/ledger.js";
-import { addLoopCommand } from "./commands/loop.js";
-import { addMcpCommands } from "./commands/mcp.js";
-import { addMeasureCommands } from "./commands/measure.js";
-import { addPlaygroundCommands } from "./commands/playground.js";
-import { addProposeCommand } from "./commands/propose.js";
-import { addQueueCommands } from "./commands/queue.js";
-import { addReviewCommands } from "./commands/review.js";
-import { addRulesCommands } from "./commands/rules.js";
-import { addRunsCommands } from "./commands/runs.js";
-import { addScheduleCommands } from "./commands/schedule.js";
-import { addStoreCommands } from "./commands/store.js";
-import { addTrialCommands } from "./commands/trial.js";
-import { addWatchCommands } from "./commands/watch.js";
-import { homeNamedBy } from "./options.js";
-import { notice, print, show } from "./terminal.js";
+import { buildProgram } from "./program.js";
+import { notice, print } from "./terminal.js";
 
 const COULD_NOT = 1;
 const WRONG_USAGE = 2;
-
-function buildProgram(): Command {
-  const { name, version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
-  const program = new Command("flywheel")
-    .description(
-      "Finds what your coding agent keeps wasting time on, fixes it, and proves the fix.\nWith no command, reads new transcripts and shows the top friction.",
-    )
-    .version(version)
-    .helpCommand(true)
-    .enablePositionalOptions()
-    .showHelpAfterError("Add --help to see the usage.")
-    .exitOverride();
-  addDiagnoseCommands(program);
-  addReviewCommands(program);
-  addGoldCommands(program);
-  addProposeCommand(program);
-  addMeasureCommands(program);
-  addFixCommands(program);
-  addQueueCommands(program);
-  addLedgerCommands(program);
-  addLoopCommand(program);
-  addTrialCommands(program);
-  addFieldCommands(program);
-  addWatchCommands(program);
-  addRulesCommands(program);
-  addLearnCommands(program);
-  addRunsCommands(program);
-  addFleetCommands(program);
-  addAtlasCommands(program);
-  addPlaygroundCommands(program);
-  addMcpCommands(program);
-  addScheduleCommands(program);
-  addDoctorCommands(program);
-  addStoreCommands(program);
-  addAdminCommands(program);
-  addDemoCommand(program);
-  program
-    .command("version")
-    .description("print the name and version")
-    .option("--json", "print the result as JSON")
-    .action((flags: { json?: boolean }) => show(flags.json, { name, version }, () => [`${name} ${version}`]));
-
-  return program.allowExcessArguments().hook("preAction", (_program, action) => {
-    if (action === program && program.args.length > 0) program.error(`error: unknown command '${program.args[0]}'`);
-    // A flag means the same before the command's name as after it.
-    for (const [key, value] of Object.entries(program.opts())) {
-      const isTaken = action.options.some((option) => option.attributeName() === key);
-      if (!isTaken) action.error(`error: '${action.name()}' does not take the option '--${key}'`);
-      action.setOptionValue(key, action.getOptionValue(key) ?? value);
-    }
-    const { in: folder } = action.opts();
-    const fillsTheStore = action === program || ["harvest", "import", "loop"].includes(action.name());
-    if (folder && !fillsTheStore && !existsSync(homeNamedBy(folder))) {
-      throw new FlywheelError(
-        "not_found",
-        `There is no Flywheel home at ${folder}.`,
-        "Check the path, or harvest into it first.",
-      );
-    }
-  });
-}
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE;

@@ -6,7 +6,6 @@ import {
   readFileSync,
   readlinkSync,
   renameSync,
-  rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
@@ -14,7 +13,7 @@ import { dirname, join } from "node:path";
 import { FlywheelError } from "../model/errors.js";
 import { hashBytes, hashValue } from "../model/hash.js";
 import type { TextFile } from "../model/run.js";
-import { cloneFolder } from "../system/scratch.js";
+import { cloneFolder, removeFolder } from "../system/scratch.js";
 import { pathInside } from "./delivery.js";
 
 const HASH = /^sha256:([\da-f]{64})$/;
@@ -35,7 +34,7 @@ export class Snapshots {
       await fill(draft);
       return this.keep(draft);
     } finally {
-      rmSync(draft, { recursive: true, force: true });
+      removeFolder(draft);
     }
   }
 
@@ -49,7 +48,7 @@ export class Snapshots {
       }
       return this.keep(draft);
     } finally {
-      rmSync(draft, { recursive: true, force: true });
+      removeFolder(draft);
     }
   }
 
@@ -64,7 +63,7 @@ export class Snapshots {
   }
 
   remove(hash: string): void {
-    rmSync(this.placeOf(hash), { recursive: true, force: true });
+    removeFolder(this.placeOf(hash));
   }
 
   private placeOf(hash: string): string {

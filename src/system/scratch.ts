@@ -13,17 +13,24 @@ export async function withScratchFolder<Result>(
   prefix = "flywheel-",
 ): Promise<Result> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), prefix)));
-  const remove = (): void => {
-    // Toolchains leave read-only folders behind, which cannot be emptied as they are.
-    if (process.platform !== "win32") spawnSync("/bin/chmod", ["-R", "u+rwX", folder]);
-    rmSync(folder, { recursive: true, force: true });
-  };
+  const remove = (): void => removeFolder(folder);
   const forgetExit = onExit(remove);
   try {
     return await work(folder);
   } finally {
     forgetExit();
     remove();
+  }
+}
+
+export function removeFolder(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch (error) {
+    // Toolchains and overlays leave read-only folders behind, which cannot be emptied as they are.
+    if (process.platform === "win32") throw error;
+    spawnSync("/bin/chmod", ["-R", "u+rwX", folder]);
+    rmSync(folder, { recursive: true, force: true });
   }
 }
 

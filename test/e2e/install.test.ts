@@ -40,8 +40,9 @@ test.each([
   {
     source: "npm pack",
     specOf(repository) {
-      npm(["ci", "--ignore-scripts"], repository);
-      return join(repository, npm(["pack", "--silent"], repository).trim().split("\n").at(-1));
+      // The other case builds from nothing, by the same script.
+      cpSync(join(ROOT, "dist"), join(repository, "dist"), { recursive: true });
+      return join(repository, npm(["pack", "--silent", "--ignore-scripts"], repository).trim().split("\n").at(-1));
     },
   },
 ])("installed from $source, the command, the demo and the typed library work", ({ specOf }) => {
