@@ -1,0 +1,73 @@
+import { regroup } from "../cluster/regroup.js";
+import { listFieldTrials } from "../field/record.js";
+import type { Filter } from "../model/cluster.js";
+import { dayOf } from "../model/periods.js";
+import { selectionOf } from "../report/filter.js";
+import type { Store } from "../store/store.js";
+import type { Workspace } from "../store/workspace.js";
+import { watchFixes } from "../watch/list.js";
+import { describeClusters } from "./clusters.js";
+import { countsWithin } from "./counts.js";
+import type { AtlasData, AtlasTrial } from "./data.js";
+import { describeFieldTrial, describeLearning, describeTrial } from "./experiments.js";
+import { describeFix, fixesByUrgency, placesCoveredBy } from "./fixes.js";
+import { describeLedger } from "./ledger.js";
+import { asManyAsFit, ROOM, type Room, shortfall } from "./room.js";
+
+/** Gathers what the page shows. A file made for one project or client holds only the fixes that reach it. */
+export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Room = ROOM): AtlasData {
+  const { store } = workspace;
+  regroup(store);
+  const asked = selectionOf(workspace, filter);
+  const counts = countsWithin(store, asked, room.counts);
+  const { places, activity, selection } = counts;
+  const { leftOut, ...clusters } = describeClusters(store, counts, room);
+
+  const isEverywhere = asked.projects === null && asked.agent === null;
+  const allFixes = fixesByUrgency(store).filter(({ fix }) => isEverywhere || placesCoveredBy(fix, places).length > 0);
+  const watched = new Map(watchFixes(workspace).map((each) => [each.fix, each]));
+  const fixes = asManyAsFit(allFixes, room.fixes, (each) =>
+    describeFix(workspace, each, places, watched.get(each.fix.id)),
+  );
+  const ids = new Set<string | null>(allFixes.map(({ fix }) => fix.id));
+
+  const allTrials = trialsIn(store).filter(({ fix }) => isEverywhere || ids.has(fix));
+  const trials = asManyAsFit(allTrials, room.trials, (trial) => trial);
+  const allLearning = isEverywhere ? store.learning.list() : [];
+  const learning = asManyAsFit(allLearning, room.learning, describeLearning);
+
+  const ledger = describeLedger(store);
+  const allRows = ledger.rows.filter(({ subject }) => isEverywhere || ids.has(subject));
+  const rows = asManyAsFit(allRows, room.ledger, (row) => row);
+
+  return {
+    today: dayOf(workspace.now()),
+    anonymized: false,
+    narrowedTo: [
+      ...(filter.project === undefined ? [] : [`project ${filter.project}`]),
+      ...(asked.agent === null ? [] : [`client ${asked.agent}`]),
+      ...(asked.since === null ? [] : [`calls since ${dateOf(asked.since)}`]),
+    ],
+    ...{ places, activity, ...clusters, fixes, trials, learning },
+    ledger: { ...ledger, rows },
+    leftOut: [
+      ...(selection.since === asked.since ? [] : [`All calls before some time on ${dateOf(selection.since ?? 0)}.`]),
+      ...leftOut,
+      ...shortfall(allFixes.length, fixes.length, "fix", "fixes"),
+      ...shortfall(allTrials.length, trials.length, "older trial"),
+      ...shortfall(allLearning.length, learning.length, "older learning run"),
+      ...shortfall(allRows.length, rows.length, "older ledger entry", "older ledger entries"),
+    ],
+  };
+}
+
+function trialsIn(store: Store): AtlasTrial[] {
+  const inField = listFieldTrials(store).map((trial) =>
+    describeFieldTrial(trial, store.fixes.clustersOf(trial.fix)[0] ?? trial.cluster),
+  );
+  return [...store.trials.list().map(describeTrial), ...inField].sort((a, b) => b.day - a.day);
+}
+
+function dateOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}

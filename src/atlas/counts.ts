@@ -1,0 +1,97 @@
+import { type Surveyed, surveyClusters } from "../cluster/clusters.js";
+import { occasionsOf, rankClusters } from "../cluster/rank.js";
+import { afterFixes, covers, isInForce } from "../cluster/summarise.js";
+import { sessionKeyOf } from "../cluster/workaround.js";
+import type { Cluster, Occurrence } from "../model/cluster.js";
+import { distinct } from "../model/collections.js";
+import { dayOf } from "../model/periods.js";
+import type { Selection } from "../store/selection.js";
+import type { Store } from "../store/store.js";
+import type { Activity, AtlasCluster, Failure, Place } from "./data.js";
+import { bytesOf } from "./room.js";
+
+export interface CountedCluster extends Pick<AtlasCluster, "failures" | "landings"> {
+  readonly cluster: Cluster;
+}
+
+/** The numbers from which the page works out every figure. */
+export interface Counts {
+  /** It begins later than was asked, if there was no room for more. */
+  readonly selection: Selection;
+  readonly places: readonly Place[];
+  readonly activity: readonly Activity[];
+  /** Ranked. */
+  readonly clusters: readonly CountedCluster[];
+  placeOf(failure: Occurrence): number;
+}
+
+/** Gives each value a number, in the order met. */
+class Numbering<Value> {
+  readonly values: Value[] = [];
+  readonly #numbers = new Map<string, number>();
+
+  of(value: Value): number {
+    const key = JSON.stringify(value);
+    if (!this.#numbers.has(key)) this.#numbers.set(key, this.values.push(value) - 1);
+    return this.#numbers.get(key) as number;
+  }
+}
+
+/** Every failure in the selection, or else the newest that fit. */
+export function countsWithin(store: Store, selection: Selection, bytes: number): Counts {
+  const { counts, times } = countsOf(store, selection);
+  const size = bytesOf([counts.places, counts.activity, counts.clusters.map(({ failures }) => failures)]);
+  if (size <= bytes) return counts;
+  times.sort((a, b) => a - b);
+  const since = times[Math.floor(times.length * (1 - (0.9 * bytes) / size))];
+  return since === undefined || since === selection.since
+    ? counts
+    : countsWithin(store, { ...selection, since }, bytes);
+}
+
+function countsOf(store: Store, selection: Selection): { counts: Counts; times: number[] } {
+  const [places, sessions] = [new Numbering<Place>(), new Numbering<string>()];
+  const activity = store.activity
+    .dailyCalls(selection)
+    .map(
+      ({ day, project, client: agent, model, calls }): Activity => [day, places.of({ project, agent, model }), calls],
+    );
+  const models = store.atlas.modelsOfFailures();
+  const placeOf = ({ project, agent, id }: Occurrence): number =>
+    places.of({ project, agent, model: models.get(`${agent} ${id}`) ?? null });
+
+  const times: number[] = [];
+  const counted = new Map<Cluster, CountedCluster>();
+  const contenders = Array.from(surveyClusters(store, selection), (surveyed) => {
+    const { cluster, members } = surveyed;
+    for (const { startedAt } of members) times.push(startedAt);
+    counted.set(cluster, countCluster(surveyed, placeOf, sessions));
+    return { cluster, occasions: occasionsOf(members) };
+  });
+  const clusters = rankClusters(contenders).map((cluster) => counted.get(cluster) as CountedCluster);
+  return { counts: { selection, places: places.values, activity, clusters, placeOf }, times };
+}
+
+function countCluster(
+  { cluster, members, fixes }: Surveyed,
+  placeOf: Counts["placeOf"],
+  sessions: Numbering<string>,
+): CountedCluster {
+  const inForce = fixes.filter(isInForce).sort((a, b) => Date.parse(a.changedAt) - Date.parse(b.changedAt));
+  const failures = members.map((member): Failure => {
+    const { startedAt, detour, recovery, failure } = member;
+    return [
+      dayOf(startedAt),
+      placeOf(member),
+      sessions.of(sessionKeyOf(member)),
+      detour.calls,
+      Math.round(detour.seconds * 1000),
+      detour.tokens,
+      recovery ? 1 : 0,
+      failure.stopped ? 0 : inForce.filter(({ changedAt }) => startedAt > Date.parse(changedAt)).length,
+      inForce.some((fix) => afterFixes([member], [fix]).returns.length > 0) ? 1 : 0,
+    ];
+  });
+  const landings = inForce.map((fix) => distinct(members.filter((member) => covers(fix, member)).map(placeOf)));
+  return { cluster, failures, landings };
+}

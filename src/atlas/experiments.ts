@@ -1,0 +1,66 @@
+import type { FieldTrial } from "../field/record.js";
+import type { LearningRun, Gain as PairedGain } from "../model/learning.js";
+import { dayOf } from "../model/periods.js";
+import { clipEnd } from "../model/text.js";
+import type { Trial } from "../model/trial.js";
+import type { Arm, AtlasLearning, AtlasTrial, Gain, Tested } from "./data.js";
+
+const LONGEST_LESSON = 400;
+
+function gainOf({ delta, interval: [low, high] }: Pick<PairedGain, "delta" | "interval">, unit: Gain["unit"]): Gain {
+  return { delta, low, high, unit };
+}
+
+export function describeTrial(trial: Trial): AtlasTrial {
+  const { id, cluster, fix, treatment, measure, agent, simulated, verdict, alpha, pairs, stop } = trial;
+  const armOf = (arm: "control" | "treated"): Arm => ({
+    size: pairs.length,
+    affected: pairs.filter((pair) => pair[arm].metFailure).length,
+  });
+  return {
+    ...{ id, method: "trial", cluster, fix, treatment, measure, simulated, verdict, alpha, stop },
+    driver: agent.driver,
+    model: agent.model ?? null,
+    gain: gainOf(trial, "share"),
+    control: armOf("control"),
+    treated: armOf("treated"),
+    tasks: trial.tasks.length,
+    day: dayOf(Date.parse(trial.updatedAt)),
+  };
+}
+
+/** `cluster` is the one that its fix answers now. */
+export function describeFieldTrial(trial: FieldTrial, cluster: string): AtlasTrial {
+  const { id, fix, verdict, alpha, outcome, control, treated, state } = trial;
+  return {
+    ...{ id, method: "field", cluster, fix, verdict, alpha },
+    ...{ treatment: "fix", driver: null, model: null, simulated: false, tasks: null },
+    measure: outcome,
+    gain: gainOf(trial, outcome === "recurrence" ? "share" : "calls"),
+    control: { size: control.sessions, affected: control.affected },
+    treated: { size: treated.sessions, affected: treated.affected },
+    stop: state,
+    day: dayOf(Date.parse(trial.endedAt ?? trial.startedAt)),
+  };
+}
+
+export function describeLearning(run: LearningRun): AtlasLearning {
+  const { id, suite, agent, simulated, seed, rollouts, ending, curve, sealed, lessons } = run;
+  const tested = (gain: PairedGain | null): Tested | null =>
+    gain && { verdict: gain.verdict, gain: gainOf(gain, "share") };
+  return {
+    ...{ id, simulated, seed, rollouts, ending, curve },
+    suite: suite.name,
+    driver: agent.driver,
+    model: agent.model ?? null,
+    baseline: sealed.baseline,
+    final: sealed.final,
+    test: tested(sealed.gain),
+    lessons: lessons.map(({ text, outcome, round, validation }) => ({
+      ...{ outcome, round },
+      text: clipEnd(text, LONGEST_LESSON),
+      test: tested(validation),
+    })),
+    day: dayOf(Date.parse(run.updatedAt)),
+  };
+}

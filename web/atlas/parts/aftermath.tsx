@@ -1,0 +1,59 @@
+import type { JSX } from "preact";
+import type { Aftermath } from "../../../src/atlas/data.js";
+import { count } from "../../../src/model/text.js";
+import type { Recurrence } from "../../../src/watch/record.js";
+import { Badge } from "../../shared/icon.js";
+import { date, describeGain, percent, shortDate } from "../format.js";
+import { Chart } from "./chart.js";
+import { Prose } from "./text.js";
+
+const FINDINGS: Record<Aftermath["finding"], string> = {
+  fell: "It fell.",
+  rose: "It rose.",
+  unchanged: "It did not fall by half.",
+  too_little_data: "Too few sessions to tell.",
+};
+
+export function AfterLanding({ aftermath, day }: { aftermath: Aftermath; day: number }): JSX.Element {
+  const { finding, period, before, after, change, series, offers } = aftermath;
+  const startOf = (offset: number): number => day + offset * (period === "week" ? 7 : 1);
+  return (
+    <>
+      <p>
+        <Badge tone="plain" icon="question">
+          Observational
+        </Badge>{" "}
+        <strong>{FINDINGS[finding]}</strong> The failure came in {describeShare(before)} before, and in{" "}
+        {describeShare(after)} after. {change && describeChange(change)}{" "}
+        <span class="muted">More than the fix changes over time, so this is no proof.</span>
+      </p>
+      {series.length > 0 && (
+        <Chart
+          kind="line"
+          scale="percent"
+          height={180}
+          label={`Sessions that met the failure, by ${period}, with 95% intervals`}
+          ticks={series.map(({ offset }) => shortDate(startOf(offset)))}
+          values={series.map(({ rate }) => rate && 100 * rate)}
+          intervals={series.map(({ rate, interval: [low, high] }) => (rate === null ? null : [100 * low, 100 * high]))}
+          marks={[{ at: series.filter(({ offset }) => offset < 0).length - 0.5, label: `Landed ${shortDate(day)}` }]}
+          readings={series.map((point) => `From ${date(startOf(point.offset))}: ${describeShare(point)}`)}
+        />
+      )}
+      {offers.map(({ detail, command }) => (
+        <p key={command} class="callout">
+          <Prose text={detail} /> <code>flywheel {command}</code>
+        </p>
+      ))}
+    </>
+  );
+}
+
+function describeShare({ affected, sessions, rate }: Recurrence): string {
+  return rate === null ? "no sessions" : `${affected} of ${count(sessions, "session")} (${percent(rate)})`;
+}
+
+function describeChange({ of, delta, interval: [low, high] }: NonNullable<Aftermath["change"]>): string {
+  const { size, interval } = describeGain({ delta, low, high, unit: of === "recurrence" ? "share" : "calls" });
+  return `${of === "recurrence" ? "That is" : "A session's detour changed by"} ${size} (${interval}).`;
+}

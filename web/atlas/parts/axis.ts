@@ -1,0 +1,21 @@
+import { date, isoDate, shortDate } from "../format.js";
+import { refine } from "../route.js";
+import type { Timeline } from "../timeline.js";
+
+/** What every chart over the timeline shares. A click on a bar narrows the dates to it. */
+export function axisOf({ starts, days }: Timeline): {
+  period: string;
+  ticks: string[];
+  names: string[];
+  onPick(index: number): void;
+} {
+  return {
+    period: days === 1 ? "day" : "week",
+    ticks: starts.map(shortDate),
+    names: starts.map((start) => (days === 1 ? date(start) : `Week of ${date(start)}`)),
+    onPick(index) {
+      const start = starts[index];
+      if (start !== undefined) refine({ days: "", from: isoDate(start), to: isoDate(start + days - 1) });
+    },
+  };
+}

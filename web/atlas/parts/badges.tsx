@@ -1,0 +1,87 @@
+import type { JSX } from "preact";
+import type { AtlasFix } from "../../../src/atlas/data.js";
+import { speaksAgainst, type Verdict } from "../../../src/model/evidence.js";
+import { Badge, type IconName, type Tone } from "../../shared/icon.js";
+import { capitalised, spoken } from "../format.js";
+
+type Look = readonly [Tone, IconName, words?: string];
+
+/** The states of clusters and fixes, the gate's rulings, the ledger's events and the ends of lessons. */
+const LOOKS: Record<string, Look> = {
+  new: ["accent", "plus"],
+  recurring: ["plain", "repeat"],
+  fixed: ["good", "check"],
+  regressed: ["bad", "alert"],
+  ignored: ["plain", "barred"],
+  proposed: ["accent", "ring"],
+  queued: ["warn", "clock"],
+  applied: ["good", "check"],
+  blocked: ["bad", "barred"],
+  rejected: ["plain", "cross"],
+  undone: ["plain", "back"],
+  missing: ["bad", "alert", "Gone from its file"],
+  allow: ["good", "check", "Allowed"],
+  needs_approval: ["warn", "clock"],
+  block: ["bad", "barred", "Blocked"],
+  kept: ["good", "check"],
+  refused: ["plain", "cross"],
+  dropped: ["warn", "back"],
+};
+
+export function StateBadge({ state }: { state: string }): JSX.Element {
+  const [tone, icon, words = capitalised(spoken(state))] = LOOKS[state] ?? ["plain", "dash"];
+  return (
+    <Badge tone={tone} icon={icon}>
+      {words}
+    </Badge>
+  );
+}
+
+/** A simulation's verdict is never shown without that word, nor in the colour of a real one. */
+export function VerdictBadge({ verdict, simulated = false }: { verdict: Verdict; simulated?: boolean }): JSX.Element {
+  if (simulated)
+    return (
+      <Badge tone="warn" icon="flask">
+        Simulated: {spoken(verdict)}
+      </Badge>
+    );
+  const [tone, icon] = lookOf(verdict);
+  return (
+    <Badge tone={tone} icon={icon}>
+      {capitalised(spoken(verdict))}
+    </Badge>
+  );
+}
+
+function lookOf(verdict: Verdict): Look {
+  if (verdict === "confirmed" || verdict === "helped") return ["good", "check"];
+  if (speaksAgainst(verdict)) return ["bad", "cross"];
+  return ["plain", verdict === "no_effect" ? "dash" : "question"];
+}
+
+export function ProofBadge({ fix: { verdict } }: { fix: AtlasFix }): JSX.Element {
+  return verdict ? (
+    <VerdictBadge verdict={verdict} />
+  ) : (
+    <Badge tone="plain" icon="dash">
+      Not measured
+    </Badge>
+  );
+}
+
+/** What is known of a fix's effect: an experiment's verdict, else an observation. */
+export function EffectBadge({ fix: { effect, aftermath } }: { fix: AtlasFix }): JSX.Element {
+  if (effect) return <VerdictBadge verdict={effect} />;
+  if (!aftermath || aftermath.finding === "too_little_data")
+    return (
+      <Badge tone="plain" icon="question">
+        Not yet known
+      </Badge>
+    );
+  const icon = ({ fell: "down", rose: "up", unchanged: "dash" } as const)[aftermath.finding];
+  return (
+    <Badge tone="plain" icon={icon}>
+      {capitalised(aftermath.finding)}, observational
+    </Badge>
+  );
+}

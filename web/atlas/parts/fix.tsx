@@ -1,0 +1,160 @@
+import type { JSX } from "preact";
+import type { AtlasEvidence, AtlasFix } from "../../../src/atlas/data.js";
+import type { GateDecision } from "../../../src/model/decision.js";
+import { useScene } from "../context.js";
+import { capitalised, date, spoken } from "../format.js";
+import { Actions } from "./actions.js";
+import { AfterLanding } from "./aftermath.js";
+import { StateBadge, VerdictBadge } from "./badges.js";
+import { Interval } from "./marks.js";
+import { Prose } from "./text.js";
+
+const SOURCES: Record<AtlasFix["source"], string> = {
+  recoveries: "derived from what worked",
+  stock: "stock advice",
+  model: "written by a model",
+  person: "written by a person",
+  placeholder: "a placeholder, which fixes nothing",
+};
+
+const LINE_KINDS = new Map([
+  ["+", "added"],
+  ["-", "removed"],
+  ["@", "muted"],
+]);
+
+/** An anonymized fix has no words of its own. */
+export function useNameOf(): (fix: AtlasFix) => string {
+  const { clusters } = useScene();
+  return ({ advice, kind, id, clusters: [cluster = ""] }) =>
+    advice || `${capitalised(kind)} for: ${clusters.get(cluster)?.title ?? id}`;
+}
+
+export function useScopeOf(): (fix: AtlasFix) => string {
+  const { projects } = useScene();
+  return ({ project }) => (project === null ? "every project" : (projects.get(project) ?? project));
+}
+
+export function FixCard({ fix }: { fix: AtlasFix }): JSX.Element {
+  const scopeOf = useScopeOf();
+  return (
+    <section class="card panel fix">
+      <div class="panel-head">
+        <h2 class="inline">
+          {capitalised(fix.kind)} for {scopeOf(fix)} <StateBadge state={fix.isMissing ? "missing" : fix.state} />
+        </h2>
+        <p class="muted small">{[fix.id, SOURCES[fix.source], date(fix.day)].join(" · ")}</p>
+      </div>
+      {fix.advice && (
+        <p class="advice">
+          <Prose text={fix.advice} />
+        </p>
+      )}
+      <Change fix={fix} />
+      {fix.notices.map((notice) => (
+        <p key={notice} class="callout">
+          <Prose text={notice} />
+        </p>
+      ))}
+      <dl class="facts">
+        {fix.gate && (
+          <>
+            <dt>{fix.state === "applied" && !fix.isMissing ? "Gate, at landing" : "Gate"}</dt>
+            <dd>
+              <Gate gate={fix.gate} />
+            </dd>
+          </>
+        )}
+        <dt>Evidence</dt>
+        <dd>
+          {fix.evidence.length === 0 && <p class="muted">None yet.</p>}
+          {fix.evidence.map((evidence, index) => (
+            <Measurement key={index} evidence={evidence} />
+          ))}
+        </dd>
+        {fix.aftermath && (
+          <>
+            <dt>Since it landed</dt>
+            <dd>
+              <AfterLanding aftermath={fix.aftermath} day={fix.day} />
+            </dd>
+          </>
+        )}
+      </dl>
+      <Actions fix={fix} />
+    </section>
+  );
+}
+
+function Change({ fix: { kind, target, diff, setup } }: { fix: AtlasFix }): JSX.Element | null {
+  if (setup === null && diff === null) return null;
+  const lines = diff
+    ?.replace(/^--- .*\n\+\+\+ .*\n/, "")
+    .trimEnd()
+    .split("\n") ?? [`$ ${setup}`];
+  const block = (
+    <div class="diff">
+      <p class="muted">{setup === null ? target : `For you to run in ${target}`}</p>
+      <pre>
+        {lines.map((line, index) => (
+          <span key={index} class={LINE_KINDS.get(line.charAt(0))}>
+            {line}
+          </span>
+        ))}
+      </pre>
+    </div>
+  );
+  return kind === "guard" ? (
+    <details>
+      <summary>The guard's file</summary>
+      {block}
+    </details>
+  ) : (
+    block
+  );
+}
+
+function Gate({ gate: { ruling, objections } }: { gate: GateDecision }): JSX.Element {
+  const reasons = objections.map(({ code, message }) => message || `${capitalised(spoken(code))}.`);
+  return (
+    <p>
+      <StateBadge state={ruling} /> <Prose text={reasons.join(" ") || "No objection."} />
+    </p>
+  );
+}
+
+function Measurement({
+  evidence: { method, verdict, detail, day, gain, runs },
+}: {
+  evidence: AtlasEvidence;
+}): JSX.Element {
+  return (
+    <div class="measurement">
+      <p class="inline">
+        <VerdictBadge verdict={verdict} /> <strong>{method === "field" ? "Field trial" : capitalised(method)}</strong>
+        <span class="muted">{date(day)}</span>
+      </p>
+      {gain && <Interval gain={gain} />}
+      <p>
+        <Prose text={detail} />{" "}
+        {method === "advice" && verdict === "confirmed" && (
+          <span class="muted">This shows that the advice is true, not that the agent follows it.</span>
+        )}
+      </p>
+      {runs.length > 0 && (
+        <details>
+          <summary>What was run</summary>
+          {runs.map(({ form, command, exitCode, output }, index) => (
+            <pre key={index} class="run">
+              <span class="muted">
+                {form}, exit {exitCode ?? "unknown"}
+              </span>
+              {`\n$ ${command}\n`}
+              <span class="muted">{output.trim()}</span>
+            </pre>
+          ))}
+        </details>
+      )}
+    </div>
+  );
+}

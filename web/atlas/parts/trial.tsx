@@ -1,0 +1,85 @@
+import type { JSX } from "preact";
+import type { Arm, AtlasTrial } from "../../../src/atlas/data.js";
+import { count, grouped } from "../../../src/model/text.js";
+import { useScene } from "../context.js";
+import { date, spoken } from "../format.js";
+import { VerdictBadge } from "./badges.js";
+import { Interval } from "./marks.js";
+import { ClusterLink } from "./text.js";
+
+const KINDS: Record<AtlasTrial["treatment"], string> = { fix: "Trial", placebo: "Placebo trial", nothing: "A/A run" };
+const MEASURES: Record<AtlasTrial["measure"], string> = {
+  pass: "jobs done without the failure",
+  recurrence: "sessions without the failure",
+  detour: "shorter detours",
+};
+const STOPS: Record<string, string> = {
+  decided: "",
+  rounds: "",
+  plan: "ran its plan",
+  undelivered: "the fix did not reach the agent",
+  job_not_done: "neither arm does the job",
+  runs: "stopped at its limit of runs",
+  time: "stopped at its time limit",
+  dollars: "stopped at its budget",
+  interrupt: "interrupted",
+};
+
+export function TrialList({ trials }: { trials: readonly AtlasTrial[] }): JSX.Element {
+  return (
+    <ul class="entries">
+      {trials.map((trial) => (
+        <TrialLine key={trial.id} trial={trial} />
+      ))}
+    </ul>
+  );
+}
+
+export function describeStop(stop: string | null): string {
+  return stop === null ? "not finished" : (STOPS[stop] ?? spoken(stop));
+}
+
+function TrialLine({ trial }: { trial: AtlasTrial }): JSX.Element {
+  const { data, href } = useScene();
+  const { method, fix, treatment, control, treated, simulated } = trial;
+  const share = ({ affected, size }: Arm): string => `${grouped(affected)} of ${grouped(size)}`;
+  const [unit, given] = [method === "field" ? "sessions" : "runs", treatment === "placebo" ? "the placebo" : "the fix"];
+  const facts = [
+    method === "field" ? "Field trial" : KINDS[treatment],
+    simulated ? "simulated agent" : [trial.driver, trial.model].filter(Boolean).join(", "),
+    trial.tasks !== null && count(trial.tasks, "task"),
+    date(trial.day),
+    describeStop(trial.stop),
+  ];
+  return (
+    <li>
+      <div>
+        <p class="title">
+          <ClusterLink id={trial.cluster} />
+        </p>
+        <p class="muted small">
+          {facts.filter(Boolean).join(" · ")}
+          {data.fixes.some(({ id }) => id === fix) && (
+            <>
+              {" "}
+              · <a href={href(`fix/${fix}`)}>the fix</a>
+            </>
+          )}
+        </p>
+        <p class="muted small">
+          The failure came in {share(control)} {unit}{" "}
+          {treatment === "nothing"
+            ? `of one arm, and ${share(treated)} of the other.`
+            : `without ${given}, and ${share(treated)} with it.`}
+        </p>
+      </div>
+      <div class="result">
+        <VerdictBadge verdict={trial.verdict} simulated={simulated} />
+        <Interval gain={trial.gain} />
+        <p class="muted small">
+          in {MEASURES[trial.measure]}, at {Number((100 * (1 - trial.alpha)).toFixed(2))}%
+        </p>
+      </div>
+    </li>
+  );
+}

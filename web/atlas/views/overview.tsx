@@ -1,0 +1,183 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { AtlasFix } from "../../../src/atlas/data.js";
+import { count, grouped } from "../../../src/model/text.js";
+import { Icon } from "../../shared/icon.js";
+import { useScene } from "../context.js";
+import { callsIn, DAY, isOpenFriction, totalsOf } from "../figures.js";
+import { compact, date, describeGain, duration, perHundred, shortDate } from "../format.js";
+import { EffectBadge, ProofBadge } from "../parts/badges.js";
+import { Filters } from "../parts/filters.js";
+import { useNameOf } from "../parts/fix.js";
+import { Ranking } from "../parts/ranking.js";
+import { Empty, Heading, Prose, Stats } from "../parts/text.js";
+
+const LISTED_FIXES = 3;
+
+export function Overview(): JSX.Element {
+  const { data, figures, timeline } = useScene();
+  const calls = callsIn(figures.activity);
+  if (data.activity.length === 0 && data.fixes.length === 0) {
+    return (
+      <>
+        <Heading title="Overview" />
+        <div class="card">
+          <Empty title="No calls to show" text="`flywheel harvest` reads your agents' transcripts into the store." />
+        </div>
+      </>
+    );
+  }
+  return (
+    <>
+      <Heading title="Overview">
+        {count(calls, "tool call")}
+        {calls > 0 && `, ${date(timeline.first)} to ${date(timeline.last)}`}
+        {data.leftOut.length > 0 && ". Some detail is left out, as the foot of the page says."}
+      </Heading>
+      <Filters />
+      <div class="answers">
+        <Failing />
+        <Waiting />
+        <Helped />
+      </div>
+      <Ranking />
+    </>
+  );
+}
+
+function Answer(props: { question: string; figure: number; unit: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <section class="card panel answer">
+      <h2>{props.question}</h2>
+      <p class="figure">
+        <strong>{grouped(props.figure)}</strong> <span class="muted">{props.unit}</span>
+      </p>
+      {props.children}
+    </section>
+  );
+}
+
+function Failing(): JSX.Element {
+  const { friction, activity } = useScene().figures;
+  const { calls, sessions, detour } = totalsOf(friction.flat());
+  return (
+    <Answer question="What keeps failing" figure={calls} unit={`avoidable ${calls === 1 ? "failure" : "failures"}`}>
+      <p>
+        {perHundred(calls, callsIn(activity))} in every 100 calls, from {count(friction.length, "cause")} in{" "}
+        {count(sessions, "session")}. The detours cost:
+      </p>
+      <Stats
+        of={[
+          ["calls", grouped(detour.calls)],
+          ["of time", duration(detour.seconds)],
+          ["tokens", compact(detour.tokens)],
+        ]}
+      />
+      <LatestWeek />
+    </Answer>
+  );
+}
+
+function LatestWeek(): JSX.Element | null {
+  const { figures, timeline } = useScene();
+  const rateOver = (from: number, to: number): string | null => {
+    const isIn = (entry: readonly [number, ...number[]]): boolean => entry[DAY] >= from && entry[DAY] <= to;
+    const calls = callsIn(figures.activity.filter(isIn));
+    return calls === 0 ? null : perHundred(figures.friction.flat().filter(isIn).length, calls);
+  };
+  const { last } = timeline;
+  const [now, before] = [rateOver(last - 6, last), rateOver(last - 34, last - 7)];
+  if (now === null || before === null) return null;
+  const change = Number.parseFloat(now.replace("<", "")) - Number.parseFloat(before.replace("<", ""));
+  return (
+    <p class="muted small closing">
+      <Icon name={change > 0 ? "up" : change < 0 ? "down" : "dash"} /> {now} in 100 in the week to {shortDate(last)};{" "}
+      {before} in the four before.
+    </p>
+  );
+}
+
+function Waiting(): JSX.Element {
+  const { data, figures } = useScene();
+  const waiting = figures.fixes.filter(({ isWaiting }) => isWaiting);
+  const answered = new Set(data.fixes.flatMap(({ clusters }) => clusters));
+  const ready = figures.found.filter(
+    (row) => isOpenFriction(row) && row.cluster.offer && row.sessions > 1 && !answered.has(row.id),
+  );
+  const hint = `A fix can be proposed for ${count(ready.length, "recurring cluster")}. \`flywheel loop\` tests and queues them.`;
+  return (
+    <Answer question="Waiting for a decision" figure={waiting.length} unit={waiting.length === 1 ? "fix" : "fixes"}>
+      <FixList fixes={waiting} mark={(fix) => <ProofBadge fix={fix} />} />
+      {waiting.length === 0 && (
+        <p class="muted">
+          <Prose text={ready.length > 0 ? hint : "Nothing needs you."} />
+        </p>
+      )}
+    </Answer>
+  );
+}
+
+function Helped(): JSX.Element {
+  const landed = useScene().figures.fixes.filter(({ state }) => state === "applied");
+  const knownFirst = landed.toSorted((a, b) => certaintyOf(b) - certaintyOf(a));
+  const helped = landed.filter(({ effect }) => effect === "helped").length;
+  const mark = (fix: AtlasFix): JSX.Element => {
+    const gain = fix.evidence.find(({ verdict }) => verdict === fix.effect)?.gain;
+    const words = gain && describeGain(gain);
+    return (
+      <>
+        <EffectBadge fix={fix} />
+        {words && (
+          <span class="muted small gain">
+            {words.size} ({words.interval})
+          </span>
+        )}
+      </>
+    );
+  };
+  return (
+    <Answer
+      question="Which fixes helped"
+      figure={helped}
+      unit={`proven by a trial, of ${grouped(landed.length)} applied`}
+    >
+      <FixList fixes={knownFirst} mark={mark} />
+      {landed.length === 0 && <p class="muted">Once a fix has landed, this shows whether its failure came back.</p>}
+    </Answer>
+  );
+}
+
+function certaintyOf({ effect, aftermath }: AtlasFix): number {
+  if (effect) return effect === "no_effect" ? 2 : 3;
+  return aftermath && aftermath.finding !== "too_little_data" ? 1 : 0;
+}
+
+function FixList({
+  fixes,
+  mark,
+}: {
+  fixes: readonly AtlasFix[];
+  mark(fix: AtlasFix): JSX.Element;
+}): JSX.Element | null {
+  const { href } = useScene();
+  const nameOf = useNameOf();
+  if (fixes.length === 0) return null;
+  return (
+    <>
+      <ul class="brief">
+        {fixes.slice(0, LISTED_FIXES).map((fix) => (
+          <li key={fix.id}>
+            <a class="quiet one-line" href={href(`fix/${fix.id}`)}>
+              <Prose text={nameOf(fix)} />
+            </a>
+            {mark(fix)}
+          </li>
+        ))}
+      </ul>
+      {fixes.length > LISTED_FIXES && (
+        <a class="small closing" href={href("fixes")}>
+          See all {fixes.length}
+        </a>
+      )}
+    </>
+  );
+}
