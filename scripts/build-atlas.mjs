@@ -24,7 +24,9 @@ export function buildAtlas() {
     format: "iife",
     target: ["chrome123", "firefox120", "safari17.5"],
     // Each file is passed on by itself, so it carries these credits.
-    banner: { js: "/*! Flywheel, Preact (c) Jason Miller, uPlot (c) Leon Sorokin, pathe (c) Pooya Parsa. MIT licence. */" },
+    banner: {
+      js: "/*! Flywheel, Preact (c) Jason Miller, uPlot (c) Leon Sorokin, pathe (c) Pooya Parsa. MIT licence. */",
+    },
     plugins: [onlyWhatIsCalled],
     metafile: true,
     logLevel: "warning",

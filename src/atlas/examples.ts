@@ -8,7 +8,7 @@ import type { Example, Step } from "./data.js";
 
 export const EXAMPLES_PER_CLUSTER = 5;
 const STEPS = { before: 3, after: 6 };
-const LONGEST = { prompt: 400, input: 700, output: 700, step: 160 };
+const LONGEST = { prompt: 240, input: 700, output: 700, step: 160 };
 
 /** Recovered and recent ones first, from as many places as there are, and no command twice from one place. */
 export function chooseExamples(members: Members, placeOf: (member: Occurrence) => number): Occurrence[] {

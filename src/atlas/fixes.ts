@@ -47,7 +47,8 @@ export function describeFix(
   const { id, kind, state, source, verdict, effect, advice, scope } = fix;
   const { diff, gate, isMissing, notices } = standingOf(workspace, fix);
   return {
-    ...{ id, kind, state, source, verdict, effect, advice, isWaiting, isMissing, gate },
+    ...{ id, kind, state, source, verdict, effect, advice, isMissing, gate },
+    isWaiting: isWaiting && gate?.ruling !== "block",
     clusters: store.fixes.clustersOf(id),
     day: dayOf(Date.parse(fix.changedAt)),
     project: scope.kind === "project" ? scope.root : null,

@@ -8,6 +8,7 @@ const dates = (options: Intl.DateTimeFormatOptions): ((day: number) => string) =
 
 export const date = dates({ year: "numeric" });
 export const shortDate = dates({});
+export const month = dates({ day: undefined, year: "numeric" });
 export const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 2 }).format;
 
 export function isoDate(day: number): string {

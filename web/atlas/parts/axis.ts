@@ -1,6 +1,8 @@
-import { date, isoDate, shortDate } from "../format.js";
+import { date, isoDate, month, shortDate } from "../format.js";
 import { refine } from "../route.js";
 import type { Timeline } from "../timeline.js";
+
+const LONGEST_WITHOUT_YEARS = 300;
 
 /** What every chart over the timeline shares. A click on a bar narrows the dates to it. */
 export function axisOf({ starts, days }: Timeline): {
@@ -11,7 +13,7 @@ export function axisOf({ starts, days }: Timeline): {
 } {
   return {
     period: days === 1 ? "day" : "week",
-    ticks: starts.map(shortDate),
+    ticks: starts.map(starts.length * days > LONGEST_WITHOUT_YEARS ? month : shortDate),
     names: starts.map((start) => (days === 1 ? date(start) : `Week of ${date(start)}`)),
     onPick(index) {
       const start = starts[index];

@@ -23,11 +23,18 @@ const LINE_KINDS = new Map([
   ["@", "muted"],
 ]);
 
-/** An anonymized fix has no words of its own. */
+/** What is stored, unless its file or the gate now says otherwise. */
+export function standingOf({ state, isMissing, gate }: AtlasFix): string {
+  if (isMissing) return "missing";
+  return (state === "proposed" || state === "queued") && gate?.ruling === "block" ? "blocked" : state;
+}
+
+/** The advice, without the error that it quotes. An anonymized fix has no words of its own. */
 export function useNameOf(): (fix: AtlasFix) => string {
   const { clusters } = useScene();
   return ({ advice, kind, id, clusters: [cluster = ""] }) =>
-    advice || `${capitalised(kind)} for: ${clusters.get(cluster)?.title ?? id}`;
+    advice.replace(/ \(The error otherwise: .*/s, "") ||
+    `${capitalised(kind)} for: ${clusters.get(cluster)?.title ?? id}`;
 }
 
 export function useScopeOf(): (fix: AtlasFix) => string {
@@ -37,11 +44,12 @@ export function useScopeOf(): (fix: AtlasFix) => string {
 
 export function FixCard({ fix }: { fix: AtlasFix }): JSX.Element {
   const scopeOf = useScopeOf();
+  const isLanded = standingOf(fix) === "applied";
   return (
     <section class="card panel fix">
       <div class="panel-head">
         <h2 class="inline">
-          {capitalised(fix.kind)} for {scopeOf(fix)} <StateBadge state={fix.isMissing ? "missing" : fix.state} />
+          {capitalised(fix.kind)} for {scopeOf(fix)} <StateBadge state={standingOf(fix)} />
         </h2>
         <p class="muted small">{[fix.id, SOURCES[fix.source], date(fix.day)].join(" · ")}</p>
       </div>
@@ -59,9 +67,9 @@ export function FixCard({ fix }: { fix: AtlasFix }): JSX.Element {
       <dl class="facts">
         {fix.gate && (
           <>
-            <dt>{fix.state === "applied" && !fix.isMissing ? "Gate, at landing" : "Gate"}</dt>
+            <dt>{isLanded ? "Gate, at landing" : "Gate"}</dt>
             <dd>
-              <Gate gate={fix.gate} />
+              <Gate gate={fix.gate} isLanded={isLanded} />
             </dd>
           </>
         )}
@@ -114,8 +122,9 @@ function Change({ fix: { kind, target, diff, setup } }: { fix: AtlasFix }): JSX.
   );
 }
 
-function Gate({ gate: { ruling, objections } }: { gate: GateDecision }): JSX.Element {
+function Gate({ gate: { ruling, objections }, isLanded }: { gate: GateDecision; isLanded: boolean }): JSX.Element {
   const reasons = objections.map(({ code, message }) => message || `${capitalised(spoken(code))}.`);
+  if (isLanded && ruling === "needs_approval") reasons.push("A person approved it.");
   return (
     <p>
       <StateBadge state={ruling} /> <Prose text={reasons.join(" ") || "No objection."} />

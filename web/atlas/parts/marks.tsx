@@ -7,12 +7,13 @@ const SPARK = { width: 120, height: 22 };
 /** Bars on a scale of their own. */
 export function Sparkline({ values, label }: { values: readonly (number | null)[]; label: string }): JSX.Element {
   const { width, height } = SPARK;
-  const step = Math.min(width / values.length, 10);
+  const step = width / values.length;
+  const thickness = Math.min(0.75 * step, 7);
   const most = Math.max(...values.map(Number));
   const bars = values.map((value, index) => {
     if (!value) return "";
-    const [tall, left] = [Math.max(2, (value / most) * (height - 1)), width - (values.length - index) * step];
-    return `M${left.toFixed(1)} ${height - 1}v${(-tall).toFixed(1)}h${(step - 1).toFixed(1)}V${height - 1}z`;
+    const [tall, left] = [Math.max(2, (value / most) * (height - 1)), index * step + (step - thickness) / 2];
+    return `M${left.toFixed(1)} ${height - 1}v${(-tall).toFixed(1)}h${thickness.toFixed(1)}V${height - 1}z`;
   });
   return (
     <svg class="sparkline" viewBox={`0 0 ${width} ${height}`} role="img" aria-label={label}>

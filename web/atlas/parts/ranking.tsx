@@ -114,9 +114,25 @@ function classOf(key: string): string {
   return `number ${key === "sessions" || key === "calls" ? "from-tablet" : "from-desktop"}`;
 }
 
+/** Whether there is a fix, and what worked. One session's way out, among several, is no finding. */
+function Outlook({ row: { id, cluster } }: { row: Row }): JSX.Element {
+  const { workaround, offer } = cluster;
+  const fixes = useScene().data.fixes.filter(({ clusters }) => clusters.includes(id));
+  const isReady = offer === "derived" && fixes.length === 0;
+  const prospect = fixes.some(({ isWaiting }) => isWaiting) ? "Fix waiting" : isReady && "Fix known";
+  const isAgreed = workaround && (workaround.sessions > 1 || workaround.recoveredSessions === 1);
+  const worked = isAgreed ? `Worked: ${workaround.summary}` : workaround && "No two recoveries agree";
+  return (
+    <p class="muted one-line">
+      {prospect && <strong class="ready">{prospect}</strong>}
+      {prospect && worked && " · "}
+      {worked && <Prose text={worked} />}
+    </p>
+  );
+}
+
 function Line({ row, rank, spans }: { row: Row; rank: number; spans: Timeline }): JSX.Element {
   const { href } = useScene();
-  const { title, workaround, offer } = row.cluster;
   const label = `${count(row.calls, "failure")} from ${date(row.firstDay)} to ${date(row.lastDay)}`;
   const sparkline = <Sparkline values={failuresOver(spans, row.failures)} label={label} />;
   return (
@@ -124,14 +140,9 @@ function Line({ row, rank, spans }: { row: Row; rank: number; spans: Timeline })
       <td class="rank muted">{rank}</td>
       <td class="subject">
         <a class="row-link" href={href(`cluster/${row.id}`)}>
-          <Prose text={title} />
+          <Prose text={row.cluster.title} />
         </a>
-        {workaround && (
-          <p class="muted one-line">
-            {offer === "derived" && row.state !== "fixed" && <strong class="ready">Fix ready · </strong>}
-            Worked: <Prose text={workaround.summary} />
-          </p>
-        )}
+        <Outlook row={row} />
         <p class="inline muted on-phone">
           <StateBadge state={row.state} /> {count(row.sessions, "session")} {sparkline}
         </p>

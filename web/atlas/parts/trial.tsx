@@ -25,11 +25,17 @@ const STOPS: Record<string, string> = {
   interrupt: "interrupted",
 };
 
-export function TrialList({ trials }: { trials: readonly AtlasTrial[] }): JSX.Element {
+export function TrialList({
+  trials,
+  ofOneCluster = false,
+}: {
+  trials: readonly AtlasTrial[];
+  ofOneCluster?: boolean;
+}): JSX.Element {
   return (
     <ul class="entries">
       {trials.map((trial) => (
-        <TrialLine key={trial.id} trial={trial} />
+        <TrialLine key={trial.id} trial={trial} namesCluster={!ofOneCluster} />
       ))}
     </ul>
   );
@@ -39,13 +45,14 @@ export function describeStop(stop: string | null): string {
   return stop === null ? "not finished" : (STOPS[stop] ?? spoken(stop));
 }
 
-function TrialLine({ trial }: { trial: AtlasTrial }): JSX.Element {
+function TrialLine({ trial, namesCluster }: { trial: AtlasTrial; namesCluster: boolean }): JSX.Element {
   const { data, href } = useScene();
   const { method, fix, treatment, control, treated, simulated } = trial;
   const share = ({ affected, size }: Arm): string => `${grouped(affected)} of ${grouped(size)}`;
   const [unit, given] = [method === "field" ? "sessions" : "runs", treatment === "placebo" ? "the placebo" : "the fix"];
+  const kind = method === "field" ? "Field trial" : KINDS[treatment];
   const facts = [
-    method === "field" ? "Field trial" : KINDS[treatment],
+    namesCluster && kind,
     simulated ? "simulated agent" : [trial.driver, trial.model].filter(Boolean).join(", "),
     trial.tasks !== null && count(trial.tasks, "task"),
     date(trial.day),
@@ -54,12 +61,10 @@ function TrialLine({ trial }: { trial: AtlasTrial }): JSX.Element {
   return (
     <li>
       <div>
-        <p class="title">
-          <ClusterLink id={trial.cluster} />
-        </p>
+        <p class="title">{namesCluster ? <ClusterLink id={trial.cluster} /> : kind}</p>
         <p class="muted small">
           {facts.filter(Boolean).join(" · ")}
-          {data.fixes.some(({ id }) => id === fix) && (
+          {namesCluster && data.fixes.some(({ id }) => id === fix) && (
             <>
               {" "}
               · <a href={href(`fix/${fix}`)}>the fix</a>

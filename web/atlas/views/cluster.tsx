@@ -18,6 +18,7 @@ import { TrialList } from "../parts/trial.js";
 import { failuresOver } from "../timeline.js";
 
 const LISTED_PLACES = 4;
+const UNRECORDED = "not recorded";
 
 export function ClusterView({ id }: { id: string }): JSX.Element {
   const { data, clusters, figures, href } = useScene();
@@ -41,7 +42,7 @@ export function ClusterView({ id }: { id: string }): JSX.Element {
         </p>
       </div>
       <Filters search={false} />
-      <div class="card">
+      <div class="card totals">
         {row ? <Totals row={row} /> : <Empty title="No failure matches the filter" text="Clear it to see them all." />}
       </div>
       <div class="columns">
@@ -53,7 +54,7 @@ export function ClusterView({ id }: { id: string }): JSX.Element {
           {fixes.length === 0 && <NoFix cluster={cluster} />}
           {trials.length > 0 && (
             <Panel title="Trials">
-              <TrialList trials={trials} />
+              <TrialList trials={trials} ofOneCluster />
             </Panel>
           )}
         </div>
@@ -147,12 +148,12 @@ function Grouping({ cluster: { membership, about, workaround, cause } }: { clust
 
 function Shares({ by, failures }: { by: "project" | "agent" | "model"; failures: readonly Failure[] }): JSX.Element {
   const { data, projects } = useScene();
-  const groups = [...groupBy(failures, (failure) => data.places[failure[PLACE]]?.[by] ?? "not recorded")];
+  const groups = [...groupBy(failures, (failure) => data.places[failure[PLACE]]?.[by] ?? UNRECORDED)];
   groups.sort(([, a], [, b]) => b.length - a.length);
   const noun = by === "agent" ? "client" : by;
   return (
     <div class="shares">
-      <h3 class="muted small">{count(groups.length, noun)}</h3>
+      <h3 class="muted small">{count(groups.filter(([name]) => name !== UNRECORDED).length, noun)}</h3>
       <ul>
         {groups.slice(0, LISTED_PLACES).map(([name, own]) => (
           <li key={name}>

@@ -5,7 +5,7 @@ import { useScene } from "../context.js";
 import { capitalised, date } from "../format.js";
 import { EffectBadge, ProofBadge, StateBadge } from "../parts/badges.js";
 import { Filters } from "../parts/filters.js";
-import { FixCard, useNameOf, useScopeOf } from "../parts/fix.js";
+import { FixCard, standingOf, useNameOf, useScopeOf } from "../parts/fix.js";
 import { ClusterLink, Empty, Heading, Missing, Panel, Prose } from "../parts/text.js";
 import { TrialList } from "../parts/trial.js";
 
@@ -60,7 +60,7 @@ function Section({ title, fixes }: { title: string; fixes: readonly AtlasFix[] }
         <tbody>
           {fixes.map((fix) => {
             const badges = [
-              <StateBadge key="state" state={fix.isMissing ? "missing" : fix.state} />,
+              <StateBadge key="state" state={standingOf(fix)} />,
               <ProofBadge key="proof" fix={fix} />,
               <EffectBadge key="effect" fix={fix} />,
             ];
@@ -107,7 +107,7 @@ export function FixView({ id }: { id: string }): JSX.Element {
       <FixCard fix={fix} />
       {trials.length > 0 && (
         <Panel title="Trials">
-          <TrialList trials={trials} />
+          <TrialList trials={trials} ofOneCluster />
         </Panel>
       )}
     </div>

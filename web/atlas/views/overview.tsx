@@ -7,11 +7,11 @@ import { callsIn, DAY, isOpenFriction, totalsOf } from "../figures.js";
 import { compact, date, describeGain, duration, perHundred, shortDate } from "../format.js";
 import { EffectBadge, ProofBadge } from "../parts/badges.js";
 import { Filters } from "../parts/filters.js";
-import { useNameOf } from "../parts/fix.js";
+import { useNameOf, useScopeOf } from "../parts/fix.js";
 import { Ranking } from "../parts/ranking.js";
 import { Empty, Heading, Prose, Stats } from "../parts/text.js";
 
-const LISTED_FIXES = 3;
+const LISTED_FIXES = 2;
 
 export function Overview(): JSX.Element {
   const { data, figures, timeline } = useScene();
@@ -106,7 +106,7 @@ function Waiting(): JSX.Element {
   const hint = `A fix can be proposed for ${count(ready.length, "recurring cluster")}. \`flywheel loop\` tests and queues them.`;
   return (
     <Answer question="Waiting for a decision" figure={waiting.length} unit={waiting.length === 1 ? "fix" : "fixes"}>
-      <FixList fixes={waiting} mark={(fix) => <ProofBadge fix={fix} />} />
+      <FixList fixes={waiting} Mark={ProofBadge} />
       {waiting.length === 0 && (
         <p class="muted">
           <Prose text={ready.length > 0 ? hint : "Nothing needs you."} />
@@ -120,27 +120,18 @@ function Helped(): JSX.Element {
   const landed = useScene().figures.fixes.filter(({ state }) => state === "applied");
   const knownFirst = landed.toSorted((a, b) => certaintyOf(b) - certaintyOf(a));
   const helped = landed.filter(({ effect }) => effect === "helped").length;
-  const mark = (fix: AtlasFix): JSX.Element => {
+  const gainOf = (fix: AtlasFix): string | null => {
     const gain = fix.evidence.find(({ verdict }) => verdict === fix.effect)?.gain;
     const words = gain && describeGain(gain);
-    return (
-      <>
-        <EffectBadge fix={fix} />
-        {words && (
-          <span class="muted small gain">
-            {words.size} ({words.interval})
-          </span>
-        )}
-      </>
-    );
+    return words ? `${words.size} (${words.interval})` : null;
   };
   return (
     <Answer
       question="Which fixes helped"
       figure={helped}
-      unit={`proven by a trial, of ${grouped(landed.length)} applied`}
+      unit={landed.length === 0 ? "applied so far" : `of ${grouped(landed.length)} applied, as shown by a trial`}
     >
-      <FixList fixes={knownFirst} mark={mark} />
+      <FixList fixes={knownFirst} Mark={EffectBadge} remarkOn={gainOf} />
       {landed.length === 0 && <p class="muted">Once a fix has landed, this shows whether its failure came back.</p>}
     </Answer>
   );
@@ -151,13 +142,15 @@ function certaintyOf({ effect, aftermath }: AtlasFix): number {
   return aftermath && aftermath.finding !== "too_little_data" ? 1 : 0;
 }
 
-function FixList({
-  fixes,
-  mark,
-}: {
-  fixes: readonly AtlasFix[];
-  mark(fix: AtlasFix): JSX.Element;
-}): JSX.Element | null {
+interface FixListProps {
+  readonly fixes: readonly AtlasFix[];
+  readonly Mark: (props: { fix: AtlasFix }) => JSX.Element;
+  /** Says more than the fix's kind and scope would. */
+  remarkOn?(fix: AtlasFix): string | null;
+}
+
+function FixList({ fixes, Mark, remarkOn }: FixListProps): JSX.Element | null {
+  const scopeOf = useScopeOf();
   const { href } = useScene();
   const nameOf = useNameOf();
   if (fixes.length === 0) return null;
@@ -169,7 +162,9 @@ function FixList({
             <a class="quiet one-line" href={href(`fix/${fix.id}`)}>
               <Prose text={nameOf(fix)} />
             </a>
-            {mark(fix)}
+            <p class="inline muted small">
+              <Mark fix={fix} /> <span class="one-line">{remarkOn?.(fix) ?? `${fix.kind} for ${scopeOf(fix)}`}</span>
+            </p>
           </li>
         ))}
       </ul>
