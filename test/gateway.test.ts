@@ -144,6 +144,7 @@ describe("the gateway", () => {
       [400, MESSAGES, { tools: [{ name: "Bash" }, { type: "web_fetch_20250910" }] }],
       [400, MESSAGES, { mcp_servers: [{}] }],
       [400, RESPONSES, { background: true }],
+      [400, RESPONSES, { input: [{ type: "additional_tools", tools: [{ type: "web_search" }] }] }],
       [400, GEMINI, { tools: [{ googleSearch: {} }] }],
     ];
     for (const [status, ...args] of refused) expect((await ask(...args)).status, args[0]).toBe(status);
@@ -195,6 +196,17 @@ describe("the gateway", () => {
     await ask(MESSAGES, { model: "claude-haiku-4-50" });
     expect(gateway.meter).toMatchObject({ usd: null, tokens: { input: 740 } });
     expect([100_000, 100_001].map((tokens) => listPriceOf("claude-haiku-5-5", tokens).input)).toEqual([0.1, 0.5]);
+  });
+
+  test("stops under a limit in dollars once a request was too long for the price that it knows", async () => {
+    const usage = (input_tokens) =>
+      answering({ usage: { input_tokens, input_tokens_details: { cache_write_tokens: 400 } } });
+    const { gateway, ask, ending } = await open([usage(1000), usage(300_000)], { agent: {}, limits: { usd: 99 } });
+    const next = () => ask(RESPONSES, { model: "gpt-6.3-astra" });
+    await next();
+    expect(gateway.meter.usd * 1e6).toBeCloseTo(600 * 8 + 400 * 10);
+    expect([await next(), await next()]).toMatchObject([{ status: 200 }, { status: 400 }]);
+    expect(ending).toThrow("is not known");
   });
 
   test("spends nothing under a limit in dollars that it could not keep", async () => {

@@ -88,7 +88,7 @@ describe.runIf(process.platform === "linux")("a real client on a stage", () => {
 
   test.each([
     ["claude", "claude-sonnet-4-5", "sk-ant-oat01-made-up", expect.closeTo(0.0042, 6)],
-    ["codex", undefined, KEY, null],
+    ["codex", "gpt-6-luna", KEY, null],
   ])(
     "%s is cut off at its last turn, whatever the project's settings say, and keeps its calls",
     async (driver, name, key, usd) => {

@@ -8,7 +8,7 @@ export type Vendor = "anthropic" | "openai" | "google";
 export interface Charged {
   readonly input: number;
   readonly cached: number;
-  /** Written to the cache for five minutes, and for an hour. Only Anthropic tells them apart. */
+  /** Written to the cache, and written to it for an hour, which only Anthropic offers. */
   readonly written?: number;
   readonly writtenForLong?: number;
   readonly output: number;
@@ -36,23 +36,24 @@ function anthropic(usage: JsonObject): Charged {
   };
 }
 
-/** The other vendors count cache reads as part of the input. */
-function including(input: unknown, cached: unknown, output: unknown): Charged {
-  return { input: figure(figure(input) - figure(cached)), cached: figure(cached), output: figure(output) };
+/** The other vendors count the cache's reads and writes as part of the input. */
+function including(input: unknown, details: unknown, output: unknown): Charged {
+  const [cached, written] = [figure(asObject(details).cached_tokens), figure(asObject(details).cache_write_tokens)];
+  return { input: figure(figure(input) - cached - written), cached, written, output: figure(output) };
 }
 
 function responses(usage: JsonObject): Charged {
-  return including(usage.input_tokens, asObject(usage.input_tokens_details).cached_tokens, usage.output_tokens);
+  return including(usage.input_tokens, usage.input_tokens_details, usage.output_tokens);
 }
 
 function chat(usage: JsonObject): Charged {
-  return including(usage.prompt_tokens, asObject(usage.prompt_tokens_details).cached_tokens, usage.completion_tokens);
+  return including(usage.prompt_tokens, usage.prompt_tokens_details, usage.completion_tokens);
 }
 
 function google(usage: JsonObject): Charged {
   return including(
     figure(usage.promptTokenCount) + figure(usage.toolUsePromptTokenCount),
-    usage.cachedContentTokenCount,
+    { cached_tokens: usage.cachedContentTokenCount },
     figure(usage.candidatesTokenCount) + figure(usage.thoughtsTokenCount),
   );
 }
@@ -96,7 +97,9 @@ const HOSTED_TOOL =
 
 /** What the vendor would do on the agent's behalf. That would reach the network, or cost what no reply shows. */
 export function hostedWorkIn(request: JsonObject): string | null {
-  const kinds = asObjects(request.tools).flatMap((tool) => asString(tool.type) ?? Object.keys(tool));
+  // Codex may also list tools among the input.
+  const tools = [request, ...asObjects(request.input)].flatMap((holder) => asObjects(holder.tools));
+  const kinds = tools.flatMap((tool) => asString(tool.type) ?? Object.keys(tool));
   const options = ["mcp_servers", "web_search_options", "background"].filter((name) => request[name]);
   return kinds.find((kind) => HOSTED_TOOL.test(kind)) ?? options[0] ?? null;
 }

@@ -24,8 +24,8 @@ export class Meter {
     const { turns, usd: budget } = this.limits;
     if (this.replies + this.underWay >= turns) return "turns";
     if (budget !== undefined) {
-      if (this.priceOf(model) === null) return "price";
-      if ((this.usd ?? 0) + (this.underWay + 1) * this.lastCost > budget || budget <= 0) return "dollars";
+      if (this.usd === null || this.priceOf(model) === null) return "price";
+      if (this.usd + (this.underWay + 1) * this.lastCost > budget || budget <= 0) return "dollars";
     }
     this.underWay++;
     return null;

@@ -1,7 +1,7 @@
 import type { Price } from "../../model/run.js";
 import type { Charged } from "./apis.js";
 
-/** From https://platform.claude.com/docs/en/about-claude/pricing, and as Claude Code 2.1.358 charges. The first that fits. */
+/** The vendors' standard rates in December 2026: see docs/drivers.md. The first row that fits counts. */
 const LIST_PRICES: readonly (readonly [models: RegExp, price: Price, longestPrompt?: number])[] = [
   [/^claude-fable-5-1$/, { input: 10, cached: 0.25, output: 50 }],
   [/^claude-fable-5$/, { input: 10, cached: 1, output: 50 }],
@@ -13,6 +13,7 @@ const LIST_PRICES: readonly (readonly [models: RegExp, price: Price, longestProm
   [/^claude-haiku-5-5$/, { input: 0.1, cached: 0.01, output: 0.5 }, 100_000],
   [/^claude-haiku-5-5$/, { input: 0.5, cached: 0.05, output: 2.5 }],
   [/^claude-haiku-4-5$/, { input: 1, cached: 0.1, output: 5 }],
+  [/^gpt-6\.[23]-astra$/, { input: 8, cached: 0.4, output: 40 }, 272_000],
 ];
 
 /** As multiples of the price of input. */
