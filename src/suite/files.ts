@@ -20,6 +20,8 @@ export function inlineFiles(task: WrittenTask, table: Readonly<Record<string, st
     text: fill(task, text),
   }));
   checkSize(task, files);
+  const clash = files.find(({ path }) => files.some((other) => other.path.startsWith(`${path}/`)));
+  if (clash) throw badTask(task, `${clash.path} is both a file and a folder`);
   return files;
 }
 

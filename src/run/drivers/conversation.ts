@@ -71,8 +71,8 @@ export function commandIn(message: JsonObject): { command: string; isFenced: boo
     .replace(/^\s*<think>.*?(?:<\/think>|$)/s, "")
     .trim();
   const isProse = /^\p{Lu}(?!\w*=)|^done\W*$/u.test(text);
-  // A fence after a bare command belongs to a file that the command writes.
-  const isFenced = text.startsWith("```") || isProse;
+  // A fence after a here-document has begun belongs to the file that is being written.
+  const isFenced = isProse || /^```|<</m.exec(text)?.[0] === "```";
   const command = isFenced ? shellBlockIn(text) : text.replace(/^`([^`]+)`$/, "$1");
   return command ? { command: command.replace(/^\$ /, ""), isFenced } : null;
 }
