@@ -4,10 +4,12 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Bubblewrap } from "../src/sandbox/bubblewrap.js";
+import { Daytona } from "../src/sandbox/daytona/daytona.js";
 import { findSandbox } from "../src/sandbox/find.js";
 import { writtenIn } from "../src/sandbox/layer.js";
 import { findProgram } from "../src/sandbox/process.js";
 import { findSandboxRuntime, SandboxRuntime } from "../src/sandbox/runtime.js";
+import { startDaytona } from "./support/daytona.mjs";
 import { createWorld, snapshot } from "./support/world.js";
 
 const bwrap = findProgram("bwrap", { env: process.env });
@@ -25,6 +27,16 @@ function oldBubblewrap(world) {
   return path;
 }
 
+/** The official SDK against the stand-in, whose image has the world's toolchain. */
+async function daytona(world) {
+  const service = await startDaytona({ programs: world.tools });
+  Object.assign(world.env, service.env);
+  const sandbox = new Daytona(settingsOf(world), { concurrency: 2 });
+  onTestFinished(() => sandbox.close().finally(service.close));
+  return sandbox;
+}
+
+/** The conformance suite: what every sandbox must do. */
 const SANDBOXES = [
   { name: "the sandbox runtime", create: (world) => new SandboxRuntime(findSandboxRuntime(), settingsOf(world)) },
   { name: "bubblewrap", linux: true, create: (world) => new Bubblewrap(bwrap, settingsOf(world)) },
@@ -33,6 +45,7 @@ const SANDBOXES = [
     linux: true,
     create: (world) => new Bubblewrap(oldBubblewrap(world), settingsOf(world)),
   },
+  { name: "Daytona", linux: true, create: daytona },
 ];
 
 describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "linux"))("$name", ({ create }) => {
@@ -40,8 +53,8 @@ describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "li
     const world = createWorld();
     world.write("sub dir/file.txt", "original\n");
     const directory = join(world.project, "sub dir");
-    const run = (command, timeoutMs = 60_000) =>
-      create(world).run({ command, directory, roots: [world.project], timeoutMs });
+    const run = async (command, timeoutMs = 60_000) =>
+      (await create(world)).run({ command, directory, roots: [world.project], timeoutMs });
     return { world, directory, run };
   }
 
@@ -110,7 +123,7 @@ describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "li
 
   test("keeps what a set-up command installs for later jobs, and from the user's files", async () => {
     const { world, directory } = setUp();
-    const sandbox = create(world);
+    const sandbox = await create(world);
     const job = { directory, roots: [world.project], timeoutMs: 60_000 };
     const mine = () => [snapshot(world.project), snapshot(world.home)];
     const before = mine();
@@ -130,6 +143,50 @@ describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "li
     expect((await sandbox.run({ ...later, files })).output).toBe("made\nnew\na\nb\nc\n");
     expect((await sandbox.run(later)).output).toBe("made\na\nb\n");
     expect(mine()).toEqual(before);
+  });
+
+  test("stacks layers, with the job's own files and variables, and can go back to a lower one", async () => {
+    const { world, directory } = setUp();
+    const sandbox = await create(world);
+    const job = { directory, roots: [world.project], timeoutMs: 60_000 };
+    const step = async (name, more) => {
+      const keepIn = join(world.root, name);
+      mkdirSync(keepIn);
+      const { outcome, layer } = await sandbox.setUp({ ...job, ...more, keepIn, network: false });
+      expect(outcome).toEqual({ ran: true, exitCode: 0, output: "" });
+      return layer;
+    };
+    const first = await step("first", {
+      command: `mkdir was-folder; echo 1 > was-folder/a; echo "$WORD" > ~/word; ln -s given link; echo 1 > ./-$'odd\\nname'`,
+      env: { WORD: "it's $HOME" },
+      files: [{ path: join(directory, "given"), bytes: Buffer.from("echo given\n") }],
+    });
+    const second = await step("second", {
+      command: "rm -r was-folder ./-*; echo 2 > was-folder; echo ORIGINAL > file.txt; chmod +x given",
+      base: first,
+    });
+    const look = async (base, command) => (await sandbox.run({ ...job, base, command })).output;
+    expect(await look(first, "cat was-folder/a ./-* file.txt; test -x given || echo plain")).toBe(
+      "1\n1\noriginal\nplain\n",
+    );
+    expect(await look(second, "ls | wc -l | tr -d ' '; cat was-folder file.txt ~/word; ./link")).toBe(
+      "4\n2\nORIGINAL\nit's $HOME\ngiven\n",
+    );
+  });
+
+  test("shows folders at other paths, if it says that it can", async ({ skip }) => {
+    const { world, directory } = setUp();
+    const sandbox = await create(world);
+    skip(!sandbox.relocates);
+    world.write("../installed/package.txt", "installed\n");
+    const shown = [
+      { path: "/workspace", folder: directory },
+      { path: "/workspace/node_modules", folder: join(world.root, "installed") },
+    ];
+    const job = { directory: "/workspace", roots: ["/workspace"], shown, timeoutMs: 60_000 };
+    expect((await sandbox.run({ ...job, command: "pwd; cat file.txt node_modules/*" })).output).toBe(
+      "/workspace\noriginal\ninstalled\n",
+    );
   });
 
   test.each([

@@ -1,0 +1,51 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { create, extract } from "tar";
+import { isSecretName } from "../../model/paths.js";
+import { secretPaths } from "../exposure.js";
+import { MEBIBYTE } from "../limits.js";
+import type { SandboxSettings } from "../sandbox.js";
+
+/** For a folder that goes up, and for what one command wrote, before compression. */
+export const MAX_TRANSFER_BYTES = 1024 * MEBIBYTE;
+
+/** A key in one of these is a package's own test data or list of certificates. */
+const IN_A_PACKAGE = /\/(?:node_modules|site-packages)\//;
+/** A remote's address may hold a token. Git works without the file. */
+const GIT_SETTINGS = /\/\.git\/(?:modules\/.+\/)?config$/;
+
+/** Packs a folder without its secrets. Links are not followed. False if it is too large. */
+export async function packFolder(folder: string, file: string, settings: SandboxSettings): Promise<boolean> {
+  const hidden = new Set(secretPaths([folder], [], settings));
+  // What leaves the machine is searched to any depth.
+  const isSecret = (name: string, path: string): boolean =>
+    hidden.has(path) ||
+    GIT_SETTINGS.test(path) ||
+    (isSecretName(basename(name)) && !IN_A_PACKAGE.test(path) && !existsSync(join(path, "pyvenv.cfg")));
+  let bytes = 0;
+  const filter = (name: string, { size }: { size: number }): boolean => {
+    if (isSecret(name, join(folder, name))) return false;
+    bytes += size;
+    return bytes <= MAX_TRANSFER_BYTES;
+  };
+  await create({ cwd: folder, file, gzip: { level: 1 }, portable: true, filter }, ["."]);
+  return bytes <= MAX_TRANSFER_BYTES;
+}
+
+/**
+ * Puts the plain files of an archive of changes where `writtenIn` looks for them. The archive comes from a computer
+ * that the command controlled, so nothing else in it is unpacked here, and no more than the limit.
+ */
+export async function unpackWritten(file: string, folder: string): Promise<void> {
+  let bytes = 0;
+  mkdirSync(folder, { recursive: true });
+  await extract({
+    file,
+    cwd: folder,
+    preserveOwner: false,
+    filter(_name, entry) {
+      bytes += entry.size;
+      return "type" in entry && entry.type === "File" && bytes <= MAX_TRANSFER_BYTES;
+    },
+  });
+}
