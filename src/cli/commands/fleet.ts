@@ -1,5 +1,46 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import type { WorkerOptions } from "../../fleet/options.js";
+import { count } from "../../model/text.js";
+import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
+import { describeWorkerEvent } from "../render/worker.js";
+import { notice, show } from "../terminal.js";
+
+type WorkerFlags = CommonFlags & Omit<WorkerOptions, "signal"> & { readonly lostAfter?: number };
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 export function addFleetCommands(program: Command): void {
-  void program;
+  const queue = new Option("--queue <redis-url>", "the queue to take jobs from").env("FLYWHEEL_QUEUE");
+  const another = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
+  withCommonFlags(program.command("worker"))
+    .description("run agents for trials and learning runs that were started with --queue")
+    .addOption(queue.makeOptionMandatory())
+    .option("--concurrency <count>", "agent runs at once (default: one for each core, up to 4)", parseCount)
+    .addOption(new Option("--sandbox <sandbox>", "where commands run (default: local)").choices(["local", "daytona"]))
+    .option("--allow <url-or-agent>", "let jobs use FLYWHEEL_TRIAL_KEY at this URL, or that agent's vendor; repeatable", another)
+    .option("--lend <folder>", "let tasks read these installed packages; repeatable", another)
+    .option("--lost-after <seconds>", "silence after which its jobs go to another worker (default: 30)", parseSeconds)
+    .action((flags: WorkerFlags) =>
+      withFlywheel(flags, async (flywheel) => {
+        const report = await flywheel.fleet.work({
+          ...flags,
+          lostAfterMs: flags.lostAfter,
+          signal: untilStopped(),
+          onEvent: (event) => notice(flags.json ? JSON.stringify(event) : describeWorkerEvent(event)),
+        });
+        show(flags.json, report, ({ worker, runs }) => [`${worker} has stopped, after ${count(runs, "run")}.`]);
+      }),
+    );
+}
+
+/** The first signal lets the worker hand its jobs back. The second ends it at once. */
+function untilStopped(): AbortSignal {
+  const stop = new AbortController();
+  const onSignal = (): void => {
+    stop.abort();
+    // Late, so that the listeners which clean up at exit see that this signal has been dealt with.
+    for (const name of STOP_SIGNALS) setImmediate(() => process.off(name, onSignal));
+  };
+  for (const name of STOP_SIGNALS) process.on(name, onSignal);
+  return stop.signal;
 }

@@ -1,0 +1,88 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { hostname } from "node:os";
+import type * as BullMQ from "bullmq";
+import { messageOf, requirePositive } from "../model/errors.js";
+import { defaultConcurrency, openSandbox } from "../run/backends.js";
+import { type Connection, connectToRedis } from "../run/queue/redis.js";
+import { PREFIX, QUEUE_NAME, Shelves } from "../run/queue/shelves.js";
+import { Snapshots } from "../run/snapshots.js";
+import type { Workspace } from "../store/workspace.js";
+import { requireExtra } from "../system/extras.js";
+import { withScratchFolder } from "../system/scratch.js";
+import { Admission } from "./admission.js";
+import type { WorkerEvent, WorkerOptions, WorkerReport } from "./options.js";
+import { Shift } from "./shift.js";
+
+const LOST_AFTER_MS = 30_000;
+/** A job that has been the end of so many workers is not given to another. */
+const MOST_LOSSES = 2;
+
+/** Takes jobs from the queue until the signal. It stores nothing: results belong to the coordinator. */
+export async function work(workspace: Workspace, options: WorkerOptions): Promise<WorkerReport> {
+  const { concurrency = defaultConcurrency(), lostAfterMs = LOST_AFTER_MS, signal, allow = [], lend = [] } = options;
+  requirePositive({ concurrency, lostAfterMs });
+  const admission = new Admission(allow, lend);
+  const worker = `${hostname()}-${randomUUID().slice(0, 8)}`;
+  const report = withoutRepeats(options.onEvent);
+  const { sandbox, close } = await openSandbox(workspace, options.sandbox, concurrency, "now");
+  try {
+    return await withScratchFolder(async (scratch) => {
+      const connection = await connectToRedis(options.queue, "worker");
+      const [snapshots, shelves] = [new Snapshots(scratch), new Shelves(connection.redis)];
+      const { machine } = workspace;
+      const shift = new Shift({ worker, admission, shelves, signal, report, sandbox, snapshots, machine });
+      try {
+        await serve(connection, shift, { worker, concurrency: Math.ceil(concurrency), lostAfterMs, signal, report });
+      } finally {
+        connection.redis.disconnect();
+      }
+      return { worker, runs: shift.runs };
+    });
+  } finally {
+    await close();
+  }
+}
+
+interface Terms {
+  readonly worker: string;
+  readonly concurrency: number;
+  readonly lostAfterMs: number;
+  readonly signal: AbortSignal;
+  report(event: WorkerEvent): void;
+}
+
+async function serve({ redis, shown }: Connection, shift: Shift, terms: Terms): Promise<void> {
+  const { worker, concurrency, lostAfterMs, signal, report } = terms;
+  const { Worker } = requireExtra<typeof BullMQ>("bullmq");
+  const shelves = new Shelves(redis);
+  const complain = (error: unknown): void => report({ event: "problem", message: `${shown}: ${messageOf(error)}` });
+  const announce = (): Promise<void> => shelves.announce(worker, concurrency, lostAfterMs);
+  await announce();
+  const taker = new Worker(QUEUE_NAME, ({ id = "" }) => shift.answer(id), {
+    connection: redis,
+    prefix: PREFIX,
+    concurrency,
+    lockDuration: Math.ceil(lostAfterMs),
+    stalledInterval: Math.ceil(lostAfterMs / 3),
+    maxStalledCount: MOST_LOSSES,
+  });
+  taker.on("error", complain);
+  const heartbeat = setInterval(() => redis.status === "ready" && announce().catch(complain), lostAfterMs / 3);
+  report({ event: "ready", worker, queue: shown, concurrency });
+
+  if (!signal.aborted) await once(signal, "abort");
+  clearInterval(heartbeat);
+  // Without Redis there is no one to hand the jobs back to, and BullMQ would wait for it for ever.
+  const isConnected = redis.status === "ready";
+  await Promise.all([taker.close(!isConnected), isConnected && shelves.leave(worker)]);
+}
+
+/** While Redis is away, the same complaint comes every second. */
+function withoutRepeats(listener: WorkerOptions["onEvent"]): (event: WorkerEvent) => void {
+  let last = "";
+  return (event) => {
+    if (JSON.stringify(event) !== last) listener?.(event);
+    last = JSON.stringify(event);
+  };
+}
