@@ -72,11 +72,13 @@ describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "li
     world.write("folder/a", "");
     const before = snapshot(world.root);
     const rename = `node -e 'fs.renameSync("../folder", "../moved")'`;
-    expect(await run(`echo new > file.txt && rm -r ../.git && ${rename} && cat file.txt && ls ..`)).toMatchObject({
+    const outside = `{ echo x > ${world.tools}/greet2; echo x > ${world.home}/new; } 2>/dev/null`;
+    expect(
+      await run(`${outside}; echo new > file.txt && rm -r ../.git && ${rename} && cat file.txt && ls ..`),
+    ).toMatchObject({
       exitCode: 0,
       output: "new\nmoved\nsub dir\n",
     });
-    await run(`echo x > ${world.tools}/greet2; echo x > ${world.home}/new`);
     const { "old-bwrap": _script, ...after } = snapshot(world.root);
     expect(after).toEqual(before);
   });
@@ -121,34 +123,12 @@ describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "li
     if (existsSync("/proc")) await expect.poll(() => isRunning(duration), { timeout: 20_000 }).toBe(false);
   });
 
-  test("keeps what a set-up command installs for later jobs, and from the user's files", async () => {
+  test("keeps each set-up command's writes in a layer for later jobs, and from the user's files", async () => {
     const { world, directory } = setUp();
     const sandbox = await create(world);
     const job = { directory, roots: [world.project], timeoutMs: 60_000 };
     const mine = () => [snapshot(world.project), snapshot(world.home)];
     const before = mine();
-    const keepIn = join(world.root, "layer");
-    mkdirSync(keepIn);
-    const command = "rm file.txt; echo a > made; mkdir ~/.new; echo b > ~/.new/made";
-    const { outcome, layer } = await sandbox.setUp({ ...job, command, keepIn, network: false });
-    expect(outcome).toMatchObject({ exitCode: 0 });
-    expect(
-      writtenIn(layer)
-        .map(({ path }) => path)
-        .sort(),
-    ).toEqual([join(world.home, ".new/made"), join(directory, "made")]);
-
-    const files = [{ path: join(directory, "new/it's"), bytes: Buffer.from("c\n") }];
-    const later = { ...job, base: layer, command: "ls; cat made ~/.new/made new/* 2>/dev/null; rm made ~/.new/made" };
-    expect((await sandbox.run({ ...later, files })).output).toBe("made\nnew\na\nb\nc\n");
-    expect((await sandbox.run(later)).output).toBe("made\na\nb\n");
-    expect(mine()).toEqual(before);
-  });
-
-  test("stacks layers, with the job's own files and variables, and can go back to a lower one", async () => {
-    const { world, directory } = setUp();
-    const sandbox = await create(world);
-    const job = { directory, roots: [world.project], timeoutMs: 60_000 };
     const step = async (name, more) => {
       const keepIn = join(world.root, name);
       mkdirSync(keepIn);
@@ -156,22 +136,36 @@ describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "li
       expect(outcome).toEqual({ ran: true, exitCode: 0, output: "" });
       return layer;
     };
+    const look = async (base, command, files) => (await sandbox.run({ ...job, base, command, files })).output;
+
     const first = await step("first", {
-      command: `mkdir was-folder; echo 1 > was-folder/a; echo "$WORD" > ~/word; ln -s given link; echo 1 > ./-$'odd\\nname'`,
+      command: `rm file.txt; mkdir made ~/.new; echo a > made/a; echo "$WORD" > ~/.new/made; echo b > ./-$'odd\\nname'`,
       env: { WORD: "it's $HOME" },
       files: [{ path: join(directory, "given"), bytes: Buffer.from("echo given\n") }],
     });
-    const second = await step("second", {
-      command: "rm -r was-folder ./-*; echo 2 > was-folder; echo ORIGINAL > file.txt; chmod +x given",
-      base: first,
-    });
-    const look = async (base, command) => (await sandbox.run({ ...job, base, command })).output;
-    expect(await look(first, "cat was-folder/a ./-* file.txt; test -x given || echo plain")).toBe(
-      "1\n1\noriginal\nplain\n",
+    expect(
+      writtenIn(first)
+        .map(({ path }) => path)
+        .sort(),
+    ).toEqual([
+      join(world.home, ".new/made"),
+      ...["-odd\nname", "given", "made/a"].map((name) => join(directory, name)),
+    ]);
+    const command = "rm -r made ./-*; echo c > made; chmod +x given; ln -s given link; ln -s made check";
+    const second = await step("second", { command, base: first });
+
+    const files = [
+      { path: join(directory, "new/it's"), bytes: Buffer.from("d\n") },
+      { path: join(directory, "check"), bytes: Buffer.from("e\n"), fresh: true },
+    ];
+    expect(await look(first, "cat made/a ./-* file.txt 2>/dev/null; test -x given || rm given ~/.new/made")).toBe(
+      "a\nb\n",
     );
-    expect(await look(second, "ls | wc -l | tr -d ' '; cat was-folder file.txt ~/word; ./link")).toBe(
-      "4\n2\nORIGINAL\nit's $HOME\ngiven\n",
+    // A copy of the layer, which a sandbox that keeps state has to build anew.
+    expect(await look({ ...second }, "echo *; cat made new/* check ~/.new/made; ./link", files)).toBe(
+      "check given link made new\nc\nd\ne\nit's $HOME\ngiven\n",
     );
+    expect(mine()).toEqual(before);
   });
 
   test("shows folders at other paths, if it says that it can", async ({ skip }) => {

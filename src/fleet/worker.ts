@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { hostname } from "node:os";
 import type * as BullMQ from "bullmq";
-import { messageOf, requirePositive } from "../model/errors.js";
+import { FlywheelError, messageOf, requirePositive } from "../model/errors.js";
 import { defaultConcurrency, openSandbox } from "../run/backends.js";
 import { type Connection, connectToRedis } from "../run/queue/redis.js";
 import { PREFIX, QUEUE_NAME, Shelves } from "../run/queue/shelves.js";
@@ -25,7 +25,9 @@ export async function work(workspace: Workspace, options: WorkerOptions): Promis
   const admission = new Admission(allow, lend);
   const worker = `${hostname()}-${randomUUID().slice(0, 8)}`;
   const report = withoutRepeats(options.onEvent);
-  const { sandbox, close } = await openSandbox(workspace, options.sandbox, concurrency, "now");
+  const opened = await openSandbox(workspace, options.sandbox, concurrency);
+  if (opened instanceof FlywheelError) throw opened;
+  const { sandbox, close } = opened;
   try {
     return await withScratchFolder(async (scratch) => {
       const connection = await connectToRedis(options.queue, "worker");

@@ -3,7 +3,7 @@ import { privatePaths } from "../agents/private-paths.js";
 import { readConfig } from "../config/config.js";
 import { FlywheelError } from "../model/errors.js";
 import { findSandbox } from "../sandbox/find.js";
-import type { Sandbox, SandboxSettings } from "../sandbox/sandbox.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import type { Workspace } from "../store/workspace.js";
 import { executeRun } from "./execute.js";
 import type { Runner } from "./runner.js";
@@ -20,23 +20,53 @@ export interface BackendOptions {
   readonly sandbox?: "local" | "daytona";
 }
 
-export async function openRunner(workspace: Workspace, snapshots: Snapshots, options: BackendOptions): Promise<Runner> {
-  const { store, machine } = workspace;
-  const sandbox = await localSandbox({ machine, hidden: privatePaths(store.home, machine) });
-  const settings = { sandbox, snapshots, machine, rules: readConfig(store.home).rules };
-  return {
-    concurrency: options.concurrency ?? Math.min(availableParallelism(), MOST_AT_ONCE),
-    run: (job, signal) => executeRun(job, settings, signal),
-    close: () => Promise.resolve(),
-  };
+export function defaultConcurrency(): number {
+  return Math.min(availableParallelism(), MOST_AT_ONCE);
 }
 
-/** A simulated agent that only repeats recorded results runs nothing, so a missing sandbox is an error only in use. */
-async function localSandbox(settings: SandboxSettings): Promise<Sandbox> {
+export async function openRunner(workspace: Workspace, snapshots: Snapshots, options: BackendOptions): Promise<Runner> {
+  const { rules } = readConfig(workspace.store.home);
+  if (options.queue !== undefined) {
+    if (options.sandbox !== undefined) {
+      const remedy = "Give --sandbox to `flywheel worker` instead.";
+      throw new FlywheelError("bad_input", "With --queue, each worker chooses its own sandbox.", remedy);
+    }
+    const { openQueueRunner } = await import("./queue/queue-runner.js");
+    return openQueueRunner(options.queue, { snapshots, rules, concurrency: options.concurrency });
+  }
+  const { concurrency = defaultConcurrency() } = options;
+  const opened = await openSandbox(workspace, options.sandbox, concurrency);
+  // A simulated agent that only repeats recorded results runs nothing, so a missing sandbox is an error only in use.
+  const { sandbox, close } =
+    opened instanceof FlywheelError ? { sandbox: refusingSandbox(opened), close: nothingToClose } : opened;
+  const settings = { sandbox, snapshots, machine: workspace.machine, rules };
+  return { concurrency, run: (job, signal) => executeRun(job, settings, signal), close };
+}
+
+/** Gives, and does not throw, the error of a machine that has no sandbox of its own. */
+export async function openSandbox(
+  { store, machine }: Workspace,
+  choice: BackendOptions["sandbox"],
+  concurrency: number,
+): Promise<{ readonly sandbox: Sandbox; close(): Promise<void> } | FlywheelError> {
+  const settings = { machine, hidden: privatePaths(store.home, machine) };
+  if (choice === "daytona") {
+    const { Daytona } = await import("../sandbox/daytona/daytona.js");
+    const sandbox = new Daytona(settings, { concurrency: Math.ceil(concurrency) });
+    return { sandbox, close: () => sandbox.close() };
+  }
+  if (choice !== undefined && choice !== "local")
+    throw new FlywheelError("bad_input", `There is no sandbox called ${choice}.`, "Choose local or daytona.");
   const found = await findSandbox(settings);
-  if (!("missing" in found)) return found;
-  const refuse = (): never => {
-    throw new FlywheelError("unavailable", "An agent runs only in a sandbox.", found.missing);
-  };
+  if ("missing" in found) return new FlywheelError("unavailable", "An agent runs only in a sandbox.", found.missing);
+  return { sandbox: found, close: nothingToClose };
+}
+
+export function refusingSandbox(error: FlywheelError): Sandbox {
+  const refuse = (): Promise<never> => Promise.reject(error);
   return { relocates: true, run: refuse, setUp: refuse };
+}
+
+function nothingToClose(): Promise<void> {
+  return Promise.resolve();
 }

@@ -17,7 +17,11 @@ export function addFleetCommands(program: Command): void {
     .addOption(queue.makeOptionMandatory())
     .option("--concurrency <count>", "agent runs at once (default: one for each core, up to 4)", parseCount)
     .addOption(new Option("--sandbox <sandbox>", "where commands run (default: local)").choices(["local", "daytona"]))
-    .option("--allow <url-or-agent>", "let jobs use FLYWHEEL_TRIAL_KEY at this URL, or that agent's vendor; repeatable", another)
+    .option(
+      "--allow <url-or-agent>",
+      "let jobs use FLYWHEEL_TRIAL_KEY at this URL, or that agent's vendor; repeatable",
+      another,
+    )
     .option("--lend <folder>", "let tasks read these installed packages; repeatable", another)
     .option("--lost-after <seconds>", "silence after which its jobs go to another worker (default: 30)", parseSeconds)
     .action((flags: WorkerFlags) =>

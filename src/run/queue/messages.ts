@@ -27,7 +27,11 @@ export type Reply =
   /** No job like this one can run on that worker. */
   | { readonly kind: "refused"; readonly worker: string; readonly message: string; readonly remedy: string };
 
-const ORDER = v.strictObject({ format: v.literal(FORMAT, "it is from another release"), job: JOB, rules: v.array(RULE) });
+const ORDER = v.strictObject({
+  format: v.literal(FORMAT, "it is from another release"),
+  job: JOB,
+  rules: v.array(RULE),
+});
 
 const REPLY: v.GenericSchema<unknown, Reply> = v.variant("kind", [
   v.object({ kind: v.literal("result"), result: RESULT }),
@@ -58,7 +62,11 @@ export function crashed(reason: string, usage: Usage = NO_USAGE): RunResult {
   return { status: "crashed", reason, usage };
 }
 
-function parsed<Output>(what: string, schema: v.BaseSchema<unknown, Output, v.BaseIssue<unknown>>, value: unknown): Output {
+function parsed<Output>(
+  what: string,
+  schema: v.BaseSchema<unknown, Output, v.BaseIssue<unknown>>,
+  value: unknown,
+): Output {
   const { success, output, issues } = v.safeParse(schema, value, { abortEarly: true });
   if (success) return output;
   const place = v.getDotPath(issues[0]);

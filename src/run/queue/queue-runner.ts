@@ -34,8 +34,9 @@ export async function openQueueRunner(address: string, settings: QueueSettings):
   const { Queue } = requireExtra<typeof BullMQ>("bullmq");
   const connection = await connectToRedis(address, "coordinator");
   const queue = new Queue(QUEUE_NAME, { connection: connection.redis, prefix: PREFIX });
-  // A fault that lasts fails the command that meets it.
-  queue.on("error", () => {});
+  queue.on("error", () => {
+    // BullMQ would print each attempt to reconnect. A fault that lasts fails the command that meets it.
+  });
   const runner = new QueueRunner(connection, queue, settings);
   try {
     await runner.awaitWorkers();
@@ -86,7 +87,11 @@ class QueueRunner implements Runner {
         if (reply?.kind === "result") return reply.result;
         if (signal.aborted) return crashed(STOPPED, reply?.kind === "returned" ? reply.usage : undefined);
         if (reply?.kind === "refused")
-          throw new FlywheelError("unavailable", `The worker ${reply.worker} refused a job. ${reply.message}`, reply.remedy);
+          throw new FlywheelError(
+            "unavailable",
+            `The worker ${reply.worker} refused a job. ${reply.message}`,
+            reply.remedy,
+          );
         reason = reply?.reason ?? "the job vanished from the queue";
       }
       return crashed(reason);
@@ -159,7 +164,8 @@ class QueueRunner implements Runner {
 
   async #requireWorker(): Promise<void> {
     this.#unattendedSince = (await this.#shelves.slots()) > 0 ? null : (this.#unattendedSince ?? Date.now());
-    if (this.#unattendedSince !== null && Date.now() - this.#unattendedSince >= this.#patienceMs) throw this.#noWorker();
+    if (this.#unattendedSince !== null && Date.now() - this.#unattendedSince >= this.#patienceMs)
+      throw this.#noWorker();
   }
 
   #noWorker(): FlywheelError {

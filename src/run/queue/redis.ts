@@ -56,7 +56,8 @@ function parseAddress(address: string): { shown: string; options: IORedis.RedisO
   // Anything more after the host means a password that was not escaped, of which a part would be taken for the host.
   const isWhole = url && /^(?:\/\d*)?$/.test(url.pathname + url.search + url.hash);
   if (!url || !isWhole || !/^rediss?:$/.test(url.protocol) || url.hostname === "") {
-    const remedy = "Give redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for TLS. Percent-encode the password.";
+    const remedy =
+      "Give redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for TLS. Percent-encode the password.";
     throw new FlywheelError("bad_input", "The queue's address is not a Redis URL.", remedy);
   }
   return {

@@ -94,7 +94,10 @@ export class Daytona implements Sandbox {
       for (const { path, folder } of foldersOf(job)) {
         const source = join(scratch, String(packed.length));
         if (!(await packFolder(folder, source, this.settings)))
-          return { ran: false, reason: `${folder} holds more than ${mebibytes(MAX_TRANSFER_BYTES)}, too much to upload` };
+          return {
+            ran: false,
+            reason: `${folder} holds more than ${mebibytes(MAX_TRANSFER_BYTES)}, too much to upload`,
+          };
         packed.push({ source, kind: WRITTEN, path });
       }
       const plan = this.#planFor(job, layer, [...packed, ...stackOf(job.base).flatMap(patchesOf)]);

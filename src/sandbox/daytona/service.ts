@@ -98,7 +98,9 @@ function refusalOf(status: number | undefined, cause: unknown): FlywheelError | 
     status === 401
       ? "Check DAYTONA_API_KEY."
       : "Check the key's permissions, the organisation's quota against --concurrency, and FLYWHEEL_DAYTONA_SNAPSHOT.";
-  return new FlywheelError("unavailable", `Daytona refused to make a sandbox (${messageOf(cause)}).`, remedy, { cause });
+  return new FlywheelError("unavailable", `Daytona refused to make a sandbox (${messageOf(cause)}).`, remedy, {
+    cause,
+  });
 }
 
 /** Whether a failed `create` is known to have made nothing. After any other failure, there may be an instance. */
