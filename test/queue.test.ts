@@ -233,6 +233,17 @@ test("an order comes back as it was written, with the coordinator's rules", () =
   expect(writeOrder({ ...order, rules: [] }).id).not.toBe(writeOrder(order).id);
 });
 
+test("an order carries no credential in its history or its model's address", () => {
+  const token = `ghp_${"a1B2c3".repeat(6)}`;
+  const untouched = '{ "text": "as it was written" }';
+  const history = `${untouched}\n${JSON.stringify({ output: `push\n${token}\n"done"` })}\n`;
+  const lines = readOrder(writeOrder({ job: jobOf({ history }), rules: [] }).text).job.task.history.split("\n");
+  expect(lines).toEqual([untouched, expect.not.stringContaining(token), ""]);
+  expect(JSON.parse(lines[1]).output).toMatch(/^push\n.+\n"done"$/);
+  const agent = { driver: "openai", baseUrl: "https://me:hunter2@models.example/v1" };
+  expect(() => writeOrder({ job: jobOf({}, { agent }), rules: [] })).toThrow("may hold a credential");
+});
+
 test.each([
   ["task.workspace", jobOf({ workspace: "../../etc" })],
   ["task.root", jobOf({ root: "/lent/../etc" })],

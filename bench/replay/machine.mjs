@@ -14,7 +14,7 @@ function pythonFolder() {
   const { stdout } = spawnSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" });
   return stdout ? [dirname(stdout.trim())] : [];
 }
-const PATH = [...pythonFolder(), process.env.PATH].join(delimiter);
+export const PATH = [...pythonFolder(), process.env.PATH].join(delimiter);
 
 /** A scratch user with one project, who runs the built CLI with a cleared environment. */
 export class ScratchMachine {

@@ -5,6 +5,7 @@ import { FlywheelError } from "../../model/errors.js";
 import { contentId } from "../../model/hash.js";
 import type { Rule } from "../../model/rule.js";
 import { NO_TOKENS, type RunJob, type RunResult, runIdOf, type Usage } from "../../model/run.js";
+import { withoutCredentials } from "./credentials.js";
 import { JOB, RESULT, USAGE } from "./schemas.js";
 
 /** Both ends must label alike, or their failures would fall into different clusters. */
@@ -47,11 +48,12 @@ export function writeOrder({ job, rules }: Order): { id: string; text: string } 
     command: command?.source,
   }));
   const id = contentId("order", [FORMAT, runIdOf(job), spelt], 24);
-  return { id, text: JSON.stringify({ format: FORMAT, job, rules: spelt }) };
+  return { id, text: JSON.stringify({ format: FORMAT, job: withoutCredentials(job), rules: spelt }) };
 }
 
 export function readOrder(text: string): Order {
-  return parsed("job", v.pipe(v.string(), v.parseJson(), ORDER), text);
+  const { job, rules } = parsed("job", v.pipe(v.string(), v.parseJson(), ORDER), text);
+  return { job, rules };
 }
 
 export function readReply(value: unknown): Reply {

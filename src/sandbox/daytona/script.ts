@@ -83,7 +83,13 @@ function writing({ path, fresh }: Overwrite, index: number): string {
 }
 
 function running({ job, home, limits }: Plan): string {
-  const variables = Object.entries({ HOME: home, NO_COLOR: "1", npm_config_update_notifier: "false", ...job.env });
+  const variables = Object.entries({
+    HOME: home,
+    LANG: "C.UTF-8",
+    NO_COLOR: "1",
+    npm_config_update_notifier: "false",
+    ...job.env,
+  });
   const words = variables.map(([name, value]) => quoted(`${name}=${value}`)).join(" ");
   const seconds = job.timeoutMs / 1000;
   return String.raw`
