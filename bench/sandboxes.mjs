@@ -27,7 +27,9 @@ const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 async function loadParts() {
   const outfile = join(scratch, "parts.mjs");
   symlinkSync(pathOf("../node_modules"), join(scratch, "node_modules"));
-  const banner = { js: 'import { createRequire as load } from "node:module"; const require = load(import.meta.url);' };
+  const banner = {
+    js: 'import { createRequire as __load } from "node:module"; const require = __load(import.meta.url);',
+  };
   const settings = { bundle: true, platform: "node", format: "esm", mainFields: ["module", "main"], banner };
   await build({ ...settings, entryPoints: [pathOf("sandboxes/parts.ts")], outfile });
   return import(pathToFileURL(outfile));

@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { chmodSync, linkSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { Redis } from "ioredis";
 import { Header } from "tar";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -77,10 +79,10 @@ async function setUp() {
     return runner;
   };
   /** A worker in this process. */
-  const work = (options) => {
+  const work = (options, env) => {
     const [stop, events] = [new AbortController(), new EventEmitter()];
     const onEvent = (event) => events.emit(event.event, event);
-    const done = world.open().fleet.work({ queue: server.url, signal: stop.signal, onEvent, ...options });
+    const done = world.open(env).fleet.work({ queue: server.url, signal: stop.signal, onEvent, ...options });
     const end = () => {
       stop.abort();
       return done;
@@ -176,6 +178,43 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
     await expect(run(reading("private"))).rejects.toThrow("do not travel with a job");
     expect((await run(reading("node_modules"))).calls[0].output).toContain("lent");
     expect((await run({ ...reading("private"), script: RECORDED })).status).toBe("finished");
+  });
+
+  test("runs the openai driver in Daytona with the worker's own key, which goes nowhere else", async () => {
+    const { workspace, open, work } = await setUp();
+    const service = await startDaytona();
+    onTestFinished(service.close);
+    const keys = [];
+    const model = createServer(async (request, response) => {
+      const call = {
+        id: "1",
+        type: "function",
+        function: { name: "shell", arguments: '{"command":"cp question answer"}' },
+      };
+      const isFirst = !(await text(request)).includes("cp question");
+      keys.push(request.headers.authorization);
+      const message = isFirst ? { content: null, tool_calls: [call] } : { content: "Done." };
+      response.setHeader("content-type", "application/json");
+      response.end(JSON.stringify({ choices: [{ message }], usage: { prompt_tokens: 5, completion_tokens: 2 } }));
+    });
+    onTestFinished(() => void model.close());
+    await once(model.listen(0, "127.0.0.1"), "listening");
+    const baseUrl = `http://127.0.0.1:${model.address().port}/v1`;
+    const worker = work(
+      { sandbox: "daytona", allow: [baseUrl] },
+      { ...service.env, FLYWHEEL_TRIAL_KEY: "workers-key" },
+    );
+
+    const task = { workspace, check: { command: "cmp question answer", files: [] } };
+    const result = await (await open()).run(
+      jobOf(task, { agent: { driver: "openai", model: "small", baseUrl } }),
+      NEVER,
+    );
+    expect(result).toMatchObject({ status: "finished", check: { passed: true } });
+    expect(keys).toEqual(["Bearer workers-key", "Bearer workers-key"]);
+    expect(service.uploaded.map(({ bytes }) => bytes).join("")).not.toContain("workers-key");
+    await worker.end();
+    expect([service.created.length, service.sandboxes.size]).toEqual([2, 0]);
   });
 
   test("says what is missing, and never the password", async () => {
