@@ -12,7 +12,7 @@ import { report } from "./learn/table.mjs";
 
 const MODEL = "SmolLM2-360M-Instruct";
 const SEEDS = [1, 2, 3];
-const WRITERS = ["openai", "quote"];
+const WRITERS = ["quote", "openai"];
 const SIZES = { rollouts: 1, rounds: 1, lessonsPerRound: 3, trainTasks: 18, validationTasks: 21, maxPairs: 30 };
 const SLOTS = 4;
 
