@@ -14,8 +14,8 @@ const { tasks } = await loadSuite(undefined, snapshots);
 const conventions = [...groupBy(tasks, ({ tags }) => tags[1])];
 const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin:/sbin` };
 
-/** With `--mode full` every task is tried. */
-const sampleOf = (all, size) => (import.meta.env.MODE === "full" ? all : all.slice(0, size));
+/** With WHOLE_SUITE=1 every task is tried. */
+const sampleOf = (all, size) => (process.env.WHOLE_SUITE ? all : all.slice(0, size));
 
 function attempt(task, command) {
   const cwd = folderWith();
