@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { NO_DELIVERY, NO_TOKENS, runIdOf } from "../src/model/run.js";
 import { Budget } from "../src/run/budget.js";
+import { OUT_OF_MONEY } from "../src/run/clients/ending.js";
 import { Lab, snapshotsIn, withLab } from "../src/run/lab.js";
 import { testPairs } from "../src/run/paired.js";
 import { withStage } from "../src/run/stage.js";
@@ -159,7 +160,10 @@ describe("the lab", () => {
 
   it("never hands out more money than there is", async () => {
     const { jobs, labOn } = setUp();
-    const lab = labOn(async ({ limits }) => (limits.usd < 0.3 ? crashed(limits.usd) : finished(0.3)), { budgetUsd: 2 });
+    const lab = labOn(
+      async ({ limits }) => (limits.usd < 0.3 ? { ...crashed(limits.usd / 2), reason: OUT_OF_MONEY } : finished(0.3)),
+      { budgetUsd: 2 },
+    );
     await all(lab.results(jobs(50)));
     expect(lab.limitReached).toBe("dollars");
     expect(lab.spent.usd).toBeGreaterThan(1);

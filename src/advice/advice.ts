@@ -1,6 +1,23 @@
 import type { Workspace } from "../store/workspace.js";
+import type { Mishap, Pitfall, PitfallOptions } from "./pitfalls.js";
 
-/** What worked before, for an agent that meets a failure again. */
+/** What worked before, for an agent that meets a failure again. It reads no transcript and runs nothing. */
 export class Advice {
-  constructor(readonly workspace: () => Workspace) {}
+  readonly #workspace: () => Workspace;
+
+  constructor(workspace: () => Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** The friction that has recurred in a project, worst first. */
+  async pitfalls(options: PitfallOptions = {}): Promise<Pitfall[]> {
+    const { pitfallsIn } = await import("./pitfalls.js");
+    return pitfallsIn(this.#workspace(), options);
+  }
+
+  /** Null if the project has not met this failure. */
+  async lookUp(mishap: Mishap): Promise<Pitfall | null> {
+    const { lookUp } = await import("./pitfalls.js");
+    return lookUp(this.#workspace(), mishap);
+  }
 }

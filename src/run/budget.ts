@@ -1,5 +1,6 @@
 import { FlywheelError, requirePositive } from "../model/errors.js";
 import type { RunJob, RunResult } from "../model/run.js";
+import { OUT_OF_MONEY } from "./clients/ending.js";
 
 /** Hard limits on what one command spends. Runs taken from the store cost nothing, and do not count. */
 export interface BudgetOptions {
@@ -63,14 +64,15 @@ export class Budget {
     return admitted;
   }
 
-  settle(admitted: RunJob, { status, usage: { tokens, usd, seconds } }: RunResult): void {
+  settle(admitted: RunJob, result: RunResult): void {
+    const { tokens, usd, seconds } = result.usage;
     const share = this.shares.get(admitted);
     this.shares.delete(admitted);
     const used = tokens.input + tokens.cached + tokens.output;
     this.add({ usd: usd ?? 0, tokens: used, seconds });
     if (share === undefined) return;
     // To go on would count only the runs that are cheap enough to finish.
-    if (status === "crashed" && (usd ?? 0) >= share) this.exhausted ??= "dollars";
+    if (result.status === "crashed" && result.reason === OUT_OF_MONEY) this.exhausted ??= "dollars";
     if (usd === null && used > 0) {
       const remedy =
         "Give it with --price INPUT,OUTPUT in dollars for a million tokens, or --price 0 for a model of your own.";

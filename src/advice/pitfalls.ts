@@ -1,0 +1,133 @@
+import { resolve } from "node:path";
+import { AGENTS } from "../agents/registry.js";
+import { type Surveyed, surveyClusters } from "../cluster/clusters.js";
+import { occasionsOf, rankClusters } from "../cluster/rank.js";
+import { regroup } from "../cluster/regroup.js";
+import { summariseCluster } from "../cluster/summarise.js";
+import { readConfig } from "../config/config.js";
+import { labelCall } from "../label/call.js";
+import { distinct } from "../model/collections.js";
+import { FlywheelError } from "../model/errors.js";
+import { isInScope, type StoredFix } from "../model/fix.js";
+import { grouped } from "../model/text.js";
+import { EVERYTHING } from "../store/selection.js";
+import type { Workspace } from "../store/workspace.js";
+import { resolveLinks } from "../system/files.js";
+import { projectOf } from "../system/project.js";
+
+const MAX_TEXT_LENGTH = 200_000;
+/** A shorter line, such as "failed", would be found in any error. */
+const TELLING_LENGTH = 20;
+
+export interface PitfallOptions {
+  /** A folder in the project. By default the current one. */
+  readonly project?: string;
+}
+
+export interface Mishap extends PitfallOptions {
+  /** What was printed. */
+  readonly error: string;
+  /** The shell command, if it was one. With it, more errors are recognised. */
+  readonly command?: string;
+  /** By default 1. */
+  readonly exitCode?: number;
+}
+
+/** A failure that agents have met in this project, or anywhere if it is a fact about the machine. */
+export interface Pitfall {
+  readonly cluster: string;
+  readonly title: string;
+  readonly sessions: number;
+  readonly lastSeen: string;
+  /** What most sessions did next. It is a record, and may hold a command that an agent once wrote. */
+  readonly worked: { readonly summary: string; readonly sessions: number } | null;
+  /** That of a fix which is `isVouchedFor`. */
+  readonly advice: string | null;
+}
+
+/** Proven or approved, and nothing has spoken against it since. A model's words need a person's approval. */
+export function isVouchedFor({ kind, state, source, verdict, effect }: StoredFix): boolean {
+  if (kind === "environment" || effect === "harmed") return false;
+  const isProven = source !== "model" && verdict === "confirmed" && (state === "proposed" || state === "queued");
+  return state === "applied" || isProven;
+}
+
+/** The friction that has recurred, worst first. */
+export function pitfallsIn(workspace: Workspace, options: PitfallOptions): Pitfall[] {
+  const project = projectNamed(workspace, options);
+  const known = new Map(
+    [...knownIn(workspace, project)]
+      .filter(({ cluster }) => cluster.nature === "friction" && cluster.sessions > 1 && cluster.state !== "ignored")
+      .map((each) => [each.cluster, each]),
+  );
+  const contenders = [...known.values()].map(({ cluster, members }) => ({ cluster, occasions: occasionsOf(members) }));
+  return rankClusters(contenders).map((cluster) => pitfallOf(known.get(cluster) as Surveyed, project));
+}
+
+/** The known failure that our labeller takes this one for, or else one whose telling line it holds. */
+export function lookUp(workspace: Workspace, mishap: Mishap): Pitfall | null {
+  const { error, command = "" } = mishap;
+  if (error.trim() === "" || error.length + command.length > MAX_TEXT_LENGTH) {
+    const message = error.trim() === "" ? "There is no error to look up." : "That is too long to look up.";
+    throw new FlywheelError(
+      "bad_input",
+      message,
+      `Give what was printed, in up to ${grouped(MAX_TEXT_LENGTH)} characters.`,
+    );
+  }
+  const project = projectNamed(workspace, mishap);
+  const known = [...knownIn(workspace, project)];
+  const ids = workspace.store.clusters.ids();
+  const labelled = signaturesOf(workspace, mishap).map((signature) => ids.get(signature));
+  const found =
+    known.find(({ cluster }) => labelled.includes(cluster.id)) ??
+    known.find(({ members }) =>
+      members.some(({ failure: { message } }) => message.length >= TELLING_LENGTH && error.includes(message)),
+    );
+  return found ? pitfallOf(found, project) : null;
+}
+
+/** Without a command, it may be any client's own tool that complained. */
+function signaturesOf({ store }: Workspace, { error, command, exitCode = 1 }: Mishap): string[] {
+  const { rules } = readConfig(store.home);
+  const request = { tool: "shell", kind: "shell", input: command ?? "", directory: null } as const;
+  const result = { output: error, exitCode, flagged: exitCode !== 0, excuse: null };
+  const labels = [
+    labelCall(request, result, [], rules),
+    ...(command === undefined ? AGENTS : []).map(({ errors }) =>
+      labelCall({ ...request, kind: "other", input: null }, { ...result, exitCode: null }, errors, rules),
+    ),
+  ];
+  return distinct(labels.flatMap(({ failure }) => failure?.cluster ?? []));
+}
+
+function projectNamed({ machine }: Workspace, { project = "." }: PitfallOptions): string {
+  return projectOf(resolveLinks(resolve(project)), machine.userHome);
+}
+
+/** Of other projects it takes only facts about the machine, and of those no recorded command. */
+function* knownIn({ store }: Workspace, project: string): Iterable<Surveyed> {
+  regroup(store);
+  for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING)) {
+    const [first, ...rest] = members.filter((member) => member.project === project);
+    if (cluster.about.kind === "machine" && cluster.workaround?.correction) yield { cluster, members, fixes };
+    else if (first) {
+      const own = [first, ...rest] as const;
+      yield { cluster: summariseCluster(own, fixes, cluster.state === "ignored"), members: own, fixes };
+    }
+  }
+}
+
+function pitfallOf(
+  { cluster: { id, title, sessions, lastSeen, workaround }, fixes }: Surveyed,
+  project: string,
+): Pitfall {
+  return {
+    cluster: id,
+    title,
+    sessions,
+    lastSeen,
+    worked: workaround && { summary: workaround.summary, sessions: workaround.sessions },
+    advice: fixes.find((fix) => isInScope(fix.scope, project) && isVouchedFor(fix))?.advice ?? null,
+  };
+}

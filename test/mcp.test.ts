@@ -1,0 +1,70 @@
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { expect, onTestFinished, test } from "vitest";
+import { fails, ok } from "./support/transcripts.js";
+import { CLI, contentsOf, createWorld, GREET_MISTAKE, SCRIPT_MISTAKE } from "./support/world.js";
+
+const ELSEWHERE = [fails("make launch-codes", "make: *** No rule to make target 'launch-codes'.  Stop.", 2), ok("ls")];
+
+async function knownWorld() {
+  const world = createWorld();
+  world.repeat(SCRIPT_MISTAKE);
+  world.repeat([...GREET_MISTAKE, ...ELSEWHERE], 2, { cwd: "/work/other" });
+  return { world, flywheel: await world.harvested(), project: world.project };
+}
+
+test("a real client looks up an error and lists the pitfalls, and changes nothing", async () => {
+  const { world, flywheel } = await knownWorld();
+  const before = contentsOf(flywheel);
+  const client = new Client({ name: "test", version: "0" });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [CLI, "mcp"], env: world.env, cwd: world.project }),
+  );
+  onTestFinished(() => client.close());
+  const call = (name, args = {}) => client.callTool({ name, arguments: args });
+
+  const { tools } = await client.listTools();
+  expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual([
+    ["look_up_error", true],
+    ["list_pitfalls", true],
+  ]);
+  const found = await call("look_up_error", { command: "./greet.sh you", error: "zsh: permission denied: ./greet.sh" });
+  expect(found.content[0].text).toMatch(/What worked, in 3 sessions: `sh \.\/greet\.sh …`/);
+  expect((await call("look_up_error", { error: "something new" })).structuredContent).toEqual({ pitfall: null });
+  expect((await call("list_pitfalls", { limit: 1 })).structuredContent.pitfalls).toMatchObject([{ sessions: 3 }]);
+  expect(await call("look_up_error", { error: " " })).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining("Give what was printed") }],
+  });
+  expect(contentsOf(flywheel)).toEqual(before);
+});
+
+test("of other projects, only facts about the machine are told", async () => {
+  const { flywheel, project } = await knownWorld();
+  const pitfalls = await flywheel.advice.pitfalls({ project });
+  expect(pitfalls.map(({ worked }) => worked.summary)).toEqual([
+    expect.stringContaining("sh ./greet.sh"),
+    expect.stringContaining("greet2"),
+  ]);
+  const mishap = { command: "make launch-codes", error: "make: *** No rule to make target 'launch-codes'.  Stop." };
+  expect(await flywheel.advice.lookUp({ ...mishap, project })).toBeNull();
+  expect(await flywheel.advice.lookUp({ ...mishap, project: "/work/other" })).toMatchObject({ sessions: 2 });
+});
+
+test("an error is found without its command", async () => {
+  const { flywheel, project } = await knownWorld();
+  const error = "Exit code 126\nbash: line 1: ./greet.sh: Permission denied\n";
+  expect(await flywheel.advice.lookUp({ error, project })).toMatchObject({ sessions: 3 });
+});
+
+test("a fix's advice is given once it is proven, and no longer once it is rejected", async () => {
+  const { world, flywheel, project } = await knownWorld();
+  world.write("greet.sh", "echo hello\n");
+  const adviceNow = async () => (await flywheel.advice.pitfalls({ project }))[0].advice;
+  const fix = await flywheel.propose(flywheel.clusters()[0].id);
+  expect(await adviceNow()).toBeNull();
+  await flywheel.measure(fix.id);
+  expect(await adviceNow()).toBe(fix.advice);
+  flywheel.review.reject(fix.id);
+  expect(await adviceNow()).toBeNull();
+});
