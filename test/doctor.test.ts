@@ -39,9 +39,10 @@ test("follows a hook from its entry to its firing", async () => {
   await flywheel.harvest();
   expect(await hook()).toMatch(/^failed: The command works, but Claude Code has never run it/);
   noteFiring(flywheel.home, "claude-code");
+  expect(await hook()).toMatch(/^ok: It stopped a made-up call/);
   const settings = JSON.parse(world.read(path));
   world.write(path, JSON.stringify({ hooks: { PreToolUse: settings.hooks.PreToolUse } }));
-  expect(await hook()).toMatch(/^warning: It is out of date.*\nok: It stopped a made-up call/);
+  expect(await hook()).toMatch(/^warning: It is out of date/);
 
   world.write(path, JSON.stringify({ ...settings, disableAllHooks: true }));
   expect(await hook()).toMatch(/^failed: .*turn it off/);

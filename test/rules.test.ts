@@ -23,7 +23,9 @@ function project(files) {
 test("each client loads its own files", async () => {
   const { loads, client, world } = project({
     "../home/.claude/CLAUDE.md": "Mine",
-    "CLAUDE.md": "See @docs/c.md and `@docs/no.md`, or me@docs/no.md.\n\n```\n@docs/no.md\n```\n",
+    "CLAUDE.md": "See @docs/c.md. And @~/outside.md, `@docs/no.md`, or me@docs/no.md.\n\n```\n@docs/no.md\n```\n",
+    "../home/outside.md": "Out",
+    ".claude/commands/ship.md": "---\ndescription: Ship\n---\n",
     "AGENTS.md": "@docs/a.md",
     "GEMINI.md": "@./docs/g.md",
     ...{ "docs/c.md": "@../CLAUDE.md", "docs/a.md": "A", "docs/g.md": "G", "docs/no.md": "No" },
@@ -38,6 +40,8 @@ test("each client loads its own files", async () => {
     "../home/.claude/CLAUDE.md": "always",
     "CLAUDE.md": "always",
     "docs/c.md": "always",
+    "../home/outside.md": "on_demand",
+    ".claude/commands/ship.md": "always",
     ".claude/rules/deep/all.md": "always",
     ".claude/rules/scoped.md": "on_demand",
     "AGENTS.md": "never",

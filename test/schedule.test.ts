@@ -54,7 +54,7 @@ describe("install", () => {
     rmSync(inHome("on"));
     expect((await schedule.status()).problems).toMatchObject([{ code: "inactive" }]);
     expect(await schedule.install()).toMatchObject({ changed: true, problems: [] });
-    expect(await schedule.remove()).toMatchObject({ changed: true, job: null });
+    expect([(await schedule.remove()).changed, (await schedule.status()).job]).toEqual([true, null]);
     expect([...job.files, inHome("on")].filter(existsSync)).toEqual([]);
     expect((await schedule.remove()).changed).toBe(false);
     expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 4 });

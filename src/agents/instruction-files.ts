@@ -34,7 +34,7 @@ export interface InstructionSource {
   readonly path: string;
   /** A `rule` lies in a folder of rules, and its front matter is not loaded. Of a `skill`, only the listing is. */
   readonly kind: "file" | "import" | "rule" | "skill";
-  /** `on_demand`: once the agent works on certain files. `never`: though one would expect it to. */
+  /** `on_demand`: only on the condition that `reason` gives. `never`: though one would expect it to. */
   readonly loads: "always" | "on_demand" | "never";
   /** Why, where that is not plain. */
   readonly reason: string | null;
@@ -102,11 +102,17 @@ export function filesUnder(top: string, { followsLinks = false } = {}): string[]
   return files;
 }
 
-/** Each source, followed by what it imports with `@path`, to a depth. */
+export interface ImportSyntax {
+  readonly depth: number;
+  /** `@notes.md.` at the end of a sentence still names `notes.md`. */
+  readonly dropsPunctuation?: boolean;
+}
+
+/** Each source, followed by what it imports with `@path`. */
 export function withImports(
   site: SessionSite,
   sources: readonly InstructionSource[],
-  depth: number,
+  { depth, dropsPunctuation }: ImportSyntax,
 ): InstructionSource[] {
   const seen = new Set<string>();
   const expand = (source: InstructionSource, hopsLeft: number): InstructionSource[] => {
@@ -114,7 +120,7 @@ export function withImports(
     const real = realpathSync(source.path);
     if (seen.has(real)) return [];
     seen.add(real);
-    const imported = importsOf(site, source.path).flatMap((path) =>
+    const imported = importsOf(site, source.path, dropsPunctuation).flatMap((path) =>
       hopsLeft === 0
         ? never([path], `imported more than ${depth} deep`)
         : expand({ path, kind: "import", loads: source.loads, reason: `imported by ${source.path}` }, hopsLeft - 1),
@@ -132,12 +138,13 @@ export function withoutImports(site: SessionSite, sources: readonly InstructionS
   ]);
 }
 
-function importsOf({ read, machine }: SessionSite, path: string): string[] {
+function importsOf({ read, machine }: SessionSite, path: string, dropsPunctuation = false): string[] {
   const lines = linesOf(read(path) ?? new Uint8Array());
   const { quoted } = scanMarkdown(lines);
   return lines
     .flatMap(({ text }, at) => (quoted[at] ? [] : [...text.replace(/`[^`]*`|^\s*<!--.*/g, " ").matchAll(IMPORT)]))
     .map(([, name = ""]) => name.replace(/#.*/, "").replaceAll("\\ ", " "))
+    .map((name) => (dropsPunctuation ? name.replace(/[.,;:!?)]{1,3}$/, "") : name))
     .map((name) => (name.startsWith("~/") ? join(machine.userHome, name.slice(2)) : resolve(dirname(path), name)))
     .filter(isFile);
 }

@@ -26,7 +26,7 @@ interface Patient extends Home {
 }
 
 /** In the order in which a hook can go wrong: registered, runnable, let through by the client, current, and fired. */
-export async function examineHook(patient: Patient): Promise<Finding | Finding[]> {
+export async function examineHook(patient: Patient): Promise<Finding> {
   const { agent, machine, store } = patient;
   const install = `Run \`flywheel hook install --agent ${agent.name}\`.`;
   const registered = registeredIn(patient);
@@ -52,7 +52,8 @@ export async function examineHook(patient: Patient): Promise<Finding | Finding[]
   const obstacle = HOOK_OBSTACLES[agent.name]?.(registered);
   if (obstacle) return failed(obstacle.message, obstacle.remedy);
   const staleness = whyStale(agent, registered, commands);
-  return [...(staleness ? [warning(staleness, install)] : []), examineFiring(patient, registered)];
+  // An earlier release's hook left no mark when it fired.
+  return staleness ? warning(staleness, install) : examineFiring(patient, registered);
 }
 
 function registeredIn({ agent, machine }: Patient): RegisteredHooks {

@@ -3,6 +3,7 @@ import type { InstructionFormat, InstructionSource } from "../agents/instruction
 import { frontMatterOf } from "../model/front-matter.js";
 import { type Line, linesOf } from "../model/lines.js";
 import { blocksIn } from "../model/markers.js";
+import { SKILL_FILE } from "../model/skill.js";
 import { redact } from "../redact/redact.js";
 import { estimateTokens, listingOf } from "./cost.js";
 import { type Passage, passagesOf } from "./passages.js";
@@ -27,7 +28,7 @@ export function readInstructions(
 function skillListing(path: string, lines: readonly Line[], format: InstructionFormat): Content {
   const { fields, length } = frontMatterOf(lines);
   const description = fields.get("description");
-  const name = fields.get("name")?.text || basename(dirname(path));
+  const name = fields.get("name")?.text || basename(basename(path) === SKILL_FILE ? dirname(path) : path, ".md");
   const text = listingOf({ name, description: description?.text ?? "" }, format);
   const line = (description?.at ?? 0) + 1;
   const rule = { ...ruleOf(text), line, lastLine: Math.max(line, length - 1), isLoaded: true, isNote: false };

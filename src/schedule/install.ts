@@ -59,13 +59,13 @@ export function installSchedule(workspace: Workspace, options: ScheduleOptions):
 }
 
 /** With no record of what was installed, as after a crash or in a home made anew, it looks in every scheduler. */
-export function removeSchedule(workspace: Workspace): ScheduleChange {
+export function removeSchedule(workspace: Workspace): Pick<ScheduleChange, "changed"> {
   const place = placeOf(workspace);
   const job = installedJob(place.home);
   const schedulers = job ? [SCHEDULERS[job.scheduler]] : Object.values(SCHEDULERS);
   const wasThere = schedulers.map((scheduler) => takeOut(workspace, scheduler, job));
   keepInstalledJob(place.home, null);
-  return { ...scheduleStatus(place, workspace.now()), changed: wasThere.includes(true), notices: [] };
+  return { changed: wasThere.includes(true) };
 }
 
 function placeOf({ store, machine }: Workspace): Home {

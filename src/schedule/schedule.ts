@@ -25,7 +25,7 @@ export class Schedule {
     return scheduleStatus(this.#place(), Date.now());
   }
 
-  async remove(): Promise<ScheduleChange> {
+  async remove(): Promise<Pick<ScheduleChange, "changed">> {
     const { removeSchedule } = await import("./install.js");
     return removeSchedule(this.#workspace());
   }

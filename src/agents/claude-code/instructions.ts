@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { frontMatterOf } from "../../model/front-matter.js";
 import { linesOf } from "../../model/lines.js";
+import { isWithin } from "../../model/paths.js";
 import {
   afterARead,
   always,
@@ -17,7 +18,7 @@ import {
 import { claudeCode } from "./index.js";
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
-const IMPORT_DEPTH = 4;
+const IMPORTS = { depth: 4, dropsPunctuation: true };
 
 function sources(site: SessionSite): InstructionSource[] {
   const config = claudeCode.configFolder(site.machine);
@@ -27,24 +28,37 @@ function sources(site: SessionSite): InstructionSource[] {
     .flatMap((folder) => OWN_FILES.map((name) => join(folder, name)))
     .filter((path) => path !== personal && isFile(path));
   const shared = folders.map((folder) => join(folder, "AGENTS.md"));
-  const files = [
-    ...always([personal]),
-    ...rulesIn(site, config),
+  const project = [
     ...always(own),
     ...folders.flatMap((folder) => rulesIn(site, join(folder, ".claude"))),
     ...(own.length === 0 ? always(shared) : never(shared, `hidden by ${own.at(-1)}; import it with @AGENTS.md`)),
     ...afterARead(site.nested(["CLAUDE.md", "CLAUDE.local.md"])),
   ];
-  const skills = skillsIn([
-    join(config, "skills"),
-    ...foldersDownTo(site, site.root).map((folder) => join(folder, ".claude/skills")),
-  ]);
-  return [...withImports(site, files, IMPORT_DEPTH), ...skills.map((skill) => unlessManual(site, skill))];
+  const skills = [config, ...foldersDownTo(site, site.root).map((folder) => join(folder, ".claude"))].flatMap(
+    (folder) => [...skillsIn([join(folder, "skills")]), ...always(markdownUnder(join(folder, "commands")), "skill")],
+  );
+  return [
+    ...withImports(site, [...always([personal]), ...rulesIn(site, config)], IMPORTS),
+    ...withImports(site, project, IMPORTS).map((source) => unlessExternal(site, source)),
+    ...skills.map((skill) => unlessManual(site, skill)),
+  ];
+}
+
+function markdownUnder(folder: string): string[] {
+  return filesUnder(folder, { followsLinks: true }).filter((path) => path.endsWith(".md"));
+}
+
+function unlessExternal({ directory }: SessionSite, source: InstructionSource): InstructionSource {
+  if (source.kind !== "import" || source.loads !== "always" || isWithin(directory, source.path)) return source;
+  return {
+    ...source,
+    loads: "on_demand",
+    reason: `${source.reason} from outside the project, if you have approved that`,
+  };
 }
 
 function rulesIn(site: SessionSite, folder: string): InstructionSource[] {
-  const files = filesUnder(join(folder, "rules"), { followsLinks: true }).filter((path) => path.endsWith(".md"));
-  return always(files, "rule").map((rule) => {
+  return always(markdownUnder(join(folder, "rules")), "rule").map((rule) => {
     const paths = fieldOf(site, rule, "paths");
     return paths ? { ...rule, loads: "on_demand", reason: `after a read of ${paths}` } : rule;
   });

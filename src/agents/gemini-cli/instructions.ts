@@ -29,7 +29,7 @@ function sources(site: SessionSite): InstructionSource[] {
     join(folder, ".gemini/skills"),
     join(folder, ".agents/skills"),
   ]);
-  return [...withImports(site, files, IMPORT_DEPTH), ...skillsIn(skills)];
+  return [...withImports(site, files, { depth: IMPORT_DEPTH }), ...skillsIn(skills)];
 }
 
 /** `context.fileName` is one name or several. */

@@ -36,7 +36,7 @@ export function renderInstalled(change: ScheduleChange): string[] {
   ];
 }
 
-export function renderRemoved({ changed }: ScheduleChange): string[] {
+export function renderRemoved({ changed }: Pick<ScheduleChange, "changed">): string[] {
   return [changed ? "Removed the schedule." : "No schedule was installed for this home."];
 }
 

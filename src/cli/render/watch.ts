@@ -49,7 +49,7 @@ export function renderRetirement({ fix, target, diff, tokensPerSession, changed 
   ];
 }
 
-export function stepFor({ command, action }: Offer): [string, string] {
+function stepFor({ command, action }: Offer): [string, string] {
   return [command, PURPOSES[action]];
 }
 
