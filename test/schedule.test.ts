@@ -131,9 +131,10 @@ describe("tick", () => {
 
     expect((await tickWith({})).result).toBe("ok");
     expect([flywheel.status().queue.length, ...done()]).toEqual([1, false, false]);
-    await tickWith({ apply: true });
+    expect(world.read(join(flywheel.home, "atlas.html"))).toContain("<html");
+    await tickWith({ apply: true, atlas: false });
     expect(done()).toEqual([false, true]);
-    expect((await tickWith({ useWriter: true })).result).toBe("failed");
+    expect((await tickWith({ useWriter: true, atlas: false })).result).toBe("failed");
     expect(done()).toEqual([true, true]);
     expect(flywheel.status().lastTick.steps.filter(({ ok }) => !ok)).toMatchObject([{ step: "fixes" }]);
   });

@@ -1,3 +1,4 @@
+import { writeAtlas } from "../atlas/write.js";
 import { advanceFieldTrials } from "../field/advance.js";
 import { harvest } from "../harvest/harvest.js";
 import { runLoop } from "../loop/loop.js";
@@ -34,6 +35,7 @@ async function takeSteps(home: string, open: () => Workspace): Promise<TickStep[
     await attempt("harvest", () => harvestNew(workspace)),
     await attempt("field", () => advanceTrials(workspace)),
     await attempt("fixes", () => queueFixes(workspace, settings)),
+    await attempt("atlas", () => rewriteAtlas(workspace, settings)),
   ];
 }
 
@@ -68,4 +70,10 @@ async function queueFixes(workspace: Workspace, { apply, useWriter }: TickSettin
     throw new Error(`${error.cluster.id}${more.length > 0 ? ` and ${more.length} more` : ""}: ${error.reason}`);
   const amount = (wanted: string): number => steps.filter(({ result }) => result === wanted).length;
   return `${count(amount("queued"), "fix", "fixes")} waiting for you, and ${amount("applied")} applied.`;
+}
+
+async function rewriteAtlas(workspace: Workspace, { atlas }: TickSettings): Promise<string> {
+  if (atlas === null) return "The settings turn it off.";
+  await writeAtlas(workspace, { out: atlas });
+  return `Wrote ${atlas}.`;
 }
