@@ -87,11 +87,14 @@ describe.runIf(process.platform === "linux")("Daytona", () => {
     expect([service.created.length, service.sandboxes.size]).toEqual([1, 0]);
   });
 
-  test("refuses a wrong key, an open network and a vendor's CLI, without a retry", async () => {
+  test("refuses a wrong key, a wrong address, an open network and a vendor's CLI, without a retry", async () => {
     const wrong = await setUp({ env: { DAYTONA_API_KEY: "wrong" } });
     await expect(wrong.run("true")).rejects.toMatchObject({ remedy: "Check DAYTONA_API_KEY." });
     await wrong.sandbox.close();
     expect(wrong.service.requests).toEqual(["create"]);
+    const absent = await setUp();
+    await absent.service.close();
+    await expect(absent.run("true")).rejects.toThrow("Cannot reach Daytona at http://127.0.0.1");
 
     const { service, run } = await setUp();
     service.faults.create = ["open"];

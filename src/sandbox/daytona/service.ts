@@ -51,8 +51,11 @@ export function connectToDaytona({ env }: Machine): Service {
   const statusOf = (error: unknown): number | undefined =>
     error instanceof sdk.DaytonaError ? error.statusCode : undefined;
 
+  const address = new URL(apiUrl).origin;
+  let wasReached = false;
+
   return {
-    address: new URL(apiUrl).origin,
+    address,
     async create(name) {
       const settings = {
         name,
@@ -64,8 +67,9 @@ export function connectToDaytona({ env }: Machine): Service {
         autoDeleteInterval: 0,
       };
       const sandbox = await client.create(settings, { timeout: START_SECONDS }).catch((error: unknown) => {
-        throw refusalOf(statusOf(error), error) ?? error;
+        throw refusalOf(statusOf(error), error) ?? (wasReached ? null : absenceOf(address, error)) ?? error;
       });
+      wasReached = true;
       if (!sandbox.networkBlockAll) {
         const remedy = "Let the organisation's sandboxes block all network access, or use the local sandbox.";
         throw new FlywheelError("unavailable", "Daytona made a sandbox whose network is open.", remedy);
@@ -101,6 +105,13 @@ function refusalOf(status: number | undefined, cause: unknown): FlywheelError | 
   return new FlywheelError("unavailable", `Daytona refused to make a sandbox (${messageOf(cause)}).`, remedy, {
     cause,
   });
+}
+
+/** The SDK has tried three times by now. */
+function absenceOf(address: string, cause: unknown): FlywheelError | null {
+  if (!/\b(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b/.test(messageOf(cause))) return null;
+  const message = `Cannot reach Daytona at ${address} (${messageOf(cause)}).`;
+  return new FlywheelError("unavailable", message, "Check the network, and DAYTONA_API_URL if it is set.", { cause });
 }
 
 /** Whether a failed `create` is known to have made nothing. After any other failure, there may be an instance. */
