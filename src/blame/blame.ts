@@ -25,7 +25,7 @@ export function blameRun(workspace: Workspace, run: Run, options: BlameOptions):
   }
   return withLab(workspace, options, async (lab) => {
     const finding = await findStep(lab, run, options);
-    if (finding.rollouts > 0) workspace.store.learning.keepFinding(finding);
+    if (finding.rollouts > 0) workspace.store.learning.keepFinding(finding, { requested: true });
     return { ...finding, limit: finding.decided ? null : lab.limitReached, spent: lab.spent };
   });
 }

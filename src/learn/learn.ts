@@ -73,7 +73,7 @@ async function learnOnce(school: School, settings: Settings): Promise<LearningRu
     rollouts,
     tutor: school.tutor,
     rules: readConfig(workspace.store.home).rules,
-    blame: (run) => blamed(school, run),
+    blame: (runs) => blamed(school, runs),
     onProgress(lesson) {
       workspace.store.learning.save(record(null));
       if (lesson) options.onLesson?.(lesson);
@@ -82,7 +82,7 @@ async function learnOnce(school: School, settings: Settings): Promise<LearningRu
   try {
     sealed.baseline = await rollouts.of(tasksIn("test"), []);
     const ending = await loop.run();
-    sealed.final = await rollouts.of(tasksIn("test"), loop.policy);
+    sealed.final = loop.policy.length === 0 ? sealed.baseline : await rollouts.of(tasksIn("test"), loop.policy);
     return record(ending);
   } catch (error) {
     if (error instanceof OutOfBudget) return record(error.limit);
@@ -115,15 +115,20 @@ function sealedScores(
 ): Pick<LearningRun, "baseline" | "final" | "sealed"> {
   const [baseline = null, final = null] = [before, after].map((runs) => runs && scoreOf(runs));
   // With no lesson kept, both scores come from the same runs, and there is nothing to compare.
-  const gain =
-    before && after?.some(({ id }) => !before.some((run) => run.id === id)) ? gainBetween(before, after) : null;
+  const gain = before && after && after !== before ? gainBetween(before, after) : null;
   return { baseline: baseline?.rate ?? null, final: final?.rate ?? null, sealed: { baseline, final, gain } };
 }
 
-async function blamed({ workspace, lab }: School, run: Run): Promise<Finding | null> {
-  if (whyNotBlamable(run) !== null) return null;
+/**
+ * A finding that the user has asked for, else a new one for the first run that can be restored. The findings made here
+ * are never preferred, or a resumed run would write other briefs than it did before.
+ */
+async function blamed({ workspace: { store }, lab }: School, runs: readonly Run[]): Promise<Finding | null> {
+  const requested = runs.map(({ id }) => store.learning.finding(id, { requested: true })).find((each) => each?.decided);
+  const run = runs.find((each) => whyNotBlamable(each) === null);
+  if (requested || !run) return requested ?? null;
   const finding = await findStep(lab, run);
-  if (finding.rollouts > 0) workspace.store.learning.keepFinding(finding);
+  if (finding.rollouts > 0) store.learning.keepFinding(finding, { requested: false });
   return finding;
 }
 

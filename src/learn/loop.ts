@@ -26,7 +26,8 @@ export interface Course {
   readonly rollouts: Rollouts;
   readonly tutor: Tutor;
   readonly rules: readonly Rule[];
-  blame(run: Run): Promise<Finding | null>;
+  /** The step that sank one of these runs, by preference the first. */
+  blame(runs: readonly Run[]): Promise<Finding | null>;
   /** Told when the lessons or the curve have changed, and of the lesson that was judged. */
   onProgress(lesson?: Lesson): void;
 }
@@ -77,7 +78,8 @@ export class Loop {
   private async tryLesson(round: number, mode: FailureMode, tasks: readonly SuiteTask[]): Promise<void> {
     const { settings, rollouts, tutor } = this.course;
     const attempt = this.attemptsAt(mode);
-    const examples = await this.withBlame(examplesOf(mode, attempt));
+    const usual = examplesOf(mode, attempt);
+    const examples = settings.blame ? await this.withBlame(usual, mode) : usual;
     const brief = lessonBrief(examples);
     rollouts.stopAtLimit();
     const text = await tutor.write(mode, brief, `${settings.seed} ${attempt}`);
@@ -102,11 +104,13 @@ export class Loop {
     this.course.onProgress(lesson);
   }
 
-  /** A search costs a dozen rollouts, so only the first example gets one. */
-  private async withBlame(examples: readonly Example[]): Promise<readonly Example[]> {
-    const [first, ...others] = examples;
-    const finding = first && this.course.settings.blame ? await this.course.blame(first.run) : null;
-    return first && finding?.decided && finding.call ? [{ ...first, blamed: finding.call }, ...others] : examples;
+  /** A search costs a dozen rollouts, so only one example gets one. It takes the place of the first. */
+  private async withBlame(usual: readonly Example[], { failures }: FailureMode): Promise<readonly Example[]> {
+    const finding = await this.course.blame([...usual, ...failures].map(({ run }) => run));
+    const failure = failures.find(({ run }) => run.id === finding?.run);
+    if (!failure || !finding?.decided || !finding.call) return usual;
+    const others = usual.filter(({ run }) => run.job.task.id !== finding.task);
+    return [{ ...failure, blamed: finding.call }, ...others].slice(0, usual.length);
   }
 
   private dropLessonsOf(round: number): void {

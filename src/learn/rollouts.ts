@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { distinct } from "../model/collections.js";
+import { FlywheelError } from "../model/errors.js";
 import type { Gain, Score } from "../model/learning.js";
-import { type AgentChoice, type Delivery, NO_DELIVERY, type RunJob, type RunLimits } from "../model/run.js";
+import { type AgentChoice, type Delivery, NO_DELIVERY, type Run, type RunJob, type RunLimits } from "../model/run.js";
 import type { Limit } from "../run/budget.js";
 import { instructionFileFor } from "../run/delivery.js";
 import type { Lab } from "../run/lab.js";
@@ -39,10 +40,15 @@ export class Rollouts {
     const jobs = Array.from({ length: times }, (_, repeat) =>
       tasks.map((task) => this.job(task, policy, task.part, repeat)),
     ).flat();
-    const runs = [];
+    const runs: Run[] = [];
     for await (const run of this.lab.results(jobs)) runs.push(run);
     for (const run of runs) (isCompleted(run) ? this.completed : this.crashed).add(run.id);
     if (runs.length < jobs.length || !runs.every(isCompleted)) this.stopAtLimit();
+    const [first] = runs;
+    if (first?.result.status === "crashed" && !runs.some(isCompleted)) {
+      const message = `Every run of the ${first.job.arm} tasks crashed: ${first.result.reason}`;
+      throw new FlywheelError("unavailable", message, "Mend that and run the same command again.");
+    }
     return runs.filter(isCompleted);
   }
 

@@ -1,5 +1,6 @@
+import { readConfig } from "../config/config.js";
 import { checkMarkup, checkText } from "../gate/text.js";
-import { FlywheelError } from "../model/errors.js";
+import { type ErrorCode, FlywheelError } from "../model/errors.js";
 import { contentId, hashValue } from "../model/hash.js";
 import { REDACTED, redact } from "../redact/redact.js";
 import type { Workspace } from "../store/workspace.js";
@@ -22,17 +23,24 @@ export interface Tutor {
 
 const WITHOUT_A_MODEL = { echo: () => PLACEHOLDER, quote: commonestMessage, fake: distil };
 
+const REMEDIES: Partial<Record<ErrorCode, string>> = {
+  writer_timed_out: "Allow longer with --writer-timeout.",
+  writer_rate_limited: "Try again later.",
+  writer_refused: "Choose another --writer or --model.",
+};
+
 export function chooseTutor({ store, machine }: Workspace, options: LearnOptions): Tutor {
   const { llm, llmCommand, baseUrl, writerTokens: maxTokens = DEFAULTS.writerTokens } = options;
-  if (llm === "echo" || llm === "quote" || llm === "fake")
-    return { name: llm, model: null, identity: llm, write: async (mode) => ifFitForANote(WITHOUT_A_MODEL[llm](mode)) };
+  if (llm === "echo" || llm === "quote" || llm === "fake") return withoutAModel(llm, options);
   const engagement = chooseWriter({ ...options, llm }, store.home, machine);
   if (!engagement) {
     const remedy = `Name one with --writer: ${LESSON_WRITERS.join(", ")}. \`quote\` needs no model.`;
     throw new FlywheelError("bad_input", "Learning needs a writer.", remedy);
   }
   const { name, model = null } = engagement.writer;
-  const identity = hashValue({ name, model, llmCommand, baseUrl, maxTokens });
+  const configured = readConfig(store.home).writer;
+  const place = llmCommand ?? baseUrl ?? configured?.command ?? configured?.baseUrl;
+  const identity = hashValue({ name, model, place, maxTokens });
   return {
     name,
     model,
@@ -40,11 +48,26 @@ export function chooseTutor({ store, machine }: Workspace, options: LearnOptions
     async write(_mode, brief, occasion) {
       const id = contentId("rp", { identity, brief, occasion }, 24);
       const request = { brief, system: LESSON_SYSTEM_PROMPT, kinds: ["note"], maxTokens } as const;
-      const reply = store.learning.reply(id) ?? redact(await replyTo(engagement, request));
+      const reply = store.learning.reply(id) ?? redact(await replyTo(engagement, request).catch(withOurRemedy));
       store.learning.keepReply(id, reply);
       return ifFitForANote(lessonIn(reply));
     },
   };
+}
+
+function withoutAModel(name: keyof typeof WITHOUT_A_MODEL, options: LearnOptions): Tutor {
+  if (options.model ?? options.baseUrl ?? options.llmCommand ?? options.writer) {
+    const remedy = "Name another writer. For the agent's model, use --agent-model and --agent-url.";
+    throw new FlywheelError("bad_input", `The ${name} writer takes no model, address or command.`, remedy);
+  }
+  return { name, model: null, identity: name, write: async (mode) => ifFitForANote(WITHOUT_A_MODEL[name](mode)) };
+}
+
+/** The writers' own remedies speak of `propose`. */
+function withOurRemedy(error: unknown): never {
+  if (!(error instanceof FlywheelError)) throw error;
+  const remedy = `${REMEDIES[error.code] ?? error.remedy} The runs so far are kept, and are not paid for again.`;
+  throw new FlywheelError(error.code, error.message, remedy, { cause: error });
 }
 
 /** The simulated writer keeps the words that all the failures printed, and leaves out what differs between tasks. */

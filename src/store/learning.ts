@@ -25,13 +25,19 @@ export class StoredLearning {
     this.db.run("INSERT OR IGNORE INTO lesson_replies VALUES (?, ?)", id, reply);
   }
 
-  finding(run: string): Finding | null {
-    const row = this.db.get<{ content: string }>("SELECT content FROM findings WHERE run = ?", run);
+  /** With `requested`, only one that `blame` itself was asked for. */
+  finding(run: string, { requested = false } = {}): Finding | null {
+    const sql = "SELECT content FROM findings WHERE run = ? AND requested >= ?";
+    const row = this.db.get<{ content: string }>(sql, run, requested);
     return row ? JSON.parse(row.content) : null;
   }
 
-  keepFinding(finding: Finding): void {
-    this.db.run("INSERT OR REPLACE INTO findings VALUES (?, ?)", finding.run, JSON.stringify(finding));
+  keepFinding(finding: Finding, { requested }: { readonly requested: boolean }): void {
+    this.db.run(
+      `INSERT INTO findings VALUES (?, ?, ?)
+       ON CONFLICT DO UPDATE SET content = excluded.content, requested = max(requested, excluded.requested)`,
+      ...[finding.run, JSON.stringify(finding), requested],
+    );
   }
 
   /** Every fix answers a cluster. A lesson's has no members, since graded runs are kept apart from production. */

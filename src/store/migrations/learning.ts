@@ -4,6 +4,10 @@ export const LEARNING = `
   -- By a hash of the writer and its brief, so that no reply is paid for twice.
   CREATE TABLE lesson_replies (id TEXT PRIMARY KEY, reply TEXT NOT NULL) STRICT;
 
-  -- The step that sank a run.
-  CREATE TABLE findings (run TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE, content TEXT NOT NULL) STRICT;
+  -- The step that sank a run. It was requested with the blame command, or found by learning on its own.
+  CREATE TABLE findings (
+    run TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+    content TEXT NOT NULL,
+    requested INTEGER NOT NULL
+  ) STRICT;
 `;
