@@ -178,7 +178,7 @@ describe("the loop", () => {
       rollouts: new Rollouts(lab, `seed ${seed}`, FAKE),
       tutor: { write: async (mode, brief) => `${mode.failures[0].message}, no. ${briefs.push(brief)}` },
       rules: [],
-      blame: async () => blame,
+      blame: async ([run]) => ({ ...blame, run: run.id }),
       onProgress: () => null,
     });
     return { ending: await loop.run(), lessons: loop.lessons, curve: loop.curve, jobs, briefs };
@@ -221,7 +221,7 @@ describe("the loop", () => {
   test("the writer is told the step that was blamed", async () => {
     const blame = { decided: true, call: { kind: "shell", input: "rm config" } };
     const { briefs, ending } = await loopOn(() => 0, { blame });
-    expect(briefs[0]).toContain("The step that went wrong: rm config");
+    expect(briefs[0]).toMatch(/ran `rm config`.* the step that went wrong/);
     expect([ending, briefs.length]).toEqual(["nothing_to_try", 2]);
   });
 

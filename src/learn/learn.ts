@@ -135,6 +135,6 @@ async function blamed({ workspace: { store }, lab }: School, runs: readonly Run[
 function withEveryPart(suite: Suite): Suite {
   const missing = PARTS.find((part) => !suite.tasks.some((task) => task.part === part));
   if (missing === undefined) return suite;
-  const remedy = `Learning needs all of ${PARTS.join(", ")}. Add tasks, or give some \`part = "${missing}"\`.`;
+  const remedy = `Learning needs all of ${PARTS.join(", ")}. Put some tasks in a [${missing}] table.`;
   throw new FlywheelError("bad_input", `The suite ${suite.name} has no ${missing} tasks.`, remedy);
 }

@@ -20,6 +20,8 @@ export function addLearnCommands(program: Command): void {
     .description("have an agent learn lessons from its failures on a suite of graded tasks")
     .option("--suite <folder>", "your own tasks, or the name of a shipped suite (default: the default suite)")
     .addOption(writer.choices(LESSON_WRITERS).conflicts("writerCommand"))
+    // As `propose` and `loop` spell it.
+    .addOption(new Option("--llm <writer>").choices(LESSON_WRITERS).conflicts("writer").hideHelp())
     .option("--writer-command <command>", "a shell command that reads the brief and prints the lesson")
     .option("--model <name>", "the writer's model")
     .option("--base-url <url>", "the address of an anthropic or openai writer")
@@ -51,7 +53,7 @@ export function addLearnCommands(program: Command): void {
   withRunFlags(command).action((flags: LearnFlags) =>
     withFlywheel(flags, async ({ learning }) => {
       if (flags.list) return show(flags.json, learning.list(), renderLearningRuns);
-      const { writer: named, writerCommand: llmCommand, writerTimeout: writerTimeoutMs, ...rest } = flags;
+      const { writer: named = flags.llm, writerCommand: llmCommand, writerTimeout: writerTimeoutMs, ...rest } = flags;
       const agent = agentChoiceOf(flags);
       const isWriterChosen = llmCommand !== undefined || flags.model !== undefined || flags.baseUrl !== undefined;
       const llm = named ?? (isSimulated(agent) && !isWriterChosen ? "fake" : undefined);
