@@ -24,7 +24,7 @@ const shared = {
 };
 
 /** For `runBundle` in src/system/bundle.ts: one function, and V8's code for all of it. */
-async function buildCompiled(entry, outfile) {
+async function buildCompiled(entry, outfile, options = {}) {
   const result = await build({
     ...shared,
     entryPoints: [entry],
@@ -34,6 +34,7 @@ async function buildCompiled(entry, outfile) {
     define: { "import.meta.url": "__url" },
     banner: { js: '(function (require, __url, __filename) { "use strict";' },
     footer: { js: "})" },
+    ...options,
   });
   setFlagsFromString("--no-lazy");
   const script = new Script(readFileSync(outfile, "utf8"), { filename: outfile });
@@ -57,10 +58,9 @@ const results = await Promise.all([
   // CommonJS starts sooner. The hook starts before every shell command, and harvest waits for its worker.
   build({
     ...shared,
-    entryPoints: ["src/hook/main.ts"],
+    entryPoints: ["src/hook/start.ts"],
     outfile: "dist/flywheel-hook.cjs",
     format: "cjs",
-    minify: true,
   }),
   build({
     ...shared,
@@ -83,6 +83,8 @@ const results = await Promise.all([
   buildPlayground(),
   build({ ...shared, entryPoints: ["src/cli/start.ts"], outfile: "dist/cli.js", format: "esm" }),
   buildCompiled("src/cli/main.ts", "dist/cli.bundle"),
+  // Not as for Node, so that `#sha256` is the one in JavaScript: loading `node:crypto` takes longer than a few hashes.
+  buildCompiled("src/hook/main.ts", "dist/hook.bundle", { platform: "neutral", external: ["node:*"], minify: true }),
   buildCompiled("src/harvest/worker.ts", "dist/harvest-worker.bundle"),
 ]);
 const skimmer = await asc.main(

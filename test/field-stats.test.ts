@@ -40,9 +40,9 @@ test.each([
   for (let coins = 0; coins < 2 ** LENGTH; coins++) {
     const sequence = new SessionTest(0.05);
     let index = 0;
-    for (; index < LENGTH && !sequence.showsGain; index++)
+    for (; index < LENGTH && !sequence.shows("gain"); index++)
       sequence.add((coins >> index) & 1 ? "control" : "treated", lossOf(index));
-    if (sequence.showsGain) showing++;
+    if (sequence.shows("gain")) showing++;
   }
   expect(showing).toBeGreaterThan(0);
   expect(showing / 2 ** LENGTH).toBeLessThanOrEqual(0.025);

@@ -34,8 +34,13 @@ function experiment({ armsAt }, random) {
     const [arm, { chance, losses }] = random() < 0.5 ? ["control", control] : ["treated", treated];
     test.add(arm, random() < chance ? losses[Math.floor(random() * losses.length)] : 0);
     effects += meanOf(control) - meanOf(treated);
+    // Finding the interval is slow, so it is left out where it could neither miss the effect nor give a first verdict.
+    const effect = effects / sessions;
+    const mayMiss = covered && (test.shows("gain", effect) || test.shows("harm", -effect));
+    const isNarrow = test.shows("gain", -smallestEffect) && test.shows("harm", -smallestEffect);
+    if (!mayMiss && (first || !(isNarrow || test.shows("gain") || test.shows("harm")))) continue;
     const { verdict, interval } = test.judge(smallestEffect);
-    covered &&= interval[0] <= effects / sessions && effects / sessions <= interval[1];
+    covered &&= interval[0] <= effect && effect <= interval[1];
     if (verdict !== "inconclusive") first ??= { verdict, cost: sessions };
   }
   return { verdict: "inconclusive", cost: Number.POSITIVE_INFINITY, ...first, covered };
@@ -51,7 +56,7 @@ const ROWS = [
   [recurrence(0.5, 0.05), "note, steady", isQuick],
   [recurrence(0.5, 0.05, inSpells), "note, in spells", isQuick],
   [recurrence(0.5, 0.25), "note, steady", isNotHarm],
-  [recurrence(0.15, 0.015), "note, steady", isNotHarm],
+  [recurrence(0.2, 0.02), "note, steady", isNotHarm],
   [detour("1–5 → 1–5 calls", [1, 2, 3, 4, 5], [1, 2, 3, 4, 5]), "guard", isNoFinding],
   [detour("1–5 → 1 call", [1, 2, 3, 4, 5], [1]), "guard", isNotHarm],
 ];

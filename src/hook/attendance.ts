@@ -22,7 +22,7 @@ export interface Attendance extends Assignment {
   readonly ended: boolean;
 }
 
-/** In hex, since an id could hold anything, and not hashed, since each command would wait for `node:crypto`. */
+/** In hex, since an id could hold anything. */
 export function attendancePath(home: string, trial: string, session: string): string {
   return join(trialFolder(home, trial), `${Buffer.from(session).toString("hex")}.jsonl`);
 }

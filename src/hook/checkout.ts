@@ -1,7 +1,9 @@
-import { spawnSync } from "node:child_process";
+import type * as ChildProcess from "node:child_process";
+import { createRequire } from "node:module";
 import { distinct } from "../model/collections.js";
 import type { Checkout } from "../model/episode.js";
-import { safeName } from "../redact/excerpt.js";
+import { headInFiles, remoteAddressesInFiles } from "./git-files.js";
+import { safeHookName } from "./names.js";
 
 /** The agent waits for us, and `git status` can take seconds in a large repository. */
 const TIMEOUT_MS = 2_000;
@@ -9,9 +11,11 @@ const TIMEOUT_MS = 2_000;
 const REMOTE = /^(?:[a-z+]+:\/\/(?:[^/]*@)?([^/:@]+)(?::\d+)?\/|(?:[^/:@]+@)?([^/:@]+):\/?)([\w.-]+\/[\w.-]+)\/?$/i;
 
 export function headOf(folder: string): Checkout {
-  const commit = git(folder, "rev-parse", "--verify", "--quiet", "HEAD");
-  const reference = git(folder, "symbolic-ref", "--quiet", "HEAD");
-  return { commit, branch: safeName(reference?.replace(/^refs\/heads\//, "") ?? null) };
+  const { commit, branch } = headInFiles(folder) ?? {
+    commit: git(folder, "rev-parse", "--verify", "--quiet", "HEAD"),
+    branch: git(folder, "symbolic-ref", "--quiet", "HEAD")?.replace(/^refs\/heads\//, "") ?? null,
+  };
+  return { commit, branch: safeHookName(branch) };
 }
 
 export function isDirty(folder: string): boolean | null {
@@ -20,18 +24,24 @@ export function isDirty(folder: string): boolean | null {
 }
 
 export function remotesOf(folder: string): string[] {
-  const lines = git(folder, "remote", "--verbose")?.split("\n") ?? [];
-  return distinct(lines.flatMap((line) => repositoryAt(line.split(/\s/)[1] ?? "") ?? []));
+  const addresses =
+    remoteAddressesInFiles(folder) ??
+    git(folder, "remote", "--verbose")
+      ?.split("\n")
+      .map((line) => line.split(/\s/)[1] ?? "");
+  return distinct((addresses ?? []).flatMap((address) => repositoryAt(address) ?? []));
 }
 
 /** A remote's address as `host/owner/name`, in lower case and without any credentials. */
 export function repositoryAt(address: string): string | null {
   const [, host, sshHost, path] = REMOTE.exec(address) ?? [];
-  return path === undefined ? null : safeName(`${host ?? sshHost}/${path.replace(/\.git$/, "")}`).toLowerCase();
+  return path === undefined ? null : safeHookName(`${host ?? sshHost}/${path.replace(/\.git$/, "")}`).toLowerCase();
 }
 
 /** Null if git has no answer: it is missing or slow, or the checkout has gone. It takes no lock, so it can be killed. */
 function git(folder: string, ...args: string[]): string | null {
+  // Loaded here, because it is slow to load and most events never ask git.
+  const { spawnSync }: typeof ChildProcess = createRequire(import.meta.url)("node:child_process");
   const { status, stdout } = spawnSync("git", ["--no-optional-locks", "-c", "core.fsmonitor=", "-C", folder, ...args], {
     // An inherited `GIT_DIR` would name another repository.
     env: { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined },

@@ -4,12 +4,12 @@ import { distinct, once } from "../model/collections.js";
 import { isInScope } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
 import { asString, type JsonObject } from "../model/json.js";
-import { safeName } from "../redact/excerpt.js";
 import { isInRunFolder } from "../system/own-runs.js";
 import { projectOf } from "../system/project.js";
 import { type Assignment, assignmentOf, noteAttendance } from "./attendance.js";
 import { contextReply, type Firing } from "./event.js";
 import { isKeptOut } from "./log.js";
+import { safeHookName } from "./names.js";
 import { type TrialFile, trialFolder } from "./trial-files.js";
 
 /** A fork's first reply may follow a good deal of bookkeeping. */
@@ -37,7 +37,7 @@ export function enrol(trials: readonly TrialFile[], firing: Firing): JsonObject 
       at,
       agent: client.agent,
       session,
-      project: safeName(project),
+      project: safeHookName(project),
       transcript,
       ended: event === "SessionEnd",
     };

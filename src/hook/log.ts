@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Checkout, StartingCheckout } from "../model/episode.js";
 import { contentId } from "../model/hash.js";
@@ -39,6 +39,9 @@ export function keepOut(home: string, kind: Forgettable, names: readonly string[
 }
 
 export function isKeptOut(home: string, session: string, project: string | null): boolean {
+  // Most homes have no mark, and listing the folder is quicker than hashing each name.
+  const names = existsSync(logFolder(home)) ? readdirSync(logFolder(home)) : [];
+  if (!names.some((name) => name.endsWith(".forgotten"))) return false;
   const isMarked = (kind: Forgettable, name: string): boolean => existsSync(markOf(home, kind, name));
   if (isMarked("session", session)) return true;
   if (project === null) return false;

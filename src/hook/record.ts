@@ -1,16 +1,16 @@
 import { asString, type JsonObject } from "../model/json.js";
-import { safeName } from "../redact/excerpt.js";
 import { isInRunFolder } from "../system/own-runs.js";
 import { checkoutOf, projectOf } from "../system/project.js";
 import { headOf, isDirty, remotesOf } from "./checkout.js";
 import type { Firing } from "./event.js";
 import { appendRow, isKeptOut, type Observation } from "./log.js";
+import { safeHookName } from "./names.js";
 
 /** Notes where a turn began and ended, and which commands failed. No prompt, command or output is kept. */
 export function record(firing: Firing): void {
   const { home, userHome, session, cwd, at, payload } = firing;
   if (session === null || isInRunFolder(cwd ?? "")) return;
-  const project = cwd === null ? null : safeName(projectOf(cwd, userHome));
+  const project = cwd === null ? null : safeHookName(projectOf(cwd, userHome));
   if (isKeptOut(home, session, project)) return;
   const observation = observe(firing, cwd === null ? null : checkoutOf(cwd, userHome));
   const turn = asString(payload.prompt_id ?? payload.turn_id);

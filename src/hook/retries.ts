@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { sha256Hex } from "#sha256";
 
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 
@@ -10,7 +10,7 @@ const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
  */
 export function isFirstAttempt(home: string, session: string, command: string): boolean {
   const folder = join(home, "stopped");
-  const mark = join(folder, createHash("sha256").update(`${session}\n${command}`).digest("hex"));
+  const mark = join(folder, sha256Hex(`${session}\n${command}`));
   if (existsSync(mark)) return false;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const old of readdirSync(folder).map((name) => join(folder, name))) {

@@ -11,6 +11,8 @@ import { appendJson, removeJson } from "./json-splice.js";
 /** Our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
 
 export const HOOK_SCRIPT = "flywheel-hook.cjs";
+/** What it loads, from the same folder. */
+export const HOOK_PARTS = ["hook.bundle", "hook.bundle.compiled"];
 const TOOL_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUseFailure"];
 /** Wherever an entry of ours may be, in any client's words. */
 const EVENT_NAMES = distinct(DIALECTS.flatMap(({ events }) => Object.values(events)));

@@ -31,6 +31,8 @@ const STAKES = [
 /** No session costs a bet more than this share of its wealth. A large stake keeps its centre near 1/2 for that. */
 const MOST_AT_RISK = 0.9;
 
+type Side = "gain" | "harm";
+
 interface Bet {
   readonly share: number;
   readonly weight: number;
@@ -61,15 +63,15 @@ export class SessionTest {
     this.#losses[arm] += loss;
   }
 
-  /** Quicker than `judge`, for simulations. */
-  get showsGain(): boolean {
-    return this.#evidence("gain", 0) >= 2 / this.alpha;
+  /** Whether the gain, or the harm, has been shown to exceed `effect`. Quicker than `judge`, for simulations. */
+  shows(side: Side, effect = 0): boolean {
+    return this.#evidence(side, effect) >= 2 / this.alpha;
   }
 
   judge(smallestEffect: number): SessionsJudgement {
     const meanIn = (arm: Arm): number => this.#losses[arm] / this.#sessions[arm];
     const delta = this.#sessions.control > 0 && this.#sessions.treated > 0 ? meanIn("control") - meanIn("treated") : 0;
-    const bound = (side: "gain" | "harm"): number =>
+    const bound = (side: Side): number =>
       highestExcluded((effect) => this.#evidence(side, effect), [-1, 1], this.alpha / 2);
     // A lopsided run of coins can put the plain difference outside the bounds. Widening them is always safe.
     const interval = [Math.min(bound("gain"), delta), Math.max(-bound("harm"), delta)] as const;
@@ -81,7 +83,7 @@ export class SessionTest {
   }
 
   /** The e-value against a gain, or a harm, of `effect` or less. */
-  #evidence(side: "gain" | "harm", effect: number): number {
+  #evidence(side: Side, effect: number): number {
     let wealth = 0;
     for (const bet of this.#bets)
       wealth += bet.weight * Math.exp(bet[side] - this.#count * Math.log1p((bet.share * effect) / 2));
@@ -115,7 +117,7 @@ export function sessionsToVerdict(
       const arm = random() < 0.5 ? "control" : "treated";
       const loss = losses[Math.floor(random() * losses.length)] ?? 0;
       test.add(arm, arm === "treated" && random() < prevented ? 0 : loss);
-      if (test.showsGain) return sessions;
+      if (test.shows("gain")) return sessions;
     }
     return MAX_FORECAST_SESSIONS + 1;
   };

@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import type { HookedAgent } from "../../agents/agent.js";
 import { OWN_FOLDER } from "../../agents/headless.js";
 import { type GuardFile, guardPath } from "../../hook/guards.js";
-import { HOOK_SCRIPT, withHooks } from "../../hook/settings.js";
+import { HOOK_PARTS, HOOK_SCRIPT, withHooks } from "../../hook/settings.js";
 import type { Machine } from "../../model/machine.js";
 import type { Delivery, TextFile } from "../../model/run.js";
 import { quoted } from "../../sandbox/quote.js";
@@ -38,7 +38,7 @@ export function guarding(
   return {
     ...launch,
     files: [...launch.files, ...settings, ...guards.map(fileOf)],
-    tools: [...launch.tools, script, process.execPath],
+    tools: [...launch.tools, script, ...HOOK_PARTS.map((name) => packagePath("dist", name)), process.execPath],
   };
 }
 
