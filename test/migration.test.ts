@@ -1,4 +1,5 @@
-import { copyFileSync, mkdirSync, readFileSync } from "node:fs";
+import { createPrivateKey } from "node:crypto";
+import { copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Libsql from "libsql";
 import { describe, expect, test } from "vitest";
@@ -81,5 +82,43 @@ describe("a store that 0.2.0 wrote", () => {
     const { path, ...verification } = flywheel.verifyLedger();
     expect(verification).toMatchObject({ ok: true, entries: 4 });
     expect(readFileSync(path, "utf8").startsWith(LEDGER)).toBe(true);
+  });
+});
+
+describe("a home with a store of version 6", () => {
+  const fixture = join(ROOT, "test/fixtures/store-6");
+  const shown = JSON.parse(readFileSync(join(fixture, "shown.json"), "utf8"));
+
+  function opened() {
+    const world = createWorld();
+    const home = world.env.FLYWHEEL_HOME;
+    cpSync(join(fixture, "home"), home, { recursive: true });
+    // Made for this fixture, and good for nothing else.
+    const key = Buffer.from(
+      "302e020100300506032b6570042204204bd090e9cdb1b63095b2b563732f9a24958ce68b7b5a2e42ef3d309a0f790047",
+      "hex",
+    );
+    const pem = createPrivateKey({ key, format: "der", type: "pkcs8" }).export({ format: "pem", type: "pkcs8" });
+    writeFileSync(join(home, "ledger.key"), pem, { mode: 0o600 });
+    const db = new Libsql(join(home, "flywheel.db"));
+    db.exec(readFileSync(join(fixture, "flywheel.sql"), "utf8"));
+    db.close();
+    return world.open();
+  }
+
+  test("shows all that its release showed", async () => {
+    const flywheel = opened();
+    await flywheel.harvest();
+    const { evidence } = flywheel.plan(shown.evidence[0].fix);
+    expect({ ...contentsOf(flywheel), fixes: flywheel.fixes(), evidence }).toMatchObject(shown);
+    expect(shown.fixes.map(({ state }) => state).sort()).toEqual(["applied", "rejected"]);
+  });
+
+  test("verifies, and takes new decisions onto its signed ledger", async () => {
+    const flywheel = opened();
+    const { ok, entries } = flywheel.verifyLedger();
+    await flywheel.installHook({ agent: "claude-code" });
+    expect([ok, entries]).toEqual([true, 2]);
+    expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 3 });
   });
 });
