@@ -1,15 +1,20 @@
 import { parse, TomlError } from "smol-toml";
 import * as v from "valibot";
 import { FlywheelError } from "../model/errors.js";
+import { isObject } from "../model/json.js";
+import { listed } from "../model/text.js";
 import { readSmallText } from "../system/files.js";
 import { PARTS, type Part } from "./suite.js";
 
 export const FORMAT_REMEDY = "Correct it. docs/suites.md describes the format.";
 
+/** Valibot's records leave these keys out without a word. */
+const RESERVED = ["__proto__", "constructor", "prototype"];
+
 const TEXT = v.pipe(v.string(), v.regex(/\S/, "it is empty"));
 const NAME = v.pipe(v.string(), v.regex(/^\w[\w.-]{0,79}$/, "a name is at most 80 letters, digits, `_`, `.` or `-`"));
 const FILES = v.union(
-  [TEXT, v.record(v.string(), v.string())],
+  [TEXT, tableOf(v.string(), v.string())],
   'it must be a folder, or a table of texts whose paths are in quotes, as in { "a.txt" = "text" }',
 );
 
@@ -28,13 +33,13 @@ const FIELDS = v.partial(
     check: TEXT,
     hidden: FILES,
     tags: v.array(NAME),
-    with: v.record(v.string(), v.string()),
+    with: tableOf(v.string(), v.string()),
     solution: v.union([TEXT, v.pipe(v.array(TEXT), v.minLength(1))], "it must be a command, or a list of commands"),
     slip: SLIP,
   }),
 );
 
-const TASKS = v.optional(v.record(NAME, FIELDS), {});
+const TASKS = v.optional(tableOf(NAME, FIELDS), {});
 
 const FILE = v.strictObject({
   defaults: v.optional(FIELDS, {}),
@@ -69,6 +74,20 @@ export function badTask({ id, file }: WrittenTask, problem: string): FlywheelErr
   return new FlywheelError("bad_input", `The task ${id} in ${file} cannot be used: ${problem}.`, FORMAT_REMEDY);
 }
 
+function tableOf<Schema extends v.GenericSchema>(
+  key: v.GenericSchema<string>,
+  value: Schema,
+): v.GenericSchema<unknown, Record<string, v.InferOutput<Schema>>> {
+  return v.pipe(
+    v.custom<Record<string, v.InferInput<Schema>>>(
+      isObject,
+      "it must be a table that names each entry, and not a list",
+    ),
+    v.check((table) => !RESERVED.some((name) => Object.hasOwn(table, name)), `${listed(RESERVED)} cannot be names`),
+    v.record(key, value),
+  );
+}
+
 function merge(defaults: Fields, own: Fields): Fields {
   return {
     ...defaults,
@@ -82,13 +101,14 @@ function merge(defaults: Fields, own: Fields): Fields {
 function readToml(file: string): unknown {
   // A check saved on Windows must still run in sh.
   const text = (readSmallText(file) ?? "").replaceAll("\r\n", "\n");
+  if (text.includes("\uFFFD")) throw new FlywheelError("bad_input", `${file} is not UTF-8 text.`, "Save it as UTF-8.");
   try {
     return parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const problem = error.message.replace(/^Invalid TOML document: |\n.*/gs, "");
     const message = `${file} is not TOML: ${problem} on line ${error.line}.`;
-    throw new FlywheelError("bad_input", message, "Correct it, and save it as UTF-8.", { cause: error });
+    throw new FlywheelError("bad_input", message, FORMAT_REMEDY, { cause: error });
   }
 }
 
