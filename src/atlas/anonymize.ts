@@ -105,6 +105,7 @@ function anonymousFix(fix: AtlasFix, alias: Aliases): AtlasFix {
     effect: fix.effect,
     advice: "",
     clusters: fix.clusters.map(alias.cluster),
+    problem: "A failure that this atlas does not list",
     day: fix.day,
     isWaiting: fix.isWaiting,
     isMissing: fix.isMissing,

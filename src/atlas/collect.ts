@@ -10,11 +10,11 @@ import { describeClusters } from "./clusters.js";
 import { countsWithin } from "./counts.js";
 import type { AtlasData, AtlasTrial } from "./data.js";
 import { describeFieldTrial, describeLearning, describeTrial } from "./experiments.js";
-import { describeFix, fixesByUrgency, placesCoveredBy } from "./fixes.js";
+import { answersFailureIn, describeFix, fixesByUrgency } from "./fixes.js";
 import { describeLedger } from "./ledger.js";
 import { asManyAsFit, ROOM, type Room, shortfall } from "./room.js";
 
-/** Gathers what the page shows. A file made for one project or client holds only the fixes that reach it. */
+/** Gathers what the page shows. A file made for one project or client holds only the fixes for its own failures. */
 export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Room = ROOM): AtlasData {
   const { store } = workspace;
   regroup(store);
@@ -24,7 +24,7 @@ export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Ro
   const { leftOut, ...clusters } = describeClusters(store, counts, room);
 
   const isEverywhere = asked.projects === null && asked.agent === null;
-  const allFixes = fixesByUrgency(store).filter(({ fix }) => isEverywhere || placesCoveredBy(fix, places).length > 0);
+  const allFixes = fixesByUrgency(store).filter(({ fix }) => isEverywhere || answersFailureIn(store, fix, asked));
   const watched = new Map(watchFixes(workspace).map((each) => [each.fix, each]));
   const fixes = asManyAsFit(allFixes, room.fixes, (each) =>
     describeFix(workspace, each, places, watched.get(each.fix.id)),

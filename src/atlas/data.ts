@@ -120,6 +120,8 @@ export interface Gain {
 export interface AtlasFix
   extends Pick<StoredFix, "id" | "kind" | "state" | "source" | "verdict" | "effect" | "advice"> {
   readonly clusters: readonly string[];
+  /** The title of its first cluster, which may have no page: a lesson's has no recorded failure. */
+  readonly problem: string;
   readonly day: number;
   readonly isWaiting: boolean;
   /** It was applied, but is no longer in its file. */

@@ -1,6 +1,7 @@
 import type { Members } from "../cluster/summarise.js";
 import type { Occurrence } from "../model/cluster.js";
 import { distinct, groupBy } from "../model/collections.js";
+import { relativeWithin } from "../model/paths.js";
 import { dayOf } from "../model/periods.js";
 import { clipEnd, clipMiddle } from "../model/text.js";
 import type { Store } from "../store/store.js";
@@ -53,7 +54,8 @@ function stepsAround(store: Store, member: Occurrence): Step[] {
     ({ id, tool, kind, input, status }): Step => ({
       tool,
       kind,
-      input: input && clipEnd(input, LONGEST.step),
+      input:
+        input && clipEnd(relativeWithin(member.project ?? "", kind === "shell" ? "" : input) ?? input, LONGEST.step),
       status,
       role: id === member.id ? "failure" : id === member.recovery?.call ? "recovery" : null,
     }),

@@ -8,6 +8,7 @@ import { type Fix, type StoredFix, setupOf } from "../model/fix.js";
 import { dayOf } from "../model/periods.js";
 import { clipEnd, clipMiddle } from "../model/text.js";
 import { waitingFixes } from "../review/queue.js";
+import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import type { Recurrence, WatchedFix } from "../watch/record.js";
@@ -33,7 +34,13 @@ export function fixesByUrgency(store: Store): Listed[] {
   }));
 }
 
-export function placesCoveredBy(fix: Fix, places: readonly Place[]): number[] {
+/** Whether it is meant to prevent a failure that these projects or this client have had, at any time. */
+export function answersFailureIn(store: Store, fix: Fix, selection: Selection): boolean {
+  const failures = [...store.calls.occurrences({ ...selection, since: null }, fix.cluster)];
+  return failures.some((failure) => covers(fix, failure));
+}
+
+function placesCoveredBy(fix: Fix, places: readonly Place[]): number[] {
   return places.flatMap((place, index) => (covers(fix, place) ? index : []));
 }
 
@@ -45,11 +52,13 @@ export function describeFix(
 ): AtlasFix {
   const { store } = workspace;
   const { id, kind, state, source, verdict, effect, advice, scope } = fix;
+  const clusters = store.fixes.clustersOf(id);
   const { diff, gate, isMissing, notices } = standingOf(workspace, fix);
   return {
     ...{ id, kind, state, source, verdict, effect, advice, isMissing, gate },
     isWaiting: isWaiting && gate?.ruling !== "block",
-    clusters: store.fixes.clustersOf(id),
+    clusters,
+    problem: store.clusters.titleOf(clusters[0] ?? fix.cluster),
     day: dayOf(Date.parse(fix.changedAt)),
     project: scope.kind === "project" ? scope.root : null,
     places: placesCoveredBy(fix, places),

@@ -110,7 +110,12 @@ function Header({ current, trouble }: { current: string; trouble: string | null 
         {[...VIEWS]
           .filter(([, { under }]) => under === undefined)
           .map(([key, { name }]) => (
-            <a key={key} href={href(key)} aria-current={key === current ? "page" : undefined}>
+            <a
+              key={key}
+              href={href(key)}
+              aria-current={key === current ? "page" : undefined}
+              ref={key === current ? reveal : null}
+            >
               {name}
               {key === "fixes" && waiting > 0 && (
                 <span class="tally">
@@ -137,6 +142,11 @@ function Header({ current, trouble }: { current: string; trouble: string | null 
       </div>
     </header>
   );
+}
+
+/** On a phone, the tabs scroll sideways. */
+function reveal(tab: HTMLAnchorElement | null): void {
+  if (tab) queueMicrotask(() => tab.parentElement?.scrollTo({ left: tab.offsetLeft - innerWidth / 2 }));
 }
 
 function Footer(): JSX.Element {

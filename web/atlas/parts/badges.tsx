@@ -60,24 +60,13 @@ function lookOf(verdict: Verdict): Look {
 }
 
 export function ProofBadge({ fix: { verdict } }: { fix: AtlasFix }): JSX.Element {
-  return verdict ? (
-    <VerdictBadge verdict={verdict} />
-  ) : (
-    <Badge tone="plain" icon="dash">
-      Not measured
-    </Badge>
-  );
+  return verdict ? <VerdictBadge verdict={verdict} /> : <span class="muted small">Not measured</span>;
 }
 
 /** What is known of a fix's effect: an experiment's verdict, else an observation. */
 export function EffectBadge({ fix: { effect, aftermath } }: { fix: AtlasFix }): JSX.Element {
   if (effect) return <VerdictBadge verdict={effect} />;
-  if (!aftermath || aftermath.finding === "too_little_data")
-    return (
-      <Badge tone="plain" icon="question">
-        Not yet known
-      </Badge>
-    );
+  if (!aftermath || aftermath.finding === "too_little_data") return <span class="muted small">Effect unknown</span>;
   const icon = ({ fell: "down", rose: "up", unchanged: "dash" } as const)[aftermath.finding];
   return (
     <Badge tone="plain" icon={icon}>

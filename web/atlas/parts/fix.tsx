@@ -32,9 +32,9 @@ export function standingOf({ state, isMissing, gate }: AtlasFix): string {
 /** The advice, without the error that it quotes. An anonymized fix has no words of its own. */
 export function useNameOf(): (fix: AtlasFix) => string {
   const { clusters } = useScene();
-  return ({ advice, kind, id, clusters: [cluster = ""] }) =>
+  return ({ advice, kind, problem, clusters: [cluster = ""] }) =>
     advice.replace(/ \(The error otherwise: .*/s, "") ||
-    `${capitalised(kind)} for: ${clusters.get(cluster)?.title ?? id}`;
+    `${capitalised(kind)} for: ${clusters.get(cluster)?.title ?? problem}`;
 }
 
 export function useScopeOf(): (fix: AtlasFix) => string {

@@ -1,6 +1,6 @@
 import uPlot from "uplot";
 
-/** Evenly spaced points. `ticks` names each on the axis, or leaves it unnamed. */
+/** Evenly spaced points. `ticks` names each on the axis. */
 export interface Plot {
   readonly kind: "bars" | "line";
   readonly height: number;
@@ -53,7 +53,8 @@ export function drawPlot(element: HTMLElement, plot: Plot, onPoint: (index: numb
           grid: { show: false },
           incrs: [1, 2, 3, 4, 5, 7, 10, 13, ...STEPS.slice(4)],
           space: 14 + 7 * longestTick,
-          values: (_chart, splits) => splits.map((index) => ticks[index] ?? ""),
+          values: (_chart, splits) =>
+            splits.map((index) => ticks[index] ?? "").map((tick, at, all) => (tick === all[at - 1] ? "" : tick)),
         },
         {
           ...axis,

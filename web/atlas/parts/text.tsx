@@ -62,10 +62,10 @@ export function Missing({ what }: { what: string }): JSX.Element {
 }
 
 /** A cluster's title, which leads to its page if it has one here. */
-export function ClusterLink({ id }: { id: string }): JSX.Element {
+export function ClusterLink({ id, otherwise = id }: { id: string; otherwise?: string }): JSX.Element {
   const { clusters, href } = useScene();
   const cluster = clusters.get(id);
-  if (!cluster) return <code>{id}</code>;
+  if (!cluster) return <Prose text={otherwise} />;
   return (
     <a class="quiet" href={href(`cluster/${id}`)}>
       <Prose text={cluster.title} />

@@ -22,6 +22,7 @@ const STOPS: Record<string, string> = {
   runs: "stopped at its limit of runs",
   time: "stopped at its time limit",
   dollars: "stopped at its budget",
+  deadline: "reached its deadline",
   interrupt: "interrupted",
 };
 
@@ -52,7 +53,7 @@ function TrialLine({ trial, namesCluster }: { trial: AtlasTrial; namesCluster: b
   const [unit, given] = [method === "field" ? "sessions" : "runs", treatment === "placebo" ? "the placebo" : "the fix"];
   const kind = method === "field" ? "Field trial" : KINDS[treatment];
   const facts = [
-    namesCluster && kind,
+    namesCluster && treatment !== "fix" && kind,
     simulated ? "simulated agent" : [trial.driver, trial.model].filter(Boolean).join(", "),
     trial.tasks !== null && count(trial.tasks, "task"),
     date(trial.day),

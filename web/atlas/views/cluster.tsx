@@ -38,7 +38,9 @@ export function ClusterView({ id }: { id: string }): JSX.Element {
         </h1>
         <p class="inline muted">
           {row && <StateBadge state={row.state} />}
-          {[cluster.nature, spoken(cluster.class), id].join(" · ")}
+          {[cluster.nature, spoken(cluster.class), row && `last seen ${date(row.lastDay)}`, id]
+            .filter(Boolean)
+            .join(" · ")}
         </p>
       </div>
       <Filters search={false} />
@@ -74,7 +76,7 @@ export function ClusterView({ id }: { id: string }): JSX.Element {
   );
 }
 
-function Totals({ row: { calls, sessions, recovered, detour, lastDay } }: { row: Row }): JSX.Element {
+function Totals({ row: { calls, sessions, recovered, detour } }: { row: Row }): JSX.Element {
   return (
     <Stats
       of={[
@@ -84,7 +86,6 @@ function Totals({ row: { calls, sessions, recovered, detour, lastDay } }: { row:
         ["Detour calls", grouped(detour.calls)],
         ["Time", duration(detour.seconds)],
         ["Tokens", compact(detour.tokens)],
-        ["Last seen", date(lastDay)],
       ]}
     />
   );

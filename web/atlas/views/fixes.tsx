@@ -101,7 +101,7 @@ export function FixView({ id }: { id: string }): JSX.Element {
           <Icon name="left" /> All fixes
         </a>
         <h1>
-          <span class="muted">A fix for:</span> <ClusterLink id={fix.clusters[0] ?? id} />
+          <span class="muted">A fix for:</span> <ClusterLink id={fix.clusters[0] ?? id} otherwise={fix.problem} />
         </h1>
       </div>
       <FixCard fix={fix} />

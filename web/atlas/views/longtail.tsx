@@ -7,12 +7,12 @@ import { capitalised, percent, spoken } from "../format.js";
 import { Chart } from "../parts/chart.js";
 import { Filters } from "../parts/filters.js";
 import { Meter } from "../parts/marks.js";
-import { ClusterLink, Empty, Heading, Panel } from "../parts/text.js";
+import { ClusterLink, Empty, Heading, Panel, Prose } from "../parts/text.js";
 
 /** As in `flywheel longtail`. */
 const RARE_BELOW = 3;
 const MOST_POINTS = 200;
-const LISTED_MEMBERS = 6;
+const LISTED_MEMBERS = 12;
 
 const failuresIn = (rows: readonly Row[]): number => sum(rows, ({ calls }) => calls);
 
@@ -102,12 +102,9 @@ function Lookalikes({ rare }: { rare: readonly Row[] }): JSX.Element {
       {groups.length === 0 && <p class="muted">No two of them do.</p>}
       <div class="folds">
         {groups.map((members, index) => (
-          <details key={members[0]?.id} open={index < 3}>
+          <details key={members[0]?.id} open={index === 0}>
             <summary>
-              <strong>{capitalised(spoken(members[0]?.cluster.class ?? ""))}</strong>{" "}
-              <span class="muted">
-                {count(members.length, "cluster")}, {count(failuresIn(members), "failure")}
-              </span>
+              <strong>{grouped(members.length)} like</strong> <Prose text={members[0]?.cluster.title ?? ""} />
             </summary>
             <ul class="plain">
               {members.slice(0, LISTED_MEMBERS).map(({ id }) => (

@@ -117,9 +117,10 @@ function Waiting(): JSX.Element {
 }
 
 function Helped(): JSX.Element {
-  const landed = useScene().figures.fixes.filter(({ state }) => state === "applied");
-  const knownFirst = landed.toSorted((a, b) => certaintyOf(b) - certaintyOf(a));
-  const helped = landed.filter(({ effect }) => effect === "helped").length;
+  const { fixes } = useScene().figures;
+  const tried = fixes.filter(({ state, effect }) => state === "applied" || effect !== null);
+  const knownFirst = tried.toSorted((a, b) => certaintyOf(b) - certaintyOf(a));
+  const helped = tried.filter(({ effect }) => effect === "helped").length;
   const gainOf = (fix: AtlasFix): string | null => {
     const gain = fix.evidence.find(({ verdict }) => verdict === fix.effect)?.gain;
     const words = gain && describeGain(gain);
@@ -129,10 +130,10 @@ function Helped(): JSX.Element {
     <Answer
       question="Which fixes helped"
       figure={helped}
-      unit={landed.length === 0 ? "applied so far" : `of ${grouped(landed.length)} applied, as shown by a trial`}
+      unit={tried.length === 0 ? "applied so far" : `of ${grouped(tried.length)}, as shown by a trial`}
     >
       <FixList fixes={knownFirst} Mark={EffectBadge} remarkOn={gainOf} />
-      {landed.length === 0 && <p class="muted">Once a fix has landed, this shows whether its failure came back.</p>}
+      {tried.length === 0 && <p class="muted">Once a fix has landed, this shows whether its failure came back.</p>}
     </Answer>
   );
 }
@@ -163,7 +164,7 @@ function FixList({ fixes, Mark, remarkOn }: FixListProps): JSX.Element | null {
               <Prose text={nameOf(fix)} />
             </a>
             <p class="inline muted small">
-              <Mark fix={fix} /> <span class="one-line">{remarkOn?.(fix) ?? `${fix.kind} for ${scopeOf(fix)}`}</span>
+              <Mark fix={fix} /> <span class="one-line">{remarkOn?.(fix) ?? `· ${fix.kind} for ${scopeOf(fix)}`}</span>
             </p>
           </li>
         ))}

@@ -14,7 +14,7 @@ import { refine } from "../route.js";
 import { callsOver, coarsened, failuresOver, ratesOver } from "../timeline.js";
 
 const FEW_CALLS = 50;
-const LISTED = 12;
+const LISTED = 10;
 
 export function TrendsView(): JSX.Element {
   const { figures } = useScene();
@@ -32,10 +32,8 @@ export function TrendsView(): JSX.Element {
           <Overall failures={failures} />
           <div class="halves">
             <Breakdown by="project" failures={failures} />
-            <div class="stack">
-              <Breakdown by="client" failures={failures} />
-              <Breakdown by="model" failures={failures} />
-            </div>
+            <Breakdown by="model" failures={failures} />
+            <Breakdown by="client" failures={failures} />
           </div>
         </>
       )}
@@ -56,7 +54,7 @@ function Overall({ failures }: { failures: readonly Failure[] }): JSX.Element {
       <Chart
         {...{ kind: "bars", scale: "rate", height: 240, ticks, readings, onPick }}
         label={`Avoidable failures in every 100 calls, by ${period}`}
-        hint={`By ${period}. A hollow bar has fewer than ${FEW_CALLS} calls. Click one to filter by it.`}
+        hint={`By ${period}. A hollow bar has fewer than ${FEW_CALLS} calls. Click a bar to filter.`}
         values={ratesOver(timeline, failures, figures.activity)}
         hollow={calls.map((all) => all < FEW_CALLS)}
       />

@@ -5,7 +5,11 @@ import { Empty, Heading, Panel } from "../parts/text.js";
 import { TrialList } from "../parts/trial.js";
 
 const SECTIONS: readonly (readonly [title: string, about: string, holds: (trial: AtlasTrial) => boolean])[] = [
-  ["Trials", "The same tasks, with and without the fix", ({ method, simulated }) => method === "trial" && !simulated],
+  [
+    "Paired trials",
+    "The same tasks, with and without the fix",
+    ({ method, simulated }) => method === "trial" && !simulated,
+  ],
   ["Field trials", "The fix in a random half of your own sessions", ({ method }) => method === "field"],
   ["Simulated", "These say nothing about a real agent, and are never evidence", ({ simulated }) => simulated],
 ];
