@@ -14,11 +14,11 @@ const HOSTILE = [
   ok(`render --safe '${MARKUP}'`),
 ];
 
-let showcase;
-let browser;
-let page;
-let seen;
-let file;
+let showcase = null;
+let browser = null;
+let page = null;
+let seen = null;
+let file = null;
 beforeAll(async () => {
   [showcase, browser] = await Promise.all([createShowcase({ extra: HOSTILE }), launchBrowser()]);
   file = pathToFileURL((await writeAtlas(showcase.workspace, { out: join(showcase.root, "atlas.html") })).path).href;
@@ -44,7 +44,7 @@ describe("the atlas", () => {
     await go("");
     const { friction, clusters } = showcase.flywheel.summary({ top: 25 });
     const [failing, waiting, helped] = await page.locator(".answer").allInnerTexts();
-    expect(failing).toMatch(new RegExp(`${friction.calls} avoidable failures.*${friction.detour.calls}\\s+calls`, "s"));
+    expect(failing).toMatch(new RegExp(`${friction.calls} avoidable failures.*calls\\s+${friction.detour.calls}`, "s"));
     expect(waiting).toMatch(/2 fixes.*uv run pytest/s);
     expect(helped).toMatch(/1 of 2.*python3.*Helped.*\+60 points \(\+\d+ to \+\d+\)/s);
     expect(await page.locator(".row-link").allInnerTexts()).toEqual(
@@ -163,8 +163,8 @@ describe("the atlas", () => {
 });
 
 describe("the served atlas", () => {
-  let server;
-  let origin;
+  let server = null;
+  let origin = null;
   beforeAll(async () => {
     server = await showcase.flywheel.atlas.serve();
     origin = server.url.split("#")[0];

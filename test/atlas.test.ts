@@ -22,8 +22,8 @@ const PRIVATE_ERRORS = [
   ok("git log"),
 ];
 
-let showcase;
-let data;
+let showcase = null;
+let data = null;
 beforeAll(async () => {
   showcase = await createShowcase({ extra: PRIVATE_ERRORS });
   showcase.flywheel.ignore("unknown-subcommand:git:sw");
@@ -171,8 +171,8 @@ describe("flywheel report", () => {
 });
 
 describe("the atlas's server", () => {
-  let server;
-  let bearer;
+  let server = null;
+  let bearer = null;
   beforeAll(async () => {
     server = await showcase.flywheel.atlas.serve();
     bearer = { authorization: `Bearer ${server.url.split("#token=")[1]}` };
