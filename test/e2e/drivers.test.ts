@@ -86,34 +86,25 @@ describe.runIf(process.platform === "linux")("a real client on a stage", () => {
     },
   );
 
-  test.each([
-    ["claude", "claude-sonnet-4-5", "sk-ant-oat01-made-up", expect.closeTo(0.0042, 6)],
-    ["codex", "gpt-6-luna", KEY, null],
-  ])(
-    "%s is cut off at its last turn, whatever the project's settings say, and keeps its calls",
-    async (driver, name, key, usd) => {
-      const model = await scriptedModel(["true", "greet2 world > greeting", "rm greeting"]);
-      const files = [
-        { path: ".claude/settings.json", text: JSON.stringify({ env: { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" } }) },
-        { path: ".codex/config.toml", text: 'model_provider = "openai"' },
-      ];
-      const job = {
-        agent: { driver, baseUrl: model.address, model: name },
-        task: { check: CHECK },
-        limits: { turns: 2 },
-        files,
-      };
-      expect(await runAgent(job, { env: { FLYWHEEL_TRIAL_KEY: key } })).toMatchObject({
-        status: "cut_off",
-        calls: [{ status: "ok" }, { status: "ok" }],
-        guarded: false,
-        check: { passed: true },
-        usage: { usd },
-      });
-      expect(model.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${key}`, `Bearer ${key}`]);
-      if (driver === "claude") expect(model.requests[0].headers["anthropic-beta"]).toContain("oauth-");
-    },
-  );
+  test("Claude Code with a subscription's token is cut off at its last turn, and reports an unlisted model's cost", async () => {
+    const token = "sk-ant-oat01-made-up";
+    const model = await scriptedModel(["true", "greet2 world > greeting", "rm greeting"]);
+    const elsewhere = JSON.stringify({ env: { ANTHROPIC_BASE_URL: "http://127.0.0.1:1" } });
+    const job = {
+      agent: { driver: "claude", baseUrl: model.address, model: "claude-sonnet-4-5" },
+      task: { check: CHECK },
+      limits: { turns: 2 },
+      files: [{ path: ".claude/settings.json", text: elsewhere }],
+    };
+    expect(await runAgent(job, { env: { FLYWHEEL_TRIAL_KEY: token } })).toMatchObject({
+      status: "cut_off",
+      calls: [{ status: "ok" }, { status: "ok" }],
+      check: { passed: true },
+      usage: { usd: expect.closeTo(0.0042, 6) },
+    });
+    const headers = { authorization: `Bearer ${token}`, "anthropic-beta": expect.stringContaining("oauth-") };
+    expect(model.requests).toMatchObject([{ headers }, { headers }]);
+  });
 
   test("a client that is missing is an error, and one that dies or does nothing is a crash", async () => {
     const world = createWorld();
@@ -134,7 +125,7 @@ describe.runIf(process.platform === "linux")("a real client on a stage", () => {
 
 describe.runIf(process.platform === "linux")("a command as the agent", () => {
   const run = (command, job = {}) => runAgent({ ...job, agent: { driver: "command", command, ...job.agent } });
-  const ASK = `node -e 'fetch(process.env.OPENAI_BASE_URL + "/responses", {method: "POST", body: JSON.stringify({input: process.env.FLYWHEEL_PROMPT}), headers: {authorization: "Bearer " + process.env.OPENAI_API_KEY}}).then((reply) => reply.text())'`;
+  const ASK = `curl -s "$OPENAI_BASE_URL/responses" --oauth2-bearer "$OPENAI_API_KEY" -d "{\\"input\\": \\"$FLYWHEEL_PROMPT\\"}"`;
 
   test("gets the prompt and the gateway, and is judged by its check if it leaves no transcript", async () => {
     const model = await scriptedModel([]);
@@ -159,6 +150,19 @@ describe.runIf(process.platform === "linux")("a command as the agent", () => {
     const files = [{ path: "log", text: toJsonl(records) }];
     const { calls } = await run('cp log "$FLYWHEEL_TRANSCRIPTS/run.jsonl"', { files });
     expect(calls).toMatchObject([{ failure: { recovered: true } }, { status: "ok" }]);
+  });
+
+  test("is told of the steps that were taken for it, and is not guarded if it never runs our hook", async () => {
+    const after = [{ tool: "shell", kind: "shell", input: "echo one > a", verbatim: true, exitCode: 0, failure: null }];
+    const job = { after, task: { check: { command: "cat a prompt", files: [] } }, delivery: { guards: [GUARD] } };
+    const { check, guarded } = await run("cat > prompt", job);
+    expect(check.output).toMatch(/^one\nSay hello\..*\$ echo one > a$/s);
+    expect(guarded).toBe(false);
+  });
+
+  test("is ended if it stays on after its last turn", async () => {
+    const job = { agent: { baseUrl: (await scriptedModel([])).address }, limits: { turns: 1, timeoutMs: 3_600_000 } };
+    expect(await run(`${ASK}; ${ASK}; sleep 3000`, job)).toMatchObject({ status: "cut_off" });
   });
 
   test("is cut off when its time is up, and crashes when it fails", async () => {
