@@ -47,7 +47,7 @@ export interface Settings {
   readonly blame: boolean;
 }
 
-export const DEFAULTS = { seed: 1, rollouts: 2, rounds: 6, lessonsPerRound: 1, maxPairs: 60, writerTokens: 100 };
+export const DEFAULTS = { seed: 1, rollouts: 1, rounds: 3, lessonsPerRound: 1, maxPairs: 60, writerTokens: 100 };
 
 const MOST = {
   rounds: 100,
