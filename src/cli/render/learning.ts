@@ -130,7 +130,7 @@ function describeEnding(ending: Ending, { study }: LearningReport): string {
   if (ending === "no_headroom")
     return `${subject} stopped because there is no headroom: too little fails to learn from.`;
   if (ending === "nothing_to_try") return `${subject} stopped because every failure has had its attempts.`;
-  return ending === "rounds" ? `${subject} used all its rounds.` : describeLimit(ending);
+  return ending === "rounds" ? `${subject} used all its rounds. More --rounds may learn more.` : describeLimit(ending);
 }
 
 function describeScore({ rate, interval: [low, high] }: Score): string {
