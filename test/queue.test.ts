@@ -15,6 +15,7 @@ import { testPairs } from "../src/run/paired.js";
 import { readOrder, writeOrder } from "../src/run/queue/messages.js";
 import { packParcel, unpackParcel } from "../src/run/queue/parcel.js";
 import { openQueueRunner } from "../src/run/queue/queue-runner.js";
+import { connectToRedis } from "../src/run/queue/redis.js";
 import { hashFolder } from "../src/run/snapshots.js";
 import { Store } from "../src/store/store.js";
 import { startDaytona } from "./support/daytona.mjs";
@@ -215,6 +216,17 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
     expect(service.uploaded.map(({ bytes }) => bytes).join("")).not.toContain("workers-key");
     await worker.end();
     expect([service.created.length, service.sandboxes.size]).toEqual([2, 0]);
+  });
+
+  test("ends the copies of a closed connection, which would keep a stopped worker alive", async () => {
+    const { server, redis } = await setUp();
+    const connection = await connectToRedis(server.url, "worker");
+    const copy = connection.redis.duplicate();
+    await once(copy, "ready");
+    connection.close();
+    redis.disconnect();
+    await server.stop();
+    await expect.poll(() => copy.status, { timeout: 20_000 }).toBe("end");
   });
 
   test("says what is missing, and never the password", async () => {

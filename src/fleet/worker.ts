@@ -37,7 +37,7 @@ export async function work(workspace: Workspace, options: WorkerOptions): Promis
       try {
         await serve(connection, shift, { worker, concurrency: Math.ceil(concurrency), lostAfterMs, signal, report });
       } finally {
-        connection.redis.disconnect();
+        connection.close();
       }
       return { worker, runs: shift.runs };
     });

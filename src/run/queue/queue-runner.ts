@@ -100,7 +100,7 @@ class QueueRunner implements Runner {
 
   async close(): Promise<void> {
     await this.queue.close();
-    this.connection.redis.disconnect();
+    this.connection.close();
   }
 
   async #offer(id: string, text: string, workspace: string): Promise<void> {

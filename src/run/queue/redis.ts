@@ -12,30 +12,36 @@ export interface Connection {
   readonly redis: IORedis.Redis;
   /** The address without its user, password and query: the only form that is ever shown. */
   readonly shown: string;
+  /** Also keeps the copies that BullMQ has made of the connection from trying again. */
+  close(): void;
 }
 
 export async function connectToRedis(address: string, role: "coordinator" | "worker"): Promise<Connection> {
   const { shown, options } = parseAddress(address);
   const { Redis } = requireExtra<typeof IORedis>("ioredis");
-  let wasReady = false;
+  let reconnects = false;
   const redis = new Redis({
     ...options,
     lazyConnect: true,
     connectTimeout: ANSWER_WITHIN_MS,
-    retryStrategy: () => (wasReady ? RECONNECT_AFTER_MS : null),
+    retryStrategy: () => (reconnects ? RECONNECT_AFTER_MS : null),
     ...(role === "worker"
       ? { maxRetriesPerRequest: null }
       : { maxRetriesPerRequest: COORDINATOR_RETRIES, commandTimeout: 4 * COORDINATOR_RETRIES * RECONNECT_AFTER_MS }),
   });
+  const close = (): void => {
+    reconnects = false;
+    redis.disconnect();
+  };
   // The event has the cause, where `connect` only says that the connection closed. Later faults reach their commands.
   const failed = new Promise<never>((_resolve, reject) => redis.on("error", reject));
   const timer = setTimeout(() => redis.emit("error", new Error("it does not answer")), ANSWER_WITHIN_MS);
   try {
     await Promise.race([failed, redis.connect().then(() => redis.ping())]);
-    wasReady = true;
-    return { redis, shown };
+    reconnects = true;
+    return { redis, shown, close };
   } catch (error) {
-    redis.disconnect();
+    close();
     throw redisFailure(shown, error);
   } finally {
     clearTimeout(timer);
@@ -44,7 +50,10 @@ export async function connectToRedis(address: string, role: "coordinator" | "wor
 
 /** The error is not kept as the cause: that of a failed log-in holds the password. */
 export function redisFailure(shown: string, error: unknown): FlywheelError {
-  const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  const wasLost = error instanceof Error && error.name === "MaxRetriesPerRequestError";
+  const cause = wasLost
+    ? "the connection was lost"
+    : messageOf(error instanceof AggregateError ? error.errors[0] : error);
   const remedy = /WRONGPASS|NOAUTH/.test(cause)
     ? "Give the right password, as in redis://:PASSWORD@HOST:6379."
     : "Check the address and that Redis is running, then run the same command again.";
