@@ -87,7 +87,7 @@ test("rules have lines and costs, however the file was saved", async () => {
   expect((await client("codex")).tokens - file.tokens).toBe(5);
   world.write("AGENTS.md", `\uFEFF${text.replaceAll("\n", "\r\n")}`);
   expect((await client("claude")).files).toEqual([file]);
-  world.write("AGENTS.md", Buffer.from(text, "utf16le"));
+  world.write("AGENTS.md", Buffer.from(`\uFEFF${text}`, "utf16le"));
   expect((await client("claude")).problems).toEqual([expect.stringContaining("not UTF-8")]);
 });
 

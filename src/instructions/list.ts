@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { LocalAgent } from "../agents/agent.js";
@@ -83,8 +84,8 @@ function loadedBy({ name: agent }: LocalAgent, place: Omit<SessionSite, "read">)
   const read = (path: string): Uint8Array | null => reporting(() => readSmallFile(path));
   const files = eachOnce(reporting(() => format.sources({ ...place, read })) ?? []).flatMap((source) => {
     const bytes = source.loads === "never" ? new Uint8Array() : read(source.path);
-    if (bytes?.includes(0)) problems.add(`${source.path} is not UTF-8 text, so its rules are not listed.`);
-    return bytes && !bytes.includes(0) ? readInstructions(source, bytes, format) : [];
+    if (bytes && !isUtf8(bytes)) problems.add(`${source.path} is not UTF-8 text, so the agent may get it garbled.`);
+    return bytes ? readInstructions(source, bytes, format) : [];
   });
   const tokens = sum(files, (file) => (file.loads === "always" ? file.tokens : 0));
   return { agent, tokens, files, problems: [...problems] };

@@ -8,7 +8,7 @@ export interface NamedCommand {
 
 const FENCE = /^\s*(?:`{3,}|~{3,})\s*([\w-]*)/;
 const SHELLS = new Set(["", "sh", "bash", "zsh", "shell", "console"]);
-const PLACEHOLDER = /…|\s\.{3}(?!\w)|<[\w-]+[\w -]*>|\s\[[\w.-]/;
+const PLACEHOLDER = /…|\s\.{3}(?!\w)|<\w[\w -]{0,60}>|\s\[[\w.-]/;
 /** Up to three words may lie between, as in "do not ever run plain". Punctuation ends its reach. */
 const WARNING = /(?:\b(?:not|never|no|avoid|instead of|rather than|over)|n['’]t)[*_]* (?:[\w*'’-]+ ){0,3}[*_]*$/i;
 const WARNING_REACH = 80;
