@@ -201,6 +201,15 @@ describe("the loop", () => {
     expect(new Set(tested)).toEqual(new Set(["validation tabs"]));
   });
 
+  test("a lesson that works only some of the time is usually kept", async () => {
+    const kept = [];
+    for (let seed = 0; seed < 20; seed++)
+      kept.push(
+        ...(await loopOn((_kind, told) => (told ? 0.75 : 0.25), { seed, rounds: 1 })).lessons.map((each) => each.kept),
+      );
+    expect(kept.filter(Boolean).length / kept.length).toBeGreaterThan(0.8);
+  });
+
   test("the more lessons may be tried, the more evidence each needs", async () => {
     const pairsFor = async (settings) =>
       (await loopOn((kind, told) => Number(told.includes(kind)), settings)).lessons[0].validation.pairs;

@@ -12,6 +12,8 @@ import { gainBetween, type Policy, type Rollouts } from "./rollouts.js";
 const FEWEST_TASKS = 3;
 /** A test is given up once a gain of this size looks out of reach. Giving up can never keep a lesson wrongly. */
 const GAIN_WORTH_WAITING_FOR = 0.3;
+/** Before that, one unlucky pair would sink a good lesson. */
+const PAIRS_BEFORE_GIVING_UP = 8;
 /** Generous, since a lesson that is dropped wrongly costs less than one that does harm. */
 const HARM_ALPHA = 0.2;
 
@@ -56,7 +58,8 @@ export function lessonIdOf(text: string): string {
 }
 
 function isSettled({ verdict, delta }: PairsJudgement, pairs: readonly Pair[]): boolean {
-  return verdict !== "inconclusive" || delta + 1 / Math.sqrt(pairs.length) < GAIN_WORTH_WAITING_FOR;
+  if (verdict !== "inconclusive") return true;
+  return pairs.length >= PAIRS_BEFORE_GIVING_UP && delta + 1 / Math.sqrt(pairs.length) < GAIN_WORTH_WAITING_FOR;
 }
 
 /** A lesson is tested where it might help. This looks at all the validation tasks, for what it breaks elsewhere. */
