@@ -28,6 +28,7 @@ const flywheel = new Flywheel({ home: join(folder, "flywheel"), env: { HOME: use
 
 /** The writers take turns, so that a benchmark which is stopped early has as many replicates of each. */
 async function learnAll(baseUrl) {
+  let made = 0;
   for (const seed of SEEDS) {
     for (const llm of WRITERS) {
       const log = (text) => console.error(`${new Date().toISOString()} ${llm}, seed ${seed}: ${text}`);
@@ -41,7 +42,7 @@ async function learnAll(baseUrl) {
         concurrency: SLOTS,
         target: join(userHome, "AGENTS.md"),
         onLesson: ({ outcome, text }) => log(`${outcome}: ${text}`),
-        onRun: ({ runs }) => runs % 50 === 0 && log(`${runs} runs`),
+        onRun: () => ++made % 50 === 0 && log(`${made} runs in all`),
       });
     }
   }
