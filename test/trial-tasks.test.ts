@@ -1,0 +1,240 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { membersOf } from "../src/cluster/clusters.js";
+import { clusterIdOf } from "../src/model/signature.js";
+import { HELD_OUT_SHARE, isSealed } from "../src/propose/held-out.js";
+import { snapshotsIn } from "../src/run/lab.js";
+import { forecastPairs } from "../src/stats/forecast.js";
+import { judgePairs } from "../src/stats/pairs.js";
+import { seededRandom } from "../src/stats/random.js";
+import { EVERYTHING } from "../src/store/selection.js";
+import { Store } from "../src/store/store.js";
+import { armsOf } from "../src/trial/arms.js";
+import { didJobOf } from "../src/trial/job.js";
+import { alphaFor } from "../src/trial/judge.js";
+import { settingsOf } from "../src/trial/options.js";
+import { belongingTo } from "../src/trial/outcome.js";
+import { designTrial } from "../src/trial/plan.js";
+import { drafting, machineOf, skill } from "./support/drafts.js";
+import { fails, ok, prompt } from "./support/transcripts.js";
+import { commit, greetingWorld } from "./support/trials.js";
+import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD, SCRIPT_MISTAKE } from "./support/world.js";
+import { NOTE, scriptedWriter } from "./support/writers.js";
+
+function storeOf(world) {
+  const store = new Store(world.env.FLYWHEEL_HOME);
+  onTestFinished(() => store.close());
+  return store;
+}
+
+/** Plans a trial of the top cluster. `prepare` makes the task whose prompt starts so, and runs no agent. */
+async function designed(world, driver, options = {}) {
+  const flywheel = await world.harvested();
+  const [store, machine] = [storeOf(world), machineOf(world)];
+  const settings = settingsOf({ cluster: flywheel.clusters()[0].id, agent: { driver }, ...options });
+  const { plan, subject, candidates } = await designTrial({ store, machine, now: Date.now }, settings);
+  const prepare = async (start = "") => {
+    const snapshots = snapshotsIn(store.home);
+    const candidate = candidates.find(({ about }) => about.prompt.startsWith(start));
+    const task = await candidate.prepare(snapshots);
+    const snapshot = snapshots.folderOf(task.workspace);
+    return { ...candidate.about, task, snapshot, ...armsOf(subject, { driver, machine, snapshot, project: world.project }) };
+  };
+  return { ...plan, prepare, reasons: plan.leftOut.map(({ reason }) => reason).sort() };
+}
+
+describe("a task from an episode", () => {
+  test("has the files of its day, today's dependencies and its own directory, and nothing of the future", async () => {
+    const world = greetingWorld(2);
+    world.write("greet.sh", "echo solved\n");
+    world.write("web/page.txt", "");
+    const later = commit(world, "2026-06-01T00:00:00Z");
+    const record = (text, hash, more) =>
+      world.codex([prompt(text), ...SCRIPT_MISTAKE], { meta: { git: { commit_hash: hash } }, ...more });
+    record("Recorded", later, { cwd: join(world.project, "web") });
+    record("Rebased away", "f".repeat(40));
+    record("Before any commit", null, { start: "2025-01-01T00:00:00Z" });
+    world.write("node_modules/a/index.js", "");
+    world.write("web/.venv/pyvenv.cfg", "");
+    world.write(".env", "SECRET=1\n");
+    const { prepare } = await designed(world, "codex");
+
+    const { snapshot, ...nearest } = await prepare("Greet guest 0");
+    expect(nearest).toMatchObject({ basis: "nearest", commit: world.first, task: { root: world.project, directory: "." } });
+    expect(nearest.task.dependencies).toEqual(["node_modules", "web/.venv"]);
+    expect(readFileSync(join(snapshot, "greet.sh"), "utf8")).toBe("echo hello\n");
+    expect(existsSync(join(snapshot, ".env"))).toBe(false);
+    const git = (...words) => execFileSync("git", words, { cwd: snapshot, env: world.env, encoding: "utf8" });
+    expect([git("rev-list", "--all", "--count"), git("status", "--porcelain")]).toEqual(["1\n", ""]);
+    expect(await prepare("Recorded")).toMatchObject({ basis: "recorded", commit: later, task: { directory: "web" } });
+    for (const text of ["Rebased away", "Before any commit"])
+      expect(await prepare(text)).toMatchObject({ basis: "nearest", commit: world.first });
+  });
+
+  test("takes a long prompt from the transcript, and is left out once that is gone", async () => {
+    const world = greetingWorld(2);
+    const long = `Long: ${"word ".repeat(1000)}`;
+    const path = world.claude([prompt(long), ...SCRIPT_MISTAKE]);
+    world.claude([prompt("Greet guest 0."), ...SCRIPT_MISTAKE]);
+    world.claude(SCRIPT_MISTAKE, { cwd: "/elsewhere" });
+    const { prepare, tasks } = await designed(world, "claude");
+    expect(tasks).toHaveLength(3);
+    expect((await prepare("Long")).task.prompt).toBe(long);
+    rmSync(path);
+    expect((await designed(world, "claude")).reasons).toEqual(["its stored prompt is not whole, and its transcript is gone"]);
+  });
+
+  test.each(["claude", "codex"])("of a later turn resumes %s just before the mistake, or is left out", async (driver) => {
+    const world = greetingWorld(2, driver);
+    world[driver]([prompt("Look around."), ok("ls"), prompt("Now do it."), ok("pwd", "the last result"), ...SCRIPT_MISTAKE]);
+    const { task, resumed } = await (await designed(world, driver)).prepare("Now do it.");
+    expect([resumed, task.prompt]).toEqual([true, "Continue."]);
+    expect(task.history).toMatch(/Look around.*Now do it.*the last result[^\n]*\n$/s);
+    expect(task.history).not.toContain("greet.sh");
+    expect((await designed(world, "gemini")).reasons).toEqual(["it depends on earlier turns, and gemini cannot resume its session"]);
+  });
+});
+
+describe("the arms", () => {
+  test("differ by the real edit, and a note that was committed is nowhere in the control", async () => {
+    const world = greetingWorld(3);
+    const { flywheel, fix } = await world.proposed();
+    await flywheel.apply(fix.id, { approved: true });
+    commit(world, "2026-06-01T00:00:00Z");
+    world.claude([prompt("Afterwards"), ...SCRIPT_MISTAKE], { start: "2026-07-01T00:00:00Z" });
+    const { control, treated, snapshot } = await (await designed(world, "claude")).prepare("Afterwards");
+    expect(treated.files).toEqual([{ path: "CLAUDE.md", text: world.read("CLAUDE.md") }]);
+    expect(control).toEqual({ files: [{ path: "CLAUDE.md", text: "# Greeter\n" }], guards: [], watchFor: [fix.advice] });
+    expect(execFileSync("git", ["show", "HEAD:CLAUDE.md"], { cwd: snapshot, env: world.env }).toString()).toBe("# Greeter\n");
+
+    expect((await (await designed(world, "codex")).prepare()).treated.files).toMatchObject([{ path: "AGENTS.md" }]);
+    const [placebo] = (await (await designed(world, "claude", { treatment: "placebo" })).prepare()).treated.files;
+    expect(placebo.text).not.toContain("greet.sh");
+    expect(Math.abs(placebo.text.length - treated.files[0].text.length)).toBeLessThan(30);
+  });
+
+  test("are made without writing through a link in the checkout", async () => {
+    const world = greetingWorld(3);
+    const { flywheel, fix } = await world.proposed();
+    await flywheel.apply(fix.id, { approved: true });
+    const applied = world.read("CLAUDE.md");
+    rmSync(join(world.project, "CLAUDE.md"));
+    symlinkSync(world.write("../shared.md", applied), join(world.project, "CLAUDE.md"));
+    commit(world, "2026-02-01T00:00:00Z");
+    const { control } = await (await designed(world, "claude")).prepare();
+    expect([control.files[0].text, world.read("../shared.md")]).toEqual(["# Greeter\n", applied]);
+  });
+
+  test("put a personal note and a skill where the driver's client loads them, in a project with no commit", async () => {
+    const world = createWorld();
+    world.repeat(GREET_MISTAKE);
+    world.write(OWN_CLAUDE_MD, "# Mine\n");
+    const pathsFor = async (driver, options) => {
+      const { basis, control, treated } = await (await designed(world, driver, options)).prepare();
+      return [basis, control.files.length, treated.files[0].path];
+    };
+    expect(await pathsFor("claude")).toEqual(["today", 1, "~/.claude/CLAUDE.md"]);
+    expect(await pathsFor("codex")).toEqual(["today", 0, "~/.codex/AGENTS.md"]);
+    const fix = (await drafting(world)).add(skill()).id;
+    expect(await pathsFor("codex", { fix })).toEqual(["today", 0, "~/.agents/skills/greeting/SKILL.md"]);
+  });
+});
+
+describe("a task is held out", () => {
+  const heldOutOf = ({ tasks }) => tasks.flatMap(({ heldOut, session }) => (heldOut ? session : [])).sort();
+  const sessions = Array.from({ length: 10 }, (_, index) => `session-${index + 1}`).sort();
+  const sealed = sessions.filter((session) => isSealed({ session }, HELD_OUT_SHARE));
+
+  test("from a writer only if its brief left it out, and from a person only if it came later", async () => {
+    const world = greetingWorld(0);
+    for (const session of sessions) {
+      const failure = fails(`sh ${session}_.sh`, "bash: line 1: greet: command not found", 127);
+      world.claude([prompt(`Do ${session}_`), failure], { session });
+    }
+    const flywheel = await world.harvested();
+    const writer = scriptedWriter(NOTE);
+    const fix = await flywheel.propose(flywheel.clusters()[0].id, { llm: writer });
+    expect(sealed.length).toBeGreaterThan(0);
+    for (const session of sealed) expect(JSON.stringify([writer.briefs, fix.criterion])).not.toContain(`${session}_`);
+    expect(heldOutOf(await designed(world, "fake", { fix: fix.id }))).toEqual(sealed);
+
+    const edited = (await drafting(world)).add(NOTE, { writer: "person" });
+    world.claude([prompt("New"), ...GREET_MISTAKE], { session: "later", start: new Date(Date.now() + 1000).toISOString() });
+    expect(heldOutOf(await designed(world, "fake", { fix: edited.id }))).toEqual(["later"]);
+  });
+
+  test.each([
+    [true, sealed],
+    [false, []],
+  ])("from a derived fix only if the other sessions give the same one (%s)", async (allRecover, expected) => {
+    const world = createWorld();
+    for (const session of sessions) {
+      const steps = GREET_MISTAKE.slice(0, allRecover || sealed.includes(session) ? 2 : 1);
+      world.claude([prompt(session), ...steps], { session });
+    }
+    const plan = await designed(world, "fake");
+    expect([plan.advice.includes("greet2"), heldOutOf(plan)]).toEqual([true, expected]);
+  });
+});
+
+describe("a run", () => {
+  async function clusterOf(...failures) {
+    const world = createWorld();
+    for (const steps of failures) world.claude(steps);
+    const [{ id }, ...others] = (await world.harvested()).clusters();
+    const store = storeOf(world);
+    return { store, cluster: id, members: membersOf(store, id, EVERYTHING), others };
+  }
+
+  test("did the job only if a command that worked does what the failed one set out to", async () => {
+    const mistake = [fails("cd app && pytest -q", "bash: line 1: pytest: command not found", 127), ok("uv run pytest -q")];
+    const [failed] = (await clusterOf(mistake)).members;
+    const does = (input, failureClass) => {
+      const failure = failureClass ? { diagnosis: { class: failureClass } } : null;
+      return didJobOf(failed, [{ kind: "shell", input, status: failure ? "failed" : "ok", failure }]);
+    };
+    expect([does("uv run pytest"), does("python3 -m pytest -q"), does("uv run pytest", "test_failure")]).not.toContain(false);
+    const idle = ["cd app", "ls", "echo uv run pytest -q", "uv run pytest --help", "which pytest", "pip install pytest"];
+    expect(idle.filter((input) => does(input))).toEqual([]);
+    expect([does("uv run pytest", "module_not_found"), didJobOf(failed, [])]).toEqual([false, false]);
+  });
+
+  test("met the failure under any signature that was merged into the cluster, or would be", async () => {
+    const refusal = (word) => [fails("deploy now", `error: staging gateway rejected ${word} upload manifest checksum`)];
+    const { store, others, ...subject } = await clusterOf(refusal("stale"), refusal("large"));
+    expect(others).toEqual([]);
+    const { diagnosis } = subject.members[0].failure;
+    const belongs = (from, to) => {
+      const signature = { ...diagnosis.signature, subject: diagnosis.signature.subject.replace(from, to) };
+      return belongingTo(store, subject)({ cluster: clusterIdOf(signature), diagnosis: { ...diagnosis, signature } });
+    };
+    const word = /stale|large/;
+    expect(["stale", "large", "novel"].map((to) => belongs(word, to))).toEqual([true, true, true]);
+    expect(belongs(/.*/, "disk quota exceeded")).toBe(false);
+  });
+});
+
+describe("the statistics of a trial", () => {
+  test("forecast what judgePairs then takes", () => {
+    const [rates, random] = [{ control: 0.25, treated: 0.75 }, seededRandom("check")];
+    const lengths = Array.from({ length: 101 }, () => {
+      const pairs = [];
+      while (judgePairs(pairs).verdict === "inconclusive")
+        pairs.push({ task: 0, control: random() < rates.control, treated: random() < rates.treated });
+      return pairs.length;
+    }).sort((a, b) => a - b);
+    const forecast = forecastPairs(rates, { alpha: 0.05, affordable: lengths[50] });
+    expect(Math.abs(forecast.median - lengths[50])).toBeLessThanOrEqual(3);
+    expect(forecast.chance).toBeCloseTo(0.5, 0.5);
+    expect(forecastPairs(rates, { alpha: 0.05, affordable: lengths[50] })).toEqual(forecast);
+    const soFar = { wins: 6, losses: 0, ties: 0 };
+    expect(forecastPairs(rates, { alpha: 0.05, affordable: 0, soFar }).median).toBeLessThan(forecast.median / 2);
+  });
+
+  test("keep the chance of any false gain within 5%, however many fixes are tried", () => {
+    const spent = Array.from({ length: 10_000 }, (_, index) => alphaFor(index + 1) / 2).reduce((a, b) => a + b);
+    expect([alphaFor(1), spent < 0.05]).toEqual([0.05, true]);
+  });
+});
