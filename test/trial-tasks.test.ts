@@ -40,7 +40,12 @@ async function designed(world, driver, options = {}) {
     const candidate = candidates.find(({ about }) => about.prompt.startsWith(start));
     const task = await candidate.prepare(snapshots);
     const snapshot = snapshots.folderOf(task.workspace);
-    return { ...candidate.about, task, snapshot, ...armsOf(subject, { driver, machine, snapshot, project: world.project }) };
+    return {
+      ...candidate.about,
+      task,
+      snapshot,
+      ...armsOf(subject, { driver, machine, snapshot, project: world.project }),
+    };
   };
   return { ...plan, prepare, reasons: plan.leftOut.map(({ reason }) => reason).sort() };
 }
@@ -62,7 +67,11 @@ describe("a task from an episode", () => {
     const { prepare } = await designed(world, "codex");
 
     const { snapshot, ...nearest } = await prepare("Greet guest 0");
-    expect(nearest).toMatchObject({ basis: "nearest", commit: world.first, task: { root: world.project, directory: "." } });
+    expect(nearest).toMatchObject({
+      basis: "nearest",
+      commit: world.first,
+      task: { root: world.project, directory: "." },
+    });
     expect(nearest.task.dependencies).toEqual(["node_modules", "web/.venv"]);
     expect(readFileSync(join(snapshot, "greet.sh"), "utf8")).toBe("echo hello\n");
     expect(existsSync(join(snapshot, ".env"))).toBe(false);
@@ -83,18 +92,31 @@ describe("a task from an episode", () => {
     expect(tasks).toHaveLength(3);
     expect((await prepare("Long")).task.prompt).toBe(long);
     rmSync(path);
-    expect((await designed(world, "claude")).reasons).toEqual(["its stored prompt is not whole, and its transcript is gone"]);
+    expect((await designed(world, "claude")).reasons).toEqual([
+      "its stored prompt is not whole, and its transcript is gone",
+    ]);
   });
 
-  test.each(["claude", "codex"])("of a later turn resumes %s just before the mistake, or is left out", async (driver) => {
-    const world = greetingWorld(2, driver);
-    world[driver]([prompt("Look around."), ok("ls"), prompt("Now do it."), ok("pwd", "the last result"), ...SCRIPT_MISTAKE]);
-    const { task, resumed } = await (await designed(world, driver)).prepare("Now do it.");
-    expect([resumed, task.prompt]).toEqual([true, "Continue."]);
-    expect(task.history).toMatch(/Look around.*Now do it.*the last result[^\n]*\n$/s);
-    expect(task.history).not.toContain("greet.sh");
-    expect((await designed(world, "gemini")).reasons).toEqual(["it depends on earlier turns, and gemini cannot resume its session"]);
-  });
+  test.each(["claude", "codex"])(
+    "of a later turn resumes %s just before the mistake, or is left out",
+    async (driver) => {
+      const world = greetingWorld(2, driver);
+      world[driver]([
+        prompt("Look around."),
+        ok("ls"),
+        prompt("Now do it."),
+        ok("pwd", "the last result"),
+        ...SCRIPT_MISTAKE,
+      ]);
+      const { task, resumed } = await (await designed(world, driver)).prepare("Now do it.");
+      expect([resumed, task.prompt]).toEqual([true, "Continue."]);
+      expect(task.history).toMatch(/Look around.*Now do it.*the last result[^\n]*\n$/s);
+      expect(task.history).not.toContain("greet.sh");
+      expect((await designed(world, "gemini")).reasons).toEqual([
+        "it depends on earlier turns, and gemini cannot resume its session",
+      ]);
+    },
+  );
 });
 
 describe("the arms", () => {
@@ -106,8 +128,14 @@ describe("the arms", () => {
     world.claude([prompt("Afterwards"), ...SCRIPT_MISTAKE], { start: "2026-07-01T00:00:00Z" });
     const { control, treated, snapshot } = await (await designed(world, "claude")).prepare("Afterwards");
     expect(treated.files).toEqual([{ path: "CLAUDE.md", text: world.read("CLAUDE.md") }]);
-    expect(control).toEqual({ files: [{ path: "CLAUDE.md", text: "# Greeter\n" }], guards: [], watchFor: [fix.advice] });
-    expect(execFileSync("git", ["show", "HEAD:CLAUDE.md"], { cwd: snapshot, env: world.env }).toString()).toBe("# Greeter\n");
+    expect(control).toEqual({
+      files: [{ path: "CLAUDE.md", text: "# Greeter\n" }],
+      guards: [],
+      watchFor: [fix.advice],
+    });
+    expect(execFileSync("git", ["show", "HEAD:CLAUDE.md"], { cwd: snapshot, env: world.env }).toString()).toBe(
+      "# Greeter\n",
+    );
 
     expect((await (await designed(world, "codex")).prepare()).treated.files).toMatchObject([{ path: "AGENTS.md" }]);
     const [placebo] = (await (await designed(world, "claude", { treatment: "placebo" })).prepare()).treated.files;
@@ -155,14 +183,21 @@ describe("a task is held out", () => {
     }
     const flywheel = await world.harvested();
     const writer = scriptedWriter(NOTE);
-    const fix = await flywheel.propose(flywheel.clusters()[0].id, { llm: writer });
+    const fix = await flywheel.propose(flywheel.clusters()[0].id, { writer });
     expect(sealed.length).toBeGreaterThan(0);
     for (const session of sealed) expect(JSON.stringify([writer.briefs, fix.criterion])).not.toContain(`${session}_`);
     expect(heldOutOf(await designed(world, "fake", { fix: fix.id }))).toEqual(sealed);
 
     const edited = (await drafting(world)).add(NOTE, { writer: "person" });
-    world.claude([prompt("New"), ...GREET_MISTAKE], { session: "later", start: new Date(Date.now() + 1000).toISOString() });
+    world.claude([prompt("New"), ...GREET_MISTAKE], {
+      session: "later",
+      start: new Date(Date.now() + 3_600_000).toISOString(),
+    });
     expect(heldOutOf(await designed(world, "fake", { fix: edited.id }))).toEqual(["later"]);
+
+    // The person's fix has every session for a witness, and the next writer may be told of it.
+    const next = await flywheel.propose(fix.cluster, { writer: scriptedWriter({ ...NOTE, advice: "Greet by hand." }) });
+    expect(heldOutOf(await designed(world, "fake", { fix: next.id }))).toEqual(["later"]);
   });
 
   test.each([
@@ -189,14 +224,26 @@ describe("a run", () => {
   }
 
   test("did the job only if a command that worked does what the failed one set out to", async () => {
-    const mistake = [fails("cd app && pytest -q", "bash: line 1: pytest: command not found", 127), ok("uv run pytest -q")];
+    const mistake = [
+      fails("cd app && pytest -q", "bash: line 1: pytest: command not found", 127),
+      ok("uv run pytest -q"),
+    ];
     const [failed] = (await clusterOf(mistake)).members;
     const does = (input, failureClass) => {
       const failure = failureClass ? { diagnosis: { class: failureClass } } : null;
       return didJobOf(failed, [{ kind: "shell", input, status: failure ? "failed" : "ok", failure }]);
     };
-    expect([does("uv run pytest"), does("python3 -m pytest -q"), does("uv run pytest", "test_failure")]).not.toContain(false);
-    const idle = ["cd app", "ls", "echo uv run pytest -q", "uv run pytest --help", "which pytest", "pip install pytest"];
+    expect([does("uv run pytest"), does("python3 -m pytest -q"), does("uv run pytest", "test_failure")]).not.toContain(
+      false,
+    );
+    const idle = [
+      "cd app",
+      "ls",
+      "echo uv run pytest -q",
+      "uv run pytest --help",
+      "which pytest",
+      "pip install pytest",
+    ];
     expect(idle.filter((input) => does(input))).toEqual([]);
     expect([does("uv run pytest", "module_not_found"), didJobOf(failed, [])]).toEqual([false, false]);
   });

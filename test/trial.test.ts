@@ -21,7 +21,9 @@ async function agentThat(commandsFor, advice) {
     if (command instanceof Error) return response.writeHead(400).end(JSON.stringify({ error: { message: "Broken" } }));
     const call = { id: `call_${step}`, function: { name: "shell", arguments: JSON.stringify({ command }) } };
     const message = command ? { tool_calls: [call] } : { content: "DONE" };
-    return response.end(JSON.stringify({ choices: [{ message }], usage: { prompt_tokens: 1000, completion_tokens: 0 } }));
+    return response.end(
+      JSON.stringify({ choices: [{ message }], usage: { prompt_tokens: 1000, completion_tokens: 0 } }),
+    );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
@@ -50,7 +52,12 @@ describe("a trial on an agent that really runs", () => {
     const begun = await run({ maxRuns: 6 });
     expect(begun).toMatchObject({ verdict: "inconclusive", stop: "runs", pairs: { length: 2 }, spent: { runs: 6 } });
     const ended = await run({ timeoutMs: 600_000, maxRuns: 11 });
-    expect(ended).toMatchObject({ id: begun.id, verdict: "helped", pairs: { length: 8 }, spent: { runs: 11, reused: 1 } });
+    expect(ended).toMatchObject({
+      id: begun.id,
+      verdict: "helped",
+      pairs: { length: 8 },
+      spent: { runs: 11, reused: 1 },
+    });
     expect(ended.plan.forecast.perRun.from).toBe("runs");
     expect(ended.evidence).toMatchObject({ method: "trial", verdict: "helped", figures: { delta: 1, pairs: 8 } });
 
@@ -103,7 +110,7 @@ describe("a trial on an agent that really runs", () => {
 
   test("takes a suite's tasks, without one whose check is green from the start", async () => {
     const { world, run } = await prepared((isTold) => (isTold ? ["touch done"] : []));
-    const task = (id, check) => `[[task]]\nid = "${id}"\nprompt = "Finish."\ncheck = "${check}"\npart = "test"\n`;
+    const task = (id, check) => `[test.${id}]\nprompt = "Finish."\ncheck = "${check}"\n`;
     world.write("../suite/own.tasks.toml", task("red", "test -f done") + task("green", "true"));
     const { pairs, plan, stop } = await run({ suite: join(world.root, "suite"), repeats: 2 });
     const pair = { task: "red", heldOut: true, control: { passed: false }, treated: { passed: true } };
@@ -115,7 +122,10 @@ describe("a trial on an agent that really runs", () => {
     const { run } = await prepared((isTold) => (isTold ? [WRONG, RIGHT] : [WRONG, "ls", RIGHT]), { kind: "guard" });
     const { measure, delta, pairs } = await run({ maxRuns: 3 });
     expect([measure, delta]).toEqual(["detour", 1]);
-    expect(pairs[0]).toMatchObject({ control: { detour: { calls: 2 } }, treated: { metFailure: true, detour: { calls: 1 } } });
+    expect(pairs[0]).toMatchObject({
+      control: { detour: { calls: 2 } },
+      treated: { metFailure: true, detour: { calls: 1 } },
+    });
   });
 });
 
@@ -124,7 +134,8 @@ describe("a simulated trial", () => {
     const world = createWorld();
     const mark = join(world.root, "ran");
     const mistake = [fails(`greet > ${mark}`, "bash: line 1: greet: command not found", 127), ok(`greet2 > ${mark}`)];
-    for (let index = 0; index < sessions; index++) world.claude([prompt(`Task ${index}`), ...mistake], { cwd: "/gone" });
+    for (let index = 0; index < sessions; index++)
+      world.claude([prompt(`Task ${index}`), ...mistake], { cwd: "/gone" });
     const flywheel = await world.harvested({ PATH: "" });
     return { flywheel, mark, cluster: flywheel.clusters()[0].signature };
   }
@@ -137,7 +148,12 @@ describe("a simulated trial", () => {
     expect(report).toMatchObject({ verdict: "helped", simulated: true, attempt: null, evidence: null });
     expect(flywheel.fixes()).toMatchObject([{ id: report.fix, effect: null }]);
     expect(existsSync(mark)).toBe(false);
-    for (const lines of [renderTrialPlan(plan), renderTrialReport(report), renderTrial(report), renderTrialTable([report])])
+    for (const lines of [
+      renderTrialPlan(plan),
+      renderTrialReport(report),
+      renderTrial(report),
+      renderTrialTable([report]),
+    ])
       expect(lines.join("\n")).toContain("simulated");
 
     for (const treatment of ["placebo", "nothing"]) {
@@ -148,7 +164,9 @@ describe("a simulated trial", () => {
 
   test("answers to a signature of flywheel 0.1", async () => {
     const { flywheel, cluster } = await simulated(2);
-    const [now, before] = [cluster, "bash:command_not_found:greet:greet"].map((name) => flywheel.trials.plan({ cluster: name }));
+    const [now, before] = [cluster, "bash:command_not_found:greet:greet"].map((name) =>
+      flywheel.trials.plan({ cluster: name }),
+    );
     expect((await before).trial.id).toBe((await now).trial.id);
     await expect(flywheel.trials.plan({ cluster: "bash:command_not_found:wave:wave" })).rejects.toThrow("no cluster");
   });

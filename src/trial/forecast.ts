@@ -4,7 +4,7 @@ import { costOf, listPriceOf } from "../run/gateway/prices.js";
 import { forecastPairs, type Rates } from "../stats/forecast.js";
 import type { Store } from "../store/store.js";
 import { scoresOf } from "./judge.js";
-import type { Settings } from "./options.js";
+import { hasPrice, type Settings } from "./options.js";
 
 /** Nothing in the record says how well a fix will work, so the forecast is for a large effect and for a modest one. */
 const SCENARIOS: readonly Rates[] = [
@@ -71,7 +71,7 @@ function costOfEpisodes(store: Store, tasks: readonly TrialTask[], { agent }: Se
   if (used.length === 0) return { usd: null, tokens: null, from: null };
   const costs = used.map(({ model, ...tokens }) => {
     const price = agent.price ?? listPriceOf(agent.model ?? model ?? "");
-    return price && costOf(tokens, price);
+    return price && hasPrice(agent) ? costOf(tokens, price) : null;
   });
   return {
     usd: costs.includes(null) ? null : sum(costs, (cost) => cost ?? 0) / episodes.length,

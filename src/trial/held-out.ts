@@ -12,8 +12,15 @@ export function unseenBy(store: Store, { fix, members }: Subject): (member: Occu
   const madeAt = store.fixes.madeAt(fix.id) ?? Number.POSITIVE_INFINITY;
   const earlier = members.filter(({ startedAt }) => startedAt <= madeAt);
   const share = shareKeptFrom(fix, earlier);
-  const seen = new Set(earlier.filter((member) => !isSealed(member, share)).map(sessionKeyOf));
+  const quoted = fix.source === "model" ? quotedBefore(store, fix, madeAt) : new Set();
+  const seen = new Set(earlier.filter((member) => !isSealed(member, share) || quoted.has(member.id)).map(sessionKeyOf));
   return (member) => !seen.has(sessionKeyOf(member));
+}
+
+/** A brief tells of the fixes that were tried before, and those may quote their witnesses. */
+function quotedBefore(store: Store, fix: Treatable, madeAt: number): Set<string> {
+  const before = store.fixes.list(fix.cluster).filter(({ id }) => (store.fixes.madeAt(id) ?? 0) <= madeAt);
+  return new Set(before.flatMap(({ criterion }) => criterion.witnesses.map(({ call }) => call)));
 }
 
 function shareKeptFrom(fix: Treatable, earlier: readonly Occurrence[]): number {

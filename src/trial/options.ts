@@ -1,9 +1,10 @@
 import { FlywheelError, requirePositive } from "../model/errors.js";
 import { type AgentChoice, DRIVER_NAMES, isSimulated } from "../model/run.js";
 import type { Treatment } from "../model/trial.js";
+import { listPriceOf } from "../run/gateway/prices.js";
 import type { LabOptions } from "../run/lab.js";
 
-/** Give a fix, a cluster or both. The limits hold for one call: by default 100 runs and $10. */
+/** Give a fix, a cluster or both. The limits hold for one call: by default 100 runs and, if it has a price, $10. */
 export interface TrialOptions extends LabOptions {
   readonly fix?: string;
   /** Without a fix, its newest is tried, or else the note that `propose` would derive. */
@@ -28,11 +29,18 @@ export type Settings = TrialOptions &
 
 export function settingsOf(options: TrialOptions): Settings {
   const { agent = { driver: "fake" }, treatment = "fix", timeoutMs = 600_000, maxTurns = 50, repeats } = options;
-  const { maxRuns = 100, budgetUsd = isSimulated(agent) ? undefined : 10 } = options;
+  const { maxRuns = 100, budgetUsd = hasPrice(agent) ? 10 : undefined } = options;
   requirePositive({ timeoutMs, maxTurns, repeats, maxRuns, budgetUsd });
   requireOneOf("driver", agent.driver, DRIVER_NAMES);
   requireOneOf("treatment", treatment, ["fix", "placebo", "nothing"]);
   return { ...options, agent, treatment, timeoutMs, maxTurns, maxRuns, budgetUsd };
+}
+
+/** Without one no budget can be kept. Claude Code's default models have list prices. */
+export function hasPrice(agent: AgentChoice): boolean {
+  if (isSimulated(agent)) return false;
+  const { price, model, driver } = agent;
+  return price !== undefined || (model === undefined ? driver === "claude" : listPriceOf(model) !== null);
 }
 
 function requireOneOf(what: string, name: string, names: readonly string[]): void {

@@ -96,8 +96,11 @@ function trialOf({ store, now }: Workspace, subject: Subject, { agent }: Setting
   };
 }
 
-function noticesOn({ whyNoFix, fix }: Subject, { treatment }: Settings): string[] {
-  if (treatment === "nothing") return [];
-  if (whyNoFix !== null) return [`${whyNoFix} So both arms are alike.`];
-  return fix?.source === "placeholder" ? [`${fix.id} is a placeholder, which fixes nothing.`] : [];
+function noticesOn({ whyNoFix, fix }: Subject, { treatment, agent, budgetUsd }: Settings): string[] {
+  const isUnbounded = !isSimulated(agent) && budgetUsd === undefined;
+  return [
+    treatment !== "nothing" && whyNoFix !== null && `${whyNoFix} So both arms are alike.`,
+    treatment === "fix" && fix?.source === "placeholder" && `${fix.id} is a placeholder, which fixes nothing.`,
+    isUnbounded && "The model's price is not known, so there is no limit on dollars. Give it with --price.",
+  ].flatMap((text) => text || []);
 }

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import type { LocalAgent } from "../agents/agent.js";
 import * as claudeCode from "../agents/claude-code/history.js";
 import * as codex from "../agents/codex/history.js";
+import * as geminiCli from "../agents/gemini-cli/history.js";
 import { LOCAL_AGENTS } from "../agents/registry.js";
 import { episodeId } from "../harvest/assembler.js";
 import { findTranscripts } from "../harvest/discover.js";
@@ -23,7 +24,7 @@ interface HistoryFormat {
   isWhole?(header: JsonObject): boolean;
 }
 
-const FORMATS: Readonly<Record<string, HistoryFormat>> = { "claude-code": claudeCode, codex };
+const FORMATS: Readonly<Record<string, HistoryFormat>> = { "claude-code": claudeCode, codex, "gemini-cli": geminiCli };
 
 /** The first lines of a transcript. */
 export interface Cut {

@@ -39,7 +39,7 @@ export function addTrialCommands(program: Command): void {
     .option("--timeout-ms <ms>", "the time limit for each run (default: 600000)", parseCount)
     .option("--max-turns <count>", "the most turns in each run (default: 50)", parseCount)
     .option("--dry-run", "only show the tasks, and the runs and money that a verdict is likely to take")
-    .option("--yes", "approve running a real agent, within the limits (default: 100 runs and $10)")
+    .option("--yes", "approve running a real agent, within the limits (default: 100 runs, and $10 at a known price)")
     .option("--out <file>", "also save the result there, as JSON")
     .action((id: string | undefined, flags: TrialFlags, command: Command) => {
       if (id !== undefined && flags.patch !== undefined) command.error("error: give either a fix's id or --patch");

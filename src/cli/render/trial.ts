@@ -134,7 +134,7 @@ function describeLeftOut(leftOut: readonly LeftOut[]): Fact[] {
 
 function describeCost({ perRun: { usd, tokens, from } }: Forecast): string {
   if (tokens === null) return "its cost is not known until one has been run";
-  const price = usd === null ? "at a price that is not known (give --price)" : `or ${dollars(usd)}`;
+  const price = usd === null ? "at a price that is not known" : `or ${dollars(usd)}`;
   return `about ${count(tokens, "token")} ${price}, going by ${from === "runs" ? "the runs so far" : "the episodes"}`;
 }
 
