@@ -1,4 +1,5 @@
 import { sum } from "../model/collections.js";
+import type { Price } from "../model/run.js";
 import type { Trial, TrialTask } from "../model/trial.js";
 import { costOf, listPriceOf } from "../run/gateway/prices.js";
 import { forecastPairs, type Rates } from "../stats/forecast.js";
@@ -69,12 +70,11 @@ function costOfEpisodes(store: Store, tasks: readonly TrialTask[], { agent }: Se
   const episodes = tasks.flatMap(({ episode }) => episode ?? []);
   const used = store.trials.recordedUsage(episodes).filter(({ input, output }) => input + output > 0);
   if (used.length === 0) return { usd: null, tokens: null, from: null };
-  const costs = used.map(({ model, ...tokens }) => {
-    const price = agent.price ?? listPriceOf(agent.model ?? model ?? "");
-    return price && hasPrice(agent) ? costOf(tokens, price) : null;
-  });
+  const priceOf = (model: string | null): Price | null => agent.price ?? listPriceOf(agent.model ?? model ?? "");
+  // A model that has left the price list is taken to cost what another of these does.
+  const usual = hasPrice(agent) ? used.map(({ model }) => priceOf(model)).find(Boolean) : null;
   return {
-    usd: costs.includes(null) ? null : sum(costs, (cost) => cost ?? 0) / episodes.length,
+    usd: usual ? sum(used, (each) => costOf(each, priceOf(each.model) ?? usual)) / episodes.length : null,
     tokens: Math.round(sum(used, ({ input, cached, output }) => input + cached + output) / episodes.length),
     from: "episodes",
   };

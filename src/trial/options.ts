@@ -36,11 +36,14 @@ export function settingsOf(options: TrialOptions): Settings {
   return { ...options, agent, treatment, timeoutMs, maxTurns, maxRuns, budgetUsd };
 }
 
-/** Without one no budget can be kept. Claude Code's default models have list prices. */
+/** Without one no budget can be kept. The default models of Claude Code and Codex have list prices. */
 export function hasPrice(agent: AgentChoice): boolean {
   if (isSimulated(agent)) return false;
   const { price, model, driver } = agent;
-  return price !== undefined || (model === undefined ? driver === "claude" : listPriceOf(model) !== null);
+  return (
+    price !== undefined ||
+    (model === undefined ? driver === "claude" || driver === "codex" : listPriceOf(model) !== null)
+  );
 }
 
 function requireOneOf(what: string, name: string, names: readonly string[]): void {

@@ -55,7 +55,13 @@ export function renderPlanSteps({ fix, evidence, gate, isMissing }: Plan): strin
   if (isContradicted(fix)) return nextSteps([[`show ${fix.cluster}`, "see what the agent did"]]);
   if (!latestProof(evidence) && fix.effect !== "helped" && (fix.correction !== null || fix.kind === "environment"))
     return nextSteps([[`measure ${fix.id}`, PROOFS[fix.kind]]]);
+  const isUnproven = gate.objections.some(({ code }) => code === "unproven") || fix.verdict === "not_replayable";
+  const trials = [
+    [`trial-run ${fix.id} --agent claude --dry-run`, "see what it would take to try it on your own tasks"],
+    [`field start ${fix.id}`, "try it on half of your sessions, for no extra runs"],
+  ] as const;
   return nextSteps([
+    ...(isUnproven && fix.kind !== "environment" && fix.effect === null ? trials : []),
     gate.ruling === "allow" ? [`apply ${fix.id}`, "land it"] : [`apply ${fix.id} --yes`, "approve and land it"],
   ]);
 }
