@@ -222,7 +222,7 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
     const { server, redis } = await setUp();
     const connection = await connectToRedis(server.url, "worker");
     const copy = connection.redis.duplicate();
-    await once(copy, "ready");
+    await copy.connect();
     connection.close();
     redis.disconnect();
     await server.stop();
