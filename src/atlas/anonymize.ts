@@ -69,7 +69,9 @@ function anonymousCluster(cluster: AtlasCluster, alias: Aliases): AtlasCluster {
     program: common(cluster.cause.program),
     subject: known === null ? null : common(cluster.cause.subject),
   };
-  const fallback = isUnrecognised ? "`{program}` fails with an error that no rule knows" : "A failure of another kind";
+  const fallback = isUnrecognised
+    ? "`{program}` fails with an error that no rule knows"
+    : `A failure of the class "${cluster.class.replaceAll("_", " ")}"`;
   return {
     id: alias.cluster(cluster.id),
     title: fillTitle(known ?? fallback, cause),

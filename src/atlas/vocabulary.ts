@@ -1,6 +1,9 @@
 import { AGENTS } from "../agents/registry.js";
 import { RULES } from "../label/rulebook.js";
+import { EXIT_CODE_CAUSES, OWN_EXIT_CODE_CAUSES } from "../label/rules/exit-codes.js";
+import { SYMPTOM_RULES } from "../label/rules/symptoms.js";
 import { groupBy, once, wordSet } from "../model/collections.js";
+import type { Cause } from "../model/rule.js";
 import type { Signature } from "../model/signature.js";
 
 /** The words that an anonymized atlas may take from a transcript. Anyone's transcripts could hold any of them. */
@@ -19,9 +22,9 @@ const MODELS = `claude opus sonnet haiku gpt oss codex o1 o3 o4 4o gemini gemma 
 const commandWords = once(() => wordSet(`${PROGRAMS} ${SUBCOMMANDS} ${TOOLS}`));
 const modelWords = once(() => wordSet(MODELS));
 
-/** Well-known programs, subcommands and tools, and flags of one letter. */
+/** Well-known programs, subcommands and tools, flags of one letter and HTTP statuses. */
 export function isCommonCommand(text: string): boolean {
-  return text.split(" ").every((word) => commandWords().has(word) || /^-[a-zA-Z]$/.test(word));
+  return text.split(" ").every((word) => commandWords().has(word) || /^(?:-[a-zA-Z]|[45]\d\d)$/.test(word));
 }
 
 /** A vendor's family with its version and date. A fine-tune or a deployment has other words in its name. */
@@ -31,9 +34,16 @@ export function isPublicModel(name: string): boolean {
   return parts.some(isWord) && parts.every((part) => isWord(part) || /^(?:\d{1,3}b?|20\d\d|20\d{6})$/.test(part));
 }
 
-const builtInRules = once(() =>
-  groupBy([...Object.values(RULES).flat(), ...AGENTS.flatMap(({ errors }) => errors)], ({ cause }) => cause),
-);
+const builtInRules = once(() => {
+  const all: Cause[] = [
+    ...Object.values(RULES).flat(),
+    ...SYMPTOM_RULES,
+    ...EXIT_CODE_CAUSES.values(),
+    ...OWN_EXIT_CODE_CAUSES.map(([, , cause]) => cause),
+    ...AGENTS.flatMap(({ errors }) => errors),
+  ];
+  return groupBy(all, ({ cause }) => cause);
+});
 
 /** The built-in rule's title, with its slots, from which a cluster's was made. Null for a user's rule, or for none. */
 export function titleTemplateOf(signature: Signature, title: string): string | null {
