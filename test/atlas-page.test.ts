@@ -196,7 +196,7 @@ describe("the served atlas", () => {
     await go(`fix/${id}`, origin);
     await press("Measure");
     await eventually("[role=status]").toContain("backtest: confirmed");
-    expect(await page.locator(".measurement").count()).toBe(2);
+    expect(showcase.flywheel.plan(id).evidence).toHaveLength(2);
     await press("Reject…");
     await page.keyboard.type("<b>no</b>");
     expect(await seriousViolations(page)).toEqual([]);

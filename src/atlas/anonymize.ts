@@ -21,7 +21,7 @@ export function anonymize(data: AtlasData): AtlasData {
     project: numbered("Project "),
     client: numbered("Client ", (name) => AGENTS.some((agent) => agent.name === name)),
     model: numbered("Model ", isPublicModel),
-    suite: numbered("Suite "),
+    suite: numbered("no. "),
     cluster: numbered("cluster-"),
     fix: numbered("fix-"),
   };

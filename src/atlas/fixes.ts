@@ -1,6 +1,7 @@
 import { planFix, targetPathOf } from "../apply/plan.js";
 import { entriesMentioning } from "../attest/ledger-file.js";
 import { covers } from "../cluster/summarise.js";
+import { groupBy } from "../model/collections.js";
 import type { GateDecision } from "../model/decision.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Evidence } from "../model/evidence.js";
@@ -14,7 +15,7 @@ import type { Workspace } from "../store/workspace.js";
 import type { Recurrence, WatchedFix } from "../watch/record.js";
 import type { Aftermath, AtlasEvidence, AtlasFix, Place } from "./data.js";
 
-const KEPT = { evidence: 5, runs: 8, command: 400, output: 300 };
+const KEPT = { runs: 8, command: 400, output: 300 };
 
 interface Listed {
   readonly fix: StoredFix;
@@ -65,7 +66,7 @@ export function describeFix(
     target: targetPathOf(fix, store.home),
     diff: diff ?? linesChangedBy(fix),
     setup: setupOf(fix),
-    evidence: store.fixes.evidence(id).slice(-KEPT.evidence).reverse().map(describeEvidence),
+    evidence: newestOfEachKind(store.fixes.evidence(id)).map(describeEvidence),
     notices: [...notices, ...(fix.rejection ? [`Rejected: ${fix.rejection}`] : [])],
     aftermath: watched ? aftermathOf(watched) : null,
   };
@@ -119,6 +120,13 @@ function aftermathOf({ finding, period, change, before, after, series, offers }:
     series: series.map((point) => ({ ...counts(point), offset: point.offset })),
     offers: offers.map(({ detail, command }) => ({ detail, command })),
   };
+}
+
+/** A measurement that was repeated, with the same verdict, is shown once. */
+function newestOfEachKind(evidence: readonly Evidence[]): Evidence[] {
+  return [...groupBy(evidence.toReversed(), ({ method, verdict }) => `${method} ${verdict}`).values()].map(
+    ([newest]) => newest,
+  );
 }
 
 function describeEvidence({ method, verdict, detail, measuredAt, figures, runs }: Evidence): AtlasEvidence {

@@ -23,11 +23,10 @@ export function AfterLanding({ aftermath, day }: { aftermath: Aftermath; day: nu
         <Badge tone="plain" icon="question">
           Observational
         </Badge>{" "}
-        <strong>{FINDINGS[finding]}</strong> The failure came in {describeShare(before)} before, and in{" "}
-        {describeShare(after)} after. {change && describeChange(change)}{" "}
+        <strong>{FINDINGS[finding]}</strong> {describeSides(before, after)} {change && describeChange(change)}{" "}
         <span class="muted">More than the fix changes over time, so this is no proof.</span>
       </p>
-      {series.length > 0 && (
+      {series.some(({ rate }) => rate !== null) && (
         <Chart
           kind="line"
           scale="percent"
@@ -47,6 +46,12 @@ export function AfterLanding({ aftermath, day }: { aftermath: Aftermath; day: nu
       ))}
     </>
   );
+}
+
+function describeSides(before: Recurrence, after: Recurrence): string {
+  const earlier =
+    before.sessions > 0 ? `Before, the failure came in ${describeShare(before)}.` : "There was no session before.";
+  return `${earlier} ${after.sessions > 0 ? `Since, it has come in ${describeShare(after)}.` : "There has been no session since."}`;
 }
 
 function describeShare({ affected, sessions, rate }: Recurrence): string {

@@ -41,12 +41,14 @@ function Run({ run }: { run: AtlasLearning }): JSX.Element {
   const { suite, driver, model, simulated, seed, rollouts, ending, curve, baseline, final, test } = run;
   const facts = [`${count(rollouts, "rollout")} a task`, `seed ${seed}`, date(run.day), describeStop(ending)];
   const sealed = (name: string, score: Score | null): [string, string] =>
-    score ? [`${name} (${score.interval.map(percent).join(" to ")})`, percent(score.rate)] : [name, "not scored"];
+    score
+      ? [`${name} (${score.interval.map(percent).join(" to ")})`, percent(score.rate)]
+      : [`${name}: not scored`, "–"];
   return (
     <section class="card panel">
       <div class="panel-head">
         <h2 class="inline">
-          {suite}, on {simulated ? "a simulated agent" : (model ?? driver)}
+          Suite {suite}, on {simulated ? "a simulated agent" : (model ?? driver)}
           {simulated && (
             <Badge tone="warn" icon="flask">
               Says nothing about a real one

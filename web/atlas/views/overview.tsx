@@ -4,7 +4,7 @@ import { count, grouped } from "../../../src/model/text.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { callsIn, DAY, isOpenFriction, totalsOf } from "../figures.js";
-import { compact, date, describeGain, duration, perHundred, shortDate } from "../format.js";
+import { capitalised, compact, date, describeGain, duration, perHundred, shortDate } from "../format.js";
 import { EffectBadge, ProofBadge } from "../parts/badges.js";
 import { Filters } from "../parts/filters.js";
 import { useNameOf, useScopeOf } from "../parts/fix.js";
@@ -164,7 +164,8 @@ function FixList({ fixes, Mark, remarkOn }: FixListProps): JSX.Element | null {
               <Prose text={nameOf(fix)} />
             </a>
             <p class="inline muted small">
-              <Mark fix={fix} /> <span class="one-line">{remarkOn?.(fix) ?? `· ${fix.kind} for ${scopeOf(fix)}`}</span>
+              <Mark fix={fix} />{" "}
+              <span class="one-line">{remarkOn?.(fix) ?? `${capitalised(fix.kind)} for ${scopeOf(fix)}`}</span>
             </p>
           </li>
         ))}

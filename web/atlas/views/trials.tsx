@@ -19,13 +19,13 @@ export function TrialsView(): JSX.Element {
   return (
     <>
       <Heading title="Trials">
-        The dot is the gain and the bar its interval. Right of the upright line is better.
+        {trials.length > 0 && "The dot is the gain and the bar its interval. Right of the upright line is better."}
       </Heading>
       {trials.length === 0 && (
         <div class="card">
           <Empty
             title="No trials yet"
-            text="`flywheel trial` runs your agent with and without a fix. `flywheel field` tries one in your own sessions."
+            text="`flywheel trial-run` runs your agent with and without a fix. `flywheel field start` tries one in your own sessions."
           />
         </div>
       )}
