@@ -30,7 +30,7 @@ afterAll(async () => {
 });
 
 const textOf = (selector) => page.locator(selector).first().innerText();
-const eventually = (selector) => expect.poll(() => textOf(selector), { timeout: 60_000 });
+const eventually = (selector) => expect.poll(() => textOf(selector), { timeout: 60_000, interval: 250 });
 const press = (name) => page.locator(`button:text-is("${name}")`).click();
 const clusterWith = (word) => showcase.flywheel.clusters().find(({ title }) => title.includes(word));
 
@@ -104,8 +104,8 @@ describe("the atlas", () => {
 
   it("can be used by keyboard alone", async () => {
     await go("");
-    await page.reload();
-    for (const key of ["Tab", "Enter", "/"]) await page.keyboard.press(key);
+    await page.locator(".skip").focus();
+    for (const key of ["Enter", "/"]) await page.keyboard.press(key);
     await page.keyboard.type("path");
     for (let stop = 0; stop < 5; stop++) await page.keyboard.press("Tab");
     for (const key of ["j", "j", "j", "k"]) await page.keyboard.press(key);

@@ -167,7 +167,8 @@ export interface AtlasTrial {
   /** The runs or sessions without and with the fix, and how many of them met the failure. */
   readonly control: Arm;
   readonly treated: Arm;
-  readonly tasks: number | null;
+  /** Unless it is `powered`, a paired trial speaks only of the tasks that it tried. */
+  readonly tasks: { readonly count: number; readonly powered: boolean } | null;
   /** Why it stopped, in Flywheel's own word. Null if it has not. */
   readonly stop: string | null;
   readonly day: number;

@@ -24,7 +24,7 @@ export function describeTrial(trial: Trial): AtlasTrial {
     gain: gainOf(trial, "share"),
     control: armOf("control"),
     treated: armOf("treated"),
-    tasks: trial.tasks.length,
+    tasks: { count: trial.tasks.length, powered: trial.powered },
     day: dayOf(Date.parse(trial.updatedAt)),
   };
 }

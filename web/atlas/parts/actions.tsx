@@ -25,6 +25,7 @@ export function Actions({ fix }: { fix: AtlasFix }): JSX.Element | null {
       {actions.map((action) => (
         <code key={action}>
           flywheel {COMMANDS[action]} {fix.id}
+          {action === "reject" && " --reject"}
         </code>
       ))}
       <span>

@@ -55,7 +55,7 @@ function TrialLine({ trial, namesCluster }: { trial: AtlasTrial; namesCluster: b
   const facts = [
     namesCluster && treatment !== "fix" && kind,
     simulated ? "simulated agent" : [trial.driver, trial.model].filter(Boolean).join(", "),
-    trial.tasks !== null && count(trial.tasks, "task"),
+    trial.tasks && `${trial.tasks.powered ? "" : "speaks only of its "}${count(trial.tasks.count, "task")}`,
     date(trial.day),
     describeStop(trial.stop),
   ];

@@ -95,7 +95,7 @@ function Lessons({ lessons }: Pick<AtlasLearning, "lessons">): JSX.Element {
             <StateBadge state={outcome} />
             <p>
               <Prose text={text || `Lesson ${index + 1}.`} />{" "}
-              <span class="muted small">
+              <span class="muted small one-line">
                 Round {round}
                 {words && `, ${words.size} (${words.interval})`}
               </span>

@@ -96,7 +96,8 @@ function Lookalikes({ rare }: { rare: readonly Row[] }): JSX.Element {
   const rows = new Map(rare.map((row) => [row.id, row]));
   const groups = useScene()
     .data.lookalikes.map((ids) => ids.flatMap((id) => rows.get(id) ?? []))
-    .filter((members) => members.length > 1);
+    .filter((members) => members.length > 1)
+    .sort((a, b) => b.length - a.length);
   return (
     <Panel title="Rare failures that look alike" aside="One fix need not cure a group">
       {groups.length === 0 && <p class="muted">No two of them do.</p>}
