@@ -17,9 +17,9 @@ function testOf(rows, alpha = 0.05) {
 test("swapping the arms mirrors the interval, which holds the estimate and widens as alpha falls", () => {
   fc.assert(
     fc.property(sessions, (rows) => {
-      const { delta, interval } = testOf(rows).judge(0.1);
-      const mirrored = testOf(rows.map(([arm, loss]) => [other[arm], loss])).judge(0.1).interval;
-      const stricter = testOf(rows, 0.01).judge(0.1).interval;
+      const { delta, interval } = testOf(rows).judge();
+      const mirrored = testOf(rows.map(([arm, loss]) => [other[arm], loss])).judge().interval;
+      const stricter = testOf(rows, 0.01).judge().interval;
       expect(interval[0]).toBeCloseTo(-mirrored[1], 6);
       expect(
         [-1, stricter[0], interval[0], delta, interval[1], stricter[1], 1].every(
@@ -48,10 +48,15 @@ test.each([
   expect(showing / 2 ** LENGTH).toBeLessThanOrEqual(0.025);
 });
 
-test("one arm alone decides nothing, and a failure that has gone from both is no effect", () => {
-  expect(testOf(Array(50).fill(["control", 1])).judge(0.1).verdict).toBe("inconclusive");
-  const clean = Array.from({ length: 120 }, (_, index) => [index % 2 ? "control" : "treated", 0]);
-  expect(testOf(clean).judge(0.15).verdict).toBe("no_effect");
+test("one arm alone decides nothing, and no effect is measured against how often the controls fail", () => {
+  expect(testOf(Array(50).fill(["control", 1])).judge().verdict).toBe("inconclusive");
+  const alike = (length, loss) =>
+    testOf(Array.from({ length }, (_, index) => [index % 2 ? "control" : "treated", loss]));
+  expect([alike(60, 1), alike(60, 0), alike(600, 0)].map((each) => each.judge().verdict)).toEqual([
+    "no_effect",
+    "inconclusive",
+    "no_effect",
+  ]);
 });
 
 test("a fall from 50% to 5% is forecast within 45 sessions, and trials of one failure share 5%", () => {

@@ -75,6 +75,7 @@ describe("a verdict", () => {
     await start();
     expect(world.read("CLAUDE.md")).toBe(OWN_TEXT);
     await expect(flywheel.apply(fix.id, { approved: true })).rejects.toThrow(/in the field trial/);
+    await expect(flywheel.undo(fix.id)).rejects.toMatchObject({ code: "conflict" });
 
     const steps = (isTreated) => (isTreated ? CLEAN : SCRIPT_MISTAKE);
     expect(await work(4, steps)).toMatchObject({ state: "running", verdict: "inconclusive" });
@@ -95,6 +96,8 @@ describe("a verdict", () => {
     expect(world.read("CLAUDE.md")).toBe(withNote);
     expect(["a", "b", "c", "d", "e", "f"].map((session) => begin(session))).toEqual(Array(6).fill(null));
     expect(flywheel.verifyLedger().ok).toBe(true);
+    const events = world.read(flywheel.verifyLedger().path).match(/(?<="event":")\w+/g);
+    expect(events).toEqual(["applied", "field_started", "undone", "blocked", "applied"]);
   });
 
   test("of harm leaves the note out, and a second trial has to meet a higher bar", async () => {
@@ -225,6 +228,22 @@ describe("the hook", () => {
     },
   );
 
+  test("finds the parent of a Gemini fork in the file that it imported", async () => {
+    const { world, flywheel, start, fire } = await setUp({ kind: "guard" });
+    const { id } = await start();
+    const original = world.write('../a "chat".jsonl', '{"sessionId":"parent"}\n');
+    const copy = world.write(
+      "../copy.jsonl",
+      JSON.stringify({ type: "info", content: `Imported session from ${original}` }),
+    );
+    fire("SessionStart", "parent", { source: "startup", transcript_path: original }, "gemini-cli");
+    fire("BeforeAgent", "fork", { transcript_path: copy }, "gemini-cli");
+    expect(readAttendance(flywheel.home, id)).toMatchObject([
+      { session: "fork", place: 0 },
+      { session: "parent", place: 0 },
+    ]);
+  });
+
   test("enrols no session that is out of scope, older than the trial, of another client, or our own", async () => {
     const { world, flywheel, start, begin, fire } = await setUp();
     const { id } = await start();
@@ -314,8 +333,9 @@ describe("starting", () => {
     rmSync(copy);
     await start();
     await expect(start()).rejects.toThrow(/in the field trial/);
-    await flywheel.field.stop();
     await flywheel.review.reject(fix.id);
+    await flywheel.harvest();
+    expect(flywheel.field.news()).toMatchObject([{ state: "stopped" }]);
     await expect(start()).rejects.toMatchObject({ code: "blocked" });
   });
 

@@ -26,8 +26,6 @@ const meanOf = ({ chance, losses }) => (chance * losses.reduce((a, b) => a + b))
 
 function experiment({ armsAt }, random) {
   const test = new SessionTest(0.05);
-  // As in the product: a third of what the failure costs without the fix.
-  const smallestEffect = (meanOf(armsAt(0)[0]) + meanOf(armsAt(10)[0])) / 2 / 3;
   let [effects, covered, first] = [0, true, null];
   for (let sessions = 1; sessions <= MAX_SESSIONS; sessions++) {
     const [control, treated] = armsAt(sessions - 1);
@@ -37,9 +35,9 @@ function experiment({ armsAt }, random) {
     // Finding the interval is slow, so it is left out where it could neither miss the effect nor give a first verdict.
     const effect = effects / sessions;
     const mayMiss = covered && (test.shows("gain", effect) || test.shows("harm", -effect));
-    const isNarrow = test.shows("gain", -smallestEffect) && test.shows("harm", -smallestEffect);
+    const isNarrow = test.shows("gain", -test.smallestEffect) && test.shows("harm", -test.smallestEffect);
     if (!mayMiss && (first || !(isNarrow || test.shows("gain") || test.shows("harm")))) continue;
-    const { verdict, interval } = test.judge(smallestEffect);
+    const { verdict, interval } = test.judge();
     covered &&= interval[0] <= effect && effect <= interval[1];
     if (verdict !== "inconclusive") first ??= { verdict, cost: sessions };
   }
@@ -47,7 +45,7 @@ function experiment({ armsAt }, random) {
 }
 
 const isQuick = ({ cost, helped }) => cost <= 45 && helped >= 0.9;
-const isNotHarm = ({ harmed }) => harmed <= 0.05;
+const isNotMistaken = ({ harmed, noEffect }) => harmed + noEffect <= 0.05;
 const ROWS = [
   [recurrence(0.5, 0.5), "note, steady", isNoFinding],
   [recurrence(0.5, 0.5, inSpells), "note, in spells", isNoFinding],
@@ -55,10 +53,10 @@ const ROWS = [
   [recurrence(0.9, 0.9), "note, steady", isNoFinding],
   [recurrence(0.5, 0.05), "note, steady", isQuick],
   [recurrence(0.5, 0.05, inSpells), "note, in spells", isQuick],
-  [recurrence(0.5, 0.25), "note, steady", isNotHarm],
-  [recurrence(0.2, 0.02), "note, steady", isNotHarm],
+  [recurrence(0.5, 0.25), "note, steady", isNotMistaken],
+  [recurrence(0.2, 0.02), "note, steady", isNotMistaken],
   [detour("1–5 → 1–5 calls", [1, 2, 3, 4, 5], [1, 2, 3, 4, 5]), "guard", isNoFinding],
-  [detour("1–5 → 1 call", [1, 2, 3, 4, 5], [1]), "guard", isNotHarm],
+  [detour("1–5 → 1 call", [1, 2, 3, 4, 5], [1]), "guard", isNotMistaken],
 ];
 
 export function printFieldRows(experiments) {

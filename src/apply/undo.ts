@@ -19,6 +19,12 @@ import { diffOf, targetPathOf } from "./plan.js";
 export function undoFix(workspace: Workspace, fix: StoredFix): Written {
   const { store } = workspace;
   const target = targetPathOf(fix, store.home);
+  const trial = store.field.running().find((each) => [each.fix, ...each.design.takenOut].includes(fix.id));
+  if (trial && fix.state !== "applied")
+    throw conflict(
+      `Half of your sessions get ${fix.id} from a field trial.`,
+      `Run \`flywheel field stop ${trial.id}\` first.`,
+    );
   if (fix.state === "undone") return { fix, target, diff: null };
   if (fix.state === "applied" && setupOf(fix) !== null) return withdrawApproval(workspace, fix, target);
   const write: Write | null = fix.state === "applied" ? store.journal.lastFor(fix.id) : null;

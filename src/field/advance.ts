@@ -25,6 +25,7 @@ export async function advanceFieldTrials(workspace: Workspace): Promise<void> {
   if (store.folder !== store.home) return;
   for (const trial of store.field.unfinished()) {
     if (trial.ending === null) await advance(workspace, trial);
+    if (store.fixes.find(trial.fix)?.state === "rejected") endTrial(workspace, trial, "stopped");
     finishTrial(workspace, trial.id);
   }
 }

@@ -1,4 +1,3 @@
-import { sum } from "../model/collections.js";
 import type { FieldDesign, FieldWait } from "../model/field.js";
 import { type Fix, isInScope } from "../model/fix.js";
 import { DAY_MS } from "../model/periods.js";
@@ -13,8 +12,6 @@ const RECENT_WEEKS = 8;
 const BASELINE_SESSIONS = 200;
 /** So that a guard which lengthens a short detour can be seen to. */
 const LEAST_CEILING = 3;
-/** Of what the failure costs now. A share suits a rare failure as well as a common one. */
-const SMALLEST_SHARE = 1 / 3;
 
 interface Question extends Pick<FieldDesign, "agents" | "alpha"> {
   readonly fix: Fix;
@@ -26,7 +23,7 @@ interface Question extends Pick<FieldDesign, "agents" | "alpha"> {
 export function forecastFor(
   { store, now }: Workspace,
   { fix, agents, alpha, until }: Question,
-): Pick<FieldDesign, "outcome" | "ceiling" | "smallestEffect" | "forecast"> {
+): Pick<FieldDesign, "outcome" | "ceiling" | "forecast"> {
   const history = store.field
     .losses(agents, store.fixes.clustersOf(fix.id), null)
     .filter(({ project }) => isInScope(fix.scope, project));
@@ -50,7 +47,6 @@ export function forecastFor(
   };
   return {
     ...scale,
-    smallestEffect: (SMALLEST_SHARE * scale.ceiling * sum(losses, (loss) => loss)) / Math.max(losses.length, 1),
     forecast: {
       sessions: baseline.length,
       affected: affected.length,

@@ -30,6 +30,8 @@ export interface FieldTrial extends FieldDesign {
   /** The outcome without the fix less the outcome with it, for the average session. A gain is above 0. */
   readonly delta: number;
   readonly interval: Interval;
+  /** `no_effect` rules out a change of this size. */
+  readonly smallestEffect: number;
   readonly control: FieldArm;
   readonly treated: FieldArm;
   /** Enrolled and not counted: still at work, or enrolled after one that is. */
@@ -81,12 +83,20 @@ export function lossOf(
   return Math.min(outcome === "recurrence" ? failures : calls, ceiling) / ceiling;
 }
 
-function judge(design: FieldDesign, counted: readonly Enrolment[]): Pick<FieldTrial, "verdict" | "delta" | "interval"> {
-  const { alpha, ceiling, smallestEffect } = design;
+function judge(
+  design: FieldDesign,
+  counted: readonly Enrolment[],
+): Pick<FieldTrial, "verdict" | "delta" | "interval" | "smallestEffect"> {
+  const { alpha, ceiling } = design;
   const test = new SessionTest(alpha);
   for (const { arm, failures, detour } of counted) test.add(arm, lossOf(design, failures, detour.calls));
-  const { verdict, delta, interval } = test.judge(smallestEffect / ceiling);
-  return { verdict, delta: delta * ceiling, interval: [interval[0] * ceiling, interval[1] * ceiling] };
+  const { verdict, delta, interval, smallestEffect } = test.judge();
+  return {
+    verdict,
+    delta: delta * ceiling,
+    interval: [interval[0] * ceiling, interval[1] * ceiling],
+    smallestEffect: smallestEffect * ceiling,
+  };
 }
 
 function armOf(arm: Arm, counted: readonly Enrolment[]): FieldArm {

@@ -2,6 +2,8 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import writeFileAtomic from "write-file-atomic";
 import { undoFix } from "../apply/undo.js";
+import { decisionOn } from "../attest/decisions.js";
+import { flushLedger, recordDecision } from "../attest/ledger.js";
 import { guardFileOf } from "../hook/guards.js";
 import { type TrialFile, trialFolder, trialPath } from "../hook/trial-files.js";
 import { FlywheelError } from "../model/errors.js";
@@ -38,8 +40,11 @@ export function startFieldTrial(workspace: Workspace, fix: StoredFix, options: F
     const content = { fix: fix.id, design, seed, startedAt, deadline: startedAt + Math.round(weeks * WEEK_MS) };
     const added = { id: contentId("ft", content), ...content, ending: null, notices: null };
     store.field.add(added);
+    const grounds = { fix, diff: null, evidence: store.fixes.evidence(fix.id), gate: null };
+    recordDecision(store, decisionOn("field_started", grounds, options.approved ? "person" : "gate"), startedAt);
     return added;
   });
+  flushLedger(store);
   try {
     for (const id of design.takenOut) undoFix(workspace, store.fixes.find(id) as StoredFix);
     openToSessions(store.home, trial, fix);

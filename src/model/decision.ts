@@ -25,6 +25,7 @@ export interface Decision {
     | "edited"
     | "rejected"
     | "reopened"
+    | "field_started"
     | "retired"
     | "schedule_installed"
     | "schedule_removed"

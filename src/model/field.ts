@@ -26,8 +26,6 @@ export interface FieldDesign {
   /** The most that one session counts for: 1, or so many calls. */
   readonly ceiling: number;
   readonly alpha: number;
-  /** `no_effect` rules out a change of this size, in the outcome's unit. */
-  readonly smallestEffect: number;
   readonly forecast: FieldForecast;
   /** The applied fixes that are taken out for the length of the trial. */
   readonly takenOut: readonly string[];

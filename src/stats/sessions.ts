@@ -16,6 +16,8 @@ export interface SessionsJudgement {
   /** Estimates the loss without the fix less the loss with it, averaged over the sessions. A gain is above 0. */
   readonly delta: number;
   readonly interval: Interval;
+  /** `no_effect` rules out a change of this size. */
+  readonly smallestEffect: number;
 }
 
 const STAKES = [
@@ -30,6 +32,7 @@ const STAKES = [
 ];
 /** No session costs a bet more than this share of its wealth. A large stake keeps its centre near 1/2 for that. */
 const MOST_AT_RISK = 0.9;
+const SMALLEST = { share: 1 / 3, size: 0.02 };
 
 type Side = "gain" | "harm";
 
@@ -68,14 +71,22 @@ export class SessionTest {
     return this.#evidence(side, effect) >= 2 / this.alpha;
   }
 
-  judge(smallestEffect: number): SessionsJudgement {
+  /** A share of the controls' own loss. A fixed size would call the cure of a rare failure no effect. */
+  get smallestEffect(): number {
+    return Math.max((SMALLEST.share * this.#losses.control) / Math.max(this.#sessions.control, 1), SMALLEST.size);
+  }
+
+  judge(): SessionsJudgement {
+    const { smallestEffect } = this;
+    if (this.#sessions.control === 0 || this.#sessions.treated === 0)
+      return { verdict: "inconclusive", delta: 0, interval: [-1, 1], smallestEffect };
     const meanIn = (arm: Arm): number => this.#losses[arm] / this.#sessions[arm];
-    const delta = this.#sessions.control > 0 && this.#sessions.treated > 0 ? meanIn("control") - meanIn("treated") : 0;
+    const delta = meanIn("control") - meanIn("treated");
     const bound = (side: Side): number =>
       highestExcluded((effect) => this.#evidence(side, effect), [-1, 1], this.alpha / 2);
     // A lopsided run of coins can put the plain difference outside the bounds. Widening them is always safe.
     const interval = [Math.min(bound("gain"), delta), Math.max(-bound("harm"), delta)] as const;
-    return { verdict: verdictOf(interval, smallestEffect), delta, interval };
+    return { verdict: verdictOf(interval, smallestEffect), delta, interval, smallestEffect };
   }
 
   get #count(): number {

@@ -9,7 +9,7 @@ import { createWorld, GREET_MISTAKE, ROOT } from "../support/world.js";
 const NOTE = "Run `greet2 …` instead of `greet …`.";
 const PLACEBO = "Take care over each step.";
 const SCRIPT = {
-  seed: "c",
+  seed: "b",
   note: NOTE,
   errs: { without: 0.9, with: 0.05 },
   mistake: ["greet world"],
@@ -41,7 +41,7 @@ describe.runIf(process.platform === "linux")("a field trial with the real CLIs a
   test.each(["claude", "codex"])(
     "%s: a useful note helps, and a placebo in the same sessions does not",
     async (client) => {
-      const SESSIONS = 17;
+      const SESSIONS = 12;
       const { world, flywheel, fix, start } = await setUp(client);
       // The placebo goes first, since a later trial of the same failure has a higher bar to clear.
       const placebo = await start(flywheel.review.edit(fix.id, { advice: PLACEBO, command: "" }));

@@ -9,6 +9,7 @@ import { day } from "./figures.js";
 
 type Step = readonly [command: string, purpose: string];
 
+const ENOUGH_HISTORY = 20;
 const ENDINGS = { decided: "decided", deadline: "reached its deadline", stopped: "stopped" };
 
 export function renderFieldPlan({ fix, agents, outcome, ceiling, forecast, weeks, approvals }: FieldPlan): string[] {
@@ -28,7 +29,7 @@ export function renderFieldPlan({ fix, agents, outcome, ceiling, forecast, weeks
       ],
       [
         "History",
-        `${affected} of ${count(sessions, "session")} met it; lately ${rounded(sessionsPerWeek)} sessions a week`,
+        `${affected} of ${count(sessions, "session")} met it; lately ${rounded(sessionsPerWeek)} sessions a week${sessions < ENOUGH_HISTORY ? ". So few give only a rough forecast" : ""}`,
       ],
       ["Forecast", `${describeWait(ifItWorks)} if it prevents nine failures in ten`],
       ["", `${describeWait(ifItHalves)} if it prevents half`],
