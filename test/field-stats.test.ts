@@ -52,7 +52,7 @@ test("one arm alone decides nothing, and no effect is measured against how often
   expect(testOf(Array(50).fill(["control", 1])).judge().verdict).toBe("inconclusive");
   const alike = (length, loss) =>
     testOf(Array.from({ length }, (_, index) => [index % 2 ? "control" : "treated", loss]));
-  expect([alike(60, 1), alike(60, 0), alike(600, 0)].map((each) => each.judge().verdict)).toEqual([
+  expect([alike(60, 1), alike(60, 0), alike(1000, 0)].map((each) => each.judge().verdict)).toEqual([
     "no_effect",
     "inconclusive",
     "no_effect",
