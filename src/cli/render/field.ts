@@ -128,7 +128,7 @@ function describeGain({ outcome, delta, interval: [low, high], alpha }: FieldTri
 }
 
 function describeSaving({ calls, seconds, tokens }: Detour): string {
-  return `about ${rounded(calls)} calls, ${rounded(seconds)} s and ${grouped(Math.round(tokens))} tokens`;
+  return `about ${count(Number(rounded(calls)), "call")}, ${rounded(seconds)} s and ${grouped(Math.round(tokens))} tokens`;
 }
 
 function describeWait(wait: FieldWait | null): string {
