@@ -2,8 +2,12 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSyn
 import { delimiter, join } from "node:path";
 import type { Written } from "../apply/apply.js";
 import { undoFix } from "../apply/undo.js";
+import { asRecorded, readLedgerLines } from "../attest/ledger-file.js";
 import { type LedgerVerification, verifyLedger } from "../attest/verify.js";
 import { harvest } from "../harvest/harvest.js";
+import type { Call } from "../model/call.js";
+import type { LedgerEntry } from "../model/decision.js";
+import type { LabelledEpisode } from "../model/episode.js";
 import type { Machine } from "../model/machine.js";
 import { type Summary, summarise } from "../report/summary.js";
 import { EVERYTHING } from "../store/selection.js";
@@ -16,10 +20,13 @@ export interface DemoReport {
   /** The transcripts are made up. Everything done with them is real. */
   readonly samples: true;
   readonly summary: Summary;
+  /** Oldest first. */
+  readonly episodes: readonly (LabelledEpisode & { readonly calls: readonly Call[] })[];
   readonly loop: LoopReport;
   readonly undone: readonly Written[];
   /** Whether the project's instructions were, after the undo, byte for byte as at the start. */
   readonly restored: boolean;
+  readonly decisions: readonly LedgerEntry[];
   readonly ledger: LedgerVerification;
 }
 
@@ -45,15 +52,22 @@ export function runDemo(path: string | undefined): Promise<DemoReport> {
       return {
         samples: true,
         summary,
+        episodes: episodesIn(workspace.store),
         loop,
         undone,
         restored: instructions().equals(original),
+        decisions: readLedgerLines(workspace.store).flatMap(({ entry }) => (entry ? asRecorded(entry) : [])),
         ledger: verifyLedger(workspace.store),
       };
     } finally {
       workspace.store.close();
     }
   });
+}
+
+function episodesIn(store: Store): DemoReport["episodes"] {
+  const episodes = [...store.episodes.select(EVERYTHING)].sort((a, b) => a.startedAt - b.startedAt);
+  return episodes.map((episode) => ({ ...episode, calls: store.calls.ofEpisode(episode.id) }));
 }
 
 function laySamples(project: string, userHome: string): void {

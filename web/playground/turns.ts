@@ -1,0 +1,68 @@
+import { Batch } from "../../src/harvest/batch.js";
+import type { Call, CallStatus, Excuse, Recovery } from "../../src/model/call.js";
+import { groupBy, wordSet } from "../../src/model/collections.js";
+import type { Outcome } from "../../src/model/episode.js";
+import { type FailureClass, formatSignature, type Nature } from "../../src/model/signature.js";
+import { COLUMNS, type Rows } from "../../src/store/rows.js";
+
+/** A call, as the page shows it. */
+export interface Labelled {
+  readonly tool: string;
+  readonly input: string | null;
+  readonly status: CallStatus;
+  readonly excuse: Excuse | null;
+  readonly failure: Finding | null;
+}
+
+export interface Finding {
+  readonly title: string;
+  readonly signature: string;
+  readonly class: FailureClass;
+  readonly nature: Nature;
+  readonly message: string;
+  readonly hidden: boolean;
+  /** The later call that did the same job and worked. */
+  readonly recovery: string | null;
+}
+
+/** An episode, as the page shows it. */
+export interface Turn extends Pick<Outcome, "label" | "tier"> {
+  readonly agent: string;
+  readonly prompt: string;
+  readonly calls: readonly Labelled[];
+}
+
+/** Takes what harvest would store, and gives it to the page instead. */
+export class Turns extends Batch {
+  finish(): Turn[] {
+    const calls = new Map(this.calls);
+    const rows = this.drain();
+    const recoveries = recoveriesIn(rows);
+    const inOrder = [...calls.values()].sort((a, b) => a.position - b.position);
+    const byEpisode = groupBy(inOrder, ({ episode }) => episode);
+    return rows.episodes.map(({ id, agent, prompt, label, tier }) => ({
+      ...{ agent, prompt, label, tier },
+      calls: (byEpisode.get(id) ?? []).map((call) => labelled(call, calls.get(recoveries.get(call.id)?.call ?? ""))),
+    }));
+  }
+}
+
+function recoveriesIn({ failures }: Rows): Map<string, Recovery | null> {
+  const columns = [...wordSet(COLUMNS.failures)];
+  const [call, recovery] = [columns.indexOf("call"), columns.indexOf("recovery")];
+  const rows: string[][] = JSON.parse(failures.json);
+  return new Map(rows.map((row) => [row[call] as string, JSON.parse(row[recovery] ?? "null")]));
+}
+
+function labelled({ tool, input, status, excuse, failure }: Call, recovery: Call | undefined): Labelled {
+  if (!failure) return { tool, input, status, excuse, failure };
+  const { diagnosis, message, hidden } = failure;
+  const finding = {
+    ...diagnosis,
+    signature: formatSignature(diagnosis.signature),
+    message,
+    hidden,
+    recovery: recovery ? (recovery.input ?? recovery.tool) : null,
+  };
+  return { tool, input, status, excuse, failure: finding };
+}
