@@ -1,7 +1,7 @@
 import type { Activity, AtlasCluster, AtlasData, AtlasFix, Failure, Place } from "../../src/atlas/data.js";
 import { type Occasion, rankClusters } from "../../src/cluster/rank.js";
 import type { Detour } from "../../src/model/call.js";
-import type { Cluster, ClusterState } from "../../src/model/cluster.js";
+import type { Cluster, ClusterState, Workaround } from "../../src/model/cluster.js";
 import { groupBy, memoisedByIdentity, sum } from "../../src/model/collections.js";
 import { isWithin } from "../../src/model/paths.js";
 import { dayOf } from "../../src/model/periods.js";
@@ -97,6 +97,11 @@ const textOf = memoisedByIdentity(({ id, title, cause, class: kind, workaround, 
 
 export function isOpenFriction({ nature, state }: Row): boolean {
   return nature === "friction" && state !== "ignored";
+}
+
+/** One session's way out, among several, is no finding. */
+export function isAgreed({ sessions, recoveredSessions }: Workaround): boolean {
+  return sessions > 1 || recoveredSessions === 1;
 }
 
 export function totalsOf(failures: readonly Failure[]): Totals {

@@ -6,7 +6,7 @@ import { NO_FILTER, type Query, refine } from "../route.js";
 
 type Choice = readonly [value: string, name: string];
 
-const SPANS: Choice[] = ["7", "30", "90"].map((days) => [days, `Last ${days} days`]);
+const SPANS = ["7", "30", "90"];
 const BETWEEN = "between";
 
 export function Filters({ search = true, dates = true }: { search?: boolean; dates?: boolean }): JSX.Element {
@@ -58,7 +58,10 @@ function Dates(): JSX.Element {
     setAsked(value === BETWEEN);
     refine({ days: value === BETWEEN ? "" : value, from: "", to: "" });
   };
-  const choices: Choice[] = [["", "All time"], ...SPANS, [BETWEEN, "Between…"]];
+  const spans = distinct([...SPANS, ...(query.days ? [query.days] : [])]).map(
+    (days): Choice => [days, `Last ${days} days`],
+  );
+  const choices: Choice[] = [["", "All time"], ...spans, [BETWEEN, "Between…"]];
   return (
     <>
       <Select label="dates" value={isBetween ? BETWEEN : (query.days ?? "")} choices={choices} onChoose={choose} />

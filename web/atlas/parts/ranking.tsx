@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { count, grouped } from "../../../src/model/text.js";
 import { useScene } from "../context.js";
-import { isOpenFriction, type Row } from "../figures.js";
+import { isAgreed, isOpenFriction, type Row } from "../figures.js";
 import { compact, date, duration } from "../format.js";
 import { refine } from "../route.js";
 import { coarsened, failuresOver, type Timeline } from "../timeline.js";
@@ -114,14 +114,13 @@ function classOf(key: string): string {
   return `number ${key === "sessions" || key === "calls" ? "from-tablet" : "from-desktop"}`;
 }
 
-/** Whether there is a fix, and what worked. One session's way out, among several, is no finding. */
+/** Whether there is a fix, and what worked. */
 function Outlook({ row: { id, cluster } }: { row: Row }): JSX.Element {
   const { workaround, offer } = cluster;
   const fixes = useScene().data.fixes.filter(({ clusters }) => clusters.includes(id));
   const isReady = offer === "derived" && fixes.length === 0;
   const prospect = fixes.some(({ isWaiting }) => isWaiting) ? "Fix waiting" : isReady && "Fix known";
-  const isAgreed = workaround && (workaround.sessions > 1 || workaround.recoveredSessions === 1);
-  const worked = isAgreed ? `Worked: ${workaround.summary}` : workaround && "No two recoveries agree";
+  const worked = workaround && (isAgreed(workaround) ? `Worked: ${workaround.summary}` : "No two recoveries agree");
   return (
     <p class="muted one-line">
       {prospect && <strong class="ready">{prospect}</strong>}

@@ -4,7 +4,7 @@ import { groupBy } from "../../../src/model/collections.js";
 import { count, grouped } from "../../../src/model/text.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
-import { PLACE, type Row } from "../figures.js";
+import { isAgreed, PLACE, type Row } from "../figures.js";
 import { compact, date, duration, percent, spoken } from "../format.js";
 import { axisOf } from "../parts/axis.js";
 import { StateBadge } from "../parts/badges.js";
@@ -132,7 +132,7 @@ function Grouping({ cluster: { membership, about, workaround, cause } }: { clust
           It is a fact about {about.kind === "machine" ? "the machine" : "the project"}: {about.reason}.
         </p>
       </Panel>
-      {workaround && (
+      {workaround && isAgreed(workaround) && (
         <Panel title="What worked most often">
           <p>
             <Prose text={workaround.summary} />
