@@ -1,3 +1,5 @@
+import { copyFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { renderLearning } from "../src/cli/render/learning.js";
 import { renderBlame } from "../src/cli/render/runs.js";
@@ -91,6 +93,9 @@ describe("in the sandbox", () => {
     const { evidence, problem } = flywheel.review.show(report.lessons[0].fix);
     expect([evidence, problem.lesson.simulated]).toEqual([[], true]);
 
+    const again = await flywheel.learning.run({ ...options, target: world.write("AGENTS.md", ""), concurrency: 4 });
+    expect(again.lessons).toEqual(report.lessons);
+
     const passed = flywheel.runs.list().find(({ label }) => label === "pass");
     expect(passed.tier).toBe("gold");
     await expect(flywheel.runs.blame(passed.id)).rejects.toThrow("it passed its check");
@@ -129,6 +134,26 @@ describe("in the sandbox", () => {
 
     const edited = plant({ ...job, repeat: 1 }, [{ kind: "edit", tool: "Edit", input: "out" }]);
     await expect(flywheel.runs.blame(edited)).rejects.toThrow("a call of Edit");
+  });
+
+  test("the agent cannot read a suite that lies in a toolchain, and its command's secret is not stored", async () => {
+    const world = createWorld();
+    const [suite, token] = [world.write("../tools/tasks.toml", ""), `ghp_${"a1B2c3".repeat(6)}`];
+    copyFileSync(suiteIn(world), suite);
+    const flywheel = world.open({ PATH: `${dirname(suite)}:${world.env.PATH}` });
+    const agent = { driver: "command", command: `GH_TOKEN=${token} cat ${suite} > out` };
+    expect(await flywheel.learning.run({ agent, llm: "quote", suite, maxRuns: 1 })).toMatchObject({ baseline: 0 });
+    expect(JSON.stringify(flywheel.learning.list())).not.toContain(token);
+  });
+
+  test("what could only end in failure is refused before any run", async () => {
+    const world = createWorld();
+    const flywheel = world.open();
+    const learn = (more) => flywheel.learning.run({ agent: FAKE, llm: "quote", suite: suiteIn(world), ...more });
+    await expect(learn({ maxPairs: 9 })).rejects.toThrow("one that wins them all needs 10");
+    await expect(learn({ target: world.project })).rejects.toThrow("not a regular file");
+    await expect(learn()).rejects.toThrow("the simulated agent would do nothing");
+    expect(flywheel.runs.list()).toEqual([]);
   });
 
   test("with no headroom nothing is written, in any replicate or for any K", async () => {

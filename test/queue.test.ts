@@ -293,6 +293,8 @@ test("an order carries no credential in its history or its model's address", () 
   expect(JSON.parse(lines[1]).output).toMatch(/^push\n.+\n"done"$/);
   const agent = { driver: "openai", baseUrl: "https://me:hunter2@models.example/v1" };
   expect(() => writeOrder({ job: jobOf({}, { agent }), rules: [] })).toThrow("may hold a credential");
+  const command = { driver: "command", command: `GH_TOKEN=${token} ./agent` };
+  expect(() => writeOrder({ job: jobOf({}, { agent: command }), rules: [] })).toThrow("may hold a credential");
 });
 
 test.each([
@@ -319,6 +321,14 @@ describe("a packed workspace", () => {
     await unpackParcel(await packParcel(world.project), hashFolder(world.project), folder);
     expect(readdirSync(folder)).toEqual(readdirSync(world.project));
     await expect(packParcel(world.project, 100)).rejects.toThrow("too large for the queue");
+  });
+
+  test.each([".env", ".git/config", "deploy/.aws/config"])("is refused if %s holds a credential", async (path) => {
+    const world = createWorld();
+    world.write(path, "PORT=8080\n");
+    expect((await packParcel(world.project)).length).toBeGreaterThan(0);
+    world.write(path, `url = https://ghp_${"a1B2c3".repeat(6)}@example.com\n`);
+    await expect(packParcel(world.project)).rejects.toThrow(`${path} may hold a credential`);
   });
 
   test.each(["File", "SymbolicLink"])("writes no %s through a link of its own", async (type) => {

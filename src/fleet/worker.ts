@@ -25,7 +25,7 @@ export async function work(workspace: Workspace, options: WorkerOptions): Promis
   const admission = new Admission(allow, lend);
   const worker = `${hostname()}-${randomUUID().slice(0, 8)}`;
   const report = withoutRepeats(options.onEvent);
-  const opened = await openSandbox(workspace, options.sandbox, concurrency);
+  const opened = await openSandbox(workspace, options, concurrency);
   if (opened instanceof FlywheelError) throw opened;
   const { sandbox, close } = opened;
   try {

@@ -14,7 +14,9 @@ import type { Diagnosis } from "../model/signature.js";
 import { count } from "../model/text.js";
 import { noteIn } from "../propose/note.js";
 import type { Workspace } from "../store/workspace.js";
+import { readSmallFile } from "../system/files.js";
 import { checkoutOf, projectOf } from "../system/project.js";
+import type { LearnOptions } from "./options.js";
 
 /**
  * Puts each kept lesson into the review queue as a note of its own, so that a person can take one and leave another.
@@ -31,6 +33,11 @@ export function enqueueLessons(workspace: Workspace, run: LearningRun, target: s
     if (fix.state === "proposed") holdBack(workspace, planFix(workspace, fix).plan);
     return { ...lesson, fix: fix.id };
   });
+}
+
+/** Throws now what would be thrown once every run had been paid for. */
+export function checkTarget(machine: Machine, { agent, target }: LearnOptions): void {
+  readSmallFile(placeOf(target, localAgentNamed(clientOf(agent.driver)), machine).path);
 }
 
 function storedNote(

@@ -3,20 +3,22 @@ import { readConfig } from "../config/config.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Finding } from "../model/finding.js";
 import { contentId } from "../model/hash.js";
-import type { Ending, LearningReport, LearningRun } from "../model/learning.js";
-import { isSimulated, type Run } from "../model/run.js";
+import type { Ending, LearningRun } from "../model/learning.js";
+import { type AgentChoice, isSimulated, type Run } from "../model/run.js";
+import { redact } from "../redact/redact.js";
 import { type Lab, withLab } from "../run/lab.js";
 import type { CompletedRun } from "../run/paired.js";
 import { seededRandom, shuffled } from "../stats/random.js";
 import type { Workspace } from "../store/workspace.js";
-import { loadSuite } from "../suite/load.js";
+import { loadSuite, secretsOfSuite } from "../suite/load.js";
 import { PARTS, type Part, type Suite, type SuiteTask } from "../suite/suite.js";
-import { enqueueLessons } from "./enqueue.js";
+import { checkTarget, enqueueLessons } from "./enqueue.js";
 import { Loop } from "./loop.js";
-import { type LearnOptions, plannedRuns, type Settings } from "./options.js";
+import { type LearningReport, type LearnOptions, plannedRuns, type Settings } from "./options.js";
 import { gainBetween, OutOfBudget, Rollouts, scoreOf } from "./rollouts.js";
 import { studyOf } from "./study.js";
 import { chooseTutor, type Tutor } from "./tutor.js";
+import { checkMaxPairs } from "./validate.js";
 
 interface School {
   readonly workspace: Workspace;
@@ -29,9 +31,13 @@ interface School {
 /** Makes each planned learning run. Only the first one's lessons are queued: to pick the best would use sealed scores. */
 export async function learn(workspace: Workspace, options: LearnOptions): Promise<LearningReport> {
   const plan = plannedRuns(options);
+  checkMaxPairs(plan[0] as Settings);
   const tutor = chooseTutor(workspace, options);
-  return withLab(workspace, options, async (lab) => {
-    const suite = withEveryPart(await loadSuite(options.suite, lab.snapshots));
+  checkTarget(workspace.machine, options);
+  const concealed = [...(options.concealed ?? []), ...secretsOfSuite(options.suite)];
+  return withLab(workspace, { ...options, concealed }, async (lab) => {
+    const suite = await loadSuite(options.suite, lab.snapshots);
+    checkSuite(suite, options.agent);
     const runs: LearningRun[] = [];
     for (const settings of plan) {
       const run = await learnOnce({ workspace, options, lab, suite, tutor }, settings);
@@ -41,7 +47,8 @@ export async function learn(workspace: Workspace, options: LearnOptions): Promis
       workspace.store.learning.save({ ...run, lessons });
       if (!isFinished) break;
     }
-    return { ...(runs[0] as LearningRun), study: plan.length > 1 ? studyOf(runs, plan.length) : null };
+    const study = plan.length > 1 ? studyOf(runs, plan.length) : null;
+    return { ...(runs[0] as LearningRun), study, spent: lab.spent };
   });
 }
 
@@ -101,7 +108,7 @@ function headingOf(
     id: contentId("lr", { experiment, settings, writer: tutor.identity }),
     experiment,
     suite: { name, hash },
-    agent,
+    agent: { ...agent, command: agent.command && redact(agent.command) },
     writer: { name: tutor.name, model: tutor.model },
     simulated: isSimulated(agent),
     seed,
@@ -132,9 +139,14 @@ async function blamed({ workspace: { store }, lab }: School, runs: readonly Run[
   return finding;
 }
 
-function withEveryPart(suite: Suite): Suite {
-  const missing = PARTS.find((part) => !suite.tasks.some((task) => task.part === part));
-  if (missing === undefined) return suite;
-  const remedy = `Learning needs all of ${PARTS.join(", ")}. Put some tasks in a [${missing}] table.`;
-  throw new FlywheelError("bad_input", `The suite ${suite.name} has no ${missing} tasks.`, remedy);
+function checkSuite({ name, tasks }: Suite, agent: AgentChoice): void {
+  const missing = PARTS.find((part) => !tasks.some((task) => task.part === part));
+  if (missing !== undefined) {
+    const remedy = `Learning needs all of ${PARTS.join(", ")}. Put some tasks in a [${missing}] table.`;
+    throw new FlywheelError("bad_input", `The suite ${name} has no ${missing} tasks.`, remedy);
+  }
+  if (isSimulated(agent) && !tasks.some(({ script }) => script)) {
+    const message = `No task of the suite ${name} has a \`solution\`, so the simulated agent would do nothing.`;
+    throw new FlywheelError("bad_input", message, "Name a real agent with --agent.");
+  }
 }

@@ -1,6 +1,6 @@
-import type { LearningReport, LearningRun } from "../model/learning.js";
+import type { LearningRun } from "../model/learning.js";
 import type { Workspace } from "../store/workspace.js";
-import type { LearnOptions } from "./options.js";
+import type { LearningReport, LearnOptions } from "./options.js";
 
 /** Learns lessons from graded rollouts. */
 export class Learning {

@@ -1,7 +1,8 @@
 import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
-import type { Lesson } from "../model/learning.js";
+import type { LearningRun, Lesson, Study } from "../model/learning.js";
 import type { AgentChoice } from "../model/run.js";
+import type { Spending } from "../run/budget.js";
 import type { LabOptions } from "../run/lab.js";
 import { WRITER_NAMES, type WriterOptions } from "../write/writer.js";
 
@@ -33,6 +34,13 @@ export interface LearnOptions extends LabOptions, Omit<WriterOptions, "llm"> {
   readonly target?: string;
   /** Called when a lesson has been judged. */
   readonly onLesson?: (lesson: Lesson) => void;
+}
+
+/** The first learning run, whose lessons were queued. With several replicates or Ks, `study` has them all. */
+export interface LearningReport extends LearningRun {
+  readonly study: Study | null;
+  /** By this call, on the agent's runs. */
+  readonly spent: Spending;
 }
 
 /** All that shapes one learning run, besides its suite, its agent and its writer. */

@@ -1,3 +1,3 @@
-export type { CurvePoint, LearningReport, LearningRun, Lesson, Study } from "../model/learning.js";
+export type { CurvePoint, LearningRun, Lesson, Study } from "../model/learning.js";
 export type { Learning } from "./learning.js";
-export type { LearnOptions } from "./options.js";
+export type { LearningReport, LearnOptions } from "./options.js";

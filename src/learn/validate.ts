@@ -1,8 +1,9 @@
 import { distinct } from "../model/collections.js";
+import { FlywheelError } from "../model/errors.js";
 import { contentId } from "../model/hash.js";
 import type { Gain } from "../model/learning.js";
 import type { CompletedRun } from "../run/paired.js";
-import type { Pair, PairsJudgement } from "../stats/pairs.js";
+import { judgePairs, type Pair, type PairsJudgement } from "../stats/pairs.js";
 import type { SuiteTask } from "../suite/suite.js";
 import type { FailureMode } from "./failures.js";
 import type { Settings } from "./options.js";
@@ -39,10 +40,10 @@ export function tasksToTry(
 export function validate(
   rollouts: Rollouts,
   { policy, lesson, tasks }: { readonly policy: Policy; readonly lesson: string; readonly tasks: readonly SuiteTask[] },
-  { rounds, lessonsPerRound, maxPairs }: Settings,
+  settings: Settings,
 ): Promise<Gain> {
   const id = lessonIdOf(lesson);
-  const plan = Array.from({ length: maxPairs }, (_, index) => {
+  const plan = Array.from({ length: settings.maxPairs }, (_, index) => {
     const [task, repeat] = [tasks[index % tasks.length] as SuiteTask, Math.floor(index / tasks.length)];
     return {
       control: rollouts.job(task, policy, `without ${id}`, repeat),
@@ -50,7 +51,22 @@ export function validate(
       heldOut: true,
     };
   });
-  return rollouts.compare(plan, { fixesTested: rounds * lessonsPerRound, stopWhen: isSettled });
+  return rollouts.compare(plan, { fixesTested: mostLessons(settings), stopWhen: isSettled });
+}
+
+/** Refuses settings under which even a lesson that won every pair would be refused. */
+export function checkMaxPairs(settings: Settings): void {
+  const wins: Pair[] = [];
+  while (judgePairs(wins, { fixesTested: mostLessons(settings) }).verdict !== "helped")
+    wins.push({ task: wins.length, control: false, treated: true, heldOut: true });
+  if (wins.length <= settings.maxPairs) return;
+  const message = `No lesson could be kept in ${settings.maxPairs} pairs: one that wins them all needs ${wins.length}.`;
+  throw new FlywheelError("bad_input", message, "Raise --max-pairs.");
+}
+
+/** They share the error rate, whether or not they all come to be tried. */
+function mostLessons({ rounds, lessonsPerRound }: Settings): number {
+  return rounds * lessonsPerRound;
 }
 
 export function lessonIdOf(text: string): string {

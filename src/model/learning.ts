@@ -116,11 +116,6 @@ export interface Study {
   readonly lessons: readonly LessonTally[];
 }
 
-/** The first learning run, whose lessons were queued. With several replicates or Ks, `study` has them all. */
-export interface LearningReport extends LearningRun {
-  readonly study: Study | null;
-}
-
 /** The cause in the criterion of a lesson's note. The signature's program is the suite, and its subject the message. */
 export const LESSON_CAUSES = { real: "failed-check", simulated: "simulated-check" } as const;
 

@@ -5,6 +5,7 @@ import { FlywheelError } from "../model/errors.js";
 import { findSandbox } from "../sandbox/find.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import type { Workspace } from "../store/workspace.js";
+import { packagePath } from "../system/package.js";
 import { executeRun } from "./execute.js";
 import type { Runner } from "./runner.js";
 import type { Snapshots } from "./snapshots.js";
@@ -18,6 +19,8 @@ export interface BackendOptions {
   /** A `redis://` address. Workers then run the jobs, and not this process. */
   readonly queue?: string;
   readonly sandbox?: "local" | "daytona";
+  /** Files and folders that the agent must not read, even where they lie in a toolchain or a folder of the system. */
+  readonly concealed?: readonly string[];
 }
 
 export function defaultConcurrency(): number {
@@ -35,7 +38,7 @@ export async function openRunner(workspace: Workspace, snapshots: Snapshots, opt
     return openQueueRunner(options.queue, { snapshots, rules, concurrency: options.concurrency });
   }
   const { concurrency = defaultConcurrency() } = options;
-  const opened = await openSandbox(workspace, options.sandbox, concurrency);
+  const opened = await openSandbox(workspace, options, concurrency);
   // A simulated agent that only repeats recorded results runs nothing, so a missing sandbox is an error only in use.
   const { sandbox, close } =
     opened instanceof FlywheelError ? { sandbox: refusingSandbox(opened), close: nothingToClose } : opened;
@@ -46,10 +49,11 @@ export async function openRunner(workspace: Workspace, snapshots: Snapshots, opt
 /** Gives, and does not throw, the error of a machine that has no sandbox of its own. */
 export async function openSandbox(
   { store, machine }: Workspace,
-  choice: BackendOptions["sandbox"],
+  { sandbox: choice, concealed = [] }: Pick<BackendOptions, "sandbox" | "concealed">,
   concurrency: number,
 ): Promise<{ readonly sandbox: Sandbox; close(): Promise<void> } | FlywheelError> {
-  const settings = { machine, hidden: privatePaths(store.home, machine) };
+  // A global install lies within Node's own toolchain, and brings the shipped suites' checks and solutions with it.
+  const settings = { machine, hidden: [...privatePaths(store.home, machine), packagePath("suites"), ...concealed] };
   if (choice === "daytona") {
     const { Daytona } = await import("../sandbox/daytona/daytona.js");
     const sandbox = new Daytona(settings, { concurrency: Math.ceil(concurrency) });

@@ -39,6 +39,17 @@ export async function loadSuite(where: string | undefined, snapshots: FixtureSto
   return { name, hash: hashValue(tasks.map(hashValue)), tasks };
 }
 
+/** The files and folders that hold a suite's checks. */
+export function secretsOfSuite(where: string | undefined): string[] {
+  const { name, files } = findSuite(where);
+  return secretsOf(readAll(name, files), files);
+}
+
+function secretsOf(tasks: readonly WrittenTask[], files: readonly string[]): string[] {
+  const folders = tasks.flatMap((task) => (typeof task.hidden === "string" ? folderOf(task, task.hidden) : []));
+  return distinct([...files.map((file) => realpathSync(file)), ...folders]);
+}
+
 /** Three tenths train, three validate and four are sealed. Adding a task moves no other. */
 export function partByHash(id: string): Part {
   const place = Number.parseInt(hashBytes(id).slice(-8), 16) / 2 ** 32;
@@ -72,7 +83,7 @@ function checkTasks(written: readonly WrittenTask[], files: readonly string[]): 
     hiddenFolders.set(folder, hidden);
     return hidden;
   });
-  const secrets = [...files.map((file) => realpathSync(file)), ...hiddenFolders.keys()];
+  const secrets = secretsOf(written, files);
   return written.map((task, index) => {
     const script = scriptOf(task);
     return {

@@ -1,7 +1,8 @@
-import type { Ending, Gain, LearningReport, LearningRun, Lesson, Score, Spread, Study } from "../../model/learning.js";
+import type { LearningReport } from "../../learn/options.js";
+import type { Ending, Gain, LearningRun, Lesson, Score, Spread, Study } from "../../model/learning.js";
 import type { AgentChoice } from "../../model/run.js";
 import { count } from "../../model/text.js";
-import { describeLimit } from "../run-flags.js";
+import { describeLimit, describeSpending } from "../run-flags.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
 import { day } from "./figures.js";
 
@@ -27,6 +28,7 @@ export function renderLearning(report: LearningReport): string[] {
     ...section("Sealed tasks, which decided nothing", renderSealed(report)),
     ...(study ? renderStudy(study) : []),
     ...(ending ? ["", hanging("", describeEnding(ending, report))] : []),
+    dim(`This command: ${describeSpending(report.spent)}.`),
     ...nextSteps([
       ...(queued > 0 ? [["review", `decide on ${count(queued, "lesson")}`] as const] : []),
       [`runs --failed --experiment ${report.experiment}`, "list the runs that failed"],

@@ -5,6 +5,7 @@ import { FlywheelError } from "../../model/errors.js";
 import { isWithin } from "../../model/paths.js";
 import { MEBIBYTE, mebibytes } from "../../sandbox/limits.js";
 import { hashFolder } from "../snapshots.js";
+import { requireNoCredential } from "./credentials.js";
 
 /** A snapshot, packed to go through Redis. */
 
@@ -13,9 +14,11 @@ const MAX_UNPACKED_BYTES = 1024 * MEBIBYTE;
 
 export async function packParcel(folder: string, limit = MAX_PACKED_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
+  const names: string[] = [];
   let [packed, unpacked] = [0, 0];
   const fits = (): boolean => packed <= limit && unpacked <= MAX_UNPACKED_BYTES;
-  const filter = (_path: string, { size }: { size: number }): boolean => {
+  const filter = (name: string, { size }: { size: number }): boolean => {
+    names.push(name);
     unpacked += size;
     return fits();
   };
@@ -23,6 +26,7 @@ export async function packParcel(folder: string, limit = MAX_PACKED_BYTES): Prom
     packed += chunk.length;
     if (fits()) chunks.push(chunk);
   }
+  for (const name of names) requireNoCredential(folder, name);
   if (fits()) return Buffer.concat(chunks);
   throw new FlywheelError(
     "bad_input",

@@ -81,11 +81,15 @@ class QueueRunner implements Runner {
       const earlier = await this.#take(id);
       if (earlier?.kind === "result" && earlier.result.status !== "crashed") return earlier.result;
       let reason = STOPPED;
+      // An attempt that a worker handed back has cost money too.
+      let wasted = 0;
+      const charged = (result: RunResult): RunResult =>
+        wasted === 0 ? result : { ...result, usage: { ...result.usage, usd: (result.usage.usd ?? 0) + wasted } };
       for (let offers = 0; offers < MOST_OFFERS && !signal.aborted; offers++) {
         await this.#offer(id, text, job.task.workspace);
         const reply = (await this.#awaitReply(id, job.task.workspace, signal)) ?? (await this.#withdraw(id));
-        if (reply?.kind === "result") return reply.result;
-        if (signal.aborted) return crashed(STOPPED, reply?.kind === "returned" ? reply.usage : undefined);
+        if (reply?.kind === "result") return charged(reply.result);
+        if (signal.aborted) return charged(crashed(STOPPED, reply?.kind === "returned" ? reply.usage : undefined));
         if (reply?.kind === "refused")
           throw new FlywheelError(
             "unavailable",
@@ -93,8 +97,9 @@ class QueueRunner implements Runner {
             reply.remedy,
           );
         reason = reply?.reason ?? "the job vanished from the queue";
+        wasted += reply?.usage.usd ?? 0;
       }
-      return crashed(reason);
+      return charged(crashed(reason));
     });
   }
 

@@ -1,30 +1,23 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { create, extract } from "tar";
-import { isSecretName } from "../../model/paths.js";
 import { secretPaths } from "../exposure.js";
 import { MEBIBYTE } from "../limits.js";
 import type { SandboxSettings } from "../sandbox.js";
+import { isCredentialsFile } from "../transfer.js";
 
 /** For a folder that goes up, and for what one command wrote, before compression. */
 export const MAX_TRANSFER_BYTES = 1024 * MEBIBYTE;
-
-/** A key in one of these is a package's own test data or list of certificates. */
-const IN_A_PACKAGE = /\/(?:node_modules|site-packages)\//;
-/** A remote's address may hold a token. Git works without the file. */
-const GIT_SETTINGS = /\/\.git\/(?:modules\/.+\/)?config$/;
 
 /** Packs a folder without its secrets. Links are not followed. False if it is too large. */
 export async function packFolder(folder: string, file: string, settings: SandboxSettings): Promise<boolean> {
   const hidden = new Set(secretPaths([folder], [], settings));
   // What leaves the machine is searched to any depth.
-  const isSecret = (name: string, path: string): boolean =>
-    hidden.has(path) ||
-    GIT_SETTINGS.test(path) ||
-    (isSecretName(basename(name)) && !IN_A_PACKAGE.test(path) && !existsSync(join(path, "pyvenv.cfg")));
+  const isSecret = (path: string): boolean =>
+    hidden.has(path) || (path !== folder && isCredentialsFile(path) && !existsSync(join(path, "pyvenv.cfg")));
   let bytes = 0;
   const filter = (name: string, { size }: { size: number }): boolean => {
-    if (isSecret(name, join(folder, name))) return false;
+    if (isSecret(join(folder, name))) return false;
     bytes += size;
     return bytes <= MAX_TRANSFER_BYTES;
   };
