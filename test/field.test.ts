@@ -109,6 +109,16 @@ describe("a verdict", () => {
     expect((await start({ fixesTested: 2 })).alpha).toBeCloseTo(0.05 / 3 / 2);
   });
 
+  test("of harm holds for the same advice under a new id", async () => {
+    const { flywheel, fix, start, work } = await setUp();
+    await start();
+    const otherForm = SCRIPT_MISTAKE.map((step) => ({ ...step, command: `${step.command} loudly` }));
+    await work(16, (isTreated) => (isTreated ? otherForm : CLEAN));
+    const twin = await flywheel.propose(fix.cluster);
+    expect(twin.id).not.toBe(fix.id);
+    expect(flywheel.plan(twin.id).gate.objections.map(({ code }) => code)).toContain("harmed");
+  });
+
   test("on a guard comes from the detour, of which the stopped call is a part", async () => {
     const long = [SCRIPT_MISTAKE[0], ok("ls -l"), ok("cat greet.sh"), ok("id"), SCRIPT_MISTAKE[1]];
     const { fix, start, work } = await setUp({ kind: "guard", mistake: long });
@@ -330,7 +340,12 @@ describe("starting", () => {
     await expect(start({ weeks: 0 })).rejects.toMatchObject({ code: "bad_input" });
     const copy = world.write(join(world.home, ".claude/CLAUDE.md"), `Remember: ${fix.advice}\n`);
     await expect(start()).rejects.toThrow(copy);
-    rmSync(copy);
+    world.write(copy, "@~/imported.md\n");
+    for (const name of ["../home/imported.md", "CLAUDE.local.md", ".claude/rules/shell.md", "src/CLAUDE.md"]) {
+      const path = world.write(name, `- ${fix.advice.replace(" ", "\r\n  ")}\r\n`);
+      await expect(start()).rejects.toThrow(path);
+      rmSync(path);
+    }
     await start();
     await expect(start()).rejects.toThrow(/in the field trial/);
     await flywheel.review.reject(fix.id);
@@ -339,11 +354,44 @@ describe("starting", () => {
     await expect(start()).rejects.toMatchObject({ code: "blocked" });
   });
 
-  test("a note that cannot be put back is offered, and the user's edit stays", async () => {
-    const { world, flywheel, start } = await setUp({ applied: true });
+  test("refuses a fix whose twin is in force, since that would pass by the gate", async () => {
+    const { world, flywheel, fix } = await setUp({ applied: true });
+    const twin = await flywheel.propose(fix.cluster, { target: join(world.project, "CLAUDE.local.md") });
+    await expect(flywheel.field.plan(twin.id)).rejects.toMatchObject({ remedy: expect.stringContaining(fix.id) });
+  });
+});
+
+describe("a note that was taken out", () => {
+  test("goes back into a file that was rewritten meanwhile, unless the gate blocks that", async () => {
+    const { world, flywheel, fix, start, work } = await setUp({ applied: true });
     await start();
     world.write("CLAUDE.md", "# Rewritten\n");
+    await work(16, (isTreated) => (isTreated ? CLEAN : SCRIPT_MISTAKE));
+    expect(world.read("CLAUDE.md")).toBe(`# Rewritten\n\n${fix.edit.lines.join("\n")}\n`);
+    const [watched] = flywheel.watch.list();
+    expect(watched.experiment.verdict).toBe("helped");
+    expect(flywheel.field.news()[0].notices).toEqual([expect.stringContaining(watched.fix)]);
+    expect(flywheel.verifyLedger().ok).toBe(true);
+
+    await flywheel.field.start(watched.fix, { approved: true });
+    world.write("CLAUDE.md", "\0");
     expect((await flywheel.field.stop()).notices).toEqual([expect.stringContaining("could not be put back")]);
-    expect([world.read("CLAUDE.md"), flywheel.field.news()]).toEqual(["# Rewritten\n", []]);
+    expect([world.read("CLAUDE.md"), flywheel.field.news()]).toEqual(["\0", []]);
+  });
+
+  test("outlasts `forget`, and goes back when the trial's start was cut short", async () => {
+    const { world, flywheel, fix, start } = await setUp({ applied: true });
+    const withNote = world.read("CLAUDE.md");
+    await start();
+    const atlas = world.write(join(flywheel.home, "atlas.html"), "./greet.sh");
+    expect(await flywheel.forget({ session: "session-5" })).toMatchObject({ fixes: [], appliedFixes: [fix.id] });
+    expect(existsSync(atlas)).toBe(false);
+
+    rmSync(join(flywheel.home, "field"), { recursive: true });
+    await flywheel.field.advance();
+    expect(world.read("CLAUDE.md")).toBe(OWN_TEXT);
+    hoursLater(1);
+    await flywheel.field.advance();
+    expect([world.read("CLAUDE.md"), flywheel.field.list()[0].state]).toEqual([withNote, "stopped"]);
   });
 });

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { regroup } from "../cluster/regroup.js";
 import { harvest } from "../harvest/harvest.js";
 import { type Attendance, readAttendance } from "../hook/attendance.js";
+import { trialPath } from "../hook/trial-files.js";
 import { distinct, groupBy, sum } from "../model/collections.js";
 import type { Enrolment, StoredFieldTrial } from "../model/field.js";
 import { DAY_MS } from "../model/periods.js";
@@ -15,6 +16,8 @@ import { detourBy, recordOf } from "./record.js";
 const QUIET_MS = DAY_MS / 2;
 /** All later sessions wait for one that is still at work, so none is followed for longer. */
 const LONGEST_MS = 3 * DAY_MS;
+/** Another process may still be starting the trial. */
+const STARTING_MS = 60_000;
 
 type Attendances = readonly [Attendance, ...Attendance[]];
 
@@ -25,9 +28,15 @@ export async function advanceFieldTrials(workspace: Workspace): Promise<void> {
   if (store.folder !== store.home) return;
   for (const trial of store.field.unfinished()) {
     if (trial.ending === null) await advance(workspace, trial);
-    if (store.fixes.find(trial.fix)?.state === "rejected") endTrial(workspace, trial, "stopped");
+    if (store.fixes.find(trial.fix)?.state === "rejected" || isStranded(workspace, trial))
+      endTrial(workspace, trial, "stopped");
     finishTrial(workspace, trial.id);
   }
+}
+
+/** Its start was cut short, or its folder was deleted. No session gets the fix, and what it took out would stay out. */
+function isStranded({ store, now }: Workspace, { id, startedAt }: StoredFieldTrial): boolean {
+  return now() - startedAt > STARTING_MS && !existsSync(trialPath(store.home, id));
 }
 
 async function advance(workspace: Workspace, trial: StoredFieldTrial): Promise<void> {

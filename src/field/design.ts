@@ -1,5 +1,5 @@
-import { HOOKED_AGENTS, hookedAgentNamed } from "../agents/registry.js";
-import { fixesBeside, saysTheSame } from "../apply/field-trials.js";
+import { HOOKED_AGENTS } from "../agents/registry.js";
+import { twinsOf } from "../apply/field-trials.js";
 import { agentsInUse, hookStatus } from "../apply/hook.js";
 import { planFix } from "../apply/plan.js";
 import { regroup } from "../cluster/regroup.js";
@@ -11,7 +11,7 @@ import { listed } from "../model/text.js";
 import { alphaOfAttempt } from "../stats/sessions.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
-import { readSmallText, resolveLinks } from "../system/files.js";
+import { checkNoOtherCopy } from "./copies.js";
 import { forecastFor } from "./forecast.js";
 
 export interface FieldOptions {
@@ -38,9 +38,9 @@ export function planFieldTrial(workspace: Workspace, fix: StoredFix, options: Fi
   checkOptions(options);
   regroup(store);
   const agents = agentsReachedBy(fix);
-  const applied = fixesBeside(store, fix).filter((each) => each.state === "applied" && saysTheSame(each, fix));
+  const applied = appliedTwinsOf(store, fix);
   const approvals = approvalsFor(workspace, fix, applied);
-  checkNoOtherCopy(workspace, fix, agents, applied);
+  if (fix.kind === "note") checkNoOtherCopy(workspace.machine, fix, agents, applied);
 
   const alpha = alphaOfAttempt(attemptsOn(store, fix) + 1) / (options.fixesTested ?? 1);
   const until = Math.min(...applied.map(({ changedAt }) => Date.parse(changedAt)));
@@ -84,6 +84,14 @@ function agentsReachedBy(fix: StoredFix): string[] {
   throw new FlywheelError("bad_input", `${fix.id} is for ${listed(fix.agents)}, where Flywheel has no hook.`, remedy);
 }
 
+/** Only the fix that is in force has passed the gate, and only it is put back, so the evidence has to be its own. */
+function appliedTwinsOf(store: Store, fix: StoredFix): StoredFix[] {
+  const applied = twinsOf(store, fix).filter(({ state }) => state === "applied");
+  if (!applied[0] || fix.state === "applied") return applied;
+  const message = `${applied[0].id} says the same as ${fix.id}, and is in force.`;
+  throw new FlywheelError("conflict", message, `Run \`flywheel field start ${applied[0].id}\`, or undo it first.`);
+}
+
 /** Half of the sessions get the fix, so it has to pass the gate. One that is in force already has. */
 function approvalsFor(workspace: Workspace, fix: StoredFix, applied: readonly StoredFix[]): string[] {
   if (applied.length > 0) {
@@ -96,26 +104,6 @@ function approvalsFor(workspace: Workspace, fix: StoredFix, applied: readonly St
   const messages = objections.map(({ message }) => message);
   if (ruling !== "block") return messages;
   throw new FlywheelError("blocked", `The gate blocks ${fix.id}. ${messages.join(" ")}`, "No trial was started.");
-}
-
-/** We take out only what we put in. The same words, copied by hand, would still reach the controls. */
-function checkNoOtherCopy(
-  { machine }: Workspace,
-  fix: StoredFix,
-  agents: readonly string[],
-  applied: readonly StoredFix[],
-): void {
-  if (fix.kind !== "note") return;
-  const loaded = agents.flatMap((name) =>
-    [fix.scope, { kind: "machine" } as const].map((scope) => hookedAgentNamed(name).instructionFile(scope, machine)),
-  );
-  for (const path of distinct([fix.edit.path, ...loaded].map((each) => resolveLinks(each)))) {
-    const copies = (readSmallText(path) ?? "").replaceAll("\r\n", "\n").split(fix.advice).length - 1;
-    const ours = applied.filter((each) => each.kind === "note" && resolveLinks(each.edit.path) === path).length;
-    if (copies <= ours) continue;
-    const message = `${path} has a copy of this note that Flywheel did not put there, so the controls would see it.`;
-    throw new FlywheelError("conflict", message, "Take it out for the length of the trial, and run this again.");
-  }
 }
 
 /** A trial that ended before it counted a session has spent none of the error rate. */

@@ -1,13 +1,12 @@
 import { rmSync } from "node:fs";
-import { applyFix } from "../apply/apply.js";
 import { trialFolder } from "../hook/trial-files.js";
 import { recordEvidence } from "../measure/measure.js";
-import { FlywheelError } from "../model/errors.js";
-import type { Measurement, TrialVerdict } from "../model/evidence.js";
+import type { Measurement } from "../model/evidence.js";
 import type { FieldEnding, StoredFieldTrial } from "../model/field.js";
 import type { StoredFix } from "../model/fix.js";
 import type { Workspace } from "../store/workspace.js";
 import { describeArms } from "./describe.js";
+import { putBack } from "./put-back.js";
 import { type FieldTrial, recordOf } from "./record.js";
 
 /** Ends it on the sessions counted so far. Whoever asked for that needs no telling. */
@@ -45,19 +44,6 @@ export function finishTrial(workspace: Workspace, id: string): void {
     id,
     stillOut.map((fix) => putBack(workspace, fix, verdict)),
   );
-}
-
-/** The approval at the start covers this. */
-function putBack(workspace: Workspace, fix: StoredFix, verdict: TrialVerdict): string {
-  if (verdict === "harmed" || verdict === "no_effect")
-    return `The ${fix.kind} stays out. \`flywheel apply ${fix.id}\` would put it back.`;
-  try {
-    const { target } = applyFix(workspace, fix, true);
-    return fix.kind === "guard" ? "The guard is in force again." : `The note is back in ${target}.`;
-  } catch (error) {
-    if (!(error instanceof FlywheelError)) throw error;
-    return `The ${fix.kind} could not be put back. ${error.message} See \`flywheel show ${fix.id}\`.`;
-  }
 }
 
 function measurementOf(record: FieldTrial): Measurement {

@@ -8,6 +8,7 @@ import { isLesson } from "../model/learning.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { eraseFromFieldTrials } from "./field.js";
+import { eraseReports } from "./reports.js";
 import { projectTarget, sessionTarget, type Target } from "./target.js";
 import { eraseOrphanedTrials } from "./trials.js";
 
@@ -49,6 +50,7 @@ export function forget(workspace: Workspace, options: ForgetOptions): ForgetRepo
   for (const log of readLogs(store.home)) eraseIfForgotten(store, log);
   eraseFromFieldTrials(store);
   eraseOrphanedTrials(store);
+  eraseReports(store, report.fixes);
   store.eraser.scrub();
   return report;
 }
@@ -69,8 +71,10 @@ function erase(store: Store, { kind, names, sessions }: Target): Omit<ForgetRepo
   const calls = expel(store, episodes);
 
   const fixes = store.fixes.list().filter((fix) => isMadeFromForgotten(store, fix, callIds));
+  // A field trial has yet to put back what it took out.
+  const onLoan = store.field.unfinished().flatMap(({ design }) => design.takenOut);
   const idsOf = (isApplied: boolean): string[] =>
-    fixes.filter(({ state }) => (state === "applied") === isApplied).map(({ id }) => id);
+    fixes.filter(({ id, state }) => (state === "applied" || onLoan.includes(id)) === isApplied).map(({ id }) => id);
   store.forgotten.add("fix", [...idsOf(true), ...idsOf(false)]);
   store.eraser.eraseFixes(idsOf(false));
   store.eraser.eraseEmptyClusters();

@@ -27,10 +27,7 @@ export interface InstructionOptions {
 export function listInstructions(workspace: Workspace, options: InstructionOptions): InstructionReport {
   const { store, machine } = workspace;
   const directory = directoryNamed(workspace, options.project ?? ".");
-  const root = checkoutOf(directory, machine.userHome) ?? directory;
-  const below = once(() => filesUnder(directory).filter((path) => dirname(path) !== directory));
-  const nested = (names: readonly string[]): string[] => below().filter((path) => names.includes(basename(path)));
-  const clients = agentsFor(options, machine).map((agent) => loadedBy(agent, { directory, root, machine, nested }));
+  const clients = instructionsAt(directory, agentsFor(options, machine), machine);
 
   regroup(store);
   const project = projectOf(directory, machine.userHome);
@@ -44,6 +41,18 @@ export function listInstructions(workspace: Workspace, options: InstructionOptio
     })),
   }));
   return { directory, project, estimate: TOKEN_ESTIMATE, clients: marked };
+}
+
+/** What each of these clients loads in a session that starts in `directory`. No rule is marked as failing. */
+export function instructionsAt(
+  directory: string,
+  agents: readonly LocalAgent[],
+  machine: Machine,
+): ClientInstructions[] {
+  const root = checkoutOf(directory, machine.userHome) ?? directory;
+  const below = once(() => filesUnder(directory).filter((path) => dirname(path) !== directory));
+  const nested = (names: readonly string[]): string[] => below().filter((path) => names.includes(basename(path)));
+  return agents.map((agent) => loadedBy(agent, { directory, root, machine, nested }));
 }
 
 function directoryNamed({ store }: Workspace, reference: string): string {

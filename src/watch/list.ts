@@ -1,9 +1,10 @@
+import { twinsOf } from "../apply/field-trials.js";
 import { hasGoneMissing } from "../apply/plan.js";
 import { regroup } from "../cluster/regroup.js";
 import { isInForce } from "../cluster/summarise.js";
 import { tokensPerSession } from "../instructions/cost.js";
 import { FlywheelError } from "../model/errors.js";
-import { isExperiment } from "../model/evidence.js";
+import { latestEffect } from "../model/evidence.js";
 import type { StoredFix } from "../model/fix.js";
 import type { SessionSpan } from "../store/sessions.js";
 import type { Store } from "../store/store.js";
@@ -51,7 +52,7 @@ function watched(store: Store, fix: StoredFix, sessions: readonly SessionSpan[])
     ...compareSides(sides, kind),
     ...seriesOf(sides, Date.parse(changedAt)),
     returned: sides.after.filter(({ failures }) => failures.some(({ failure }) => !failure.stopped)).length,
-    experiment: latestExperiment(store, id),
+    experiment: latestExperiment(store, fix),
     recheck: lastRecheck(store.home, id),
     tokensPerSession: tokensPerSession(fix),
   };
@@ -61,8 +62,10 @@ function watched(store: Store, fix: StoredFix, sessions: readonly SessionSpan[])
   return { ...seen, offers: offers.filter(({ action }) => !isIgnored || action === "retire") };
 }
 
-function latestExperiment(store: Store, fix: string): WatchedFix["experiment"] {
-  const latest = store.fixes.evidence(fix).findLast((each) => isExperiment(each) && each.verdict !== "inconclusive");
+/** Its own, or else that of the same advice under another id. */
+function latestExperiment(store: Store, fix: StoredFix): WatchedFix["experiment"] {
+  const tried = [fix, ...twinsOf(store, fix)].find(({ effect }) => effect !== null);
+  const latest = tried && latestEffect(store.fixes.evidence(tried.id));
   if (!latest) return null;
   const { id, method, verdict, detail, measuredAt } = latest;
   return { id, method, verdict, detail, measuredAt };

@@ -1,3 +1,4 @@
+import { twinsOf } from "../apply/field-trials.js";
 import { entriesOn } from "../attest/provenance.js";
 import { covers } from "../cluster/summarise.js";
 import type { Occurrence } from "../model/cluster.js";
@@ -26,29 +27,34 @@ export function sidesOf(store: Store, fix: StoredFix, sessions: readonly Session
     .flatMap((cluster) => [...store.calls.occurrences(EVERYTHING, cluster)])
     .filter((member) => covers(fix, member));
   const failuresIn = groupBy(members, keyOf);
-  const arms = new Map(store.field.armsOf(fix.id).map((each) => [keyOf(each), each.arm]));
-  const hadItEarlier = earlierLandings(store, fix);
+  const twins = twinsOf(store, fix);
+  const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [keyOf(each), each.arm]));
+  const landings = twins.map((twin) => landingsOf(store, twin));
   const landedAt = Date.parse(fix.changedAt);
   const sides = { before: [] as Observed[], after: [] as Observed[], leftOut: 0 };
   for (const span of sessions) {
-    const { agent, projects, startedAt } = span;
-    if (!projects.some((project) => covers(fix, { agent, project }))) continue;
+    const { startedAt } = span;
+    if (!reaches(fix, span)) continue;
     const arm = arms.get(keyOf(span));
     const observed = { startedAt, failures: failuresIn.get(keyOf(span)) ?? [] };
-    if (startedAt > landedAt ? arm === "control" : arm === "treated" || hadItEarlier(startedAt)) sides.leftOut++;
+    const hadItEarlier = (): boolean => arm === "treated" || landings.some((wasInForce) => wasInForce(span));
+    if (startedAt > landedAt ? arm === "control" : hadItEarlier()) sides.leftOut++;
     else if (startedAt > landedAt) sides.after.push(observed);
     else if (sides.before.length > 0 || observed.failures.length > 0) sides.before.push(observed);
   }
   return sides;
 }
 
-/** Whether the fix was in force at a time before its last landing, as it is when it was undone and applied again. */
-function earlierLandings(store: Store, { id }: StoredFix): (time: number) => boolean {
-  const turns = entriesOn(store, id)
+/** Whether a session began with the fix in force. It may have been applied and undone more than once. */
+function landingsOf(store: Store, fix: StoredFix): (session: SessionSpan) => boolean {
+  const turns = entriesOn(store, fix.id)
     .filter(({ event }) => event === "applied" || event === "undone")
-    .slice(0, -1)
     .map(({ at, event }) => ({ at: Date.parse(at), event }));
-  return (time) => turns.findLast(({ at }) => at < time)?.event === "applied";
+  return (session) => reaches(fix, session) && turns.findLast(({ at }) => at < session.startedAt)?.event === "applied";
+}
+
+function reaches(fix: StoredFix, { agent, projects }: SessionSpan): boolean {
+  return projects.some((project) => covers(fix, { agent, project }));
 }
 
 function keyOf({ agent, session }: Pick<SessionSpan, "agent" | "session">): string {
