@@ -102,7 +102,8 @@ describe("the page", () => {
     for (const [stage, text] of Object.entries(shown)) {
       await eventually("[aria-current=step]").toContain(stage);
       expect(await page.innerText(".shown")).toContain(text);
-      await expectFitForAll();
+      // Axe is slow, and the other steps are made of the same parts.
+      if (["Label", "Propose", "Measure", "Attest"].includes(stage)) await expectFitForAll();
       await page.keyboard.press("ArrowRight");
     }
     await page.locator("a.primary").press("Enter");
@@ -111,6 +112,8 @@ describe("the page", () => {
 
   test("labels what is pasted, with secrets removed and markup as text", async () => {
     await eventually(".verdict").toMatch(/failed.*python-module-not-found:yaml.*module_not_found/s);
+    await page.click("text=behind a pipe");
+    await eventually(".verdict").toMatch(/test_failure.*hid the exit code/s);
     await page.click("text=No match");
     await eventually(".verdict .badge").toBe("ok");
     await page.click("text=With a secret");

@@ -106,7 +106,7 @@ function Signatures({ failures }: { failures: readonly Finding[] }): JSX.Element
 
 function CallList({ turns, hasFailures }: { turns: readonly Turn[]; hasFailures: boolean }): JSX.Element {
   const [{ onlyFailed, limit }, setShown] = useState({ onlyFailed: hasFailures, limit: CALLS_PER_PAGE });
-  const isShown = ({ failure }: Labelled): boolean => !onlyFailed || failure !== null;
+  const isShown = ({ failure }: Labelled): boolean => !(onlyFailed && hasFailures) || failure !== null;
   const all = turns.flatMap((turn, place) => turn.calls.filter(isShown).map((call) => ({ place, call })));
   const choice = (name: string, value: boolean): JSX.Element => (
     <button
