@@ -152,6 +152,8 @@ describe("in the sandbox", () => {
     const learn = (more) => flywheel.learning.run({ agent: FAKE, llm: "quote", suite: suiteIn(world), ...more });
     await expect(learn({ maxPairs: 9 })).rejects.toThrow("one that wins them all needs 10");
     await expect(learn({ target: world.project })).rejects.toThrow("not a regular file");
+    await expect(learn({ add: [" "] })).rejects.toThrow("cannot be a lesson");
+    await expect(learn({ drop: ["ls_1"] })).rejects.toThrow('no lesson "ls_1"');
     await expect(learn()).rejects.toThrow("the simulated agent would do nothing");
     expect(flywheel.runs.list()).toEqual([]);
   });
@@ -250,6 +252,22 @@ describe("the loop", () => {
     });
     expect(lessons).toMatchObject([{ kept: false, outcome: "dropped", validation: { verdict: "helped" } }]);
     expect(curve.at(-1)).toMatchObject({ lessons: 0, passed: 30 });
+  });
+
+  test("a lesson of the user's own is tested where it works, and one that is dropped costs no run", async () => {
+    const [kinds, told] = [["tabs", "dates", "names", "units", "paths"], (kind, text) => Number(text.includes(kind))];
+    const own = await loopOn(told, { kinds, rounds: 1, add: ["Mind the units.", "Be nice.", "Mind the dates."] });
+    expect(own.briefs).toEqual([]);
+    expect(own.lessons).toMatchObject([
+      { kept: true, brief: null, failure: { message: "mind the units" }, validation: { tasks: 6, pairs: 10 } },
+      { outcome: "refused" },
+      { kept: true, failure: { message: "mind the dates" } },
+    ]);
+
+    const [{ id }] = (await loopOn(told, { rounds: 1 })).lessons;
+    const { lessons, jobs } = await loopOn(told, { rounds: 1, drop: [id] });
+    expect(lessons).toMatchObject([{ id, kept: false, outcome: "dropped", validation: null }]);
+    expect(jobs.filter(({ delivery }) => delivery.files.length > 0)).toEqual([]);
   });
 
   test("the writer is told the step that was blamed", async () => {

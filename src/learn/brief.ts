@@ -9,7 +9,7 @@ export const LESSON_SYSTEM_PROMPT =
 
 const PROMPT_LENGTH = 400;
 const STEP_LENGTH = 200;
-const LESSON_LENGTH = 300;
+export const LESSON_LENGTH = 300;
 
 /** A failed training run, with the step that sank it if that is known. */
 export interface Example extends FailedRun {
@@ -50,7 +50,7 @@ function inOneLine(text: string, limit: number): string {
   return clipEnd(flattened(redact(text)), limit).replace(/\\*@/g, "\\@");
 }
 
-function flattened(text: string): string {
+export function flattened(text: string): string {
   return text.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim();
 }
 

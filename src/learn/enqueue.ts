@@ -63,8 +63,7 @@ function storedNote(
     cluster,
     scope,
     criterion: { signature, class: diagnosis.class, since: now(), witnesses: [] },
-    source: writer.name === "echo" ? "placeholder" : "model",
-    author: { writer: writer.name, model: writer.model, brief },
+    ...authorshipOf(writer, brief),
     advice,
     correction: null,
     ...noteIn(path, { cluster, scope, advice }, agent, machine),
@@ -73,6 +72,14 @@ function storedNote(
     store.learning.addCluster(cluster, diagnosis, now());
     return store.fixes.add({ id: contentId("fx", content), ...content }, now());
   });
+}
+
+function authorshipOf(
+  { name, model }: LearningRun["writer"],
+  brief: Lesson["brief"],
+): Pick<NoteContent, "source" | "author"> {
+  if (brief === null) return { source: "person", author: { writer: "person", model: null, brief } };
+  return { source: name === "echo" ? "placeholder" : "model", author: { writer: name, model, brief } };
 }
 
 function placeOf(target: string | undefined, agent: LocalAgent, machine: Machine): { scope: Scope; path: string } {

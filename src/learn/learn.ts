@@ -1,8 +1,10 @@
 import { findStep, whyNotBlamable } from "../blame/search.js";
 import { readConfig } from "../config/config.js";
+import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Finding } from "../model/finding.js";
 import { contentId } from "../model/hash.js";
+import { resolveId } from "../model/ids.js";
 import type { Ending, LearningRun } from "../model/learning.js";
 import { type AgentChoice, isSimulated, type Run } from "../model/run.js";
 import { redact } from "../redact/redact.js";
@@ -17,7 +19,7 @@ import { Loop } from "./loop.js";
 import { type LearningReport, type LearnOptions, plannedRuns, type Settings } from "./options.js";
 import { gainBetween, OutOfBudget, Rollouts, scoreOf } from "./rollouts.js";
 import { studyOf } from "./study.js";
-import { chooseTutor, type Tutor } from "./tutor.js";
+import { chooseTutor, ownLesson, type Tutor } from "./tutor.js";
 import { checkMaxPairs } from "./validate.js";
 
 interface School {
@@ -30,7 +32,11 @@ interface School {
 
 /** Makes each planned learning run. Only the first one's lessons are queued: to pick the best would use sealed scores. */
 export async function learn(workspace: Workspace, options: LearnOptions): Promise<LearningReport> {
-  const plan = plannedRuns(options);
+  const plan = plannedRuns({
+    ...options,
+    add: options.add?.map(ownLesson),
+    drop: lessonsNamed(workspace, options.drop),
+  });
   checkMaxPairs(plan[0] as Settings);
   const tutor = chooseTutor(workspace, options);
   checkTarget(workspace.machine, options);
@@ -137,6 +143,11 @@ async function blamed({ workspace: { store }, lab }: School, runs: readonly Run[
   const finding = await findStep(lab, run);
   if (finding.rollouts > 0) store.learning.keepFinding(finding, { requested: false });
   return finding;
+}
+
+function lessonsNamed({ store }: Workspace, references: readonly string[] = []): string[] {
+  const ids = distinct(store.learning.list().flatMap(({ lessons }) => lessons.map(({ id }) => id)));
+  return references.map((each) => resolveId(each, ids, "lesson", "`flywheel learn` prints each lesson's id."));
 }
 
 function checkSuite({ name, tasks }: Suite, agent: AgentChoice): void {

@@ -8,7 +8,7 @@ import type { SuiteTask } from "../suite/suite.js";
 import { type Example, examplesOf, lessonBrief } from "./brief.js";
 import { commonestMessage, type FailureMode, failureModes } from "./failures.js";
 import type { Settings } from "./options.js";
-import { type Policy, type Rollouts, scoreOf } from "./rollouts.js";
+import { type Policy, passes, type Rollouts, scoreOf } from "./rollouts.js";
 import type { Tutor } from "./tutor.js";
 import { didHarm, lessonIdOf, tasksToTry, validate } from "./validate.js";
 
@@ -32,6 +32,11 @@ export interface Course {
   onProgress(lesson?: Lesson): void;
 }
 
+/** A lesson that is yet to be judged, and the failure that it answers. */
+interface Candidate extends Pick<Lesson, "text" | "brief" | "examples"> {
+  readonly mode: FailureMode;
+}
+
 /** Roll out, cluster the failures, write a lesson, test it, and keep it or not. */
 export class Loop {
   lessons: readonly Lesson[] = [];
@@ -50,13 +55,16 @@ export class Loop {
     this.plot(0, survey);
     for (let round = 1; round <= settings.rounds; round++) {
       if (scoreOf(survey).rate > CEILING) return "no_headroom";
-      const modes = failureModes(await rollouts.of(train, this.policy, settings.rollouts), rules);
-      if (modes.length === 0) return "no_headroom";
       const surveyed = failureModes(survey, rules);
-      const chosen = this.mostPromising(modes, surveyed).slice(0, settings.lessonsPerRound);
-      if (chosen.length === 0) return "nothing_to_try";
-
-      for (const mode of chosen) await this.tryLesson(round, mode, tasksToTry(mode, surveyed, validation));
+      if (round === 1 && settings.add.length > 0) {
+        for (const text of settings.add) await this.judge(await this.added(text, surveyed), round, surveyed);
+      } else {
+        const modes = failureModes(await rollouts.of(train, this.policy, settings.rollouts), rules);
+        if (modes.length === 0) return "no_headroom";
+        const chosen = this.mostPromising(modes, surveyed).slice(0, settings.lessonsPerRound);
+        if (chosen.length === 0) return "nothing_to_try";
+        for (const mode of chosen) await this.judge(await this.written(mode), round, surveyed);
+      }
 
       const latest = await rollouts.of(validation, this.policy);
       if (didHarm(survey, latest)) this.dropLessonsOf(round);
@@ -75,7 +83,7 @@ export class Loop {
       .sort((a, b) => Number(shared.has(b.id)) - Number(shared.has(a.id)) || weightOf(b) - weightOf(a));
   }
 
-  private async tryLesson(round: number, mode: FailureMode, tasks: readonly SuiteTask[]): Promise<void> {
+  private async written(mode: FailureMode): Promise<Candidate> {
     const { settings, rollouts, tutor } = this.course;
     const attempt = this.attemptsAt(mode);
     const usual = examplesOf(mode, attempt);
@@ -83,7 +91,37 @@ export class Loop {
     const brief = lessonBrief(examples);
     rollouts.stopAtLimit();
     const text = await tutor.write(mode, brief, `${settings.seed} ${attempt}`);
-    const untested = text === "" ? "unusable" : this.lessons.some((each) => each.text === text) ? "repeated" : null;
+    return { text, mode, brief: hashBytes(brief), examples: examples.map(({ run }) => run.id) };
+  }
+
+  /** Nobody has said which failure the user's lesson answers. One run of each failed task shows which it cures best. */
+  private async added(text: string, surveyed: readonly FailureMode[]): Promise<Candidate> {
+    const { validation, rollouts } = this.course;
+    const failed = new Set(surveyed.flatMap(({ tasks }) => tasks));
+    const runs = await rollouts.of(
+      validation.filter(({ id }) => failed.has(id)),
+      [...this.policy, text],
+    );
+    const cured = new Set(runs.filter(passes).map(({ job }) => job.task.id));
+    const isAnswered = ({ id }: FailureMode): boolean =>
+      this.lessons.some((each) => each.kept && each.failure.id === id);
+    const promiseOf = (mode: FailureMode): number =>
+      isAnswered(mode) ? -1 : mode.tasks.filter((id) => cured.has(id)).length / (mode.tasks.length + 1);
+    const mode = surveyed.reduce((best, each) => (promiseOf(each) > promiseOf(best) ? each : best));
+    return { text, mode, brief: null, examples: [] };
+  }
+
+  private whyNotTested(text: string): Lesson["outcome"] | null {
+    if (text === "") return "unusable";
+    if (this.lessons.some((each) => each.text === text)) return "repeated";
+    return this.course.settings.drop.includes(lessonIdOf(text)) ? "dropped" : null;
+  }
+
+  private async judge(candidate: Candidate, round: number, surveyed: readonly FailureMode[]): Promise<void> {
+    const { settings, rollouts } = this.course;
+    const { text, mode, brief, examples } = candidate;
+    const tasks = tasksToTry(mode, surveyed, this.course.validation);
+    const untested = this.whyNotTested(text);
     const validation = untested
       ? null
       : await validate(rollouts, { policy: this.policy, lesson: text, tasks }, settings);
@@ -95,8 +133,8 @@ export class Loop {
       outcome: untested ?? (kept ? "kept" : "refused"),
       round,
       failure: { id: mode.id, message: commonestMessage(mode), tasks: mode.tasks.length },
-      brief: hashBytes(brief),
-      examples: examples.map(({ run }) => run.id),
+      brief,
+      examples,
       validation,
       fix: null,
     };
@@ -120,7 +158,7 @@ export class Loop {
   }
 
   private attemptsAt({ id }: FailureMode): number {
-    return this.lessons.filter(({ failure }) => failure.id === id).length;
+    return this.lessons.filter(({ failure, brief }) => failure.id === id && brief !== null).length;
   }
 
   private plot(round: number, survey: readonly CompletedRun[]): void {

@@ -30,6 +30,10 @@ export interface LearnOptions extends LabOptions, Omit<WriterOptions, "llm"> {
   readonly seed?: number;
   /** Find the step that sank a failed run, and tell the writer. */
   readonly blame?: boolean;
+  /** Lessons of your own. They take the first round, and are tested like the writer's. */
+  readonly add?: readonly string[];
+  /** The ids of lessons that are not to be kept, or the starts of them. */
+  readonly drop?: readonly string[];
   /** The instruction file that kept lessons are proposed for. By default the current project's. */
   readonly target?: string;
   /** Called when a lesson has been judged. */
@@ -53,6 +57,9 @@ export interface Settings {
   readonly validationTasks: number | undefined;
   readonly maxPairs: number;
   readonly blame: boolean;
+  readonly add: readonly string[];
+  /** Whole ids. */
+  readonly drop: readonly string[];
 }
 
 export const DEFAULTS = { seed: 1, rollouts: 1, rounds: 3, lessonsPerRound: 1, maxPairs: 60, writerTokens: 100 };
@@ -80,7 +87,8 @@ export function plannedRuns(options: LearnOptions): Settings[] {
   } = options;
   checkRange("seed", seed, 0, 2 ** 32);
   const sweep = distinct([options.rollouts ?? []].flat());
-  const shared = { rounds, lessonsPerRound, trainTasks, validationTasks, maxPairs, blame };
+  const [add, drop] = [distinct(options.add ?? []), distinct(options.drop ?? []).sort()];
+  const shared = { rounds, lessonsPerRound, trainTasks, validationTasks, maxPairs, blame, add, drop };
   return Array.from({ length: replicates }, (_, replicate) =>
     (sweep.length > 0 ? sweep : [DEFAULTS.rollouts]).map((rollouts) => ({
       ...shared,

@@ -2,12 +2,13 @@ import { readConfig } from "../config/config.js";
 import { checkMarkup, checkText } from "../gate/text.js";
 import { type ErrorCode, FlywheelError } from "../model/errors.js";
 import { contentId, hashValue } from "../model/hash.js";
+import { clipEnd } from "../model/text.js";
 import { REDACTED, redact } from "../redact/redact.js";
 import type { Workspace } from "../store/workspace.js";
 import { replyTo } from "../write/ask.js";
 import { chooseWriter } from "../write/choose.js";
 import { PLACEHOLDER } from "../write/echo.js";
-import { LESSON_SYSTEM_PROMPT, lessonIn } from "./brief.js";
+import { flattened, LESSON_LENGTH, LESSON_SYSTEM_PROMPT, lessonIn } from "./brief.js";
 import { commonestMessage, type FailureMode } from "./failures.js";
 import { DEFAULTS, LESSON_WRITERS, type LearnOptions } from "./options.js";
 
@@ -76,6 +77,14 @@ function distil(mode: FailureMode): string {
   const words = commonestMessage(mode).split(" ");
   const rule = words.map((word) => (printed.every((each) => each.has(word)) ? word : "…")).join(" ");
   return /\p{L}/u.test(rule) ? `In this project, ${rule}` : "";
+}
+
+/** A lesson of the user's own, as the agent is to be given it. */
+export function ownLesson(given: string): string {
+  const text = flattened(given);
+  if (text !== "" && text.length <= LESSON_LENGTH && ifFitForANote(redact(text)) === text) return text;
+  const remedy = `Give up to ${LESSON_LENGTH} characters of plain advice, with no secret and nothing that the gate blocks.`;
+  throw new FlywheelError("bad_input", `"${clipEnd(redact(text), 60)}" cannot be a lesson.`, remedy);
 }
 
 /** No runs are spent on a text that the gate would block, and no agent is shown it. */

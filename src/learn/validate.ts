@@ -65,8 +65,8 @@ export function checkMaxPairs(settings: Settings): void {
 }
 
 /** They share the error rate, whether or not they all come to be tried. */
-function mostLessons({ rounds, lessonsPerRound }: Settings): number {
-  return rounds * lessonsPerRound;
+function mostLessons({ rounds, lessonsPerRound, add }: Settings): number {
+  return (add.length || lessonsPerRound) + (rounds - 1) * lessonsPerRound;
 }
 
 export function lessonIdOf(text: string): string {

@@ -28,14 +28,15 @@ export interface Lesson {
   readonly kept: boolean;
   /**
    * `refused`: the test did not show that it helps. `dropped`: it helped with its own failure, and then the validation
-   * tasks as a whole went worse. `repeated` and `unusable` replies were not tested.
+   * tasks as a whole went worse; or, with no `validation`, the user dropped it. `repeated` and `unusable` replies
+   * were not tested.
    */
   readonly outcome: "kept" | "refused" | "dropped" | "repeated" | "unusable";
   readonly round: number;
-  /** What it answers, and how many training tasks failed in that way. */
+  /** What it answers, and how many training tasks failed in that way. For one of the user's own, validation tasks. */
   readonly failure: { readonly id: string; readonly message: string; readonly tasks: number };
-  /** The hash of the brief, and the runs that it showed. */
-  readonly brief: string;
+  /** The hash of the brief, and the runs that it showed. Null for a lesson that the user added. */
+  readonly brief: string | null;
   readonly examples: readonly string[];
   readonly validation: Gain | null;
   /** Its note in the review queue. */

@@ -63,15 +63,15 @@ function section(title: string, lines: readonly string[]): string[] {
   return lines.length === 0 ? [] : ["", bold(title), ...lines];
 }
 
-function renderLesson({ text, kept, outcome, round, failure, validation, fix }: Lesson): string[] {
+function renderLesson({ id, text, kept, outcome, round, failure, brief, validation, fix }: Lesson): string[] {
   const label = `  ${(kept ? green : dim)(outcome.padEnd(8))}  `;
-  const origin = `Round ${round}, from ${count(failure.tasks, "training task")}.`;
+  const origin = `Round ${round}, ${brief === null ? "your own" : `from ${count(failure.tasks, "training task")}`}.`;
   const test =
     validation &&
     `${describeGain(validation)} in ${count(validation.pairs, "pair")} on ${count(validation.tasks, "task")}.`;
   return [
     hanging(label, oneLine(text) || `(no usable reply about: ${oneLine(failure.message)})`),
-    hanging(" ".repeat(12), dim([origin, test, fix].filter(Boolean).join(" "))),
+    hanging(" ".repeat(12), dim([origin, test, text && id, fix].filter(Boolean).join(" "))),
   ];
 }
 
