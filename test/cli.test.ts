@@ -115,7 +115,7 @@ test("the fields that scripts rely on", () => {
 });
 
 test.each([
-  [2, "unknown command", ["frobnicate"]],
+  [2, "unknown command", ["frobnicate", "--agent", "fake"]],
   [2, "unknown option", ["clusters", "--nope"]],
   [2, "too many arguments", ["clusters", "extra"]],
   [2, "claude-code, codex", ["--agent", "cursor"]],

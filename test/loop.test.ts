@@ -135,3 +135,9 @@ test("a true note waits for a person if the form that it warns against also work
     "form_also_works",
   ]);
 });
+
+test("a queued fix is not replayed again by the next loop, until it is to land", async () => {
+  const flywheel = setUp().open();
+  const proofs = async (options) => (await flywheel.loop(options)).steps[0].plan.evidence.length;
+  expect([await proofs({ mode: "review" }), await proofs({ mode: "review" }), await proofs(LAND)]).toEqual([1, 1, 2]);
+});

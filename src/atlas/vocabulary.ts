@@ -1,4 +1,6 @@
 import { AGENTS } from "../agents/registry.js";
+import { BACKTICKS_RUN, WRONG_DIRECTORY } from "../label/context.js";
+import { SERVER_DOWN } from "../label/refusal.js";
 import { RULES } from "../label/rulebook.js";
 import { EXIT_CODE_CAUSES, OWN_EXIT_CODE_CAUSES } from "../label/rules/exit-codes.js";
 import { SYMPTOM_RULES } from "../label/rules/symptoms.js";
@@ -38,6 +40,9 @@ const builtInRules = once(() => {
   const all: Cause[] = [
     ...Object.values(RULES).flat(),
     ...SYMPTOM_RULES,
+    WRONG_DIRECTORY,
+    BACKTICKS_RUN,
+    SERVER_DOWN,
     ...EXIT_CODE_CAUSES.values(),
     ...OWN_EXIT_CODE_CAUSES.map(([, , cause]) => cause),
     ...AGENTS.flatMap(({ errors }) => errors),

@@ -38,6 +38,7 @@ export function buildProgram(): Command {
     .version(version)
     .helpCommand(true)
     .enablePositionalOptions()
+    .passThroughOptions()
     .showHelpAfterError("Add --help to see the usage.")
     .exitOverride();
   addDiagnoseCommands(program);

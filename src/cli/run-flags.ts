@@ -7,6 +7,7 @@ import type { Limit, Spending } from "../run/budget.js";
 import type { LabOptions } from "../run/lab.js";
 import { parseCount } from "./options.js";
 import type { Progress } from "./progress.js";
+import { untilStopped } from "./stop-signal.js";
 import { notice } from "./terminal.js";
 
 export interface RunFlags extends BackendOptions {
@@ -57,14 +58,8 @@ export function agentChoiceOf({ agent, agentCommand, agentModel, agentUrl, price
 /** The first Ctrl-C stops the runs and lets the command report what it has. The second ends it at once. */
 export function labOptionsOf(flags: RunFlags, progress?: Progress): LabOptions {
   const { concurrency, queue, sandbox, budgetUsd, maxRuns, maxMinutes } = flags;
-  const interrupt = new AbortController();
-  const onInterrupt = (): void => {
-    notice("\nStopping. The runs that finished are kept.");
-    interrupt.abort();
-    // Late, so that the listeners which clean up at exit see that this signal has been dealt with.
-    setImmediate(() => process.off("SIGINT", onInterrupt));
-  };
-  process.on("SIGINT", onInterrupt);
+  const signal = untilStopped();
+  signal.addEventListener("abort", () => notice("\nStopping. The runs that finished are kept."));
   return {
     concurrency,
     queue,
@@ -72,7 +67,7 @@ export function labOptionsOf(flags: RunFlags, progress?: Progress): LabOptions {
     budgetUsd,
     maxRuns,
     maxTimeMs: maxMinutes && maxMinutes * 60_000,
-    signal: interrupt.signal,
+    signal,
     onRun: (spent) => progress?.step(describeSpending(spent)),
   };
 }

@@ -4,6 +4,7 @@ import type { StoredFix } from "../model/fix.js";
 import { resolveId } from "../model/ids.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
+import { clusterWithOldSignature } from "./old-signature.js";
 import { occasionsOf, rankClusters } from "./rank.js";
 import { type Members, summariseCluster } from "./summarise.js";
 
@@ -35,9 +36,9 @@ export function listClusters(store: Store, selection: Selection): Cluster[] {
   );
 }
 
-/** The id of the cluster that `reference` names: an id that it has or had, the start of one, or a signature. */
+/** The id of the cluster that `reference` names: an id that it has or had, the start of one, or a signature, also one of 0.1. */
 export function clusterNamed(store: Store, reference: string): string {
-  const bySignature = store.clusters.withSignature(reference);
+  const bySignature = store.clusters.withSignature(reference) ?? clusterWithOldSignature(store, reference);
   if (bySignature !== null) return bySignature;
   const ids = store.clusters.ids();
   return ids.get(resolveId(reference, [...ids.keys()], "cluster", "Run `flywheel clusters` to list them.")) as string;

@@ -2,6 +2,7 @@ import { wordsChangedBy } from "../model/correction.js";
 import type { GateDecision, Objection } from "../model/decision.js";
 import type { Evidence } from "../model/evidence.js";
 import type { Fix } from "../model/fix.js";
+import { isLesson } from "../model/learning.js";
 import { relativeWithin } from "../model/paths.js";
 import { DEFAULT_POLICY, type Policy } from "../model/policy.js";
 import { count } from "../model/text.js";
@@ -133,7 +134,7 @@ function* checkHistory({
     yield block("stops_working_calls", `It would have stopped ${calls} that worked.`);
   if (workingCalls > 0 && fix.kind === "note")
     yield approval("form_also_works", `The form that it warns against worked in ${calls}.`);
-  if (sessions < policy.minSessions)
+  if (sessions < policy.minSessions && !isLesson(fix))
     yield approval("rarely_seen", `The failure was seen in only ${count(sessions, "session")}.`);
   if (wasUndone) yield approval("undone_before", "A fix for this failure was undone before.");
 }

@@ -9,14 +9,14 @@ import { CONNECTION_REFUSED } from "./rules/causes.js";
 
 /** Causes that no message states. They show only beside the command, or the directory that it ran in. */
 
-const WRONG_DIRECTORY: Cause = {
+export const WRONG_DIRECTORY: Cause = {
   cause: "wrong-directory",
   class: "file_not_found",
   nature: "friction",
   title: "A path repeats folders that the shell is already in",
 };
 
-const BACKTICKS_RUN: Cause = {
+export const BACKTICKS_RUN: Cause = {
   cause: "backticks-run",
   class: "shell_syntax",
   nature: "friction",

@@ -4,7 +4,7 @@ import { REFUSAL } from "./rules/environment.js";
 
 /** A refused connection is grouped by the address that refused it, since starting that server cures every client. */
 
-const SERVER_DOWN: Cause = {
+export const SERVER_DOWN: Cause = {
   cause: "server-down",
   class: "network",
   nature: "friction",

@@ -1,5 +1,5 @@
 import { planFix } from "../apply/plan.js";
-import { covers, isInForce, type Members } from "../cluster/summarise.js";
+import { afterFixes, covers, isInForce, type Members } from "../cluster/summarise.js";
 import { isSameEdit } from "../gate/same-change.js";
 import { FlywheelError } from "../model/errors.js";
 import { latestEffect, latestProof, speaksAgainst } from "../model/evidence.js";
@@ -56,7 +56,7 @@ export function triedFor(workspace: Workspace, members: Members): Tried[] {
 function outcomeOf(workspace: Workspace, fix: StoredFix, members: Members): string | null {
   if (fix.state === "applied") {
     if (!isInForce(fix)) return "A person approved it, and no replay has been green since.";
-    const hasReturned = members.some(({ startedAt }) => startedAt > Date.parse(fix.changedAt));
+    const hasReturned = afterFixes(members, [fix]).returns.length > 0;
     return hasReturned ? "It was applied, and the failure came back." : "It is already applied.";
   }
   const { evidence, gate } = planFix(workspace, fix).plan;

@@ -116,11 +116,15 @@ function turnedDown({ store }: Workspace, fix: Fix, members: Members, { kind }: 
   return rejectedTwin(store, fix) ?? (kind ? undefined : fixesFor(store, members).filter(saysTheSame).find(overlaps));
 }
 
-/** A fix that has a verdict keeps it: a replay can take minutes, and `measure` repeats one on request. */
 async function resume(workspace: Workspace, fix: StoredFix, settings: StepSettings): Promise<Outcome> {
+  return settle(workspace, await provenOnce(workspace, fix, settings), settings);
+}
+
+/** A fix that has a verdict keeps it until it is to land: a replay can take minutes, and `measure` repeats one. */
+async function provenOnce(workspace: Workspace, fix: StoredFix, settings: StepSettings): Promise<Plan> {
   const willLand = settings.land && fix.kind !== "environment";
   const isMeasured = fix.verdict !== null && fix.verdict !== "could_not_run" && !willLand;
-  return settle(workspace, isMeasured ? planFix(workspace, fix).plan : await prove(workspace, fix, settings), settings);
+  return isMeasured ? planFix(workspace, fix).plan : prove(workspace, fix, settings);
 }
 
 /**
@@ -129,12 +133,12 @@ async function resume(workspace: Workspace, fix: StoredFix, settings: StepSettin
  */
 async function bestOf(workspace: Workspace, derived: Fix, members: Members, settings: StepSettings): Promise<Outcome> {
   const { store, now } = workspace;
-  const plan = await prove(workspace, store.fixes.add(derived, now()), settings);
+  const plan = await provenOnce(workspace, store.fixes.add(derived, now()), settings);
   const obstacle = whyUntested(plan);
   if (obstacle !== null && !settings.kind && !settings.target) {
     const rule = deriveFix(workspace, members, { kind: "guard" });
     const isOffered = !(rule instanceof FlywheelError) && !rejectedTwin(store, rule);
-    const guard = isOffered ? await prove(workspace, store.fixes.add(rule, now()), settings) : null;
+    const guard = isOffered ? await provenOnce(workspace, store.fixes.add(rule, now()), settings) : null;
     if (guard && latestProof(guard.evidence)?.verdict === "confirmed")
       return settle(workspace, guard, settings, `A note could not be tested. ${obstacle}`);
   }

@@ -1,5 +1,4 @@
 import { clusterNamed, membersOf } from "../cluster/clusters.js";
-import { clusterWithOldSignature } from "../cluster/old-signature.js";
 import { regroup } from "../cluster/regroup.js";
 import type { Members } from "../cluster/summarise.js";
 import { FlywheelError } from "../model/errors.js";
@@ -50,9 +49,7 @@ export function subjectOf(workspace: Workspace, settings: Settings): Subject {
 
 function clusterOf({ store }: Workspace, fix: Fix | null, reference: string | undefined): string {
   const answered = fix ? store.fixes.clustersOf(fix.id) : [];
-  const named = (name: string): string =>
-    store.clusters.withSignature(name) ?? clusterWithOldSignature(store, name) ?? clusterNamed(store, name);
-  const cluster = reference === undefined ? answered[0] : named(reference);
+  const cluster = reference === undefined ? answered[0] : clusterNamed(store, reference);
   if (cluster === undefined) throw new FlywheelError("bad_input", "Say what to try.", "Give a fix or a cluster.");
   if (!fix || answered.includes(cluster)) return cluster;
   throw new FlywheelError("bad_input", `${fix.id} is not a fix for ${cluster}.`, "Leave out the cluster.");

@@ -3,11 +3,10 @@ import type { WorkerOptions } from "../../fleet/options.js";
 import { count } from "../../model/text.js";
 import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
 import { describeWorkerEvent } from "../render/worker.js";
+import { untilStopped } from "../stop-signal.js";
 import { notice, show } from "../terminal.js";
 
 type WorkerFlags = CommonFlags & Omit<WorkerOptions, "signal"> & { readonly lostAfter?: number };
-
-const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 export function addFleetCommands(program: Command): void {
   const queue = new Option("--queue <redis-url>", "the queue to take jobs from").env("FLYWHEEL_QUEUE");
@@ -35,16 +34,4 @@ export function addFleetCommands(program: Command): void {
         show(flags.json, report, ({ worker, runs }) => [`${worker} has stopped, after ${count(runs, "run")}.`]);
       }),
     );
-}
-
-/** The first signal lets the worker hand its jobs back. The second ends it at once. */
-function untilStopped(): AbortSignal {
-  const stop = new AbortController();
-  const onSignal = (): void => {
-    stop.abort();
-    // Late, so that the listeners which clean up at exit see that this signal has been dealt with.
-    for (const name of STOP_SIGNALS) setImmediate(() => process.off(name, onSignal));
-  };
-  for (const name of STOP_SIGNALS) process.on(name, onSignal);
-  return stop.signal;
 }

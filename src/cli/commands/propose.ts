@@ -1,8 +1,5 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { type Command, Option } from "commander";
 import type { ProposeOptions } from "../../loop/propose.js";
-import { FlywheelError, messageOf } from "../../model/errors.js";
 import {
   type FilterFlags,
   kindOption,
@@ -13,6 +10,7 @@ import {
 } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderPlan, renderPlanSteps } from "../render/fix.js";
+import { saveJson } from "../save-json.js";
 import { notice, show } from "../terminal.js";
 
 interface ProposeFlags extends FilterFlags, ProposeOptions {
@@ -50,7 +48,8 @@ export function addProposeCommand(program: Command): void {
         const plan = flywheel.plan(id);
         const { fix, ...rest } = plan;
         const result = { ...fix, ...rest };
-        if (flags.out !== undefined) save(flags.out, result);
+        if (flags.out !== undefined)
+          saveJson(flags.out, result, `The fix is stored all the same: see \`flywheel show ${id}\`.`);
         if (!author && (flags.llmCommand || (flags.llm && flags.llm !== "none")))
           notice("The transcripts already hold this fix, so no writer was asked.");
         const [witness] = fix.criterion.witnesses;
@@ -61,14 +60,4 @@ export function addProposeCommand(program: Command): void {
         show(flags.json, result, () => [...renderPlan(plan), ...renderPlanSteps(plan)]);
       }),
     );
-}
-
-function save(path: string, fix: { readonly id: string }): void {
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, `${JSON.stringify(fix, null, 2)}\n`, { mode: 0o600 });
-  } catch (error) {
-    const remedy = `The fix is stored all the same: see \`flywheel show ${fix.id}\`.`;
-    throw new FlywheelError("bad_input", `Cannot write ${path}: ${messageOf(error)}.`, remedy, { cause: error });
-  }
 }
