@@ -184,6 +184,14 @@ describe("the gateway", () => {
     expect(ending()).toEqual({ status: "crashed", reason: OUT_OF_MONEY });
   });
 
+  test("refuses a first request whose prompt alone would go past them, but not for the length of an image", async () => {
+    const statusOf = async (content) => {
+      const { ask } = await open([TEN_CENTS], { agent: {}, limits: { usd: 0.01 } });
+      return (await ask(MESSAGES, { model: "claude-haiku-4-5", messages: [{ content }] })).status;
+    };
+    expect([await statusOf("word ".repeat(10_000)), await statusOf("QUJD".repeat(20_000))]).toEqual([400, 200]);
+  });
+
   test("charges a known model its list price, with cache writes, and an unknown one null", async () => {
     const usage = {
       ...anthropic,

@@ -13,8 +13,8 @@ test("experiments stand beside proofs: a gain vouches for an unproven fix, and o
   const { flywheel, add } = await drafting(world);
   const store = new Store(flywheel.home);
   let clock = 0;
-  const after = (fix, method, verdict) => {
-    recordEvidence({ store, now: () => clock++ }, fix, { method, verdict, detail: "", figures: {}, runs: [] });
+  const after = (fix, method, verdict, figures = {}) => {
+    recordEvidence({ store, now: () => clock++ }, fix, { method, verdict, detail: "", figures, runs: [] });
     const { fix: stored, gate } = flywheel.plan(fix.id);
     return [stored.verdict, stored.effect, ...gate.objections.map(({ code }) => code)];
   };
@@ -23,6 +23,8 @@ test("experiments stand beside proofs: a gain vouches for an unproven fix, and o
   expect(after(note, "advice", "not_replayable")).toEqual(["not_replayable", null, "unconfirmed"]);
   expect(after(note, "trial", "helped")).toEqual(["not_replayable", "helped"]);
   expect(after(note, "field", "inconclusive")).toEqual(["not_replayable", "helped"]);
+  expect(after(note, "trial", "inconclusive", { overfit: 1 })).toEqual(["not_replayable", null, "unconfirmed"]);
+  expect(after(note, "field", "helped")).toEqual(["not_replayable", "helped"]);
   expect(after(note, "advice", "refuted")).toEqual(["refuted", "helped", "unconfirmed"]);
   expect(after(note, "advice", "confirmed")).toEqual(["confirmed", "helped"]);
   expect(after(note, "field", "harmed")).toEqual(["confirmed", "harmed", "harmed"]);

@@ -13,9 +13,9 @@ import { EVERYTHING } from "../src/store/selection.js";
 import { Store } from "../src/store/store.js";
 import { armsOf } from "../src/trial/arms.js";
 import { didJobOf } from "../src/trial/job.js";
-import { alphaFor } from "../src/trial/judge.js";
+import { alphaFor, judgeTrial } from "../src/trial/judge.js";
 import { settingsOf } from "../src/trial/options.js";
-import { belongingTo } from "../src/trial/outcome.js";
+import { belongingTo, pairOf } from "../src/trial/outcome.js";
 import { designTrial } from "../src/trial/plan.js";
 import { drafting, machineOf, skill } from "./support/drafts.js";
 import { fails, ok, prompt } from "./support/transcripts.js";
@@ -64,6 +64,9 @@ describe("a task from an episode", () => {
     world.write("node_modules/a/index.js", "");
     world.write("web/.venv/pyvenv.cfg", "");
     world.write(".env", "SECRET=1\n");
+    world.write(".terraform/terraform.tfstate", "");
+    world.write(".git/info/attributes", "greet.sh filter=crypt\n");
+    world.write(".git/config", `${world.read(".git/config")}[filter "crypt"]\nsmudge = echo decrypted\nrequired\n`);
     const { prepare } = await designed(world, "codex");
 
     const { snapshot, ...nearest } = await prepare("Greet guest 0");
@@ -243,9 +246,41 @@ describe("a run", () => {
       "uv run pytest --help",
       "which pytest",
       "pip install pytest",
+      "pytest -q 2>/dev/null; echo done",
+      "pytest -q >/dev/null 2>&1 | tail",
+      "command -v pytest && pytest -q || echo skipped",
+      "if which pytest; then pytest -q; fi",
     ];
+    const done = ["cd app && uv run pytest 2>&1 | tail", "uv run pytest 2>/dev/null", "pytest -q || uv run pytest -q"];
+    expect(done.filter((input) => !does(input))).toEqual([]);
     expect(idle.filter((input) => does(input))).toEqual([]);
     expect([does("uv run pytest", "module_not_found"), didJobOf(failed, [])]).toEqual([false, false]);
+  });
+
+  test("leaves its pair out if it crashed, found the fix as a control, or was refused the job by its client", async () => {
+    const [failed] = (await clusterOf(SCRIPT_MISTAKE)).members;
+    const candidate = { about: { id: "task" }, didJob: ({ calls }) => didJobOf(failed, calls) };
+    const job = { delivery: { files: [], guards: [], watchFor: ["advice"] } };
+    const run = (seen, ...calls) => ({ job, result: { status: "finished", seen, calls } });
+    const call = (status, failure = null) => ({ kind: "shell", input: "sh ./greet.sh", status, failure });
+    const [ok, refused, mistake] = [
+      call("ok"),
+      call("excused"),
+      call("failed", { detour: { calls: 1 }, diagnosis: {} }),
+    ];
+    const [plain, told, crashed] = [
+      run([], ok),
+      run(["advice"], ok),
+      { job, result: { status: "crashed", reason: "Broken" } },
+    ];
+    const doubtOf = (control, treated, measure = "pass") =>
+      pairOf({ control, treated }, candidate, { treatment: "fix", measure }, () => true).doubt ?? "counts";
+
+    expect([doubtOf(plain, told), doubtOf(told, told), doubtOf(plain, plain)]).toEqual(["counts", 1, 1]);
+    expect([doubtOf(crashed, told), doubtOf(crashed, crashed), doubtOf(plain, crashed)]).toEqual([-1, 0, 1]);
+    expect([doubtOf(run([], refused), told), doubtOf(plain, run(["advice"], refused))]).toEqual([-1, 1]);
+    const erred = run([], mistake, refused);
+    expect([doubtOf(erred, told), doubtOf(erred, told, "detour")]).toEqual(["counts", -1]);
   });
 
   test("met the failure under any signature that was merged into the cluster, or would be", async () => {
@@ -278,6 +313,26 @@ describe("the statistics of a trial", () => {
     expect(forecastPairs(rates, { alpha: 0.05, affordable: lengths[50] })).toEqual(forecast);
     const soFar = { wins: 6, losses: 0, ties: 0 };
     expect(forecastPairs(rates, { alpha: 0.05, affordable: 0, soFar }).median).toBeLessThan(forecast.median / 2);
+  });
+
+  test("find no gain in a fix that only makes its failing runs crash, and still find one among accidents", () => {
+    const shareHelped = (passes, crashes) => {
+      const random = seededRandom("crashes");
+      const isHelped = () => {
+        const trial = { measure: "pass", alpha: 0.05, pairs: [], voidPairs: [] };
+        for (let task = 0; task < 40; task++) {
+          const [control, treated] = passes.map((chance) => ({ passed: random() < chance }));
+          const [lostControl, lostTreated] = crashes(treated.passed, random);
+          if (lostControl || lostTreated) trial.voidPairs.push({ doubt: lostTreated - lostControl });
+          else trial.pairs.push({ task, control, treated });
+          if (judgeTrial(trial).verdict === "helped") return true;
+        }
+        return false;
+      };
+      return Array.from({ length: 40 }, isHelped).filter(Boolean).length / 40;
+    };
+    expect(shareHelped([0.4, 0.4], (passed) => [false, !passed])).toBeLessThanOrEqual(0.05);
+    expect(shareHelped([0.2, 0.85], (_passed, random) => [random() < 0.05, random() < 0.05])).toBeGreaterThan(0.9);
   });
 
   test("keep the chance of any false gain within 5%, however many fixes are tried", () => {

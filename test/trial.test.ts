@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -7,9 +7,10 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { renderTrial, renderTrialPlan, renderTrialReport, renderTrialTable } from "../src/cli/render/trial.js";
 import { fails, ok, prompt } from "./support/transcripts.js";
 import { greetingWorld } from "./support/trials.js";
-import { createWorld } from "./support/world.js";
+import { createWorld, SCRIPT_MISTAKE } from "./support/world.js";
 
 const [WRONG, RIGHT] = ["./greet.sh", "sh ./greet.sh"];
+const later = () => ({ start: new Date(Date.now() + 3_600_000).toISOString() });
 const obedient = (isTold) => (isTold ? [RIGHT] : [WRONG, RIGHT]);
 
 /** An agent whose commands depend only on whether it was sent the advice. A reply costs a cent. */
@@ -40,8 +41,9 @@ async function prepared(commandsFor, options = {}) {
 }
 
 describe("a trial on an agent that really runs", () => {
-  test("needs approval, goes on where it stopped, gets no second chance, and is forgotten with its sessions", async () => {
-    const { world, flywheel, fix, agent, run } = await prepared(obedient);
+  test("needs approval, goes on where it stopped, gets no second chance, can turn out overfit, and is forgotten", async () => {
+    let needsTelling = true;
+    const { world, flywheel, fix, agent, run } = await prepared((isTold) => obedient(isTold || !needsTelling));
     await expect(run({ approved: false })).rejects.toMatchObject({ code: "needs_approval" });
     const plan = await flywheel.trials.plan({ fix: fix.id, agent });
     expect(flywheel.trials.list()).toEqual([]);
@@ -72,14 +74,22 @@ describe("a trial on an agent that really runs", () => {
     expect(await attemptOf({ agent: { ...agent, model: "another" } })).toEqual([2, expect.closeTo(0.05 / 3)]);
     expect(await attemptOf({ treatment: "placebo" })).toEqual([null, 0.05]);
 
-    const snapshots = join(flywheel.home, "snapshots");
-    expect(readdirSync(snapshots)).toHaveLength(1);
+    needsTelling = false;
+    for (const guest of ["a", "b", "c"]) world.claude([prompt(`Greet ${guest}.`), ...SCRIPT_MISTAKE], later());
+    await flywheel.harvest();
+    expect(await run({ allTasks: true })).toMatchObject({ verdict: "inconclusive", overfit: true, stop: "decided" });
+    expect(flywheel.plan(fix.id).fix.effect).toBe(null);
+
+    expect(existsSync(join(flywheel.home, "snapshots"))).toBe(false);
     await flywheel.forget({ project: world.project });
-    expect([flywheel.trials.list(), readdirSync(snapshots)]).toEqual([[], []]);
+    expect([flywheel.trials.list(), flywheel.runs.list()]).toEqual([[], []]);
   });
 
-  test("calls a note that makes the agent do nothing harmful", async () => {
-    const { flywheel, fix, run } = await prepared((isTold) => (isTold ? [] : [RIGHT]));
+  test("calls a note that makes the agent do nothing harmful, and shows the dependencies without their secrets", async () => {
+    const { world, flywheel, fix, run } = await prepared((isTold) =>
+      isTold ? [] : [`! test -s vendor/auth.json && test -s vendor/lib && ${RIGHT}`],
+    );
+    for (const name of ["auth.json", "lib"]) world.write(`vendor/${name}`, "text");
     const { verdict, pairs } = await run();
     expect(pairs[0].treated).toMatchObject({ passed: false, metFailure: false, didJob: false });
     expect(verdict).toBe("harmed");
@@ -100,12 +110,38 @@ describe("a trial on an agent that really runs", () => {
     expect(await run({ maxRuns: 3 })).toMatchObject({ attempt: 1, pairs: { length: 1 } });
   });
 
+  test("is not run by two commands at once", async () => {
+    const { run } = await prepared(() => []);
+    const approved = async () => {
+      await expect(run()).rejects.toThrow("is being run by another command");
+      return true;
+    };
+    expect(await run({ approved, maxRuns: 1 })).toMatchObject({ spent: { runs: 1 } });
+    expect(await run({ maxRuns: 2 })).toMatchObject({ pairs: { length: 1 } });
+  });
+
   test("counts no pair whose control saw the fix", async () => {
     const { world, fix, run } = await prepared(() => []);
     world.write("AGENTS.md", `In my own words: ${fix.advice}\n`);
     const report = await run();
-    expect(report).toMatchObject({ stop: "undelivered", pairs: [], voidPairs: 3, attempt: null, evidence: null });
+    expect(report).toMatchObject({
+      stop: "void_pairs",
+      pairs: [],
+      voidPairs: { length: 3 },
+      attempt: null,
+      evidence: null,
+    });
     expect(renderTrialReport(report).join("\n")).toContain("in a run that should be without it");
+  });
+
+  test("stops where one arm always crashes, and after a crash goes on with the pair that was half run", async () => {
+    let crashes = 3;
+    const { run } = await prepared((isTold) => (isTold || crashes-- <= 0 ? [] : [new Error()]));
+    const broken = await run();
+    expect(broken).toMatchObject({ stop: "void_pairs", voidPairs: { length: 3 }, spent: { runs: 7 } });
+    crashes = 1;
+    expect(await run({ maxRuns: 5 })).toMatchObject({ pairs: { length: 1 }, voidPairs: { length: 4 } });
+    expect(await run({ maxRuns: 1 })).toMatchObject({ pairs: { length: 2 }, spent: { reused: 1 } });
   });
 
   test("takes a suite's tasks, without one whose check is green from the start", async () => {
@@ -133,11 +169,12 @@ describe("a simulated trial", () => {
   async function simulated(sessions) {
     const world = createWorld();
     const mark = join(world.root, "ran");
-    const mistake = [fails(`greet > ${mark}`, "bash: line 1: greet: command not found", 127), ok(`greet2 > ${mark}`)];
-    for (let index = 0; index < sessions; index++)
-      world.claude([prompt(`Task ${index}`), ...mistake], { cwd: "/gone" });
+    const mistake = fails(`greet > ${mark}`, "bash: line 1: greet: command not found", 127);
+    const record = (text, more) =>
+      world.claude([prompt(text), mistake, ok(`greet2 > ${mark}`)], { cwd: "/gone", ...more });
+    for (let index = 0; index < sessions; index++) record(`Task ${index}`);
     const flywheel = await world.harvested({ PATH: "" });
-    return { flywheel, mark, cluster: flywheel.clusters()[0].signature };
+    return { flywheel, mark, record, cluster: flywheel.clusters()[0].signature };
   }
 
   test("runs nothing, needs no sandbox, says what it is, and is never evidence", async () => {
@@ -158,24 +195,32 @@ describe("a simulated trial", () => {
 
     for (const treatment of ["placebo", "nothing"]) {
       const check = await flywheel.trials.run({ cluster, treatment, maxRuns: 2 * report.pairs.length + 10 });
-      expect(check).toMatchObject({ treatment, verdict: "inconclusive", stop: "runs", voidPairs: 0 });
+      expect(check).toMatchObject({ treatment, verdict: "inconclusive", stop: "runs", voidPairs: [] });
     }
   });
 
-  test("answers to a signature of flywheel 0.1", async () => {
+  test("answers to a signature of flywheel 0.1, and refuses what it cannot use", async () => {
     const { flywheel, cluster } = await simulated(2);
     const [now, before] = [cluster, "bash:command_not_found:greet:greet"].map((name) =>
       flywheel.trials.plan({ cluster: name }),
     );
     expect((await before).trial.id).toBe((await now).trial.id);
+    await expect(flywheel.trials.plan({ cluster, agent: { driver: "fake", model: "m" } })).rejects.toThrow("no model");
     await expect(flywheel.trials.plan({ cluster: "bash:command_not_found:wave:wave" })).rejects.toThrow("no cluster");
   });
 
-  test("goes on past its verdict, on request, until every task was tried", async () => {
-    const { flywheel, cluster } = await simulated(25);
-    const early = await flywheel.trials.run({ cluster });
-    const { pairs, stop } = await flywheel.trials.run({ cluster, allTasks: true });
-    expect(early.pairs.length).toBeLessThan(25);
-    expect([new Set(pairs.map(({ task }) => task)).size, pairs.length, stop]).toEqual([25, 25, "decided"]);
+  test("goes on past its verdict, on request, until every task was tried, and is powered by 60 later ones", async () => {
+    const { flywheel, record } = await simulated(2);
+    const fix = (await flywheel.propose(flywheel.clusters()[0].id)).id;
+    for (let index = 0; index < 60; index++) record(`Later ${index}`, later());
+    await flywheel.harvest();
+    expect(await flywheel.trials.run({ fix })).toMatchObject({ verdict: "helped", powered: false });
+    const { pairs, stop, powered } = await flywheel.trials.run({ fix, allTasks: true, maxRuns: 200 });
+    expect([new Set(pairs.map(({ task }) => task)).size, pairs.length, stop, powered]).toEqual([
+      62,
+      62,
+      "decided",
+      true,
+    ]);
   });
 });

@@ -37,9 +37,15 @@ export function latestProof(evidence: readonly Evidence[]): Evidence | undefined
   return evidence.findLast((each) => !isExperiment(each));
 }
 
-/** The newest trial or field trial that was decided. An inconclusive one takes nothing from it. */
+/** The newest trial or field trial that was decided. An inconclusive one takes nothing from it, unless it is overfit. */
 export function latestEffect(evidence: readonly Evidence[]): Evidence | undefined {
-  return evidence.findLast((each) => isExperiment(each) && each.verdict !== "inconclusive");
+  const overfitAt = evidence.findLastIndex(({ figures }) => figures.overfit === 1);
+  return evidence.findLast(
+    (each, at) =>
+      isExperiment(each) &&
+      each.verdict !== "inconclusive" &&
+      !(each.verdict === "helped" && each.method === "trial" && at < overfitAt),
+  );
 }
 
 const AGAINST: readonly Verdict[] = ["refuted", "not_fixed", "already_green", "regressed", "not_reproduced", "harmed"];

@@ -29,8 +29,6 @@ export interface TrialTask {
   readonly resumed: boolean;
   /** The fix was made without sight of it. */
   readonly heldOut: boolean;
-  /** The hash of the files that it starts from, once they have been made. */
-  readonly workspace?: string;
 }
 
 export interface LeftOut {
@@ -56,11 +54,19 @@ export interface TrialPair {
   readonly treated: ArmOutcome;
 }
 
+/** A pair that was run and does not count. */
+export interface VoidPair {
+  readonly task: string;
+  readonly reason: string;
+  /** 1 if it may have been left out because the fix was losing it, -1 if its control alone was lost, else 0. */
+  readonly doubt: -1 | 0 | 1;
+}
+
 /**
- * Why a trial last stopped. `decided`: it has a verdict, or is overfit. `plan`: it ran its repeats. `undelivered`: the
- * fix did not reach the treated arm alone. `job_not_done`: neither arm does the job. The others are limits.
+ * Why a trial last stopped. `decided`: it has a verdict, or is overfit. `plan`: it ran its repeats. `void_pairs`: several
+ * in a row did not count. `job_not_done`: neither arm does the job. The others are limits.
  */
-export type TrialStop = "decided" | "plan" | "undelivered" | "job_not_done" | "runs" | "time" | "dollars" | "interrupt";
+export type TrialStop = "decided" | "plan" | "void_pairs" | "job_not_done" | "runs" | "time" | "dollars" | "interrupt";
 
 /** One fix on one agent. Running it again adds pairs to it, and never starts it afresh. */
 export interface Trial {
@@ -80,7 +86,7 @@ export interface Trial {
   readonly attempt: number | null;
   /** The chance that its interval is ever wrong. It is smaller for each further attempt. */
   readonly alpha: number;
-  /** These five are what `judgePairs` makes of its pairs. */
+  /** These five are what `judgePairs` makes of its pairs, but `helped` must also outweigh the doubt of `voidPairs`. */
   readonly verdict: TrialVerdict;
   readonly delta: number;
   readonly interval: readonly [low: number, high: number];
@@ -90,8 +96,7 @@ export interface Trial {
   readonly tasks: readonly TrialTask[];
   /** In the order planned. */
   readonly pairs: readonly TrialPair[];
-  /** Pairs that were run and do not count, for a crash or for a fix that did not reach the treated arm alone. */
-  readonly voidPairs: number;
+  readonly voidPairs: readonly VoidPair[];
   /** Null while it runs, or if its process was killed. */
   readonly stop: TrialStop | null;
   /** ISO dates. */

@@ -10,6 +10,8 @@ import { Snapshots } from "./snapshots.js";
 
 /** So many crashes in a row are no accident. */
 const MOST_CRASHES = 5;
+/** A plan may be endless, and no concurrency may have it fill the memory. */
+const MOST_AHEAD = 10_000;
 
 export interface LabOptions extends BackendOptions, BudgetOptions {
   /** Told whenever a run has ended. */
@@ -25,10 +27,10 @@ export async function withLab<Result>(
   workspace: Workspace,
   options: LabOptions,
   work: (lab: Lab) => Promise<Result>,
+  snapshots = snapshotsIn(workspace.store.home),
 ): Promise<Result> {
   requirePositive({ concurrency: options.concurrency });
   const budget = new Budget(options);
-  const snapshots = snapshotsIn(workspace.store.home);
   const runner = await openRunner(workspace, snapshots, options);
   try {
     return await work(new Lab(workspace, runner, budget, snapshots, options.onRun));
@@ -70,7 +72,7 @@ export class Lab {
     try {
       while (true) {
         // Twice as many as run at once, so that one slow run does not leave the other slots empty.
-        while (ahead.length < 2 * inTurn.concurrency - 1) {
+        while (ahead.length < Math.min(2 * inTurn.concurrency - 1, MOST_AHEAD)) {
           const next = planned.next();
           if (next.done) break;
           ahead.push(Promise.allSettled([inTurn(() => this.obtain(next.value, signal))]));

@@ -16,14 +16,9 @@ export interface RunPair extends Pair {
   readonly runs: { readonly control: CompletedRun; readonly treated: CompletedRun };
 }
 
-/** Scores each run by itself, or the two of a pair together. Null leaves the pair out. */
-type Scoring =
-  | { passes(run: CompletedRun): boolean | null }
-  | { score(runs: RunPair["runs"]): Pick<Pair, "control" | "treated"> | null };
-
-export type PairedTest = Scoring & TestOptions;
-
-interface TestOptions extends JudgeOptions {
+export interface PairedTest extends JudgeOptions {
+  /** Null leaves the pair out. */
+  passes(run: CompletedRun): boolean | null;
   /** Pairs that were run before. They count in the judgement, and are not among the outcome's pairs. */
   readonly earlier?: readonly Pair[];
   /** By default, at any verdict but `inconclusive`. */
@@ -42,7 +37,7 @@ export function isCompleted(run: Run): run is CompletedRun {
   return run.result.status !== "crashed";
 }
 
-/** The one sequential test: runs each pair's arms in random order, looks after every pair, and stops once decided. */
+/** Looks after every pair, and stops once decided. */
 export async function testPairs(lab: Lab, plan: Iterable<PlannedPair>, test: PairedTest): Promise<PairedOutcome> {
   const { earlier = [], stopWhen = ({ verdict }) => verdict !== "inconclusive" } = test;
   const pairs: RunPair[] = [];
@@ -60,15 +55,13 @@ export async function testPairs(lab: Lab, plan: Iterable<PlannedPair>, test: Pai
   return { judgement, pairs, leftOut };
 }
 
-function scored(runs: RunPair["runs"], scoring: Scoring): RunPair | null {
-  const { control = null, treated = null } =
-    "passes" in scoring
-      ? { control: scoring.passes(runs.control), treated: scoring.passes(runs.treated) }
-      : (scoring.score(runs) ?? {});
+function scored(runs: RunPair["runs"], test: PairedTest): RunPair | null {
+  const [control, treated] = [test.passes(runs.control), test.passes(runs.treated)];
   return control === null || treated === null ? null : { task: runs.control.job.task.id, control, treated, runs };
 }
 
-async function* runPairs(
+/** The pairs in the order planned, with each one's arms run in random order. */
+export async function* runPairs(
   lab: Lab,
   plan: Iterable<PlannedPair>,
 ): AsyncGenerator<{ control: Run; treated: Run; heldOut: boolean }> {

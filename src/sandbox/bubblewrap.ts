@@ -126,8 +126,9 @@ export class Bubblewrap implements Sandbox {
     const { machine } = this.settings;
     const toolchains = this.toolchains(job);
     // What is shown from elsewhere was put together for this job, and is shown whole.
-    const ownRoots = job.roots.filter((root) => sourceOf(root, job) === root);
-    const secrets = secretPaths(ownRoots, toolchains, this.settings);
+    const isOwn = (path: string): boolean => sourceOf(path, job) === path;
+    const installed = (job.shown ?? []).map(({ path }) => path).filter(isOwn);
+    const secrets = secretPaths(job.roots.filter(isOwn), [...toolchains, ...installed], this.settings);
     const [empty, inbox] = [join(scratch, "empty"), join(scratch, "inbox")];
     const handedIn = [inbox, ...(job.endpoint ? [job.endpoint.socket] : [])];
     // Bubblewrap would follow such a link while it still has this machine's folders in reach.

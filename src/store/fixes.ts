@@ -19,11 +19,13 @@ const STILL_SPEAKS = `fixes.state != 'applied' OR fixes.content ->> 'setup' IS N
   v.content ->> '$.figures.red' IS NULL
   AND round(unixepoch(v.content ->> 'measuredAt', 'subsec') * 1000) >= fixes.changed_at)`;
 const IS_EXPERIMENT = "v.content ->> 'method' IN ('trial', 'field')";
+const IS_WITHDRAWN = `v.content ->> 'method' = 'trial' AND v.content ->> 'verdict' = 'helped' AND EXISTS (
+  SELECT 1 FROM evidence later WHERE later.fix = v.fix AND later.seq > v.seq AND later.content ->> '$.figures.overfit' = 1)`;
 const latestVerdict = (condition: string): string =>
   `(SELECT v.content ->> 'verdict' FROM evidence v WHERE v.fix = fixes.id AND ${condition} ORDER BY seq DESC LIMIT 1)`;
 const SELECT = `SELECT content, state, changed_at, rejection,
   ${latestVerdict(`NOT ${IS_EXPERIMENT} AND (${STILL_SPEAKS})`)} AS verdict,
-  ${latestVerdict(`${IS_EXPERIMENT} AND v.content ->> 'verdict' != 'inconclusive'`)} AS effect FROM fixes`;
+  ${latestVerdict(`${IS_EXPERIMENT} AND v.content ->> 'verdict' != 'inconclusive' AND NOT (${IS_WITHDRAWN})`)} AS effect FROM fixes`;
 const PLACE = `${currentCluster("cluster")}, kind, content -> '$.scope', content -> '$.edit.path'`;
 
 /** The clusters that each fix answers now: the one that its id leads to, then the parts that share it. */

@@ -4,7 +4,7 @@ import type { Trial, TrialTask } from "../model/trial.js";
 import { costOf, listPriceOf } from "../run/gateway/prices.js";
 import { forecastPairs, type Rates } from "../stats/forecast.js";
 import type { Store } from "../store/store.js";
-import { scoresOf } from "./judge.js";
+import { doubtIn, scoresOf } from "./judge.js";
 import { hasPrice, type Settings } from "./options.js";
 
 /** Nothing in the record says how well a fix will work, so the forecast is for a large effect and for a modest one. */
@@ -42,12 +42,13 @@ export function forecastOf(store: Store, trial: Trial, tasks: readonly TrialTask
   const { maxRuns, budgetUsd = Number.POSITIVE_INFINITY, repeats = Number.POSITIVE_INFINITY } = settings;
   const preflight = Number(!trial.simulated && trial.pairs.length === 0);
   const runsPaidFor = Math.min(maxRuns, budgetUsd / (perRun.usd ?? 0)) - preflight;
-  const affordable = Math.max(Math.min(runsPaidFor / 2, repeats * tasks.length - trial.pairs.length), 0);
+  const turnsTaken = trial.pairs.length + trial.voidPairs.length;
+  const affordable = Math.max(Math.min(runsPaidFor / 2, repeats * tasks.length - turnsTaken), 0);
   const differences = scoresOf(trial).map(({ control, treated }) => Number(treated) - Number(control));
   const [wins = 0, losses = 0, ties = 0] = [1, -1, 0].map((sign) => differences.filter((each) => each === sign).length);
 
   const scenarios = SCENARIOS.map((rates): Scenario => {
-    const options = { alpha: trial.alpha, affordable, soFar: { wins, losses, ties } };
+    const options = { alpha: trial.alpha, affordable, soFar: { wins, losses: losses + doubtIn(trial), ties } };
     const { median, most, chance } = forecastPairs(rates, options);
     const [runs = null, mostRuns = null] = [median, most].map((pairs) => pairs && 2 * pairs + preflight);
     return { ...rates, runs, mostRuns, usd: runs === null || perRun.usd === null ? null : runs * perRun.usd, chance };

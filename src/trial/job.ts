@@ -1,11 +1,15 @@
 import { basename } from "pathe";
 import { compareAttempts } from "../label/compare.js";
+import { textAfter } from "../label/hidden.js";
 import type { Occurrence } from "../model/cluster.js";
 import type { RunCall } from "../model/run.js";
 import { isJobReport } from "../model/signature.js";
 import type { Invocation } from "../shell/invocation.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { isMainJob, isScaffolding } from "../shell/programs.js";
+
+const FALLBACK = /^[^;\n]*\|\|/;
+const SILENCED = /^[^;|\n]*(?:[2&]>>? *\/dev\/null|> *\/dev\/null +2>&1)/;
 
 /** Whether a run did the job that a recorded call failed at, by the test that the labeller has for a recovery. */
 export function didJobOf(failed: Occurrence, calls: readonly RunCall[]): boolean {
@@ -23,8 +27,14 @@ export function didJobOf(failed: Occurrence, calls: readonly RunCall[]): boolean
     compareAttempts(attempt(job), attempt(later), signature) !== null;
   const jobs = jobsOf(failed);
   const cures = commandsIn(failed.recoveredBy?.input).filter((cure) => jobs.some((job) => repeats(job, cure)));
-  const done = worked.flatMap(({ input }) => commandsIn(input));
+  const done = worked.flatMap(({ input }) => commandsIn(input).filter((each) => !mayHaveFailed(each, input ?? "")));
   return [...jobs, ...cures].some((job) => done.some((later) => repeats(job, later)));
+}
+
+/** A line that succeeds says nothing of a command that it may have skipped, or whose complaint it threw away. */
+function mayHaveFailed(invocation: Invocation, line: string): boolean {
+  const rest = textAfter(invocation, line);
+  return invocation.masked && (invocation.conditional || FALLBACK.test(rest) || SILENCED.test(rest));
 }
 
 /** A `cd` or a wrapper that failed stood in the way of the commands after it. */

@@ -1,3 +1,4 @@
+import { sum } from "../model/collections.js";
 import type { ArmOutcome, Trial, TrialPair } from "../model/trial.js";
 import { judgePairs, type Pair, type PairsJudgement } from "../stats/pairs.js";
 
@@ -29,6 +30,23 @@ export function scoreOf({ task, heldOut, control, treated }: TrialPair, measure:
 
 export function scoresOf({ pairs, measure }: Judged): Pair[] {
   return pairs.map((pair) => scoreOf(pair, measure));
+}
+
+/** How many more pairs the fix may have lost than the trial shows. Accidents strike both arms alike, and cancel out. */
+export function doubtIn({ voidPairs }: Pick<Trial, "voidPairs">): number {
+  return Math.max(
+    sum(voidPairs, ({ doubt }) => doubt),
+    0,
+  );
+}
+
+/** A fix that makes its failing runs crash would win all the other pairs, so a gain must survive those as losses. */
+export function judgeTrial(trial: Judged & Pick<Trial, "voidPairs">): PairsJudgement {
+  const scores = scoresOf(trial);
+  const judgement = judgePairs(scores, trial);
+  const losses = Array<Pair>(doubtIn(trial)).fill({ task: "", control: true, treated: false });
+  const isDoubtful = judgement.verdict === "helped" && judgePairs([...scores, ...losses], trial).interval[0] <= 0;
+  return isDoubtful ? { ...judgement, verdict: "inconclusive" } : judgement;
 }
 
 /** How the trial stood after each of its pairs. */

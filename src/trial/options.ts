@@ -33,6 +33,8 @@ export function settingsOf(options: TrialOptions): Settings {
   requirePositive({ timeoutMs, maxTurns, repeats, maxRuns, budgetUsd });
   requireOneOf("driver", agent.driver, DRIVER_NAMES);
   requireOneOf("treatment", treatment, ["fix", "placebo", "nothing"]);
+  if (isSimulated(agent) && (agent.model ?? agent.baseUrl) !== undefined)
+    throw new FlywheelError("bad_input", "The simulated agent uses no model.", "Choose a real one with --agent.");
   return { ...options, agent, treatment, timeoutMs, maxTurns, maxRuns, budgetUsd };
 }
 

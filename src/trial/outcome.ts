@@ -1,11 +1,13 @@
 import { likenessKeys } from "../cluster/likeness.js";
 import { sum } from "../model/collections.js";
-import type { RunFailure } from "../model/run.js";
-import type { ArmOutcome } from "../model/trial.js";
-import type { CompletedRun } from "../run/paired.js";
+import type { Run, RunCall, RunFailure } from "../model/run.js";
+import type { ArmOutcome, Trial, TrialPair, VoidPair } from "../model/trial.js";
+import { type CompletedRun, isCompleted } from "../run/paired.js";
 import type { Store } from "../store/store.js";
 import type { Subject } from "./subject.js";
 import type { Candidate } from "./task.js";
+
+const REFUSED = "the client refused the command that would have done the job";
 
 /** Tells the failures that a harvest would put in the cluster: by a signature that leads to it, or by likeness. */
 export function belongingTo(store: Store, { cluster, members }: Subject): (failure: RunFailure) => boolean {
@@ -20,7 +22,7 @@ export function belongingTo(store: Store, { cluster, members }: Subject): (failu
     leadsTo.has(id) ? leadsTo.get(id) === cluster : likenessKeys(signature, nature).some((key) => keys.has(key));
 }
 
-export function outcomeOf(
+function outcomeOf(
   { id, result }: CompletedRun,
   task: Candidate,
   belongs: (failure: RunFailure) => boolean,
@@ -35,12 +37,44 @@ export function outcomeOf(
   return { run: id, passed: didJob && !metFailure, metFailure, didJob, detour };
 }
 
-/** Why the run was not given what its arm should have been, or null. */
-export function faultInDelivery({ job: { delivery }, result }: CompletedRun, isTreated: boolean): string | null {
+/** Why the run says nothing of its arm: it crashed, or was not given what the arm should have been. Else null. */
+export function faultIn({ job: { delivery }, result }: Run, isTreated: boolean): string | null {
+  if (result.status === "crashed") return result.reason;
   if (delivery.guards.length > 0 && !result.guarded && result.calls.some(({ kind }) => kind === "shell"))
     return "the hook that enforces the guard did not run";
   if (delivery.watchFor.length === 0 || result.seen.length > 0 === isTreated) return null;
   return isTreated
     ? `the model was not sent the text in ${delivery.files[0]?.path}`
     : "the model was sent the fix's text in a run that should be without it";
+}
+
+/** What a trial makes of two runs. */
+export function pairOf(
+  { control, treated }: { readonly control: Run; readonly treated: Run },
+  candidate: Candidate,
+  { treatment, measure }: Trial,
+  belongs: (failure: RunFailure) => boolean,
+): TrialPair | VoidPair {
+  const { id: task, heldOut } = candidate.about;
+  const judge = (run: Run, isTreated: boolean): ArmOutcome | string => {
+    const fault = faultIn(run, isTreated);
+    if (fault !== null) return fault;
+    const outcome = outcomeOf(run as CompletedRun, candidate, belongs);
+    const isLostAnyway = measure === "pass" && outcome.metFailure;
+    return !outcome.didJob && !isLostAnyway && wasRefused(run as CompletedRun, candidate) ? REFUSED : outcome;
+  };
+  const [without, withIt] = [judge(control, false), judge(treated, treatment !== "nothing")];
+  if (typeof without !== "string")
+    return typeof withIt === "string"
+      ? { task, reason: withIt, doubt: 1 }
+      : { task, heldOut, control: without, treated: withIt };
+  // A control that looks around, and so finds the advice, is also the likelier to pass.
+  const hasFoundFix = isCompleted(control) && control.result.seen.length > 0;
+  return { task, reason: without, doubt: hasFoundFix ? 1 : typeof withIt === "string" ? 0 : -1 };
+}
+
+/** Unattended, a client turns down what it would have asked its user about. */
+function wasRefused({ result }: CompletedRun, task: Candidate): boolean {
+  const calls = result.calls.map((call): RunCall => (call.status === "excused" ? { ...call, status: "ok" } : call));
+  return task.didJob({ ...result, calls });
 }

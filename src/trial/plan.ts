@@ -91,7 +91,7 @@ function trialOf({ store, now }: Workspace, subject: Subject, { agent }: Setting
     ...{ id, cluster, fix: fix?.id ?? null, kind: fix?.kind ?? null, treatment, agent, simulated, suite },
     measure: subject.fix?.kind === "guard" ? "detour" : "pass",
     ...judgePairs([]),
-    ...{ attempt, alpha: alphaFor(attempt), tasks: known?.tasks ?? [], pairs: [], voidPairs: known?.voidPairs ?? 0 },
+    ...{ attempt, alpha: alphaFor(attempt), tasks: known?.tasks ?? [], pairs: [], voidPairs: known?.voidPairs ?? [] },
     ...{ stop: null, startedAt: known?.startedAt ?? at, updatedAt: at },
   };
 }

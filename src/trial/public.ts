@@ -1,5 +1,5 @@
 export type { Effect } from "../model/evidence.js";
-export type { ArmOutcome, Trial, TrialPair, TrialTask } from "../model/trial.js";
+export type { ArmOutcome, Trial, TrialPair, TrialTask, VoidPair } from "../model/trial.js";
 export type { TrialOptions } from "./options.js";
 export type { TrialPlan } from "./plan.js";
 export type { RunTrialOptions, TrialReport } from "./run.js";

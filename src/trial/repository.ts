@@ -11,9 +11,9 @@ import { withScratchFolder } from "../system/scratch.js";
 
 const run = promisify(execFile);
 
-/** Where package managers install into a project. */
+/** Where package managers install into a project. Not `.bundle` or `.terraform`, which hold credentials. */
 const DEPENDENCY_FOLDERS = wordSet(
-  "node_modules .venv venv .tox .nox __pypackages__ .pixi vendor .bundle .yarn Pods deps .dart_tool .terraform",
+  "node_modules .venv venv .tox .nox __pypackages__ .pixi vendor .yarn Pods deps .dart_tool",
 );
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
 const AUTHOR = ["-c", "user.name=Flywheel", "-c", "user.email=flywheel@localhost"];
@@ -60,10 +60,13 @@ export class Repository {
   async export(commit: string | null, folder: string): Promise<void> {
     if (commit === null) return this.copyFiles(folder);
     await withScratchFolder(async (scratch) => {
-      const env = { GIT_INDEX_FILE: join(scratch, "index"), GIT_LFS_SKIP_SMUDGE: "1" };
+      const env = { GIT_INDEX_FILE: join(scratch, "index") };
       const whole = ["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"];
       await this.git([...whole, "read-tree", commit], env);
-      await this.git([...whole, "checkout-index", "--all", `--prefix=${folder}/`], env);
+      await this.git(
+        [...whole, ...(await this.withoutFilters()), "checkout-index", "--all", `--prefix=${folder}/`],
+        env,
+      );
     });
   }
 
@@ -85,6 +88,12 @@ export class Repository {
       "-m",
       "Start",
     );
+  }
+
+  /** A filter is a program of the user's, which may decrypt a secret, as git-crypt does, or fetch from the network. */
+  private async withoutFilters(): Promise<string[]> {
+    const names = (await this.git(["config", "--list", "--name-only", "-z"])).split("\0");
+    return names.filter((name) => name.startsWith("filter.")).flatMap((name) => ["-c", `${name}=`]);
   }
 
   private async copyFiles(folder: string): Promise<void> {

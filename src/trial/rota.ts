@@ -15,7 +15,7 @@ export class Rota {
     trial: Trial,
     private readonly repeats = Number.POSITIVE_INFINITY,
   ) {
-    const done = groupBy(trial.pairs, ({ task }) => task);
+    const done = groupBy([...trial.pairs, ...trial.voidPairs], ({ task }) => task);
     this.turns = candidates.map((candidate) => {
       const { id } = candidate.about;
       return { candidate, lot: hashValue([trial.id, id]), pairs: done.get(id)?.length ?? 0 };

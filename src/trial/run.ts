@@ -1,11 +1,15 @@
+import { join } from "node:path";
 import { recordEvidence } from "../measure/measure.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Evidence } from "../model/evidence.js";
 import type { Fix } from "../model/fix.js";
 import type { Trial } from "../model/trial.js";
 import type { Spending } from "../run/budget.js";
-import { withLab } from "../run/lab.js";
+import { type Lab, withLab } from "../run/lab.js";
+import { Snapshots } from "../run/snapshots.js";
+import { tryLock } from "../store/lock.js";
 import type { Workspace } from "../store/workspace.js";
+import { withScratchFolder } from "../system/scratch.js";
 import { type Settings, settingsOf, type TrialOptions } from "./options.js";
 import { type Design, designTrial, type TrialPlan } from "./plan.js";
 import { Sitting, wasJobEverDone } from "./sitting.js";
@@ -21,11 +25,11 @@ export interface TrialReport extends Trial {
   readonly plan: TrialPlan;
   /** By this call. Null if there was nothing left to run. */
   readonly spent: Spending | null;
-  /** If it stopped as `undelivered`, why. */
-  readonly fault: string | null;
   /** Null for a simulation, a placebo or an A/A run, and if the job was never done. */
   readonly evidence: Evidence | null;
 }
+
+type Sat = Pick<TrialReport, "plan" | "spent"> & { readonly trial: Trial };
 
 export async function planTrial(workspace: Workspace, options: TrialOptions): Promise<TrialPlan> {
   return (await designTrial(workspace, settingsOf(options))).plan;
@@ -36,13 +40,34 @@ export async function runTrial(workspace: Workspace, options: RunTrialOptions): 
   const settings = settingsOf(options);
   const design = await designTrial(workspace, settings);
   const { plan, subject } = design;
-  if (plan.forecast !== null) await requireApproval(plan, options);
-  if (subject.fix && plan.trial.fix !== null) workspace.store.fixes.add(subject.fix, workspace.now());
-  const { trial, ...rest } =
-    plan.forecast === null
-      ? { trial: { ...plan.trial, stop: "decided" } as const, plan, spent: null, fault: null }
-      : await sit(workspace, design, settings);
-  return { ...trial, ...rest, evidence: subject.fix && evidenceOf(workspace, trial, subject.fix) };
+  const report = ({ trial, ...rest }: Sat): TrialReport => ({
+    ...trial,
+    ...rest,
+    evidence: subject.fix && evidenceOf(workspace, trial, subject.fix),
+  });
+  if (plan.forecast === null) return report({ trial: { ...plan.trial, stop: "decided" }, plan, spent: null });
+
+  const release = claim(workspace, plan.trial);
+  try {
+    await requireApproval(plan, options);
+    if (subject.fix && plan.trial.fix !== null) workspace.store.fixes.add(subject.fix, workspace.now());
+    // A checkout can be made again, so it lasts one command. Blame needs a suite's fixtures later.
+    return report(
+      settings.suite === undefined
+        ? await withScratchFolder((folder) => sit(workspace, design, settings, new Snapshots(folder)))
+        : await sit(workspace, design, settings),
+    );
+  } finally {
+    release();
+  }
+}
+
+/** Two commands would both pay for the same runs, and each would overwrite the other's pairs. */
+function claim({ store }: Workspace, { id, pairs }: Trial): () => void {
+  const release = tryLock(join(store.home, "locks", id));
+  if (release && (store.trials.find(id)?.pairs.length ?? 0) === pairs.length) return release;
+  release?.();
+  throw new FlywheelError("unavailable", `${id} is being run by another command.`, "Try again when that has ended.");
 }
 
 async function requireApproval(plan: TrialPlan, { approved = false }: RunTrialOptions): Promise<void> {
@@ -51,15 +76,11 @@ async function requireApproval(plan: TrialPlan, { approved = false }: RunTrialOp
   throw new FlywheelError("needs_approval", message, "Add --yes to give it.");
 }
 
-function sit(
-  workspace: Workspace,
-  design: Design,
-  settings: Settings,
-): Promise<Pick<TrialReport, "plan" | "spent" | "fault"> & { trial: Trial }> {
-  return withLab(workspace, settings, async (lab) => {
+function sit(workspace: Workspace, design: Design, settings: Settings, snapshots?: Snapshots): Promise<Sat> {
+  const work = async (lab: Lab): Promise<Sat> => {
     const sitting = new Sitting(workspace, design, settings, lab);
     await sitting.run();
-    const { trial, faults, leftOut } = sitting;
+    const { trial, leftOut } = sitting;
     const isKept = ({ id, episode }: TrialPlan["tasks"][number]): boolean =>
       !leftOut.some((each) => each.id === (episode ?? id));
     const plan = {
@@ -67,8 +88,9 @@ function sit(
       tasks: design.plan.tasks.filter(isKept),
       leftOut: [...design.plan.leftOut, ...leftOut],
     };
-    return { trial, plan, spent: lab.spent, fault: trial.stop === "undelivered" ? (faults.at(-1) ?? null) : null };
-  });
+    return { trial, plan, spent: lab.spent };
+  };
+  return withLab(workspace, settings, work, snapshots);
 }
 
 /** The same pairs are recorded once, however often the trial is asked for. */

@@ -1,14 +1,13 @@
 import { FlywheelError } from "../model/errors.js";
 import type { Run, RunFailure, RunJob, Task } from "../model/run.js";
-import type { LeftOut, Trial, TrialPair, TrialStop } from "../model/trial.js";
+import type { LeftOut, Trial, TrialStop, VoidPair } from "../model/trial.js";
 import type { Lab } from "../run/lab.js";
-import { isCompleted, type PlannedPair, type RunPair, testPairs } from "../run/paired.js";
-import type { Pair, PairsJudgement } from "../stats/pairs.js";
+import { type PlannedPair, runPairs } from "../run/paired.js";
 import type { Workspace } from "../store/workspace.js";
 import { type Arms, armsOf } from "./arms.js";
-import { alphaFor, nextAttempt, scoreOf, scoresOf } from "./judge.js";
+import { alphaFor, judgeTrial, nextAttempt } from "./judge.js";
 import type { Settings } from "./options.js";
-import { belongingTo, faultInDelivery, outcomeOf } from "./outcome.js";
+import { belongingTo, faultIn, pairOf } from "./outcome.js";
 import { type Design, isSettled, noTasks } from "./plan.js";
 import { Rota } from "./rota.js";
 import type { Candidate } from "./task.js";
@@ -16,7 +15,7 @@ import type { Candidate } from "./task.js";
 /** About as many as a large effect needs. */
 const PREPARED_AT_ONCE = 12;
 /** So many pairs in a row are no accident, and to go on would only spend money. */
-const MOST_UNDELIVERED = 3;
+const MOST_VOID = 3;
 const MOST_WITHOUT_JOB = 6;
 
 interface Prepared {
@@ -30,8 +29,8 @@ export class Sitting {
   trial: Trial;
   /** The tasks that turned out to be unfit only when their files were made. */
   readonly leftOut: LeftOut[] = [];
-  /** Why the last pairs were not given what they should have been. */
-  faults: string[] = [];
+  /** The void pairs since the last that counted. Those that a limit or an outage ends on are run again, and not kept. */
+  private unsaved: VoidPair[] = [];
   private readonly prepared = new Map<string, Prepared>();
   private readonly rota: Rota;
   private readonly pairsBefore: number;
@@ -48,7 +47,7 @@ export class Sitting {
     const { trial } = design.plan;
     this.trial = trial;
     this.pairsBefore = trial.pairs.length;
-    this.place = trial.pairs.length + trial.voidPairs;
+    this.place = trial.pairs.length + trial.voidPairs.length;
     this.rota = new Rota(design.candidates, trial, settings.repeats);
     this.belongs = belongingTo(workspace.store, design.subject);
   }
@@ -61,15 +60,14 @@ export class Sitting {
     if (this.pairsBefore === 0 && attempt !== null) this.takeAttempt();
     try {
       while (!this.reasonToStop() && !this.lab.limitReached && this.rota.upcoming.length > 0) {
-        await testPairs(this.lab, this.pairsReady(), {
-          alpha: this.trial.alpha,
-          earlier: scoresOf(this.trial),
-          score: (runs) => this.score(runs),
-          stopWhen: (judgement) => this.isOverAt(judgement),
-        });
+        for await (const runs of runPairs(this.lab, this.pairsReady())) {
+          this.add(runs);
+          if (this.reasonToStop()) break;
+        }
         if (!this.reasonToStop()) await this.prepareMore();
       }
-      this.save({ stop: this.reasonToStop() ?? this.lab.limitReached ?? "plan" });
+      const stop = this.reasonToStop() ?? this.lab.limitReached ?? "plan";
+      this.save({ stop, ...(stop === "void_pairs" || stop === "plan" ? this.withVoidPairs() : {}) });
     } finally {
       // A trial that saw no pair has had no chance of a verdict.
       if (this.trial.pairs.length === 0) this.save(this.attemptOf(null));
@@ -96,7 +94,7 @@ export class Sitting {
       const arms = armsOf(design.subject, { driver: settings.agent.driver, machine: this.workspace.machine, ...files });
       this.prepared.set(about.id, { candidate, task, arms });
       const others = this.trial.tasks.filter(({ id }) => id !== about.id);
-      this.save({ tasks: [...others, { ...about, workspace: task.workspace }] });
+      this.save({ tasks: [...others, about] });
     }
     if (this.leftOut.length === design.candidates.length)
       throw noTasks(this.trial.cluster, [...design.plan.leftOut, ...this.leftOut]);
@@ -120,8 +118,7 @@ export class Sitting {
   }
 
   private faultInPreflight(run: Run): string | null {
-    if (isCompleted(run)) return faultInDelivery(run, this.trial.treatment !== "nothing");
-    return run.result.status === "crashed" ? run.result.reason : null;
+    return faultIn(run, this.trial.treatment !== "nothing");
   }
 
   /** Under the store's lock, so that two trials started together take different places. */
@@ -141,7 +138,7 @@ export class Sitting {
       this.rota.take(next.candidate);
       const place = this.place++;
       const [control, treated] = [this.jobOf(next, "control", place), this.jobOf(next, "treated", place)];
-      yield { control, treated, heldOut: next.candidate.about.heldOut };
+      yield { control, treated };
     }
   }
 
@@ -151,36 +148,23 @@ export class Sitting {
     return { experiment: this.trial.id, arm, repeat, agent, task, delivery, limits: { timeoutMs, turns: maxTurns } };
   }
 
-  /** Adds the pair to the trial, unless a run was not given what its arm should have been. */
-  private score({ control, treated }: RunPair["runs"]): Pair | null {
-    const { candidate } = this.prepared.get(control.job.task.id) as Prepared;
-    const { pairs, treatment, measure } = this.trial;
-    const fault = faultInDelivery(control, false) ?? faultInDelivery(treated, treatment !== "nothing");
-    if (fault !== null) {
-      this.faults.push(fault);
-      this.save({ voidPairs: control.job.repeat + 1 - pairs.length });
-      return null;
-    }
-    const pair: TrialPair = {
-      task: candidate.about.id,
-      heldOut: candidate.about.heldOut,
-      control: outcomeOf(control, candidate, this.belongs),
-      treated: outcomeOf(treated, candidate, this.belongs),
-    };
-    this.faults = [];
-    this.trial = { ...this.trial, pairs: [...pairs, pair], voidPairs: control.job.repeat - pairs.length };
-    return scoreOf(pair, measure);
+  private add(runs: { readonly control: Run; readonly treated: Run }): void {
+    const { candidate } = this.prepared.get(runs.control.job.task.id) as Prepared;
+    const pair = pairOf(runs, candidate, this.trial, this.belongs);
+    if ("reason" in pair) return void this.unsaved.push(pair);
+    const grown = { ...this.trial, pairs: [...this.trial.pairs, pair], ...this.withVoidPairs() };
+    this.unsaved = [];
+    this.save({ ...grown, ...judgeTrial(grown) });
   }
 
-  private isOverAt(judgement: PairsJudgement): boolean {
-    this.save(judgement);
-    return this.reasonToStop() !== null;
+  private withVoidPairs(): Pick<Trial, "voidPairs"> {
+    return { voidPairs: [...this.trial.voidPairs, ...this.unsaved] };
   }
 
   private reasonToStop(): TrialStop | null {
     const { trial } = this;
     if (isSettled(trial, this.rota.tasks, this.settings)) return "decided";
-    if (this.faults.length >= MOST_UNDELIVERED) return "undelivered";
+    if (this.unsaved.length >= MOST_VOID && !this.lab.limitReached) return "void_pairs";
     const isBarren = trial.pairs.length - this.pairsBefore >= MOST_WITHOUT_JOB && !wasJobEverDone(trial);
     return isBarren ? "job_not_done" : null;
   }

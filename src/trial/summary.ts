@@ -1,6 +1,7 @@
 import { distinct, sum } from "../model/collections.js";
 import { count } from "../model/text.js";
 import type { ArmOutcome, Trial } from "../model/trial.js";
+import { doubtIn } from "./judge.js";
 
 export interface ArmTotals {
   readonly passed: number;
@@ -49,6 +50,7 @@ export function describeResult(trial: Trial): string {
     : trial.powered
       ? ""
       : " That speaks only of the tasks tried.";
+  const doubt = doubtIn(trial) > 0 ? ` It may also have lost ${count(doubtIn(trial), "void pair")}.` : "";
   const pairs = `${count(trial.pairs.length, "pair")} of runs on ${count(tasks, "task")}, ${heldOut} held out`;
-  return `In ${pairs}, ${found}${describeChange(trial)}.${caveat}`;
+  return `In ${pairs}, ${found}${describeChange(trial)}.${doubt}${caveat}`;
 }

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { judgePairs } from "../../src/stats/pairs.js";
+import { scoresOf } from "../../src/trial/judge.js";
 import { scriptedModel } from "../support/agent-runs.js";
 import { trialEnv } from "../support/clients.js";
 import { greetingWorld } from "../support/trials.js";
@@ -20,17 +22,15 @@ test.each(["claude", "codex"])(
     };
 
     const useful = await flywheel.trials.run(options);
-    expect(useful).toMatchObject({ verdict: "helped", stop: "decided", voidPairs: 0, attempt: 1, powered: false });
+    expect(useful).toMatchObject({ verdict: "helped", stop: "decided", voidPairs: [], attempt: 1, powered: false });
     expect(flywheel.plan(fix.id)).toMatchObject({ fix: { effect: "helped" }, gate: { ruling: "allow" } });
 
     const noted = model.sessions.filter((session) => session.noted).length;
-    const placebo = await flywheel.trials.run({
-      ...options,
-      treatment: "placebo",
-      maxRuns: 1 + 2 * useful.pairs.length,
-    });
-    expect(placebo).toMatchObject({ verdict: "inconclusive", stop: "runs", evidence: null });
-    expect(placebo.pairs).toHaveLength(useful.pairs.length);
+    // The placebo is cut short once it could not be `helped` in as many pairs as the note took, even by winning the rest.
+    const placebo = await flywheel.trials.run({ ...options, treatment: "placebo", maxRuns: 5 });
+    expect(placebo).toMatchObject({ verdict: "inconclusive", stop: "runs", pairs: { length: 2 }, evidence: null });
+    const wins = Array(useful.pairs.length - 2).fill({ task: "", control: false, treated: true });
+    expect(judgePairs([...scoresOf(placebo), ...wins]).verdict).toBe("inconclusive");
     expect(placebo.pairs.every(({ control, treated }) => control.didJob && treated.didJob)).toBe(true);
     expect(model.sessions.filter((session) => session.noted)).toHaveLength(noted);
     expect(world.read(driver === "claude" ? "CLAUDE.md" : "AGENTS.md")).toBe("# Greeter\n");

@@ -154,7 +154,7 @@ function addTrials(workspace, fix) {
         measure: "pass",
       },
       ...{ ...judgement, simulated, agent: simulated ? { driver: "fake" } : { driver: "claude", model: MODELS[2] } },
-      ...{ suite: null, attempt: 1, alpha: 0.05, voidPairs: 0, stop: "decided", startedAt: at, updatedAt: at },
+      ...{ suite: null, attempt: 1, alpha: 0.05, voidPairs: [], stop: "decided", startedAt: at, updatedAt: at },
       tasks: pairs.map(({ task }) => ({ id: String(task), prompt: "Add a discount code" })),
       pairs: pairs.map(({ task, control, treated }) => ({
         task: String(task),

@@ -2,6 +2,7 @@ import { groupBy } from "../../model/collections.js";
 import { count, grouped } from "../../model/text.js";
 import type { Basis, LeftOut, Trial, TrialTask } from "../../model/trial.js";
 import type { Forecast } from "../../trial/forecast.js";
+import { doubtIn } from "../../trial/judge.js";
 import type { TrialPlan } from "../../trial/plan.js";
 import type { TrialReport } from "../../trial/run.js";
 import { type ArmTotals, describeChange, tasksTried, totalsOf } from "../../trial/summary.js";
@@ -38,14 +39,14 @@ export function renderTrialPlan(plan: TrialPlan): string[] {
   ];
 }
 
-export function renderTrialReport({ plan, spent, fault, ...trial }: TrialReport): string[] {
+export function renderTrialReport({ plan, spent, ...trial }: TrialReport): string[] {
   return [
     heading(trial),
     ...facts([
       ...aboutPlan({ ...plan, trial }),
       ["spent", spent ? describeSpending(spent) : "nothing: it was decided before"],
     ]),
-    ...renderResult(trial, fault),
+    ...renderResult(trial),
     ...nextSteps(stepsAfter(trial)),
   ];
 }
@@ -64,7 +65,7 @@ export function renderTrial(trial: Trial): string[] {
   const header = ["  TASK", "CONTROL", "TREATED", "HELD OUT", "FILES", "PROMPT"].map((name) => dim(name));
   return [
     heading(trial),
-    ...renderResult(trial, null),
+    ...renderResult(trial),
     ...(rows.length > 0 ? ["", ...table([header, ...rows], [1, 2])] : []),
   ];
 }
@@ -149,7 +150,7 @@ function renderForecast({ scenarios }: Forecast): string[] {
   return [bold("What a verdict is likely to take"), ...table([header, ...rows], [1, 2, 3])];
 }
 
-function renderResult(trial: Trial, fault: string | null): string[] {
+function renderResult(trial: Trial): string[] {
   const [control, treated] = [totalsOf(trial, "control"), totalsOf(trial, "treated")];
   const row = (name: string, key: keyof ArmTotals): string[] => [
     dim(`  ${name}`),
@@ -168,7 +169,7 @@ function renderResult(trial: Trial, fault: string | null): string[] {
     ...(trial.pairs.length === 0 ? [] : ["", ...table(rows, [1, 2]).map((line) => line.trimEnd())]),
     "",
     hanging("", `${bold(describeVerdict(trial))}. ${result}`),
-    ...[...caveatsOf(trial), ...describeStop(trial, fault)].map((text) => hanging("", dim(text))),
+    ...[...caveatsOf(trial), ...describeStop(trial)].map((text) => hanging("", dim(text))),
     ...(trial.simulated ? [hanging("", yellow(SIMULATED))] : []),
   ];
 }
@@ -187,11 +188,14 @@ function caveatsOf(trial: Trial): string[] {
       "Without the fix the failure never came back, so there was nothing to prevent.",
     treatment !== "fix" && isChange && "No fix was given, so this is chance, or the effect of any text at all.",
     treatment !== "fix" && !trial.simulated && "It is a check on the method, and is not recorded as evidence.",
-    voidPairs > 0 && `Not counted: ${count(voidPairs, "pair")} in which a run crashed, or the fix went astray.`,
+    voidPairs.length > 0 &&
+      `Not counted: ${count(voidPairs.length, "pair")} in which a run crashed or was refused, or the fix went astray.`,
+    doubtIn(trial) > 0 &&
+      `The fix may be the cause of ${doubtIn(trial)}, so a gain has to outweigh that many lost pairs.`,
   ].flatMap((text) => text || []);
 }
 
-function describeStop({ stop }: Trial, fault: string | null): string[] {
+function describeStop({ stop, voidPairs }: Trial): string[] {
   switch (stop) {
     case "decided":
       return [];
@@ -199,8 +203,14 @@ function describeStop({ stop }: Trial, fault: string | null): string[] {
       return ["It has not finished. The same `trial-run` goes on from here."];
     case "plan":
       return ["Stopped at the limit on repeats. With a higher one, the same command goes on from here."];
-    case "undelivered":
-      return [`Stopped, because ${oneLine(fault ?? "the fix did not reach the treated arm alone")}.`];
+    case "void_pairs":
+      return [
+        `Stopped, because several pairs in a row did not count. In the last: ${oneLine(voidPairs.at(-1)?.reason ?? "")}`,
+      ];
+    case "dollars":
+      return [
+        "Stopped at the budget, of which each run under way gets an equal share. The same command goes on from here, and starts again any run that used up its share: lower --concurrency or raise --budget-usd if that recurs.",
+      ];
     case "job_not_done":
       return [
         "Stopped, because no run in either arm did the job. It may need the network, or files that git does not have.",

@@ -71,7 +71,7 @@ export class Gateway {
   private async forward(request: ModelRequest, response: ServerResponse): Promise<void> {
     if (this.stop || !this.upstream) throw this.halt(this.stop ?? noAddress());
     if (!request.route.charged) return void (await exchange(this.upstream, request, response));
-    const limit = this.meter.admit(request.model);
+    const limit = this.meter.admit(request.model, promptTokensOf(request));
     if (limit) throw this.halt(limit === "price" ? noPrice(request.model) : limit);
 
     const ended = await exchange(this.upstream, request, response);
@@ -86,6 +86,12 @@ export class Gateway {
     this.stop ??= stop;
     return new Refusal(400, typeof stop === "string" ? `This run is out of ${stop}.` : stop.message);
   }
+}
+
+/** An estimate. A long text with no space is an image or the like, which is not charged by its length. */
+function promptTokensOf({ json }: ModelRequest): number {
+  const isEncoded = (part: unknown): boolean => typeof part === "string" && part.length > 1000 && !part.includes(" ");
+  return JSON.stringify(json, (_key, part) => (isEncoded(part) ? "" : part)).length / BYTES_PER_TOKEN;
 }
 
 /** A reply that broke off before its figures came is still paid for, so its input is estimated. */

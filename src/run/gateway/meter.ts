@@ -13,20 +13,27 @@ export class Meter {
   replies = 0;
   private underWay = 0;
   private lastCost = 0;
+  private longestPrompt = 0;
 
   constructor(
     private readonly limits: RunLimits,
     private readonly price: Price | undefined,
   ) {}
 
-  /** Unless this gives a limit, `settle` must follow. A request is expected to cost what the one before it did. */
-  admit(model: string): Limit | null {
+  /**
+   * Unless this gives a limit, `settle` must follow. A request is expected to cost what the one before it did, and as
+   * much more as its prompt has grown.
+   */
+  admit(model: string, promptTokens = 0): Limit | null {
     const { turns, usd: budget } = this.limits;
     if (this.replies + this.underWay >= turns) return "turns";
     if (budget !== undefined) {
-      if (this.usd === null || this.priceOf(model) === null) return "price";
-      if (this.usd + (this.underWay + 1) * this.lastCost > budget || budget <= 0) return "dollars";
+      const price = this.priceOf(model);
+      if (this.usd === null || price === null) return "price";
+      const growth = costOf({ ...NO_TOKENS, input: Math.max(promptTokens - this.longestPrompt, 0) }, price);
+      if (this.usd + (this.underWay + 1) * this.lastCost + growth > budget || budget <= 0) return "dollars";
     }
+    this.longestPrompt = Math.max(this.longestPrompt, promptTokens);
     this.underWay++;
     return null;
   }

@@ -17,7 +17,7 @@ const STOPS: Record<string, string> = {
   decided: "",
   rounds: "",
   plan: "ran its plan",
-  undelivered: "the fix did not reach the agent",
+  void_pairs: "its last pairs did not count",
   job_not_done: "neither arm does the job",
   runs: "stopped at its limit of runs",
   time: "stopped at its time limit",
