@@ -1,0 +1,103 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { syncBuiltinESMExports } from "node:module";
+import v8 from "node:v8";
+import { parse } from "shell-quote";
+import { vi } from "vitest";
+import { buildProgram } from "../../src/cli/program.js";
+import { CLI } from "./world.js";
+
+/** These run until they are stopped, so each needs a process of its own. */
+const SERVERS = ["serve", "worker", "mcp"];
+
+/** A shell line's leading variables, its words, and the file that it redirects to. */
+export function readLine(line, home = "~") {
+  const tokens = parse(line).filter((token) => token.comment === undefined);
+  const arrow = tokens.findIndex((token) => token.op === ">");
+  const all = (arrow < 0 ? tokens : tokens.slice(0, arrow)).map((word) => word.replace(/^~(?=\/)/, home));
+  const start = [...all, ""].findIndex((word) => word !== "export" && !/^[A-Z_]+=/.test(word));
+  const variables = all.slice(0, start).filter((word) => word !== "export");
+  return {
+    env: Object.fromEntries(variables.map((variable) => variable.split(/=(.*)/, 2))),
+    words: all.slice(start),
+    output: arrow < 0 ? undefined : tokens[arrow + 1],
+  };
+}
+
+/** Runs `work` with this process in the world's project, and with no environment but the world's. */
+export async function inside(world, work, extraEnv = {}) {
+  const [folder, env] = [process.cwd(), { ...process.env }];
+  const become = (next) => {
+    for (const name of Object.keys(process.env)) delete process.env[name];
+    Object.assign(process.env, next);
+  };
+  become({ ...world.env, ...extraEnv });
+  process.chdir(world.project);
+  try {
+    return await work();
+  } finally {
+    process.chdir(folder);
+    become(env);
+  }
+}
+
+/** Runs a `flywheel …` line as if it were typed in the world's project. What the command throws is thrown. */
+export async function type(world, line) {
+  const { env, words, output } = readLine(line, world.home);
+  const args = words.slice(1);
+  const ended = SERVERS.includes(args[0])
+    ? await startAndStop(world, args, env)
+    : await inside(world, () => runInProcess(args), env);
+  if (output) world.write(output, ended.stdout);
+  return ended;
+}
+
+/** A process for each would take ten times as long. */
+async function runInProcess(args) {
+  const printed = { stdout: "", stderr: "" };
+  const listeners = process.listeners("SIGINT");
+  const spies = ["stdout", "stderr"].map((name) =>
+    vi.spyOn(process[name], "write").mockImplementation((text) => {
+      printed[name] += text;
+      return true;
+    }),
+  );
+  // The CLI tunes V8 for one short harvest, and this process has other tests to run.
+  spies.push(vi.spyOn(v8, "setFlagsFromString").mockReturnValue(undefined));
+  syncBuiltinESMExports();
+  try {
+    await buildProgram().parseAsync(args, { from: "user" });
+    return { status: process.exitCode ?? 0, ...printed };
+  } catch (error) {
+    // Help and the version end in this way.
+    if (error.exitCode === 0) return { status: 0, ...printed };
+    throw error;
+  } finally {
+    process.exitCode = undefined;
+    for (const spy of spies) spy.mockRestore();
+    syncBuiltinESMExports();
+    for (const listener of process.listeners("SIGINT"))
+      if (!listeners.includes(listener)) process.off("SIGINT", listener);
+  }
+}
+
+/** Stops a server as soon as it has said something. MCP's says nothing, and ends with its input. */
+async function startAndStop(world, args, env) {
+  const server = spawn(process.execPath, [CLI, ...args], { cwd: world.project, env: { ...world.env, ...env } });
+  const printed = { stdout: "", stderr: "" };
+  for (const name of Object.keys(printed)) {
+    server[name].on("data", (text) => {
+      printed[name] += text;
+      if (!server.killed) server.kill("SIGTERM");
+    });
+  }
+  server.stdin.end();
+  const [status] = await once(server, "close");
+  return { status, ...printed };
+}
+
+/** Stand-ins for the programs that would reach out of a world. */
+export function installStandIns(world) {
+  for (const name of ["launchctl", "systemctl", "crontab", "xdg-open", "open"]) world.installTool(name, "exit 0");
+  world.env.BROWSER = `${world.tools}/open`;
+}
