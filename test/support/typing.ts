@@ -9,6 +9,7 @@ import { CLI } from "./world.js";
 
 /** These run until they are stopped, so each needs a process of its own. */
 const SERVERS = ["serve", "worker", "mcp"];
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** A shell line's leading variables, its words, and the file that it redirects to. */
 export function readLine(line, home = "~") {
@@ -55,7 +56,7 @@ export async function type(world, line) {
 /** A process for each would take ten times as long. */
 async function runInProcess(args) {
   const printed = { stdout: "", stderr: "" };
-  const listeners = process.listeners("SIGINT");
+  const listeners = STOP_SIGNALS.flatMap((name) => process.listeners(name));
   const spies = ["stdout", "stderr"].map((name) =>
     vi.spyOn(process[name], "write").mockImplementation((text) => {
       printed[name] += text;
@@ -76,8 +77,8 @@ async function runInProcess(args) {
     process.exitCode = undefined;
     for (const spy of spies) spy.mockRestore();
     syncBuiltinESMExports();
-    for (const listener of process.listeners("SIGINT"))
-      if (!listeners.includes(listener)) process.off("SIGINT", listener);
+    for (const name of STOP_SIGNALS)
+      for (const listener of process.listeners(name)) if (!listeners.includes(listener)) process.off(name, listener);
   }
 }
 
