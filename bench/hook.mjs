@@ -29,7 +29,7 @@ function makeProject() {
   git("update-index --really-refresh");
 }
 
-/** A home in which a note and a guard are both on trial, which is the most work that the hook can have. */
+/** A home in which a note and a guard are both on trial and advice is on, which is the most work that the hook can have. */
 async function makeBusyHome(home) {
   const transcripts = join(scratch, "transcripts");
   mkdirSync(transcripts);
@@ -42,6 +42,9 @@ async function makeBusyHome(home) {
   const cluster = flywheel.clusters().find(({ workaround }) => workaround?.correction);
   for (const kind of ["note", "guard"])
     await flywheel.field.start((await flywheel.propose(cluster.id, { kind })).id, { approved: true, seed: "b" });
+  const other = flywheel.clusters().find(({ signature }) => signature.endsWith("build.mjs"));
+  await flywheel.apply((await flywheel.propose(other.id, { kind: "note" })).id, { approved: true });
+  await flywheel.installHook({ agent: "claude-code", advise: true });
   const [{ input }] = flywheel.cluster(cluster.id).occurrences;
   flywheel.close();
   return input;
@@ -81,6 +84,10 @@ function replying(run) {
 
 const median = (figures) => figures.toSorted((a, b) => a - b)[figures.length >> 1];
 const shell = (command) => ({ tool_name: "Bash", tool_input: { command } });
+const failing = (command, output) => ({ ...shell(command), tool_use_id: "t", error: `Exit code 1\n${output}` });
+const NO_MODULE = `Error: Cannot find module '${project}/build.mjs'\n  code: 'MODULE_NOT_FOUND',\n  requireStack: []`;
+/** It loads the labeller, and has no target. */
+const ADVISING = "`PostToolUseFailure`, advising";
 
 try {
   makeProject();
@@ -97,7 +104,8 @@ try {
     "`UserPromptSubmit`": () => hook(busy, "UserPromptSubmit"),
     "`PreToolUse`, letting through": () => hook(busy, "PreToolUse", shell("git status --short && ls -l | head -3")),
     "`PreToolUse`, stopping": (round) => replying(hook(busy, "PreToolUse", shell(`${mistake} # ${round}`))),
-    "`PostToolUseFailure`": () => hook(busy, "PostToolUseFailure", { tool_use_id: "t", error: "Exit code 1" }),
+    "`PostToolUseFailure`": () => hook(busy, "PostToolUseFailure", failing("npm test", "1 failed")),
+    [ADVISING]: () => replying(hook(busy, "PostToolUseFailure", failing("node build.mjs", NO_MODULE))),
     "`Stop`": () => hook(busy, "Stop"),
     "`SessionEnd`": () => hook(busy, "SessionEnd"),
   };
@@ -108,8 +116,9 @@ try {
   for (const [index, name] of Object.keys(cases).entries()) {
     const ratio = medianOf(index, "cpu") / medianOf(0, "cpu");
     const [cpu, wall] = ["cpu", "wall"].map((figure) => `${medianOf(index, figure).toFixed(0)} ms`);
-    console.log(`| ${name} | ${cpu} | ${ratio.toFixed(2)} | ${wall} | ${ratio <= TARGET ? "met" : "missed"} |`);
-    if (ratio > TARGET) process.exitCode = 1;
+    const result = name === ADVISING ? "none" : ratio <= TARGET ? "met" : "missed";
+    console.log(`| ${name} | ${cpu} | ${ratio.toFixed(2)} | ${wall} | ${result} |`);
+    if (result === "missed") process.exitCode = 1;
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

@@ -79,6 +79,13 @@ const results = await Promise.all([
     format: "cjs",
     minify: true,
   }),
+  build({
+    ...shared,
+    entryPoints: ["src/hook/labeller.ts"],
+    outfile: "dist/hook-labeller.cjs",
+    format: "cjs",
+    minify: true,
+  }),
   buildAtlas(),
   buildPlayground(),
   build({ ...shared, entryPoints: ["src/cli/start.ts"], outfile: "dist/cli.js", format: "esm" }),

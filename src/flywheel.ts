@@ -251,10 +251,16 @@ export class Flywheel {
     return agentsInUse(this.#machine).map((agent) => hookStatus(this.#workspace, agent));
   }
 
-  /** For one client, or for each that is in use. */
-  async installHook({ agent }: { readonly agent?: string } = {}): Promise<HookChange[]> {
+  /** For one client, or for each that is in use. `advise` turns advice after a known failure on or off. */
+  async installHook({
+    agent,
+    advise,
+  }: {
+    readonly agent?: string;
+    readonly advise?: boolean;
+  } = {}): Promise<HookChange[]> {
     const agents = agent === undefined ? agentsInUse(this.#machine) : [hookedAgentNamed(agent)];
-    return agents.map((each) => installHook(this.#workspace, each));
+    return agents.map((each) => installHook(this.#workspace, each, advise));
   }
 
   async uninstallHook({ agent }: { readonly agent?: string } = {}): Promise<HookChange[]> {

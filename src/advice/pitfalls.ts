@@ -8,8 +8,9 @@ import { readConfig } from "../config/config.js";
 import { labelCall } from "../label/call.js";
 import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
-import { isInScope, type StoredFix } from "../model/fix.js";
+import { isInScope } from "../model/fix.js";
 import { grouped } from "../model/text.js";
+import { isVouchedFor } from "../model/vouched.js";
 import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import { resolveLinks } from "../system/files.js";
@@ -43,13 +44,6 @@ export interface Pitfall {
   readonly worked: { readonly summary: string; readonly sessions: number } | null;
   /** That of a fix which is `isVouchedFor`. */
   readonly advice: string | null;
-}
-
-/** Proven or approved, and nothing has spoken against it since. A model's words need a person's approval. */
-export function isVouchedFor({ kind, state, source, verdict, effect }: StoredFix): boolean {
-  if (kind === "environment" || effect === "harmed") return false;
-  const isProven = source !== "model" && verdict === "confirmed" && (state === "proposed" || state === "queued");
-  return state === "applied" || isProven;
 }
 
 /** The friction that has recurred, worst first. */

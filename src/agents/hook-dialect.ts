@@ -1,8 +1,15 @@
 import type { JsonObject } from "../model/json.js";
 
-/** The events that we register, by Claude Code's names. None follows a command that worked: it would double our cost. */
+/** The events that we register, by Claude Code's names. `PostToolUse` doubles our cost, so only advice asks for it. */
 export type HookEvent =
-  "PreToolUse" | "PostToolUseFailure" | "UserPromptSubmit" | "Stop" | "SessionStart" | "SubagentStart" | "SessionEnd";
+  | "PreToolUse"
+  | "PostToolUse"
+  | "PostToolUseFailure"
+  | "UserPromptSubmit"
+  | "Stop"
+  | "SessionStart"
+  | "SubagentStart"
+  | "SessionEnd";
 
 /** How one client talks to hooks. The hook's own small program holds each dialect, and no more of any client. */
 export interface HookDialect {
@@ -13,6 +20,8 @@ export interface HookDialect {
   readonly argument: string;
   /** The client's name for each event that it has. */
   readonly events: Readonly<Partial<Record<HookEvent, string>>>;
+  /** Those that it also needs for advice after a failure. */
+  readonly adviceEvents: HookDialect["events"];
   readonly shellTool: string;
   /** Whether a hook is told the directory that the command will run in, and not just the session's. */
   readonly seeDirectory: boolean;
@@ -24,12 +33,18 @@ export interface HookDialect {
   timeoutFor(event: HookEvent): number;
   /** The reply that stops a call. */
   deny(reason: string): JsonObject;
+  /** The text in which an event after a shell call says how that went. */
+  reportIn(payload: JsonObject): unknown;
   /** The session that a transcript is a fork of, if it says. `headOf` gives the start of a file. */
   parentOf(transcript: string, headOf: (path: string) => string): string | null;
 }
 
 export function eventsOf({ events }: HookDialect): [event: HookEvent, name: string][] {
   return Object.entries(events) as [HookEvent, string][];
+}
+
+export function withAdvice(dialect: HookDialect): HookDialect {
+  return { ...dialect, events: { ...dialect.events, ...dialect.adviceEvents } };
 }
 
 export function namedAlike(...events: HookEvent[]): HookDialect["events"] {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { HookedAgent } from "../agents/agent.js";
-import { eventsOf, type HookEvent } from "../agents/hook-dialect.js";
+import { eventsOf, type HookEvent, withAdvice } from "../agents/hook-dialect.js";
 import { HOOKED_AGENTS } from "../agents/registry.js";
 import { HOOK_SCRIPT, hookCommand, installedEntries, withHooks, withoutHooks } from "../hook/settings.js";
 import type { Decision } from "../model/decision.js";
@@ -24,6 +24,8 @@ export interface HookStatus {
   readonly recording: boolean;
   /** It also enrols sessions in field trials. Installing again adds that too. */
   readonly enrolling: boolean;
+  /** It also answers a known failure with advice. */
+  readonly advising: boolean;
 }
 
 export interface HookChange extends HookStatus {
@@ -39,7 +41,7 @@ export function agentsInUse(machine: Machine): readonly HookedAgent[] {
   return inUse.length > 0 ? inUse : HOOKED_AGENTS.slice(0, 1);
 }
 
-export function hookStatus({ machine }: Workspace, agent: HookedAgent): HookStatus {
+export function hookStatus({ store, machine }: Workspace, agent: HookedAgent): HookStatus {
   const { path, text } = readSettings(agent, machine);
   const present = new Set(installedEntries(text, path).map(({ event }) => event));
   const missing = eventsOf(agent.hooks).flatMap(([event, name]) => (present.has(name) ? [] : event));
@@ -49,17 +51,23 @@ export function hookStatus({ machine }: Workspace, agent: HookedAgent): HookStat
     installed: !missing.includes("PreToolUse"),
     recording: missing.every((event) => FIELD_EVENTS.includes(event)),
     enrolling: missing.length === 0,
+    advising:
+      store.advice.isOnFor(agent.name) && eventsOf(withAdvice(agent.hooks)).every(([, name]) => present.has(name)),
   };
 }
 
-/** Adds our entries, or points them at this copy of Flywheel. The rest of the file stays. */
-export function installHook(workspace: Workspace, agent: HookedAgent): HookChange {
+/** Adds our entries, or points them at this copy of Flywheel. The rest of the file stays, and so does advice unless `advise` says. */
+export function installHook(workspace: Workspace, agent: HookedAgent, advise?: boolean): HookChange {
+  const { advice } = workspace.store;
+  const wasAdvising = advice.isOnFor(agent.name);
+  const advising = advise ?? wasAdvising;
   const { path, before, text } = readSettings(agent, workspace.machine);
   const command = hookCommand(packagePath("dist", HOOK_SCRIPT), workspace.store.home, agent);
-  const after = withHooks(text, path, command, agent.hooks);
-  const changed = after !== text;
-  if (changed) write(workspace, agent, "hook_installed", { path, before, after: Buffer.from(after) });
-  return { agent: agent.name, path, installed: true, recording: true, enrolling: true, changed };
+  const after = withHooks(text, path, command, advising ? withAdvice(agent.hooks) : agent.hooks);
+  const changed = after !== text || advising !== wasAdvising;
+  if (after !== text) write(workspace, agent, "hook_installed", { path, before, after: Buffer.from(after) });
+  advice.turn(agent.name, advising);
+  return { agent: agent.name, path, installed: true, recording: true, enrolling: true, advising, changed };
 }
 
 export function uninstallHook(workspace: Workspace, agent: HookedAgent): HookChange {
@@ -76,7 +84,8 @@ export function uninstallHook(workspace: Workspace, agent: HookedAgent): HookCha
       after: isClean ? original : Buffer.from(withoutHooks(text, path)),
     });
   }
-  return { agent: agent.name, path, installed: false, recording: false, enrolling: false, changed };
+  workspace.store.advice.turn(agent.name, false);
+  return { agent: agent.name, path, installed: false, recording: false, enrolling: false, advising: false, changed };
 }
 
 function subjectOf(agent: HookedAgent): string {

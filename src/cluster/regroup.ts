@@ -16,6 +16,7 @@ export function regroup(store: Store): void {
     const flows = grouping.loosen().sort((a, b) => a.firstSeen - b.firstSeen || (a.signature < b.signature ? -1 : 1));
     grouping.place(new Succession(store, groupAlike(store, flows)).placements());
   });
+  store.advice.refresh();
 }
 
 /** Joins signatures that share a key, with each other and with the clusters that hold one. It stores their keys. */

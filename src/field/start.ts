@@ -40,6 +40,7 @@ export function startFieldTrial(workspace: Workspace, fix: StoredFix, options: F
     const content = { fix: fix.id, design, seed, startedAt, deadline: startedAt + Math.round(weeks * WEEK_MS) };
     const added = { id: contentId("ft", content), ...content, ending: null, notices: null };
     store.field.add(added);
+    store.advice.refresh();
     const grounds = { fix, diff: null, evidence: store.fixes.evidence(fix.id), gate: null };
     recordDecision(store, decisionOn("field_started", grounds, options.approved ? "person" : "gate"), startedAt);
     return added;

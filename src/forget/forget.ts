@@ -78,6 +78,7 @@ function erase(store: Store, { kind, names, sessions }: Target): Omit<ForgetRepo
   store.forgotten.add("fix", [...idsOf(true), ...idsOf(false)]);
   store.eraser.eraseFixes(idsOf(false));
   store.eraser.eraseEmptyClusters();
+  store.advice.refresh();
   return {
     name: names[0],
     projects: distinct(episodes.flatMap(({ project }) => project ?? [])).sort(),

@@ -53,6 +53,11 @@ export function treatedIn(trials: readonly TrialFile[], firing: Firing): TrialFi
   return trials.filter((trial) => inheritedIn(trial, firing, lineage)?.arm === "treated");
 }
 
+export function isEnrolledIn(trials: readonly TrialFile[], firing: Firing): boolean {
+  const lineage = once(() => ({ parent: parentOf(firing) }));
+  return trials.some((trial) => inheritedIn(trial, firing, lineage) !== null);
+}
+
 /** A fork's transcript may not be written yet when it starts, so each event looks for its parent until one is found. */
 function inheritedIn(
   { id }: TrialFile,

@@ -1,10 +1,11 @@
 import { HOOKS as CLAUDE_CODE } from "../agents/claude-code/hooks.js";
 import { HOOKS as CODEX } from "../agents/codex/hooks.js";
 import { HOOKS as GEMINI_CLI } from "../agents/gemini-cli/hooks.js";
-import { eventsOf, type HookDialect, type HookEvent } from "../agents/hook-dialect.js";
+import { eventsOf, type HookDialect, type HookEvent, withAdvice } from "../agents/hook-dialect.js";
 import { asString, type JsonObject } from "../model/json.js";
 
-export const DIALECTS: readonly HookDialect[] = [CLAUDE_CODE, CODEX, GEMINI_CLI];
+/** With every event that we may have registered. */
+export const DIALECTS: readonly HookDialect[] = [CLAUDE_CODE, CODEX, GEMINI_CLI].map(withAdvice);
 
 interface Circumstances {
   readonly home: string;

@@ -11,6 +11,7 @@ import { trialsFor } from "./trial-files.js";
 type Handler = (firing: Firing) => Promise<JsonObject | null>;
 
 const guard: Handler = async (firing) => (await import("./respond.js")).respond(firing);
+const advise: Handler = async (firing) => (await import("./advise.js")).advise(firing);
 const enrol: Handler = async (firing) => {
   const trials = trialsFor(firing);
   return trials.length === 0 ? null : (await import("./enrol.js")).enrol(trials, firing);
@@ -26,7 +27,8 @@ const HANDLERS: Record<HookEvent, readonly Handler[]> = {
   SubagentStart: [enrol],
   UserPromptSubmit: [enrol, record],
   PreToolUse: [guard],
-  PostToolUseFailure: [record],
+  PostToolUse: [advise],
+  PostToolUseFailure: [record, advise],
   Stop: [record],
   SessionEnd: [enrol],
 };

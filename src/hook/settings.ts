@@ -13,7 +13,7 @@ import { appendJson, removeJson } from "./json-splice.js";
 export const HOOK_SCRIPT = "flywheel-hook.cjs";
 /** What it loads, from the same folder. */
 export const HOOK_PARTS = ["hook.bundle", "hook.bundle.compiled"];
-const TOOL_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUseFailure"];
+const TOOL_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
 /** Wherever an entry of ours may be, in any client's words. */
 const EVENT_NAMES = distinct(DIALECTS.flatMap(({ events }) => Object.values(events)));
 
@@ -50,7 +50,8 @@ export function installedEntries(text: string, path: string): Entry[] {
 
 /** An entry that is already right stays where it is, because Codex ties its trust in a hook to the hook's position. */
 export function withHooks(text: string, path: string, command: string, dialect: HookDialect): string {
-  const rest = without(text, path, (entry) => entry.command !== command);
+  const wanted = Object.values(dialect.events);
+  const rest = without(text, path, (entry) => entry.command !== command || !wanted.includes(entry.event));
   const present = new Set(installedEntries(rest, path).map(({ event }) => event));
   const groupFor = (event: HookEvent): unknown => ({
     matcher: TOOL_EVENTS.includes(event) ? dialect.shellTool : undefined,

@@ -13,6 +13,7 @@ export class Database {
   private readonly connection: Libsql.Database;
   private readonly statements = new Map<string, Libsql.Statement<unknown[]>>();
   private inTransaction = false;
+  private readonly followUps = new Set<() => void>();
 
   constructor(path: string) {
     // Loaded here, because most of harvest's threads never open a database.
@@ -51,6 +52,19 @@ export class Database {
   /** Holds the store's one write lock throughout, so it also serves to keep two processes apart. It nests. */
   transaction<Result>(work: () => Result, ending: "COMMIT" | "ROLLBACK" = "COMMIT"): Result {
     if (this.inTransaction) return work();
+    this.followUps.clear();
+    const result = this.underLock(work, ending);
+    if (ending === "COMMIT") for (const followUp of [...this.followUps]) followUp();
+    return result;
+  }
+
+  /** Runs it once when the open transaction has been committed, or now if none is open. */
+  afterCommit(followUp: () => void): void {
+    if (this.inTransaction) this.followUps.add(followUp);
+    else followUp();
+  }
+
+  private underLock<Result>(work: () => Result, ending: "COMMIT" | "ROLLBACK"): Result {
     this.exec("BEGIN IMMEDIATE");
     this.inTransaction = true;
     try {

@@ -39,7 +39,11 @@ function fromRow({ content, state, changed_at, verdict, effect, rejection }: Row
 }
 
 export class Fixes {
-  constructor(private readonly db: Database) {}
+  /** `onChange` is told when a fix gets a new state or new evidence. */
+  constructor(
+    private readonly db: Database,
+    private readonly onChange: () => void,
+  ) {}
 
   /** Proposing the same fix again leaves its state and evidence as they are. */
   add(fix: Fix, now: number): StoredFix {
@@ -98,16 +102,19 @@ export class Fixes {
          AND (?3 = 'applied' OR content ->> 'source' != 'person')`,
       ...[id, now, state],
     );
+    this.onChange();
   }
 
   /** A person's say on one fix. It leaves the rest of the queue as it is. */
   setReviewed(id: string, state: FixState, now: number, rejection: string | null = null): void {
     this.db.run("UPDATE fixes SET state = ?, changed_at = ?, rejection = ? WHERE id = ?", state, now, rejection, id);
+    this.onChange();
   }
 
   addEvidence(evidence: Evidence): void {
     const row = [evidence.id, evidence.fix, JSON.stringify(evidence)];
     this.db.run("INSERT OR IGNORE INTO evidence (id, fix, content) VALUES (?, ?, ?)", ...row);
+    this.onChange();
   }
 
   /** Oldest first. */

@@ -2,6 +2,7 @@ import { closeSync, copyFileSync, existsSync, mkdirSync, openSync } from "node:f
 import { join } from "node:path";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
 import { Activity } from "./activity.js";
+import { PublishedAdvice } from "./advice.js";
 import { AtlasQueries } from "./atlas.js";
 import { Calls } from "./calls.js";
 import { Clusters } from "./clusters.js";
@@ -48,6 +49,7 @@ export class Store {
   readonly field: StoredFieldTrials;
   readonly learning: StoredLearning;
   readonly atlas: AtlasQueries;
+  readonly advice: PublishedAdvice;
   private readonly db: Database;
 
   /** `folder` holds the store and its ledger. It differs from the home only for a dry run's copy. */
@@ -65,7 +67,8 @@ export class Store {
     this.grouping = new Grouping(this.db);
     this.activity = new Activity(this.db);
     this.intake = new Intake(this.db, this.episodes);
-    this.fixes = new Fixes(this.db);
+    this.advice = new PublishedAdvice(this.db, this);
+    this.fixes = new Fixes(this.db, () => this.advice.refresh());
     this.journal = new Journal(this.db);
     this.ledger = new LedgerIndex(this.db);
     this.forgotten = new Forgotten(this.db);

@@ -16,11 +16,13 @@ export const HOOKS: HookDialect = {
     "SubagentStart",
     "SessionEnd",
   ),
+  adviceEvents: {},
   shellTool: "Bash",
   seeDirectory: true,
   notesAt: ["SessionStart", "SubagentStart"],
   nextStep: "It takes effect in the next session.",
   timeoutFor: () => 10,
   deny: denyPermission,
+  reportIn: ({ error }) => error,
   parentOf: (transcript, headOf) => FIRST_GIVEN_IN.exec(headOf(transcript))?.[1] ?? null,
 };

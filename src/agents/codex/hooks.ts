@@ -7,6 +7,7 @@ export const HOOKS: HookDialect = {
   file: "hooks.json",
   argument: "session-cwd",
   events: namedAlike("PreToolUse", "UserPromptSubmit", "Stop", "SessionStart", "SubagentStart", "SessionEnd"),
+  adviceEvents: namedAlike("PostToolUse"),
   shellTool: "Bash",
   seeDirectory: false,
   notesAt: ["SessionStart", "SubagentStart"],
@@ -14,5 +15,6 @@ export const HOOKS: HookDialect = {
   // Codex warns of a longer one at the end of a session.
   timeoutFor: (event) => (event === "SessionEnd" ? 3 : 10),
   deny: denyPermission,
+  reportIn: ({ tool_response }) => tool_response,
   parentOf: (transcript, headOf) => FORKED_FROM.exec(headOf(transcript))?.[1] ?? null,
 };

@@ -1,3 +1,4 @@
+import { asObject } from "../../model/json.js";
 import type { HookDialect } from "../hook-dialect.js";
 
 const IMPORTED_FROM = /"type":"info","content":"Imported session from ((?:[^"\\]|\\.)+)"/;
@@ -14,6 +15,7 @@ export const HOOKS: HookDialect = {
     SessionStart: "SessionStart",
     SessionEnd: "SessionEnd",
   },
+  adviceEvents: { PostToolUse: "AfterTool" },
   shellTool: "run_shell_command",
   seeDirectory: true,
   // Context from `SessionStart` goes in front of the prompt, and a resume then drops both. No event follows a
@@ -22,6 +24,7 @@ export const HOOKS: HookDialect = {
   nextStep: "It takes effect in the next session.",
   timeoutFor: () => 10_000,
   deny: (reason) => ({ decision: "deny", reason }),
+  reportIn: ({ tool_response }) => asObject(tool_response).llmContent,
   parentOf(transcript, headOf) {
     const original = IMPORTED_FROM.exec(headOf(transcript))?.[1];
     return original === undefined ? null : (SESSION.exec(headOf(JSON.parse(`"${original}"`)))?.[1] ?? null);

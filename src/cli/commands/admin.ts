@@ -4,7 +4,7 @@ import type { HookChange } from "../../apply/hook.js";
 import { agentOption, type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
 import { oneLine, show } from "../terminal.js";
 
-type HookFlags = CommonFlags & { readonly agent?: string };
+type HookFlags = CommonFlags & { readonly agent?: string; readonly advise?: boolean };
 
 export function addAdminCommands(program: Command): void {
   const hook = program
@@ -13,6 +13,8 @@ export function addAdminCommands(program: Command): void {
   withCommonFlags(hook.command("install"))
     .description("add our hook to the clients' settings, keeping the rest")
     .addOption(agentOption("only this client, instead of each one in use", HOOKED_AGENTS))
+    .option("--advise", "also answer a failed command at once, if proven or approved advice is known for it")
+    .option("--no-advise", "stop doing that")
     .action((flags: HookFlags) =>
       withFlywheel(flags, async (flywheel) => show(flags.json, await flywheel.installHook(flags), renderHookChanges)),
     );
@@ -25,10 +27,11 @@ export function addAdminCommands(program: Command): void {
 }
 
 function renderHookChanges(changes: readonly HookChange[]): string[] {
-  return changes.map(({ agent: name, path, installed, changed }) => {
+  return changes.map(({ agent: name, path, installed, advising, changed }) => {
     const { displayName, hooks } = hookedAgentNamed(name);
     if (!installed)
       return `${displayName}: ${changed ? "removed the hook from" : "the hook was not in"} ${oneLine(path)}.`;
-    return `${displayName}: the hook is ${changed ? "now" : "already"} in ${oneLine(path)}. ${hooks.nextStep}`;
+    const advice = advising ? ", and answers known failures with advice" : "";
+    return `${displayName}: the hook is ${changed ? "now" : "already"} in ${oneLine(path)}${advice}. ${hooks.nextStep}`;
   });
 }

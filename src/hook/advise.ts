@@ -1,0 +1,48 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { workingDirectory } from "../agents/tool-arguments.js";
+import { isInScope } from "../model/fix.js";
+import { asObject, asString, type JsonObject } from "../model/json.js";
+import { type AdviceFile, type Answer, advicePath, wordsIn } from "../system/advice-file.js";
+import { isInRunFolder } from "../system/own-runs.js";
+import { projectOf } from "../system/project.js";
+import { contextReply, type Firing } from "./event.js";
+import type * as Labeller from "./labeller.js";
+import { trialsFor } from "./trial-files.js";
+
+/** The reply to a shell call that has ended: advice, if it failed in a way that a vouched-for fix answers. */
+export async function advise(firing: Firing): Promise<JsonObject | null> {
+  const { home, userHome, client, cwd, payload } = firing;
+  const path = advicePath(home, client.agent);
+  const input = asObject(payload.tool_input);
+  const command = asString(input.command);
+  if (payload.tool_name !== client.shellTool || command === null || payload.is_interrupt === true) return null;
+  if (!existsSync(path) || isInRunFolder(cwd ?? "")) return null;
+
+  const report = asString(client.reportIn(payload)) ?? "";
+  const words = wordsIn(report);
+  const { answers }: AdviceFile = JSON.parse(readFileSync(path, "utf8"));
+  const likely = answers.filter(({ clues }) => clues.every((clue) => words.has(clue)));
+  if (likely.length === 0) return null;
+  const project = cwd === null ? null : projectOf(cwd, userHome);
+  const inScope = likely.filter(({ scope }) => isInScope(scope, project));
+  if (inScope.length === 0) return null;
+
+  const directory = workingDirectory(cwd, input.dir_path);
+  const signature = (await loadLabeller()).signatureOf({ home, agent: client.agent, command, directory, report });
+  const answer = inScope.find((each) => each.signature === signature);
+  if (!answer || (await isOnTrial(answer, firing))) return null;
+  return contextReply(firing, `Flywheel has seen this failure before. What worked then: ${answer.advice}`);
+}
+
+/** A control must go without. A treated session must too, or the trial would credit its fix with this advice. */
+async function isOnTrial({ trials }: Answer, firing: Firing): Promise<boolean> {
+  const running = trialsFor(firing).filter(({ id }) => trials.includes(id));
+  return running.length > 0 && (await import("./enrol.js")).isEnrolledIn(running, firing);
+}
+
+/** It is bundled apart: it is several times the size of the hook, and few calls need it. */
+async function loadLabeller(): Promise<typeof Labeller> {
+  const path = join(dirname(process.argv[1] as string), "hook-labeller.cjs");
+  return (await import("node:module")).createRequire(path)(path);
+}

@@ -1,0 +1,23 @@
+import { resultReportedBy } from "../agents/hook-results.js";
+import { agentNamed } from "../agents/registry.js";
+import { readConfig } from "../config/config.js";
+import { labelCall } from "../label/call.js";
+import { safeExcerpt } from "../redact/excerpt.js";
+import { MAX_COMMAND_LENGTH } from "../shell/parse.js";
+
+interface EndedCall {
+  readonly home: string;
+  readonly agent: string;
+  readonly command: string;
+  readonly directory: string | null;
+  /** As the client worded it for the hook. */
+  readonly report: string;
+}
+
+/** The id of the signature that harvest would give the call, or null if it did not run and fail. */
+export function signatureOf({ home, agent, command, directory, report }: EndedCall): string | null {
+  const request = { tool: "shell", kind: "shell", input: safeExcerpt(command, MAX_COMMAND_LENGTH), directory } as const;
+  const result = resultReportedBy(agent, report);
+  const { failure } = labelCall(request, result, agentNamed(agent).errors, readConfig(home).rules);
+  return failure && !failure.stopped ? failure.cluster : null;
+}

@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import type { Scope } from "../model/fix.js";
+
+/** What the hook may tell one client, so that it never has to open the store. It exists only if the user opted in. */
+export interface AdviceFile {
+  readonly format: 1;
+  /** The first that fits is given. */
+  readonly answers: readonly Answer[];
+}
+
+export interface Answer {
+  readonly scope: Scope;
+  readonly advice: string;
+  /** The id of the signature that it answers. */
+  readonly signature: string;
+  /** An output without all of these words is not worth labelling. */
+  readonly clues: readonly string[];
+  /** The running field trials of its cluster. */
+  readonly trials: readonly string[];
+}
+
+export function adviceFolder(home: string): string {
+  return join(home, "advice");
+}
+
+export function advicePath(home: string, agent: string): string {
+  return join(adviceFolder(home), `${agent}.json`);
+}
+
+/** What clues are made of. A plain pattern, since one for every script's letters is slow to compile. */
+export function wordsIn(text: string): Set<string> {
+  return new Set(text.toLowerCase().match(/[a-z]\w+/g));
+}
