@@ -149,3 +149,10 @@ test("a folder with nothing of 0.1 is refused", () => {
     stderr: expect.stringContaining("nothing of flywheel 0.1"),
   });
 });
+
+test("a home of 0.1 that has not been imported says so, and an id of 0.1 gets its own remedy", () => {
+  const world = createWorld();
+  world.write(join(world.env.FLYWHEEL_HOME, "history.jsonl"), "");
+  expect(world.run(["clusters"])).toMatchObject({ status: 0, stderr: expect.stringContaining("`flywheel import`") });
+  expect(() => world.open().cluster("cl_sha256:0123456789abcdef")).toThrow(/id of flywheel 0\.1/);
+});

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { Command } from "commander";
+import type { Flywheel } from "../flywheel.js";
 import { FlywheelError } from "../model/errors.js";
+import { holdsOldHome } from "../system/old-home.js";
 import { packagePath } from "../system/package.js";
 import { addAdminCommands } from "./commands/admin.js";
 import { addAtlasCommands } from "./commands/atlas.js";
@@ -26,8 +28,11 @@ import { addScheduleCommands } from "./commands/schedule.js";
 import { addStoreCommands } from "./commands/store.js";
 import { addTrialCommands } from "./commands/trial.js";
 import { addWatchCommands } from "./commands/watch.js";
-import { homeNamedBy } from "./options.js";
-import { show } from "./terminal.js";
+import { homeNamedBy, withFlywheel } from "./options.js";
+import { notice, show } from "./terminal.js";
+
+/** In flywheel 0.1 these read the episode files. Here they read the store, which those files reach only by `import`. */
+const READ_OLD_EPISODES = ["clusters", "longtail", "report", "trend", "status", "propose", "trial-run", "gold"];
 
 export function buildProgram(): Command {
   const { name, version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
@@ -71,7 +76,7 @@ export function buildProgram(): Command {
     .option("--json", "print the result as JSON")
     .action((flags: { json?: boolean }) => show(flags.json, { name, version }, () => [`${name} ${version}`]));
 
-  return program.allowExcessArguments().hook("preAction", (_program, action) => {
+  return program.allowExcessArguments().hook("preAction", async (_program, action) => {
     if (action === program && program.args.length > 0) program.error(`error: unknown command '${program.args[0]}'`);
     // A flag means the same before the command's name as after it.
     for (const [key, value] of Object.entries(program.opts())) {
@@ -88,5 +93,11 @@ export function buildProgram(): Command {
         "Check the path, or harvest into it first.",
       );
     }
+    if (READ_OLD_EPISODES.includes(action.name())) await withFlywheel(action.opts(), offerImport);
   });
+}
+
+function offerImport(flywheel: Flywheel): void {
+  if (!holdsOldHome(flywheel.home) || flywheel.summary().agents.length > 0) return;
+  notice(`${flywheel.home} holds what flywheel 0.1 stored. Take it in with \`flywheel import\`.`);
 }

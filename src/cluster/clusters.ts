@@ -40,6 +40,10 @@ export function listClusters(store: Store, selection: Selection): Cluster[] {
 export function clusterNamed(store: Store, reference: string): string {
   const bySignature = store.clusters.withSignature(reference) ?? clusterWithOldSignature(store, reference);
   if (bySignature !== null) return bySignature;
+  if (reference.startsWith("cl_sha256:")) {
+    const message = `${reference} is an id of flywheel 0.1, which changed whenever its cluster grew.`;
+    throw new FlywheelError("not_found", message, "Give its signature from clusters.json, or run `flywheel clusters`.");
+  }
   const ids = store.clusters.ids();
   return ids.get(resolveId(reference, [...ids.keys()], "cluster", "Run `flywheel clusters` to list them.")) as string;
 }
