@@ -2,7 +2,9 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hookObstacle } from "../src/agents/codex/hook-trust.js";
+import { remedyFor } from "../src/doctor/home.js";
 import { noteFiring } from "../src/hook/fired.js";
+import { FlywheelError } from "../src/model/errors.js";
 import { createWorld, GREET_MISTAKE, ROOT, snapshot } from "./support/world.js";
 
 /** With no bubblewrap on its PATH, so that each check-up does not start a sandbox. */
@@ -90,4 +92,21 @@ test("names each broken part, and repairs none", async () => {
   const broken = await checksIn(other);
   expect(broken("config")).toMatch(/^failed: .*schedule\.atlas/s);
   expect(broken("store")).toContain(`failed: Cannot open the store at ${store}`);
+  const { checks } = await other.open().doctor.check();
+  expect(checks.find(({ part }) => part === "store").remedy).toMatch(/^Restore it/);
+});
+
+test.each(["MODULE_NOT_FOUND", "SQLITE_FULL"])("does not advise giving up the store for %s", (code) => {
+  const cause = Object.assign(new Error("It failed."), { code });
+  expect(remedyFor(new FlywheelError("store_unusable", "It failed.", "Check.", { cause }))).not.toMatch(/move it away/);
+});
+
+test("a note's field trial needs the hook only in the clients that load it", async () => {
+  const world = createWorld();
+  world.repeat(GREET_MISTAKE);
+  world.codex([GREET_MISTAKE[1]]);
+  const { flywheel, fix } = await world.proposed();
+  await flywheel.field.start(fix.id, { approved: true });
+  const hooks = (await flywheel.doctor.check()).checks.filter(({ part }) => part === "hook");
+  expect(hooks.map(({ agent, status }) => `${agent} ${status}`)).toEqual(["claude-code failed", "codex off"]);
 });

@@ -4,7 +4,7 @@ import { ledgerFiles } from "../attest/ledger.js";
 import { verifyLedger } from "../attest/verify.js";
 import { CONFIG_FILE, readConfig } from "../config/config.js";
 import { sum } from "../model/collections.js";
-import { FlywheelError } from "../model/errors.js";
+import { FlywheelError, systemCodeOf } from "../model/errors.js";
 import { foldersAround } from "../model/paths.js";
 import { count } from "../model/text.js";
 import { EVERYTHING } from "../store/selection.js";
@@ -33,10 +33,15 @@ function openNaming(home: string, scratch: string): Store {
     return new Store(home, scratch);
   } catch (error) {
     if (!(error instanceof FlywheelError)) throw error;
-    // The scratch folder is writable, so a failure of SQLite's own is about the file.
-    const remedy = error.cause === undefined ? error.remedy : RESTORE;
-    throw new FlywheelError(error.code, error.message.replaceAll(scratch, home), remedy, { cause: error });
+    throw new FlywheelError(error.code, error.message.replaceAll(scratch, home), remedyFor(error), { cause: error });
   }
+}
+
+/** Giving up the store loses what the transcripts no longer hold, so that is advised only for a damaged one. */
+export function remedyFor({ cause, remedy }: FlywheelError): string {
+  const code = systemCodeOf(cause) ?? "";
+  if (/^SQLITE_(?:NOTADB|CORRUPT)/.test(code)) return RESTORE;
+  return code.endsWith("MODULE_NOT_FOUND") ? "The store is not at fault. Install Flywheel again." : remedy;
 }
 
 export function examineStore(copy: Store): Finding {

@@ -33,7 +33,7 @@ export async function examineHook(patient: Patient): Promise<Finding> {
   if (!registered.entries[0]) {
     const isNeeded =
       store !== null &&
-      (store.field.running().length > 0 ||
+      (store.field.running().some(({ design }) => design.agents.includes(agent.name)) ||
         store.fixes.list().some(({ kind, state }) => kind === "guard" && state === "applied"));
     return isNeeded
       ? failed("It is not installed, so your guards and field trials do nothing in this client.", install)
