@@ -61,7 +61,14 @@ test("one arm alone decides nothing, and no effect is measured against how often
 
 test("a fall from 50% to 5% is forecast within 45 sessions, and trials of one failure share 5%", () => {
   expect(
-    sessionsToVerdict([0, 1], { prevented: 0.9, alpha: alphaOfAttempt(1) }, seededRandom("a")),
+    sessionsToVerdict(
+      [
+        [0, 0],
+        [1, 0],
+      ],
+      { prevented: 0.9, alpha: alphaOfAttempt(1) },
+      seededRandom("a"),
+    ),
   ).toBeLessThanOrEqual(45);
   const falseGains = Array.from({ length: 1000 }, (_, index) => alphaOfAttempt(index + 1) / 2);
   expect(falseGains.reduce((a, b) => a + b)).toBeLessThan(0.05);

@@ -12,6 +12,7 @@ import { ok, prompt } from "./support/transcripts.js";
 import { createWorld, ROOT, SCRIPT_MISTAKE, snapshot } from "./support/world.js";
 
 const CLEAN = [SCRIPT_MISTAKE[1]];
+const LONG_MISTAKE = [SCRIPT_MISTAKE[0], ok("ls -l"), ok("cat greet.sh"), ok("id"), ...CLEAN];
 const OWN_TEXT = "# Demo\r\n\r\nKeep answers short.\r\n";
 const HOUR_MS = 3_600_000;
 
@@ -120,11 +121,10 @@ describe("a verdict", () => {
   });
 
   test("on a guard comes from the detour, of which the stopped call is a part", async () => {
-    const long = [SCRIPT_MISTAKE[0], ok("ls -l"), ok("cat greet.sh"), ok("id"), SCRIPT_MISTAKE[1]];
-    const { fix, start, work } = await setUp({ kind: "guard", mistake: long });
+    const { fix, start, work } = await setUp({ kind: "guard", mistake: LONG_MISTAKE });
     const stopped = { command: "./greet.sh", output: `[flywheel guard ${fix.cluster}] ${fix.advice}`, error: true };
     await start();
-    const trial = await work(30, (isTreated) => (isTreated ? [stopped, ...CLEAN] : long));
+    const trial = await work(30, (isTreated) => (isTreated ? [stopped, ...CLEAN] : LONG_MISTAKE));
     expect(trial).toMatchObject({ outcome: "detour", ceiling: 4, verdict: "helped", delta: 3 });
     expect(trial.treated.affected).toBe(trial.treated.sessions);
   });
@@ -333,6 +333,15 @@ describe("starting", () => {
     expect(forecast.ifItWorks.sessions).toBeLessThan(forecast.ifItHalves.sessions / 2);
     expect(forecast.ifItWorks.weeks).toBe(forecast.ifItWorks.sessions / 3);
     expect([weeks, unhooked, existsSync(join(flywheel.home, "field"))]).toEqual([26, ["claude-code"], false]);
+  });
+
+  test("forecasts no verdict for a guard whose detour is no longer than the call that it stops", async () => {
+    const waitFor = async (mistake) => {
+      const { flywheel, fix } = await setUp({ kind: "guard", mistake });
+      return (await flywheel.field.plan(fix.id)).forecast.ifItWorks;
+    };
+    expect(await waitFor(SCRIPT_MISTAKE)).toBeNull();
+    expect((await waitFor(LONG_MISTAKE)).sessions).toBeLessThan(100);
   });
 
   test("refuses a second trial, a copy that controls would see, and what the gate blocks", async () => {

@@ -2,7 +2,7 @@ import type { FieldDesign, FieldWait } from "../model/field.js";
 import { type Fix, isInScope } from "../model/fix.js";
 import { DAY_MS } from "../model/periods.js";
 import { seededRandom } from "../stats/random.js";
-import { sessionsToVerdict } from "../stats/sessions.js";
+import { type Prospect, sessionsToVerdict } from "../stats/sessions.js";
 import type { SessionLoss } from "../store/field.js";
 import type { Workspace } from "../store/workspace.js";
 import { lossOf } from "./record.js";
@@ -38,11 +38,13 @@ export function forecastFor(
     fix.kind === "guard"
       ? { outcome: "detour" as const, ceiling: ceilingFor(affected) }
       : { outcome: "recurrence" as const, ceiling: 1 };
-  const losses = baseline.map(({ failures, calls }) => lossOf(scale, failures, calls));
+  // A note can prevent the failure. A guard only cuts its detour down to the call that it stops.
+  const prospects = baseline.map(
+    ({ failures, calls }): Prospect => [lossOf(scale, failures, calls), lossOf(scale, 0, Math.min(failures, calls))],
+  );
   const sessionsPerWeek = weeklyRate(history, now());
   const waitIf = (prevented: number): FieldWait | null => {
-    const sessions =
-      affected.length === 0 ? null : sessionsToVerdict(losses, { prevented, alpha }, seededRandom("forecast"));
+    const sessions = sessionsToVerdict(prospects, { prevented, alpha }, seededRandom("forecast"));
     return sessions === null ? null : { sessions, weeks: sessionsPerWeek > 0 ? sessions / sessionsPerWeek : null };
   };
   return {

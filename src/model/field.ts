@@ -7,7 +7,7 @@ export interface FieldForecast {
   readonly sessions: number;
   readonly affected: number;
   readonly sessionsPerWeek: number;
-  /** The median wait for `helped` if the fix prevents nine failures in ten, and one in two. Null if out of reach. */
+  /** The median wait for `helped` if the fix works on nine failures in ten, and one in two. Null if out of reach. */
   readonly ifItWorks: FieldWait | null;
   readonly ifItHalves: FieldWait | null;
 }

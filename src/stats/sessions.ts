@@ -113,21 +113,25 @@ export function alphaOfAttempt(attempt: number): number {
 const SIMULATIONS = 51;
 export const MAX_FORECAST_SESSIONS = 5_000;
 
+/** What a past session lost, and what it would still have lost had the fix worked. */
+export type Prospect = readonly [loss: number, left: number];
+
 /**
- * The median number of sessions until `helped`, if they are like those that had `losses` and the fix prevents the share
- * `prevented` of failures. Null if it is over `MAX_FORECAST_SESSIONS`.
+ * The median number of sessions until `helped`, if they are like these and the fix works in the share `prevented` of
+ * them. Null if it is over `MAX_FORECAST_SESSIONS`.
  */
 export function sessionsToVerdict(
-  losses: readonly number[],
+  prospects: readonly Prospect[],
   { prevented, alpha }: { readonly prevented: number; readonly alpha: number },
   random: () => number,
 ): number | null {
+  if (prospects.every(([loss, left]) => left >= loss)) return null;
   const simulate = (): number => {
     const test = new SessionTest(alpha);
     for (let sessions = 1; sessions <= MAX_FORECAST_SESSIONS; sessions++) {
       const arm = random() < 0.5 ? "control" : "treated";
-      const loss = losses[Math.floor(random() * losses.length)] ?? 0;
-      test.add(arm, arm === "treated" && random() < prevented ? 0 : loss);
+      const [loss, left] = prospects[Math.floor(random() * prospects.length)] as Prospect;
+      test.add(arm, arm === "treated" && random() < prevented ? left : loss);
       if (test.shows("gain")) return sessions;
     }
     return MAX_FORECAST_SESSIONS + 1;

@@ -16,6 +16,11 @@ export function renderFieldPlan({ fix, agents, outcome, ceiling, forecast, weeks
   const { sessions, affected, sessionsPerWeek, ifItWorks, ifItHalves } = forecast;
   const where = fix.scope.kind === "project" ? `in ${oneLine(fix.scope.root)}` : "on this machine";
   const isOutOfReach = (ifItWorks?.weeks ?? Number.POSITIVE_INFINITY) > weeks;
+  const works = outcome === "recurrence" ? "prevents" : "cuts short";
+  const whyLong =
+    outcome === "detour" && affected > 0 && ifItWorks === null
+      ? ". A stopped call is lost too, which leaves little to save"
+      : "";
   return [
     bold(`A field trial of ${fix.kind} ${fix.id}`),
     ...facts([
@@ -31,8 +36,8 @@ export function renderFieldPlan({ fix, agents, outcome, ceiling, forecast, weeks
         "History",
         `${affected} of ${count(sessions, "session")} met it; lately ${rounded(sessionsPerWeek)} sessions a week${sessions < ENOUGH_HISTORY ? ". So few give only a rough forecast" : ""}`,
       ],
-      ["Forecast", `${describeWait(ifItWorks)} if it prevents nine failures in ten`],
-      ["", `${describeWait(ifItHalves)} if it prevents half`],
+      ["Forecast", `${describeWait(ifItWorks)} if it ${works} nine failures in ten${whyLong}`],
+      ["", `${describeWait(ifItHalves)} if it ${works} half`],
       [
         "Deadline",
         `in ${count(weeks, "week")}${isOutOfReach ? yellow(", which is likely to come before a verdict") : ""}`,
