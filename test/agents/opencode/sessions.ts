@@ -67,8 +67,10 @@ export function databaseOf(sessions, more = "") {
   const folder = mkdtempSync(join(tmpdir(), "flywheel-test-"));
   const path = join(folder, "opencode.db");
   const db = new Libsql(path);
-  db.exec(`PRAGMA synchronous = OFF; BEGIN; ${SCHEMA} ${sessions.map(insertsOf).join("\n")} COMMIT;`);
-  db.exec(`${more}; PRAGMA journal_mode = WAL`);
+  db.exec(`PRAGMA synchronous = OFF; BEGIN; ${SCHEMA}`);
+  // One at a time: libsql's time grows with the square of a script's length.
+  for (const statement of sessions.flatMap((session) => insertsOf(session).split("\n"))) db.exec(statement);
+  db.exec(`COMMIT; ${more}; PRAGMA journal_mode = WAL`);
   db.close();
   const bytes = readFileSync(path);
   rmSync(folder, { recursive: true });
