@@ -40,13 +40,17 @@ const FAILING_SUITE = `
   validation.two = {}
   test.three = {}`;
 
+/** Leaves failed runs, and a lesson that is empty and so costs no further run. */
+const learnNothing = ({ flywheel }) =>
+  flywheel.learning.run({ agent: { driver: "fake" }, llmCommand: "echo", suite: "./tasks", rounds: 1 });
+
 /** What a page takes for granted. */
 const PREPARE = {
-  "docs/blame.md": ({ flywheel }) =>
-    flywheel.learning.run({ agent: { driver: "fake" }, llm: "echo", suite: "./tasks", maxRuns: 1 }),
+  "docs/blame.md": learnNothing,
   "docs/field.md": ({ flywheel, fix }) => flywheel.measure(fix.id),
   "docs/from-0.1.md": ({ world }) =>
     world.write(`${world.env.FLYWHEEL_HOME}/history.jsonl`, '{"ts": "2026-01-01", "episodes": 2, "fail_labels": 1}\n'),
+  "docs/learning.md": learnNothing,
   "docs/ledger.md": async ({ flywheel, world, fix }) => {
     await flywheel.apply(fix.id, { approved: true });
     world.write("kept.pem", (await type(world, "flywheel ledger key")).stdout);
@@ -84,6 +88,7 @@ function filledIn(text, { flywheel, fix, cluster, model, queue }) {
     .replace(/\b(?:FIX|fx_[0-9a-f]+)\b/g, fix.id)
     .replace(/\b(?:ID|cl_[0-9a-f]+)\b/g, cluster)
     .replace(/\bRUN\b/g, () => flywheel.runs.list({ failed: true })[0].id)
+    .replace(/\bls_[0-9a-f]+/, () => flywheel.learning.list().flatMap(({ lessons }) => lessons)[0].id)
     .replace("sha256:…", () => flywheel.verifyLedger().head)
     .replace(/http:\/\/localhost:\d+/g, model.address)
     .replace(/redis:\/\/\S+/g, queue)

@@ -46,6 +46,17 @@ test("the lines that its README teaches", async () => {
   expect(existsSync(join(world.home, "labelled/flywheel.db"))).toBe(true);
 });
 
+test("what 0.1 stored is not passed over in silence", async () => {
+  const { world, says } = oldUser();
+  world.write(join(world.env.FLYWHEEL_HOME, "episodes/shop.jsonl"), "");
+  await says(`flywheel clusters ${IN}`, /flywheel import/);
+  await expect(type(world, `flywheel propose --cluster cl_sha256:0123 ${IN} --llm echo`)).rejects.toMatchObject({
+    remedy: expect.stringContaining("signature"),
+  });
+  await says("flywheel harvest", /./);
+  await says(`flywheel clusters ${IN}`, /^(?!.*import)/s);
+});
+
 test("help, the version and exit codes", async () => {
   const { world, says } = oldUser();
   for (const help of ["help", "--help", "-h"]) await says(`flywheel ${help}`, /trial-run/);
