@@ -51,6 +51,31 @@ test("of other projects, only facts about the machine are told", async () => {
   expect(await flywheel.advice.lookUp({ ...mishap, project: "/work/other" })).toMatchObject({ sessions: 2 });
 });
 
+test("another project's paths, scripts and errors are not told, though they are about the machine or alike", async () => {
+  const world = createWorld();
+  const quota = (tenant) => fails("zebrasync push", `zebrasync: the tenant ${tenant} has no quota left for this month`);
+  const elsewhere = [
+    fails("python job.py", "bash: line 1: python: command not found", 127),
+    ok("/work/wombat/.venv/bin/python job.py"),
+    fails("./wombat.sh --fast", "error: unknown option '--fast'", 2),
+    ok("./wombat.sh"),
+    quota("wombat"),
+  ];
+  world.repeat(elsewhere, 3, { cwd: "/work/wombat" });
+  world.repeat([quota("ibex")], 2);
+  const flywheel = await world.harvested();
+  expect(
+    flywheel
+      .clusters()
+      .map(({ about, sessions }) => `${about.kind} ${sessions}`)
+      .sort(),
+  ).toEqual(["machine 3", "machine 3", "project 5"]);
+  expect(JSON.stringify(flywheel.clusters({ project: world.project }))).toContain("wombat");
+  expect(await flywheel.advice.pitfalls({ project: world.project })).toMatchObject([
+    { title: expect.stringContaining("ibex") },
+  ]);
+});
+
 test("an error is found without its command", async () => {
   const { flywheel, project } = await knownWorld();
   const error = "Exit code 126\nbash: line 1: ./greet.sh: Permission denied\n";

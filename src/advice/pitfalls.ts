@@ -6,9 +6,12 @@ import { regroup } from "../cluster/regroup.js";
 import { summariseCluster } from "../cluster/summarise.js";
 import { readConfig } from "../config/config.js";
 import { labelCall } from "../label/call.js";
+import type { Cluster } from "../model/cluster.js";
 import { distinct } from "../model/collections.js";
+import { wordsChangedBy } from "../model/correction.js";
 import { FlywheelError } from "../model/errors.js";
 import { isInScope } from "../model/fix.js";
+import { isMissingProgram } from "../model/signature.js";
 import { grouped } from "../model/text.js";
 import { isVouchedFor } from "../model/vouched.js";
 import { EVERYTHING } from "../store/selection.js";
@@ -34,7 +37,7 @@ export interface Mishap extends PitfallOptions {
   readonly exitCode?: number;
 }
 
-/** A failure that agents have met in this project, or anywhere if it is a fact about the machine. */
+/** A failure that agents have met in this project, or anywhere if it is a program that the machine lacks. */
 export interface Pitfall {
   readonly cluster: string;
   readonly title: string;
@@ -99,17 +102,27 @@ function projectNamed({ machine }: Workspace, { project = "." }: PitfallOptions)
   return projectOf(resolveLinks(resolve(project)), machine.userHome);
 }
 
-/** Of other projects it takes only facts about the machine, and of those no recorded command. */
 function* knownIn({ store }: Workspace, project: string): Iterable<Surveyed> {
   regroup(store);
   for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING)) {
     const [first, ...rest] = members.filter((member) => member.project === project);
-    if (cluster.about.kind === "machine" && cluster.workaround?.correction) yield { cluster, members, fixes };
+    if (isFitForAnyProject(cluster)) yield { cluster, members, fixes };
     else if (first) {
       const own = [first, ...rest] as const;
-      yield { cluster: summariseCluster(own, fixes, cluster.state === "ignored"), members: own, fixes };
+      const summary = summariseCluster(own, fixes, cluster.state === "ignored");
+      // A cluster of errors that are alike is named after one of them, which may be another project's.
+      const isOwnTitle = own.some(({ ownSignature }) => ownSignature === cluster.signature);
+      yield { cluster: isOwnTitle ? summary : { ...summary, title: first.failure.message }, members: own, fixes };
     }
   }
+}
+
+/** A missing program, and the bare name that stood in. Other facts about the machine quote hosts, scripts and paths. */
+function isFitForAnyProject({ about, cause, workaround }: Cluster): boolean {
+  if (about.kind !== "machine" || !workaround?.correction) return false;
+  const { command, change } = workaround.correction;
+  const [word, ...others] = wordsChangedBy(change);
+  return command.length === 1 && isMissingProgram(cause, command[0]) && others.length === 0 && !word?.includes("/");
 }
 
 function pitfallOf(
