@@ -11,6 +11,7 @@ import {
   withFlywheel,
 } from "../options.js";
 import { describeAtlasFile } from "../render/atlas.js";
+import { untilStopped } from "../stop-signal.js";
 import { notice, plain, show } from "../terminal.js";
 
 type ReportFlags = FilterFlags & { out?: string; anonymize?: boolean; open?: boolean };
@@ -37,7 +38,7 @@ export function addAtlasCommands(program: Command): void {
     .action((flags: CommonFlags & { port?: number; open?: boolean }) =>
       withFlywheel(flags, async (flywheel) => {
         const { url, port, close } = await flywheel.atlas.serve(flags);
-        const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+        const stopped = once(untilStopped(), "abort");
         show(flags.json, { url, port }, () => [url]);
         notice(
           "Keep this address to yourself: it lets whoever has it read the atlas and apply fixes. Ctrl-C stops it.",
