@@ -5,8 +5,11 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { anonymize } from "../src/atlas/anonymize.js";
 import { collectAtlas } from "../src/atlas/collect.js";
+import { describeTrial } from "../src/atlas/experiments.js";
+import { describeFix } from "../src/atlas/fixes.js";
 import { ROOM } from "../src/atlas/room.js";
 import { isPublicModel } from "../src/atlas/vocabulary.js";
+import { LESSON_CAUSES } from "../src/model/learning.js";
 import { DAY_MS } from "../src/model/periods.js";
 import { figuresOf, totalsOf } from "../web/atlas/figures.js";
 import { isoDate, shortNamesOf } from "../web/atlas/format.js";
@@ -96,6 +99,33 @@ describe("a store that is too large for one page", () => {
     expect(frictionIn(small).calls).toBeLessThan(frictionIn(data).calls);
     expect(frictionIn(small, { from })).toEqual(frictionIn(data, { from }));
     expect(frictionIn(small, { from }).calls).toBeGreaterThan(0);
+  });
+});
+
+describe("what speaks against a result", () => {
+  it("is kept with a trial, in an anonymized copy too", () => {
+    const [trial] = showcase.workspace.store.trials.list();
+    const voidPairs = [{ task: "0", reason: "acme crashed", doubt: 0 }];
+    const trials = [describeTrial({ ...trial, overfit: true, voidPairs }, { cluster: "cl_1", problem: "acme fails" })];
+    const copy = anonymize({ ...data, trials });
+    expect(copy.trials).toMatchObject([{ overfit: true, voidPairs: 1 }]);
+    expect(JSON.stringify(copy)).not.toContain("acme");
+  });
+
+  it("is kept with a lesson that was learnt on a simulated agent", () => {
+    const fix = showcase.workspace.store.fixes.find(showcase.fixes.note.id);
+    const isSimulated = (cause) => {
+      const lesson = { ...fix, criterion: { ...fix.criterion, signature: { cause, program: "suite", subject: "x" } } };
+      const fixes = [describeFix(showcase.workspace, { fix: lesson, isWaiting: true }, [], undefined)];
+      return anonymize({ ...data, fixes }).fixes[0].isSimulated;
+    };
+    expect([LESSON_CAUSES.simulated, LESSON_CAUSES.real].map(isSimulated)).toEqual([true, false]);
+  });
+
+  it("names the failure of a trial whose cluster is not listed", () => {
+    const { trials, clusters } = collectAtlas(showcase.workspace, {}, { ...ROOM, clusters: 0 });
+    expect(clusters).toEqual([]);
+    expect(trials.map(({ problem }) => problem)).toContain("`python` is not on the PATH");
   });
 });
 

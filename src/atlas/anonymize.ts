@@ -10,6 +10,7 @@ import { fillTitle, isCommonCommand, isPublicModel, titleTemplateOf } from "./vo
  */
 
 const WITHHELD = "…";
+const UNLISTED = "A failure that this atlas does not list";
 
 type Alias = (name: string) => string;
 
@@ -107,10 +108,11 @@ function anonymousFix(fix: AtlasFix, alias: Aliases): AtlasFix {
     effect: fix.effect,
     advice: "",
     clusters: fix.clusters.map(alias.cluster),
-    problem: "A failure that this atlas does not list",
+    problem: UNLISTED,
     day: fix.day,
     isWaiting: fix.isWaiting,
     isMissing: fix.isMissing,
+    isSimulated: fix.isSimulated,
     project: fix.project && alias.project(fix.project),
     places: fix.places,
     target: null,
@@ -143,7 +145,10 @@ function anonymousTrial(trial: AtlasTrial, index: number, alias: Aliases): Atlas
   return {
     ...{ method, treatment, measure, driver, simulated, verdict, gain, alpha, control, treated, tasks, stop, day },
     id: `trial-${index + 1}`,
+    overfit: trial.overfit,
+    voidPairs: trial.voidPairs,
     cluster: alias.cluster(trial.cluster),
+    problem: UNLISTED,
     fix: trial.fix && alias.fix(trial.fix),
     model: trial.model && alias.model(trial.model),
   };

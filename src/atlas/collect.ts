@@ -62,10 +62,15 @@ export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Ro
 }
 
 function trialsIn(store: Store): AtlasTrial[] {
-  const inField = listFieldTrials(store).map((trial) =>
-    describeFieldTrial(trial, store.fixes.clustersOf(trial.fix)[0] ?? trial.cluster),
-  );
-  return [...store.trials.list().map(describeTrial), ...inField].sort((a, b) => b.day - a.day);
+  const ids = store.clusters.ids();
+  const subjectOf = (trial: { fix: string | null; cluster: string }): Pick<AtlasTrial, "cluster" | "problem"> => {
+    const cluster = (trial.fix && store.fixes.clustersOf(trial.fix)[0]) ?? ids.get(trial.cluster) ?? trial.cluster;
+    return { cluster, problem: ids.has(cluster) ? store.clusters.titleOf(cluster) : cluster };
+  };
+  return [
+    ...store.trials.list().map((trial) => describeTrial(trial, subjectOf(trial))),
+    ...listFieldTrials(store).map((trial) => describeFieldTrial(trial, subjectOf(trial))),
+  ].sort((a, b) => b.day - a.day);
 }
 
 function dateOf(time: number): string {

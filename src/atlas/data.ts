@@ -126,6 +126,8 @@ export interface AtlasFix
   readonly isWaiting: boolean;
   /** It was applied, but is no longer in its file. */
   readonly isMissing: boolean;
+  /** It is a lesson that only a simulated agent has tried. */
+  readonly isSimulated: boolean;
   /** Null for the whole machine. */
   readonly project: string | null;
   /** The places that it covers. */
@@ -153,6 +155,8 @@ export interface AtlasTrial {
   readonly id: string;
   readonly method: "trial" | "field";
   readonly cluster: string;
+  /** The title of its cluster, which may have no page. */
+  readonly problem: string;
   readonly fix: string | null;
   readonly treatment: Treatment;
   readonly measure: "pass" | "recurrence" | "detour";
@@ -162,6 +166,10 @@ export interface AtlasTrial {
   readonly simulated: boolean;
   readonly verdict: TrialVerdict;
   readonly gain: Gain;
+  /** It helps on the tasks that the fix was made from, and the held-out tasks contradict that. */
+  readonly overfit: boolean;
+  /** Pairs that were run, and do not count. */
+  readonly voidPairs: number;
   /** The chance that the interval is ever wrong. */
   readonly alpha: number;
   /** The runs or sessions without and with the fix, and how many of them met the failure. */

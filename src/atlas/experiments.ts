@@ -11,14 +11,18 @@ function gainOf({ delta, interval: [low, high] }: Pick<PairedGain, "delta" | "in
   return { delta, low, high, unit };
 }
 
-export function describeTrial(trial: Trial): AtlasTrial {
-  const { id, cluster, fix, treatment, measure, agent, simulated, verdict, alpha, pairs, stop } = trial;
+/** The cluster that a trial's failures are in now. */
+type Subject = Pick<AtlasTrial, "cluster" | "problem">;
+
+export function describeTrial(trial: Trial, subject: Subject): AtlasTrial {
+  const { id, fix, treatment, measure, agent, simulated, verdict, overfit, alpha, pairs, stop } = trial;
   const armOf = (arm: "control" | "treated"): Arm => ({
     size: pairs.length,
     affected: pairs.filter((pair) => pair[arm].metFailure).length,
   });
   return {
-    ...{ id, method: "trial", cluster, fix, treatment, measure, simulated, verdict, alpha, stop },
+    ...{ id, method: "trial", ...subject, fix, treatment, measure, simulated, verdict, overfit, alpha, stop },
+    voidPairs: trial.voidPairs.length,
     driver: agent.driver,
     model: agent.model ?? null,
     gain: gainOf(trial, "share"),
@@ -29,12 +33,11 @@ export function describeTrial(trial: Trial): AtlasTrial {
   };
 }
 
-/** `cluster` is the one that its fix answers now. */
-export function describeFieldTrial(trial: FieldTrial, cluster: string): AtlasTrial {
+export function describeFieldTrial(trial: FieldTrial, subject: Subject): AtlasTrial {
   const { id, fix, verdict, alpha, outcome, control, treated, state } = trial;
   return {
-    ...{ id, method: "field", cluster, fix, verdict, alpha },
-    ...{ treatment: "fix", driver: null, model: null, simulated: false, tasks: null },
+    ...{ id, method: "field", ...subject, fix, verdict, alpha },
+    ...{ treatment: "fix", driver: null, model: null, simulated: false, tasks: null, overfit: false, voidPairs: 0 },
     measure: outcome,
     gain: gainOf(trial, outcome === "recurrence" ? "share" : "calls"),
     control: { size: control.sessions, affected: control.affected },

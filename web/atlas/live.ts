@@ -5,6 +5,8 @@ import type { Act } from "./context.js";
 
 const TOKEN = "flywheel-token";
 const POLL_MS = 4_000;
+/** A trial changes the store with every run, and a large store would then keep the server busy without a break. */
+const REST_PER_WORK = 4;
 const NO_TOKEN = "This page needs the address that `flywheel serve` printed, with its token. Each run has a new one.";
 const GONE = "The server does not answer. Start `flywheel serve` again, and open the address that it prints.";
 
@@ -36,8 +38,9 @@ export function connect(show: (connection: Connection) => void): Act {
     return turn;
   };
   const poll = async (): Promise<void> => {
+    const start = performance.now();
     if (!document.hidden || data === null) await refresh();
-    setTimeout(poll, POLL_MS);
+    setTimeout(poll, Math.max(POLL_MS, REST_PER_WORK * (performance.now() - start)));
   };
 
   takeToken();

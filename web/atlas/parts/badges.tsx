@@ -59,7 +59,13 @@ function lookOf(verdict: Verdict): Look {
   return ["plain", verdict === "no_effect" ? "dash" : "question"];
 }
 
-export function ProofBadge({ fix: { verdict } }: { fix: AtlasFix }): JSX.Element {
+export function ProofBadge({ fix: { verdict, isSimulated } }: { fix: AtlasFix }): JSX.Element {
+  if (isSimulated && !verdict)
+    return (
+      <Badge tone="warn" icon="flask">
+        Only simulated
+      </Badge>
+    );
   return verdict ? <VerdictBadge verdict={verdict} /> : <span class="muted small">Not measured</span>;
 }
 

@@ -76,6 +76,7 @@ export function FixCard({ fix }: { fix: AtlasFix }): JSX.Element {
         <dt>Evidence</dt>
         <dd>
           {fix.evidence.length === 0 && <p class="muted">None yet.</p>}
+          {fix.isSimulated && <p>This lesson was learnt on a simulated agent, which says nothing about a real one.</p>}
           {fix.evidence.map((evidence, index) => (
             <Measurement key={index} evidence={evidence} />
           ))}

@@ -56,13 +56,14 @@ function TrialLine({ trial, namesCluster }: { trial: AtlasTrial; namesCluster: b
     namesCluster && treatment !== "fix" && kind,
     simulated ? "simulated agent" : [trial.driver, trial.model].filter(Boolean).join(", "),
     trial.tasks && `${trial.tasks.powered ? "" : "speaks only of its "}${count(trial.tasks.count, "task")}`,
+    trial.voidPairs > 0 && `${count(trial.voidPairs, "pair")} not counted`,
     date(trial.day),
     describeStop(trial.stop),
   ];
   return (
     <li>
       <div>
-        <p class="title">{namesCluster ? <ClusterLink id={trial.cluster} /> : kind}</p>
+        <p class="title">{namesCluster ? <ClusterLink id={trial.cluster} otherwise={trial.problem} /> : kind}</p>
         <p class="muted small">
           {facts.filter(Boolean).join(" · ")}
           {namesCluster && data.fixes.some(({ id }) => id === fix) && (
@@ -78,6 +79,12 @@ function TrialLine({ trial, namesCluster }: { trial: AtlasTrial; namesCluster: b
             ? `of one arm, and ${share(treated)} of the other.`
             : `without ${given}, and ${share(treated)} with it.`}
         </p>
+        {trial.overfit && (
+          <p class="small">
+            <strong>Overfit.</strong> The fix helps on the tasks that it was made from, and the held-out tasks
+            contradict that.
+          </p>
+        )}
       </div>
       <div class="result">
         <VerdictBadge verdict={trial.verdict} simulated={simulated} />
