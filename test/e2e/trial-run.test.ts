@@ -27,9 +27,10 @@ test.each(["claude", "codex"])(
 
     const noted = model.sessions.filter((session) => session.noted).length;
     // The placebo is cut short once it could not be `helped` in as many pairs as the note took, even by winning the rest.
-    const placebo = await flywheel.trials.run({ ...options, treatment: "placebo", maxRuns: 5 });
-    expect(placebo).toMatchObject({ verdict: "inconclusive", stop: "runs", pairs: { length: 2 }, evidence: null });
-    const wins = Array(useful.pairs.length - 2).fill({ task: "", control: false, treated: true });
+    const wins = Array(6).fill({ task: "", control: false, treated: true });
+    const length = useful.pairs.length - wins.length;
+    const placebo = await flywheel.trials.run({ ...options, treatment: "placebo", maxRuns: 1 + 2 * length });
+    expect(placebo).toMatchObject({ verdict: "inconclusive", stop: "runs", pairs: { length }, evidence: null });
     expect(judgePairs([...scoresOf(placebo), ...wins]).verdict).toBe("inconclusive");
     expect(placebo.pairs.every(({ control, treated }) => control.didJob && treated.didJob)).toBe(true);
     expect(model.sessions.filter((session) => session.noted)).toHaveLength(noted);
