@@ -144,11 +144,13 @@ describe("a trial on an agent that really runs", () => {
     expect(await run({ maxRuns: 1 })).toMatchObject({ pairs: { length: 2 }, spent: { reused: 1 } });
   });
 
-  test("takes a suite's tasks, without one whose check is green from the start", async () => {
-    const { world, run } = await prepared((isTold) => (isTold ? ["touch done"] : []));
+  test("takes a suite's tasks, hidden from the agent, without one whose check is green from the start", async () => {
+    const { world, run } = await prepared((isTold) => (isTold ? ["touch done"] : [`test -s ${file} && touch done`]));
+    // A folder on the PATH is shown in the sandbox.
+    const file = join(world.tools, "suite", "own.tasks.toml");
     const task = (id, check) => `[test.${id}]\nprompt = "Finish."\ncheck = "${check}"\n`;
-    world.write("../suite/own.tasks.toml", task("red", "test -f done") + task("green", "true"));
-    const { pairs, plan, stop } = await run({ suite: join(world.root, "suite"), repeats: 2 });
+    world.write(file, task("red", "test -f done") + task("green", "true"));
+    const { pairs, plan, stop } = await run({ suite: join(world.tools, "suite"), repeats: 2 });
     const pair = { task: "red", heldOut: true, control: { passed: false }, treated: { passed: true } };
     expect({ pairs, stop }).toMatchObject({ pairs: [pair, pair], stop: "plan" });
     expect(plan.leftOut).toEqual([{ id: "green", reason: "its check passes before the agent starts" }]);

@@ -9,6 +9,7 @@ import { type Lab, withLab } from "../run/lab.js";
 import { Snapshots } from "../run/snapshots.js";
 import { tryLock } from "../store/lock.js";
 import type { Workspace } from "../store/workspace.js";
+import { secretsOfSuite } from "../suite/load.js";
 import { withScratchFolder } from "../system/scratch.js";
 import { type Settings, settingsOf, type TrialOptions } from "./options.js";
 import { type Design, designTrial, type TrialPlan } from "./plan.js";
@@ -51,11 +52,12 @@ export async function runTrial(workspace: Workspace, options: RunTrialOptions): 
   try {
     await requireApproval(plan, options);
     if (subject.fix && plan.trial.fix !== null) workspace.store.fixes.add(subject.fix, workspace.now());
+    const { suite, concealed = [] } = settings;
     // A checkout can be made again, so it lasts one command. Blame needs a suite's fixtures later.
     return report(
-      settings.suite === undefined
+      suite === undefined
         ? await withScratchFolder((folder) => sit(workspace, design, settings, new Snapshots(folder)))
-        : await sit(workspace, design, settings),
+        : await sit(workspace, design, { ...settings, concealed: [...concealed, ...secretsOfSuite(suite)] }),
     );
   } finally {
     release();
