@@ -1,17 +1,13 @@
-import { membersOf } from "../cluster/clusters.js";
-import { membershipOf } from "../cluster/membership.js";
 import type { Occurrence } from "../model/cluster.js";
 import { groupBy } from "../model/collections.js";
 import { count } from "../model/text.js";
 import { longTailOf } from "../report/longtail.js";
-import { offerFor } from "../report/summary.js";
 import type { Store } from "../store/store.js";
 import type { CountedCluster, Counts } from "./counts.js";
 import type { AtlasCluster, AtlasData } from "./data.js";
-import { chooseExamples, describeExample, EXAMPLES_PER_CLUSTER } from "./examples.js";
+import { describeExample, EXAMPLES_PER_CLUSTER } from "./examples.js";
+import { portraitOf } from "./portrait.js";
 import { asManyAsFit, type Room, shortfall } from "./room.js";
-
-const LISTED_SIGNATURES = 8;
 
 type Described = Pick<AtlasData, "clusters" | "unlisted" | "lookalikes" | "leftOut">;
 
@@ -21,17 +17,14 @@ export function describeClusters(store: Store, counts: Counts, room: Room): Desc
   const byClaim = counts.clusters.toSorted(
     (a, b) => Number(withFix.has(b.cluster.id)) - Number(withFix.has(a.cluster.id)),
   );
-  const chosen = new Map<string, Occurrence[]>();
-  const descriptions = asManyAsFit(byClaim, room.clusters, ({ cluster, landings }) => {
+  const chosen = new Map<string, readonly Occurrence[]>();
+  const descriptions = asManyAsFit(byClaim, room.clusters, ({ cluster, landings, sketch }) => {
     const { id, title, cause, nature, about, workaround, state } = cluster;
-    const members = membersOf(store, id, counts.selection);
-    const { signatures, ...membership } = membershipOf(members, store.clusters.signaturesOf(id));
-    chosen.set(id, chooseExamples(members, counts.placeOf));
+    const { offer, membership, examples } = portraitOf(store, sketch, counts.placeOf);
+    chosen.set(id, examples);
     return {
-      ...{ id, title, cause, class: cluster.class, nature, about, workaround, landings },
+      ...{ id, title, cause, class: cluster.class, nature, about, workaround, landings, offer, membership },
       ignored: state === "ignored",
-      offer: offerFor(members),
-      membership: { ...membership, signatures: signatures.slice(0, LISTED_SIGNATURES) },
     };
   });
   const listed = new Map(descriptions.map((description) => [description.id, description]));
@@ -79,7 +72,7 @@ function isOpenFriction({ cluster }: CountedCluster): boolean {
 }
 
 /** The top clusters' examples, which people will open, then one of each other cluster's, then the rest. */
-function inTurns(lists: readonly Occurrence[][], top = 30): Occurrence[] {
+function inTurns(lists: readonly (readonly Occurrence[])[], top = 30): Occurrence[] {
   const others = lists.slice(top);
   const turns = Array.from({ length: EXAMPLES_PER_CLUSTER }, (_none, turn) =>
     others.flatMap((list) => list[turn] ?? []),

@@ -8,10 +8,12 @@ import { dayOf } from "../model/periods.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
 import type { Activity, AtlasCluster, Failure, Place } from "./data.js";
+import { type Sketch, sketchOf } from "./portrait.js";
 import { bytesOf } from "./room.js";
 
 export interface CountedCluster extends Pick<AtlasCluster, "failures" | "landings"> {
   readonly cluster: Cluster;
+  readonly sketch: Sketch;
 }
 
 /** The numbers from which the page works out every figure. */
@@ -65,7 +67,7 @@ function countsOf(store: Store, selection: Selection): { counts: Counts; times: 
   const contenders = Array.from(surveyClusters(store, selection), (surveyed) => {
     const { cluster, members } = surveyed;
     for (const { startedAt } of members) times.push(startedAt);
-    counted.set(cluster, countCluster(surveyed, placeOf, sessions));
+    counted.set(cluster, { ...countCluster(surveyed, placeOf, sessions), sketch: sketchOf(store, members, placeOf) });
     return { cluster, occasions: occasionsOf(members) };
   });
   const clusters = rankClusters(contenders).map((cluster) => counted.get(cluster) as CountedCluster);
@@ -76,7 +78,7 @@ function countCluster(
   { cluster, members, fixes }: Surveyed,
   placeOf: Counts["placeOf"],
   sessions: Numbering<string>,
-): CountedCluster {
+): Omit<CountedCluster, "sketch"> {
   const inForce = fixes.filter(isInForce).sort((a, b) => Date.parse(a.changedAt) - Date.parse(b.changedAt));
   const failures = members.map((member): Failure => {
     const { startedAt, detour, recovery, failure } = member;
