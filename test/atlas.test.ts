@@ -13,6 +13,7 @@ import { LESSON_CAUSES } from "../src/model/learning.js";
 import { DAY_MS } from "../src/model/periods.js";
 import { figuresOf, totalsOf } from "../web/atlas/figures.js";
 import { isoDate, shortNamesOf } from "../web/atlas/format.js";
+import { axisOf } from "../web/atlas/parts/axis.js";
 import { createShowcase } from "./support/showcase.js";
 import { fails, ok } from "./support/transcripts.js";
 import { createWorld } from "./support/world.js";
@@ -72,6 +73,13 @@ describe("the page's figures", () => {
     expect(before + after).toBe(showcase.flywheel.summary().friction.calls);
     expect(frictionIn(data, { days: "7" })).toEqual(frictionIn(data, { from: isoDate(data.today - 6) }));
     expect(frictionIn(data, { from: "last week" })).toEqual(frictionIn(data));
+  });
+
+  it("name a month under the week in which it begins", () => {
+    const starts = Array.from({ length: 50 }, (_none, week) => Date.parse("2025-06-02") / DAY_MS + 7 * week);
+    const { ticks } = axisOf({ starts, days: 7 });
+    const named = starts.flatMap((start, week) => (ticks[week] ? `${isoDate(start)} ${ticks[week]}` : []));
+    expect(named.slice(0, 3)).toEqual(["2025-06-30 Jul 2025", "2025-07-28 Aug 2025", "2025-09-01 Sep 2025"]);
   });
 
   it("name projects by as little of their path as tells them apart", () => {

@@ -22,6 +22,7 @@ const LOOKS: Record<string, Look> = {
   missing: ["bad", "alert", "Gone from its file"],
   allow: ["good", "check", "Allowed"],
   needs_approval: ["warn", "clock"],
+  approved: ["good", "check"],
   block: ["bad", "barred", "Blocked"],
   kept: ["good", "check"],
   refused: ["plain", "cross"],

@@ -125,10 +125,11 @@ function Change({ fix: { kind, target, diff, setup } }: { fix: AtlasFix }): JSX.
 
 function Gate({ gate: { ruling, objections }, isLanded }: { gate: GateDecision; isLanded: boolean }): JSX.Element {
   const reasons = objections.map(({ code, message }) => message || `${capitalised(spoken(code))}.`);
-  if (isLanded && ruling === "needs_approval") reasons.push("A person approved it.");
+  const isApproved = isLanded && ruling === "needs_approval";
+  if (isApproved) reasons.push("A person approved it.");
   return (
     <p>
-      <StateBadge state={ruling} /> <Prose text={reasons.join(" ") || "No objection."} />
+      <StateBadge state={isApproved ? "approved" : ruling} /> <Prose text={reasons.join(" ") || "No objection."} />
     </p>
   );
 }

@@ -1,6 +1,6 @@
 import uPlot from "uplot";
 
-/** Evenly spaced points. `ticks` names each on the axis. */
+/** Evenly spaced points. `ticks` names each on the axis, or is empty for it. */
 export interface Plot {
   readonly kind: "bars" | "line";
   readonly height: number;
@@ -16,6 +16,7 @@ export interface Plot {
 }
 
 const STEPS = [1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((power) => [power, 2 * power, 5 * power]);
+const STRIDES = [1, 2, 3, 4, 5, 7, 10, 13, ...STEPS.slice(4)];
 
 export function drawPlot(element: HTMLElement, plot: Plot, onPoint: (index: number | null) => void): uPlot {
   const { kind, height, ticks, values, scale, hollow = [] } = plot;
@@ -34,7 +35,6 @@ export function drawPlot(element: HTMLElement, plot: Plot, onPoint: (index: numb
       : [{ stroke: accent, width: 1.75, points: { show: values.length <= 60, size: 7, fill: accent } }];
   const only = (isHollow: boolean): (number | null)[] =>
     values.map((value, index) => (Boolean(hollow[index]) === isHollow ? value : null));
-  const longestTick = Math.max(...ticks.map(({ length }) => length));
   return new uPlot(
     {
       width: element.clientWidth,
@@ -51,10 +51,8 @@ export function drawPlot(element: HTMLElement, plot: Plot, onPoint: (index: numb
           ...axis,
           size: 24,
           grid: { show: false },
-          incrs: [1, 2, 3, 4, 5, 7, 10, 13, ...STEPS.slice(4)],
-          space: 14 + 7 * longestTick,
-          values: (_chart, splits) =>
-            splits.map((index) => ticks[index] ?? "").map((tick, at, all) => (tick === all[at - 1] ? "" : tick)),
+          splits: (chart) => namedWithin(chart.bbox.width / uPlot.pxRatio, ticks),
+          values: (_chart, splits) => splits.map((index) => ticks[index] ?? ""),
         },
         {
           ...axis,
@@ -76,6 +74,14 @@ export function drawPlot(element: HTMLElement, plot: Plot, onPoint: (index: numb
     [values.map((_value, index) => index), only(false), ...(kind === "bars" ? [only(true)] : [])],
     element,
   );
+}
+
+/** The points whose names there is room for, evenly thinned out. */
+function namedWithin(pixels: number, ticks: readonly string[]): number[] {
+  const named = ticks.flatMap((tick, index) => (tick ? index : []));
+  const needed = 14 + 7 * Math.max(...ticks.map(({ length }) => length));
+  const stride = STRIDES.find((each) => (each * pixels) / named.length >= needed) ?? named.length;
+  return named.filter((_index, place) => place % stride === 0);
 }
 
 /** A canvas cannot read the page's variables. */

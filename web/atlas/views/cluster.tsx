@@ -5,7 +5,7 @@ import { count, grouped } from "../../../src/model/text.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { isAgreed, PLACE, type Row } from "../figures.js";
-import { compact, date, duration, percent, spoken } from "../format.js";
+import { capitalised, compact, date, duration, percent, spoken } from "../format.js";
 import { axisOf } from "../parts/axis.js";
 import { StateBadge } from "../parts/badges.js";
 import { Chart } from "../parts/chart.js";
@@ -135,7 +135,7 @@ function Grouping({ cluster: { membership, about, workaround, cause } }: { clust
       {workaround && isAgreed(workaround) && (
         <Panel title="What worked most often">
           <p>
-            <Prose text={workaround.summary} />
+            <Prose text={capitalised(workaround.summary)} />
           </p>
           <p class="muted">
             In {workaround.sessions} of the {count(workaround.recoveredSessions, "session")} that recovered, whatever

@@ -72,12 +72,17 @@ function Run({ run }: { run: AtlasLearning }): JSX.Element {
         )}
         <div class="stack">
           <h3>On the sealed tasks</h3>
-          <Stats of={[sealed("without lessons", baseline), sealed("with them", final)]} />
+          {baseline || final ? (
+            <Stats of={[sealed("without lessons", baseline), sealed("with them", final)]} />
+          ) : (
+            <p class="muted">Not scored.</p>
+          )}
           {test && (
             <p class="inline">
               <VerdictBadge verdict={test.verdict} simulated={simulated} /> <Interval gain={test.gain} />
             </p>
           )}
+          {run.lessons.length > 0 && <h3>Each lesson, on the validation tasks</h3>}
           <Lessons lessons={run.lessons} />
         </div>
       </div>

@@ -90,8 +90,8 @@ function LatestWeek(): JSX.Element | null {
   const change = Number.parseFloat(now.replace("<", "")) - Number.parseFloat(before.replace("<", ""));
   return (
     <p class="muted small closing">
-      <Icon name={change > 0 ? "up" : change < 0 ? "down" : "dash"} /> {now} in the week to {shortDate(last)}, {before}{" "}
-      in the four before
+      <Icon name={change > 0 ? "up" : change < 0 ? "down" : "dash"} /> {now} per 100 in the week to {shortDate(last)},{" "}
+      {before} in the four before
     </p>
   );
 }
