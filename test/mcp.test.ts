@@ -49,6 +49,7 @@ test("of other projects, only facts about the machine are told", async () => {
   const mishap = { command: "make launch-codes", error: "make: *** No rule to make target 'launch-codes'.  Stop." };
   expect(await flywheel.advice.lookUp({ ...mishap, project })).toBeNull();
   expect(await flywheel.advice.lookUp({ ...mishap, project: "/work/other" })).toMatchObject({ sessions: 2 });
+  await expect(flywheel.advice.pitfalls({ project: "/work/ohter" })).rejects.toThrow("There is no folder /work/ohter.");
 });
 
 test("another project's paths, scripts and errors are not told, though they are about the machine or alike", async () => {

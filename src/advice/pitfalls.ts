@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { AGENTS } from "../agents/registry.js";
 import { type Surveyed, surveyClusters } from "../cluster/clusters.js";
@@ -98,8 +99,12 @@ function signaturesOf({ store }: Workspace, { error, command, exitCode = 1 }: Mi
   return distinct(labels.flatMap(({ failure }) => failure?.cluster ?? []));
 }
 
-function projectNamed({ machine }: Workspace, { project = "." }: PitfallOptions): string {
-  return projectOf(resolveLinks(resolve(project)), machine.userHome);
+/** A mistyped folder would otherwise pass for a project in which nothing has ever failed. */
+function projectNamed({ store, machine }: Workspace, { project = "." }: PitfallOptions): string {
+  const folder = resolveLinks(resolve(project));
+  if (!existsSync(folder) && !store.episodes.projects().includes(folder))
+    throw new FlywheelError("not_found", `There is no folder ${folder}.`, "Give the project's path with --project.");
+  return projectOf(folder, machine.userHome);
 }
 
 function* knownIn({ store }: Workspace, project: string): Iterable<Surveyed> {
