@@ -3,29 +3,21 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
 import { plantedCases } from "./blame/cases.mjs";
+import { importSource } from "./source.mjs";
 
 const TARGET = { accuracy: 0.9, shareOfRollouts: 0.5 };
 const DRAWS = 100;
 const MOST_PER_STATE = 12;
 
 const seed = process.argv[2] ?? "1";
-const { Flywheel, NO_DELIVERY, Store, beliefFrom, seededRandom, withLab } = await internals();
+const { Flywheel, NO_DELIVERY, Store, beliefFrom, seededRandom, withLab } =
+  await importSource("bench/blame/internals.ts");
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "flywheel-bench-")));
 const env = { HOME: scratch, PATH: process.env.PATH };
 const flywheel = new Flywheel({ env });
 const store = new Store(flywheel.home);
 const workspace = { store, machine: { env, userHome: scratch, platform: process.platform }, now: Date.now };
-
-async function internals() {
-  const [entry, outfile] = ["blame/internals.ts", "../node_modules/.cache/bench-blame.mjs"].map((path) =>
-    fileURLToPath(new URL(path, import.meta.url)),
-  );
-  await build({ entryPoints: [entry], outfile, bundle: true, platform: "node", format: "esm", packages: "external" });
-  return import(outfile);
-}
 
 /** Takes the planted steps in the sandbox, and stores the run with its check's result. */
 function record({ script, check, commands }, index) {

@@ -1,12 +1,10 @@
 // Times the merging of distinct signatures in a real store, and checks the clusters against those that were planted.
 // usage: node bench/clusters.mjs [SIGNATURES]
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { build } from "esbuild";
+import { importSource } from "./source.mjs";
 
-const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const WORDINGS_PER_CAUSE = 4;
 const CALLS_PER_BATCH = 5_000;
 
@@ -16,26 +14,11 @@ if (!Number.isInteger(size / WORDINGS_PER_CAUSE) || size <= 0) {
   process.exit(2);
 }
 
-/** The library does not export the stages, so they are bundled here, where `libsql` can be found. */
-async function loadStages() {
-  const cache = join(ROOT, "node_modules/.cache");
-  mkdirSync(cache, { recursive: true });
-  const folder = mkdtempSync(join(cache, "clusters-"));
-  const outfile = join(folder, "stages.mjs");
-  const modules = ["cluster/regroup", "model/signature", "store/rows", "store/selection", "store/store"];
-  const contents = modules.map((name) => `export * from "./src/${name}.ts";`).join("\n");
-  await build({
-    stdin: { contents, resolveDir: ROOT },
-    outfile,
-    bundle: true,
-    platform: "node",
-    format: "esm",
-    external: ["libsql"],
-  });
-  return import(pathToFileURL(outfile)).finally(() => rmSync(folder, { recursive: true }));
-}
-
-const { clusterIdOf, encodeRows, EVERYTHING, regroup, Store } = await loadStages();
+const { clusterIdOf, encodeRows, EVERYTHING, regroup, Store } = await importSource(
+  ...["cluster/regroup", "model/signature", "store/rows", "store/selection", "store/store"].map(
+    (name) => `src/${name}.ts`,
+  ),
+);
 
 const wordFor = (number) => `z${number.toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[digit])}`;
 

@@ -1,9 +1,8 @@
 // What redaction removes from a folder of transcripts, and whether hashes, ids and paths survive it.
 // usage: node bench/redaction.mjs FOLDER [--list]
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { buildSync } from "esbuild";
 import { filesUnder, recordsIn } from "./census/files.mjs";
+import { importSource } from "./source.mjs";
 
 const MUST_SURVIVE = {
   "git and SHA hashes": /\b(?:[\da-f]{40}|[\da-f]{64}|[\da-f]{128})\b|\bsha(?:1|256|384|512)-[A-Za-z\d+/]{27,}=*/g,
@@ -21,7 +20,7 @@ if (positionals.length !== 1) {
   process.exit(2);
 }
 
-const { redact, REDACTED } = await importSource("../src/redact/redact.ts");
+const { redact, REDACTED } = await importSource("src/redact/redact.ts");
 const { strings, commands } = collect(positionals[0]);
 const kinds = Object.entries(MUST_SURVIVE).map(([name, shape]) => ({ name, shape, found: new Set(), lost: new Set() }));
 const removed = new Map();
@@ -55,12 +54,6 @@ console.log(`distinct spans removed: ${removed.size}`);
 console.log(`strings that a second redaction changes: ${unsettled}`);
 const share = ((100 * changed.length) / Math.max(1, commands.size)).toFixed(2);
 console.log(`distinct shell commands: ${commands.size}, changed ${changed.length} (${share}%)`);
-
-function importSource(path) {
-  const entryPoints = [fileURLToPath(new URL(path, import.meta.url))];
-  const [bundle] = buildSync({ entryPoints, bundle: true, format: "esm", write: false }).outputFiles;
-  return import(`data:text/javascript;base64,${Buffer.from(bundle.contents).toString("base64")}`);
-}
 
 function collect(folder) {
   const strings = new Set();

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { basename, isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { importSource } from "./source.mjs";
+import { importSource } from "../source.mjs";
 
 const home = process.argv[2];
 if (!home || !existsSync(join(home, "flywheel.db"))) {

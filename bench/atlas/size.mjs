@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { importSource } from "./source.mjs";
+import { importSource } from "../source.mjs";
 
 const LIMIT_BYTES = 10_000_000;
 const FAILURES_PER_SESSION = 10;

@@ -1,15 +1,12 @@
 // Field trials, judged after every session.
-import { fileURLToPath } from "node:url";
-import { buildSync } from "esbuild";
+import { importSource } from "../source.mjs";
 import { isNoFinding, percent, printRow, simulate } from "./rows.mjs";
 
 const MAX_SESSIONS = 300;
 const CEILING = 5;
 
 // The test is no part of the public library.
-const entryPoints = [fileURLToPath(new URL("../../src/stats/sessions.ts", import.meta.url))];
-const [{ text }] = buildSync({ entryPoints, bundle: true, format: "esm", write: false }).outputFiles;
-const { SessionTest } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
+const { SessionTest } = await importSource("src/stats/sessions.ts");
 
 /** A scenario gives, for each session and arm, the losses that it is equally likely to have and the chance of any. */
 const recurrence = (control, treated, sway = () => 0) => ({
