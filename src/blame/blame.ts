@@ -1,10 +1,9 @@
-import { FlywheelError } from "../model/errors.js";
 import type { Finding } from "../model/finding.js";
 import { type Run, runIdOf } from "../model/run.js";
 import type { Limit, Spending } from "../run/budget.js";
 import { type LabOptions, withLab } from "../run/lab.js";
 import type { Workspace } from "../store/workspace.js";
-import { findStep, type SearchOptions, whyNotBlamable } from "./search.js";
+import { findStep, NotBlamable, type SearchOptions, whyNotBlamable } from "./search.js";
 
 export type BlameOptions = SearchOptions & LabOptions;
 
@@ -19,10 +18,7 @@ export function blameRun(workspace: Workspace, run: Run, options: BlameOptions):
   // With a part missing, it would be another task that the agent went on with.
   const isWhole = runIdOf(run.job) === run.id;
   const reason = whyNotBlamable(run) ?? (isWhole ? null : "its history, or a secret in its task, was not stored");
-  if (reason !== null) {
-    const remedy = "Choose another from `flywheel runs --failed`.";
-    throw new FlywheelError("bad_input", `No step of ${run.id} can be blamed: ${reason}.`, remedy);
-  }
+  if (reason !== null) throw new NotBlamable(run, reason);
   return withLab(workspace, options, async (lab) => {
     const finding = await findStep(lab, run, options);
     if (finding.rollouts > 0) workspace.store.learning.keepFinding(finding, { requested: true });

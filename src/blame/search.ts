@@ -3,7 +3,7 @@ import { FlywheelError } from "../model/errors.js";
 import type { Finding } from "../model/finding.js";
 import { isSimulated, type Run, type RunCall, type RunJob } from "../model/run.js";
 import type { Lab } from "../run/lab.js";
-import { obstacleToRestoring } from "../run/restorable.js";
+import { NOT_RESTORED, obstacleToRestoring } from "../run/restorable.js";
 import { type Belief, beliefFrom, credibleRange, type Probe } from "../stats/bisection.js";
 
 export interface SearchOptions {
@@ -15,6 +15,12 @@ export interface SearchOptions {
 
 const RANGE_SHARE = 0.95;
 
+export class NotBlamable extends FlywheelError {
+  constructor({ id }: Run, reason: string) {
+    super("bad_input", `No step of ${id} can be blamed: ${reason}.`, "Choose another from `flywheel runs --failed`.");
+  }
+}
+
 /** All the steps of a run, with those that it was started after. */
 export function stepsOf({ job, result }: Run): RunCall[] {
   return [...(job.after ?? []), ...(result.status === "crashed" ? [] : result.calls)];
@@ -25,6 +31,7 @@ export function whyNotBlamable(run: Run): string | null {
   if (result.status === "crashed") return "it crashed, which says nothing about the agent";
   if (result.check === null) return "its task has no check";
   if (result.check.passed) return "it passed its check";
+  if (stepsOf(run).length === 0) return "no step of it was recorded";
   const obstacle = obstacleToRestoring(stepsOf(run));
   return obstacle && `its steps cannot be taken again, since it has ${obstacle}`;
 }
@@ -44,7 +51,10 @@ export async function findStep(lab: Lab, run: Run, options: SearchOptions = {}):
     const state = states[belief.next] as (typeof states)[number];
     const continued = await only(lab.results([continuation(run, steps.slice(0, belief.next), state.tried++)]));
     if (!continued) break;
-    if (continued.result.status === "crashed") continue;
+    if (continued.result.status === "crashed") {
+      if (continued.result.reason === NOT_RESTORED) throw new NotBlamable(run, NOT_RESTORED);
+      continue;
+    }
     state[continued.result.check?.passed ? "passed" : "failed"]++;
     belief = beliefFrom(states);
   }

@@ -1,4 +1,4 @@
-import { findStep, whyNotBlamable } from "../blame/search.js";
+import { findStep, NotBlamable, whyNotBlamable } from "../blame/search.js";
 import { readConfig } from "../config/config.js";
 import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
@@ -140,8 +140,12 @@ async function blamed({ workspace: { store }, lab }: School, runs: readonly Run[
   const requested = runs.map(({ id }) => store.learning.finding(id, { requested: true })).find((each) => each?.decided);
   const run = runs.find((each) => whyNotBlamable(each) === null);
   if (requested || !run) return requested ?? null;
-  const finding = await findStep(lab, run);
-  if (finding.rollouts > 0) store.learning.keepFinding(finding, { requested: false });
+  const finding = await findStep(lab, run).catch((error: unknown) => {
+    // The writer is then shown the last step, as it is without `blame`.
+    if (error instanceof NotBlamable) return null;
+    throw error;
+  });
+  if (finding && finding.rollouts > 0) store.learning.keepFinding(finding, { requested: false });
   return finding;
 }
 

@@ -115,6 +115,8 @@ export interface RunCall {
   readonly exitCode: number | null;
   readonly output: string | null;
   readonly failure: RunFailure | null;
+  /** A shell command with the same effect, where `input` is none: for an edit, or a command in another folder. */
+  readonly redo?: string;
 }
 
 export interface RunFailure {

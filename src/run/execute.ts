@@ -17,7 +17,7 @@ import type { Attempt, Driver } from "./driver.js";
 import { clientDriver } from "./drivers/client.js";
 import { fakeDriver } from "./drivers/fake.js";
 import { openaiDriver } from "./drivers/openai.js";
-import { leavesTraces, obstacleToRestoring } from "./restorable.js";
+import { commandToRedo, leavesTraces, NOT_RESTORED, obstacleToRestoring, wentOtherwise } from "./restorable.js";
 import { overwriteOf, type Stage, type StageSettings, withStage } from "./stage.js";
 import { KEPT_OUTPUT, StageFailure } from "./steps.js";
 
@@ -64,8 +64,9 @@ async function retrace(calls: readonly RunCall[], stage: Stage, timeoutMs: numbe
   const obstacle = obstacleToRestoring(calls);
   if (obstacle)
     throw new FlywheelError("bad_input", `This run cannot be restored: it has ${obstacle}.`, "Choose another run.");
-  for (const { input } of calls.filter(leavesTraces)) {
-    const outcome = await stage.step({ command: input as string, timeoutMs });
+  for (const call of calls.filter(leavesTraces)) {
+    const outcome = await stage.step({ command: commandToRedo(call) as string, timeoutMs });
+    if (outcome.ran && wentOtherwise(call, outcome.exitCode)) throw new StageFailure(NOT_RESTORED);
     if (!outcome.ran && !isExcess(outcome.reason)) throw new StageFailure(outcome.reason);
   }
 }

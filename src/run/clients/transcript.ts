@@ -10,6 +10,7 @@ import type { RunCall } from "../../model/run.js";
 import { encodeRows, type Rows } from "../../store/rows.js";
 import { runCallsOf } from "../calls.js";
 import type { DriverContext } from "../driver.js";
+import { withRedo } from "./redo.js";
 
 /** Keeps the rows that harvest would hand to the store. */
 class RunRows extends Batch {
@@ -42,7 +43,9 @@ export function callsIn(
   if (rows === null) return null;
   const earlier = idsIn(job.task.history, context, scratch);
   const calls = rows.inOrder.filter(({ id }) => !earlier.has(id));
-  return runCallsOf(calls, stage.root, rows.replyTokens);
+  const kept = runCallsOf(calls, stage.root, rows.replyTokens);
+  // The text of its edits is kept only for a run that can be blamed.
+  return job.task.check && job.task.history === undefined ? withRedo(kept, calls, files, stage) : kept;
 }
 
 /** The transcript of a resumed session repeats the calls of its history. */

@@ -58,6 +58,7 @@ const CALLS = v.array(
     exitCode: v.nullable(v.number()),
     output: v.nullable(TEXT),
     failure: v.nullable(FAILURE),
+    redo: v.optional(TEXT),
   } satisfies Fields<RunCall>),
 );
 
