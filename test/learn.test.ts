@@ -94,7 +94,7 @@ describe("in the sandbox", () => {
     expect([evidence, problem.lesson.simulated]).toEqual([[], true]);
 
     const again = await flywheel.learning.run({ ...options, target: world.write("AGENTS.md", ""), concurrency: 4 });
-    expect(again.lessons).toEqual(report.lessons);
+    expect([again.lessons, again.spent.runs]).toEqual([report.lessons, 0]);
 
     const passed = flywheel.runs.list().find(({ label }) => label === "pass");
     expect(passed.tier).toBe("gold");

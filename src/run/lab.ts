@@ -76,6 +76,8 @@ export class Lab {
           const next = planned.next();
           if (next.done) break;
           ahead.push(Promise.allSettled([inTurn(() => this.obtain(next.value, signal))]));
+          // While stored runs are only being gone over again, the test may end where it did, with nothing to pay.
+          if (ahead.length === 1 && this.stored(runIdOf(next.value))) break;
         }
         const [first] = (await ahead.shift()) ?? [];
         if (first?.status === "rejected") throw first.reason;
@@ -92,8 +94,8 @@ export class Lab {
     const { store, now } = this.workspace;
     if (signal.aborted) return null;
     const id = runIdOf(job);
-    const stored = store.runs.find(id);
-    if (stored && stored.result.status !== "crashed") {
+    const stored = this.stored(id);
+    if (stored) {
       this.budget.add({ reused: 1 });
       return { ...stored, job };
     }
@@ -108,6 +110,11 @@ export class Lab {
     this.countCrashes(run);
     this.onRun?.(this.spent);
     return run;
+  }
+
+  private stored(id: string): Run | null {
+    const run = this.workspace.store.runs.find(id);
+    return run?.result.status === "crashed" ? null : run;
   }
 
   private countCrashes({ result }: Run): void {
