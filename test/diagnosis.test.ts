@@ -118,6 +118,12 @@ describe("what worked instead", () => {
     expect(clusters[0].workaround.summary).toBe("`npm install`, then the same command");
   });
 
+  test("a command that goes on over several lines is told on one", async () => {
+    const missing = fails("npm test", "sh: 1: vitest: not found", 127);
+    const { clusters } = await diagnose([missing, ok("\\\nnpm install \\\n  vitest"), ok("npm test")], 2);
+    expect(clusters[0].workaround.summary).toBe("`npm install vitest`, then the same command");
+  });
+
   test("no one directory is advised where sessions went to different ones", async () => {
     const world = createWorld();
     for (const folder of ["web", "api", "web"])

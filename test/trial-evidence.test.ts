@@ -28,7 +28,8 @@ test("experiments stand beside proofs: a gain vouches for an unproven fix, and o
   expect(after(note, "advice", "refuted")).toEqual(["refuted", "helped", "unconfirmed"]);
   expect(after(note, "advice", "confirmed")).toEqual(["confirmed", "helped"]);
   expect(after(note, "field", "harmed")).toEqual(["confirmed", "harmed", "harmed"]);
-  expect(after(note, "trial", "no_effect")).toEqual(["confirmed", "no_effect", "no_effect"]);
+  expect(after(note, "trial", "no_effect")).toEqual(["confirmed", "no_effect", "harmed", "no_effect"]);
+  expect(after(note, "trial", "helped")).toEqual(["confirmed", "helped", "harmed"]);
   expect(after(add(skill()), "trial", "helped")).toEqual([null, "helped", "creates_file", "model_written"]);
 
   const { state, changedAt, verdict, effect, ...content } = note;

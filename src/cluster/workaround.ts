@@ -135,7 +135,7 @@ export function describeCorrection({ command, change }: Correction): string {
 }
 
 function describeRecovery({ kind, input, recovery, recoveredBy }: Occurrence): string {
-  const quoted = (command: string): string => `\`${clipEnd(command.replace(/\s+/g, " "), 80)}\``;
+  const quoted = (command: string): string => `\`${clipEnd(command.replace(/(?:\\\n|\s)+/g, " ").trim(), 80)}\``;
   const isSame = recoveredBy?.input === input;
   const step = recovery?.after;
   if (step?.kind === "read") return "reading the file, then editing it again";

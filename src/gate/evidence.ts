@@ -22,9 +22,12 @@ export function* checkEvidence(
   else if (doubt) yield doubt;
   else if (fix.correction) yield* checkChange(fix, fix.correction, outputs);
 
-  const trial = experiment?.method === "field" ? "field trial" : "trial";
-  if (experiment?.verdict === "harmed") yield approval("harmed", `In a ${trial}, the agent did worse with it.`);
-  if (experiment?.verdict === "no_effect") yield approval("no_effect", `In a ${trial}, it made no difference.`);
+  // A gain with one agent does not take back the harm done to another.
+  const harm = evidence.findLast(({ verdict }) => verdict === "harmed");
+  const nameOfTrial = ({ method }: Evidence): string => (method === "field" ? "field trial" : "trial");
+  if (harm) yield approval("harmed", `In a ${nameOfTrial(harm)}, the agent did worse with it.`);
+  if (experiment?.verdict === "no_effect")
+    yield approval("no_effect", `In a ${nameOfTrial(experiment)}, it made no difference.`);
   if (fix.source === "model" && quotes(fix.kind === "skill" ? fix.edit.lines.join("\n") : fix.advice, outputs))
     yield approval("quotes_output", "It repeats a tool's output, which anyone can write.");
 }
