@@ -1,6 +1,7 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
+import { Store } from "../src/store/store.js";
 import { fails, ok } from "./support/transcripts.js";
 import { CLI, contentsOf, createWorld, GREET_MISTAKE, SCRIPT_MISTAKE } from "./support/world.js";
 
@@ -93,4 +94,15 @@ test("a fix's advice is given once it is proven, and no longer once it is reject
   expect(await adviceNow()).toBe(fix.advice);
   flywheel.review.reject(fix.id);
   expect(await adviceNow()).toBeNull();
+});
+
+test("the cure is withheld while a field trial of it runs", async () => {
+  const { flywheel, project } = await knownWorld();
+  const fix = await flywheel.propose(flywheel.clusters()[0].id);
+  const store = new Store(flywheel.home);
+  onTestFinished(() => store.close());
+  store.field.add({ id: "ft_1", fix: fix.id, design: { takenOut: [] }, seed: "seed", startedAt: 0, deadline: 1 });
+  expect((await flywheel.advice.pitfalls({ project })).map(({ worked }) => worked !== null)).toEqual([false, true]);
+  store.field.end("ft_1", { reason: "deadline", at: 1 });
+  expect((await flywheel.advice.pitfalls({ project })).map(({ worked }) => worked !== null)).toEqual([true, true]);
 });

@@ -59,7 +59,7 @@ export function pitfallsIn(workspace: Workspace, options: PitfallOptions): Pitfa
       .map((each) => [each.cluster, each]),
   );
   const contenders = [...known.values()].map(({ cluster, members }) => ({ cluster, occasions: occasionsOf(members) }));
-  return rankClusters(contenders).map((cluster) => pitfallOf(known.get(cluster) as Surveyed, project));
+  return rankClusters(contenders).map((cluster) => pitfallOf(workspace, known.get(cluster) as Surveyed, project));
 }
 
 /** The known failure that our labeller takes this one for, or else one whose telling line it holds. */
@@ -82,7 +82,7 @@ export function lookUp(workspace: Workspace, mishap: Mishap): Pitfall | null {
     known.find(({ members }) =>
       members.some(({ failure: { message } }) => message.length >= TELLING_LENGTH && error.includes(message)),
     );
-  return found ? pitfallOf(found, project) : null;
+  return found ? pitfallOf(workspace, found, project) : null;
 }
 
 /** Without a command, it may be any client's own tool that complained. */
@@ -130,16 +130,14 @@ function isFitForAnyProject({ about, cause, workaround }: Cluster): boolean {
   return command.length === 1 && isMissingProgram(cause, command[0]) && others.length === 0 && !word?.includes("/");
 }
 
-function pitfallOf(
-  { cluster: { id, title, sessions, lastSeen, workaround }, fixes }: Surveyed,
-  project: string,
-): Pitfall {
-  return {
-    cluster: id,
-    title,
-    sessions,
-    lastSeen,
-    worked: workaround && { summary: workaround.summary, sessions: workaround.sessions },
-    advice: fixes.find((fix) => isInScope(fix.scope, project) && isVouchedFor(fix))?.advice ?? null,
-  };
+/** Nothing says which session asks, and a field trial's control sessions must not be told the cure. */
+function pitfallOf({ store }: Workspace, { cluster, fixes }: Surveyed, project: string): Pitfall {
+  const { id, title, sessions, lastSeen, workaround } = cluster;
+  const inScope = fixes.filter((fix) => isInScope(fix.scope, project));
+  const onTrial = store.field.running().some((trial) => inScope.some((fix) => fix.id === trial.fix));
+  const worked = workaround && { summary: workaround.summary, sessions: workaround.sessions };
+  const cure = onTrial
+    ? { worked: null, advice: null }
+    : { worked, advice: inScope.find(isVouchedFor)?.advice ?? null };
+  return { cluster: id, title, sessions, lastSeen, ...cure };
 }

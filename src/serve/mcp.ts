@@ -98,6 +98,8 @@ function describe({ title, sessions, lastSeen, worked, advice }: Pitfall): strin
   return [
     `${title} (${count(sessions, "session")}, last on ${lastSeen.slice(0, 10)})`,
     ...(advice ? [`Proven or approved advice: ${advice}`] : []),
-    worked ? `What worked, in ${count(worked.sessions, "session")}: ${worked.summary}` : "No recovery is on record.",
+    worked
+      ? `What worked, in ${count(worked.sessions, "session")}: ${worked.summary}`
+      : "There is no recovery to offer.",
   ].join("\n");
 }
