@@ -1,7 +1,7 @@
 import type { Occurrence } from "../model/cluster.js";
 import { groupBy } from "../model/collections.js";
 import { count } from "../model/text.js";
-import { longTailOf } from "../report/longtail.js";
+import { longTailAmong } from "../report/longtail.js";
 import type { Store } from "../store/store.js";
 import type { CountedCluster, Counts } from "./counts.js";
 import type { AtlasCluster, AtlasData } from "./data.js";
@@ -80,8 +80,11 @@ function inTurns(lists: readonly (readonly Occurrence[])[], top = 30): Occurrenc
   return [...lists.slice(0, top), ...turns].flat();
 }
 
-function lookalikesAmong(store: Store, { selection }: Counts, listed: ReadonlyMap<string, unknown>): string[][] {
-  return longTailOf(store, selection, {})
+function lookalikesAmong(store: Store, counts: Counts, listed: ReadonlyMap<string, unknown>): string[][] {
+  const small = counts.clusters.flatMap(({ cluster, sketch }) =>
+    "examples" in sketch ? [] : { cluster, members: sketch },
+  );
+  return longTailAmong(store, small, {})
     .groups.map(({ clusters }) => clusters.map(({ id }) => id).filter((id) => listed.has(id)))
     .filter((ids) => ids.length > 1);
 }

@@ -56,12 +56,18 @@ export interface LongTail {
   };
 }
 
-interface Rare extends Surveyed {
+type WithMembers = Pick<Surveyed, "cluster" | "members">;
+
+interface Rare extends WithMembers {
   readonly tool: string;
   readonly words: readonly string[];
 }
 
 export function longTailOf(store: Store, selection: Selection, settings: LongTailSettings): LongTail {
+  return longTailAmong(store, surveyClusters(store, selection), settings);
+}
+
+export function longTailAmong(store: Store, surveyed: Iterable<WithMembers>, settings: LongTailSettings): LongTail {
   const { minSize = 3, jaccard = 0.5, top } = settings;
   if (!(jaccard > 0 && jaccard <= 1))
     throw new FlywheelError(
@@ -70,7 +76,7 @@ export function longTailOf(store: Store, selection: Selection, settings: LongTai
       "Give one above 0, up to 1.",
     );
   const rare: Rare[] = [];
-  for (const each of surveyClusters(store, selection)) {
+  for (const each of surveyed) {
     const [{ kind, tool }] = each.members;
     if (each.cluster.calls >= minSize || each.cluster.state === "ignored") continue;
     rare.push({ ...each, tool: kind === "shell" ? kind : tool, words: wordsOf(each.cluster.title) });
