@@ -14,6 +14,7 @@ import { DAY_MS } from "../src/model/periods.js";
 import { figuresOf, totalsOf } from "../web/atlas/figures.js";
 import { isoDate, shortNamesOf } from "../web/atlas/format.js";
 import { axisOf } from "../web/atlas/parts/axis.js";
+import { standingOf } from "../web/atlas/standing.js";
 import { createShowcase } from "./support/showcase.js";
 import { fails, ok } from "./support/transcripts.js";
 import { createWorld } from "./support/world.js";
@@ -172,6 +173,18 @@ describe("an anonymized atlas", () => {
 });
 
 describe("flywheel report", () => {
+  it("shows a fix in a running field trial as on trial, and not as blocked", () => {
+    const { field } = showcase.workspace.store;
+    const { id } = showcase.fixes.guard;
+    field.add({ ...field.list()[0], id: "ft_2", fix: id });
+    const standing = () =>
+      standingOf(anonymize(collectAtlas(showcase.workspace)).fixes.find(({ kind }) => kind === "guard"));
+    expect(standing()).toBe("on_trial");
+    field.end("ft_2", { reason: "deadline", at: showcase.workspace.now() });
+    field.finish("ft_2", []);
+    expect(standing()).toBe("proposed");
+  });
+
   it("holds, for one project, nothing of the others", () => {
     const own = collectAtlas(showcase.workspace, { project: "billing-api" });
     expect(JSON.stringify(own)).not.toMatch(/storefront|data-jobs|check\.sh|acme-invoices/);

@@ -202,6 +202,7 @@ export interface AtlasLearning
 export interface Tested {
   readonly verdict: TrialVerdict;
   readonly gain: Gain;
+  readonly tasks: number;
 }
 
 export interface AtlasLedger {

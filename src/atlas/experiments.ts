@@ -50,7 +50,7 @@ export function describeFieldTrial(trial: FieldTrial, subject: Subject): AtlasTr
 export function describeLearning(run: LearningRun): AtlasLearning {
   const { id, suite, agent, simulated, seed, rollouts, ending, curve, sealed, lessons } = run;
   const tested = (gain: PairedGain | null): Tested | null =>
-    gain && { verdict: gain.verdict, gain: gainOf(gain, "share") };
+    gain && { verdict: gain.verdict, gain: gainOf(gain, "share"), tasks: gain.tasks };
   return {
     ...{ id, simulated, seed, rollouts, ending, curve },
     suite: suite.name,

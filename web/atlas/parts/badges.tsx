@@ -15,6 +15,7 @@ const LOOKS: Record<string, Look> = {
   ignored: ["plain", "barred"],
   proposed: ["accent", "ring"],
   queued: ["warn", "clock"],
+  on_trial: ["accent", "flask"],
   applied: ["good", "check"],
   blocked: ["bad", "barred"],
   rejected: ["plain", "cross"],

@@ -3,6 +3,7 @@ import type { AtlasEvidence, AtlasFix } from "../../../src/atlas/data.js";
 import type { GateDecision } from "../../../src/model/decision.js";
 import { useScene } from "../context.js";
 import { capitalised, date, spoken } from "../format.js";
+import { standingOf } from "../standing.js";
 import { Actions } from "./actions.js";
 import { AfterLanding } from "./aftermath.js";
 import { StateBadge, VerdictBadge } from "./badges.js";
@@ -22,12 +23,6 @@ const LINE_KINDS = new Map([
   ["-", "removed"],
   ["@", "muted"],
 ]);
-
-/** What is stored, unless its file or the gate now says otherwise. */
-export function standingOf({ state, isMissing, gate }: AtlasFix): string {
-  if (isMissing) return "missing";
-  return (state === "proposed" || state === "queued") && gate?.ruling === "block" ? "blocked" : state;
-}
 
 /** The advice, without the error that it quotes. An anonymized fix has no words of its own. */
 export function useNameOf(): (fix: AtlasFix) => string {

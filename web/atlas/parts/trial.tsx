@@ -52,6 +52,11 @@ function TrialLine({ trial, namesCluster }: { trial: AtlasTrial; namesCluster: b
   const share = ({ affected, size }: Arm): string => `${grouped(affected)} of ${grouped(size)}`;
   const [unit, given] = [method === "field" ? "sessions" : "runs", treatment === "placebo" ? "the placebo" : "the fix"];
   const kind = method === "field" ? "Field trial" : KINDS[treatment];
+  const isEmpty = control.size + treated.size === 0;
+  const comparison =
+    treatment === "nothing"
+      ? `of one arm, and ${share(treated)} of the other.`
+      : `without ${given}, and ${share(treated)} with it.`;
   const facts = [
     namesCluster && treatment !== "fix" && kind,
     simulated ? "simulated agent" : [trial.driver, trial.model].filter(Boolean).join(", "),
@@ -74,10 +79,7 @@ function TrialLine({ trial, namesCluster }: { trial: AtlasTrial; namesCluster: b
           )}
         </p>
         <p class="muted small">
-          The failure came in {share(control)} {unit}{" "}
-          {treatment === "nothing"
-            ? `of one arm, and ${share(treated)} of the other.`
-            : `without ${given}, and ${share(treated)} with it.`}
+          {isEmpty ? `No ${unit} have been counted.` : `The failure came in ${share(control)} ${unit} ${comparison}`}
         </p>
         {trial.overfit && (
           <p class="small">
@@ -86,13 +88,15 @@ function TrialLine({ trial, namesCluster }: { trial: AtlasTrial; namesCluster: b
           </p>
         )}
       </div>
-      <div class="result">
-        <VerdictBadge verdict={trial.verdict} simulated={simulated} />
-        <Interval gain={trial.gain} />
-        <p class="muted small">
-          in {MEASURES[trial.measure]}, at {Number((100 * (1 - trial.alpha)).toFixed(2))}%
-        </p>
-      </div>
+      {!isEmpty && (
+        <div class="result">
+          <VerdictBadge verdict={trial.verdict} simulated={simulated} />
+          <Interval gain={trial.gain} />
+          <p class="muted small">
+            in {MEASURES[trial.measure]}, at {Number((100 * (1 - trial.alpha)).toFixed(2))}%
+          </p>
+        </div>
+      )}
     </li>
   );
 }

@@ -5,14 +5,16 @@ import { useScene } from "../context.js";
 import { capitalised, date } from "../format.js";
 import { EffectBadge, ProofBadge, StateBadge } from "../parts/badges.js";
 import { Filters } from "../parts/filters.js";
-import { FixCard, standingOf, useNameOf, useScopeOf } from "../parts/fix.js";
+import { FixCard, useNameOf, useScopeOf } from "../parts/fix.js";
 import { ClusterLink, Empty, Heading, Missing, Panel, Prose } from "../parts/text.js";
 import { TrialList } from "../parts/trial.js";
+import { isOnTrial, standingOf } from "../standing.js";
 
 const SECTIONS: readonly (readonly [title: string, holds: (fix: AtlasFix) => boolean])[] = [
   ["Waiting for a decision", ({ isWaiting }) => isWaiting],
+  ["In a field trial", isOnTrial],
   ["Applied", ({ state }) => state === "applied"],
-  ["Set aside", ({ isWaiting, state }) => !isWaiting && state !== "applied"],
+  ["Set aside", (fix) => !fix.isWaiting && !isOnTrial(fix) && fix.state !== "applied"],
 ];
 
 export function FixesView(): JSX.Element {

@@ -82,7 +82,7 @@ function Run({ run }: { run: AtlasLearning }): JSX.Element {
               <VerdictBadge verdict={test.verdict} simulated={simulated} /> <Interval gain={test.gain} />
             </p>
           )}
-          {run.lessons.length > 0 && <h3>Each lesson, on the validation tasks</h3>}
+          {run.lessons.length > 0 && <h3>Each lesson, on some validation tasks</h3>}
           <Lessons lessons={run.lessons} />
         </div>
       </div>
@@ -99,10 +99,11 @@ function Lessons({ lessons }: Pick<AtlasLearning, "lessons">): JSX.Element {
           <li key={index}>
             <StateBadge state={outcome} />
             <p>
-              <Prose text={text || `Lesson ${index + 1}.`} />{" "}
-              <span class="muted small one-line">
+              <Prose text={text || `Lesson ${index + 1}.`} />
+              <br />
+              <span class="muted small">
                 Round {round}
-                {words && `, ${words.size} (${words.interval})`}
+                {words && `, ${words.size} (${words.interval}) on ${count(test.tasks, "task")}`}
               </span>
             </p>
           </li>
