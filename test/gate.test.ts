@@ -46,7 +46,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
   };
 }
 const bytes = (text) => new TextEncoder().encode(text);
-const evidence = (verdict) => ({ method: "advice", verdict });
+const evidence = (verdict) => ({ method: "advice", verdict, figures: {} });
 const outcome = (changes) => {
   const { ruling, objections } = decide(submission(changes));
   return [ruling, ...objections.map(({ code }) => code)];

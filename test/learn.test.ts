@@ -93,6 +93,8 @@ describe("in the sandbox", () => {
     const { evidence, problem } = flywheel.review.show(report.lessons[0].fix);
     expect([evidence, problem.lesson.simulated]).toEqual([[], true]);
 
+    await expect(flywheel.trials.plan({ fix: report.lessons[0].fix })).rejects.toThrow("is a lesson");
+
     const again = await flywheel.learning.run({ ...options, target: world.write("AGENTS.md", ""), concurrency: 4 });
     expect([again.lessons, again.spent.runs]).toEqual([report.lessons, 0]);
 
@@ -154,6 +156,7 @@ describe("in the sandbox", () => {
     await expect(learn({ target: world.project })).rejects.toThrow("not a regular file");
     await expect(learn({ add: [" "] })).rejects.toThrow("cannot be a lesson");
     await expect(learn({ drop: ["ls_1"] })).rejects.toThrow('no lesson "ls_1"');
+    await expect(learn({ agent: { driver: "fake", model: "big" } })).rejects.toThrow("uses no model");
     await expect(learn()).rejects.toThrow("the simulated agent would do nothing");
     expect(flywheel.runs.list()).toEqual([]);
   });

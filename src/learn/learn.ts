@@ -6,7 +6,7 @@ import type { Finding } from "../model/finding.js";
 import { contentId } from "../model/hash.js";
 import { resolveId } from "../model/ids.js";
 import type { Ending, LearningRun } from "../model/learning.js";
-import { type AgentChoice, isSimulated, type Run } from "../model/run.js";
+import { type AgentChoice, isSimulated, type Run, refuseModelForSimulation } from "../model/run.js";
 import { redact } from "../redact/redact.js";
 import { type Lab, withLab } from "../run/lab.js";
 import type { CompletedRun } from "../run/paired.js";
@@ -155,6 +155,7 @@ function lessonsNamed({ store }: Workspace, references: readonly string[] = []):
 }
 
 function checkSuite({ name, tasks }: Suite, agent: AgentChoice): void {
+  refuseModelForSimulation(agent);
   const missing = PARTS.find((part) => !tasks.some((task) => task.part === part));
   if (missing !== undefined) {
     const remedy = `Learning needs all of ${PARTS.join(", ")}. Put some tasks in a [${missing}] table.`;

@@ -1,6 +1,7 @@
 import type { CallStatus, Detour, ToolKind } from "./call.js";
 import type { Correction } from "./correction.js";
 import type { Tokens } from "./episode.js";
+import { FlywheelError } from "./errors.js";
 import { contentId } from "./hash.js";
 import type { Diagnosis } from "./signature.js";
 
@@ -175,4 +176,10 @@ export function runIdOf({ limits: { usd: _usd, ...limits }, ...job }: RunJob): s
 
 export function isSimulated({ driver }: AgentChoice): boolean {
   return driver === "fake";
+}
+
+/** Whoever names a model expects it to be run. */
+export function refuseModelForSimulation(agent: AgentChoice): void {
+  if (isSimulated(agent) && (agent.model ?? agent.baseUrl) !== undefined)
+    throw new FlywheelError("bad_input", "The simulated agent uses no model.", "Choose a real one with --agent.");
 }

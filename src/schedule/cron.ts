@@ -4,7 +4,8 @@ import { findProgram } from "../sandbox/process.js";
 import { quoted } from "../sandbox/quote.js";
 import { scheduleFile } from "../store/last-tick.js";
 import { type Job, jobName } from "./job.js";
-import { ask, MARK, refusalOf, type Scheduler, tell } from "./scheduler.js";
+import { MARK, type Scheduler } from "./scheduler.js";
+import { ask, refusalOf, tell } from "./tools.js";
 
 /** cron takes about a thousand characters to a line, which a PATH can fill, so the line only starts a script. */
 function scriptPath(home: string): string {

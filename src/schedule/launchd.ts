@@ -2,7 +2,8 @@ import { join } from "node:path";
 import type { Home } from "../model/home.js";
 import { scheduleFile } from "../store/last-tick.js";
 import { type Job, jobName } from "./job.js";
-import { ask, MARK, type Scheduler, tell } from "./scheduler.js";
+import { MARK, type Scheduler } from "./scheduler.js";
+import { ask, tell } from "./tools.js";
 
 type Value = string | number | readonly Value[] | { readonly [key: string]: Value };
 

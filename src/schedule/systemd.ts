@@ -1,7 +1,8 @@
 import { join, resolve } from "node:path";
 import type { Home } from "../model/home.js";
 import { type Job, jobName } from "./job.js";
-import { ask, MARK, type Scheduler, tell } from "./scheduler.js";
+import { MARK, type Scheduler } from "./scheduler.js";
+import { ask, tell } from "./tools.js";
 
 const SYSTEMCTL = ["systemctl", "--user"] as const;
 

@@ -1,5 +1,5 @@
 import { FlywheelError, requirePositive } from "../model/errors.js";
-import { type AgentChoice, DRIVER_NAMES, isSimulated } from "../model/run.js";
+import { type AgentChoice, DRIVER_NAMES, isSimulated, refuseModelForSimulation } from "../model/run.js";
 import type { Treatment } from "../model/trial.js";
 import { listPriceOf } from "../run/gateway/prices.js";
 import type { LabOptions } from "../run/lab.js";
@@ -33,8 +33,7 @@ export function settingsOf(options: TrialOptions): Settings {
   requirePositive({ timeoutMs, maxTurns, repeats, maxRuns, budgetUsd });
   requireOneOf("driver", agent.driver, DRIVER_NAMES);
   requireOneOf("treatment", treatment, ["fix", "placebo", "nothing"]);
-  if (isSimulated(agent) && (agent.model ?? agent.baseUrl) !== undefined)
-    throw new FlywheelError("bad_input", "The simulated agent uses no model.", "Choose a real one with --agent.");
+  refuseModelForSimulation(agent);
   return { ...options, agent, treatment, timeoutMs, maxTurns, maxRuns, budgetUsd };
 }
 

@@ -3,6 +3,7 @@ import { regroup } from "../cluster/regroup.js";
 import type { Members } from "../cluster/summarise.js";
 import { FlywheelError } from "../model/errors.js";
 import { type Fix, type GuardContent, isInScope, type NoteContent, type SkillContent } from "../model/fix.js";
+import { isLesson } from "../model/learning.js";
 import { isSimulated } from "../model/run.js";
 import type { Treatment } from "../model/trial.js";
 import { deriveFix } from "../propose/propose.js";
@@ -67,6 +68,10 @@ function fixFor(workspace: Workspace, members: Members): Treatable | FlywheelErr
 }
 
 function treatable(fix: Fix): Treatable {
+  if (isLesson(fix)) {
+    const remedy = "Try it on another agent or suite with `flywheel learn --add TEXT`.";
+    throw new FlywheelError("bad_input", `${fix.id} is a lesson, which has no recorded failures to try it on.`, remedy);
+  }
   if (fix.kind !== "environment") return fix;
   const message = `${fix.id} changes the environment, and not what the agent does, so a replay proves it.`;
   throw new FlywheelError("bad_input", message, `Run \`flywheel measure ${fix.id}\`.`);

@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import {
   chmodSync,
   mkdirSync,
@@ -70,7 +70,11 @@ export function createWorld() {
 
   installTool("greet2", 'echo "hello $1"');
   symlinkSync(process.execPath, join(tools, "node"));
-  execFileSync("git", ["init", "-q", project], { env });
+  // All that git needs of a new repository. Starting git for each world would be slow.
+  for (const folder of ["objects", "refs/heads", "refs/tags"])
+    mkdirSync(join(project, ".git", folder), { recursive: true });
+  write(".git/HEAD", "ref: refs/heads/master\n");
+  write(".git/config", "[core]\n\trepositoryformatversion = 0\n\tlogallrefupdates = true\n");
 
   const world = {
     root,
