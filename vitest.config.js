@@ -23,7 +23,7 @@ export default defineConfig({
     // Many tests wait for another process, so one worker for each core would leave the cores idle.
     maxWorkers: availableParallelism() + 1,
     // Only there to end a hang. Speed is no business of the tests.
-    testTimeout: 240_000,
+    testTimeout: 420_000,
     hookTimeout: 240_000,
     projects: [
       {

@@ -37,6 +37,19 @@ if ! has node || ! node -e 'process.exit(parseInt(process.versions.node) >= 20 ?
   exit 1
 fi
 
+install_clients() {
+  outdated test/clients/node_modules/.ready test/clients/package-lock.json || return 0
+  say "installing the Claude Code, Codex and Gemini CLIs that the tests drive, into test/clients"
+  cd test/clients
+  npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+  (cd node_modules/@anthropic-ai/claude-code && node install.cjs)
+  touch node_modules/.ready
+}
+if [ "${1:-}" = test ] && [ "$(uname)" = Linux ]; then
+  install_clients &
+  clients=$!
+fi
+
 if outdated node_modules/.package-lock.json package-lock.json || [ ! -d node_modules/esbuild ]; then
   say "installing npm packages"
   npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
@@ -69,10 +82,4 @@ if [ -n "$missing" ] && ! install_packages $missing; then
   exit 1
 fi
 
-if outdated test/clients/node_modules/.ready test/clients/package-lock.json; then
-  say "installing the Claude Code, Codex and Gemini CLIs that the tests drive, into test/clients"
-  cd test/clients
-  npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
-  (cd node_modules/@anthropic-ai/claude-code && node install.cjs)
-  touch node_modules/.ready
-fi
+wait "$clients"

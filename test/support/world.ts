@@ -71,7 +71,7 @@ export function createWorld() {
   installTool("greet2", 'echo "hello $1"');
   symlinkSync(process.execPath, join(tools, "node"));
   // All that git needs of a new repository. Starting git for each world would be slow.
-  for (const folder of ["objects", "refs/heads", "refs/tags"])
+  for (const folder of ["hooks", "objects", "refs/heads", "refs/tags"])
     mkdirSync(join(project, ".git", folder), { recursive: true });
   write(".git/HEAD", "ref: refs/heads/master\n");
   write(".git/config", "[core]\n\trepositoryformatversion = 0\n\tlogallrefupdates = true\n");
