@@ -109,7 +109,7 @@ test("marks the rules that name a command which keeps failing", async () => {
   const rules = [
     "Greet with `greet <name>`.",
     "Do not run plain `greet`; use `greet2`.",
-    "Check with `npm run lint`.",
+    "Check with `npm run lint`, or `npm run` cannot find it.",
     "Test with `npm test`.",
     "Use `git status`.",
   ];

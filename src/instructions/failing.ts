@@ -29,11 +29,17 @@ export function failingCommandsIn(
   const named = new Map(distinct(texts).map((text) => [text, jobsNamedIn(text)]));
   const programs = new Set([...named.values()].flat().map(({ words }) => words[0]));
   const runs = groupBy(programs.size === 0 ? [] : runsOf(store, project, programs), ({ words }) => words[0]);
-  return (text) =>
-    (named.get(text) ?? []).flatMap(({ words, isWarning }) => {
+  return (text) => {
+    const failing = (named.get(text) ?? []).flatMap(({ words, isWarning }) => {
       const record = recordOf(words, runs.get(words[0]) ?? []);
       return record ? { command: words.join(" "), isWarning, ...record } : [];
     });
+    // Beside `node build.mjs`, a bare `node` that fails in the same way says nothing more.
+    return failing.filter(
+      ({ command, cluster }) =>
+        !failing.some((other) => other.cluster === cluster && other.command.startsWith(`${command} `)),
+    );
+  };
 }
 
 function jobsNamedIn(text: string): { words: readonly string[]; isWarning: boolean }[] {

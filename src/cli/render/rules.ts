@@ -61,6 +61,6 @@ function rowsOf({ line, tokens, text, isLoaded, isNote, failing }: InstructionRu
 }
 
 function describeFailing({ command, isWarning, failed, runs, sessions, cluster }: FailingCommand): string {
-  const verdict = isWarning ? "is run all the same, and failed" : "keeps failing:";
+  const verdict = isWarning ? "is warned of here, and failed" : "keeps failing:";
   return `! \`${oneLine(command)}\` ${verdict} ${failed} of its last ${count(runs, "run")}, in ${count(sessions, "session")} (${cluster})`;
 }
