@@ -28,3 +28,7 @@ export function listed(items: readonly string[]): string {
 export function isPlainWord(word: string): boolean {
   return /^[\p{L}\p{N}_@%+=:,./-]{1,100}$/u.test(word);
 }
+
+export function percent(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}

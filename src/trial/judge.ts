@@ -48,9 +48,3 @@ export function judgeTrial(trial: Judged & Pick<Trial, "voidPairs">): PairsJudge
   const isDoubtful = judgement.verdict === "helped" && judgePairs([...scores, ...losses], trial).interval[0] <= 0;
   return isDoubtful ? { ...judgement, verdict: "inconclusive" } : judgement;
 }
-
-/** How the trial stood after each of its pairs. */
-export function judgementsOf(trial: Judged): PairsJudgement[] {
-  const scores = scoresOf(trial);
-  return scores.map((_pair, index) => judgePairs(scores.slice(0, index + 1), trial));
-}

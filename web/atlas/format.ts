@@ -20,10 +20,6 @@ export function duration(seconds: number): string {
   return seconds < 90 * 60 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-export function percent(share: number): string {
-  return `${Math.round(share * 100)}%`;
-}
-
 export function perHundred(part: number, whole: number): string {
   const rate = whole === 0 ? 0 : (100 * part) / whole;
   return rate > 0 && rate < 0.05 ? "<0.1" : rate.toFixed(1);

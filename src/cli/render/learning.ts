@@ -1,7 +1,7 @@
 import type { LearningReport } from "../../learn/options.js";
 import type { Ending, Gain, LearningRun, Lesson, Score, Spread, Study } from "../../model/learning.js";
 import type { AgentChoice } from "../../model/run.js";
-import { count } from "../../model/text.js";
+import { count, percent } from "../../model/text.js";
 import { describeLimit, describeSpending } from "../run-flags.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
 import { day } from "./figures.js";
@@ -53,10 +53,6 @@ export function renderLearningRuns(runs: readonly LearningRun[]): string[] {
 
 export function describeAgent({ driver, model }: AgentChoice): string {
   return driver === "fake" ? "fake (simulated)" : oneLine(`${driver} ${model ?? ""}`);
-}
-
-export function percent(share: number): string {
-  return `${Math.round(100 * share)}%`;
 }
 
 function section(title: string, lines: readonly string[]): string[] {

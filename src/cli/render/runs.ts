@@ -2,10 +2,10 @@ import type { BlameReport } from "../../blame/blame.js";
 import type { RunDetail, RunEpisode } from "../../blame/episodes.js";
 import type { Finding } from "../../model/finding.js";
 import type { RunCall } from "../../model/run.js";
-import { clipEnd, count } from "../../model/text.js";
+import { clipEnd, count, percent } from "../../model/text.js";
 import { describeLimit, describeSpending } from "../run-flags.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
-import { describeAgent, percent, SIMULATED } from "./learning.js";
+import { describeAgent, SIMULATED } from "./learning.js";
 
 const STEP_LENGTH = 240;
 

@@ -1,5 +1,5 @@
 import { groupBy } from "../../model/collections.js";
-import { count, grouped } from "../../model/text.js";
+import { count, grouped, percent } from "../../model/text.js";
 import type { Basis, LeftOut, Trial, TrialTask } from "../../model/trial.js";
 import type { Forecast } from "../../trial/forecast.js";
 import { doubtIn } from "../../trial/judge.js";
@@ -227,10 +227,6 @@ function stepsAfter({ id, fix, cluster, simulated, treatment, verdict }: Trial):
   return treatment === "fix" && verdict === "helped"
     ? [[`show ${fix}`, "see the fix, and what the gate now says"], details]
     : [details];
-}
-
-function percent(share: number): string {
-  return `${Math.round(share * 100)}%`;
 }
 
 function dollars(amount: number): string {

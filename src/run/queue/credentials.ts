@@ -1,5 +1,6 @@
 import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { holdsSecret } from "../../gate/text.js";
 import { FlywheelError } from "../../model/errors.js";
 import { isSecretName } from "../../model/paths.js";
 import type { RunJob } from "../../model/run.js";
@@ -28,10 +29,6 @@ export function requireNoCredential(folder: string, name: string): void {
   const path = join(folder, name);
   if (lstatSync(path).isFile() && holdsSecret(readSmallText(path) ?? ""))
     throw refusal(`The workspace's ${join(name)}`, "Take it out of the task's fixture, or run without --queue.");
-}
-
-function holdsSecret(text: string): boolean {
-  return redact(text) !== text;
 }
 
 function refusal(part: string, remedy: string): FlywheelError {

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { Aftermath } from "../../../src/atlas/data.js";
-import { count } from "../../../src/model/text.js";
+import { count, percent } from "../../../src/model/text.js";
 import type { Recurrence } from "../../../src/watch/record.js";
 import { Badge } from "../../shared/icon.js";
-import { date, describeGain, percent, shortDate } from "../format.js";
+import { date, describeGain, shortDate } from "../format.js";
 import { Chart } from "./chart.js";
 import { Prose } from "./text.js";
 

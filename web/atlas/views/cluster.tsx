@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import type { AtlasCluster, AtlasFix, Failure } from "../../../src/atlas/data.js";
 import { groupBy } from "../../../src/model/collections.js";
-import { count, grouped } from "../../../src/model/text.js";
+import { count, grouped, percent } from "../../../src/model/text.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { isAgreed, PLACE, type Row } from "../figures.js";
-import { capitalised, compact, date, duration, percent, spoken } from "../format.js";
+import { capitalised, compact, date, duration, spoken } from "../format.js";
 import { axisOf } from "../parts/axis.js";
 import { StateBadge } from "../parts/badges.js";
 import { Chart } from "../parts/chart.js";

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import type { AtlasLearning } from "../../../src/atlas/data.js";
 import type { Score } from "../../../src/model/learning.js";
-import { count } from "../../../src/model/text.js";
+import { count, percent } from "../../../src/model/text.js";
 import { Badge } from "../../shared/icon.js";
 import { useScene } from "../context.js";
-import { date, describeGain, percent } from "../format.js";
+import { date, describeGain } from "../format.js";
 import { StateBadge, VerdictBadge } from "../parts/badges.js";
 import { Chart } from "../parts/chart.js";
 import { Interval } from "../parts/marks.js";
