@@ -196,6 +196,21 @@ test("only friction whose call failed in three sessions is eligible, however its
 });
 
 test.each([
+  [{ minSessions: 10 }, false, "not until the call has failed in 10 sessions"],
+  [{ minSessions: 4 }, true, "eligible"],
+  [{ alwaysAsk: true }, true, "gate.alwaysAsk is set"],
+  [{ minSessions: "many" }, false, "gate.minSessions"],
+])("eligibility follows the user's settings for the gate: %j", async (gate, eligible, words) => {
+  const world = createWorld();
+  world.repeat(GREET_MISTAKE, 4);
+  const flywheel = await world.harvested();
+  world.write(join(flywheel.home, "config.json"), JSON.stringify({ gate }));
+  const [cluster] = flywheel.clusters();
+  expect([cluster.eligible, flywheel.status().eligible]).toEqual([eligible, Number(eligible)]);
+  expect(flywheel.cluster(cluster.id).eligibility).toContain(words);
+});
+
+test.each([
   ["machine", PYTHON_MISTAKE],
   ["machine", [tool("Edit", { file_path: "/a" }, "File has not been read yet.")]],
   ["machine", [fails("git switch x", "git: 'switch' is not a git command. See 'git --help'.")]],

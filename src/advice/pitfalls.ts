@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { AGENTS } from "../agents/registry.js";
 import { type Surveyed, surveyClusters } from "../cluster/clusters.js";
+import { gateSettingsIn } from "../cluster/eligibility.js";
 import { occasionsOf, rankClusters } from "../cluster/rank.js";
 import { regroup } from "../cluster/regroup.js";
 import { summariseCluster } from "../cluster/summarise.js";
@@ -109,12 +110,13 @@ function projectNamed({ store, machine }: Workspace, { project = "." }: PitfallO
 
 function* knownIn({ store }: Workspace, project: string): Iterable<Surveyed> {
   regroup(store);
+  const gate = gateSettingsIn(store.home);
   for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING)) {
     const [first, ...rest] = members.filter((member) => member.project === project);
     if (isFitForAnyProject(cluster)) yield { cluster, members, fixes };
     else if (first) {
       const own = [first, ...rest] as const;
-      const summary = summariseCluster(own, fixes, cluster.state === "ignored");
+      const summary = summariseCluster(own, fixes, cluster.state === "ignored", gate);
       // A cluster of errors that are alike is named after one of them, which may be another project's.
       const isOwnTitle = own.some(({ ownSignature }) => ownSignature === cluster.signature);
       yield { cluster: isOwnTitle ? summary : { ...summary, title: first.failure.message }, members: own, fixes };

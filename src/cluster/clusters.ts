@@ -4,6 +4,7 @@ import type { StoredFix } from "../model/fix.js";
 import { resolveId } from "../model/ids.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
+import { gateSettingsIn } from "./eligibility.js";
 import { clusterWithOldSignature } from "./old-signature.js";
 import { occasionsOf, rankClusters } from "./rank.js";
 import { type Members, summariseCluster } from "./summarise.js";
@@ -19,10 +20,11 @@ export interface Surveyed {
 export function* surveyClusters(store: Store, selection: Selection): Iterable<Surveyed> {
   const fixesOf = store.fixes.byCluster();
   const ignored = store.clusters.ignored();
+  const gate = gateSettingsIn(store.home);
   for (const members of runsOfOneCluster(store.calls.occurrences(selection))) {
     const id = members[0].failure.cluster;
     const fixes = fixesOf.get(id) ?? [];
-    yield { cluster: summariseCluster(members, fixes, ignored.has(id)), members, fixes };
+    yield { cluster: summariseCluster(members, fixes, ignored.has(id), gate), members, fixes };
   }
 }
 

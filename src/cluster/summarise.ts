@@ -1,9 +1,9 @@
 import { HOOKED_AGENTS } from "../agents/registry.js";
-import { MIN_SESSIONS_FOR_AUTO } from "../gate/gate.js";
 import type { Cluster, ClusterState, Occurrence } from "../model/cluster.js";
 import { distinct, groupBy, sum } from "../model/collections.js";
 import { type Fix, isInScope, type StoredFix, setupOf } from "../model/fix.js";
 import { formatSignature } from "../model/signature.js";
+import { type GateSettings, isSeenOftenEnough } from "./eligibility.js";
 import { locusOf } from "./locus.js";
 import { occasionsOf } from "./rank.js";
 import { findWorkaround, sessionsIn } from "./workaround.js";
@@ -11,7 +11,12 @@ import { findWorkaround, sessionsIn } from "./workaround.js";
 export type Members = readonly [Occurrence, ...Occurrence[]];
 
 /** Describes a cluster from its members, oldest first, and the fixes proposed for it. */
-export function summariseCluster(members: Members, fixes: readonly StoredFix[], isIgnored: boolean): Cluster {
+export function summariseCluster(
+  members: Members,
+  fixes: readonly StoredFix[],
+  isIgnored: boolean,
+  gate: GateSettings,
+): Cluster {
   const { cluster: id, diagnosis } = members[0].failure;
   const sessions = sessionsIn(members);
   const workaround = findWorkaround(members);
@@ -24,7 +29,7 @@ export function summariseCluster(members: Members, fixes: readonly StoredFix[], 
     nature: diagnosis.nature,
     state: isIgnored ? "ignored" : stateOf(members, fixes),
     about: locusOf(members, workaround),
-    eligible: diagnosis.nature === "friction" && !isIgnored && sessions >= MIN_SESSIONS_FOR_AUTO,
+    eligible: diagnosis.nature === "friction" && !isIgnored && isSeenOftenEnough(sessions, gate),
     signatures:
       distinct(members.flatMap(({ failure, ownSignature }) => (failure.stopped ? [] : ownSignature))).length || 1,
     calls: members.length,

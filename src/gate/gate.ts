@@ -4,7 +4,7 @@ import type { Evidence } from "../model/evidence.js";
 import type { Fix } from "../model/fix.js";
 import { isLesson } from "../model/learning.js";
 import { relativeWithin } from "../model/paths.js";
-import { DEFAULT_POLICY, type Policy } from "../model/policy.js";
+import type { Policy } from "../model/policy.js";
 import { count } from "../model/text.js";
 import { checkNote, checkSkill } from "./edit.js";
 import { checkReplacement } from "./environment.js";
@@ -16,8 +16,6 @@ import { checkSetup } from "./setup.js";
 import { checkFile, objectionToPlace, type Surroundings, type Target } from "./target.js";
 import { roleOf } from "./tests.js";
 import { checkMarkup, checkRisk, checkText } from "./text.js";
-
-export const MIN_SESSIONS_FOR_AUTO = DEFAULT_POLICY.minSessions;
 
 /** Everything that the gate needs to know. It looks at nothing itself. */
 export interface Submission {

@@ -1,4 +1,5 @@
 import { clusterNamed, membersOf } from "../cluster/clusters.js";
+import { describeEligibility, gateSettingsIn } from "../cluster/eligibility.js";
 import { type Membership, membershipOf } from "../cluster/membership.js";
 import { summariseCluster } from "../cluster/summarise.js";
 import type { Cluster, Occurrence } from "../model/cluster.js";
@@ -10,6 +11,8 @@ import { type Offer, offerFor } from "./summary.js";
 
 /** A cluster with its evidence. */
 export interface ClusterDetail extends Cluster {
+  /** Whether a fix could land without a person, in words. Null where no fix is wanted. */
+  readonly eligibility: string | null;
   readonly offer: Offer;
   readonly membership: Membership;
   readonly lineage: Lineage;
@@ -22,8 +25,11 @@ export function detailOf(store: Store, reference: string, selection: Selection):
   const id = clusterNamed(store, reference);
   const members = membersOf(store, id, selection);
   const fixes = store.fixes.list(id);
+  const gate = gateSettingsIn(store.home);
+  const cluster = summariseCluster(members, fixes, store.clusters.ignored().has(id), gate);
   return {
-    ...summariseCluster(members, fixes, store.clusters.ignored().has(id)),
+    ...cluster,
+    eligibility: describeEligibility(cluster, gate),
     offer: offerFor(members),
     membership: membershipOf(members, store.clusters.signaturesOf(id)),
     lineage: store.clusters.lineageOf(id),

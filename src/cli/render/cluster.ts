@@ -1,5 +1,4 @@
 import type { Ignoring } from "../../cluster/clusters.js";
-import { MIN_SESSIONS_FOR_AUTO } from "../../gate/gate.js";
 import type { Occurrence } from "../../model/cluster.js";
 import { groupBy } from "../../model/collections.js";
 import { clipEnd, count } from "../../model/text.js";
@@ -29,7 +28,7 @@ export function renderCluster(cluster: ClusterDetail): string[] {
     ["detour", describeDetour(cluster.detour)],
     ["recovered", `${cluster.recovered} of ${count(cluster.calls, "call")}`],
     ["worked", workaround && describeWorkaround(workaround)],
-    ["automatic fix", describeEligibility(cluster)],
+    ["automatic fix", cluster.eligibility && oneLine(cluster.eligibility)],
     ...fixes.map((fix): [string, string] => ["fix", `${fix.id} (${fix.kind}, ${fix.state})`]),
   ];
   const examples = [...groupBy(occurrences, ({ input }) => input).values()].slice(0, EXAMPLES);
@@ -46,13 +45,6 @@ export function renderCluster(cluster: ClusterDetail): string[] {
 function describeSeen({ firstSeen, lastSeen, days }: ClusterDetail): string {
   const [first, last] = [day(firstSeen), day(lastSeen)];
   return first === last ? `only on ${first}` : `${first} to ${last}${days > 1 ? `, on ${days} days` : ""}`;
-}
-
-function describeEligibility({ eligible, nature, state }: ClusterDetail): string | null {
-  if (nature === "work" || state === "ignored" || state === "fixed") return null;
-  return eligible
-    ? "eligible, once a fix is proven"
-    : `not until the call has failed in ${MIN_SESSIONS_FOR_AUTO} sessions`;
 }
 
 function renderMembership({ membership: { reason, signatures, stopped }, lineage }: ClusterDetail): string[] {
