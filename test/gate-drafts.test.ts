@@ -337,3 +337,15 @@ test("a rejected fix is blocked, whoever writes it again", async () => {
   expect(flywheel.plan(id).fix.state).toBe("rejected");
   expect(judge({ ...setup("mkdir out"), advice: "Reworded." }, { writer: "codex" })).toEqual(["block", "rejected"]);
 });
+
+test("the gate holds a rejection against the same advice in other case and spacing, or in another file", async () => {
+  const { world, flywheel, add, judge } = await greeting();
+  await flywheel.review.reject(add(note("Run `greet2`, not `greet`.")).id);
+  expect(judge(note("run  `greet2`, NOT `greet`."))).toEqual(["block", "rejected"]);
+  const target = join(world.project, "CLAUDE.local.md");
+  expect(judge(note("Run `greet2`, not `greet`."), { target })).toEqual(["block", "rejected"]);
+  expect(judge(note("`greet` is now `greet2`."))[0]).toBe("needs_approval");
+
+  await flywheel.review.reject(add(skill()).id);
+  expect(judge(skill({ name: "hello" }))).toEqual(["block", "rejected"]);
+});

@@ -5,17 +5,16 @@ import { sessionsIn } from "../cluster/workaround.js";
 import { readConfig } from "../config/config.js";
 import type { Submission } from "../gate/gate.js";
 import { findJudges } from "../gate/judges.js";
-import { isSameEdit } from "../gate/same-change.js";
 import type { Target } from "../gate/target.js";
 import { backtest } from "../measure/backtest.js";
 import type { Occurrence } from "../model/cluster.js";
 import { distinct } from "../model/collections.js";
 import type { Fix, NoteContent, Scope, SkillContent, StoredFix } from "../model/fix.js";
-import { hashValue } from "../model/hash.js";
 import type { Machine } from "../model/machine.js";
 import { isWithin } from "../model/paths.js";
 import type { Workspace } from "../store/workspace.js";
 import { obstacleAt, readSmallFile, resolveLinks } from "../system/files.js";
+import { rejectedTwin } from "./rejected.js";
 import { PROJECT_FILES, surroundingsOf } from "./surroundings.js";
 
 /** Gathers, afresh, all that the gate needs to know. `failures` are those in the fix's scope. */
@@ -28,7 +27,6 @@ export function submissionOf(
   const siblings = store.fixes.list(fix.cluster);
   const wasUndone = ({ id, state }: StoredFix): boolean =>
     state === "undone" || store.journal.lastFor(id)?.decision.event === "undone";
-  const isSame = (other: StoredFix): boolean => substanceOf(other) === substanceOf(fix) || isSameEdit(other, fix);
   return {
     fix,
     policy: readConfig(store.home).gate,
@@ -43,15 +41,8 @@ export function submissionOf(
       : 0,
     isProjectHere: existsSync(root),
     wasUndone: siblings.some(wasUndone),
-    rejectedAs: [fix, ...siblings].find((each) => each.state === "rejected" && isSame(each))?.id ?? null,
+    rejectedAs: rejectedTwin(store, fix)?.id ?? null,
   };
-}
-
-/** What a fix does, whoever wrote it and whenever. */
-function substanceOf(fix: Fix): string {
-  const { kind, scope, advice, correction } = fix;
-  if (fix.kind === "environment") return hashValue([kind, scope, fix.edit, fix.setup]);
-  return hashValue([kind, scope, advice, correction, fix.kind === "guard" ? null : [fix.edit.path, fix.edit.lines]]);
 }
 
 function targetOf(fix: Fix, root: string, failures: readonly Occurrence[], machine: Machine): Target | null {

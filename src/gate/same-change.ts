@@ -1,12 +1,33 @@
 import type { Fix } from "../model/fix.js";
 import type { Replacement } from "../model/replacement.js";
+import { skillIn } from "../model/skill.js";
 
-/** Whether two fixes edit a file alike, however much of the text around the change each one quotes. */
-export function isSameEdit(one: Fix, other: Fix): boolean {
-  if (one.kind !== "environment" || other.kind !== "environment") return false;
-  return one.edit !== null && other.edit !== null && isSameChange(one.edit, other.edit);
+/**
+ * Whether two fixes say or do the same to the same project. Ids cannot tell: the criterion grows, authors vary, and
+ * the same advice can go into another file.
+ */
+export function isSameFix(one: Fix, other: Fix): boolean {
+  const overlap = one.scope.kind === "machine" || other.scope.kind === "machine" || one.scope.root === other.scope.root;
+  if (one.kind === "environment" && other.kind === "environment" && one.edit && other.edit)
+    return isSameChange(one.edit, other.edit);
+  return overlap && one.kind === other.kind && substanceOf(one) === substanceOf(other);
 }
 
+function substanceOf(fix: Fix): string {
+  const words = (text: string): string => text.trim().replace(/\s+/g, " ");
+  switch (fix.kind) {
+    case "note":
+      return words(fix.advice).toLowerCase();
+    case "guard":
+      return JSON.stringify(fix.correction);
+    case "skill":
+      return words(skillIn(fix.edit.lines)?.body ?? fix.edit.lines.join("\n"));
+    case "environment":
+      return words(fix.setup ?? "");
+  }
+}
+
+/** However much of the text around the change each one quotes. */
 function isSameChange(one: Replacement, other: Replacement): boolean {
   const growthOf = ({ find, replace }: Replacement): number => replace.length - find.length;
   if (one.path !== other.path || growthOf(one) !== growthOf(other)) return false;

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { rejectedTwin } from "../apply/rejected.js";
 import type { Members } from "../cluster/summarise.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Criterion, FixKind, Scope, StoredFix } from "../model/fix.js";
@@ -10,7 +11,7 @@ import { askWriter } from "../write/ask.js";
 import { type Brief, composeBrief } from "../write/brief.js";
 import { isProse, listProject, showProjectFiles, showTarget } from "../write/files.js";
 import type { Engagement } from "../write/writer.js";
-import { describeRejection, rejectedTwin, triedFor } from "./earlier.js";
+import { describeRejection, triedFor } from "./earlier.js";
 
 /** All that is settled before a writer is asked. */
 export interface Commission {

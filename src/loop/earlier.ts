@@ -1,9 +1,8 @@
 import { planFix } from "../apply/plan.js";
 import { afterFixes, covers, isInForce, type Members } from "../cluster/summarise.js";
-import { isSameEdit } from "../gate/same-change.js";
 import { FlywheelError } from "../model/errors.js";
 import { latestEffect, latestProof, speaksAgainst } from "../model/evidence.js";
-import type { Fix, StoredFix } from "../model/fix.js";
+import type { StoredFix } from "../model/fix.js";
 import { draftOf } from "../propose/from-draft.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
@@ -16,24 +15,6 @@ export function fixesFor(store: Store, members: Members): StoredFix[] {
 
 export function isWaiting({ state }: StoredFix): boolean {
   return state === "proposed" || state === "queued";
-}
-
-/** A rejected fix that says or does the same in the same place. Its id may differ: the criterion grows, and authors vary. */
-export function rejectedTwin(store: Store, fix: Fix): StoredFix | undefined {
-  const overlaps = ({ scope }: Fix): boolean =>
-    scope.kind === "machine" || fix.scope.kind === "machine" || scope.root === fix.scope.root;
-  const substance = substanceOf(fix);
-  const isSame = (other: Fix): boolean => substanceOf(other) === substance || isSameEdit(other, fix);
-  return store.fixes.list().find((each) => each.state === "rejected" && overlaps(each) && isSame(each));
-}
-
-function substanceOf(fix: Fix): string {
-  const draft = draftOf(fix);
-  const words = (text: string): string => text.trim().replace(/\s+/g, " ");
-  if (draft.kind === "note") return JSON.stringify(["note", words(draft.advice).toLowerCase()]);
-  if (draft.kind === "guard") return JSON.stringify(["guard", fix.correction]);
-  if (draft.kind === "skill") return JSON.stringify(["skill", words(draft.body)]);
-  return JSON.stringify("setup" in draft ? ["setup", words(draft.setup)] : [draft.path, draft.find, draft.replace]);
 }
 
 export function describeRejection({ id, rejection }: StoredFix): string {

@@ -1,4 +1,5 @@
 import { hasGoneMissing, type Plan, planFix } from "../apply/plan.js";
+import { rejectedTwin } from "../apply/rejected.js";
 import { listClusters, membersOf } from "../cluster/clusters.js";
 import { covers, isInForce, type Members } from "../cluster/summarise.js";
 import { sessionsIn } from "../cluster/workaround.js";
@@ -11,7 +12,7 @@ import type { Selection } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import type { Engagement } from "../write/writer.js";
 import { Asking } from "./asking.js";
-import { describeRejection, fixesFor, isWaiting, rejectedTwin } from "./earlier.js";
+import { describeRejection, fixesFor, isWaiting } from "./earlier.js";
 import { type LoopStep, type Outcome, prove, type StepSettings, settle, withoutPlan } from "./step.js";
 
 const MIN_SESSIONS = 2;

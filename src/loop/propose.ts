@@ -1,3 +1,4 @@
+import { rejectedTwin } from "../apply/rejected.js";
 import type { Members } from "../cluster/summarise.js";
 import type { Filter } from "../model/cluster.js";
 import { FlywheelError } from "../model/errors.js";
@@ -9,7 +10,7 @@ import type { Brief } from "../write/brief.js";
 import { chooseWriter } from "../write/choose.js";
 import type { WriterOptions } from "../write/writer.js";
 import { commissionFor, writeFix } from "./commission.js";
-import { alreadyRejected, describeRejection, fixesFor, rejectedTwin } from "./earlier.js";
+import { alreadyRejected, describeRejection, fixesFor } from "./earlier.js";
 
 export interface BriefOptions extends Filter {
   /** By default a note. A writer that is given no kind chooses a note, an environment fix or a skill. */

@@ -77,6 +77,11 @@ export class Fixes {
     return this.db.all<Row>(sql, cluster).map(fromRow);
   }
 
+  /** Most recently rejected first. */
+  rejected(): StoredFix[] {
+    return this.db.all<Row>(`${SELECT} WHERE state = 'rejected' ORDER BY changed_at DESC, id`).map(fromRow);
+  }
+
   byCluster(): Map<string, StoredFix[]> {
     const fixes = new Map(this.list().map((fix) => [fix.id, fix]));
     const answers = this.db.all<{ fix: string; cluster: string }>(`SELECT DISTINCT fix, cluster FROM ${ANSWERS}`);

@@ -1,0 +1,9 @@
+import { isSameFix } from "../gate/same-change.js";
+import type { Fix, StoredFix } from "../model/fix.js";
+import type { Store } from "../store/store.js";
+
+/** The rejection that holds against a fix: its own, else that of one that says or does the same, in any cluster. */
+export function rejectedTwin(store: Store, fix: Fix): StoredFix | undefined {
+  const rejected = store.fixes.rejected();
+  return rejected.find(({ id }) => id === fix.id) ?? rejected.find((each) => isSameFix(each, fix));
+}
