@@ -3,15 +3,17 @@ import { labelCall, outputMatters } from "../label/call.js";
 import type { Call, CallResult } from "../model/call.js";
 import { RecentMap } from "../model/collections.js";
 import type { Episode } from "../model/episode.js";
-import type { LazyResult, Thread, TranscriptEvent } from "../model/events.js";
+import type { Thread, TranscriptEvent } from "../model/events.js";
 import { contentId } from "../model/hash.js";
 import type { Rule } from "../model/rule.js";
+import type { ShellName } from "../model/shells.js";
 import { clipMiddle } from "../model/text.js";
 import { safeExcerpt, safeName } from "../redact/excerpt.js";
 import { REDACTED, secretsIn, withoutEchoes } from "../redact/redact.js";
 import { MAX_COMMAND_LENGTH } from "../shell/parse.js";
 import { isInRunFolder, isProposerBrief } from "../system/own-runs.js";
 import { amended, type Batch } from "./batch.js";
+import { shellThatComplained } from "./shell-errors.js";
 
 const PROMPT_LENGTH = 2_000;
 const OUTPUT_LENGTH = 1_500;
@@ -39,6 +41,7 @@ export interface AssemblerState {
   lanes: [name: string | null, lane: Lane][];
   position: number;
   now: number | null;
+  shell: ShellName | null;
   unanswered: [id: string, call: Call][];
   early: [id: string, result: CallResult & { at: number }][];
 }
@@ -58,6 +61,8 @@ export class Assembler {
   private thread: Thread | null;
   private position: number;
   private now: number | null;
+  /** That of any call which names none: as the transcript stated it, or as the last error showed. */
+  private shell: ShellName | null;
   private isInRunFolder: boolean;
   /** The project that each conversation started in, by its thread's `lane`. */
   private readonly projects: RecentMap<string | null, string>;
@@ -77,6 +82,7 @@ export class Assembler {
     this.isInRunFolder = isInRunFolder(this.thread?.directory ?? "");
     this.position = saved?.position ?? 0;
     this.now = saved?.now ?? null;
+    this.shell = saved?.shell ?? null;
     this.projects = new RecentMap(MAX_WAITING, saved?.projects);
     this.lanes = new RecentMap(MAX_WAITING, saved?.lanes);
     this.unanswered = new RecentMap(MAX_WAITING, saved?.unanswered);
@@ -84,11 +90,12 @@ export class Assembler {
   }
 
   get state(): AssemblerState {
-    const { thread, position, now } = this;
+    const { thread, position, now, shell } = this;
     return {
       thread,
       position,
       now,
+      shell,
       projects: [...this.projects],
       lanes: [...this.lanes],
       unanswered: [...this.unanswered],
@@ -105,6 +112,7 @@ export class Assembler {
     const at = event.at ?? recordedAt;
     if (at !== null && at >= 0 && at < LATEST_TIME) this.now = Math.round(at);
     if (event.type === "thread") this.takeThread(event.thread);
+    else if (event.type === "shell") this.shell = event.shell;
     else if (this.surroundings.isOwnRun || !this.isOwnRun(event)) this.takeProduction(event);
   }
 
@@ -214,7 +222,7 @@ export class Assembler {
     });
   }
 
-  private takeCall({ id, scope, reply, tool, kind, input: rawInput, directory }: Event<"call">): void {
+  private takeCall({ id, scope, reply, tool, kind, input: rawInput, directory, shell }: Event<"call">): void {
     const input = rawInput === null ? null : safeExcerpt(rawInput, MAX_COMMAND_LENGTH);
     const episode = this.answeredEpisode(id, scope);
     const safeDirectory = safeName(directory);
@@ -231,6 +239,7 @@ export class Assembler {
       // A reader that saves a directory has already redacted it.
       verbatim: input === rawInput && safeDirectory === directory && !directory?.includes(REDACTED),
       directory: safeDirectory,
+      shell: kind === "shell" ? (shell ?? this.shell) : null,
       startedAt: this.time,
       endedAt: null,
       status: "unknown",
@@ -258,7 +267,7 @@ export class Assembler {
       });
   }
 
-  private takeResult(key: string, result: LazyResult, at: number): void {
+  private takeResult(key: string, result: Omit<Event<"result">, "type" | "call">, at: number): void {
     const { flagged, excuse } = result;
     const call = this.unanswered.get(key);
     const exitCode = Number.isSafeInteger(result.exitCode) ? result.exitCode : null;
@@ -276,6 +285,7 @@ export class Assembler {
     const kept = status === "ok" ? null : safeExcerpt(output, OUTPUT_LENGTH);
     batch.addCall({
       ...call,
+      shell: result.shell ?? (status === "failed" ? this.shellOfFailed(call, output) : call.shell),
       endedAt: at,
       status,
       excuse: excuse ?? (status === "excused" ? "interrupted" : null),
@@ -283,6 +293,12 @@ export class Assembler {
       output: kept,
       failure,
     });
+  }
+
+  private shellOfFailed({ kind, input, shell }: Call, output: string): ShellName | null {
+    if (kind !== "shell" || (shell !== null && shell !== this.shell)) return shell;
+    this.shell = shellThatComplained(input ?? "", output) ?? this.shell;
+    return this.shell;
   }
 
   private outputOf(key: string, call: Call, more: string): string {

@@ -2,7 +2,7 @@ import { hashBytes } from "../model/hash.js";
 import type { Rule } from "../model/rule.js";
 
 /** Raise it when a change to the readers or rules should relabel the transcripts that still exist. */
-export const LABEL_VERSION = 3;
+export const LABEL_VERSION = 4;
 
 const ROOM_FOR_OURS = 10_000;
 

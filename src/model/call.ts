@@ -1,4 +1,5 @@
 import type { Change } from "./correction.js";
+import type { ShellName } from "./shells.js";
 import type { Diagnosis } from "./signature.js";
 
 /** `excused`: declined, interrupted, or cancelled with a sibling. `unknown`: no result was recorded. */
@@ -57,6 +58,8 @@ export interface Call extends CallRequest {
   readonly endedAt: number | null;
   /** False if `input` was shortened or had a secret removed, so that it cannot be replayed. */
   readonly verbatim: boolean;
+  /** The shell that ran a shell call. Null where neither the transcript nor the kind of client tells. */
+  readonly shell: ShellName | null;
   readonly status: CallStatus;
   readonly excuse: Excuse | null;
   readonly exitCode: number | null;

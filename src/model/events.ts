@@ -1,5 +1,6 @@
 import type { CallRequest, CallResult } from "./call.js";
 import type { Reply } from "./episode.js";
+import type { ShellName } from "./shells.js";
 
 /** Whose conversation the events that follow belong to. */
 export interface Thread {
@@ -21,6 +22,9 @@ export type TranscriptEvent = Happening & {
 /** Output that is costly to get can be left as a function. That is called at once, and only if the output matters. */
 export type LazyResult = Omit<CallResult, "output"> & { readonly output: string | (() => string) };
 
+/** A call as a reader finds it. It names a `shell` only if that is stated for this one call, or by its tool. */
+export type RecordedRequest = CallRequest & { readonly shell?: ShellName | null };
+
 type Happening =
   | { readonly type: "thread"; readonly thread: Thread }
   /**
@@ -28,6 +32,8 @@ type Happening =
    * that prompt: an empty text leaves the known one, and a session or a directory that was not known is filled in.
    */
   | { readonly type: "prompt"; readonly key: string; readonly text: string }
+  /** The shell in which the session's commands run from here on. */
+  | { readonly type: "shell"; readonly shell: ShellName }
   /** May be repeated under one id. The largest figures count. */
   | ({ readonly type: "reply" } & Omit<Reply, "agent" | "episode">)
   /**
@@ -39,11 +45,11 @@ type Happening =
       readonly id: string;
       readonly scope?: string;
       readonly reply: string | null;
-    } & CallRequest)
+    } & RecordedRequest)
   /** Output from a command that is still running. */
   | { readonly type: "output"; readonly call: string; readonly output: string }
   /** May come before its call. Only the first result after a call counts. */
-  | ({ readonly type: "result"; readonly call: string } & LazyResult)
+  | ({ readonly type: "result"; readonly call: string; readonly shell?: ShellName | null } & LazyResult)
   | { readonly type: "interrupt" }
   /** A kind of record that the reader neither uses nor knows to be bookkeeping. The client's format may have changed. */
   | { readonly type: "unknown"; readonly recordType: string };

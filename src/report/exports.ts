@@ -1,5 +1,6 @@
 import type { CallStatus } from "../model/call.js";
 import type { Outcome, Tokens } from "../model/episode.js";
+import type { ShellName } from "../model/shells.js";
 import type { FailureClass, Nature } from "../model/signature.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
@@ -15,6 +16,8 @@ export interface CallRecord {
   readonly startedAt: string;
   readonly tool: string;
   readonly input: string | null;
+  /** The shell that ran a command, where that is known. */
+  readonly shell: ShellName | null;
   readonly status: CallStatus;
   readonly exitCode: number | null;
   /** These four are null unless the call failed. */
@@ -37,10 +40,10 @@ export interface EpisodeRecord extends Outcome {
 
 export function* callRecords(store: Store, selection: Selection): Iterable<CallRecord> {
   for (const call of store.calls.select(selection)) {
-    const { clientId: id, agent, session, episode, project, tool, input, status, exitCode, failure } = call;
+    const { clientId: id, agent, session, episode, project, tool, input, shell, status, exitCode, failure } = call;
     yield {
       ...{ id, agent, session, episode, project, startedAt: new Date(call.startedAt).toISOString() },
-      ...{ tool, input, status, exitCode },
+      ...{ tool, input, shell, status, exitCode },
       nature: failure?.diagnosis.nature ?? null,
       class: failure?.diagnosis.class ?? null,
       cluster: failure?.cluster ?? null,

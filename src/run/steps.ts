@@ -89,6 +89,7 @@ export class Steps {
       startedAt,
       endedAt: Date.now(),
       verbatim: input === command,
+      shell: null,
       excuse: null,
       exitCode: result.exitCode,
       // Kept also for a step that worked: an agent that goes on from it must see what it saw.

@@ -25,6 +25,7 @@ export type CallRow = [
   clientId: string | null,
   verbatim: number,
   failure: FailureRow | null,
+  shell: Call["shell"],
 ];
 
 type PlacedRow = [call: CallRow, session: string, project: string | null];
@@ -46,7 +47,7 @@ function callRow(cluster: string, signature: string): string {
     SELECT json_array(${cluster}, s.cause, s.program, s.subject, s.class, s.nature, s.title,
       f.message, f.culprit, f.hidden, f.stopped)
     FROM failures f LEFT JOIN clusters k ON k.id = f.cluster JOIN signatures s ON s.id = ${signature}
-    WHERE f.agent = c.agent AND f.call = c.id))))`;
+    WHERE f.agent = c.agent AND f.call = c.id))), c.shell)`;
 }
 
 /** As the labeller gave it, so that an episode is judged alike before it is stored and after. */
@@ -87,6 +88,7 @@ export function callFromRow(row: CallRow): Call {
     output: row[14],
     clientId: row[15] ?? row[1],
     verbatim: row[16] === 1,
+    shell: row[18],
     failure: row[17] && failureFromRow(row[17]),
   };
 }

@@ -45,7 +45,8 @@ const STATEMENTS = {
     insertInto("calls"),
     `kind = excluded.kind, input = excluded.input, verbatim = excluded.verbatim, directory = excluded.directory,
      ended_at = excluded.ended_at, status = excluded.status, excuse = excluded.excuse, exit_code = excluded.exit_code,
-     output = excluded.output WHERE excluded.status != 'unknown' OR status = 'unknown'`,
+     output = excluded.output, shell = coalesce(excluded.shell, shell)
+     WHERE excluded.status != 'unknown' OR status = 'unknown'`,
   ),
 };
 

@@ -9,6 +9,7 @@ import { OUTCOMES } from "./migrations/outcomes.js";
 import { redactAgain } from "./migrations/redaction.js";
 import { REVIEWS } from "./migrations/reviews.js";
 import { RUNS } from "./migrations/runs.js";
+import { SHELLS } from "./migrations/shells.js";
 import { TRIALS } from "./migrations/trials.js";
 
 /**
@@ -26,6 +27,7 @@ const MIGRATIONS: readonly (string | ((db: Database) => void))[] = [
   TRIALS,
   FIELD,
   LEARNING,
+  SHELLS,
 ];
 
 export function migrate(db: Database, path: string): void {

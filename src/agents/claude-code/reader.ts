@@ -13,6 +13,7 @@ import {
   type Outline,
   whole,
 } from "../../model/json.js";
+import { shellNamed } from "../../model/shells.js";
 import type { TranscriptReader } from "../agent.js";
 import { excuseIn } from "./errors.js";
 import { endOfTask, resultOfError, resultOfTimeout } from "./results.js";
@@ -30,7 +31,7 @@ const TOOL_KINDS = new Map<string, ToolKind>([
   ["ExitPlanMode", "ask"],
 ]);
 
-const BOOKKEEPING = wordSet(`progress attachment system summary file-history-snapshot file-history-delta last-prompt
+const BOOKKEEPING = wordSet(`progress system summary file-history-snapshot file-history-delta last-prompt
   permission-mode mode ai-title custom-title tag agent-name bridge-session pr-link api-request
   api-request-route api-request-blob api-request-shape atis-latch tools-used cost-state call-started`);
 
@@ -55,6 +56,7 @@ export const OUTLINE: Outline = {
       "timestamp version sessionId requestSessionId uuid promptId cwd gitBranch isSidechain agentId isMeta isCompactSummary",
     ),
     content: "deferred",
+    attachment: { snapshot: whole("shell") },
     toolUseResult: whole("timedOutAfterMs backgroundTaskId"),
     message: {
       ...whole("id model"),
@@ -93,6 +95,7 @@ export class ClaudeCodeReader implements TranscriptReader {
 
   read(record: JsonObject, fetch: Fetch): TranscriptEvent[] {
     if (record.type === "queue-operation") return this.readNotifications(() => asTexts(fetch(record.content)));
+    if (record.type === "attachment") return readAttachment(asObject(record.attachment));
     if (record.type !== "user" && record.type !== "assistant") {
       const recordType = asString(record.type) ?? "(no type)";
       return BOOKKEEPING.has(recordType) ? [] : [{ type: "unknown", recordType }];
@@ -167,6 +170,12 @@ export class ClaudeCodeReader implements TranscriptReader {
       return { type: "result", call, ...ended.result };
     });
   }
+}
+
+/** The `environment` attachment names the user's login shell. Where that is neither of these, the client picks one. */
+function readAttachment({ snapshot }: JsonObject): TranscriptEvent[] {
+  const shell = shellNamed(asString(asObject(snapshot).shell));
+  return shell === "bash" || shell === "zsh" ? [{ type: "shell", shell }] : [];
 }
 
 function readAssistant(message: JsonObject, directory: string | null, withUsage: boolean): TranscriptEvent[] {

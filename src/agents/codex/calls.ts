@@ -5,7 +5,7 @@ import { contentId } from "../../model/hash.js";
 import { asNumber, asObject, asString, type JsonObject } from "../../model/json.js";
 import { decodeOutput, handleOf, NO_OUTPUT, type ToolOutput } from "./output.js";
 import { printedPerStep, printedResult } from "./printed.js";
-import { commandLineOf, type DecodedRequest, type ToolRequest } from "./request.js";
+import { commandLineOf, type DecodedRequest, shellIn, type ToolRequest } from "./request.js";
 
 export interface OpenCall {
   readonly id: string;
@@ -80,12 +80,13 @@ export class OpenCalls {
     // Only the formatted output says that the time ran out.
     const output = (exitCode === TIMED_OUT && asString(record.formatted_output)) || asString(record.aggregated_output);
     const result = { output: output?.slice(call?.delivered) ?? "", exitCode, flagged: false, excuse } as const;
+    const shell = shellIn(record.command);
     if (call) {
-      yield this.close(call, result);
+      yield { ...this.close(call, result), shell };
     } else if (isInScript) {
       // One of several commands in a script. It has no call of its own, so this record stands for one.
       const directory = unescapePath(asString(record.cwd) ?? "").replace(/^file:\/\//, "") || null;
-      yield { type: "call", id, reply, tool: "exec_command", kind: "shell", input, directory };
+      yield { type: "call", id, reply, tool: "exec_command", kind: "shell", input, directory, shell };
       yield { type: "result", call: id, ...result };
     }
   }
@@ -127,7 +128,10 @@ export class OpenCalls {
     return { type: "output", call: call.id, output };
   }
 
-  private close(call: OpenCall, { output, exitCode, flagged, excuse }: CallResult): TranscriptEvent {
+  private close(
+    call: OpenCall,
+    { output, exitCode, flagged, excuse }: CallResult,
+  ): TranscriptEvent & { type: "result" } {
     this.open.splice(this.open.indexOf(call), 1);
     const wasStopped = call.stopped && exitCode !== 0;
     const verdict = { flagged: flagged || call.flagged, excuse: wasStopped ? ("interrupted" as const) : excuse };

@@ -1,6 +1,7 @@
 import type { Thread, TranscriptEvent } from "../../model/events.js";
 import { contentId } from "../../model/hash.js";
 import { asNumber, asObject, asString, asTexts, asTime, type JsonObject } from "../../model/json.js";
+import { shellNamed } from "../../model/shells.js";
 import { safeName } from "../../redact/excerpt.js";
 import type { TranscriptReader } from "../agent.js";
 import { type OpenCall, OpenCalls } from "./calls.js";
@@ -11,6 +12,7 @@ import { decodeRequest } from "./request.js";
 /** User-role text that Codex wrote itself. */
 const INJECTED = /^\s*<(?:environment_context|user_instructions)>/;
 const STATED_DIRECTORY = /<cwd>(.+)<\/cwd>|^Current working directory: (.+)$/m;
+const STATED_SHELL = /^\s*<environment_context>.*?<shell>([^<]+)</s;
 
 interface State {
   /** Its directory and branch are redacted. */
@@ -61,7 +63,7 @@ export class CodexReader implements TranscriptReader {
       state.lastPrompt = null;
     }
     for (const event of this.eventsIn(record)) {
-      if (!state.replay || event.type === "thread" || event.type === "unknown") yield event;
+      if (!state.replay || ["thread", "shell", "unknown"].includes(event.type)) yield event;
     }
   }
 
@@ -78,6 +80,8 @@ export class CodexReader implements TranscriptReader {
         return yield* this.readPrompt(asString(body.message) ?? "", asTime(record.timestamp));
       case "item/UserMessage":
         return yield* this.readPrompt(asTexts(body.content).join("\n"), asTime(record.timestamp));
+      case "response_item/message":
+        return yield* statedShell(body);
       case "bare_message":
         return yield* this.readBareMessage(body);
       case "response_item/function_call":
@@ -191,5 +195,13 @@ export class CodexReader implements TranscriptReader {
 
   private replyId(): string {
     return `${this.state.threadId}#${this.state.replies}`;
+  }
+}
+
+function* statedShell({ role, content }: JsonObject): Iterable<TranscriptEvent> {
+  if (role !== "user") return;
+  for (const text of asTexts(content)) {
+    const shell = shellNamed(STATED_SHELL.exec(text)?.[1] ?? null);
+    if (shell) yield { type: "shell", shell };
   }
 }

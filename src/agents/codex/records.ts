@@ -15,7 +15,7 @@ export const BOOKKEEPING: ReadonlySet<string> = new Set([
     inter_agent_communication_metadata security_risk_score`),
   ...within(
     "response_item",
-    `message agent_message reasoning web_search_call image_generation_call tool_search_call tool_search_output
+    `agent_message reasoning web_search_call image_generation_call tool_search_call tool_search_output
     additional_tools ghost_snapshot compaction compaction_summary context_compaction configuration_update`,
   ),
   ...within(

@@ -1,12 +1,13 @@
 import { quote } from "shell-quote";
-import type { CallRequest } from "../../model/call.js";
+import type { RecordedRequest } from "../../model/events.js";
 import { asObject, asString, type JsonObject, parseObject } from "../../model/json.js";
+import { type ShellName, shellNamed } from "../../model/shells.js";
 import { inlineScriptIndex } from "../../shell/wrappers.js";
 import { patchedFile, workingDirectory } from "../tool-arguments.js";
 import { handleOf } from "./output.js";
 import { toolCallsIn } from "./script.js";
 
-export interface ToolRequest extends CallRequest {
+export interface ToolRequest extends RecordedRequest {
   /** The running process or script cell that this call asks after. */
   readonly polls: string | null;
   /** It types Ctrl-C into that process. */
@@ -57,7 +58,8 @@ function describe(tool: string, args: JsonObject, text: string, directory: strin
         return { ...other, kind: "edit", input: patchedFile(asString(command[1]) ?? "") };
       const input = commandLineOf(command);
       const place = workingDirectory(directory, args.workdir ?? args.working_directory);
-      return input === null ? other : { ...other, kind: "shell", input, directory: place };
+      const shell = shellIn(command) ?? shellNamed(asString(args.shell));
+      return input === null ? other : { ...other, kind: "shell", input, directory: place, shell };
     }
     case "apply_patch":
       return { ...other, kind: "edit", input: patchedFile(text) };
@@ -78,6 +80,13 @@ function describe(tool: string, args: JsonObject, text: string, directory: strin
     default:
       return other;
   }
+}
+
+/** The shell that a command given as words hands its script to. */
+export function shellIn(command: unknown): ShellName | null {
+  const isScript =
+    Array.isArray(command) && command.some((word) => /^(?:-l?c|-Command|\/c)$/.test(asString(word) ?? ""));
+  return isScript ? shellNamed(asString(command[0])) : null;
 }
 
 /** A command given as text, or as words such as `["bash", "-lc", "…"]`. */

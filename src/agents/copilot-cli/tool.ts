@@ -1,5 +1,7 @@
-import type { CallRequest, CallResult, ToolKind } from "../../model/call.js";
+import type { CallResult, ToolKind } from "../../model/call.js";
+import type { RecordedRequest } from "../../model/events.js";
 import { asNumber, asObject, asString, type JsonObject } from "../../model/json.js";
+import { shellNamed } from "../../model/shells.js";
 import { patchedFile } from "../tool-arguments.js";
 import { excuseIn } from "./errors.js";
 
@@ -32,12 +34,18 @@ export interface ShellReport {
 }
 
 /** A patch is given as plain text, in place of the arguments. */
-export function decodeRequest(tool: string, rawArguments: unknown, directory: string | null): CallRequest {
+export function decodeRequest(tool: string, rawArguments: unknown, directory: string | null): RecordedRequest {
   const { command, pattern, path, url, skill, input } = asObject(rawArguments);
   // One early tool did every job on files, and its `command` says which.
   const kind = TOOL_KINDS.get(tool === "str_replace_editor" ? (asString(command) ?? "") : tool) ?? "other";
   const subject = asString(kind === "shell" ? command : (pattern ?? path ?? url ?? skill));
-  return { tool, kind, input: subject ?? patchedFile(asString(input ?? rawArguments) ?? ""), directory };
+  return {
+    tool,
+    kind,
+    input: subject ?? patchedFile(asString(input ?? rawArguments) ?? ""),
+    directory,
+    shell: shellNamed(tool),
+  };
 }
 
 export function decodeFailure(completion: JsonObject): CallResult {

@@ -1,4 +1,5 @@
-import type { CallRequest, CallResult, ToolKind } from "../../model/call.js";
+import type { CallResult, ToolKind } from "../../model/call.js";
+import type { RecordedRequest } from "../../model/events.js";
 import { asObject, asObjects, asString, type JsonObject } from "../../model/json.js";
 import { workingDirectory } from "../tool-arguments.js";
 import { excuseIn } from "./errors.js";
@@ -20,15 +21,18 @@ const TOOL_KINDS = new Map<string, ToolKind>([
   ["exit_plan_mode", "ask"],
 ]);
 const FINAL_STATUSES = new Set<unknown>(["success", "error", "cancelled"]);
+const WINDOWS_PATH = /^(?:[a-z]:|\\\\)/i;
 const UNTRUSTED = /^<untrusted_context[^>\n]*>\n(.*)\n<\/untrusted_context>/s;
 
-export function decodeRequest(tool: string, args: JsonObject, directory: string | null): CallRequest {
+export function decodeRequest(tool: string, args: JsonObject, directory: string | null): RecordedRequest {
   const { command, file_path, absolute_path, pattern, dir_path, path, query, name } = args;
   return {
     tool,
     kind: TOOL_KINDS.get(tool) ?? "other",
     input: asString(command ?? file_path ?? absolute_path ?? pattern ?? dir_path ?? path ?? query ?? name),
     directory: tool === SHELL_TOOL ? workingDirectory(directory, dir_path ?? args.directory) : directory,
+    // The client ignores the user's own shell.
+    shell: WINDOWS_PATH.test(directory ?? "") ? "powershell" : "bash",
   };
 }
 

@@ -1,5 +1,7 @@
-import type { CallRequest, CallResult, ToolKind } from "../../model/call.js";
+import type { CallResult, ToolKind } from "../../model/call.js";
+import type { RecordedRequest } from "../../model/events.js";
 import { asString, type JsonObject } from "../../model/json.js";
+import { shellNamed } from "../../model/shells.js";
 import { excuseIn } from "./errors.js";
 
 const TOOL_KINDS = new Map<string, ToolKind>([
@@ -16,9 +18,9 @@ const TOOL_KINDS = new Map<string, ToolKind>([
 /** The last line of a command that did not succeed. */
 const ENDING = /(?:^|\n\n)(?:Command exited with code (?<code>-?\d+)|(?<timeOut>Command timed out after .*))$/;
 
-export function decodeRequest(tool: string, args: JsonObject, directory: string | null): CallRequest {
+export function decodeRequest(tool: string, args: JsonObject, directory: string | null): RecordedRequest {
   const input = asString(args.command ?? args.pattern ?? args.path ?? args.file_path ?? args.url);
-  return { tool, kind: TOOL_KINDS.get(tool) ?? "other", input, directory };
+  return { tool, kind: TOOL_KINDS.get(tool) ?? "other", input, directory, shell: shellNamed(tool) };
 }
 
 export function decodeResult(tool: string, text: string, isError: boolean): CallResult {

@@ -1,0 +1,3 @@
+export const SHELLS = `
+  ALTER TABLE calls ADD COLUMN shell TEXT;
+`;
