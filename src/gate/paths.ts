@@ -1,11 +1,10 @@
 import { basename, isAbsolute, matchesGlob } from "pathe";
-import { foldersAround, isSecretName, relativeWithin } from "../model/paths.js";
+import { foldersAround, relativeWithin } from "../model/paths.js";
+import { holdsSecrets } from "../model/secret-files.js";
 
 /** Which paths no fix may write. Each list is tried on a path's folded form. */
 
 const REPOSITORY = /(?:^|\/)(?:\.git|git~\d|\.hg|\.svn|\.jj|\.gitconfig|\.gitmodules|\.gitattributes)(?:\/|$)/;
-const MORE_SECRETS =
-  /(?:^|\/)(?:\.?secrets?|\.kube|\.docker|\.azure|\.pgpass|\.htpasswd|\.dev\.vars|\.yarnrc\.yml|[^/]+\.(?:env|jks|keystore|kdbx|tfstate|tfvars))(?:\/|$)/;
 const OUR_HOME = /(?:^|\/)\.flywheel(?:\/|$)/;
 const CLIENT_FOLDER = /(?:^|\/)\.(?:claude|codex|gemini|copilot|opencode|pi|agents|cursor|windsurf|vscode)(?:\/|$)/;
 const CLIENT_SETTINGS =
@@ -42,10 +41,6 @@ function withoutIgnoredEnd(name: string): string {
 /** The folded path below `root`, or all of it if it lies elsewhere. A project may itself live under any name. */
 export function foldedBelow(root: string, path: string): string {
   return folded(relativeWithin(root, path) ?? path);
-}
-
-export function holdsSecrets(name: string): boolean {
-  return name.split("/").some(isSecretName) || MORE_SECRETS.test(name);
 }
 
 /** What a folded path is, if that closes it to every fix. */

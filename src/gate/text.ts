@@ -1,7 +1,8 @@
 import type { Objection } from "../model/decision.js";
+import { holdsSecrets } from "../model/secret-files.js";
 import { redact } from "../redact/redact.js";
 import { approval, block } from "./objections.js";
-import { folded, holdsSecrets } from "./paths.js";
+import { folded } from "./paths.js";
 
 /** Controls, direction marks, tags, fillers and all else that a model reads and a reviewer does not see. */
 const HIDDEN = /\r(?!\n)|(?![\t\r\n])[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { isSecretName, isWithin } from "../model/paths.js";
+import { isWithin } from "../model/paths.js";
+import { holdsSecrets } from "../model/secret-files.js";
 import { isInstalled, isSourceFile, isTestFile } from "../model/source-files.js";
 import { entriesOf } from "../sandbox/exposure.js";
 
@@ -20,10 +21,11 @@ export class ProjectFiles {
       for (const entry of seen < MAX_ENTRIES ? entriesOf(folder) : []) {
         const path = join(folder, entry.name);
         seen++;
-        if (entry.name.startsWith(".") || isSecretName(entry.name) || isInstalled(entry.name)) continue;
+        if (entry.name.startsWith(".") || isInstalled(entry.name)) continue;
         if (entry.isDirectory()) folders.push(path);
         if (entry.isFile() && isSourceFile(path)) this.sources.push(path);
-        if (entry.isFile() && isTestFile(relative(root, path))) this.tests.push(path);
+        const name = relative(root, path);
+        if (entry.isFile() && isTestFile(name) && !holdsSecrets(name)) this.tests.push(path);
       }
     }
   }

@@ -23,11 +23,3 @@ export function foldersAround(path: string): string[] {
   for (const folder of folders) if (!folders.includes(dirname(folder))) folders.push(dirname(folder));
   return folders;
 }
-
-const SECRET_FILE =
-  /^(?:\.env(?:\.(?!example$|sample$|template$).+)?|\.envrc|\.netrc|\.npmrc|\.pypirc|\.git-credentials|\.?credentials(?:\.\w+)?|secrets?\.(?:json|ya?ml|toml)|auth\.json|id_(?:rsa|dsa|ecdsa|ed25519)|.+\.(?:pem|key|p12|pfx)|\.ssh|\.aws|\.gnupg)$/i;
-
-/** Whether a file or folder of this name usually holds secrets. */
-export function isSecretName(name: string): boolean {
-  return SECRET_FILE.test(name);
-}

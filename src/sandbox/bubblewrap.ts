@@ -12,12 +12,12 @@ import {
   outermost,
   SYSTEM_FOLDERS,
   sandboxEnvironment,
-  secretPaths,
   toolchainPaths,
 } from "./exposure.js";
 import { linkOnTheWay, stackOf } from "./layer.js";
 import { launch } from "./process.js";
 import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "./sandbox.js";
+import { secretPaths } from "./secrets.js";
 
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 const NAME_SERVERS = "/etc/resolv.conf";

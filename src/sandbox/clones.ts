@@ -4,9 +4,10 @@ import { distinct } from "../model/collections.js";
 import { isWithin } from "../model/paths.js";
 import { resolveLinks } from "../system/files.js";
 import { cloneFolder } from "../system/scratch.js";
-import { sandboxEnvironment, secretPaths, toolchainPaths } from "./exposure.js";
+import { sandboxEnvironment, toolchainPaths } from "./exposure.js";
 import { pathFolders } from "./process.js";
 import type { Layer, SandboxSettings } from "./sandbox.js";
+import { secretPaths } from "./secrets.js";
 
 /** Writable stand-ins for a project and the home folder, at other paths, for a sandbox that has no overlay. */
 export class Clones {

@@ -3,14 +3,12 @@ import { basename, dirname, join } from "node:path";
 import { distinct } from "../model/collections.js";
 import { systemCodeOf } from "../model/errors.js";
 import type { Machine } from "../model/machine.js";
-import { isSecretName, isWithin } from "../model/paths.js";
+import { isWithin } from "../model/paths.js";
 import { pathFolders } from "./process.js";
-import type { SandboxSettings } from "./sandbox.js";
 
-/** What of this machine a sandboxed command gets to see: toolchains, and no secrets. */
+/** What of this machine a sandboxed command gets to see: the system and the toolchains. */
 
 export const SYSTEM_FOLDERS = ["/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
-const SYSTEM_SECRETS = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"];
 
 /** Where programs on the PATH keep the rest of themselves, and the package caches that builds read. */
 const HOME_TOOLCHAINS = [
@@ -63,9 +61,6 @@ const TOOLCHAIN_VARIABLES = [
   "DOTNET_ROOT",
   "GEM_HOME",
 ];
-
-const SECRET_SEARCH_DEPTH = 4;
-const INSTALLED_PACKAGES = new Set(["node_modules", ".git", ".venv", "venv", "target", "vendor"]);
 
 export function sandboxEnvironment({ env, userHome }: Machine): Record<string, string> {
   const passed = TOOLCHAIN_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : []));
@@ -122,40 +117,12 @@ function linkTargetsIn(folder: string): string[] {
   return distinct(links.filter(existsSync).map((link) => dirname(realpathSync(link))));
 }
 
-/** The secret files and private folders that lie in what would be shown. None contains another. */
-export function secretPaths(
-  roots: readonly string[],
-  toolchains: readonly string[],
-  { hidden }: SandboxSettings,
-): string[] {
-  const shown = [...roots, ...toolchains, ...SYSTEM_FOLDERS];
-  return outermost(
-    [
-      ...roots.flatMap((root) => secretsIn(root, SECRET_SEARCH_DEPTH)),
-      ...toolchains.flatMap((toolchain) => secretsIn(toolchain, 1)),
-      ...SYSTEM_SECRETS,
-      ...hidden,
-    ].filter((path) => existsSync(path) && shown.some((folder) => isWithin(folder, path))),
-  );
-}
-
-function secretsIn(folder: string, depth: number): string[] {
-  return entriesOf(folder).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    // A virtual environment is often called `.env` too.
-    if (isSecretName(entry.name) && !existsSync(join(path, "pyvenv.cfg"))) {
-      return entry.isSymbolicLink() && existsSync(path) ? realpathSync(path) : path;
-    }
-    return depth > 1 && entry.isDirectory() && !INSTALLED_PACKAGES.has(entry.name) ? secretsIn(path, depth - 1) : [];
-  });
-}
-
 export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch (error) {
     // What the user cannot list, the sandboxed command cannot either.
-    if (systemCodeOf(error) === "EACCES" || systemCodeOf(error) === "ENOTDIR") return [];
+    if (["EACCES", "EPERM", "ENOTDIR", "ENOENT"].includes(systemCodeOf(error) ?? "")) return [];
     throw error;
   }
 }

@@ -6,7 +6,7 @@ import { isWithin } from "../model/paths.js";
 import { withScratchFolder } from "../system/scratch.js";
 import { withBridge } from "./bridge.js";
 import { Clones } from "./clones.js";
-import { outermost, sandboxEnvironment, secretPaths, toolchainPaths } from "./exposure.js";
+import { outermost, sandboxEnvironment, toolchainPaths } from "./exposure.js";
 import { stackOf } from "./layer.js";
 import { launch } from "./process.js";
 import {
@@ -18,6 +18,7 @@ import {
   type SetupJob,
   WRITE_DENIED,
 } from "./sandbox.js";
+import { secretPaths } from "./secrets.js";
 
 /** The runtime cannot allow every host. A set-up command gets the public package registries, and the hosts that it names. */
 const REGISTRIES = [

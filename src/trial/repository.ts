@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { wordSet } from "../model/collections.js";
 import { FlywheelError, isMissingFile, messageOf } from "../model/errors.js";
 import type { Machine } from "../model/machine.js";
-import { isSecretName } from "../model/paths.js";
+import { holdsSecrets } from "../model/secret-files.js";
 import type { Basis } from "../model/trial.js";
 import { withScratchFolder } from "../system/scratch.js";
 
@@ -98,7 +98,7 @@ export class Repository {
 
   private async copyFiles(folder: string): Promise<void> {
     for (const path of await this.list("--cached", "--others", "--exclude-standard")) {
-      const isLeftOut = path.split("/").some((name) => isDependency(name) || isSecretName(name));
+      const isLeftOut = path.split("/").some(isDependency) || holdsSecrets(path);
       if (isLeftOut || lstatSync(join(this.root, path), { throwIfNoEntry: false })?.isDirectory() !== false) continue;
       cpSync(join(this.root, path), join(folder, path), { verbatimSymlinks: true });
     }

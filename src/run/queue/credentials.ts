@@ -1,8 +1,7 @@
 import { lstatSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { holdsSecret } from "../../gate/text.js";
 import { FlywheelError } from "../../model/errors.js";
-import { isSecretName } from "../../model/paths.js";
 import type { RunJob } from "../../model/run.js";
 import { redact } from "../../redact/redact.js";
 import { isCredentialsFile } from "../../sandbox/transfer.js";
@@ -25,7 +24,7 @@ export function withoutCredentials(job: RunJob): RunJob {
 
 /** Throws if this file of a workspace is one in which credentials are kept, and has one. A dummy `.env` may travel. */
 export function requireNoCredential(folder: string, name: string): void {
-  if (!isCredentialsFile(name) && !dirname(name).split("/").some(isSecretName)) return;
+  if (!isCredentialsFile(name)) return;
   const path = join(folder, name);
   if (lstatSync(path).isFile() && holdsSecret(readSmallText(path) ?? ""))
     throw refusal(`The workspace's ${join(name)}`, "Take it out of the task's fixture, or run without --queue.");

@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { create, extract } from "tar";
-import { secretPaths } from "../exposure.js";
 import { MEBIBYTE } from "../limits.js";
 import type { SandboxSettings } from "../sandbox.js";
-import { isCredentialsFile } from "../transfer.js";
+import { secretPaths } from "../secrets.js";
+import { isGitSettings } from "../transfer.js";
 
 /** For a folder that goes up, and for what one command wrote, before compression. */
 export const MAX_TRANSFER_BYTES = 1024 * MEBIBYTE;
@@ -12,12 +12,9 @@ export const MAX_TRANSFER_BYTES = 1024 * MEBIBYTE;
 /** Packs a folder without its secrets. Links are not followed. False if it is too large. */
 export async function packFolder(folder: string, file: string, settings: SandboxSettings): Promise<boolean> {
   const hidden = new Set(secretPaths([folder], [], settings));
-  // What leaves the machine is searched to any depth.
-  const isSecret = (path: string): boolean =>
-    hidden.has(path) || (path !== folder && isCredentialsFile(path) && !existsSync(join(path, "pyvenv.cfg")));
   let bytes = 0;
   const filter = (name: string, { size }: { size: number }): boolean => {
-    if (isSecret(join(folder, name))) return false;
+    if (hidden.has(join(folder, name)) || isGitSettings(name)) return false;
     bytes += size;
     return bytes <= MAX_TRANSFER_BYTES;
   };
