@@ -392,7 +392,7 @@ describe("a note that was taken out", () => {
     const { world, flywheel, fix, start } = await setUp({ applied: true });
     const withNote = world.read("CLAUDE.md");
     await start();
-    const atlas = world.write(join(flywheel.home, "atlas.html"), "./greet.sh");
+    const atlas = (await flywheel.atlas.write()).path;
     expect(await flywheel.forget({ session: "session-5" })).toMatchObject({ fixes: [], appliedFixes: [fix.id] });
     expect(existsSync(atlas)).toBe(false);
 

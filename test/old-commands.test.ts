@@ -84,7 +84,7 @@ test("the flags of the commands that read", async () => {
   expect(await json(`flywheel longtail ${IN} --min-size 4 --jaccard 0.5 --top 5 --json`)).toMatchObject({
     groups: [{ size: 3 }],
   });
-  await says(`flywheel report ${IN} --open`, join(world.project, "atlas.html"));
+  await says(`flywheel report ${IN} --open`, join(world.env.FLYWHEEL_HOME, "atlas.html"));
   world.write("history.jsonl", toJsonl([{ ts: "2026-01-01T00:00:00Z", episodes: 40, fail_labels: 4 }]));
   expect((await json("flywheel trend --history history.jsonl --json")).history.points).toMatchObject([
     { episodes: 40 },

@@ -36,7 +36,7 @@ test.runIf(process.platform === "linux")("the recording is of the demo (else: sc
 test("the command prints where the page is, and a copy that cannot be made is explained", () => {
   const world = createWorld();
   expect(world.json(["playground"]).path).toBe(playgroundAt(undefined));
-  expect(() => playgroundAt(world.root)).toThrow(/Cannot copy the playground/);
+  expect(() => playgroundAt(world.root)).toThrow(/Cannot write the playground/);
 });
 
 describe("a file", () => {

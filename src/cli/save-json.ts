@@ -1,13 +1,20 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { FlywheelError, messageOf } from "../model/errors.js";
+import { FlywheelError } from "../model/errors.js";
+import { type OutputKind, writeOutput } from "../system/output-file.js";
 
-/** For `--out`. The file is private to the user. */
-export function saveJson(path: string, result: object, remedy: string): void {
+/** What `--out` saves. Each begins with its id, and a trial's plan with the trial. */
+export const SAVED_FIX: OutputKind = { name: "the fix", format: "JSON", opening: /^\{\s+"id": "fx_[\da-f]{12}",/ };
+export const SAVED_TRIAL: OutputKind = {
+  name: "the trial",
+  format: "JSON",
+  opening: /^\{\s+(?:"trial": \{\s+)?"id": "tr_[\da-f]{12}",/,
+};
+
+/** The file is private to the user. `kept` says where the result is if it cannot be saved. */
+export function saveJson(path: string, kind: OutputKind, result: object, kept: string): void {
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, `${JSON.stringify(result, null, 2)}\n`, { mode: 0o600 });
+    writeOutput(path, kind, `${JSON.stringify(result, null, 2)}\n`, 0o600);
   } catch (error) {
-    throw new FlywheelError("bad_input", `Cannot write ${path}: ${messageOf(error)}.`, remedy, { cause: error });
+    if (!(error instanceof FlywheelError)) throw error;
+    throw new FlywheelError(error.code, error.message, `${error.remedy} ${kept}`, { cause: error });
   }
 }

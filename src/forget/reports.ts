@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
-import { recheckFile, tickAtlasFile } from "../store/home-files.js";
+import { atlasFilesIn, recheckFile } from "../store/home-files.js";
 import type { Store } from "../store/store.js";
 
 /** The atlas quotes prompts, commands and errors. The next tick writes it again. */
 export function eraseReports({ home }: Store, erasedFixes: readonly string[]): void {
-  for (const path of [tickAtlasFile(home), ...erasedFixes.map((fix) => recheckFile(home, fix))])
+  for (const path of [...atlasFilesIn(home), ...erasedFixes.map((fix) => recheckFile(home, fix))])
     rmSync(path, { force: true });
 }

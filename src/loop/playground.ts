@@ -1,20 +1,12 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { pageKind, writeOutput } from "../system/output-file.js";
 import { packagePath } from "../system/package.js";
 
 /** The path of the playground's page: the package's own, or a copy made at `out`. */
 export function playgroundAt(out: string | undefined): string {
   const page = packagePath("dist", "web", "playground.html");
   if (out === undefined) return page;
-  const [path, html] = [resolve(out), readFileSync(page)];
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, html);
-  } catch (cause) {
-    if (systemCodeOf(cause) === undefined) throw cause;
-    const remedy = "Name another file with --out, such as playground.html.";
-    throw new FlywheelError("bad_input", `Cannot copy the playground: ${messageOf(cause)}.`, remedy, { cause });
-  }
-  return path;
+  writeOutput(out, pageKind("playground"), readFileSync(page), 0o644);
+  return resolve(out);
 }

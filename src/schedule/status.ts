@@ -3,7 +3,7 @@ import { isAbsolute } from "node:path";
 import { readConfig } from "../config/config.js";
 import type { Home } from "../model/home.js";
 import { DAY_MS } from "../model/periods.js";
-import { tickAtlasFile } from "../store/home-files.js";
+import { atlasFile } from "../store/home-files.js";
 import { faultOf, lastTick, type Tick } from "../store/last-tick.js";
 import { type InstalledJob, installedJob, SCHEDULERS } from "./installed.js";
 
@@ -46,7 +46,7 @@ export function scheduleStatus(place: Home, now: number): ScheduleStatus {
 }
 
 export function tickSettings(home: string): TickSettings {
-  const { atlas = tickAtlasFile(home), ...allowed } = readConfig(home).schedule;
+  const { atlas = atlasFile(home), ...allowed } = readConfig(home).schedule;
   return { ...allowed, atlas: atlas || null };
 }
 

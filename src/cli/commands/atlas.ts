@@ -20,7 +20,7 @@ export function addAtlasCommands(program: Command): void {
   withFilterFlags(
     program.command("report").description("write the atlas: every failure, fix and trial in one HTML file"),
   )
-    .option("--out <file>", "where to write it (default: atlas.html)")
+    .option("--out <file>", "the .html file to write (default: atlas.html in Flywheel's home)")
     .option("--anonymize", "keep only what is fit to share: no prompt, command, path or name")
     .option("--open", "open it in your browser")
     .action((flags: ReportFlags) =>

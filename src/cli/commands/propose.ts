@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import type { ProposeOptions } from "../../loop/propose.js";
+import { checkOutput } from "../../system/output-file.js";
 import {
   type FilterFlags,
   kindOption,
@@ -10,7 +11,7 @@ import {
 } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderPlan, renderPlanSteps } from "../render/fix.js";
-import { saveJson } from "../save-json.js";
+import { SAVED_FIX, saveJson } from "../save-json.js";
 import { notice, show } from "../terminal.js";
 
 interface ProposeFlags extends FilterFlags, ProposeOptions {
@@ -41,6 +42,7 @@ export function addProposeCommand(program: Command): void {
         if (flags.brief) {
           return show(flags.json, await flywheel.brief(flags.cluster, flags), ({ text }) => [text.trimEnd()]);
         }
+        if (flags.out !== undefined) checkOutput(flags.out, SAVED_FIX);
         const { id, author } = await withProgress((progress) => {
           progress.step("Proposing a fix");
           return flywheel.propose(flags.cluster, { ...flags, writerTimeoutMs: flags.timeout, force: flags.forceDemo });
@@ -49,7 +51,7 @@ export function addProposeCommand(program: Command): void {
         const { fix, ...rest } = plan;
         const result = { ...fix, ...rest };
         if (flags.out !== undefined)
-          saveJson(flags.out, result, `The fix is stored all the same: see \`flywheel show ${id}\`.`);
+          saveJson(flags.out, SAVED_FIX, result, `The fix is stored all the same: see \`flywheel show ${id}\`.`);
         if (!author && (flags.llmCommand || (flags.llm && flags.llm !== "none")))
           notice("The transcripts already hold this fix, so no writer was asked.");
         const [witness] = fix.criterion.witnesses;

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { checkOutput } from "../../system/output-file.js";
 import type { TrialOptions } from "../../trial/options.js";
 import type { TrialPlan } from "../../trial/plan.js";
 import { canAsk, confirm } from "../confirm.js";
@@ -7,7 +8,7 @@ import { fixIdIn, homeBeside } from "../patch-file.js";
 import { withProgress } from "../progress.js";
 import { renderTrial, renderTrialPlan, renderTrialReport, renderTrialTable } from "../render/trial.js";
 import { agentChoiceOf, labOptionsOf, type RunFlags, withRunFlags } from "../run-flags.js";
-import { saveJson } from "../save-json.js";
+import { SAVED_TRIAL, saveJson } from "../save-json.js";
 import { show } from "../terminal.js";
 
 interface TrialFlags extends CommonFlags, RunFlags, Omit<TrialOptions, "agent" | "fix"> {
@@ -66,9 +67,10 @@ function runTrial(fix: string | undefined, flags: TrialFlags): Promise<void> {
   const options: TrialOptions = { ...limits, fix, treatment, agent: agentChoiceOf(flags) };
   const save = (result: object): void => {
     if (flags.out !== undefined)
-      saveJson(flags.out, result, "Nothing is lost: the same command gives the result again.");
+      saveJson(flags.out, SAVED_TRIAL, result, "Nothing is lost: the same command gives the result again.");
   };
   return withFlywheel(flags, async ({ trials }) => {
+    if (flags.out !== undefined) checkOutput(flags.out, SAVED_TRIAL);
     if (flags.dryRun) {
       const plan = await trials.plan(options);
       show(flags.json, plan, renderTrialPlan);
