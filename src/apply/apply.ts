@@ -1,12 +1,13 @@
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { hasGoneMissing, targetPathOf } from "../cluster/presence.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Evidence } from "../model/evidence.js";
 import type { StoredFix } from "../model/fix.js";
 import { setupOf } from "../model/fix.js";
 import type { Workspace } from "../store/workspace.js";
 import { recordWithoutWriting, writeThroughDoor } from "./door.js";
-import { hasGoneMissing, type Plan, planFix, targetPathOf } from "./plan.js";
+import { type Plan, planFix } from "./plan.js";
 
 /** A fix after `apply` or `undo`. */
 export interface Written {

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { isIn } from "../cluster/presence.js";
 import type { Decision } from "../model/decision.js";
 import { FlywheelError, messageOf } from "../model/errors.js";
 import { hashBytes } from "../model/hash.js";
@@ -11,7 +12,6 @@ import type { Site } from "../model/site.js";
 import type { JournalEntry, NumberedJournalEntry } from "../store/journal.js";
 import type { Workspace } from "../store/workspace.js";
 import { readSmallFile, resolveLinks } from "../system/files.js";
-import { isIn } from "./presence.js";
 
 /** The one door to the user's files: journal, atomic replace, ledger. Nothing else in Flywheel writes to them. */
 

@@ -1,12 +1,13 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { localAgentNamed } from "../agents/registry.js";
+import { hasGoneMissing, targetPathOf } from "../cluster/presence.js";
 import { decide } from "../gate/gate.js";
-import { guardFileOf, guardPath } from "../hook/guards.js";
+import { guardFileOf } from "../hook/guards.js";
 import type { Occurrence } from "../model/cluster.js";
 import type { GateDecision } from "../model/decision.js";
 import { applyEdit } from "../model/edit.js";
 import type { Evidence } from "../model/evidence.js";
-import { type Fix, isInScope, type StoredFix, setupOf } from "../model/fix.js";
+import { type Fix, isInScope, type StoredFix } from "../model/fix.js";
 import type { Machine } from "../model/machine.js";
 import { isWithin } from "../model/paths.js";
 import { applyReplacement } from "../model/replacement.js";
@@ -15,10 +16,9 @@ import { filingScope } from "../propose/scope.js";
 import { redact } from "../redact/redact.js";
 import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
-import { obstacleAt, readSmallFile, resolveLinks } from "../system/files.js";
+import { readSmallFile, resolveLinks } from "../system/files.js";
 import type { FileChange } from "./door.js";
 import { mindingFieldTrials } from "./field-trials.js";
-import { isIn } from "./presence.js";
 import { submissionOf } from "./submission.js";
 
 /** What applying a fix would do right now, and what the gate says to that. */
@@ -35,20 +35,6 @@ export interface Plan {
   readonly isMissing: boolean;
   /** What the user should know, though it is no objection. */
   readonly notices: readonly string[];
-}
-
-export function targetPathOf(fix: Fix, home: string): string {
-  if (fix.kind === "guard") return guardPath(home, fix.id);
-  return (
-    fix.edit?.path ?? (fix.scope.kind === "project" ? fix.scope.root : (fix.criterion.witnesses[0]?.project ?? "."))
-  );
-}
-
-/** A checkout or a reset can take a fix away, and another can bring it back, so this is never stored. */
-export function hasGoneMissing(fix: StoredFix, home: string): boolean {
-  if (fix.state !== "applied" || setupOf(fix) !== null) return false;
-  const path = targetPathOf(fix, home);
-  return obstacleAt(path) !== null || !isIn(readSmallFile(path), fix);
 }
 
 /** Looks at the fix's file afresh and asks the gate. There is a change only if the gate does not block. */

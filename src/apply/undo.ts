@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { decisionOn } from "../attest/decisions.js";
+import { targetPathOf } from "../cluster/presence.js";
 import { revertEdit } from "../model/edit.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Edit, Fix, StoredFix } from "../model/fix.js";
@@ -13,7 +14,7 @@ import type { Workspace } from "../store/workspace.js";
 import { readSmallFile, resolveLinks } from "../system/files.js";
 import type { Written } from "./apply.js";
 import { contentBefore, recordWithoutWriting, removeEmptyFolders, type Write, writeThroughDoor } from "./door.js";
-import { diffOf, targetPathOf } from "./plan.js";
+import { diffOf } from "./plan.js";
 
 /** Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. */
 export function undoFix(workspace: Workspace, fix: StoredFix): Written {

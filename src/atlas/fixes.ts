@@ -1,5 +1,6 @@
-import { planFix, targetPathOf } from "../apply/plan.js";
+import { planFix } from "../apply/plan.js";
 import { entriesMentioning } from "../attest/ledger-file.js";
+import { targetPathOf } from "../cluster/presence.js";
 import { covers } from "../cluster/summarise.js";
 import { groupBy } from "../model/collections.js";
 import type { GateDecision } from "../model/decision.js";

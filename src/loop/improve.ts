@@ -1,6 +1,7 @@
-import { hasGoneMissing, type Plan, planFix } from "../apply/plan.js";
+import { type Plan, planFix } from "../apply/plan.js";
 import { rejectedTwin } from "../apply/rejected.js";
 import { listClusters, membersOf } from "../cluster/clusters.js";
+import { hasGoneMissing } from "../cluster/presence.js";
 import { covers, isInForce, type Members } from "../cluster/summarise.js";
 import { sessionsIn } from "../cluster/workaround.js";
 import type { Cluster } from "../model/cluster.js";

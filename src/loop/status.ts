@@ -1,6 +1,6 @@
-import { hasGoneMissing } from "../apply/plan.js";
 import { verifyLedger } from "../attest/verify.js";
 import { surveyClusters } from "../cluster/clusters.js";
+import { hasGoneMissing } from "../cluster/presence.js";
 import { covers, isInForce } from "../cluster/summarise.js";
 import type { Cluster, ClusterState } from "../model/cluster.js";
 import { sum } from "../model/collections.js";

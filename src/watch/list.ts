@@ -1,5 +1,5 @@
 import { twinsOf } from "../apply/field-trials.js";
-import { hasGoneMissing } from "../apply/plan.js";
+import { hasGoneMissing } from "../cluster/presence.js";
 import { regroup } from "../cluster/regroup.js";
 import { isInForce } from "../cluster/summarise.js";
 import { tokensPerSession } from "../instructions/cost.js";

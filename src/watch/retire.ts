@@ -1,9 +1,9 @@
 import type { Written } from "../apply/apply.js";
-import { targetPathOf } from "../apply/plan.js";
 import { undoFix } from "../apply/undo.js";
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
 import { entriesOn } from "../attest/provenance.js";
+import { targetPathOf } from "../cluster/presence.js";
 import { tokensPerSession } from "../instructions/cost.js";
 import { FlywheelError } from "../model/errors.js";
 import type { StoredFix } from "../model/fix.js";
