@@ -8,6 +8,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { NO_DELIVERY } from "../src/model/run.js";
 import { endingOf, OUT_OF_MONEY } from "../src/run/clients/ending.js";
+import { Funds } from "../src/run/funds.js";
 import { Gateway } from "../src/run/gateway/gateway.js";
 import { listPriceOf } from "../src/run/gateway/prices.js";
 import { ReplyReader } from "../src/run/gateway/reply.js";
@@ -32,19 +33,22 @@ const answering =
 const TEN_CENTS = answering({ usage: { input_tokens: 100 } });
 
 /** A gateway in front of a model that gives `answers` in order, and the last one from then on. */
-async function open(answers, { key = KEY, path = "", limits, watchFor = [], agent = { price: PRICE } } = {}) {
+async function open(
+  answers,
+  { key = KEY, path = "", limits, funds = null, watchFor = [], agent = { price: PRICE } } = {},
+) {
   const received = [];
   const model = createServer(async (incoming, response) => {
     const answer = answers[received.length] ?? answers.at(-1);
     received.push({ url: incoming.url, headers: incoming.headers, body: await json(incoming) });
-    answer(response);
+    answer(response, received.at(-1).body);
   });
   await once(model.listen(0, "127.0.0.1"), "listening");
   const upstream = upstreamOf(`http://127.0.0.1:${model.address().port}${path}`, null, {
     env: { FLYWHEEL_TRIAL_KEY: key },
   });
   const job = { agent, limits: { turns: 9, ...limits }, delivery: { ...NO_DELIVERY, watchFor } };
-  const gateway = new Gateway(job, upstream);
+  const gateway = new Gateway(job, upstream, funds);
   const folder = mkdtempSync(join(tmpdir(), "flywheel-test-"));
   const socketPath = join(folder, "socket");
   await gateway.listen(socketPath);
@@ -142,6 +146,9 @@ describe("the gateway", () => {
       [401, MESSAGES, {}, { headers: { "x-api-key": "another" } }],
       [400, MESSAGES, "not JSON"],
       [400, MESSAGES, { tools: [{ name: "Bash" }, { type: "web_fetch_20250910" }] }],
+      [400, MESSAGES, { tools: [{ type: "advisor_20260301", name: "advisor" }] }],
+      [400, MESSAGES, { tools: [{ type: "not_yet_invented_20290101", name: "new" }] }],
+      [400, RESPONSES, { tools: [{ type: "shell", environment: { type: "container_auto" } }] }],
       [400, MESSAGES, { mcp_servers: [{}] }],
       [400, RESPONSES, { background: true }],
       [400, RESPONSES, { input: [{ type: "additional_tools", tools: [{ type: "web_search" }] }] }],
@@ -177,19 +184,14 @@ describe("the gateway", () => {
     expect(ending()).toEqual({ status: "cut_off" });
   });
 
-  test("refuses the request that would go past the dollars", async () => {
-    const { gateway, ask, ending } = await open([TEN_CENTS], { limits: { usd: 0.35 } });
-    while ((await ask(MESSAGES)).status === 200);
-    expect(gateway.meter.usd).toBeCloseTo(0.3);
-    expect(ending()).toEqual({ status: "crashed", reason: OUT_OF_MONEY });
-  });
-
-  test("refuses a first request whose prompt alone would go past them, but not for the length of an image", async () => {
-    const statusOf = async (content) => {
-      const { ask } = await open([TEN_CENTS], { agent: {}, limits: { usd: 0.01 } });
-      return (await ask(MESSAGES, { model: "claude-haiku-4-5", messages: [{ content }] })).status;
-    };
-    expect([await statusOf("word ".repeat(10_000)), await statusOf("QUJD".repeat(20_000))]).toEqual([400, 200]);
+  test("counts every run of the model that one reply took", async () => {
+    const iterations = [
+      { type: "compaction", input_tokens: 900, cache_creation_input_tokens: 10, output_tokens: 50 },
+      { type: "message", ...anthropic },
+    ];
+    const { gateway, ask } = await open([answering({ usage: { ...anthropic, iterations } })]);
+    await ask(MESSAGES);
+    expect(gateway.meter.tokens).toEqual({ input: 980, cached: 30, output: 57 });
   });
 
   test("charges a known model its list price, with cache writes, and an unknown one null", async () => {
@@ -206,19 +208,18 @@ describe("the gateway", () => {
     expect([100_000, 100_001].map((tokens) => listPriceOf("claude-haiku-5-5", tokens).input)).toEqual([0.1, 0.5]);
   });
 
-  test("stops under a limit in dollars once a request was too long for the price that it knows", async () => {
+  test("charges OpenAI's higher rates for the whole of a long request", async () => {
     const usage = (input_tokens) =>
       answering({ usage: { input_tokens, input_tokens_details: { cache_write_tokens: 400 } } });
-    const { gateway, ask, ending } = await open([usage(1000), usage(300_000)], { agent: {}, limits: { usd: 99 } });
-    const next = () => ask(RESPONSES, { model: "gpt-6.3-astra" });
-    await next();
+    const { gateway, ask } = await open([usage(1000), usage(300_000)], { agent: {} });
+    await ask(RESPONSES, { model: "gpt-6.3-astra" });
     expect(gateway.meter.usd * 1e6).toBeCloseTo(600 * 8 + 400 * 10);
-    expect([await next(), await next()]).toMatchObject([{ status: 200 }, { status: 400 }]);
-    expect(ending).toThrow("is not known");
+    await ask(RESPONSES, { model: "gpt-6.1-terra" });
+    expect(gateway.meter.usd * 1e6).toBeCloseTo(8_800 + 299_600 * 2 + 400 * 2.5);
   });
 
   test("spends nothing under a limit in dollars that it could not keep", async () => {
-    const { received, ask, ending } = await open([TEN_CENTS], { agent: {}, limits: { usd: 1 } });
+    const { received, ask, ending } = await open([TEN_CENTS], { agent: {}, funds: new Funds(1) });
     await ask(MESSAGES, { model: "mine" });
     expect(received).toEqual([]);
     expect(ending).toThrow("The price of mine is not known");
@@ -229,6 +230,99 @@ describe("the gateway", () => {
     await ask(MESSAGES);
     expect(received[0].headers).toMatchObject({ authorization: "Bearer sk-ant-oat01-made-up" });
     expect(received[0].headers).not.toHaveProperty("x-api-key");
+  });
+});
+
+describe("a budget", () => {
+  const agent = { price: { input: 10, cached: 1, output: 100 } };
+  const limitIn = (body) =>
+    body.max_tokens ?? body.max_completion_tokens ?? body.max_output_tokens ?? body.generationConfig?.maxOutputTokens;
+
+  /** A model that charges all that it may: a token for each byte, and replies that run to their limit or to `most`. */
+  function greedy(most = 200_000) {
+    const bill = { usd: 0 };
+    const answer = (response, body) => {
+      const [input, output] = [
+        Buffer.byteLength(JSON.stringify(body)),
+        Math.min(limitIn(body) ?? most, most) * (body.n ?? 1),
+      ];
+      bill.usd += (input * 10 + output * 100) / 1e6;
+      const usage = {
+        ...{ input_tokens: input, prompt_tokens: input, promptTokenCount: input },
+        ...{ output_tokens: output, completion_tokens: output, candidatesTokenCount: output },
+      };
+      setTimeout(answering({ usage }), 2, response);
+    };
+    return { bill, answer };
+  }
+
+  test.each([
+    [MESSAGES, { max_tokens: 14_000 }],
+    [MESSAGES, { max_tokens: 64_000 }],
+    [MESSAGES, { max_tokens: 100, system: "語".repeat(40_000) }],
+    [RESPONSES, {}],
+    [CHAT, {}],
+    [CHAT, { max_completion_tokens: 4_000, n: 3 }],
+    [GEMINI, { generationConfig: { maxOutputTokens: 65_536 } }],
+  ])("is used but not passed by runs that ask %s side by side (%#)", async (path, body) => {
+    const [{ bill, answer }, funds] = [greedy(), new Funds(5)];
+    const runs = await Promise.all([1, 2, 3].map(() => open([answer], { agent, funds, limits: { turns: 99 } })));
+    const askUntilRefused = async ({ ask }) => {
+      while ((await ask(path, body)).status === 200);
+    };
+    await Promise.all([...runs, ...runs].map(askUntilRefused));
+    expect(bill.usd).toBeLessThanOrEqual(5);
+    expect(bill.usd).toBeGreaterThan(3);
+    expect(runs.map(({ ending }) => ending().reason)).toEqual([OUT_OF_MONEY, OUT_OF_MONEY, OUT_OF_MONEY]);
+  });
+
+  test("is not passed by a server that charges for more than it is sent", async () => {
+    const funds = new Funds(5);
+    const { received, ask } = await open([answering({ usage: { input_tokens: 143_500 } })], { agent, funds });
+    await Promise.all([1, 2, 3, 4, 5].map(() => ask(MESSAGES, { max_tokens: 10 })));
+    expect(received).toHaveLength(3);
+  });
+
+  test("lowers a limit that it cannot cover, and a run counts unless its reply reached that", async () => {
+    const endingWith = async (replyTokens) => {
+      const { received, ask, ending } = await open([greedy(replyTokens).answer], { agent, funds: new Funds(1) });
+      await ask(MESSAGES, { max_tokens: 64_000 });
+      expect(received[0].body.max_tokens).toBeLessThan(10_000);
+      return ending({ ran: true, exitCode: 0, output: "" }).status;
+    };
+    expect([await endingWith(500), await endingWith(64_000)]).toEqual(["finished", "crashed"]);
+  });
+
+  test("sends nothing whose prompt alone may pass it, but does not take an image's length for text", async () => {
+    const statusOf = async (more) => {
+      const { ask } = await open([TEN_CENTS], { agent: {}, funds: new Funds(0.1) });
+      return (await ask(MESSAGES, { model: "claude-haiku-4-5", max_tokens: 100, ...more })).status;
+    };
+    const data = "QUJD".repeat(30_000);
+    const refused = [
+      { system: data },
+      { previous_response_id: "resp_1" },
+      { messages: [{ content: [{ type: "document", source: { type: "base64", data: "QUJD" } }] }] },
+      { speed: "fast" },
+    ];
+    for (const more of refused) expect(await statusOf(more), Object.keys(more)[0]).toBe(400);
+    expect(await statusOf({ messages: [{ content: [{ type: "image", source: { data } }] }] })).toBe(200);
+  });
+
+  test("keeps all that was reserved for a reply whose cost is not known, and nothing for a refusal", async () => {
+    const leftAfter = async (answer) => {
+      const funds = new Funds(5);
+      const { ask, gateway } = await open([answer], { agent, funds });
+      await Promise.allSettled([ask(MESSAGES, { max_tokens: 10_000 })]);
+      await gateway.close();
+      return Math.round(funds.left);
+    };
+    const begun = events({ type: "message_start", message: { usage: { input_tokens: 1 } } });
+    const breakOff = (response) =>
+      response.writeHead(200, { "content-type": "text/event-stream" }).write(begun, () => response.destroy());
+    const whole = answering(begun + events({ type: "message_delta", usage: { output_tokens: 1 } }));
+    const answers = [breakOff, answering({ content: [] }), answering({}, 529), whole];
+    expect(await Promise.all(answers.map(leftAfter))).toEqual([4, 4, 5, 5]);
   });
 });
 

@@ -82,6 +82,17 @@ describe("in the sandbox", () => {
     expect(flywheel.review.show(fix.id).evidence).toHaveLength(1);
   });
 
+  test("the writer is paid from the budget, and is not asked if its reply could pass that", async () => {
+    const world = createWorld();
+    const server = await serveAnswers([{ text: "Say alpha." }]);
+    onTestFinished(server.close);
+    const agent = { driver: "command", command: "true" };
+    const writer = { llm: "anthropic", model: "claude-fable-5", baseUrl: server.address, writerTokens: 100_000 };
+    const learn = (more) => world.open().learning.run({ agent, ...writer, suite: suiteIn(world), ...more });
+    expect([(await learn({ budgetUsd: 3 })).ending, server.requests.length]).toEqual(["dollars", 0]);
+    expect((await learn({ budgetUsd: 6, maxRuns: 1 })).spent.usd).toBeCloseTo(0.007, 6);
+  });
+
   test("a simulated agent's lesson is queued without evidence", async () => {
     const world = createWorld();
     const flywheel = world.open();

@@ -74,10 +74,10 @@ describe("the openai driver", () => {
 
   it("stops at its turns, and before a reply that its money would not cover", async () => {
     expect((await runWith([calls("true")], { limits: { turns: 2 } })).result.status).toBe("cut_off");
-    const agent = { price: { input: 0, cached: 0, output: 100_000 } };
-    const { result, requests } = await runWith([calls("true")], { agent, limits: { usd: 1.5 } });
-    expect(result).toMatchObject({ status: "crashed", usage: { usd: 1 } });
-    expect(requests).toHaveLength(1);
+    const agent = { price: { input: 0, cached: 0, output: 1_000 } };
+    const { result, requests } = await runWith([calls("true")], { agent, limits: { usd: 1.0395 } });
+    expect(result).toMatchObject({ status: "crashed", usage: { usd: 0.02 } });
+    expect(requests.map(({ max_tokens }) => max_tokens)).toEqual([1039, 1029]);
   });
 
   it("tries again after a passing fault, and counts a lasting one as a crash that was paid for", async () => {

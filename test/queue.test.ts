@@ -10,6 +10,7 @@ import { Header } from "tar";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Admission } from "../src/fleet/admission.js";
 import { NO_DELIVERY } from "../src/model/run.js";
+import { Funds } from "../src/run/funds.js";
 import { snapshotsIn, withLab } from "../src/run/lab.js";
 import { testPairs } from "../src/run/paired.js";
 import { readOrder, writeOrder } from "../src/run/queue/messages.js";
@@ -161,6 +162,45 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
 
     worker.events.once("started", worker.end);
     await expect(runner.run({ ...job, repeat: 1 }, NEVER)).rejects.toThrow("No worker is taking jobs");
+  });
+
+  /** A job for a model on loopback whose replies cost $1 each, and may cost $1.02. */
+  async function paidJob(workspace, answer) {
+    const reply = JSON.stringify({ choices: [{ message: { content: "DONE" } }], usage: { completion_tokens: 1000 } });
+    const model = createServer((_request, response) => answer(() => response.end(reply)));
+    onTestFinished(() => void model.close().closeAllConnections());
+    await once(model.listen(0, "127.0.0.1"), "listening");
+    const baseUrl = `http://127.0.0.1:${model.address().port}/v1`;
+    const price = { input: 0, cached: 0, output: 1000 };
+    return jobOf({ workspace }, { agent: { driver: "openai", model: "small", baseUrl, price } });
+  }
+
+  test("gives fewer jobs a larger share of the budget where one request would not fit an equal share", async () => {
+    const { workspace, open, work } = await setUp();
+    const job = await paidJob(workspace, (reply) => reply());
+    work({ allow: [job.agent.baseUrl], concurrency: 4 });
+    const [runner, funds] = [await open(), new Funds(2.5)];
+    const results = await Promise.all([0, 1, 2, 3].map((repeat) => runner.run({ ...job, repeat }, NEVER, funds)));
+    expect(results.map(({ status }) => status).sort()).toEqual(["crashed", "crashed", "finished", "finished"]);
+    expect(funds.left).toBeCloseTo(0.5);
+  });
+
+  test("takes the whole share of a lost worker as spent, and pays for the next attempt anew", async () => {
+    const { world, server, workspace, open, work } = await setUp();
+    const job = await paidJob(workspace, (reply) => {
+      if (lost.killed) return reply();
+      lost.kill("SIGKILL");
+      work({ allow: [job.agent.baseUrl], lostAfterMs: 1000 });
+    });
+    const args = ["worker", "--queue", server.url, "--lost-after", "1", "--allow", job.agent.baseUrl];
+    const lost = spawn(process.execPath, [CLI, ...args], {
+      env: { ...world.env, TMPDIR: world.project },
+      stdio: "ignore",
+    });
+    onTestFinished(() => void lost.kill("SIGKILL"));
+    const [runner, funds] = [await open({ concurrency: 2 }), new Funds(5)];
+    expect((await runner.run(job, NEVER, funds)).status).toBe("finished");
+    expect(funds.left).toBeCloseTo(5 - 2.5 - 1);
   });
 
   test("refuses a foreign address, unlent packages and an altered workspace", async () => {

@@ -158,16 +158,18 @@ describe("the lab", () => {
     expect([second.spent.usd, second.spent.reused, second.limitReached]).toEqual([2, 4, null]);
   });
 
-  it("never hands out more money than there is", async () => {
+  it("pays all runs from one sum, and starts none after one has run out of it", async () => {
     const { jobs, labOn } = setUp();
-    const lab = labOn(
-      async ({ limits }) => (limits.usd < 0.3 ? { ...crashed(limits.usd / 2), reason: OUT_OF_MONEY } : finished(0.3)),
-      { budgetUsd: 2 },
-    );
+    const run = async (_job, signal, funds) => {
+      const { usd, settle } = await funds.reserve(() => 0.3, signal);
+      await new Promise(setImmediate);
+      settle(usd < 0.3 ? 0 : usd);
+      return usd < 0.3 ? { ...crashed(0), reason: OUT_OF_MONEY } : finished(usd);
+    };
+    const lab = labOn(run, { budgetUsd: 2 });
     await all(lab.results(jobs(50)));
-    expect(lab.limitReached).toBe("dollars");
-    expect(lab.spent.usd).toBeGreaterThan(1);
-    expect(lab.spent.usd).toBeLessThanOrEqual(2);
+    expect([lab.limitReached, lab.spent.usd]).toEqual(["dollars", expect.closeTo(1.8)]);
+    expect(lab.spent.runs).toBeLessThan(10);
   });
 
   it("will not keep a budget by guessing", async () => {

@@ -2,7 +2,8 @@ import { FlywheelError, messageOf } from "../model/errors.js";
 import { type RunJob, runIdOf } from "../model/run.js";
 import { refusingSandbox } from "../run/backends.js";
 import { executeRun } from "../run/execute.js";
-import { NO_USAGE, type Order, type Reply, readOrder } from "../run/queue/messages.js";
+import { Funds } from "../run/funds.js";
+import { NO_USAGE, type Order, type Reply, readOrder, unstarted } from "../run/queue/messages.js";
 import type { Shelves } from "../run/queue/shelves.js";
 import type { StageSettings } from "../run/stage.js";
 import type { Admission } from "./admission.js";
@@ -29,15 +30,19 @@ export class Shift {
     this.#workspaces = new Workspaces(settings.snapshots, settings.shelves);
   }
 
-  async answer(id: string): Promise<Reply> {
+  /** `wasLost`: another worker had the job, and vanished. */
+  async answer(id: string, wasLost: boolean): Promise<Reply> {
     const { shelves, admission, worker, report } = this.settings;
     try {
       const text = await shelves.order(id);
-      if (text === null) return { kind: "returned", reason: WITHDRAWN, usage: NO_USAGE };
-      const order = readOrder(text);
+      const order = text === null ? null : readOrder(text);
+      // The lost attempt may have spent all of the job's share, so only the coordinator can pay for another.
+      if (wasLost && (order === null || order.job.limits.usd !== undefined))
+        return { kind: "returned", reason: "its worker was lost", usage: NO_USAGE };
+      if (order === null) return unstarted(WITHDRAWN);
       admission.requireAllowed(order.job.agent);
       const reply = await this.#workspaces.using(order.job.task.workspace, () => this.#carryOut(id, order));
-      return reply ?? { kind: "returned", reason: "the workspace was no longer in Redis", usage: NO_USAGE };
+      return reply ?? unstarted("the workspace was no longer in Redis");
     } catch (error) {
       report({ event: "problem", message: messageOf(error) });
       if (!(error instanceof FlywheelError)) throw error;
@@ -60,12 +65,15 @@ export class Shift {
     this.settings.signal.addEventListener("abort", onShutDown);
     try {
       report({ event: "started", run, task: job.task.id, agent: job.agent.driver });
-      const result = await executeRun(job, { ...this.#stageFor(job), rules }, stop.signal);
+      const { usd } = job.limits;
+      const funds = usd === undefined ? null : new Funds(usd);
+      const result = await executeRun(job, { ...this.#stageFor(job), rules, funds }, stop.signal);
+      const drawn = (usd ?? 0) - (funds?.left ?? 0);
       report({ event: "ended", run, status: result.status, seconds: result.usage.seconds });
       if (result.status === "crashed" && stop.signal.aborted)
-        return { kind: "returned", reason: stop.signal.reason, usage: result.usage };
+        return { kind: "returned", reason: stop.signal.reason, usage: result.usage, drawn };
       this.runs++;
-      return { kind: "result", result };
+      return { kind: "result", result, drawn };
     } finally {
       clearInterval(watching);
       this.settings.signal.removeEventListener("abort", onShutDown);

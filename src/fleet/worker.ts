@@ -61,7 +61,7 @@ async function serve({ redis, shown }: Connection, shift: Shift, terms: Terms): 
   const complain = (error: unknown): void => report({ event: "problem", message: `${shown}: ${messageOf(error)}` });
   const announce = (): Promise<void> => shelves.announce(worker, concurrency, lostAfterMs);
   await announce();
-  const taker = new Worker(QUEUE_NAME, ({ id = "" }) => shift.answer(id), {
+  const taker = new Worker(QUEUE_NAME, ({ id = "", attemptsStarted }) => shift.answer(id, attemptsStarted > 1), {
     connection: redis,
     prefix: PREFIX,
     concurrency,

@@ -90,7 +90,7 @@ export class Loop {
     const examples = settings.blame ? await this.withBlame(usual, mode) : usual;
     const brief = lessonBrief(examples);
     rollouts.stopAtLimit();
-    const text = await tutor.write(mode, brief, `${settings.seed} ${attempt}`);
+    const text = await tutor.write(mode, brief, `${settings.seed} ${attempt}`, rollouts.lab.budget);
     return { text, mode, brief: hashBytes(brief), examples: examples.map(({ run }) => run.id) };
   }
 

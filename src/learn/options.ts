@@ -43,7 +43,7 @@ export interface LearnOptions extends LabOptions, Omit<WriterOptions, "llm"> {
 /** The first learning run, whose lessons were queued. With several replicates or Ks, `study` has them all. */
 export interface LearningReport extends LearningRun {
   readonly study: Study | null;
-  /** By this call, on the agent's runs. */
+  /** By this call, on the agent's runs and a writer that reports its cost. */
   readonly spent: Spending;
 }
 

@@ -4,13 +4,14 @@ import { type ErrorCode, FlywheelError } from "../model/errors.js";
 import { contentId, hashValue } from "../model/hash.js";
 import { clipEnd } from "../model/text.js";
 import { REDACTED, redact } from "../redact/redact.js";
+import type { Budget } from "../run/budget.js";
 import type { Workspace } from "../store/workspace.js";
-import { replyTo } from "../write/ask.js";
 import { chooseWriter } from "../write/choose.js";
 import { PLACEHOLDER } from "../write/echo.js";
 import { flattened, LESSON_LENGTH, LESSON_SYSTEM_PROMPT, lessonIn } from "./brief.js";
 import { commonestMessage, type FailureMode } from "./failures.js";
 import { DEFAULTS, LESSON_WRITERS, type LearnOptions } from "./options.js";
+import { paidReply } from "./paid-reply.js";
 
 /** A writer, as the learning loop uses it. */
 export interface Tutor {
@@ -19,7 +20,7 @@ export interface Tutor {
   /** Differs between any two writers that might answer differently. */
   readonly identity: string;
   /** Gives an empty text if the reply cannot be a note. `occasion` tells apart briefs that happen to be alike. */
-  write(mode: FailureMode, brief: string, occasion: string): Promise<string>;
+  write(mode: FailureMode, brief: string, occasion: string, budget: Budget): Promise<string>;
 }
 
 const WITHOUT_A_MODEL = { echo: () => PLACEHOLDER, quote: commonestMessage, fake: distil };
@@ -46,10 +47,11 @@ export function chooseTutor({ store, machine }: Workspace, options: LearnOptions
     name,
     model,
     identity,
-    async write(_mode, brief, occasion) {
+    async write(_mode, brief, occasion, budget) {
       const id = contentId("rp", { identity, brief, occasion }, 24);
       const request = { brief, system: LESSON_SYSTEM_PROMPT, kinds: ["note"], maxTokens } as const;
-      const reply = store.learning.reply(id) ?? redact(await replyTo(engagement, request).catch(withOurRemedy));
+      const reply =
+        store.learning.reply(id) ?? redact(await paidReply(budget, engagement, request).catch(withOurRemedy));
       store.learning.keepReply(id, reply);
       return ifFitForANote(lessonIn(reply));
     },

@@ -86,7 +86,7 @@ export const NO_DELIVERY: Delivery = { files: [], guards: [], watchFor: [] };
 export interface RunLimits {
   readonly timeoutMs: number;
   readonly turns: number;
-  /** Set from what is left of the budget, so it is no part of the run's id. */
+  /** A worker's share of the budget. It depends on what is left, so it is no part of the run's id. */
   readonly usd?: number;
 }
 

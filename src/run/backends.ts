@@ -43,7 +43,7 @@ export async function openRunner(workspace: Workspace, snapshots: Snapshots, opt
   const { sandbox, close } =
     opened instanceof FlywheelError ? { sandbox: refusingSandbox(opened), close: nothingToClose } : opened;
   const settings = { sandbox, snapshots, machine: workspace.machine, rules };
-  return { concurrency, run: (job, signal) => executeRun(job, settings, signal), close };
+  return { concurrency, run: (job, signal, funds) => executeRun(job, { ...settings, funds }, signal), close };
 }
 
 /** Gives, and does not throw, the error of a machine that has no sandbox of its own. */

@@ -1,6 +1,7 @@
 import { FlywheelError, requirePositive } from "../model/errors.js";
-import type { RunJob, RunResult } from "../model/run.js";
+import type { RunResult } from "../model/run.js";
 import { OUT_OF_MONEY } from "./clients/ending.js";
+import { Funds, type Reservation } from "./funds.js";
 
 /** Hard limits on what one command spends. Runs taken from the store cost nothing, and do not count. */
 export interface BudgetOptions {
@@ -19,24 +20,26 @@ export interface Spending {
   /** Taken from the store, where an earlier command left them. */
   readonly reused: number;
   readonly crashed: number;
-  /** Of the runs whose price is known. */
+  /** Of the requests whose price is known. */
   readonly usd: number;
   readonly tokens: number;
   readonly seconds: number;
 }
 
-/** Lets jobs start while there is something left, and gives each a share of the money that it cannot go past. */
+/** Lets jobs start while there is something left. */
 export class Budget {
   spent: Spending = { runs: 0, reused: 0, crashed: 0, usd: 0, tokens: 0, seconds: 0 };
   /** Aborted when the time is up, or on an interrupt. */
   readonly signal: AbortSignal;
+  /** Null if there is no limit in dollars. */
+  readonly funds: Funds | null;
   private readonly clock: AbortSignal | null;
   private exhausted: Limit | null = null;
-  private readonly shares = new Map<RunJob, number>();
 
   constructor(private readonly options: BudgetOptions) {
     const { maxRuns, maxTimeMs, budgetUsd, signal } = options;
     requirePositive({ maxRuns, maxTimeMs, budgetUsd });
+    this.funds = budgetUsd === undefined ? null : new Funds(budgetUsd);
     this.clock = maxTimeMs === undefined ? null : AbortSignal.timeout(Math.ceil(maxTimeMs));
     this.signal = AbortSignal.any([this.clock, signal].flatMap((each) => each ?? []));
   }
@@ -46,31 +49,29 @@ export class Budget {
     return this.exhausted ?? (this.clock?.aborted ? "time" : null);
   }
 
-  /** The job with its share of the money, or null if it may not start. `slots` jobs may be running at once. */
-  admit(job: RunJob, slots: number): RunJob | null {
-    const { maxRuns = Number.POSITIVE_INFINITY, budgetUsd } = this.options;
-    if (this.spent.runs >= maxRuns) this.exhausted ??= "runs";
-    const unclaimed = [...this.shares.values()].reduce(
-      (left, share) => left - share,
-      (budgetUsd ?? 0) - this.spent.usd,
-    );
-    if (budgetUsd !== undefined && unclaimed <= 0) this.exhausted ??= "dollars";
-    if (this.limitReached) return null;
+  /** Whether one more job may start. */
+  admit(): boolean {
+    if (this.spent.runs >= (this.options.maxRuns ?? Number.POSITIVE_INFINITY)) this.exhausted ??= "runs";
+    if (this.funds && this.funds.left <= 0) this.exhausted ??= "dollars";
+    if (this.limitReached) return false;
     this.add({ runs: 1 });
-    if (budgetUsd === undefined) return job;
-    const usd = unclaimed / Math.max(slots - this.shares.size, 1);
-    const admitted = { ...job, limits: { ...job.limits, usd } };
-    this.shares.set(admitted, usd);
-    return admitted;
+    return true;
   }
 
-  settle(admitted: RunJob, result: RunResult): void {
+  /** For what is paid for outside a run. Null at a limit. */
+  async reserve(usd: number): Promise<Reservation | null> {
+    const reservation = await (this.funds ?? new Funds(usd)).reserve(() => usd, this.signal);
+    if (reservation === null || reservation.usd >= usd) return reservation;
+    reservation.settle(0);
+    this.exhausted ??= "dollars";
+    return null;
+  }
+
+  settle(result: RunResult): void {
     const { tokens, usd, seconds } = result.usage;
-    const share = this.shares.get(admitted);
-    this.shares.delete(admitted);
     const used = tokens.input + tokens.cached + tokens.output;
     this.add({ usd: usd ?? 0, tokens: used, seconds });
-    if (share === undefined) return;
+    if (!this.funds) return;
     // To go on would count only the runs that are cheap enough to finish.
     if (result.status === "crashed" && result.reason === OUT_OF_MONEY) this.exhausted ??= "dollars";
     if (usd === null && used > 0) {

@@ -1,6 +1,7 @@
 import type { Machine } from "../model/machine.js";
 import type { Rule } from "../model/rule.js";
 import type { RunCall, RunJob, Usage } from "../model/run.js";
+import type { Funds } from "./funds.js";
 import type { Stage } from "./stage.js";
 
 export interface DriverContext {
@@ -11,6 +12,8 @@ export interface DriverContext {
   readonly machine: Machine;
   /** The user's own labelling rules. */
   readonly rules: readonly Rule[];
+  /** Null if there is no limit in dollars. */
+  readonly funds: Funds | null;
   /** Evenly spread from 0 to 1, and the same whenever this job is run. */
   random(): number;
   readonly signal: AbortSignal;

@@ -17,6 +17,7 @@ import type { Attempt, Driver } from "./driver.js";
 import { clientDriver } from "./drivers/client.js";
 import { fakeDriver } from "./drivers/fake.js";
 import { openaiDriver } from "./drivers/openai.js";
+import type { Funds } from "./funds.js";
 import { commandToRedo, leavesTraces, NOT_RESTORED, obstacleToRestoring, wentOtherwise } from "./restorable.js";
 import { overwriteOf, type Stage, type StageSettings, withStage } from "./stage.js";
 import { KEPT_OUTPUT, StageFailure } from "./steps.js";
@@ -26,11 +27,13 @@ const OWN_DRIVERS: Partial<Record<DriverName, Driver>> = { fake: fakeDriver, ope
 export interface RunSettings extends StageSettings {
   /** The user's own labelling rules. */
   readonly rules: readonly Rule[];
+  /** What the agent's requests are paid from, if there is a limit in dollars. */
+  readonly funds?: Funds | null;
 }
 
 /** Runs one job here: sets the stage, lets the agent work, and only then brings in the check. */
 export function executeRun(job: RunJob, settings: RunSettings, signal: AbortSignal): Promise<RunResult> {
-  const { machine, rules } = settings;
+  const { machine, rules, funds = null } = settings;
   const { check } = job.task;
   return withStage(job, settings, signal, async (stage) => {
     const startedAt = performance.now();
@@ -38,7 +41,7 @@ export function executeRun(job: RunJob, settings: RunSettings, signal: AbortSign
     try {
       await retrace(job.after ?? [], stage, job.limits.timeoutMs);
       const driver = OWN_DRIVERS[job.agent.driver] ?? clientDriver;
-      const context = { job, stage, machine, rules, signal, random: seededRandom(runIdOf(job)) };
+      const context = { job, stage, machine, rules, funds, signal, random: seededRandom(runIdOf(job)) };
       const { tokens, usd, ...attempt }: Attempt = await driver(context);
       usage = { tokens, usd, seconds: Math.round(performance.now() - startedAt) / 1000 };
       if (attempt.status === "crashed") return { ...attempt, usage };

@@ -46,7 +46,7 @@ export class Lab {
   constructor(
     private readonly workspace: Workspace,
     private readonly runner: Runner,
-    private readonly budget: Budget,
+    readonly budget: Budget,
     readonly snapshots: Snapshots,
     private readonly onRun: LabOptions["onRun"],
   ) {}
@@ -99,13 +99,12 @@ export class Lab {
       this.budget.add({ reused: 1 });
       return { ...stored, job };
     }
-    const admitted = this.budget.admit(job, this.runner.concurrency);
-    if (!admitted) return null;
+    if (!this.budget.admit()) return null;
 
-    const run = { id, job, result: await this.runner.run(admitted, signal), endedAt: now() };
+    const run = { id, job, result: await this.runner.run(job, signal, this.budget.funds), endedAt: now() };
     const wasStopped = run.result.status === "crashed" && signal.aborted;
     if (!wasStopped) store.runs.save(run);
-    this.budget.settle(admitted, run.result);
+    this.budget.settle(run.result);
     if (wasStopped) return null;
     this.countCrashes(run);
     this.onRun?.(this.spent);

@@ -2,9 +2,8 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { APICallError, generateText, RetryError } from "ai";
+import type { Tokens } from "../model/episode.js";
 import { asObject, asObjects, asString } from "../model/json.js";
-
-const MAX_OUTPUT_TOKENS = 8_192;
 
 export interface Completion {
   readonly api: "anthropic" | "openai";
@@ -15,6 +14,7 @@ export interface Completion {
   readonly prompt: string;
   readonly maxTokens: number | undefined;
   readonly signal: AbortSignal;
+  onUsage?(tokens: Tokens): void;
 }
 
 export type Completed =
@@ -30,17 +30,18 @@ const fetchHere: typeof fetch = (address, init) => fetch(address, { ...init, red
 
 /** The SDK tries twice more after a rate limit or a server's error, and waits as `Retry-After` says. */
 export async function complete(completion: Completion): Promise<Completed> {
-  const { api, baseUrl, apiKey, model, maxTokens, signal, ...text } = completion;
+  const { api, baseUrl, apiKey, model, maxTokens, signal, onUsage, ...text } = completion;
   const settings = { baseURL: baseUrl, apiKey: apiKey ?? "", fetch: fetchHere };
   const provider = api === "anthropic" ? createAnthropic(settings) : createOpenAICompatible({ name: api, ...settings });
   try {
     const result = await generateText({
       ...text,
       model: provider(model),
-      // Anthropic needs a limit. OpenAI's reasoning models reject the field that the SDK would send.
-      maxOutputTokens: maxTokens ?? (api === "anthropic" ? MAX_OUTPUT_TOKENS : undefined),
+      maxOutputTokens: maxTokens,
       abortSignal: signal,
     });
+    const { inputTokens: input, outputTokens: output } = result.usage;
+    if (input !== undefined && output !== undefined) onUsage?.({ input, cached: 0, output });
     const refusal = asString(asObject(asObjects(asObject(result.response.body).choices)[0]?.message).refusal);
     if (refusal || result.finishReason === "content-filter")
       return { outcome: "refused", text: refusal || result.text };

@@ -10,6 +10,8 @@ const APIS = {
   openai: { key: "OPENAI_API_KEY", address: "OPENAI_BASE_URL", vendor: "https://api.openai.com" },
 };
 
+const MAX_OUTPUT_TOKENS = 8_192;
+
 type Api = keyof typeof APIS;
 
 /** Any server that speaks Anthropic's Messages or OpenAI's Chat Completions. Only the vendors' own need a key. */
@@ -23,17 +25,21 @@ export function endpointWriter(
   const baseUrl = apiRoot(api, given || env[address] || vendor);
   const { origin } = new URL(baseUrl);
   const apiKey = env[key] || undefined;
+  // The vendors' models stop by themselves, and would spend a small allowance on thinking. Anthropic needs some limit,
+  // and OpenAI's reasoning models reject the field that the SDK would send.
+  const replyLimit = (maxTokens: number | undefined): number | undefined =>
+    (origin === vendor ? undefined : maxTokens) ?? (api === "anthropic" ? MAX_OUTPUT_TOKENS : undefined);
   return {
     name: api,
     model,
-    async write({ brief, system = SYSTEM_PROMPT, maxTokens, signal }) {
+    replyLimit,
+    async write({ brief, system = SYSTEM_PROMPT, maxTokens, signal, onUsage }) {
       if (origin === vendor && !apiKey) {
         throw new FlywheelError("unavailable", `${key} is not set.`, "Set it, or name a local server with --base-url.");
       }
       const { complete } = requireBundle<typeof Sdk>("ai-sdk");
-      // The vendors' models stop by themselves, and would spend a small allowance on thinking.
-      const limit = origin === vendor ? undefined : maxTokens;
-      const result = await complete({ api, baseUrl, apiKey, model, system, prompt: brief, maxTokens: limit, signal });
+      const limits = { maxTokens: replyLimit(maxTokens), signal };
+      const result = await complete({ api, baseUrl, apiKey, model, system, prompt: brief, ...limits, onUsage });
       // Some servers quote the key that they turned down.
       const text = apiKey && result.outcome !== "answered" ? result.text.replaceAll(apiKey, "[REDACTED]") : result.text;
       if (result.outcome === "refused") throw refused(api, text);

@@ -1,3 +1,4 @@
+import type { Tokens } from "../model/episode.js";
 import type { FixKind } from "../model/fix.js";
 
 export const WRITER_NAMES = ["claude", "codex", "gemini", "anthropic", "openai", "echo"] as const;
@@ -15,6 +16,8 @@ export interface WriteRequest {
   readonly folder: string;
   /** Aborted when the time is up. */
   readonly signal: AbortSignal;
+  /** For a writer that learns what its reply is charged for. */
+  onUsage?(tokens: Tokens): void;
 }
 
 /** Answers a brief with the text of a reply. Whatever it returns is parsed, gated and measured like any other. */
@@ -22,6 +25,8 @@ export interface Writer {
   /** Recorded with the fix, and in the ledger. */
   readonly name: string;
   readonly model?: string | undefined;
+  /** For a writer that pays by the token: the limit that it puts on a reply, if any, given the request's `maxTokens`. */
+  replyLimit?(maxTokens: number | undefined): number | undefined;
   write(request: WriteRequest): Promise<string>;
 }
 

@@ -60,6 +60,7 @@ describe.runIf(process.platform === "linux")("a real client on a stage", () => {
         {
           agent: { driver, baseUrl: model.address, model: name, price: { input: 2, cached: 0, output: 10 } },
           task: { prompt: reaching.at(-1), history, check: CHECK },
+          limits: { usd: 0.75 },
           delivery: {
             files: [{ path: `~/${own}`, text: NOTE }],
             guards: [GUARD],

@@ -3,6 +3,7 @@ import { onTestFinished } from "vitest";
 import { privatePaths } from "../../src/agents/private-paths.js";
 import { NO_DELIVERY } from "../../src/model/run.js";
 import { executeRun } from "../../src/run/execute.js";
+import { Funds } from "../../src/run/funds.js";
 import { Snapshots } from "../../src/run/snapshots.js";
 import { Bubblewrap } from "../../src/sandbox/bubblewrap.js";
 import { findProgram } from "../../src/sandbox/process.js";
@@ -28,5 +29,6 @@ export function runAgent({ agent, task, delivery, limits, files = [], ...job }, 
     delivery: { ...NO_DELIVERY, ...delivery },
     limits: { timeoutMs: 120_000, turns: 20, ...limits },
   };
-  return executeRun(whole, { sandbox, snapshots, machine, rules: [] }, new AbortController().signal);
+  const funds = limits?.usd === undefined ? null : new Funds(limits.usd);
+  return executeRun(whole, { sandbox, snapshots, machine, rules: [], funds }, new AbortController().signal);
 }

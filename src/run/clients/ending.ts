@@ -5,7 +5,8 @@ import type { SandboxOutcome } from "../../sandbox/sandbox.js";
 import type { Gateway } from "../gateway/gateway.js";
 import { KEY_VARIABLE } from "../gateway/upstream.js";
 
-export const OUT_OF_MONEY = "its share of the budget ran out";
+export const OUT_OF_MONEY = "the budget ran out";
+export const HELD_UP = "its time ran out after it had waited for money that other runs had reserved";
 
 const SAID_LENGTH = 500;
 /** How a shell says that it found no such program, or could not start it. */
@@ -35,6 +36,7 @@ export function endingOf({ name, outcome, gateway: { stop, latest, meter }, time
     throw new FlywheelError("unavailable", latest.trouble, `Check --agent-model, --agent-url and ${KEY_VARIABLE}.`);
   }
   if (!outcome.ran) {
+    if (meter.wasHeldUp) return crashed(HELD_UP);
     const silentMs = latest?.abandonedAfterMs ?? 0;
     const hasStalled = silentMs > timeoutMs / 2 || (latest !== null && meter.replies === 0);
     return hasStalled ? crashed("the model's endpoint stopped answering") : { status: "cut_off" };

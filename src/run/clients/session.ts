@@ -21,8 +21,8 @@ const MAX_TRANSCRIPT_BYTES = 256 * 2 ** 20;
 
 /** Lets an agent work on the stage behind a gateway of its own, and reads what it did. */
 export function runAgent(launcher: Launcher, context: DriverContext): Promise<Attempt> {
-  const { job, stage, machine } = context;
-  const gateway = new Gateway(job, upstreamOf(job.agent.baseUrl, launcher.vendor, machine));
+  const { job, stage, machine, funds } = context;
+  const gateway = new Gateway(job, upstreamOf(job.agent.baseUrl, launcher.vendor, machine), funds);
   return withScratchFolder(async (scratch) => {
     const socket = join(scratch, "gateway");
     await gateway.listen(socket);

@@ -4,8 +4,9 @@ import { FlywheelError, messageOf, systemCodeOf } from "../../model/errors.js";
 import { asObject, asObjects, type JsonObject, parseObject } from "../../model/json.js";
 import { NO_TOKENS } from "../../model/run.js";
 import { safeExcerpt } from "../../redact/excerpt.js";
-import { type Charged, errorIn, routeOf, usageIn } from "../gateway/apis.js";
-import { KEY_VARIABLE, type Upstream } from "../gateway/upstream.js";
+import { CHAT, type Charged, errorIn, usageIn } from "../gateway/apis.js";
+import type { Limit, Meter, Permit } from "../gateway/meter.js";
+import { KEY_VARIABLE, type Upstream, wasNeverSent } from "../gateway/upstream.js";
 
 const PATH = new URL("http://model/v1/chat/completions");
 const RETRIES = 3;
@@ -36,11 +37,12 @@ export class Chat {
 
   constructor(
     private readonly upstream: Upstream,
+    private readonly meter: Meter,
     private readonly signal: AbortSignal,
   ) {}
 
   /** Throws a `ChatFailure`, or a `FlywheelError` if every run would fail in the same way. */
-  async complete(request: JsonObject): Promise<ChatReply> {
+  async complete(request: JsonObject): Promise<ChatReply | Limit> {
     const body = Object.fromEntries(Object.entries(request).filter(([field]) => !this.refused.has(field)));
     try {
       return await pRetry(() => this.post(body), { retries: RETRIES, signal: this.signal, shouldRetry: isPassing });
@@ -54,30 +56,35 @@ export class Chat {
     }
   }
 
-  private async post(request: JsonObject): Promise<ChatReply> {
-    const { status, text } = await this.exchange(Buffer.from(JSON.stringify(request)));
+  /** Each try is a request of its own to the meter, since each may be charged. */
+  private async post(json: JsonObject): Promise<ChatReply | Limit> {
+    const request = { route: CHAT, model: String(json.model), json, isVendor: this.upstream.isVendor };
+    const permit = await this.meter.admit(request, this.signal);
+    if (typeof permit === "string") return permit;
+    const { status, text } = await this.exchange(permit);
     const answer = parseObject(text) ?? {};
-    const message = asObjects(answer.choices)[0]?.message;
-    if (status === 200 && message) return { message: asObject(message), charged: chargedFor(answer) };
+    const [message, usage] = [asObjects(answer.choices)[0]?.message, usageIn(answer)];
+    const charged = CHAT.charged?.(usage) ?? NO_TOKENS;
+    const isFinal = status !== 200 || Object.keys(usage).length > 0;
+    permit.settle({ charged: status === 200 ? charged : null, isFinal, isTurn: status === 200 && Boolean(message) });
+    if (status === 200 && message) return this.meter.wasShortened ? "dollars" : { message: asObject(message), charged };
     const said = safeExcerpt(this.upstream.withoutKey(errorIn(answer) ?? text), 300);
     const what = status === 200 ? "answered with no completion" : `answered ${status}`;
     throw new ChatFailure(`${this.upstream.origin} ${what}. ${said}`.trim(), status);
   }
 
-  private async exchange(body: Buffer): Promise<{ status: number; text: string }> {
+  private async exchange(permit: Permit): Promise<{ status: number; text: string }> {
     const { upstream, signal } = this;
+    const body = Buffer.from(JSON.stringify(permit.json));
     const headers = { "content-type": "application/json" };
     try {
       const response = await upstream.send({ vendor: "openai", url: PATH, headers, body, signal });
       return { status: response.statusCode ?? 0, text: await textOf(response) };
     } catch (error) {
+      permit.settle({ charged: null, isFinal: wasNeverSent(error), isTurn: false });
       throw new ChatFailure(`${upstream.origin} did not answer: ${systemCodeOf(error) ?? messageOf(error)}.`, null);
     }
   }
-}
-
-function chargedFor(answer: JsonObject): Charged {
-  return routeOf(PATH.pathname)?.charged?.(usageIn(answer)) ?? NO_TOKENS;
 }
 
 function isPassing(error: Error): boolean {

@@ -1,12 +1,12 @@
 import { FlywheelError } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
-import { OUT_OF_MONEY } from "../clients/ending.js";
+import { HELD_UP, OUT_OF_MONEY } from "../clients/ending.js";
 import { contextOf } from "../delivery.js";
 import type { Driver, DriverContext } from "../driver.js";
-import { Meter } from "../gateway/meter.js";
+import { type Limit, Meter } from "../gateway/meter.js";
 import { type Upstream, upstreamOf } from "../gateway/upstream.js";
 import { StageFailure, Steps } from "../steps.js";
-import { Chat, ChatFailure } from "./chat.js";
+import { Chat, ChatFailure, type ChatReply } from "./chat.js";
 import { commandIn, openingOf, reportOf, SHELL_TOOL, toolCallsIn } from "./conversation.js";
 
 const BAD_CALL = 'The only tool is shell, and it takes {"command": "..."}.';
@@ -25,6 +25,8 @@ export const openaiDriver: Driver = async (context) => {
   const { tokens, usd, replies } = agent.meter;
   if (outcome instanceof Error) return { status: "crashed", reason: outcome.message, tokens, usd };
   if (outcome === "dollars") return { status: "crashed", reason: OUT_OF_MONEY, tokens, usd };
+  if (outcome === "cut_off" && agent.meter.wasHeldUp && agent.isOutOfTime)
+    return { status: "crashed", reason: HELD_UP, tokens, usd };
   const told = replies > 0 ? `${contextOf(delivery)}\n${task.prompt}` : "";
   const seen = delivery.watchFor.filter((text) => told.includes(text));
   return { status: outcome, calls: agent.steps.calls, seen, guarded: true, tokens, usd };
@@ -40,7 +42,7 @@ class ShellAgent {
   private usesTools = false;
 
   constructor(private readonly context: DriverContext) {
-    const { job, machine, signal } = context;
+    const { job, machine, funds, signal } = context;
     if (!job.agent.model)
       throw new FlywheelError("bad_input", "The openai driver needs a model.", "Name one with --agent-model.");
     if (job.task.history !== undefined) {
@@ -49,37 +51,38 @@ class ShellAgent {
     }
     this.model = job.agent.model;
     this.steps = new Steps(context);
-    this.meter = new Meter(job.limits, job.agent.price);
+    this.meter = new Meter(job.limits, job.agent.price, funds);
     this.clock = AbortSignal.timeout(job.limits.timeoutMs);
     const upstream = upstreamOf(job.agent.baseUrl, "openai", machine) as Upstream;
-    this.chat = new Chat(upstream, AbortSignal.any([signal, this.clock]));
+    this.chat = new Chat(upstream, this.meter, AbortSignal.any([signal, this.clock]));
     this.messages = openingOf(job);
+  }
+
+  get isOutOfTime(): boolean {
+    return this.clock.aborted;
   }
 
   async work(): Promise<Ending> {
     while (!this.steps.isCutOff) {
-      const limit = this.meter.admit(this.model);
-      if (limit === "price")
-        throw new FlywheelError("bad_input", `A budget needs the price of ${this.model}.`, "Give it with --price.");
-      if (limit) return limit === "turns" ? "cut_off" : limit;
       const reply = await this.ask();
-      if (!reply) break;
-      if (!(await this.act(reply.message, reply.tokens))) return "finished";
+      if (reply === "price")
+        throw new FlywheelError("bad_input", `A budget needs the price of ${this.model}.`, "Give it with --price.");
+      if (reply === "dollars") return reply;
+      if (typeof reply === "string") break;
+      if (!(await this.act(reply.message, reply.charged.input + reply.charged.output))) return "finished";
     }
     return "cut_off";
   }
 
-  /** Null if the time ran out. An endpoint that never replied has failed, and that is not the agent's doing. */
-  private async ask(): Promise<{ message: JsonObject; tokens: number } | null> {
+  /** `stopped` if the time ran out. An endpoint that never replied has failed, and that is not the agent's doing. */
+  private async ask(): Promise<ChatReply | Limit> {
     const { model, messages } = this;
     const seed = Math.floor(this.context.random() * 2 ** 31);
     try {
-      const { message, charged } = await this.chat.complete({ model, messages, tools: [SHELL_TOOL], seed });
-      this.meter.settle(model, charged, true);
-      return { message, tokens: charged.input + charged.output };
+      return await this.chat.complete({ model, messages, tools: [SHELL_TOOL], seed });
     } catch (error) {
       if (!(error instanceof ChatFailure) || !this.clock.aborted) throw error;
-      if (this.meter.replies > 0) return null;
+      if (this.meter.replies > 0) return "stopped";
       throw new ChatFailure("The model did not reply within the run's time.", null);
     }
   }

@@ -5,7 +5,7 @@ import { type JsonObject, parseObject } from "../../model/json.js";
 import { safeExcerpt } from "../../redact/excerpt.js";
 import { errorIn } from "./apis.js";
 import { ReplyReader } from "./reply.js";
-import { type Outgoing, passedOn, type Upstream } from "./upstream.js";
+import { type Outgoing, passedOn, type Upstream, wasNeverSent } from "./upstream.js";
 
 const SAID_LENGTH = 300;
 
@@ -14,6 +14,8 @@ export interface Exchange {
   /** Null if no answer began. */
   readonly status: number | null;
   readonly usage: JsonObject;
+  /** False if the endpoint may charge for more than `usage` says. */
+  readonly isFinal: boolean;
   /** The endpoint's failure. That the agent hung up is none. */
   readonly trouble: string | null;
   /** If the agent hung up or was ended: for how long the endpoint had then been silent. */
@@ -25,23 +27,17 @@ export function isSuccess(status: number | null): boolean {
 }
 
 /** Sends a request, and passes the answer on as it arrives. The caller ends `response`, once it has counted the cost. */
-export async function exchange(
-  upstream: Upstream,
-  outgoing: Omit<Outgoing, "signal">,
-  response: ServerResponse,
-): Promise<Exchange> {
-  const hangUp = new AbortController();
-  response.on("close", () => hangUp.abort());
+export async function exchange(upstream: Upstream, outgoing: Outgoing, response: ServerResponse): Promise<Exchange> {
   const failure = (what: string, said: string): string =>
     `${upstream.origin} ${what}: ${safeExcerpt(upstream.withoutKey(said), SAID_LENGTH)}`;
   let [status, heardAt]: [number | null, number] = [null, performance.now()];
   let reader = new ReplyReader(false);
   try {
-    const answer = await upstream.send({ ...outgoing, signal: hangUp.signal });
+    const answer = await upstream.send(outgoing);
     status = answer.statusCode ?? 502;
     if (!isSuccess(status)) {
       const trouble = failure(`answered ${status}`, await passOnError(upstream, answer, response));
-      return { status, usage: {}, trouble, abandonedAfterMs: null };
+      return { status, usage: {}, isFinal: true, trouble, abandonedAfterMs: null };
     }
     reader = new ReplyReader(answer.headers["content-type"]?.includes("event-stream") ?? false);
     response.writeHead(status, passedOn(answer.headers));
@@ -54,20 +50,26 @@ export async function exchange(
     return {
       status,
       usage: reader.usage,
+      isFinal: hasFinalUsage(reader),
       trouble: reader.error && failure("failed", reader.error),
       abandonedAfterMs: null,
     };
   } catch (error) {
     const { usage } = reader;
+    const isFinal = hasFinalUsage(reader) || wasNeverSent(error);
     // A client may hang up as soon as it has read the last event, whether that is an error or not.
-    if (hangUp.signal.aborted) {
+    if (outgoing.signal.aborted) {
       const trouble = reader.error && failure("failed", reader.error);
-      return { status, usage, trouble, abandonedAfterMs: performance.now() - heardAt };
+      return { status, usage, isFinal, trouble, abandonedAfterMs: performance.now() - heardAt };
     }
     response.destroy();
     const trouble = failure(status === null ? "did not answer" : "broke off", messageOf(error));
-    return { status, usage, trouble, abandonedAfterMs: null };
+    return { status, usage, isFinal, trouble, abandonedAfterMs: null };
   }
+}
+
+function hasFinalUsage({ hasEnded, usage }: ReplyReader): boolean {
+  return hasEnded && Object.keys(usage).length > 0;
 }
 
 /** Gives what the error says. */

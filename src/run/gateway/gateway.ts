@@ -3,7 +3,9 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { FlywheelError, messageOf } from "../../model/errors.js";
 import type { RunJob } from "../../model/run.js";
+import type { Funds } from "../funds.js";
 import type { Charged } from "./apis.js";
+import { isPremium } from "./bounds.js";
 import { type Exchange, exchange, isSuccess } from "./exchange.js";
 import { Meter } from "./meter.js";
 import { type ModelRequest, Refusal, readRequest } from "./request.js";
@@ -36,8 +38,9 @@ export class Gateway {
   constructor(
     { agent, limits, delivery }: Pick<RunJob, "agent" | "limits" | "delivery">,
     readonly upstream: Upstream | null,
+    funds: Funds | null,
   ) {
-    this.meter = new Meter(limits, agent.price);
+    this.meter = new Meter(limits, agent.price, funds);
     this.sightings = new Sightings(delivery.watchFor);
   }
 
@@ -57,8 +60,10 @@ export class Gateway {
   }
 
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const hangUp = new AbortController();
+    response.on("close", () => hangUp.abort());
     try {
-      await this.forward(await readRequest(request, this.dummyKey), response);
+      await this.forward(await readRequest(request, this.dummyKey), response, hangUp.signal);
       response.end();
     } catch (error) {
       const status = error instanceof Refusal ? error.status : 500;
@@ -68,15 +73,20 @@ export class Gateway {
     }
   }
 
-  private async forward(request: ModelRequest, response: ServerResponse): Promise<void> {
-    if (this.stop || !this.upstream) throw this.halt(this.stop ?? noAddress());
-    if (!request.route.charged) return void (await exchange(this.upstream, request, response));
-    const limit = this.meter.admit(request.model, promptTokensOf(request));
-    if (limit) throw this.halt(limit === "price" ? noPrice(request.model) : limit);
+  private async forward(request: ModelRequest, response: ServerResponse, signal: AbortSignal): Promise<void> {
+    const { upstream } = this;
+    if (this.stop || !upstream) throw this.halt(this.stop ?? noAddress());
+    if (!request.route.charged) return void (await exchange(upstream, { ...request, signal }, response));
+    const permit = await this.meter.admit({ ...request, isVendor: upstream.isVendor }, signal);
+    if (permit === "stopped") return;
+    if (typeof permit === "string") throw this.halt(permit === "price" ? noPrice(request) : permit);
 
-    const ended = await exchange(this.upstream, request, response);
+    const body = permit.json === request.json ? request.body : Buffer.from(JSON.stringify(permit.json));
+    const ended = await exchange(upstream, { ...request, body, signal }, response);
     this.latest = ended;
-    this.meter.settle(request.model, chargedFor(request, ended), isSuccess(ended.status) && ended.trouble === null);
+    const isTurn = isSuccess(ended.status) && ended.trouble === null;
+    permit.settle({ charged: chargedFor(request, ended), isFinal: ended.isFinal, isTurn });
+    if (this.meter.wasShortened) this.halt("dollars");
     if (isSuccess(ended.status)) this.sightings.lookIn(request.json);
     if (isKeyRefused(ended)) this.halt(wrongKey(ended));
   }
@@ -86,12 +96,6 @@ export class Gateway {
     this.stop ??= stop;
     return new Refusal(400, typeof stop === "string" ? `This run is out of ${stop}.` : stop.message);
   }
-}
-
-/** An estimate. A long text with no space is an image or the like, which is not charged by its length. */
-function promptTokensOf({ json }: ModelRequest): number {
-  const isEncoded = (part: unknown): boolean => typeof part === "string" && part.length > 1000 && !part.includes(" ");
-  return JSON.stringify(json, (_key, part) => (isEncoded(part) ? "" : part)).length / BYTES_PER_TOKEN;
 }
 
 /** A reply that broke off before its figures came is still paid for, so its input is estimated. */
@@ -114,7 +118,8 @@ function noAddress(): FlywheelError {
   return new FlywheelError("bad_input", message, "Name the endpoint with --agent-url.");
 }
 
-function noPrice(model: string): FlywheelError {
-  const message = `The price of ${model || "this model"} is not known, so a limit in dollars cannot be kept.`;
+function noPrice({ model, json }: ModelRequest): FlywheelError {
+  const tier = isPremium(json) ? " at the tier asked for" : "";
+  const message = `The price of ${model || "this model"}${tier} is not known, so a limit in dollars cannot be kept.`;
   return new FlywheelError("bad_input", message, "Give it with --price INPUT,OUTPUT in dollars for a million tokens.");
 }

@@ -1,8 +1,10 @@
 import type { Price } from "../../model/run.js";
 import type { Charged } from "./apis.js";
 
+type Row = readonly [models: RegExp, price: Price, longestPrompt?: number];
+
 /** The vendors' standard rates in December 2026: see docs/drivers.md. The first row that fits counts. */
-const LIST_PRICES: readonly (readonly [models: RegExp, price: Price, longestPrompt?: number])[] = [
+const LIST_PRICES: readonly Row[] = [
   [/^claude-fable-5-1$/, { input: 10, cached: 0.25, output: 50 }],
   [/^claude-fable-5$/, { input: 10, cached: 1, output: 50 }],
   [/^claude-opus-5-[56]$/, { input: 4, cached: 0.2, output: 20 }],
@@ -13,8 +15,26 @@ const LIST_PRICES: readonly (readonly [models: RegExp, price: Price, longestProm
   [/^claude-haiku-5-5$/, { input: 0.1, cached: 0.01, output: 0.5 }, 100_000],
   [/^claude-haiku-5-5$/, { input: 0.5, cached: 0.05, output: 2.5 }],
   [/^claude-haiku-4-5$/, { input: 1, cached: 0.1, output: 5 }],
-  [/^gpt-6\.[23]-astra$/, { input: 8, cached: 0.4, output: 40 }, 272_000],
+  ...openai(/^gpt-6\.[23]-astra$/, { input: 8, cached: 0.4, output: 40 }),
+  ...openai(/^gpt-6-astra$/, { input: 10, cached: 1, output: 50 }),
+  ...openai(/^gpt-6\.[12]-sol$/, { input: 2, cached: 0.1, output: 10 }),
+  ...openai(/^gpt-6-sol$/, { input: 2, cached: 0.2, output: 10 }),
+  ...openai(/^gpt-6\.1-terra$/, { input: 1, cached: 0.05, output: 5 }),
+  ...openai(/^gpt-6-luna$/, { input: 0.1, cached: 0.01, output: 0.5 }),
+  ...openai(/^gpt-(?:5\.5|5\.6-sol|daybreak-blue-latest)$/, { input: 5, cached: 0.5, output: 30 }),
+  ...openai(/^gpt-5\.6-terra$/, { input: 2, cached: 0.2, output: 12 }),
+  ...openai(/^gpt-5\.6-luna$/, { input: 0.2, cached: 0.02, output: 1.2 }),
+  ...openai(/^gpt-daybreak-red-latest$/, { input: 12.5, cached: 1.25, output: 75 }),
 ];
+
+/** OpenAI charges more for the whole of a long request. */
+function openai(models: RegExp, price: Price): Row[] {
+  const long = { input: 2 * price.input, cached: 2 * price.cached, output: 1.5 * price.output };
+  return [
+    [models, price, 272_000],
+    [models, long],
+  ];
+}
 
 /** As multiples of the price of input. */
 const CACHE_WRITE = 1.25;
@@ -27,6 +47,10 @@ export function listPriceOf(model: string, promptTokens = 0): Price | null {
       ([models, , longest = Number.POSITIVE_INFINITY]) => models.test(undated) && promptTokens <= longest,
     )?.[1] ?? null
   );
+}
+
+export function isFree(price: Price | undefined): boolean {
+  return price !== undefined && price.input + price.cached + price.output === 0;
 }
 
 export function costOf({ input, cached, written = 0, writtenForLong = 0, output }: Charged, price: Price): number {

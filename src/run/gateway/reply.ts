@@ -1,11 +1,12 @@
 import { createParser } from "eventsource-parser";
 import { asObjects, type JsonObject, parseObject } from "../../model/json.js";
-import { errorIn, usageIn } from "./apis.js";
+import { errorIn, isLastEvent, usageIn } from "./apis.js";
 
 /** Reads the usage and any error out of a reply as it passes, whether it is a stream of events or one document. */
 export class ReplyReader {
   usage: JsonObject = {};
   error: string | null = null;
+  hasEnded = false;
   private document = "";
   private readonly decoder = new TextDecoder();
   private readonly events = createParser({ onEvent: ({ data }) => this.take(data) });
@@ -22,12 +23,15 @@ export class ReplyReader {
     // Not every server ends its last event with a blank line.
     if (this.isStream) this.events.feed("\n\n");
     else this.take(this.document);
+    this.hasEnded ||= !this.isStream;
   }
 
   /** Unless asked for events, Gemini streams one list. */
   private take(json: string): void {
+    this.hasEnded ||= json === "[DONE]";
     for (const event of asObjects([parseObject(`{"all": ${json}}`)?.all].flat())) {
       this.usage = { ...this.usage, ...usageIn(event) };
+      this.hasEnded ||= isLastEvent(event);
       this.error = errorIn(event) ?? this.error;
     }
   }

@@ -38,7 +38,7 @@ export async function readRequest(request: IncomingMessage, dummyKey: string): P
   if (hosted) throw new Refusal(400, `The agent may reach only its model, and "${hosted}" would go further.`);
   const amended = route.askingForUsage?.(json) ?? json;
   const body = amended === json ? sent : Buffer.from(JSON.stringify(amended));
-  return { route, vendor: route.vendor, model: modelOf(route, url.pathname, json), url, headers, json, body };
+  return { route, vendor: route.vendor, model: modelOf(route, url.pathname, json), url, headers, json: amended, body };
 }
 
 async function* limited(request: IncomingMessage): AsyncIterable<Buffer> {

@@ -1,6 +1,6 @@
 import { request as http, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import { request as https } from "node:https";
-import { FlywheelError } from "../../model/errors.js";
+import { FlywheelError, systemCodeOf } from "../../model/errors.js";
 import type { Machine } from "../../model/machine.js";
 import { REDACTED } from "../../redact/redact.js";
 import type { Vendor } from "./apis.js";
@@ -19,6 +19,11 @@ const NOT_PASSED_ON =
 
 export function passedOn(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !NOT_PASSED_ON.test(name)));
+}
+
+/** No connection was made, so the request cannot have cost anything. */
+export function wasNeverSent(error: unknown): boolean {
+  return /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH)$/.test(systemCodeOf(error) ?? "");
 }
 
 export interface Outgoing {
@@ -50,6 +55,10 @@ export class Upstream {
 
   get origin(): string {
     return this.#base.origin;
+  }
+
+  get isVendor(): boolean {
+    return Object.values(VENDORS).includes(this.origin);
   }
 
   /** What `claude setup-token` gives. */

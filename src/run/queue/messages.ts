@@ -6,7 +6,7 @@ import { contentId } from "../../model/hash.js";
 import type { Rule } from "../../model/rule.js";
 import { NO_TOKENS, type RunJob, type RunResult, runIdOf, type Usage } from "../../model/run.js";
 import { withoutCredentials } from "./credentials.js";
-import { JOB, RESULT, USAGE } from "./schemas.js";
+import { AMOUNT, JOB, RESULT, USAGE } from "./schemas.js";
 
 /** Both ends must label alike, or their failures would fall into different clusters. */
 const FORMAT = `1.${LABEL_VERSION}`;
@@ -21,12 +21,16 @@ export interface Order {
   readonly rules: readonly Rule[];
 }
 
-export type Reply =
+export type Reply = {
+  /** What the attempt took from its share of the budget. Absent if that is not known. */
+  readonly drawn?: number;
+} & (
   | { readonly kind: "result"; readonly result: RunResult }
   /** The worker could not see the job through, and another may. */
   | { readonly kind: "returned"; readonly reason: string; readonly usage: Usage }
   /** No job like this one can run on that worker. */
-  | { readonly kind: "refused"; readonly worker: string; readonly message: string; readonly remedy: string };
+  | { readonly kind: "refused"; readonly worker: string; readonly message: string; readonly remedy: string }
+);
 
 const ORDER = v.strictObject({
   format: v.literal(FORMAT, "it is from another release"),
@@ -34,10 +38,12 @@ const ORDER = v.strictObject({
   rules: v.array(RULE),
 });
 
+const drawn = v.optional(AMOUNT);
+
 const REPLY: v.GenericSchema<unknown, Reply> = v.variant("kind", [
-  v.object({ kind: v.literal("result"), result: RESULT }),
-  v.object({ kind: v.literal("returned"), reason: v.string(), usage: USAGE }),
-  v.object({ kind: v.literal("refused"), worker: v.string(), message: v.string(), remedy: v.string() }),
+  v.object({ kind: v.literal("result"), result: RESULT, drawn }),
+  v.object({ kind: v.literal("returned"), reason: v.string(), usage: USAGE, drawn }),
+  v.object({ kind: v.literal("refused"), worker: v.string(), message: v.string(), remedy: v.string(), drawn }),
 ]);
 
 /** The same order always has the same id, which is how a restarted coordinator finds what it had asked for. */
@@ -58,6 +64,11 @@ export function readOrder(text: string): Order {
 
 export function readReply(value: unknown): Reply {
   return parsed("worker's reply", REPLY, value);
+}
+
+/** For a job that was never begun. */
+export function unstarted(reason: string): Reply {
+  return { kind: "returned", reason, usage: NO_USAGE, drawn: 0 };
 }
 
 export function crashed(reason: string, usage: Usage = NO_USAGE): RunResult {

@@ -4,11 +4,13 @@ import { FlywheelError } from "../../model/errors.js";
 import type { Rule } from "../../model/rule.js";
 import type { RunJob, RunResult } from "../../model/run.js";
 import { requireExtra } from "../../system/extras.js";
+import type { Funds } from "../funds.js";
 import type { Runner } from "../runner.js";
 import type { Snapshots } from "../snapshots.js";
-import { crashed, type Reply, readReply, writeOrder } from "./messages.js";
+import { crashed, type Reply, readReply, unstarted, writeOrder } from "./messages.js";
 import { packParcel } from "./parcel.js";
 import { type Connection, connectToRedis, redisFailure } from "./redis.js";
+import { type Share, Shares } from "./shares.js";
 import { PREFIX, QUEUE_NAME, Shelves, WANTED_FOR_MS } from "./shelves.js";
 
 const FIRST_LOOK_MS = 20;
@@ -51,6 +53,7 @@ export async function openQueueRunner(address: string, settings: QueueSettings):
 class QueueRunner implements Runner {
   concurrency = 1;
   readonly #shelves: Shelves;
+  readonly #shares = new Shares();
   readonly #sending = new Map<string, Promise<void>>();
   #unattendedSince: number | null = null;
 
@@ -74,21 +77,25 @@ class QueueRunner implements Runner {
     });
   }
 
-  run(job: RunJob, signal: AbortSignal): Promise<RunResult> {
-    const { id, text } = writeOrder({ job, rules: this.settings.rules });
+  run(job: RunJob, signal: AbortSignal, funds: Funds | null = null): Promise<RunResult> {
     return this.#usingRedis(async () => {
       // What finished while no coordinator was there is not paid for again.
-      const earlier = await this.#take(id);
+      const earlier = await this.#take(writeOrder({ job, rules: this.settings.rules }).id);
       if (earlier?.kind === "result" && earlier.result.status !== "crashed") return earlier.result;
       let reason = STOPPED;
       // An attempt that a worker handed back has cost money too.
       let wasted = 0;
       const charged = (result: RunResult): RunResult =>
         wasted === 0 ? result : { ...result, usage: { ...result.usage, usd: (result.usage.usd ?? 0) + wasted } };
-      for (let offers = 0; offers < MOST_OFFERS && !signal.aborted; offers++) {
-        await this.#offer(id, text, job.task.workspace);
-        const reply = (await this.#awaitReply(id, job.task.workspace, signal)) ?? (await this.#withdraw(id));
-        if (reply?.kind === "result") return charged(reply.result);
+      for (let returns = 0; returns < MOST_OFFERS && !signal.aborted; ) {
+        const share = await this.#shares.take(job, funds, this.concurrency, signal);
+        if (!share) break;
+        const reply = await this.#attempt(share, signal);
+        if (reply?.kind === "result") {
+          if (!share.wasTooSmall(reply.result)) return charged(reply.result);
+          wasted += reply.result.usage.usd ?? 0;
+          continue;
+        }
         if (signal.aborted) return charged(crashed(STOPPED, reply?.kind === "returned" ? reply.usage : undefined));
         if (reply?.kind === "refused")
           throw new FlywheelError(
@@ -98,6 +105,7 @@ class QueueRunner implements Runner {
           );
         reason = reply?.reason ?? "the job vanished from the queue";
         wasted += reply?.usage.usd ?? 0;
+        returns++;
       }
       return charged(crashed(reason));
     });
@@ -106,6 +114,18 @@ class QueueRunner implements Runner {
   async close(): Promise<void> {
     await this.queue.close();
     this.connection.close();
+  }
+
+  async #attempt({ job, settle }: Share, signal: AbortSignal): Promise<Reply | null> {
+    const { id, text } = writeOrder({ job, rules: this.settings.rules });
+    let reply: Reply | null = null;
+    try {
+      await this.#offer(id, text, job.task.workspace);
+      reply = (await this.#awaitReply(id, job.task.workspace, signal)) ?? (await this.#withdraw(id));
+      return reply;
+    } finally {
+      settle(reply);
+    }
   }
 
   async #offer(id: string, text: string, workspace: string): Promise<void> {
@@ -156,9 +176,10 @@ class QueueRunner implements Runner {
     await this.#shelves.withdraw(id);
     for (const deadline = Date.now() + WIND_DOWN_MS; Date.now() < deadline; await sleep(50)) {
       if ((await this.queue.getJobState(id)) === "active") continue;
+      const isUntouched = (await this.queue.getJob(id))?.attemptsStarted === 0;
       const reply = await this.#take(id);
       await this.queue.remove(id);
-      return reply;
+      return reply ?? (isUntouched ? unstarted(STOPPED) : null);
     }
     return null;
   }

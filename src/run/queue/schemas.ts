@@ -11,7 +11,7 @@ const LONGEST_RUN_MS = 2 ** 31 - 1;
 
 const TEXT = v.string();
 const TEXTS = v.array(TEXT);
-const AMOUNT = v.pipe(v.number(), v.minValue(0));
+export const AMOUNT = v.pipe(v.number(), v.minValue(0));
 const INNER_PATH = v.pipe(
   TEXT,
   v.check((path) => !/^\/|(?:^|\/)\.\.(?:\/|$)|\0/.test(path), "it must be a path within the workspace"),
