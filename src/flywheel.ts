@@ -45,6 +45,7 @@ import { Schedule } from "./schedule/schedule.js";
 import type { ImportedRecord } from "./store/imports.js";
 import { Store } from "./store/store.js";
 import type { Workspace } from "./store/workspace.js";
+import { asWorded } from "./system/reworded.js";
 import { Trials } from "./trial/trials.js";
 import { Watch } from "./watch/watch.js";
 import type { Brief } from "./write/brief.js";
@@ -205,7 +206,7 @@ export class Flywheel {
 
   /** Most recently changed first. */
   fixes(): StoredFix[] {
-    return this.#workspace.store.fixes.list();
+    return this.#workspace.store.fixes.list().map(asWorded);
   }
 
   /** What `apply` would do now: the diff, the evidence so far and the gate's decision. It writes nothing. */

@@ -31,6 +31,7 @@ describe("apply and undo", () => {
     ["without a last newline", "# A"],
     ["empty", ""],
     ["from Windows", "\uFEFF# A\r\n\r\n"],
+    ["with CR line ends", "# A\r\r- One\r"],
     ["in Latin-1", Buffer.from("# Café\n", "latin1")],
     ["that does not exist", null],
   ])("a file %s gets the note, and its bytes back", async (_what, content) => {
@@ -42,6 +43,16 @@ describe("apply and undo", () => {
     await flywheel.undo(fix.id);
     expect(snapshot(world.project)).toEqual(before);
   });
+
+  test.each(["\r", "\n"])(
+    "the diff shows only the lines nearby and no secret, with %j and no last line end",
+    async (eol) => {
+      const key = `ghp_${"aB3dE5fG7h".repeat(3)}123456`;
+      const { flywheel, fix } = await setUp(["Far", "a", "b", "c", `Use ${key}`].join(eol));
+      const { diff } = flywheel.plan(fix.id);
+      expect([diff.includes("Far"), diff.includes(key), diff.includes("\n c\n")]).toEqual([false, false, true]);
+    },
+  );
 
   test("creating a file needs a person, even with confirming evidence", async () => {
     const { flywheel, fix, path } = await setUp(null);

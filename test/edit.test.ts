@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyEdit, revertEdit } from "../src/model/edit.js";
+import { applyReplacement } from "../src/model/replacement.js";
 import { noteLines, placeNote } from "../src/propose/note.js";
 
 const piece = fc
-  .constantFrom("# Title", "text", "text", " ", "\n", "\n", "\n", "\r\n", "é", "```\n", "<!-- ", "-->")
+  .constantFrom("# Title", "text", "text", " ", "\n", "\n", "\n", "\r\n", "\r", "é", "```\n", "<!-- ", "-->")
   .map((text) => Buffer.from(text));
 const latin1 = fc.constant(Buffer.from([0xe9]));
 const file = fc
@@ -19,7 +20,11 @@ test("a note stands on lines of its own, and every other byte stays", () => {
     fc.property(file, fc.constantFrom(null, 10), (before, limit) => {
       const edit = note(before, "a", limit);
       const after = applyEdit(before, edit);
-      expect(text(after).split(/\r?\n/).join("\n")).toMatch(new RegExp(`^${edit.lines.join("\n")}$`, "m"));
+      expect(
+        text(after)
+          .split(/\r\n?|\n/)
+          .join("\n"),
+      ).toMatch(new RegExp(`^${edit.lines.join("\n")}$`, "m"));
       const added = after.length - before.length;
       const isInsertionAt = (at) => Buffer.concat([after.subarray(0, at), after.subarray(at + added)]).equals(before);
       expect([...Array(before.length + 1).keys()].some(isInsertionAt)).toBe(true);
@@ -43,10 +48,10 @@ test("several notes, taken out in any order, leave the bytes that were there", (
   );
 });
 
-test("a note takes the file's own line endings", () => {
-  const before = bytesOf("a\r\nb\r\n");
+test.each(["\r\n", "\r"])("a note takes the file's own line ending, %j", (eol) => {
+  const before = bytesOf(`a${eol}b${eol}`);
   expect(text(applyEdit(before, note(before, "x")))).toBe(
-    "a\r\nb\r\n\r\n<!-- flywheel:begin x -->\r\n- Advice x.\r\n<!-- flywheel:end x -->\r\n",
+    ["a", "b", "", "<!-- flywheel:begin x -->", "- Advice x.", "<!-- flywheel:end x -->", ""].join(eol),
   );
 });
 
@@ -62,4 +67,10 @@ test("an anchor that is absent, repeated or only part of a line gives no edit", 
   const edit = note(bytesOf("last\n"), "x");
   for (const changed of ["other\n", "last\nlast\n", "last word\n"])
     expect(applyEdit(bytesOf(changed), edit)).toBeNull();
+});
+
+test("an edit finds its lines in a file with CR line ends and keeps them, but spreads no stray CR", () => {
+  const swap = { path: "/a", find: "a\nb", replace: "a\nx\nb" };
+  expect(text(applyReplacement(bytesOf("a\rb\rc\r"), swap))).toBe("a\rx\rb\rc\r");
+  expect(text(applyReplacement(bytesOf("a\rb\na\nb\n"), swap))).toBe("a\rb\na\nx\nb\n");
 });

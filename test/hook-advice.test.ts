@@ -77,6 +77,13 @@ test("what is published follows the fix as it is measured, rejected, applied, un
   }
 });
 
+test("a note that is reworded after it was published is given in its new words", async () => {
+  const { world, flywheel, fix, fail } = await setUp();
+  await flywheel.apply(fix.id, { approved: true });
+  world.write("CLAUDE.md", world.read("CLAUDE.md").replace(fix.advice, "Go through `bash`."));
+  expect(fail().stdout).toContain('What worked then: Go through `bash`."');
+});
+
 test("no session in a field trial of the cluster is advised, and one outside it is", async () => {
   const { flywheel, fire, fail, judge } = await setUp();
   judge("confirmed");

@@ -237,3 +237,31 @@ describe.skipIf(process.platform !== "linux")("on a terminal", () => {
       for (const sequence of ["\u001b]", "\u0007", "\u009b", "\u202e"]) expect(text).not.toContain(sequence);
   });
 });
+
+describe("a superseded fix", () => {
+  test.each([
+    ["an edit", ({ flywheel }, fix) => flywheel.review.edit(fix.id, { advice: "Run `greet2`." })],
+    ["a newer fix", ({ world, loop }) => world.claude(GREET_MISTAKE) && loop()],
+  ])("that gave way to %s cannot be approved until it is reopened", async (_what, supersede) => {
+    const queue = await withQueue();
+    const { world, flywheel, stateOf } = queue;
+    const [fix] = flywheel.review.queue();
+    await supersede(queue, fix);
+    const [successor] = flywheel.review.queue();
+    await expect(flywheel.review.approve(fix.id)).rejects.toThrow(`superseded by ${successor.id}`);
+    await expect(flywheel.apply(fix.id, { approved: true })).rejects.toMatchObject({ code: "blocked" });
+    await expect(flywheel.field.start(fix.id, { approved: true })).rejects.toMatchObject({ code: "blocked" });
+    expect([stateOf(fix), stateOf(successor), world.read("CLAUDE.md")]).toEqual(["superseded", "queued", "# A\n"]);
+
+    flywheel.review.reopen(fix.id);
+    expect((await flywheel.review.approve(fix.id)).fix.state).toBe("applied");
+  });
+
+  test("waits again once its successor is rejected and the loop derives it anew", async () => {
+    const { flywheel, loop, stateOf } = await withQueue();
+    const [fix] = flywheel.review.queue();
+    flywheel.review.reject(flywheel.review.edit(fix.id, { advice: "Run `greet2`." }).id);
+    await loop();
+    expect(stateOf(fix)).toBe("queued");
+  });
+});

@@ -85,8 +85,10 @@ test("rules have lines and costs, however the file was saved", async () => {
     [9, 15, 8],
   ]);
   expect((await client("codex")).tokens - file.tokens).toBe(5);
-  world.write("AGENTS.md", `\uFEFF${text.replaceAll("\n", "\r\n")}`);
-  expect((await client("claude")).files).toEqual([file]);
+  for (const eol of ["\r\n", "\r"]) {
+    world.write("AGENTS.md", `\uFEFF${text.replaceAll("\n", eol)}`);
+    expect((await client("claude")).files).toEqual([file]);
+  }
   world.write("AGENTS.md", Buffer.from(`\uFEFF${text}`, "utf16le"));
   expect((await client("claude")).problems).toEqual([expect.stringContaining("not UTF-8")]);
 });
@@ -129,6 +131,20 @@ test("marks the rules that name a command which keeps failing", async () => {
   world.repeat([ok("npm run lint")], 4);
   await flywheel.harvest();
   expect((await marks())[2]).toEqual([]);
+});
+
+test("a note of ours is not marked for the command that it corrects, even once it is reformatted", async () => {
+  const { client, world } = project({ "CLAUDE.md": "- Greet with `greet`.\n" });
+  world.repeat(GREET_MISTAKE);
+  const { flywheel, fix } = await world.proposed({ target: join(world.project, "CLAUDE.md") });
+  await flywheel.apply(fix.id, { approved: true });
+  for (const gap of ["\n", "\n\n"]) {
+    world.write("CLAUDE.md", world.read("CLAUDE.md").replace("-->\n", `-->${gap}`));
+    expect((await client("claude")).files[0].rules).toMatchObject([
+      { isNote: false, failing: [{ command: "greet" }] },
+      { isNote: true, failing: [] },
+    ]);
+  }
 });
 
 test("every line that says something is in exactly one passage", () => {

@@ -20,6 +20,7 @@ import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import { resolveLinks } from "../system/files.js";
 import { projectOf } from "../system/project.js";
+import { asWorded } from "../system/reworded.js";
 
 const MAX_TEXT_LENGTH = 200_000;
 /** A shorter line, such as "failed", would be found in any error. */
@@ -140,6 +141,6 @@ function pitfallOf({ store }: Workspace, { cluster, fixes }: Surveyed, project: 
   const worked = workaround && { summary: workaround.summary, sessions: workaround.sessions };
   const cure = onTrial
     ? { worked: null, advice: null }
-    : { worked, advice: inScope.find(isVouchedFor)?.advice ?? null };
+    : { worked, advice: inScope.filter(isVouchedFor).map(asWorded)[0]?.advice ?? null };
   return { cluster: id, title, sessions, lastSeen, ...cure };
 }

@@ -6,6 +6,7 @@ import type { Evidence } from "../model/evidence.js";
 import type { StoredFix } from "../model/fix.js";
 import { setupOf } from "../model/fix.js";
 import type { Workspace } from "../store/workspace.js";
+import { asWorded } from "../system/reworded.js";
 import { recordWithoutWriting, writeThroughDoor } from "./door.js";
 import { type Plan, planFix } from "./plan.js";
 
@@ -27,7 +28,7 @@ export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean
   const { store } = workspace;
   const setup = stepsLeft(workspace, fix);
   if (fix.state === "applied" && !hasGoneMissing(fix, store.home))
-    return { fix, target: targetPathOf(fix, store.home), diff: null, ...setup };
+    return { fix: asWorded(fix), target: targetPathOf(fix, store.home), diff: null, ...setup };
 
   const { plan, change } = planFix(workspace, fix);
   const reasons = plan.gate.objections.map(({ message }) => message).join(" ");
@@ -62,8 +63,8 @@ export function holdBack({ store, now }: Workspace, plan: Plan): void {
   const event = plan.gate.ruling === "block" ? "blocked" : "queued";
   store.transaction(() => {
     const state = store.fixes.find(plan.fix.id)?.state;
-    // Another process may have landed it since the plan was made, and a person's rejection stands.
-    if (state === event || state === "applied" || state === "rejected") return;
+    // Another process may have landed it since the plan was made, and a rejected or superseded fix stays so.
+    if (state === event || state === "applied" || state === "rejected" || state === "superseded") return;
     store.fixes.setState(plan.fix.id, event, now());
     recordDecision(store, decisionOn(event, plan, "gate"), now());
   });

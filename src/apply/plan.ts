@@ -17,6 +17,7 @@ import { redact } from "../redact/redact.js";
 import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import { readSmallFile, resolveLinks } from "../system/files.js";
+import { asWorded } from "../system/reworded.js";
 import type { FileChange } from "./door.js";
 import { mindingFieldTrials } from "./field-trials.js";
 import { submissionOf } from "./submission.js";
@@ -37,6 +38,8 @@ export interface Plan {
   readonly notices: readonly string[];
 }
 
+const REWORDED = "It has been reworded in its file. Its evidence is on the words that it landed with.";
+
 /** Looks at the fix's file afresh and asks the gate. There is a change only if the gate does not block. */
 export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; change: FileChange | null } {
   const { store, machine } = workspace;
@@ -48,14 +51,15 @@ export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; cha
   const gate = mindingFieldTrials(store, fix, decide(submission));
   // The change is made from the very bytes that the gate judged.
   const change = gate.ruling === "block" ? null : changeOf(fix, target, submission.target);
+  const worded = asWorded(fix);
   const plan = {
-    fix,
+    fix: worded,
     target,
     diff: change && diffOf(change),
     evidence: submission.evidence,
     gate,
     isMissing: hasGoneMissing(fix, store.home),
-    notices: noticesOn(fix, failures, machine),
+    notices: [...(worded.original ? [REWORDED] : []), ...noticesOn(fix, failures, machine)],
   };
   return { plan, change };
 }
@@ -96,10 +100,10 @@ function noticesOn(fix: Fix, [first, ...others]: readonly Occurrence[], machine:
 
 /** The lines around a change are the user's, and may hold a secret. */
 export function diffOf({ path, before, after }: FileChange): string {
-  const [old, fresh] = [before, after].map((content) => new TextDecoder().decode(content ?? undefined)) as [
-    string,
-    string,
-  ];
+  // The diff library knows no lone carriage return, and would show such a file as one changed line.
+  const textOf = (content: Uint8Array | null): string =>
+    new TextDecoder().decode(content ?? undefined).replace(/\r(?!\n)/g, "\n");
+  const [old, fresh] = [textOf(before), textOf(after)];
   const options = { context: 2, headerOptions: FILE_HEADERS_ONLY };
   const patch = createTwoFilesPatch(
     before ? path : "/dev/null",
@@ -110,5 +114,8 @@ export function diffOf({ path, before, after }: FileChange): string {
     undefined,
     options,
   );
-  return patch.replace(/(?:^ .*\r?\n)+/gm, redact);
+  // A last line that gains or loses its line end is theirs too, though it shows as changed.
+  return patch
+    .replace(/(?:^ .*\r?\n)+/gm, (context) => redact(context))
+    .replace(/(?<=^[-+](?!-- |\+\+ )).+/gm, (line) => redact(line));
 }

@@ -42,6 +42,7 @@ export function submissionOf(
     isProjectHere: existsSync(root),
     wasUndone: siblings.some(wasUndone),
     rejectedAs: rejectedTwin(store, fix)?.id ?? null,
+    superseded: fix.state === "superseded" ? { by: store.fixes.successorOf(fix.id) } : null,
   };
 }
 

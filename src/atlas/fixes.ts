@@ -14,6 +14,7 @@ import { waitingFixes } from "../review/queue.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
+import { asWorded } from "../system/reworded.js";
 import type { Recurrence, WatchedFix } from "../watch/record.js";
 import type { Aftermath, AtlasEvidence, AtlasFix, Place } from "./data.js";
 
@@ -54,7 +55,8 @@ export function describeFix(
   watched: WatchedFix | undefined,
 ): AtlasFix {
   const { store } = workspace;
-  const { id, kind, state, source, verdict, effect, advice, scope } = fix;
+  const worded = asWorded(fix);
+  const { id, kind, state, source, verdict, effect, advice, scope } = worded;
   const clusters = store.fixes.clustersOf(id);
   const { diff, gate, isMissing, notices } = standingOf(workspace, fix);
   return {
@@ -67,7 +69,7 @@ export function describeFix(
     project: scope.kind === "project" ? scope.root : null,
     places: placesCoveredBy(fix, places),
     target: targetPathOf(fix, store.home),
-    diff: diff ?? linesChangedBy(fix),
+    diff: diff ?? linesChangedBy(worded),
     setup: setupOf(fix),
     evidence: newestOfEachKind(store.fixes.evidence(id)).map(describeEvidence),
     notices: [...notices, ...(fix.rejection ? [`Rejected: ${fix.rejection}`] : [])],

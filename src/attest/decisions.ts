@@ -34,6 +34,14 @@ export function decisionOn(event: Decision["event"], grounds: Grounds, decidedBy
 }
 
 export function hashOfFix(stored: StoredFix): string {
-  const { state: _state, changedAt: _at, verdict: _verdict, effect: _effect, rejection: _why, ...fix } = stored;
-  return hashValue(fix satisfies Fix);
+  const {
+    state: _state,
+    changedAt: _at,
+    verdict: _verdict,
+    effect: _effect,
+    rejection: _why,
+    original,
+    ...fix
+  } = stored;
+  return hashValue({ ...(fix satisfies Fix), ...original });
 }

@@ -6,6 +6,7 @@ import type { Evidence } from "../model/evidence.js";
 import { isInScope, type StoredFix } from "../model/fix.js";
 import { resolveId } from "../model/ids.js";
 import type { Store } from "../store/store.js";
+import { asWorded } from "../system/reworded.js";
 import { type Cause, causeOf } from "./cause.js";
 import { readLedgerLines } from "./ledger-file.js";
 import { entriesOn, writerOf } from "./provenance.js";
@@ -39,7 +40,7 @@ export function trace(store: Store, reference: string, folder: string): Trace {
   const others = fix ? store.fixes.list(fix.cluster).filter((other) => other.id !== id) : [];
   return {
     id,
-    fix,
+    fix: fix && asWorded(fix),
     cause: fix && causeOf(store, fix),
     writer: fix ? writerOf(fix) : (decisions[0]?.writer ?? null),
     editedFrom: originals.map((original) => ({ id: original.id, writer: writerOf(original) })),

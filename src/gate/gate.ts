@@ -38,6 +38,8 @@ export interface Submission {
   readonly wasUndone: boolean;
   /** The id of a fix that a person rejected, and that does just what this one does. It may be this one. */
   readonly rejectedAs: string | null;
+  /** Null unless another fix has taken its place. That one may have been forgotten since. */
+  readonly superseded: { readonly by: string | null } | null;
 }
 
 /** The one policy on every path that writes a fix. */
@@ -125,9 +127,15 @@ function* checkHistory({
   sessions,
   wasUndone,
   rejectedAs,
+  superseded,
 }: Submission): Iterable<Objection> {
   const calls = count(workingCalls, "call");
   if (rejectedAs) yield block("rejected", `You rejected this fix, as ${rejectedAs}.`);
+  if (superseded)
+    yield block(
+      "superseded",
+      `It is superseded by ${superseded.by ?? "a newer fix"}. To have it after all, run \`flywheel review ${fix.id} --reopen\`.`,
+    );
   if (workingCalls > 0 && fix.kind === "guard")
     yield block("stops_working_calls", `It would have stopped ${calls} that worked.`);
   if (workingCalls > 0 && fix.kind === "note")

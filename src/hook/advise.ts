@@ -29,10 +29,12 @@ export async function advise(firing: Firing): Promise<JsonObject | null> {
   if (inScope.length === 0) return null;
 
   const directory = workingDirectory(cwd, input.dir_path);
-  const signature = (await loadLabeller()).signatureOf({ home, agent: client.agent, command, directory, report });
+  const { signatureOf, rewordingOf } = await loadLabeller();
+  const signature = signatureOf({ home, agent: client.agent, command, directory, report });
   const answer = inScope.find((each) => each.signature === signature);
   if (!answer || (await isOnTrial(answer, firing))) return null;
-  return contextReply(firing, `Flywheel has seen this failure before. What worked then: ${answer.advice}`);
+  const { advice } = (answer.note && rewordingOf(answer.advice, answer.note)) ?? answer;
+  return contextReply(firing, `Flywheel has seen this failure before. What worked then: ${advice}`);
 }
 
 /** A control must go without. A treated session must too, or the trial would credit its fix with this advice. */

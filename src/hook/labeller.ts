@@ -5,6 +5,9 @@ import { labelCall } from "../label/call.js";
 import { safeExcerpt } from "../redact/excerpt.js";
 import { MAX_COMMAND_LENGTH } from "../shell/parse.js";
 
+/** It needs redaction, which this bundle has and the hook's own does not. */
+export { rewordingOf } from "../system/reworded.js";
+
 interface EndedCall {
   readonly home: string;
   readonly agent: string;

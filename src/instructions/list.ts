@@ -37,7 +37,8 @@ export function listInstructions(workspace: Workspace, options: InstructionOptio
     ...client,
     files: client.files.map((file) => ({
       ...file,
-      rules: file.rules.map((rule) => ({ ...rule, failing: failingIn(rule.text) })),
+      // A note of ours names the failing command in order to correct it. `watch` says whether that works.
+      rules: file.rules.map((rule) => ({ ...rule, failing: rule.isNote ? [] : failingIn(rule.text) })),
     })),
   }));
   return { directory, project, estimate: TOKEN_ESTIMATE, clients: marked };

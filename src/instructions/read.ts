@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import type { InstructionFormat, InstructionSource } from "../agents/instruction-files.js";
 import { frontMatterOf } from "../model/front-matter.js";
 import { type Line, linesOf } from "../model/lines.js";
-import { blocksIn } from "../model/markers.js";
+import { linesOfNotes } from "../model/markers.js";
 import { SKILL_FILE } from "../model/skill.js";
 import { redact } from "../redact/redact.js";
 import { estimateTokens, listingOf } from "./cost.js";
@@ -43,7 +43,7 @@ function prose(lines: readonly Line[], limit: number, { stripsComments }: Instru
       .join("\n");
   const isLoaded = ({ first }: Passage): boolean => (lines[first] as Line).start < limit;
   const passages = passagesOf(lines).filter(({ kind }) => kind !== "comment" || !stripsComments);
-  const notes = new Set(blocksIn(lines).map(({ begin }) => begin + 1));
+  const notes = linesOfNotes(lines);
   const rules = passages
     .filter(({ kind }) => kind === "rule")
     .map((passage) => ({

@@ -6,6 +6,7 @@ import type { StoredFix } from "../model/fix.js";
 import { draftOf } from "../propose/from-draft.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
+import { asWorded } from "../system/reworded.js";
 import type { Tried } from "../write/brief.js";
 
 /** The stored fixes that answer any of these failures, most recently changed first. */
@@ -30,7 +31,7 @@ export function alreadyRejected(twin: StoredFix): FlywheelError {
 export function triedFor(workspace: Workspace, members: Members): Tried[] {
   return fixesFor(workspace.store, members).flatMap((fix) => {
     const outcome = fix.source === "placeholder" ? null : outcomeOf(workspace, fix, members);
-    return outcome === null ? [] : { draft: draftOf(fix), outcome };
+    return outcome === null ? [] : { draft: draftOf(asWorded(fix)), outcome };
   });
 }
 
@@ -41,7 +42,9 @@ function outcomeOf(workspace: Workspace, fix: StoredFix, members: Members): stri
     return hasReturned ? "It was applied, and the failure came back." : "It is already applied.";
   }
   const { evidence, gate } = planFix(workspace, fix).plan;
-  const blocks = gate.objections.filter(({ ruling }) => ruling === "block").map(({ message }) => message);
+  const blocks = gate.objections
+    .filter(({ ruling, code }) => ruling === "block" && code !== "superseded")
+    .map(({ message }) => message);
   const reasons = [
     ...(fix.state === "rejected" ? [describeRejection(fix)] : []),
     ...(fix.state === "undone" ? ["A person took it back out."] : []),

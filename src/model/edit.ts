@@ -1,8 +1,8 @@
 import { distinct } from "./collections.js";
 import type { Edit } from "./fix.js";
 import { contentId } from "./hash.js";
-import { findLines, type Line, lineEndingOf, linesOf, spliceBytes } from "./lines.js";
-import { findMarker, scanMarkdown } from "./markers.js";
+import { findLines, type Line, lineEndingOf, linesOf, NEWLINE, RETURN, spliceBytes } from "./lines.js";
+import { blocksIn, findMarker, scanMarkdown } from "./markers.js";
 
 /** The file with the edit made, or null unless its anchor occurs exactly once. Every existing byte stays. */
 export function applyEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
@@ -15,10 +15,11 @@ export function applyEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
   const [first, ...others] = edit.anchor.length === 0 ? [lines.length - 1] : findAnchor(lines, edit.anchor);
   if (first === undefined || others.length > 0) return null;
   const anchor = lines.slice(first, first + Math.max(edit.anchor.length, 1));
+  const { end } = anchor.at(-1) as Line;
+  // Straight after a lone carriage return, a line feed would only complete it.
+  const lead = eol === "\n" && bytes[end - 1] === RETURN ? "\r\n" : eol;
   // Going in ahead of the anchor's own line ending leaves the end of the file as it was, with a newline or without.
-  return edit.side === "after"
-    ? insert((anchor.at(-1) as Line).end, eol + eol + block)
-    : insert((anchor[0] as Line).start, block + eol + eol);
+  return edit.side === "after" ? insert(end, lead + eol + block) : insert((anchor[0] as Line).start, block + eol + eol);
 }
 
 /**
@@ -33,8 +34,12 @@ export function revertEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
   const last = first + edit.lines.length - 1;
   const remove = (start: number, end: number): Uint8Array => spliceBytes(bytes, start, end, new Uint8Array());
 
-  const above = lines[first - (lines[first - 1]?.text === "" && first > 1 ? 2 : 1)];
-  if (above && edit.side === "after") return remove(above.end, (lines[last] as Line).end);
+  const gap = lines[first - 1]?.text === "" && first > 1 ? first - 1 : first;
+  const [above, { end }] = [lines[gap - 1], lines[last] as Line];
+  if (above && edit.side === "after") {
+    const wouldJoinEndings = bytes[above.end - 1] === RETURN && bytes[end] === NEWLINE;
+    return wouldJoinEndings ? remove((lines[gap] as Line).start, end + 1) : remove(above.end, end);
+  }
   const below = lines[last + (lines[last + 1]?.text === "" ? 2 : 1)];
   return remove((lines[first] as Line).start, below?.start ?? bytes.length);
 }
@@ -42,6 +47,23 @@ export function revertEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
 /** The index of the line that opens the edit's block, or -1 if the file does not have it. */
 export function findBlock(lines: readonly Line[], edit: Edit): number {
   return findMarker(lines, edit.lines[0]);
+}
+
+/** The lines of the edit's block as the file has them now, markers included. Null unless it has both markers. */
+export function blockNow(lines: readonly Line[], edit: Pick<Edit, "lines">): string[] | null {
+  const begin = findMarker(lines, edit.lines[0]);
+  const end = blocksIn(lines).find((block) => block.begin === begin)?.end;
+  return end ? lines.slice(begin, end + 1).map(({ text }) => text) : null;
+}
+
+/** What a block says, however a formatter has wrapped, spaced or bulleted it. */
+export function wordingOf(block: readonly string[]): string {
+  return block
+    .slice(1, -1)
+    .join(" ")
+    .replace(/\s+/g, " ")
+    .trim()
+    .replace(/^[-*+](?: |$)/, "");
 }
 
 /** A few lines from one end of the file that occur in it only once. */

@@ -113,6 +113,8 @@ export type StoredFix = Fix & {
   readonly effect: Effect | null;
   /** Why a person rejected it, if they said. */
   readonly rejection?: string;
+  /** Of a note that was reworded in its file: what landed, and what its evidence is on. `advice` is what it says now. */
+  readonly original?: Pick<NoteContent, "advice" | "edit">;
 };
 
 export function setupOf(fix: Fix): string | null {

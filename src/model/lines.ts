@@ -6,24 +6,27 @@ export interface Line {
   readonly end: number;
 }
 
-const NEWLINE = 0x0a;
-const RETURN = 0x0d;
+export const NEWLINE = 0x0a;
+export const RETURN = 0x0d;
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
+/** As in Markdown, a line ends at a line feed, a carriage return, or the two together. */
 export function linesOf(bytes: Uint8Array): Line[] {
   const decoder = new TextDecoder();
   const lines: Line[] = [];
   let start = BYTE_ORDER_MARK.every((byte, index) => bytes[index] === byte) ? BYTE_ORDER_MARK.length : 0;
   while (start < bytes.length) {
-    const newline = bytes.indexOf(NEWLINE, start);
-    const end = newline < 0 ? bytes.length : newline - (bytes[newline - 1] === RETURN ? 1 : 0);
+    let end = start;
+    while (end < bytes.length && bytes[end] !== NEWLINE && bytes[end] !== RETURN) end++;
     lines.push({ text: decoder.decode(bytes.subarray(start, end)), start, end });
-    start = newline < 0 ? bytes.length : newline + 1;
+    start = end + (bytes[end] === RETURN && bytes[end + 1] === NEWLINE ? 2 : 1);
   }
   return lines;
 }
 
+/** A lone carriage return is the file's ending only where it has no other, because one may stray into any text. */
 export function lineEndingOf(bytes: Uint8Array): string {
+  if (!bytes.includes(NEWLINE)) return bytes.includes(RETURN) ? "\r" : "\n";
   return bytes[bytes.indexOf(NEWLINE) - 1] === RETURN ? "\r\n" : "\n";
 }
 

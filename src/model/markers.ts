@@ -56,3 +56,12 @@ export function blocksIn(lines: readonly Line[]): Block[] {
     return side === "begin" ? [{ begin: at, end: next?.side === "end" && next.name === name ? next.at : null }] : [];
   });
 }
+
+/** The indexes of the lines between our markers. Of a note that has lost its end marker, only the first is known. */
+export function linesOfNotes(lines: readonly Line[]): Set<number> {
+  return new Set(
+    blocksIn(lines).flatMap(({ begin, end }) =>
+      Array.from({ length: (end ?? begin + 2) - begin - 1 }, (_, index) => begin + 1 + index),
+    ),
+  );
+}

@@ -1,4 +1,4 @@
-import { lineEndingOf, spliceBytes } from "./lines.js";
+import { lineEndingOf, NEWLINE, RETURN, spliceBytes } from "./lines.js";
 
 /** Text to swap in a file. An empty `find` creates the file. */
 export interface Replacement {
@@ -13,9 +13,6 @@ export interface Span {
   readonly start: number;
   readonly end: number;
 }
-
-const NEWLINE = 0x0a;
-const RETURN = 0x0d;
 
 /**
  * The file with the swap made, or null unless `find` occurs exactly once. Every other byte stays. A newline in either
@@ -35,19 +32,20 @@ export function replaceSpan(bytes: Uint8Array, span: Span, replace: string): Uin
 
 /** The first two places of a text, overlapping or not, whichever line endings it and the file have. */
 export function findText(bytes: Uint8Array, text: string): Span[] {
-  const haystack = searchable(bytes);
-  const needle = searchable(new TextEncoder().encode(text));
+  const lineEnd = lineEndingOf(bytes) === "\r" ? /\r\n?/g : /\r\n/g;
+  const haystack = searchable(bytes, lineEnd);
+  const needle = searchable(new TextEncoder().encode(text), lineEnd);
   // The mark at the start of a file is no part of its text.
   const first = needle === "" ? -1 : haystack.indexOf(needle, haystack.startsWith("\xef\xbb\xbf") ? 3 : 0);
   const offsets = first < 0 ? [] : [first, haystack.indexOf(needle, first + 1)].filter((offset) => offset >= 0);
   return offsets.map((offset) => ({ start: byteAt(bytes, offset), end: byteAt(bytes, offset + needle.length) }));
 }
 
-/** One character for each byte, so that bytes that are not UTF-8 keep their places, and one for a CRLF. */
-function searchable(bytes: Uint8Array): string {
+/** One character for each byte, so that bytes that are not UTF-8 keep their places, and a newline for a line end. */
+function searchable(bytes: Uint8Array, lineEnd: RegExp): string {
   let text = "";
   for (let at = 0; at < bytes.length; at += 8192) text += String.fromCharCode(...bytes.subarray(at, at + 8192));
-  return text.replaceAll("\r\n", "\n");
+  return text.replace(lineEnd, "\n");
 }
 
 function byteAt(bytes: Uint8Array, offset: number): number {

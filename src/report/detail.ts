@@ -7,6 +7,7 @@ import type { StoredFix } from "../model/fix.js";
 import type { Lineage } from "../store/clusters.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
+import { asWorded } from "../system/reworded.js";
 import { type Offer, offerFor } from "./summary.js";
 
 /** A cluster with its evidence. */
@@ -34,6 +35,6 @@ export function detailOf(store: Store, reference: string, selection: Selection):
     membership: membershipOf(members, store.clusters.signaturesOf(id)),
     lineage: store.clusters.lineageOf(id),
     occurrences: members.toReversed(),
-    fixes,
+    fixes: fixes.map(asWorded),
   };
 }

@@ -20,10 +20,10 @@ export function rejectFix(workspace: Workspace, id: string, reason: string): Sto
   });
 }
 
-/** Takes a rejection back, and puts the fix in the queue with the evidence that it had. */
+/** Puts a rejected or superseded fix in the queue, with the evidence that it had. */
 export function reopenFix(workspace: Workspace, id: string): StoredFix {
   return changeFix(workspace, id, (fix) => {
-    if (fix.state !== "rejected") {
+    if (fix.state !== "rejected" && fix.state !== "superseded") {
       const remedy = "Run `flywheel fixes --state rejected` to see which are.";
       throw new FlywheelError("bad_input", `${id} is not rejected: it is ${fix.state}.`, remedy);
     }

@@ -57,7 +57,7 @@ export class Review {
     return rejectFix(this.#workspace(), this.#fix(fix).id, reason);
   }
 
-  /** Takes a rejection back. */
+  /** Puts a rejected or superseded fix back in the queue. */
   reopen(fix: string): StoredFix {
     return reopenFix(this.#workspace(), this.#fix(fix).id);
   }

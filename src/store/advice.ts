@@ -66,9 +66,12 @@ export class PublishedAdvice {
       const trials = running.filter(({ fix }) => own.some(({ id }) => id === fix)).map(({ id }) => id);
       const vouched = own.filter((fix) => isVouchedFor(fix) && !forgotten.has("fix", fix.id));
       const signatures = vouched.length > 0 ? this.shellSignaturesOf(cluster) : [];
-      return vouched.flatMap(({ scope, advice }) =>
-        signatures.map((row) => ({ scope, advice, signature: row[0], clues: cluesOf(row), trials })),
-      );
+      return vouched.flatMap((fix) => {
+        const { scope, advice } = fix;
+        const isLanded = fix.kind === "note" && fix.state === "applied";
+        const note = isLanded ? { note: { path: fix.edit.path, lines: fix.edit.lines } } : {};
+        return signatures.map((row) => ({ scope, advice, ...note, signature: row[0], clues: cluesOf(row), trials }));
+      });
     });
     return answers.sort((a, b) => Number(a.scope.kind === "machine") - Number(b.scope.kind === "machine"));
   }

@@ -45,13 +45,23 @@ export class Fixes {
     private readonly onChange: () => void,
   ) {}
 
-  /** Proposing the same fix again leaves its state and evidence as they are. */
+  /** Proposing the same fix again leaves its evidence as it is, and its state too unless another had taken its place. */
   add(fix: Fix, now: number): StoredFix {
     const row = [fix.id, fix.cluster, fix.kind, JSON.stringify(fix), now];
     const sql = `INSERT OR IGNORE INTO fixes (id, cluster, kind, content, state, changed_at, made_at)
       VALUES (?1, ?2, ?3, ?4, 'proposed', ?5, ?5)`;
     this.db.run(sql, ...row);
+    const revive = "UPDATE fixes SET state = 'proposed', changed_at = ? WHERE id = ? AND state = 'superseded'";
+    if (this.db.run(revive, now, fix.id) > 0) this.onChange();
     return this.find(fix.id) as StoredFix;
+  }
+
+  /** The fix that now stands where a superseded one stood, or null if that has been forgotten. */
+  successorOf(id: string): string | null {
+    const sql = `SELECT id FROM fixes WHERE state != 'superseded'
+      AND (content ->> 'replaces' = ?1 OR (${PLACE}) IS (SELECT ${PLACE} FROM fixes WHERE id = ?1))
+      ORDER BY state IN ('queued', 'applied') DESC, changed_at DESC LIMIT 1`;
+    return this.db.get<{ id: string }>(sql, id)?.id ?? null;
   }
 
   find(id: string): StoredFix | null {
@@ -94,8 +104,9 @@ export class Fixes {
   }
 
   /**
-   * Whatever becomes of a fix, an older one for the same place need no longer wait for a person, though a person's own
-   * edit gives way only to a fix that lands. A rejection stands, unless a write that was under way has reached its file.
+   * Once a fix is queued, blocked or applied, an older one for the same place need no longer wait for a person, though a
+   * person's own edit, or a fix in a field trial, gives way only to one that lands.
+   * A rejection stands, unless a write that was under way has reached its file.
    */
   setState(id: string, state: FixState, now: number): void {
     const sql = `UPDATE fixes SET state = ?2, changed_at = ?3, rejection = NULL
@@ -103,8 +114,9 @@ export class Fixes {
     if (this.db.run(sql, id, state, now) === 0) return;
     this.db.run(
       `UPDATE fixes SET state = 'superseded', changed_at = ?2
-       WHERE state = 'queued' AND id != ?1 AND (${PLACE}) IS (SELECT ${PLACE} FROM fixes WHERE id = ?1)
-         AND (?3 = 'applied' OR content ->> 'source' != 'person')`,
+       WHERE state = 'queued' AND id != ?1 AND ?3 != 'undone' AND (${PLACE}) IS (SELECT ${PLACE} FROM fixes WHERE id = ?1)
+         AND (?3 = 'applied' OR (content ->> 'source' != 'person'
+           AND id NOT IN (SELECT fix FROM field_trials WHERE ending IS NULL)))`,
       ...[id, now, state],
     );
     this.onChange();

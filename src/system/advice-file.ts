@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Scope } from "../model/fix.js";
+import type { Edit, Scope } from "../model/fix.js";
 
 /** What the hook may tell one client, so that it never has to open the store. It exists only if the user opted in. */
 export interface AdviceFile {
@@ -11,6 +11,8 @@ export interface AdviceFile {
 export interface Answer {
   readonly scope: Scope;
   readonly advice: string;
+  /** Where the advice stands as a note, which a person may reword at any time. */
+  readonly note?: Pick<Edit, "path" | "lines">;
   /** The id of the signature that it answers. */
   readonly signature: string;
   /** An output without all of these words is not worth labelling. */

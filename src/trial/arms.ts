@@ -2,11 +2,10 @@ import { rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { LocalAgent } from "../agents/agent.js";
 import { localAgentNamed } from "../agents/registry.js";
-import { applyEdit, findBlock, revertEdit } from "../model/edit.js";
+import { applyEdit, blockNow, revertEdit } from "../model/edit.js";
 import type { Edit } from "../model/fix.js";
 import { linesOf } from "../model/lines.js";
 import type { Machine } from "../model/machine.js";
-import { blocksIn } from "../model/markers.js";
 import { isWithin, relativeWithin } from "../model/paths.js";
 import { type Delivery, type DriverName, NO_DELIVERY, type TextFile } from "../model/run.js";
 import { SKILL_FILE, skillLines } from "../model/skill.js";
@@ -129,11 +128,8 @@ function placeboFor(fix: Filed): Filed {
 
 /** The note goes whatever its words now are: it may have been edited, or be an earlier one on the same failure. */
 function withoutNote(content: Uint8Array, edit: Edit): Uint8Array {
-  const lines = linesOf(content);
-  const begin = findBlock(lines, edit);
-  const end = blocksIn(lines).find((block) => block.begin === begin)?.end;
-  if (!end) return content;
-  return revertEdit(content, { ...edit, lines: lines.slice(begin, end + 1).map(({ text }) => text) }) ?? content;
+  const lines = blockNow(linesOf(content), edit);
+  return (lines && revertEdit(content, { ...edit, lines })) ?? content;
 }
 
 function isPersonal(fix: Filed, machine: Machine): boolean {

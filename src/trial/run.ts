@@ -51,7 +51,9 @@ export async function runTrial(workspace: Workspace, options: RunTrialOptions): 
   const release = claim(workspace, plan.trial);
   try {
     await requireApproval(plan, options);
-    if (subject.fix && plan.trial.fix !== null) workspace.store.fixes.add(subject.fix, workspace.now());
+    // Adding a superseded fix again would propose it anew.
+    if (subject.fix && plan.trial.fix !== null && !workspace.store.fixes.find(subject.fix.id))
+      workspace.store.fixes.add(subject.fix, workspace.now());
     const { suite, concealed = [] } = settings;
     // A checkout can be made again, so it lasts one command. Blame needs a suite's fixtures later.
     return report(

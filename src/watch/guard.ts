@@ -4,12 +4,15 @@ import { measureFix } from "../measure/measure.js";
 import { FlywheelError } from "../model/errors.js";
 import type { GuardContent, StoredFix } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
+import { PERSON } from "../propose/from-draft.js";
 import type { Workspace } from "../store/workspace.js";
+import { asWorded } from "../system/reworded.js";
 
 /** Makes a guard of a note's own rule and criterion, backtests it and puts it before a person. The note stays. */
 export async function guardFromNote(workspace: Workspace, note: StoredFix): Promise<Plan> {
   const { store, now } = workspace;
-  const { cluster, scope, criterion, source, advice, author, correction } = note;
+  const { cluster, scope, criterion, advice, correction, original } = asWorded(note);
+  const { source, author } = original ? ({ source: "person", author: PERSON } as const) : note;
   if (note.kind !== "note" || correction === null) {
     const message = `${note.id} is not a note that corrects a command, so it holds no rule for a guard.`;
     throw new FlywheelError("no_fix_known", message, `Try \`flywheel propose --cluster ${cluster} --kind guard\`.`);

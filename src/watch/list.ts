@@ -9,6 +9,7 @@ import type { StoredFix } from "../model/fix.js";
 import type { SessionSpan } from "../store/sessions.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
+import { asWorded } from "../system/reworded.js";
 import { compareSides, seriesOf } from "./compare.js";
 import { lastRecheck } from "./last-recheck.js";
 import { offersFor } from "./offers.js";
@@ -36,7 +37,8 @@ export function requireApplied({ id, state }: StoredFix): void {
 }
 
 function watched(store: Store, fix: StoredFix, sessions: readonly SessionSpan[]): WatchedFix {
-  const { id, kind, advice, scope, changedAt } = fix;
+  const worded = asWorded(fix);
+  const { id, kind, advice, scope, changedAt } = worded;
   const cluster = store.fixes.clustersOf(id)[0] ?? fix.cluster;
   const sides = sidesOf(store, fix, sessions);
   const seen: Omit<WatchedFix, "offers"> = {
@@ -54,7 +56,7 @@ function watched(store: Store, fix: StoredFix, sessions: readonly SessionSpan[])
     returned: sides.after.filter(({ failures }) => failures.some(({ failure }) => !failure.stopped)).length,
     experiment: latestExperiment(store, fix),
     recheck: lastRecheck(store.home, id),
-    tokensPerSession: tokensPerSession(fix),
+    tokensPerSession: tokensPerSession(worded),
   };
   const siblings = store.fixes.list(cluster).filter((each) => each.id !== id);
   const offers = offersFor({ fix, seen, after: sides.after, siblings });

@@ -36,7 +36,7 @@ export function addQueueCommands(program: Command): void {
     .addOption(answerOption("--set <field=text>", "the same without an editor; may be repeated").argParser(addField))
     .addOption(answerOption("--reject", "turn the fix down, so that it is not proposed again"))
     .option("--reason <text>", "with --reject: what the next writer is told")
-    .addOption(answerOption("--reopen", "take a rejection back"))
+    .addOption(answerOption("--reopen", "put a rejected or superseded fix back in the queue"))
     .action((id: string | undefined, flags: ReviewFlags, command: Command) => {
       const given = ANSWERS.find((name) => flags[name]);
       if (given && id === undefined) command.error(`error: '--${given}' needs a fix's id`);
