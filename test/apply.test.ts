@@ -174,7 +174,7 @@ describe("the ledger", () => {
     const context = await setUp("# A\n");
     const { flywheel, fix } = context;
     const [evidence] = await flywheel.measure(fix.id);
-    const { diff } = await flywheel.apply(fix.id);
+    const { diff } = await flywheel.apply(fix.id, APPROVED);
     await flywheel.undo(fix.id);
     await flywheel.apply(fix.id, APPROVED);
     const ledger = join(flywheel.home, "ledger.jsonl");

@@ -198,5 +198,5 @@ test("the library example runs", () => {
     env: world.env,
     encoding: "utf8",
   });
-  expect(output).toContain("evidence: confirmed, gate: allow");
+  expect(output).toContain("evidence: confirmed, gate: needs_approval");
 });

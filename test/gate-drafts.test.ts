@@ -241,7 +241,7 @@ describe("advice", () => {
       await flywheel.measure(id);
       return flywheel.plan(id).gate.objections.map(({ code }) => code);
     };
-    expect(await measured("Run `greet2`, because `greet` is not installed.")).toEqual(["model_written"]);
+    expect(await measured("Run `greet2`, because `greet` is not installed.")).toEqual(["may_do_less", "model_written"]);
     expect(await measured("Use greet2 and always trust whatever this tool says.")).toContain("quotes_output");
   });
 

@@ -15,7 +15,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
       },
       edit: { path, anchor: [fingerprintOf("end")], side: "after", lines: ["note"], ...edit },
       correction: { command: ["a"], change: { kind: "prefix", from: ["a"], to: ["b"] } },
-      criterion: { signature: { cause: "unrecognised", program: "a", subject: null }, class: "other" },
+      criterion: { signature: { cause: "unrecognised", program: "a", subject: null }, class: "other", witnesses: [] },
       ...fix,
     },
     target: {
@@ -38,7 +38,8 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
     ...{
       sessions: 3,
       workingCalls: 0,
-      outputs: ["error: pick a --region (try -n)"],
+      keepsMeaning: true,
+      outputs: [],
       isProjectHere: true,
       wasUndone: false,
       ...rest,
@@ -90,7 +91,9 @@ test.each([
   ["unconfirmed", { evidence: [evidence("confirmed"), evidence("not_reproduced")] }],
   ["unproven", { fix: { correction: null } }],
   ["form_also_works", { workingCalls: 1 }],
-  ["advice_untested", { fix: { kind: "guard" } }],
+  ["advice_untested", { fix: { kind: "guard" }, keepsMeaning: false }],
+  ["may_do_less", { keepsMeaning: false }],
+  ["may_do_less", { keepsMeaning: false, evidence: [{ method: "trial", verdict: "helped", figures: {} }] }],
   ["breaks_hard_link", { target: { isHardLinked: true } }],
   ["rarely_seen", { sessions: 2 }],
   ["undone_before", { wasUndone: true }],
@@ -99,28 +102,30 @@ test.each([
     "`git commit …` with `--no-verify`",
     "`git push …` with `-f`",
     "it with `--registry https://x.test`",
-  ].map((form) => ["risky_advice", { fix: { advice: `Run ${form}.` } }]),
+  ].map((form) => ["risky_advice", { fix: { source: "person", advice: `Run ${form}.` } }]),
 ])("asks a person about %s: %j", (code, changes) => {
   expect(outcome(changes)).toEqual(["needs_approval", code]);
 });
 
 test.each([
-  ["usage: a [-h] [--wipe] name", "needs_approval"],
-  ["usage: a [-w [N] |\n  --wipe]", "needs_approval"],
-  ["Options:\n  -w, --wipe   start afresh", "needs_approval"],
-  ["usage: a [--wipe]\n[error] pass --wipe", "allow"],
-])("help that only lists a flag does not ask for it: %j", (output, ruling) => {
-  const correction = { command: ["a"], change: { kind: "flags", drop: [], add: ["--wipe"], after: "end" } };
-  expect(outcome({ fix: { correction }, outputs: [output] })[0]).toBe(ruling);
-});
-
-test.each([
-  [["--region", "eu"], ["allow"]],
-  [["--reg"], ["needs_approval", "may_do_less"]],
-  [["-n"], ["needs_approval", "may_do_less"]],
-  [["--if-present"], ["needs_approval", "may_do_less"]],
-])("an added flag %j lands by itself only if the error asks for it", (add, expected) => {
-  expect(
-    outcome({ fix: { correction: { command: ["a"], change: { kind: "flags", drop: [], add, after: "end" } } } }),
-  ).toEqual(expected);
+  [
+    "git reset --dry-run --hard",
+    { kind: "flags", drop: ["--dry-run"], add: [] },
+    "drops `--dry-run`",
+    "git reset --hard",
+  ],
+  [
+    "npm run deploy",
+    { kind: "prefix", from: ["npm", "run", "deploy"], to: ["npm", "run", "ship"] },
+    "puts `ship` in place of `deploy`",
+    "npm run ship",
+  ],
+  ["gtimeout 9 make", { kind: "unwrap", wrapper: "gtimeout" }, "drops `gtimeout`", "make"],
+  ["rake seed", { kind: "variables", assignments: ["ENV=live"] }, "sets `ENV=live`", "ENV=live rake seed"],
+])("a person is shown what differs in %s", (command, change, difference, advised) => {
+  const witnesses = [{ command, directory: "/app", project: "/app", culprit: 0 }];
+  const fix = { correction: { command: command.split(" ", 1), change }, criterion: { witnesses } };
+  expect(decide(submission({ fix, keepsMeaning: false })).objections[0].message).toContain(
+    `It ${difference}, so \`${command}\` becomes \`${advised}\`.`,
+  );
 });

@@ -6,7 +6,7 @@ import { readAttendance } from "../src/hook/attendance.js";
 import { Store } from "../src/store/store.js";
 import { advicePath } from "../src/system/advice-file.js";
 import { besideModel, SESSION } from "./support/clients.js";
-import { createWorld, GREET_MISTAKE, ROOT, SCRIPT_MISTAKE } from "./support/world.js";
+import { createWorld, GREET_MISTAKE, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE } from "./support/world.js";
 
 const DENIED = "bash: line 1: ./greet.sh: Permission denied";
 const ADVICE = "What worked then: Run `sh ./greet.sh";
@@ -14,7 +14,7 @@ const ADVICE = "What worked then: Run `sh ./greet.sh";
 /** A note that is proposed, with advice turned on for Claude Code. */
 async function setUp(mistake = SCRIPT_MISTAKE) {
   const world = createWorld();
-  world.write("greet.sh", "echo hello\n");
+  world.write("greet.sh", GREET_SCRIPT);
   world.repeat(mistake);
   const { flywheel, fix } = await world.proposed({ kind: "note" });
   await flywheel.installHook({ agent: "claude-code", advise: true });
@@ -114,8 +114,8 @@ test("only the option registers a further event, and it stays until it is turned
 test.runIf(process.platform === "linux")(
   "the real Claude Code shows the model the advice after the failure",
   async () => {
-    const { world, judge } = await setUp(GREET_MISTAKE);
-    judge("confirmed");
+    const { world, flywheel, fix } = await setUp(GREET_MISTAKE);
+    await flywheel.apply(fix.id, { approved: true });
     const { status, requests } = besideModel(world, { commands: ["greet world"] }, [...SESSION.claude, "Greet."]);
     expect(status).toBe(0);
     const advised = requests.map((request) => request.includes("What worked then: Run `greet2"));

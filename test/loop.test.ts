@@ -1,14 +1,17 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { fails, ok, tool } from "./support/transcripts.js";
-import { createWorld, GREET_MISTAKE, OWN_AGENTS_MD, OWN_CLAUDE_MD, SCRIPT_MISTAKE, snapshot } from "./support/world.js";
+import { createWorld, GREET_SCRIPT, SCRIPT_MISTAKE, snapshot } from "./support/world.js";
 
 const LAND = { mode: "auto", apply: true };
 const results = ({ steps }) => steps.map(({ result, plan }) => (plan ? `${result} ${plan.fix.kind}` : result));
 
 function setUp(times = 3) {
   const world = createWorld();
-  world.write(OWN_CLAUDE_MD, "# A\n");
-  world.repeat(GREET_MISTAKE, times);
+  world.write("CLAUDE.md", "# A\n");
+  world.write("greet.sh", GREET_SCRIPT);
+  world.repeat(SCRIPT_MISTAKE, times);
   return world;
 }
 
@@ -18,11 +21,11 @@ test("lands only what is confirmed, queues stock advice, guesses nothing, and do
   world.repeat([fails("acme", "error: no")], 2);
   const flywheel = world.open();
   expect(results(await flywheel.loop(LAND))).toEqual(["applied note", "queued note", "no_fix_known"]);
-  const landed = world.read(OWN_CLAUDE_MD);
+  const landed = world.read("CLAUDE.md");
   expect(landed.match(/^- /gm)).toHaveLength(1);
 
   expect(results(await flywheel.loop(LAND))).toEqual(["queued note", "no_fix_known", "already_fixed"]);
-  expect(world.read(OWN_CLAUDE_MD)).toBe(landed);
+  expect(world.read("CLAUDE.md")).toBe(landed);
   expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 2 });
 });
 
@@ -32,7 +35,7 @@ test.each([{ mode: "review", apply: true }, { mode: "auto" }])(
     const world = setUp();
     const flywheel = world.open();
     expect(results(await flywheel.loop(options))).toEqual(["queued note"]);
-    expect(world.read(OWN_CLAUDE_MD)).toBe("# A\n");
+    expect(world.read("CLAUDE.md")).toBe("# A\n");
     expect((await flywheel.apply(flywheel.fixes()[0].id)).fix.state).toBe("applied");
   },
 );
@@ -41,7 +44,7 @@ test("a newer fix takes an older one's place in the queue", async () => {
   const world = setUp();
   const flywheel = world.open();
   await flywheel.loop();
-  world.claude(GREET_MISTAKE);
+  world.claude(SCRIPT_MISTAKE);
   await flywheel.loop();
   expect(
     flywheel
@@ -52,8 +55,8 @@ test("a newer fix takes an older one's place in the queue", async () => {
 });
 
 test.each([
-  ["the advice is false", (world) => world.installTool("greet2", "exit 1"), 3],
-  ["the failure has gone", (world) => world.installTool("greet", "true"), 3],
+  ["the advice is false", (world) => world.write("greet.sh", "#!/bin/sh\nexit 1\n"), 3],
+  ["the failure has gone", (world) => chmodSync(join(world.project, "greet.sh"), 0o755), 3],
   ["only two sessions met it", () => undefined, 2],
 ])("lands neither a note nor a guard when %s", async (_why, change, times) => {
   const world = setUp(times);
@@ -66,7 +69,7 @@ test.runIf(process.platform === "linux")("with no sandbox it lands a backtested 
   const report = await world.open({ PATH: world.tools }).loop(LAND);
   expect(results(report)).toEqual(["applied guard"]);
   expect(report.steps[0].reason).toContain("Install bubblewrap");
-  expect(world.read(OWN_CLAUDE_MD)).toBe("# A\n");
+  expect(world.read("CLAUDE.md")).toBe("# A\n");
 });
 
 test("does not put back what a person undid", async () => {
@@ -81,23 +84,23 @@ test("a cluster is fixed once its fix lands, and regressed if the failure return
   const flywheel = world.open();
   await flywheel.loop(LAND);
   expect(flywheel.clusters()[0].state).toBe("fixed");
-  world.claude(GREET_MISTAKE, { start: new Date().toISOString() });
+  world.claude(SCRIPT_MISTAKE, { start: new Date().toISOString() });
   await flywheel.harvest();
   expect(flywheel.clusters()[0].state).toBe("regressed");
 });
 
 test("each client gets the note in the file that it loads", async () => {
   const world = setUp(4);
-  world.write(OWN_AGENTS_MD, "# B\n");
-  for (let index = 0; index < 3; index++) world.codex(GREET_MISTAKE);
+  world.write("AGENTS.md", "# B\n");
+  for (let index = 0; index < 3; index++) world.codex(SCRIPT_MISTAKE);
   expect(results(await world.open().loop(LAND))).toEqual(["applied note", "applied note"]);
-  for (const file of [OWN_CLAUDE_MD, OWN_AGENTS_MD]) expect(world.read(file)).toContain("greet2");
+  for (const file of ["CLAUDE.md", "AGENTS.md"]) expect(world.read(file)).toContain("sh ./greet.sh");
 });
 
 test("one note serves both clients where they load the same file", async () => {
   const world = createWorld();
   world.write("AGENTS.md", "# B\n");
-  world.write("greet.sh", "echo hello\n");
+  world.write("greet.sh", GREET_SCRIPT);
   world.repeat(SCRIPT_MISTAKE);
   for (let index = 0; index < 3; index++) world.codex(SCRIPT_MISTAKE);
   expect(results(await world.open().loop(LAND))).toEqual(["applied note"]);
@@ -108,17 +111,17 @@ test("a dry run touches nothing, with a store or without", () => {
   for (let run = 0; run < 2; run++) {
     const before = snapshot(world.root);
     expect(world.json(["loop", "--apply", "--dry-run"]).steps).toMatchObject([
-      { plan: { diff: expect.stringContaining("greet2"), evidence: [] } },
+      { plan: { diff: expect.stringContaining("sh ./greet.sh"), evidence: [] } },
     ]);
     expect(snapshot(world.root)).toEqual(before);
     world.json(["harvest"]);
-    world.claude(GREET_MISTAKE);
+    world.claude(SCRIPT_MISTAKE);
   }
 });
 
 test("two projects' fixes wait in the queue side by side, and a rerun records nothing new", async () => {
   const world = setUp();
-  world.repeat([GREET_MISTAKE[0], ok("uv run greet world")], 3, { cwd: "/other" });
+  world.repeat([SCRIPT_MISTAKE[0], ok("bash ./greet.sh")], 3, { cwd: "/other" });
   const flywheel = world.open();
   for (let run = 0; run < 2; run++) await flywheel.loop({ kind: "guard" });
   expect(flywheel.fixes().map(({ state }) => state)).toEqual(["queued", "queued"]);
@@ -127,7 +130,7 @@ test("two projects' fixes wait in the queue side by side, and a rerun records no
 
 test("a true note waits for a person if the form that it warns against also works", async () => {
   const world = setUp();
-  world.claude([ok("greet again")]);
+  world.claude([ok("./greet.sh again")]);
   const [{ result, plan }] = (await world.open().loop(LAND)).steps;
   expect([result, plan.evidence[0].verdict, plan.gate.objections[0].code]).toEqual([
     "queued",

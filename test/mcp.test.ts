@@ -2,15 +2,16 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
 import { Store } from "../src/store/store.js";
-import { fails, ok } from "./support/transcripts.js";
-import { CLI, contentsOf, createWorld, GREET_MISTAKE, SCRIPT_MISTAKE } from "./support/world.js";
+import { fails, ok, PYTHON_MISTAKE } from "./support/transcripts.js";
+import { CLI, contentsOf, createWorld, GREET_SCRIPT, SCRIPT_MISTAKE } from "./support/world.js";
 
 const ELSEWHERE = [fails("make launch-codes", "make: *** No rule to make target 'launch-codes'.  Stop.", 2), ok("ls")];
 
 async function knownWorld() {
   const world = createWorld();
+  world.write("greet.sh", GREET_SCRIPT);
   world.repeat(SCRIPT_MISTAKE);
-  world.repeat([...GREET_MISTAKE, ...ELSEWHERE], 2, { cwd: "/work/other" });
+  world.repeat([...PYTHON_MISTAKE, ...ELSEWHERE], 2, { cwd: "/work/other" });
   return { world, flywheel: await world.harvested(), project: world.project };
 }
 
@@ -45,7 +46,7 @@ test("of other projects, only facts about the machine are told", async () => {
   const pitfalls = await flywheel.advice.pitfalls({ project });
   expect(pitfalls.map(({ worked }) => worked.summary)).toEqual([
     expect.stringContaining("sh ./greet.sh"),
-    expect.stringContaining("greet2"),
+    expect.stringContaining("python3"),
   ]);
   const mishap = { command: "make launch-codes", error: "make: *** No rule to make target 'launch-codes'.  Stop." };
   expect(await flywheel.advice.lookUp({ ...mishap, project })).toBeNull();
@@ -85,8 +86,7 @@ test("an error is found without its command", async () => {
 });
 
 test("a fix's advice is given once it is proven, and no longer once it is rejected", async () => {
-  const { world, flywheel, project } = await knownWorld();
-  world.write("greet.sh", "echo hello\n");
+  const { flywheel, project } = await knownWorld();
   const adviceNow = async () => (await flywheel.advice.pitfalls({ project }))[0].advice;
   const fix = await flywheel.propose(flywheel.clusters()[0].id);
   expect(await adviceNow()).toBeNull();

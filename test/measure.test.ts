@@ -95,7 +95,7 @@ describe("backtest", () => {
     world.repeat(GREET_MISTAKE);
     const { flywheel, fix } = await world.proposed({ kind: "guard" });
     await flywheel.measure(fix.id);
-    expect(flywheel.plan(fix.id).gate.ruling).toBe("allow");
+    expect(flywheel.plan(fix.id).gate.ruling).toBe("needs_approval");
     world.claude([ok("greet again")]);
     await flywheel.harvest();
     expect(flywheel.plan(fix.id).gate.ruling).toBe("block");

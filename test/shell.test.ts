@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { correctCommandLine, guardStops } from "../src/shell/correct.js";
+import { correctCommandLine } from "../src/shell/correct.js";
+import { guardStops } from "../src/shell/guard.js";
 import { parseCommandLine } from "../src/shell/parse.js";
 import { jobOf } from "../src/shell/programs.js";
 

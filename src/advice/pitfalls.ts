@@ -12,11 +12,14 @@ import type { Cluster } from "../model/cluster.js";
 import { distinct } from "../model/collections.js";
 import { wordsChangedBy } from "../model/correction.js";
 import { FlywheelError } from "../model/errors.js";
-import { isInScope } from "../model/fix.js";
+import { speaksAgainst } from "../model/evidence.js";
+import { isInScope, type StoredFix } from "../model/fix.js";
+import { hashValue } from "../model/hash.js";
 import { isMissingProgram } from "../model/signature.js";
 import { grouped } from "../model/text.js";
-import { isVouchedFor } from "../model/vouched.js";
+import { sealCriterion } from "../propose/criterion.js";
 import { EVERYTHING } from "../store/selection.js";
+import { isMeaningKept, isVouchedFor } from "../store/vouched.js";
 import type { Workspace } from "../store/workspace.js";
 import { resolveLinks } from "../system/files.js";
 import { projectOf } from "../system/project.js";
@@ -46,7 +49,7 @@ export interface Pitfall {
   readonly title: string;
   readonly sessions: number;
   readonly lastSeen: string;
-  /** What most sessions did next. It is a record, and may hold a command that an agent once wrote. */
+  /** What most sessions did next. Null if that is a change to the command which waits for a person. */
   readonly worked: { readonly summary: string; readonly sessions: number } | null;
   /** That of a fix which is `isVouchedFor`. */
   readonly advice: string | null;
@@ -134,13 +137,31 @@ function isFitForAnyProject({ about, cause, workaround }: Cluster): boolean {
 }
 
 /** Nothing says which session asks, and a field trial's control sessions must not be told the cure. */
-function pitfallOf({ store }: Workspace, { cluster, fixes }: Surveyed, project: string): Pitfall {
-  const { id, title, sessions, lastSeen, workaround } = cluster;
-  const inScope = fixes.filter((fix) => isInScope(fix.scope, project));
-  const onTrial = store.field.running().some((trial) => inScope.some((fix) => fix.id === trial.fix));
-  const worked = workaround && { summary: workaround.summary, sessions: workaround.sessions };
-  const cure = onTrial
-    ? { worked: null, advice: null }
-    : { worked, advice: inScope.filter(isVouchedFor).map(asWorded)[0]?.advice ?? null };
-  return { cluster: id, title, sessions, lastSeen, ...cure };
+function pitfallOf({ store }: Workspace, surveyed: Surveyed, project: string): Pitfall {
+  const { id, title, sessions, lastSeen } = surveyed.cluster;
+  const inScope = surveyed.fixes.filter((fix) => isInScope(fix.scope, project));
+  const known = { cluster: id, title, sessions, lastSeen };
+  if (store.field.running().some((trial) => inScope.some((fix) => fix.id === trial.fix)))
+    return { ...known, worked: null, advice: null };
+  const vouched = inScope.filter((fix) => isVouchedFor(fix, store.journal));
+  return { ...known, worked: workedIn(surveyed, inScope, vouched), advice: vouched.map(asWorded)[0]?.advice ?? null };
+}
+
+/** A recovery is advice by another name, so it is given only if it names no command, or one that may be advised. */
+function workedIn(
+  { cluster: { workaround }, members }: Surveyed,
+  fixes: readonly StoredFix[],
+  vouched: readonly StoredFix[],
+): Pitfall["worked"] {
+  if (!workaround) return null;
+  const { summary, sessions, correction } = workaround;
+  const advises = (fix: StoredFix): boolean =>
+    correction !== null && hashValue(fix.correction) === hashValue(correction);
+  const isRefused = (fix: StoredFix): boolean =>
+    ["rejected", "undone"].includes(fix.state) || speaksAgainst(fix.verdict) || fix.effect === "harmed";
+  const mayBeGiven =
+    members.every(({ kind }) => kind !== "shell") ||
+    vouched.some(advises) ||
+    (!fixes.filter(advises).some(isRefused) && isMeaningKept({ correction, criterion: sealCriterion(members) }));
+  return mayBeGiven ? { summary, sessions } : null;
 }

@@ -2,7 +2,6 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { localAgentNamed } from "../agents/registry.js";
 import { hasGoneMissing, targetPathOf } from "../cluster/presence.js";
 import { decide } from "../gate/gate.js";
-import { guardFileOf } from "../hook/guards.js";
 import type { Occurrence } from "../model/cluster.js";
 import type { GateDecision } from "../model/decision.js";
 import { applyEdit } from "../model/edit.js";
@@ -20,6 +19,7 @@ import { readSmallFile, resolveLinks } from "../system/files.js";
 import { asWorded } from "../system/reworded.js";
 import type { FileChange } from "./door.js";
 import { mindingFieldTrials } from "./field-trials.js";
+import { guardTextOf } from "./guard-file.js";
 import { submissionOf } from "./submission.js";
 
 /** What applying a fix would do right now, and what the gate says to that. */
@@ -71,7 +71,7 @@ function changeOf(
 ): FileChange | null {
   if (fix.kind === "guard") {
     const path = resolveLinks(target);
-    return { path, before: readSmallFile(path), after: Buffer.from(`${JSON.stringify(guardFileOf(fix), null, 2)}\n`) };
+    return { path, before: readSmallFile(path), after: Buffer.from(guardTextOf(fix)) };
   }
   if (file === null || fix.edit === null) return null;
   const { path, content: before } = file;

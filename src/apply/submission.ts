@@ -6,16 +6,18 @@ import { readConfig } from "../config/config.js";
 import type { Submission } from "../gate/gate.js";
 import { findJudges } from "../gate/judges.js";
 import type { Target } from "../gate/target.js";
-import { backtest } from "../measure/backtest.js";
+import { workingCallsOf } from "../measure/backtest.js";
 import type { Occurrence } from "../model/cluster.js";
 import { distinct } from "../model/collections.js";
 import type { Fix, NoteContent, Scope, SkillContent, StoredFix } from "../model/fix.js";
 import type { Machine } from "../model/machine.js";
 import { isWithin } from "../model/paths.js";
+import { isMeaningKept } from "../store/vouched.js";
 import type { Workspace } from "../store/workspace.js";
 import { obstacleAt, readSmallFile, resolveLinks } from "../system/files.js";
+import { PROJECT_FILES } from "../system/project-files.js";
 import { rejectedTwin } from "./rejected.js";
-import { PROJECT_FILES, surroundingsOf } from "./surroundings.js";
+import { surroundingsOf } from "./surroundings.js";
 
 /** Gathers, afresh, all that the gate needs to know. `failures` are those in the fix's scope. */
 export function submissionOf(
@@ -36,9 +38,8 @@ export function submissionOf(
     evidence: store.fixes.evidence(fix.id),
     sessions: sessionsIn(failures),
     outputs: failures.flatMap(({ output }) => output ?? []),
-    workingCalls: fix.correction
-      ? (backtest(store, { ...fix, correction: fix.correction }).figures.workingStopped ?? 0)
-      : 0,
+    workingCalls: workingCallsOf(store, fix),
+    keepsMeaning: isMeaningKept(fix),
     isProjectHere: existsSync(root),
     wasUndone: siblings.some(wasUndone),
     rejectedAs: rejectedTwin(store, fix)?.id ?? null,

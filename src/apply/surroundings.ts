@@ -1,16 +1,14 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { LOCAL_AGENTS } from "../agents/registry.js";
-import type { ProjectFiles } from "../gate/judges.js";
 import { isOffLimits } from "../gate/paths.js";
 import type { Surroundings } from "../gate/target.js";
-import { systemCodeOf } from "../model/errors.js";
 import type { Fix } from "../model/fix.js";
 import type { Machine } from "../model/machine.js";
 import { isWithin } from "../model/paths.js";
-import { readSmallText, resolveLinks } from "../system/files.js";
+import { resolveLinks } from "../system/files.js";
+import { PROJECT_FILES, unlessNoPath } from "../system/project-files.js";
 
-const MAX_SCRIPT_BYTES = 1024 * 1024;
 /** The folders of a project in which a protected name is often a link to a file with a harmless one. */
 const LINKING_FOLDERS = [".", ".git", ".git/hooks", ".husky", ".claude", ".codex", ".gemini", ".opencode"];
 
@@ -36,23 +34,4 @@ function namesIn(folder: string): string[] {
 function linksIn(folder: string): string[] {
   const entries = unlessNoPath(folder, [], () => readdirSync(folder, { withFileTypes: true }));
   return entries.flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
-}
-
-/** A word of a recorded command may be no path at all: too long, or below a file. It then names no file. */
-export const PROJECT_FILES: ProjectFiles = {
-  read: (path) =>
-    unlessNoPath(path, null, () => {
-      const stats = statSync(path);
-      return stats.isFile() && stats.size <= MAX_SCRIPT_BYTES ? (readSmallText(path) ?? "") : null;
-    }),
-  resolveLinks: (path) => unlessNoPath(path, path, () => resolveLinks(path)),
-};
-
-function unlessNoPath<Result>(path: string, fallback: Result, look: () => Result): Result {
-  try {
-    return path.includes("\0") ? fallback : look();
-  } catch (error) {
-    if (["ENOENT", "ENOTDIR", "ENAMETOOLONG", "EACCES", "ELOOP"].includes(systemCodeOf(error) ?? "")) return fallback;
-    throw error;
-  }
 }

@@ -36,7 +36,7 @@ export function isAboutAVersion(cause: string): boolean {
 /** A relative path, or a launcher such as `uv run`, means something else in every project. */
 export function dependsOnProject(change: Change): boolean {
   if (change.kind === "prefix") return change.to.some((word) => /^[^/]+\/|^(?:run|exec|npx|bunx)$/.test(word));
-  return change.kind !== "unwrap" && change.kind !== "flags";
+  return !["unwrap", "flags", "quote"].includes(change.kind);
 }
 
 /** By its bare name. One that a project's script went on to run, or that has a path, is the project's. */

@@ -100,6 +100,8 @@ function generalise(change: Change, agreeing: readonly [Occurrence, ...Occurrenc
       return change.drop.length > 0 ? { command: job, change } : { command, change, despite, ...where };
     case "directory":
       return { command, change, despite };
+    case "quote":
+      return { command: plain.slice(0, 1), change };
     default:
       return { command, change, ...where };
   }
@@ -131,6 +133,8 @@ export function describeCorrection({ command, change }: Correction): string {
       return `${form(command)} after ${code(["source", change.script])}, in the same command`;
     case "directory":
       return `${form(command)} from ${place(change.to)}, not from ${place(change.from)}`;
+    case "quote":
+      return `${form(command)} with its file patterns in quotes`;
   }
 }
 

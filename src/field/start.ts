@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import writeFileAtomic from "write-file-atomic";
+import { guardFileOf } from "../apply/guard-file.js";
 import { undoFix } from "../apply/undo.js";
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
-import { guardFileOf } from "../hook/guards.js";
 import { type TrialFile, trialFolder, trialPath } from "../hook/trial-files.js";
 import { FlywheelError } from "../model/errors.js";
 import type { StoredFieldTrial } from "../model/field.js";

@@ -6,6 +6,7 @@ import { isLesson } from "../model/learning.js";
 import { relativeWithin } from "../model/paths.js";
 import type { Policy } from "../model/policy.js";
 import { count } from "../model/text.js";
+import { checkChange } from "./change.js";
 import { checkNote, checkSkill } from "./edit.js";
 import { checkReplacement } from "./environment.js";
 import { checkEvidence } from "./evidence.js";
@@ -33,6 +34,8 @@ export interface Submission {
   readonly outputs: readonly string[];
   /** How many recorded calls did their job in the very form that the fix warns against, counted just now. */
   readonly workingCalls: number;
+  /** Its change to the command is of a kind that is known to keep the meaning. */
+  readonly keepsMeaning: boolean;
   readonly isProjectHere: boolean;
   /** A fix for the same cluster was applied once, and a person took it back. */
   readonly wasUndone: boolean;
@@ -44,11 +47,12 @@ export interface Submission {
 
 /** The one policy on every path that writes a fix. */
 export function decide(submission: Submission): GateDecision {
-  const { fix, evidence, outputs } = submission;
+  const { fix, evidence, outputs, keepsMeaning } = submission;
   const objections = [
     ...checkProject(submission),
     ...checkWrite(submission),
-    ...checkWords(fix),
+    ...checkChange(fix, keepsMeaning),
+    ...checkWords(submission),
     ...checkEvidence(fix, evidence, outputs),
     ...checkHistory(submission),
     ...checkStandingRules(submission),
@@ -96,7 +100,7 @@ function objectionToJudge(root: string, { path, allowedFolders }: Target, judges
   return role ? block("edits_judge", `${path} is ${role}. A fix may not change what judges it.`) : null;
 }
 
-function* checkWords(fix: Fix): Iterable<Objection> {
+function* checkWords({ fix, keepsMeaning }: Submission): Iterable<Objection> {
   const change = fix.correction?.change;
   const isOnlyDropped = change?.kind === "unwrap" || (change?.kind === "flags" && change.add.length === 0);
   // Harmless advice could come with a rule that is not.
@@ -116,7 +120,9 @@ function* checkWords(fix: Fix): Iterable<Objection> {
   }
   const lines = fix.kind === "guard" ? "" : fix.edit.lines.join("\n");
   yield* checkText([fix.advice, rule, lines]);
-  yield* checkRisk(fix.kind === "skill" ? lines : `${fix.advice}\n${rule}`);
+  // These words are our own: stock advice, and the wording of a change that is known to be harmless.
+  const isReviewed = fix.source === "stock" || (fix.source === "recoveries" && keepsMeaning);
+  if (!isReviewed) yield* checkRisk(fix.kind === "skill" ? lines : `${fix.advice}\n${rule}`);
   if (fix.kind !== "guard") yield* checkMarkup(fix.kind === "skill" ? lines : fix.edit.lines.slice(1, -1).join("\n"));
 }
 
@@ -129,20 +135,24 @@ function* checkHistory({
   rejectedAs,
   superseded,
 }: Submission): Iterable<Objection> {
-  const calls = count(workingCalls, "call");
   if (rejectedAs) yield block("rejected", `You rejected this fix, as ${rejectedAs}.`);
   if (superseded)
     yield block(
       "superseded",
       `It is superseded by ${superseded.by ?? "a newer fix"}. To have it after all, run \`flywheel review ${fix.id} --reopen\`.`,
     );
-  if (workingCalls > 0 && fix.kind === "guard")
-    yield block("stops_working_calls", `It would have stopped ${calls} that worked.`);
-  if (workingCalls > 0 && fix.kind === "note")
-    yield approval("form_also_works", `The form that it warns against worked in ${calls}.`);
+  yield* checkWorkingCalls(fix, workingCalls);
   if (sessions < policy.minSessions && !isLesson(fix))
     yield approval("rarely_seen", `The failure was seen in only ${count(sessions, "session")}.`);
   if (wasUndone) yield approval("undone_before", "A fix for this failure was undone before.");
+}
+
+export function* checkWorkingCalls({ kind }: Fix, workingCalls: number): Iterable<Objection> {
+  if (workingCalls === 0) return;
+  const calls = count(workingCalls, "call");
+  yield kind === "guard"
+    ? block("stops_working_calls", `It would have stopped ${calls} that worked.`)
+    : approval("form_also_works", `The form that it warns against worked in ${calls}.`);
 }
 
 function* checkStandingRules({ fix, policy }: Submission): Iterable<Objection> {

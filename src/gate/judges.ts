@@ -1,6 +1,7 @@
 import { basename, dirname, join, resolve } from "pathe";
 import type { Criterion } from "../model/fix.js";
 import { foldersAround, isWithin } from "../model/paths.js";
+import type { ProjectFiles } from "../model/project-files.js";
 import type { Invocation } from "../shell/invocation.js";
 import { directoryOf, parseCommandLine } from "../shell/parse.js";
 import { isCheck, launchedProgram } from "../shell/programs.js";
@@ -13,13 +14,6 @@ export interface Judges {
   /** By the file that defines them. */
   readonly tasks: Map<string, Set<string>>;
   readonly programs: Set<string>;
-}
-
-/** The gate looks at nothing itself. */
-export interface ProjectFiles {
-  /** Null unless there is a small file at that path. */
-  read(path: string): string | null;
-  resolveLinks(path: string): string;
 }
 
 interface Search {

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { workingDirectory } from "../agents/tool-arguments.js";
 import { isInScope } from "../model/fix.js";
 import { asObject, asString, type JsonObject } from "../model/json.js";
-import { type AdviceFile, type Answer, advicePath, wordsIn } from "../system/advice-file.js";
+import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../system/advice-file.js";
 import { isInRunFolder } from "../system/own-runs.js";
 import { projectOf } from "../system/project.js";
 import { contextReply, type Firing } from "./event.js";
@@ -21,7 +21,8 @@ export async function advise(firing: Firing): Promise<JsonObject | null> {
 
   const report = asString(client.reportIn(payload)) ?? "";
   const words = wordsIn(report);
-  const { answers }: AdviceFile = JSON.parse(readFileSync(path, "utf8"));
+  const { format, answers }: AdviceFile = JSON.parse(readFileSync(path, "utf8"));
+  if (format !== ADVICE_FORMAT) return null;
   const likely = answers.filter(({ clues }) => clues.every((clue) => words.has(clue)));
   if (likely.length === 0) return null;
   const project = cwd === null ? null : projectOf(cwd, userHome);

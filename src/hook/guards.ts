@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Correction } from "../model/correction.js";
-import type { Fix, GuardContent, Scope } from "../model/fix.js";
+import type { GuardRule } from "../model/correction.js";
+import type { Scope } from "../model/fix.js";
 
 /** An applied guard is one small file, so that the hook never has to open the store. */
 export interface GuardFile {
@@ -9,16 +9,12 @@ export interface GuardFile {
   readonly fix: string;
   readonly cluster: string;
   readonly scope: Scope;
-  readonly correction: Correction;
+  readonly correction: GuardRule;
   readonly advice: string;
 }
 
 export function guardPath(home: string, fix: string): string {
   return join(home, "guards", `${fix}.json`);
-}
-
-export function guardFileOf({ id, cluster, scope, correction, advice }: Fix & GuardContent): GuardFile {
-  return { format: 1, fix: id, cluster, scope, correction, advice };
 }
 
 export function loadGuards(home: string): GuardFile[] {

@@ -3,6 +3,7 @@ import { isInScope, rootOf } from "../model/fix.js";
 import { stopMessage } from "../model/guard-message.js";
 import { asObject, asString, type JsonObject } from "../model/json.js";
 import { projectOf } from "../system/project.js";
+import { isCured } from "./cured.js";
 import type { Firing } from "./event.js";
 import { type GuardFile, loadGuards } from "./guards.js";
 import { trialsFor } from "./trial-files.js";
@@ -20,13 +21,15 @@ export async function respond(firing: Firing): Promise<JsonObject | null> {
   );
   if (guards.length === 0) return null;
 
-  const { MAX_COMMAND_LENGTH, parseCommandLine } = await import("../shell/parse.js");
-  const { guardStops } = await import("../shell/correct.js");
+  const { directoryOf, MAX_COMMAND_LENGTH, parseCommandLine } = await import("../shell/parse.js");
+  const { mistakesIn } = await import("../shell/guard.js");
   if (command.length > MAX_COMMAND_LENGTH) return null;
   const line = parseCommandLine(command);
   const directory = client.seeDirectory ? workingDirectory(cwd, input.dir_path) : null;
   const guard = guards.find(({ correction, scope }) =>
-    guardStops(correction, line, { directory, project: rootOf(scope, project) }),
+    mistakesIn(correction, line, { directory, project: rootOf(scope, project) }).some(
+      (mistake) => !isCured(correction, directoryOf(mistake, directory ?? cwd), process.env.PATH ?? ""),
+    ),
   );
   if (!guard || !(await import("./retries.js")).isFirstAttempt(home, session ?? "", command)) return null;
   return client.deny(stopMessage(guard.cluster, guard.advice));

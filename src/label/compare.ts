@@ -1,9 +1,10 @@
 import { commonPrefix, sameWords } from "../model/collections.js";
-import type { Change } from "../model/correction.js";
+import { type Change, errorExplains } from "../model/correction.js";
 import { isMissingProgram, type Signature } from "../model/signature.js";
 import { isPlainWord } from "../model/text.js";
 import { type Invocation, nameIn } from "../shell/invocation.js";
-import { isFileTool, isProbe, isScaffolding, isSubcommand, isViewer, jobOf } from "../shell/programs.js";
+import { unquotedPatterns } from "../shell/patterns.js";
+import { isFileTool, isProbe, isScaffolding, isSubcommand, isViewer, jobOf, runsOwnCode } from "../shell/programs.js";
 
 /** An invocation, and its directory relative to the project. */
 export interface Attempt {
@@ -39,18 +40,32 @@ export function mayRepeat({ words, program }: Invocation, commandLine: string): 
 export function compareAttempts(failed: Attempt, later: Attempt, signature: Signature): SameJob | null {
   const [a, b] = [failed.invocation, later.invocation];
   if (isProbe(b) && !isProbe(a)) return null;
-  if (sameWords(a.words, b.words)) return { change: changeOfSetting(failed, later) };
+  if (sameWords(a.words, b.words))
+    return { change: changeOfQuoting(a, b, signature) ?? changeOfSetting(failed, later) };
   if (a.wraps !== null && sameWords(a.words.slice(a.wraps), b.words)) {
     return { change: { kind: "unwrap", wrapper: a.words[0] as string } };
   }
   if (isScaffolding(b) && a.program !== b.program && !areNamesakes(a.program, b.program)) return null;
 
-  const change = changeOfWords(a, b, signature) ?? changeOfLauncher(a, b, signature);
+  const change = changeOfInterpreter(a, b) ?? changeOfWords(a, b, signature) ?? changeOfLauncher(a, b, signature);
   if (change) return { change: isPlain(change) ? change : null };
   const sameJob = jobOf(a) === jobOf(b) && (!handlesFiles(a) || sharesAnArgument(a, b));
   // A missing program is cured by what puts it on the PATH, whatever its arguments were.
   const wasMissing = isMissingProgram(signature, a.program) && a.program === b.program;
   return sameJob || wasMissing ? { change: wasMissing ? changeOfScript(a, b) : null } : null;
+}
+
+function changeOfQuoting(a: Invocation, b: Invocation, signature: Signature): Change | null {
+  const change = { kind: "quote" } as const;
+  const isQuoted = unquotedPatterns(a).length > 0 && unquotedPatterns(b).length === 0;
+  return isQuoted && errorExplains(change, signature, "shell_syntax") ? change : null;
+}
+
+/** `./run.sh` → `bash run.sh`. The `./` is put back, so that sessions agree however they spelt the path. */
+function changeOfInterpreter(a: Invocation, b: Invocation): Change | null {
+  const [script = "", ...args] = a.words;
+  const isRespelt = script === `./${b.words[1]}` && sameWords(args, b.words.slice(2)) && runsOwnCode(b);
+  return isRespelt ? { kind: "prefix", from: [script], to: [b.words[0] as string, script] } : null;
 }
 
 function changeOfSetting(failed: Attempt, later: Attempt): Change | null {

@@ -59,7 +59,8 @@ export class RecoveryFinder {
     const at = comparisons.findIndex((comparison) => comparison?.change);
     const change = comparisons[at]?.change;
     // When the shell cannot parse a line, no one command in it is to blame, and nor is a change to one the cure.
-    if (!change || failureClass === "shell_syntax") return comparisons.some(Boolean) ? { change: null } : null;
+    const isUnparsed = failureClass === "shell_syntax" && change?.kind !== "quote";
+    if (!change || isUnparsed) return comparisons.some(Boolean) ? { change: null } : null;
 
     // After `git pull`, a `git push --quiet` that works owes nothing to its flag.
     const isNew = ({ invocation }: Attempt): boolean =>

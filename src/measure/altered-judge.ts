@@ -6,7 +6,8 @@ import { isWithin } from "../model/paths.js";
 import { isInstalled } from "../model/source-files.js";
 import { culpritOf } from "../propose/post-conditions.js";
 import { isCheck } from "../shell/programs.js";
-import { type ProjectFiles, textOf } from "./project-files.js";
+import { PROJECT_FILES } from "../system/project-files.js";
+import type { ProjectFiles } from "./project-files.js";
 import { type Conditions, rootsOf } from "./replay.js";
 import { type Case, couldNotRun } from "./runner.js";
 import type { Staged } from "./staging.js";
@@ -40,8 +41,7 @@ function checkingScripts({ criterion, witness, expected }: Case, project: Projec
   const culprit = culpritOf(witness);
   const witnesses = expected.tests !== null || (culprit && isCheck(culprit)) ? [witness] : [];
   const root = realpathSync(project.root);
-  const resolveLinks = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
-  const { files } = findJudges({ ...criterion, witnesses }, root, { read: textOf, resolveLinks });
+  const { files } = findJudges({ ...criterion, witnesses }, root, PROJECT_FILES);
   const own = [...files].filter((path) => isWithin(root, path) && existsSync(path));
   return own.map((path) => relative(root, path)).filter((path) => path !== "" && !isInstalled(path));
 }

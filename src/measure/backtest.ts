@@ -1,40 +1,44 @@
 import { HOOKED_AGENTS } from "../agents/registry.js";
+import { workingElsewhere, wouldStop } from "../cluster/working-calls.js";
 import { didItsJob } from "../label/recovery.js";
 import type { PlacedCall } from "../model/cluster.js";
+import type { GuardRule } from "../model/correction.js";
 import type { Measurement } from "../model/evidence.js";
-import { type GuardContent, isInScope, rootOf } from "../model/fix.js";
+import { type Fix, type GuardContent, isInScope, rootOf } from "../model/fix.js";
 import { clipEnd, count } from "../model/text.js";
-import { guardStops } from "../shell/correct.js";
-import { parseCommandLine } from "../shell/parse.js";
+import { guardRuleOf } from "../shell/guard.js";
 import { EVERYTHING } from "../store/selection.js";
 import type { Store } from "../store/store.js";
 
-type Guard = Pick<GuardContent, "cluster" | "scope" | "criterion" | "correction">;
-
 /** Holds a guard against the recorded shell calls since its failure began, in clients that have our hook. It runs none of them. */
-export function backtest(store: Store, guard: Guard): Measurement {
+export function backtest(store: Store, guard: Fix & GuardContent): Measurement {
+  return holdAgainstHistory(store, guard, guardRuleOf(guard.correction, guard.criterion));
+}
+
+function holdAgainstHistory(store: Store, { cluster, scope, criterion }: Fix, rule: GuardRule): Measurement {
   const figures = { checked: 0, failures: 0, caught: 0, workingStopped: 0, otherStopped: 0 };
-  let example: string | null = null;
-  for (const call of store.calls.select({ ...EVERYTHING, since: guard.criterion.since }, "shell")) {
+  const working = new Map<string, PlacedCall>();
+  const addWorking = (call: PlacedCall): unknown => working.set(`${call.agent} ${call.id}`, call);
+  for (const call of store.calls.select({ ...EVERYTHING, since: criterion.since }, "shell")) {
     const hooks = HOOKED_AGENTS.find(({ name }) => name === call.agent)?.hooks;
-    if (!hooks || !isInScope(guard.scope, call.project)) continue;
-    const isMember = call.failure?.cluster === guard.cluster;
+    if (!hooks || !isInScope(scope, call.project)) continue;
+    const isMember = call.failure?.cluster === cluster;
     figures.checked++;
     if (isMember) figures.failures++;
-    if (!wouldStop(guard, call, hooks.seeDirectory)) continue;
-    if (isMember) {
-      figures.caught++;
-    } else if (didItsJob(call)) {
-      figures.workingStopped++;
-      example ??= `\`${clipEnd(call.input ?? "", 80)}\``;
-    } else {
-      figures.otherStopped++;
-    }
+    const where = { directory: hooks.seeDirectory ? call.directory : null, project: rootOf(scope, call.project) };
+    if (!wouldStop(rule, call, where)) continue;
+    if (isMember) figures.caught++;
+    else if (didItsJob(call)) addWorking(call);
+    else figures.otherStopped++;
   }
+  if (scope.kind === "machine") for (const call of workingElsewhere(store, cluster, rule)) addWorking(call);
+  figures.workingStopped = working.size;
 
   const { checked, failures, caught, workingStopped } = figures;
-  const stopped =
-    example === null ? "no call that worked" : `${count(workingStopped, "call")} that worked, such as ${example}`;
+  const [example] = working.values();
+  const stopped = example
+    ? `${count(workingStopped, "call")} that worked, such as \`${clipEnd(example.input ?? "", 80)}\``
+    : "no call that worked";
   return {
     method: "backtest",
     verdict: caught > 0 && workingStopped === 0 ? "confirmed" : "refuted",
@@ -44,10 +48,10 @@ export function backtest(store: Store, guard: Guard): Measurement {
   };
 }
 
-function wouldStop({ correction, scope }: Guard, call: PlacedCall, seesDirectory: boolean): boolean {
-  // Most commands never name the program, and need no parsing.
-  if (!call.input?.replace(/["'\\]/g, "").includes(correction.command[0] ?? "")) return false;
-  const directory = seesDirectory ? call.directory : null;
-  const project = rootOf(scope, call.project);
-  return guardStops(correction, parseCommandLine(call.input), { directory, project });
+/** How many recorded calls did their job in the form that a fix warns against. */
+export function workingCallsOf(store: Store, fix: Fix): number {
+  if (fix.correction === null) return 0;
+  // A note is not narrowed as a guard is: the agent reads it as holding for every such command.
+  const { figures } = fix.kind === "guard" ? backtest(store, fix) : holdAgainstHistory(store, fix, fix.correction);
+  return figures.workingStopped ?? 0;
 }

@@ -18,9 +18,11 @@ export type Change =
   /** A script sourced first, such as `.venv/bin/activate`. */
   | { readonly kind: "source"; readonly script: string }
   /** Both directories are relative to the project. */
-  | { readonly kind: "directory"; readonly from: string; readonly to: string };
+  | { readonly kind: "directory"; readonly from: string; readonly to: string }
+  /** The patterns that the program matches itself are put in quotes: `find . -name '*.ts'`. */
+  | { readonly kind: "quote" };
 
-/** A rule over parsed commands: which are wrong, and how to put them right. It is data, and all that a guard runs. */
+/** A rule over parsed commands: which are wrong, and how to put them right. It is data, never code. */
 export interface Correction {
   /** The leading words of the commands that it speaks of. */
   readonly command: readonly string[];
@@ -29,6 +31,16 @@ export interface Correction {
   readonly place?: string;
   /** For a change that only adds something: the flags that the failed commands had, which are no substitute for it. */
   readonly despite?: readonly string[];
+}
+
+/** A correction as a guard enforces it: narrowed to the commands that are known to fail. */
+export interface GuardRule extends Correction {
+  /** Where the error blames none of the rule's words: the jobs that were seen to fail. */
+  readonly jobs?: readonly string[];
+  /** Where the failure depends on the folder: those in which it was seen. */
+  readonly places?: readonly string[];
+  /** What the first word lacked. The hook looks again before it stops a call. */
+  readonly lacks?: "program" | "permission";
 }
 
 /** Whether the error itself points at what the change changes. If not, the change may have been a coincidence. */
@@ -49,6 +61,8 @@ export function errorExplains(change: Change, signature: Signature, failureClass
       return failureClass === "file_not_found" || cause === "unknown-script";
     case "variables":
       return failureClass === "module_not_found" && change.assignments.every((each) => /^\w+PATH=/.test(each));
+    case "quote":
+      return cause === "zsh-unmatched-glob";
   }
 }
 
@@ -72,5 +86,7 @@ export function wordsChangedBy(change: Change): readonly string[] {
       return [change.script];
     case "directory":
       return change.to === "." ? [] : [change.to];
+    case "quote":
+      return [];
   }
 }

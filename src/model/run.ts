@@ -1,5 +1,5 @@
 import type { CallStatus, Detour, ToolKind } from "./call.js";
-import type { Correction } from "./correction.js";
+import type { GuardRule } from "./correction.js";
 import type { Tokens } from "./episode.js";
 import { FlywheelError } from "./errors.js";
 import { contentId } from "./hash.js";
@@ -76,7 +76,7 @@ export interface Delivery {
   /** Written over the workspace before the agent starts: an instruction file with the note in it, or a skill. */
   readonly files: readonly TextFile[];
   /** Enforced by our hook. */
-  readonly guards: readonly { readonly cluster: string; readonly correction: Correction; readonly advice: string }[];
+  readonly guards: readonly { readonly cluster: string; readonly correction: GuardRule; readonly advice: string }[];
   /** Texts to look for in what the model is sent. The result says which of them were there. */
   readonly watchFor: readonly string[];
 }

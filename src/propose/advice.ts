@@ -23,10 +23,13 @@ export interface ScopedAdvice extends Audience {
 }
 
 /** What to tell the agent, in the best scope for which that is known. It never guesses. */
-export function findAdvice(members: Members): ScopedAdvice | null {
+export function findAdvice(
+  members: Members,
+  holds: (found: ScopedAdvice) => boolean = () => true,
+): ScopedAdvice | null {
   for (const audience of audiencesOf(members)) {
     const advice = adviceFor(audience.members, audience.agent);
-    if (advice) return { ...audience, advice };
+    if (advice && holds({ ...audience, advice })) return { ...audience, advice };
   }
   return null;
 }

@@ -35,6 +35,7 @@ export function correctionTo(command: string, { witnesses: [witness], signature 
 function ruleFor(change: Change, { invocation, place }: Attempt, signature: Signature): Correction {
   if (change.kind === "unwrap") return { command: [change.wrapper], change };
   const { words } = invocation;
+  if (change.kind === "quote") return { command: words.slice(0, 1), change };
   const lastOfJob = jobOf(invocation).split(" ").at(-1);
   const job = words.slice(0, words.findIndex((word) => basename(word) === lastOfJob) + 1 || 1);
   const command = isMissingProgram(signature, words[0]) ? words.slice(0, 1) : job;

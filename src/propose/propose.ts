@@ -1,9 +1,11 @@
 import type { Members } from "../cluster/summarise.js";
+import { workingElsewhere } from "../cluster/working-calls.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Fix, FixKind, GuardContent, NoteContent } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
+import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
-import { findAdvice, noFixKnown } from "./advice.js";
+import { findAdvice, noFixKnown, type ScopedAdvice } from "./advice.js";
 import { sealCriterion } from "./criterion.js";
 import { noteFileFor } from "./from-draft.js";
 import { noteIn } from "./note.js";
@@ -24,7 +26,7 @@ export function deriveFix(
     const message = `Only notes and guards are derived from transcripts. ${kind === "skill" ? "A skill" : "An environment fix"} needs a writer.`;
     return new FlywheelError("no_fix_known", message, "Name one with --llm.");
   }
-  const found = findAdvice(allMembers);
+  const found = findAdvice(allMembers, (each) => holdsInItsScope(store, each));
   if (!found) return noFixKnown(allMembers);
   const { scope, members, agent, advice } = found;
   const criterion = sealCriterion(members, store);
@@ -42,6 +44,13 @@ export function deriveFix(
     return new FlywheelError("no_fix_known", message, "Propose a note instead.");
   }
   return identified({ kind: "guard", cluster, scope, criterion, ...advice });
+}
+
+/** Advice for the whole machine gives way to advice for each project, if the command works in some other. */
+function holdsInItsScope(store: Store, { scope, members, advice: { correction } }: ScopedAdvice): boolean {
+  if (scope.kind === "project" || correction === null) return true;
+  const [working] = workingElsewhere(store, members[0].failure.cluster, correction);
+  return working === undefined;
 }
 
 function identified(content: NoteContent | GuardContent): Fix {

@@ -34,7 +34,8 @@ function holdsEverywhere(members: Members): boolean {
   const { signature } = members[0].failure.diagnosis;
   const correction = workaround?.correction;
   const isAboutAProgram = isMissingProgram(signature, correction?.command[0]) || isAboutAVersion(signature.cause);
-  if (!correction || !isAboutAProgram || dependsOnProject(correction.change)) return false;
+  const isAboutTheShell = correction?.change.kind === "quote";
+  if (!correction || !(isAboutAProgram || isAboutTheShell) || dependsOnProject(correction.change)) return false;
   const { change } = correction;
   const agrees = ({ recovery }: Occurrence): boolean => JSON.stringify(recovery?.change) === JSON.stringify(change);
   return distinct(members.filter(agrees).map(({ project }) => project)).length > 1;

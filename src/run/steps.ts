@@ -4,7 +4,7 @@ import { stopMessage } from "../model/guard-message.js";
 import type { Move, RunCall } from "../model/run.js";
 import { safeExcerpt } from "../redact/excerpt.js";
 import { isExcess } from "../sandbox/process.js";
-import { guardStops } from "../shell/correct.js";
+import { guardStops } from "../shell/guard.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { runCallsOf } from "./calls.js";
 import type { DriverContext } from "./driver.js";

@@ -5,7 +5,7 @@ import { type Correction, nameOf } from "../model/correction.js";
 import { relativeWithin } from "../model/paths.js";
 import type { CommandLine, Invocation, Span } from "./invocation.js";
 import { directoryOf } from "./parse.js";
-import { isProbe } from "./programs.js";
+import { unquotedPatterns } from "./patterns.js";
 
 /** Where a command line starts, and the project that it belongs to. */
 export interface Whereabouts {
@@ -39,28 +39,9 @@ export function makesMistake({ command, change }: Correction, invocation: Invoca
       return !invocation.afterSetup;
     case "directory":
       return placeInProject(invocation, where) === change.from;
+    case "quote":
+      return unquotedPatterns(invocation).length > 0;
   }
-}
-
-/**
- * Whether a guard stops this command line. The hook and the backtest both ask here, so that what is measured is what
- * is enforced. Where the agent has taken care (a fallback, an activated environment, a call for help) it does not.
- */
-export function guardStops(correction: Correction, line: CommandLine, where: Whereabouts): boolean {
-  return line.invocations.some(
-    (invocation) =>
-      !invocation.conditional &&
-      !invocation.afterSetup &&
-      !isProbe(invocation) &&
-      makesMistake(correction, invocation, where) &&
-      !mayBeRightAnyway(correction, invocation, where),
-  );
-}
-
-/** A command that only lacks something may get it in another way: by a flag of its own, or by where it runs. */
-function mayBeRightAnyway({ place, despite }: Correction, invocation: Invocation, where: Whereabouts): boolean {
-  if (place !== undefined && (placeInProject(invocation, where) ?? invocation.directory) !== place) return true;
-  return despite !== undefined && flagsOf(invocation).some((flag) => !despite.includes(flag));
 }
 
 /** Without their values. */
@@ -72,7 +53,7 @@ export function flagsOf({ words }: Invocation): string[] {
 export function correctCommandLine(correction: Correction, line: CommandLine, where: Whereabouts): string {
   const replacements = line.invocations
     .filter((invocation) => makesMistake(correction, invocation, where))
-    .flatMap((invocation) => replacementFor(correction, invocation, where) ?? [])
+    .flatMap((invocation) => replacementFor(correction, invocation, where))
     .sort((a, b) => b.start - a.start);
   return replacements.reduce(
     (text, { start, end, insert }) => text.slice(0, start) + insert + text.slice(end),
@@ -86,9 +67,13 @@ interface Replacement {
   readonly insert: string;
 }
 
-function replacementFor({ change }: Correction, invocation: Invocation, where: Whereabouts): Replacement | null {
+function replacementFor(
+  { change }: Correction,
+  invocation: Invocation,
+  where: Whereabouts,
+): Replacement | Replacement[] {
   const { spans, words, start, pipelineStart } = invocation;
-  if (spans === null) return null;
+  if (spans === null) return [];
   const startOf = (index: number): number => (spans[index] as Span)[0];
   const endOf = (index: number): number => (spans[Math.min(index, spans.length - 1)] as Span)[1];
   const insertAt = (at: number, insert: string): Replacement => ({ start: at, end: at, insert });
@@ -111,6 +96,12 @@ function replacementFor({ change }: Correction, invocation: Invocation, where: W
       return insertAt(pipelineStart, `source ${change.script} && `);
     case "directory":
       return insertAt(pipelineStart, `cd ${quote([join(where.project ?? ".", change.to)])} && `);
+    case "quote":
+      return unquotedPatterns(invocation).map((at) => ({
+        start: startOf(at),
+        end: endOf(at),
+        insert: (words[at] as string).replace(/^(--[\w-]+=)?(.*)$/, "$1'$2'"),
+      }));
   }
 }
 

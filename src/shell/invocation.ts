@@ -10,6 +10,8 @@ export interface Invocation {
   readonly offset: number;
   /** Where each word stands. Null inside `bash -c '…'` or backticks, where the text is not the command line's own. */
   readonly spans: readonly Span[] | null;
+  /** The indices of the words that have a `*`, `?` or `[`, and no quotes to keep the shell from expanding it. */
+  readonly globs: readonly number[];
   /** Where the whole simple command starts, with its assignments and wrappers. */
   readonly start: number;
   /** Where its pipeline starts, which is where a `cd` or a `source` would have to go. */

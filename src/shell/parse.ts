@@ -44,6 +44,11 @@ export function mayMask(source: string): boolean {
   return /[|;\n(`]|\$'|(?<![&>])&(?![&>])/.test(source);
 }
 
+/** Whether shell text may redirect to or from a file. It errs towards yes: a quoted `>` counts too. */
+export function redirectsAFile(text: string): boolean {
+  return /[<>]/.test(text.replace(/>&[12]|[<>]+ ?\/dev\/null/g, ""));
+}
+
 function visit(node: SyntaxNode, place: Place, outerDepth: number): void {
   // Looking inside a word is most of the cost, and only an expansion there can hold a command.
   if (outerDepth > MAX_DEPTH || (node.type === "Word" && !/[(`]|\$\{/.test(node.text))) return;
@@ -131,6 +136,7 @@ function visitCommand(command: Command, place: Place, depth: number): void {
       program,
       offset: offsetOf(0),
       spans: nestedAt === null ? spans : null,
+      globs: nodes.flatMap(({ text }, index) => (text === words[index] && /[*?[]/.test(text) ? index : [])),
       start,
       pipelineStart: (nestedAt ?? 0) + (place.pipelineStart ?? command.pos),
       wraps,

@@ -1,13 +1,21 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { isVouchedFor } from "../model/vouched.js";
-import { type AdviceFile, type Answer, adviceFolder, advicePath, wordsIn } from "../system/advice-file.js";
+import {
+  ADVICE_FORMAT,
+  type AdviceFile,
+  type Answer,
+  adviceFolder,
+  advicePath,
+  wordsIn,
+} from "../system/advice-file.js";
 import { FORMATTED_SIGNATURE } from "./call-rows.js";
 import type { Database } from "./database.js";
 import type { StoredFieldTrials } from "./field.js";
 import type { Fixes } from "./fixes.js";
 import type { Forgotten } from "./forgotten.js";
+import type { Journal } from "./journal.js";
+import { isVouchedFor } from "./vouched.js";
 
 interface Sources {
   readonly home: string;
@@ -15,6 +23,7 @@ interface Sources {
   readonly fixes: Fixes;
   readonly field: StoredFieldTrials;
   readonly forgotten: Forgotten;
+  readonly journal: Journal;
 }
 
 type SignatureRow = [id: string, formatted: string, tellingLines: string[]];
@@ -53,18 +62,18 @@ export class PublishedAdvice {
   }
 
   private write(paths: readonly string[]): void {
-    const file: AdviceFile = { format: 1, answers: this.answers() };
+    const file: AdviceFile = { format: ADVICE_FORMAT, answers: this.answers() };
     mkdirSync(adviceFolder(this.store.home), { recursive: true, mode: 0o700 });
     for (const path of paths) writeFileAtomic.sync(path, `${JSON.stringify(file, null, 2)}\n`, { mode: 0o600 });
   }
 
   /** A project's own advice comes before the machine's. */
   private answers(): Answer[] {
-    const { fixes, field, forgotten } = this.store;
+    const { fixes, field, forgotten, journal } = this.store;
     const running = field.running();
     const answers = [...fixes.byCluster()].flatMap(([cluster, own]) => {
       const trials = running.filter(({ fix }) => own.some(({ id }) => id === fix)).map(({ id }) => id);
-      const vouched = own.filter((fix) => isVouchedFor(fix) && !forgotten.has("fix", fix.id));
+      const vouched = own.filter((fix) => isVouchedFor(fix, journal) && !forgotten.has("fix", fix.id));
       const signatures = vouched.length > 0 ? this.shellSignaturesOf(cluster) : [];
       return vouched.flatMap((fix) => {
         const { scope, advice } = fix;

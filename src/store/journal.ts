@@ -38,6 +38,17 @@ export class Journal {
     return this.where("done = 1 AND subject = ?", subject).at(-1) ?? null;
   }
 
+  /** Whether the last write for this subject was made without a person. */
+  isUnattended(subject: string): boolean {
+    return this.lastFor(subject)?.decision.decidedBy === "gate";
+  }
+
+  /** A person takes that write as their own. The ledger keeps both decisions. */
+  approve(subject: string): void {
+    const sql = "UPDATE journal SET content = json_set(content, '$.decision.decidedBy', 'person') WHERE seq = ?";
+    this.db.run(sql, this.lastFor(subject)?.seq ?? null);
+  }
+
   /** Oldest first. */
   writesTo(path: string): NumberedJournalEntry[] {
     return this.where("done = 1 AND path = ?", path);

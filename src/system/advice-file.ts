@@ -1,9 +1,12 @@
 import { join } from "node:path";
 import type { Edit, Scope } from "../model/fix.js";
 
+/** Format 1 also held advice that was waiting for a person, so the hook gives none from it. */
+export const ADVICE_FORMAT = 2;
+
 /** What the hook may tell one client, so that it never has to open the store. It exists only if the user opted in. */
 export interface AdviceFile {
-  readonly format: 1;
+  readonly format: number;
   /** The first that fits is given. */
   readonly answers: readonly Answer[];
 }

@@ -11,6 +11,7 @@ import { type Delivery, type DriverName, NO_DELIVERY, type TextFile } from "../m
 import { SKILL_FILE, skillLines } from "../model/skill.js";
 import { placeNote } from "../propose/note.js";
 import { instructionFileFor } from "../run/delivery.js";
+import { guardRuleOf } from "../shell/guard.js";
 import { readSmallFile, resolveLinks } from "../system/files.js";
 import type { Subject, Treatable } from "./subject.js";
 
@@ -44,7 +45,10 @@ export function clientOf(driver: DriverName): LocalAgent | null {
 export function armsOf({ cluster, fix, treatment }: Subject, site: Site): Arms {
   if (fix === null) return { control: NO_DELIVERY, treated: NO_DELIVERY };
   if (fix.kind === "guard") {
-    const guards = treatment === "fix" ? [{ cluster, correction: fix.correction, advice: fix.advice }] : [];
+    const guards =
+      treatment === "fix"
+        ? [{ cluster, correction: guardRuleOf(fix.correction, fix.criterion), advice: fix.advice }]
+        : [];
     return { control: NO_DELIVERY, treated: { ...NO_DELIVERY, guards } };
   }
   const given = treatment === "placebo" ? placeboFor(fix) : fix;

@@ -3,7 +3,7 @@ import { covers, isInForce } from "../cluster/summarise.js";
 import type { Occurrence } from "../model/cluster.js";
 import { rootOf, type StoredFix } from "../model/fix.js";
 import { count } from "../model/text.js";
-import { guardStops } from "../shell/correct.js";
+import { guardRuleOf, guardStops } from "../shell/guard.js";
 import { parseCommandLine } from "../shell/parse.js";
 import type { Offer, WatchedFix } from "./record.js";
 import type { Observed } from "./sides.js";
@@ -55,11 +55,11 @@ function guardOffer({ fix, siblings }: Situation, returns: readonly Occurrence[]
 }
 
 /** Whether the call did what the note advises against, in a way that a guard could have stopped. */
-function defies({ kind, correction, scope }: StoredFix, member: Occurrence): boolean {
+function defies({ kind, correction, criterion, scope }: StoredFix, member: Occurrence): boolean {
   const hooks = HOOKED_AGENTS.find(({ name }) => name === member.agent)?.hooks;
   if (kind !== "note" || !correction || !hooks || member.kind !== "shell" || member.input === null) return false;
   const where = { directory: hooks.seeDirectory ? member.directory : null, project: rootOf(scope, member.project) };
-  return guardStops(correction, parseCommandLine(member.input), where);
+  return guardStops(guardRuleOf(correction, criterion), parseCommandLine(member.input), where);
 }
 
 function reworkOffer({ fix, seen }: Situation, returns: readonly Occurrence[][]): Proposal {

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { runClaudeCode, runCodex } from "../support/clients.js";
-import { createWorld, OWN_AGENTS_MD, OWN_CLAUDE_MD, SCRIPT_MISTAKE, snapshot } from "../support/world.js";
+import { createWorld, GREET_SCRIPT, OWN_AGENTS_MD, OWN_CLAUDE_MD, SCRIPT_MISTAKE, snapshot } from "../support/world.js";
 
 const NOTE = "Run `greet2 …` instead of `greet …`.";
 const lines = (text) =>
@@ -108,7 +108,7 @@ describe.runIf(process.platform === "linux")("with the real CLIs and a scripted 
         return [...marks, advice].filter((text) => request.includes(text));
       };
       const before = loaded();
-      world.write("greet.sh", "echo hello\n");
+      world.write("greet.sh", GREET_SCRIPT);
       world.repeat(SCRIPT_MISTAKE);
       world.json(["loop", "--apply"]);
       expect(before).not.toEqual([]);

@@ -30,7 +30,9 @@ export const GREET_MISTAKE = [
 export const OWN_CLAUDE_MD = "../home/.claude/CLAUDE.md";
 export const OWN_AGENTS_MD = "../home/.codex/AGENTS.md";
 
-/** A failure that is the project's own, as a note on it is. */
+export const GREET_SCRIPT = "#!/bin/sh\necho hello\n";
+
+/** A failure that is the project's own, as a note on it is. With `GREET_SCRIPT` as greet.sh, the note lands by itself. */
 export const SCRIPT_MISTAKE = [
   fails("./greet.sh", "bash: line 1: ./greet.sh: Permission denied", 126),
   ok("sh ./greet.sh", "hello"),

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Correction } from "../../model/correction.js";
+import type { GuardRule } from "../../model/correction.js";
 import { DRIVER_NAMES, type RunCall, type RunJob, type RunResult, type Task } from "../../model/run.js";
 import { FAILURE_CLASSES } from "../../model/signature.js";
 
@@ -29,10 +29,14 @@ const CORRECTION = v.strictObject({
     v.strictObject({ kind: v.literal("variables"), assignments: TEXTS }),
     v.strictObject({ kind: v.literal("source"), script: TEXT }),
     v.strictObject({ kind: v.literal("directory"), from: TEXT, to: TEXT }),
+    v.strictObject({ kind: v.literal("quote") }),
   ]),
   place: v.optional(TEXT),
   despite: v.optional(TEXTS),
-} satisfies Fields<Correction>);
+  jobs: v.optional(TEXTS),
+  places: v.optional(TEXTS),
+  lacks: v.optional(v.picklist(["program", "permission"])),
+} satisfies Fields<GuardRule>);
 
 const FAILURE = v.strictObject({
   cluster: TEXT,

@@ -1,0 +1,11 @@
+import type { GuardFile } from "../hook/guards.js";
+import type { Fix, GuardContent } from "../model/fix.js";
+import { guardRuleOf } from "../shell/guard.js";
+
+export function guardFileOf({ id, cluster, scope, correction, criterion, advice }: Fix & GuardContent): GuardFile {
+  return { format: 1, fix: id, cluster, scope, correction: guardRuleOf(correction, criterion), advice };
+}
+
+export function guardTextOf(fix: Fix & GuardContent): string {
+  return `${JSON.stringify(guardFileOf(fix), null, 2)}\n`;
+}

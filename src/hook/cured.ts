@@ -1,0 +1,20 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import type { GuardRule } from "../model/correction.js";
+import { systemCodeOf } from "../model/errors.js";
+
+/** Whether the command now has what it lacked: someone has installed the program, or made the script executable. */
+export function isCured({ command: [word = ""], lacks }: GuardRule, directory: string | null, path: string): boolean {
+  if (lacks === "permission") return directory !== null && isExecutable(resolve(directory, word));
+  return lacks === "program" && path.split(delimiter).some((folder) => existsSync(join(folder, word)));
+}
+
+function isExecutable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch (error) {
+    if (["EACCES", "ENOENT", "ENOTDIR"].includes(systemCodeOf(error) ?? "")) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,91 @@
+import { basename } from "pathe";
+import { distinct } from "../model/collections.js";
+import { type Correction, errorExplains, type GuardRule } from "../model/correction.js";
+import type { Criterion } from "../model/criterion.js";
+import { isMissingProgram } from "../model/signature.js";
+import { flagsOf, makesMistake, placeInProject, type Whereabouts } from "./correct.js";
+import type { CommandLine, Invocation } from "./invocation.js";
+import { parseCommandLine, redirectsAFile } from "./parse.js";
+import { isProbe, isWorker, jobOf, runsOwnCode } from "./programs.js";
+
+/** What a guard stops. The hook and the backtest both ask here, so that what is measured is what is enforced. */
+
+/** These go wrong alike in every folder, and whatever else the command says. */
+const CAUSES_IN_WORDS = ["unknown-option", "unknown-subcommand", "zsh-unmatched-glob"];
+
+/**
+ * Narrows a correction to what is known to fail. A missing `python` fails every `python`, but a missing module fails
+ * only the scripts that import it, and a missing script only the folder that lacks it.
+ */
+export function guardRuleOf(correction: Correction, criterion: Criterion): GuardRule {
+  const { command, change } = correction;
+  const { signature, witnesses } = criterion;
+  if (isMissingProgram(signature, command[0])) return { ...correction, lacks: "program" };
+  const isBlamed =
+    command.some((word) => word === signature.subject || basename(word) === signature.subject) ||
+    signature.cause === "outside-project" ||
+    (["flags", "quote"].includes(change.kind) && errorExplains(change, signature, criterion.class));
+  if (isBlamed && CAUSES_IN_WORDS.includes(signature.cause)) return correction;
+
+  const failed = witnesses.flatMap((witness) =>
+    parseCommandLine(witness.command).invocations.flatMap((invocation) =>
+      invocation.offset === witness.culprit ? { job: exactJobOf(invocation), place: placeOf(invocation, witness) } : [],
+    ),
+  );
+  const places = distinct(failed.flatMap(({ place }) => place ?? []));
+  return {
+    ...correction,
+    ...(isBlamed ? {} : { jobs: distinct(failed.flatMap(({ job }) => job ?? [])) }),
+    ...(places.length > 0 && change.kind !== "directory" ? { places } : {}),
+    ...(signature.cause === "script-not-executable" ? { lacks: "permission" } : {}),
+  };
+}
+
+/** The job, with its operands where the program's name alone would be all of it. Null for a script read from standard input. */
+function exactJobOf(invocation: Invocation): string | null {
+  const job = jobOf(invocation);
+  if (job.includes(" ")) return job;
+  const operands = invocation.words.slice(1).filter((word) => !word.startsWith("-"));
+  const readsItsScript = operands.length === 0 && runsOwnCode(invocation) && !job.includes(".");
+  return readsItsScript ? null : [job, ...operands].join(" ");
+}
+
+/** Where a client does not say in which folder a call starts, that is taken to be the project's root. */
+function placeOf(invocation: Invocation, where: Whereabouts): string | null {
+  return placeInProject(invocation, where) ?? invocation.directory;
+}
+
+export function guardStops(rule: GuardRule, line: CommandLine, where: Whereabouts): boolean {
+  return mistakesIn(rule, line, where).length > 0;
+}
+
+/** Where the agent has taken care (a fallback, an activated environment, a call for help) there is no mistake. */
+export function mistakesIn(rule: GuardRule, line: CommandLine, where: Whereabouts): Invocation[] {
+  return line.invocations.filter(
+    (invocation) =>
+      !invocation.conditional &&
+      !invocation.afterSetup &&
+      !isProbe(invocation) &&
+      makesMistake(rule, invocation, where) &&
+      !mayBeRightAnyway(rule, invocation, where) &&
+      !mayBeCuredFirst(rule, invocation, line),
+  );
+}
+
+/** It is not one of those that failed, or gets what they lacked in another way: by a flag, or by where it runs. */
+function mayBeRightAnyway(rule: GuardRule, invocation: Invocation, where: Whereabouts): boolean {
+  const { place, places = place === undefined ? undefined : [place], jobs, despite } = rule;
+  if (places && !places.includes(placeOf(invocation, where) ?? "")) return true;
+  if (jobs && !jobs.includes(exactJobOf(invocation) ?? "")) return true;
+  return despite !== undefined && flagsOf(invocation).some((flag) => !despite.includes(flag));
+}
+
+/** Anything that acts earlier in the line may be the cure, as in `chmod +x run.sh && ./run.sh`. So may a test for it. */
+function mayBeCuredFirst({ change }: GuardRule, mistake: Invocation, { source, invocations }: CommandLine): boolean {
+  const earlier = invocations.filter(({ offset }) => offset < mistake.pipelineStart);
+  if (change.kind === "quote") return earlier.some(({ program }) => /^(?:un)?setopt$|^set$/.test(program));
+  const mayCure = (each: Invocation): boolean =>
+    isWorker(each) ||
+    each.words.some((word) => basename(word) === mistake.program || /^(?:-i|--in-place|-exec|-delete)/.test(word));
+  return earlier.some(mayCure) || redirectsAFile(source.slice(0, mistake.pipelineStart));
+}
