@@ -16,6 +16,7 @@ const FLOORS = [
     "write",
     "gate",
     "attest",
+    "reach",
     "report",
     "hook",
     "run",

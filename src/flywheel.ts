@@ -4,7 +4,16 @@ import { Advice } from "./advice/advice.js";
 import { HOOKED_AGENTS, hookedAgentNamed } from "./agents/registry.js";
 import { applyFix, type Written } from "./apply/apply.js";
 import { finishInterruptedWrites } from "./apply/door.js";
-import { agentsInUse, type HookChange, type HookStatus, hookStatus, installHook, uninstallHook } from "./apply/hook.js";
+import {
+  agentsInUse,
+  type HookChange,
+  type HookFault,
+  type HookStatus,
+  hookFaults,
+  hookStatus,
+  installHook,
+  uninstallHook,
+} from "./apply/hook.js";
 import { type Plan, planFix } from "./apply/plan.js";
 import { undoFix } from "./apply/undo.js";
 import { Atlas } from "./atlas/atlas.js";
@@ -32,6 +41,7 @@ import type { Cluster, Filter } from "./model/cluster.js";
 import type { Evidence } from "./model/evidence.js";
 import type { StoredFix } from "./model/fix.js";
 import type { Machine } from "./model/machine.js";
+import { CurrentReach } from "./reach/reach.js";
 import { type DeclinedGroup, declinedGroups } from "./report/declined.js";
 import { type ClusterDetail, detailOf } from "./report/detail.js";
 import { type CallRecord, callRecords, type EpisodeRecord, episodeRecords } from "./report/exports.js";
@@ -134,17 +144,17 @@ export class Flywheel {
 
   /** The `top` friction clusters, ten by default, with totals. */
   summary({ top = 10, ...filter }: Filter & { readonly top?: number } = {}): Summary {
-    return summarise(this.#grouped, selectionOf(this.#workspace, filter), top);
+    return summarise(this.#regrouped, selectionOf(this.#workspace, filter), top);
   }
 
   /** Every cluster, ranked: friction first, then by what a fix would save. */
   clusters(filter: Filter = {}): Cluster[] {
-    return listClusters(this.#grouped, selectionOf(this.#workspace, filter));
+    return listClusters(this.#grouped, selectionOf(this.#workspace, filter), new CurrentReach(this.#workspace));
   }
 
   /** One cluster, by id or signature, with its failed calls and its fixes. */
   cluster(id: string, filter: Filter = {}): ClusterDetail {
-    return detailOf(this.#grouped, id, selectionOf(this.#workspace, filter));
+    return detailOf(this.#regrouped, id, selectionOf(this.#workspace, filter));
   }
 
   /** Keeps a cluster out of the summary, the trend and the loop. Its failures are still stored, and its fixes stay. */
@@ -158,7 +168,7 @@ export class Flywheel {
 
   /** Rare failures, loosely grouped. It changes no cluster. */
   longtail(options: Filter & LongTailSettings = {}): LongTail {
-    return longTailOf(this.#grouped, selectionOf(this.#workspace, options), options);
+    return longTailOf(this.#regrouped, selectionOf(this.#workspace, options), options);
   }
 
   /** The kinds of call that were declined at least `minSize` times, twice by default, with the reasons given. */
@@ -168,7 +178,7 @@ export class Flywheel {
 
   /** Friction per hundred calls over time: overall, and by cluster, project, client and model. */
   async trend({ history: file, ...options }: TrendOptions = {}): Promise<TrendReport> {
-    const trend = trendOf(this.#grouped, selectionOf(this.#workspace, options), options, this.#workspace.now());
+    const trend = trendOf(this.#regrouped, selectionOf(this.#workspace, options), options);
     if (file === undefined) return { ...trend, history: importedHistory(this.#workspace.store) };
     const { readOldHistory } = await import("./report/history-file.js");
     return { ...trend, history: readOldHistory(file) };
@@ -176,7 +186,7 @@ export class Flywheel {
 
   /** Where the loop stands. A filter narrows the calls and clusters, not the fixes or the ledger. */
   status(filter: Filter = {}): Status {
-    return statusOf(this.#grouped, selectionOf(this.#workspace, filter));
+    return statusOf(this.#regrouped, selectionOf(this.#workspace, filter));
   }
 
   calls(filter: Filter = {}): Iterable<CallRecord> {
@@ -252,6 +262,11 @@ export class Flywheel {
     return agentsInUse(this.#machine).map((agent) => hookStatus(this.#workspace, agent));
   }
 
+  /** The hooks that do not work, or that a guard or a field trial needs and that are not installed. */
+  hookFaults(): HookFault[] {
+    return hookFaults(this.#workspace);
+  }
+
   /** For one client, or for each that is in use. `advise` turns advice after a known failure on or off. */
   async installHook({
     agent,
@@ -286,6 +301,10 @@ export class Flywheel {
   get #grouped(): Store {
     regroup(this.#workspace.store);
     return this.#workspace.store;
+  }
+
+  get #regrouped(): Workspace {
+    return { ...this.#workspace, store: this.#grouped };
   }
 
   #members(cluster: string, filter: Filter): Members {

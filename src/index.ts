@@ -2,7 +2,7 @@
 
 export type * from "./advice/public.js";
 export type { Written } from "./apply/apply.js";
-export type { HookChange, HookStatus } from "./apply/hook.js";
+export type { HookChange, HookFault, HookStatus } from "./apply/hook.js";
 export type { Plan } from "./apply/plan.js";
 export type * from "./atlas/public.js";
 export type * from "./attest/public.js";
@@ -31,7 +31,7 @@ export type { Status } from "./loop/status.js";
 export type { LoopStep } from "./loop/step.js";
 export type * from "./measure/public.js";
 export type { CallStatus, Detour } from "./model/call.js";
-export type { Cluster, ClusterState, Filter, Locus, Occurrence, Workaround } from "./model/cluster.js";
+export type { Cluster, ClusterState, Filter, Gap, Locus, Occurrence, Workaround } from "./model/cluster.js";
 export type { GateDecision, LedgerEntry } from "./model/decision.js";
 export type { Author, Draft } from "./model/draft.js";
 export { type ErrorCode, FlywheelError } from "./model/errors.js";

@@ -110,7 +110,9 @@ describe("a home with a store of version 6", () => {
     const flywheel = opened();
     await flywheel.harvest();
     const { evidence } = flywheel.plan(shown.evidence[0].fix);
-    expect({ ...contentsOf(flywheel), fixes: flywheel.fixes(), evidence }).toMatchObject(shown);
+    // Its guard has no hook here, which that release overlooked.
+    const clusters = shown.clusters.map((each) => (each.state === "fixed" ? { ...each, state: "recurring" } : each));
+    expect({ ...contentsOf(flywheel), fixes: flywheel.fixes(), evidence }).toMatchObject({ ...shown, clusters });
     expect(shown.fixes.map(({ state }) => state).sort()).toEqual(["applied", "rejected"]);
   });
 

@@ -11,11 +11,16 @@ if (!home || !existsSync(join(home, "flywheel.db"))) {
   process.exit(2);
 }
 
-const { anonymize, collectAtlas, distinct, EVERYTHING, figuresOf, listClusters, selectionOf, Store } =
+const { anonymize, CurrentReach, collectAtlas, distinct, EVERYTHING, figuresOf, listClusters, selectionOf, Store } =
   await importSource(
-    ...["atlas/anonymize", "atlas/collect", "cluster/clusters", "model/collections", "report/filter"].map(
-      (name) => `src/${name}.ts`,
-    ),
+    ...[
+      "atlas/anonymize",
+      "atlas/collect",
+      "cluster/clusters",
+      "model/collections",
+      "reach/reach",
+      "report/filter",
+    ].map((name) => `src/${name}.ts`),
     ...["src/store/selection.ts", "src/store/store.ts", "web/atlas/figures.ts"],
   );
 const store = new Store(home);
@@ -42,7 +47,10 @@ function countDisagreements() {
       agent: query.client,
       since: query.from && new Date(query.from),
     });
-    return !isDeepStrictEqual(figures(figuresOf(data, query).rows), figures(listClusters(store, selection)));
+    return !isDeepStrictEqual(
+      figures(figuresOf(data, query).rows),
+      figures(listClusters(store, selection, new CurrentReach(workspace))),
+    );
   });
   console.log(
     `${queries.length - wrong.length} of ${queries.length} filters give the figures and order of \`clusters\`.`,

@@ -18,6 +18,7 @@ import { hashValue } from "../model/hash.js";
 import { isMissingProgram } from "../model/signature.js";
 import { grouped } from "../model/text.js";
 import { sealCriterion } from "../propose/criterion.js";
+import { CurrentReach } from "../reach/reach.js";
 import { EVERYTHING } from "../store/selection.js";
 import { isMeaningKept, isVouchedFor } from "../store/vouched.js";
 import type { Workspace } from "../store/workspace.js";
@@ -112,15 +113,16 @@ function projectNamed({ store, machine }: Workspace, { project = "." }: PitfallO
   return projectOf(folder, machine.userHome);
 }
 
-function* knownIn({ store }: Workspace, project: string): Iterable<Surveyed> {
+function* knownIn(workspace: Workspace, project: string): Iterable<Surveyed> {
+  const { store } = workspace;
   regroup(store);
-  const gate = gateSettingsIn(store.home);
-  for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING)) {
+  const [gate, reach] = [gateSettingsIn(store.home), new CurrentReach(workspace)];
+  for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING, reach)) {
     const [first, ...rest] = members.filter((member) => member.project === project);
     if (isFitForAnyProject(cluster)) yield { cluster, members, fixes };
     else if (first) {
       const own = [first, ...rest] as const;
-      const summary = summariseCluster(own, fixes, cluster.state === "ignored", gate);
+      const summary = summariseCluster(own, { fixes, isIgnored: cluster.state === "ignored", gate, reach });
       // A cluster of errors that are alike is named after one of them, which may be another project's.
       const isOwnTitle = own.some(({ ownSignature }) => ownSignature === cluster.signature);
       yield { cluster: isOwnTitle ? summary : { ...summary, title: first.failure.message }, members: own, fixes };

@@ -25,6 +25,8 @@ export interface HookDialect {
   readonly shellTool: string;
   /** Whether a hook is told the directory that the command will run in, and not just the session's. */
   readonly seeDirectory: boolean;
+  /** When the client runs commands without its tool hooks, as the end of a sentence. Absent if it never does. */
+  readonly skipsToolHooks?: string;
   /** The events at which a note has to be given for the model to have it throughout. */
   readonly notesAt: readonly HookEvent[];
   /** What the user should know once ours is installed. */

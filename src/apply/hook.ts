@@ -8,6 +8,8 @@ import type { Decision } from "../model/decision.js";
 import { FlywheelError } from "../model/errors.js";
 import { hashBytes } from "../model/hash.js";
 import type { Machine } from "../model/machine.js";
+import { type HookHealth, isHookNeeded } from "../reach/hook-health.js";
+import { CurrentReach } from "../reach/reach.js";
 import type { Workspace } from "../store/workspace.js";
 import { readSmallFile, resolveLinks } from "../system/files.js";
 import { packagePath } from "../system/package.js";
@@ -33,6 +35,8 @@ export interface HookChange extends HookStatus {
   readonly changed: boolean;
 }
 
+export type HookFault = Pick<HookHealth, "agent" | "state" | "detail" | "remedy">;
+
 const FIELD_EVENTS: readonly HookEvent[] = ["SessionStart", "SubagentStart", "SessionEnd"];
 
 /** The clients that have been used on this machine, or the first that we know if none has. */
@@ -54,6 +58,15 @@ export function hookStatus({ store, machine }: Workspace, agent: HookedAgent): H
     advising:
       store.advice.isOnFor(agent.name) && eventsOf(withAdvice(agent.hooks)).every(([, name]) => present.has(name)),
   };
+}
+
+/** The hooks that are installed and do not work, and those that a guard or a field trial needs and that are not there. */
+export function hookFaults(workspace: Workspace, reach = new CurrentReach(workspace)): HookFault[] {
+  return agentsInUse(workspace.machine).flatMap(({ name }) => {
+    const { agent, state, detail, remedy, enforcesGuards } = reach.hookOf(name) as HookHealth;
+    const isFault = state === "absent" ? isHookNeeded(workspace.store, name) : !enforcesGuards || state === "disabled";
+    return isFault ? { agent, state, detail, remedy } : [];
+  });
 }
 
 /** Adds our entries, or points them at this copy of Flywheel. The rest of the file stays, and so does advice unless `advise` says. */

@@ -84,7 +84,7 @@ function anonymousCluster(cluster: AtlasCluster, alias: Aliases): AtlasCluster {
     workaround: cluster.workaround && anonymousWorkaround(cluster.workaround),
     offer: cluster.offer,
     membership: null,
-    landings: cluster.landings,
+    gaps: [],
     failures: cluster.failures,
     examples: [],
   };

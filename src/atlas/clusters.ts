@@ -18,12 +18,12 @@ export function describeClusters(store: Store, counts: Counts, room: Room): Desc
     (a, b) => Number(withFix.has(b.cluster.id)) - Number(withFix.has(a.cluster.id)),
   );
   const chosen = new Map<string, readonly Occurrence[]>();
-  const descriptions = asManyAsFit(byClaim, room.clusters, ({ cluster, landings, sketch }) => {
-    const { id, title, cause, nature, about, workaround, state } = cluster;
+  const descriptions = asManyAsFit(byClaim, room.clusters, ({ cluster, sketch }) => {
+    const { id, title, cause, nature, about, workaround, state, gaps } = cluster;
     const { offer, membership, examples } = portraitOf(store, sketch, counts.placeOf);
     chosen.set(id, examples);
     return {
-      ...{ id, title, cause, class: cluster.class, nature, about, workaround, landings, offer, membership },
+      ...{ id, title, cause, class: cluster.class, nature, about, workaround, gaps, offer, membership },
       ignored: state === "ignored",
     };
   });

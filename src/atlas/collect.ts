@@ -2,6 +2,7 @@ import { regroup } from "../cluster/regroup.js";
 import { listFieldTrials } from "../field/record.js";
 import type { Filter } from "../model/cluster.js";
 import { dayOf } from "../model/periods.js";
+import { CurrentReach } from "../reach/reach.js";
 import { selectionOf } from "../report/filter.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
@@ -19,13 +20,14 @@ export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Ro
   const { store } = workspace;
   regroup(store);
   const asked = selectionOf(workspace, filter);
-  const counts = countsWithin(store, asked, room.counts);
+  const reach = new CurrentReach(workspace);
+  const counts = countsWithin(store, asked, reach, room.counts);
   const { places, activity, selection } = counts;
   const { leftOut, ...clusters } = describeClusters(store, counts, room);
 
   const isEverywhere = asked.projects === null && asked.agent === null;
   const allFixes = fixesByUrgency(store).filter(({ fix }) => isEverywhere || answersFailureIn(store, fix, asked));
-  const watched = new Map(watchFixes(workspace).map((each) => [each.fix, each]));
+  const watched = new Map(watchFixes(workspace, reach).map((each) => [each.fix, each]));
   const fixes = asManyAsFit(allFixes, room.fixes, (each) =>
     describeFix(workspace, each, places, watched.get(each.fix.id)),
   );

@@ -1,9 +1,9 @@
 import { type Surveyed, surveyClusters } from "../cluster/clusters.js";
 import { occasionsOf, rankClusters } from "../cluster/rank.js";
-import { afterFixes, covers, isInForce } from "../cluster/summarise.js";
+import { type Reach, standingsOf } from "../cluster/standing.js";
+import { FAILURE_STANDINGS } from "../cluster/state.js";
 import { sessionKeyOf } from "../cluster/workaround.js";
 import type { Cluster, Occurrence } from "../model/cluster.js";
-import { distinct } from "../model/collections.js";
 import { dayOf } from "../model/periods.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
@@ -11,7 +11,7 @@ import type { Activity, AtlasCluster, Failure, Place } from "./data.js";
 import { type Sketch, sketchOf } from "./portrait.js";
 import { bytesOf } from "./room.js";
 
-export interface CountedCluster extends Pick<AtlasCluster, "failures" | "landings"> {
+export interface CountedCluster extends Pick<AtlasCluster, "failures"> {
   readonly cluster: Cluster;
   readonly sketch: Sketch;
 }
@@ -40,18 +40,18 @@ class Numbering<Value> {
 }
 
 /** Every failure in the selection, or else the newest that fit. */
-export function countsWithin(store: Store, selection: Selection, bytes: number): Counts {
-  const { counts, times } = countsOf(store, selection);
+export function countsWithin(store: Store, selection: Selection, reach: Reach, bytes: number): Counts {
+  const { counts, times } = countsOf(store, selection, reach);
   const size = bytesOf([counts.places, counts.activity, counts.clusters.map(({ failures }) => failures)]);
   if (size <= bytes) return counts;
   times.sort((a, b) => a - b);
   const since = times[Math.floor(times.length * (1 - (0.9 * bytes) / size))];
   return since === undefined || since === selection.since
     ? counts
-    : countsWithin(store, { ...selection, since }, bytes);
+    : countsWithin(store, { ...selection, since }, reach, bytes);
 }
 
-function countsOf(store: Store, selection: Selection): { counts: Counts; times: number[] } {
+function countsOf(store: Store, selection: Selection, reach: Reach): { counts: Counts; times: number[] } {
   const [places, sessions] = [new Numbering<Place>(), new Numbering<string>()];
   const activity = store.activity
     .dailyCalls(selection)
@@ -64,10 +64,13 @@ function countsOf(store: Store, selection: Selection): { counts: Counts; times: 
 
   const times: number[] = [];
   const counted = new Map<Cluster, CountedCluster>();
-  const contenders = Array.from(surveyClusters(store, selection), (surveyed) => {
+  const contenders = Array.from(surveyClusters(store, selection, reach), (surveyed) => {
     const { cluster, members } = surveyed;
     for (const { startedAt } of members) times.push(startedAt);
-    counted.set(cluster, { ...countCluster(surveyed, placeOf, sessions), sketch: sketchOf(store, members, placeOf) });
+    counted.set(cluster, {
+      ...countCluster(surveyed, reach, placeOf, sessions),
+      sketch: sketchOf(store, members, placeOf),
+    });
     return { cluster, occasions: occasionsOf(members) };
   });
   const clusters = rankClusters(contenders).map((cluster) => counted.get(cluster) as CountedCluster);
@@ -76,12 +79,13 @@ function countsOf(store: Store, selection: Selection): { counts: Counts; times: 
 
 function countCluster(
   { cluster, members, fixes }: Surveyed,
+  reach: Reach,
   placeOf: Counts["placeOf"],
   sessions: Numbering<string>,
 ): Omit<CountedCluster, "sketch"> {
-  const inForce = fixes.filter(isInForce).sort((a, b) => Date.parse(a.changedAt) - Date.parse(b.changedAt));
-  const failures = members.map((member): Failure => {
-    const { startedAt, detour, recovery, failure } = member;
+  const standings = standingsOf(members, fixes, reach).map((standing) => FAILURE_STANDINGS.indexOf(standing));
+  const failures = members.map((member, index): Failure => {
+    const { startedAt, detour, recovery } = member;
     return [
       dayOf(startedAt),
       placeOf(member),
@@ -90,10 +94,8 @@ function countCluster(
       Math.round(detour.seconds * 1000),
       detour.tokens,
       recovery ? 1 : 0,
-      failure.stopped ? 0 : inForce.filter(({ changedAt }) => startedAt > Date.parse(changedAt)).length,
-      inForce.some((fix) => afterFixes([member], [fix]).returns.length > 0) ? 1 : 0,
+      standings[index] as number,
     ];
   });
-  const landings = inForce.map((fix) => distinct(members.filter((member) => covers(fix, member)).map(placeOf)));
-  return { cluster, failures, landings };
+  return { cluster, failures };
 }

@@ -1,6 +1,6 @@
 import type { Membership } from "../cluster/membership.js";
 import type { CallStatus, Detour, ToolKind } from "../model/call.js";
-import type { Locus, Workaround } from "../model/cluster.js";
+import type { Gap, Locus, Workaround } from "../model/cluster.js";
 import type { GateDecision, LedgerEntry } from "../model/decision.js";
 import type { Evidence, TrialVerdict } from "../model/evidence.js";
 import type { StoredFix } from "../model/fix.js";
@@ -54,10 +54,8 @@ export type Failure = readonly [
   detourMilliseconds: number,
   detourTokens: number,
   isRecovered: 0 | 1,
-  /** How many of its cluster's `landings` it came after. None for a call that a guard stopped. */
-  landingsBefore: number,
-  /** A fix in force should have prevented it. */
-  isReturn: 0 | 1,
+  /** An index into `FAILURE_STANDINGS`. */
+  standing: number,
 ];
 
 export interface AtlasCluster {
@@ -71,8 +69,8 @@ export interface AtlasCluster {
   readonly workaround: Workaround | null;
   readonly offer: Offer;
   readonly membership: Membership | null;
-  /** For each fix in force, oldest first, the places of this cluster that it covers. */
-  readonly landings: readonly (readonly number[])[];
+  /** Why it is not fixed although a fix is applied, whatever the filter. */
+  readonly gaps: readonly Gap[];
   readonly failures: readonly Failure[];
   readonly examples: readonly Example[];
 }

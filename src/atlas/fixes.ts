@@ -1,7 +1,7 @@
 import { planFix } from "../apply/plan.js";
 import { entriesMentioning } from "../attest/ledger-file.js";
 import { targetPathOf } from "../cluster/presence.js";
-import { covers } from "../cluster/summarise.js";
+import { covers } from "../cluster/standing.js";
 import { groupBy } from "../model/collections.js";
 import type { GateDecision } from "../model/decision.js";
 import { FlywheelError } from "../model/errors.js";

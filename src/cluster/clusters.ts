@@ -7,6 +7,7 @@ import type { Store } from "../store/store.js";
 import { gateSettingsIn } from "./eligibility.js";
 import { clusterWithOldSignature } from "./old-signature.js";
 import { occasionsOf, rankClusters } from "./rank.js";
+import type { Reach } from "./standing.js";
 import { type Members, summariseCluster } from "./summarise.js";
 
 /** A cluster with what it was summarised from. */
@@ -17,21 +18,21 @@ export interface Surveyed {
 }
 
 /** Every cluster with a member in the selection, one at a time, so that only one's members are held. */
-export function* surveyClusters(store: Store, selection: Selection): Iterable<Surveyed> {
+export function* surveyClusters(store: Store, selection: Selection, reach: Reach): Iterable<Surveyed> {
   const fixesOf = store.fixes.byCluster();
   const ignored = store.clusters.ignored();
   const gate = gateSettingsIn(store.home);
   for (const members of runsOfOneCluster(store.calls.occurrences(selection))) {
     const id = members[0].failure.cluster;
     const fixes = fixesOf.get(id) ?? [];
-    yield { cluster: summariseCluster(members, fixes, ignored.has(id), gate), members, fixes };
+    yield { cluster: summariseCluster(members, { fixes, isIgnored: ignored.has(id), gate, reach }), members, fixes };
   }
 }
 
 /** Every cluster with a member in the selection, ranked. */
-export function listClusters(store: Store, selection: Selection): Cluster[] {
+export function listClusters(store: Store, selection: Selection, reach: Reach): Cluster[] {
   return rankClusters(
-    Array.from(surveyClusters(store, selection), ({ cluster, members }) => ({
+    Array.from(surveyClusters(store, selection, reach), ({ cluster, members }) => ({
       cluster,
       occasions: occasionsOf(members),
     })),

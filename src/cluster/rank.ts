@@ -25,7 +25,16 @@ export interface Contender<Ranked extends Rankable = Cluster> {
 
 /** `members` are oldest first. */
 export function occasionsOf(members: readonly Occurrence[]): Occasion[] {
-  const days = [...groupBy(members, sessionKeyOf).values()].map(([first]) => dayOf(first.startedAt));
+  return occasionsAmong(members, sessionKeyOf, ({ startedAt }) => dayOf(startedAt));
+}
+
+/** The same for failures in any form, such as the page's. */
+export function occasionsAmong<Failure>(
+  failures: readonly Failure[],
+  sessionOf: (failure: Failure) => unknown,
+  dayOfFailure: (failure: Failure) => number,
+): Occasion[] {
+  const days = [...groupBy(failures, sessionOf).values()].map(([first]) => dayOfFailure(first));
   return [...groupBy(days, (day) => day)].map(([day, sessions]) => ({ day, sessions: sessions.length }));
 }
 

@@ -20,13 +20,18 @@ const record: Handler = async (firing) => {
   (await import("./record.js")).record(firing);
   return null;
 };
+const mark: Handler = async ({ home, client, session, event }) => {
+  if (client.skipsToolHooks && session !== null)
+    (await import("./session-marks.js")).markSession(home, client.agent, session, event);
+  return null;
+};
 
 /** At most one handler of an event replies. */
 const HANDLERS: Record<HookEvent, readonly Handler[]> = {
   SessionStart: [enrol],
   SubagentStart: [enrol],
-  UserPromptSubmit: [enrol, record],
-  PreToolUse: [guard],
+  UserPromptSubmit: [enrol, record, mark],
+  PreToolUse: [guard, mark],
   PostToolUse: [advise],
   PostToolUseFailure: [record, advise],
   Stop: [record],

@@ -45,7 +45,7 @@ export function runDemo(path: string | undefined): Promise<DemoReport> {
     try {
       const original = instructions();
       await harvest(workspace.store, machine);
-      const summary = summarise(workspace.store, EVERYTHING, 10);
+      const summary = summarise(workspace, EVERYTHING, 10);
       const loop = await runLoop(workspace, { mode: "auto", apply: true });
       const applied = workspace.store.fixes.list().filter(({ state }) => state === "applied");
       const undone = applied.map((fix) => undoFix(workspace, fix));

@@ -1,9 +1,11 @@
 import { planFix } from "../apply/plan.js";
-import { afterFixes, covers, isInForce, type Members } from "../cluster/summarise.js";
+import { covers, isInForce, standingsOf } from "../cluster/standing.js";
+import type { Members } from "../cluster/summarise.js";
 import { FlywheelError } from "../model/errors.js";
 import { latestEffect, latestProof, speaksAgainst } from "../model/evidence.js";
 import type { StoredFix } from "../model/fix.js";
 import { draftOf } from "../propose/from-draft.js";
+import { CurrentReach } from "../reach/reach.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { asWorded } from "../system/reworded.js";
@@ -38,7 +40,7 @@ export function triedFor(workspace: Workspace, members: Members): Tried[] {
 function outcomeOf(workspace: Workspace, fix: StoredFix, members: Members): string | null {
   if (fix.state === "applied") {
     if (!isInForce(fix)) return "A person approved it, and no replay has been green since.";
-    const hasReturned = afterFixes(members, [fix]).returns.length > 0;
+    const hasReturned = standingsOf(members, [fix], new CurrentReach(workspace)).includes("returned");
     return hasReturned ? "It was applied, and the failure came back." : "It is already applied.";
   }
   const { evidence, gate } = planFix(workspace, fix).plan;

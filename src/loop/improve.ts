@@ -2,13 +2,15 @@ import { type Plan, planFix } from "../apply/plan.js";
 import { rejectedTwin } from "../apply/rejected.js";
 import { listClusters, membersOf } from "../cluster/clusters.js";
 import { hasGoneMissing } from "../cluster/presence.js";
-import { covers, isInForce, type Members } from "../cluster/summarise.js";
+import { covers, isInForce } from "../cluster/standing.js";
+import type { Members } from "../cluster/summarise.js";
 import { sessionsIn } from "../cluster/workaround.js";
-import type { Cluster } from "../model/cluster.js";
+import type { Cluster, Occurrence } from "../model/cluster.js";
 import { FlywheelError } from "../model/errors.js";
 import { latestProof } from "../model/evidence.js";
 import type { Fix, StoredFix } from "../model/fix.js";
 import { deriveFix } from "../propose/propose.js";
+import { CurrentReach } from "../reach/reach.js";
 import type { Selection } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import type { Engagement } from "../write/writer.js";
@@ -34,19 +36,23 @@ export async function improve(
   const { engagement, max = Number.POSITIVE_INFINITY } = settings;
   const asking = engagement && new Asking(workspace, engagement, settings, settings.max);
   const steps: LoopStep[] = [];
-  for (const cluster of listClusters(store, selection)) {
+  const reach = new CurrentReach(workspace);
+  for (const cluster of listClusters(store, selection, reach)) {
     if (cluster.nature !== "friction" || cluster.state === "ignored" || cluster.sessions < MIN_SESSIONS) continue;
     const landed = store.fixes
       .list(cluster.id)
       .filter(({ state, kind }) => state === "applied" && kind === (settings.kind ?? kind));
-    let open = leftOpen(membersOf(store, cluster.id, selection), landed);
+    // A client may load a note that was written for another, through an import or a link.
+    const unreached = membersOf(store, cluster.id, selection).filter((member) =>
+      landed.every((fix) => reach.obstacle(fix, member) !== null),
+    );
+    let open = leftOpen(unreached, landed);
     const missing = landed.filter((fix) => hasGoneMissing(fix, store.home));
     for (const fix of missing)
       steps.push({ cluster, result: "missing", reason: null, plan: planFix(workspace, fix).plan });
     const unfinished = landed.filter((fix) => !isInForce(fix));
     for (const fix of unfinished) steps.push({ cluster, ...awaitingReplay(workspace, fix) });
-    if (!open && missing.length + unfinished.length === 0)
-      steps.push({ cluster, result: "already_fixed", reason: null, plan: null });
+    if (!open && missing.length + unfinished.length === 0) steps.push({ cluster, ...withNothingToAdd(cluster) });
 
     while (open && steps.filter(({ plan }) => plan).length < max) {
       settings.onCluster?.(cluster);
@@ -59,6 +65,13 @@ export async function improve(
   return steps;
 }
 
+/** Its fixes were made for all that recurs, which does not mean that they work. */
+function withNothingToAdd({ state, gaps: [gap] }: Cluster): Outcome {
+  if (state === "regressed")
+    return withoutPlan("regressed", "It came back after its fix landed. `flywheel watch` says what can be done.");
+  return gap ? withoutPlan("out_of_reach", gap.reason) : { result: "already_fixed", reason: null, plan: null };
+}
+
 /** An approved set-up command still waits for its user, so no other fix is paid for meanwhile. */
 function awaitingReplay(workspace: Workspace, fix: StoredFix): Outcome {
   const reason = `You approved it, and no replay has been green since. Run it and then \`flywheel apply ${fix.id}\`, or undo it.`;
@@ -69,7 +82,7 @@ function awaitingReplay(workspace: Workspace, fix: StoredFix): Outcome {
 type Progress = Outcome & { readonly answered?: Fix };
 
 /** A fix answers for its own scope and clients. Where the failure recurs beyond them, it wants another. */
-function leftOpen(members: Members, fixes: readonly Fix[]): Members | null {
+function leftOpen(members: readonly Occurrence[], fixes: readonly Fix[]): Members | null {
   const open = members.filter((member) => !fixes.some((fix) => covers(fix, member)));
   return open[0] && sessionsIn(open) >= MIN_SESSIONS ? [open[0], ...open.slice(1)] : null;
 }

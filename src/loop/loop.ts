@@ -1,3 +1,4 @@
+import { type HookFault, hookFaults } from "../apply/hook.js";
 import { advanceFieldTrials } from "../field/advance.js";
 import { type HarvestOptions, harvest } from "../harvest/harvest.js";
 import type { HarvestReport } from "../harvest/report.js";
@@ -37,6 +38,7 @@ export interface LoopReport {
   /** How many stored sessions match the filter. */
   readonly sessions: number;
   readonly steps: readonly LoopStep[];
+  readonly hookFaults: readonly HookFault[];
 }
 
 export async function runLoop(workspace: Workspace, options: LoopOptions): Promise<LoopReport> {
@@ -52,7 +54,7 @@ export async function runLoop(workspace: Workspace, options: LoopOptions): Promi
   const sessions = sum(store.calls.tally(selection), (tally) => tally.sessions);
   const steps = await improve(workspace, selection, settings);
   store.activity.noteRun("loop", workspace.now());
-  return { dryRun, harvest: harvested, sessions, steps };
+  return { dryRun, harvest: harvested, sessions, steps, hookFaults: hookFaults(workspace) };
 }
 
 /** The same loop on a throwaway copy of the store. */

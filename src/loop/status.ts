@@ -1,15 +1,17 @@
+import { type HookFault, hookFaults } from "../apply/hook.js";
 import { verifyLedger } from "../attest/verify.js";
 import { surveyClusters } from "../cluster/clusters.js";
-import { hasGoneMissing } from "../cluster/presence.js";
-import { covers, isInForce } from "../cluster/summarise.js";
+import { covers, isInForce } from "../cluster/standing.js";
 import type { Cluster, ClusterState } from "../model/cluster.js";
 import { sum } from "../model/collections.js";
 import type { Tier } from "../model/episode.js";
 import type { FixState } from "../model/fix.js";
 import { findAdvice } from "../propose/advice.js";
+import { CurrentReach } from "../reach/reach.js";
 import { lastTick, type Tick } from "../store/last-tick.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
+import type { Workspace } from "../store/workspace.js";
 import { watchFixes } from "../watch/list.js";
 import type { Offer } from "../watch/record.js";
 
@@ -31,6 +33,9 @@ export interface Status {
   readonly eligible: number;
   readonly proposable: number;
   readonly regressed: readonly Named[];
+  /** Open clusters that have an applied fix, each with the chief reason why it does not get to all their sessions. */
+  readonly outOfReach: readonly (Named & { readonly reason: string })[];
+  readonly hookFaults: readonly HookFault[];
   readonly fixes: Readonly<Record<FixState, number>>;
   /** The ids of the fixes that wait for a person, and of applied ones that are no longer in their files. */
   readonly queue: readonly string[];
@@ -44,7 +49,9 @@ export interface Status {
   readonly lastTick: Tick | null;
 }
 
-export function statusOf(store: Store, selection: Selection): Status {
+export function statusOf(workspace: Workspace, selection: Selection): Status {
+  const { store } = workspace;
+  const reach = new CurrentReach(workspace);
   const tallies = store.calls.tally(selection);
   const tiers = { gold: 0, strong: 0, weak: 0, unknown: 0 };
   for (const { tier, episodes } of store.activity.episodesByTier(selection)) tiers[tier] = episodes;
@@ -56,9 +63,10 @@ export function statusOf(store: Store, selection: Selection): Status {
     tiers,
     calls: sum(tallies, ({ calls }) => calls),
     failures: sum(tallies, ({ failed }) => failed),
-    ...countClusters(store, selection),
-    ...countFixes(store),
-    offers: watchFixes({ store }).flatMap(({ offers }) => offers),
+    ...countClusters(store, selection, reach),
+    hookFaults: hookFaults(workspace, reach),
+    ...countFixes(store, reach),
+    offers: watchFixes(workspace, reach).flatMap(({ offers }) => offers),
     ledger: { ok, entries },
     newestCall: isoDate(store.activity.newestCall(selection)),
     lastRun: isoDate(store.activity.lastRun("loop")),
@@ -69,24 +77,29 @@ export function statusOf(store: Store, selection: Selection): Status {
 function countClusters(
   store: Store,
   selection: Selection,
-): Pick<Status, "friction" | "clusters" | "eligible" | "proposable" | "regressed"> {
+  reach: CurrentReach,
+): Pick<Status, "friction" | "clusters" | "eligible" | "proposable" | "regressed" | "outOfReach"> {
   const clusters = { new: 0, recurring: 0, fixed: 0, regressed: 0, ignored: 0 };
-  const counts = { friction: 0, clusters, eligible: 0, proposable: 0, regressed: [] as Named[] };
-  for (const { cluster, members, fixes } of surveyClusters(store, selection)) {
+  const [regressed, outOfReach]: [Named[], Status["outOfReach"][number][]] = [[], []];
+  const counts = { friction: 0, clusters, eligible: 0, proposable: 0, regressed, outOfReach };
+  for (const { cluster, members, fixes } of surveyClusters(store, selection, reach)) {
+    const { id, title, state, gaps } = cluster;
     if (cluster.nature !== "friction") continue;
-    clusters[cluster.state]++;
-    if (cluster.state !== "ignored") counts.friction += cluster.calls;
-    if (cluster.state === "regressed") counts.regressed.push({ id: cluster.id, title: cluster.title });
+    clusters[state]++;
+    if (state === "ignored") continue;
+    counts.friction += cluster.calls;
+    if (state === "regressed") regressed.push({ id, title });
+    else if (gaps[0]) outOfReach.push({ id, title, reason: gaps[0].reason });
     const inForce = fixes.filter(isInForce);
     const [open, ...others] = members.filter((member) => !inForce.some((fix) => covers(fix, member)));
-    if (!cluster.eligible || !open) continue;
+    if (!cluster.eligible || !open || state === "fixed") continue;
     counts.eligible++;
     if (findAdvice([open, ...others])) counts.proposable++;
   }
   return counts;
 }
 
-function countFixes(store: Store): Pick<Status, "fixes" | "queue" | "missing"> {
+function countFixes(store: Store, reach: CurrentReach): Pick<Status, "fixes" | "queue" | "missing"> {
   const all = store.fixes.list();
   const fixes = { proposed: 0, queued: 0, blocked: 0, superseded: 0, applied: 0, undone: 0, rejected: 0 };
   for (const { state } of all) fixes[state]++;
@@ -95,7 +108,7 @@ function countFixes(store: Store): Pick<Status, "fixes" | "queue" | "missing"> {
   return {
     fixes,
     queue: all.filter(({ id, state }) => state === "queued" && !isSilenced(id)).map(({ id }) => id),
-    missing: all.filter((fix) => hasGoneMissing(fix, store.home)).map(({ id }) => id),
+    missing: all.filter((fix) => reach.isMissing(fix)).map(({ id }) => id),
   };
 }
 

@@ -19,6 +19,7 @@ export interface StepSettings {
 export interface LoopStep {
   readonly cluster: Cluster;
   /**
+   * `regressed`: the failure came back after its fix. `out_of_reach`: its fix does not get to all of its sessions.
    * `missing`: a fix that landed is no longer in its file. Whether to put it back is for a person to say. `rejected`: a
    * person turned down the only known fix. `would_ask`: only a dry run kept the writer from being asked. `not_asked`:
    * something else did.
@@ -29,6 +30,8 @@ export interface LoopStep {
     | "blocked"
     | "no_fix_known"
     | "already_fixed"
+    | "regressed"
+    | "out_of_reach"
     | "missing"
     | "rejected"
     | "would_ask"

@@ -5,6 +5,7 @@ import type { Witness } from "../model/criterion.js";
 import { FlywheelError, requirePositive } from "../model/errors.js";
 import { formatSignature } from "../model/signature.js";
 import { sealCriterion } from "../propose/criterion.js";
+import { CurrentReach } from "../reach/reach.js";
 import { redact } from "../redact/redact.js";
 import { timeLimitReason } from "../sandbox/process.js";
 import { EVERYTHING } from "../store/selection.js";
@@ -123,7 +124,7 @@ function candidatesFor({ store, machine }: Workspace, { cluster, witnesses: path
     return criterion.witnesses.map((witness) => ({ witness, cluster: id, timedOut: criterion.class === "timeout" }));
   };
   if (cluster !== undefined) return of(clusterNamed(store, cluster));
-  return listClusters(store, EVERYTHING)
+  return listClusters(store, EVERYTHING, new CurrentReach({ store, machine }))
     .filter(({ nature, state }) => nature === "friction" && state !== "ignored")
     .flatMap(({ id }) => of(id).find(({ witness }) => obstacleTo(witness, machine) === null) ?? []);
 }

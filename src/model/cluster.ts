@@ -2,7 +2,7 @@ import type { Aftermath, Call, Detour, FailedCall } from "./call.js";
 import type { Correction } from "./correction.js";
 import type { FailureClass, Nature, Signature } from "./signature.js";
 
-/** `fixed`: a fix has landed and the failure has not come back. `regressed`: it has. */
+/** `fixed`: a fix is in force wherever the failure happened, and it has not come back. `regressed`: it has. */
 export type ClusterState = "new" | "recurring" | "fixed" | "regressed" | "ignored";
 
 /** Narrows what is counted. */
@@ -50,6 +50,13 @@ export interface Workaround {
   readonly recoveredSessions: number;
 }
 
+/** Failures of a cluster that its applied fixes do not reach. */
+export interface Gap {
+  /** In a sentence or more. */
+  readonly reason: string;
+  readonly calls: number;
+}
+
 /** Failures that one fix would cure. */
 export interface Cluster {
   readonly id: string;
@@ -60,6 +67,8 @@ export interface Cluster {
   readonly class: FailureClass;
   readonly nature: Nature;
   readonly state: ClusterState;
+  /** Why it is not `fixed` although a fix is applied. The widest comes first. */
+  readonly gaps: readonly Gap[];
   readonly about: Locus;
   /** Whether a proven fix may land without a person: it is friction, not ignored, and failed in enough sessions. */
   readonly eligible: boolean;

@@ -4,9 +4,10 @@ import { type Membership, membershipOf } from "../cluster/membership.js";
 import { summariseCluster } from "../cluster/summarise.js";
 import type { Cluster, Occurrence } from "../model/cluster.js";
 import type { StoredFix } from "../model/fix.js";
+import { CurrentReach } from "../reach/reach.js";
 import type { Lineage } from "../store/clusters.js";
 import type { Selection } from "../store/selection.js";
-import type { Store } from "../store/store.js";
+import type { Workspace } from "../store/workspace.js";
 import { asWorded } from "../system/reworded.js";
 import { type Offer, offerFor } from "./summary.js";
 
@@ -22,12 +23,14 @@ export interface ClusterDetail extends Cluster {
   readonly fixes: readonly StoredFix[];
 }
 
-export function detailOf(store: Store, reference: string, selection: Selection): ClusterDetail {
+export function detailOf(workspace: Workspace, reference: string, selection: Selection): ClusterDetail {
+  const { store } = workspace;
   const id = clusterNamed(store, reference);
   const members = membersOf(store, id, selection);
   const fixes = store.fixes.list(id);
   const gate = gateSettingsIn(store.home);
-  const cluster = summariseCluster(members, fixes, store.clusters.ignored().has(id), gate);
+  const isIgnored = store.clusters.ignored().has(id);
+  const cluster = summariseCluster(members, { fixes, isIgnored, gate, reach: new CurrentReach(workspace) });
   return {
     ...cluster,
     eligibility: describeEligibility(cluster, gate),

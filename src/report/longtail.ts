@@ -7,8 +7,10 @@ import { distinct, groupBy, sum, wordSet } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import { contentId } from "../model/hash.js";
 import type { FailureClass, Nature } from "../model/signature.js";
+import { CurrentReach } from "../reach/reach.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
+import type { Workspace } from "../store/workspace.js";
 
 const EXEMPLARS = 3;
 const SAYS_NOTHING = wordSet("a an the is are it that to of in for fails error");
@@ -63,8 +65,9 @@ interface Rare extends WithMembers {
   readonly words: readonly string[];
 }
 
-export function longTailOf(store: Store, selection: Selection, settings: LongTailSettings): LongTail {
-  return longTailAmong(store, surveyClusters(store, selection), settings);
+export function longTailOf(workspace: Workspace, selection: Selection, settings: LongTailSettings): LongTail {
+  const { store } = workspace;
+  return longTailAmong(store, surveyClusters(store, selection, new CurrentReach(workspace)), settings);
 }
 
 export function longTailAmong(store: Store, surveyed: Iterable<WithMembers>, settings: LongTailSettings): LongTail {

@@ -4,9 +4,10 @@ import type { Detour } from "../model/call.js";
 import type { Cluster } from "../model/cluster.js";
 import { sum } from "../model/collections.js";
 import { findAdvice } from "../propose/advice.js";
+import { CurrentReach } from "../reach/reach.js";
 import type { Tally } from "../store/calls.js";
 import type { Selection } from "../store/selection.js";
-import type { Store } from "../store/store.js";
+import type { Workspace } from "../store/workspace.js";
 
 /** What Flywheel can offer for a cluster with no model: a fix derived from its recoveries, or stock advice. */
 export type Offer = "derived" | "stock" | null;
@@ -22,8 +23,9 @@ export interface Summary {
   readonly clusters: readonly (Cluster & { readonly offer: Offer })[];
 }
 
-export function summarise(store: Store, selection: Selection, top: number): Summary {
-  const all = listClusters(store, selection).filter(({ nature }) => nature === "friction");
+export function summarise(workspace: Workspace, selection: Selection, top: number): Summary {
+  const { store } = workspace;
+  const all = listClusters(store, selection, new CurrentReach(workspace)).filter(({ nature }) => nature === "friction");
   const friction = all.filter(({ state }) => state !== "ignored");
   const total = (measure: keyof Detour): number => sum(friction, ({ detour }) => detour[measure]);
   return {

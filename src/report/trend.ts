@@ -1,11 +1,13 @@
 import { surveyClusters } from "../cluster/clusters.js";
-import { afterFixes } from "../cluster/summarise.js";
+import { standingsOf } from "../cluster/standing.js";
 import { groupBy, sum } from "../model/collections.js";
 import { dayOf, type Period, periodOf, startOf } from "../model/periods.js";
 import { sparkline } from "../model/sparkline.js";
+import { CurrentReach } from "../reach/reach.js";
 import type { DailyCalls } from "../store/activity.js";
 import type { Selection } from "../store/selection.js";
 import type { Store } from "../store/store.js";
+import type { Workspace } from "../store/workspace.js";
 import { type EpisodeTotals, type HistorySummary, summariseTotals, totalsAt } from "./history.js";
 
 /** Up to so many days of activity are shown by day. */
@@ -73,13 +75,14 @@ interface Window {
   indexOf(day: number): number;
 }
 
-export function trendOf(store: Store, selection: Selection, settings: TrendSettings, now: number): Trend {
+export function trendOf(workspace: Workspace, selection: Selection, settings: TrendSettings): Trend {
+  const { store, now } = workspace;
   // One record from a machine with a wrong clock would otherwise push all the others out of view.
-  const everything = store.activity.dailyCalls(selection).filter(({ day }) => day <= dayOf(now) + 1);
+  const everything = store.activity.dailyCalls(selection).filter(({ day }) => day <= dayOf(now()) + 1);
   const window = windowOf(everything, selection, settings);
   const daily = everything.filter(({ day }) => window.indexOf(day) >= 0);
   const rates = ratesOf(daily, window);
-  const { series, arrivals, returns } = followClusters(store, selection, window, rates);
+  const { series, arrivals, returns } = followClusters(workspace, selection, window, rates);
   const totals = episodeTotals(store, selection, window);
   const points = totals.map((episodes, index) => ({
     ...episodes,
@@ -139,7 +142,7 @@ function byFriction(a: Series, b: Series): number {
 
 /** Whether a cluster is new or regressed is judged on its whole past, also where `since` hides that. */
 function followClusters(
-  store: Store,
+  workspace: Workspace,
   selection: Selection,
   window: Window,
   rates: readonly Rate[],
@@ -149,12 +152,13 @@ function followClusters(
   const indexOf = ({ startedAt }: { startedAt: number }): number =>
     startedAt < (selection.since ?? 0) ? -1 : window.indexOf(dayOf(startedAt));
   const allCalls = totalOf(rates).calls;
+  const reach = new CurrentReach(workspace);
 
-  for (const { cluster, members, fixes } of surveyClusters(store, { ...selection, since: null })) {
+  for (const { cluster, members, fixes } of surveyClusters(workspace.store, { ...selection, since: null }, reach)) {
     const shown = members.map(indexOf).filter((index) => index >= 0 && index < rates.length);
     if (cluster.nature !== "friction" || cluster.state === "ignored" || shown.length === 0) continue;
     const arrival = indexOf(members[0]);
-    const [comeback] = afterFixes(members, fixes).returns;
+    const comeback = members[standingsOf(members, fixes, reach).indexOf("returned")];
     arrivals[arrival]?.push(cluster.id);
     if (comeback) returns[indexOf(comeback)]?.push(cluster.id);
     const isNew = arrival >= Math.max(0, rates.length - NEW_FOR[window.period]);

@@ -22,4 +22,18 @@ export class Sessions {
           FROM episodes e)
         GROUP BY agent, session HAVING max(has_calls) ORDER BY 3, 2)`);
   }
+
+  /** When each of a client's sessions last ran a shell command. */
+  lastCommands(agent: string): { session: string; at: number }[] {
+    const sql = `SELECT e.session, max(c.started_at) AS at FROM calls c JOIN episodes e ON e.id = c.episode
+      WHERE c.agent = ? AND c.kind = 'shell' AND (c.status = 'ok' OR c.exit_code IS NOT NULL) GROUP BY e.session`;
+    return this.db.all(sql, agent);
+  }
+
+  /** When a guard last stopped a call in this client. */
+  lastStop(agent: string): number | null {
+    const sql = `SELECT json_quote(max(c.started_at)) FROM failures f JOIN calls c ON c.agent = f.agent AND c.id = f.call
+      WHERE f.agent = ? AND f.stopped`;
+    return this.db.json(sql, agent);
+  }
 }

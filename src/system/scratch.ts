@@ -12,15 +12,31 @@ export async function withScratchFolder<Result>(
   work: (folder: string) => Promise<Result>,
   prefix = "flywheel-",
 ): Promise<Result> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), prefix)));
-  const remove = (): void => removeFolder(folder);
-  const forgetExit = onExit(remove);
+  const { folder, release } = makeScratchFolder(prefix);
   try {
     return await work(folder);
   } finally {
-    forgetExit();
-    remove();
+    release();
   }
+}
+
+export function withScratchFolderSync<Result>(work: (folder: string) => Result): Result {
+  const { folder, release } = makeScratchFolder("flywheel-");
+  try {
+    return work(folder);
+  } finally {
+    release();
+  }
+}
+
+function makeScratchFolder(prefix: string): { folder: string; release(): void } {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), prefix)));
+  const forgetExit = onExit(() => removeFolder(folder));
+  const release = (): void => {
+    forgetExit();
+    removeFolder(folder);
+  };
+  return { folder, release };
 }
 
 export function removeFolder(folder: string): void {

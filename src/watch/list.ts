@@ -1,11 +1,12 @@
 import { twinsOf } from "../apply/field-trials.js";
 import { hasGoneMissing } from "../cluster/presence.js";
 import { regroup } from "../cluster/regroup.js";
-import { isInForce } from "../cluster/summarise.js";
+import { isInForce } from "../cluster/standing.js";
 import { tokensPerSession } from "../instructions/cost.js";
 import { FlywheelError } from "../model/errors.js";
 import { latestEffect } from "../model/evidence.js";
 import type { StoredFix } from "../model/fix.js";
+import { CurrentReach } from "../reach/reach.js";
 import type { SessionSpan } from "../store/sessions.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
@@ -17,7 +18,8 @@ import type { WatchedFix } from "./record.js";
 import { sidesOf } from "./sides.js";
 
 /** Every applied fix, the latest to land first. */
-export function watchFixes({ store }: Pick<Workspace, "store">): WatchedFix[] {
+export function watchFixes(workspace: Workspace, _reach = new CurrentReach(workspace)): WatchedFix[] {
+  const { store } = workspace;
   regroup(store);
   const applied = store.fixes.list().filter(({ state }) => state === "applied");
   const sessions = applied.length > 0 ? store.sessions.list() : [];

@@ -1,10 +1,7 @@
-import { HOOKED_AGENTS } from "../agents/registry.js";
-import { covers, isInForce } from "../cluster/summarise.js";
+import { covers, isInForce, ruleMatches } from "../cluster/standing.js";
 import type { Occurrence } from "../model/cluster.js";
-import { rootOf, type StoredFix } from "../model/fix.js";
+import type { StoredFix } from "../model/fix.js";
 import { count } from "../model/text.js";
-import { guardRuleOf, guardStops } from "../shell/guard.js";
-import { parseCommandLine } from "../shell/parse.js";
 import type { Offer, WatchedFix } from "./record.js";
 import type { Observed } from "./sides.js";
 
@@ -48,18 +45,12 @@ function guardOffer({ fix, siblings }: Situation, returns: readonly Occurrence[]
       (each) =>
         each.kind === "guard" && ["applied", "rejected", "blocked"].includes(each.state) && covers(each, member),
     );
-  const ignoring = returns.filter((failures) => failures.some((each) => defies(fix, each) && !isAnswered(each)));
+  const ignoring = returns.filter((failures) =>
+    failures.some((each) => fix.kind === "note" && ruleMatches(fix, each) && !isAnswered(each)),
+  );
   if (ignoring.length < IGNORED_IN_SESSIONS) return null;
   const detail = `The note is ignored: ${count(ignoring.length, "recent session")} made the very mistake that it warns of. A guard would stop the call.`;
   return { action: "guard", reason: "ignored", detail, command: `watch ${fix.id} --guard` };
-}
-
-/** Whether the call did what the note advises against, in a way that a guard could have stopped. */
-function defies({ kind, correction, criterion, scope }: StoredFix, member: Occurrence): boolean {
-  const hooks = HOOKED_AGENTS.find(({ name }) => name === member.agent)?.hooks;
-  if (kind !== "note" || !correction || !hooks || member.kind !== "shell" || member.input === null) return false;
-  const where = { directory: hooks.seeDirectory ? member.directory : null, project: rootOf(scope, member.project) };
-  return guardStops(guardRuleOf(correction, criterion), parseCommandLine(member.input), where);
 }
 
 function reworkOffer({ fix, seen }: Situation, returns: readonly Occurrence[][]): Proposal {

@@ -1,6 +1,6 @@
 import { twinsOf } from "../apply/field-trials.js";
 import { entriesOn } from "../attest/provenance.js";
-import { covers } from "../cluster/summarise.js";
+import { covers } from "../cluster/standing.js";
 import type { Occurrence } from "../model/cluster.js";
 import { groupBy } from "../model/collections.js";
 import type { StoredFix } from "../model/fix.js";

@@ -8,6 +8,7 @@ import { harvest } from "../../src/harvest/harvest.js";
 import { propose } from "../../src/loop/propose.js";
 import { measureFix, recordEvidence } from "../../src/measure/measure.js";
 import { DAY_MS } from "../../src/model/periods.js";
+import { CurrentReach } from "../../src/reach/reach.js";
 import { judgePairs } from "../../src/stats/pairs.js";
 import { seededRandom } from "../../src/stats/random.js";
 import { EVERYTHING } from "../../src/store/selection.js";
@@ -105,7 +106,7 @@ export async function createShowcase({ sessionsPerDay = 1, extra = [] } = {}) {
     now: () => FIRST_DAY + day * DAY_MS,
   };
   await harvest(store, workspace.machine);
-  const clusters = listClusters(store, EVERYTHING);
+  const clusters = listClusters(store, EVERYTHING, new CurrentReach(workspace));
   const fixFor = (word, kind = "note") => {
     const { id } = clusters.find(({ title }) => title.includes(word));
     return propose(workspace, membersOf(store, id, EVERYTHING), { kind });

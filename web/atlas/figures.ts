@@ -1,15 +1,16 @@
 import type { Activity, AtlasCluster, AtlasData, AtlasFix, Failure, Place } from "../../src/atlas/data.js";
-import { type Occasion, rankClusters } from "../../src/cluster/rank.js";
+import { occasionsAmong, rankClusters } from "../../src/cluster/rank.js";
+import { FAILURE_STANDINGS, type FailureStanding, stateOf } from "../../src/cluster/state.js";
 import type { Detour } from "../../src/model/call.js";
-import type { Cluster, ClusterState, Workaround } from "../../src/model/cluster.js";
-import { groupBy, memoisedByIdentity, sum } from "../../src/model/collections.js";
+import type { Cluster, Workaround } from "../../src/model/cluster.js";
+import { memoisedByIdentity, sum } from "../../src/model/collections.js";
 import { isWithin } from "../../src/model/paths.js";
 import { dayOf } from "../../src/model/periods.js";
 import type { Query } from "./route.js";
 
 /** Where each value stands in a `Failure`. An `Activity` has its day and place there too. */
 export const [DAY, PLACE, SESSION, CALLS, MILLISECONDS, TOKENS, RECOVERED] = [0, 1, 2, 3, 4, 5, 6] as const;
-const [LANDINGS, IS_RETURN] = [7, 8] as const;
+const STANDING = 7;
 
 export interface Totals {
   readonly calls: number;
@@ -48,7 +49,12 @@ export function figuresOf(data: AtlasData, query: Query): Figures {
   const rows = rankClusters(
     data.clusters.flatMap((cluster) => {
       const failures = admitted(cluster.failures);
-      return failures.length === 0 ? [] : { cluster: rowOf(cluster, failures), occasions: occasionsOf(failures) };
+      const occasions = occasionsAmong(
+        failures,
+        (failure) => failure[SESSION],
+        (failure) => failure[DAY],
+      );
+      return failures.length === 0 ? [] : { cluster: rowOf(cluster, failures), occasions };
     }),
   );
   const words = (query.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
@@ -120,27 +126,12 @@ export function callsIn(activity: readonly Activity[]): number {
 
 function rowOf(cluster: AtlasCluster, failures: readonly Failure[]): Row {
   const totals = totalsOf(failures);
+  const standings = failures.map((failure) => FAILURE_STANDINGS[failure[STANDING]] as FailureStanding);
   return {
     ...totals,
     ...{ cluster, failures, id: cluster.id, nature: cluster.nature },
-    state: stateOf(cluster, failures, totals.sessions),
+    state: stateOf(standings, totals.sessions, cluster.ignored),
     firstDay: failures[0]?.[DAY] ?? 0,
     lastDay: failures.at(-1)?.[DAY] ?? 0,
   };
-}
-
-function stateOf({ ignored, landings }: AtlasCluster, failures: readonly Failure[], sessions: number): ClusterState {
-  if (ignored) return "ignored";
-  const last = landings.findLastIndex((places) => failures.some((failure) => places.includes(failure[PLACE])));
-  if (last >= 0) {
-    const since = failures.filter((failure) => failure[LANDINGS] > last);
-    if (since.some((failure) => failure[IS_RETURN])) return "regressed";
-    if (since.every((failure) => landings.some((places) => places.includes(failure[PLACE])))) return "fixed";
-  }
-  return sessions > 1 ? "recurring" : "new";
-}
-
-function occasionsOf(failures: readonly Failure[]): Occasion[] {
-  const firsts = [...groupBy(failures, (failure) => failure[SESSION]).values()].map(([first]) => first[DAY]);
-  return [...groupBy(firsts, (day) => day)].map(([day, sessions]) => ({ day, sessions: sessions.length }));
 }

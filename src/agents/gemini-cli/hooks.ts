@@ -18,6 +18,7 @@ export const HOOKS: HookDialect = {
   adviceEvents: { PostToolUse: "AfterTool" },
   shellTool: "run_shell_command",
   seeDirectory: true,
+  skipsToolHooks: "when an editor drives it (`--acp`)",
   // Context from `SessionStart` goes in front of the prompt, and a resume then drops both. No event follows a
   // compression, so each prompt gets the note.
   notesAt: ["UserPromptSubmit"],

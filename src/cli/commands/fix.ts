@@ -1,14 +1,15 @@
 import { type Command, Option } from "commander";
 import type { Written } from "../../apply/apply.js";
+import type { HookFault } from "../../apply/hook.js";
 import type { Plan } from "../../apply/plan.js";
 import type { Flywheel } from "../../flywheel.js";
-import { FlywheelError } from "../../model/errors.js";
 import type { Evidence } from "../../model/evidence.js";
 import type { FixState, StoredFix } from "../../model/fix.js";
 import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, withCommonFlags, withFlywheel } from "../options.js";
 import { renderEvidence } from "../render/evidence.js";
 import { renderDiff, renderFixTable, renderPlan, renderSetup } from "../render/fix.js";
+import { describeHookFault } from "../render/hook.js";
 import { nextSteps, notice, oneLine, print, show } from "../terminal.js";
 
 const STATES: readonly FixState[] = ["proposed", "queued", "blocked", "superseded", "applied", "undone", "rejected"];
@@ -87,16 +88,11 @@ async function reportReplay(
 }
 
 export function noticeMissingHooks(flywheel: Flywheel, landed: readonly StoredFix[]): void {
-  if (!landed.some(({ kind }) => kind === "guard")) return;
-  try {
-    const missing = flywheel.hooks().flatMap(({ agent, installed }) => (installed ? [] : agent));
-    if (missing.length > 0)
-      notice(`A guard does nothing in ${missing.join(" or ")} until you run \`flywheel hook install\`.`);
-  } catch (error) {
-    // The command has done its job by now, and a client's broken settings do not undo that.
-    if (!(error instanceof FlywheelError)) throw error;
-    notice(`Could not check that the hook is installed: ${error.message}`);
-  }
+  if (landed.some(({ kind }) => kind === "guard")) noticeHookFaults(flywheel.hookFaults());
+}
+
+export function noticeHookFaults(faults: readonly HookFault[]): void {
+  for (const fault of faults) notice(describeHookFault(fault));
 }
 
 function renderWritten(headline: string, { fix, target, diff }: Written): string[] {

@@ -16,7 +16,7 @@ import { noticeSkipped, noticeUnknownRecords } from "../render/harvest.js";
 import { renderLoop, renderLoopSteps } from "../render/loop.js";
 import { renderNoSessions } from "../render/summary.js";
 import { notice, show } from "../terminal.js";
-import { noticeMissingHooks } from "./fix.js";
+import { noticeHookFaults } from "./fix.js";
 
 export function addLoopCommand(program: Command): void {
   const command = withFilterFlags(program.command("loop"))
@@ -61,10 +61,7 @@ export function addLoopCommand(program: Command): void {
           const isFiltered = flags.project ?? flags.agent ?? flags.since;
           return isFiltered ? ["No session matches the filter."] : renderNoSessions(report.harvest.searched);
         });
-        noticeMissingHooks(
-          flywheel,
-          report.steps.flatMap(({ result, plan }) => (result === "applied" && plan ? plan.fix : [])),
-        );
+        noticeHookFaults(report.hookFaults);
         if (report.steps.some(({ result }) => result === "error")) process.exitCode = 1;
       }),
     );

@@ -16,7 +16,6 @@ import { renderLongTail } from "../render/longtail.js";
 import { renderStatus } from "../render/status.js";
 import { BREAKDOWNS, renderTrend, type TrendView } from "../render/trend.js";
 import { notice, show } from "../terminal.js";
-import { noticeMissingHooks } from "./fix.js";
 
 /** The commands that look over what is stored. None of them reads a transcript. */
 export function addReviewCommands(program: Command): void {
@@ -44,13 +43,7 @@ export function addReviewCommands(program: Command): void {
   withFilterFlags(program.command("status"))
     .description("say where the loop stands, and what waits for you")
     .action((flags: FilterFlags) =>
-      withFlywheel(flags, (flywheel) => {
-        show(flags.json, flywheel.status(flags), renderStatus);
-        noticeMissingHooks(
-          flywheel,
-          flywheel.fixes().filter(({ state }) => state === "applied"),
-        );
-      }),
+      withFlywheel(flags, (flywheel) => show(flags.json, flywheel.status(flags), renderStatus)),
     );
 
   withFilterFlags(program.command("longtail"))

@@ -28,6 +28,10 @@ export function renderCluster(cluster: ClusterDetail): string[] {
     ["detour", describeDetour(cluster.detour)],
     ["recovered", `${cluster.recovered} of ${count(cluster.calls, "call")}`],
     ["worked", workaround && describeWorkaround(workaround)],
+    ...cluster.gaps.map(({ reason, calls }): [string, string] => [
+      "not fixed",
+      `${count(calls, "call")}: ${oneLine(reason)}`,
+    ]),
     ["automatic fix", cluster.eligibility && oneLine(cluster.eligibility)],
     ...fixes.map((fix): [string, string] => ["fix", `${fix.id} (${fix.kind}, ${fix.state})`]),
   ];

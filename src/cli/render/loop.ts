@@ -1,7 +1,7 @@
 import type { Plan } from "../../apply/plan.js";
 import type { LoopReport } from "../../loop/loop.js";
 import type { LoopStep } from "../../loop/step.js";
-import { groupBy } from "../../model/collections.js";
+import { distinct, groupBy } from "../../model/collections.js";
 import { latestEffect, latestProof } from "../../model/evidence.js";
 import { count } from "../../model/text.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
@@ -9,6 +9,11 @@ import { describeEvidence, describeGate, isContradicted } from "./fix.js";
 
 const LISTED = 5;
 const ONLY_COUNTED: readonly LoopStep["result"][] = ["no_fix_known", "already_fixed", "rejected", "not_asked"];
+const REASON_LABELS: Partial<Record<LoopStep["result"], string>> = {
+  error: "error",
+  regressed: "not fixed",
+  out_of_reach: "not fixed",
+};
 
 export function renderLoop({ steps, dryRun }: LoopReport): string[] {
   const unfixable = steps.flatMap(({ result, cluster }) => (result === "no_fix_known" ? cluster : []));
@@ -26,6 +31,8 @@ export function renderLoop({ steps, dryRun }: LoopReport): string[] {
     [amount("not_asked"), "not sent to the writer"],
     [amount("rejected"), "whose fix you rejected"],
     [amount("missing"), "no longer in place"],
+    [amount("regressed"), "back after a fix"],
+    [amount("out_of_reach"), "beyond the reach of a fix"],
     [amount("error"), "with an error"],
     [amount("already_fixed"), "already fixed"],
     [amount("no_fix_known"), "with no known fix"],
@@ -40,7 +47,10 @@ export function renderLoop({ steps, dryRun }: LoopReport): string[] {
       .map(([reason, { length }]) => hanging(dim(`Not asked about ${count(length, "failure")}: `), oneLine(reason))),
     steps.length === 0
       ? "No friction has recurred in two sessions or more, so there is nothing to fix."
-      : hanging("", `${count(steps.length, "recurring failure")}: ${totals.join(", ")}.`),
+      : hanging(
+          "",
+          `${count(distinct(steps.map(({ cluster }) => cluster.id)).length, "recurring failure")}: ${totals.join(", ")}.`,
+        ),
     ...(dryRun ? ["This was a dry run: nothing was replayed, written or stored."] : []),
   ];
 }
@@ -48,7 +58,7 @@ export function renderLoop({ steps, dryRun }: LoopReport): string[] {
 function renderStep({ cluster, result, reason, plan }: LoopStep, dryRun: boolean): string[] {
   const paint = result === "applied" ? green : result === "queued" ? yellow : red;
   const title = hanging("", `${bold(oneLine(cluster.title))}  ${dim(cluster.id)}`);
-  if (!plan) return [title, ...facts([[result === "error" ? "error" : "writer", reason && oneLine(reason)]])];
+  if (!plan) return [title, ...facts([[REASON_LABELS[result] ?? "writer", reason && oneLine(reason)]])];
   const [evidence, effect] = [latestProof(plan.evidence), latestEffect(plan.evidence)];
   const { author } = plan.fix;
   return [

@@ -3,6 +3,7 @@ import { count, grouped } from "../../model/text.js";
 import { faultOf, type Tick } from "../../store/last-tick.js";
 import { dim, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
 import { renderEmptyStore } from "./figures.js";
+import { describeHookFault } from "./hook.js";
 
 const LISTED = 5;
 
@@ -25,6 +26,11 @@ export function renderStatus(status: Status): string[] {
       "regressed",
       `${yellow(oneLine(title))}  ${dim(id)}`,
     ]),
+    ...status.outOfReach.map(({ id, title, reason }): [string, string] => [
+      "not fixed",
+      `${yellow(oneLine(title))}  ${dim(id)}  ${oneLine(reason)}`,
+    ]),
+    ...status.hookFaults.map((fault): [string, string] => ["hook", red(describeHookFault(fault))]),
     ["fixes", describeCounts(status.fixes)],
     ["review queue", queue.length === 0 ? "0" : `${queue.length} (${some(queue)})`],
     ["no longer in their files", missing.length > 0 ? yellow(some(missing)) : null],
@@ -48,6 +54,7 @@ function renderSteps(status: Status): string[] {
   const [[regressed], [missing]] = [status.regressed, status.missing];
   const steps: [string, string][] = [];
   if (!ledger.ok) steps.push(["ledger verify", "see what is wrong with the ledger"]);
+  if (status.hookFaults.length > 0) steps.push(["doctor", "check the hook"]);
   if (lastTick && faultOf(lastTick)) steps.push(["tick", "try the tick again"]);
   if (offers.length > 0) steps.push(["watch", "see what is offered, and why"]);
   if (regressed) steps.push([`show ${regressed.id}`, "see why a fix did not hold"]);

@@ -47,6 +47,14 @@ export function ClusterView({ id }: { id: string }): JSX.Element {
       <div class="card totals">
         {row ? <Totals row={row} /> : <Empty title="No failure matches the filter" text="Clear it to see them all." />}
       </div>
+      {row &&
+        row.state !== "fixed" &&
+        row.state !== "ignored" &&
+        cluster.gaps.map(({ reason, calls }) => (
+          <p key={reason} class="callout">
+            No fix reaches {grouped(calls)} of its failures. <Prose text={reason} />
+          </p>
+        ))}
       <div class="columns">
         <div class="stack">
           <Examples all={cluster.examples} />

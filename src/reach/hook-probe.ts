@@ -3,7 +3,7 @@ import type { HookedAgent } from "../agents/agent.js";
 import { type GuardFile, guardPath } from "../hook/guards.js";
 import type { Machine } from "../model/machine.js";
 import { clipEnd } from "../model/text.js";
-import { withScratchFolder } from "../system/scratch.js";
+import { withScratchFolderSync } from "../system/scratch.js";
 import { writeStateFile } from "../system/state-file.js";
 
 const TIMEOUT_MS = 10_000;
@@ -28,8 +28,8 @@ export function probeHook(
   [node, script, , client]: HookWords,
   { hooks }: HookedAgent,
   { env }: Machine,
-): Promise<string | null> {
-  return withScratchFolder(async (home) => {
+): string | null {
+  return withScratchFolderSync((home) => {
     writeStateFile(guardPath(home, GUARD.fix), GUARD);
     const event = {
       hook_event_name: hooks.events.PreToolUse,
