@@ -257,6 +257,57 @@ describe("a run", () => {
     expect([does("uv run pytest", "module_not_found"), didJobOf(failed, [])]).toEqual([false, false]);
   });
 
+  test.each([
+    {
+      mistake: [fails("./job.sh", "bash: line 1: ./job.sh: Permission denied", 126), ok("sh -n ./job.sh")],
+      done: [
+        ...["sh job.sh", "bash -eu -o pipefail ./job.sh", "chmod +x job.sh && ./job.sh; echo $?", "(sh job.sh)"],
+        ...["timeout 9 sh job.sh 2>&1 | tail -5", "sh job.sh > log 2>&1; cat log", "sh job.sh || exit 1"],
+        ...["bash -lc 'sh job.sh'", "test -f job.sh && sh job.sh > /dev/null 2>&1", "cd . || exit 1; sh job.sh"],
+        ...["if [ -x job.sh ]; then ./job.sh; else sh job.sh; fi", "time sh job.sh", "sh -n job.sh && sh job.sh"],
+      ],
+      idle: [
+        ...["sh -n ./job.sh", "bash -xn ./job.sh", "bash -o noexec ./job.sh", "sh -nc ./job.sh", "sh -c : ./job.sh"],
+        ...["true || ./job.sh", "false && ./job.sh; true", "[ -x job.sh ] && ./job.sh; echo", "! ./job.sh"],
+        ...["exit 0; ./job.sh", "exec true; ./job.sh", "set -n; ./job.sh", "f() { ./job.sh; }", "./job.sh &"],
+        ...["while false; do ./job.sh; done", "for x in; do ./job.sh; done", "case a in b) ./job.sh;; esac"],
+        ...["./job.sh --help", "./job.sh -n", "sh ./job.sh -h", "sh job.sh help", "DRY_RUN=1 ./job.sh"],
+        ...[
+          "echo ./job.sh",
+          ": ./job.sh",
+          "shellcheck ./job.sh",
+          "npx shellcheck ./job.sh",
+          "type ./job.sh",
+          "# ./job.sh",
+        ],
+        ...["./job.sh > log 2>&1; true", "./job.sh 2>&1 | wc -l", "{ ./job.sh; } 2>&-; true", "./job.sh |& head -0"],
+        ...["sh() { :; }; sh job.sh", "env --help ./job.sh", "xargs -r ./job.sh", "bash -c './job.sh || true'"],
+      ],
+    },
+    {
+      mistake: [fails("python job.py", "bash: line 1: python: command not found", 127), ok("python3 job.py")],
+      done: ["python3 -u job.py", "uv run python job.py", "/usr/bin/python3.12 ./job.py --verbose"],
+      idle: ["python3 -m py_compile job.py", "python3 -c pass", "python3 other.py", "python3", "python3 -V job.py"],
+    },
+    {
+      mistake: [fails("pnpm test", "bash: line 1: pnpm: command not found", 127), ok("npx pnpm test")],
+      done: ["npm test", "npm --silent run test", "corepack pnpm test"],
+      idle: ["npx pnpm install", "npx pnpm -v", "npm run test --if-present", "npm test -- --listTests", "yes test"],
+    },
+    {
+      mistake: [fails("make build", "bash: line 1: make: command not found", 127), ok("gmake build")],
+      done: ["gmake -j 4 build", "/opt/bin/make build"],
+      idle: ["gmake -n build", "gmake -sq build", "gmake clean", "gmake -v"],
+    },
+  ])(
+    "did not do the job by a command that only names it, or may have skipped it (%#)",
+    async ({ mistake, done, idle }) => {
+      const [failed] = (await clusterOf(mistake)).members;
+      const does = (input) => didJobOf(failed, [{ kind: "shell", input, status: "ok", exitCode: 0, failure: null }]);
+      expect([done.filter((input) => !does(input)), idle.filter(does)]).toEqual([[], []]);
+    },
+  );
+
   test("leaves its pair out if it crashed, found the fix as a control, or was refused the job by its client", async () => {
     const [failed] = (await clusterOf(SCRIPT_MISTAKE)).members;
     const candidate = { about: { id: "task" }, didJob: ({ calls }) => didJobOf(failed, calls) };

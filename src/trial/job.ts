@@ -1,17 +1,16 @@
 import { basename } from "pathe";
 import { compareAttempts } from "../label/compare.js";
-import { textAfter } from "../label/hidden.js";
 import type { Occurrence } from "../model/cluster.js";
+import { sameWords } from "../model/collections.js";
 import type { RunCall } from "../model/run.js";
 import { isJobReport } from "../model/signature.js";
 import type { Invocation } from "../shell/invocation.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { isMainJob, isScaffolding } from "../shell/programs.js";
+import { surelyRan } from "./control-flow.js";
+import { hasTargetOf, onlyLooks, takesAsArgument, targetOf } from "./target.js";
 
-const FALLBACK = /^[^;\n]*\|\|/;
-const SILENCED = /^[^;|\n]*(?:[2&]>>? *\/dev\/null|> *\/dev\/null +2>&1)/;
-
-/** Whether a run did the job that a recorded call failed at, by the test that the labeller has for a recovery. */
+/** Whether a run really did the job that a recorded call failed at. */
 export function didJobOf(failed: Occurrence, calls: readonly RunCall[]): boolean {
   // A mistyped test command is mended once the tests run. A red test is mended only once it is green.
   const mayBeRed = failed.failure.diagnosis.nature === "friction";
@@ -21,20 +20,29 @@ export function didJobOf(failed: Occurrence, calls: readonly RunCall[]): boolean
   );
   if (failed.kind !== "shell") return worked.some((call) => isSameToolJob(failed, call));
 
-  const { signature } = failed.failure.diagnosis;
-  const attempt = (invocation: Invocation) => ({ invocation, place: (): null => null });
-  const repeats = (job: Invocation, later: Invocation): boolean =>
-    compareAttempts(attempt(job), attempt(later), signature) !== null;
   const jobs = jobsOf(failed);
-  const cures = commandsIn(failed.recoveredBy?.input).filter((cure) => jobs.some((job) => repeats(job, cure)));
-  const done = worked.flatMap(({ input }) => commandsIn(input).filter((each) => !mayHaveFailed(each, input ?? "")));
-  return [...jobs, ...cures].some((job) => done.some((later) => repeats(job, later)));
+  const isJob = (later: Invocation): boolean => jobs.some((job) => carriesOut(later, job, failed));
+  return worked.some(({ input, status, exitCode }) => {
+    const succeeded = status === "ok";
+    return surelyRan(input ?? "", {
+      isJob,
+      succeeded,
+      searchesShow: !succeeded || exitCode === 0,
+      needsOutput: !mayBeRed,
+    });
+  });
 }
 
-/** A line that succeeds says nothing of a command that it may have skipped, or whose complaint it threw away. */
-function mayHaveFailed(invocation: Invocation, line: string): boolean {
-  const rest = textAfter(invocation, line);
-  return invocation.masked && (invocation.conditional || FALLBACK.test(rest) || SILENCED.test(rest));
+/** The labeller's test for a recovery is not enough: it takes `sh -n job` for `job`, and so may the recorded recovery. */
+function carriesOut(later: Invocation, job: Invocation, { failure, recoveredBy }: Occurrence): boolean {
+  const attempt = (invocation: Invocation) => ({ invocation, place: (): null => null });
+  const repeats = (one: Invocation, other: Invocation): boolean =>
+    compareAttempts(attempt(other), attempt(one), failure.diagnosis.signature) !== null;
+  const runsIt = (one: Invocation): boolean => !onlyLooks(one, job) && !takesAsArgument(one, job);
+  const cures = commandsIn(recoveredBy?.input).filter((cure) => repeats(cure, job) && runsIt(cure));
+  const isLike = (model: Invocation): boolean =>
+    sameWords(targetOf(later.words), targetOf(model.words)) || (hasTargetOf(later, model) && repeats(later, model));
+  return runsIt(later) && [job, ...cures].some(isLike);
 }
 
 /** A `cd` or a wrapper that failed stood in the way of the commands after it. */
