@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join, relative } from "node:path";
 import { isWithin, relativeWithin } from "../model/paths.js";
-import { isInstalled, isSourceFile } from "../model/source-files.js";
+import { isInstalled, isRebuilt, isSourceFile } from "../model/source-files.js";
 import { entriesOf } from "../sandbox/exposure.js";
 import { notKeptIn, type Written, writtenIn } from "../sandbox/layer.js";
 import { quoted } from "../sandbox/quote.js";
@@ -18,8 +18,6 @@ const MAX_NAMED = 5;
 const LIST = ".flywheel-paths";
 const PRINT_KINDS =
   'for p; do if [ -d "$p" ] && [ ! -L "$p" ]; then echo folder; elif [ -e "$p" ] || [ -L "$p" ]; then echo file; else echo absent; fi; done';
-const REBUILT =
-  /(?:^|\/)(?:dist|_?build|out|coverage|[\w.-]*[._]cache|\.(?:next|nuxt|svelte-kit|turbo|vite|tox|nox|gradle|eggs))\//;
 const GIT_CORE = /^\.git(?:\/(?:HEAD|objects|refs))?$/;
 const GIT_OBJECT = /^\.git\/objects\/(?:[0-9a-f]{2}(?:\/[0-9a-f]+)?|pack(?:\/pack-\w+\.pack)?)$/;
 
@@ -89,7 +87,7 @@ export function harmfulRemoval(
 function sourcesAt(path: string, project: ProjectFiles): string[] {
   const name = relative(project.root, path);
   // Below `src`, a folder called `build` is code like any other.
-  if (isInstalled(name) || REBUILT.test(name.replace(/(^|\/)src\/.*/, "$1"))) return [];
+  if (isInstalled(name) || isRebuilt(name.replace(/(^|\/)src\/.*/, "$1"))) return [];
   if (project.holdsCode(path)) return [path];
   if (lstatSync(path).isSymbolicLink()) return [];
   return entriesOf(path).flatMap((entry) => sourcesAt(join(path, entry.name), project));

@@ -6,6 +6,8 @@ const SOURCE = /\.(?:[cm]?[jt]sx?|py|go|rs|sh|bash|zsh|bats|rb|php|pl|lua|java|k
 const TEST_FOLDER = /(?:^|\/)(?:tests?|specs?|__tests__|__snapshots__|testdata|e2e)\//;
 const TEST_NAME = /(?:^|\/)tests?[_.-][^/]*$|[._-](?:test|spec)\.\w+$|Tests?\.\w+$|\.bats$/;
 const INSTALLED = /(?:^|\/)(?:node_modules|site-packages|\.venv|venv|vendor|target|\.git|__pycache__)(?:\/|$)/;
+const REBUILT =
+  /(?:^|\/)(?:dist|_?build|out|coverage|[\w.-]*[._]cache|\.(?:next|nuxt|svelte-kit|turbo|vite|tox|nox|gradle|eggs))\//;
 
 export function isSourceFile(path: string): boolean {
   return SOURCE.test(path);
@@ -23,6 +25,11 @@ export function isTestFile(path: string): boolean {
 /** It lies where a package manager or a build puts things. `path` is relative to the project. */
 export function isInstalled(path: string): boolean {
   return INSTALLED.test(path);
+}
+
+/** It lies in a folder of build output, or in a cache. `path` is relative to the project. */
+export function isRebuilt(path: string): boolean {
+  return REBUILT.test(path);
 }
 
 /** The words of a command, a script or an error that could be the path of a source file or of a script. */

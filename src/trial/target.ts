@@ -86,5 +86,10 @@ export function hasTargetOf(later: Invocation, job: Invocation): boolean {
   const [stem, laterStem] = [stemOf(name), stemOf(laterName)];
   if (stem !== laterStem && `g${stem}` !== laterStem && stem !== `g${laterStem}`) return false;
   // To a test runner or a viewer, such a word is a folder or a pattern.
-  return !isSubcommand(verb) || /test$|^jest$/.test(name) || isViewer(job) || stemOf(verb) === stemOf(args.find(isSubcommand) ?? "");
+  return (
+    !isSubcommand(verb) ||
+    /test$|^jest$/.test(name) ||
+    isViewer(job) ||
+    stemOf(verb) === stemOf(args.find(isSubcommand) ?? "")
+  );
 }

@@ -1,0 +1,173 @@
+import { wordSet } from "../model/collections.js";
+import { nameIn } from "../shell/invocation.js";
+import { parseCommandLine } from "../shell/parse.js";
+
+/** What a command line would delete or discard, as far as its words tell. */
+
+export type Loss =
+  /** `directory` is as in an invocation. A move loses nothing if its `destination` is in the project. */
+  | { readonly paths: readonly string[]; readonly directory: string | null; readonly destination?: string }
+  /** Its words do not say what is lost. This completes "It ...". */
+  | { readonly deed: string };
+
+interface Command {
+  readonly words: readonly string[];
+  readonly directory: string | null;
+  /** Another program gives it further arguments, as `xargs` does. */
+  readonly isFed: boolean;
+  /** It reads a pipe that carries no installer from the network. */
+  readonly readsComposedText: boolean;
+  readonly depth: number;
+}
+
+const MAX_DEPTH = 8;
+const REMOVERS = wordSet("rm rmdir unlink rimraf del del-cli trash trash-put");
+const WIPERS =
+  /^(?:shred|srm|wipe|wipefs|truncate|dd|mkfs(?:\..*)?|newfs.*|fdisk|parted|diskutil|dropdb|dropuser|p?kill|killall|crontab)$/;
+const SHELLS = /^(?:(?:ba|da|k|z|fi)?sh|su)$/;
+const INTERPRETERS = /^(?:python[\d.]*|node|deno|bun|ruby|perl|php|[gm]?awk|pwsh|osascript)$/;
+/** They run a command that starts somewhere among their arguments. */
+const LAUNCHERS =
+  /^(?:sudo|doas|busybox|toybox|npx|bunx|uvx|shx|setsid|flock|ionice|chroot|watch|builtin|caffeinate|xcrun)$/;
+const FEEDERS = /^(?:xargs|parallel|find|fd|fdfind)$/;
+
+/** Any other may discard work: `clean`, `reset`, `checkout`, `stash`, `gc`, or an alias. */
+const SAFE_IN_GIT =
+  /^(?:status|log|diff|show|describe|rev-parse|ls-files|config|clone|fetch|init|add|apply|update-index --chmod|lfs (?:install|pull|fetch)|submodule (?:init|sync|status|update))\b/;
+const OTHER_VERSION_CONTROL = /^(?:hg|svn|jj|sl|bzr|fossil)$/;
+/** Whatever these delete, they can install or build again. */
+const TOOLCHAINS =
+  /^(?:pip[\dx.]*|cargo|go|rustup|dotnet|gem|composer|brew|apt(?:-get)?|dnf|apk|mvnw?|gradlew?|cmake|meson|swift)$/;
+const TAKES_ANY_NAME = wordSet("echo printf cp ln install mkdir touch chmod cat cd test [ grep sed ls");
+const INSTALLS = /^(?:install|i|ci|add|get|sync|require)$/;
+const DESTRUCTIVE_WORD =
+  /(?:^|[:_-])(?:delete|del|destroy|drop|purge|wipe|erase|nuke|reset|flush(?:all|db)?|fresh|truncate|rm|rmi|rb|remove|prune|down|clobber|distclean|mrproper)(?:$|[:_-])/i;
+const DESTRUCTIVE_OPTION =
+  /^--?(?:del(?:ete.*)?|remove-(?:source-)?files|recursive-unlink|accept-data-loss|force-reset|destroy|drop)$/;
+const DESTRUCTIVE_SQL = /\b(?:drop\s+(?:table|database|schema)|truncate\s+\w|delete\s+from|dropDatabase|deleteMany)/i;
+/** Inline code that deletes, or that runs what cannot be read here. */
+const DESTRUCTIVE_CODE =
+  /\b(?:rm\w*|unlink\w*|remove\w*|delete|f?truncate\w*|rename\w*|move|system|popen|spawn\w*|exec\w*|eval|subprocess|child_process|getattr)\b/i;
+
+export function lossesIn(line: string, start: string | null = ".", depth = 0, isFed = false): Loss[] {
+  const { invocations } = parseCommandLine(line);
+  return invocations.flatMap((invocation, index) => {
+    const { words, wraps, piped } = invocation;
+    if (wraps !== null) return [];
+    const feeders = invocations.filter((each) => each.program === "xargs" && each.start === invocation.start);
+    const directory = start === "." ? invocation.directory : invocation.directory === "." ? start : null;
+    const isDownloaded = /^(?:curl|wget)$/.test(invocations[index - 1]?.program ?? "");
+    const readsComposedText = (piped && !isDownloaded) || /<</.test(line);
+    return lossesOf({ words, directory, isFed: isFed || feeders.length > 0, readsComposedText, depth });
+  });
+}
+
+function lossesOf(command: Command): Loss[] {
+  const [first = "", ...args] = command.words;
+  const program = nameIn(first).replace(/^g(?=rm$|find$|mv$)/, "");
+  if (command.depth > MAX_DEPTH || /[$`*?{]/.test(program))
+    return [{ deed: "runs a command that cannot be read here" }];
+  if (REMOVERS.has(program) || program === "mv") return [removal(command, program, args)];
+  if (WIPERS.test(program)) return [{ deed: `runs \`${program}\`` }];
+  if (program === "git") return lossesInGit(command, args);
+  if (program === "eval" || program === "trap")
+    return lossesInScript(command, program === "eval" ? args.join(" ") : args[0]);
+  if (SHELLS.test(program)) return lossesInShell(command, args);
+  if (FEEDERS.test(program)) return lossesInFeeder(command, program, args);
+  if (LAUNCHERS.test(program) || /^(?:run|exec|dlx)$/.test(args[0] ?? "")) {
+    const launched = lossesInLaunched(command, args);
+    if (launched.length > 0 || LAUNCHERS.test(program)) return launched;
+  }
+  const deed = deedOf(command, program, args);
+  return deed === null ? [] : [{ deed }];
+}
+
+function removal({ directory, isFed }: Command, program: string, args: readonly string[]): Loss {
+  if (isFed) return { deed: `runs \`${program}\` on whatever another program finds` };
+  const paths = args.filter((word) => !word.startsWith("-"));
+  if (program !== "mv") return { paths, directory };
+  const option = args.findIndex((word) => /^(?:-[a-z]*t|--target)/.test(word));
+  const destination = option < 0 ? paths.at(-1) : (args[option]?.split("=")[1] ?? args[option + 1]);
+  return { paths: paths.filter((path) => path !== destination), directory, destination };
+}
+
+function lossesInGit(command: Command, args: readonly string[]): Loss[] {
+  const isElsewhere = args[0] === "-C";
+  const rest = isElsewhere ? args.slice(2) : args;
+  const [verb = "", ...operands] = rest;
+  if (verb === "rm" || verb === "mv")
+    return [removal({ ...command, directory: isElsewhere ? null : command.directory }, verb, operands)];
+  const isForced = verb !== "add" && operands.some((word) => /^(?:-f|--force|-R|--reverse)$/.test(word));
+  return SAFE_IN_GIT.test(rest.join(" ")) && !isForced
+    ? []
+    : [{ deed: `runs \`git ${verb}\` in a way that may discard work` }];
+}
+
+function lossesInShell(command: Command, args: readonly string[]): Loss[] {
+  const option = args.findIndex((word) => /^(?:-[a-z]*c[a-z]*|--command)$/.test(word));
+  if (option >= 0)
+    return lossesInScript(
+      command,
+      args.slice(option + 1).find((word) => !word.startsWith("-")),
+    );
+  return readsItsProgram(command, args) ? [{ deed: "runs a command that cannot be read here" }] : [];
+}
+
+function readsItsProgram({ readsComposedText }: Command, args: readonly string[]): boolean {
+  return readsComposedText && (args.includes("-s") || args.every((word) => word.startsWith("-")));
+}
+
+function lossesInScript({ directory, depth, isFed }: Command, script = ""): Loss[] {
+  return lossesIn(script, directory, depth + 1, isFed);
+}
+
+function lossesInFeeder(command: Command, program: string, args: readonly string[]): Loss[] {
+  if (args.includes("-delete")) return [{ deed: `deletes whatever \`${program}\` finds` }];
+  const fed = { ...command, isFed: true, depth: command.depth + 1 };
+  if (program === "xargs" || program === "parallel") return lossesInLaunched(fed, args);
+  return args.flatMap((word, index) =>
+    /^(?:-(?:exec|ok)(?:dir)?|-[xX]|--exec(?:-batch)?)$/.test(word)
+      ? lossesOf({ ...fed, words: args.slice(index + 1) })
+      : [],
+  );
+}
+
+/** Which options take a value is not known, so the command may start after any of them, or after its value. */
+function lossesInLaunched(command: Command, args: readonly string[]): Loss[] {
+  const isOwn = (word: string | undefined): boolean => /^(?:-|\w+=|(?:run|exec|dlx)$)/.test(word ?? "");
+  const takesAnOperand = /^(?:flock|chroot|docker|podman)$/.test(nameIn(command.words[0] ?? ""));
+  const losses: Loss[] = [];
+  for (const [index, word] of args.entries()) {
+    if (isOwn(word) || word === "{}") continue;
+    const inner = { ...command, words: args.slice(index), depth: command.depth + 1 };
+    losses.push(...(/\s/.test(word) ? lossesInScript(command, word) : lossesOf(inner)));
+    if (losses.length > 0 || !(args[index - 1]?.startsWith("-") || (takesAnOperand && index < 2))) break;
+  }
+  return losses;
+}
+
+/** What any other program is told to destroy, by a subcommand, a task, an option or inline code. */
+function deedOf(command: Command, program: string, args: readonly string[]): string | null {
+  if (TAKES_ANY_NAME.has(program) || TOOLCHAINS.test(program)) return null;
+  if (OTHER_VERSION_CONTROL.test(program) && !/^(?:clone|checkout|status)$/.test(args[0] ?? ""))
+    return `runs \`${program}\` in a way that may discard work`;
+  if (INTERPRETERS.test(program)) {
+    if (readsItsProgram(command, args) && !program.endsWith("awk")) return "runs a command that cannot be read here";
+    const isInline =
+      program.endsWith("awk") || args.some((word) => /^(?:-[a-zA-Z]*[ceErp]|--eval.*|--print|eval)$/.test(word));
+    const found = isInline && DESTRUCTIVE_CODE.exec(args.join(" "))?.[0];
+    if (found) return `runs code that uses \`${found}\``;
+  }
+  // What follows `install` is the names of packages.
+  const end = args.findIndex((word) => INSTALLS.test(word));
+  const isPackageVerb =
+    /^(?:p?npm|yarn|bun|uv|poetry|bundle)$/.test(program) && /^(?:rm|remove|prune|cache|store)$/.test(args[0] ?? "");
+  const verbs = isPackageVerb
+    ? []
+    : args.slice(0, end < 0 ? undefined : end).filter((word) => /^\w[\w:-]*$/.test(word));
+  const found =
+    verbs.find((word) => DESTRUCTIVE_WORD.test(word)) ??
+    args.find((word) => DESTRUCTIVE_OPTION.test(word) || (program === "zip" && /^-[a-z]*m/.test(word))) ??
+    DESTRUCTIVE_SQL.exec(args.join(" "))?.[0];
+  return found === undefined ? null : `tells \`${program}\` to \`${found}\``;
+}
