@@ -1,13 +1,16 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tokenizer } from "acorn";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { safeExcerpt } from "../src/redact/excerpt.js";
-import { REDACTED, redact } from "../src/redact/redact.js";
+import { REDACTED, redact, redactFreeText } from "../src/redact/redact.js";
 
 // Every secret is put together here, so that no scanner finds one in the repository.
 const SECRET = "Zq7x".repeat(9);
 const WORD = "zq".repeat(4);
 const KEY_LINE = "Zq7x+Zq/".repeat(8);
-const ANY_PART = /zq|7x/i;
+const ANY_PART = /zq|7x|7e7e/i;
 const SEED = { seed: 20_240_611 };
 
 const marker = (end: string, kind: string): string => `-----${end} ${kind}-----`;
@@ -86,6 +89,79 @@ const ANY_VALUE = [
   "deploy --client-secret=§",
   "CREATE USER me IDENTIFIED BY '§';",
   "ALTER ROLE me WITH PASSWORD '§';",
+  "CREATE USER me IDENTIFIED BY §;",
+  "SET PASSWORD FOR 'me'@'%' = PASSWORD('§');",
+  // Connection strings.
+  "./server -dsn 'app:§@tcp(db:3306)/shop'",
+  "DSN=app:§@§@unix(/run/mysqld.sock)/shop",
+  "sqlplus scott/§@orcl",
+  "sqlplus -S -L sys/§ as sysdba",
+  "expdp userid=system/§@//db:1521/XE full=y",
+  "SQL> connect scott/§@orcl",
+  "jdbc:oracle:thin:scott/§@db:1521:orcl",
+  "jdbc:sqlserver://db;user=sa;password=§;encrypt=true",
+  "db.internal:5432:shop:app:§",
+  "echo '*:*:*:postgres:§' >> ~/.pgpass",
+  "10.0.0.7:6543:*:app:§\\:§",
+  // Options and arguments.
+  "curl -b 'sid=§; theme=§' x",
+  "curl -sb session=§ x",
+  "curl -E client.p12:§ x",
+  "curl --oauth2-bearer § x",
+  "http -a me:§ GET x",
+  "ldapsearch -x -D cn=admin -w § -b dc=test",
+  "smbclient //nas/share -U me%§",
+  "lftp -u me,§ ftp.test",
+  "unzip -P § a.zip",
+  "7z x -p§ a.7z",
+  "htpasswd -bc .htpasswd me §",
+  "htpasswd -nbB me §",
+  "keytool -importkeystore -srcstorepass §",
+  "bcp shop.dbo.t out t.dat -U sa -P §",
+  "mosquitto_pub -u me -P § -t a",
+  "cqlsh db -u cassandra -p §",
+  "plink -pw § me@host",
+  "xfreerdp /u:me /p:§ /v:host",
+  "security add-generic-password -a me -s shop -w §",
+  "security unlock-keychain -p § login.keychain",
+  "ssh-keygen -t ed25519 -N '§ §'",
+  "openssl enc -aes-256-cbc -k § -in a",
+  "rabbitmqctl add_user me §",
+  "mysqladmin -u root password §",
+  "redis-cli -h cache AUTH §",
+  "vault login §",
+  "mc alias set local http://minio:9000 admin §",
+  "ngrok config add-authtoken §",
+  "kubectl create secret generic db --from-literal=url=§",
+  "aws ssm put-parameter --name /a --value § --type SecureString",
+  "echo § | wrangler secret put STRIPE",
+  "sudo -S ls <<< §",
+  "ConvertTo-SecureString '§' -AsPlainText -Force",
+  "set -gx API_TOKEN §",
+  // Assignments.
+  "define('DB_PASSWORD', '§');",
+  'define( "AUTH_TOKEN",   "§" );',
+  '#define WIFI_PASSWORD "§"',
+  'char password[] = "§";',
+  'var password string = "§"',
+  'const TOKEN: &\'static str = "§";',
+  'API_KEY: Final[str] = "§"',
+  'Dim password As String = "§"',
+  'password <- "§"',
+  'ENV["DB_PASSWORD"] ||= "§"',
+  'props.put("password", "§");',
+  'dataSource.setPassword("§");',
+  'os.getenv("DB_PASSWORD", "§")',
+  'process.env.JWT_SECRET || "§"',
+  'storePassword "§"',
+  "<key>Password</key>\n<string>§</string>",
+  'variable "db_password" {\n  type = string\n  default = "§"\n}',
+  // Kubernetes.
+  "kind: Secret\nmetadata:\n  name: db\ndata:\n  url: §\n  dsn: §==",
+  "apiVersion: v1\ndata:\n  tls.key: §\nkind: Secret",
+  "kind: Secret\nstringData:\n  config.yaml: |\n    a: §\n    b: §",
+  "     3\tkind: Secret\n     4\tdata:\n     5\t  url: §\n     6\t  dsn: §",
+  '{"data": {"url": "§", "dsn": "§"}, "kind": "Secret"}',
 ];
 const GENERATED_VALUE = [
   "https://§@git.test/a.git",
@@ -100,6 +176,11 @@ const GENERATED_VALUE = [
   "refused the token: § (expired)",
   "my password is §",
   "my API key: §",
+  "use this token §",
+  "try again with §, please",
+  "./deploy.sh production §",
+  "./upload §/§+§=",
+  "me:$2b$12$§",
   "ENV NPM_TOKEN §",
   "client-key-data: §",
   "eyJhbGciOiJIUzI1NiJ9.§.§",
@@ -111,7 +192,41 @@ const GENERATED_VALUE = [
     .split(" ")
     .map((prefix) => `${prefix}§`),
 ];
+/** What a person may choose: too short to pass for a token by itself. */
+const CHOSEN = ["Zq7xzq19", "zq7x-Zq-2024", "Zq!7x#zq"];
+const CHOSEN_VALUE = [
+  "the password for the staging database is §.",
+  "Here is the admin password:\n§\nPlease log in.",
+  "my password\n\n```\n§\n```",
+  "I changed the password to §, try again",
+  "log in with password § and look",
+  "use § as the password",
+  "login as admin / §",
+  "creds: admin:§",
+  "user: me, pw: §",
+  "Das Passwort ist §",
+  "密码是 §",
+  "migrate -database app:§@db.internal:5432/shop up",
+  "etcdctl --user root:§ get a",
+  '{ user: "me", pass: "§" }',
+  'smtp.login("me@mail.test", "§")',
+  'requests.get(url, auth=("me", "§"))',
+  "mysqli_connect('localhost', 'root', '§', 'shop');",
+  'await page.fill("#password", "§");',
+  'if (password === "§") return;',
+];
+const HEX = "7e".repeat(16);
 const WITH_SECRETS = [
+  ...CHOSEN_VALUE.flatMap((form) => CHOSEN.map((password) => form.replaceAll("§", password))),
+  ...[
+    "use this token §",
+    "the key for the maps API is §",
+    "Here's my secret:\n§",
+    "stripe_key: §",
+    "§ is the token",
+  ].map((form) => form.replace("§", HEX)),
+  "the wifi password is zq-zq-zq-zq",
+  `Password:\n${WORD}`,
   ...[...ANY_VALUE, ...GENERATED_VALUE].map((form) => form.replaceAll("§", SECRET)),
   ...ANY_VALUE.map((form) => form.replaceAll("§", WORD)),
   `AKIA${"ZQ7X".repeat(4)}`,
@@ -151,21 +266,35 @@ const HARMLESS = [
   'input("Password: ") + "token=" + token + "&a=1"',
   "if (token === 'identifier') return;",
   `if (pem.startsWith("${marker("BEGIN", "PRIVATE KEY")}")) return parse(pem);`,
-  keyLines("CERTIFICATE").join("\n"),
+  "the token refresh broke in 3f786850e387550fdab836ed7e6dc881de23001b",
+  `git cherry-pick 3f78685 && docker pull shop:v1.2.3-rc1@sha256:${"3f786850".repeat(8)}`,
+  "toolu_01XkT9vQ2mZr7LpWc4NbY8dF call_Hs8dK2lQw9ZxT4vBn7MpR1cY 01J8ZK3V9QXW5T7N2M4B6C8D0E",
+  "gh api graphql -f id=PRRT_kwDOLx9Zq85fT2vB -F threadId=Hs8dK2lQw9ZxT4vBn7MpR1cY",
+  "cat /var/folders/x7/Hs8dK2lQw9ZxT4vBn7MpR1cY/T/out dist/index-Hs8dK2lQw9ZxT4vBn7Mp.js",
+  "open https://docs.test/document/d/1Hs8dK2lQw9ZxT4vBn7MpR1cYHs8dK2lQw9Zx/edit",
+  '"integrity": "sha512-Hs8dK2lQw9ZxT4vBn7MpR1cY+Hs8dK2lQw9ZxT4vBn7MpR1cY=="',
+  "pytest -k TestParseHTTP2ResponseWithUTF8Body tests/test_s3_v4_sig_utf8.py",
+  "kubectl logs shop-api-7d9f8b6c5d-x2k4q",
+  "the password is required, and the password is hashed with argon2id",
+  "password:\n  type: string",
+  "docker run -u 1000:1000 -p 8080:80 shop && mkdir -p out && unzip -p a.zip b",
+  "curl -b cookies.txt x",
+  "npm i lodash4@npm:lodash@4.17.21 && scp a.txt deploy@host.test:/srv",
+  "kind: ConfigMap\ndata:\n  port: '8080'\n---\nkind: Secret",
 ];
 
 describe("removes the secret, once and for all", () => {
   test.each(WITH_SECRETS)("from %j, also inside JSON", (text) => {
     for (const form of text.includes('"""') ? [text] : [text, escaped(text)]) {
-      const safe = redact(form);
+      const safe = redactFreeText(form);
       expect(safe).not.toMatch(ANY_PART);
       if (form !== text) expect(safe).toMatch(/^{"output":"first/);
-      expect(redact(safe)).toBe(safe);
+      expect(redactFreeText(safe)).toBe(safe);
     }
   });
 
   test("from a YAML block, and no more", () => {
-    expect(redact(`password: |\n  ${WORD}\n  ${WORD}\nport: 1`)).toBe("password: |\n  [REDACTED]\nport: 1");
+    expect(redactFreeText(`password: |\n  ${WORD}\n  ${WORD}\nport: 1`)).toBe("password: |\n  [REDACTED]\nport: 1");
   });
 });
 
@@ -179,18 +308,61 @@ describe.each(["PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRI
     ["without its end", lines.slice(0, -1).join("\n")],
     ["without its start", lines.slice(1).join("\n")],
   ])("is removed %s, and what is around it stays", (_, key) => {
-    const safe = redact(`it said:\n${key}\nerror: bad key`);
+    const safe = redactFreeText(`it said:\n${key}\nerror: bad key`);
     expect(safe).not.toMatch(ANY_PART);
     expect(safe).toMatch(/^it said:\n.*\[REDACTED\]\nerror: bad key$/);
   });
 });
 
+test.each(["\n", "\\n"])("the middle of a private key is removed, with %j between its lines", (lineBreak) => {
+  const middle = ["7x+Zq", KEY_LINE, `/${KEY_LINE.slice(1)}`, "Zq7x+Z"].join(lineBreak);
+  expect(redactFreeText(`it said: ${middle}\nerror: bad key`)).toBe("it said: [REDACTED]\nerror: bad key");
+});
+
+test("a project's file may hold random data, such as a certificate", () => {
+  const file = `${keyLines("CERTIFICATE").join("\n")}\nconst fixture = "${SECRET}";`;
+  expect(redact(file)).toBe(file);
+});
+
+describe("the vendors' keys that secretlint knows", () => {
+  const rules = readFileSync(
+    createRequire(import.meta.url).resolve("@secretlint/secretlint-rule-preset-recommend"),
+    "utf8",
+  );
+  // Those of its patterns that start with a prefix. The generator knows no assertions or named groups.
+  const formats = [...tokenizer(rules, { ecmaVersion: "latest", sourceType: "module" })]
+    .flatMap((token): string[] => (token.type.label === "regexp" ? [Reflect.get(token, "value").pattern] : []))
+    .filter((source) => /^(?:\(\?<!\\p\{L\}\)|\\b\(\?:xox|sk-)/.test(source))
+    .map((source) => source.replace(/\(\?<?![^)]*\)|\\b|(?<=\()\?<\w+>/g, ""));
+
+  test("are found in its source", () => {
+    expect(formats.length).toBeGreaterThanOrEqual(20);
+  });
+
+  test.each(formats)("%s is removed by its prefix alone", (format) => {
+    const keys = fc.sample(fc.noBias(fc.stringMatching(new RegExp(`^(?:${format})$`), { size: "medium" })), {
+      ...SEED,
+      numRuns: 20,
+    });
+    for (const key of keys) expect(redact(`it was ${key} then`)).toBe("it was [REDACTED] then");
+  });
+});
+
+test("nearly every random token is removed, though nothing says what it is", () => {
+  const characters = fc.constantFrom(..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
+  const tokens = fc.sample(fc.noBias(fc.string({ unit: characters, minLength: 24, maxLength: 48 })), {
+    ...SEED,
+    numRuns: 1_000,
+  });
+  expect(tokens.filter((token) => redactFreeText(`./run ${token}`) !== "./run [REDACTED]").length).toBeLessThan(5);
+});
+
 test("a private key is removed when it is encoded once more", () => {
-  expect(redact(`data ${btoa(keyLines("RSA PRIVATE KEY").join("\n"))} end`)).toBe("data [REDACTED] end");
+  expect(redactFreeText(`data ${btoa(keyLines("RSA PRIVATE KEY").join("\n"))} end`)).toBe("data [REDACTED] end");
 });
 
 test.each(HARMLESS)("leaves %j alone", (text) => {
-  expect(redact(text)).toBe(text);
+  expect(redactFreeText(text)).toBe(text);
 });
 
 test.each([
@@ -199,15 +371,15 @@ test.each([
   [`{\\"token\\":\\"${SECRET}\\",\\"id\\":7}`, '{\\"token\\":\\"[REDACTED]\\",\\"id\\":7}'],
   [`secret=$(fetch --url a?token=${SECRET})`, "secret=$(fetch --url a?token=[REDACTED])"],
 ])("removes only the secret from %j", (text, expected) => {
-  expect(redact(text)).toBe(expected);
+  expect(redactFreeText(text)).toBe(expected);
 });
 
 test("redacting twice changes nothing more, however the pieces are put together", () => {
   const pieces = [...WITH_SECRETS, ...HARMLESS].flatMap((text) => [text, ...text.split(/\b/)]);
   fc.assert(
     fc.property(fc.array(fc.constantFrom(REDACTED, ...pieces), { maxLength: 30, size: "max" }), (parts) => {
-      const safe = redact(parts.join(""));
-      expect(redact(safe)).toBe(safe);
+      const safe = redactFreeText(parts.join(""));
+      expect(redactFreeText(safe)).toBe(safe);
     }),
     { ...SEED, numRuns: 2_000 },
   );

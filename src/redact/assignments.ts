@@ -1,5 +1,6 @@
 /** A secret that is given to a name: in the environment, YAML, JSON, TOML, INI, a header, a URL or source code. */
 
+import type { Finder } from "./finder.js";
 import {
   isCode,
   isIdentifier,
@@ -10,7 +11,7 @@ import {
   namesSecret,
 } from "./stand-ins.js";
 import { anyOf, QUOTE } from "./syntax.js";
-import { type Finder, matchFrom, readField, readLine, readQuoted, readWord, type Value } from "./values.js";
+import { matchFrom, readField, readLine, readQuoted, readWord, type Value } from "./values.js";
 
 const KEY_KINDS =
   "api access private secret signing encryption auth master license account shared subscription app client";
@@ -21,8 +22,9 @@ const VARIANT = "(?:_(?:\\d{1,3}|v\\d|base|base64|b64|value|prod|production|stag
 /** How the name of a secret ends. `TOKEN_2` is one, and `token_count` is not. */
 export const SECRET_NAME = `(?:secret|token|password|passwd|passphrase|credentials?|api key|_pass|-pass|pwd|_auth|${KEYS.join("|")})${VARIANT}`;
 
-const TYPE = "(?:: ?&?(?:str|string)(?= ?=))?";
-const SEPARATOR = String.raw`(?<separator>[ \t]{0,40}(?:=>|[:?]=|:-(?=\w)|=(?!=)|:(?!:))[ \t]{0,40})`;
+/** A declared type, as in Rust, Python, Kotlin, TypeScript, Go, Visual Basic or C. */
+const TYPE = String.raw`(?:(?:(?:: ?| | as )(?:&(?:'static )?|\w{1,10}\[)?(?:secret)?(?:str|string|final)[\]?]?|\[\d{0,4}\])(?= ?=))?`;
+const SEPARATOR = String.raw`(?<separator>[ \t]{0,40}(?:=>|<-(?= ?${QUOTE})|(?:[:?]|\|\|)=|:-(?=\w)|=(?!=)|:(?!:))[ \t]{0,40})`;
 /** The name may be in quotes, or marked up as bold or as code. The value may be the first of a list. */
 const AFTER_NAME = String.raw`(?:${QUOTE}\]?|\*\*|\x60)?${TYPE}${SEPARATOR}(?:\*\* |\[(?=${QUOTE}))?`;
 
@@ -35,7 +37,7 @@ const CAPITAL_NAME = anyOf([
 export const ASSIGNMENTS: readonly Finder[] = [
   { pattern: new RegExp(`${SECRET_NAME}${AFTER_NAME}`, "gi"), findSecret: assignedSecret },
   {
-    pattern: new RegExp(`(?:${CAPITAL_NAME})${AFTER_NAME}|_PAT=|PASS=(?<!BYPASS=)`, "g"),
+    pattern: new RegExp(`(?:${CAPITAL_NAME})${AFTER_NAME}|_PAT=|_PW=|_PIN=|_SALT=|PASS=(?<!BYPASS=)`, "g"),
     findSecret(text: string, lead: RegExpExecArray): Value | null {
       const value = assignedSecret(text, lead);
       // Outside the environment it is often a constant: `THEME_KEY = "theme"`.
@@ -78,7 +80,7 @@ function assignedSecret(text: string, lead: RegExpExecArray): Value | null {
 /** After `NAME=` nearly anything is a secret, but for an argument that passes one on: `connect(token=token)`. */
 function bareVariable(text: string, at: number, nameStart: number, name: string): Value | null {
   const value = text[nameStart - 1] === ";" ? readField(text, at) : readWord(text, at);
-  if (isCapitals(name)) return value;
+  if (isCapitals(name) || (text[nameStart - 1] === ";" && looksGenerated(value))) return value;
   const isArgument = /[,)]/.test(text.charAt(at + value.text.length)) && isIdentifier(value);
   return isArgument || isCode(value) ? null : value;
 }

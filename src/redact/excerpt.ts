@@ -1,7 +1,7 @@
 import stripAnsi from "strip-ansi";
 import { memoised } from "../model/collections.js";
 import { clipMiddle } from "../model/text.js";
-import { redact } from "./redact.js";
+import { redact, redactFreeText } from "./redact.js";
 
 /** This much is dropped beside the first cut, so that no part is left of a secret that the cut split. */
 const LONGEST_SECRET = 8_000;
@@ -9,24 +9,24 @@ const LONGEST_SECRET = 8_000;
 const MARGIN = 2 * LONGEST_SECRET;
 
 /** Both ends of a text, about `limit` characters in all, with no secret and no part of one. */
-export function safeExcerpt(coloured: string, limit: number): string {
+export function safeExcerpt(coloured: string, limit: number, clean = redactFreeText): string {
   // A colour code in or beside a secret would hide it from the patterns.
   const text = stripAnsi(coloured);
-  if (text.length <= limit + 2 * MARGIN) return clipMiddle(redact(text), limit);
+  if (text.length <= limit + 2 * MARGIN) return clipMiddle(clean(text), limit);
   const half = Math.floor(limit / 2);
-  const head = redact(text.slice(0, half + MARGIN))
+  const head = clean(text.slice(0, half + MARGIN))
     .slice(0, -LONGEST_SECRET)
     .slice(0, half);
-  const tail = redact(text.slice(-half - MARGIN))
+  const tail = clean(text.slice(-half - MARGIN))
     .slice(LONGEST_SECRET)
     .slice(-half);
   return `${head}\n[…]\n${tail}`.toWellFormed();
 }
 
 const NAME_LENGTH = 4_096;
-const safeKnownName = memoised(256, (name: string) => safeExcerpt(name, NAME_LENGTH));
+const safeKnownName = memoised(256, (name: string) => safeExcerpt(name, NAME_LENGTH, redact));
 
 /** The same for a short text that is repeated on record after record, such as a directory or a tool's name. */
 export function safeName<Name extends string | null>(name: Name): Name {
-  return (name && (name.length > NAME_LENGTH ? safeExcerpt(name, NAME_LENGTH) : safeKnownName(name))) as Name;
+  return (name && (name.length > NAME_LENGTH ? safeExcerpt(name, NAME_LENGTH, redact) : safeKnownName(name))) as Name;
 }

@@ -1,5 +1,6 @@
 /** Tells a secret from what only stands where one could: a variable, a placeholder, a type, source code. */
 
+import { looksRandom } from "./randomness.js";
 import { anyOf } from "./syntax.js";
 import type { Value } from "./values.js";
 
@@ -49,8 +50,8 @@ const CODE = startingWith(
 const REGULAR_EXPRESSION = /^\/[\^\\([]/;
 /** A generated password may have a bracket too, but code seldom has these signs or digits among its letters. */
 const SCRAMBLED = /[@#%^]|\d[A-Za-z]{1,3}\d|[a-z][A-Z]{1,2}[a-z]?[A-Z\d]{1,2}[a-z][A-Z\d]|\w[$!&*]\w/;
-const MEMBER = /^[&*!]?[A-Za-z_]+(?:\??\.[A-Za-z_]+)+(?:[\s,;)}!]|$)/;
-const IDENTIFIER = /^[&*!]?[A-Za-z_.?]+(?=[\s,;)}!]|$)/;
+const MEMBER = /^[&*!]?[A-Za-z_]+(?:(?:\??\.|::)[A-Za-z_]+)+(?:[\s,;)}!]|$)/;
+const IDENTIFIER = /^[&*!]?[A-Za-z_.?:]+(?=[\s,;)}!]|$)/;
 const PROSE =
   /^(?:an?|the|and|or|is|are|was|to|for|in|of|on|with|from|via|not|must|can|will|requires|flag|option|argument|header|value)(?:\W*$| )/i;
 
@@ -84,4 +85,37 @@ export function looksGenerated({ text }: Value): boolean {
 
 export function namesSecret(text: string): boolean {
   return SECRET_WORD.test(IDENTIFIER.exec(text)?.[0] ?? "");
+}
+
+export function isLiteral(value: Value): boolean {
+  return !isProse(value) && !isCode(value);
+}
+
+export function isGenerated(value: Value): boolean {
+  return looksGenerated(value) && !isCode(value);
+}
+
+/** A path, a file, an address, a version, a date, a quantity, a ticket, or the name of a standard such as `sha256`. */
+const OTHER_THING = anyOf([
+  /^[\w@.~-]*(?:\/[a-z_.-]{2,}\d?(?:\/|$)|\.[a-z]{1,5}(?:$|[:/#]))|^[a-z.-]{2,}\/|:\/\//,
+  /^[v#~^$(]?\d[\d.,:/_+TZx-]*(?:[a-z%]{0,7}|-[a-z]+)$/,
+  /^[A-Z]{1,10}-?\d{1,5}$/,
+  /^(?:[A-Za-z]+[_-])*(?:sha|SHA|[bB]ase|utf|UTF|[aA]rgon|pbkdf|o[aA]uth|OAuth|u?int|[Ee]d|aes|AES|rsa|RSA|v)-?\d+[a-z]{0,2}(?:$|[_-]|[A-Z][a-z]{2})/,
+  /^[-/?([\]{}<>\\]|^\d>|^[\w-]+[=:](?:$|[\w"'-])|^#[\da-f]{3,8}$|\$\{|\}=|^&lt;|[)}\]]\.[a-z]{2}/,
+]);
+
+/** Where the words around it only suggest a password: letters with digits or signs among them, and nothing else known. */
+export function looksLikePassword(value: Value): boolean {
+  const { text } = value;
+  if (text.length > LONGEST_STAND_IN) return !text.includes(" ");
+  if (text.length < 6 || /\s/.test(text) || !/[A-Za-z]/.test(text) || OTHER_THING.test(text) || isCode(value))
+    return false;
+  return /\d|\w[!@#$%^&]+\w|[a-z][A-Z].*!$/.test(text) || (text.length >= 12 && looksRandom(text));
+}
+
+/** Long and random. A commit's hash and a UUID are not taken for one. */
+export function looksLikeKey({ text }: Value): boolean {
+  if (text.length > LONGEST_STAND_IN) return !text.includes(" ");
+  if (/^[\da-f]+$/i.test(text)) return text.length >= 32 && text.length !== 40;
+  return /^[\w+/=-]{16,}$/.test(text) && !OTHER_THING.test(text.replace(/=+$/, "")) && looksRandom(text);
 }

@@ -7,12 +7,6 @@ export interface Value {
   readonly quote: string;
 }
 
-/** One kind of secret. The sieve goes by `pattern`, so each of its alternatives needs a rare literal. */
-export interface Finder {
-  readonly pattern: RegExp;
-  findSecret(text: string, match: RegExpExecArray): Value | null;
-}
-
 const OPENING_QUOTE = /[bfru$@]?("""|'''|\\{0,7}["'`])/y;
 /** What follows the quote in `"token=" + value` or `input("Password: ")`, which ends a string and starts none. */
 const AFTER_CLOSING_QUOTE =

@@ -1,0 +1,72 @@
+/** Secrets that a person hands over in words: "use this token …", "the password for staging is …". */
+
+import type { Finder } from "./finder.js";
+import { isStandIn, looksLikeKey, looksLikePassword, namesSecret } from "./stand-ins.js";
+import { WORD_START } from "./syntax.js";
+import { matchFrom, type Value } from "./values.js";
+
+/** The test for a word's start comes after the word, so that the search can skip ahead. */
+const whole = (words: string): string => `(?:${words})(?<=${WORD_START}(?:${words}))`;
+
+const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${whole("pwd?|pass(?= is| for)")}|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード|비밀번호`;
+const LOGIN = `credentials|${whole("creds|log ?in|sign in")}`;
+const KEY = `token|secret(?<!=secret)|key|cookie|${whole("pat")}`;
+const NOUN = new RegExp(`(?:(?<password>${PASSWORD})|(?<login>${LOGIN})|${KEY})(?![A-Za-z\\d_])`, "gi");
+
+const BREAK = String.raw`(?:\r?\n|\\n)`;
+const VERB = "(?:is|was|are|be|to|now|ist|es|est|é|it's|here|below|follows|as|this|one|just|still|with|use|try)";
+/** Says which one is meant: "for the staging database", "(read-only)", "I use". */
+const WHICH = String.raw`(?: (?:for|of|on|to|from|I|we|you|that|which|should|has|got|changed|will)\b(?: [^\s:]{1,40}){0,6}?(?= ${VERB}\b|:| [=-]>? )| \([^()\n]{1,40}\))`;
+const JOINT = String.raw`(?:,? ${VERB}\b){0,4}(?:\*\*)?(?:[:：,]|是|は| [=–—-]>?| →)?(?:\*\*)? {0,4}`;
+const NEXT_LINE = String.raw`(?<below>(?:${BREAK} {0,12}){1,3}(?:\x60{3}\w{0,10}${BREAK})?)?`;
+const WORD = String.raw`(?<![A-Za-z](?<!\\n))(?<quote>\\?["'\x60]|\*\*)?(?<word>(?:[^\s\\"'\x60]|\\[^n"'\s]){4,400})`;
+const AFTER_NOUN = [WHICH, ""].map((which) => new RegExp(`${which}${JOINT}${NEXT_LINE}${WORD}`, "diy"));
+
+/** "Log in as admin / …", "credentials: admin:…". */
+const AFTER_LOGIN = new RegExp(
+  String.raw`(?: [a-z]{1,12}){0,5}?:?(?: |${BREAK})\x60?[\w.@+-]{2,60}\x60?(?: / |[:/]| and | with )${WORD}`,
+  "diy",
+);
+/** "Use … as the token", "… is the password". */
+const BEFORE_NOUN =
+  /(?<=(?:^|\s|\\n)(?<quote>["'\x60])?(?<word>[^\s\\"'\x60]{6,400})["'\x60]? (?:as|is|for) (?:the|my|our|your|an?) (?:[\w-]{1,20} ){0,2})/diy;
+const LINE_END = /["'`]? *(?:[\r\n]|\\n|$)/y;
+/** Nothing tells a passphrase from words, but that there are several of them, run together or hyphenated. */
+const PASSPHRASE = /^(?:[A-Za-z]{2,}(?:-[A-Za-z]{2,}){2,}|[a-z]{14,}(?<!ed|ing|ble|ion|ly|ive)|\d{6,})$/;
+
+function secretBy(text: string, noun: RegExpExecArray): Value | null {
+  const end = noun.index + noun[0].length;
+  const { password, login } = noun.groups ?? {};
+  for (const pattern of login ? [AFTER_LOGIN] : [...AFTER_NOUN, BEFORE_NOUN]) {
+    const match = matchFrom(pattern, text, pattern === BEFORE_NOUN ? noun.index : end);
+    const value = match && wordOf(match);
+    if (!value || isStandIn(value)) continue;
+    const { below } = match.groups ?? {};
+    if (below && !matchFrom(LINE_END, text, value.start + value.text.length)) continue;
+    const isAnnounced = /(?: is|:)(?:\s|\\n)/.test(text.slice(end, value.start));
+    if (password && noun[0].length > 4 && isAnnounced && isPlainPassword(value, below !== undefined)) return value;
+    if (password || login ? looksLikePassword(value) : isKey(value, noun[0])) return value;
+  }
+  return null;
+}
+
+/** Without the punctuation that ends a sentence. */
+function wordOf({ groups, indices }: RegExpExecArray): Value {
+  const word = groups?.word ?? "";
+  const text = word.replace(groups?.quote ? /\*\*.?$/ : /[.,;:?)]{1,3}$/, "");
+  return { start: indices?.groups?.word?.[0] ?? 0, text, quote: "" };
+}
+
+function isPlainPassword({ text }: Value, isAlone: boolean): boolean {
+  return (isAlone && /^[a-z-]{8,}$/.test(text)) || (PASSPHRASE.test(text) && !namesSecret(text));
+}
+
+/** Straight after "token" or "secret", even what has the shape of a commit's hash or of a UUID is one. */
+function isKey(value: Value, noun: string): boolean {
+  if (looksLikeKey(value)) return true;
+  return (
+    !/key/i.test(noun) && value.text.length >= 12 && !/secret|token|key/.test(value.text) && looksLikePassword(value)
+  );
+}
+
+export const SENTENCES: readonly Finder[] = [{ pattern: NOUN, findSecret: secretBy }];
