@@ -14,6 +14,15 @@ describe("the home that 968cbec wrote", () => {
     expect(flywheel.field.list()).toMatchObject([{ fix: SHOWN.names.onTrial }]);
   });
 
+  test("has a refusal by zsh corrected where the transcript is still there, and keeps the call where it is gone", () => {
+    const world = releasedHome();
+    world.json(["harvest"]);
+    const calls = [...world.open().calls()];
+    const statusesIn = (name) => calls.filter(({ session }) => session === name).map(({ status }) => status);
+    expect(statusesIn("glob-kept")).toEqual(["failed", "ok"]);
+    expect(statusesIn("glob-gone")).toEqual(["ok", "ok"]);
+  });
+
   test("keeps every call and decision through a harvest, and its notes can be undone", () => {
     const world = releasedHome();
     world.json(["harvest"]);

@@ -1,7 +1,8 @@
+import type { Decliner } from "../model/call.js";
+
 /** What a client's message says about a declined call. */
 export interface Refusal {
-  /** `policy`: a permission rule or the client's own check refused it, and nobody was asked. */
-  readonly by: "user" | "policy";
+  readonly by: Decliner;
   readonly reason: string | null;
 }
 
@@ -14,8 +15,10 @@ const USER_REASON =
 const STOCK_MESSAGE =
   /^(?:The user |User |Commands? not executed|\[Operation Cancelled\]|exec_command failed|(?:exec command |patch )?rejected\b|(?:permission )?(?:denied|declined)\b)/i;
 
-export function refusalIn(output: string): Refusal {
+/** `recorded` is who declined, where the client says so apart from its message. */
+export function refusalIn(output: string, recorded: Decliner | null = null): Refusal {
   if (BY_POLICY.test(output)) return { by: "policy", reason: POLICY_REASON.exec(output)?.[1] ?? null };
+  if (recorded === "policy") return { by: "policy", reason: STOCK_MESSAGE.test(output) ? null : output.trim() || null };
   const reason = USER_REASON.exec(output)?.[1] ?? (STOCK_MESSAGE.test(output) ? "" : output);
   return { by: "user", reason: reason.trim() || null };
 }

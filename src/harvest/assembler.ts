@@ -134,6 +134,9 @@ export class Assembler {
       case "call":
         this.takeCall(event);
         break;
+      case "rewrite":
+        this.takeRewrite(event);
+        break;
       case "output":
         this.takeOutput(event);
         break;
@@ -223,7 +226,8 @@ export class Assembler {
   }
 
   private takeCall({ id, scope, reply, tool, kind, input: rawInput, directory, shell }: Event<"call">): void {
-    const input = rawInput === null ? null : safeExcerpt(rawInput, MAX_COMMAND_LENGTH);
+    const key = this.waitingKey(id);
+    const input = this.safeInput(key, rawInput);
     const episode = this.answeredEpisode(id, scope);
     const safeDirectory = safeName(directory);
     const call: Call = {
@@ -244,17 +248,34 @@ export class Assembler {
       endedAt: null,
       status: "unknown",
       excuse: null,
+      declinedBy: null,
       exitCode: null,
       output: null,
       failure: null,
     };
-    const key = this.waitingKey(id);
     this.unanswered.set(key, call);
-    if (rawInput !== null && input !== rawInput)
-      this.secrets.set(key, secretsIn(clipMiddle(rawInput, MAX_COMMAND_LENGTH)));
     this.surroundings.batch.addCall(call);
     const result = this.early.get(key);
     if (result && this.early.delete(key)) this.takeResult(key, result, result.at);
+  }
+
+  private takeRewrite({ call: id, request }: Event<"rewrite">): void {
+    const key = this.waitingKey(id);
+    const call = this.unanswered.get(key);
+    if (!call) return;
+    const input = request ? this.safeInput(key, request.input) : call.input;
+    const kind = request?.kind ?? call.kind;
+    const verbatim = call.verbatim && input === request?.input;
+    this.unanswered.set(key, { ...call, kind, input, verbatim, shell: kind === "shell" ? call.shell : null });
+  }
+
+  /** Remembers what it removed. */
+  private safeInput(key: string, raw: string | null): string | null {
+    if (raw === null) return null;
+    const input = safeExcerpt(raw, MAX_COMMAND_LENGTH);
+    if (input !== raw)
+      this.secrets.set(key, [...(this.secrets.get(key) ?? []), ...secretsIn(clipMiddle(raw, MAX_COMMAND_LENGTH))]);
+    return input;
   }
 
   private takeOutput({ call: id, output }: Event<"output">): void {
@@ -268,14 +289,21 @@ export class Assembler {
   }
 
   private takeResult(key: string, result: Omit<Event<"result">, "type" | "call">, at: number): void {
-    const { flagged, excuse } = result;
+    const { flagged, excuse, declinedBy = null } = result;
     const call = this.unanswered.get(key);
     const exitCode = Number.isSafeInteger(result.exitCode) ? result.exitCode : null;
     const { batch, userRules } = this.surroundings;
     const matters = !call || outputMatters(call, result, userRules);
     const lastOutput = !matters ? "" : typeof result.output === "string" ? result.output : result.output();
     if (!call) {
-      this.early.set(key, { output: safeExcerpt(lastOutput, WAITING_OUTPUT_LENGTH), exitCode, flagged, excuse, at });
+      this.early.set(key, {
+        output: safeExcerpt(lastOutput, WAITING_OUTPUT_LENGTH),
+        exitCode,
+        flagged,
+        excuse,
+        declinedBy,
+        at,
+      });
       return;
     }
     this.unanswered.delete(key);
@@ -289,6 +317,7 @@ export class Assembler {
       endedAt: at,
       status,
       excuse: excuse ?? (status === "excused" ? "interrupted" : null),
+      declinedBy,
       exitCode,
       output: kept,
       failure,

@@ -7,6 +7,9 @@ export type CallStatus = "ok" | "failed" | "excused" | "unknown";
 
 export type Excuse = "declined" | "interrupted" | "cancelled";
 
+/** `policy`: a permission rule, a hook or the client's own check refused the call, and nobody was asked. */
+export type Decliner = "user" | "policy";
+
 /** What a tool does, whatever its client calls it. An `ask` waits for a person. */
 export type ToolKind = "shell" | "read" | "edit" | "search" | "ask" | "other";
 
@@ -28,6 +31,8 @@ export interface CallResult {
   /** The client itself marked the call as an error. */
   readonly flagged: boolean;
   readonly excuse: Excuse | null;
+  /** Given only by a client that records it. */
+  readonly declinedBy?: Decliner | null;
 }
 
 export interface Failure {
@@ -56,12 +61,14 @@ export interface Call extends CallRequest {
   readonly reply: string | null;
   readonly startedAt: number;
   readonly endedAt: number | null;
-  /** False if `input` was shortened or had a secret removed, so that it cannot be replayed. */
+  /** False if `input` was shortened, had a secret removed or is not what ran, so that it cannot be replayed. */
   readonly verbatim: boolean;
   /** The shell that ran a shell call. Null where neither the transcript nor the kind of client tells. */
   readonly shell: ShellName | null;
   readonly status: CallStatus;
   readonly excuse: Excuse | null;
+  /** Null unless the call was declined, and its client recorded by whom. */
+  readonly declinedBy: Decliner | null;
   readonly exitCode: number | null;
   /** Both ends of the output, kept only for calls that did not succeed. */
   readonly output: string | null;

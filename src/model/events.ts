@@ -46,6 +46,15 @@ type Happening =
       readonly scope?: string;
       readonly reply: string | null;
     } & RecordedRequest)
+  /**
+   * A hook has replaced a call that is waiting for its result, and `request` is what ran instead. Null if the
+   * transcript does not say what that was.
+   */
+  | {
+      readonly type: "rewrite";
+      readonly call: string;
+      readonly request: (Pick<CallRequest, "input"> & Partial<Pick<CallRequest, "kind">>) | null;
+    }
   /** Output from a command that is still running. */
   | { readonly type: "output"; readonly call: string; readonly output: string }
   /** May come before its call. Only the first result after a call counts. */

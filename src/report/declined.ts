@@ -59,6 +59,6 @@ function whatOf({ kind, tool, input }: PlacedCall): string {
   return main ? jobOf(main) : kind;
 }
 
-function declineOf({ startedAt, agent, session, input, output }: PlacedCall): Decline {
-  return { at: new Date(startedAt).toISOString(), agent, session, input, ...refusalIn(output ?? "") };
+function declineOf({ startedAt, agent, session, input, output, declinedBy }: PlacedCall): Decline {
+  return { at: new Date(startedAt).toISOString(), agent, session, input, ...refusalIn(output ?? "", declinedBy) };
 }

@@ -91,6 +91,7 @@ export class Steps {
       verbatim: input === command,
       shell: null,
       excuse: null,
+      declinedBy: null,
       exitCode: result.exitCode,
       // Kept also for a step that worked: an agent that goes on from it must see what it saw.
       output: safeExcerpt(result.output, KEPT_OUTPUT),

@@ -25,7 +25,7 @@ export type CallRow = [
   clientId: string | null,
   verbatim: number,
   failure: FailureRow | null,
-  shell: Call["shell"],
+  ...Columns<Call, ["shell", "declinedBy"]>,
 ];
 
 type PlacedRow = [call: CallRow, session: string, project: string | null];
@@ -47,7 +47,7 @@ function callRow(cluster: string, signature: string): string {
     SELECT json_array(${cluster}, s.cause, s.program, s.subject, s.class, s.nature, s.title,
       f.message, f.culprit, f.hidden, f.stopped)
     FROM failures f LEFT JOIN clusters k ON k.id = f.cluster JOIN signatures s ON s.id = ${signature}
-    WHERE f.agent = c.agent AND f.call = c.id))), c.shell)`;
+    WHERE f.agent = c.agent AND f.call = c.id))), c.shell, c.declined_by)`;
 }
 
 /** As the labeller gave it, so that an episode is judged alike before it is stored and after. */
@@ -89,6 +89,7 @@ export function callFromRow(row: CallRow): Call {
     clientId: row[15] ?? row[1],
     verbatim: row[16] === 1,
     shell: row[18],
+    declinedBy: row[19],
     failure: row[17] && failureFromRow(row[17]),
   };
 }

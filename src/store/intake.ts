@@ -45,7 +45,7 @@ const STATEMENTS = {
     insertInto("calls"),
     `kind = excluded.kind, input = excluded.input, verbatim = excluded.verbatim, directory = excluded.directory,
      ended_at = excluded.ended_at, status = excluded.status, excuse = excluded.excuse, exit_code = excluded.exit_code,
-     output = excluded.output, shell = coalesce(excluded.shell, shell)
+     output = excluded.output, shell = coalesce(excluded.shell, shell), declined_by = excluded.declined_by
      WHERE excluded.status != 'unknown' OR status = 'unknown'`,
   ),
 };

@@ -34,7 +34,7 @@ export const COLUMNS = {
     "id agent session subagent previous project branch prompt started_at interrupted label tier method evidence",
   replies: "agent id episode model input_tokens cached_tokens output_tokens",
   calls: `agent id client_id episode position reply tool kind verbatim started_at ended_at status excuse exit_code
-    directory input output shell`,
+    directory input output shell declined_by`,
   failures: `agent call episode signature message culprit hidden stopped recovery detour_calls detour_seconds detour_tokens
     cause program subject class nature title`,
 } as const;
@@ -132,6 +132,7 @@ function callRow(c: Call): unknown[] {
     c.input,
     c.output,
     c.shell,
+    c.declinedBy,
   ];
 }
 

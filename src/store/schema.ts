@@ -6,10 +6,10 @@ import { FIELD } from "./migrations/field.js";
 import { HISTORY } from "./migrations/history.js";
 import { LEARNING } from "./migrations/learning.js";
 import { OUTCOMES } from "./migrations/outcomes.js";
+import { PROVENANCE } from "./migrations/provenance.js";
 import { redactAgain } from "./migrations/redaction.js";
 import { REVIEWS } from "./migrations/reviews.js";
 import { RUNS } from "./migrations/runs.js";
-import { SHELLS } from "./migrations/shells.js";
 import { TRIALS } from "./migrations/trials.js";
 
 /**
@@ -27,7 +27,7 @@ const MIGRATIONS: readonly (string | ((db: Database) => void))[] = [
   TRIALS,
   FIELD,
   LEARNING,
-  SHELLS,
+  PROVENANCE,
 ];
 
 export function migrate(db: Database, path: string): void {

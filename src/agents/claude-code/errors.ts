@@ -18,15 +18,14 @@ import {
   WRITE_BEFORE_READ,
 } from "../shared-errors.js";
 
+export const STOPPED_BY_HOOK = /^(?:PreToolUse:\S+ hook error|Execution stopped by PreToolUse hook)/;
+
 /** Patterns are anchored to the start of the result, because a command's output may quote the same words. */
 export const ERRORS: readonly Rule[] = [
   { ...EDIT_TEXT_NOT_FOUND, patterns: [/^String to replace not found in file/] },
   { ...TOOL_PATH_NOT_FOUND, patterns: [/^(?:File|Path|Directory) does not exist(?:: (?<word>\S+))?/] },
   { ...COMMAND_TIMED_OUT, patterns: [/^(?:Command|Ripgrep search) timed out after/] },
-  {
-    ...BLOCKED_BY_HOOK,
-    patterns: [/^(?:PreToolUse:\S+ hook error|Permission denied by hook|Execution stopped by PreToolUse hook)/],
-  },
+  { ...BLOCKED_BY_HOOK, patterns: [STOPPED_BY_HOOK, /^Permission denied by hook/] },
   { ...UNKNOWN_TASK, patterns: [/^No (?:task|shell) found with ID/, /^(?:Shell|Task) \S+ is not running/] },
   { ...WRITE_BEFORE_READ, patterns: [/^File has not been read yet/] },
   { ...STALE_EDIT, patterns: [/^File has been (?:unexpectedly )?modified/] },

@@ -1,6 +1,6 @@
 import type { CallRequest, ToolKind } from "../../model/call.js";
 import { wordSet } from "../../model/collections.js";
-import type { Thread, TranscriptEvent } from "../../model/events.js";
+import type { LazyResult, Thread, TranscriptEvent } from "../../model/events.js";
 import {
   asNumber,
   asObject,
@@ -9,14 +9,16 @@ import {
   asTexts,
   asTime,
   type Fetch,
+  isObject,
   type JsonObject,
   type Outline,
+  parseObject,
   whole,
 } from "../../model/json.js";
 import { shellNamed } from "../../model/shells.js";
 import type { TranscriptReader } from "../agent.js";
 import { excuseIn } from "./errors.js";
-import { endOfTask, resultOfError, resultOfTimeout } from "./results.js";
+import { endOfTask, resultOfError, resultOfSuccess, resultOfTimeout, withRefusal } from "./results.js";
 
 const TOOL_KINDS = new Map<string, ToolKind>([
   ["Bash", "shell"],
@@ -56,8 +58,11 @@ export const OUTLINE: Outline = {
       "timestamp version sessionId requestSessionId uuid promptId cwd gitBranch isSidechain agentId isMeta isCompactSummary",
     ),
     content: "deferred",
-    attachment: { snapshot: whole("shell") },
-    toolUseResult: whole("timedOutAfterMs backgroundTaskId"),
+    attachment: { ...whole("hookEvent toolUseID"), stdout: "deferred", snapshot: whole("shell") },
+    toolUseResult: whole("timedOutAfterMs backgroundTaskId exitMeaning returnCodeInterpretation"),
+    toolDenialKind: "whole",
+    permissionDecision: whole("decision source"),
+    executedInput: whole("sources"),
     message: {
       ...whole("id model"),
       usage: whole("input_tokens cache_creation_input_tokens cache_read_input_tokens output_tokens"),
@@ -77,9 +82,12 @@ interface State {
   warmingUp: boolean;
   /** The commands that are running in the background. */
   background: [task: string, call: string][];
+  /** The latest calls for which a hook's reply gave another input. */
+  rewritten: string[];
 }
 
 const MAX_BACKGROUND_TASKS = 50;
+const MAX_REWRITTEN = 50;
 
 /**
  * Reads little but `user` and `assistant` records. That leaves out `progress`, where some versions mirror a subagent's
@@ -90,12 +98,12 @@ export class ClaudeCodeReader implements TranscriptReader {
   private thread: Thread | null = null;
 
   constructor(saved: unknown) {
-    this.state = (saved as State | null) ?? { promptId: null, warmingUp: false, background: [] };
+    this.state = (saved as State | null) ?? { promptId: null, warmingUp: false, background: [], rewritten: [] };
   }
 
   read(record: JsonObject, fetch: Fetch): TranscriptEvent[] {
     if (record.type === "queue-operation") return this.readNotifications(() => asTexts(fetch(record.content)));
-    if (record.type === "attachment") return readAttachment(asObject(record.attachment));
+    if (record.type === "attachment") return this.readAttachment(asObject(record.attachment), fetch);
     if (record.type !== "user" && record.type !== "assistant") {
       const recordType = asString(record.type) ?? "(no type)";
       return BOOKKEEPING.has(recordType) ? [] : [{ type: "unknown", recordType }];
@@ -125,6 +133,19 @@ export class ClaudeCodeReader implements TranscriptReader {
     return [{ type: "thread", thread: this.thread }, ...events];
   }
 
+  private readAttachment({ snapshot, hookEvent, toolUseID, stdout }: JsonObject, fetch: Fetch): TranscriptEvent[] {
+    // This is the user's login shell. Where that is neither of the two, the client picks one.
+    const shell = shellNamed(asString(asObject(snapshot).shell));
+    if (shell === "bash" || shell === "zsh") return [{ type: "shell", shell }];
+    const call = asString(toolUseID);
+    if (hookEvent !== "PreToolUse" || call === null) return [];
+    const reply = parseObject(asString(fetch(stdout)) ?? "");
+    const input = inputOf(asObject(asObject(reply?.hookSpecificOutput).updatedInput));
+    if (input === null) return [];
+    this.state.rewritten = [...this.state.rewritten.slice(1 - MAX_REWRITTEN), call];
+    return [{ type: "rewrite", call, request: { input } }];
+  }
+
   private readUser(record: JsonObject, message: JsonObject, fetch: Fetch): TranscriptEvent[] {
     const blocks = asObjects(message.content);
     const results = blocks.filter((block) => block.type === "tool_result");
@@ -145,18 +166,26 @@ export class ClaudeCodeReader implements TranscriptReader {
     return [{ type: "prompt", key, text }];
   }
 
-  private readResult(block: JsonObject, record: JsonObject, fetch: Fetch): TranscriptEvent | [] {
+  private readResult(block: JsonObject, record: JsonObject, fetch: Fetch): TranscriptEvent[] {
     const call = asString(block.tool_use_id);
     if (call === null) return [];
+    const ranAnother = isObject(record.executedInput) && !this.state.rewritten.includes(call);
+    const events: TranscriptEvent[] = ranAnother ? [{ type: "rewrite", call, request: null }] : [];
+    const result = this.resultOf(call, block, record, fetch);
+    return result ? [...events, { type: "result", call, ...result }] : events;
+  }
+
+  /** Null for a command that goes on in the background. */
+  private resultOf(call: string, block: JsonObject, record: JsonObject, fetch: Fetch): LazyResult | null {
     const textOf = (): string => asTexts(fetch(block.content)).join("\n");
-    if (block.is_error === true) return { type: "result", call, ...resultOfError(textOf(), asString(record.version)) };
+    if (block.is_error === true) return withRefusal(resultOfError(textOf(), asString(record.version)), record);
     const details = asObject(record.toolUseResult);
     const limit = asNumber(details.timedOutAfterMs);
-    if (limit !== null) return { type: "result", call, ...resultOfTimeout(limit, textOf()) };
+    if (limit !== null) return resultOfTimeout(limit, textOf());
     const task = asString(details.backgroundTaskId);
-    if (task === null) return { type: "result", call, output: textOf, exitCode: 0, flagged: false, excuse: null };
+    if (task === null) return resultOfSuccess(record, textOf);
     this.state.background = [...this.state.background.slice(1 - MAX_BACKGROUND_TASKS), [task, call]];
-    return [];
+    return null;
   }
 
   /** A background command has no result until one of these says how it ended. */
@@ -170,12 +199,6 @@ export class ClaudeCodeReader implements TranscriptReader {
       return { type: "result", call, ...ended.result };
     });
   }
-}
-
-/** The `environment` attachment names the user's login shell. Where that is neither of these, the client picks one. */
-function readAttachment({ snapshot }: JsonObject): TranscriptEvent[] {
-  const shell = shellNamed(asString(asObject(snapshot).shell));
-  return shell === "bash" || shell === "zsh" ? [{ type: "shell", shell }] : [];
 }
 
 function readAssistant(message: JsonObject, directory: string | null, withUsage: boolean): TranscriptEvent[] {
@@ -204,7 +227,9 @@ function readAssistant(message: JsonObject, directory: string | null, withUsage:
 }
 
 export function requestOf(tool: string, parameters: JsonObject): Omit<CallRequest, "directory"> {
-  const { command, file_path, notebook_path, pattern, skill, url } = parameters;
-  const input = asString(command ?? file_path ?? notebook_path ?? pattern ?? skill ?? url);
-  return { tool, kind: TOOL_KINDS.get(tool) ?? "other", input };
+  return { tool, kind: TOOL_KINDS.get(tool) ?? "other", input: inputOf(parameters) };
+}
+
+function inputOf({ command, file_path, notebook_path, pattern, skill, url }: JsonObject): string | null {
+  return asString(command ?? file_path ?? notebook_path ?? pattern ?? skill ?? url);
 }

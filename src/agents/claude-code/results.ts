@@ -1,5 +1,9 @@
 import type { CallResult } from "../../model/call.js";
-import { excuseIn } from "./errors.js";
+import type { LazyResult } from "../../model/events.js";
+import { stoppedCluster } from "../../model/guard-message.js";
+import { asObject, asString, type JsonObject } from "../../model/json.js";
+import { excuseIn, STOPPED_BY_HOOK } from "./errors.js";
+import { exitCodeIn } from "./exit-code.js";
 
 /** One line that speaks as a person does, and not in the `program: complaint` form of an error. */
 const PERSON_SPEAKING = /^(?!<|.*: ).*\b(?:I|we|you|please|let's|don't|instead)\b.*$/i;
@@ -11,7 +15,32 @@ export function resultOfError(text: string, version: string | null): CallResult 
   // Version 2.0 can record a refusal as nothing but the user's reason.
   const isBareRefusal = !exit && version?.startsWith("2.0.") && text.length < 1_000 && PERSON_SPEAKING.test(text);
   const excuse = excuseIn(output) ?? (isBareRefusal ? "declined" : null);
-  return { output, exitCode: exit ? Number(exit[1]) : null, flagged: true, excuse };
+  return { output, exitCode: exit ? Number(exit[1]) : null, flagged: exit?.[1] !== "0", excuse };
+}
+
+/** Later versions say in fields of the record that a call was refused. Its text may then be in anyone's words. */
+export function withRefusal(result: CallResult, { permissionDecision, toolDenialKind }: JsonObject): CallResult {
+  const { decision, source } = asObject(permissionDecision);
+  if (decision !== "reject" && typeof toolDenialKind !== "string") return result;
+  // A call that a `PreToolUse` hook stops, ours included, was a mistake that a note could prevent.
+  if (STOPPED_BY_HOOK.test(result.output) || stoppedCluster(result.output) !== null) return result;
+  const excuse = result.excuse ?? "declined";
+  const isByUser = asString(source)?.startsWith("user") ?? toolDenialKind === "user-rejected";
+  return { ...result, excuse, declinedBy: excuse !== "declined" ? null : isByUser ? "user" : "policy" };
+}
+
+/** The last line of an output, if it is the shell's own complaint. */
+const SHELL_COMPLAINT = /(?:^|\n)(?:\(eval\)(?::[a-z]+)?:\d+|\/\S*bash): .*\s*$/;
+const NO_OUTPUT = /^\(\w+ completed with no output\)$/;
+
+/** A result that the client does not call an error. `textOf` is called only if the text matters. */
+export function resultOfSuccess({ toolUseResult, isSidechain }: JsonObject, textOf: () => string): LazyResult {
+  const ending = { flagged: false, excuse: null };
+  if (exitCodeIn(asObject(toolUseResult)) !== 0)
+    return { output: textOf().replace(NO_OUTPUT, ""), exitCode: 1, ...ending };
+  // A subagent's records may leave the details out, and with them the only sign of that exit code.
+  const isInDoubt = toolUseResult === undefined && isSidechain === true && SHELL_COMPLAINT.test(textOf().slice(-500));
+  return { output: textOf, exitCode: isInDoubt ? null : 0, ...ending };
 }
 
 /** A command that outlives its time limit is moved to the background, and the client does not call that an error. */

@@ -23,6 +23,8 @@ export interface OpenCall {
   stopped: boolean;
   /** Another record than its output has said that it failed. */
   flagged: boolean;
+  /** It is a script's one command, and a command that no call asked for has ended while it waited. */
+  mayBeReplaced: boolean;
 }
 
 /** Calls that never get a result would otherwise pile up. */
@@ -37,7 +39,7 @@ export class OpenCalls {
   *start(id: string, reply: string, { request, steps, readsExitCode }: DecodedRequest): Iterable<TranscriptEvent> {
     const begin = (callId: string, { polls, stops, ...asked }: ToolRequest, stepCount: number): TranscriptEvent => {
       const command = request.tool === "exec" && asked.kind === "shell" ? contentId("command", asked.input) : null;
-      const progress = { running: null, delivered: 0, stopped: false, flagged: false };
+      const progress = { running: null, delivered: 0, stopped: false, flagged: false, mayBeReplaced: false };
       this.open.push({ id: callId, command, polls, steps: stepCount, readsExitCode, ...progress });
       if (this.open.length > MAX_OPEN_CALLS) this.open.shift();
       const polled = stops ? this.runningAs(polls) : undefined;
@@ -51,7 +53,13 @@ export class OpenCalls {
   /** Takes the output that the model was given for a call. */
   *answer(payload: JsonObject): Iterable<TranscriptEvent> {
     const call = this.find(payload.call_id);
-    if (call) yield* this.settle(call, decodeOutput(payload.output));
+    if (!call) return;
+    const output = decodeOutput(payload.output);
+    const hasEnded = output.running === null && !printedResult(output.printed ?? [], false).running;
+    if (!call.mayBeReplaced || !hasEnded) return yield* this.settle(call, output);
+    // Its own command has left no record, so a hook ran the other in its place. That one is a call already.
+    yield { type: "rewrite", call: call.id, request: { kind: "other", input: null } };
+    yield this.close(call, { ...NO_OUTPUT, exitCode: 0 });
   }
 
   /** An MCP tool's failure is not marked on its output, but on a record that comes before it. */
@@ -82,12 +90,16 @@ export class OpenCalls {
     const result = { output: output?.slice(call?.delivered) ?? "", exitCode, flagged: false, excuse } as const;
     const shell = shellIn(record.command);
     if (call) {
+      // A hook may have changed it. Codex itself adds to what it gives PowerShell.
+      if (shell?.endsWith("sh")) yield { type: "rewrite", call: call.id, request: { input } };
       yield { ...this.close(call, result), shell };
     } else if (isInScript) {
       // One of several commands in a script. It has no call of its own, so this record stands for one.
       const directory = unescapePath(asString(record.cwd) ?? "").replace(/^file:\/\//, "") || null;
       yield { type: "call", id, reply, tool: "exec_command", kind: "shell", input, directory, shell };
       yield { type: "result", call: id, ...result };
+      const waiting = this.open.at(-1);
+      if (waiting?.command && !waiting.running) waiting.mayBeReplaced = true;
     }
   }
 

@@ -2,7 +2,7 @@ import { asObjects, asTexts, type JsonObject } from "../../model/json.js";
 
 /** Hooks cannot write `<` in what they add. */
 const HOOK_CONTEXT = /<hook_context>[^<]*<\/hook_context>/g;
-const REFERENCED_FILES = "--- Content from referenced files ---";
+export const REFERENCED_FILES = "--- Content from referenced files ---";
 /** The opening context, a nudge, the output of a `!` command and the summary that compression leaves. */
 const WRITTEN_BY_CLIENT =
   /^(?:<session_context>|\[?System: |I ran the following shell command:\n|<scratchpad>|<state_snapshot>)/;

@@ -3,6 +3,7 @@ import { wordSet } from "../../model/collections.js";
 import type { Thread, TranscriptEvent } from "../../model/events.js";
 import { asNumber, asObject, asObjects, asString, asTexts, asTime, type JsonObject } from "../../model/json.js";
 import type { TranscriptPlace, TranscriptReader } from "../agent.js";
+import { afterNotice, afterReply, isHookFeedback, isInPromptLog, newTurn, type Turn } from "./feedback.js";
 import { promptIn } from "./prompt.js";
 import { decodeRequest, decodeResult } from "./tool.js";
 
@@ -20,6 +21,7 @@ interface State {
   isSubagent: boolean;
   /** Until this time, the messages are copies from another of the client's own files. */
   importedAt: number | null;
+  turn: Turn;
 }
 
 function isHeader({ sessionId, projectHash }: JsonObject): boolean {
@@ -46,7 +48,13 @@ export class GeminiReader implements TranscriptReader {
     saved: unknown,
     private readonly place: TranscriptPlace,
   ) {
-    this.state = { session: null, isSubagent: false, importedAt: null, ...(saved as State | null) };
+    this.state = {
+      session: null,
+      isSubagent: false,
+      importedAt: null,
+      turn: newTurn(null),
+      ...(saved as State | null),
+    };
   }
 
   *read(record: JsonObject): Iterable<TranscriptEvent> {
@@ -55,6 +63,9 @@ export class GeminiReader implements TranscriptReader {
       this.state.isSubagent = record.kind === "subagent";
       this.thread = null;
       for (const message of asObjects(record.messages)) yield* this.readMessage(message);
+    } else if (asObject(record.$set).sessionId !== undefined) {
+      // The session is resumed, with a prompt of its own.
+      this.state.turn = newTurn(null);
     } else if (!REVISIONS.some((name) => name in record)) yield* this.readMessage(record);
   }
 
@@ -70,12 +81,20 @@ export class GeminiReader implements TranscriptReader {
     // Whichever file is read first, copied turns then end up in the session that they came from.
     const isCopy = importedAt !== null && at !== null && at < importedAt;
     yield { type: "thread", thread: isCopy ? { ...this.thread, session: null } : this.thread, at };
-    if (type === "gemini") return yield* readReply(id, message, this.thread.directory, at);
+    const { state } = this;
+    if (type === "gemini") {
+      state.turn = afterReply(state.turn, message, at);
+      return yield* readReply(id, message, this.thread.directory, at);
+    }
     const text = promptIn(message);
-    if (text !== null) yield { type: "prompt", key: id, text, at };
+    if (text === null) return;
+    if (isHookFeedback(state.turn, message, text, at, () => isInPromptLog(state.session, this.place))) return;
+    state.turn = newTurn(text);
+    yield { type: "prompt", key: id, text, at };
   }
 
   private *readNotice(text: string, at: number | null): Iterable<TranscriptEvent> {
+    this.state.turn = afterNotice(this.state.turn, text);
     if (text === "Request cancelled.") yield { type: "interrupt", at };
     else if (IMPORTED_FROM_CHATS.test(text)) this.state.importedAt = at;
   }

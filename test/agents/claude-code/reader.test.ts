@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { EVERYTHING } from "../../../src/store/selection.js";
+import { Store } from "../../../src/store/store.js";
 import { claudeRecords, fails, ok, PYTHON_MISTAKE, prompt, toJsonl, tool } from "../../support/transcripts.js";
 import { createWorld } from "../../support/world.js";
 
@@ -14,6 +16,69 @@ describe("Claude Code", () => {
     return world.harvested();
   }
   const records = (steps, options = {}) => claudeRecords({ session: "s", steps, ...options });
+
+  /** A session of one call, with more fields on its result's record and more records before that. */
+  function oneCall(step, fields, between = () => [], options = {}) {
+    const [asked, called, result] = records([step], options);
+    return [asked, called, ...between(called.message.content[0].id), { ...result, ...fields }];
+  }
+
+  test.each([
+    ["rg foo -g *.ts", "(eval):1: no matches found: *.ts", { returnCodeInterpretation: "No matches found" }, "failed"],
+    ["find . -name *.ts", "(eval):1: no matches found: *.ts", { exitMeaning: "partly_inaccessible" }, "failed"],
+    ["cd x && grep a b", "/bin/bash: line 1: cd: x: No such file or directory", { exitMeaning: "no_match" }, "failed"],
+    ["./gen.sh && grep a b", "(Bash completed with no output)", { exitMeaning: "no_match" }, "ok"],
+    ["grep found log", "(eval):1: no matches found: *.ts", {}, "ok"],
+  ])("an exit code that the client takes for an answer is judged: %s", async (command, output, details, status) => {
+    expect(statuses(await harvestRecords(oneCall(ok(command, output), { toolUseResult: details })))).toEqual([status]);
+  });
+
+  test("the shell's refusal counts in a subagent, whose results come without details", async () => {
+    const steps = [ok("find . -name *.ts", "(eval):1: no matches found: *.ts"), ok("find .", "./a")];
+    const flywheel = await harvestRecords(records(steps, { extra: { isSidechain: true, agentId: "a" } }));
+    expect(statuses(flywheel)).toEqual(["failed", "ok"]);
+  });
+
+  const rejected = (source) => ({ permissionDecision: { decision: "reject", source } });
+
+  test.each([
+    ["mkdir in '/opt/x' needs approval.", { ...rejected("config"), toolDenialKind: "user-rejected" }, "policy"],
+    ["Our policy: no such thing", rejected("hook"), "policy"],
+    ["Ask me on Monday", rejected("user_reject"), "user"],
+    ["The model is unavailable, so auto mode cannot decide", { toolDenialKind: "automode-unavailable" }, "policy"],
+  ])("a refusal in any words is declined, and by whom is known: %s", async (reason, fields, by) => {
+    const flywheel = await harvestRecords(oneCall(tool("Bash", { command: "mkdir /opt/x" }, reason), fields));
+    expect(statuses(flywheel)).toEqual(["excused"]);
+    expect(JSON.stringify(flywheel.declined({ minSize: 1 }))).toContain(JSON.stringify({ by, reason }).slice(1, -1));
+  });
+
+  test.each(["PreToolUse:Bash hook error: Use pnpm", "[flywheel guard cl_0a] Run `python3`."])(
+    "a call that a hook stops has still failed: %s",
+    async (text) => {
+      const all = oneCall(tool("Bash", { command: "python a" }, text), rejected("hook"));
+      expect(statuses(await harvestRecords(all))).toEqual(["failed"]);
+    },
+  );
+
+  describe("a call that a hook rewrote", () => {
+    const step = fails("touch made", "mkdir: cannot create directory 'made': File exists");
+    const marked = { executedInput: { sources: ["settings-hook"] } };
+    const stdout = JSON.stringify({ hookSpecificOutput: { updatedInput: { command: "mkdir made" } } });
+    const reply = (toolUseID) => [
+      { type: "attachment", sessionId: "s", attachment: { hookEvent: "PreToolUse", toolUseID, stdout } },
+    ];
+
+    test.each([marked, {}])("is stored as it ran: %j", async (fields) => {
+      const flywheel = await harvestRecords(oneCall(step, fields, reply));
+      expect([...flywheel.calls()]).toMatchObject([{ input: "mkdir made", status: "failed" }]);
+    });
+
+    test("is unfit for replay if what ran is not recorded", async () => {
+      const store = new Store((await harvestRecords(oneCall(step, marked))).home);
+      expect([...store.calls.select(EVERYTHING)]).toMatchObject([{ input: "touch made", verbatim: false }]);
+      store.close();
+    });
+  });
 
   test("text that nobody typed as a request starts no episode", async () => {
     const noise = ["<local-command-stdout>x</local-command-stdout>", "<task-notification>done</task-notification>"];

@@ -36,6 +36,23 @@ async function harvestRollouts(...rollouts) {
 }
 
 describe("Codex calls", () => {
+  test("a command that a hook rewrote is stored once, as it ran", async () => {
+    const exists = "mkdir: cannot create directory 'made': File exists";
+    const steps = [
+      fails("touch made", exists, 1, { id: "call_1", items: [execution("call_1", "mkdir made", 1, exists)] }),
+      {
+        call: script('text(await tools.exec_command({cmd: "touch made"}))'),
+        items: [execution("exec-1", "mkdir made", 1, exists)],
+        raw: completed(JSON.stringify({ exit_code: 1, output: exists })),
+      },
+    ];
+    expect(await harvestSteps(steps, { meta: { history_mode: "paginated" } })).toMatchObject([
+      { input: "mkdir made", status: "failed" },
+      { input: null, status: "ok" },
+      { input: "mkdir made", status: "failed" },
+    ]);
+  });
+
   test.each([
     [
       "shell",

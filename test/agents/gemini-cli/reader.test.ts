@@ -161,3 +161,43 @@ describe("Gemini CLI sessions", () => {
     expect(geminiCli.instructionFile({ kind: "project", root: "/app" }, machine)).toBe("/app/GEMINI.md");
   });
 });
+
+describe("what an AfterAgent hook tells Gemini CLI", () => {
+  const FEEDBACK = "Run the tests first";
+  const DONE = { message: { type: "gemini", content: "Done.", model: "sample" } };
+  const warning = { message: { type: "warning", content: `Agent execution blocked: ${FEEDBACK}` } };
+
+  test.each([
+    ["announced", [DONE, warning, user(FEEDBACK)]],
+    ["shown as the prompt", [DONE, user(FEEDBACK, { displayContent: [{ text: TASK.prompt }] })]],
+  ])("starts no episode when it is %s", async (_how, steps) => {
+    expect((await harvestSteps(...steps, ok("ls"))).prompts).toEqual([TASK.prompt]);
+  });
+
+  test("is not confused with the prompt after one that a hook blocked, or a command typed twice", async () => {
+    const review = (diff) => user(`Review ${diff}`, { displayContent: "/review" });
+    const { prompts } = await harvestSteps(DONE, warning, review("a"), DONE, review("b"), DONE);
+    expect(prompts).toEqual([TASK.prompt, "/review", "/review"]);
+  });
+
+  const HEADLESS = "Command can start background processes using `&`.";
+  const RESUMED = [{ $set: { sessionId: "s" } }];
+
+  test.each([
+    ["at once", { gap: 300 }, 1],
+    ["in a run without a terminal", { gap: 20_000, description: HEADLESS }, 1],
+    ["later", { gap: 20_000 }, 2],
+    ["on resuming", { gap: 300, description: HEADLESS, between: RESUMED }, 2],
+    ["from the queue of typed prompts", { gap: 300, typed: [{ sessionId: "s", message: FEEDBACK }] }, 2],
+  ])("a bare message that comes %s", async (_when, { gap, description, between = [], typed = [] }, episodes) => {
+    const records = logOf(documentOf({ steps: [TASK, ok("ls"), DONE] }));
+    records.find(({ toolCalls }) => toolCalls).toolCalls[0].description = description;
+    const timestamp = new Date(Date.parse(records.at(-2).timestamp) + gap).toISOString();
+    const more = [user(FEEDBACK), DONE].map(({ message }, index) => ({ ...message, id: `m${index}`, timestamp }));
+    const { prompts } = await harvested({
+      "chats/a.jsonl": toJsonl([...records, ...between, ...more]),
+      "logs.json": typed,
+    });
+    expect(prompts).toHaveLength(episodes);
+  });
+});

@@ -1,0 +1,4 @@
+export const PROVENANCE = `
+  ALTER TABLE calls ADD COLUMN shell TEXT;
+  ALTER TABLE calls ADD COLUMN declined_by TEXT;
+`;

@@ -1,3 +1,0 @@
-export const SHELLS = `
-  ALTER TABLE calls ADD COLUMN shell TEXT;
-`;
