@@ -20,6 +20,7 @@ import { asWorded } from "../system/reworded.js";
 import type { FileChange } from "./door.js";
 import { mindingFieldTrials } from "./field-trials.js";
 import { guardTextOf } from "./guard-file.js";
+import { isLeftBehind } from "./left-behind.js";
 import { submissionOf } from "./submission.js";
 
 /** What applying a fix would do right now, and what the gate says to that. */
@@ -59,7 +60,13 @@ export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; cha
     evidence: submission.evidence,
     gate,
     isMissing: hasGoneMissing(fix, store.home),
-    notices: [...(worded.original ? [REWORDED] : []), ...noticesOn(fix, failures, machine)],
+    notices: [
+      ...(worded.original ? [REWORDED] : []),
+      ...(isLeftBehind(store, fix)
+        ? [`It was undone, but its file has it again. \`flywheel undo ${fix.id}\` takes it out.`]
+        : []),
+      ...noticesOn(fix, failures, machine),
+    ],
   };
   return { plan, change };
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { decisionOn } from "../attest/decisions.js";
 import { targetPathOf } from "../cluster/presence.js";
-import { revertEdit } from "../model/edit.js";
+import { blockNow, revertEdit, wordingOf } from "../model/edit.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Edit, Fix, StoredFix } from "../model/fix.js";
 import { setupOf } from "../model/fix.js";
@@ -10,13 +10,19 @@ import { linesOf } from "../model/lines.js";
 import { blocksIn, findMarker, scanMarkdown } from "../model/markers.js";
 import type { Replacement } from "../model/replacement.js";
 import { isReverted, revertReplacement } from "../model/site.js";
+import { listed } from "../model/text.js";
 import type { Workspace } from "../store/workspace.js";
 import { readSmallFile, resolveLinks } from "../system/files.js";
 import type { Written } from "./apply.js";
+import { otherBranchesWith } from "./branches.js";
 import { contentBefore, recordWithoutWriting, removeEmptyFolders, type Write, writeThroughDoor } from "./door.js";
+import { isLeftBehind, landingOf } from "./left-behind.js";
 import { diffOf } from "./plan.js";
 
-/** Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. */
+/**
+ * Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. A fix that
+ * is already undone is taken out again if a checkout has brought it back.
+ */
 export function undoFix(workspace: Workspace, fix: StoredFix): Written {
   const { store } = workspace;
   const target = targetPathOf(fix, store.home);
@@ -26,9 +32,9 @@ export function undoFix(workspace: Workspace, fix: StoredFix): Written {
       `Half of your sessions get ${fix.id} from a field trial.`,
       `Run \`flywheel field stop ${trial.id}\` first.`,
     );
-  if (fix.state === "undone") return { fix, target, diff: null };
   if (fix.state === "applied" && setupOf(fix) !== null) return withdrawApproval(workspace, fix, target);
-  const write: Write | null = fix.state === "applied" ? store.journal.lastFor(fix.id) : null;
+  const write = fix.state === "applied" || isLeftBehind(store, fix) ? landingOf(store, fix) : null;
+  if (!write && fix.state === "undone") return { fix, target, diff: null };
   if (!write)
     throw new FlywheelError("bad_input", `${fix.id} has not been applied.`, "Run `flywheel fixes` to see which have.");
 
@@ -41,11 +47,20 @@ export function undoFix(workspace: Workspace, fix: StoredFix): Written {
   const before = readSmallFile(path);
   const after = before === null ? null : without(workspace, fix, write, before);
 
+  const branches = fix.kind === "guard" ? [] : otherBranchesWith(fix, path, workspace.machine);
+  const names = listed(branches.map(({ name }) => name));
+  if (before === after && branches.length > 0 && !branches.some(({ wasHereToo }) => wasHereToo))
+    throw conflict(
+      `${fix.id} is not in ${path} as checked out, but ${names} ${branches.length > 1 ? "have" : "has"} it.`,
+      "Switch to that branch, then run this again. The fix is still applied.",
+    );
+
   const change = { path, before, after };
   const diff = before === after ? null : diffOf(change);
   writeThroughDoor(workspace, change, decisionOn("undone", { fix, diff, evidence: [], gate: null }, "person"));
   if (fix.kind !== "guard") removeEmptyFolders(write);
-  return { fix: store.fixes.find(fix.id) as StoredFix, target, diff };
+  const notices = [`It is also committed on ${names}. Merge this change there, or switch and run \`undo\` again.`];
+  return { fix: store.fixes.find(fix.id) as StoredFix, target, diff, ...(branches.length > 0 ? { notices } : {}) };
 }
 
 function withdrawApproval(workspace: Workspace, fix: StoredFix, target: string): Written {
@@ -79,16 +94,20 @@ function withoutReplacement({ path, site }: Write, content: Uint8Array, edit: Re
 }
 
 function withoutNote({ store }: Workspace, path: string, content: Uint8Array, edit: Edit): Uint8Array | null {
-  const reverted = revertEdit(content, edit);
+  const lines = linesOf(content);
+  // A block that was only laid out anew, or emptied, holds no words of the user's.
+  const block = blockNow(lines, edit);
+  const isAllOurs = block !== null && ["", wordingOf(edit.lines)].includes(wordingOf(block));
+  const isSingle = lines.filter(({ text }) => text.trimEnd() === edit.lines[0]).length === 1;
+  const reverted = revertEdit(content, isAllOurs && isSingle ? { ...edit, lines: block } : edit);
   if (reverted) {
     const weCreatedIt = store.journal.writesTo(path).some(({ decision }) => decision.file?.before === null);
     return reverted.length === 0 && weCreatedIt ? null : reverted;
   }
-  const lines = linesOf(content);
   const at = (index: number): string => `line ${index + 1} of ${path}`;
   const byHand = "Remove the block by hand, markers included, then run this again.";
   const [begin, end] = [findMarker(lines, edit.lines[0]), findMarker(lines, edit.lines.at(-1))];
-  if (blocksIn(lines).some((block) => block.begin === begin && block.end === null))
+  if (blocksIn(lines).some((each) => each.begin === begin && each.end === null))
     throw conflict(`The note that begins at ${at(begin)} has no end marker, so where it ends is unknown.`, byHand);
   if (begin >= 0 || end >= 0)
     throw conflict(

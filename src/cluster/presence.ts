@@ -1,5 +1,5 @@
 import { guardPath } from "../hook/guards.js";
-import { findBlock } from "../model/edit.js";
+import { blockNow, findBlock, wordingOf } from "../model/edit.js";
 import { type Fix, type StoredFix, setupOf } from "../model/fix.js";
 import { linesOf } from "../model/lines.js";
 import { findText } from "../model/replacement.js";
@@ -9,7 +9,11 @@ import { obstacleAt, readSmallFile } from "../system/files.js";
 /** Whether a file holds a fix, whatever else has changed in it. */
 export function isIn(content: Uint8Array | null, fix: Fix): boolean {
   if (content === null) return false;
-  if (fix.kind === "note") return findBlock(linesOf(content), fix.edit) >= 0;
+  if (fix.kind === "note") {
+    const lines = linesOf(content);
+    const block = blockNow(lines, fix.edit);
+    return block ? wordingOf(block) !== "" : findBlock(lines, fix.edit) >= 0;
+  }
   if (fix.kind !== "environment" || !fix.edit?.find) return true;
   return !isReverted(content, fix.edit) && (fix.edit.replace === "" || findText(content, fix.edit.replace).length > 0);
 }

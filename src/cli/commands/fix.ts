@@ -4,7 +4,7 @@ import type { HookFault } from "../../apply/hook.js";
 import type { Plan } from "../../apply/plan.js";
 import type { Flywheel } from "../../flywheel.js";
 import type { Evidence } from "../../model/evidence.js";
-import type { FixState, StoredFix } from "../../model/fix.js";
+import { type FixState, type StoredFix, setupOf } from "../../model/fix.js";
 import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, withCommonFlags, withFlywheel } from "../options.js";
 import { renderEvidence } from "../render/evidence.js";
@@ -36,7 +36,11 @@ export function addFixCommands(program: Command): void {
     .action((id: string, flags: CommonFlags) =>
       withFlywheel(flags, async (flywheel) => {
         const written = await flywheel.undo(id);
-        const headline = written.diff ? "Undid" : written.notices ? "Withdrew your approval of" : "Already gone:";
+        const headline = written.diff
+          ? "Undid"
+          : setupOf(written.fix) !== null && written.notices
+            ? "Withdrew your approval of"
+            : "Already gone:";
         show(flags.json, written, () => renderWritten(headline, written));
         for (const text of written.notices ?? []) notice(text);
       }),

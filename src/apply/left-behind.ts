@@ -1,0 +1,35 @@
+import { isIn } from "../cluster/presence.js";
+import { isSameFix } from "../gate/same-change.js";
+import type { StoredFix } from "../model/fix.js";
+import { hashBytes } from "../model/hash.js";
+import type { Store } from "../store/store.js";
+import { obstacleAt, readSmallFile, resolveLinks } from "../system/files.js";
+import { rewordingOf } from "../system/reworded.js";
+import type { Write } from "./door.js";
+
+/** The write by which a fix last went into its file, or null if it never did. */
+export function landingOf({ journal }: Store, { id }: StoredFix): Write | null {
+  const last = journal.lastFor(id);
+  const writes = last ? journal.writesTo(last.path) : [];
+  return writes.findLast(({ decision }) => decision.subject === id && decision.event === "applied") ?? last;
+}
+
+/** Whether a fix that was undone is in its file all the same, as after a switch to another branch. */
+export function isLeftBehind(store: Store, fix: StoredFix): boolean {
+  const landing = fix.state === "applied" || fix.kind === "guard" ? null : landingOf(store, fix);
+  if (landing === null || obstacleAt(landing.path) !== null) return false;
+  const content = readSmallFile(landing.path);
+  if (content === null || !isIn(content, fix)) return false;
+  // Of a file that the fix created, only the exact bytes are surely its own.
+  const isWholeFile = fix.kind === "skill" || (fix.kind === "environment" && fix.edit?.find === "");
+  if (isWholeFile && hashBytes(content) !== landing.decision.file?.after) return false;
+  return !store.fixes.list().some((other) => other.state === "applied" && standsInFor(other, fix));
+}
+
+/** Whether what looks like the fix is this other one. Notes on one failure have the same markers. */
+function standsInFor(other: StoredFix, fix: StoredFix): boolean {
+  if (other.kind === "guard" || fix.kind === "guard" || !other.edit || !fix.edit) return false;
+  if (resolveLinks(other.edit.path) !== resolveLinks(fix.edit.path)) return false;
+  const hasItsMarkers = other.kind === "note" && fix.kind === "note" && other.edit.lines[0] === fix.edit.lines[0];
+  return isSameFix(other, fix) || (hasItsMarkers && rewordingOf(fix.advice, fix.edit) !== null);
+}
