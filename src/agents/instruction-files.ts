@@ -12,10 +12,22 @@ import { SKILL_FILE } from "../model/skill.js";
 export interface InstructionFormat {
   /** In the order in which the client loads them. A file that is named twice counts where it first loads. */
   sources(site: SessionSite): InstructionSource[];
+  /** For a client with a size limit: what that leaves for the file, which may not exist yet. Null if it is exempt. */
+  roomIn?(site: SessionSite, path: string): Room | null;
   /** It drops an HTML comment that has lines to itself. */
   readonly stripsComments?: boolean;
   /** It lists skills without their descriptions. */
   readonly listsSkillsByName?: boolean;
+}
+
+export interface Room {
+  /** So much of the file is loaded. */
+  readonly bytes: number;
+  /**
+   * The most bytes of other files that come after it under the same limit, wherever a session starts, and the last of
+   * those files. It searches the project, so ask only when it matters.
+   */
+  behind(): { readonly path: string; readonly bytes: number } | null;
 }
 
 /** Where a session starts. */

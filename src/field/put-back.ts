@@ -1,6 +1,6 @@
-import { localAgentNamed } from "../agents/registry.js";
 import { applyFix } from "../apply/apply.js";
 import { planFix } from "../apply/plan.js";
+import { clientsAtWork, roomIn } from "../instructions/reach.js";
 import { FlywheelError } from "../model/errors.js";
 import type { TrialVerdict } from "../model/evidence.js";
 import type { StoredFix } from "../model/fix.js";
@@ -32,7 +32,14 @@ function inItsFileNow(workspace: Workspace, fix: StoredFix): StoredFix {
   if (fix.kind !== "note" || !hasLostItsPlace) return fix;
   const { id, state: _state, changedAt: _at, verdict: _verdict, effect: _effect, rejection: _why, ...note } = fix;
   const { path, lines } = note.edit;
-  const edit = placeNote(path, readSmallFile(path), [...lines], localAgentNamed(note.agents[0]).instructionLimit);
+  const { machine } = workspace;
+  const readers = clientsAtWork([note.agents[0]], machine).filter(({ name }) => note.agents.includes(name));
+  const edit = placeNote(
+    path,
+    readSmallFile(path),
+    [...lines],
+    roomIn(path, readers, note.scope, machine)?.bytes ?? null,
+  );
   const content = { ...note, edit, replaces: id };
   return workspace.store.fixes.add({ id: contentId("fx", content), ...content }, workspace.now());
 }

@@ -1,10 +1,11 @@
 import { type Correction, wordsChangedBy } from "../model/correction.js";
 import type { Objection } from "../model/decision.js";
 import type { NoteContent } from "../model/fix.js";
-import type { Line } from "../model/lines.js";
-import { blocksIn, scanMarkdown } from "../model/markers.js";
+import { type Line, linesOf } from "../model/lines.js";
+import { blocksIn, linesOfNotes, scanMarkdown } from "../model/markers.js";
 import type { Policy } from "../model/policy.js";
 import { approval, block } from "./objections.js";
+import type { Companion } from "./target.js";
 
 /** Each model counts tokens in its own way, so this is the usual estimate. */
 export const BYTES_PER_TOKEN = 4;
@@ -23,14 +24,37 @@ export function* checkBudget(path: string, lines: readonly Line[], { noteTokens 
     );
 }
 
+/** `lines` are those of the note's own file. What a client loads beside it counts as well. */
 export function* checkRepetition(
+  note: NoteContent,
+  lines: readonly Line[],
+  companions: readonly Companion[],
+): Iterable<Objection> {
+  const files = [
+    { path: note.edit.path, lines, reachesAll: true },
+    ...companions.map((file) => ({ ...file, lines: linesOf(new TextEncoder().encode(file.text)) })),
+  ];
+  const found = files.flatMap(({ path, lines, reachesAll }) => {
+    const repeat = repeatIn(note, lines);
+    return repeat ? { where: `Line ${repeat.at + 1} of ${path}`, isSure: repeat.isSure, reachesAll } : [];
+  });
+  const said = found.find(({ isSure, reachesAll }) => isSure && reachesAll);
+  const [first] = found;
+  if (said) yield block("already_said", `${said.where} already says this, and the agent erred all the same.`);
+  else if (first?.isSure)
+    yield approval("may_repeat", `${first.where} says this too, so a client would read it twice.`);
+  else if (first) yield approval("may_repeat", `${first.where} may already say this.`);
+}
+
+/** The line that says what the note does, or else one that has all its words. */
+function repeatIn(
   { advice, correction, edit }: NoteContent,
   lines: readonly Line[],
-): Iterable<Objection> {
+): { at: number; isSure: boolean } | null {
   const { quoted } = scanMarkdown(lines);
   const said = lines.map(({ text }, at) => (quoted[at] ? "" : inWords(text)));
   // A note of ours may speak of another project, so it counts only if it is the same to the letter.
-  const ours = new Set(blocksIn(lines).map(({ begin }) => begin + 1));
+  const ours = linesOfNotes(lines);
   const theirs = said.map((line, at) => (ours.has(at) ? "" : line));
   const gist = inWords(advice.split(" (The error otherwise: ")[0] as string);
   const statements = [gist, ...(correction ? contrastsOf(correction) : [])].filter((each) => each.trim() !== "");
@@ -38,16 +62,10 @@ export function* checkRepetition(
     lines.findIndex(({ text }, at) => ours.has(at) && text === edit.lines[1]),
     ...statements.map((statement) => lineThatSays(statement, theirs)),
   ].find((at) => at >= 0);
-  if (same !== undefined) {
-    yield block(
-      "already_said",
-      `Line ${same + 1} of ${edit.path} already says this, and the agent erred all the same.`,
-    );
-    return;
-  }
+  if (same !== undefined) return { at: same, isSure: true };
   const words = correction ? [...correction.command, ...wordsChangedBy(correction.change)].map(inWords) : null;
   const similar = words ? theirs.findIndex((line) => words.every((word) => line.includes(word))) : -1;
-  if (similar >= 0) yield approval("may_repeat", `Line ${similar + 1} of ${edit.path} may already say this.`);
+  return similar >= 0 ? { at: similar, isSure: false } : null;
 }
 
 /** The ways to say "`python3`, not `python`". */

@@ -24,7 +24,7 @@ export function* checkNote(note: NoteContent, target: Target, policy: Policy): I
     const after = applyEdit(content, edit) as Uint8Array;
     yield* checkLoading(edit, after, target);
     yield* checkBudget(edit.path, linesOf(after), policy);
-    yield* checkRepetition(note, lines);
+    yield* checkRepetition(note, lines, target.companions?.() ?? []);
   }
   if (target.wouldHide)
     yield block("hides_instructions", `Creating ${edit.path} would stop the client loading ${target.wouldHide}.`);
@@ -64,7 +64,7 @@ function obstacleTo(edit: Edit, lines: readonly Line[]): Objection | null {
 }
 
 /** The file may have grown, or gained a code fence, since the note's place was chosen. */
-function* checkLoading(edit: Edit, after: Uint8Array, { loadLimit }: Target): Iterable<Objection> {
+function* checkLoading(edit: Edit, after: Uint8Array, { loadLimit, behind }: Target): Iterable<Objection> {
   const lines = linesOf(after);
   const first = findBlock(lines, edit);
   const last = first < 0 ? undefined : lines[first + edit.lines.length - 1];
@@ -80,6 +80,14 @@ function* checkLoading(edit: Edit, after: Uint8Array, { loadLimit }: Target): It
       "pushes_text_out",
       `The client loads only ${loadLimit} bytes of this file, so the note pushes other text out.`,
     );
+  else if (loadLimit !== null) {
+    const later = behind?.();
+    if (later && after.length + later.bytes > loadLimit)
+      yield approval(
+        "pushes_text_out",
+        `This file and those below it share ${loadLimit} bytes, so the note pushes text out in a session that loads ${later.path}.`,
+      );
+  }
 }
 
 function* checkKnownToLoad({ path }: Edit, { isLoaded }: Target): Iterable<Objection> {

@@ -31,9 +31,20 @@ export interface Target {
   /** The client is known to load this file, up to `loadLimit` bytes. */
   readonly isLoaded: boolean;
   readonly loadLimit: number | null;
+  /** For a note: the most text that comes after the file within the same limit, and the last file of that text. */
+  behind?(): { readonly path: string; readonly bytes: number } | null;
+  /** For a note: what else is loaded by the clients that it is for. */
+  companions?(): readonly Companion[];
   readonly isHardLinked: boolean;
   /** The instruction file that the client would stop loading if this one were created. */
   readonly wouldHide: string | null;
+}
+
+export interface Companion {
+  readonly path: string;
+  readonly text: string;
+  /** Every client that the note is for loads this file too. */
+  readonly reachesAll: boolean;
 }
 
 /** Generous for code and prose. It stops a whole program from passing as one line. */

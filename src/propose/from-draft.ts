@@ -1,8 +1,11 @@
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { LocalAgent } from "../agents/agent.js";
 import { LOCAL_AGENTS, localAgentNamed } from "../agents/registry.js";
+import { isAboutClientTools } from "../cluster/locus.js";
 import type { Members } from "../cluster/summarise.js";
+import { findWorkaround } from "../cluster/workaround.js";
 import { isOffLimits } from "../gate/paths.js";
+import { distinct } from "../model/collections.js";
 import type { Correction } from "../model/correction.js";
 import type { Author, Draft } from "../model/draft.js";
 import { FlywheelError } from "../model/errors.js";
@@ -24,7 +27,7 @@ import { REDACTED, redact } from "../redact/redact.js";
 import { obstacleAt, readSmallFile, resolveLinks } from "../system/files.js";
 import { type Audience, audiencesOf, noFixKnown } from "./advice.js";
 import { advisedForm, correctionTo } from "./advised-form.js";
-import { noteIn } from "./note.js";
+import { noteIn, sharedFile } from "./note.js";
 import { filingScope } from "./scope.js";
 
 /** Well within what any system takes for a whole path. */
@@ -58,6 +61,8 @@ interface Setting {
 
 interface Places {
   readonly agent: LocalAgent;
+  /** The clients that met the failure. */
+  readonly met: readonly string[];
   readonly noteFile: string;
   readonly skillsFolder: string;
   readonly machine: Machine;
@@ -79,7 +84,17 @@ export function briefingFor(
 }
 
 export function noteFileFor(audience: Audience, target: string | undefined, machine: Machine): string {
-  return target === undefined ? audience.agent.instructionFile(filingScope(audience), machine) : resolve(target);
+  if (target !== undefined) return resolve(target);
+  const { agent, members } = audience;
+  const scope = filingScope(audience);
+  // Advice on one client's tools is of no use to another.
+  return isAboutClientTools(members, findWorkaround(members))
+    ? agent.instructionFile(scope, machine)
+    : sharedFile(agent, clientsOf(members), scope, machine);
+}
+
+export function clientsOf(members: Members): string[] {
+  return distinct(members.map(({ agent }) => agent));
 }
 
 /** Throws `bad_input`, in words that the writer can act on, for a draft that cannot be a fix. The gate judges the rest. */
@@ -94,6 +109,7 @@ export function fixFromDraft(
   const scope: Scope = needsProject && project ? { kind: "project", root: project } : briefing.scope;
   const places = {
     agent,
+    met: clientsOf(members),
     machine,
     noteFile: target === undefined ? briefing.targetPath : resolve(target),
     skillsFolder: target === undefined ? agent.skillsFolder(filingScope(briefing), machine) : skillsFolderOf(target),
@@ -127,7 +143,13 @@ export function editedFix(fix: Fix, draft: Draft, machine: Machine): Fix {
   const { cluster, scope, criterion } = fix;
   const [agent, path] =
     "agents" in fix ? [localAgentNamed(fix.agents[0]), fix.edit.path] : [LOCAL_AGENTS[0] as LocalAgent, ""];
-  const places = { agent, machine, noteFile: path, skillsFolder: skillsFolderOf(path) };
+  const places = {
+    agent,
+    met: "agents" in fix ? fix.agents : [],
+    machine,
+    noteFile: path,
+    skillsFolder: skillsFolderOf(path),
+  };
   const kept = commandOf(draft) === commandOf(draftOf(fix)) ? fix.correction : null;
   return build(draft, { cluster, scope, criterion, author: PERSON, replaces: fix.id }, places, kept);
 }
@@ -153,7 +175,12 @@ function contentOf(draft: Draft, setting: Setting, places: Places, correction: C
   const common = { ...setting, source, advice } as const;
   switch (draft.kind) {
     case "note":
-      return { kind: "note", ...common, correction, ...noteIn(places.noteFile, common, places.agent, places.machine) };
+      return {
+        kind: "note",
+        ...common,
+        correction,
+        ...noteIn(places.noteFile, common, places.agent, places.machine, places.met),
+      };
     case "guard":
       if (correction === null) throw noRule(setting.criterion);
       return { kind: "guard", ...common, correction };

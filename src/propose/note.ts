@@ -1,5 +1,7 @@
 import type { LocalAgent } from "../agents/agent.js";
 import { LOCAL_AGENTS } from "../agents/registry.js";
+import { clientsAtWork, filesLoadedBy, loads, roomIn } from "../instructions/reach.js";
+import { distinct } from "../model/collections.js";
 import { anchorAt } from "../model/edit.js";
 import type { Edit, NoteContent, Scope } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
@@ -15,17 +17,39 @@ interface Note {
   readonly advice: string;
 }
 
-/** A note in the file at `path`, and the clients that it reaches there. */
+/**
+ * Of the clients' usual files that this one loads, the one that reaches most of those that `met` the failure. Where
+ * its own file imports another client's, that one comes first: a later note for the other client would be read twice.
+ */
+export function sharedFile(agent: LocalAgent, met: readonly string[], scope: Scope, machine: Machine): string {
+  const loaded = filesLoadedBy(agent, scope, machine);
+  const theirs = (isImport: boolean): string[] =>
+    LOCAL_AGENTS.map((each) => each.instructionFile(scope, machine)).filter((path) =>
+      loaded.some((file) => file.isImport === isImport && file.path === resolveLinks(path)),
+    );
+  const reachOf = (path: string): number =>
+    LOCAL_AGENTS.filter((each) => met.includes(each.name) && loads(each, path, scope, machine)).length;
+  const files = distinct([...theirs(true), agent.instructionFile(scope, machine), ...theirs(false)]);
+  return files.toSorted((a, b) => reachOf(b) - reachOf(a))[0] as string;
+}
+
+/** A note in the file at `path`, and the clients that it reaches there. `met` are those that met the failure. */
 export function noteIn(
   path: string,
   { cluster, scope, advice }: Note,
   agent: LocalAgent,
   machine: Machine,
+  met: readonly string[] = [],
 ): Pick<NoteContent, "agents" | "edit"> {
-  const loads = (each: LocalAgent, where: Scope): boolean =>
-    resolveLinks(each.instructionFile(where, machine)) === resolveLinks(path);
-  const isPersonal = loads(agent, { kind: "machine" });
-  const others = LOCAL_AGENTS.filter((each) => each !== agent && loads(each, isPersonal ? { kind: "machine" } : scope));
+  const isPersonal = loads(agent, path, { kind: "machine" }, machine);
+  const where: Scope = isPersonal ? { kind: "machine" } : scope;
+  const atWork = clientsAtWork([agent.name, ...met], machine);
+  const reaches = (each: LocalAgent): boolean =>
+    atWork.includes(each)
+      ? loads(each, path, where, machine)
+      : resolveLinks(each.instructionFile(where, machine)) === resolveLinks(path);
+  const others = LOCAL_AGENTS.filter((each) => each !== agent && reaches(each));
+  const readers = [agent, ...others.filter((each) => atWork.includes(each))];
   // A personal file is read in every project, and may hold a note on the same failure for each.
   const lines =
     isPersonal && scope.kind === "project" && !isWithin(scope.root, path)
@@ -33,7 +57,7 @@ export function noteIn(
       : noteLines(cluster, advice);
   return {
     agents: [agent.name, ...others.map(({ name }) => name)],
-    edit: placeNote(path, readSmallFile(path), lines, agent.instructionLimit),
+    edit: placeNote(path, readSmallFile(path), lines, roomIn(path, readers, scope, machine)?.bytes ?? null),
   };
 }
 

@@ -7,7 +7,7 @@ import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { findAdvice, noFixKnown, type ScopedAdvice } from "./advice.js";
 import { sealCriterion } from "./criterion.js";
-import { noteFileFor } from "./from-draft.js";
+import { clientsOf, noteFileFor } from "./from-draft.js";
 import { noteIn } from "./note.js";
 
 export interface ProposalRequest {
@@ -34,7 +34,8 @@ export function deriveFix(
 
   if (kind === "note") {
     const note = { cluster, scope, criterion, ...advice };
-    return identified({ kind, ...note, ...noteIn(noteFileFor(found, target, machine), note, agent, machine) });
+    const path = noteFileFor(found, target, machine);
+    return identified({ kind, ...note, ...noteIn(path, note, agent, machine, clientsOf(members)) });
   }
   if (target !== undefined) {
     throw new FlywheelError("bad_input", "A guard is kept by Flywheel, so it takes no target.", "Leave out --target.");
