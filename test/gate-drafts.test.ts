@@ -256,10 +256,10 @@ describe("advice", () => {
 
   test("must still be loaded after the file has changed", async () => {
     const world = createWorld();
-    const path = world.write(join(world.home, ".codex/AGENTS.md"), "end\n");
+    const path = world.write("AGENTS.md", "end\n");
     for (let index = 0; index < 3; index++) world.codex(GREET_MISTAKE);
     const { flywheel, add } = await drafting(world);
-    const { id } = add(note("Run `greet2`."));
+    const { id } = add(note("Run `greet2`."), { target: path });
     for (const top of ["x".repeat(33_000), "```"]) {
       world.write(path, `${top}\nend\n`);
       expect(flywheel.plan(id).gate).toMatchObject({ ruling: "block", objections: [{ code: "not_loaded" }] });

@@ -102,6 +102,11 @@ describe("Codex's limit on a project's files together", () => {
     expect(await objectionsIn(worldWith(files, codex))).not.toContain("pushes_text_out");
   });
 
+  test("does not hold for the personal file, which Codex loads whole", async () => {
+    const world = worldWith({ [OWN_AGENTS_MD]: rules(40_000) }, codex, GREET_MISTAKE);
+    expect(await objectionsIn(world)).not.toContain("pushes_text_out");
+  });
+
   test("holds for another client's note in that file, if Codex is in use", async () => {
     const world = worldWith({ "AGENTS.md": rules(20_000), "a/AGENTS.md": rules(12_760) }, ["claude", "claude"]);
     symlinkSync("AGENTS.md", join(world.project, "CLAUDE.md"));

@@ -42,7 +42,7 @@ export interface LocalAgent extends Agent {
   hiddenByCreating(path: string): string | null;
   /** Where it looks for Agent Skills, each in a folder of its own. */
   skillsFolder(scope: Scope, machine: Machine): string;
-  /** The client loads only this many bytes of an instruction file. */
+  /** By default, the client loads only this many bytes of a project's instruction files together. */
   readonly instructionLimit: number | null;
 }
 
