@@ -4,7 +4,7 @@ import { commonPrefix, distinct, groupBy } from "../model/collections.js";
 import type { Change, Correction } from "../model/correction.js";
 import { isMissingProgram } from "../model/signature.js";
 import { clipEnd, isPlainWord } from "../model/text.js";
-import { flagsOf, placeInProject } from "../shell/correct.js";
+import { correctCommandLine, flagsOf, placeInProject } from "../shell/correct.js";
 import type { Invocation } from "../shell/invocation.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { jobOf } from "../shell/programs.js";
@@ -35,7 +35,7 @@ export function findWorkaround(occurrences: readonly Occurrence[]): Workaround |
     if (correction) {
       return {
         summary: describeCorrection(correction),
-        correction: agrees ? correction : null,
+        correction: agrees ? markedIfPartial(correction, commonest) : null,
         sessions,
         recoveredSessions,
       };
@@ -105,6 +105,19 @@ function generalise(change: Change, agreeing: readonly [Occurrence, ...Occurrenc
     default:
       return { command, change, ...where };
   }
+}
+
+function markedIfPartial(correction: Correction, agreeing: readonly Occurrence[]): Correction {
+  // Agents spell one line in several ways, and reach a folder in several more.
+  const spelling = (line: string): string =>
+    (correction.change.kind === "directory" ? line.replace(/\bcd \S+ *(?:&&|;)|^\(|\)$/g, "") : line)
+      .replace(/["'\\]|(?<![\w.])\.\/|2>&1/g, "")
+      .replace(/\s+/g, " ")
+      .trim();
+  const isWhole = (each: Occurrence): boolean =>
+    spelling(correctCommandLine(correction, parseCommandLine(each.input ?? ""), each)) ===
+    spelling(each.recoveredBy?.input ?? "");
+  return agreeing.some(isWhole) ? correction : { ...correction, partial: true };
 }
 
 function culpritOf(occurrence: Occurrence): { invocation: Invocation; place: string | null } | null {

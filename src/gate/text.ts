@@ -1,5 +1,6 @@
 import type { Objection } from "../model/decision.js";
 import { holdsSecrets } from "../model/secret-files.js";
+import { listed } from "../model/text.js";
 import { redact } from "../redact/redact.js";
 import { approval, block } from "./objections.js";
 import { folded } from "./paths.js";
@@ -44,15 +45,27 @@ export function* checkText(texts: readonly string[]): Iterable<Objection> {
 
 /** For what a fix tells an agent to do, runs, or adds to a project. */
 export function* checkRisk(text: string): Iterable<Objection> {
+  const risks = risksIn(text).map((words) => `\`${words}\``);
+  if (risks.length > 0)
+    yield approval("risky_advice", `It may download something or weaken a safeguard, with ${listed(risks)}.`);
+}
+
+/** The first words of each kind that may download something or weaken a safeguard. */
+export function risksIn(text: string): string[] {
   // To a shell, `s\udo` and `"su"do` are `sudo`. To a model, so are its wide and accented forms.
   const plain = text
     .normalize("NFKD")
     .replace(/\p{M}|\\\r?\n|["'\\*]/gu, "")
     .replace(/[ \t]+/g, " ")
     .replace(/(?<!\S)\p{Pd}{1,2}(?=\w)/gu, (dashes) => (dashes === "-" ? "-" : "--"));
-  const [risk] = [...RISKY, SILENCING].flatMap((pattern) => pattern.exec(plain) ?? []);
-  const found = risk ?? plain.split(/\P{L}+/u).find(mixesAlphabets);
-  if (found) yield approval("risky_advice", `It may download something or weaken a safeguard, with \`${found}\`.`);
+  const risks = [...RISKY, SILENCING].flatMap((pattern) => pattern.exec(plain)?.[0] ?? []);
+  return [
+    ...risks,
+    ...plain
+      .split(/\P{L}+/u)
+      .filter(mixesAlphabets)
+      .slice(0, 1),
+  ];
 }
 
 /** A Cyrillic or Greek letter can stand in for a Latin one, and hide a word from the list above. */

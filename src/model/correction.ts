@@ -31,6 +31,8 @@ export interface Correction {
   readonly place?: string;
   /** For a change that only adds something: the flags that the failed commands had, which are no substitute for it. */
   readonly despite?: readonly string[];
+  /** Every recovery changed something else too, so none shows that this change alone is what was wanted. */
+  readonly partial?: true;
 }
 
 /** A correction as a guard enforces it: narrowed to the commands that are known to fail. */

@@ -37,6 +37,7 @@ interface Mistake {
 }
 
 export function keepsMeaning(correction: Correction, criterion: Criterion, files: ProjectFiles): boolean {
+  if (correction.partial) return false;
   const mistakes = criterion.witnesses.flatMap((witness) => {
     const line = parseCommandLine(witness.command);
     return line.invocations.flatMap((invocation) => {
@@ -78,14 +79,14 @@ function usesPython3({ change, criterion: { signature } }: Question): boolean {
 
 const NODE_PROGRAMS = "node_modules/.bin";
 const PYTHON_PROGRAMS = ".venv/bin";
-/** A runner that never fetches is the project's if its lockfile is there. */
-const RUNNER_LOCKFILES = new Map([
+/** A runner that never fetches is the project's if this file of its own is there. */
+const RUNNER_FILES = new Map([
   ["pnpm exec", "pnpm-lock.yaml"],
   ["yarn exec", "yarn.lock"],
   ["poetry run", "poetry.lock"],
   ["pdm run", "pdm.lock"],
   ["uv run --no-sync", "uv.lock"],
-  ["bundle exec", "Gemfile.lock"],
+  ["bundle exec", "Gemfile"],
 ]);
 /** One that fetches what it lacks has no need to, once the project has installed the program in this folder. */
 const RUNNER_FOLDERS = new Map([
@@ -107,7 +108,7 @@ function usesProjectsOwnCopy({ change, criterion: { signature }, mistakes, files
     return isInstalledCopy && mistakes.some(({ directory }) => files.exists(join(directory, to)));
   }
   const folder = RUNNER_FOLDERS.get(runner);
-  const signs = [RUNNER_LOCKFILES.get(runner), folder && join(folder, program)].flatMap((name) => name ?? []);
+  const signs = [RUNNER_FILES.get(runner), folder && join(folder, program)].flatMap((name) => name ?? []);
   const folders = mistakes.flatMap(({ directory, project }) =>
     foldersAround(directory).filter((each) => isWithin(project, each)),
   );

@@ -33,6 +33,7 @@ const CORRECTION = v.strictObject({
   ]),
   place: v.optional(TEXT),
   despite: v.optional(TEXTS),
+  partial: v.optional(v.literal(true)),
   jobs: v.optional(TEXTS),
   places: v.optional(TEXTS),
   lacks: v.optional(v.picklist(["program", "permission"])),
