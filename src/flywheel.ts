@@ -23,6 +23,7 @@ import { Runs } from "./blame/runs.js";
 import { clusterNamed, type Ignoring, listClusters, membersOf, setIgnored } from "./cluster/clusters.js";
 import { regroup } from "./cluster/regroup.js";
 import type { Members } from "./cluster/summarise.js";
+import { keepSettings } from "./config/config.js";
 import { Doctor } from "./doctor/doctor.js";
 import { FieldTrials } from "./field/field-trials.js";
 import { Fleet } from "./fleet/fleet.js";
@@ -56,6 +57,7 @@ import type { ImportedRecord } from "./store/imports.js";
 import { Store } from "./store/store.js";
 import type { Workspace } from "./store/workspace.js";
 import { asWorded } from "./system/reworded.js";
+import { warn } from "./system/warn.js";
 import { Trials } from "./trial/trials.js";
 import { Watch } from "./watch/watch.js";
 import type { Brief } from "./write/brief.js";
@@ -113,7 +115,10 @@ export class Flywheel {
     () => ({ home: this.home, machine: this.#machine }),
   );
   /** Checks that each part works on this machine. */
-  readonly doctor: Doctor = new Doctor(() => ({ home: this.home, machine: this.#machine }));
+  readonly doctor: Doctor = new Doctor(
+    () => ({ home: this.home, machine: this.#machine }),
+    () => this.#workspace,
+  );
   readonly #machine: Machine;
   #opened: Workspace | null = null;
 
@@ -127,6 +132,7 @@ export class Flywheel {
     const { harvest } = await import("./harvest/harvest.js");
     const report = await harvest(this.#workspace.store, this.#machine, options);
     await this.field.advance();
+    this.#workspace.store.copies.update();
     return report;
   }
 
@@ -291,7 +297,14 @@ export class Flywheel {
   }
 
   get #workspace(): Workspace {
-    if (this.#opened) return this.#opened;
+    if (this.#opened?.store.isReplaced) this.close();
+    const workspace = this.#opened ?? this.#open();
+    const loss = keepSettings(this.home, workspace.store.isLive);
+    if (loss) warn(`${loss.message} ${loss.remedy}`);
+    return workspace;
+  }
+
+  #open(): Workspace {
     this.#opened = { store: new Store(this.home), machine: this.#machine, now: Date.now };
     finishInterruptedWrites(this.#opened);
     return this.#opened;

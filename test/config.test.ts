@@ -1,8 +1,9 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { readConfig } from "../src/config/config.js";
 import { fails, ok } from "./support/transcripts.js";
-import { createWorld } from "./support/world.js";
+import { createWorld, SCRIPT_MISTAKE } from "./support/world.js";
 
 const VPN = {
   cause: "vpn-down",
@@ -81,6 +82,10 @@ describe("the config file", () => {
   test.each([
     ['{\n"rules": [{ "pattern": "\\w" }] }', "invalid escape character on line 2"],
     [Buffer.from("\uFEFF{}", "utf16le"), "is not JSON"],
+    [Buffer.from('{ "gate": { "protect": ["privé"] } }', "latin1"), "it is not UTF-8 text"],
+    ['{ "gate": { "alwaysAsk": true }, "gate": { "maxLines": 5 } }', "gate: it is given twice"],
+    ["null", "the whole file: it must be Object"],
+    ["[]", "the whole file: it must be an object"],
     [{ rule: [] }, "rule: there is no such setting"],
     [{ rules: [{ ...VPN, cause: undefined }] }, "rules.0.cause: it is missing"],
     [{ rules: [VPN, { ...VPN, pattern: "(" }] }, "rules.1.pattern: Invalid regular expression"],
@@ -95,5 +100,64 @@ describe("the config file", () => {
       message: expect.stringContaining(message),
     });
     expect(titled(flywheel)).toEqual(before);
+  });
+});
+
+describe("settings that are lost", () => {
+  const LOSSES = {
+    emptied: (path) => writeFileSync(path, ""),
+    "left with white space": (path) => writeFileSync(path, "\uFEFF\r\n"),
+    "cut after a comment": (path) => writeFileSync(path, "// Mine\n"),
+    deleted: (path) => rmSync(path),
+    "a link to nothing": (path) => {
+      rmSync(path);
+      symlinkSync("gone.json", path);
+    },
+  };
+
+  async function configured(config) {
+    const world = createWorld();
+    world.repeat(SCRIPT_MISTAKE);
+    const path = world.write(join(world.env.FLYWHEEL_HOME, "config.json"), config);
+    const { flywheel, fix } = await world.proposed();
+    const objections = () => flywheel.plan(fix.id).gate.objections.map(({ code }) => code);
+    return { world, path, flywheel, fix, objections };
+  }
+
+  test.each(Object.keys(LOSSES))("keep their limits when the file is %s, until it says otherwise", async (loss) => {
+    const { path, flywheel, fix, objections } = await configured('{ "gate": { "alwaysAsk": true, "minSessions": 9 } }');
+    const before = objections();
+    expect(before).toContain("always_ask");
+    LOSSES[loss](path);
+    expect(objections()).toEqual(before);
+    await expect(flywheel.apply(fix.id)).rejects.toMatchObject({ code: "needs_approval" });
+    writeFileSync(path, "{}");
+    expect(objections()).toHaveLength(before.length - 2);
+  });
+
+  test("still protect a path, and the user is told how to get them back", async () => {
+    const { world, path, flywheel, fix } = await configured('{ "gate": { "protect": ["*.md"] } }');
+    rmSync(path);
+    expect(flywheel.plan(fix.id).gate.ruling).toBe("block");
+    expect(world.run(["status"])).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/^flywheel: \S+config.json is gone, .* Copy \S+ back/),
+    });
+  });
+
+  test("ask about every fix, if they were emptied before Flywheel ever read them", async () => {
+    expect((await configured("")).objections()).toContain("always_ask");
+  });
+
+  test("keep nothing that let Flywheel do more, and send no brief to a new address", async () => {
+    const writer = { llm: "openai", model: "local", baseUrl: "http://127.0.0.1:9/v1" };
+    const generous = { gate: { minSessions: 1, maxLines: 200 }, schedule: { apply: true, useWriter: true }, writer };
+    const { path, flywheel } = await configured(JSON.stringify(generous));
+    rmSync(path);
+    expect(readConfig(flywheel.home)).toMatchObject({
+      gate: { minSessions: 3, maxLines: 20 },
+      schedule: { apply: false, useWriter: false },
+      writer,
+    });
   });
 });

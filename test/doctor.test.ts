@@ -2,9 +2,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hookObstacle } from "../src/agents/codex/hook-trust.js";
-import { remedyFor } from "../src/doctor/home.js";
 import { noteFiring } from "../src/hook/fired.js";
-import { FlywheelError } from "../src/model/errors.js";
 import { createWorld, GREET_MISTAKE, ROOT, snapshot } from "./support/world.js";
 
 /** With no bubblewrap on its PATH, so that each check-up does not start a sandbox. */
@@ -91,14 +89,9 @@ test("names each broken part, and repairs none", async () => {
   const store = other.write(join(other.env.FLYWHEEL_HOME, "flywheel.db"), "not a database, however long one looks");
   const broken = await checksIn(other);
   expect(broken("config")).toMatch(/^failed: .*schedule\.atlas/s);
-  expect(broken("store")).toContain(`failed: Cannot open the store at ${store}`);
+  expect(broken("store")).toContain(`failed: The store at ${store} is damaged`);
   const { checks } = await other.open().doctor.check();
-  expect(checks.find(({ part }) => part === "store").remedy).toMatch(/^Restore it/);
-});
-
-test.each(["MODULE_NOT_FOUND", "SQLITE_FULL"])("does not advise giving up the store for %s", (code) => {
-  const cause = Object.assign(new Error("It failed."), { code });
-  expect(remedyFor(new FlywheelError("store_unusable", "It failed.", "Check.", { cause }))).not.toMatch(/move it away/);
+  expect(checks.find(({ part }) => part === "store").remedy).toContain("flywheel doctor --repair");
 });
 
 test("a note's field trial needs the hook only in the clients that load it", async () => {

@@ -26,6 +26,11 @@ export interface Written {
 /** Lands a fix if the gate lets it. `approved` is a person's approval, and never overrides a block. */
 export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean): Written {
   const { store } = workspace;
+  return store.exclusively(() => land(workspace, store.fixes.find(fix.id) ?? fix, approved));
+}
+
+function land(workspace: Workspace, fix: StoredFix, approved: boolean): Written {
+  const { store } = workspace;
   const setup = stepsLeft(workspace, fix);
   if (fix.state === "applied" && !hasGoneMissing(fix, store.home))
     return { fix: asWorded(fix), target: targetPathOf(fix, store.home), diff: null, ...setup };

@@ -31,7 +31,12 @@ export interface Write extends JournalEntry {
   readonly folders?: readonly string[];
 }
 
+/** To wait for another command's change instead of failing on it, read `before` under `store.exclusively` too. */
 export function writeThroughDoor(workspace: Workspace, change: FileChange, decision: Decision): void {
+  workspace.store.exclusively(() => journalAndWrite(workspace, change, decision));
+}
+
+function journalAndWrite(workspace: Workspace, change: FileChange, decision: Decision): void {
   const { store } = workspace;
   const file = { before: hashOf(change.before), after: hashOf(change.after) };
   const write: Write = {
@@ -43,9 +48,8 @@ export function writeThroughDoor(workspace: Workspace, change: FileChange, decis
   };
   const entry = store.journal.begin(write);
   const refusal = store.transaction(() => {
-    const isStillOurs = store.journal.unfinished().some(({ seq }) => seq === entry.seq);
     const problem =
-      isStillOurs && resolveLinks(change.path) === change.path && hashOf(readSmallFile(change.path)) === file.before
+      resolveLinks(change.path) === change.path && hashOf(readSmallFile(change.path)) === file.before
         ? replace(change)
         : new FlywheelError("conflict", `Something else was at work on ${change.path}.`, "Run this again.");
     if (problem) store.journal.abandon(entry.seq);
@@ -68,14 +72,15 @@ export function recordWithoutWriting(workspace: Workspace, decision: Decision): 
 /** Settles what a crash left in the journal: a write that reached its file is recorded, and any other is dropped. */
 export function finishInterruptedWrites(workspace: Workspace): void {
   const { store } = workspace;
-  if (store.journal.unfinished().length > 0) {
-    store.transaction(() => {
-      for (const entry of store.journal.unfinished()) {
-        if (reachedItsFile(workspace, entry)) complete(workspace, entry);
-        else drop(workspace, entry);
-      }
-    });
-  }
+  if (store.isReadOnly) return;
+  const settle = (): void => {
+    for (const entry of store.journal.unfinished()) {
+      if (reachedItsFile(workspace, entry)) complete(workspace, entry);
+      else drop(workspace, entry);
+    }
+  };
+  // A write that is still under way holds the lock, and is not taken for one that was cut short.
+  if (store.journal.unfinished().length > 0) store.exclusively(() => store.transaction(settle));
   flushLedger(store);
 }
 
@@ -150,7 +155,7 @@ function hashOf(content: Uint8Array | null): string | null {
   return content && hashBytes(content);
 }
 
-function spliceBetween(change: FileChange): JournalEntry["splice"] {
+export function spliceBetween(change: FileChange): JournalEntry["splice"] {
   const [before, after] = [change.before ?? new Uint8Array(), change.after ?? new Uint8Array()];
   const shortest = Math.min(before.length, after.length);
   let head = 0;

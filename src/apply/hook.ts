@@ -71,6 +71,14 @@ export function hookFaults(workspace: Workspace, reach = new CurrentReach(worksp
 
 /** Adds our entries, or points them at this copy of Flywheel. The rest of the file stays, and so does advice unless `advise` says. */
 export function installHook(workspace: Workspace, agent: HookedAgent, advise?: boolean): HookChange {
+  return workspace.store.exclusively(() => addEntries(workspace, agent, advise));
+}
+
+export function uninstallHook(workspace: Workspace, agent: HookedAgent): HookChange {
+  return workspace.store.exclusively(() => removeEntries(workspace, agent));
+}
+
+function addEntries(workspace: Workspace, agent: HookedAgent, advise?: boolean): HookChange {
   const { advice } = workspace.store;
   const wasAdvising = advice.isOnFor(agent.name);
   const advising = advise ?? wasAdvising;
@@ -83,7 +91,7 @@ export function installHook(workspace: Workspace, agent: HookedAgent, advise?: b
   return { agent: agent.name, path, installed: true, recording: true, enrolling: true, advising, changed };
 }
 
-export function uninstallHook(workspace: Workspace, agent: HookedAgent): HookChange {
+function removeEntries(workspace: Workspace, agent: HookedAgent): HookChange {
   const { path, before, text } = readSettings(agent, workspace.machine);
   const changed = installedEntries(text, path).length > 0;
   if (changed) {

@@ -25,6 +25,11 @@ import { diffOf } from "./plan.js";
  */
 export function undoFix(workspace: Workspace, fix: StoredFix): Written {
   const { store } = workspace;
+  return store.exclusively(() => takeOut(workspace, store.fixes.find(fix.id) ?? fix));
+}
+
+function takeOut(workspace: Workspace, fix: StoredFix): Written {
+  const { store } = workspace;
   const target = targetPathOf(fix, store.home);
   const trial = store.field.running().find((each) => [each.fix, ...each.design.takenOut].includes(fix.id));
   if (trial && fix.state !== "applied")

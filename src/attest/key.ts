@@ -23,7 +23,7 @@ export interface SigningKey {
 /** Part of what is signed, so that a signature made for one purpose is no good for another. */
 type Purpose = "entry" | "seal";
 
-export function keyPath({ folder }: Store): string {
+export function keyPath({ folder }: Pick<Store, "folder">): string {
   return join(folder, "ledger.key");
 }
 

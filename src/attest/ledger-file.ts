@@ -15,7 +15,7 @@ export interface LedgerLine {
 }
 
 /** Flywheel 0.1 keeps a ledger of its own under the usual name. Ours stays in whichever file it was begun in. */
-export function ledgerPath({ folder }: Store): string {
+export function ledgerPath({ folder }: Pick<Store, "folder">): string {
   const [usual, beside] = [join(folder, "ledger.jsonl"), join(folder, "decisions.jsonl")];
   if (existsSync(beside)) return beside;
   const rows = existsSync(usual) ? readFileSync(usual, "utf8") : "";

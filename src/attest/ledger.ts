@@ -8,7 +8,7 @@ import { provenanceOf } from "./provenance.js";
 import { advanceSeal, sealPath, signingKey } from "./seal.js";
 
 /** What a copy of the store needs beside it for its ledger to verify. */
-export function ledgerFiles(store: Store): string[] {
+export function ledgerFiles(store: Pick<Store, "folder">): string[] {
   return [ledgerPath(store), keyPath(store), sealPath(store)];
 }
 
@@ -35,7 +35,7 @@ export function recordDecision(store: Store, decision: Decision, now: number): L
 
 /** Appends the committed entries that the file still lacks. After a crash it completes even a half-written line. */
 export function flushLedger(store: Store): void {
-  if (store.ledger.unwritten().length === 0) return;
+  if (store.isReadOnly || store.ledger.unwritten().length === 0) return;
   store.transaction(() => {
     const lines = store.ledger.unwritten();
     // Another process may have written them while this one waited for the lock.

@@ -16,7 +16,7 @@ export interface Seal extends IndexedEntry {
 
 const EMPTY_LEDGER: IndexedEntry = { seq: 0, hash: "" };
 
-export function sealPath({ folder }: Store): string {
+export function sealPath({ folder }: Pick<Store, "folder">): string {
   return join(folder, "ledger.seal");
 }
 

@@ -1,4 +1,5 @@
 import { guardPath } from "../hook/guards.js";
+import { distinct } from "../model/collections.js";
 import type { LedgerEntry } from "../model/decision.js";
 import { hashBytes, hashValue } from "../model/hash.js";
 import { isObject, type JsonObject } from "../model/json.js";
@@ -60,6 +61,7 @@ export function verifyLedger(store: Store, expected: LedgerExpectations = {}): L
 
 function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number): Iterable<LedgerProblem> {
   const recorded = new Set<unknown>(store.ledger.hashes());
+  const excused = isRecordedAsLost(lines);
   for (const [position, { line, text, entry }] of lines.entries()) {
     if (entry === null) {
       yield { line, kind: "entries", message: "this is not a ledger entry, or only part of one" };
@@ -69,13 +71,36 @@ function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number):
       faultOfContent(entry, text) ??
       faultOfLink(entry, lines[position - 1]?.entry ?? null) ??
       (recorded.has(entry.hash) ? null : "the store never recorded this entry");
-    const message = fault ?? faultOfSubject(asRecorded(entry), store);
+    const message = fault ?? (excused(asRecorded(entry)) ? null : faultOfSubject(asRecorded(entry), store));
     if (message !== null) yield { line, kind: fault ? "entries" : "store", message };
   }
   if (lines.length < recorded.size) {
     const message = `the ledger is short of ${count(recorded.size - lines.length, "entry", "entries")}`;
     yield { line: end, kind: "entries", message };
   }
+}
+
+/** The fixes that the ledger names, and that the store lacks, or lacks some evidence of. */
+export function subjectsWithLostRecords(store: Store): string[] {
+  const lines = readLedgerLines(store);
+  const excused = isRecordedAsLost(lines);
+  const isLost = ({ subject, evidence }: LedgerEntry): boolean => {
+    if (!store.fixes.find(subject)) return !store.forgotten.has("fix", subject);
+    const stored = store.fixes.evidence(subject);
+    return evidence.some(({ id }) => !stored.some((each) => each.id === id));
+  };
+  const recorded = new Set<unknown>(store.ledger.hashes());
+  const entries = lines.flatMap(({ entry }) => (entry && recorded.has(hashOfEntry(entry)) ? asRecorded(entry) : []));
+  const lost = entries.filter((entry) => entry.fix !== null && !excused(entry) && isLost(entry));
+  return distinct(lost.map(({ subject }) => subject));
+}
+
+/** A repair's `lost` entry stands for the records that the entries before it on the same fix can no longer be held against. */
+function isRecordedAsLost(lines: readonly LedgerLine[]): (entry: LedgerEntry) => boolean {
+  const lostAt = new Map(
+    lines.flatMap(({ entry }) => (entry?.event === "lost" ? [[entry.subject, Number(entry.seq)]] : [])),
+  );
+  return ({ subject, seq }) => seq < (lostAt.get(subject) ?? 0);
 }
 
 function faultOfContent(entry: JsonObject, text: string): string | null {

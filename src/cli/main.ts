@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
+import { WARNING_NAME } from "../system/warn.js";
 import { buildProgram } from "./program.js";
 import { notice, print } from "./terminal.js";
 
@@ -26,6 +27,11 @@ function remedyFor(code: string, error: unknown): string {
 
 // A reader such as `head` may stop listening, which is no failure of ours.
 process.stdout.on("error", (error) => process.exit(systemCodeOf(error) === "EPIPE" ? 0 : report(error)));
+
+// Node would print ours with its process id and a hint on tracing.
+process
+  .removeAllListeners("warning")
+  .on("warning", ({ name, message }) => notice(`${name === WARNING_NAME ? "flywheel" : name}: ${message}`));
 
 buildProgram()
   .parseAsync()

@@ -12,10 +12,11 @@ import { type Group, Succession } from "./succession.js";
 export function regroup(store: Store): void {
   const { grouping } = store;
   if (!grouping.isDue) return;
-  grouping.transaction(() => {
+  const placeLoose = (): void => {
     const flows = grouping.loosen().sort((a, b) => a.firstSeen - b.firstSeen || (a.signature < b.signature ? -1 : 1));
     grouping.place(new Succession(store, groupAlike(store, flows)).placements());
-  });
+  };
+  store.evenIfReadOnly(() => grouping.transaction(placeLoose));
   store.advice.refresh();
 }
 

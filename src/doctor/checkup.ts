@@ -27,7 +27,7 @@ async function checkAll(place: Home, opened: Store | Finding, now: number): Prom
   const store = "status" in opened ? null : opened;
   const config = await check("config", () => examineConfig(home));
   const withConfig = <Result>(examine: () => Result): (() => Result | Finding) =>
-    config[0]?.status === "ok" ? examine : () => warning("It was not checked.", "Mend config.json first.");
+    config[0]?.status !== "failed" ? examine : () => warning("It was not checked.", "Mend config.json first.");
   const clients = LOCAL_AGENTS.filter((agent) => isInUse(agent, machine));
   const hooked = HOOKED_AGENTS.filter((agent) => clients.includes(agent));
   const checks = await Promise.all([

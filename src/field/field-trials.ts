@@ -53,7 +53,7 @@ export class FieldTrials {
   /** The trials that have ended by themselves since this was last called. */
   news(): FieldTrial[] {
     const { store } = this.#workspace();
-    return store.field.takeUntold().map((trial) => recordOf(store, trial));
+    return store.evenIfReadOnly(() => store.field.takeUntold()).map((trial) => recordOf(store, trial));
   }
 
   #named(reference: string): StoredFieldTrial {

@@ -1,10 +1,13 @@
+import { basename } from "node:path";
 import { eraseIfForgotten, readLogs } from "../gold/logs.js";
 import { expel } from "../harvest/admission.js";
-import { keepOut } from "../hook/log.js";
+import { keepOut, keptOutHashes } from "../hook/log.js";
 import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import type { StoredFix } from "../model/fix.js";
 import { isLesson } from "../model/learning.js";
+import { forgetGivenPaths } from "../store/given-paths.js";
+import { damagedStoresIn } from "../store/home-files.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { eraseFromFieldTrials } from "./field.js";
@@ -34,6 +37,8 @@ export interface ForgetReport {
   readonly fixes: readonly string[];
   /** Fixes that were made from it and are in force. They stay, so that they can be undone. */
   readonly appliedFixes: readonly string[];
+  /** The folders of the stores that a repair set aside. Nothing can be taken out of a damaged file, so they go whole. */
+  readonly damagedStores: readonly string[];
 }
 
 /** Removes a project or a session from the store, and keeps it out. */
@@ -45,14 +50,36 @@ export function forget(workspace: Workspace, options: ForgetOptions): ForgetRepo
     return [target, { dryRun, ...erase(store, target) }];
   };
   if (dryRun) return store.rehearse(work)[1];
-  const [target, report] = store.transaction(work);
-  keepOut(store.home, target.kind, target.names);
-  for (const log of readLogs(store.home)) eraseIfForgotten(store, log);
-  eraseFromFieldTrials(store);
-  eraseOrphanedTrials(store);
-  eraseReports(store, report.fixes);
-  store.eraser.scrub();
-  return report;
+  // Under the home's lock, so that no other process is just then copying what is to go.
+  return store.exclusively(() => {
+    const [target, report] = store.transaction(work);
+    keepOut(store.home, target.kind, target.names);
+    store.copies.discardAll();
+    eraseFromFieldTrials(store);
+    eraseOrphanedTrials(store);
+    store.copies.update();
+    for (const log of readLogs(store.home)) eraseIfForgotten(store, log);
+    eraseReports(store, report.fixes);
+    forgetGivenPaths(store.home, [...target.names.map((name) => basename(name)), ...target.sessions]);
+    store.eraser.scrub();
+    return report;
+  });
+}
+
+/** Takes out of a restored store all that has been forgotten, even if its copy did not know of it. */
+export function forgetAgain(store: Store): void {
+  const { forgotten, episodes } = store;
+  store.transaction(() => {
+    forgotten.addHashes(keptOutHashes(store.home));
+    if (forgotten.isEmpty) return;
+    const projects = episodes.projects().filter((project) => forgotten.covers({ project }));
+    const named = episodes.sessions().filter((session) => forgotten.has("session", session));
+    const sessions = distinct([...episodes.sessions(projects), ...named]);
+    // As a rule the copies were taken after it was forgotten.
+    if (sessions.length === 0 && !episodes.directories().some((project) => forgotten.covers({ project }))) return;
+    eraseSessions(store, sessions);
+    eraseOrphanedTrials(store);
+  });
 }
 
 function targetOf(workspace: Workspace, { project, session }: ForgetOptions): Target {
@@ -63,6 +90,13 @@ function targetOf(workspace: Workspace, { project, session }: ForgetOptions): Ta
 
 function erase(store: Store, { kind, names, sessions }: Target): Omit<ForgetReport, "dryRun"> {
   store.forgotten.add(kind, names);
+  return { name: names[0], ...eraseSessions(store, sessions), damagedStores: damagedStoresIn(store.home) };
+}
+
+function eraseSessions(
+  store: Store,
+  sessions: readonly string[],
+): Omit<ForgetReport, "dryRun" | "name" | "damagedStores"> {
   store.forgotten.add("session", sessions);
   // A session that began elsewhere may have done some of its work here.
   const directories = store.episodes.directories().filter((project) => store.forgotten.covers({ project }));
@@ -80,7 +114,6 @@ function erase(store: Store, { kind, names, sessions }: Target): Omit<ForgetRepo
   store.eraser.eraseEmptyClusters();
   store.advice.refresh();
   return {
-    name: names[0],
     projects: distinct(episodes.flatMap(({ project }) => project ?? [])).sort(),
     sessions: distinct(episodes.map(({ session }) => session)).length,
     episodes: episodes.length,

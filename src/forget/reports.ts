@@ -1,9 +1,11 @@
 import { rmSync } from "node:fs";
 import { atlasFilesIn, recheckFile } from "../store/home-files.js";
+import { forgetTickDetails } from "../store/last-tick.js";
 import type { Store } from "../store/store.js";
 
 /** The atlas quotes prompts, commands and errors. The next tick writes it again. */
 export function eraseReports({ home }: Store, erasedFixes: readonly string[]): void {
   for (const path of [...atlasFilesIn(home), ...erasedFixes.map((fix) => recheckFile(home, fix))])
     rmSync(path, { force: true });
+  forgetTickDetails(home);
 }

@@ -2,7 +2,10 @@ import { readConfig } from "../config/config.js";
 import { labelVersionWith } from "../label/version.js";
 import { sum } from "../model/collections.js";
 import type { Machine } from "../model/machine.js";
+import { isWithin } from "../model/paths.js";
 import type { FileStamp } from "../store/cursors.js";
+import { noteGivenPaths } from "../store/given-paths.js";
+import { copiesFolder, damagedFolder } from "../store/home-files.js";
 import type { Store } from "../store/store.js";
 import { clientFolders, findTranscripts, givenFolders, isCompanion, type TranscriptFile } from "./discover.js";
 import { readInOrder } from "./pool.js";
@@ -33,7 +36,9 @@ export async function harvest(store: Store, machine: Machine, options: HarvestOp
   const onProblem = (problem: Problem): void => addProblem(findings, problem);
   const searched = options.paths?.length ? givenFolders(options.paths) : clientFolders(machine);
   const roots = searched.flatMap((folder) => (folder.exists ? folder.path : []));
-  const files = findTranscripts(roots, [store.home, store.path], onProblem);
+  const own = [store.home, store.path, copiesFolder(store.home), damagedFolder(store.home)];
+  const files = findTranscripts(roots, own, onProblem);
+  if (store.isLive) noteGivenPaths(store.home, outsideClientFolders(roots, machine));
   const stampOf = store.cursors.stamps();
   const current = (stamp?: FileStamp): FileStamp | undefined =>
     stamp?.labelVersion === labelVersion ? stamp : undefined;
@@ -69,6 +74,11 @@ export async function harvest(store: Store, machine: Machine, options: HarvestOp
     problems: findings.problems,
     problemCount: findings.problemCount,
   };
+}
+
+function outsideClientFolders(paths: readonly string[], machine: Machine): string[] {
+  const usual = clientFolders(machine);
+  return paths.filter((path) => !usual.some((folder) => isWithin(folder.path, path)));
 }
 
 function hasChanged(file: TranscriptFile, stamp: FileStamp | undefined): boolean {

@@ -48,6 +48,12 @@ export function isKeptOut(home: string, session: string, project: string | null)
   return isMarked("project", project) || foldersAround(project).some((folder) => isMarked("folder", folder));
 }
 
+/** The names of the marks. They are the hashes that the store keeps, and outlast it. */
+export function keptOutHashes(home: string): string[] {
+  const names = existsSync(logFolder(home)) ? readdirSync(logFolder(home)) : [];
+  return names.flatMap((name) => /^(.+)\.forgotten$/.exec(name)?.[1] ?? []);
+}
+
 function markOf(home: string, kind: Forgettable, name: string): string {
   return join(logFolder(home), `${contentId(kind, withForwardSlashes(name), 32)}.forgotten`);
 }

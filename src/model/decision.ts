@@ -26,6 +26,7 @@ export interface Decision {
     | "rejected"
     | "reopened"
     | "field_started"
+    | "lost"
     | "retired"
     | "schedule_installed"
     | "schedule_removed"

@@ -19,7 +19,7 @@ import { isVouchedFor } from "./vouched.js";
 
 interface Sources {
   readonly home: string;
-  readonly folder: string;
+  readonly isLive: boolean;
   readonly fixes: Fixes;
   readonly field: StoredFieldTrials;
   readonly forgotten: Forgotten;
@@ -47,8 +47,7 @@ export class PublishedAdvice {
 
   /** Call it at any change to a fix, its evidence or its cluster. What is rolled back is never published. */
   refresh(): void {
-    // A dry run's copy speaks for nobody.
-    if (this.store.folder === this.store.home) this.db.afterCommit(this.rewrite);
+    if (this.store.isLive) this.db.afterCommit(this.rewrite);
   }
 
   private readonly rewrite = (): void => {

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
 import type Libsql from "libsql";
 
 export type Parameter = string | number | boolean | null;
@@ -13,9 +14,14 @@ export class Database {
   private readonly connection: Libsql.Database;
   private readonly statements = new Map<string, Libsql.Statement<unknown[]>>();
   private inTransaction = false;
+  private isFrozen = false;
   private readonly followUps = new Set<() => void>();
 
-  constructor(path: string) {
+  /** `explain` may turn an error of SQLite's into one that the user can act on. */
+  constructor(
+    path: string,
+    private readonly explain: (error: unknown) => unknown = (error) => error,
+  ) {
     // Loaded here, because most of harvest's threads never open a database.
     const Connection: typeof Libsql = createRequire(import.meta.url)("libsql");
     this.connection = new Connection(path);
@@ -24,16 +30,16 @@ export class Database {
   }
 
   exec(sql: string): void {
-    this.connection.exec(sql);
+    this.attempt(() => this.connection.exec(sql));
   }
 
   /** Returns the number of rows changed. */
   run(sql: string, ...parameters: Parameter[]): number {
-    return this.prepare(sql).run(parameters.map(bindable)).changes;
+    return this.attempt(() => this.prepare(sql).run(parameters.map(bindable)).changes);
   }
 
   all<Row>(sql: string, ...parameters: Parameter[]): Row[] {
-    return this.prepare(sql).all(parameters.map(bindable)) as Row[];
+    return this.attempt(() => this.prepare(sql).all(parameters.map(bindable)) as Row[]);
   }
 
   get<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
@@ -42,11 +48,15 @@ export class Database {
 
   /** For a query that gives one row of one column, which holds JSON. */
   json<Value>(sql: string, ...parameters: Parameter[]): Value {
-    return JSON.parse((this.prepare(sql).raw().get(parameters.map(bindable)) as [string])[0]);
+    return JSON.parse(this.attempt(() => this.prepare(sql).raw().get(parameters.map(bindable)) as [string])[0]);
   }
 
-  iterate<Row>(sql: string, ...parameters: Parameter[]): Iterable<Row> {
-    return this.connection.prepare(sql).iterate(parameters.map(bindable)) as Iterable<Row>;
+  *iterate<Row>(sql: string, ...parameters: Parameter[]): Iterable<Row> {
+    try {
+      yield* this.connection.prepare(sql).iterate(parameters.map(bindable)) as Iterable<Row>;
+    } catch (error) {
+      throw this.explain(error);
+    }
   }
 
   /** Holds the store's one write lock throughout, so it also serves to keep two processes apart. It nests. */
@@ -65,7 +75,7 @@ export class Database {
   }
 
   private underLock<Result>(work: () => Result, ending: "COMMIT" | "ROLLBACK"): Result {
-    this.exec("BEGIN IMMEDIATE");
+    this.exec(this.isFrozen ? "BEGIN" : "BEGIN IMMEDIATE");
     this.inTransaction = true;
     try {
       const result = work();
@@ -80,6 +90,22 @@ export class Database {
     }
   }
 
+  /** While it is frozen, every write fails. */
+  freeze(isFrozen: boolean): void {
+    this.exec(`PRAGMA query_only = ${isFrozen}`);
+    this.isFrozen = isFrozen;
+  }
+
+  /** Lends another file under the name `other`. Unlike a closed connection's, its file and locks are let go at once. */
+  withAttached<Result>(path: string, uriParameters: string, work: () => Result): Result {
+    this.run("ATTACH ? AS other", `${pathToFileURL(path).href}?${uriParameters}`);
+    try {
+      return work();
+    } finally {
+      this.exec("DETACH other");
+    }
+  }
+
   /** Writes the file afresh, by way of a temporary one, since it may not fit in memory. */
   rewrite(): void {
     this.exec("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY");
@@ -89,12 +115,30 @@ export class Database {
     this.connection.close();
   }
 
+  private attempt<Result>(call: () => Result): Result {
+    try {
+      return call();
+    } catch (error) {
+      throw this.explain(error);
+    }
+  }
+
   private prepare(sql: string): Libsql.Statement<unknown[]> {
     const known = this.statements.get(sql);
     if (known) return known;
     const statement = this.connection.prepare(sql);
     this.statements.set(sql, statement);
     return statement;
+  }
+}
+
+/** Lends an empty database in memory. */
+export function inMemory<Result>(work: (db: Database) => Result, explain?: (error: unknown) => unknown): Result {
+  const db = new Database(":memory:", explain);
+  try {
+    return work(db);
+  } finally {
+    db.close();
   }
 }
 

@@ -18,10 +18,10 @@ const MAX_NESTING = 8;
 const SELECT = `SELECT id, agent, session, subagent, previous, project, branch, prompt, started_at AS startedAt,
   interrupted, label, tier, method, evidence FROM episodes e`;
 
-const SHOW_WINNING_GOLD = `UPDATE episodes SET tier = 'gold', label = g.label, method = g.method, evidence = g.evidence
+export const SHOW_WINNING_GOLD = `UPDATE episodes SET tier = 'gold', label = g.label, method = g.method, evidence = g.evidence
   FROM (SELECT * FROM gold_labels WHERE episode = ?1 ORDER BY instr('${GOLD_SOURCES}', source) LIMIT 1) g WHERE id = ?1`;
 
-const SHOW_NO_LABEL = `UPDATE episodes
+export const SHOW_NO_LABEL = `UPDATE episodes
   SET label = 'unknown', tier = 'unknown', method = 'unlabelled', evidence = '[]', stale = 1 WHERE id = ?`;
 
 function fromRow(row: Row): LabelledEpisode {

@@ -98,7 +98,7 @@ export class ForeignDatabase {
  * The URI parameter with which to open the file. Left to itself, even a read-only connection creates a write-ahead
  * log and its index beside the file and leaves them there, and fails in a folder where it cannot.
  */
-function accessTo(path: string): "readonly_shm=1" | "immutable=1" | "" {
+export function accessTo(path: string): "readonly_shm=1" | "immutable=1" | "" {
   const log = statSync(`${path}-wal`, { throwIfNoEntry: false });
   if (log && existsSync(`${path}-shm`)) return "readonly_shm=1";
   // With no log, no client has it open. A log that has lost its index can be read only by building another.

@@ -18,8 +18,11 @@ export class Forgotten {
   }
 
   add(kind: Forgettable, names: readonly string[]): void {
-    const sql = "INSERT OR IGNORE INTO forgotten SELECT value FROM json_each(?)";
-    this.db.run(sql, JSON.stringify(hashesOf(kind, names)));
+    this.addHashes(hashesOf(kind, names));
+  }
+
+  addHashes(hashes: readonly string[]): void {
+    this.db.run("INSERT OR IGNORE INTO forgotten SELECT value FROM json_each(?)", JSON.stringify(hashes));
   }
 
   /** Episodes are named one by one, because a fork may copy them into another session. */

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../system/files.js";
 import { holdsOutput, obstacleToOutput, pageKind } from "../system/output-file.js";
 
 /** Files in the home that are made from the store, and that `forget` therefore has to find. */
@@ -25,4 +26,22 @@ export function atlasFilesIn(home: string): string[] {
 
 export function recheckFile(home: string, fix: string): string {
   return join(home, "rechecks", `${fix}.json`);
+}
+
+export function storeFile(folder: string): string {
+  return join(folder, "flywheel.db");
+}
+
+/** Recent copies of the store, and one of the settings. */
+export function copiesFolder(home: string): string {
+  return join(home, "copies");
+}
+
+export function damagedStoresIn(home: string): string[] {
+  return namesIn(damagedFolder(home)).map((name) => join(damagedFolder(home), name));
+}
+
+/** Each store that a repair replaced, in a folder of its own. */
+export function damagedFolder(home: string): string {
+  return join(home, "damaged");
 }

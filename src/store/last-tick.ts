@@ -1,4 +1,7 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { parseObject } from "../model/json.js";
+import { isWritable, readSmallText } from "../system/files.js";
 import { readStateFile, writeStateFile } from "../system/state-file.js";
 import { tryLock } from "./lock.js";
 
@@ -31,10 +34,19 @@ export function keepTick(home: string, tick: Tick): void {
   writeStateFile(scheduleFile(home, "last-tick.json"), tick);
 }
 
+/** A step's detail, and the scheduler's log of errors, may quote a command or a path. When and how it ended stays. */
+export function forgetTickDetails(home: string): void {
+  const path = scheduleFile(home, "last-tick.json");
+  const tick = parseObject(readSmallText(path) ?? "") as Tick | null;
+  for (const each of [path, scheduleFile(home, "tick.log")]) rmSync(each, { force: true });
+  if (!Array.isArray(tick?.steps)) return;
+  keepTick(home, { ...tick, steps: tick.steps.map((step) => ({ ...step, detail: "Its details were forgotten." })) });
+}
+
 export function lastTick(home: string): Tick | null {
   const read = (): Tick | null => readStateFile(scheduleFile(home, "last-tick.json"));
   const tick = read();
-  const release = tick?.result === "running" ? lockTick(home) : null;
+  const release = tick?.result === "running" && isWritable(scheduleFile(home, "")) ? lockTick(home) : null;
   if (!release) return tick;
   try {
     // It may have ended since it was read.

@@ -10,7 +10,11 @@ export interface IndexedEntry {
  * An entry is committed here together with what it records, and waits here until it is in the ledger file.
  */
 export class LedgerIndex {
-  constructor(private readonly db: Database) {}
+  /** `onWritten` is told when a decision is both committed and in the ledger file. */
+  constructor(
+    private readonly db: Database,
+    private readonly onWritten: () => void,
+  ) {}
 
   last(): IndexedEntry | null {
     return this.db.get<IndexedEntry>("SELECT seq, hash FROM ledger ORDER BY seq DESC LIMIT 1") ?? null;
@@ -28,6 +32,11 @@ export class LedgerIndex {
     this.db.run("INSERT INTO ledger VALUES (?, ?, ?)", seq, hash, line);
   }
 
+  /** For an entry that a restored store finds in the file. */
+  addWritten({ seq, hash }: IndexedEntry): void {
+    this.db.run("INSERT OR REPLACE INTO ledger VALUES (?, ?, NULL)", seq, hash);
+  }
+
   unwritten(): string[] {
     const sql = "SELECT unwritten FROM ledger WHERE unwritten IS NOT NULL ORDER BY seq";
     return this.db.all<{ unwritten: string }>(sql).map((row) => row.unwritten);
@@ -35,5 +44,6 @@ export class LedgerIndex {
 
   markWritten(): void {
     this.db.run("UPDATE ledger SET unwritten = NULL WHERE unwritten IS NOT NULL");
+    this.db.afterCommit(this.onWritten);
   }
 }

@@ -30,26 +30,25 @@ const MIGRATIONS: readonly (string | ((db: Database) => void))[] = [
   PROVENANCE,
 ];
 
-export function migrate(db: Database, path: string): void {
-  const currentVersion = (): number => {
-    const version = db.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
-    if (version <= MIGRATIONS.length) return version;
-    throw new FlywheelError(
-      "store_unusable",
-      `${path} was written by a newer Flywheel (store version ${version}; this one reads up to ${MIGRATIONS.length}).`,
-      "Upgrade Flywheel. The store has not been changed.",
-    );
-  };
-  const found = currentVersion();
-  if (found === MIGRATIONS.length) return;
+export const STORE_VERSION = MIGRATIONS.length;
+
+/** Refuses a store that a later release wrote. */
+export function versionOf(db: Database, path: string, schema: "main" | "other" = "main"): number {
+  const version = db.get<{ user_version: number }>(`PRAGMA ${schema}.user_version`)?.user_version ?? 0;
+  if (version <= STORE_VERSION) return version;
+  throw new FlywheelError(
+    "store_unusable",
+    `${path} was written by a newer Flywheel (store version ${version}; this one reads up to ${STORE_VERSION}).`,
+    "Upgrade Flywheel. The store has not been changed.",
+  );
+}
+
+export function migrate(db: Database, path: string, target = STORE_VERSION): void {
   db.transaction(() => {
-    // Asked again under the lock: another process may have got here first.
-    for (const migration of MIGRATIONS.slice(currentVersion())) {
+    for (const migration of MIGRATIONS.slice(versionOf(db, path), target)) {
       if (typeof migration === "string") db.exec(migration);
       else migration(db);
     }
-    db.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+    db.exec(`PRAGMA user_version = ${target}`);
   });
-  // What has just been redacted may also lie in pages that an earlier release freed without wiping.
-  if (found > 0) db.rewrite();
 }

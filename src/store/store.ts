@@ -1,31 +1,31 @@
-import { closeSync, copyFileSync, existsSync, mkdirSync, openSync } from "node:fs";
-import { join } from "node:path";
-import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
+import { statSync } from "node:fs";
 import { Activity } from "./activity.js";
 import { PublishedAdvice } from "./advice.js";
 import { AtlasQueries } from "./atlas.js";
 import { Calls } from "./calls.js";
 import { Clusters } from "./clusters.js";
+import { Copies } from "./copies.js";
 import { Cursors } from "./cursors.js";
-import { Database } from "./database.js";
+import type { Database } from "./database.js";
 import { Episodes } from "./episodes.js";
 import { Eraser } from "./eraser.js";
+import { readOnlyError } from "./errors.js";
 import { StoredFieldTrials } from "./field.js";
 import { Fixes } from "./fixes.js";
 import { Forgotten } from "./forgotten.js";
 import { Grouping } from "./grouping.js";
+import { storeFile } from "./home-files.js";
 import { Imports } from "./imports.js";
 import { Intake } from "./intake.js";
 import { Journal } from "./journal.js";
 import { StoredLearning } from "./learning.js";
 import { LedgerIndex } from "./ledger-index.js";
+import { withHomeLock } from "./lock.js";
+import { openDatabase } from "./open.js";
 import { Outcomes } from "./outcomes.js";
 import { StoredRuns } from "./runs.js";
-import { migrate } from "./schema.js";
 import { Sessions } from "./sessions.js";
 import { StoredTrials } from "./trials.js";
-
-const STORE_FILE = "flywheel.db";
 
 /** The one SQLite file in a Flywheel home. Opening it creates it, private to the user, and migrates it. */
 export class Store {
@@ -50,14 +50,20 @@ export class Store {
   readonly learning: StoredLearning;
   readonly atlas: AtlasQueries;
   readonly advice: PublishedAdvice;
+  readonly copies: Copies;
+  /** The home cannot be written to. The store is then read from a copy in memory, which refuses every change. */
+  readonly isReadOnly: boolean;
   private readonly db: Database;
+  private readonly inode: bigint | undefined;
 
   /** `folder` holds the store and its ledger. It differs from the home only for a dry run's copy. */
   constructor(
     readonly home: string,
     readonly folder = home,
   ) {
-    this.db = openDatabase(folder);
+    ({ db: this.db, isReadOnly: this.isReadOnly } = openDatabase(home, folder));
+    this.inode = inodeOf(this.path);
+    this.copies = new Copies(this.db, this);
     this.cursors = new Cursors(this.db);
     this.episodes = new Episodes(this.db);
     this.sessions = new Sessions(this.db);
@@ -70,7 +76,7 @@ export class Store {
     this.advice = new PublishedAdvice(this.db, this);
     this.fixes = new Fixes(this.db, () => this.advice.refresh());
     this.journal = new Journal(this.db);
-    this.ledger = new LedgerIndex(this.db);
+    this.ledger = new LedgerIndex(this.db, () => this.copies.update());
     this.forgotten = new Forgotten(this.db);
     this.eraser = new Eraser(this.db);
     this.imports = new Imports(this.db);
@@ -88,54 +94,49 @@ export class Store {
 
   /** The same, but nothing is kept. */
   rehearse<Result>(work: () => Result): Result {
-    return this.db.transaction(work, "ROLLBACK");
+    return this.evenIfReadOnly(() => this.db.transaction(work, "ROLLBACK"));
+  }
+
+  /** For changes that can be worked out again. In a read-only home they last until the store is closed. */
+  evenIfReadOnly<Result>(work: () => Result): Result {
+    if (!this.isReadOnly) return work();
+    this.db.freeze(false);
+    try {
+      return work();
+    } finally {
+      this.db.freeze(true);
+    }
+  }
+
+  /** Waits for any other process that is changing a user's file, and keeps the next one waiting. */
+  exclusively<Result>(work: () => Result): Result {
+    if (this.isReadOnly) throw readOnlyError(this.home);
+    return withHomeLock(this.folder, work);
+  }
+
+  /** Whether this is the home's own store, and not a copy that speaks for nobody. */
+  get isLive(): boolean {
+    return this.folder === this.home && !this.isReadOnly;
+  }
+
+  /** Whether its file has been deleted, or replaced by a repair, since it was opened. */
+  get isReplaced(): boolean {
+    return inodeOf(this.path) !== this.inode;
   }
 
   get path(): string {
-    return join(this.folder, STORE_FILE);
+    return storeFile(this.folder);
   }
 
   close(): void {
-    this.db.close();
+    try {
+      this.copies.update();
+    } finally {
+      this.db.close();
+    }
   }
 }
 
-/** Copies a home's store, if it has one, without opening it: even a reader leaves marks beside a SQLite file. */
-export function copyStore(home: string, destination: string): void {
-  for (const name of [STORE_FILE, `${STORE_FILE}-wal`]) {
-    if (existsSync(join(home, name))) copyFileSync(join(home, name), join(destination, name));
-  }
-}
-
-function openDatabase(home: string): Database {
-  const path = join(home, STORE_FILE);
-  try {
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    // SQLite gives its side files the mode of this one. Closing a file drops this process's locks on it, hence the test.
-    if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-    const db = new Database(path);
-    migrate(db, path);
-    useWriteAheadLog(db);
-    return db;
-  } catch (error) {
-    if (error instanceof FlywheelError) throw error;
-    throw new FlywheelError(
-      "store_unusable",
-      `Cannot open the store at ${path}: ${messageOf(error)}.`,
-      "Check that the folder is yours, writable and not full, or set FLYWHEEL_HOME to another one.",
-      { cause: error },
-    );
-  }
-}
-
-/** SQLite does not wait its turn to switch modes, so two first runs can collide here. The mode is kept in the file. */
-function useWriteAheadLog(db: Database, attemptsLeft = 100): void {
-  try {
-    db.exec("PRAGMA journal_mode = WAL");
-  } catch (error) {
-    if (systemCodeOf(error) !== "SQLITE_BUSY" || attemptsLeft === 0) throw error;
-    // An empty transaction does wait, until the other process has finished its write.
-    db.transaction(() => undefined);
-    useWriteAheadLog(db, attemptsLeft - 1);
-  }
+function inodeOf(path: string): bigint | undefined {
+  return statSync(path, { bigint: true, throwIfNoEntry: false })?.ino;
 }

@@ -1,4 +1,14 @@
-import { existsSync, lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { FlywheelError, isMissingFile, messageOf, systemCodeOf } from "../model/errors.js";
 
@@ -38,7 +48,7 @@ export function resolveLinks(path: string, linksLeft = 40): string {
 }
 
 /** A path that cannot be reached is no link. Whoever reads or writes it is told why. */
-function isLink(path: string): boolean {
+export function isLink(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
   } catch (error) {
@@ -55,4 +65,25 @@ export function obstacleAt(path: string): string | null {
   const isFolder = statSync(nearest, { throwIfNoEntry: false })?.isDirectory() ?? true;
   if (nearest === path) return isFolder ? "it is a folder" : null;
   return isFolder ? null : `${nearest} is not a folder`;
+}
+
+/** False if this user may not write to it, or if it lies on a read-only file system. */
+export function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch (error) {
+    if (["EACCES", "EROFS", "EPERM"].includes(systemCodeOf(error) ?? "")) return false;
+    throw error;
+  }
+}
+
+/** The names in a folder, or none if there is no such folder. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (isMissingFile(error)) return [];
+    throw error;
+  }
 }

@@ -68,6 +68,10 @@ function renderForgotten(report: ForgetReport): string[] {
     ...others.slice(0, LISTED_PROJECTS).map((project) => `  ${oneLine(project)}`),
     ...(others.length > LISTED_PROJECTS ? [`  and ${others.length - LISTED_PROJECTS} more`] : []),
     `Later harvests ${dryRun ? "would" : "will"} leave it out. The clients' own transcripts are not touched.`,
+    ...report.damagedStores.map(
+      (folder) =>
+        `The damaged store in ${oneLine(folder)} ${dryRun ? "would go" : "went"} too, since it may hold the same text.`,
+    ),
     ...appliedFixes.map((id) => `${id} is in force and was made from it, so it stays. Undo it, then forget again.`),
   ];
 }

@@ -1,5 +1,6 @@
 import { agentNamed } from "../../agents/registry.js";
 import type { Checkup, DoctorCheck } from "../../doctor/check.js";
+import type { Repair } from "../../doctor/repair.js";
 import { count } from "../../model/text.js";
 import { COMMAND, cyan, dim, green, oneLine, red, table, yellow } from "../terminal.js";
 
@@ -19,5 +20,35 @@ function rowsOf({ part, agent, status, detail, remedy }: DoctorCheck): string[][
   return [
     [PAINTS[status](status), name, oneLine(detail)],
     ...(cure ? [["", "", (status === "off" ? dim : cyan)(cure)]] : []),
+  ];
+}
+
+export function renderRepair(repair: Repair | null): string[] {
+  if (repair === null) return ["The store needs no repair."];
+  const { damage, copyTakenAt, salvagedRows, setAside, decisionsReplayed, transcriptsRead, sessions, calls } = repair;
+  const steps = [
+    copyTakenAt
+      ? `Restored the copy of ${copyTakenAt.slice(0, 16).replace("T", " ")} UTC.`
+      : "There was no copy to restore.",
+    ...(setAside ? [`Saved ${count(salvagedRows, "row")} from the old file.`] : []),
+    ...(decisionsReplayed > 0 ? [`Took ${count(decisionsReplayed, "later decision")} from the ledger.`] : []),
+    `Read ${count(transcriptsRead, "transcript")} again.`,
+  ];
+  return [
+    oneLine(damage),
+    ...steps.map((step) => `  ${step}`),
+    `It now holds ${count(sessions, "session")} with ${count(calls, "call")}.`,
+    ...repair.lost.map(({ id, part, remedy }) =>
+      yellow(
+        oneLine(
+          part === "fix"
+            ? `${id} is lost.${remedy ? ` It is still in force, and cannot be undone. ${remedy}` : ""}`
+            : `Some evidence on ${id} is lost.`,
+        ),
+      ),
+    ),
+    ...(setAside
+      ? [`The old file is in ${oneLine(setAside)}. It is never redacted again, so delete it once you miss nothing.`]
+      : []),
   ];
 }

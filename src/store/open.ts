@@ -1,0 +1,119 @@
+import { chmodSync, copyFileSync, existsSync, mkdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
+import { isWritable } from "../system/files.js";
+import { cloneAttached, saveAs } from "./clone.js";
+import { copyBeforeMigration, SMALL_STORE_BYTES } from "./copies.js";
+import { Database, inMemory } from "./database.js";
+import { DamagedStoreError, explainDamage, readOnlyError } from "./errors.js";
+import { accessTo } from "./foreign-database.js";
+import { storeFile } from "./home-files.js";
+import { withHomeLock } from "./lock.js";
+import { migrate, STORE_VERSION, versionOf } from "./schema.js";
+
+/** Only a home that has had a store has any of these. */
+const SIGNS_OF_A_STORE = ["flywheel.db-wal", "ledger.key", "ledger.seal", "copies", "damaged"];
+
+/**
+ * Opens the store in `folder`, which is the home or holds a throwaway copy of its store. It creates the first one and
+ * upgrades an old one. It never starts afresh in place of one that was lost.
+ */
+export function openDatabase(home: string, folder: string): { db: Database; isReadOnly: boolean } {
+  const [path, named] = [storeFile(folder), storeFile(home)];
+  try {
+    if (!existsSync(path)) create(home, folder);
+    if (statSync(path).size === 0) throw new DamagedStoreError(named, "has been emptied");
+    const isReadOnly = !isWritable(folder) || !isWritable(path);
+    return { db: isReadOnly ? loadIntoMemory(home, path) : openInPlace(home, folder), isReadOnly };
+  } catch (error) {
+    if (error instanceof FlywheelError) throw error;
+    throw new FlywheelError(
+      "store_unusable",
+      `Cannot open the store at ${named}: ${messageOf(error)}.`,
+      systemCodeOf(error)?.endsWith("MODULE_NOT_FOUND")
+        ? "The store is not at fault. Install Flywheel again."
+        : "Check that the folder is yours, writable and not full, or set FLYWHEEL_HOME to another one.",
+      { cause: error },
+    );
+  }
+}
+
+/** Copies a home's store, if it has one, without opening it: even a reader leaves marks beside a SQLite file. */
+export function copyStore(home: string, destination: string): void {
+  for (const suffix of ["", "-wal"]) {
+    const [original, copy] = [storeFile(home) + suffix, storeFile(destination) + suffix];
+    if (!existsSync(original)) continue;
+    copyFileSync(original, copy);
+    chmodSync(copy, 0o600);
+  }
+}
+
+/** The file appears whole, so an empty one is never the work of a crash or of two first runs at once. */
+function create(home: string, folder: string): void {
+  const path = storeFile(folder);
+  // In this order, since another first run may be leaving these signs just now.
+  if (hasHadStore(home) && !existsSync(path)) throw new DamagedStoreError(storeFile(home), "is missing");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  withHomeLock(folder, () => {
+    if (existsSync(path)) return;
+    inMemory((db) => {
+      migrate(db, path);
+      saveAs(db, "main", path);
+    });
+  });
+}
+
+function hasHadStore(home: string): boolean {
+  return SIGNS_OF_A_STORE.some((name) => existsSync(join(home, name)));
+}
+
+function openInPlace(home: string, folder: string): Database {
+  const [path, named] = [storeFile(folder), storeFile(home)];
+  const db = new Database(path, (error) => explainDamage(error, named));
+  const version = versionOf(db, named);
+  if (version === 0 && hasHadStore(home)) throw new DamagedStoreError(named, "has been emptied");
+  // Damage in a large store is met by the first query that reads it, or by the daily copy, which reads all of it.
+  if (version < STORE_VERSION || statSync(path).size <= SMALL_STORE_BYTES) requireSound(db, named, "quick_check");
+  if (version < STORE_VERSION) withHomeLock(folder, () => upgrade(db, home, folder));
+  useWriteAheadLog(db);
+  return db;
+}
+
+/** Throws if SQLite finds anything wrong. Only `integrity_check` compares the indexes with their tables. */
+export function requireSound(db: Database, named: string, check: "quick_check" | "integrity_check"): void {
+  const [report] = Object.values(db.get<Record<string, string>>(`PRAGMA ${check}(1)`) ?? {});
+  if (report !== "ok") throw new DamagedStoreError(named, `is damaged: ${report?.split("\n").at(-1)}`);
+}
+
+function upgrade(db: Database, home: string, folder: string): void {
+  // Asked again under the lock: another process may have got here first.
+  const version = versionOf(db, storeFile(home));
+  if (version === STORE_VERSION) return;
+  if (version > 0 && folder === home) copyBeforeMigration(home);
+  migrate(db, storeFile(home));
+  // What has just been redacted may also lie in pages that an earlier release freed without wiping.
+  if (version > 0) db.rewrite();
+}
+
+/** In memory, even a store that is due for an upgrade can be read, and no folder has to be writable. */
+function loadIntoMemory(home: string, path: string): Database {
+  const db = new Database(":memory:", (error) =>
+    systemCodeOf(error) === "SQLITE_READONLY" ? readOnlyError(home, error) : explainDamage(error, path),
+  );
+  db.withAttached(path, `mode=ro&${accessTo(path)}`, () => cloneAttached(db));
+  migrate(db, path);
+  db.freeze(true);
+  return db;
+}
+
+/** SQLite does not wait its turn to switch modes, so two first runs can collide here. The mode is kept in the file. */
+function useWriteAheadLog(db: Database, attemptsLeft = 100): void {
+  try {
+    db.exec("PRAGMA journal_mode = WAL");
+  } catch (error) {
+    if (systemCodeOf(error) !== "SQLITE_BUSY" || attemptsLeft === 0) throw error;
+    // An empty transaction does wait, until the other process has finished its write.
+    db.transaction(() => undefined);
+    useWriteAheadLog(db, attemptsLeft - 1);
+  }
+}

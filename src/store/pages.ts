@@ -1,0 +1,186 @@
+import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
+
+/**
+ * Reads the records of a SQLite file page by page, as https://www.sqlite.org/fileformat2.html lays them out. SQLite
+ * gives up at a lost header or a bad page, and libsql is built without its recovery extension.
+ */
+
+export type Value = string | number | null;
+
+export interface StoredRecord {
+  /** Null in an index, and in a table without rowids. */
+  readonly rowid: number | null;
+  readonly values: readonly Value[];
+}
+
+export interface TreePage {
+  readonly children: readonly number[];
+  readonly records: readonly StoredRecord[];
+  /** How many of its cells cannot be read. */
+  readonly unreadable: number;
+}
+
+const MAGIC = "SQLite format 3\0";
+const FILE_HEADER_BYTES = 100;
+const VERSION_OFFSET = 60;
+/** SQLite's default, which no store has ever changed. */
+const PAGE_BYTES = 4096;
+const [LOG_HEADER_BYTES, FRAME_HEADER_BYTES] = [32, 24];
+const [INDEX_INTERIOR, TABLE_INTERIOR, INDEX_LEAF, TABLE_LEAF] = [2, 5, 10, 13];
+const INTEGER_BYTES = [0, 1, 2, 3, 4, 6, 8];
+const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** Where the latest version of a page lies. */
+interface Place {
+  readonly fd: number;
+  readonly offset: number;
+}
+
+export class PageReader {
+  private readonly fds: number[] = [];
+  private readonly places = new Map<number, Place>();
+
+  /** Either the file or its write-ahead log may be missing. */
+  constructor(path: string) {
+    if (existsSync(path)) {
+      const fd = this.open(path);
+      const count = Math.ceil(fstatSync(fd).size / PAGE_BYTES);
+      for (let index = 0; index < count; index++) this.places.set(index + 1, { fd, offset: index * PAGE_BYTES });
+    }
+    if (existsSync(`${path}-wal`)) this.overlayLog(this.open(`${path}-wal`));
+  }
+
+  pageNumbers(): number[] {
+    return [...this.places.keys()];
+  }
+
+  /** The header's `user_version`, or null if the header is lost. */
+  version(): number | null {
+    const page = this.bytesOf(1);
+    return page.toString("latin1", 0, MAGIC.length) === MAGIC ? page.readUInt32BE(VERSION_OFFSET) : null;
+  }
+
+  /** Null if it is no page of a table or an index. */
+  read(number: number): TreePage | null {
+    const page = this.bytesOf(number);
+    const header = number === 1 ? FILE_HEADER_BYTES : 0;
+    const type = page.readUInt8(header);
+    const isInterior = type === INDEX_INTERIOR || type === TABLE_INTERIOR;
+    if (!isInterior && type !== INDEX_LEAF && type !== TABLE_LEAF) return null;
+    const [cells, pointers] = [page.readUInt16BE(header + 3), header + (isInterior ? 12 : 8)];
+    if (pointers + 2 * cells > PAGE_BYTES) return null;
+
+    const [children, records]: [number[], StoredRecord[]] = [[], []];
+    let unreadable = 0;
+    for (let cell = 0; cell < cells; cell++) {
+      try {
+        const start = page.readUInt16BE(pointers + 2 * cell);
+        if (isInterior) children.push(page.readUInt32BE(start));
+        if (type !== TABLE_INTERIOR)
+          records.push(this.recordAt(page, start + (isInterior ? 4 : 0), type === TABLE_LEAF));
+      } catch (error) {
+        // An offset out of bounds is a RangeError, and text that is not UTF-8 a TypeError.
+        if (!(error instanceof RangeError || error instanceof TypeError)) throw error;
+        unreadable++;
+      }
+    }
+    return { children: isInterior ? [...children, page.readUInt32BE(header + 8)] : [], records, unreadable };
+  }
+
+  close(): void {
+    for (const fd of this.fds) closeSync(fd);
+  }
+
+  private open(path: string): number {
+    const fd = openSync(path, "r");
+    this.fds.push(fd);
+    return fd;
+  }
+
+  /** Only committed frames count, and only those with the log's present salt: the rest are left from earlier rounds. */
+  private overlayLog(fd: number): void {
+    const salt = readAt(fd, 16, 8);
+    const [size, step] = [fstatSync(fd).size, FRAME_HEADER_BYTES + PAGE_BYTES];
+    const waiting = new Map<number, Place>();
+    for (let offset = LOG_HEADER_BYTES; offset + step <= size; offset += step) {
+      const frame = readAt(fd, offset, FRAME_HEADER_BYTES);
+      if (!frame.subarray(8, 16).equals(salt)) return;
+      waiting.set(frame.readUInt32BE(0), { fd, offset: offset + FRAME_HEADER_BYTES });
+      if (frame.readUInt32BE(4) === 0) continue;
+      for (const [number, place] of waiting) this.places.set(number, place);
+      waiting.clear();
+    }
+  }
+
+  private bytesOf(number: number): Buffer {
+    const place = this.places.get(number);
+    return place ? readAt(place.fd, place.offset, PAGE_BYTES) : Buffer.alloc(PAGE_BYTES);
+  }
+
+  private recordAt(page: Buffer, start: number, hasRowid: boolean): StoredRecord {
+    const [size, afterSize] = varintAt(page, start);
+    const [rowid, at] = hasRowid ? varintAt(page, afterSize) : [null, afterSize];
+    const local = localBytesOf(size, hasRowid);
+    const parts = [page.subarray(at, at + local)];
+    const seen = new Set<number>();
+    let next = local < size ? page.readUInt32BE(at + local) : 0;
+    for (let left = size - local; left > 0; left -= PAGE_BYTES - 4) {
+      if (!this.places.has(next) || seen.has(next)) throw new RangeError("The chain of overflow pages is broken.");
+      seen.add(next);
+      const overflow = this.bytesOf(next);
+      parts.push(overflow.subarray(4, 4 + left));
+      next = overflow.readUInt32BE(0);
+    }
+    return { rowid, values: valuesOf(Buffer.concat(parts)) };
+  }
+}
+
+function readAt(fd: number, offset: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  readSync(fd, bytes, 0, length, offset);
+  return bytes;
+}
+
+/** How much of a record lies in its own page. The rest is in overflow pages. */
+function localBytesOf(size: number, hasRowid: boolean): number {
+  const share = (parts: number): number => Math.floor(((PAGE_BYTES - 12) * parts) / 255) - 23;
+  const [least, most] = [share(32), hasRowid ? PAGE_BYTES - 35 : share(64)];
+  if (size <= most) return size;
+  const fitting = least + ((size - least) % (PAGE_BYTES - 4));
+  return fitting <= most ? fitting : least;
+}
+
+/** Gives the number, and the offset after it. */
+function varintAt(bytes: Buffer, start: number): [number, number] {
+  let value = 0;
+  for (let at = start; at < start + 8; at++) {
+    const byte = bytes.readUInt8(at);
+    value = value * 128 + (byte & 0x7f);
+    if (byte < 0x80) return [value, at + 1];
+  }
+  return [value * 256 + bytes.readUInt8(start + 8), start + 9];
+}
+
+function valuesOf(record: Buffer): Value[] {
+  const [headerEnd, firstType] = varintAt(record, 0);
+  const values: Value[] = [];
+  let body = headerEnd;
+  for (let at = firstType; at < headerEnd; ) {
+    const [type, next] = varintAt(record, at);
+    const length = type >= 12 ? Math.floor((type - 12) / 2) : type === 7 ? 8 : (INTEGER_BYTES[type] ?? 0);
+    values.push(decode(type, record.subarray(body, body + length)));
+    [at, body] = [next, body + length];
+  }
+  if (body !== record.length || values.length === 0) throw new RangeError("The record's header does not fit its body.");
+  return values;
+}
+
+function decode(type: number, bytes: Buffer): Value {
+  if (type === 0) return null;
+  if (type <= 5) return bytes.readIntBE(0, bytes.length);
+  if (type === 6) return Number(bytes.readBigInt64BE());
+  if (type === 7) return bytes.readDoubleBE();
+  if (type <= 9) return type - 8;
+  if (type < 13 || type % 2 === 0) throw new RangeError("The store has no column of this type.");
+  return UTF8.decode(bytes);
+}
