@@ -40,7 +40,7 @@ test("a set-up command is run in the sandbox, without the network", async () => 
   const setup = `node -e '${call}'; cp settings.sample settings.ini`;
   const writer = scriptedWriter({ kind: "environment", advice: "Make the settings.", setup });
   const { steps } = await flywheel.loop({ writer, apply: true }).finally(server.close);
-  expect(steps).toMatchObject([{ result: "queued", plan: { evidence: [{ method: "replay", verdict: "confirmed" }] } }]);
+  expect(steps).toMatchObject([{ plan: { evidence: [{ method: "replay", verdict: "could_not_run" }] } }]);
   expect([server.requests, existsSync(join(world.project, "settings.ini"))]).toEqual([[], false]);
 });
 

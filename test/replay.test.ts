@@ -180,7 +180,7 @@ test.runIf(process.platform === "linux")(
     const get = (path) =>
       `exec 3<>/dev/tcp/127.0.0.1/${server.address().port} && printf 'GET ${path} HTTP/1.0\\r\\n\\r\\n' >&3`;
     const files = {
-      "job.sh": `(${get("/witness")}) 2>/dev/null\nstamp\n`,
+      "job.sh": `[ ! -e online ] || (${get("/witness")}) 2>/dev/null\nstamp\n`,
       "fetch.sh": `${get("/setup")} && tail -n 2 <&3\n`,
     };
     const world = brokenProject(files, fails("bash job.sh", "job.sh: line 2: stamp: command not found", 127));
@@ -189,7 +189,9 @@ test.runIf(process.platform === "linux")(
     expect(await world.measure(setup("sh install.sh"))).toMatchObject(saying("could_not_run", "--allow-network"));
     expect(requests).toEqual([]);
     expect((await world.measure(setup("sh install.sh"), { allowNetwork: true })).verdict).toBe("confirmed");
-    expect(requests).toEqual(["/setup"]);
+    const online = setup("sh install.sh && touch online");
+    expect(await world.measure(online, { allowNetwork: true })).toMatchObject(saying("could_not_run", "The witness"));
+    expect(requests).toEqual(["/setup", "/setup"]);
   },
 );
 

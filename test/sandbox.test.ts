@@ -246,5 +246,7 @@ test("with no sandbox, or one that cannot start, the message says how to get one
   expect((await findSandbox(settingsOf(world, "linux"))).missing).toContain("Install bubblewrap");
   expect((await findSandbox(settingsOf(world, "win32"))).missing).toContain("WSL");
   world.installTool("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1");
-  expect((await findSandbox(settingsOf(world, "linux"))).missing).toMatch(/uid map.*user namespaces/);
+  expect((await findSandbox(settingsOf(world, "linux"))).missing).toMatch(
+    /uid map.*user namespaces.*apparmor_parser -r/,
+  );
 });

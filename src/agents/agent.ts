@@ -4,6 +4,7 @@ import type { Scope } from "../model/fix.js";
 import type { Fetch, JsonObject, Outline } from "../model/json.js";
 import type { Machine } from "../model/machine.js";
 import type { Rule } from "../model/rule.js";
+import type { ShellName } from "../model/shells.js";
 import type { ForeignDatabase } from "../store/foreign-database.js";
 import type { HookDialect } from "./hook-dialect.js";
 
@@ -26,6 +27,10 @@ export interface Agent {
   readonly verifier?: VerifierFormat;
   /** Its transcripts name the branch that a session began on, and not those that it moved to. */
   readonly namesBranchOnce?: boolean;
+  /** For a client that ignores the user's shell. */
+  readonly onlyShell?: ShellName;
+  /** What it sets in zsh before each command. */
+  readonly zshOptions?: readonly string[];
   /** The client's own tool errors. */
   readonly errors: readonly Rule[];
 }

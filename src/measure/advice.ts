@@ -5,7 +5,7 @@ import { clusterIdOf, isJobReport } from "../model/signature.js";
 import { correctCommandLine, makesMistake } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { jobsOf, watchExitCodes } from "./exit-codes.js";
-import { isDenial, obstacleTo, type Replay, type ReplaySettings, replay } from "./replay.js";
+import { obstacleTo, type Replay, type ReplaySettings, replay } from "./replay.js";
 import type { Rig } from "./rig.js";
 
 /** A project moves on, and an old witness may name a script that is gone. So a few get their chance. */
@@ -76,7 +76,11 @@ async function tryPair(
 ): Promise<Finding> {
   const before = await replay(witness, { form: "failed" }, settings);
   if ("couldNotRun" in before)
-    return { verdict: "could_not_run", detail: `The failed form could not run: ${before.couldNotRun}.`, runs: [] };
+    return {
+      verdict: "could_not_run",
+      detail: `The failed form could not run: ${before.couldNotRun}.`,
+      runs: before.run ? [before.run] : [],
+    };
   if (before.failure?.cluster !== cluster) return { ...judgeOtherOutcome(before), runs: [before.run] };
 
   // The failed form runs exactly as recorded. The advised one must not pass merely because a pipe hides its crash.
@@ -89,7 +93,7 @@ async function tryPair(
     return {
       verdict: "could_not_run",
       detail: `The advised form could not run: ${after.couldNotRun}.`,
-      runs: [before.run],
+      runs: after.run ? [before.run, after.run] : [before.run],
     };
   }
   return { ...judgeAdvisedForm(after, corrected, cluster), runs: [before.run, after.run] };
@@ -97,8 +101,6 @@ async function tryPair(
 
 function judgeOtherOutcome({ failure }: Replay): Omit<Finding, "runs"> {
   if (!failure) return { verdict: "not_reproduced", detail: "The failed form now works." };
-  if (isDenial(failure))
-    return { verdict: "could_not_run", detail: `The sandbox denied the failed form: ${failure.message}` };
   return { verdict: "not_reproduced", detail: `The failed form now fails in another way: ${failure.message}` };
 }
 
@@ -121,8 +123,6 @@ function judgeAdvisedForm(
       detail: "The failed form still fails the same way. The advised form runs the job, which reports in red.",
     };
   }
-  if (failure && isDenial(failure))
-    return { verdict: "could_not_run", detail: `The sandbox denied the advised form: ${failure.message}` };
   return {
     verdict: "refuted",
     detail: `The advised form fails too: ${failure?.message || `exit code ${run.exitCode}`}`,

@@ -11,7 +11,7 @@ import { timeLimitReason } from "../sandbox/process.js";
 import { EVERYTHING } from "../store/selection.js";
 import type { Workspace } from "../store/workspace.js";
 import { projectOf } from "../system/project.js";
-import { isDenial, obstacleTo, type ReplaySettings, replay } from "./replay.js";
+import { obstacleTo, type ReplaySettings, replay } from "./replay.js";
 import { type RunLimits, rigFor } from "./rig.js";
 import { readWitnesses } from "./witness-files.js";
 
@@ -162,10 +162,11 @@ async function calibrateOne(
     if ("couldNotRun" in run) {
       const isLate = run.couldNotRun === timeLimitReason(settings.timeoutMs);
       if (!isLate || !plan.includeTimeouts)
-        return result(isLate ? "timed_out" : "could_not_run", `It was stopped: ${run.couldNotRun}.`);
+        return result(
+          isLate ? "timed_out" : "could_not_run",
+          `It ${run.run ? "says nothing" : "was stopped"}: ${run.couldNotRun}.`,
+        );
       seen.push({ exitCode: TIMED_OUT, signature: "timeout" });
-    } else if (run.failure && isDenial(run.failure)) {
-      return result("could_not_run", `The sandbox denied it: ${run.failure.message}`);
     } else {
       seen.push({
         exitCode: run.run.exitCode,

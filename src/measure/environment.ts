@@ -11,9 +11,9 @@ import { type Alternation, type Arm, alternate, type Colour } from "./alternatio
 import { flawInCure } from "./cure.js";
 import { findRegression } from "./regressions.js";
 import { noteOnRemoved, removedBy } from "./removals.js";
-import { type Conditions, complaintOf, isDenial, obstacleTo, type Replay } from "./replay.js";
+import { type Conditions, complaintOf, obstacleTo, type Replay } from "./replay.js";
 import type { Rig } from "./rig.js";
-import { couldNotRun, type Finding, findingOf, Runner } from "./runner.js";
+import { type Finding, findingOf, Runner } from "./runner.js";
 import { type Staged, type Staging, withStagedFix } from "./staging.js";
 
 /** A project moves on, and an old witness may no longer fail. The first that does is the only one put on trial. */
@@ -86,7 +86,6 @@ async function tryWitness(staging: Staging): Promise<Figured> {
 }
 
 export function colourOf({ isGreen, failure }: Replay, cluster: string): Colour {
-  if (failure && isDenial(failure)) throw couldNotRun(`The sandbox denied the witness: ${failure.message}`);
   return isGreen ? "green" : failure?.cluster === cluster ? "red" : "other";
 }
 

@@ -2,7 +2,7 @@ import type { Witness } from "../model/criterion.js";
 import { clipEnd, count } from "../model/text.js";
 import { type Inspection, inspect } from "./inspection.js";
 import { type Conditions, complaintOf, obstacleTo, rootsOf } from "./replay.js";
-import type { Runner } from "./runner.js";
+import { couldNotRun, type Runner } from "./runner.js";
 import type { Staged } from "./staging.js";
 
 export interface Regressions {
@@ -13,7 +13,8 @@ export interface Regressions {
   readonly broken: string | null;
 }
 
-type Result = Pick<Inspection, "tests"> & { readonly problem: string | null };
+/** `isVoid`: the sandbox kept something from the check, which is no harm by the fix. */
+type Result = Pick<Inspection, "tests"> & { readonly problem: string | null; readonly isVoid?: boolean };
 
 /** A check has regressed if it is green, then worse with the fix, and both happen again. */
 export async function findRegression(
@@ -43,6 +44,7 @@ async function compare(check: Witness, staged: Staged, runner: Runner): Promise<
   const before = await runCheck(check, staged.without, runner);
   if (before.problem !== null) return null;
   const after = await runCheck(check, staged.with, runner);
+  if (after.isVoid) throw couldNotRun(`With the fix, \`${clipEnd(check.command, 80)}\` ${after.problem}.`);
   const lost = (before.tests?.passed ?? 0) - (after.tests?.passed ?? 0);
   return { harm: after.problem ?? (lost > 0 ? `passes ${count(lost, "test")} fewer` : null) };
 }
@@ -50,6 +52,7 @@ async function compare(check: Witness, staged: Staged, runner: Runner): Promise<
 async function runCheck(check: Witness, conditions: Conditions, runner: Runner): Promise<Result> {
   const { watched, read } = inspect(check, [], runner.settings.machine);
   const replay = await runner.attempt(check, { form: "check", watched, conditions });
-  if ("couldNotRun" in replay) return { tests: null, problem: `is stopped: ${replay.couldNotRun}` };
+  if ("couldNotRun" in replay)
+    return { tests: null, problem: `is stopped: ${replay.couldNotRun}`, isVoid: replay.run !== undefined };
   return { tests: read(replay).tests, problem: replay.isGreen ? null : `fails: ${complaintOf(replay)}` };
 }

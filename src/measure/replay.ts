@@ -8,9 +8,11 @@ import { isWithin } from "../model/paths.js";
 import type { Rule } from "../model/rule.js";
 import { safeExcerpt } from "../redact/excerpt.js";
 import { holdsUserHome, outermost } from "../sandbox/exposure.js";
-import { type Sandbox, type SandboxJob, WRITE_DENIED } from "../sandbox/sandbox.js";
+import type { Sandbox, SandboxJob } from "../sandbox/sandbox.js";
 import { checkoutOf, projectOf } from "../system/project.js";
 import type { JobExit, WatchedCommand } from "./exit-codes.js";
+import { endedAtPrompt, mayWatchInput, withheldFrom } from "./interference.js";
+import type { WitnessShell } from "./shell.js";
 
 const KEPT_OUTPUT = 1_000;
 
@@ -20,6 +22,7 @@ export interface ReplaySettings {
   readonly timeoutMs: number;
   /** The user's own rules, which also judged the transcript. */
   readonly rules: readonly Rule[];
+  shellOf(witness: Witness): WitnessShell;
 }
 
 /** How the project differs, in one run, from what is on disk. */
@@ -37,6 +40,8 @@ export interface Replay {
 
 export interface CouldNotRun {
   readonly couldNotRun: string;
+  /** Present if the command ran to its end, but not as it would have outside the sandbox. */
+  readonly run?: ReplayRun;
 }
 
 export interface ReplayRequest {
@@ -70,15 +75,19 @@ export function rootsOf({ directory, project }: Witness, machine: Machine): stri
 export async function replay(
   witness: Witness,
   { form, command = witness.command, watched, conditions }: ReplayRequest,
-  { sandbox, machine, timeoutMs, rules }: ReplaySettings,
+  { sandbox, machine, timeoutMs, rules, shellOf }: ReplaySettings,
 ): Promise<Replay | CouldNotRun> {
   const { directory } = witness;
   const roots = rootsOf(witness, machine);
+  const shell = shellOf(witness);
+  if ("couldNotRun" in shell) return shell;
   const outcome = await sandbox.run({
     command: watched?.command ?? command,
     directory,
     roots,
     timeoutMs,
+    shell: shell.words,
+    observed: { input: mayWatchInput(command) },
     ...conditions,
   });
   if (!outcome.ran) return { couldNotRun: outcome.reason };
@@ -92,18 +101,18 @@ export async function replay(
     [],
     rules,
   );
-  return { run: runOf(form, command, exitCode, output), isGreen: status === "ok", failure, output, exits };
+  const run = runOf(form, command, exitCode, output);
+  const ending = { command, output, failure, reach: outcome.reach };
+  const withheld = withheldFrom(ending, machine);
+  if (withheld !== null) return { couldNotRun: withheld, run };
+  // The agent could not answer either, so a prompt may be the very failure that is to be reproduced.
+  const mayFailSo = status !== "ok" && form !== "advised" && form !== "with";
+  if (!mayFailSo && endedAtPrompt(ending)) return { couldNotRun: "it asked for input, and got no answer", run };
+  return { run, isGreen: status === "ok", failure, output, exits };
 }
 
 export function runOf(form: ReplayRun["form"], command: string, exitCode: number, output: string): ReplayRun {
   return { form, command, exitCode, output: safeExcerpt(output, KEPT_OUTPUT) };
-}
-
-/** Whether it may be the sandbox, and not the project, that made the command fail. */
-export function isDenial({ diagnosis, message }: Failure): boolean {
-  return (
-    diagnosis.class === "network" || diagnosis.signature.cause === "not-authenticated" || WRITE_DENIED.test(message)
-  );
 }
 
 /** How a run that is not green ended, in a few words. */

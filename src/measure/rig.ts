@@ -1,11 +1,14 @@
 import { privatePaths } from "../agents/private-paths.js";
 import { readConfig } from "../config/config.js";
+import { memoisedByIdentity } from "../model/collections.js";
+import type { Witness } from "../model/criterion.js";
 import { requirePositive } from "../model/errors.js";
 import type { Machine } from "../model/machine.js";
 import { findSandbox, type NoSandbox } from "../sandbox/find.js";
 import { MEBIBYTE } from "../sandbox/limits.js";
 import type { Workspace } from "../store/workspace.js";
 import type { ReplaySettings } from "./replay.js";
+import { shellOf } from "./shell.js";
 
 export const DEFAULT_TIMEOUT_MS = 120_000;
 
@@ -37,7 +40,15 @@ export function rigFor(
     machine,
     async open() {
       const sandbox = await findSandbox({ machine, hidden: privatePaths(store.home, machine), limits });
-      return "missing" in sandbox ? sandbox : { sandbox, machine, timeoutMs, rules: readConfig(store.home).rules };
+      if ("missing" in sandbox) return sandbox;
+      const { rules } = readConfig(store.home);
+      return {
+        sandbox,
+        machine,
+        timeoutMs,
+        rules,
+        shellOf: memoisedByIdentity((witness: Witness) => shellOf(witness, store, machine)),
+      };
     },
   };
 }

@@ -50,7 +50,7 @@ export class Runner {
   /** For a run whose hitting a limit is itself a result. */
   async attempt(witness: Witness, request: ReplayRequest): ReturnType<typeof replay> {
     const result = await replay(witness, request, this.settings);
-    if ("run" in result) this.runs.push(result.run);
+    if (result.run) this.runs.push(result.run);
     return result;
   }
 }

@@ -12,6 +12,7 @@ import { readSmallFile, resolveLinks } from "../system/files.js";
 import { withScratchFolder } from "../system/scratch.js";
 import type { Arm } from "./alternation.js";
 import { authoredBy, type Rewrite } from "./authorship.js";
+import { endedAtPrompt, mayWatchInput } from "./interference.js";
 import { type Conditions, rootsOf, runOf } from "./replay.js";
 import { couldNotRun, ProofStopped, type Runner } from "./runner.js";
 
@@ -81,9 +82,10 @@ async function stageSetup(
     timeoutMs,
     keepIn,
     network: allowNetwork,
+    observed: { input: mayWatchInput(command) },
   });
   if (!outcome.ran) throw couldNotRun(`The set-up command could not run: ${outcome.reason}.`);
-  const { exitCode, output } = outcome;
+  const { exitCode, output, reach } = outcome;
   runner.runs.push(runOf("setup", command, exitCode, output));
 
   const { failure } = labelCall(
@@ -91,12 +93,16 @@ async function stageSetup(
     { output, exitCode, flagged: false, excuse: null },
   );
   const message = failure?.message || `exit code ${exitCode}`;
+  if (reach?.hidden) throw couldNotRun(`The set-up command reached for ${reach.hidden}, which the sandbox hides.`);
+  if (endedAtPrompt({ command, output, failure, reach }))
+    throw couldNotRun("The set-up command asked for input, and got no answer.");
   // An installer may complain, recover and exit with 0. The witness then decides.
-  const isCutOff = failure?.diagnosis.class === "network";
+  const isCutOff = failure?.diagnosis.class === "network" || reach?.network === true;
   if (exitCode === 0 && (allowNetwork || !isCutOff)) return stagedFrom(command, directory, layer);
   if (isCutOff || UNREACHABLE.test(output)) {
     const remedy = allowNetwork ? "" : " If you have read it and trust it, measure again with --allow-network.";
-    throw couldNotRun(`The set-up command could not reach the network (${message}).${remedy}`);
+    const complaint = exitCode === 0 && !failure ? "" : ` (${message})`;
+    throw couldNotRun(`The set-up command could not reach the network${complaint}.${remedy}`);
   }
   if (WRITE_DENIED.test(output) || NEEDS_PRIVILEGE.test(output))
     throw couldNotRun(`The set-up command may change only the project and your own folders (${message}).`);
@@ -116,5 +122,5 @@ function stagedFrom(command: string, directory: string, layer: Layer): Staged {
 
 /** An installer's last line often says only that it found no such package. */
 const UNREACHABLE =
-  /\bE(?:AI_AGAIN|NOTFOUND|NETUNREACH|CONNREFUSED)\b|name resolution|resolve host|network is unreachable|connection refused|(?:couldn't|failed to) connect|failed to establish a new connection|blocked-by-allowlist|fetch failed/i;
+  /\bE(?:AI_AGAIN|NOTFOUND|NETUNREACH|CONNREFUSED)\b|name resolution|resolve host|network is unreachable|connection refused|(?:couldn't|failed to) connect|failed to establish a new connection|blocked-by-allowlist|fetch failed|x509: OSStatus/i;
 const NEEDS_PRIVILEGE = /^sudo: |are you root\?/m;

@@ -1,10 +1,12 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Machine } from "../model/machine.js";
 import { isWithin } from "../model/paths.js";
 import type { RunJob, Task, TextFile } from "../model/run.js";
+import { swapPaths } from "../sandbox/clones.js";
 import { writtenIn } from "../sandbox/layer.js";
 import type { Layer, Overwrite, Sandbox, SandboxJob, SandboxOutcome } from "../sandbox/sandbox.js";
+import { relocateEnvironments } from "../sandbox/virtual-environments.js";
 import { RUN_FOLDER_PREFIX } from "../system/own-runs.js";
 import { cloneFolder, withScratchFolder } from "../system/scratch.js";
 import { pathInside } from "./delivery.js";
@@ -103,8 +105,11 @@ async function place(task: Task, { sandbox, snapshots }: StageSettings, scratch:
   await cloneFolder(snapshot, copy);
   for (const name of dependencies) {
     mkdirSync(dirname(join(copy, name)), { recursive: true });
-    symlinkSync(join(root, name), join(copy, name));
+    // A linked virtual environment would import the user's project, and not this copy.
+    if (existsSync(join(root, name, "pyvenv.cfg"))) await cloneFolder(join(root, name), join(copy, name));
+    else symlinkSync(join(root, name), join(copy, name));
   }
+  relocateEnvironments(copy, (text) => swapPaths(text, new Map([[root, copy]])));
   return { root: copy, tools: installed };
 }
 

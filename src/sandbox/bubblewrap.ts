@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { distinct, once } from "../model/collections.js";
 import { messageOf } from "../model/errors.js";
@@ -15,6 +15,9 @@ import {
   toolchainPaths,
 } from "./exposure.js";
 import { linkOnTheWay, stackOf } from "./layer.js";
+import { blankMasks, isFolder, observedMasks } from "./masks.js";
+import { type Observer, withObserver } from "./observer.js";
+import { hiddenButMissed } from "./out-of-view.js";
 import { launch } from "./process.js";
 import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "./sandbox.js";
 import { secretPaths } from "./secrets.js";
@@ -26,11 +29,12 @@ const NAME_SERVERS = "/etc/resolv.conf";
 const OVERLAY_ARTEFACT = /\bEXDEV\b|Invalid cross-device link/i;
 
 /** How the home, the toolchains and the project are mounted for one run. */
-interface View {
+interface Mounts {
   mount(path: string): string[];
   readonly options: readonly string[];
   /** The mounts whose writes are held in memory. */
   readonly inMemory: readonly string[];
+  readonly keepsWrites: boolean;
 }
 
 /**
@@ -87,7 +91,7 @@ export class Bubblewrap implements Sandbox {
   }
 
   /** Writes go into `keep`, or else are thrown away. */
-  private overlays(job: SandboxJob, keep?: Layer): View {
+  private overlays(job: SandboxJob, keep?: Layer): Mounts {
     const mount = (path: string): string[] => {
       const own = path === this.home ? [] : [sourceOf(path, job)];
       // A socket stays reachable under a read-only mount but not under an overlay, so toolchains get one too.
@@ -103,7 +107,7 @@ export class Bubblewrap implements Sandbox {
       return [...sources, "--overlay", kept, `${kept}-work`, path];
     };
     const inMemory = keep ? [] : [this.home, ...this.toolchains(job).filter(isFolder), ...placesOf(job)];
-    return { mount, options: ["--disable-userns"], inMemory };
+    return { mount, options: ["--disable-userns"], inMemory, keepsWrites: keep !== undefined };
   }
 
   private async onCopies(job: SandboxJob, scratch: string, copies: Layer, network = false): Promise<SandboxOutcome> {
@@ -119,10 +123,20 @@ export class Bubblewrap implements Sandbox {
       const copy = folderFor(path, copies);
       return copy === undefined ? ["--ro-bind", sourceOf(path, job), path] : ["--bind", copy, path];
     };
-    return this.launch(job, scratch, { mount, options: [], inMemory: [] }, network);
+    return this.launch(job, scratch, { mount, options: [], inMemory: [], keepsWrites: "keepIn" in job }, network);
   }
 
-  private async launch(job: SandboxJob, scratch: string, view: View, network = false): Promise<SandboxOutcome> {
+  private launch(job: SandboxJob, scratch: string, mounts: Mounts, network = false): Promise<SandboxOutcome> {
+    return withObserver(job, scratch, (observer) => this.start(job, scratch, mounts, network, observer));
+  }
+
+  private async start(
+    job: SandboxJob,
+    scratch: string,
+    mounts: Mounts,
+    network: boolean,
+    observer: Observer | null,
+  ): Promise<SandboxOutcome> {
     const { machine } = this.settings;
     const toolchains = this.toolchains(job);
     // What is shown from elsewhere was put together for this job, and is shown whole.
@@ -131,24 +145,27 @@ export class Bubblewrap implements Sandbox {
     const secrets = secretPaths(job.roots.filter(isOwn), [...toolchains, ...installed], this.settings);
     const [empty, inbox] = [join(scratch, "empty"), join(scratch, "inbox")];
     const handedIn = [inbox, ...(job.endpoint ? [job.endpoint.socket] : [])];
+    const view = { closed: ["/"], shown: [...SYSTEM_FOLDERS, ...toolchains, ...placesOf(job), ...handedIn], secrets };
+    const masks = observer
+      ? observedMasks(observer, job, view, machine, mounts.keepsWrites)
+      : blankMasks(secrets, empty);
     // Bubblewrap would follow such a link while it still has this machine's folders in reach.
     const link = [{ parts: job.shown ?? [] }, ...stackOf(job.base)]
-      .map((layer) => linkOnTheWay(layer, [...toolchains, ...placesOf(job), ...secrets, ...handedIn]))
+      .map((layer) => linkOnTheWay(layer, [...toolchains, ...placesOf(job), ...masks.paths, ...handedIn]))
       .find((each) => each !== null);
     if (link)
       return { ran: false, reason: `the set-up command put a link at ${link}, where the sandbox mounts a folder` };
 
     writeFileSync(empty, "");
-    const hide = (path: string): string[] => (isFolder(path) ? ["--tmpfs", path] : ["--ro-bind", empty, path]);
     const args = [
       ...ISOLATION,
-      ...view.options,
+      ...mounts.options,
       // Never the whole of `/`: that would bring the sockets in `/run` with it.
       ...SYSTEM_FOLDERS.flatMap((folder) => ["--ro-bind-try", folder, folder]),
       ...(network ? networkOptions() : []),
       ...["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"],
-      ...[this.home, ...toolchains, ...placesOf(job)].flatMap(view.mount),
-      ...secrets.flatMap(hide),
+      ...[this.home, ...toolchains, ...placesOf(job)].flatMap(mounts.mount),
+      ...masks.args,
       ...handedIn.flatMap(readOnly),
       ...["--chdir", job.directory],
     ];
@@ -156,7 +173,9 @@ export class Bubblewrap implements Sandbox {
       wrap: (inner) => [this.program, ...args, "--", ...behindForwarder(job, inner)],
       env: { ...sandboxEnvironment(machine), ...(network ? networkEnvironment(machine) : {}), ...job.env },
       inbox,
-      inMemory: ["/", "/dev", "/tmp", ...view.inMemory],
+      inMemory: ["/", "/dev", "/tmp", ...mounts.inMemory],
+      isOffline: !network,
+      ...observer?.hooks(job, (output) => hiddenButMissed(output, job, view, machine)),
     });
   }
 }
@@ -182,10 +201,6 @@ function folderFor(path: string, layer: Pick<Layer, "parts"> | undefined): strin
 
 function readOnly(path: string): string[] {
   return ["--ro-bind", path, path];
-}
-
-function isFolder(path: string): boolean {
-  return statSync(path).isDirectory();
 }
 
 /** The list of name servers is often a link into `/run`, which is not shown. */

@@ -1,13 +1,18 @@
-import { lstatSync, mkdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { distinct } from "../model/collections.js";
 import { isWithin } from "../model/paths.js";
 import { resolveLinks } from "../system/files.js";
 import { cloneFolder } from "../system/scratch.js";
 import { sandboxEnvironment, toolchainPaths } from "./exposure.js";
+import { statusOf } from "./layer.js";
+import type { Observer } from "./observer.js";
+import { entriesOutside } from "./out-of-view.js";
 import { pathFolders } from "./process.js";
-import type { Layer, SandboxSettings } from "./sandbox.js";
+import type { Layer, SandboxJob, SandboxSettings } from "./sandbox.js";
 import { secretPaths } from "./secrets.js";
+import { HOME_SETTINGS, isProjectSettings, settingsShownTo } from "./tool-settings.js";
+import { editableInstallIn, relocateEnvironments } from "./virtual-environments.js";
 
 /** Writable stand-ins for a project and the home folder, at other paths, for a sandbox that has no overlay. */
 export class Clones {
@@ -35,27 +40,77 @@ export class Clones {
     }
     const fresh = this.paths.filter((path) => !kept.some((part) => part.path === path));
     if (fresh.length > 0) await this.fillAfresh(fresh);
+    const unmoved = this.toolchainsInHome();
+    this.rewriteEnvironments((text) => this.relocate(text, unmoved));
+  }
+
+  /** Before the clones are kept as a layer, so that it differs from the project only by what the command wrote. */
+  restoreEnvironments(): void {
+    this.rewriteEnvironments((text) => this.restore(text));
+  }
+
+  /** The file by which a virtual environment that is not cloned imports the project's code, if there is one. */
+  environmentLeftBehind(): string | undefined {
+    const namesProject = (text: string): boolean =>
+      swapPaths(text, new Map(this.roots.map((root) => [root, "\0"]))) !== text;
+    return toolchainPaths(this.settings.machine)
+      .filter((path) => this.roots.length > 0 && !this.roots.some((root) => isWithin(root, path)))
+      .flatMap((path) => editableInstallIn(path, namesProject) ?? [])[0];
+  }
+
+  /** Puts a stand-in where the project has a secret and the home a file, and gives their paths. macOS records no use of a link. */
+  plantStandIns(observer: Observer, { command }: SandboxJob): string[] {
+    const { machine } = this.settings;
+    const settings = HOME_SETTINGS.map((name) => join(machine.userHome, name));
+    const secrets = secretPaths(this.roots, [], this.settings).filter((path) =>
+      this.roots.some((root) => isWithin(root, path)),
+    );
+    const inHome = entriesOutside([...this.roots, ...toolchainPaths(machine)], machine).filter((path) =>
+      isWithin(machine.userHome, path),
+    );
+    return [...secrets, ...settings, ...inHome].flatMap((path) => {
+      const clone = this.relocate(path);
+      if (!existsSync(path) || !statSync(path).isFile() || !this.holds(clone) || statusOf(clone)) return [];
+      mkdirSync(dirname(clone), { recursive: true });
+      const isSettings = settings.includes(path) || isProjectSettings(path);
+      return observer.fileFor(path, isSettings ? settingsShownTo(command, path) : null, clone);
+    });
+  }
+
+  remove(clones: readonly string[]): void {
+    for (const clone of clones) if (this.holds(clone)) rmSync(clone, { recursive: true, force: true });
+  }
+
+  /** A link may lead out of the clones. */
+  private holds(clone: string): boolean {
+    return isWithin(this.folder, resolveLinks(dirname(clone)));
+  }
+
+  private rewriteEnvironments(move: (text: string) => string): void {
+    for (const clone of this.roots.map((root) => this.relocate(root)))
+      if (this.holds(clone) && statusOf(clone)?.isDirectory()) relocateEnvironments(clone, move);
+  }
+
+  private toolchainsInHome(): string[] {
+    const { machine } = this.settings;
+    return toolchainPaths(machine).filter(
+      (path) => isWithin(machine.userHome, path) && !this.roots.some((root) => isWithin(root, path)),
+    );
   }
 
   private async fillAfresh(fresh: readonly string[]): Promise<void> {
     const { machine } = this.settings;
-    const toolchains = toolchainPaths(machine);
-    const inHome = toolchains.filter(
-      (path) => isWithin(machine.userHome, path) && !this.roots.some((root) => isWithin(root, path)),
-    );
     const hasFreshHome = fresh.includes(machine.userHome);
     const freshRoots = this.roots.filter((root) => fresh.includes(root));
     if (hasFreshHome) mkdirSync(this.relocate(machine.userHome), { recursive: true });
-    for (const path of [...freshRoots, ...(hasFreshHome ? inHome : [])]) {
+    for (const path of [...freshRoots, ...(hasFreshHome ? this.toolchainsInHome() : [])]) {
       const clone = this.relocate(path);
       mkdirSync(dirname(clone), { recursive: true });
       // The folders that things are installed into are small. A whole toolchain is only linked, and stays read-only.
       if (this.roots.includes(path) || /^(?:bin|lib)$/.test(basename(path))) await cloneFolder(path, clone);
       else symlinkSync(path, clone);
     }
-    for (const secret of secretPaths(freshRoots, toolchains, this.settings).map((path) => this.relocate(path))) {
-      if (isWithin(this.folder, resolveLinks(dirname(secret)))) rmSync(secret, { recursive: true, force: true });
-    }
+    this.remove(secretPaths(freshRoots, toolchainPaths(machine), this.settings).map((path) => this.relocate(path)));
   }
 
   moveTo(folder: string, below?: Layer): Layer {
@@ -88,7 +143,7 @@ export class Clones {
 }
 
 /** In one pass, so that a path that was put in is not swapped again. `/app` is not the start of `/apple`. */
-function swapPaths(text: string, swaps: ReadonlyMap<string, string>): string {
+export function swapPaths(text: string, swaps: ReadonlyMap<string, string>): string {
   const literals = [...swaps.keys()].map((path) => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   return text.replace(new RegExp(`(?:${literals.join("|")})(?![\\w-])`, "g"), (path) => swaps.get(path) ?? path);
 }

@@ -4,6 +4,13 @@ import { findSandboxRuntime, SandboxRuntime } from "./runtime.js";
 import type { Sandbox, SandboxSettings } from "./sandbox.js";
 
 const PROBE_TIMEOUT_MS = 20_000;
+const NAMESPACES_HINT = [
+  "Bubblewrap needs unprivileged user namespaces, which most containers forbid.",
+  "Ubuntu 24.04 restricts them through AppArmor. To allow them for bubblewrap alone, run",
+  "`sudo apt-get install apparmor-profiles`,",
+  "`sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/` and",
+  "`sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`.",
+].join(" ");
 
 /** Why there is no sandbox, and how to get one. */
 export interface NoSandbox {
@@ -17,10 +24,7 @@ export async function findSandbox(settings: SandboxSettings): Promise<Sandbox | 
   const probe = await sandbox.run({ command: "true", directory: "/", roots: [], timeoutMs: PROBE_TIMEOUT_MS });
   if (probe.ran && probe.exitCode === 0) return sandbox;
   const cause = probe.ran ? `its shell does not run (${probe.output.trim()})` : probe.reason;
-  const hint =
-    settings.machine.platform === "linux"
-      ? " Bubblewrap needs unprivileged user namespaces: Ubuntu 24.04 and later restrict them through AppArmor, and most containers forbid them."
-      : "";
+  const hint = settings.machine.platform === "linux" ? ` ${NAMESPACES_HINT}` : "";
   return { missing: `The sandbox does not work here: ${cause}.${hint}` };
 }
 

@@ -65,11 +65,21 @@ export function linkOnTheWay(layer: Pick<Layer, "parts">, paths: readonly string
   return null;
 }
 
+/** Whether the layer, or one below it, has something of its own at the user's `path`. */
+export function isKeptIn(layer: Layer | undefined, path: string): boolean {
+  return stackOf(layer)
+    .flatMap(({ parts }) => parts)
+    .some((part) => {
+      const within = relativeWithin(part.path, path);
+      return within !== null && statusOf(join(part.folder, within)) !== undefined;
+    });
+}
+
 function isUnchangedLink(path: string, kept: string): boolean {
   return statusOf(path)?.isSymbolicLink() === true && readlinkSync(path) === readlinkSync(kept);
 }
 
-function statusOf(path: string): Stats | undefined {
+export function statusOf(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {

@@ -1,18 +1,25 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessByStdio, type StdioOptions, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { constants } from "node:os";
+import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { constants, devNull } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
+import type { Readable } from "node:stream";
 import { onExit } from "signal-exit";
 import { messageOf, systemCodeOf } from "../model/errors.js";
 import type { Machine } from "../model/machine.js";
 import { clipMiddle } from "../model/text.js";
 import { DEFAULT_LIMITS, HARD_LIMITS, mebibytes, watchUsage } from "./limits.js";
+import { PRINT_COUNTERS, wasCutOff } from "./network-counters.js";
 import { quoted } from "./quote.js";
-import type { Overwrite, SandboxJob, SandboxOutcome, SandboxSettings } from "./sandbox.js";
+import type { Overwrite, Reach, SandboxJob, SandboxOutcome, SandboxSettings } from "./sandbox.js";
 
 const KEPT_OUTPUT = 512 * 1024;
 const STOPPED = "the run was stopped";
+
+type Piped = ChildProcessByStdio<null, Readable, Readable>;
+
+/** `report` is what the sandbox's own shell printed after the command. */
+type Ending = SandboxOutcome & { readonly report?: string };
 
 export interface Launch {
   /** The sandbox's own command line, given the words that it must run inside. */
@@ -23,6 +30,12 @@ export interface Launch {
   readonly inbox: string;
   /** Mount points inside the sandbox whose files take up memory. */
   readonly inMemory?: readonly string[];
+  /** A file for the command's standard input. By default it has none. */
+  readonly input?: string;
+  /** The sandbox has a network of its own, with nothing on it. */
+  readonly isOffline?: boolean;
+  /** For an observed job. It is called once the command has ended. */
+  readonly observe?: (output: string) => Omit<Reach, "network">;
 }
 
 export function pathFolders({ env }: Machine): string[] {
@@ -37,7 +50,6 @@ export function findProgram(name: string, machine: Machine): string | null {
   );
 }
 
-/** Agents run commands in the user's own shell if that is bash or zsh, and many failures are particular to one. */
 function shellOf({ env }: Machine): string {
   return env.SHELL && /\/(?:ba|z)sh$/.test(env.SHELL) && existsSync(env.SHELL) ? env.SHELL : "bash";
 }
@@ -57,21 +69,26 @@ function handOver(files: readonly Overwrite[], inbox: string): string {
 }
 
 /** Starts a sandbox and runs the job in it, under the limits. Nothing that it started outlives the call. */
-export function launch(job: SandboxJob, settings: SandboxSettings, how: Launch): Promise<SandboxOutcome> {
-  if (job.signal?.aborted) return Promise.resolve({ ran: false, reason: STOPPED });
+export async function launch(job: SandboxJob, settings: SandboxSettings, how: Launch): Promise<SandboxOutcome> {
+  if (job.signal?.aborted) return { ran: false, reason: STOPPED };
   const { machine } = settings;
   const limits = { ...DEFAULT_LIMITS, ...settings.limits };
   // Printed from inside, which tells a sandbox that never started from a command that failed.
   const started = randomUUID();
   const prepare = handOver(job.files ?? [], how.inbox);
-  const start = '. "$1"; shift; printf %s "$0"; exec "$@" 2>&1';
-  const inner = ["/bin/sh", "-c", start, started, prepare, shellOf(machine), "-c", job.command];
+  const counters = how.observe && how.isOffline ? PRINT_COUNTERS : ":";
+  // It outlives a command that signals its own group, and reports the exit code itself: the runtime calls such an end 0.
+  const start = `. "$1"; shift; trap : INT TERM HUP; printf %s "$0"; (exec "$@" 2>&1); code=$?; { echo "$0 $code"; ${counters}; } >&2; exit $code`;
+  const inner = ["/bin/sh", "-c", start, started, prepare, ...(job.shell ?? [shellOf(machine)]), "-c", job.command];
   const [program, ...args] = how.wrap(inner) as [string, ...string[]];
-  const child = spawn(program, args, { env: how.env, cwd: how.cwd, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const input = openSync(how.input ?? devNull, "r");
+  const stdio: StdioOptions = [input, "pipe", "pipe"];
+  const child = spawn(program, args, { env: how.env, cwd: how.cwd, detached: true, stdio }) as Piped;
+  closeSync(input);
 
-  return new Promise((resolve) => {
+  const ending = new Promise<Ending>((resolve) => {
     const stop = (): void => killGroup(child.pid);
-    const finish = (outcome: SandboxOutcome): void => {
+    const finish = (outcome: Ending): void => {
       clearTimeout(timer);
       stopWatching();
       forgetExit();
@@ -107,11 +124,16 @@ export function launch(job: SandboxJob, settings: SandboxSettings, how: Launch):
     child.on("exit", stop);
     child.on("error", (error) => finish({ ran: false, reason: `the sandbox did not start (${messageOf(error)})` }));
     child.on("close", (code, signal) => {
-      const exitCode = code ?? 128 + constants.signals[signal ?? "SIGKILL"];
-      if (output.startsWith(started)) finish({ ran: true, exitCode, output: output.slice(started.length) });
+      const [, reported, report] = new RegExp(`${started} (\\d+)\n(.*)`, "s").exec(complaints) ?? [];
+      // With no report, the shell that waits for the command was killed.
+      const exitCode = reported ? Number(reported) : code || 128 + constants.signals[signal ?? "SIGKILL"];
+      if (output.startsWith(started)) finish({ ran: true, exitCode, output: output.slice(started.length), report });
       else finish({ ran: false, reason: `the sandbox did not start (${(complaints || output).trim()})` });
     });
   });
+  const { report = "", ...outcome } = await ending;
+  if (!outcome.ran || !how.observe) return outcome;
+  return { ...outcome, reach: { ...how.observe(outcome.output), network: wasCutOff(report) } };
 }
 
 export function timeLimitReason(timeoutMs: number): string {

@@ -23,6 +23,10 @@ export interface SandboxJob {
   /** A Unix socket outside. The command reaches it, and nothing else, at `http://127.0.0.1:PORT`. */
   readonly endpoint?: { readonly socket: string; readonly port: number };
   readonly signal?: AbortSignal;
+  /** The shell's program and options. By default the user's own if that is bash or zsh, and else bash. */
+  readonly shell?: readonly string[];
+  /** For a proof: the outcome tells what the command reached for. With `input`, also whether it read its standard input. */
+  readonly observed?: { readonly input: boolean };
 }
 
 export interface Overwrite {
@@ -56,9 +60,18 @@ export interface Limits {
   readonly outputBytes: number;
 }
 
+/** What a command tried to get, and did not. */
+export interface Reach {
+  /** A path that this machine has and the sandbox hides. */
+  readonly hidden: string | null;
+  /** Another host, or a service of this machine. Only bubblewrap can tell. */
+  readonly network: boolean;
+  readonly input: boolean;
+}
+
 /** `ran: false` is the sandbox's failure or one of its limits, and says nothing about the command. */
 export type SandboxOutcome =
-  | { readonly ran: true; readonly exitCode: number; readonly output: string }
+  | { readonly ran: true; readonly exitCode: number; readonly output: string; readonly reach?: Reach }
   | { readonly ran: false; readonly reason: string };
 
 /** Runs a command with no network, without the user's secrets, and so that nothing it writes is kept. */

@@ -66,6 +66,11 @@ export class Calls {
     }
   }
 
+  /** What tells in which shell a call ran. */
+  howRun(id: string): (Pick<Call, "shell" | "output"> & { agent: string }) | undefined {
+    return this.db.get("SELECT agent, shell, output FROM calls WHERE id = ? AND kind = 'shell' LIMIT 1", id);
+  }
+
   failedIds(episodes: readonly string[]): string[] {
     const sql = `SELECT json_group_array(id) FROM calls
       WHERE status = 'failed' AND episode IN (SELECT value FROM json_each(?))`;

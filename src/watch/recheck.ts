@@ -1,6 +1,6 @@
 import { contentBefore, type Write } from "../apply/door.js";
 import { underCurrentRules } from "../cluster/current-fix.js";
-import { type Conditions, isDenial, obstacleTo, type Replay, replay } from "../measure/replay.js";
+import { type Conditions, obstacleTo, type Replay, replay } from "../measure/replay.js";
 import { type RunLimits, rigFor } from "../measure/rig.js";
 import type { ReplayRun } from "../model/evidence.js";
 import { type Fix, isInScope, type StoredFix } from "../model/fix.js";
@@ -59,7 +59,6 @@ async function rerun(workspace: Workspace, fix: Fix, limits: RunLimits): Promise
     replays.push(outcome);
     if (outcome.failure?.cluster === clusterIdOf(fix.criterion.signature))
       return found("red", "Without the fix, the recorded command still fails in the same way.");
-    if (outcome.failure && isDenial(outcome.failure)) return found("could_not_run", "The sandbox denied the witness.");
   }
   const works = ({ isGreen, failure }: Replay): boolean =>
     isGreen || (failure !== null && isJobReport(failure.diagnosis.class) && !isJobReport(fix.criterion.class));

@@ -30,6 +30,14 @@ function hiddenByCreating(path: string): string | null {
 export const claudeCode: HookedAgent = {
   name: "claude-code",
   displayName: "Claude Code",
+  zshOptions: [
+    "NO_EXTENDED_GLOB",
+    "NO_BARE_GLOB_QUAL",
+    "NO_BRACE_CCL",
+    "NO_MAGIC_EQUAL_SUBST",
+    "NO_RC_QUOTES",
+    "NO_EQUALS",
+  ],
   configFolder,
   transcriptPaths: (machine) => [join(configFolder(machine), "projects")],
   recognises,

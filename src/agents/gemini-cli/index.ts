@@ -23,6 +23,7 @@ function transcriptPaths(machine: Machine): string[] {
 export const geminiCli: HookedAgent = {
   name: "gemini-cli",
   displayName: "Gemini CLI",
+  onlyShell: "bash",
   configFolder,
   transcriptPaths,
   recognises,
