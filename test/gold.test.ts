@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
-import { repositoryNamed, tokenFor } from "../src/gold/hosts.js";
+import { repositoryNamed } from "../src/gold/hosts.js";
+import { tokenFor } from "../src/gold/token.js";
 import { firingOf } from "../src/hook/event.js";
 import { record } from "../src/hook/record.js";
 import { pull, standIn } from "./support/github.js";
@@ -156,6 +157,15 @@ describe("talking to GitHub", () => {
     const { stdout } = await promisify(execFile)(process.execPath, args, { env: world.env });
     expect(stdout).toContain("Linked 1 episode to pull requests: 1 pass, 0 fail.");
     expect(github.requests.map(({ authorization }) => authorization)).toEqual(Array(5).fill("token ours"));
+  });
+
+  test("with no token in the environment, uses the log-in that gh has for that host", async () => {
+    const { world, github, gold } = await setUp([MERGED], { env: { GH_TOKEN: "for-another-host" } });
+    world.installTool("gh", `[ "$*" = "auth token --hostname 127.0.0.1" ] && echo "\${GH_TOKEN:-logged-in}"`);
+    expect(verdictsOf(await gold())).toEqual(["pass #1"]);
+    expect(new Set(github.requests.map(({ authorization }) => authorization))).toEqual(new Set(["token logged-in"]));
+    github.upsets.push(() => [401, { message: "Bad credentials" }]);
+    await expect(gold()).rejects.toThrow("refused the token from `gh auth token`");
   });
 
   test("waits out short rate limits, and tries again after a server error", async () => {

@@ -1,5 +1,5 @@
-import { copyFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { copyFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { renderLearning } from "../src/cli/render/learning.js";
 import { renderBlame } from "../src/cli/render/runs.js";
@@ -14,6 +14,7 @@ import { beliefFrom, credibleRange } from "../src/stats/bisection.js";
 import { seededRandom } from "../src/stats/random.js";
 import { Store } from "../src/store/store.js";
 import { serveAnswers } from "./support/answers.mjs";
+import { claudeRecords, ok, toJsonl } from "./support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "./support/world.js";
 
 const FAKE = { driver: "fake" };
@@ -157,6 +158,29 @@ describe("in the sandbox", () => {
     const agent = { driver: "command", command: `GH_TOKEN=${token} cat ${suite} > out` };
     expect(await flywheel.learning.run({ agent, llm: "quote", suite, maxRuns: 1 })).toMatchObject({ baseline: 0 });
     expect(JSON.stringify(flywheel.learning.list())).not.toContain(token);
+  });
+
+  test.each([
+    ["where it was", "checks.toml", "checks.toml"],
+    ["that was moved since", "../elsewhere/tasks.toml", "suite/tasks.toml"],
+  ])("under blame the agent cannot read a suite %s, nor its history", async (_, atFirst, later) => {
+    const world = createWorld();
+    const text = world.read(suiteIn(world));
+    const [suite, moved] = [atFirst, later].map((name) => join(world.home, "shown", name));
+    const shown = join(world.home, "shown");
+    for (const path of [suite, join(shown, ".git/copy")]) world.write(path, text);
+    const flywheel = world.open({ PATH: `${shown}:${world.env.PATH}` });
+    const log = toJsonl(
+      claudeRecords({ session: "s", cwd: "/workspace", start: "2026-03-01T10:00:00Z", steps: [ok("true")] }),
+    );
+    world.write(join(shown, "log"), log);
+    const peek = `cp ${shown}/log "$FLYWHEEL_TRANSCRIPTS/s.jsonl"; cat ${moved} ${shown}/.git/copy > out; true`;
+    if (moved !== suite) rmSync(join(shown, ".git"), { recursive: true });
+    await flywheel.learning.run({ agent: { driver: "command", command: peek }, llm: "quote", suite, maxRuns: 1 });
+    for (const path of [moved, join(shown, ".git/copy")]) world.write(path, text);
+
+    const [{ id }] = flywheel.runs.list({ failed: true });
+    expect((await flywheel.runs.blame(id, { maxRollouts: 1 })).probes).toMatchObject([{ passed: 0, failed: 1 }]);
   });
 
   test("what could only end in failure is refused before any run", async () => {

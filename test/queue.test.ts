@@ -203,6 +203,18 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
     expect(funds.left).toBeCloseTo(5 - 2.5 - 1);
   });
 
+  test("hides from the agent the checks that a job names, and a suite that the worker has in view", async () => {
+    const { world, server, workspace, work } = await setUp();
+    const [named] = ["named.toml", "suite/tasks.toml", "suite/graders/check.sh", "other"].map((name) =>
+      world.write(join(world.tools, name), `# ${name}\n[tasks.a]\nhidden = "graders"\n`),
+    );
+    work();
+    const job = jobOf({ workspace, script: [{ command: `grep -rh '^#.*' ${world.tools} | grep -v '^#!'` }] });
+    const options = { queue: server.url, concealed: [named] };
+    const { value } = await withLab(workspaceIn(world, "coordinator"), options, (lab) => lab.results([job]).next());
+    expect(value.result.calls[0].output.trim()).toBe("# other");
+  });
+
   test("refuses a foreign address, unlent packages and an altered workspace", async () => {
     const { world, workspace, open, work, redis } = await setUp();
     world.write("node_modules/package", "lent\n");

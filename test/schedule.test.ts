@@ -3,9 +3,12 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { cronWord } from "../src/schedule/cron.js";
+import { tick } from "../src/schedule/tick.js";
 import { keepTick } from "../src/store/last-tick.js";
+import { Store } from "../src/store/store.js";
+import { machineOf } from "./support/drafts.js";
 import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD, ROOT } from "./support/world.js";
 
 const ODD = `a b 100%h 'c' "d" $e \\ & <é>`;
@@ -35,7 +38,7 @@ function machineWith(...programs) {
 const CRONS = [/\\([%\\])|(\\.)|%.*/gs, /\\(%)|(\\.)|%.*/gs].map((rule) => (line) => line.replace(rule, "$1$2"));
 
 describe("install", () => {
-  test("a systemd timer: quoted, journalled, without secrets, and removed again", async () => {
+  test("a systemd timer: quoted, journalled, with Node by its link on the PATH, without secrets, and removed again", async () => {
     const { world, flywheel, schedule, inHome } = machineWith("systemctl", "crontab");
     const { job, changed, problems } = await schedule.install();
     expect([job.scheduler, changed, problems]).toEqual(["systemd", true, []]);
@@ -47,7 +50,7 @@ describe("install", () => {
       'Environment="CODEX_HOME=/work/codex"',
       String.raw`Environment="FLYWHEEL_HOME=${world.root}/a b 100%%h 'c' \"d\" $e \\ & <é>"`,
     ]);
-    expect(service).toContain(`ExecStart="${process.execPath}" "${ROOT}/dist/cli.js" "tick"\n`);
+    expect(service).toContain(`ExecStart="${world.tools}/node" "${ROOT}/dist/cli.js" "tick"\n`);
     expect(timer).toContain("OnCalendar=*-*-* 0,6,12,18:17:00\nPersistent=true");
     expect((await schedule.install()).changed).toBe(false);
 
@@ -69,6 +72,21 @@ describe("install", () => {
     expect(plist.match(/\d+(?=<\/integer>)/g)).toEqual(["12", "17"]);
     expect((await schedule.install({ scheduler: "cron" })).job).toMatchObject({ scheduler: "cron", times: ["12:17"] });
     expect([...job.files, inHome("loaded")].filter(existsSync)).toEqual([]);
+  });
+
+  test("a launchd job is replaced though the old one takes a while to end", async () => {
+    const { world, schedule, inHome } = machineWith("launchctl");
+    await schedule.install();
+    // After `bootout`, two more requests find the old job, and launchd then refuses the new one once.
+    world.installTool(
+      "launchctl",
+      `[ "$1" = bootout ] && { echo 3 > "$HOME/ending"; echo "Boot-out failed: 36" >&2; exit 36; }
+      left=$(/bin/cat "$HOME/ending" || echo 0)
+      [ "$left" -gt 0 ] && [ "$1 $left" != "print 1" ] && echo $((left - 1)) > "$HOME/ending"
+      case "$1 $left" in "print 1") exit 113;; "bootstrap 0") /bin/cp "$3" "$HOME/loaded";; bootstrap*) exit 5;; esac`,
+    );
+    await schedule.install({ everyHours: 24 });
+    expect(readFileSync(inHome("loaded"), "utf8").match(/Hour/g)).toHaveLength(1);
   });
 
   test("a cron line runs a tick, and the user's lines and another home's stay", async () => {
@@ -137,6 +155,19 @@ describe("tick", () => {
     expect((await tickWith({ useWriter: true, atlas: false })).result).toBe("failed");
     expect(done()).toEqual([true, true]);
     expect(flywheel.status().lastTick.steps.filter(({ ok }) => !ok)).toMatchObject([{ step: "fixes" }]);
+  });
+
+  test("harvests once, and advances field trials once", async () => {
+    const world = createWorld();
+    const store = new Store(world.env.FLYWHEEL_HOME);
+    onTestFinished(() => store.close());
+    const advancing = vi.spyOn(store.field, "unfinished").mockImplementation(() => {
+      world.claude(GREET_MISTAKE);
+      return [];
+    });
+    const { result } = await tick(store.home, () => ({ store, machine: machineOf(world), now: Date.now }), Date.now);
+    // The session that appeared after the first harvest is left for the next tick.
+    expect([result, advancing.mock.calls.length, store.sessions.list()]).toEqual(["ok", 1, []]);
   });
 
   test("a store that will not open is a failed tick", async () => {

@@ -16,6 +16,11 @@ export interface HookDialect {
   readonly agent: string;
   /** The file in the config folder that registers hooks. */
   readonly file: string;
+  /** Where it reads that file otherwise than as JSON with an optional byte-order mark. */
+  readonly allowsComments?: true;
+  readonly refusesByteOrderMark?: true;
+  /** On Windows it gives a hook's command to PowerShell, and not to a POSIX shell. */
+  readonly usesPowerShell?: true;
   /** Tells the hook which client is calling. It never changes, because Codex trusts a hook by its command line. */
   readonly argument: string;
   /** The client's name for each event that it has. */

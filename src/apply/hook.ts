@@ -3,7 +3,8 @@ import { join } from "node:path";
 import type { HookedAgent } from "../agents/agent.js";
 import { eventsOf, type HookEvent, withAdvice } from "../agents/hook-dialect.js";
 import { HOOKED_AGENTS } from "../agents/registry.js";
-import { HOOK_SCRIPT, hookCommand, installedEntries, withHooks, withoutHooks } from "../hook/settings.js";
+import { HOOK_SCRIPT, hookCommand } from "../hook/command.js";
+import { installedEntries, withHooks, withoutHooks } from "../hook/settings.js";
 import type { Decision } from "../model/decision.js";
 import { FlywheelError } from "../model/errors.js";
 import { hashBytes } from "../model/hash.js";
@@ -83,7 +84,7 @@ function addEntries(workspace: Workspace, agent: HookedAgent, advise?: boolean):
   const wasAdvising = advice.isOnFor(agent.name);
   const advising = advise ?? wasAdvising;
   const { path, before, text } = readSettings(agent, workspace.machine);
-  const command = hookCommand(packagePath("dist", HOOK_SCRIPT), workspace.store.home, agent);
+  const command = hookCommand(packagePath("dist", HOOK_SCRIPT), workspace.store.home, agent, workspace.machine);
   const after = withHooks(text, path, command, advising ? withAdvice(agent.hooks) : agent.hooks);
   const changed = after !== text || advising !== wasAdvising;
   if (after !== text) write(workspace, agent, "hook_installed", { path, before, after: Buffer.from(after) });

@@ -1,8 +1,10 @@
+import { distinct } from "../model/collections.js";
 import type { Finding } from "../model/finding.js";
 import { type Run, runIdOf } from "../model/run.js";
 import type { Limit, Spending } from "../run/budget.js";
 import { type LabOptions, withLab } from "../run/lab.js";
 import type { Workspace } from "../store/workspace.js";
+import { secretsInView } from "../suite/secrets.js";
 import { findStep, NotBlamable, type SearchOptions, whyNotBlamable } from "./search.js";
 
 export type BlameOptions = SearchOptions & LabOptions;
@@ -19,7 +21,10 @@ export function blameRun(workspace: Workspace, run: Run, options: BlameOptions):
   const isWhole = runIdOf(run.job) === run.id;
   const reason = whyNotBlamable(run) ?? (isWhole ? null : "its history, or a secret in its task, was not stored");
   if (reason !== null) throw new NotBlamable(run, reason);
-  return withLab(workspace, options, async (lab) => {
+  const concealed = distinct(
+    [options.concealed ?? [], run.job.concealed ?? [], secretsInView(workspace.machine)].flat(),
+  );
+  return withLab(workspace, { ...options, concealed }, async (lab) => {
     const finding = await findStep(lab, run, options);
     if (finding.rollouts > 0) workspace.store.learning.keepFinding(finding, { requested: true });
     return { ...finding, limit: finding.decided ? null : lab.limitReached, spent: lab.spent };

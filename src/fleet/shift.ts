@@ -8,12 +8,13 @@ import type { Shelves } from "../run/queue/shelves.js";
 import type { StageSettings } from "../run/stage.js";
 import type { Admission } from "./admission.js";
 import type { WorkerEvent } from "./options.js";
+import type { Sandboxes } from "./sandboxes.js";
 import { Workspaces } from "./workspaces.js";
 
 const STILL_WANTED_EVERY_MS = 500;
 const WITHDRAWN = "the job was withdrawn";
 
-export interface ShiftSettings extends StageSettings {
+export interface ShiftSettings extends Omit<StageSettings, "sandbox">, Pick<Sandboxes, "sandboxFor"> {
   readonly worker: string;
   readonly admission: Admission;
   readonly shelves: Shelves;
@@ -67,7 +68,7 @@ export class Shift {
       report({ event: "started", run, task: job.task.id, agent: job.agent.driver });
       const { usd } = job.limits;
       const funds = usd === undefined ? null : new Funds(usd);
-      const result = await executeRun(job, { ...this.#stageFor(job), rules, funds }, stop.signal);
+      const result = await executeRun(job, { ...(await this.#stageFor(job)), rules, funds }, stop.signal);
       const drawn = (usd ?? 0) - (funds?.left ?? 0);
       report({ event: "ended", run, status: result.status, seconds: result.usage.seconds });
       if (result.status === "crashed" && stop.signal.aborted)
@@ -81,9 +82,9 @@ export class Shift {
   }
 
   /** A simulated agent that only repeats recorded results needs no packages, so their lack is an error only in use. */
-  #stageFor({ task }: RunJob): StageSettings {
-    const { sandbox, snapshots, machine, admission } = this.settings;
-    const objection = admission.objectionTo(task);
-    return { snapshots, machine, sandbox: objection ? refusingSandbox(objection) : sandbox };
+  async #stageFor(job: RunJob): Promise<StageSettings> {
+    const { sandboxFor, snapshots, machine, admission } = this.settings;
+    const objection = admission.objectionTo(job.task);
+    return { snapshots, machine, sandbox: objection ? refusingSandbox(objection) : await sandboxFor(job) };
   }
 }

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { hostname } from "node:os";
 import type * as BullMQ from "bullmq";
-import { FlywheelError, messageOf, requirePositive } from "../model/errors.js";
-import { defaultConcurrency, openSandbox } from "../run/backends.js";
+import { messageOf, requirePositive } from "../model/errors.js";
+import { defaultConcurrency } from "../run/backends.js";
 import { type Connection, connectToRedis } from "../run/queue/redis.js";
 import { PREFIX, QUEUE_NAME, Shelves } from "../run/queue/shelves.js";
 import { Snapshots } from "../run/snapshots.js";
@@ -12,6 +12,7 @@ import { requireExtra } from "../system/extras.js";
 import { withScratchFolder } from "../system/scratch.js";
 import { Admission } from "./admission.js";
 import type { WorkerEvent, WorkerOptions, WorkerReport } from "./options.js";
+import { openSandboxes } from "./sandboxes.js";
 import { Shift } from "./shift.js";
 
 const LOST_AFTER_MS = 30_000;
@@ -25,15 +26,13 @@ export async function work(workspace: Workspace, options: WorkerOptions): Promis
   const admission = new Admission(allow, lend);
   const worker = `${hostname()}-${randomUUID().slice(0, 8)}`;
   const report = withoutRepeats(options.onEvent);
-  const opened = await openSandbox(workspace, options, concurrency);
-  if (opened instanceof FlywheelError) throw opened;
-  const { sandbox, close } = opened;
+  const { sandboxFor, close } = await openSandboxes(workspace, options, concurrency);
   try {
     return await withScratchFolder(async (scratch) => {
       const connection = await connectToRedis(options.queue, "worker");
       const [snapshots, shelves] = [new Snapshots(scratch), new Shelves(connection.redis)];
       const { machine } = workspace;
-      const shift = new Shift({ worker, admission, shelves, signal, report, sandbox, snapshots, machine });
+      const shift = new Shift({ worker, admission, shelves, signal, report, sandboxFor, snapshots, machine });
       try {
         await serve(connection, shift, { worker, concurrency: Math.ceil(concurrency), lostAfterMs, signal, report });
       } finally {

@@ -4,15 +4,15 @@ import { safeExcerpt } from "../redact/excerpt.js";
 import type { Host } from "./hosts.js";
 
 /** Null for an error that is not about a request. Octokit's own holds the request, so it is not kept as the cause. */
-export function explain(error: unknown, host: Host, repo: string, tokenVariable: string | null): FlywheelError | null {
+export function explain(error: unknown, host: Host, repo: string, tokenSource: string | null): FlywheelError | null {
   const { status, response } = asObject(error);
   if (typeof status !== "number") return null;
   const said = safeExcerpt(messageOf(error), 300);
   if (response === undefined)
     return new FlywheelError("conflict", `Cannot reach ${host.api}: ${said}.`, "Check the host and your connection.");
 
-  const token = tokenVariable && `the token in ${tokenVariable}`;
-  const setToken = `Set ${host.tokenVariables[0]} to a token that can read its pull requests.`;
+  const token = tokenSource && `the token ${tokenSource}`;
+  const setToken = `Set ${host.tokenVariables[0]} to a token that can read its pull requests, or log in with \`gh auth login\`.`;
   if (status === 401)
     return new FlywheelError("bad_input", `${host.name} ${token ? `refused ${token}` : "needs a token"}.`, setToken);
   if (status === 404) {

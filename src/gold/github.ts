@@ -8,8 +8,9 @@ import { asNumber, asObject, asObjects, asString, asTime, type JsonObject } from
 import type { Machine } from "../model/machine.js";
 import { safeName } from "../redact/excerpt.js";
 import { explain } from "./github-errors.js";
-import { type Host, type Repository, tokenFor } from "./hosts.js";
+import type { Host, Repository } from "./hosts.js";
 import type { PullRequest } from "./link.js";
+import { tokenFor } from "./token.js";
 
 const Client = Octokit.plugin(paginateRest, retry, throttling);
 
@@ -30,12 +31,12 @@ export interface RepositoryFacts {
 /** One repository on GitHub. It is only read. */
 export class GitHub {
   private readonly client: InstanceType<typeof Client>;
-  private readonly tokenVariable: string | null;
+  private readonly tokenSource: string | null;
   private readonly address: { owner: string; repo: string };
   private readonly host: Host;
 
   constructor({ host, owner, name }: Repository, env: Machine["env"], onWait?: (seconds: number) => void) {
-    const { variable = null, token } = tokenFor(host, env) ?? {};
+    const { source = null, token } = tokenFor(host, env) ?? {};
     const mayWait = (seconds: number, _request: unknown, _client: unknown, waits: number): boolean => {
       const isWorthIt = seconds <= MAX_WAIT_SECONDS && waits < MAX_WAITS;
       if (isWorthIt) onWait?.(seconds);
@@ -43,7 +44,7 @@ export class GitHub {
     };
     this.host = host;
     this.address = { owner, repo: name };
-    this.tokenVariable = variable;
+    this.tokenSource = source;
     this.client = new Client({
       auth: token,
       baseUrl: host.api,
@@ -121,7 +122,7 @@ export class GitHub {
     try {
       return await request;
     } catch (error) {
-      throw explain(error, this.host, this.name, this.tokenVariable) ?? error;
+      throw explain(error, this.host, this.name, this.tokenSource) ?? error;
     }
   }
 }

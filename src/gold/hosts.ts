@@ -34,15 +34,6 @@ export function repositoryNamed(reference: string, env: Environment): Repository
   return { host: parts.length > 0 ? hostAt(parts.join("/")) : defaultHost(env), owner, name };
 }
 
-export function tokenFor({ tokenVariables }: Host, env: Environment): { variable: string; token: string } | null {
-  const variable = tokenVariables.find((each) => env[each]?.trim());
-  if (variable === undefined) return null;
-  const token = (env[variable] ?? "").trim();
-  // Otherwise the error about an invalid header would quote it.
-  if (/^[!-~]+$/.test(token)) return { variable, token };
-  throw new FlywheelError("bad_input", `${variable} holds characters that no token has.`, "Set it to the token alone.");
-}
-
 function defaultHost({ GH_HOST, GITHUB_API_URL }: Environment): Host {
   if (GH_HOST || !GITHUB_API_URL) return hostAt(GH_HOST || PUBLIC_HOST);
   const url = addressOf(GITHUB_API_URL);

@@ -1,18 +1,15 @@
-import { type JSONPath, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { quote } from "shell-quote";
+import { type JSONPath, type ParseError, type ParseOptions, parse, printParseErrorCode } from "jsonc-parser";
 import type { HookedAgent } from "../agents/agent.js";
 import { eventsOf, type HookDialect, type HookEvent } from "../agents/hook-dialect.js";
 import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import { asObject, asString, isObject } from "../model/json.js";
+import { HOOK_SCRIPT } from "./command.js";
 import { DIALECTS } from "./event.js";
 import { appendJson, removeJson } from "./json-splice.js";
 
 /** Our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
 
-export const HOOK_SCRIPT = "flywheel-hook.cjs";
-/** What it loads, from the same folder. */
-export const HOOK_PARTS = ["hook.bundle", "hook.bundle.compiled"];
 const TOOL_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
 /** Wherever an entry of ours may be, in any client's words. */
 const EVENT_NAMES = distinct(DIALECTS.flatMap(({ events }) => Object.values(events)));
@@ -28,10 +25,6 @@ interface Entry {
 /** As the client names them. */
 export function hookEvents({ hooks }: HookedAgent): string[] {
   return Object.values(hooks.events);
-}
-
-export function hookCommand(script: string, home: string, agent: HookedAgent): string {
-  return quote([process.execPath, script, home, agent.hooks.argument]);
 }
 
 export function installedEntries(text: string, path: string): Entry[] {
@@ -50,6 +43,7 @@ export function installedEntries(text: string, path: string): Entry[] {
 
 /** An entry that is already right stays where it is, because Codex ties its trust in a hook to the hook's position. */
 export function withHooks(text: string, path: string, command: string, dialect: HookDialect): string {
+  requireReadable(text, path, dialect);
   const wanted = Object.values(dialect.events);
   const rest = without(text, path, (entry) => entry.command !== command || !wanted.includes(entry.event));
   const present = new Set(installedEntries(rest, path).map(({ event }) => event));
@@ -69,27 +63,49 @@ export function withoutHooks(text: string, path: string): string {
   return without(text, path, () => true);
 }
 
+/** A client runs no hook from a file that it cannot parse. We read more than it does, so that ours can still be taken out. */
+export function requireReadable(
+  text: string,
+  path: string,
+  { allowsComments, refusesByteOrderMark }: HookDialect,
+): void {
+  if (refusesByteOrderMark && text.startsWith("\uFEFF"))
+    throw refusal(path, "starts with a byte-order mark, so its client cannot read it");
+  parsed(text, path, { disallowComments: !allowsComments });
+}
+
 function without(text: string, path: string, isUnwanted: (entry: Entry) => boolean): string {
   const entry = installedEntries(text, path).find(isUnwanted);
   return entry ? without(removeJson(text, entry.place), path, isUnwanted) : text;
 }
 
-function hooksIn(text: string, path: string): (event: string) => unknown[] {
+function parsed(text: string, path: string, options: ParseOptions): unknown {
   const errors: ParseError[] = [];
-  const options = { allowEmptyContent: true, allowTrailingComma: true };
   // A space keeps every offset where it is, and the parser does not take a byte-order mark.
-  const parsed: unknown = parse(text.replace(/^\uFEFF/, " "), errors, options);
-  const settings = parsed === undefined ? {} : parsed;
-  const refuse = (why: string): FlywheelError =>
-    new FlywheelError("bad_input", `${path} ${why}.`, "Mend the file and run this again. It has not been changed.");
-  if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split("\n").length;
-    throw refuse(`is not valid JSON (${printParseErrorCode(errors[0].error)} at line ${line})`);
-  }
+  const value: unknown = parse(text.replace(/^\uFEFF/, " "), errors, { allowEmptyContent: true, ...options });
+  if (!errors[0]) return value === undefined ? {} : value;
+  const { error, offset } = errors[0];
+  const [before, name] = [text.slice(0, offset), printParseErrorCode(error)];
+  const isComma = /^[\]}]/.test(text.slice(offset)) && before.trimEnd().endsWith(",");
+  const fault = name === "InvalidCommentToken" ? "a comment" : isComma ? "a trailing comma" : name;
+  const line = (isComma ? before.trimEnd() : before).split("\n").length;
+  throw refusal(path, `is not valid JSON (${fault} at line ${line})`);
+}
+
+function refusal(path: string, why: string): FlywheelError {
+  return new FlywheelError(
+    "bad_input",
+    `${path} ${why}.`,
+    "Mend the file and run this again. It has not been changed.",
+  );
+}
+
+function hooksIn(text: string, path: string): (event: string) => unknown[] {
+  const settings = parsed(text, path, { allowTrailingComma: true });
   const { hooks = {} } = asObject(settings);
   return (event) => {
     const { [event]: groups = [] } = asObject(hooks);
     if (isObject(settings) && isObject(hooks) && Array.isArray(groups)) return groups;
-    throw refuse(`does not hold its hooks as \`{hooks: {${event}: [...]}}\``);
+    throw refusal(path, `does not hold its hooks as \`{hooks: {${event}: [...]}}\``);
   };
 }

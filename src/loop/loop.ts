@@ -43,19 +43,30 @@ export interface LoopReport {
 }
 
 export async function runLoop(workspace: Workspace, options: LoopOptions): Promise<LoopReport> {
+  const fix = fixingStep(workspace, options);
+  const harvested = await harvest(workspace.store, workspace.machine, options);
+  await advanceFieldTrials(workspace);
+  return { dryRun: options.dryRun ?? false, harvest: harvested, ...(await fix()), hookFaults: hookFaults(workspace) };
+}
+
+/** The part of the loop that follows the harvest. Bad options are thrown at once. */
+export function fixingStep(
+  workspace: Workspace,
+  options: LoopOptions,
+): () => Promise<Pick<LoopReport, "sessions" | "steps">> {
   const { store, machine } = workspace;
   const { mode = "auto", apply = false, dryRun = false, kind, target, max, timeoutMs, onCluster } = options;
   if (kind !== undefined) kindNamed(kind);
   const engagement = chooseWriter(options, store.home, machine);
-  const harvested = await harvest(store, machine, options);
-  await advanceFieldTrials(workspace);
   const land = mode === "auto" && apply && !dryRun;
   const settings = { land, dryRun, kind, target, max, timeoutMs, onCluster, engagement };
-  const selection = selectionOf(workspace, options);
-  const sessions = sum(store.calls.tally(selection), (tally) => tally.sessions);
-  const steps = await improve(workspace, selection, settings);
-  store.activity.noteRun("loop", workspace.now());
-  return { dryRun, harvest: harvested, sessions, steps, hookFaults: hookFaults(workspace) };
+  return async () => {
+    const selection = selectionOf(workspace, options);
+    const sessions = sum(store.calls.tally(selection), (tally) => tally.sessions);
+    const steps = await improve(workspace, selection, settings);
+    store.activity.noteRun("loop", workspace.now());
+    return { sessions, steps };
+  };
 }
 
 /** The same loop on a throwaway copy of the store. */

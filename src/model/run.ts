@@ -103,6 +103,8 @@ export interface RunJob {
   /** Steps that were already taken. They are run again to restore the state, and the agent goes on from there. */
   readonly after?: readonly RunCall[];
   readonly limits: RunLimits;
+  /** Where the planning machine keeps the checks, for `blame` and workers to hide as well. No part of the run's id. */
+  readonly concealed?: readonly string[];
 }
 
 /** A call of the run, as our labeller read it. Its text is redacted and shortened. */
@@ -170,7 +172,7 @@ export interface Run {
 }
 
 /** The same job always has the same id, which also seeds whatever is random in it. */
-export function runIdOf({ limits: { usd: _usd, ...limits }, ...job }: RunJob): string {
+export function runIdOf({ limits: { usd: _usd, ...limits }, concealed: _concealed, ...job }: RunJob): string {
   return contentId("run", { ...job, limits }, 16);
 }
 

@@ -1,21 +1,22 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
-import { parse as parseWords } from "shell-quote";
 import type { HookedAgent } from "../agents/agent.js";
 import { HOOK_OBSTACLES, type HookObstacle, type RegisteredHooks } from "../agents/hook-obstacles.js";
 import { entriesOn } from "../attest/provenance.js";
+import { HOOK_SCRIPT, type HookWords, hookWordsOf } from "../hook/command.js";
 import { lastFired } from "../hook/fired.js";
-import { HOOK_SCRIPT, hookEvents, installedEntries } from "../hook/settings.js";
+import { hookEvents, installedEntries, requireReadable } from "../hook/settings.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Home } from "../model/home.js";
 import { asObject } from "../model/json.js";
 import { count, listed } from "../model/text.js";
 import type { Store } from "../store/store.js";
-import { readSmallText, resolveLinks } from "../system/files.js";
+import { readSmallFile, resolveLinks } from "../system/files.js";
+import { goesAtUpgrade } from "../system/node-path.js";
 import { packagePath } from "../system/package.js";
 import { bypassingSessions } from "./bypass.js";
-import { type HookWords, probeHook } from "./hook-probe.js";
+import { probeHook } from "./hook-probe.js";
 
 /** A client may note a prompt a little after the hook has seen it. */
 const SLACK_MS = 60_000;
@@ -90,7 +91,7 @@ function installing({ agent }: HookSetting): string {
 function examine(setting: HookSetting, registered: RegisteredHooks, installedAt: number): Verdict {
   const { agent, machine } = setting;
   const install = installing(setting);
-  const parsed = [...new Set(registered.entries.map(({ command }) => command))].map(wordsOf);
+  const parsed = [...new Set(registered.entries.map(({ command }) => command))].map(hookWordsOf);
   const commands = parsed.filter((words) => words !== null);
   for (const words of commands) {
     const gone = words.slice(0, 2).find((path) => path.includes("/") && !existsSync(path));
@@ -124,9 +125,10 @@ function installedAtOf({ agent, store }: HookSetting, { paths }: RegisteredHooks
 
 function registeredIn({ agent, machine }: HookSetting): RegisteredHooks {
   const path = join(agent.configFolder(machine), agent.hooks.file);
-  const text = readSmallText(path) ?? "";
+  const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(readSmallFile(path) ?? undefined);
   const found = installedEntries(text, path);
-  const settings = asObject(parseJson(text));
+  if (found.length > 0) requireReadable(text, path, agent.hooks);
+  const settings = asObject(parseJson(text.replace(/^\uFEFF/, "")));
   const entries = found.map(({ event, command, place }) => {
     const position = [Number(place[2]), Number(place[4] ?? 0)] as const;
     const { matcher, hooks } = asObject((asObject(settings.hooks)[event] as unknown[])[position[0]]);
@@ -135,16 +137,11 @@ function registeredIn({ agent, machine }: HookSetting): RegisteredHooks {
   return { machine, paths: [path, resolveLinks(path)], settings, entries };
 }
 
-function wordsOf(command: string): HookWords | null {
-  const words = parseWords(command);
-  const isOurs =
-    words.length === 4 && words.every((word) => typeof word === "string") && words[1]?.endsWith(HOOK_SCRIPT);
-  return isOurs ? (words as unknown as HookWords) : null;
-}
-
 function whyStale(agent: HookedAgent, { entries }: RegisteredHooks, commands: readonly HookWords[]): string | null {
   const other = commands.find(([, script]) => resolveLinks(script) !== resolveLinks(packagePath("dist", HOOK_SCRIPT)));
   if (other) return `It runs another copy of Flywheel, ${other[1]}.`;
+  const [node] = commands.find(([each]) => goesAtUpgrade(each)) ?? [];
+  if (node) return `It runs ${node}, which the next upgrade of Node removes.`;
   const missing = hookEvents(agent).filter((name) => !entries.some(({ event }) => event === name));
   return missing.length > 0 ? `It is out of date: it has no entry for ${listed(missing)}.` : null;
 }

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import type { HookedAgent } from "../agents/agent.js";
+import type { HookWords } from "../hook/command.js";
 import { type GuardFile, guardPath } from "../hook/guards.js";
 import type { Machine } from "../model/machine.js";
 import { clipEnd } from "../model/text.js";
@@ -16,9 +17,6 @@ const GUARD: GuardFile = {
   correction: { command: [PROBE], change: { kind: "prefix", from: [PROBE], to: ["true"] } },
   advice: PROBE,
 };
-
-/** The words of an entry as `hook install` writes it. */
-export type HookWords = readonly [node: string, script: string, home: string, client: string];
 
 /**
  * Runs the installed command on a made-up call, which a guard in a scratch home must stop. The real home would take

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { FlywheelError, requirePositive } from "../model/errors.js";
 import { type Run, type RunJob, runIdOf } from "../model/run.js";
@@ -33,7 +33,7 @@ export async function withLab<Result>(
   const budget = new Budget(options);
   const runner = await openRunner(workspace, snapshots, options);
   try {
-    return await work(new Lab(workspace, runner, budget, snapshots, options.onRun));
+    return await work(new Lab(workspace, runner, budget, snapshots, options));
   } finally {
     await runner.close();
   }
@@ -48,7 +48,7 @@ export class Lab {
     private readonly runner: Runner,
     readonly budget: Budget,
     readonly snapshots: Snapshots,
-    private readonly onRun: LabOptions["onRun"],
+    private readonly options: Pick<LabOptions, "onRun" | "concealed"> = {},
   ) {}
 
   get spent(): Spending {
@@ -101,13 +101,14 @@ export class Lab {
     }
     if (!this.budget.admit()) return null;
 
-    const run = { id, job, result: await this.runner.run(job, signal, this.budget.funds), endedAt: now() };
+    const whole = { ...job, concealed: this.options.concealed?.map((path) => resolve(path)) };
+    const run = { id, job, result: await this.runner.run(whole, signal, this.budget.funds), endedAt: now() };
     const wasStopped = run.result.status === "crashed" && signal.aborted;
-    if (!wasStopped) store.runs.save(run);
+    if (!wasStopped) store.runs.save({ ...run, job: whole });
     this.budget.settle(run.result);
     if (wasStopped) return null;
     this.countCrashes(run);
-    this.onRun?.(this.spent);
+    this.options.onRun?.(this.spent);
     return run;
   }
 

@@ -6,6 +6,7 @@ import { contentId } from "../model/hash.js";
 import type { Home } from "../model/home.js";
 import type { Machine } from "../model/machine.js";
 import { listed } from "../model/text.js";
+import { lastingNode } from "../system/node-path.js";
 import { packagePath } from "../system/package.js";
 
 /** They divide a day, so that every scheduler can state them by the clock, and catch up after sleep. */
@@ -33,7 +34,7 @@ export function jobFor({ home, machine }: Home, everyHours: number): Job {
     const remedy = `Choose from ${listed(INTERVALS_IN_HOURS.map(String))} hours.`;
     throw new FlywheelError("bad_input", `A tick cannot run every ${everyHours} hours.`, remedy);
   }
-  const command = [process.execPath, packagePath("dist", "cli.js"), "tick"];
+  const command = [lastingNode(machine), packagePath("dist", "cli.js"), "tick"];
   const env = { ...environmentOf(machine), FLYWHEEL_HOME: home };
   const unfit = [...command, ...Object.values(env)].find((text) => /\p{Cc}/u.test(text));
   if (unfit !== undefined) {

@@ -3,7 +3,12 @@ import type { Home } from "../model/home.js";
 import { scheduleFile } from "../store/last-tick.js";
 import { type Job, jobName } from "./job.js";
 import { MARK, type Scheduler } from "./scheduler.js";
-import { ask, tell } from "./tools.js";
+import { ask, refusalOf, tell } from "./tools.js";
+
+/** launchd gives a running job 20 seconds to end before it kills it. */
+const ENDS_WITHIN_MS = 25_000;
+const LOADS_WITHIN_MS = 5_000;
+const PAUSE_MS = 250;
 
 type Value = string | number | readonly Value[] | { readonly [key: string]: Value };
 
@@ -58,10 +63,28 @@ function isActive({ home, machine }: Home): boolean {
   return ask(machine, ["launchctl", "print", `${domain()}/${labelOf(home)}`]).ok;
 }
 
+/** `bootout` returns, with or without an error, while a running job is still ending. */
 function deactivate(place: Home): boolean {
-  const isKnown = isActive(place);
-  if (isKnown) tell(place.machine, ["launchctl", "bootout", `${domain()}/${labelOf(place.home)}`]);
-  return isKnown;
+  if (!isActive(place)) return false;
+  const words = ["launchctl", "bootout", `${domain()}/${labelOf(place.home)}`] as const;
+  const answer = ask(place.machine, words);
+  if (holdsWithin(ENDS_WITHIN_MS, () => !isActive(place))) return true;
+  throw refusalOf(words, answer.ok ? { ...answer, complaint: "the job is still loaded" } : answer);
+}
+
+/** launchd reads a job's file only as it loads it, and for a moment after the old job has gone it refuses to. */
+function activate(_job: Job, place: Home): void {
+  const patienceMs = deactivate(place) ? LOADS_WITHIN_MS : 0;
+  const words = ["launchctl", "bootstrap", domain(), plistPath(place)] as const;
+  if (!holdsWithin(patienceMs, () => ask(place.machine, words).ok)) tell(place.machine, words);
+}
+
+function holdsWithin(ms: number, test: () => boolean): boolean {
+  for (let waited = 0; waited < ms; waited += PAUSE_MS) {
+    if (test()) return true;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_MS);
+  }
+  return false;
 }
 
 export const launchd: Scheduler = {
@@ -70,11 +93,7 @@ export const launchd: Scheduler = {
   isAvailable: (machine) => ask(machine, ["launchctl", "print-disabled", domain()]).ok,
   paths: (place) => [plistPath(place)],
   texts,
-  activate(_job, place) {
-    // launchd reads a job's file only as it loads it.
-    deactivate(place);
-    tell(place.machine, ["launchctl", "bootstrap", domain(), plistPath(place)]);
-  },
+  activate,
   deactivate,
   isActive,
 };

@@ -1,7 +1,7 @@
 import { writeAtlas } from "../atlas/write.js";
 import { advanceFieldTrials } from "../field/advance.js";
 import { harvest } from "../harvest/harvest.js";
-import { runLoop } from "../loop/loop.js";
+import { fixingStep } from "../loop/loop.js";
 import { FlywheelError, messageOf } from "../model/errors.js";
 import { count } from "../model/text.js";
 import { safeExcerpt } from "../redact/excerpt.js";
@@ -64,7 +64,7 @@ async function advanceTrials(workspace: Workspace): Promise<string> {
 }
 
 async function queueFixes(workspace: Workspace, { apply, useWriter }: TickSettings): Promise<string> {
-  const { steps } = await runLoop(workspace, { apply, ...(useWriter ? {} : { llm: "none" }) });
+  const { steps } = await fixingStep(workspace, { apply, ...(useWriter ? {} : { llm: "none" }) })();
   const [error, ...more] = steps.filter(({ result }) => result === "error");
   if (error)
     throw new Error(`${error.cluster.id}${more.length > 0 ? ` and ${more.length} more` : ""}: ${error.reason}`);

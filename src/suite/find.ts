@@ -4,7 +4,7 @@ import { FlywheelError } from "../model/errors.js";
 import { packagePath } from "../system/package.js";
 import { SUITE_LIMITS } from "./suite.js";
 
-const TASKS_FILE = /(?:^|\.)tasks\.toml$/;
+export const TASKS_FILE = /(?:^|\.)tasks\.toml$/;
 
 /** The suite that ships with Flywheel, and its parts that can be asked for by name. */
 const SHIPPED = new Map([

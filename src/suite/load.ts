@@ -1,4 +1,3 @@
-import { realpathSync } from "node:fs";
 import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import { hashBytes, hashValue } from "../model/hash.js";
@@ -8,6 +7,7 @@ import { filesIn, folderOf, inlineFiles } from "./files.js";
 import { required, scriptOf } from "./fill.js";
 import { findSuite } from "./find.js";
 import { badTask, FORMAT_REMEDY, readTasks, type WrittenTask } from "./format.js";
+import { secretsOf } from "./secrets.js";
 import { type Part, SUITE_LIMITS, type Suite, type SuiteTask } from "./suite.js";
 
 export type { Part, Suite, SuiteTask };
@@ -37,17 +37,6 @@ export async function loadSuite(where: string | undefined, snapshots: FixtureSto
     tasks.push({ ...task, workspace });
   }
   return { name, hash: hashValue(tasks.map(hashValue)), tasks };
-}
-
-/** The files and folders that hold a suite's checks. */
-export function secretsOfSuite(where: string | undefined): string[] {
-  const { name, files } = findSuite(where);
-  return secretsOf(readAll(name, files), files);
-}
-
-function secretsOf(tasks: readonly WrittenTask[], files: readonly string[]): string[] {
-  const folders = tasks.flatMap((task) => (typeof task.hidden === "string" ? folderOf(task, task.hidden) : []));
-  return distinct([...files.map((file) => realpathSync(file)), ...folders]);
 }
 
 /** Three tenths train, three validate and four are sealed. Adding a task moves no other. */

@@ -9,7 +9,7 @@ import { type Lab, withLab } from "../run/lab.js";
 import { Snapshots } from "../run/snapshots.js";
 import { tryLock } from "../store/lock.js";
 import type { Workspace } from "../store/workspace.js";
-import { secretsOfSuite } from "../suite/load.js";
+import { secretsOfSuite } from "../suite/secrets.js";
 import { withScratchFolder } from "../system/scratch.js";
 import { type Settings, settingsOf, type TrialOptions } from "./options.js";
 import { type Design, designTrial, type TrialPlan } from "./plan.js";

@@ -5,6 +5,8 @@ const FORKED_FROM = /^.*?"forked_from_id":"([^"]+)"/;
 export const HOOKS: HookDialect = {
   agent: "codex",
   file: "hooks.json",
+  refusesByteOrderMark: true,
+  usesPowerShell: true,
   argument: "session-cwd",
   events: namedAlike("PreToolUse", "UserPromptSubmit", "Stop", "SessionStart", "SubagentStart", "SessionEnd"),
   adviceEvents: namedAlike("PostToolUse"),

@@ -7,6 +7,9 @@ const SESSION = /"sessionId": ?"([^"]+)"/;
 export const HOOKS: HookDialect = {
   agent: "gemini-cli",
   file: "settings.json",
+  allowsComments: true,
+  refusesByteOrderMark: true,
+  usesPowerShell: true,
   argument: "gemini-cli",
   events: {
     PreToolUse: "BeforeTool",

@@ -105,6 +105,7 @@ export const JOB: v.GenericSchema<unknown, RunJob> = v.strictObject({
     watchFor: TEXTS,
   } satisfies Fields<RunJob["delivery"]>),
   after: v.optional(CALLS),
+  concealed: v.optional(TEXTS),
   limits: v.strictObject({
     timeoutMs: v.pipe(v.number(), v.minValue(1), v.maxValue(LONGEST_RUN_MS)),
     turns: AMOUNT,
