@@ -143,6 +143,7 @@ describe.runIf(process.platform === "linux")("a prompt", () => {
   test.each([
     `bash -c 'read -p "Go on? " answer; [ "$answer" = y ] || exit 0; echo done'`,
     "read answer || exit 1",
+    "read answer < /dev/tty; true",
     `node -e 'readline.createInterface(process.stdin, process.stdout).question("Name? ", console.log)'`,
     "printf 'Overwrite? [y/N] '",
   ])("that nobody answers gives no verdict: %s", async (script) => {
@@ -170,6 +171,17 @@ describe("the shell of a replay", () => {
     const flywheel = await world.harvested({ SHELL: "/bin/bash" });
     const [{ endings }] = (await flywheel.calibrate({ repeats: 2 })).witnesses;
     expect(endings).toEqual([{ exitCode: 1, signature: flywheel.clusters()[0].signature, runs: 2 }]);
+  });
+
+  test("proves the advice to quote a pattern", async () => {
+    const world = createWorld();
+    world.write("src/a.ts", "foo\n");
+    world.write(".env", "foo\n");
+    world.repeat([
+      fails("grep -rn foo --include=*.ts .", "(eval):1: no matches found: --include=*.ts"),
+      ok("grep -rn foo --include='*.ts' .", "./src/a.ts:1:foo"),
+    ]);
+    expect((await advice(world)).verdict).toBe("confirmed");
   });
 
   test("is the agent's bash for a user of zsh", async () => {

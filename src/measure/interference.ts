@@ -21,6 +21,8 @@ const OWN_VARIABLES = wordSet("PWD OLDPWD SHELL SHLVL TERM TMPDIR COLUMNS LINES 
 const QUESTION =
   /(?:[[(]y(?:es)?\/no?(?:\/\w+)*[\])]\W*|\b(?:password|passphrase)[^\n:]{0,80}: ?|\bpress (?:enter|return|any key)\b.*)$/i;
 
+const NO_TERMINAL = /\/dev\/tty\b.{0,40}(?:no such device|not configured|ENXIO)|\bENXIO\b.{0,60}\/dev\/tty\b/i;
+
 /** These search their input in the place of the folder when it is a file. */
 const SEARCHES_INPUT = wordSet("rg ag ack ug ugrep");
 
@@ -59,7 +61,7 @@ function clearedVariable(command: string, error: string, machine: Machine): stri
 
 /** Whether the command waited for an answer. It got none, so it may have left its job undone. */
 export function endedAtPrompt({ output, reach }: Ending): boolean {
-  return reach?.input === true || QUESTION.test(output.trimEnd().slice(-200));
+  return reach?.input === true || NO_TERMINAL.test(output) || QUESTION.test(output.trimEnd().slice(-200));
 }
 
 /** Whether the command behaves the same with an empty file for its input, in which a read shows, as with none. */

@@ -8,6 +8,7 @@ import { behindForwarder } from "./endpoint.js";
 import {
   entriesOf,
   isSystemPath,
+  NAME_SERVERS,
   networkEnvironment,
   outermost,
   SYSTEM_FOLDERS,
@@ -23,7 +24,6 @@ import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, Setup
 import { secretPaths } from "./secrets.js";
 
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
-const NAME_SERVERS = "/etc/resolv.conf";
 
 /** An overlay cannot rename a folder that was there before. */
 const OVERLAY_ARTEFACT = /\bEXDEV\b|Invalid cross-device link/i;

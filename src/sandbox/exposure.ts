@@ -9,6 +9,7 @@ import { pathFolders } from "./process.js";
 /** What of this machine a sandboxed command gets to see: the system and the toolchains. */
 
 export const SYSTEM_FOLDERS = ["/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
+export const NAME_SERVERS = "/etc/resolv.conf";
 
 /** Where programs on the PATH keep the rest of themselves, and the package caches that builds read. */
 const HOME_TOOLCHAINS = [

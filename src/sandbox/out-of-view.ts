@@ -5,7 +5,8 @@ import { distinct } from "../model/collections.js";
 import { systemCodeOf } from "../model/errors.js";
 import type { Machine } from "../model/machine.js";
 import { foldersAround, isWithin } from "../model/paths.js";
-import { entriesOf, homeToolchains, sandboxEnvironment } from "./exposure.js";
+import { resolveLinks } from "../system/files.js";
+import { entriesOf, homeToolchains, NAME_SERVERS, sandboxEnvironment } from "./exposure.js";
 import { findProgram, pathFolders } from "./process.js";
 import type { SandboxJob } from "./sandbox.js";
 import { HOME_SETTINGS } from "./tool-settings.js";
@@ -55,9 +56,12 @@ export interface View {
 export function entriesOutside(shown: readonly string[], machine: Machine): string[] {
   const { userHome } = machine;
   const inHome = (names: readonly string[]): string[] => names.map((name) => join(userHome, name));
-  const dispensable = [...DISPENSABLE, ...inHome(DISPENSABLE_IN_HOME)];
+  // Under WSL it is a link into `/mnt`.
+  const nameServers = resolveLinks(NAME_SERVERS);
+  const dispensable = [nameServers, ...DISPENSABLE, ...inHome(DISPENSABLE_IN_HOME)];
   // A tool tries these whether or not they exist, which is no reach for the folders around them.
   const tried = [
+    nameServers,
     ...pathFolders(machine),
     ...Object.values(sandboxEnvironment(machine)).filter((value) => isAbsolute(value) && !value.includes(":")),
     ...homeToolchains(machine),

@@ -35,6 +35,8 @@ const MAX_BYTES = 64 * 1024;
 const IS_A_LIST = /(?:ignore|ignore_global|attributes|-version|nvmrc)$/;
 /** A section, or a name with a value. The rest of a value that runs over several lines is neither. */
 const SETTING = /^\s*(?:\[.*\]\s*$|-?-?(?:@?[a-z][\w.:[\]-]*|C?GO[A-Z0-9_]+)(?:\s*[=:]|\s+"|\s+(?:true|false)\s*$))/;
+/** Kept, so that git finds a tracked file unchanged. */
+const REMARK = /^\s*(?:[#;]|$)/;
 const LOG_IN = /auth|token|passw|secret|credential|key|cert|header|cookie|:\/\/\S*(?:@|\?|[\w-]{20})/i;
 
 export function isProjectSettings(path: string): boolean {
@@ -43,11 +45,10 @@ export function isProjectSettings(path: string): boolean {
 
 /** Null if the command names the file and it holds a log-in: the command may be after just that. */
 export function settingsShownTo(command: string, path: string): string | null {
-  const lines = smallText(path, MAX_BYTES)
-    .split("\n")
-    .filter((line) => !/^\s*(?:[#;]|$)/.test(line));
-  const isPlain = (line: string): boolean => IS_A_LIST.test(path) || (SETTING.test(line) && !LOG_IN.test(line));
+  const lines = smallText(path, MAX_BYTES).split("\n");
+  const isPlain = (line: string): boolean =>
+    IS_A_LIST.test(path) || ((SETTING.test(line) || REMARK.test(line)) && !LOG_IN.test(line));
   const kept = lines.filter((line) => isPlain(line) && redact(line) === line);
   const isNamed = command.includes(path.slice(path.lastIndexOf("/.") + 1));
-  return kept.length < lines.length && isNamed ? null : kept.map((line) => `${line}\n`).join("");
+  return kept.length < lines.length && isNamed ? null : kept.join("\n");
 }
