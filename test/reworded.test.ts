@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { drafting, skill } from "./support/drafts.js";
 import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "./support/world.js";
 
 const KEY = `ghp_${"aB3dE5fG7h".repeat(3)}123456`;
@@ -41,4 +42,25 @@ test("a note that a formatter has only laid out anew is not reworded", async () 
   const { flywheel, fix, rewrite } = await landed();
   rewrite("\n- In the project ", "\n\n* In the project\n  ");
   expect(flywheel.plan(fix.id)).toMatchObject({ fix: { advice: fix.advice }, notices: [] });
+});
+
+test("a skill is listed with the description that its file has", async () => {
+  const world = createWorld();
+  world.repeat(GREET_MISTAKE);
+  const { flywheel, add } = await drafting(world);
+  const { id, edit } = add(skill({ description: 'Use to say "hello".' }));
+  await flywheel.apply(id, { approved: true });
+  world.write(edit.path, `${world.read(edit.path)}\n\n`);
+  expect(flywheel.plan(id).fix.original).toBeUndefined();
+  world.write(edit.path, "---\nname: greeting\ndescription: Use at the door.\n---\nWave.\n");
+  expect(flywheel.review.show(id)).toMatchObject({ fix: { advice: "Use at the door." }, fields: { body: "Wave." } });
+});
+
+test("a trial of a reworded note says which words it tries, and a field trial is refused", async () => {
+  const { world, flywheel, fix, rewrite } = await landed();
+  rewrite(fix.advice, WORDS);
+  const { notices } = world.json(["trial-run", fix.id, "--agent", "fake", "--dry-run"]);
+  expect(notices).toContainEqual(expect.stringContaining("reworded"));
+  await expect(flywheel.field.start(fix.id, { approved: true })).rejects.toThrow("has been reworded");
+  expect(flywheel.field.list()).toEqual([]);
 });

@@ -53,6 +53,7 @@ test.each(KINDS)("%s that was marked undone while out of sight can still be take
   git("stash", "pop");
   expect([state(), holdsIt()]).toEqual(["undone", true]);
   expect(flywheel.plan(fix.id).notices).toContainEqual(expect.stringContaining("its file has it again"));
+  expect((await flywheel.status()).leftBehind).toEqual([fix.id]);
   await flywheel.undo(fix.id);
   expect([holdsIt(), git("status", "--porcelain").toString(), flywheel.verifyLedger().ok]).toEqual([false, "", true]);
 });

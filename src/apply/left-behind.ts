@@ -2,8 +2,9 @@ import { isIn } from "../cluster/presence.js";
 import { isSameFix } from "../gate/same-change.js";
 import type { StoredFix } from "../model/fix.js";
 import { hashBytes } from "../model/hash.js";
+import { revertReplacement } from "../model/site.js";
 import type { Store } from "../store/store.js";
-import { obstacleAt, readSmallFile, resolveLinks } from "../system/files.js";
+import { readIfReadable, resolveLinks } from "../system/files.js";
 import { rewordingOf } from "../system/reworded.js";
 import type { Write } from "./door.js";
 
@@ -17,12 +18,14 @@ export function landingOf({ journal }: Store, { id }: StoredFix): Write | null {
 /** Whether a fix that was undone is in its file all the same, as after a switch to another branch. */
 export function isLeftBehind(store: Store, fix: StoredFix): boolean {
   const landing = fix.state === "applied" || fix.kind === "guard" ? null : landingOf(store, fix);
-  if (landing === null || obstacleAt(landing.path) !== null) return false;
-  const content = readSmallFile(landing.path);
+  if (landing === null) return false;
+  const content = readIfReadable(landing.path);
   if (content === null || !isIn(content, fix)) return false;
-  // Of a file that the fix created, only the exact bytes are surely its own.
-  const isWholeFile = fix.kind === "skill" || (fix.kind === "environment" && fix.edit?.find === "");
-  if (isWholeFile && hashBytes(content) !== landing.decision.file?.after) return false;
+  // A note has its markers. Any other change is ours only if it stands just as we made it.
+  const isAsWritten =
+    hashBytes(content) === landing.decision.file?.after ||
+    (fix.kind === "environment" && fix.edit && landing.site && revertReplacement(content, fix.edit, landing.site));
+  if (fix.kind !== "note" && !isAsWritten) return false;
   return !store.fixes.list().some((other) => other.state === "applied" && standsInFor(other, fix));
 }
 

@@ -35,6 +35,8 @@ export interface Plan {
   readonly gate: GateDecision;
   /** It was applied, but is no longer in its file. Applying it again puts it back. */
   readonly isMissing: boolean;
+  /** It was undone, but a checkout has brought it back. `undo` takes it out again. */
+  readonly isLeftBehind: boolean;
   /** What the user should know, though it is no objection. */
   readonly notices: readonly string[];
 }
@@ -53,6 +55,7 @@ export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; cha
   // The change is made from the very bytes that the gate judged.
   const change = gate.ruling === "block" ? null : changeOf(fix, target, submission.target);
   const worded = asWorded(fix);
+  const isBack = isLeftBehind(store, fix);
   const plan = {
     fix: worded,
     target,
@@ -60,11 +63,10 @@ export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; cha
     evidence: submission.evidence,
     gate,
     isMissing: hasGoneMissing(fix, store.home),
+    isLeftBehind: isBack,
     notices: [
       ...(worded.original ? [REWORDED] : []),
-      ...(isLeftBehind(store, fix)
-        ? [`It was undone, but its file has it again. \`flywheel undo ${fix.id}\` takes it out.`]
-        : []),
+      ...(isBack ? [`It was undone, but its file has it again. \`flywheel undo ${fix.id}\` takes it out.`] : []),
       ...noticesOn(fix, failures, machine),
     ],
   };

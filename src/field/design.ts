@@ -11,6 +11,7 @@ import { listed } from "../model/text.js";
 import { alphaOfAttempt } from "../stats/sessions.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
+import { asWorded } from "../system/reworded.js";
 import { checkNoOtherCopy } from "./copies.js";
 import { forecastFor } from "./forecast.js";
 
@@ -39,6 +40,12 @@ export function planFieldTrial(workspace: Workspace, fix: StoredFix, options: Fi
   regroup(store);
   const agents = agentsReachedBy(fix);
   const applied = appliedTwinsOf(store, fix);
+  const reworded = applied.map(asWorded).find(({ original }) => original);
+  if (reworded) {
+    const message = `${reworded.id} has been reworded in its file, so a trial would test words that you no longer use.`;
+    const remedy = "Remove the note by hand and undo it, then propose your words with --text, and try that fix.";
+    throw new FlywheelError("conflict", message, remedy);
+  }
   const approvals = approvalsFor(workspace, fix, applied);
   if (fix.kind === "note") checkNoOtherCopy(workspace.machine, fix, agents, applied);
 

@@ -1,4 +1,5 @@
 import { type HookFault, hookFaults } from "../apply/hook.js";
+import { isLeftBehind } from "../apply/left-behind.js";
 import { verifyLedger } from "../attest/verify.js";
 import { surveyClusters } from "../cluster/clusters.js";
 import { covers, isInForce } from "../cluster/standing.js";
@@ -40,6 +41,8 @@ export interface Status {
   /** The ids of the fixes that wait for a person, and of applied ones that are no longer in their files. */
   readonly queue: readonly string[];
   readonly missing: readonly string[];
+  /** Those that were undone, and that a checkout has brought back. */
+  readonly leftBehind: readonly string[];
   /** What `watch` suggests doing about applied fixes. */
   readonly offers: readonly Offer[];
   readonly ledger: { readonly ok: boolean; readonly entries: number };
@@ -99,7 +102,7 @@ function countClusters(
   return counts;
 }
 
-function countFixes(store: Store, reach: CurrentReach): Pick<Status, "fixes" | "queue" | "missing"> {
+function countFixes(store: Store, reach: CurrentReach): Pick<Status, "fixes" | "queue" | "missing" | "leftBehind"> {
   const all = store.fixes.list();
   const fixes = { proposed: 0, queued: 0, blocked: 0, superseded: 0, applied: 0, undone: 0, rejected: 0 };
   for (const { state } of all) fixes[state]++;
@@ -109,6 +112,7 @@ function countFixes(store: Store, reach: CurrentReach): Pick<Status, "fixes" | "
     fixes,
     queue: all.filter(({ id, state }) => state === "queued" && !isSilenced(id)).map(({ id }) => id),
     missing: all.filter((fix) => reach.isMissing(fix)).map(({ id }) => id),
+    leftBehind: all.filter((fix) => isLeftBehind(store, fix)).map(({ id }) => id),
   };
 }
 

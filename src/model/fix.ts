@@ -113,7 +113,7 @@ export type StoredFix = Fix & {
   readonly effect: Effect | null;
   /** Why a person rejected it, if they said. */
   readonly rejection?: string;
-  /** Of a note that was reworded in its file: what landed, and what its evidence is on. `advice` is what it says now. */
+  /** Of a note or a skill that was reworded in its file: what landed, and what its evidence is on. `advice` is what it says now. */
   readonly original?: Pick<NoteContent, "advice" | "edit">;
 };
 

@@ -31,7 +31,17 @@ export function readSmallFile(path: string): Uint8Array | null {
   }
 }
 
-/** The same, as text. */
+/** Null also for a file that cannot be read: for a listing, which one such file must not cost. */
+export function readIfReadable(path: string): Uint8Array | null {
+  try {
+    return readSmallFile(path);
+  } catch (error) {
+    if (error instanceof FlywheelError) return null;
+    throw error;
+  }
+}
+
+/** A small file's text, or null if there is no such file. */
 export function readSmallText(path: string): string | null {
   const bytes = readSmallFile(path);
   return bytes && new TextDecoder().decode(bytes);

@@ -1,28 +1,32 @@
+import { sameWords } from "../model/collections.js";
 import { blockNow, wordingOf } from "../model/edit.js";
-import { FlywheelError } from "../model/errors.js";
-import type { Edit, NoteContent, StoredFix } from "../model/fix.js";
-import { linesOf } from "../model/lines.js";
+import type { Edit, StoredFix } from "../model/fix.js";
+import { frontMatterOf } from "../model/front-matter.js";
+import { type Line, linesOf } from "../model/lines.js";
+import { skillIn, skillLines } from "../model/skill.js";
 import { safeExcerpt } from "../redact/excerpt.js";
-import { readSmallFile } from "./files.js";
+import { readIfReadable } from "./files.js";
 
 /** A note's file is the user's, and can change at any time. So its present words are read when needed, and never stored. */
 
 const MAX_CHARACTERS = 4_000;
 
-/** An applied fix as it is to be shown or served: a note in the words that its file has now. */
+interface Rewording {
+  readonly advice: string;
+  readonly lines: readonly string[];
+}
+
+/** An applied fix as it is to be shown or served: a note or a skill in the words that its file has now. */
 export function asWorded(fix: StoredFix): StoredFix {
-  if (fix.kind !== "note" || fix.state !== "applied" || fix.original) return fix;
+  if ((fix.kind !== "note" && fix.kind !== "skill") || fix.state !== "applied" || fix.original) return fix;
   const { advice, edit } = fix;
-  const now = rewordingOf(advice, edit);
+  const now = fix.kind === "note" ? rewordingOf(advice, edit) : skillRewordingOf(edit);
   return now ? { ...fix, advice: now.advice, edit: { ...edit, lines: now.lines }, original: { advice, edit } } : fix;
 }
 
 /** Null if the note's words are unchanged, or are no longer there. */
-export function rewordingOf(
-  advice: NoteContent["advice"],
-  edit: Pick<Edit, "path" | "lines">,
-): { advice: string; lines: string[] } | null {
-  const block = blockNow(linesOf(contentOf(edit.path)), edit);
+export function rewordingOf(advice: string, edit: Pick<Edit, "path" | "lines">): Rewording | null {
+  const block = blockNow(linesIn(edit.path), edit);
   const landed = wordingOf(edit.lines);
   if (block === null || ["", landed].includes(wordingOf(block))) return null;
   const body = safeExcerpt(block.slice(1, -1).join("\n"), MAX_CHARACTERS).split("\n");
@@ -33,12 +37,21 @@ export function rewordingOf(
   return { advice: words.startsWith(lead) ? words.slice(lead.length) : words, lines };
 }
 
-/** One unreadable file must not cost a listing. The fix's own plan says what is wrong with it. */
-function contentOf(path: string): Uint8Array {
-  try {
-    return readSmallFile(path) ?? new Uint8Array();
-  } catch (error) {
-    if (error instanceof FlywheelError) return new Uint8Array();
-    throw error;
-  }
+function skillRewordingOf(edit: Edit): Rewording | null {
+  const [landed, lines] = [skillIn(edit.lines), linesIn(edit.path)];
+  const texts = lines.map(({ text }) => text);
+  if (landed === null || lines.length === 0 || sameWords(texts, edit.lines)) return null;
+  const { fields, length } = frontMatterOf(lines);
+  const safe = (text: string): string => safeExcerpt(text.trim(), MAX_CHARACTERS);
+  const description = safe((fields.get("description")?.text ?? "").replace(/\\(["\\])/g, "$1")).replace(
+    /[\s\p{Cc}]+/gu,
+    " ",
+  );
+  const body = safe(texts.slice(length).join("\n"));
+  if (description === landed.description && body === landed.body) return null;
+  return { advice: description, lines: skillLines({ name: landed.name, description, body }) };
+}
+
+function linesIn(path: string): Line[] {
+  return linesOf(readIfReadable(path) ?? new Uint8Array());
 }

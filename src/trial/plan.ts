@@ -5,7 +5,9 @@ import { isSimulated } from "../model/run.js";
 import { count } from "../model/text.js";
 import type { LeftOut, Trial, TrialTask } from "../model/trial.js";
 import { judgePairs } from "../stats/pairs.js";
+import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
+import { asWorded } from "../system/reworded.js";
 import { episodeTasks } from "./episode-tasks.js";
 import { type Forecast, forecastOf } from "./forecast.js";
 import { alphaFor, nextAttempt } from "./judge.js";
@@ -55,7 +57,7 @@ export async function designTrial(workspace: Workspace, settings: Settings): Pro
     leftOut,
     limits: { runs: settings.maxRuns, usd: settings.budgetUsd ?? null, timeoutMs: settings.timeoutMs },
     forecast: isSettled(trial, tasks, settings) ? null : forecastOf(store, trial, tasks, settings),
-    notices: noticesOn(subject, settings),
+    notices: noticesOn(store, subject, settings),
   };
   return { plan, subject, candidates };
 }
@@ -96,10 +98,15 @@ function trialOf({ store, now }: Workspace, subject: Subject, { agent }: Setting
   };
 }
 
-function noticesOn({ whyNoFix, fix }: Subject, { treatment, agent, budgetUsd }: Settings): string[] {
+function noticesOn(store: Store, { whyNoFix, fix }: Subject, { treatment, agent, budgetUsd }: Settings): string[] {
+  const stored = fix && store.fixes.find(fix.id);
   const isUnbounded = !isSimulated(agent) && budgetUsd === undefined;
   return [
     treatment !== "nothing" && whyNoFix !== null && `${whyNoFix} So both arms are alike.`,
+    treatment === "fix" &&
+      stored !== null &&
+      asWorded(stored).original !== undefined &&
+      "The fix has been reworded in its file, and this tries the words that it landed with. To try yours, propose them with --text.",
     treatment === "fix" && fix?.source === "placeholder" && `${fix.id} is a placeholder, which fixes nothing.`,
     isUnbounded && "The model's price is not known, so there is no limit on dollars. Give it with --price.",
   ].flatMap((text) => text || []);

@@ -43,8 +43,9 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, notic
   ];
 }
 
-export function renderPlanSteps({ fix, evidence, gate, isMissing }: Plan): string[] {
-  if (fix.state === "applied" && !isMissing) return nextSteps([[`undo ${fix.id}`, "take it back out"]]);
+export function renderPlanSteps({ fix, evidence, gate, isMissing, isLeftBehind }: Plan): string[] {
+  if ((fix.state === "applied" && !isMissing) || isLeftBehind)
+    return nextSteps([[`undo ${fix.id}`, "take it back out"]]);
   if (fix.state === "rejected") return nextSteps([[`review ${fix.id} --reopen`, "take the rejection back"]]);
   if (fix.state === "superseded") return nextSteps([["review", "see the fixes that wait"]]);
   if (gate.ruling === "block") {

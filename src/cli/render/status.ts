@@ -34,6 +34,7 @@ export function renderStatus(status: Status): string[] {
     ["fixes", describeCounts(status.fixes)],
     ["review queue", queue.length === 0 ? "0" : `${queue.length} (${some(queue)})`],
     ["no longer in their files", missing.length > 0 ? yellow(some(missing)) : null],
+    ["undone, but in their files", status.leftBehind.length > 0 ? yellow(some(status.leftBehind)) : null],
     ["offers", offers.length > 0 ? yellow(some(offers.map(({ action, fix }) => `${action} ${fix}`))) : null],
     ["ledger", `${count(ledger.entries, "entry", "entries")}, ${ledger.ok ? "intact" : red("does not verify")}`],
     ["newest call", minute(status.newestCall) ?? "none"],
@@ -59,6 +60,7 @@ function renderSteps(status: Status): string[] {
   if (offers.length > 0) steps.push(["watch", "see what is offered, and why"]);
   if (regressed) steps.push([`show ${regressed.id}`, "see why a fix did not hold"]);
   if (missing) steps.push([`show ${missing}`, "read a fix that has left its file"]);
+  if (status.leftBehind[0]) steps.push([`undo ${status.leftBehind[0]}`, "take it out of this branch too"]);
   if (queue[0]) steps.push([`show ${queue[0]}`, "read a fix that waits for you"]);
   if (proposable > queue.length) steps.push(["loop", "propose and test fixes, changing none of your files"]);
   return nextSteps(steps);
