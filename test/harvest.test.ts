@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import {
   appendFileSync,
   chmodSync,
@@ -16,6 +16,7 @@ import Database from "libsql";
 import { expect, test } from "vitest";
 import { MAX_LINE_BYTES } from "../src/harvest/lines.js";
 import { RUN_FOLDER_PREFIX } from "../src/system/own-runs.js";
+import { gitIn } from "./support/git.js";
 import { claudeRecords, codexRecords, fails, ok, PYTHON_MISTAKE, prompt, toJsonl } from "./support/transcripts.js";
 import { CLI, contentsOf, createWorld, snapshot } from "./support/world.js";
 
@@ -163,12 +164,7 @@ test("takes the flags of flywheel 0.1, and goes on where a limit stopped it", ()
 
 test("sub-folders and worktrees belong to their repository", async () => {
   const world = createWorld();
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
-      cwd: world.project,
-      env: world.env,
-      stdio: "pipe",
-    });
+  const git = gitIn(world);
   git("commit", "--allow-empty", "-m", "First");
   git("worktree", "add", join(world.root, "tree"));
   world.claude(PYTHON_MISTAKE, { cwd: join(world.write("src/a", ""), "..") });

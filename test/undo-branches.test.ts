@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { drafting, edit, skill } from "./support/drafts.js";
+import { gitIn } from "./support/git.js";
 import { createWorld, SCRIPT_MISTAKE } from "./support/world.js";
 
 const APPROVED = { approved: true };
@@ -10,12 +10,7 @@ const NOTE = { kind: "note", advice: "Run it through `sh`." };
 /** The fix is applied in a repository whose branches `master` and `other` have none of it. */
 async function applied(draft = NOTE) {
   const world = createWorld();
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
-      cwd: world.project,
-      env: world.env,
-      stdio: "pipe",
-    });
+  const git = gitIn(world);
   const commit = () => git("add", "-A") && git("commit", "-m", "Work");
   world.write("CLAUDE.md", "# A\n");
   world.write("tools.txt", "old\n");
