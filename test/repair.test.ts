@@ -100,6 +100,7 @@ describe("a repair", () => {
 
   test.each([
     ["its header", () => overwrite(1)],
+    ["the labels of its failed calls", (world) => overwrite(rootPageOf(world, "failures"))],
     ["the root of a table", (world) => overwrite(rootPageOf(world, "calls"))],
   ])("saves every row of a file that has lost %s, with no copy and no transcript", async (_name, changeFor) => {
     const { world, flywheel, fix } = await withFix();

@@ -1,5 +1,5 @@
-import { copyFileSync, existsSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { ledgerFiles } from "../attest/ledger.js";
 import { verifyLedger } from "../attest/verify.js";
 import { CONFIG_FILE, readSettings } from "../config/config.js";
@@ -10,8 +10,8 @@ import { listCopies } from "../store/copies.js";
 import { damageIn } from "../store/damage.js";
 import { DamagedStoreError } from "../store/errors.js";
 import { storeFile } from "../store/home-files.js";
-import { copyStore } from "../store/open.js";
 import { EVERYTHING } from "../store/selection.js";
+import { copyStore } from "../store/snapshot.js";
 import { Store } from "../store/store.js";
 import { isWritable, obstacleAt } from "../system/files.js";
 import { trustedEntries } from "./catch-up.js";
@@ -21,17 +21,10 @@ const READABLE_BY_OTHERS = 0o044;
 
 /** Opening a store migrates it and settles interrupted writes, so only a copy is opened. Throws if it is damaged. */
 export function openCopy(home: string, scratch: string): Store {
-  copyStore(home, scratch);
+  copyStore(home, scratch, ledgerFiles({ folder: home }));
   const damage = existsSync(storeFile(scratch)) ? damageIn(storeFile(scratch), storeFile(home)) : null;
   if (damage) throw damage;
-  return openWithLedger(home, scratch);
-}
-
-/** Opens the store in `folder`, beside a copy of the home's ledger. */
-export function openWithLedger(home: string, folder: string): Store {
-  const store = new Store(home, folder);
-  for (const path of ledgerFiles({ folder: home }).filter(existsSync)) copyFileSync(path, join(folder, basename(path)));
-  return store;
+  return new Store(home, scratch);
 }
 
 /** A sound file that knows of fewer decisions than the ledger is an old one, put in the store's place. */

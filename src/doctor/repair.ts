@@ -1,6 +1,6 @@
 import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { flushLedger, ledgerFiles, recordDecision } from "../attest/ledger.js";
 import { subjectsWithLostRecords } from "../attest/verify.js";
 import { readConfig } from "../config/config.js";
 import { eraseFromFieldTrials } from "../forget/field.js";
@@ -18,11 +18,13 @@ import { copiesFolder, damagedFolder, storeFile } from "../store/home-files.js";
 import { withHomeLock } from "../store/lock.js";
 import { rebuildStore } from "../store/restore.js";
 import { EVERYTHING } from "../store/selection.js";
+import { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { isWritable } from "../system/files.js";
 import { withScratchFolder } from "../system/scratch.js";
 import { catchUpWithLedger, trustedEntries } from "./catch-up.js";
-import { isBehind, openCopy, openWithLedger } from "./home.js";
+import { isBehind, openCopy } from "./home.js";
+import { relabelSalvagedCalls } from "./relabel.js";
 
 export interface Repair {
   /** What was wrong with the store. */
@@ -101,7 +103,10 @@ function replaceStore(home: string, scratch: string): Replacement | null {
   mkdirSync(draft, { recursive: true, mode: 0o700 });
   try {
     const { copies, salvaged } = rebuildStore(home, draft, found.isStale);
-    const store = openWithLedger(home, draft);
+    for (const path of ledgerFiles({ folder: home }).filter(existsSync))
+      copyFileSync(path, join(draft, basename(path)));
+    const store = new Store(home, draft);
+    relabelSalvagedCalls(store);
     const decisionsReplayed = catchUpWithLedger(store);
     forgetAgain(store);
     store.close();

@@ -6,7 +6,7 @@ import type { Cluster, Filter } from "../model/cluster.js";
 import { sum } from "../model/collections.js";
 import { type FixKind, kindNamed } from "../model/fix.js";
 import { selectionOf } from "../report/filter.js";
-import { copyStore } from "../store/open.js";
+import { copyStore } from "../store/snapshot.js";
 import { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { withScratchFolder } from "../system/scratch.js";

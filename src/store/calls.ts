@@ -36,6 +36,13 @@ export class Calls {
     );
   }
 
+  /** Only a store that is being repaired has any. */
+  failedWithoutLabel(): Call[] {
+    const sql = `SELECT json_group_array(${CALL_ROW}) FROM calls c
+      WHERE status = 'failed' AND NOT EXISTS (SELECT 1 FROM failures WHERE agent = c.agent AND call = c.id)`;
+    return this.db.json<CallRow[]>(sql).map(callFromRow);
+  }
+
   ofEpisode(episode: string, limit = -1): Call[] {
     return this.db.json<CallRow[]>(CALLS_OF_EPISODE, episode, limit).map(callFromRow);
   }

@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, existsSync, mkdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
 import { isWritable } from "../system/files.js";
@@ -21,7 +21,7 @@ const SIGNS_OF_A_STORE = ["flywheel.db-wal", "ledger.key", "ledger.seal", "copie
 export function openDatabase(home: string, folder: string): { db: Database; isReadOnly: boolean } {
   const [path, named] = [storeFile(folder), storeFile(home)];
   try {
-    if (!existsSync(path)) create(home, folder);
+    if (!existsSync(path)) createFirst(home, folder);
     if (statSync(path).size === 0) throw new DamagedStoreError(named, "has been emptied");
     const isReadOnly = !isWritable(folder) || !isWritable(path);
     return { db: isReadOnly ? loadIntoMemory(home, path) : openInPlace(home, folder), isReadOnly };
@@ -38,28 +38,21 @@ export function openDatabase(home: string, folder: string): { db: Database; isRe
   }
 }
 
-/** Copies a home's store, if it has one, without opening it: even a reader leaves marks beside a SQLite file. */
-export function copyStore(home: string, destination: string): void {
-  for (const suffix of ["", "-wal"]) {
-    const [original, copy] = [storeFile(home) + suffix, storeFile(destination) + suffix];
-    if (!existsSync(original)) continue;
-    copyFileSync(original, copy);
-    chmodSync(copy, 0o600);
-  }
-}
-
-/** The file appears whole, so an empty one is never the work of a crash or of two first runs at once. */
-function create(home: string, folder: string): void {
+function createFirst(home: string, folder: string): void {
   const path = storeFile(folder);
   // In this order, since another first run may be leaving these signs just now.
   if (hasHadStore(home) && !existsSync(path)) throw new DamagedStoreError(storeFile(home), "is missing");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   withHomeLock(folder, () => {
-    if (existsSync(path)) return;
-    inMemory((db) => {
-      migrate(db, path);
-      saveAs(db, "main", path);
-    });
+    if (!existsSync(path)) createStore(path);
+  });
+}
+
+/** The file appears whole, so an empty one is never the work of a crash or of two first runs at once. */
+export function createStore(path: string): void {
+  inMemory((db) => {
+    migrate(db, path);
+    saveAs(db, "main", path);
   });
 }
 

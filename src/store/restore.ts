@@ -1,22 +1,22 @@
 import { copyFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { groupBy } from "../model/collections.js";
-import { saveAs } from "./clone.js";
 import { type Copy, listCopies, RECORD_TABLES } from "./copies.js";
 import { damageIn } from "./damage.js";
-import { Database, inMemory } from "./database.js";
+import { Database } from "./database.js";
 import { SHOW_NO_LABEL, SHOW_WINNING_GOLD } from "./episodes.js";
 import { storeFile } from "./home-files.js";
+import { createStore } from "./open.js";
 import { salvage } from "./salvage.js";
 import { migrate } from "./schema.js";
 
 /** Without these, the next harvest reads every transcript again. */
 const NOT_RESTORED = new Set(["cursors", "verifier_checks"]);
 
-/** What the foreign keys do not say: a failed call has a failure, and a failure has a signature and a standing cluster. */
+/** What the foreign keys do not say: a failure has a signature and a standing cluster, and a fix has a cluster. */
 const REJOIN = `
   DELETE FROM failures WHERE signature NOT IN (SELECT id FROM signatures)
     OR (agent, call) IN (SELECT agent, id FROM calls WHERE status IN ('ok', 'excused'));
-  DELETE FROM calls WHERE status = 'failed' AND (agent, id) NOT IN (SELECT agent, call FROM failures);
   INSERT OR IGNORE INTO clusters (id, signature, first_seen)
     SELECT cluster, (SELECT min(id) FROM signatures s WHERE s.cluster = fixes.cluster), made_at FROM fixes;
   UPDATE clusters SET successor = NULL WHERE successor NOT IN (SELECT id FROM clusters);
@@ -37,58 +37,54 @@ export interface Restoration {
 }
 
 /**
- * Builds a store in `folder` from what the home's file still holds and from its copies. Where two have the same row,
- * the newer wins. `isStale` says that the file is older than the copies. It changes none of them.
+ * Builds a store in `folder` from what the home's file still holds and from its copies, and changes none of them.
+ * `isStale` says that the file is older than the copies.
+ *
+ * Of two versions of a row, the one merged first stays. For a decision that is the newest. For a record it is the copy's,
+ * since damage can change a number unseen, and the transcripts bring a record up to date.
  */
 export function rebuildStore(home: string, folder: string, isStale: boolean): Restoration {
-  const [path, scratch] = [storeFile(folder), `${storeFile(folder)}.part`];
-  inMemory((empty) => {
-    migrate(empty, path);
-    saveAs(empty, "main", path);
-  });
-  const copies: Copy[] = [];
-  let salvaged = 0;
-  const addOwnFile = (): void => {
-    salvaged = prepare(scratch, (part) => salvage(storeFile(home), part));
-    merge(path, scratch, () => true);
-  };
+  const [path, remains, part] = [storeFile(folder), join(folder, "remains"), join(folder, "part")];
+  createStore(path);
+  const salvaged = salvageInto(remains, storeFile(home));
+  if (!isStale) merge(path, remains, (table) => !RECORD_TABLES.has(table));
 
-  if (!isStale) addOwnFile();
+  const copies: Copy[] = [];
   let hasDecisions = false;
   for (const copy of listCopies(home)) {
     if (hasDecisions && copy.kind === "decisions") continue;
+    rmSync(part, { force: true });
     const isSound = damageIn(copy.path) === null;
-    if (isSound) prepare(scratch, () => 0, copy.path);
-    else if (prepare(scratch, (part) => salvage(copy.path, part)) === 0) continue;
+    if (isSound) upgradeInto(part, copy.path);
+    else if (salvageInto(part, copy.path) === 0) continue;
     // An older copy would bring back what has been withdrawn since, such as a label.
-    merge(path, scratch, (table) => !hasDecisions || RECORD_TABLES.has(table));
+    merge(path, part, (table) => !hasDecisions || RECORD_TABLES.has(table));
     copies.push(copy);
     hasDecisions ||= isSound;
     if (isSound && copy.kind !== "decisions") break;
   }
-  if (isStale) addOwnFile();
-  rmSync(scratch);
-  withTarget(path, makeConsistent);
+  merge(path, remains, () => true);
+  withUnchecked(path, makeConsistent);
   return { copies, salvaged };
 }
 
-/** Makes a store of today's version at `path`, out of a sound `original` or of what `fill` puts in. */
-function prepare(path: string, fill: (part: Database) => number, original?: string): number {
-  rmSync(path, { force: true });
-  if (original) copyFileSync(original, path);
-  else writeFileSync(path, "", { mode: 0o600 });
-  const part = new Database(path);
-  try {
-    const rows = fill(part);
-    migrate(part, path);
+function upgradeInto(path: string, sound: string): void {
+  copyFileSync(sound, path);
+  withUnchecked(path, (db) => migrate(db, sound));
+}
+
+/** Says how many rows it saved. */
+function salvageInto(path: string, damaged: string): number {
+  writeFileSync(path, "", { mode: 0o600 });
+  return withUnchecked(path, (db) => {
+    const rows = salvage(damaged, db);
+    migrate(db, damaged);
     return rows;
-  } finally {
-    part.close();
-  }
+  });
 }
 
 function merge(path: string, part: string, isWanted: (table: string) => boolean): void {
-  withTarget(path, (db) =>
+  withUnchecked(path, (db) =>
     db.withAttached(part, "mode=ro", () => {
       for (const table of tableNames(db).filter((name) => isWanted(name) && !NOT_RESTORED.has(name)))
         db.exec(`INSERT OR IGNORE INTO main.[${table}] SELECT * FROM other.[${table}]`);
@@ -96,11 +92,12 @@ function merge(path: string, part: string, isWanted: (table: string) => boolean)
   );
 }
 
-function withTarget(path: string, work: (db: Database) => void): void {
+/** Opens a file with its foreign keys off, since a row's parent may be lost, or come with a later copy. */
+function withUnchecked<Result>(path: string, work: (db: Database) => Result): Result {
   const db = new Database(path);
   try {
     db.exec("PRAGMA foreign_keys = OFF");
-    work(db);
+    return work(db);
   } finally {
     db.close();
   }

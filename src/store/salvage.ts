@@ -40,7 +40,6 @@ export function salvage(path: string, db: Database): number {
         saved += db.run(`INSERT OR IGNORE INTO [${name}] (${names}) VALUES (${names.map(() => "?")})`, ...values);
       }),
     );
-    db.exec("PRAGMA foreign_keys = ON");
     return saved;
   });
 }
