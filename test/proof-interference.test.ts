@@ -65,7 +65,7 @@ describe.runIf(process.platform === "linux")("what the sandbox hides", () => {
   test("includes a file in /tmp, and the user's variables", async () => {
     const other = createWorld();
     expect(await advice(advising(`cat ${other.write("input", "")}`))).toMatchObject(voided(other.project));
-    const world = advising('[ -n "$SHOP_URL" ] || { echo "error: SHOP_URL is not set"; exit 1; }');
+    const world = advising('[ -n "$SHOP_URL" ] || { echo "Set SHOP_URL."; echo "error: no shop"; exit 1; }');
     expect(await advice(world, { SHOP_URL: "here" })).toMatchObject(voided("variable SHOP_URL"));
   });
 
@@ -188,6 +188,14 @@ describe("the shell of a replay", () => {
     const world = createWorld();
     world.repeat(GREET_MISTAKE);
     expect((await advice(world, { SHELL: "/usr/bin/zsh" })).runs[0].output).toMatch(/bash: .*greet: command not found/);
+  });
+
+  test("cannot stand in for a program that the client builds in", async () => {
+    const world = createWorld();
+    world.repeat([fails("find . -newermt yesterday", "bfs: error: Invalid timestamp.")]);
+    const flywheel = await world.harvested();
+    const { witnesses } = await flywheel.calibrate({ cluster: flywheel.clusters()[0].id, repeats: 2 });
+    expect(witnesses).toMatchObject([{ stability: "could_not_run", detail: expect.stringContaining("bfs") }]);
   });
 
   test("expands `=word` if the agent's did", async () => {

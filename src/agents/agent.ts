@@ -31,6 +31,8 @@ export interface Agent {
   readonly onlyShell?: ShellName;
   /** What it sets in zsh before each command. */
   readonly zshOptions?: readonly string[];
+  /** Programs that it builds in and runs in the place of the system's, by the names in their messages. */
+  readonly builtInPrograms?: readonly string[];
   /** The client's own tool errors. */
   readonly errors: readonly Rule[];
 }

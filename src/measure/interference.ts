@@ -40,7 +40,7 @@ export function withheldFrom({ command, output, failure, reach }: Ending, machin
     failure && isDenial(failure) ? failure.message : output.split("\n").find((line) => REFUSAL.test(line));
   if (refusal !== undefined) return `the sandbox denied it (${clipEnd(redact(refusal.trim()), 200)})`;
   if (reach?.network) return "it reached for the network or a service on this machine, which the sandbox denies";
-  const variable = clearedVariable(command, failure?.message ?? "", machine);
+  const variable = clearedVariable(command, failure ? wordsOfError(failure, output) : [], machine);
   return variable === undefined ? null : `it needs the variable ${variable}, which the sandbox clears`;
 }
 
@@ -50,11 +50,17 @@ function isDenial({ diagnosis, message }: Failure): boolean {
   );
 }
 
+/** Those that could name a variable. Outside the error's own line, a word such as `DEBUG` seldom does. */
+function wordsOfError({ message }: Failure, output: string): string[] {
+  const inCapitals = (text: string): string[] => text.match(/\b[A-Z][A-Z\d_]{3,}\b/g) ?? [];
+  return [...inCapitals(message), ...inCapitals(output).filter((word) => word.includes("_"))];
+}
+
 /** One of the user's variables that the command expands or its error names. */
-function clearedVariable(command: string, error: string, machine: Machine): string | undefined {
+function clearedVariable(command: string, named: readonly string[], machine: Machine): string | undefined {
   const passed = sandboxEnvironment(machine);
   const expanded = [...command.matchAll(/\$\{?([A-Z_][A-Z\d_]*)\b/g)].map((match) => match[1] as string);
-  return [...expanded, ...(error.match(/\b[A-Z][A-Z\d_]{3,}\b/g) ?? [])].find(
+  return [...expanded, ...named].find(
     (name) => machine.env[name] && !(name in passed) && !OWN_VARIABLES.has(name) && !command.includes(`${name}=`),
   );
 }

@@ -16,11 +16,15 @@ const EQUALS_ERROR = /^(?:\(eval\)|zsh):\d+: \S+(?<!:) not found$/m;
 export type WitnessShell = { readonly words?: readonly string[] } | { readonly couldNotRun: string };
 
 /** The shell in which the agent ran the witness. It is read from the stored call, so it is no part of a fix's id. */
-export function shellOf({ call }: Witness, store: Store, machine: Machine): WitnessShell {
+export function shellOf({ call, command }: Witness, store: Store, machine: Machine): WitnessShell {
   const recorded = store.calls.howRun(call);
   if (!recorded) return {};
   const client = AGENTS.find(({ name }) => name === recorded.agent);
   const output = recorded.output ?? "";
+  const builtIn = client?.builtInPrograms?.find(
+    (name) => `\n${output}`.includes(`\n${name}: `) && !command.includes(name),
+  );
+  if (builtIn) return { couldNotRun: `it failed in the client's built-in ${builtIn}, which the sandbox does not have` };
   const own = shellNamed(machine.env.SHELL ?? null);
   const name = recorded.shell ?? client?.onlyShell ?? shellHeardIn(output) ?? (own === "zsh" ? own : "bash");
   if (!REPLAYED.includes(name)) return { couldNotRun: `the agent ran it in ${name}, in which nothing is replayed` };

@@ -30,6 +30,7 @@ function hiddenByCreating(path: string): string | null {
 export const claudeCode: HookedAgent = {
   name: "claude-code",
   displayName: "Claude Code",
+  builtInPrograms: ["ugrep", "bfs"],
   zshOptions: [
     "NO_EXTENDED_GLOB",
     "NO_BARE_GLOB_QUAL",
