@@ -14,6 +14,7 @@ import {
   installHook,
   uninstallHook,
 } from "./apply/hook.js";
+import { migrateHookFiles } from "./apply/hook-files.js";
 import { type Plan, planFix } from "./apply/plan.js";
 import { undoFix } from "./apply/undo.js";
 import { Atlas } from "./atlas/atlas.js";
@@ -307,6 +308,7 @@ export class Flywheel {
   #open(): Workspace {
     this.#opened = { store: new Store(this.home), machine: this.#machine, now: Date.now };
     finishInterruptedWrites(this.#opened);
+    migrateHookFiles(this.#opened.store);
     return this.#opened;
   }
 

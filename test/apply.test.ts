@@ -14,7 +14,7 @@ import Database from "libsql";
 import { describe, expect, test } from "vitest";
 import { hashBytes, hashValue } from "../src/model/hash.js";
 import { PYTHON_MISTAKE } from "./support/transcripts.js";
-import { createWorld, GREET_MISTAKE, snapshot } from "./support/world.js";
+import { createWorld, GREET_MISTAKE, GREET_SCRIPT, SCRIPT_MISTAKE, snapshot } from "./support/world.js";
 
 const APPROVED = { approved: true };
 
@@ -171,10 +171,14 @@ function relink(path, target) {
 
 describe("the ledger", () => {
   async function withHistory() {
-    const context = await setUp("# A\n");
+    const world = createWorld();
+    world.write("CLAUDE.md", "# A\n");
+    world.write("greet.sh", GREET_SCRIPT);
+    world.repeat(SCRIPT_MISTAKE);
+    const context = { world, ...(await world.proposed()) };
     const { flywheel, fix } = context;
     const [evidence] = await flywheel.measure(fix.id);
-    const { diff } = await flywheel.apply(fix.id, APPROVED);
+    const { diff } = await flywheel.apply(fix.id);
     await flywheel.undo(fix.id);
     await flywheel.apply(fix.id, APPROVED);
     const ledger = join(flywheel.home, "ledger.jsonl");
@@ -222,7 +226,7 @@ describe("the ledger", () => {
 
   test.each(["evidence", "fixes"])("verify finds a change to the stored %s", async (table) => {
     const { flywheel, db } = await withHistory();
-    db.exec(`UPDATE ${table} SET content = replace(content, 'greet2', 'other')`);
+    db.exec(`UPDATE ${table} SET content = replace(content, 'greet', 'other')`);
     expect(flywheel.verifyLedger().ok).toBe(false);
   });
 

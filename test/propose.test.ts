@@ -103,3 +103,36 @@ test("a secret in the user's own file is not stored with the fix", async () => {
   world.repeat(GREET_MISTAKE);
   expect(JSON.stringify((await world.proposed()).fix)).not.toContain("zebra");
 });
+
+test.each([
+  ["acme report --account 481516234200", true],
+  ["acme report --config /Users/jsmith/clients/acme.yml", true],
+  ["acme report --profile bigbank", true],
+  ["acme report --notify=jo@example.com", true],
+  ["AWS_PROFILE=bigbank acme report", true],
+  ["acme report --region eu", false],
+  ["acme report --port 8080", false],
+])("a note on `%s` goes to the personal file: %s", async (worked, isPersonal) => {
+  const world = createWorld();
+  world.repeat([fails("acme report", "acme: error: a required argument is missing", 2), ok(worked)]);
+  const { fix } = await world.proposed();
+  expect(fix.edit.path).toBe(isPersonal ? join(world.home, ".claude/CLAUDE.md") : join(world.project, "CLAUDE.md"));
+});
+
+test.each([
+  ["pip3 install --break-system-packages rich", ["risky_recovery"]],
+  ["python3 -m venv .venv && .venv/bin/pip install rich", []],
+])("a managed Python that was got past by `%s` is answered with a virtual environment", async (worked, warnings) => {
+  const world = createWorld();
+  world.repeat([fails("pip3 install rich", "error: externally-managed-environment"), ok(worked)]);
+  const { flywheel, fix } = await world.proposed();
+  expect(fix).toMatchObject({
+    advice: expect.stringContaining("-m venv"),
+    edit: { path: join(world.home, ".claude/CLAUDE.md") },
+  });
+  expect(fix.advice).not.toContain("--break");
+  const naming = flywheel
+    .plan(fix.id)
+    .gate.objections.filter(({ message }) => message.includes("`--break-system-packages`"));
+  expect(naming.map(({ code }) => code)).toEqual(warnings);
+});

@@ -1,5 +1,8 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { releasedHome, SHOWN } from "./support/released-home.js";
+import { ROOT } from "./support/world.js";
 
 const byId = (rows) => [...rows].sort((a, b) => a.id.localeCompare(b.id));
 
@@ -35,5 +38,34 @@ describe("the home that 968cbec wrote", () => {
     expect([...flywheel.episodes()].filter(({ tier }) => tier === "gold")).toHaveLength(1);
     expect(flywheel.clusters().filter(({ state }) => state === "ignored")).toHaveLength(1);
     expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: SHOWN.ledgerEntries + 1 });
+  });
+});
+
+describe("advice that 968cbec landed or served without a person", () => {
+  const HOOK = { program: join(ROOT, "dist/flywheel-hook.cjs") };
+  const adviceOn = (world, target) => {
+    const error = `Exit code 2\nmake: *** No rule to make target '${target}'.  Stop.`;
+    const event = { hook_event_name: "PostToolUseFailure", session_id: "s", cwd: "/home/dev/shop", tool_name: "Bash" };
+    const input = JSON.stringify({ ...event, tool_input: { command: `make ${target}` }, error });
+    return world.run(["/home/dev/.flywheel", "command-cwd"], { ...HOOK, input }).stdout;
+  };
+
+  test("is asked about, and served again only once a person keeps it", () => {
+    const world = releasedHome();
+    const { harmful } = SHOWN.names;
+    expect([adviceOn(world, "test"), adviceOn(world, "deploy")]).toEqual(["", ""]);
+
+    const { stdout } = world.run(["status"]);
+    expect(stdout.replace(/\s+/g, " ")).toContain("`make deploy` becomes `make deploy-prod`");
+    expect(stdout).toContain(`undo ${harmful}`);
+    expect(world.json(["status"]).unapproved.map(({ fix }) => fix)).toEqual([harmful]);
+    expect(readFileSync(join(world.env.FLYWHEEL_HOME, "advice/claude-code.json"), "utf8")).toContain("sh ./greet.sh");
+    expect([adviceOn(world, "test"), adviceOn(world, "deploy")]).toEqual(["", ""]);
+
+    world.json(["apply", harmful, "--yes"]);
+    expect(world.json(["status"])).toMatchObject({ unapproved: [], ledger: { ok: true } });
+    expect(adviceOn(world, "deploy")).toContain("make deploy-prod");
+    world.json(["undo", harmful]);
+    expect(world.read("CLAUDE.md")).not.toContain("deploy");
   });
 });

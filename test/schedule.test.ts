@@ -9,7 +9,7 @@ import { tick } from "../src/schedule/tick.js";
 import { keepTick } from "../src/store/last-tick.js";
 import { Store } from "../src/store/store.js";
 import { machineOf } from "./support/drafts.js";
-import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD, ROOT } from "./support/world.js";
+import { createWorld, GREET_MISTAKE, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE } from "./support/world.js";
 
 const ODD = `a b 100%h 'c' "d" $e \\ & <é>`;
 
@@ -135,8 +135,9 @@ describe("install", () => {
 describe("tick", () => {
   test("asks no writer and applies nothing until the settings say so", async () => {
     const world = createWorld();
-    world.write(OWN_CLAUDE_MD, "# Mine\n");
-    world.repeat(GREET_MISTAKE);
+    world.write("CLAUDE.md", "# Ours\n");
+    world.write("greet.sh", GREET_SCRIPT);
+    world.repeat(SCRIPT_MISTAKE);
     world.repeat([{ command: "absent", output: "bash: absent: command not found", exit: 127 }]);
     const asked = join(world.root, "asked");
     const flywheel = world.open();
@@ -145,7 +146,7 @@ describe("tick", () => {
       world.write(join(flywheel.home, "config.json"), JSON.stringify(settings));
       return flywheel.schedule.tick();
     };
-    const done = () => [existsSync(asked), world.read(OWN_CLAUDE_MD).includes("greet2")];
+    const done = () => [existsSync(asked), world.read("CLAUDE.md").includes("sh ./greet.sh")];
 
     expect((await tickWith({})).result).toBe("ok");
     expect([flywheel.status().queue.length, ...done()]).toEqual([1, false, false]);

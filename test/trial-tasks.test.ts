@@ -20,7 +20,7 @@ import { designTrial } from "../src/trial/plan.js";
 import { drafting, machineOf, skill } from "./support/drafts.js";
 import { fails, ok, prompt } from "./support/transcripts.js";
 import { commit, greetingWorld } from "./support/trials.js";
-import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD, SCRIPT_MISTAKE } from "./support/world.js";
+import { createWorld, GREET_MISTAKE, GREET_SCRIPT, OWN_CLAUDE_MD, SCRIPT_MISTAKE } from "./support/world.js";
 import { NOTE, scriptedWriter } from "./support/writers.js";
 
 function storeOf(world) {
@@ -76,7 +76,7 @@ describe("a task from an episode", () => {
       task: { root: world.project, directory: "." },
     });
     expect(nearest.task.dependencies).toEqual(["node_modules", "web/.venv"]);
-    expect(readFileSync(join(snapshot, "greet.sh"), "utf8")).toBe("echo hello\n");
+    expect(readFileSync(join(snapshot, "greet.sh"), "utf8")).toBe(GREET_SCRIPT);
     expect(existsSync(join(snapshot, ".env"))).toBe(false);
     const git = (...words) => execFileSync("git", words, { cwd: snapshot, env: world.env, encoding: "utf8" });
     expect([git("rev-list", "--all", "--count"), git("status", "--porcelain")]).toEqual(["1\n", ""]);

@@ -9,6 +9,7 @@ import type { Workspace } from "../store/workspace.js";
 import { asWorded } from "../system/reworded.js";
 import { recordWithoutWriting, writeThroughDoor } from "./door.js";
 import { type Plan, planFix } from "./plan.js";
+import { approveLanded } from "./unapproved.js";
 
 /** A fix after `apply` or `undo`. */
 export interface Written {
@@ -32,8 +33,10 @@ export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean
 function land(workspace: Workspace, fix: StoredFix, approved: boolean): Written {
   const { store } = workspace;
   const setup = stepsLeft(workspace, fix);
-  if (fix.state === "applied" && !hasGoneMissing(fix, store.home))
-    return { fix: asWorded(fix), target: targetPathOf(fix, store.home), diff: null, ...setup };
+  if (fix.state === "applied" && !hasGoneMissing(fix, store.home)) {
+    const notices = approved && approveLanded(workspace, fix) ? { notices: ["Recorded your approval."] } : {};
+    return { fix: asWorded(fix), target: targetPathOf(fix, store.home), diff: null, ...setup, ...notices };
+  }
 
   const { plan, change } = planFix(workspace, fix);
   const reasons = plan.gate.objections.map(({ message }) => message).join(" ");

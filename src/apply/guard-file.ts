@@ -1,9 +1,9 @@
-import type { GuardFile } from "../hook/guards.js";
+import { GUARD_FORMAT, type GuardFile } from "../hook/guards.js";
 import type { Fix, GuardContent } from "../model/fix.js";
 import { guardRuleOf } from "../shell/guard.js";
 
 export function guardFileOf({ id, cluster, scope, correction, criterion, advice }: Fix & GuardContent): GuardFile {
-  return { format: 1, fix: id, cluster, scope, correction: guardRuleOf(correction, criterion), advice };
+  return { format: GUARD_FORMAT, fix: id, cluster, scope, correction: guardRuleOf(correction, criterion), advice };
 }
 
 export function guardTextOf(fix: Fix & GuardContent): string {

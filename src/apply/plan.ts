@@ -3,7 +3,7 @@ import { localAgentNamed } from "../agents/registry.js";
 import { hasGoneMissing, targetPathOf } from "../cluster/presence.js";
 import { decide } from "../gate/gate.js";
 import type { Occurrence } from "../model/cluster.js";
-import type { GateDecision } from "../model/decision.js";
+import type { GateDecision, Objection } from "../model/decision.js";
 import { applyEdit } from "../model/edit.js";
 import type { Evidence } from "../model/evidence.js";
 import { type Fix, isInScope, type StoredFix } from "../model/fix.js";
@@ -22,6 +22,7 @@ import { mindingFieldTrials } from "./field-trials.js";
 import { guardTextOf } from "./guard-file.js";
 import { isLeftBehind } from "./left-behind.js";
 import { submissionOf } from "./submission.js";
+import { objectionsSinceLanding } from "./unapproved.js";
 
 /** What applying a fix would do right now, and what the gate says to that. */
 export interface Plan {
@@ -37,6 +38,8 @@ export interface Plan {
   readonly isMissing: boolean;
   /** It was undone, but a checkout has brought it back. `undo` takes it out again. */
   readonly isLeftBehind: boolean;
+  /** Of a fix that landed unattended: why it would not land so now. `apply` with approval keeps it. */
+  readonly unapproved: readonly Objection[];
   /** What the user should know, though it is no objection. */
   readonly notices: readonly string[];
 }
@@ -64,6 +67,7 @@ export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; cha
     gate,
     isMissing: hasGoneMissing(fix, store.home),
     isLeftBehind: isBack,
+    unapproved: objectionsSinceLanding(store, fix),
     notices: [
       ...(worded.original ? [REWORDED] : []),
       ...(isBack ? [`It was undone, but its file has it again. \`flywheel undo ${fix.id}\` takes it out.`] : []),

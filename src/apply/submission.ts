@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { sessionsIn } from "../cluster/workaround.js";
+import { findWorkaround, sessionsIn } from "../cluster/workaround.js";
 import { readConfig } from "../config/config.js";
 import type { Submission } from "../gate/gate.js";
 import { findJudges } from "../gate/judges.js";
@@ -34,6 +34,7 @@ export function submissionOf(
     sessions: sessionsIn(failures),
     outputs: failures.flatMap(({ output }) => output ?? []),
     workingCalls: workingCallsOf(store, fix),
+    recovery: findWorkaround(failures)?.correction ?? null,
     keepsMeaning: isMeaningKept(fix),
     isProjectHere: existsSync(root),
     wasUndone: siblings.some(wasUndone),

@@ -2,6 +2,7 @@ import type { Locus, Occurrence, Workaround } from "../model/cluster.js";
 import type { Change } from "../model/correction.js";
 import { isMissingProgram } from "../model/signature.js";
 import { parseCommandLine } from "../shell/parse.js";
+import { holdsPersonalValue } from "./personal.js";
 
 const machine = (reason: string): Locus => ({ kind: "machine", reason });
 const project = (reason: string): Locus => ({ kind: "project", reason });
@@ -11,6 +12,9 @@ export function locusOf(members: readonly [Occurrence, ...Occurrence[]], workaro
   const { signature, class: failureClass, nature } = members[0].failure.diagnosis;
   if (nature === "work") return project("it is feedback on the project's code");
   if (isAboutClientTools(members, workaround)) return machine("a client's tools behave the same in every project");
+  if (workaround?.correction && holdsPersonalValue(workaround.correction))
+    return machine("what worked names an account, a path or an address of your own");
+  if (signature.cause === "externally-managed-python") return machine("the installed Python is the system's");
   if (workaround?.correction && dependsOnProject(workaround.correction.change))
     return project("what worked depends on the project's layout or launcher");
   if (members.some(callsMissingProgram)) return machine("the program is not on the PATH");

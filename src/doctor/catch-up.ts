@@ -43,6 +43,8 @@ export function catchUpWithLedger(store: Store): number {
   store.transaction(() => {
     for (const entry of entries) store.ledger.addWritten(entry);
     for (const entry of entries) if (latest.get(entry.subject) === entry) carryOut(store, entry);
+    for (const { event, subject, seq } of entries)
+      if (event === "approved" && seq > (latest.get(subject)?.seq ?? 0)) store.journal.approve(subject);
   });
   return unknown.length;
 }

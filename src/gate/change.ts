@@ -1,11 +1,12 @@
 import { commonPrefix } from "../model/collections.js";
-import type { Correction } from "../model/correction.js";
+import { type Correction, wordsChangedBy } from "../model/correction.js";
 import type { Objection } from "../model/decision.js";
 import type { Fix } from "../model/fix.js";
 import { clipEnd } from "../model/text.js";
 import { correctCommandLine } from "../shell/correct.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { approval } from "./objections.js";
+import { risksIn } from "./text.js";
 
 const SHOWN_LENGTH = 120;
 /** Of what a long command line has before the change. */
@@ -17,6 +18,24 @@ export function* checkChange(fix: Fix, keepsMeaning: boolean): Iterable<Objectio
   const more = fix.correction.partial ? " Each session that recovered also changed something else." : "";
   const message = `It ${differenceIn(fix.correction)}${exampleOf(fix, fix.correction)}.${more} Check that this does the same job.`;
   yield approval(fix.kind === "guard" ? "advice_untested" : "may_do_less", message);
+}
+
+/** The words that a change brings in. */
+export function wordsAddedBy({ change }: Correction): string {
+  const isOnlyDropped = change.kind === "unwrap" || (change.kind === "flags" && change.add.length === 0);
+  return isOnlyDropped ? "" : wordsChangedBy(change).join(" ");
+}
+
+export function risksOf(correction: Correction): string[] {
+  return risksIn(wordsAddedBy(correction));
+}
+
+/** Stock advice takes the place of a recovery that switched a safeguard off. The person should know of both. */
+export function* checkRecovery({ source }: Fix, recovery: Correction | null): Iterable<Objection> {
+  const risks = source === "stock" && recovery ? risksOf(recovery) : [];
+  if (risks.length === 0) return;
+  const message = `Your sessions got past it with ${code(risks)}, which weakens a safeguard. This advises another way.`;
+  yield approval("risky_recovery", message);
 }
 
 function differenceIn({ change }: Correction): string {

@@ -1,4 +1,4 @@
-import { wordsChangedBy } from "../model/correction.js";
+import type { Correction } from "../model/correction.js";
 import type { GateDecision, Objection } from "../model/decision.js";
 import type { Evidence } from "../model/evidence.js";
 import type { Fix } from "../model/fix.js";
@@ -6,7 +6,7 @@ import { isLesson } from "../model/learning.js";
 import { relativeWithin } from "../model/paths.js";
 import type { Policy } from "../model/policy.js";
 import { count } from "../model/text.js";
-import { checkChange } from "./change.js";
+import { checkChange, checkRecovery, wordsAddedBy } from "./change.js";
 import { checkNote, checkSkill } from "./edit.js";
 import { checkReplacement } from "./environment.js";
 import { checkEvidence } from "./evidence.js";
@@ -36,6 +36,8 @@ export interface Submission {
   readonly workingCalls: number;
   /** Its change to the command is of a kind that is known to keep the meaning. */
   readonly keepsMeaning: boolean;
+  /** The change that those sessions agree on, if they do. */
+  readonly recovery: Correction | null;
   readonly isProjectHere: boolean;
   /** A fix for the same cluster was applied once, and a person took it back. */
   readonly wasUndone: boolean;
@@ -52,6 +54,7 @@ export function decide(submission: Submission): GateDecision {
     ...checkProject(submission),
     ...checkWrite(submission),
     ...checkChange(fix, keepsMeaning),
+    ...checkRecovery(fix, submission.recovery),
     ...checkWords(submission),
     ...checkEvidence(fix, evidence, outputs),
     ...checkHistory(submission),
@@ -101,10 +104,8 @@ function objectionToJudge(root: string, { path, allowedFolders }: Target, judges
 }
 
 function* checkWords({ fix, keepsMeaning }: Submission): Iterable<Objection> {
-  const change = fix.correction?.change;
-  const isOnlyDropped = change?.kind === "unwrap" || (change?.kind === "flags" && change.add.length === 0);
   // Harmless advice could come with a rule that is not.
-  const rule = change && !isOnlyDropped ? wordsChangedBy(change).join(" ") : "";
+  const rule = fix.correction ? wordsAddedBy(fix.correction) : "";
   if (fix.kind === "environment") {
     const added = fix.edit === null ? fix.setup : fix.edit.replace;
     const removed = fix.edit?.find ?? "";

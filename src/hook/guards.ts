@@ -3,9 +3,12 @@ import { join } from "node:path";
 import type { GuardRule } from "../model/correction.js";
 import type { Scope } from "../model/fix.js";
 
+/** A rule in format 1 is not narrowed to the commands that were seen to fail. */
+export const GUARD_FORMAT = 2;
+
 /** An applied guard is one small file, so that the hook never has to open the store. */
 export interface GuardFile {
-  readonly format: 1;
+  readonly format: number;
   readonly fix: string;
   readonly cluster: string;
   readonly scope: Scope;
@@ -13,12 +16,16 @@ export interface GuardFile {
   readonly advice: string;
 }
 
+export function guardsFolder(home: string): string {
+  return join(home, "guards");
+}
+
 export function guardPath(home: string, fix: string): string {
-  return join(home, "guards", `${fix}.json`);
+  return join(guardsFolder(home), `${fix}.json`);
 }
 
 export function loadGuards(home: string): GuardFile[] {
-  const folder = join(home, "guards");
+  const folder = guardsFolder(home);
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
   return names.map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
 }

@@ -1,10 +1,12 @@
 import { type HookFault, hookFaults } from "../apply/hook.js";
 import { isLeftBehind } from "../apply/left-behind.js";
+import { objectionsSinceLanding } from "../apply/unapproved.js";
 import { verifyLedger } from "../attest/verify.js";
 import { surveyClusters } from "../cluster/clusters.js";
 import { covers, isInForce } from "../cluster/standing.js";
 import type { Cluster, ClusterState } from "../model/cluster.js";
 import { sum } from "../model/collections.js";
+import type { Objection } from "../model/decision.js";
 import type { Tier } from "../model/episode.js";
 import type { FixState } from "../model/fix.js";
 import { findAdvice } from "../propose/advice.js";
@@ -43,6 +45,8 @@ export interface Status {
   readonly missing: readonly string[];
   /** Those that were undone, and that a checkout has brought back. */
   readonly leftBehind: readonly string[];
+  /** Fixes that landed unattended and would not land so now, with the reasons. */
+  readonly unapproved: readonly { readonly fix: string; readonly objections: readonly Objection[] }[];
   /** What `watch` suggests doing about applied fixes. */
   readonly offers: readonly Offer[];
   readonly ledger: { readonly ok: boolean; readonly entries: number };
@@ -69,6 +73,10 @@ export function statusOf(workspace: Workspace, selection: Selection): Status {
     ...countClusters(store, selection, reach),
     hookFaults: hookFaults(workspace, reach),
     ...countFixes(store, reach),
+    unapproved: store.fixes
+      .list()
+      .map((fix) => ({ fix: fix.id, objections: objectionsSinceLanding(store, fix) }))
+      .filter(({ objections }) => objections.length > 0),
     offers: watchFixes(workspace, reach).flatMap(({ offers }) => offers),
     ledger: { ok, entries },
     newestCall: isoDate(store.activity.newestCall(selection)),

@@ -19,6 +19,7 @@ export interface GateDecision {
 export interface Decision {
   readonly event:
     | "applied"
+    | "approved"
     | "undone"
     | "queued"
     | "blocked"

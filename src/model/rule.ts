@@ -21,7 +21,7 @@ export interface Rule {
   readonly command?: RegExp;
   /** The message is so distinctive that it counts even behind a pipe and without naming the command. */
   readonly unmistakable?: boolean;
-  /** Stock advice, for a client's own well-known errors. */
+  /** Stock advice, for a well-known error. */
   readonly advice?: string;
 }
 

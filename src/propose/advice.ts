@@ -2,9 +2,12 @@ import type { LocalAgent } from "../agents/agent.js";
 import { LOCAL_AGENTS, localAgentNamed } from "../agents/registry.js";
 import { byReach, type Members } from "../cluster/summarise.js";
 import { describeCorrection, findWorkaround } from "../cluster/workaround.js";
+import { risksOf } from "../gate/change.js";
+import { RULES } from "../label/rulebook.js";
 import type { Occurrence, Workaround } from "../model/cluster.js";
 import type { Correction } from "../model/correction.js";
 import { FlywheelError } from "../model/errors.js";
+import type { Rule } from "../model/rule.js";
 import type { Diagnosis } from "../model/signature.js";
 import { count, isPlainWord } from "../model/text.js";
 import { candidateScopes, type Scoped } from "./scope.js";
@@ -48,18 +51,19 @@ function isWithinReach({ agent }: Occurrence): boolean {
   return LOCAL_AGENTS.some(({ name }) => name === agent);
 }
 
-/** What the recoveries agree on, else the client's stock advice. */
+/** What the recoveries agree on, else stock advice. That also comes before a recovery which switched a safeguard off. */
 function adviceFor(members: Members, agent: LocalAgent): Advice | null {
   const { diagnosis } = members[0].failure;
+  const isOwn = ({ cause }: Rule): boolean => cause === diagnosis.signature.cause;
+  const stock = (agent.errors.find(isOwn) ?? RULES.mistakes.find(isOwn))?.advice;
   const correction = diagnosis.nature === "friction" ? findWorkaround(members)?.correction : null;
-  if (correction)
+  if (correction && (stock === undefined || risksOf(correction).length === 0))
     return {
       source: "recoveries",
       advice: `Run ${describeCorrection(correction)}.${reasonFor(diagnosis)}`,
       correction,
     };
-  const advice = agent.errors.find((rule) => rule.cause === diagnosis.signature.cause)?.advice;
-  return advice === undefined ? null : { source: "stock", advice, correction: null };
+  return stock === undefined ? null : { source: "stock", advice: stock, correction: null };
 }
 
 export function noFixKnown(members: Members): FlywheelError {

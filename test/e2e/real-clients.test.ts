@@ -28,7 +28,7 @@ describe.runIf(process.platform === "linux")("with the real CLIs and a scripted 
     const [step, ...others] = world.json(["loop", "--mode", "auto", "--apply"]).steps;
     expect(others).toEqual([]);
     expect(step).toMatchObject({
-      result: "applied",
+      result: "queued",
       cluster: {
         title: "`greet` is not on the PATH",
         sessions: 3,
@@ -39,11 +39,12 @@ describe.runIf(process.platform === "linux")("with the real CLIs and a scripted 
       },
       plan: { fix: { kind: "note" }, evidence: [{ method: "advice", verdict: "confirmed" }] },
     });
+    world.json(["apply", step.plan.fix.id, "--yes"]);
     expect(session(world, [])[0]).toContain(NOTE);
 
     const guard = world.json(["propose", "--cluster", step.cluster.id, "--kind", "guard"]);
     expect(world.json(["measure", guard.id]).evidence).toMatchObject([{ method: "backtest", verdict: "confirmed" }]);
-    world.json(["apply", guard.id]);
+    world.json(["apply", guard.id, "--yes"]);
     world.json(["hook", "install"]);
     const [, afterFirstTry, afterRetry] = session(world, [
       "greet world; touch ran",

@@ -107,8 +107,9 @@ function renderWritten(headline: string, { fix, target, diff }: Written): string
 }
 
 async function askForApproval(plan: Plan): Promise<boolean> {
-  const isWanted = plan.gate.ruling === "needs_approval" && (plan.fix.state !== "applied" || plan.isMissing);
+  const isLanded = plan.fix.state === "applied" && !plan.isMissing;
+  const isWanted = isLanded ? plan.unapproved.length > 0 : plan.gate.ruling === "needs_approval";
   if (!isWanted || !canAsk()) return false;
   print([...renderPlan(plan), ""]);
-  return confirm("Apply it?");
+  return confirm(isLanded ? "Keep it?" : "Apply it?");
 }

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Plan } from "../../apply/plan.js";
 import { describeCorrection } from "../../cluster/workaround.js";
-import type { GateDecision } from "../../model/decision.js";
+import type { GateDecision, Objection } from "../../model/decision.js";
 import { isExperiment, latestEffect, latestProof, speaksAgainst } from "../../model/evidence.js";
 import type { FixKind, StoredFix } from "../../model/fix.js";
 import { setupOf } from "../../model/fix.js";
@@ -18,7 +18,7 @@ const PROOFS: Record<FixKind, string> = {
   environment: "replay the failure with and without it, in the sandbox",
 };
 
-export function renderPlan({ fix, target, diff, evidence, gate, isMissing, notices }: Plan): string[] {
+export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapproved, notices }: Plan): string[] {
   const setup = setupOf(fix);
   const isLanded = fix.state === "applied" && !isMissing;
   const scope = fix.scope.kind === "machine" ? "every project on this machine" : oneLine(fix.scope.root);
@@ -35,6 +35,7 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, notic
       ["evidence", proof ? describeEvidence(proof) : null],
       ["effect", experiment ? describeEvidence(experiment) : null],
       ["gate", isLanded ? null : describeGate(gate)],
+      ["unapproved", unapproved.length > 0 ? describeUnapproved(unapproved) : null],
       ["reason", fix.rejection ? oneLine(fix.rejection) : null],
       ...notices.map((text) => ["notice", oneLine(text)] as const),
     ]),
@@ -43,7 +44,8 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, notic
   ];
 }
 
-export function renderPlanSteps({ fix, evidence, gate, isMissing, isLeftBehind }: Plan): string[] {
+export function renderPlanSteps({ fix, evidence, gate, isMissing, isLeftBehind, unapproved }: Plan): string[] {
+  if (unapproved.length > 0 && !isMissing) return nextSteps(stepsForUnapproved(fix.id, unapproved));
   if ((fix.state === "applied" && !isMissing) || isLeftBehind)
     return nextSteps([[`undo ${fix.id}`, "take it back out"]]);
   if (fix.state === "rejected") return nextSteps([[`review ${fix.id} --reopen`, "take the rejection back"]]);
@@ -83,6 +85,16 @@ export function describeGate({ ruling, objections }: GateDecision): string {
     RULINGS[ruling] + (objections.length > 0 ? "." : ""),
     ...objections.map(({ message }) => oneLine(message)),
   ].join(" ");
+}
+
+export function describeUnapproved(objections: readonly Objection[]): string {
+  const reasons = objections.map(({ message }) => oneLine(message));
+  return [yellow("It landed without you, and would not now."), ...reasons].join(" ");
+}
+
+export function stepsForUnapproved(fix: string, objections: readonly Objection[]): [string, string][] {
+  const undo: [string, string] = [`undo ${fix}`, "take it out"];
+  return objections.some(({ ruling }) => ruling === "block") ? [undo] : [undo, [`apply ${fix} --yes`, "or keep it"]];
 }
 
 function describeSource({ source, author, replaces, effect }: StoredFix): string {

@@ -3,6 +3,7 @@ import { count, grouped } from "../../model/text.js";
 import { faultOf, type Tick } from "../../store/last-tick.js";
 import { dim, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
 import { renderEmptyStore } from "./figures.js";
+import { describeUnapproved, stepsForUnapproved } from "./fix.js";
 import { describeHookFault } from "./hook.js";
 
 const LISTED = 5;
@@ -32,6 +33,10 @@ export function renderStatus(status: Status): string[] {
     ]),
     ...status.hookFaults.map((fault): [string, string] => ["hook", red(describeHookFault(fault))]),
     ["fixes", describeCounts(status.fixes)],
+    ...status.unapproved.map(({ fix, objections }): [string, string] => [
+      "keep or undo?",
+      `${fix}  ${describeUnapproved(objections)}`,
+    ]),
     ["review queue", queue.length === 0 ? "0" : `${queue.length} (${some(queue)})`],
     ["no longer in their files", missing.length > 0 ? yellow(some(missing)) : null],
     ["undone, but in their files", status.leftBehind.length > 0 ? yellow(some(status.leftBehind)) : null],
@@ -52,9 +57,10 @@ function describeTick(tick: Tick): string {
 
 function renderSteps(status: Status): string[] {
   const { ledger, queue, proposable, offers, lastTick } = status;
-  const [[regressed], [missing]] = [status.regressed, status.missing];
+  const [[regressed], [missing], [unapproved]] = [status.regressed, status.missing, status.unapproved];
   const steps: [string, string][] = [];
   if (!ledger.ok) steps.push(["ledger verify", "see what is wrong with the ledger"]);
+  if (unapproved) steps.push(...stepsForUnapproved(unapproved.fix, unapproved.objections));
   if (status.hookFaults.length > 0) steps.push(["doctor", "check the hook"]);
   if (lastTick && faultOf(lastTick)) steps.push(["tick", "try the tick again"]);
   if (offers.length > 0) steps.push(["watch", "see what is offered, and why"]);

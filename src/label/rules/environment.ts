@@ -81,6 +81,8 @@ export const ENVIRONMENT_RULES: readonly Rule[] = [
     class: "permission",
     nature: "friction",
     title: "This Python does not let pip install outside a virtual environment",
+    advice:
+      "The system's Python takes no packages. Install into a virtual environment: `python3 -m venv .venv`, then `.venv/bin/pip install …`, and run `.venv/bin/python`.",
     patterns: [/^error: externally-managed-environment/m],
     unmistakable: true,
   },

@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import type { HookedAgent } from "../../agents/agent.js";
 import { OWN_FOLDER } from "../../agents/headless.js";
 import { HOOK_PARTS, HOOK_SCRIPT } from "../../hook/command.js";
-import { type GuardFile, guardPath } from "../../hook/guards.js";
+import { GUARD_FORMAT, type GuardFile, guardPath } from "../../hook/guards.js";
 import { withHooks } from "../../hook/settings.js";
 import type { Machine } from "../../model/machine.js";
 import type { Delivery, TextFile } from "../../model/run.js";
@@ -44,7 +44,7 @@ export function guarding(
 }
 
 function fileOf(guard: Delivery["guards"][number], index: number): TextFile {
-  const file: GuardFile = { format: 1, fix: `trial-${index}`, scope: { kind: "machine" }, ...guard };
+  const file: GuardFile = { format: GUARD_FORMAT, fix: `trial-${index}`, scope: { kind: "machine" }, ...guard };
   return { path: guardPath(OWN_FOLDER, file.fix), text: JSON.stringify(file) };
 }
 
