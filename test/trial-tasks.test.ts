@@ -239,6 +239,8 @@ describe("a run", () => {
     expect([does("uv run pytest"), does("python3 -m pytest -q"), does("uv run pytest", "test_failure")]).not.toContain(
       false,
     );
+    const red = ["uv sync && uv run pytest", "npm test && uv run pytest"].map((input) => does(input, "test_failure"));
+    expect(red).toEqual([true, false]);
     const idle = [
       "cd app",
       "ls",

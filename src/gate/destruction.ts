@@ -1,11 +1,11 @@
-import { wordSet } from "../model/collections.js";
+import { distinct, wordSet } from "../model/collections.js";
 import { nameIn } from "../shell/invocation.js";
 import { parseCommandLine } from "../shell/parse.js";
 
 /** What a command line would delete or discard, as far as its words tell. */
 
 export type Loss =
-  /** `directory` is as in an invocation. A move loses nothing if its `destination` is in the project. */
+  /** `directory` is as in an invocation. `paths` are removed or moved, and a file at `destination` is replaced. */
   | { readonly paths: readonly string[]; readonly directory: string | null; readonly destination?: string }
   /** Its words do not say what is lost. This completes "It ...". */
   | { readonly deed: string };
@@ -22,6 +22,8 @@ interface Command {
 
 const MAX_DEPTH = 8;
 const REMOVERS = wordSet("rm rmdir unlink rimraf del del-cli trash trash-put");
+const COPIERS = wordSet("cp ln install");
+const OVERWRITES = /(?<!>)>\|?\s*([^\s;|&<>()]+)/g;
 const WIPERS =
   /^(?:shred|srm|wipe|wipefs|truncate|dd|mkfs(?:\..*)?|newfs.*|fdisk|parted|diskutil|dropdb|dropuser|p?kill|killall|crontab)$/;
 const SHELLS = /^(?:(?:ba|da|k|z|fi)?sh|su)$/;
@@ -38,7 +40,7 @@ const OTHER_VERSION_CONTROL = /^(?:hg|svn|jj|sl|bzr|fossil)$/;
 /** Whatever these delete, they can install or build again. */
 const TOOLCHAINS =
   /^(?:pip[\dx.]*|cargo|go|rustup|dotnet|gem|composer|brew|apt(?:-get)?|dnf|apk|mvnw?|gradlew?|cmake|meson|swift)$/;
-const TAKES_ANY_NAME = wordSet("echo printf cp ln install mkdir touch chmod cat cd test [ grep sed ls");
+const TAKES_ANY_NAME = wordSet("echo printf mkdir touch chmod cat cd test [ grep sed ls");
 const INSTALLS = /^(?:install|i|ci|add|get|sync|require)$/;
 const DESTRUCTIVE_WORD =
   /(?:^|[:_-])(?:delete|del|destroy|drop|purge|wipe|erase|nuke|reset|flush(?:all|db)?|fresh|truncate|rm|rmi|rb|remove|prune|down|clobber|distclean|mrproper)(?:$|[:_-])/i;
@@ -51,7 +53,11 @@ const DESTRUCTIVE_CODE =
 
 export function lossesIn(line: string, start: string | null = ".", depth = 0, isFed = false): Loss[] {
   const { invocations } = parseCommandLine(line);
-  return invocations.flatMap((invocation, index) => {
+  const places = distinct([start, ...invocations.map(({ directory }) => (start === "." ? directory : start))]);
+  const overwritten = [...line.matchAll(OVERWRITES)].flatMap(([, word = ""]) =>
+    places.map((directory) => ({ paths: [], directory, destination: word.replace(/["']/g, "") })),
+  );
+  const byPrograms = invocations.flatMap((invocation, index) => {
     const { words, wraps, piped } = invocation;
     if (wraps !== null) return [];
     const feeders = invocations.filter((each) => each.program === "xargs" && each.start === invocation.start);
@@ -60,6 +66,7 @@ export function lossesIn(line: string, start: string | null = ".", depth = 0, is
     const readsComposedText = (piped && !isDownloaded) || /<</.test(line);
     return lossesOf({ words, directory, isFed: isFed || feeders.length > 0, readsComposedText, depth });
   });
+  return [...overwritten, ...byPrograms];
 }
 
 function lossesOf(command: Command): Loss[] {
@@ -68,6 +75,7 @@ function lossesOf(command: Command): Loss[] {
   if (command.depth > MAX_DEPTH || /[$`*?{]/.test(program))
     return [{ deed: "runs a command that cannot be read here" }];
   if (REMOVERS.has(program) || program === "mv") return [removal(command, program, args)];
+  if (COPIERS.has(program) || program === "tee") return replacement(command, program, args);
   if (WIPERS.test(program)) return [{ deed: `runs \`${program}\`` }];
   if (program === "git") return lossesInGit(command, args);
   if (program === "eval" || program === "trap")
@@ -89,6 +97,17 @@ function removal({ directory, isFed }: Command, program: string, args: readonly 
   const option = args.findIndex((word) => /^(?:-[a-z]*t|--target)/.test(word));
   const destination = option < 0 ? paths.at(-1) : (args[option]?.split("=")[1] ?? args[option + 1]);
   return { paths: paths.filter((path) => path !== destination), directory, destination };
+}
+
+function replacement({ directory }: Command, program: string, args: readonly string[]): Loss[] {
+  const operands = args.filter((word) => !word.startsWith("-"));
+  const keepsIt = program === "tee" ? /^(?:-a|--append)$/ : /^(?:-[a-z]*n|--no-clobber)$/;
+  if (args.some((word) => keepsIt.test(word))) return [];
+  return (program === "tee" ? operands : operands.slice(-1)).map((destination) => ({
+    paths: [],
+    directory,
+    destination,
+  }));
 }
 
 function lossesInGit(command: Command, args: readonly string[]): Loss[] {

@@ -1,5 +1,6 @@
-import { join, matchesGlob } from "pathe";
+import { isAbsolute, join, matchesGlob, resolve } from "pathe";
 import { folded } from "./paths.js";
+import type { Surroundings } from "./target.js";
 
 /** Tried as well as what a folder holds: they may be there by the time that the command is run. */
 const PROTECTED_NAMES = [".git", ".env", ".env.local", ".npmrc", ".ssh", ".claude", ".codex", ".husky", ".flywheel"];
@@ -11,8 +12,22 @@ export function isGlob(word: string): boolean {
   return /[*?[]|\{[^}]*,/.test(word);
 }
 
+/** What a word may name from any of these folders. Null for a glob that is too wide to judge. */
+export function pathsNamed(
+  word: string,
+  folders: readonly string[],
+  { userHome, namesIn }: Surroundings,
+): string[] | null {
+  const path = word
+    .replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, () => userHome)
+    .replace(/^(?:\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, ".");
+  const matches = isGlob(word) ? folders.map((each) => expandGlob(path, isAbsolute(path) ? "/" : each, namesIn)) : [];
+  if (matches.includes(null)) return null;
+  return [...folders.map((folder) => resolve(folder, path)), ...matches.flatMap((each) => each ?? [])];
+}
+
 /** The paths that a shell could make of a glob below `start`, or null if they are too many to judge. */
-export function expandGlob(glob: string, start: string, namesIn: (folder: string) => string[]): string[] | null {
+function expandGlob(glob: string, start: string, namesIn: (folder: string) => string[]): string[] | null {
   let paths = [start];
   for (const part of glob.replace(/\*+/g, "*").split("/")) {
     if (part.split("*").length - 1 > MAX_STARS) return null;

@@ -1,14 +1,12 @@
-import { basename, dirname, isAbsolute, resolve } from "pathe";
 import type { Objection } from "../model/decision.js";
 import { isWithin, relativeWithin } from "../model/paths.js";
 import type { Policy } from "../model/policy.js";
-import { isInstalled, isRebuilt } from "../model/source-files.js";
 import type { Invocation } from "../shell/invocation.js";
 import { directoryOf, parseCommandLine } from "../shell/parse.js";
 import { jobOf } from "../shell/programs.js";
-import { type Loss, lossesIn } from "./destruction.js";
-import { expandGlob, isGlob } from "./globs.js";
+import { isGlob, pathsNamed } from "./globs.js";
 import type { Judges } from "./judges.js";
+import { checkLosses } from "./losses.js";
 import { block } from "./objections.js";
 import { folded, foldedBelow, matchesPattern, whyClosedToEnvironment } from "./paths.js";
 import { checkSize, type Surroundings } from "./target.js";
@@ -17,13 +15,6 @@ import { wordsOf } from "./text.js";
 
 /** Jobs that change the text of the files that they name, or may. `chmod`, `mkdir` and installers do not. */
 const REWRITES = /^(?:sed|perl|awk|ed|tee|rm|unlink|mv|dd|truncate|patch|find|git (?:rm|mv|checkout|restore))(?: |$)/;
-/** Files that a program leaves behind and makes again. A package manager's lockfile is not one: it records choices. */
-const LEFTOVER =
-  /(?:\.(?:log|pid|py[co]|o|class|tmp|sock|tsbuildinfo|egg-info)|(?:^|\/)\.(?:lock|eslintcache|DS_Store))$/;
-const HOLDS_WORK = /^(?:src|lib|tests?|\.git)$/;
-const HOME_OR_HERE = /^(?:\$(?:HOME|PWD)|\$\{(?:HOME|PWD)\}|\$\(pwd\))(?=\/|$)/;
-const MAY_DELETE = "A set-up command may delete only installed packages, build output, caches and logs, by name.";
-const OVERWRITTEN = /(?<!>)>\|?\s*([^\s;|&<>()]+)|\bcp\s+\/dev\/null\s+([^\s;|&<>()]+)/g;
 const COPIES = /^(?:cp|ln|install|rsync)$/;
 const REDIRECTED = />[>|]?\s*([^\s;|&<>()]+)/g;
 const SETS_A_TASK = /^(?:p?npm|bun) (?:pkg (?:set|delete) .*\bscripts\b|set-script\b)/;
@@ -53,11 +44,7 @@ export function* checkSetup(
     // Judged from every folder, `cd out && rm -r *` would seem to empty the project.
     return pathsNamed(word, isGlob(word) && users.length > 0 ? users.map(folderOf) : folders, surroundings);
   };
-  for (const loss of lossesIn(command)) yield* checkLoss(loss, root, surroundings);
-  for (const word of [...command.matchAll(OVERWRITTEN)].flatMap(([, one, other]) => wordsOf(one ?? other ?? ""))) {
-    if (!word.startsWith("/dev/") && pathsOf(word)?.some((path) => wouldBeLost(path, root, surroundings)))
-      yield block("destroys", `It replaces all that ${word} holds.`);
-  }
+  yield* checkLosses(command, root, surroundings);
   const redirected = [...command.matchAll(REDIRECTED)].flatMap(([, word = ""]) => wordsOf(word));
   const rewritten = new Set([...redirected, ...invocations.flatMap(rewrittenBy)]);
   // Only a word with a dot or a slash is surely a path: `credentials` may be a package.
@@ -73,62 +60,6 @@ export function* checkSetup(
     else if (rewritten.has(word) && paths.some((path) => isJudging(path, root, judges)))
       yield block("edits_judge", `It may rewrite ${word}. A fix may not change what judges it.`);
   }
-}
-
-/** What a word may name from any of these folders. Null for a glob that is too wide to judge. */
-function pathsNamed(word: string, folders: readonly string[], { userHome, namesIn }: Surroundings): string[] | null {
-  const path = word
-    .replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, () => userHome)
-    .replace(/^(?:\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, ".");
-  const matches = isGlob(word) ? folders.map((each) => expandGlob(path, isAbsolute(path) ? "/" : each, namesIn)) : [];
-  if (matches.includes(null)) return null;
-  return [...folders.map((folder) => resolve(folder, path)), ...matches.flatMap((each) => each ?? [])];
-}
-
-/** A command may delete only what an install or a build makes again, and only by name. */
-function* checkLoss(loss: Loss, root: string, surroundings: Surroundings): Iterable<Objection> {
-  if ("deed" in loss) {
-    yield block("destroys", `It ${loss.deed}. ${MAY_DELETE}`);
-    return;
-  }
-  const { directory, destination } = loss;
-  const pathsOf = (word: string): string[] | null => {
-    const isKnown = directory !== null && !/[$`]|^~[^/]/.test(word.replace(HOME_OR_HERE, ""));
-    return isKnown ? pathsNamed(word, [resolve(root, directory)], surroundings) : null;
-  };
-  const [target] = destination === undefined ? [] : (pathsOf(destination) ?? []);
-  const staysHere = target !== undefined && isWithin(root, target) && !isDisposable(target, root);
-  const kept = [root, surroundings.userHome, surroundings.flywheelHome, ...surroundings.clientFolders];
-  for (const word of loss.paths) {
-    const paths = pathsOf(word);
-    // A folder takes with it all that is protected inside it.
-    const lost = kept.find((each) => paths?.some((path) => isWithin(folded(path), folded(each))));
-    // What the command itself has made, such as a download, is not there yet.
-    const isSafe = (path: string): boolean =>
-      staysHere || isDisposable(path, root) || (destination !== undefined && !exists(path, surroundings));
-    if (lost) yield block("protected_file", `It removes or moves ${word}, and so all of ${lost}.`);
-    else if (!paths?.every(isSafe)) yield block("destroys", `It removes ${word}. ${MAY_DELETE}`);
-  }
-  if (target && surroundings.namesIn(target).length === 0 && wouldBeLost(target, root, surroundings))
-    yield block("destroys", `It replaces all that ${destination} holds.`);
-}
-
-/** A folder that is called `build` or `vendor` among the sources may be one of them. */
-function isDisposable(path: string, root: string): boolean {
-  const name = relativeWithin(root, path);
-  if (name === null) return path.includes("/.cache/");
-  if (LEFTOVER.test(name) || /(?:^|\/)(?:__pycache__|node_modules)(?:\/|$)/.test(name)) return true;
-  const names = name.split("/");
-  const output = names.findIndex((each) => isInstalled(each) || isRebuilt(`${each}/`));
-  return output >= 0 && !names.slice(0, output + 1).some((each) => HOLDS_WORK.test(each));
-}
-
-function wouldBeLost(path: string, root: string, surroundings: Surroundings): boolean {
-  return exists(path, surroundings) && !isDisposable(path, root);
-}
-
-function exists(path: string, { namesIn }: Surroundings): boolean {
-  return namesIn(dirname(path)).includes(basename(path));
 }
 
 function rewrittenBy(invocation: Invocation): string[] {

@@ -9,7 +9,7 @@ import {
 } from "unbash";
 import type { Invocation } from "../shell/invocation.js";
 import { parseCommandLine } from "../shell/parse.js";
-import { isFileTool, isProbe } from "../shell/programs.js";
+import { isCheck, isFileTool, isMainJob, isProbe } from "../shell/programs.js";
 import { inlineScriptIndex } from "../shell/wrappers.js";
 
 /** What a command line's shape proves about the commands in it, given how the call ended. */
@@ -26,6 +26,8 @@ export interface Question {
   isJob(invocation: Invocation): boolean;
   /** The line exited with 0, as far as its client says. */
   readonly succeeded: boolean;
+  /** Tests ran and were red, so what came before them in a chain worked. */
+  readonly hasRedTests: boolean;
   /** A search in a pipe is known to have let something through. */
   readonly searchesShow: boolean;
   /** The job tells of its failure on standard output, as a test runner does. */
@@ -161,7 +163,8 @@ class Line {
 
   private wouldComplain(node: SyntaxNode, view: View): boolean {
     if (node.type !== "Command" || !this.redirected(node.redirects, view).err) return false;
-    return this.within(node).every((each) => ARRANGES.test(each.program) || isFileTool(each));
+    const prepares = (each: Invocation): boolean => this.question.hasRedTests && isMainJob(each) && !isCheck(each);
+    return this.within(node).every((each) => ARRANGES.test(each.program) || isFileTool(each) || prepares(each));
   }
 
   /** It may end the shell without a failure, or change what the names after it mean. */

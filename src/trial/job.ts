@@ -22,11 +22,12 @@ export function didJobOf(failed: Occurrence, calls: readonly RunCall[]): boolean
 
   const jobs = jobsOf(failed);
   const isJob = (later: Invocation): boolean => jobs.some((job) => carriesOut(later, job, failed));
-  return worked.some(({ input, status, exitCode }) => {
+  return worked.some(({ input, status, exitCode, failure }) => {
     const succeeded = status === "ok";
     return surelyRan(input ?? "", {
       isJob,
       succeeded,
+      hasRedTests: failure?.diagnosis.class === "test_failure",
       searchesShow: !succeeded || exitCode === 0,
       needsOutput: !mayBeRed,
     });

@@ -81,7 +81,10 @@ class QueueRunner implements Runner {
     return this.#usingRedis(async () => {
       // What finished while no coordinator was there is not paid for again.
       const earlier = await this.#take(writeOrder({ job, rules: this.settings.rules }).id);
-      if (earlier?.kind === "result" && earlier.result.status !== "crashed") return earlier.result;
+      if (earlier?.kind === "result" && earlier.result.status !== "crashed") {
+        if (funds) funds.left -= earlier.drawn ?? 0;
+        return earlier.result;
+      }
       let reason = STOPPED;
       // An attempt that a worker handed back has cost money too.
       let wasted = 0;
