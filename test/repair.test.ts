@@ -133,6 +133,7 @@ describe("a repair", () => {
     damage(world, flywheel, (bytes) =>
       bytes.fill(0xff, bytes.indexOf('"criterion"'), bytes.indexOf('"criterion"') + 4),
     );
+    expect(world.run(["fixes"])).toMatchObject({ status: 1, stderr: expect.stringContaining("doctor --repair") });
     expect((await flywheel.doctor.repair()).damage).toContain("1 row cannot be read");
     expect(everything(flywheel)).toEqual(before);
   });

@@ -1,4 +1,5 @@
 import { execFile, spawnSync } from "node:child_process";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
@@ -28,6 +29,15 @@ describe.runIf(process.platform === "linux")("a read-only home", () => {
     expect(json("apply", fix.id, "--yes").error).toMatchObject(refusal);
     expect(json("ignore", fix.cluster).error).toMatchObject(refusal);
     expect(snapshot(world.project)).toEqual(before);
+  });
+
+  test("is read with its write-ahead log, as a backup of a home in use has it", async () => {
+    const world = createWorld();
+    world.repeat(SCRIPT_MISTAKE);
+    const flywheel = await world.harvested();
+    const backup = join(world.root, "backup");
+    cpSync(flywheel.home, backup, { recursive: true, filter: (path) => !path.endsWith("-shm") });
+    expect(JSON.parse(runReadOnly(world, "clusters", "--json", "--in", backup).stdout)).toEqual(flywheel.clusters());
   });
 
   test("is read even when its store is due for an upgrade", () => {

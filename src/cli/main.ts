@@ -21,6 +21,7 @@ function remedyFor(code: string, error: unknown): string {
   if (code === "SQLITE_BUSY") return "Another Flywheel is holding the store. Try again when it has finished.";
   if (code === "SQLITE_FULL" || code === "ENOSPC")
     return "The disk is full. Free some space and run this again: what was stored before is whole.";
+  if (code.startsWith("SQLITE_")) return "Run `flywheel doctor`, which checks the store.";
   if (code !== "internal") return "Check that the disk is not full and that the files are yours, then try again.";
   return `This is a bug in Flywheel.\n${error instanceof Error ? error.stack : ""}`;
 }

@@ -115,10 +115,7 @@ export class Copies {
     const isNew = now.records !== base.records || now.decisions !== base.decisions;
     if (isNew && (isOld(whole) || now.calls > base.calls * GROWTH)) return "whole";
     if (now.decisions === last?.decisions) return null;
-    const bytes = this.db.json<number>(
-      "SELECT json_quote(page_count * page_size) FROM pragma_page_count, pragma_page_size",
-    );
-    return bytes <= SMALL_STORE_BYTES ? "whole" : "decisions";
+    return this.db.size <= SMALL_STORE_BYTES ? "whole" : "decisions";
   }
 }
 

@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { count } from "../model/text.js";
 import { inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage } from "./errors.js";
-import { requireSound } from "./open.js";
 import { countGarbledRows } from "./salvage.js";
 import { versionOf } from "./schema.js";
+import { requireSound } from "./soundness.js";
 
 /** Reads a whole store or copy that no process has open, and says what is wrong with it, under the path `named`. */
 export function damageIn(path: string, named = path): DamagedStoreError | null {

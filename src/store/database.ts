@@ -90,6 +90,11 @@ export class Database {
     }
   }
 
+  /** In bytes, with what is still in the log. */
+  get size(): number {
+    return this.json("SELECT json_quote(page_count * page_size) FROM pragma_page_count, pragma_page_size");
+  }
+
   /** While it is frozen, every write fails. */
   freeze(isFrozen: boolean): void {
     this.exec(`PRAGMA query_only = ${isFrozen}`);

@@ -10,6 +10,7 @@ import { accessTo } from "./foreign-database.js";
 import { storeFile } from "./home-files.js";
 import { withHomeLock } from "./lock.js";
 import { migrate, STORE_VERSION, versionOf } from "./schema.js";
+import { requireSound, requireUtf8 } from "./soundness.js";
 
 /** Only a home that has had a store has any of these. */
 const SIGNS_OF_A_STORE = ["flywheel.db-wal", "ledger.key", "ledger.seal", "copies", "damaged"];
@@ -66,16 +67,12 @@ function openInPlace(home: string, folder: string): Database {
   const version = versionOf(db, named);
   if (version === 0 && hasHadStore(home)) throw new DamagedStoreError(named, "has been emptied");
   // Damage in a large store is met by the first query that reads it, or by the daily copy, which reads all of it.
-  if (version < STORE_VERSION || statSync(path).size <= SMALL_STORE_BYTES) requireSound(db, named, "quick_check");
+  const isSmall = db.size <= SMALL_STORE_BYTES;
+  if (isSmall || version < STORE_VERSION) requireSound(db, named, "quick_check");
+  if (isSmall) requireUtf8(db, named);
   if (version < STORE_VERSION) withHomeLock(folder, () => upgrade(db, home, folder));
   useWriteAheadLog(db);
   return db;
-}
-
-/** Throws if SQLite finds anything wrong. Only `integrity_check` compares the indexes with their tables. */
-export function requireSound(db: Database, named: string, check: "quick_check" | "integrity_check"): void {
-  const [report] = Object.values(db.get<Record<string, string>>(`PRAGMA ${check}(1)`) ?? {});
-  if (report !== "ok") throw new DamagedStoreError(named, `is damaged: ${report?.split("\n").at(-1)}`);
 }
 
 function upgrade(db: Database, home: string, folder: string): void {
@@ -93,7 +90,10 @@ function loadIntoMemory(home: string, path: string): Database {
   const db = new Database(":memory:", (error) =>
     systemCodeOf(error) === "SQLITE_READONLY" ? readOnlyError(home, error) : explainDamage(error, path),
   );
-  db.withAttached(path, `mode=ro&${accessTo(path)}`, () => cloneAttached(db));
+  const access = accessTo(path);
+  // A log that has lost its index, as in a backup, needs a new one. Only in this mode does SQLite keep that in memory.
+  if (access === "") db.exec("PRAGMA locking_mode = EXCLUSIVE");
+  db.withAttached(path, `mode=ro&${access || "vfs=unix-none"}`, () => cloneAttached(db));
   migrate(db, path);
   db.freeze(true);
   return db;
