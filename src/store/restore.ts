@@ -10,8 +10,8 @@ import { createStore } from "./open.js";
 import { salvage } from "./salvage.js";
 import { migrate } from "./schema.js";
 
-/** Without these, the next harvest reads every transcript again. */
-const NOT_RESTORED = new Set(["cursors", "verifier_checks"]);
+/** Without these, every transcript is read again, and what came from an old file is redacted again. */
+const NOT_RESTORED = new Set(["cursors", "verifier_checks", "redactions"]);
 
 /** What the foreign keys do not say: a failure has a signature and a standing cluster, and a fix has a cluster. */
 const REJOIN = `
