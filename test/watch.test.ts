@@ -3,10 +3,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { recordEvidence } from "../src/measure/measure.js";
+import { stopMessage } from "../src/model/guard-message.js";
 import { meanChangeInterval, shareChangeInterval } from "../src/stats/change.js";
 import { Store } from "../src/store/store.js";
-import { fails, ok, prompt } from "./support/transcripts.js";
-import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "./support/world.js";
+import { fails, ok, prompt, tool } from "./support/transcripts.js";
+import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD, SCRIPT_MISTAKE } from "./support/world.js";
 
 const LANDING = "2026-04-01T00:00:00.000Z";
 const FINE = [ok("greet2 world", "hello world")];
@@ -17,10 +18,10 @@ const offersOf = (flywheel) =>
 afterEach(() => void vi.useRealTimers());
 
 /** Six sessions that all made the mistake, and then a fix. */
-async function landed(options = {}) {
+async function landed(options = {}, mistake = GREET_MISTAKE) {
   vi.useFakeTimers({ toFake: ["Date"], now: new Date(LANDING) });
   const world = createWorld();
-  world.repeat(GREET_MISTAKE, 6);
+  world.repeat(mistake, 6);
   const { flywheel, fix } = await world.proposed(options);
   await flywheel.apply(fix.id, { approved: true });
   let hours = 0;
@@ -94,6 +95,72 @@ describe("before and after", () => {
     await expect(flywheel.watch.retire(fix.id)).rejects.toThrow(/field trial/);
   });
 
+  test("sessions that never did the job are no sign that the failure fell", async () => {
+    const { flywheel, fix, later } = await landed();
+    await later([ok("ls"), ok("echo greet2"), tool("Read", { file_path: "/greet" })], 8);
+    expect(flywheel.watch.show(fix.id)).toMatchObject({
+      finding: "too_little_data",
+      after: { sessions: 0 },
+      withoutChance: 8,
+    });
+    await later([ok("cd src && greet2 moon | tail -1")], 5);
+    expect(flywheel.watch.show(fix.id)).toMatchObject({ finding: "fell", after: { sessions: 5 } });
+  });
+
+  test.each([
+    [
+      "an edit",
+      [tool("Edit", { file_path: "/a" }, "File has not been read yet.")],
+      tool("Edit", { file_path: "/b" }),
+      ok("ls"),
+    ],
+    ["a script", SCRIPT_MISTAKE, SCRIPT_MISTAKE[1], ok("sh other.sh")],
+    [
+      "a wrapper",
+      [fails("timeout 9 make all", "bash: line 1: timeout: command not found", 127), ok("make all")],
+      ok("make all"),
+      ok("ls"),
+    ],
+    [
+      "a subcommand",
+      [fails("git push -Z", "error: unknown switch `Z'", 129), ok("git push")],
+      ok("git push"),
+      ok("git status"),
+    ],
+  ])("knows which sessions had the chance to fail: %s", async (_name, mistake, sameJob, otherJob) => {
+    const { flywheel, fix, later } = await landed({ text: "Take care." }, mistake);
+    await later([sameJob], 1);
+    await later([otherJob], 2);
+    expect(flywheel.watch.show(fix.id)).toMatchObject({ after: { sessions: 1 }, withoutChance: 2 });
+  });
+
+  test("finds nothing about a guard that has no hook, and counts no session from before the hook", async () => {
+    const { flywheel, fix, later } = await landed({ kind: "guard" });
+    await later(FINE, 8);
+    expect(flywheel.watch.show(fix.id)).toMatchObject({ standing: "out_of_reach", finding: "not_in_force" });
+    vi.setSystemTime(hoursAfter(41));
+    await flywheel.installHook();
+    expect(flywheel.watch.show(fix.id)).toMatchObject({ standing: "in_force", after: { sessions: 0 }, leftOut: 8 });
+  });
+
+  test.each([
+    ["UTC", "2026-03-20", "2026-03-21"],
+    ["America/Los_Angeles", "2026-03-19", "2026-03-20"],
+    ["Asia/Tokyo", "2026-03-20", "2026-03-21"],
+  ])("names each day as it was in %s", async (zone, landingDay, sessionDay) => {
+    const world = createWorld();
+    world.repeat(GREET_MISTAKE);
+    const { flywheel, fix } = await world.proposed();
+    vi.useFakeTimers({ toFake: ["Date"], now: new Date("2026-03-20T03:00:00Z") });
+    await flywheel.apply(fix.id, { approved: true });
+    world.claude(FINE, { start: "2026-03-21T01:00:00Z" });
+    await flywheel.harvest();
+    const { stdout } = world.run(["watch", fix.id], { TZ: zone });
+    expect(stdout).toMatch(
+      new RegExp(`landed ${landingDay}.*2026-03-04 +1 of 1 session.*landed\n +${sessionDay} +0 of 1`, "s"),
+    );
+  });
+
   test("gives Newcombe's and Welch's intervals", () => {
     const [low, high] = shareChangeInterval({ hits: 48, of: 80 }, { hits: 56, of: 70 });
     expect([low.toFixed(4), high.toFixed(4)]).toEqual(["0.0524", "0.3339"]);
@@ -127,10 +194,32 @@ describe("offers", () => {
     expect(evidence).toMatchObject([{ method: "backtest", verdict: "confirmed", figures: { caught: 12 } }]);
     vi.setSystemTime(hoursAfter(31));
     await flywheel.apply(guard.id, { approved: true });
+    expect(offersOf(flywheel)).toEqual(["rework returned", "retire no_fall"]);
+    await flywheel.installHook();
     expect(offersOf(flywheel)).toEqual(["retire no_fall"]);
 
     await later(FINE, 5);
     expect(flywheel.watch.show(guard.id)).toMatchObject({ change: { of: "detour_calls" }, tokensPerSession: 0 });
+  });
+
+  test.each([
+    ["the agent insisted", (stop) => [stop, GREET_MISTAKE[0]], /ran it again/],
+    [
+      "the rule does not match",
+      (stop) => [stop, fails("false || greet you", "bash: line 1: greet: command not found", 127)],
+      /rule does not match/,
+    ],
+    [
+      "the hook saw nothing",
+      (stop) => [stop, fails("greet you", "bash: line 1: greet: command not found", 127)],
+      /hook fires/,
+    ],
+  ])("blames the hook for a guard's miss only if it is to blame: %s", async (name, stepsWith, cause) => {
+    const { flywheel, fix, later } = await landed({ kind: "guard" });
+    await flywheel.installHook();
+    await later(stepsWith(tool("Bash", { command: "greet world" }, stopMessage(fix.cluster, fix.advice))), 1);
+    const [{ detail }] = flywheel.watch.show(fix.id).offers;
+    expect([detail, detail.includes("hook")]).toEqual([expect.stringMatching(cause), name.includes("hook")]);
   });
 
   test("an experiment outranks what is observed, and a missing note is not blamed", async () => {

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { HookedAgent } from "../agents/agent.js";
 import { eventsOf, type HookEvent, withAdvice } from "../agents/hook-dialect.js";
-import { HOOKED_AGENTS } from "../agents/registry.js";
+import { agentNamed, HOOKED_AGENTS } from "../agents/registry.js";
 import { HOOK_SCRIPT, hookCommand } from "../hook/command.js";
 import { installedEntries, withHooks, withoutHooks } from "../hook/settings.js";
 import type { Decision } from "../model/decision.js";
@@ -68,6 +68,13 @@ export function hookFaults(workspace: Workspace, reach = new CurrentReach(worksp
     const isFault = state === "absent" ? isHookNeeded(workspace.store, name) : !enforcesGuards || state === "disabled";
     return isFault ? { agent, state, detail, remedy } : [];
   });
+}
+
+export function describeHookFault({ agent, state, detail, remedy }: HookFault): string {
+  const client = agentNamed(agent).displayName;
+  return state === "absent"
+    ? `Guards and field trials do nothing in ${client} until you run \`flywheel hook install\`.`
+    : `The hook in ${client} is not doing its job. ${detail} ${remedy}`;
 }
 
 /** Adds our entries, or points them at this copy of Flywheel. The rest of the file stays, and so does advice unless `advise` says. */

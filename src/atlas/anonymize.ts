@@ -41,6 +41,7 @@ export function anonymize(data: AtlasData): AtlasData {
     unlisted: data.unlisted,
     lookalikes: data.lookalikes.map((ids) => ids.map(alias.cluster)),
     fixes: data.fixes.map((fix) => anonymousFix(fix, alias)),
+    hookFaults: [],
     trials: data.trials.map((trial, index) => anonymousTrial(trial, index, alias)),
     learning: data.learning.map((run, index) => anonymousLearning(run, index, alias)),
     ledger: {
@@ -135,8 +136,9 @@ function anonymousFix(fix: AtlasFix, alias: Aliases): AtlasFix {
   };
 }
 
-function anonymousAftermath({ finding, period, change, before, after, series }: Aftermath): Aftermath {
-  return { finding, period, change, before, after, series, offers: [] };
+function anonymousAftermath(aftermath: Aftermath): Aftermath {
+  const { standing, finding, period, change, withoutChance, before, after, series } = aftermath;
+  return { standing, finding, period, change, withoutChance, before, after, series, obstacles: [], offers: [] };
 }
 
 function anonymousTrial(trial: AtlasTrial, index: number, alias: Aliases): AtlasTrial {

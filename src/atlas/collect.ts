@@ -1,3 +1,4 @@
+import { describeHookFault, hookFaults } from "../apply/hook.js";
 import { regroup } from "../cluster/regroup.js";
 import { listFieldTrials } from "../field/record.js";
 import type { Filter } from "../model/cluster.js";
@@ -51,6 +52,7 @@ export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Ro
       ...(asked.since === null ? [] : [`calls since ${dateOf(asked.since)}`]),
     ],
     ...{ places, activity, ...clusters, fixes, trials, learning },
+    hookFaults: hookFaults(workspace, reach).map(describeHookFault),
     ledger: { ...ledger, rows },
     leftOut: [
       ...(selection.since === asked.since ? [] : [`All calls before some time on ${dateOf(selection.since ?? 0)}.`]),

@@ -13,7 +13,7 @@ import type { Recurrence, WatchedFix } from "../watch/record.js";
 
 /**
  * All that the page knows. It is no public format: each file holds the code that reads it. Days are counted from 1970
- * in UTC, and a `place` is an index into `places`.
+ * in UTC for calls, and on the local calendar for fixes, trials and the ledger. A `place` is an index into `places`.
  */
 export interface AtlasData {
   readonly today: number;
@@ -29,6 +29,8 @@ export interface AtlasData {
   /** The ids of rare clusters that look alike. */
   readonly lookalikes: readonly (readonly string[])[];
   readonly fixes: readonly AtlasFix[];
+  /** What is wrong with each hook that does not work, in sentences. */
+  readonly hookFaults: readonly string[];
   /** Newest first. */
   readonly trials: readonly AtlasTrial[];
   readonly learning: readonly AtlasLearning[];
@@ -141,11 +143,12 @@ export interface AtlasFix
 }
 
 /** How often the failure occurred before and after its fix landed. It is an observation, and never evidence. */
-export interface Aftermath extends Pick<WatchedFix, "finding" | "period" | "change"> {
+export interface Aftermath
+  extends Pick<WatchedFix, "standing" | "obstacles" | "finding" | "period" | "change" | "withoutChance"> {
   readonly before: Recurrence;
   readonly after: Recurrence;
   /** Offset 0 begins at the landing. */
-  readonly series: readonly (Recurrence & { readonly offset: number })[];
+  readonly series: readonly (Recurrence & { readonly offset: number; readonly day: number })[];
   readonly offers: readonly { readonly detail: string; readonly command: string }[];
 }
 

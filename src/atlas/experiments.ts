@@ -1,6 +1,6 @@
 import type { FieldTrial } from "../field/record.js";
 import type { LearningRun, Gain as PairedGain } from "../model/learning.js";
-import { dayOf } from "../model/periods.js";
+import { localDayOf } from "../model/periods.js";
 import { clipEnd } from "../model/text.js";
 import type { Trial } from "../model/trial.js";
 import type { Arm, AtlasLearning, AtlasTrial, Gain, Tested } from "./data.js";
@@ -29,7 +29,7 @@ export function describeTrial(trial: Trial, subject: Subject): AtlasTrial {
     control: armOf("control"),
     treated: armOf("treated"),
     tasks: { count: trial.tasks.length, powered: trial.powered },
-    day: dayOf(Date.parse(trial.updatedAt)),
+    day: localDayOf(Date.parse(trial.updatedAt)),
   };
 }
 
@@ -43,7 +43,7 @@ export function describeFieldTrial(trial: FieldTrial, subject: Subject): AtlasTr
     control: { size: control.sessions, affected: control.affected },
     treated: { size: treated.sessions, affected: treated.affected },
     stop: state,
-    day: dayOf(Date.parse(trial.endedAt ?? trial.startedAt)),
+    day: localDayOf(Date.parse(trial.endedAt ?? trial.startedAt)),
   };
 }
 
@@ -64,6 +64,6 @@ export function describeLearning(run: LearningRun): AtlasLearning {
       text: clipEnd(text, LONGEST_LESSON),
       test: tested(validation),
     })),
-    day: dayOf(Date.parse(run.updatedAt)),
+    day: localDayOf(Date.parse(run.updatedAt)),
   };
 }

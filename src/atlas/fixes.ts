@@ -8,7 +8,7 @@ import { FlywheelError } from "../model/errors.js";
 import type { Evidence } from "../model/evidence.js";
 import { type Fix, type StoredFix, setupOf } from "../model/fix.js";
 import { lessonOriginOf } from "../model/learning.js";
-import { dayOf } from "../model/periods.js";
+import { localDayOf } from "../model/periods.js";
 import { clipEnd, clipMiddle } from "../model/text.js";
 import { waitingFixes } from "../review/queue.js";
 import type { Selection } from "../store/selection.js";
@@ -65,7 +65,7 @@ export function describeFix(
     isSimulated: lessonOriginOf(fix)?.simulated === true && effect === null,
     clusters,
     problem: store.clusters.titleOf(clusters[0] ?? fix.cluster),
-    day: dayOf(Date.parse(fix.changedAt)),
+    day: localDayOf(Date.parse(fix.changedAt)),
     project: scope.kind === "project" ? scope.root : null,
     places: placesCoveredBy(fix, places),
     target: targetPathOf(fix, store.home),
@@ -111,7 +111,8 @@ function linesChangedBy(fix: Fix): string | null {
   ).join("\n");
 }
 
-function aftermathOf({ finding, period, change, before, after, series, offers }: WatchedFix): Aftermath {
+function aftermathOf(watched: WatchedFix): Aftermath {
+  const { standing, obstacles, finding, period, change, withoutChance, before, after, series, offers } = watched;
   const counts = ({ sessions, affected, rate, interval }: Recurrence): Recurrence => ({
     sessions,
     affected,
@@ -119,10 +120,14 @@ function aftermathOf({ finding, period, change, before, after, series, offers }:
     interval,
   });
   return {
-    ...{ finding, period, change },
+    ...{ standing, obstacles, finding, period, change, withoutChance },
     before: counts(before),
     after: counts(after),
-    series: series.map((point) => ({ ...counts(point), offset: point.offset })),
+    series: series.map((point) => ({
+      ...counts(point),
+      offset: point.offset,
+      day: localDayOf(Date.parse(point.start)),
+    })),
     offers: offers.map(({ detail, command }) => ({ detail, command })),
   };
 }
@@ -140,7 +145,7 @@ function describeEvidence({ method, verdict, detail, measuredAt, figures, runs }
   const unit = figures.ceiling === undefined ? "share" : "calls";
   return {
     ...{ method, verdict, detail },
-    day: dayOf(Date.parse(measuredAt)),
+    day: localDayOf(Date.parse(measuredAt)),
     gain: delta === undefined || low === undefined || high === undefined ? null : { delta, low, high, unit },
     runs: runs.slice(0, KEPT.runs).map(({ form, command, exitCode, output }) => ({
       ...{ form, exitCode },

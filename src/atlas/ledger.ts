@@ -1,7 +1,7 @@
 import { asRecorded, hashOfEntry, readLedgerLines } from "../attest/ledger-file.js";
 import { verifyLedger } from "../attest/verify.js";
 import { asNumber, isObject } from "../model/json.js";
-import { dayOf } from "../model/periods.js";
+import { localDayOf } from "../model/periods.js";
 import type { Store } from "../store/store.js";
 import type { AtlasLedger, LedgerRow } from "./data.js";
 
@@ -18,7 +18,7 @@ export function describeLedger(store: Store): AtlasLedger {
     .map(
       ({ seq, at, event, subject, decidedBy, approver, hash, evidence }): LedgerRow => ({
         ...{ seq, event, subject, decidedBy, hash },
-        day: dayOf(Date.parse(at)),
+        day: localDayOf(Date.parse(at)),
         approver: approver ?? null,
         evidence: evidence.map(({ method, verdict }) => ({ method, verdict })),
       }),

@@ -12,8 +12,8 @@ export type Whereabouts = Pick<Occurrence, "agent" | "project" | "directory">;
 export interface Reach {
   /** Why a session that began there now would not have the fix, in a sentence. Null if it would. */
   obstacle(fix: StoredFix, place: Whereabouts): string | null;
-  /** It is no longer in its file, and nothing says since when. */
-  isMissing(fix: StoredFix): boolean;
+  /** Says that it is no longer in its file, or that its file cannot be read. Null if it is there. */
+  absenceOf(fix: StoredFix): string | null;
   /** When the client's hook was last installed. Null if it is not. */
   hookedSince(agent: string): number | null;
 }
@@ -53,7 +53,7 @@ export function isReturn(fix: StoredFix, member: Occurrence, members: readonly O
   // A call that a guard stopped is the guard at work.
   if (member.failure.stopped || member.startedAt <= landedAt) return false;
   const isReached = reach.obstacle(fix, member) === null;
-  const mayHaveHadIt = isReached || (covers(fix, member) && reach.isMissing(fix));
+  const mayHaveHadIt = isReached || (covers(fix, member) && reach.absenceOf(fix) !== null);
   if (fix.kind === "environment") return mayHaveHadIt;
   // A client reads its instructions and its hooks as a session begins, so one that was under way had neither.
   if (fix.kind !== "guard") return mayHaveHadIt && member.sessionStartedAt > landedAt;

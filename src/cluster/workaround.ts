@@ -51,7 +51,7 @@ export function sessionsIn(occurrences: readonly PlacedCall[]): number {
   return distinct(occurrences.map(sessionKeyOf)).length;
 }
 
-export function sessionKeyOf({ agent, session }: PlacedCall): string {
+export function sessionKeyOf({ agent, session }: Pick<PlacedCall, "agent" | "session">): string {
   return `${agent} ${session}`;
 }
 

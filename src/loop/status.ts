@@ -119,7 +119,7 @@ function countFixes(store: Store, reach: CurrentReach): Pick<Status, "fixes" | "
   return {
     fixes,
     queue: all.filter(({ id, state }) => state === "queued" && !isSilenced(id)).map(({ id }) => id),
-    missing: all.filter((fix) => reach.isMissing(fix)).map(({ id }) => id),
+    missing: all.filter((fix) => reach.absenceOf(fix) !== null).map(({ id }) => id),
     leftBehind: all.filter((fix) => isLeftBehind(store, fix)).map(({ id }) => id),
   };
 }

@@ -11,6 +11,15 @@ export function dayOf(time: number): number {
   return Math.floor(time / DAY_MS);
 }
 
+/** The day on this machine's calendar, numbered alike. A person's own acts are dated so. */
+export function localDayOf(time: number): number {
+  return dayOf(time - new Date(time).getTimezoneOffset() * 60_000);
+}
+
+export function startOfLocalDay(day: number): number {
+  return new Date(1970, 0, 1 + day).getTime();
+}
+
 export function periodOf(day: number, period: Period): number {
   return period === "day" ? day : Math.floor((day + DAYS_SINCE_MONDAY) / 7);
 }

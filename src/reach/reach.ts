@@ -18,15 +18,18 @@ export class CurrentReach implements Reach {
   obstacle(fix: StoredFix, place: Whereabouts): string | null {
     if (!isInScope(fix.scope, place.project))
       return `The fix is for another project than ${place.project ?? "the one that failed"}.`;
-    const absence = this.#absenceOf(fix);
+    const absence = this.absenceOf(fix);
     if (absence !== null) return absence;
     if (fix.kind === "environment")
       return isInForce(fix) ? null : "No replay has shown that the set-up command was run.";
     return fix.kind === "guard" ? this.#withoutHook(place.agent) : orUnreadable(() => this.#withoutFile(fix, place));
   }
 
-  isMissing(fix: StoredFix): boolean {
-    return this.#absenceOf(fix) !== null;
+  absenceOf(fix: StoredFix): string | null {
+    const gone = `The ${fix.kind === "environment" ? "edit" : fix.kind} is no longer in its file.`;
+    return this.#once(["absence", fix.id], () =>
+      orUnreadable(() => (hasGoneMissing(fix, this.workspace.store.home) ? gone : null)),
+    );
   }
 
   hookedSince(agent: string): number | null {
@@ -38,13 +41,6 @@ export class CurrentReach implements Reach {
     const { store, machine } = this.workspace;
     const agent = HOOKED_AGENTS.find((each) => each.name === name);
     return agent ? this.#once(["hook", name], () => hookHealth({ home: store.home, machine, agent, store })) : null;
-  }
-
-  #absenceOf(fix: StoredFix): string | null {
-    const gone = `The ${fix.kind === "environment" ? "edit" : fix.kind} is no longer in its file.`;
-    return this.#once(["absence", fix.id], () =>
-      orUnreadable(() => (hasGoneMissing(fix, this.workspace.store.home) ? gone : null)),
-    );
   }
 
   #withoutHook(agent: string): string | null {

@@ -9,6 +9,19 @@ export interface SessionSpan {
   readonly projects: readonly (string | null)[];
 }
 
+/** Calls of these kinds or tools, and commands that hold one of these programs' names. */
+export interface CallLikeness {
+  readonly kinds: readonly string[];
+  readonly tools: readonly string[];
+  readonly programs: readonly string[];
+}
+
+export interface SessionCall extends Pick<SessionSpan, "agent" | "session"> {
+  readonly project: string | null;
+  /** Null for a call that was found by its kind or tool. */
+  readonly command: string | null;
+}
+
 export class Sessions {
   constructor(private readonly db: Database) {}
 
@@ -21,6 +34,15 @@ export class Sessions {
         FROM (SELECT agent, session, project, started_at, EXISTS (SELECT 1 FROM calls WHERE episode = e.id) AS has_calls
           FROM episodes e)
         GROUP BY agent, session HAVING max(has_calls) ORDER BY 3, 2)`);
+  }
+
+  /** Each such call that ran, once for its session. */
+  callsLike({ kinds, tools, programs }: CallLikeness): Iterable<SessionCall> {
+    const isOfTool = "(c.kind IN (SELECT value FROM json_each(?1)) OR c.tool IN (SELECT value FROM json_each(?2)))";
+    const sql = `SELECT DISTINCT e.agent, e.session, e.project, iif(${isOfTool}, NULL, c.input) AS command
+      FROM calls c JOIN episodes e ON e.id = c.episode WHERE c.status IN ('ok', 'failed') AND (${isOfTool}
+        OR (c.kind = 'shell' AND EXISTS (SELECT 1 FROM json_each(?3) WHERE instr(c.input, value))))`;
+    return this.db.iterate(sql, ...[kinds, tools, programs].map((list) => JSON.stringify(list)));
   }
 
   /** When each of a client's sessions last ran a shell command. */

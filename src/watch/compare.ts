@@ -1,24 +1,24 @@
 import type { Detour } from "../model/call.js";
-import { groupBy, sum } from "../model/collections.js";
+import { sum } from "../model/collections.js";
 import type { FixKind } from "../model/fix.js";
-import { DAY_MS } from "../model/periods.js";
 import { mean, meanChangeInterval, type Share, shareChangeInterval } from "../stats/change.js";
 import { shareInterval } from "../stats/proportion.js";
 import type { ObservedChange, Recurrence, WatchedFix, WatchedSpan, WatchFinding } from "./record.js";
 import type { Observed, Sides } from "./sides.js";
 
 export const MIN_SESSIONS_TO_COMPARE = 5;
-const MAX_PERIODS = 26;
 
-type Comparison = Pick<WatchedFix, "before" | "after" | "leftOut" | "change" | "finding">;
+type Comparison = Pick<WatchedFix, "before" | "after" | "leftOut" | "withoutChance" | "change" | "finding">;
 
-export function compareSides(sides: Sides, kind: FixKind): Comparison {
-  const { before, after, leftOut } = sides;
-  const spans = { before: spanOf(before), after: spanOf(after), leftOut };
+export function compareSides(sides: Sides, kind: FixKind, standing: WatchedFix["standing"]): Comparison {
+  const { before, after, leftOut, withoutChance } = sides;
+  const spans = { before: spanOf(before), after: spanOf(after), leftOut, withoutChance };
+  // Whatever changed while a fix was not in force is not its doing.
+  const ifInForce = (finding: WatchFinding): WatchFinding => (standing === "in_force" ? finding : "not_in_force");
   if (Math.min(before.length, after.length) < MIN_SESSIONS_TO_COMPARE)
-    return { ...spans, change: null, finding: "too_little_data" };
+    return { ...spans, change: null, finding: ifInForce("too_little_data") };
   const { level, ...change } = kind === "guard" ? changeInDetour(sides) : changeInRecurrence(sides);
-  return { ...spans, change, finding: findingOf(change, level) };
+  return { ...spans, change, finding: ifInForce(findingOf(change, level)) };
 }
 
 /** `level` is where the measure stood before. */
@@ -46,23 +46,6 @@ function findingOf({ interval: [low, high] }: ObservedChange, level: number): Wa
   return low > -level / 2 ? "unchanged" : "too_little_data";
 }
 
-/** By day while all the sessions fit, and otherwise by week. */
-export function seriesOf({ before, after }: Sides, landedAt: number): Pick<WatchedFix, "period" | "series"> {
-  const [first, last] = [before[0]?.startedAt ?? landedAt, after.at(-1)?.startedAt ?? landedAt];
-  const period = Math.max(landedAt - first, last - landedAt) < MAX_PERIODS * DAY_MS ? "day" : "week";
-  const length = period === "day" ? DAY_MS : 7 * DAY_MS;
-  const offsetOf = (time: number): number => Math.ceil((time - landedAt) / length) - 1;
-  const sessionsAt = groupBy([...before, ...after], ({ startedAt }) => offsetOf(startedAt));
-  const from = Math.max(offsetOf(first), -MAX_PERIODS);
-  const to = Math.min(Math.max(offsetOf(last), 0), MAX_PERIODS - 1);
-  const series = Array.from({ length: to - from + 1 }, (_point, index) => ({
-    offset: from + index,
-    start: new Date(landedAt + (from + index) * length).toISOString(),
-    ...recurrenceOf(sessionsAt.get(from + index) ?? []),
-  }));
-  return { period, series };
-}
-
 function spanOf(sessions: readonly Observed[]): WatchedSpan {
   const meanOf = (part: keyof Detour): number => mean(detoursOf(sessions, part));
   const detourPerSession =
@@ -70,7 +53,7 @@ function spanOf(sessions: readonly Observed[]): WatchedSpan {
   return { ...recurrenceOf(sessions), detourPerSession };
 }
 
-function recurrenceOf(sessions: readonly Observed[]): Recurrence {
+export function recurrenceOf(sessions: readonly Observed[]): Recurrence {
   const share = shareOf(sessions);
   const rate = share.of === 0 ? null : share.hits / share.of;
   return { sessions: share.of, affected: share.hits, rate, interval: shareInterval(share.hits, share.of) };

@@ -1,35 +1,38 @@
 import { twinsOf } from "../apply/field-trials.js";
-import { hasGoneMissing } from "../cluster/presence.js";
 import { regroup } from "../cluster/regroup.js";
-import { isInForce } from "../cluster/standing.js";
+import { covers, isInForce, type Reach } from "../cluster/standing.js";
 import { tokensPerSession } from "../instructions/cost.js";
+import type { Occurrence } from "../model/cluster.js";
+import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import { latestEffect } from "../model/evidence.js";
 import type { StoredFix } from "../model/fix.js";
 import { CurrentReach } from "../reach/reach.js";
-import type { SessionSpan } from "../store/sessions.js";
+import { EVERYTHING } from "../store/selection.js";
 import type { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { asWorded } from "../system/reworded.js";
-import { compareSides, seriesOf } from "./compare.js";
+import { compareSides } from "./compare.js";
 import { lastRecheck } from "./last-recheck.js";
 import { offersFor } from "./offers.js";
 import type { WatchedFix } from "./record.js";
-import { sidesOf } from "./sides.js";
+import { seriesOf } from "./series.js";
+import { type History, sidesOf } from "./sides.js";
 
 /** Every applied fix, the latest to land first. */
-export function watchFixes(workspace: Workspace, _reach = new CurrentReach(workspace)): WatchedFix[] {
+export function watchFixes(workspace: Workspace, reach: Reach = new CurrentReach(workspace)): WatchedFix[] {
   const { store } = workspace;
   regroup(store);
   const applied = store.fixes.list().filter(({ state }) => state === "applied");
   const sessions = applied.length > 0 ? store.sessions.list() : [];
-  return applied.map((fix) => watched(store, fix, sessions));
+  return applied.map((fix) => watched({ store, reach, sessions }, fix));
 }
 
-export function watchFix(store: Store, fix: StoredFix): WatchedFix {
+export function watchFix(workspace: Workspace, fix: StoredFix): WatchedFix {
+  const { store } = workspace;
   requireApplied(fix);
   regroup(store);
-  return watched(store, fix, store.sessions.list());
+  return watched({ store, reach: new CurrentReach(workspace), sessions: store.sessions.list() }, fix);
 }
 
 export function requireApplied({ id, state }: StoredFix): void {
@@ -38,11 +41,16 @@ export function requireApplied({ id, state }: StoredFix): void {
   throw new FlywheelError("bad_input", `${id} is not applied: it is ${state}.`, remedy);
 }
 
-function watched(store: Store, fix: StoredFix, sessions: readonly SessionSpan[]): WatchedFix {
+function watched(history: History, fix: StoredFix): WatchedFix {
+  const { store, reach } = history;
   const worded = asWorded(fix);
   const { id, kind, advice, scope, changedAt } = worded;
   const cluster = store.fixes.clustersOf(id)[0] ?? fix.cluster;
-  const sides = sidesOf(store, fix, sessions);
+  const members = distinct(store.fixes.clustersOf(id)).flatMap((each) => [
+    ...store.calls.occurrences(EVERYTHING, each),
+  ]);
+  const sides = sidesOf(history, fix, members);
+  const { standing, obstacles } = standingOf(fix, members, reach);
   const seen: Omit<WatchedFix, "offers"> = {
     fix: id,
     kind,
@@ -51,9 +59,10 @@ function watched(store: Store, fix: StoredFix, sessions: readonly SessionSpan[])
     cluster,
     title: store.clusters.titleOf(cluster),
     landedAt: changedAt,
-    standing: hasGoneMissing(fix, store.home) ? "missing" : isInForce(fix) ? "in_force" : "awaiting_setup",
+    standing,
+    obstacles,
     observational: true,
-    ...compareSides(sides, kind),
+    ...compareSides(sides, kind, standing),
     ...seriesOf(sides, Date.parse(changedAt)),
     returned: sides.after.filter(({ failures }) => failures.some(({ failure }) => !failure.stopped)).length,
     experiment: latestExperiment(store, fix),
@@ -61,9 +70,22 @@ function watched(store: Store, fix: StoredFix, sessions: readonly SessionSpan[])
     tokensPerSession: tokensPerSession(worded),
   };
   const siblings = store.fixes.list(cluster).filter((each) => each.id !== id);
-  const offers = offersFor({ fix, seen, after: sides.after, siblings });
+  const offers = offersFor({ fix, seen, sides, siblings, reach });
   const isIgnored = store.clusters.ignored().has(cluster);
   return { ...seen, offers: offers.filter(({ action }) => !isIgnored || action === "retire") };
+}
+
+function standingOf(
+  fix: StoredFix,
+  members: readonly Occurrence[],
+  reach: Reach,
+): Pick<WatchedFix, "standing" | "obstacles"> {
+  const found = distinct(members.filter((member) => covers(fix, member)).map((member) => reach.obstacle(fix, member)));
+  const obstacles = found.filter((obstacle) => obstacle !== null);
+  const absence = reach.absenceOf(fix);
+  if (absence !== null) return { standing: "missing", obstacles: [absence] };
+  if (!isInForce(fix)) return { standing: "awaiting_setup", obstacles };
+  return { standing: obstacles.length === 0 || found.includes(null) ? "in_force" : "out_of_reach", obstacles };
 }
 
 /** Its own, or else that of the same advice under another id. */

@@ -1,18 +1,33 @@
-import { covers, isInForce, ruleMatches } from "../cluster/standing.js";
+import {
+  covers,
+  type GuardMiss,
+  guardMissOf,
+  isInForce,
+  isReturn,
+  type Reach,
+  ruleMatches,
+} from "../cluster/standing.js";
 import type { Occurrence } from "../model/cluster.js";
+import { distinct } from "../model/collections.js";
 import type { StoredFix } from "../model/fix.js";
 import { count } from "../model/text.js";
 import type { Offer, WatchedFix } from "./record.js";
-import type { Observed } from "./sides.js";
+import type { Sides } from "./sides.js";
 
 /** An offer lapses once so many sessions have gone by without its cause. */
 const RECENT_SESSIONS = 20;
 const IGNORED_IN_SESSIONS = 2;
+const GUARD_MISSES: Readonly<Record<GuardMiss, string>> = {
+  retried: "The guard stopped the call, and the agent ran it again, which a guard allows.",
+  unmatched: "It failed in a form that the guard's rule does not match.",
+  unseen: "The guard's rule matches a call that was not stopped: `flywheel doctor` checks that the hook fires.",
+};
 
 export interface Situation {
   readonly fix: StoredFix;
   readonly seen: Omit<WatchedFix, "offers">;
-  readonly after: readonly Observed[];
+  readonly sides: Sides;
+  readonly reach: Reach;
   /** The other fixes for its cluster. */
   readonly siblings: readonly StoredFix[];
 }
@@ -20,43 +35,57 @@ export interface Situation {
 export function offersFor(situation: Situation): Offer[] {
   const { fix, seen } = situation;
   // What happens while a fix is out of its file says nothing about the fix.
-  if (seen.standing !== "in_force") return [];
-  const returns = recentReturns(situation);
-  const offers = [guardOffer(situation, returns) ?? reworkOffer(situation, returns), retireOffer(situation)];
+  if (seen.standing === "missing" || seen.standing === "awaiting_setup") return [];
+  const relapses = recentReturns(situation);
+  const offers = [guardOffer(situation, relapses) ?? reworkOffer(situation, relapses), retireOffer(situation)];
   return offers.flatMap((offer) => (offer ? { fix: fix.id, ...offer } : []));
 }
 
 type Proposal = Omit<Offer, "fix"> | null;
 
-/** For each recent session, the failures that neither a guard nor a later fix has answered. */
-function recentReturns({ fix, after, siblings }: Situation): Occurrence[][] {
-  const later = siblings.filter((each) => isInForce(each) && each.changedAt > fix.changedAt);
-  const isOpen = (member: Occurrence): boolean =>
-    !member.failure.stopped && !later.some((each) => covers(each, member));
-  return after
-    .slice(-RECENT_SESSIONS)
-    .map(({ failures }) => failures.filter(isOpen))
-    .filter((failures) => failures.length > 0);
+/** A recent session's failures, and those of them that the fix should have prevented and no later fix answers. */
+interface Relapse {
+  readonly failures: readonly Occurrence[];
+  readonly returns: readonly Occurrence[];
 }
 
-function guardOffer({ fix, siblings }: Situation, returns: readonly Occurrence[][]): Proposal {
+function recentReturns({ fix, sides: { before, after }, siblings, reach }: Situation): Relapse[] {
+  const later = siblings.filter((each) => isInForce(each) && each.changedAt > fix.changedAt);
+  const isOpen = (member: Occurrence): boolean => later.every((each) => reach.obstacle(each, member) !== null);
+  // A guard or an edit also holds in a session that was under way when it landed.
+  return [...before, ...after]
+    .slice(-RECENT_SESSIONS)
+    .map(({ failures }) => ({
+      failures,
+      returns: failures.filter((each) => isReturn(fix, each, failures, reach) && isOpen(each)),
+    }))
+    .filter(({ returns }) => returns.length > 0);
+}
+
+function guardOffer({ fix, siblings }: Situation, relapses: readonly Relapse[]): Proposal {
   const isAnswered = (member: Occurrence): boolean =>
     siblings.some(
       (each) =>
         each.kind === "guard" && ["applied", "rejected", "blocked"].includes(each.state) && covers(each, member),
     );
-  const ignoring = returns.filter((failures) =>
-    failures.some((each) => fix.kind === "note" && ruleMatches(fix, each) && !isAnswered(each)),
+  const ignoring = relapses.filter(({ returns }) =>
+    returns.some((each) => fix.kind === "note" && ruleMatches(fix, each) && !isAnswered(each)),
   );
   if (ignoring.length < IGNORED_IN_SESSIONS) return null;
   const detail = `The note is ignored: ${count(ignoring.length, "recent session")} made the very mistake that it warns of. A guard would stop the call.`;
   return { action: "guard", reason: "ignored", detail, command: `watch ${fix.id} --guard` };
 }
 
-function reworkOffer({ fix, seen }: Situation, returns: readonly Occurrence[][]): Proposal {
-  if (returns.length === 0) return null;
-  const hint = fix.kind === "guard" ? " The guard did not stop it: `flywheel doctor` checks that the hook fires." : "";
-  const detail = `The failure came back in ${count(returns.length, "recent session")}, so its cluster is open again.${hint}`;
+function reworkOffer({ fix, seen }: Situation, relapses: readonly Relapse[]): Proposal {
+  if (relapses.length === 0) return null;
+  const misses =
+    fix.kind === "guard"
+      ? relapses.flatMap(({ failures, returns }) => returns.map((each) => guardMissOf(fix, each, failures)))
+      : [];
+  const detail = [
+    `The failure came back in ${count(relapses.length, "recent session")}, so its cluster is open again.`,
+    ...distinct(misses).map((miss) => GUARD_MISSES[miss]),
+  ].join(" ");
   return { action: "rework", reason: "returned", detail, command: `show ${seen.cluster}` };
 }
 
@@ -68,7 +97,7 @@ function retireOffer(situation: Situation): Proposal {
   return { action: "retire", reason: grounds.reason, detail: grounds.detail + cost, command: `retire ${fix}` };
 }
 
-function groundsToRetire({ seen, after }: Situation): Pick<Offer, "reason" | "detail"> | null {
+function groundsToRetire({ seen, sides: { after } }: Situation): Pick<Offer, "reason" | "detail"> | null {
   const { experiment, recheck, finding, kind } = seen;
   const trial = experiment?.method === "field" ? "A field trial" : "A trial";
   if (experiment?.verdict === "harmed") return { reason: "harmed", detail: `${trial} found that it does harm.` };

@@ -18,7 +18,7 @@ export interface WatchedSpan extends Recurrence {
   readonly detourPerSession: Detour | null;
 }
 
-/** One day or week, counted from the moment of landing, so that none holds sessions from both sides. */
+/** One of the user's calendar days, or seven. The landing cuts its own in two, so none holds sessions from both sides. */
 export interface WatchPoint extends Recurrence {
   /** 0 begins at the landing, and -1 ends there. */
   readonly offset: number;
@@ -34,8 +34,8 @@ export interface ObservedChange {
   readonly interval: readonly [low: number, high: number];
 }
 
-/** `unchanged` rules out a fall by half. `too_little_data` rules out nothing. */
-export type WatchFinding = "fell" | "rose" | "unchanged" | "too_little_data";
+/** `unchanged` rules out a fall by half. `too_little_data` rules out nothing. `not_in_force`: see `standing`. */
+export type WatchFinding = "fell" | "rose" | "unchanged" | "too_little_data" | "not_in_force";
 
 /** Something that a person may want to do about a fix. Nothing is done unasked. */
 export interface Offer {
@@ -68,14 +68,21 @@ export interface WatchedFix {
   readonly title: string;
   /** An ISO date. */
   readonly landedAt: string;
-  /** `missing`: it is no longer in its file. `awaiting_setup`: no replay has shown that its command was run. */
-  readonly standing: "in_force" | "missing" | "awaiting_setup";
+  /**
+   * `missing`: it is no longer in its file. `awaiting_setup`: no replay has shown that its command was run.
+   * `out_of_reach`: no client that met the failure loads it, or runs the hook that it needs.
+   */
+  readonly standing: "in_force" | "missing" | "awaiting_setup" | "out_of_reach";
+  /** Why it does not get to some or all of the sessions that it was made for, a sentence or more each. */
+  readonly obstacles: readonly string[];
   /** Before and after differ in more than the fix, so this is never evidence that it helped. */
   readonly observational: true;
   readonly before: WatchedSpan;
   readonly after: WatchedSpan;
-  /** Sessions on neither side: later controls of a field trial, and earlier ones that already had the fix. */
+  /** Sessions on neither side: later ones that lacked the fix, and earlier ones that already had it. */
   readonly leftOut: number;
+  /** Later sessions that never did the job in which the failure happens. No session of that kind counts on either side. */
+  readonly withoutChance: number;
   /** Null until each side has five sessions. */
   readonly change: ObservedChange | null;
   readonly finding: WatchFinding;

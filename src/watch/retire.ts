@@ -38,7 +38,7 @@ export function retireFix(workspace: Workspace, fix: StoredFix, reason: string):
     const remedy = `Wait for its verdict, or end it with \`flywheel field stop ${fix.id}\`.`;
     throw new FlywheelError("conflict", `${fix.id} is in a field trial.`, remedy);
   }
-  const offers = fix.state === "applied" ? watchFix(store, fix).offers : [];
+  const offers = fix.state === "applied" ? watchFix(workspace, fix).offers : [];
   const why = reason.trim() || offers.find(({ action }) => action === "retire")?.detail || "";
   const written = undoFix(workspace, fix);
   store.transaction(() => {

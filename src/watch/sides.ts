@@ -1,12 +1,16 @@
+import { HOOKED_AGENTS } from "../agents/registry.js";
 import { twinsOf } from "../apply/field-trials.js";
 import { entriesOn } from "../attest/provenance.js";
-import { covers } from "../cluster/standing.js";
+import { covers, type Reach } from "../cluster/standing.js";
+import { sessionKeyOf } from "../cluster/workaround.js";
 import type { Occurrence } from "../model/cluster.js";
 import { groupBy } from "../model/collections.js";
-import type { StoredFix } from "../model/fix.js";
-import { EVERYTHING } from "../store/selection.js";
+import type { Decision } from "../model/decision.js";
+import { isInScope, type StoredFix } from "../model/fix.js";
+import { bypassingSessions } from "../reach/bypass.js";
 import type { SessionSpan } from "../store/sessions.js";
 import type { Store } from "../store/store.js";
+import { sessionsWithChance } from "./chances.js";
 
 /** A session in a fix's scope, with the failures that the fix is meant to prevent. */
 export interface Observed {
@@ -19,44 +23,79 @@ export interface Sides {
   readonly before: readonly Observed[];
   readonly after: readonly Observed[];
   readonly leftOut: number;
+  /** Sessions since the landing that never did the job. */
+  readonly withoutChance: number;
 }
 
+/** What a fix is watched against. */
+export interface History {
+  readonly store: Store;
+  readonly reach: Reach;
+  readonly sessions: readonly SessionSpan[];
+}
+
+type Test = (session: SessionSpan) => boolean;
+
 /** Parts the sessions by when they began. `before` starts with the first that met the failure. */
-export function sidesOf(store: Store, fix: StoredFix, sessions: readonly SessionSpan[]): Sides {
-  const members = [...new Set(store.fixes.clustersOf(fix.id))]
-    .flatMap((cluster) => [...store.calls.occurrences(EVERYTHING, cluster)])
-    .filter((member) => covers(fix, member));
-  const failuresIn = groupBy(members, keyOf);
+export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, members: readonly Occurrence[]): Sides {
+  const reached = new Set(members.filter((member) => reach.obstacle(fix, member) === null).map(({ agent }) => agent));
+  // A fix that now reaches nobody is still shown with the sessions that it was made for.
+  const isWatched = (agent: string, project: string | null): boolean =>
+    reached.size === 0
+      ? covers(fix, { agent, project })
+      : isInScope(fix.scope, project) &&
+        (reached.has(agent) || reach.obstacle(fix, { agent, project, directory: null }) === null);
+  const watched = members.filter(({ agent, project }) => isWatched(agent, project));
+  const failuresIn = groupBy(watched, sessionKeyOf);
+  const chances = sessionsWithChance(store, fix, watched);
   const twins = twinsOf(store, fix);
-  const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [keyOf(each), each.arm]));
+  const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [sessionKeyOf(each), each.arm]));
   const landings = twins.map((twin) => landingsOf(store, twin));
+  const lackedHook = fix.kind === "guard" && reached.size > 0 ? hooklessIn(store) : () => false;
   const landedAt = Date.parse(fix.changedAt);
-  const sides = { before: [] as Observed[], after: [] as Observed[], leftOut: 0 };
+
+  const sides = { before: [] as Observed[], after: [] as Observed[], leftOut: 0, withoutChance: 0 };
   for (const span of sessions) {
-    const { startedAt } = span;
-    if (!reaches(fix, span)) continue;
-    const arm = arms.get(keyOf(span));
-    const observed = { startedAt, failures: failuresIn.get(keyOf(span)) ?? [] };
-    const hadItEarlier = (): boolean => arm === "treated" || landings.some((wasInForce) => wasInForce(span));
-    if (startedAt > landedAt ? arm === "control" : hadItEarlier()) sides.leftOut++;
-    else if (startedAt > landedAt) sides.after.push(observed);
+    if (!span.projects.some((project) => isWatched(span.agent, project))) continue;
+    const [key, isAfter] = [sessionKeyOf(span), span.startedAt > landedAt];
+    const observed = { startedAt: span.startedAt, failures: failuresIn.get(key) ?? [] };
+    const isOnWrongSide = isAfter
+      ? arms.get(key) === "control" || lackedHook(span)
+      : arms.get(key) === "treated" || landings.some((wasInForce) => wasInForce(span));
+    if (isOnWrongSide) sides.leftOut++;
+    else if (!chances.has(key)) sides.withoutChance += Number(isAfter);
+    else if (isAfter) sides.after.push(observed);
     else if (sides.before.length > 0 || observed.failures.length > 0) sides.before.push(observed);
   }
   return sides;
 }
 
 /** Whether a session began with the fix in force. It may have been applied and undone more than once. */
-function landingsOf(store: Store, fix: StoredFix): (session: SessionSpan) => boolean {
-  const turns = entriesOn(store, fix.id)
-    .filter(({ event }) => event === "applied" || event === "undone")
-    .map(({ at, event }) => ({ at: Date.parse(at), event }));
-  return (session) => reaches(fix, session) && turns.findLast(({ at }) => at < session.startedAt)?.event === "applied";
+function landingsOf(store: Store, fix: StoredFix): Test {
+  const latestBefore = turnsOf(store, fix.id, ["applied", "undone"]);
+  return ({ agent, projects, startedAt }) =>
+    projects.some((project) => covers(fix, { agent, project })) && latestBefore(startedAt) === "applied";
 }
 
-function reaches(fix: StoredFix, { agent, projects }: SessionSpan): boolean {
-  return projects.some((project) => covers(fix, { agent, project }));
+/** Whether a session is known to have run without the hook. One that was installed by hand is not in the ledger. */
+function hooklessIn(store: Store): Test {
+  const tests = HOOKED_AGENTS.map((agent): Test => {
+    const latestBefore = turnsOf(store, `hook:${agent.name}`, ["hook_installed", "hook_removed"]);
+    const isRecorded = latestBefore(Number.POSITIVE_INFINITY) === "hook_installed";
+    const bypassing = bypassingSessions(store, agent);
+    return (span) =>
+      span.agent === agent.name &&
+      (bypassing.has(span.session) || (isRecorded && latestBefore(span.startedAt) !== "hook_installed"));
+  });
+  return (span) => tests.some((test) => test(span));
 }
 
-function keyOf({ agent, session }: Pick<SessionSpan, "agent" | "session">): string {
-  return `${agent} ${session}`;
+/** Gives the last of these events in the ledger before a time. */
+function turnsOf(
+  store: Store,
+  subject: string,
+  events: readonly Decision["event"][],
+): (time: number) => Decision["event"] | undefined {
+  const turns = entriesOn(store, subject).filter(({ event }) => events.includes(event));
+  return (time) => turns.findLast(({ at }) => Date.parse(at) < time)?.event;
 }

@@ -21,7 +21,7 @@ export class Watch {
   }
 
   show(fix: string): WatchedFix {
-    return watchFix(this.#workspace().store, this.#fix(fix));
+    return watchFix(this.#workspace(), this.#fix(fix));
   }
 
   /** Runs the recorded commands in the sandbox, without the fix. If they now work, its retirement is offered. */

@@ -165,7 +165,7 @@ function Footer(): JSX.Element {
       )}
       <p>
         Made on {date(today)}
-        {narrowedTo.length > 0 && `, from only ${listed(narrowedTo)}`}. Days are in UTC.{" "}
+        {narrowedTo.length > 0 && `, from only ${listed(narrowedTo)}`}. Calls are counted by days in UTC.{" "}
         {anonymized
           ? "Prompts, commands, errors and paths are withheld. Names are numbered, or shown as …, unless they are well known."
           : "This page quotes your transcripts."}

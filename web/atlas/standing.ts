@@ -1,10 +1,11 @@
 import type { AtlasFix } from "../../src/atlas/data.js";
 
-/** What is stored, unless its file or the gate now says otherwise. */
+/** What is stored, unless its file, its clients or the gate now says otherwise. */
 export function standingOf(fix: AtlasFix): string {
-  const { state, isMissing, gate } = fix;
+  const { state, isMissing, gate, aftermath } = fix;
   if (isOnTrial(fix)) return "on_trial";
   if (isMissing) return "missing";
+  if (aftermath && aftermath.standing !== "in_force") return "not_in_force";
   return (state === "proposed" || state === "queued") && gate?.ruling === "block" ? "blocked" : state;
 }
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Written } from "../../apply/apply.js";
-import type { HookFault } from "../../apply/hook.js";
+import { describeHookFault, type HookFault } from "../../apply/hook.js";
 import type { Plan } from "../../apply/plan.js";
 import type { Flywheel } from "../../flywheel.js";
 import type { Evidence } from "../../model/evidence.js";
@@ -9,7 +9,6 @@ import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, withCommonFlags, withFlywheel } from "../options.js";
 import { renderEvidence } from "../render/evidence.js";
 import { renderDiff, renderFixTable, renderPlan, renderSetup } from "../render/fix.js";
-import { describeHookFault } from "../render/hook.js";
 import { nextSteps, notice, oneLine, print, show } from "../terminal.js";
 
 const STATES: readonly FixState[] = ["proposed", "queued", "blocked", "superseded", "applied", "undone", "rejected"];
@@ -96,7 +95,7 @@ export function noticeMissingHooks(flywheel: Flywheel, landed: readonly StoredFi
 }
 
 export function noticeHookFaults(faults: readonly HookFault[]): void {
-  for (const fault of faults) notice(describeHookFault(fault));
+  for (const fault of faults) notice(oneLine(describeHookFault(fault)));
 }
 
 function renderWritten(headline: string, { fix, target, diff }: Written): string[] {

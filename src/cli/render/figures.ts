@@ -1,5 +1,6 @@
 import type { Detour } from "../../model/call.js";
 import { once } from "../../model/collections.js";
+import { localDayOf, startOf } from "../../model/periods.js";
 import { count } from "../../model/text.js";
 import { nextSteps } from "../terminal.js";
 
@@ -18,6 +19,7 @@ export function renderEmptyStore(what: "calls" | "sessions"): string[] {
   return [`The store has no ${what} to show.`, ...nextSteps([["harvest", "read new transcripts"]])];
 }
 
+/** On the user's calendar. */
 export function day(time: string | number): string {
-  return new Date(time).toISOString().slice(0, 10);
+  return startOf(localDayOf(new Date(time).getTime()), "day").slice(0, 10);
 }

@@ -1,10 +1,10 @@
+import { describeHookFault } from "../../apply/hook.js";
 import type { Status } from "../../loop/status.js";
 import { count, grouped } from "../../model/text.js";
 import { faultOf, type Tick } from "../../store/last-tick.js";
 import { dim, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
 import { renderEmptyStore } from "./figures.js";
 import { describeUnapproved, stepsForUnapproved } from "./fix.js";
-import { describeHookFault } from "./hook.js";
 
 const LISTED = 5;
 
@@ -31,7 +31,7 @@ export function renderStatus(status: Status): string[] {
       "not fixed",
       `${yellow(oneLine(title))}  ${dim(id)}  ${oneLine(reason)}`,
     ]),
-    ...status.hookFaults.map((fault): [string, string] => ["hook", red(describeHookFault(fault))]),
+    ...status.hookFaults.map((fault): [string, string] => ["hook", red(oneLine(describeHookFault(fault)))]),
     ["fixes", describeCounts(status.fixes)],
     ...status.unapproved.map(({ fix, objections }): [string, string] => [
       "keep or undo?",

@@ -14,11 +14,6 @@ const PURPOSES: Readonly<Record<Offer["action"], string>> = {
   rework: "see the failures that came back",
   retire: "take the fix out for good",
 };
-const STANDINGS: Readonly<Record<WatchedFix["standing"], string | null>> = {
-  in_force: null,
-  missing: "It is no longer in its file, so later sessions may not have had it.",
-  awaiting_setup: "No replay has shown that its set-up command was run.",
-};
 
 export function renderWatchList(fixes: readonly WatchedFix[]): string[] {
   if (fixes.length === 0)
@@ -55,15 +50,19 @@ function stepFor({ command, action }: Offer): [string, string] {
 
 function renderSummary(watched: WatchedFix): string[] {
   const { fix, kind, title, landedAt, before, after, leftOut, experiment, recheck, tokensPerSession } = watched;
-  const standing = STANDINGS[watched.standing];
+  const idle = watched.withoutChance;
   return [
     hanging(`${bold(fix)}  `, `${kind} for "${oneLine(title)}", landed ${day(landedAt)}`),
     ...facts([
       ["advice", oneLine(watched.advice)],
-      ["notice", standing && yellow(standing)],
+      ...watched.obstacles.map((obstacle) => ["notice", yellow(oneLine(obstacle))] as const),
       ["before", describeSpan(before)],
       ["after", describeSpan(after)],
-      ["left out", leftOut > 0 ? `${count(leftOut, "session")}: later controls, or earlier ones with the fix` : null],
+      [
+        "left out",
+        leftOut > 0 ? `${count(leftOut, "session")}: later ones without the fix, or earlier ones with it` : null,
+      ],
+      ["no chance", idle > 0 ? `${count(idle, "later session")} never did the job that failed` : null],
       ["observed", describeChange(watched)],
       [`by ${watched.period}`, after.sessions > 0 ? drawSeries(watched) : null],
       ["tested", experiment && `${experiment.method} ${experiment.verdict}. ${oneLine(experiment.detail)}`],
@@ -90,7 +89,8 @@ function describeRecurrence({ affected, sessions, rate, interval: [low, high] }:
 }
 
 function describeChange({ change, finding }: WatchedFix): string {
-  if (change === null) return `too little data: each side needs ${MIN_SESSIONS_TO_COMPARE} sessions`;
+  if (finding === "not_in_force") return "nothing about the fix, which is not in force";
+  if (change === null) return `too little data: each side needs ${MIN_SESSIONS_TO_COMPARE} sessions that did the job`;
   const isShare = change.of === "recurrence";
   const signed = (value: number): string => `${value > 0 ? "+" : ""}${isShare ? percent(value) : value.toFixed(1)}`;
   const what = isShare ? "recurrence" : "the detour";

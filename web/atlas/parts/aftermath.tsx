@@ -12,11 +12,11 @@ const FINDINGS: Record<Aftermath["finding"], string> = {
   rose: "It rose.",
   unchanged: "It did not fall by half.",
   too_little_data: "Too few sessions to tell.",
+  not_in_force: "The fix is not in force, so these figures are not its doing.",
 };
 
 export function AfterLanding({ aftermath, day }: { aftermath: Aftermath; day: number }): JSX.Element {
-  const { finding, period, before, after, change, series, offers } = aftermath;
-  const startOf = (offset: number): number => day + offset * (period === "week" ? 7 : 1);
+  const { finding, period, before, after, change, withoutChance, series, offers } = aftermath;
   return (
     <>
       <p>
@@ -24,6 +24,8 @@ export function AfterLanding({ aftermath, day }: { aftermath: Aftermath; day: nu
           Observational
         </Badge>{" "}
         <strong>{FINDINGS[finding]}</strong> {describeSides(before, after)} {change && describeChange(change)}{" "}
+        {withoutChance > 0 &&
+          `Not counted: ${count(withoutChance, "later session")} that never did the job that failed. `}
         <span class="muted">More than the fix changes over time, so this is no proof.</span>
       </p>
       {series.some(({ rate }) => rate !== null) && (
@@ -32,11 +34,11 @@ export function AfterLanding({ aftermath, day }: { aftermath: Aftermath; day: nu
           scale="percent"
           height={180}
           label={`Sessions that met the failure, by ${period}, with 95% intervals`}
-          ticks={series.map(({ offset }) => shortDate(startOf(offset)))}
+          ticks={series.map((point) => shortDate(point.day))}
           values={series.map(({ rate }) => rate && 100 * rate)}
           intervals={series.map(({ rate, interval: [low, high] }) => (rate === null ? null : [100 * low, 100 * high]))}
           marks={[{ at: series.filter(({ offset }) => offset < 0).length - 0.5, label: `Landed ${shortDate(day)}` }]}
-          readings={series.map((point) => `From ${date(startOf(point.offset))}: ${describeShare(point)}`)}
+          readings={series.map((point) => `From ${date(point.day)}: ${describeShare(point)}`)}
         />
       )}
       {offers.map(({ detail, command }) => (
@@ -51,7 +53,7 @@ export function AfterLanding({ aftermath, day }: { aftermath: Aftermath; day: nu
 function describeSides(before: Recurrence, after: Recurrence): string {
   const earlier =
     before.sessions > 0 ? `Before, the failure came in ${describeShare(before)}.` : "There was no session before.";
-  return `${earlier} ${after.sessions > 0 ? `Since, it has come in ${describeShare(after)}.` : "There has been no session since."}`;
+  return `${earlier} ${after.sessions > 0 ? `Since, it has come in ${describeShare(after)}.` : "No session has counted since."}`;
 }
 
 function describeShare({ affected, sessions, rate }: Recurrence): string {

@@ -21,6 +21,7 @@ const LOOKS: Record<string, Look> = {
   rejected: ["plain", "cross"],
   undone: ["plain", "back"],
   missing: ["bad", "alert", "Gone from its file"],
+  not_in_force: ["bad", "alert"],
   allow: ["good", "check", "Allowed"],
   needs_approval: ["warn", "clock"],
   approved: ["good", "check"],
@@ -61,20 +62,26 @@ function lookOf(verdict: Verdict): Look {
   return ["plain", verdict === "no_effect" ? "dash" : "question"];
 }
 
+/** No proof says what a real agent does, so a simulated lesson keeps its mark beside any verdict. */
 export function ProofBadge({ fix: { verdict, isSimulated } }: { fix: AtlasFix }): JSX.Element {
-  if (isSimulated && !verdict)
-    return (
-      <Badge tone="warn" icon="flask">
-        Only simulated
-      </Badge>
-    );
-  return verdict ? <VerdictBadge verdict={verdict} /> : <span class="muted small">Not measured</span>;
+  if (!verdict && !isSimulated) return <span class="muted small">Not measured</span>;
+  return (
+    <>
+      {isSimulated && (
+        <Badge tone="warn" icon="flask">
+          Only simulated
+        </Badge>
+      )}{" "}
+      {verdict && <VerdictBadge verdict={verdict} />}
+    </>
+  );
 }
 
 /** What is known of a fix's effect: an experiment's verdict, else an observation. */
 export function EffectBadge({ fix: { effect, aftermath } }: { fix: AtlasFix }): JSX.Element {
   if (effect) return <VerdictBadge verdict={effect} />;
-  if (!aftermath || aftermath.finding === "too_little_data") return <span class="muted small">Effect unknown</span>;
+  if (!aftermath || aftermath.finding === "too_little_data" || aftermath.finding === "not_in_force")
+    return <span class="muted small">Effect unknown</span>;
   const icon = ({ fell: "down", rose: "up", unchanged: "dash" } as const)[aftermath.finding];
   return (
     <Badge tone="plain" icon={icon}>

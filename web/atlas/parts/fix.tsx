@@ -39,7 +39,7 @@ export function useScopeOf(): (fix: AtlasFix) => string {
 
 export function FixCard({ fix }: { fix: AtlasFix }): JSX.Element {
   const scopeOf = useScopeOf();
-  const isLanded = standingOf(fix) === "applied";
+  const isLanded = fix.state === "applied" && !fix.isMissing;
   return (
     <section class="card panel fix">
       <div class="panel-head">
@@ -54,7 +54,7 @@ export function FixCard({ fix }: { fix: AtlasFix }): JSX.Element {
         </p>
       )}
       <Change fix={fix} />
-      {fix.notices.map((notice) => (
+      {[...(fix.aftermath?.obstacles ?? []), ...fix.notices].map((notice) => (
         <p key={notice} class="callout">
           <Prose text={notice} />
         </p>

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { AtlasFix } from "../../../src/atlas/data.js";
+import type { AtlasFix, AtlasTrial } from "../../../src/atlas/data.js";
+import { isExperiment } from "../../../src/model/evidence.js";
 import { count, grouped } from "../../../src/model/text.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
@@ -34,6 +35,11 @@ export function Overview(): JSX.Element {
         {data.leftOut.length > 0 && ". Some detail is left out, as the foot of the page says."}
       </Heading>
       <Filters />
+      {data.hookFaults.map((fault) => (
+        <p key={fault} class="callout bad">
+          <Icon name="alert" /> <Prose text={fault} />
+        </p>
+      ))}
       <div class="answers">
         <Failing />
         <Waiting />
@@ -104,12 +110,21 @@ function Waiting(): JSX.Element {
     (row) => isOpenFriction(row) && row.cluster.offer && row.sessions > 1 && !answered.has(row.id),
   );
   const hint = `A fix can be proposed for ${count(ready.length, "recurring cluster")}. \`flywheel loop\` tests and queues them.`;
+  const troubled = figures.fixes.filter(
+    ({ aftermath }) => aftermath && (aftermath.offers.length > 0 || aftermath.standing !== "in_force"),
+  );
+  const remarks = [
+    ...(troubled.length > 0
+      ? [`\`flywheel watch\` has something to say about ${count(troubled.length, "applied fix", "applied fixes")}.`]
+      : []),
+    ...(ready.length > 0 ? [hint] : []),
+  ];
   return (
     <Answer question="Waiting for a decision" figure={waiting.length} unit={waiting.length === 1 ? "fix" : "fixes"}>
       <FixList fixes={waiting} Mark={ProofBadge} />
       {waiting.length === 0 && (
         <p class="muted">
-          <Prose text={ready.length > 0 ? hint : "Nothing needs you."} />
+          <Prose text={remarks.join(" ") || "No fix needs you."} />
         </p>
       )}
     </Answer>
@@ -117,10 +132,12 @@ function Waiting(): JSX.Element {
 }
 
 function Helped(): JSX.Element {
-  const { fixes } = useScene().figures;
-  const tried = fixes.filter(({ state, effect }) => state === "applied" || effect !== null);
-  const knownFirst = tried.toSorted((a, b) => certaintyOf(b) - certaintyOf(a));
+  const { data, figures } = useScene();
+  const listed = figures.fixes.filter(({ state, effect }) => state === "applied" || effect !== null);
+  const knownFirst = listed.toSorted((a, b) => certaintyOf(b) - certaintyOf(a));
+  const tried = listed.filter((fix) => hasHadTrial(fix, data.trials));
   const helped = tried.filter(({ effect }) => effect === "helped").length;
+  const untried = listed.length - tried.length;
   const gainOf = (fix: AtlasFix): string | null => {
     const gain = fix.evidence.find(({ verdict }) => verdict === fix.effect)?.gain;
     const words = gain && describeGain(gain);
@@ -130,17 +147,33 @@ function Helped(): JSX.Element {
     <Answer
       question="Which fixes helped"
       figure={helped}
-      unit={tried.length === 0 ? "applied so far" : `of ${grouped(tried.length)}, as shown by a trial`}
+      unit={
+        tried.length > 0
+          ? `of ${grouped(tried.length)} put to a trial`
+          : listed.length > 0
+            ? "known so far"
+            : "applied so far"
+      }
     >
       <FixList fixes={knownFirst} Mark={EffectBadge} remarkOn={gainOf} />
-      {tried.length === 0 && <p class="muted">Once a fix has landed, this shows whether its failure came back.</p>}
+      {untried > 0 && (
+        <p class="muted small">{count(untried, "applied fix has", "applied fixes have")} had no trial.</p>
+      )}
+      {listed.length === 0 && <p class="muted">Once a fix has landed, this shows whether its failure came back.</p>}
     </Answer>
   );
 }
 
+/** A simulation or a placebo tests the method, and not the fix. */
+function hasHadTrial({ id, evidence }: AtlasFix, trials: readonly AtlasTrial[]): boolean {
+  const isOfIt = ({ fix, simulated, treatment, treated }: AtlasTrial): boolean =>
+    fix === id && !simulated && treatment === "fix" && treated.size > 0;
+  return evidence.some(isExperiment) || trials.some(isOfIt);
+}
+
 function certaintyOf({ effect, aftermath }: AtlasFix): number {
   if (effect) return effect === "no_effect" ? 2 : 3;
-  return aftermath && aftermath.finding !== "too_little_data" ? 1 : 0;
+  return aftermath && aftermath.finding !== "too_little_data" && aftermath.finding !== "not_in_force" ? 1 : 0;
 }
 
 interface FixListProps {
