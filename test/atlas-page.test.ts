@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { writeAtlas } from "../src/atlas/write.js";
+import { enqueueLessons } from "../src/learn/enqueue.js";
 import { DESKTOP, launchBrowser, openPage, overflowOf, PHONE, seriousViolations } from "./support/browser.js";
 import { createShowcase } from "./support/showcase.js";
 import { fails, ok, prompt } from "./support/transcripts.js";
@@ -204,6 +205,33 @@ describe("the served atlas", () => {
     await eventually(".fix").toContain("Rejected: <b>no</b>");
     expect(showcase.flywheel.plan(id).fix).toMatchObject({ state: "rejected", rejection: "<b>no</b>" });
     expect(seen.problems).toEqual([]);
+  });
+
+  it("keeps a lesson's mark of simulation after Measure, and claims no trial or force that a fix lacks", async () => {
+    const { workspace, flywheel, fixes } = showcase;
+    const lesson = { text: "Write dates as ISO 8601.", kept: true, failure: { message: "bad date" }, brief: null };
+    const validation = { verdict: "helped", delta: 0.2, interval: [0.1, 0.3], pairs: 9, tasks: 9 };
+    const run = { ...workspace.store.learning.list()[0], writer: {}, lessons: [{ ...lesson, validation }] };
+    const [{ fix }] = enqueueLessons(workspace, run, join(showcase.root, "AGENTS.md"));
+    await go(`fix/${fix}`, origin);
+    await press("Measure");
+    await eventually("[role=status]").toContain("not replayable");
+    await go("fixes?q=8601", origin);
+    await eventually(".fixes tbody").toMatch(/Only simulated\s+Not replayable/);
+
+    await flywheel.apply(fix, { approved: true });
+    await go("?q=8601", origin);
+    await eventually(".answer:last-child").toMatch(/0 known so far.*1 applied fix has had no trial/s);
+
+    flywheel.review.reopen(fixes.guard.id);
+    await flywheel.apply(fixes.guard.id, { approved: true });
+    await go(`cluster/${fixes.guard.cluster}`, origin);
+    await eventually("main").toMatch(/Recurring.*No fix reaches.*Not in force.*hook install/s);
+    await go("", origin);
+    await eventually(".callout.bad").toContain("Guards and field trials do nothing");
+    await flywheel.undo(fixes.guard.id);
+    flywheel.review.reject(fixes.guard.id);
+    await go(`fix/${fixes.guard.id}`, origin);
   });
 
   it("follows the store, and says when the server has gone", async () => {

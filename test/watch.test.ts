@@ -148,10 +148,10 @@ describe("before and after", () => {
     ["America/Los_Angeles", "2026-03-19", "2026-03-20"],
     ["Asia/Tokyo", "2026-03-20", "2026-03-21"],
   ])("names each day as it was in %s", async (zone, landingDay, sessionDay) => {
+    vi.useFakeTimers({ toFake: ["Date"], now: new Date("2026-03-20T03:00:00Z") });
     const world = createWorld();
     world.repeat(GREET_MISTAKE);
     const { flywheel, fix } = await world.proposed();
-    vi.useFakeTimers({ toFake: ["Date"], now: new Date("2026-03-20T03:00:00Z") });
     await flywheel.apply(fix.id, { approved: true });
     world.claude(FINE, { start: "2026-03-21T01:00:00Z" });
     await flywheel.harvest();

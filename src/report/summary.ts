@@ -3,6 +3,7 @@ import type { Members } from "../cluster/summarise.js";
 import type { Detour } from "../model/call.js";
 import type { Cluster } from "../model/cluster.js";
 import { sum } from "../model/collections.js";
+import type { FixState } from "../model/fix.js";
 import { findAdvice } from "../propose/advice.js";
 import { CurrentReach } from "../reach/reach.js";
 import type { Tally } from "../store/calls.js";
@@ -12,6 +13,14 @@ import type { Workspace } from "../store/workspace.js";
 /** What Flywheel can offer for a cluster with no model: a fix derived from its recoveries, or stock advice. */
 export type Offer = "derived" | "stock" | null;
 
+export interface SummarisedCluster extends Cluster {
+  readonly offer: Offer;
+  /** The state of the fix for it that has got furthest. Null if none has been proposed. */
+  readonly fixState: FixState | null;
+}
+
+const FURTHEST_FIRST: readonly FixState[] = ["applied", "queued", "proposed", "blocked", "rejected", "undone"];
+
 /** The answer to "what does my agent keep wasting time on?". */
 export interface Summary {
   readonly agents: readonly Tally[];
@@ -20,7 +29,7 @@ export interface Summary {
   /** How many friction clusters are ignored. */
   readonly ignored: number;
   /** The friction clusters that matter most, in order. */
-  readonly clusters: readonly (Cluster & { readonly offer: Offer })[];
+  readonly clusters: readonly SummarisedCluster[];
 }
 
 export function summarise(workspace: Workspace, selection: Selection, top: number): Summary {
@@ -36,9 +45,11 @@ export function summarise(workspace: Workspace, selection: Selection, top: numbe
       detour: { calls: total("calls"), seconds: total("seconds"), tokens: total("tokens") },
     },
     ignored: all.length - friction.length,
-    clusters: friction
-      .slice(0, top)
-      .map((cluster) => ({ ...cluster, offer: offerFor(membersOf(store, cluster.id, selection)) })),
+    clusters: friction.slice(0, top).map((cluster) => {
+      const states = store.fixes.list(cluster.id).map(({ state }) => state);
+      const fixState = FURTHEST_FIRST.find((state) => states.includes(state)) ?? null;
+      return { ...cluster, offer: offerFor(membersOf(store, cluster.id, selection)), fixState };
+    }),
   };
 }
 

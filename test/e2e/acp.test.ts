@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { besideModel, configureClients, runSessions, SESSION } from "../support/clients.js";
-import { createWorld, ROOT } from "../support/world.js";
+import { besideModel, configureClients, SESSION } from "../support/clients.js";
+import { createWorld, GREET_MISTAKE, ROOT } from "../support/world.js";
 
 const EDITOR = ["node", join(ROOT, "test/support/acp-editor.mjs"), ...SESSION.gemini.slice(0, -1), "--acp"];
 const TRUSTED = { GEMINI_CLI_TRUST_WORKSPACE: "true" };
@@ -11,17 +11,18 @@ test.runIf(process.platform === "linux")(
   async () => {
     const world = createWorld();
     configureClients(world);
-    runSessions(world, "gemini", ["greet world", "greet2 world"], 2);
+    world.repeat(GREET_MISTAKE);
     const { flywheel, fix } = await world.proposed({ kind: "guard" });
     await flywheel.apply(fix.id, { approved: true });
-    await flywheel.installHook();
-    const shownAfter = async (words) => {
-      expect(besideModel(world, ["greet2 world"], words, TRUSTED).status).toBe(0);
+    await flywheel.installHook({ agent: "gemini-cli" });
+    const shownAfter = async (words, command) => {
+      expect(besideModel(world, [command], words, TRUSTED).status).toBe(0);
       await flywheel.harvest();
-      return [flywheel.clusters()[0].state, flywheel.watch.show(fix.id).standing, flywheel.status().hookFaults];
+      const faults = flywheel.status().hookFaults.filter(({ agent }) => agent === "gemini-cli");
+      return [flywheel.clusters({ agent: "gemini-cli" })[0].state, flywheel.watch.show(fix.id).standing, faults];
     };
-    expect(await shownAfter([...SESSION.gemini, "Say hello."])).toEqual(["fixed", "in_force", []]);
-    const bypassed = { agent: "gemini-cli", state: "bypassed", detail: expect.stringContaining("1 recent session") };
-    expect(await shownAfter(EDITOR)).toMatchObject(["recurring", "out_of_reach", [bypassed]]);
+    expect(await shownAfter([...SESSION.gemini, "Say hello."], "greet world")).toEqual(["fixed", "in_force", []]);
+    const bypassed = { state: "bypassed", detail: expect.stringContaining("1 recent session") };
+    expect(await shownAfter(EDITOR, "greet2 world")).toMatchObject(["new", "out_of_reach", [bypassed]]);
   },
 );

@@ -22,6 +22,7 @@ export const FIRST_DAY = Date.parse("2026-03-02T09:00:00Z");
 const LANDING_DAY = 42;
 const PROJECTS = ["storefront", "billing-api", "data-jobs"];
 const MODELS = ["claude-sonnet-4-5", "claude-opus-4-5", "acme-tuned-7"];
+const ROUTINE = ["ls src", "python3 scripts/lint.py", "git status"];
 
 const missing = (name) => `bash: line 1: ${name}: command not found`;
 const edit = (error?) => tool("Edit", { file_path: "src/cart.ts", old_string: "a", new_string: "b" }, error);
@@ -57,7 +58,7 @@ function stepsOf(day, project, random) {
     ([before, after, only]) => (only ?? project) === project && random() < (day < LANDING_DAY ? before : after),
   );
   const rare = day % 11 === 5 ? [fails(`ledgerctl${day} sync`, missing(`ledgerctl${day}`), 127)] : [];
-  const routine = Array.from({ length: 12 }, (_none, index) => ok(index % 2 ? "git status" : "ls src"));
+  const routine = Array.from({ length: 12 }, (_none, index) => ok(ROUTINE[index % ROUTINE.length]));
   return [
     prompt("Add a discount code to the checkout"),
     ...routine,

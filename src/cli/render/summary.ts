@@ -2,11 +2,20 @@ import { agentNamed } from "../../agents/registry.js";
 import type { SearchedFolder } from "../../harvest/report.js";
 import type { Cluster } from "../../model/cluster.js";
 import { sum } from "../../model/collections.js";
+import type { FixState } from "../../model/fix.js";
 import { count, grouped, listed } from "../../model/text.js";
-import type { Summary } from "../../report/summary.js";
+import type { SummarisedCluster, Summary } from "../../report/summary.js";
 import { bold, dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
 import { day, describeDetour } from "./figures.js";
 import { renderSearched } from "./harvest.js";
+
+const FIX_REMARKS: Partial<Record<FixState, string>> = {
+  queued: " · a fix waits for you",
+  proposed: " · a fix waits for you",
+  blocked: " · the gate blocks its fix",
+  rejected: " · you rejected its fix",
+  undone: " · you undid its fix",
+};
 
 export function renderSummary({ agents, friction, ignored, clusters }: Summary): string[] {
   const sessions = listed(
@@ -33,12 +42,12 @@ export function renderSummary({ agents, friction, ignored, clusters }: Summary):
   ];
 }
 
-function renderEntry(cluster: Summary["clusters"][number], rank: number): string[] {
+function renderEntry(cluster: SummarisedCluster, rank: number): string[] {
   const state = { fixed: green(" fixed"), regressed: yellow(" regressed") }[cluster.state as string] ?? "";
-  const { workaround, offer } = cluster;
-  const offered = { derived: green(" · a fix is ready"), stock: " · stock advice available", none: "" }[
-    offer ?? "none"
-  ];
+  const {
+    workaround,
+    gaps: [gap],
+  } = cluster;
   const worked = workaround ? `worked: ${describeWorkaround(workaround)}` : "no recovery seen";
   return [
     hanging(`${String(rank).padStart(2)}  `, `${bold(oneLine(cluster.title))}  ${dim(cluster.id)}${state}`),
@@ -46,8 +55,15 @@ function renderEntry(cluster: Summary["clusters"][number], rank: number): string
       "    ",
       `${describeReach(cluster)} · detour ${describeDetour(cluster.detour)} · last seen ${day(cluster.lastSeen)}`,
     ),
-    hanging("    ", worked + (cluster.state === "fixed" ? "" : offered)),
+    hanging("    ", worked + describeProspect(cluster)),
+    ...(gap ? [hanging("    ", `${yellow("not fixed")}: ${oneLine(gap.reason)}`)] : []),
   ];
+}
+
+/** What could be offered matters only until a fix has been proposed. */
+function describeProspect({ offer, fixState }: SummarisedCluster): string {
+  if (fixState !== null) return FIX_REMARKS[fixState] ?? "";
+  return { derived: green(" · a fix is ready"), stock: " · stock advice available", none: "" }[offer ?? "none"];
 }
 
 export function describeReach({ sessions, calls, hidden }: Cluster): string {
@@ -68,7 +84,9 @@ export function renderSummarySteps({ clusters }: Summary, filterFlags: string): 
   const open = clusters.filter(({ state }) => state !== "fixed");
   const first = open.find(({ offer }) => offer === "derived") ?? open[0];
   if (!first) return [];
-  const canLoop = open.some(({ offer, sessions }) => offer !== null && sessions > 1);
+  const canLoop = open.some(
+    ({ offer, sessions, fixState }) => offer !== null && sessions > 1 && fixState !== "rejected",
+  );
   return nextSteps([
     [`show ${first.id}${filterFlags}`, "see the evidence"],
     ...(canLoop ? [[`loop${filterFlags}`, "propose and test fixes, changing none of your files"] as const] : []),

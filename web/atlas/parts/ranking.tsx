@@ -115,11 +115,16 @@ function classOf(key: string): string {
 }
 
 /** Whether there is a fix, and what worked. */
-function Outlook({ row: { id, cluster } }: { row: Row }): JSX.Element {
+function Outlook({ row: { id, cluster, state } }: { row: Row }): JSX.Element {
   const { workaround, offer } = cluster;
   const fixes = useScene().data.fixes.filter(({ clusters }) => clusters.includes(id));
   const isReady = offer === "derived" && fixes.length === 0;
-  const prospect = fixes.some(({ isWaiting }) => isWaiting) ? "Fix waiting" : isReady && "Fix known";
+  const isShort = cluster.gaps.length > 0 && (state === "new" || state === "recurring");
+  const prospect = fixes.some(({ isWaiting }) => isWaiting)
+    ? "Fix waiting"
+    : isShort
+      ? "Fix falls short"
+      : isReady && "Fix known";
   const worked = workaround && (isAgreed(workaround) ? `Worked: ${workaround.summary}` : "No two recoveries agree");
   return (
     <p class="muted one-line">
