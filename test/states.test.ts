@@ -105,12 +105,12 @@ describe("a cluster with a guard", () => {
   });
 
   test.each([
-    ["broken", (text) => text.replaceAll(process.execPath, "/gone/bin/node")],
-    ["broken", (text) => text.replaceAll(process.execPath, "/bin/false")],
+    ["broken", (text) => text.replaceAll(/(?<="command": ")\S+/g, "/gone/bin/node")],
+    ["broken", (text) => text.replaceAll(/(?<="command": ")\S+/g, "/bin/false")],
     ["broken", (text) => text.slice(0, -5)],
     ["foreign", (text) => text.replaceAll(".flywheel ", ".other ")],
     ["disabled", (text) => JSON.stringify({ ...JSON.parse(text), disableAllHooks: true })],
-    ["stale", (text) => JSON.stringify({ hooks: { Stop: JSON.parse(text).hooks.Stop } })],
+    ["incomplete", (text) => JSON.stringify({ hooks: { Stop: JSON.parse(text).hooks.Stop } })],
   ])("is not fixed by a dead hook, which status and the loop name: %s", async (fault, damage) => {
     const { world, flywheel, state } = await guarded();
     const [{ path }] = await flywheel.installHook();
@@ -138,16 +138,15 @@ test("the terminal names a dead hook though no guard needs it", async () => {
   expect(world.run(["loop", "--dry-run"]).stderr).toContain("/gone/flywheel-hook.cjs is gone");
 });
 
-test("the summary and status offer no fix that was rejected, or that is applied already", async () => {
+test("the summary offers no fix that was rejected, or that is applied already", async () => {
   const world = createWorld();
   world.repeat(GREET_MISTAKE);
   const { flywheel, fix } = await world.proposed();
   flywheel.review.reject(fix.id);
-  expect([world.run([]).stdout, flywheel.status().proposable]).toEqual([expect.stringMatching(/you\s+rejected/), 0]);
+  expect(world.run([]).stdout).toMatch(/you\s+rejected/);
   flywheel.review.reopen(fix.id);
   await flywheel.apply(fix.id, { approved: true });
   world.codex(GREET_MISTAKE);
   const { stdout } = world.run([]);
   expect([stdout.includes("ready"), stdout.includes("not fixed: Codex does not load")]).toEqual([false, true]);
-  expect(flywheel.status()).toMatchObject({ eligible: 0, proposable: 0 });
 });

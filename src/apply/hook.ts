@@ -65,7 +65,10 @@ export function hookStatus({ store, machine }: Workspace, agent: HookedAgent): H
 export function hookFaults(workspace: Workspace, reach = new CurrentReach(workspace)): HookFault[] {
   return agentsInUse(workspace.machine).flatMap(({ name }) => {
     const { agent, state, detail, remedy, enforcesGuards } = reach.hookOf(name) as HookHealth;
-    const isFault = state === "absent" ? isHookNeeded(workspace.store, name) : !enforcesGuards || state === "disabled";
+    const isFault =
+      state === "absent"
+        ? isHookNeeded(workspace.store, name)
+        : !enforcesGuards || state === "disabled" || state === "incomplete";
     return isFault ? { agent, state, detail, remedy } : [];
   });
 }

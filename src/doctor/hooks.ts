@@ -6,6 +6,7 @@ const STATUSES: Readonly<Record<Exclude<HookState, "absent">, Finding["status"]>
   unconfirmed: "warning",
   edited: "warning",
   stale: "warning",
+  incomplete: "warning",
   foreign: "warning",
   broken: "failed",
   disabled: "failed",

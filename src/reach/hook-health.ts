@@ -2,11 +2,12 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
 import type { HookedAgent } from "../agents/agent.js";
+import { withAdvice } from "../agents/hook-dialect.js";
 import { HOOK_OBSTACLES, type HookObstacle, type RegisteredHooks } from "../agents/hook-obstacles.js";
 import { entriesOn } from "../attest/provenance.js";
-import { HOOK_SCRIPT, type HookWords, hookWordsOf } from "../hook/command.js";
+import { HOOK_SCRIPT, hookWordsOf } from "../hook/command.js";
 import { lastFired } from "../hook/fired.js";
-import { hookEvents, installedEntries, requireReadable } from "../hook/settings.js";
+import { installedEntries, requireReadable } from "../hook/settings.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Home } from "../model/home.js";
 import { asObject } from "../model/json.js";
@@ -32,11 +33,22 @@ export interface HookSetting extends Home {
 
 /**
  * `unconfirmed`: the client has not had the chance to run it. `edited`: not as we wrote it, so we do not run it.
+ * `stale`: it names a program that may go. `incomplete`: it lacks an event that it needs.
  * `foreign`: it serves another home. `silent`: a session began and did not run it. `bypassed`: sessions run it, but not
  * before their commands.
  */
 export type HookState =
-  "working" | "unconfirmed" | "edited" | "stale" | "absent" | "broken" | "foreign" | "disabled" | "silent" | "bypassed";
+  | "working"
+  | "unconfirmed"
+  | "edited"
+  | "stale"
+  | "incomplete"
+  | "absent"
+  | "broken"
+  | "foreign"
+  | "disabled"
+  | "silent"
+  | "bypassed";
 
 export interface HookHealth {
   readonly agent: string;
@@ -108,12 +120,21 @@ function examine(setting: HookSetting, registered: RegisteredHooks, installedAt:
     const enforcesGuards = guarding.length > 0 && obstacleTo(guarding) === null;
     return { state: "disabled", detail: obstacle.message, remedy: obstacle.remedy, enforcesGuards };
   }
-  const staleness = whyStale(agent, registered, commands);
-  // An earlier release's hook left no mark when it fired.
-  if (staleness) return (guarding.length > 0 ? alive : dead)("stale", staleness, install);
+  const wanted = setting.store?.advice.isOnFor(agent.name) ? withAdvice(agent.hooks) : agent.hooks;
+  const missing = Object.values(wanted.events).filter(
+    (name) => !registered.entries.some(({ event }) => event === name),
+  );
+  const lack = `It is out of date: it has no entry for ${listed(missing)}.`;
+  if (guarding.length === 0) return dead("incomplete", lack, install);
+  const other = commands.find(([, script]) => resolveLinks(script) !== resolveLinks(packagePath("dist", HOOK_SCRIPT)));
+  // An earlier release's hook may leave no mark when it fires.
+  if (other) return alive("stale", `It runs another copy of Flywheel, ${other[1]}.`, install);
   const firing = examineFiring(setting, installedAt);
-  const isEdited = commands.length < parsed.length;
-  return isEdited && firing.enforcesGuards
+  if (!firing.enforcesGuards) return firing;
+  if (missing.length > 0) return alive("incomplete", lack, install);
+  const [node] = commands.find(([each]) => goesAtUpgrade(each)) ?? [];
+  if (node) return alive("stale", `It runs ${node}, which the next upgrade of Node removes.`, install);
+  return commands.length < parsed.length
     ? alive("edited", "An entry has been edited, so it was not run.", install)
     : firing;
 }
@@ -135,15 +156,6 @@ function registeredIn({ agent, machine }: HookSetting): RegisteredHooks {
     return { event, position, matcher, command, timeout: asObject((hooks as unknown[])[position[1]]).timeout };
   });
   return { machine, paths: [path, resolveLinks(path)], settings, entries };
-}
-
-function whyStale(agent: HookedAgent, { entries }: RegisteredHooks, commands: readonly HookWords[]): string | null {
-  const other = commands.find(([, script]) => resolveLinks(script) !== resolveLinks(packagePath("dist", HOOK_SCRIPT)));
-  if (other) return `It runs another copy of Flywheel, ${other[1]}.`;
-  const [node] = commands.find(([each]) => goesAtUpgrade(each)) ?? [];
-  if (node) return `It runs ${node}, which the next upgrade of Node removes.`;
-  const missing = hookEvents(agent).filter((name) => !entries.some(({ event }) => event === name));
-  return missing.length > 0 ? `It is out of date: it has no entry for ${listed(missing)}.` : null;
 }
 
 function examineFiring({ agent, home, store }: HookSetting, installedAt: number): Verdict {
