@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { writeAtlas } from "../src/atlas/write.js";
+import { renderFixTable } from "../src/cli/render/fix.js";
 import { enqueueLessons } from "../src/learn/enqueue.js";
 import { DESKTOP, launchBrowser, openPage, overflowOf, PHONE, seriousViolations } from "./support/browser.js";
 import { createShowcase } from "./support/showcase.js";
@@ -218,6 +219,7 @@ describe("the served atlas", () => {
     await eventually("[role=status]").toContain("not replayable");
     await go("fixes?q=8601", origin);
     await eventually(".fixes tbody").toMatch(/Only simulated\s+Not replayable/);
+    expect(renderFixTable(flywheel.fixes()).join()).toContain("only simulated, not_replayable");
 
     await flywheel.apply(fix, { approved: true });
     await go("?q=8601", origin);

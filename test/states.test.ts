@@ -138,15 +138,16 @@ test("the terminal names a dead hook though no guard needs it", async () => {
   expect(world.run(["loop", "--dry-run"]).stderr).toContain("/gone/flywheel-hook.cjs is gone");
 });
 
-test("the summary offers no fix that was rejected, or that is applied already", async () => {
+test("the summary and status offer no fix that was rejected, or that is applied already", async () => {
   const world = createWorld();
   world.repeat(GREET_MISTAKE);
   const { flywheel, fix } = await world.proposed();
   flywheel.review.reject(fix.id);
-  expect(world.run([]).stdout).toMatch(/you\s+rejected/);
+  expect([world.run([]).stdout, flywheel.status().proposable]).toEqual([expect.stringMatching(/you\s+rejected/), 0]);
   flywheel.review.reopen(fix.id);
   await flywheel.apply(fix.id, { approved: true });
   world.codex(GREET_MISTAKE);
   const { stdout } = world.run([]);
   expect([stdout.includes("ready"), stdout.includes("not fixed: Codex does not load")]).toEqual([false, true]);
+  expect(flywheel.status()).toMatchObject({ eligible: 0, proposable: 0 });
 });

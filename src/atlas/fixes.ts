@@ -7,7 +7,7 @@ import type { GateDecision } from "../model/decision.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Evidence } from "../model/evidence.js";
 import { type Fix, type StoredFix, setupOf } from "../model/fix.js";
-import { lessonOriginOf } from "../model/learning.js";
+import { isOnlySimulated } from "../model/learning.js";
 import { localDayOf } from "../model/periods.js";
 import { clipEnd, clipMiddle } from "../model/text.js";
 import { waitingFixes } from "../review/queue.js";
@@ -62,7 +62,7 @@ export function describeFix(
   return {
     ...{ id, kind, state, source, verdict, effect, advice, isMissing, gate },
     isWaiting: isWaiting && gate?.ruling !== "block",
-    isSimulated: lessonOriginOf(fix)?.simulated === true && effect === null,
+    isSimulated: isOnlySimulated(fix),
     clusters,
     problem: store.clusters.titleOf(clusters[0] ?? fix.cluster),
     day: localDayOf(Date.parse(fix.changedAt)),

@@ -3,7 +3,9 @@ import { isLeftBehind } from "../apply/left-behind.js";
 import { objectionsSinceLanding } from "../apply/unapproved.js";
 import { verifyLedger } from "../attest/verify.js";
 import { surveyClusters } from "../cluster/clusters.js";
+import { gateSettingsIn, isSeenOftenEnough } from "../cluster/eligibility.js";
 import { covers, isInForce } from "../cluster/standing.js";
+import { sessionsIn } from "../cluster/workaround.js";
 import type { Cluster, ClusterState } from "../model/cluster.js";
 import { sum } from "../model/collections.js";
 import type { Objection } from "../model/decision.js";
@@ -32,7 +34,7 @@ export interface Status {
   readonly friction: number;
   /** Friction clusters. */
   readonly clusters: Readonly<Record<ClusterState, number>>;
-  /** Eligible clusters with failures that no fix in force covers, and those of them for which a fix is known. */
+  /** Clusters with enough sessions that no applied fix was made for, and those with a known fix that nobody rejected. */
   readonly eligible: number;
   readonly proposable: number;
   readonly regressed: readonly Named[];
@@ -93,6 +95,7 @@ function countClusters(
   const clusters = { new: 0, recurring: 0, fixed: 0, regressed: 0, ignored: 0 };
   const [regressed, outOfReach]: [Named[], Status["outOfReach"][number][]] = [[], []];
   const counts = { friction: 0, clusters, eligible: 0, proposable: 0, regressed, outOfReach };
+  const gate = gateSettingsIn(store.home);
   for (const { cluster, members, fixes } of surveyClusters(store, selection, reach)) {
     const { id, title, state, gaps } = cluster;
     if (cluster.nature !== "friction") continue;
@@ -103,9 +106,10 @@ function countClusters(
     else if (gaps[0]) outOfReach.push({ id, title, reason: gaps[0].reason });
     const inForce = fixes.filter(isInForce);
     const [open, ...others] = members.filter((member) => !inForce.some((fix) => covers(fix, member)));
-    if (!cluster.eligible || !open || state === "fixed") continue;
+    if (!open || state === "fixed" || !isSeenOftenEnough(sessionsIn([open, ...others]), gate)) continue;
     counts.eligible++;
-    if (findAdvice([open, ...others])) counts.proposable++;
+    const known = findAdvice([open, ...others])?.advice.advice;
+    if (known && !fixes.some((fix) => fix.state === "rejected" && fix.advice === known)) counts.proposable++;
   }
   return counts;
 }

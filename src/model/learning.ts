@@ -1,5 +1,5 @@
 import type { TrialVerdict } from "./evidence.js";
-import type { Fix } from "./fix.js";
+import type { Fix, StoredFix } from "./fix.js";
 import type { AgentChoice } from "./run.js";
 
 type Interval = readonly [low: number, high: number];
@@ -136,4 +136,9 @@ export function lessonOriginOf({ criterion }: Pick<Fix, "criterion">): LessonOri
 
 export function isLesson(fix: Pick<Fix, "criterion">): boolean {
   return lessonOriginOf(fix) !== null;
+}
+
+/** A lesson that no real agent has tried. */
+export function isOnlySimulated(fix: StoredFix): boolean {
+  return lessonOriginOf(fix)?.simulated === true && fix.effect === null;
 }

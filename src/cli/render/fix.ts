@@ -5,6 +5,7 @@ import type { GateDecision, Objection } from "../../model/decision.js";
 import { isExperiment, latestEffect, latestProof, speaksAgainst } from "../../model/evidence.js";
 import type { FixKind, StoredFix } from "../../model/fix.js";
 import { setupOf } from "../../model/fix.js";
+import { isOnlySimulated } from "../../model/learning.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
 import { describeEvidence } from "./evidence.js";
 
@@ -30,6 +31,12 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapp
       ["advice", oneLine(fix.advice)],
       ["rule", fix.author && fix.correction ? oneLine(describeCorrection(fix.correction)) : null],
       ["source", describeSource(fix)],
+      [
+        "notice",
+        isOnlySimulated(fix)
+          ? yellow("It was learnt on a simulated agent, which says nothing about a real one.")
+          : null,
+      ],
       ["scope", scope],
       [setup === null ? "file" : "folder", oneLine(target)],
       ["evidence", proof ? describeEvidence(proof) : null],
@@ -124,9 +131,17 @@ export function renderDiff(diff: string): string[] {
 export function renderFixTable(fixes: readonly StoredFix[]): string[] {
   if (fixes.length === 0) return ["No fixes.", ...nextSteps([["loop", "propose and test some"]])];
   const header = ["ID", "KIND", "STATE", "EVIDENCE", "SCOPE", "ADVICE"].map((name) => dim(name));
-  const rows = fixes.map(({ id, kind, state, verdict, effect, scope, advice }) => [
-    ...[id, kind, state, [verdict, effect].filter(Boolean).join(", ") || "none"],
-    ...[scope.kind === "machine" ? "machine" : oneLine(basename(scope.root)), oneLine(advice)],
-  ]);
+  const rows = fixes.map((fix) => {
+    const { id, kind, state, verdict, effect, scope, advice } = fix;
+    const evidence = [isOnlySimulated(fix) && "only simulated", verdict, effect].filter(Boolean).join(", ") || "none";
+    return [
+      id,
+      kind,
+      state,
+      evidence,
+      scope.kind === "machine" ? "machine" : oneLine(basename(scope.root)),
+      oneLine(advice),
+    ];
+  });
   return table([header, ...rows]);
 }
