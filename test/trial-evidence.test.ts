@@ -4,11 +4,12 @@ import { recordEvidence } from "../src/measure/measure.js";
 import { hashValue } from "../src/model/hash.js";
 import { Store } from "../src/store/store.js";
 import { drafting, skill } from "./support/drafts.js";
-import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "./support/world.js";
+import { PYTHON_MISTAKE } from "./support/transcripts.js";
+import { createWorld, OWN_CLAUDE_MD } from "./support/world.js";
 
 test("experiments stand beside proofs: a gain vouches for an unproven fix, and overrules nothing", async () => {
   const world = createWorld();
-  world.repeat(GREET_MISTAKE);
+  world.repeat(PYTHON_MISTAKE);
   world.write(OWN_CLAUDE_MD, "# Mine\n");
   const { flywheel, add } = await drafting(world);
   const store = new Store(flywheel.home);
