@@ -45,7 +45,7 @@ describe.runIf(process.platform === "linux")("a field trial with the real CLIs a
       const { world, flywheel, fix, start } = await setUp(client);
       // The placebo goes first, since a later trial of the same failure has a higher bar to clear.
       const placebo = await start(flywheel.review.edit(fix.id, { advice: PLACEBO, command: "" }));
-      const useful = await start(fix);
+      const useful = await start(flywheel.review.reopen(fix.id));
       const { sessions, requests } = runSessions(world, client, SCRIPT, SESSIONS);
 
       expect(world.run(["harvest"]).stderr).toContain(`The field trial of note ${fix.id} has ended: helped.`);
