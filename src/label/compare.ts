@@ -2,6 +2,7 @@ import { commonPrefix, sameWords } from "../model/collections.js";
 import { type Change, errorExplains } from "../model/correction.js";
 import { isMissingProgram, type Signature } from "../model/signature.js";
 import { isPlainWord } from "../model/text.js";
+import { withStandIns } from "../redact/mark.js";
 import { type Invocation, nameIn } from "../shell/invocation.js";
 import { unquotedPatterns } from "../shell/patterns.js";
 import { isFileTool, isProbe, isScaffolding, isSubcommand, isViewer, jobOf, runsOwnCode } from "../shell/programs.js";
@@ -73,7 +74,7 @@ function changeOfSetting(failed: Attempt, later: Attempt): Change | null {
   const [from, to] = [failed.place(), later.place()];
   if (from !== null && to !== null && from !== to)
     return isPlainWord(from + to) ? { kind: "directory", from, to } : null;
-  if (assignments.length > 0 && assignments.every(isPlainWord)) return { kind: "variables", assignments };
+  if (assignments.length > 0 && assignments.every(isPlainButForSecret)) return { kind: "variables", assignments };
   return changeOfScript(failed.invocation, later.invocation);
 }
 
@@ -162,5 +163,10 @@ function areRelated(a: string, b: string): boolean {
 
 function isPlain(change: Change): boolean {
   if (change.kind === "prefix") return [...change.from, ...change.to].every(isPlainWord);
-  return change.kind !== "flags" || [...change.drop, ...change.add].every(isPlainWord);
+  return change.kind !== "flags" || (change.drop.every(isPlainWord) && change.add.every(isPlainButForSecret));
+}
+
+/** Advice can say where a password goes without holding it. */
+function isPlainButForSecret(word: string): boolean {
+  return isPlainWord(withStandIns(word));
 }

@@ -1,8 +1,9 @@
 import { underCurrentRules } from "../cluster/current-fix.js";
 import { regroup } from "../cluster/regroup.js";
-import type { Evidence, Measurement } from "../model/evidence.js";
+import { type Evidence, type Measurement, speaksAgainst } from "../model/evidence.js";
 import type { Fix } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
+import { REDACTED } from "../redact/mark.js";
 import type { Workspace } from "../store/workspace.js";
 import { measureAdvice } from "./advice.js";
 import { backtest } from "./backtest.js";
@@ -24,9 +25,16 @@ export async function measureFix(workspace: Workspace, fix: Fix, options: Measur
 async function prove(workspace: Workspace, fix: Fix, options: MeasureOptions): Promise<Measurement> {
   if (fix.kind === "guard") return backtest(workspace.store, fix);
   const rig = rigFor(workspace, options);
-  return fix.kind === "environment"
+  const measurement = await (fix.kind === "environment"
     ? measureEnvironment(fix, rig, options.allowNetwork === true)
-    : measureAdvice(fix, rig);
+    : measureAdvice(fix, rig));
+  if (!mayBeForWantOfSecret(measurement)) return measurement;
+  const detail = `The command had to be run without its secret. ${measurement.detail}`;
+  return { ...measurement, verdict: "could_not_run", detail };
+}
+
+function mayBeForWantOfSecret({ verdict, runs }: Measurement): boolean {
+  return speaksAgainst(verdict) && runs.some(({ command }) => command.includes(REDACTED));
 }
 
 export function recordEvidence({ store, now }: Workspace, fix: Fix, measurement: Measurement): Evidence {

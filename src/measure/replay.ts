@@ -7,6 +7,7 @@ import type { Machine } from "../model/machine.js";
 import { isWithin } from "../model/paths.js";
 import type { Rule } from "../model/rule.js";
 import { safeExcerpt } from "../redact/excerpt.js";
+import { withStandIns } from "../redact/mark.js";
 import { holdsUserHome, outermost } from "../sandbox/exposure.js";
 import type { Sandbox, SandboxJob } from "../sandbox/sandbox.js";
 import { checkoutOf, projectOf } from "../system/project.js";
@@ -82,7 +83,7 @@ export async function replay(
   const shell = shellOf(witness);
   if ("couldNotRun" in shell) return shell;
   const outcome = await sandbox.run({
-    command: watched?.command ?? command,
+    command: withStandIns(watched?.command ?? command),
     directory,
     roots,
     timeoutMs,

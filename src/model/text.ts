@@ -1,8 +1,11 @@
+/** What stands in a text for the middle that was left out. */
+export const SHORTENED = "\n[…]\n";
+
 /** Shortens `text` to about `limit` characters, keeping both ends: errors tend to sit at one or the other. */
 export function clipMiddle(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const half = Math.floor(limit / 2);
-  return `${text.slice(0, half)}\n[…]\n${text.slice(-half)}`.toWellFormed();
+  return `${text.slice(0, half)}${SHORTENED}${text.slice(-half)}`.toWellFormed();
 }
 
 export function clipEnd(text: string, limit: number): string {
@@ -27,6 +30,10 @@ export function listed(items: readonly string[]): string {
 /** One shell word that needs no quoting and cannot carry a sentence or markup into an instruction file. */
 export function isPlainWord(word: string): boolean {
   return /^[\p{L}\p{N}_@%+=:,./-]{1,100}$/u.test(word);
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 export function percent(share: number): string {

@@ -10,6 +10,7 @@ import { FlywheelError } from "../model/errors.js";
 import type { Rule } from "../model/rule.js";
 import type { Diagnosis } from "../model/signature.js";
 import { count, isPlainWord } from "../model/text.js";
+import { REDACTED } from "../redact/mark.js";
 import { candidateScopes, type Scoped } from "./scope.js";
 
 export type Advice =
@@ -60,10 +61,14 @@ function adviceFor(members: Members, agent: LocalAgent): Advice | null {
   if (correction && (stock === undefined || risksOf(correction).length === 0))
     return {
       source: "recoveries",
-      advice: `Run ${describeCorrection(correction)}.${reasonFor(diagnosis)}`,
+      advice: `Run ${withMarkExplained(describeCorrection(correction))}.${reasonFor(diagnosis)}`,
       correction,
     };
   return stock === undefined ? null : { source: "stock", advice: stock, correction: null };
+}
+
+function withMarkExplained(correction: string): string {
+  return correction.includes(REDACTED) ? `${correction}, with the real secret in place of ${REDACTED}` : correction;
 }
 
 export function noFixKnown(members: Members): FlywheelError {

@@ -2,6 +2,8 @@ import type { Members } from "../cluster/summarise.js";
 import type { Occurrence } from "../model/cluster.js";
 import { groupBy } from "../model/collections.js";
 import type { Criterion, Witness } from "../model/fix.js";
+import { SHORTENED } from "../model/text.js";
+import { REDACTED } from "../redact/mark.js";
 import type { Store } from "../store/store.js";
 import { greenChecks } from "./green-checks.js";
 import { postConditionsOf } from "./post-conditions.js";
@@ -10,7 +12,9 @@ const MAX_WITNESSES = 10;
 
 /** Fixes what success means, from the record alone. It is given no fix, so no fix can shape it. */
 export function sealCriterion(members: Members, store?: Store): Criterion {
-  const witnesses = members.toReversed().flatMap((member) => witnessOf(member) ?? []);
+  const replayable = members.toReversed().flatMap((member) => witnessOf(member) ?? []);
+  const exact = replayable.filter(({ command }) => !command.includes(REDACTED));
+  const witnesses = exact.length > 0 ? exact : replayable;
   const distinct = groupBy(witnesses, ({ command, directory }) => JSON.stringify([command, directory]));
   const criterion = {
     signature: members[0].failure.diagnosis.signature,
@@ -28,7 +32,9 @@ export function sealCriterion(members: Members, store?: Store): Criterion {
 
 export function witnessOf({ id, kind, input, verbatim, directory, project, failure }: Occurrence): Witness | null {
   const { culprit, stopped, diagnosis } = failure;
-  if (kind !== "shell" || !verbatim || stopped || input === null || culprit === null) return null;
+  if (kind !== "shell" || stopped || input === null || culprit === null) return null;
+  const lacksOnlySecrets = input.includes(REDACTED) && !input.includes(SHORTENED) && !directory?.includes(REDACTED);
+  if (!verbatim && !lacksOnlySecrets) return null;
   // The sandbox has no network, so such a failure would come back for the wrong reason.
   if (directory === null || project === null || diagnosis.class === "network") return null;
   return { call: id, command: input, directory, project, culprit };

@@ -156,8 +156,10 @@ export function editedFix(fix: Fix, draft: Draft, machine: Machine): Fix {
 
 function build(draft: Draft, setting: Setting, places: Places, kept: Correction | null = null): Fix {
   for (const [field, text] of Object.entries(draft)) {
+    // These speak of a command. Any other would put the mark into a project's file, or have it run.
+    const mayMark = field === "advice" || field === "command";
     // The gate would block it too, but by then the store would hold it.
-    if (typeof text === "string" && (text.includes(REDACTED) || redact(text) !== text))
+    if (typeof text === "string" && ((text.includes(REDACTED) && !mayMark) || redact(text) !== text))
       throw refusal(`"${field}" holds a secret, or the mark of a removed one. Leave that part out.`);
   }
   const command = commandOf(draft);

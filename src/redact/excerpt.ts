@@ -1,6 +1,6 @@
 import stripAnsi from "strip-ansi";
 import { memoised } from "../model/collections.js";
-import { clipMiddle } from "../model/text.js";
+import { clipMiddle, SHORTENED } from "../model/text.js";
 import { redact, redactFreeText } from "./redact.js";
 
 /** This much is dropped beside the first cut, so that no part is left of a secret that the cut split. */
@@ -20,7 +20,7 @@ export function safeExcerpt(coloured: string, limit: number, clean = redactFreeT
   const tail = clean(text.slice(-half - MARGIN))
     .slice(LONGEST_SECRET)
     .slice(-half);
-  return `${head}\n[…]\n${tail}`.toWellFormed();
+  return `${head}${SHORTENED}${tail}`.toWellFormed();
 }
 
 const NAME_LENGTH = 4_096;

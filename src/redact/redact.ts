@@ -5,13 +5,14 @@ import type { Finder } from "./finder.js";
 import { HINTS } from "./hints.js";
 import { KUBERNETES } from "./kubernetes.js";
 import { LEADS } from "./leads.js";
+import { REDACTED } from "./mark.js";
 import { PROGRAMS } from "./programs.js";
 import { SENTENCES } from "./sentences.js";
 import { SHAPES } from "./shapes.js";
 import { UNNAMED } from "./unnamed.js";
 import { matchFrom } from "./values.js";
 
-export const REDACTED = "[REDACTED]";
+export { REDACTED };
 
 /** Removing one secret can bring another into a pattern's reach. Only a text that is built to do so needs more. */
 const MAX_PASSES = 6;
@@ -41,17 +42,21 @@ export function redactFreeText(text: string): string {
   return last.redacted;
 }
 
-/** The secrets that `redactFreeText` would remove. */
-export function secretsIn(text: string): string[] {
+/** The secrets that `redactFreeText` would remove, or else `redact`. */
+export function secretsIn(text: string, { isFreeText = true } = {}): string[] {
   const secrets: string[] = [];
-  withoutSecrets(text, GUESSES, secrets);
+  withoutSecrets(text, isFreeText ? GUESSES : [], secrets);
   return secrets;
 }
 
-/** Removes known secrets wherever they are repeated. One that could be an ordinary word is left. */
+/** Removes known secrets wherever they are repeated. */
 export function withoutEchoes(text: string, secrets: readonly string[]): string {
-  const telling = secrets.filter((secret) => !/^(?:.{0,5}|[a-z]{0,12})$/s.test(secret));
-  return telling.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+  return secrets.filter(isTelling).reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+}
+
+/** Whether a secret can be known again by itself. One that could be an ordinary word cannot. */
+export function isTelling(secret: string): boolean {
+  return !/^(?:.{0,5}|[a-z]{0,12})$/s.test(secret) && !REDACTED.includes(secret);
 }
 
 function withoutSecrets(text: string, guesses: readonly Finder[], removed: string[] = []): string {

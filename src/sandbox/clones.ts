@@ -2,6 +2,7 @@ import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, statSync, symlink
 import { basename, delimiter, dirname, join } from "node:path";
 import { distinct } from "../model/collections.js";
 import { isWithin } from "../model/paths.js";
+import { escapeRegExp } from "../model/text.js";
 import { resolveLinks } from "../system/files.js";
 import { cloneFolder } from "../system/scratch.js";
 import { sandboxEnvironment, toolchainPaths } from "./exposure.js";
@@ -144,6 +145,6 @@ export class Clones {
 
 /** In one pass, so that a path that was put in is not swapped again. `/app` is not the start of `/apple`. */
 export function swapPaths(text: string, swaps: ReadonlyMap<string, string>): string {
-  const literals = [...swaps.keys()].map((path) => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const literals = [...swaps.keys()].map(escapeRegExp);
   return text.replace(new RegExp(`(?:${literals.join("|")})(?![\\w-])`, "g"), (path) => swaps.get(path) ?? path);
 }

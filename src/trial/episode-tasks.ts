@@ -6,6 +6,7 @@ import type { Episode } from "../model/episode.js";
 import { contentId } from "../model/hash.js";
 import { relativeWithin } from "../model/paths.js";
 import { type DriverName, isSimulated } from "../model/run.js";
+import { SHORTENED } from "../model/text.js";
 import type { LeftOut, TrialTask } from "../model/trial.js";
 import { REDACTED } from "../redact/redact.js";
 import { canResume } from "../run/drivers/client.js";
@@ -24,7 +25,6 @@ import { type Cut, historyAt, type Recording, recordingsOn } from "./transcript.
 
 /** No trial gets through more. The newest are taken. */
 const MAX_TASKS = 300;
-const SHORTENED = "\n[…]\n";
 const GO_ON = "Continue.";
 
 /** An episode, with its failures in the cluster. */

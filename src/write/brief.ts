@@ -28,7 +28,7 @@ const CONSTRAINTS = [
   `Change one file at most, and ${MAX_CHANGED_LINES} lines at most. Never secrets, .git or an agent's settings.`,
   "Bring in no URL, download, sudo, --force or --no-verify unless nothing else can work.",
   "Do not repeat a fix under `data.alreadyTried`, or what `data.target` already says.",
-  "[REDACTED] stands for a secret and […] for text left out. Use neither in a reply.",
+  "[REDACTED] stands for a secret and […] for text left out. Use neither in a reply, except [REDACTED] in a command that has it.",
 ];
 
 const ADVICE = "One or two sentences on one line, that tell the agent what to do";
