@@ -120,6 +120,8 @@ const ANY_VALUE = [
   "bcp shop.dbo.t out t.dat -U sa -P §",
   "mosquitto_pub -u me -P § -t a",
   "cqlsh db -u cassandra -p §",
+  "net use Z: \\\\nas\\share § /user:me",
+  "signtool sign /f a.pfx /p § a.exe",
   "plink -pw § me@host",
   "xfreerdp /u:me /p:§ /v:host",
   "security add-generic-password -a me -s shop -w §",
@@ -214,6 +216,9 @@ const CHOSEN_VALUE = [
   "mysqli_connect('localhost', 'root', '§', 'shop');",
   'await page.fill("#password", "§");',
   'if (password === "§") return;',
+  "$cfg['controlpass'] = '§';",
+  "bindpw §",
+  "echo -n 'admin:§' | base64",
 ];
 const HEX = "7e".repeat(16);
 const WITH_SECRETS = [
@@ -225,6 +230,13 @@ const WITH_SECRETS = [
     "stripe_key: §",
     "§ is the token",
   ].map((form) => form.replace("§", HEX)),
+  ...[
+    "I reset the root password, the new one is §",
+    "| user | password |\n| --- | --- |\n| admin | § |",
+    "Test account: qa@shop.test / §",
+    "db2 connect to SHOP user me using §",
+    "[smtp.test]:587 me@shop.test:§",
+  ].map((form) => form.replace("§", "ZqzqZqzq42")),
   "the wifi password is zq-zq-zq-zq",
   `Password:\n${WORD}`,
   ...[...ANY_VALUE, ...GENERATED_VALUE].map((form) => form.replaceAll("§", SECRET)),
@@ -274,6 +286,7 @@ const HARMLESS = [
   "open https://docs.test/document/d/1Hs8dK2lQw9ZxT4vBn7MpR1cYHs8dK2lQw9Zx/edit",
   '"integrity": "sha512-Hs8dK2lQw9ZxT4vBn7MpR1cY+Hs8dK2lQw9ZxT4vBn7MpR1cY=="',
   "pytest -k TestParseHTTP2ResponseWithUTF8Body tests/test_s3_v4_sig_utf8.py",
+  "hash the password with Pbkdf2Sha256, then pass it to Base64Encoder",
   "kubectl logs shop-api-7d9f8b6c5d-x2k4q",
   "the password is required, and the password is hashed with argon2id",
   "password:\n  type: string",

@@ -4,6 +4,7 @@ import { SECRET_NAME } from "./assignments.js";
 import { type Finder, lead, shape } from "./finder.js";
 import { looksLikeKey, looksLikePassword } from "./stand-ins.js";
 import { anyOf, QUOTE } from "./syntax.js";
+import { readShortWord } from "./values.js";
 
 /** Any other call or comparison that has the name and then a string: `fill("#password", "…")`. */
 const NAME_THEN_STRING = anyOf(
@@ -19,12 +20,12 @@ const LOGIN_CALL = new RegExp(
 
 const AFTER_NAME = String.raw`(?:${QUOTE}\]?)? {0,20}(?:=>|:=|=|:) {0,20}`;
 const WEAK_PASSWORD_NAME = anyOf(
-  [String.raw`(?:(?<![a-z]|--|--- )(?:pass|psk|passcode)|_pw|(?:db|user|admin|smtp)pass)${AFTER_NAME}|--pass `],
+  [`(?:pass(?<!(?:by|com|--|--- )pass)|passcode|psk|pw)${AFTER_NAME}|(?:--pass|bindpw|rootpw) `],
   "gi",
 );
 const WEAK_KEY_NAME = anyOf(
   [
-    String.raw`(?:key|salt|pepper)(?<!(?:cache|public|pub|primary|idempotency|partition|sort|storage|commit|object|dedupe?)[_-]?key)${AFTER_NAME}|--key `,
+    `(?:key|salt|pepper|appid(?<=[?&]appid))(?<!(?:cache|public|pub|primary|idempotency|partition|sort|storage|commit|object|dedupe?)[_-]?key)${AFTER_NAME}|--key `,
   ],
   "gi",
 );
@@ -35,10 +36,15 @@ const ANY_LOGIN = anyOf(
   "g",
 );
 
+/** An address and its password, as in a mail server's list of log-ins. Or any log-in that is being encoded for a header. */
+const PAIR =
+  /(?:@[\w.-]{1,80}\.[a-z]{2,10}:(?=[A-Za-z\d!#$%^&*]{8,80}(?:[\s\\]|$))|:(?=[^\s:/"']{6,80}["']? ?\| ?base64))/g;
+
 export const HINTS: readonly Finder[] = [
-  lead(NAME_THEN_STRING, looksLikePassword),
+  lead(NAME_THEN_STRING, looksLikePassword, readShortWord),
   shape(LOGIN_CALL, looksLikePassword),
-  lead(WEAK_PASSWORD_NAME, looksLikePassword),
-  lead(WEAK_KEY_NAME, looksLikeKey),
-  lead(ANY_LOGIN, looksLikePassword),
+  lead(WEAK_PASSWORD_NAME, looksLikePassword, readShortWord),
+  lead(WEAK_KEY_NAME, looksLikeKey, readShortWord),
+  lead(PAIR, looksLikePassword, readShortWord),
+  lead(ANY_LOGIN, looksLikePassword, readShortWord),
 ];

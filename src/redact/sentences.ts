@@ -1,6 +1,7 @@
 /** Secrets that a person hands over in words: "use this token …", "the password for staging is …". */
 
 import type { Finder } from "./finder.js";
+import { looksRandom } from "./randomness.js";
 import { isStandIn, looksLikeKey, looksLikePassword, namesSecret } from "./stand-ins.js";
 import { WORD_START } from "./syntax.js";
 import { matchFrom, type Value } from "./values.js";
@@ -9,7 +10,7 @@ import { matchFrom, type Value } from "./values.js";
 const whole = (words: string): string => `(?:${words})(?<=${WORD_START}(?:${words}))`;
 
 const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${whole("pwd?|pass(?= is| for)")}|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード|비밀번호`;
-const LOGIN = `credentials|${whole("creds|log ?in|sign in")}`;
+const LOGIN = `credentials|${whole("creds|log ?in|sign in|account(?=:)|protected (?:with|by)|connect to")}`;
 const KEY = `token|secret(?<!=secret)|key|cookie|${whole("pat")}`;
 const NOUN = new RegExp(`(?:(?<password>${PASSWORD})|(?<login>${LOGIN})|${KEY})(?![A-Za-z\\d_])`, "gi");
 
@@ -34,7 +35,40 @@ const LINE_END = /["'`]? *(?:[\r\n]|\\n|$)/y;
 /** Nothing tells a passphrase from words, but that there are several of them, run together or hyphenated. */
 const PASSPHRASE = /^(?:[A-Za-z]{2,}(?:-[A-Za-z]{2,}){2,}|[a-z]{14,}(?<!ed|ing|ble|ion|ly|ive)|\d{6,})$/;
 
+/** In the rest of the sentence, or a row or two further down a table. */
+const REACH = 120;
+const WHOLE_WORD = /(?<=^|[\s"'`|(]|\\n)[A-Za-z\d!@#$%^&*+-]{8,40}(?=[.,;)]?(?:[\s"'`|\\]|$))/g;
+/** As Google and Apple show an app's password. */
+const GROUPS = /: (?<word>[a-z]{4}(?: [a-z]{4}){3})(?=[.,]?(?:[\r\n]|$))/dy;
+
 function secretBy(text: string, noun: RegExpExecArray): Value | null {
+  const { password, login } = noun.groups ?? {};
+  const end = noun.index + noun[0].length;
+  const groups = password && matchFrom(GROUPS, text, end);
+  if (groups) return wordOf(groups);
+  // In quotes, `login` is a field that holds a user's name.
+  const isAboutPassword = password || (login && !/["'\\]/.test(text.charAt(end)));
+  return announcedBy(text, noun) ?? (isAboutPassword ? passwordNear(text, end) : null);
+}
+
+/** Whatever the words in between, and so only one that could be little else. */
+function passwordNear(text: string, at: number): Value | null {
+  const near = text.slice(at, at + REACH + 50);
+  const words = [...near.matchAll(WHOLE_WORD)].filter(({ index }) => index > 0 && index < REACH);
+  const values = words.map(({ 0: word, index }) => ({ start: at + index, text: word, quote: "" }));
+  return values.find((value) => !isStandIn(value) && isSurelyPassword(value)) ?? null;
+}
+
+/** Both cases, and a number at its end or a sign, or else random. A name has its digits between words: `Base64Reader`. */
+function isSurelyPassword(value: Value): boolean {
+  const { text } = value;
+  if (!/[a-z]/.test(text) || !/[A-Z]/.test(text) || !/\d/.test(text) || !looksLikePassword(value)) return false;
+  return /[a-z][!@#$%^&*]?\d{2,4}[!@#$%^&*]*$|[!@#$%^&]/.test(text)
+    ? !/(?:16|32|64|128|256|512)$/.test(text)
+    : looksRandom(text);
+}
+
+function announcedBy(text: string, noun: RegExpExecArray): Value | null {
   const end = noun.index + noun[0].length;
   const { password, login } = noun.groups ?? {};
   for (const pattern of login ? [AFTER_LOGIN] : [...AFTER_NOUN, BEFORE_NOUN]) {

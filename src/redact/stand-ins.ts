@@ -100,14 +100,13 @@ const OTHER_THING = anyOf([
   /^[\w@.~-]*(?:\/[a-z_.-]{2,}\d?(?:\/|$)|\.[a-z]{1,5}(?:$|[:/#]))|^[a-z.-]{2,}\/|:\/\//,
   /^[v#~^$(]?\d[\d.,:/_+TZx-]*(?:[a-z%]{0,7}|-[a-z]+)$/,
   /^[A-Z]{1,10}-?\d{1,5}$/,
-  /^(?:[A-Za-z]+[_-])*(?:sha|SHA|[bB]ase|utf|UTF|[aA]rgon|pbkdf|o[aA]uth|OAuth|u?int|[Ee]d|aes|AES|rsa|RSA|v)-?\d+[a-z]{0,2}(?:$|[_-]|[A-Z][a-z]{2})/,
-  /^[-/?([\]{}<>\\]|^\d>|^[\w-]+[=:](?:$|[\w"'-])|^#[\da-f]{3,8}$|\$\{|\}=|^&lt;|[)}\]]\.[a-z]{2}/,
+  /^(?:[A-Za-z]+[_-])*(?:sha|SHA|[bB]ase|utf|UTF|[aA]rgon|[pP]bkdf|PBKDF|o[aA]uth|OAuth|u?int|[Ee]d|aes|AES|rsa|RSA|v)-?\d+[a-z]{0,2}(?:$|[_-]|[A-Z][a-z]{2})/,
+  /^\*\*|\]=|^[-/?([\]{}<>\\]|^\d>|^[\w-]+[=:](?:$|[\w"'-])|^#[\da-f]{3,8}$|\$\{|\}=|^&lt;|[)}\]]\.[a-z]{2}/,
 ]);
 
 /** Where the words around it only suggest a password: letters with digits or signs among them, and nothing else known. */
 export function looksLikePassword(value: Value): boolean {
   const { text } = value;
-  if (text.length > LONGEST_STAND_IN) return !text.includes(" ");
   if (text.length < 6 || /\s/.test(text) || !/[A-Za-z]/.test(text) || OTHER_THING.test(text) || isCode(value))
     return false;
   return /\d|\w[!@#$%^&]+\w|[a-z][A-Z].*!$/.test(text) || (text.length >= 12 && looksRandom(text));
@@ -115,7 +114,6 @@ export function looksLikePassword(value: Value): boolean {
 
 /** Long and random. A commit's hash and a UUID are not taken for one. */
 export function looksLikeKey({ text }: Value): boolean {
-  if (text.length > LONGEST_STAND_IN) return !text.includes(" ");
   if (/^[\da-f]+$/i.test(text)) return text.length >= 32 && text.length !== 40;
   return /^[\w+/=-]{16,}$/.test(text) && !OTHER_THING.test(text.replace(/=+$/, "")) && looksRandom(text);
 }

@@ -23,7 +23,7 @@ const LOGIN =
   /@(?=[A-Za-z][\w.-]{0,100}(?<!sha\d{3})(?::\d|\/)|[A-Za-z][\w-]{0,60}\.[a-z]|\d{1,3}(?:\.\d{1,3}){3}|\/\w|\(|localhost)(?<=(?:^|[\s"'=(\x60]|\\n)(?!mailto|npm|jsr)[\w.-]{1,60}(?::|\/(?=[^@]{1,100}@[\w.-]{1,100}:\d))(?<secret>[^\s"'/:]{6,100})@)/dg;
 
 /** A run of the characters that tokens are made of, without the letter of an escape such as `\n`. */
-const TOKEN = /(?<![\w+/~-](?<!\\[nrt])|\\(?=[nrt]))[\w+/~-]{20,}(?:\.[\w+/~-]{6,})*={0,2}/g;
+const TOKEN = /(?<![\w+/~-](?<!\\[nrt])|\\(?=[nrt]|u00))[\w+/~-]{14,}(?:\.[\w+/~-]{6,})*={0,2}/g;
 
 /** What comes before an id or a checksum, or before a part of a path or an address. */
 const NO_SECRET_FOLLOWS =
@@ -33,6 +33,7 @@ const ID =
   /^(?:(?:toolu|srvtoolu|tooluse|call|fc|ctc|rs|ws|msg|req|resp|chatcmpl|gen|run|thread|asst|file|ses|session|prt|evt|org|user|cus|sub|price|prod|pi|dpl|prj|team|pk|sha\d{1,3})[_-]|[a-z_]{2,20}_01\w{22}$|[A-Z]{1,6}_[kl][gwAQ]|MD(?:[A-Za-z]6|[EI]\wO))/;
 /** A whole part of a path that is a word, or a file's extension after it. */
 const PATH = /(?:^|\/)(?:[a-z][a-z_-]{2,}\d?|Users|~)\/|\/[a-z_-]{4,}$/;
+const PLAIN_WORD = /(?<![A-Za-z\d+])[a-z]{3,}(?![A-Za-z\d+])/g;
 const EXTENSION = /\.[a-z]{1,5}\b|\(/y;
 
 function keyLinesAt(text: string, { 0: word, index }: RegExpExecArray): Value | null {
@@ -43,18 +44,21 @@ function keyLinesAt(text: string, { 0: word, index }: RegExpExecArray): Value | 
 }
 
 function tokenAt(text: string, { 0: word, index }: RegExpExecArray): Value | null {
-  if (ID.test(word) || (PATH.test(word) && !isBase64(word)) || !isToken(word)) return null;
+  if (ID.test(word) || isPathOrName(word) || !isToken(word)) return null;
   if (matchFrom(NO_SECRET_FOLLOWS, text, index) || matchFrom(EXTENSION, text, index + word.length)) return null;
   return { start: index, text: word, quote: "" };
 }
 
-/** Now and then it has a few small letters between two slashes, but it has nothing else of a path. */
-function isBase64(word: string): boolean {
-  return word.length >= 40 && !/[_.~-]|^\/?(?:[a-z]+|Users)\//.test(word);
+function isPathOrName(word: string): boolean {
+  const words = word.match(PLAIN_WORD)?.length ?? 0;
+  // Now and then base64 has a few small letters between two slashes, but it has nothing else of a path.
+  const isBase64 = words < 2 && word.length >= 40 && !/[_.~-]|^\/?(?:[a-z]+|Users)\//.test(word);
+  return words >= 3 || (PATH.test(word) && !isBase64);
 }
 
-/** In one case only it has to be longer, as a ULID or a CUID is not. */
+/** A short one is all letters and digits. In one case only it has to be longer, as a ULID or a CUID is not. */
 function isToken(word: string): boolean {
+  if (word.length < 20 && !/^(?=.*\d[A-Za-z])[A-Za-z\d]+$/.test(word)) return false;
   const hasBothCases =
     /[A-Z][a-z\d]*[A-Z]/.test(word) && /[a-z][A-Z]|[A-Z][a-z]/.test(word) && /[A-Za-z\d]{10}/.test(word);
   return (hasBothCases || /[A-Za-z\d]{28}/.test(word)) && looksRandom(word);

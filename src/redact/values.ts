@@ -19,6 +19,8 @@ const WORD_END =
 const FIELD_END = /[;"\r\n]|'(?![A-Za-z\d])|\\{1,7}[nr"]/g;
 const LINE_END = /[\r\n]| #|["'](?![A-Za-z\d])|\\{1,7}[nr"]/g;
 
+const SHORT_WORD = 200;
+
 export function readQuoted(text: string, at: number): Value | null {
   const [opening, quote] = matchFrom(OPENING_QUOTE, text, at) ?? [];
   if (opening === undefined || quote === undefined) return null;
@@ -37,6 +39,12 @@ export function readWord(text: string, at: number): Value {
   if (quoted) return quoted;
   const word = readUpTo(WORD_END, text, at);
   return { ...word, text: word.text.replace(/[,)]{1,3}$/, "") };
+}
+
+/** For a value that is likely to be spared and searched again, which would not take linear time. A long one is empty. */
+export function readShortWord(text: string, at: number): Value {
+  const word = readWord(text.slice(at, at + 2 * SHORT_WORD), 0);
+  return { ...word, start: at + word.start, text: word.text.length > SHORT_WORD ? "" : word.text };
 }
 
 /** One field of a connection string, which may hold spaces. */
