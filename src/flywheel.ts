@@ -29,6 +29,7 @@ import { Doctor } from "./doctor/doctor.js";
 import { FieldTrials } from "./field/field-trials.js";
 import { Fleet } from "./fleet/fleet.js";
 import type { ForgetOptions, ForgetReport } from "./forget/forget.js";
+import { removeMissedSecrets } from "./forget/secrets.js";
 import { Labels } from "./gold/labels.js";
 import type { HarvestOptions } from "./harvest/harvest.js";
 import type { HarvestReport } from "./harvest/report.js";
@@ -308,6 +309,7 @@ export class Flywheel {
   #open(): Workspace {
     this.#opened = { store: new Store(this.home), machine: this.#machine, now: Date.now };
     finishInterruptedWrites(this.#opened);
+    removeMissedSecrets(this.#opened);
     migrateHookFiles(this.#opened.store);
     return this.#opened;
   }

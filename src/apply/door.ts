@@ -84,7 +84,7 @@ export function finishInterruptedWrites(workspace: Workspace): void {
   flushLedger(store);
 }
 
-/** The file as it was before a journalled write, or undefined if it has changed since. */
+/** The file as it was before a journalled write, or undefined if it has changed since or the journal lacks a secret of it. */
 export function contentBefore(
   { decision: { file }, splice }: JournalEntry,
   current: Uint8Array | null,
@@ -92,7 +92,13 @@ export function contentBefore(
   if (hashOf(current) !== file?.after) return undefined;
   if (file.before === null) return null;
   const { offset, insertedLength, removed } = splice;
-  return spliceBytes(current ?? new Uint8Array(), offset, offset + insertedLength, Buffer.from(removed, "base64"));
+  const before = spliceBytes(
+    current ?? new Uint8Array(),
+    offset,
+    offset + insertedLength,
+    Buffer.from(removed, "base64"),
+  );
+  return hashOf(before) === file.before ? before : undefined;
 }
 
 /** Takes away the folders that a write made, unless something else has been put there. */

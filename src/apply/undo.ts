@@ -18,6 +18,7 @@ import { otherBranchesWith } from "./branches.js";
 import { contentBefore, recordWithoutWriting, removeEmptyFolders, type Write, writeThroughDoor } from "./door.js";
 import { isLeftBehind, landingOf } from "./left-behind.js";
 import { diffOf } from "./plan.js";
+import { withSecretsOf } from "./secrets.js";
 
 /**
  * Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. A fix that
@@ -50,7 +51,7 @@ function takeOut(workspace: Workspace, fix: StoredFix): Written {
     throw conflict(`The fix was written to ${path}, and that folder is no longer there.`, remedy);
   }
   const before = readSmallFile(path);
-  const after = before === null ? null : without(workspace, fix, write, before);
+  const after = before === null ? null : without(workspace, withSecretsOf(before, fix), write, before);
 
   const branches = fix.kind === "guard" ? [] : otherBranchesWith(fix, path, workspace.machine);
   const names = listed(branches.map(({ name }) => name));

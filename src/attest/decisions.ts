@@ -11,6 +11,17 @@ export interface Grounds {
   readonly gate: GateDecision | null;
 }
 
+/** For a decision that is about the home as a whole. */
+export const ON_NO_FIX = {
+  cluster: null,
+  fix: null,
+  criterion: null,
+  diff: null,
+  evidence: [],
+  gate: null,
+  file: null,
+};
+
 /** Binds a decision to the exact fix, criterion, diff and evidence, by their hashes. */
 export function decisionOn(event: Decision["event"], grounds: Grounds, decidedBy: Decision["decidedBy"]): Decision {
   const { fix, diff, evidence, gate } = grounds;

@@ -1,5 +1,6 @@
 import { FlywheelError } from "../model/errors.js";
 import type { Workspace } from "../store/workspace.js";
+import { ON_NO_FIX } from "./decisions.js";
 import { flushLedger, recordDecision } from "./ledger.js";
 import type { LedgerProblem } from "./problem.js";
 import { signingKey, writeSeal } from "./seal.js";
@@ -22,8 +23,7 @@ export function reseal({ store, now }: Workspace): Resealing {
     }
     const broken = problems.filter(({ kind }) => kind === "seal");
     if (broken.length === 0) return broken;
-    const nothing = { cluster: null, fix: null, criterion: null, diff: null, evidence: [], gate: null, file: null };
-    recordDecision(store, { event: "resealed", subject: "ledger", ...nothing, decidedBy: "person" }, now());
+    recordDecision(store, { event: "resealed", subject: "ledger", ...ON_NO_FIX, decidedBy: "person" }, now());
     return broken;
   });
   // Only once the entry is committed, so that no seal is ever replaced without a record of it.

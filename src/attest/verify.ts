@@ -12,6 +12,7 @@ import { fromPem, isSignedBy } from "./key.js";
 import { flushLedger } from "./ledger.js";
 import { asRecorded, hashOfEntry, type LedgerLine, ledgerPath, readLedgerLines } from "./ledger-file.js";
 import type { LedgerProblem } from "./problem.js";
+import { successionIn } from "./redaction.js";
 
 export interface LedgerVerification {
   readonly ok: boolean;
@@ -62,6 +63,9 @@ export function verifyLedger(store: Store, expected: LedgerExpectations = {}): L
 function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number): Iterable<LedgerProblem> {
   const recorded = new Set<unknown>(store.ledger.hashes());
   const excused = isRecordedAsLost(lines);
+  const isSound = ({ entry, text }: LedgerLine): boolean =>
+    entry?.event === "redacted" && entry.format === 2 && faultOfContent(entry, text) === null;
+  const succession = successionIn(lines.filter(isSound).flatMap(({ entry }) => (entry ? asRecorded(entry) : [])));
   for (const [position, { line, text, entry }] of lines.entries()) {
     if (entry === null) {
       yield { line, kind: "entries", message: "this is not a ledger entry, or only part of one" };
@@ -71,7 +75,7 @@ function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number):
       faultOfContent(entry, text) ??
       faultOfLink(entry, lines[position - 1]?.entry ?? null) ??
       (recorded.has(entry.hash) ? null : "the store never recorded this entry");
-    const message = fault ?? (excused(asRecorded(entry)) ? null : faultOfSubject(asRecorded(entry), store));
+    const message = fault ?? (excused(asRecorded(entry)) ? null : faultOfSubject(asRecorded(entry), store, succession));
     if (message !== null) yield { line, kind: fault ? "entries" : "store", message };
   }
   if (lines.length < recorded.size) {
@@ -119,18 +123,24 @@ function faultOfLink(entry: JsonObject, previous: JsonObject | null): string | n
   return entry.format === 1 && previous?.format === 2 ? "an unsigned entry follows a signed one" : null;
 }
 
-function faultOfSubject({ subject, fix: fixHash, evidence, event, file }: LedgerEntry, store: Store): string | null {
+function faultOfSubject(
+  { subject, fix: fixHash, evidence, event, file }: LedgerEntry,
+  store: Store,
+  succession: (attested: string) => string[],
+): string | null {
   if (fixHash === null) return null;
   const fix = store.fixes.find(subject);
   if (!fix && store.forgotten.has("fix", subject)) return null;
-  if (!fix || hashOfFix(fix) !== fixHash) return `the stored fix ${subject} is not the one that was attested`;
+  if (!fix || !succession(fixHash).includes(hashOfFix(fix)))
+    return `the stored fix ${subject} is not the one that was attested`;
   if (event === "applied" && fix.kind === "guard" && fix.state === "applied") {
     const path = guardPath(store.home, fix.id);
     const content = readSmallFile(path);
-    if (content === null || hashBytes(content) !== file?.after) return `${path} is not the guard that was attested`;
+    if (content === null || !succession(file?.after ?? "").includes(hashBytes(content)))
+      return `${path} is not the guard that was attested`;
   }
   const stored = new Set(store.fixes.evidence(subject).map(hashValue));
-  const altered = evidence.find((each) => !stored.has(each.hash));
+  const altered = evidence.find((each) => !succession(each.hash).some((hash) => stored.has(hash)));
   return altered ? `the stored evidence ${altered.id} is not what was attested` : null;
 }
 

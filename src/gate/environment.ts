@@ -3,6 +3,7 @@ import { linesOf } from "../model/lines.js";
 import { relativeWithin } from "../model/paths.js";
 import type { Policy } from "../model/policy.js";
 import { applyReplacement, findText, type Replacement, type Span } from "../model/replacement.js";
+import { REDACTED } from "../redact/mark.js";
 import type { Judges } from "./judges.js";
 import { approval, block } from "./objections.js";
 import { checkSize, type Target } from "./target.js";
@@ -22,6 +23,10 @@ export function* checkReplacement(
   const role = names.map((name) => name && roleOf(name, path, judges)).find(Boolean);
   if (role) {
     yield block("edits_judge", `${edit.path} is ${role}. A fix may not change what judges it.`);
+    return;
+  }
+  if (edit.replace.includes(REDACTED)) {
+    yield block("secret_in_text", "A secret was taken out of its text, so it would write the mark. Propose it again.");
     return;
   }
   const after = applyReplacement(content, edit);

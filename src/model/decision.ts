@@ -33,8 +33,9 @@ export interface Decision {
     | "schedule_removed"
     | "hook_installed"
     | "hook_removed"
+    | "redacted"
     | "resealed";
-  /** A fix's id, `hook:` and a client's name, `schedule:` and a scheduler's, or `ledger`. */
+  /** A fix's id, `hook:` and a client's name, `schedule:` and a scheduler's, `store` or `ledger`. */
   readonly subject: string;
   readonly cluster: string | null;
   /** Hashes of the whole fix, of its criterion, and of the diff that was decided on. */
@@ -51,6 +52,8 @@ export interface Decision {
   readonly decidedBy: "person" | "gate";
   /** Hashes of the written file's content, null for "no such file". Null as a whole if nothing was written. */
   readonly file: { readonly before: string | null; readonly after: string | null } | null;
+  /** Only for `redacted`: the hashes of each fix, piece of evidence or guard file that had a secret taken out. */
+  readonly replaced?: readonly { readonly before: string; readonly after: string }[];
 }
 
 /** Who stands behind a decision, and which earlier ones it follows from. */

@@ -3,14 +3,15 @@ import { join } from "node:path";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
 import { asNumber, parseObject } from "../model/json.js";
 import { DAY_MS } from "../model/periods.js";
+import type { Rewrite } from "../redact/stored.js";
 import { namesIn, readSmallText } from "../system/files.js";
 import { warn } from "../system/warn.js";
 import { cloneAttached, DRAFT, saveAs } from "./clone.js";
 import { Database, inMemory } from "./database.js";
-import { explainDamage, isSqliteError } from "./errors.js";
+import { DamagedStoreError, explainDamage, isSqliteError } from "./errors.js";
 import { copiesFolder, damagedFolder, storeFile } from "./home-files.js";
 import { withHomeLock } from "./lock.js";
-import { redactAgain } from "./migrations/redaction.js";
+import { redactAgain, rewriteStore } from "./migrations/redaction.js";
 
 /** Copying or checking a store of this size takes a few hundredths of a second. */
 export const SMALL_STORE_BYTES = 8 * 1024 * 1024;
@@ -132,12 +133,29 @@ export function listCopies(home: string): Copy[] {
 
 /** Call it under the home's lock. The copy keeps the old version, but none of the secrets that it missed. */
 export function copyBeforeMigration(home: string): void {
-  takeCopy(home, "migration", (draft) => {
-    const copy = new Database(draft);
-    redactAgain(copy);
-    copy.rewrite();
+  takeCopy(home, "migration", (draft) => editCopy(draft, redactAgain));
+}
+
+/** Call it under the home's lock. A copy that cannot be read is as good as none, and is deleted. */
+export function redactCopies(home: string, rewrite: Rewrite): void {
+  for (const { path } of listCopies(home)) {
+    try {
+      editCopy(path, (db) => db.transaction(() => rewriteStore(db, rewrite)));
+    } catch (error) {
+      if (!(error instanceof DamagedStoreError)) throw error;
+      rmSync(path);
+    }
+  }
+}
+
+function editCopy(path: string, edit: (db: Database) => void): void {
+  const copy = new Database(path, (error) => explainDamage(error, path));
+  try {
+    edit(copy);
+    copy.wipe();
+  } finally {
     copy.close();
-  });
+  }
 }
 
 /** It reads every page that it copies, so a damaged store fails here, before any good copy is dropped. */

@@ -116,6 +116,12 @@ export class Database {
     this.exec("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY");
   }
 
+  /** Deleted text stays in free pages and in the write-ahead log. False if a reader kept the log from being emptied. */
+  wipe(): boolean {
+    this.rewrite();
+    return !this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy;
+  }
+
   close(): void {
     this.connection.close();
   }

@@ -59,10 +59,8 @@ export class Eraser {
     this.db.exec(ERASE_EMPTY_CLUSTERS);
   }
 
-  /** Deleted text stays in free pages and in the write-ahead log until both are written afresh. */
   scrub(): void {
-    this.db.rewrite();
-    if (this.db.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy) {
+    if (!this.db.wipe()) {
       const message = "It is forgotten, but its text is still in the store's file, which another process is reading.";
       throw new FlywheelError("conflict", message, "Run this again when that process has finished.");
     }

@@ -1,4 +1,5 @@
 import type { Decision } from "../model/decision.js";
+import { redactFreeText } from "../redact/redact.js";
 import type { Database } from "./database.js";
 
 /** One write to a user's file, recorded before it is made. It keeps the bytes that changed, never the whole file. */
@@ -13,12 +14,26 @@ export interface JournalEntry {
 
 export type NumberedJournalEntry = JournalEntry & { readonly seq: number };
 
+/** The bytes that a write removed are the user's, and may hold a secret. Without it they no longer restore the file. */
+export function withRemovedText<Entry extends JournalEntry>(entry: Entry, rewrite: (text: string) => string): Entry {
+  const text = Buffer.from(entry.splice.removed, "base64").toString();
+  const safe = rewrite(text);
+  return safe === text
+    ? entry
+    : { ...entry, splice: { ...entry.splice, removed: Buffer.from(safe).toString("base64") } };
+}
+
 export class Journal {
   constructor(private readonly db: Database) {}
 
   begin(entry: JournalEntry): NumberedJournalEntry {
     const sql = "INSERT INTO journal (subject, path, content) VALUES (?, ?, ?) RETURNING seq";
-    const row = this.db.get<{ seq: number }>(sql, entry.decision.subject, entry.path, JSON.stringify(entry));
+    const row = this.db.get<{ seq: number }>(
+      sql,
+      entry.decision.subject,
+      entry.path,
+      JSON.stringify(withRemovedText(entry, redactFreeText)),
+    );
     return { ...entry, seq: (row as { seq: number }).seq };
   }
 

@@ -81,8 +81,6 @@ function upgrade(db: Database, home: string, folder: string): void {
   if (version === STORE_VERSION) return;
   if (version > 0 && folder === home) copyBeforeMigration(home);
   migrate(db, storeFile(home));
-  // What has just been redacted may also lie in pages that an earlier release freed without wiping.
-  if (version > 0) db.rewrite();
 }
 
 /** In memory, even a store that is due for an upgrade can be read, and no folder has to be writable. */

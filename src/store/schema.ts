@@ -7,7 +7,7 @@ import { HISTORY } from "./migrations/history.js";
 import { LEARNING } from "./migrations/learning.js";
 import { OUTCOMES } from "./migrations/outcomes.js";
 import { PROVENANCE } from "./migrations/provenance.js";
-import { redactAgain } from "./migrations/redaction.js";
+import { REDACTIONS } from "./migrations/redaction.js";
 import { REVIEWS } from "./migrations/reviews.js";
 import { RUNS } from "./migrations/runs.js";
 import { TRIALS } from "./migrations/trials.js";
@@ -22,12 +22,13 @@ const MIGRATIONS: readonly (string | ((db: Database) => void))[] = [
   OUTCOMES,
   CLUSTERS,
   REVIEWS,
-  redactAgain,
+  "-- Redacted the store again, which is now done when a home is opened.",
   RUNS,
   TRIALS,
   FIELD,
   LEARNING,
   PROVENANCE,
+  REDACTIONS,
 ];
 
 export const STORE_VERSION = MIGRATIONS.length;

@@ -23,6 +23,7 @@ import { LedgerIndex } from "./ledger-index.js";
 import { withHomeLock } from "./lock.js";
 import { openDatabase } from "./open.js";
 import { Outcomes } from "./outcomes.js";
+import { Redactions } from "./redactions.js";
 import { StoredRuns } from "./runs.js";
 import { Sessions } from "./sessions.js";
 import { StoredTrials } from "./trials.js";
@@ -43,6 +44,7 @@ export class Store {
   readonly ledger: LedgerIndex;
   readonly forgotten: Forgotten;
   readonly eraser: Eraser;
+  readonly redactions: Redactions;
   readonly imports: Imports;
   readonly runs: StoredRuns;
   readonly trials: StoredTrials;
@@ -79,6 +81,7 @@ export class Store {
     this.ledger = new LedgerIndex(this.db, () => this.copies.update());
     this.forgotten = new Forgotten(this.db);
     this.eraser = new Eraser(this.db);
+    this.redactions = new Redactions(this.db);
     this.imports = new Imports(this.db);
     this.atlas = new AtlasQueries(this.db);
     this.runs = new StoredRuns(this.db);
