@@ -5,7 +5,7 @@ import Libsql from "libsql";
 import { describe, expect, test } from "vitest";
 import { Database } from "../src/store/database.js";
 import { salvage } from "../src/store/salvage.js";
-import { releasedHome, SHOWN } from "./support/released-home.js";
+import { MISSED_SECRETS, releasedHome, SHOWN } from "./support/released-home.js";
 import { claudeRecords, fails, ok, prompt, toJsonl } from "./support/transcripts.js";
 import { contentsOf, createWorld, SCRIPT_MISTAKE, snapshot } from "./support/world.js";
 
@@ -207,6 +207,18 @@ describe("a repair", () => {
     expect(world.json(["doctor", "--repair", "--yes"]).repair).toMatchObject({ calls: SHOWN.calls.length, lost: [] });
     expect(world.json(["undo", SHOWN.names.safe]).fix.state).toBe("undone");
     expect(world.json(["ledger", "verify"]).ok).toBe(true);
+  });
+
+  test("restores the copy from before an upgrade, with none of the secrets that the upgrade took out", () => {
+    const world = releasedHome();
+    const fixes = world.json(["fixes"]);
+    truncateSync(inHome(world, "flywheel.db"));
+    for (const name of copiesIn(world).filter((each) => !each.includes("migration")))
+      rmSync(inHome(world, "copies", name));
+    expect(world.json(["doctor", "--repair", "--yes"]).repair).toMatchObject({ calls: SHOWN.calls.length, lost: [] });
+    expect(world.json(["fixes"])).toEqual(fixes);
+    const bytes = JSON.stringify(snapshot(inHome(world)));
+    expect(MISSED_SECRETS.filter((secret) => bytes.includes(secret))).toEqual([]);
   });
 
   test("takes no row that the file never held, wherever pages are lost", async () => {

@@ -1,10 +1,9 @@
 import { execFile, spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { describe, expect, test } from "vitest";
-import { Store } from "../src/store/store.js";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Journal } from "../src/store/journal.js";
 import { releasedHome, SHOWN } from "./support/released-home.js";
 import { CLI, createWorld, SCRIPT_MISTAKE, snapshot } from "./support/world.js";
 
@@ -47,23 +46,29 @@ describe.runIf(process.platform === "linux")("a read-only home", () => {
   });
 });
 
-describe("a second command", () => {
-  const start = (world, ...args) => promisify(execFile)(process.execPath, [CLI, ...args], { env: world.env });
+describe.runIf(process.platform === "linux")("a second command", () => {
+  function waitsForLock(pid) {
+    const { stdout } = spawnSync("ls", ["-l", `/proc/${pid}/fd`], { encoding: "utf8" });
+    return stdout.includes("locks/home");
+  }
 
-  test("waits for the first, and then works on the file as the first left it", async () => {
+  test("waits for a write that is under way, and then works on the file as that left it", async () => {
     const world = createWorld();
-    world.write("CLAUDE.md", "# Rules\n");
     world.repeat(SCRIPT_MISTAKE);
     const { flywheel, fix } = await world.proposed();
-    const store = new Store(flywheel.home);
-    // A long write of another's lets all of them read their files before any can write.
-    store.db.exec("BEGIN IMMEDIATE");
-    const commands = [1, 2].flatMap(() => [start(world, "apply", fix.id, "--yes"), start(world, "hook", "install")]);
-    await sleep(2_000);
-    store.db.exec("COMMIT");
-    await Promise.all(commands);
-    store.close();
-    expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 2 });
-    expect(world.read(join(world.project, "CLAUDE.md")).split(fix.advice)).toHaveLength(2);
+    const { begin } = Journal.prototype;
+    let second = null;
+    const spy = vi.spyOn(Journal.prototype, "begin").mockImplementationOnce(function (write) {
+      const entry = begin.call(this, write);
+      second = promisify(execFile)(process.execPath, [CLI, "apply", fix.id, "--yes"], { env: world.env });
+      // The first stands between its journal and its file, until the second has either met the lock or gone past it.
+      while (this.unfinished().some(({ seq }) => seq === entry.seq) && !waitsForLock(second.child.pid));
+      return entry;
+    });
+    onTestFinished(() => spy.mockRestore());
+    await flywheel.apply(fix.id, { approved: true });
+    await second;
+    expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 1 });
+    expect(world.read("CLAUDE.md").split(fix.advice)).toHaveLength(2);
   });
 });
