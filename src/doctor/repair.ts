@@ -33,7 +33,7 @@ export interface Repair {
   readonly copyTakenAt: string | null;
   /** The rows that could still be read from the damaged file. */
   readonly salvagedRows: number;
-  /** The folder that now holds that file, unchanged. Null if it held nothing. */
+  /** The folder that now holds that file. Null if it held nothing. */
   readonly setAside: string | null;
   /** The ledger's entries that neither the file nor a copy had. */
   readonly decisionsReplayed: number;

@@ -48,7 +48,7 @@ export function renderRepair(repair: Repair | null): string[] {
       ),
     ),
     ...(setAside
-      ? [`The old file is in ${oneLine(setAside)}. It is never redacted again, so delete it once you miss nothing.`]
+      ? [`The old file is in ${oneLine(setAside)}. It may hold secrets, so delete it once you miss nothing.`]
       : []),
   ];
 }
