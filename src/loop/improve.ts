@@ -68,7 +68,7 @@ export async function improve(
 /** Its fixes were made for all that recurs, which does not mean that they work. */
 function withNothingToAdd({ state, gaps: [gap] }: Cluster): Outcome {
   if (state === "regressed")
-    return withoutPlan("regressed", "It came back after its fix landed. `flywheel watch` says what can be done.");
+    return withoutPlan("regressed", "It came back after its fix landed. `flywheel watch` shows how often.");
   return gap ? withoutPlan("out_of_reach", gap.reason) : { result: "already_fixed", reason: null, plan: null };
 }
 

@@ -1,4 +1,7 @@
+import { distinct } from "../model/collections.js";
 import type { Database } from "./database.js";
+
+const FEW_CALLS = 5;
 
 /** A session that made a tool call, with its subagents. */
 export interface SessionSpan {
@@ -9,14 +12,14 @@ export interface SessionSpan {
   readonly projects: readonly (string | null)[];
 }
 
-/** Calls of these kinds or tools, and commands that hold one of these programs' names. */
+/** Calls of these kinds or tools, and shell calls that hold every word of one of these commands. */
 export interface CallLikeness {
   readonly kinds: readonly string[];
   readonly tools: readonly string[];
-  readonly programs: readonly string[];
+  readonly commands: readonly (readonly string[])[];
 }
 
-export interface SessionCall extends Pick<SessionSpan, "agent" | "session"> {
+export interface SessionCall {
   readonly project: string | null;
   /** Null for a call that was found by its kind or tool. */
   readonly command: string | null;
@@ -36,13 +39,19 @@ export class Sessions {
         GROUP BY agent, session HAVING max(has_calls) ORDER BY 3, 2)`);
   }
 
-  /** Each such call that ran, once for its session. */
-  callsLike({ kinds, tools, programs }: CallLikeness): Iterable<SessionCall> {
-    const isOfTool = "(c.kind IN (SELECT value FROM json_each(?1)) OR c.tool IN (SELECT value FROM json_each(?2)))";
-    const sql = `SELECT DISTINCT e.agent, e.session, e.project, iif(${isOfTool}, NULL, c.input) AS command
-      FROM calls c JOIN episodes e ON e.id = c.episode WHERE c.status IN ('ok', 'failed') AND (${isOfTool}
-        OR (c.kind = 'shell' AND EXISTS (SELECT 1 FROM json_each(?3) WHERE instr(c.input, value))))`;
-    return this.db.iterate(sql, ...[kinds, tools, programs].map((list) => JSON.stringify(list)));
+  /** Such calls that ran in a session. A few come first, and again with the rest, since one is mostly enough. */
+  *callsLike({ agent, session }: SessionSpan, { kinds, tools, commands }: CallLikeness): Iterable<SessionCall> {
+    const values = distinct([...kinds, ...tools, ...commands.flat()]);
+    const parameterOf = (value: string): string => `?${values.indexOf(value) + 4}`;
+    const isOfTool = `c.kind IN (${kinds.map(parameterOf)}) OR c.tool IN (${tools.map(parameterOf)})`;
+    const holds = (word: string): string => `instr(c.input, ${parameterOf(word)})`;
+    const isLike = commands.map((command) => `WHEN ${command.map(holds).join(" AND ")} THEN 1`).join(" ");
+    const sql = `SELECT e.project, iif(${isOfTool}, NULL, c.input) AS command
+      FROM episodes e JOIN calls c ON c.episode = e.id WHERE e.agent = ?1 AND e.session = ?2 AND c.status IN ('ok', 'failed')
+        AND CASE WHEN ${isOfTool} THEN 1 WHEN c.kind != 'shell' THEN 0 ${isLike} END LIMIT ?3`;
+    const first = this.db.all<SessionCall>(sql, agent, session, FEW_CALLS, ...values);
+    yield* first;
+    if (first.length === FEW_CALLS) yield* this.db.all<SessionCall>(sql, agent, session, -1, ...values);
   }
 
   /** When each of a client's sessions last ran a shell command. */

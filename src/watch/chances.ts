@@ -8,13 +8,14 @@ import { correctCommandLine } from "../shell/correct.js";
 import type { Invocation } from "../shell/invocation.js";
 import { parseCommandLine } from "../shell/parse.js";
 import { isScaffolding, jobOf } from "../shell/programs.js";
+import type { SessionSpan } from "../store/sessions.js";
 import type { Store } from "../store/store.js";
 
 /**
- * The keys of the sessions that had the chance to fail: they did a job in which the failure has happened, in the wrong
+ * Tells whether a session had the chance to fail: it did a job in which the failure has happened, in the wrong
  * way or the right one. A session that never ran Python says nothing about a note on `python`.
  */
-export function sessionsWithChance(store: Store, fix: Fix, members: readonly Occurrence[]): Set<string> {
+export function chanceTest(store: Store, fix: Fix, members: readonly Occurrence[]): (session: SessionSpan) => boolean {
   const failed = members.filter(({ failure }) => !failure.stopped);
   const jobs = new Map(failed.map((member) => [member, jobsOf(member, fix.correction)]));
   const names = new Set([...jobs.values()].flat());
@@ -22,16 +23,18 @@ export function sessionsWithChance(store: Store, fix: Fix, members: readonly Occ
   const unnamed = failed.filter((member) => jobs.get(member)?.length === 0);
   const kinds = distinct(unnamed.flatMap(({ kind }) => (kind === "other" ? [] : kind)));
   const tools = distinct(unnamed.map(({ tool }) => tool));
-  const programs = distinct([...names].map((name) => name.split(" ")[0] as string));
+  const commands = [...names].map((name) => name.split(" "));
 
-  const chances = new Set(members.map(sessionKeyOf));
-  for (const call of store.sessions.callsLike({ kinds, tools, programs })) {
-    if (chances.has(sessionKeyOf(call)) || !isInScope(fix.scope, call.project)) continue;
-    const doesJob = (each: Invocation): boolean => names.has(each.program) || names.has(jobOf(each));
-    if (call.command === null || parseCommandLine(call.command).invocations.some(doesJob))
-      chances.add(sessionKeyOf(call));
-  }
-  return chances;
+  const affected = new Set(members.map(sessionKeyOf));
+  const doesJob = (each: Invocation): boolean => names.has(each.program) || names.has(jobOf(each));
+  return (session) => {
+    if (affected.has(sessionKeyOf(session))) return true;
+    for (const { project, command } of store.sessions.callsLike(session, { kinds, tools, commands })) {
+      if (isInScope(fix.scope, project) && (command === null || parseCommandLine(command).invocations.some(doesJob)))
+        return true;
+    }
+    return false;
+  };
 }
 
 /** The command that failed, what it wraps, and what takes its place. A missing program fails whatever its job. */

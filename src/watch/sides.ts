@@ -10,7 +10,7 @@ import { isInScope, type StoredFix } from "../model/fix.js";
 import { bypassingSessions } from "../reach/bypass.js";
 import type { SessionSpan } from "../store/sessions.js";
 import type { Store } from "../store/store.js";
-import { sessionsWithChance } from "./chances.js";
+import { chanceTest } from "./chances.js";
 
 /** A session in a fix's scope, with the failures that the fix is meant to prevent. */
 export interface Observed {
@@ -47,7 +47,7 @@ export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, mem
         (reached.has(agent) || reach.obstacle(fix, { agent, project, directory: null }) === null);
   const watched = members.filter(({ agent, project }) => isWatched(agent, project));
   const failuresIn = groupBy(watched, sessionKeyOf);
-  const chances = sessionsWithChance(store, fix, watched);
+  const hadChance = chanceTest(store, fix, watched);
   const twins = twinsOf(store, fix);
   const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [sessionKeyOf(each), each.arm]));
   const landings = twins.map((twin) => landingsOf(store, twin));
@@ -63,9 +63,9 @@ export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, mem
       ? arms.get(key) === "control" || lackedHook(span)
       : arms.get(key) === "treated" || landings.some((wasInForce) => wasInForce(span));
     if (isOnWrongSide) sides.leftOut++;
-    else if (!chances.has(key)) sides.withoutChance += Number(isAfter);
-    else if (isAfter) sides.after.push(observed);
-    else if (sides.before.length > 0 || observed.failures.length > 0) sides.before.push(observed);
+    else if (!isAfter && sides.before.length + observed.failures.length === 0) continue;
+    else if (hadChance(span)) sides[isAfter ? "after" : "before"].push(observed);
+    else if (isAfter) sides.withoutChance++;
   }
   return sides;
 }

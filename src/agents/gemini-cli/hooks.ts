@@ -25,7 +25,7 @@ export const HOOKS: HookDialect = {
   // Context from `SessionStart` goes in front of the prompt, and a resume then drops both. No event follows a
   // compression, so each prompt gets the note.
   notesAt: ["UserPromptSubmit"],
-  nextStep: "It takes effect in the next session.",
+  nextStep: "It takes effect in the next session, but sees no command of one that an editor drives (`--acp`).",
   timeoutFor: () => 10_000,
   deny: (reason) => ({ decision: "deny", reason }),
   reportIn: ({ tool_response }) => asObject(tool_response).llmContent,
