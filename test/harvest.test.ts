@@ -209,6 +209,13 @@ test("a NUL or half a surrogate pair costs that character alone", async () => {
   expect(result.calls).toMatchObject([{ input: `echo ${mended}`, status: "failed" }]);
 });
 
+test("a whole record that is glued to a torn one is read even before its newline comes", async () => {
+  const lines = claudeRecords({ session: "s", steps: PYTHON_MISTAKE }).map((record) => JSON.stringify(record));
+  const text = `${lines.slice(0, -1).join("\n")}\n{"type":"assist${lines.at(-1)}`;
+  const { result } = await harvestVersions(createWorld(), text);
+  expect(result.calls.map(({ status }) => status)).toEqual(["failed", "ok"]);
+});
+
 test("a document that is cut off is reported once, as damaged", async () => {
   const world = createWorld();
   const path = world.write("cut.json", '{\n  "sessionId": "a",\n  "messages": [');

@@ -37,6 +37,13 @@ export function expel(store: Store, episodes: readonly Episode[]): number {
   const { forgotten, eraser } = store;
   forgotten.addEpisodes(episodes);
   const calls = eraser.eraseEpisodes(episodes.map(({ id }) => id));
+  const claimants = distinct(
+    store.attribution
+      .claims()
+      .filter((claim) => forgotten.covers(claim))
+      .map(({ session }) => session),
+  );
+  store.attribution.dropClaimsOf(claimants);
   eraser.eraseEmptyClusters();
   store.imports.eraseRecordsOf((owner) => forgotten.covers(owner));
   // Another release's state cannot be read, so it may hold anything.

@@ -161,9 +161,9 @@ export class Assembler {
     return lane;
   }
 
-  private takeThread({ session, subagent, directory, branch, lane }: Thread): void {
+  private takeThread({ session, subagent, directory, branch, lane, heldSince }: Thread): void {
     const safeDirectory = safeName(directory);
-    this.thread = { session, subagent, directory: safeDirectory, branch: safeName(branch), lane };
+    this.thread = { session, subagent, directory: safeDirectory, branch: safeName(branch), lane, heldSince };
     this.isInRunFolder = isInRunFolder(directory ?? "");
     if (safeDirectory && !this.projects.has(lane ?? null))
       this.projects.set(lane ?? null, this.surroundings.projectOf(safeDirectory));
@@ -197,7 +197,8 @@ export class Assembler {
     const episode = lane.episode ?? this.takePrompt(this.callId(key, scope), "");
     if (lane.answered) return episode.id;
     // In a fork's copy of a turn, it may be only the answer that names the original session.
-    lane.episode = { ...episode, session: this.thread?.session ?? episode.session };
+    const heldSince = Number.isSafeInteger(this.thread?.heldSince) ? this.thread?.heldSince : null;
+    lane.episode = { ...episode, session: this.thread?.session ?? episode.session, heldSince };
     lane.answered = true;
     this.surroundings.batch.addEpisode(lane.episode);
     return episode.id;

@@ -18,6 +18,7 @@ import {
   type Problem,
 } from "./report.js";
 import { labelFromVerifiers } from "./verifiers.js";
+import { attributeWorktrees } from "./worktrees.js";
 import { Writer } from "./writer.js";
 
 export interface HarvestOptions {
@@ -59,6 +60,7 @@ export async function harvest(store: Store, machine: Machine, options: HarvestOp
     options.onProgress?.({ bytesRead: findings.bytesRead, bytesToRead: Math.max(bytesToRead, findings.bytesRead) });
   }
   writer.finish();
+  attributeWorktrees(store, machine.userHome);
   labelFromVerifiers(store, files, (path) => claimedBy.get(path), onProblem);
 
   const troubled = new Set(findings.problems.map(({ path }) => path));

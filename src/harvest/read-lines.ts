@@ -5,7 +5,7 @@ import type { Cursor } from "../store/cursors.js";
 import { type ByteSource, isCompressed } from "./bytes.js";
 import { MAX_LINE_BYTES, NEWLINE, readLines } from "./lines.js";
 import { type Instalment, type Reading, type ReadingState, UNFINISHED } from "./reading.js";
-import { parseRecords } from "./records.js";
+import { parseRecords, salvageRecords } from "./records.js";
 
 /** Transcripts can open with a long run of bookkeeping. A file that nobody has claimed by this line is not one. */
 const MAX_UNCLAIMED_LINES = 2_000;
@@ -49,7 +49,7 @@ export function* readJsonLines(
     } else if (stretch.kind === "overlong") {
       reading.complain(line + 1, `is longer than ${MAX_LINE_BYTES / 2 ** 20} MiB`);
       if (stretch.isFinished) [offset, line] = [offset + stretch.bytes, line + 1];
-    } else if (takeText(reading, stretch.start, stretch.end)) {
+    } else if (takeUnfinished(reading, skimmer.window.toString("utf8", stretch.start, stretch.end), line + 1)) {
       offset += stretch.end - stretch.start;
     }
     if (!reading.agent && line >= MAX_UNCLAIMED_LINES) break;
@@ -69,15 +69,15 @@ function takeLine(reading: Reading, start: number, line: number): number {
     return skimmedTo;
   }
   const end = skimmer.window.indexOf(NEWLINE, start);
-  if (!takeText(reading, start, end)) reading.complain(line, "is not a JSON object");
+  reading.takeLine(skimmer.window.toString("utf8", start, end), line);
   return end;
 }
 
-/** False if the text is damaged, or not yet whole. */
-function takeText(reading: Reading, start: number, end: number): boolean {
-  const records = parseRecords(reading.context.skimmer.window.toString("utf8", start, end));
-  for (const record of records ?? []) reading.take(record);
-  return records !== null;
+/** A last line with no newline is left for next time, unless it ends in what can only be a whole record. */
+function takeUnfinished(reading: Reading, text: string, line: number): boolean {
+  const isWhole = parseRecords(text) !== null || salvageRecords(text, () => false).endsWhole;
+  if (isWhole) reading.takeLine(text, line);
+  return isWhole;
 }
 
 function resumablePosition(fd: number, size: number, saved: Cursor): LinePosition | null {

@@ -15,6 +15,7 @@ import { projectOf } from "../system/project.js";
 import { Assembler, type AssemblerState } from "./assembler.js";
 import { Batch } from "./batch.js";
 import type { TranscriptFile } from "./discover.js";
+import { parseRecords, salvageRecords } from "./records.js";
 import { addProblem, addUnknown, type Findings, noFindings } from "./report.js";
 import { Skimmer } from "./skim.js";
 
@@ -124,6 +125,22 @@ export class Reading {
       if (event.type !== "unknown") assembler.take(event, at);
       else addUnknown(this.findings, { agent: author.name, type: clipEnd(safeName(event.recordType), 60), count: 1 });
     }
+  }
+
+  /** Takes the records in a line of JSON Lines. One that is damaged is reported, and what is whole in it is taken. */
+  takeLine(text: string, line: number): void {
+    const records = parseRecords(text);
+    if (!records) this.complain(line, "is not a JSON object");
+    for (const record of records ?? this.wholeRecordsIn(text)) this.take(record);
+  }
+
+  private wholeRecordsIn(text: string): readonly JsonObject[] {
+    const firstKey = /^\s*\{\s*"([^"]*)"/.exec(text)?.[1];
+    // Not every record shows its client, but a client tends to begin them all alike.
+    const isRecord = (candidate: JsonObject): boolean =>
+      (this.agent ? [this.agent] : AGENTS).some((agent) => agent.recognises(candidate)) ||
+      (Object.keys(candidate)[0] === firstKey && "timestamp" in candidate);
+    return salvageRecords(text, isRecord).records;
   }
 
   count(bytes: number): void {

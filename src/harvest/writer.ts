@@ -2,6 +2,7 @@ import { regroup } from "../cluster/regroup.js";
 import { LABEL_VERSION } from "../label/version.js";
 import type { Store } from "../store/store.js";
 import { admit } from "./admission.js";
+import { attributeCopies } from "./forks.js";
 import { type Instalment, isLast } from "./reading.js";
 import { relabelStaleEpisodes } from "./relabel.js";
 import { supersedeImportedEpisodes } from "./supersede.js";
@@ -57,6 +58,7 @@ export function saveInstalments(store: Store, instalments: readonly Instalment[]
 
 /** Finishes what was stored, by this run or by one that died. */
 export function settle(store: Store): void {
+  attributeCopies(store);
   supersedeImportedEpisodes(store);
   regroup(store);
   relabelStaleEpisodes(store);

@@ -15,9 +15,11 @@ import {
   mayBeAnAnswer,
   mayEchoFailure,
   meaningOf,
+  missingProgram,
   onlyAnswers,
 } from "./exit-code.js";
 import { closingComplaint, complainer, isExpected } from "./hidden.js";
+import { asPrinted, inEnglish } from "./languages.js";
 import { blame, likeliest, type Match, matchRules } from "./match.js";
 import { rawText, safeText } from "./output.js";
 import { fitsAnyRule } from "./rulebook.js";
@@ -36,7 +38,10 @@ const EXCUSED: CallLabel = { status: "excused", failure: null };
 interface Run {
   readonly request: CallRequest;
   readonly invocations: readonly Invocation[] | null;
+  /** With the errors that we know in English. */
   readonly output: string;
+  readonly printed: string;
+  readonly exitCode: number | null;
   readonly reported: boolean;
 }
 
@@ -51,7 +56,7 @@ export function labelCall(
   userRules: readonly Rule[] = [],
 ): CallLabel {
   if (result.excuse) return EXCUSED;
-  if (isReported(result)) return judgeReported(runOf(request, result), result.exitCode, [...userRules, ...clientRules]);
+  if (isReported(result)) return judgeReported(runOf(request, result), [...userRules, ...clientRules]);
   return (
     judgeByUser(request, result, userRules) ?? (outputMatters(request, result) ? judgeUnreported(request, result) : OK)
   );
@@ -78,7 +83,9 @@ function isReported({ flagged, exitCode }: Omit<CallResult, "output">): boolean 
 
 function runOf(request: CallRequest, result: CallResult): Run {
   const invocations = request.kind === "shell" ? parseCommandLine(request.input ?? "").invocations : null;
-  return { request, invocations, output: safeText(result.output), reported: isReported(result) };
+  const printed = safeText(result.output);
+  const { exitCode } = result;
+  return { request, invocations, output: inEnglish(printed), printed, exitCode, reported: isReported(result) };
 }
 
 /** The user may know that a program exits 0 when it fails, so here no exit code needs to have been hidden. */
@@ -88,20 +95,20 @@ function judgeByUser(request: CallRequest, result: CallResult, userRules: readon
   const raw = rawText(result.output);
   if (!rules.some(({ patterns }) => patterns.some((pattern) => pattern.test(raw)))) return null;
   const run = runOf(request, result);
-  const matches = [...matchRules(rules, run.output, run.invocations)];
+  const matches = [...matchRules(rules, run.printed, run.invocations)];
   const match = matches.find(({ rule, named }) => named || rule.command || run.invocations?.some(isWorker));
   return match ? failedAs(run, match) : null;
 }
 
 /** The client flagged the call, or its exit code is not 0. `firstRules` come before the built-in ones. */
-function judgeReported(run: Run, exitCode: number | null, firstRules: readonly Rule[]): CallLabel {
-  const { request, invocations, output } = run;
+function judgeReported(run: Run, firstRules: readonly Rule[]): CallLabel {
+  const { request, invocations, output, printed, exitCode } = run;
   const cluster = stoppedCluster(output);
   if (cluster) {
-    const failure = failureOf(STOPPED_BY_GUARD, output, likeliest(invocations ?? []), false);
+    const failure = failureOf(run, STOPPED_BY_GUARD, printed, likeliest(invocations ?? []));
     return { status: "failed", failure: { ...failure, cluster, stopped: true } };
   }
-  const [first] = matchRules(firstRules, output, invocations);
+  const [first] = matchRules(firstRules, printed, invocations);
   if (first) return failedAs(run, invocations ? first : inContext(first, request, output));
   if (invocations && exitCode === INTERRUPTED) return EXCUSED;
 
@@ -113,13 +120,13 @@ function judgeReported(run: Run, exitCode: number | null, firstRules: readonly R
 
   const message = findErrorLine(output);
   const culprit = blame(message, ending.invocations, decidersOf(ending.invocations));
-  const meaning = matchSymptom(message, culprit) ?? meaningOf(ending, culprit, message);
+  const meaning = matchSymptom(message, culprit) ?? missingProgram(ending) ?? meaningOf(ending, culprit, message);
   return meaning ? failedAs(run, inContext(meaning, request, output)) : failedUnrecognised(run, message, culprit);
 }
 
 function judgeUnreported(request: CallRequest, result: CallResult): CallLabel {
   // Most output gives no cause for doubt, and then needs neither its command parsed nor its secrets removed.
-  const raw = rawText(result.output);
+  const raw = inEnglish(rawText(result.output));
   if (!fitsAnyRule(raw) && closingComplaint(raw) === null && !mayEchoFailure(request.input ?? "", raw)) return OK;
   // Where the client records no exit code, every command's is hidden.
   const { invocations } = parseCommandLine(request.input ?? "");
@@ -146,23 +153,24 @@ function judgeHidden(run: Run, suspects: readonly Invocation[]): CallLabel {
   return symptom ? failedAs(run, symptom) : failedUnrecognised(run, message, culprit);
 }
 
-function failedAs({ request, reported }: Run, match: Match): CallLabel {
-  const diagnosis = diagnoseMatch(match, request.tool);
-  return { status: "failed", failure: failureOf(diagnosis, match.message, match.culprit, !reported) };
+function failedAs(run: Run, match: Match): CallLabel {
+  const diagnosis = diagnoseMatch(match, run.request.tool);
+  return { status: "failed", failure: failureOf(run, diagnosis, match.message, match.culprit) };
 }
 
 function failedUnrecognised(run: Run, message: string, culprit: Invocation | null): CallLabel {
   const diagnosis = diagnoseUnknown(message, culprit, run.request.tool);
-  return { status: "failed", failure: failureOf(diagnosis, message, culprit, !run.reported) };
+  return { status: "failed", failure: failureOf(run, diagnosis, message, culprit) };
 }
 
-function failureOf(diagnosis: Diagnosis, message: string, culprit: Invocation | null, hidden: boolean): Failure {
+function failureOf(run: Run, diagnosis: Diagnosis, message: string, culprit: Invocation | null): Failure {
   return {
     cluster: clusterIdOf(diagnosis.signature),
     diagnosis,
-    message: clipEnd(message, 300),
+    message: clipEnd(asPrinted(message, run.printed, run.output), 300),
     culprit: culprit?.offset ?? null,
-    hidden,
+    // An exit code that was merely not recorded was not hidden.
+    hidden: !run.reported && (run.exitCode === 0 || culprit?.masked === true),
     stopped: false,
   };
 }

@@ -62,6 +62,8 @@ export interface Episode {
   readonly prompt: string;
   readonly startedAt: number;
   readonly interrupted: boolean;
+  /** The `heldSince` of its thread, while it is on its way into the store. */
+  readonly heldSince?: number | null;
 }
 
 export type LabelledEpisode = Episode & Outcome;

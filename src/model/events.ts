@@ -11,6 +11,11 @@ export interface Thread {
   readonly branch: string | null;
   /** Tells apart the conversations that one file interleaves, where `subagent` does not. */
   readonly lane?: string;
+  /**
+   * Decides whose a turn is when forks hold copies of it: the earliest wins. It is when the session was created, or 0
+   * where a copy names `session` as its origin. By default, the turn's own time.
+   */
+  readonly heldSince?: number | null;
 }
 
 /** What every client's records are turned into. Text in an event is raw: harvest redacts it. */

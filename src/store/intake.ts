@@ -23,15 +23,18 @@ function insertInto(name: "replies" | "calls"): string {
 const INSERT_EPISODES = `${withIncoming("episodes")} INSERT INTO episodes (${[...wordSet(COLUMNS.episodes)]}, stale)
   SELECT *, 0 FROM incoming WHERE true ON CONFLICT (id)`;
 
+const EARLIER_HOLD = "coalesce(min(held_since, excluded.held_since), held_since, excluded.held_since)";
+
 /** For each table, how to add the rows that are new, and how to merge those that are not. */
 const STATEMENTS = {
-  // An episode that a fork has copied stays with the session that it was first seen in. Its project only ever
+  // An episode that a fork has copied stays with its session until the claims are weighed. Its project only ever
   // widens, from a folder to the repository that it has since been found to lie in.
   episodes: addOrMerge(
     INSERT_EPISODES,
     `prompt = iif(excluded.prompt = '', prompt, excluded.prompt),
      project = iif(instr(project, excluded.project || '/') = 1, excluded.project, coalesce(project, excluded.project)),
      session = iif(session = id, excluded.session, session),
+     held_since = iif(session IN (id, excluded.session), ${EARLIER_HOLD}, held_since),
      started_at = min(started_at, excluded.started_at), interrupted = max(interrupted, excluded.interrupted)`,
   ),
   // A reply's usage is repeated on each of its records, and only the largest figure is final.
@@ -53,6 +56,17 @@ const STATEMENTS = {
 function addOrMerge(insert: string, update: string): { add: string; merge: string } {
   return { add: `${insert} DO NOTHING`, merge: `${insert} DO UPDATE SET ${update}` };
 }
+
+/** A session named after its episode is only a stand-in, and so is a subagent that its own subagent names. */
+const SAVE_CLAIMS = `${withIncoming("episodes")},
+  contested AS (SELECT i.id, i.session, i.project, i.held_since FROM incoming i JOIN episodes e USING (id)
+    WHERE i.session != i.id AND (i.session != e.session OR i.id IN (SELECT episode FROM claims))
+      AND (i.subagent IS NULL OR NOT EXISTS (SELECT 1 FROM episodes WHERE session = e.session AND subagent = i.session)))
+  INSERT INTO claims
+  SELECT id, session, project, held_since FROM episodes WHERE id IN (SELECT id FROM contested)
+    AND id NOT IN (SELECT episode FROM claims)
+  UNION ALL SELECT * FROM contested WHERE true
+  ON CONFLICT DO UPDATE SET held_since = ${EARLIER_HOLD}`;
 
 const DROP_OLD_FAILURES = `${withIncoming("calls")} DELETE FROM failures WHERE (agent, call) IN
   (SELECT agent, id FROM incoming JOIN calls USING (agent, id) WHERE calls.status IN ('ok', 'excused'))`;
@@ -115,7 +129,9 @@ export class Intake {
   /** Episodes whose labels may depend on rows that were already here are marked stale. */
   save({ episodes, continued, replies, calls, failures }: Rows, rulesVersion: number): void {
     const { db } = this;
-    const episodesWereNew = this.add("episodes", encodeEpisodes(episodes));
+    const encoded = encodeEpisodes(episodes);
+    const episodesWereNew = this.add("episodes", encoded);
+    if (!episodesWereNew) db.run(SAVE_CLAIMS, encoded.json);
     const repliesWereNew = this.add("replies", replies);
     const callsWereNew = this.add("calls", calls);
     if (failures.count > 0) {

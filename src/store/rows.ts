@@ -30,8 +30,8 @@ export interface Contents {
 
 /** Each table's columns, in the order of its rows. */
 export const COLUMNS = {
-  episodes:
-    "id agent session subagent previous project branch prompt started_at interrupted label tier method evidence",
+  episodes: `id agent session subagent previous project branch prompt started_at interrupted label tier method evidence
+    held_since`,
   replies: "agent id episode model input_tokens cached_tokens output_tokens",
   calls: `agent id client_id episode position reply tool kind verbatim started_at ended_at status excuse exit_code
     directory input output shell declined_by`,
@@ -105,6 +105,7 @@ function episodeRow(e: LabelledEpisode): unknown[] {
     e.tier,
     e.method,
     JSON.stringify(e.evidence),
+    e.heldSince ?? null,
   ];
 }
 

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { Activity } from "./activity.js";
 import { PublishedAdvice } from "./advice.js";
 import { AtlasQueries } from "./atlas.js";
+import { Attribution } from "./attribution.js";
 import { Calls } from "./calls.js";
 import { Clusters } from "./clusters.js";
 import { Copies } from "./copies.js";
@@ -33,6 +34,7 @@ export class Store {
   readonly cursors: Cursors;
   readonly episodes: Episodes;
   readonly sessions: Sessions;
+  readonly attribution: Attribution;
   readonly outcomes: Outcomes;
   readonly calls: Calls;
   readonly clusters: Clusters;
@@ -69,6 +71,7 @@ export class Store {
     this.cursors = new Cursors(this.db);
     this.episodes = new Episodes(this.db);
     this.sessions = new Sessions(this.db);
+    this.attribution = new Attribution(this.db);
     this.outcomes = new Outcomes(this.db);
     this.calls = new Calls(this.db);
     this.clusters = new Clusters(this.db);

@@ -11,9 +11,15 @@ const NESTED_WORKTREE = /(?<=.)[\\/](?:\.(?:claude|gemini)[\\/]|\.)worktrees[\\/
  */
 export function projectOf(directory: string, userHome: string): string {
   const checkout = checkoutOf(directory, userHome);
-  return checkout === null
-    ? directory.replace(NESTED_WORKTREE, "")
-    : (mainCheckoutOf(join(checkout, ".git")) ?? checkout);
+  if (checkout !== null) return mainCheckoutOf(join(checkout, ".git")) ?? checkout;
+  const outer = directory.replace(NESTED_WORKTREE, "");
+  // A home, or a folder here that is no repository, may hold the worktrees of many.
+  return outer === homeAround(outer) || existsSync(outer) ? directory : outer;
+}
+
+/** The home folder that a path lies in, going by its spelling, on whichever machine it was recorded. */
+export function homeAround(path: string): string | null {
+  return /^(?:[A-Za-z]:)?[\\/](?:home|Users)[\\/][^\\/]+/.exec(path)?.[0] ?? null;
 }
 
 /** The nearest folder with a `.git`. A repository of dotfiles in the home folder does not count. */

@@ -199,6 +199,23 @@ describe.each(cases)("%s", (_title, agent, { layout, files, novelty, lacks = [] 
 
   if (layout !== "lines") return;
 
+  test("keeps a whole record that is glued to a torn one, wherever that was torn", async () => {
+    const { write, harvest } = setUp();
+    write();
+    const clean = await harvest();
+    await fc.assert(
+      fc.asyncProperty(fc.infiniteStream(fc.nat()), async (dice) => {
+        const torn = (record) => record.slice(0, 1 + (dice.next().value % (record.length - 1)));
+        write({}, (text) => eachRecord(text, (record) => torn(record) + record));
+        const { report, stored } = await harvest();
+        expect(stored.calls).toEqual(clean.stored.calls);
+        expect(report.unknownRecords).toEqual([]);
+        expect(report.problems[0]).toMatchObject({ line: 1, message: "is not a JSON object" });
+      }),
+      { numRuns: 3 },
+    );
+  });
+
   test("reports a damaged line by number, counts an unknown record, and loses nothing else", async () => {
     const { write, harvest } = setUp();
     write();

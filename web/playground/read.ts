@@ -52,10 +52,8 @@ export async function readTranscript(file: File): Promise<Transcript> {
   const context = { userRules: [], projectOf: String, ownRun: turns } as unknown as ReadContext;
   const reading = new Reading({ path: file.name, size: file.size, modifiedAt: file.lastModified }, context);
   const whole = parseRecords(text);
-  for (const [index, records] of (whole ? [whole] : text.split("\n").map(parseRecords)).entries()) {
-    if (!records) reading.complain(index + 1, "is not a JSON object");
-    for (const record of records ?? []) reading.take(record);
-  }
+  if (whole) for (const record of whole) reading.take(record);
+  else for (const [index, line] of text.split("\n").entries()) reading.takeLine(line, index + 1);
   if (!reading.agent) throw noTranscript(file, text);
   return { name: file.name, agent: reading.agent, turns: turns.finish(), findings: reading.instalment(null).findings };
 }

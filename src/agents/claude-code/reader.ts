@@ -60,6 +60,7 @@ export const OUTLINE: Outline = {
     content: "deferred",
     attachment: { ...whole("hookEvent toolUseID"), stdout: "deferred", snapshot: whole("shell") },
     toolUseResult: whole("timedOutAfterMs backgroundTaskId exitMeaning returnCodeInterpretation"),
+    forkedFrom: whole("sessionId"),
     toolDenialKind: "whole",
     permissionDecision: whole("decision source"),
     executedInput: whole("sources"),
@@ -108,8 +109,9 @@ export class ClaudeCodeReader implements TranscriptReader {
       const recordType = asString(record.type) ?? "(no type)";
       return BOOKKEEPING.has(recordType) ? [] : [{ type: "unknown", recordType }];
     }
-    // A fork's copy of a reply names the session that it was first given in.
-    const session = asString(record.requestSessionId) ?? asString(record.sessionId);
+    // A fork's copy of a reply names the session that it was first given in. Earlier versions name the fork's parent.
+    const origin = asString(record.requestSessionId) ?? asString(asObject(record.forkedFrom).sessionId);
+    const session = origin ?? asString(record.sessionId);
     const subagent = record.isSidechain === true ? (asString(record.agentId) ?? "sidechain") : null;
     // The summariser that compacts a conversation does no task.
     if (session === null || subagent?.startsWith("acompact")) return [];
@@ -129,7 +131,7 @@ export class ClaudeCodeReader implements TranscriptReader {
       known.branch === branch
     )
       return events;
-    this.thread = { session, subagent, directory, branch };
+    this.thread = { session, subagent, directory, branch, heldSince: session === record.sessionId ? null : 0 };
     return [{ type: "thread", thread: this.thread }, ...events];
   }
 

@@ -11,13 +11,13 @@ function* sessions(database: ForeignDatabase): Iterable<DatabaseSession> {
   const versions = ["message", "part"].map((table) =>
     database.groupVersions({ table, group: "session_id", changedAt: "time_updated", content: "data" }),
   );
-  const columns = ["id", "parent_id", "directory"] as const;
+  const columns = ["id", "parent_id", "directory", "time_created"] as const;
   const rows = database.rows({ table: "session", columns, orderBy: ["time_created", "id"] });
-  for (const { id, parent_id: parentID, directory } of rows) {
+  for (const { id, parent_id: parentID, directory, time_created: created } of rows) {
     if (id === null) continue;
     yield {
       fingerprint: contentId("ses", [id, ...versions.map((each) => each.get(id))]),
-      records: () => exportsOf(database, { id, parentID, directory }),
+      records: () => exportsOf(database, { id, parentID, directory, time: { created: created && Number(created) } }),
     };
   }
 }

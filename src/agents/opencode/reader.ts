@@ -31,7 +31,11 @@ export class OpenCodeReader implements TranscriptReader {
     const session = asObject(record.info);
     const [id, parent, directory] = [asString(session.id), asString(session.parentID), asString(session.directory)];
     if (id === null) return;
-    yield { type: "thread", thread: { session: parent ?? id, subagent: parent && id, directory, branch: null } };
+    const heldSince = asNumber(asObject(session.time).created);
+    yield {
+      type: "thread",
+      thread: { session: parent ?? id, subagent: parent && id, directory, branch: null, heldSince },
+    };
 
     for (const message of asObjects(record.messages)) {
       const [info, parts] = [asObject(message.info), asObjects(message.parts)];

@@ -2,7 +2,7 @@ import type { Excuse } from "../../model/call.js";
 import { wordSet } from "../../model/collections.js";
 import type { TranscriptEvent } from "../../model/events.js";
 import { contentId } from "../../model/hash.js";
-import { asNumber, asObject, asObjects, asString, asTexts, type JsonObject } from "../../model/json.js";
+import { asNumber, asObject, asObjects, asString, asTexts, asTime, type JsonObject } from "../../model/json.js";
 import { safeName } from "../../redact/excerpt.js";
 import type { TranscriptReader } from "../agent.js";
 import { decodeRequest, decodeResult } from "./tool.js";
@@ -52,7 +52,8 @@ export class PiReader implements TranscriptReader {
     this.state.directory = directory;
     // Migration raises the version, but leaves the fields that only the first header had.
     this.state.hasLastingIds = header.version !== undefined && header.thinkingLevel === undefined;
-    return { type: "thread", thread: { session: asString(header.id), subagent: null, directory, branch: null } };
+    const [session, heldSince] = [asString(header.id), asTime(header.timestamp)];
+    return { type: "thread", thread: { session, subagent: null, directory, branch: null, heldSince } };
   }
 
   private *readMessage(entry: JsonObject): Iterable<TranscriptEvent> {

@@ -51,7 +51,11 @@ export const REPORT_RULES: readonly Rule[] = [
       /^[ \t]*Tests?:?\s+(?:\d+ passed[,| ]+)?[1-9]\d* failed/m,
       /^(?:=+ )?[1-9]\d* failed\b.* in [\d.]+s|^FAILED \S+::/m,
       /^FAILED \(failures=\d+|^test result: FAILED\./m,
-      /^(?:#|ℹ) fail [1-9]/m,
+      /^(?:#|ℹ) (?:fail|cancelled) [1-9]/m,
+      // Node's spec reporter ends on the failures and not on the counts, so `tail` may leave only the last one's end.
+      /^[ \t]*✖ .* \([\d.]+ms\)$/m,
+      /(?:^|\n) {6}(?<message>at .*node:(?:internal|async_hooks).*)(?:\n(?: .*)?){0,80}$/,
+      /(?<message> {4}operator: '[^'\n]+'),?\n(?: {4}diff: .*\n)? {2}\}\s*$/,
       /^(?:\d+ (?:examples?|runs?|assertions?|(?:doc)?tests?|propert(?:y|ies)), ){1,3}[1-9]\d* failures?/m,
       /\bTests run: \d+, Failures: [1-9]/,
     ],
