@@ -114,6 +114,9 @@ describe("the page", () => {
     await eventually(".verdict").toMatch(/failed.*python-module-not-found:yaml.*module_not_found/s);
     await page.click("text=behind a pipe");
     await eventually(".verdict").toMatch(/test_failure.*hid the exit code/s);
+    await page.getByLabel("Command").fill("pytest -q");
+    await page.getByLabel("Exit code").fill("");
+    await eventually(".verdict").toMatch(/^(?!.*hid the exit code).*test_failure/s);
     await page.click("text=No match");
     await eventually(".verdict .badge").toBe("ok");
     await page.click("text=With a secret");

@@ -31,11 +31,11 @@ function isHousekeeping(path, records) {
   return isWarmUp || /agent-acompact-[^\\/]*$/.test(path);
 }
 
-/** A session that a fork has copied whole is only the start of that fork. */
+/** A fork that has added nothing to what it copied is no session of its own. */
 function countConversations(sessions) {
   const seen = new Set();
   let count = 0;
-  for (const replies of sessions.sort((a, b) => b.size - a.size)) {
+  for (const replies of sessions.sort((a, b) => a.size - b.size)) {
     const known = seen.size;
     for (const id of replies) seen.add(id);
     if (seen.size > known) count++;
