@@ -310,7 +310,7 @@ export class Flywheel {
     this.#opened = { store: new Store(this.home), machine: this.#machine, now: Date.now };
     finishInterruptedWrites(this.#opened);
     removeMissedSecrets(this.#opened);
-    migrateHookFiles(this.#opened.store);
+    migrateHookFiles(this.#opened);
     return this.#opened;
   }
 

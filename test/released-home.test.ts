@@ -4,6 +4,9 @@ import { describe, expect, test } from "vitest";
 import { releasedHome, SHOWN } from "./support/released-home.js";
 import { ROOT } from "./support/world.js";
 
+/** One for the secret that is taken out of a fix, and one for the guard. */
+const UPGRADE_ENTRIES = 2;
+
 const byId = (rows) => [...rows].sort((a, b) => a.id.localeCompare(b.id));
 
 describe("the home that 968cbec wrote", () => {
@@ -13,7 +16,7 @@ describe("the home that 968cbec wrote", () => {
     expect(byId(flywheel.episodes())).toMatchObject(byId(SHOWN.episodes));
     expect(byId(flywheel.clusters())).toMatchObject(byId(SHOWN.clusters).map(({ state, ...counts }) => counts));
     expect(byId(flywheel.fixes())).toMatchObject(byId(SHOWN.fixes));
-    expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: SHOWN.ledgerEntries });
+    expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: SHOWN.ledgerEntries + UPGRADE_ENTRIES });
     expect(flywheel.field.list()).toMatchObject([{ fix: SHOWN.names.onTrial }]);
   });
 
@@ -37,7 +40,7 @@ describe("the home that 968cbec wrote", () => {
     expect(byId(flywheel.calls()).map(({ id }) => id)).toEqual(byId(SHOWN.calls).map(({ id }) => id));
     expect([...flywheel.episodes()].filter(({ tier }) => tier === "gold")).toHaveLength(1);
     expect(flywheel.clusters().filter(({ state }) => state === "ignored")).toHaveLength(1);
-    expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: SHOWN.ledgerEntries + 1 });
+    expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: SHOWN.ledgerEntries + UPGRADE_ENTRIES + 1 });
   });
 });
 
@@ -67,5 +70,16 @@ describe("advice that 968cbec landed or served without a person", () => {
     expect(adviceOn(world, "deploy")).toContain("make deploy-prod");
     world.json(["undo", harmful]);
     expect(world.read("CLAUDE.md")).not.toContain("deploy");
+  });
+
+  test("its guard is narrowed as a new one is, and the ledger verifies then and after the guard lands again", () => {
+    const world = releasedHome();
+    const { guard } = SHOWN.names;
+    expect(world.json(["ledger", "verify"]).ok).toBe(true);
+    const file = readFileSync(join(world.env.FLYWHEEL_HOME, `guards/${guard}.json`), "utf8");
+    expect(JSON.parse(file).correction).toMatchObject({ command: ["python"], lacks: "program" });
+    world.json(["undo", guard]);
+    world.json(["apply", guard, "--yes"]);
+    expect(world.json(["ledger", "verify"]).ok).toBe(true);
   });
 });

@@ -64,8 +64,9 @@ function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number):
   const recorded = new Set<unknown>(store.ledger.hashes());
   const excused = isRecordedAsLost(lines);
   const isSound = ({ entry, text }: LedgerLine): boolean =>
-    entry?.event === "redacted" && entry.format === 2 && faultOfContent(entry, text) === null;
+    entry?.replaced !== undefined && entry.format === 2 && faultOfContent(entry, text) === null;
   const succession = successionIn(lines.filter(isSound).flatMap(({ entry }) => (entry ? asRecorded(entry) : [])));
+  const landings = new Map(lines.flatMap(({ entry }) => (entry?.event === "applied" ? [[entry.subject, entry]] : [])));
   for (const [position, { line, text, entry }] of lines.entries()) {
     if (entry === null) {
       yield { line, kind: "entries", message: "this is not a ledger entry, or only part of one" };
@@ -75,7 +76,10 @@ function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number):
       faultOfContent(entry, text) ??
       faultOfLink(entry, lines[position - 1]?.entry ?? null) ??
       (recorded.has(entry.hash) ? null : "the store never recorded this entry");
-    const message = fault ?? (excused(asRecorded(entry)) ? null : faultOfSubject(asRecorded(entry), store, succession));
+    const isLastLanding = landings.get(entry.subject) === entry;
+    const message =
+      fault ??
+      (excused(asRecorded(entry)) ? null : faultOfSubject(asRecorded(entry), isLastLanding, store, succession));
     if (message !== null) yield { line, kind: fault ? "entries" : "store", message };
   }
   if (lines.length < recorded.size) {
@@ -124,7 +128,8 @@ function faultOfLink(entry: JsonObject, previous: JsonObject | null): string | n
 }
 
 function faultOfSubject(
-  { subject, fix: fixHash, evidence, event, file }: LedgerEntry,
+  { subject, fix: fixHash, evidence, file }: LedgerEntry,
+  isLastLanding: boolean,
   store: Store,
   succession: (attested: string) => string[],
 ): string | null {
@@ -133,7 +138,7 @@ function faultOfSubject(
   if (!fix && store.forgotten.has("fix", subject)) return null;
   if (!fix || !succession(fixHash).includes(hashOfFix(fix)))
     return `the stored fix ${subject} is not the one that was attested`;
-  if (event === "applied" && fix.kind === "guard" && fix.state === "applied") {
+  if (isLastLanding && fix.kind === "guard" && fix.state === "applied") {
     const path = guardPath(store.home, fix.id);
     const content = readSmallFile(path);
     if (content === null || !succession(file?.after ?? "").includes(hashBytes(content)))

@@ -34,6 +34,7 @@ export interface Decision {
     | "hook_installed"
     | "hook_removed"
     | "redacted"
+    | "migrated"
     | "resealed";
   /** A fix's id, `hook:` and a client's name, `schedule:` and a scheduler's, `store` or `ledger`. */
   readonly subject: string;
@@ -52,7 +53,7 @@ export interface Decision {
   readonly decidedBy: "person" | "gate";
   /** Hashes of the written file's content, null for "no such file". Null as a whole if nothing was written. */
   readonly file: { readonly before: string | null; readonly after: string | null } | null;
-  /** Only for `redacted`: the hashes of each fix, piece of evidence or guard file that had a secret taken out. */
+  /** Only for `redacted` and `migrated`: the hashes of each fix, piece of evidence or guard file that an upgrade changed. */
   readonly replaced?: readonly { readonly before: string; readonly after: string }[];
 }
 
