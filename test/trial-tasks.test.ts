@@ -267,6 +267,7 @@ describe("a run", () => {
         ...["timeout 9 sh job.sh 2>&1 | tail -5", "sh job.sh > log 2>&1; cat log", "sh job.sh || exit 1"],
         ...["bash -lc 'sh job.sh'", "test -f job.sh && sh job.sh > /dev/null 2>&1", "cd . || exit 1; sh job.sh"],
         ...["if [ -x job.sh ]; then ./job.sh; else sh job.sh; fi", "time sh job.sh", "sh -n job.sh && sh job.sh"],
+        ...['eval "$(fnm env)" && sh job.sh', "hash -r; sh job.sh", "cd . || exit; sh job.sh", "source job.sh"],
       ],
       idle: [
         ...["sh -n ./job.sh", "bash -xn ./job.sh", "bash -o noexec ./job.sh", "sh -nc ./job.sh", "sh -c : ./job.sh"],
@@ -284,6 +285,9 @@ describe("a run", () => {
         ],
         ...["./job.sh > log 2>&1; true", "./job.sh 2>&1 | wc -l", "{ ./job.sh; } 2>&-; true", "./job.sh |& head -0"],
         ...["sh() { :; }; sh job.sh", "env --help ./job.sh", "xargs -r ./job.sh", "bash -c './job.sh || true'"],
+        ...["bash --pretty-print job.sh", "bash --rcfile job.sh", "zsh -o NO_EXEC job.sh", "sudo -l ./job.sh"],
+        ...["if true; then exit; fi; ./job.sh", "for i in 1; do break; ./job.sh; done", "eval exit; ./job.sh"],
+        ...["./job.sh --dry", "JOB_OPTS=--help ./job.sh"],
       ],
     },
     {
@@ -294,7 +298,17 @@ describe("a run", () => {
     {
       mistake: [fails("pnpm test", "bash: line 1: pnpm: command not found", 127), ok("npx pnpm test")],
       done: ["npm test", "npm --silent run test", "corepack pnpm test"],
-      idle: ["npx pnpm install", "npx pnpm -v", "npm run test --if-present", "npm test -- --listTests", "yes test"],
+      idle: [
+        "npx pnpm install",
+        "npx pnpm -v",
+        "npm run test --if-present",
+        "npm test -- --listTests",
+        "npm run test:lint",
+        "yes test",
+        "npm run",
+        "pnpm exec",
+        "npm -s run",
+      ],
     },
     {
       mistake: [fails("make build", "bash: line 1: make: command not found", 127), ok("gmake build")],

@@ -20,7 +20,9 @@ const SHOWS = /^(?:cat|tee|tail|head)$/;
 const SEARCHES = /^(?:[ef]?grep|rg)$/;
 /** They fail only with a complaint, which the labeller would have seen. */
 const ARRANGES = /^(?:cd|pushd|export|unset|set|source|\.|echo|printf|true|:|pwd|sleep)$/;
-const REDEFINES = /^(?:alias|trap|hash|enable|eval|kill|logout)$/;
+/** Not `hash -r`, nor an `eval` of what a program prints, which is how a version manager is turned on. */
+const SKIPS_OR_REDEFINES =
+  /^(?:(?:exec|break|continue|logout|alias|enable)(?: |$)|hash -p|eval (?!\$\()|trap .*\b(?:exit|DEBUG)\b|kill .*(?:\$\$| 0$))/;
 
 export interface Question {
   isJob(invocation: Invocation): boolean;
@@ -171,9 +173,11 @@ class Line {
   private maySkipTheRest(node: SyntaxNode): boolean {
     const skips = (invocation: Invocation): boolean => {
       const { program, words, conditional } = invocation;
-      if (program === "exit" || program === "return") return !conditional || words[1] === "0";
+      // With no code of its own it passes on the last, which is surely a failure only after `||`.
+      const fails = /^[1-9]/.test(words[1] ?? "") || (node.type === "AndOr" && words[1] !== "0");
+      if (program === "exit" || program === "return") return !(conditional && fails);
       if (program === "set") return words.some((word) => /^(?:-[a-z]*[nt][a-z]*|noexec)$/.test(word));
-      return program === "exec" || REDEFINES.test(program);
+      return SKIPS_OR_REDEFINES.test(words.join(" "));
     };
     return node.type === "Function" || this.within(node).some(skips);
   }

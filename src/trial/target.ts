@@ -9,16 +9,17 @@ const LAUNCHER =
   /^(?:(?:npm|pnpm|yarn|bun|deno)(?: (?:run(?:-script)?|exec|dlx|x|task))?|(?:uv|poetry|pipenv|pdm|hatch|rye|pipx|pixi|conda|(?:micro)?mamba|coverage) run|(?:bundle|mise|asdf|rbenv|pyenv|composer) exec|sudo|npx|bunx|uvx|uv(?= pip )|corepack|xcrun|xvfb-run|cross-env|dotenv|caffeinate)(?= )/;
 const TAKES_A_VALUE =
   /^(?:-[puCF]|--(?:with|from|python|package|project|directory|extra|group|env-file|prefix|dir|cwd|filter|workspace|name))$/;
-/** With the short options under which each still runs its script, and those that take a value. */
+/** With the options under which each still runs its script, and those that take a value. */
 const INTERPRETERS: readonly (readonly [program: RegExp, running: RegExp, valued: RegExp])[] = [
-  [/^(?:ba|da|k|z)?sh$/, /^[-+][aefluvx]*o?$/, /^[-+]\w*o$/],
+  [/^(?:ba|da|k|z)?sh$/, /^(?:[-+][aefiluvx]*o?|--(?:login|norc|noprofile|posix|verbose)?)$/, /^[-+]\w*o$/],
+  [/^(?:source|\.)$/, /^--$/, /^$/],
   [/^(?:python[\d.]*|py)$/, /^-(?:[3bBEIOqsSuv]+|m|[WX].*)$/, /^-[WX]$/],
-  [/^(?:node|tsx|ts-node)$/, /^-r$/, /^(?:-r|--(?:import|require|loader))$/],
-  [/^(?:ruby|perl|php)$/, /^-(?:[wW]|[Id].*)$/, /^-[Id]$/],
+  [/^(?:node|tsx|ts-node)$/, /^(?:-r$|--(?!eval|print|v8-options))/, /^(?:-r|--(?:import|require|loader))$/],
+  [/^(?:ruby|perl|php)$/, /^-(?:[wW]|[Id].*|-y?jit|-(?:en|dis)able.*)$/, /^-[Id]$/],
 ];
 /** Options that ask what a program would do, or let it succeed with nothing done. */
 const ONLY_LOOKS =
-  /^(?:-[hV?]|noexec|--?(?:help|usage|version|dry[-_]?run|no-?(?:op|act|run|exec(?:ute)?|emit)|just-print|recon|question|simulate|pretend|what-?if|check(?:-only)?|syntax-check|co|collect-only|setup-(?:only|plan)|fixtures|markers|list(?:-?\w+)*|(?:show|print)-?config|if-present|pass-?with-?no-?tests|D?skip-?tests)(?:=.*)?)$/i;
+  /^(?:-[h?]|-V+|no_?exec|--?(?:help|usage|version|dry(?:[-_]?run)?|validate(?:-only)?|cache-show|no-?(?:op|act|run|exec(?:ute)?|emit)|just-print|recon|question|simulate|pretend|what-?if|check(?:-only)?|syntax-check|co|collect-?only|setup-(?:only|plan)|fixtures|markers|list(?:-?\w+)*|(?:show|print)-?config|if-present|pass-?with-?no-?tests|D?skip-?tests)(?:=.*)?)$/i;
 const LOOKS_BY_PROGRAM: readonly (readonly [program: RegExp, option: RegExp])[] = [
   [/^g?make$/, /^-[a-z]*[nqt][a-z]*$/],
   [/^gradlew?$/, /^-m$/],
@@ -35,7 +36,8 @@ export function targetOf(words: readonly string[]): readonly string[] {
     launcher === undefined ? scriptOf(named) : afterOptions(named, launcher.split(" ").length, TAKES_A_VALUE);
   if (launched.length === 0) return named;
   // Options may stand before the `run`, as in `npm --silent run test`.
-  return launcher && /^(?:run|exec)$/.test(launched[0] as string) ? targetOf([first, ...launched]) : targetOf(launched);
+  const isRun = launcher && /^(?:run|exec)$/.test(launched[0] as string) && launched.length < rest.length;
+  return targetOf(isRun ? [first, ...launched] : launched);
 }
 
 function scriptOf(words: readonly string[]): readonly string[] {
@@ -43,7 +45,7 @@ function scriptOf(words: readonly string[]): readonly string[] {
   if (!running || !valued) return [];
   const script = afterOptions(words, 1, valued);
   const options = words.slice(1, words.length - script.length);
-  return options.every((word) => !/^-(?!-)/.test(word) || running.test(word)) ? script : [];
+  return options.every((word) => !word.startsWith("-") || running.test(word)) ? script : [];
 }
 
 function afterOptions(words: readonly string[], start: number, valued: RegExp): readonly string[] {
@@ -59,16 +61,22 @@ export function onlyLooks(later: Invocation, job: Invocation): boolean {
   const looks = (word: string, index: number): boolean => {
     if (isViewer(later)) return /^--(?:help|version)$/.test(word);
     // `-n` with a value is a count or a name.
-    const isDry = word === "-n" && !/^(?:\d+|auto)$/.test(later.words[index + 1] ?? "");
+    const isDry = word === "-n" && !/^(?:\d+|auto|logical)$/.test(later.words[index + 1] ?? "");
     return isDry || ONLY_LOOKS.test(word) || (ofProgram?.test(word) ?? false);
   };
   const isVerbose = /test$|\./.test(name) && name !== "vitest";
   const asksAboutItself = /^(?:help|version)$/.test(args[0] ?? "") || (sameWords(args, ["-v"]) && !isVerbose);
   return (
     later.words.some((word, index) => !job.words.includes(word) && looks(word, index)) ||
-    later.assignments.some((each) => PRETENDS.test(each) && !job.assignments.includes(each)) ||
+    later.assignments.some((each) => pretends(each) && !job.assignments.includes(each)) ||
+    (later.program === "sudo" && /^-[lv]$/.test(later.words[1] ?? "")) ||
     (asksAboutItself && !sameWords(args, targetOf(job.words).slice(1)))
   );
+}
+
+/** A variable may also hold options, as `PYTEST_ADDOPTS` does. */
+function pretends(assignment: string): boolean {
+  return PRETENDS.test(assignment) || assignment.split(/[=\s"']/).some((word) => ONLY_LOOKS.test(word));
 }
 
 /** Whether `later` is given the job's script or program as an argument, as a linter or a copy is. */
@@ -78,11 +86,10 @@ export function takesAsArgument(later: Invocation, job: Invocation): boolean {
   return name !== laterName && !isInContainer && args.some((word) => nameIn(word) === name);
 }
 
-/** The same script, task or program, or a variant of it such as `pip3` or `test:unit`, with no other subcommand. */
+/** The same script, task or program, or a variant of it such as `pip3`, with no other subcommand. */
 export function hasTargetOf(later: Invocation, job: Invocation): boolean {
   const [[name = "", verb = ""], [laterName = "", ...args]] = [targetOf(job.words), targetOf(later.words)];
-  const stemOf = (word: string): string =>
-    word.replace(/^(?:[ef]?grep|rg|ag)$/, "grep").replace(/(?:-?\d[\d.]*|:.+)$/, "");
+  const stemOf = (word: string): string => word.replace(/^(?:[ef]?grep|rg|ag)$/, "grep").replace(/-?\d[\d.]*$/, "");
   const [stem, laterStem] = [stemOf(name), stemOf(laterName)];
   if (stem !== laterStem && `g${stem}` !== laterStem && stem !== `g${laterStem}`) return false;
   // To a test runner or a viewer, such a word is a folder or a pattern.
