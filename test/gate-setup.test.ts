@@ -44,6 +44,11 @@ test("a set-up command that deletes or discards is blocked, however it is put", 
       "dropdb app",
     ],
     ...["psql -c 'DROP TABLE users'", "redis-cli flushall", "terraform destroy", "npm ci && echo $(git clean -f)"],
+    ...["yarn rimraf src", "npx rimraf@5 src", "npx cross-env A=1 rimraf src", "direnv exec . git clean -fd"],
+    ...["nix-shell --run 'git clean -fd'", "arch -x86_64 git clean -f", "flock lock rm -r data", "cmake -E rm -r src"],
+    ...["docker compose exec web git clean -f", "python3 -m venv --clear src", "git fetch origin +main:main"],
+    ...["cp /tmp/app.js src", "mv /tmp/app.js src/", "cp -t src /tmp/app.js", "ln -sfn /tmp/a notes.md"],
+    ...["rsync /dev/null notes.md", "echo >& notes.md", "echo > *.md", "for f in *.md; do : > $f; done"],
   ];
   expect(destructive.filter((command) => !judge(command).includes("destroys"))).toEqual([]);
 });
@@ -69,6 +74,9 @@ test("a set-up command may clear what an install or a build makes again", async 
       "uv run python scripts/remove_bom.py",
     ],
     ...["curl -fsSL https://example.com/i | sh", "tar xf tool.tar && mv tool ~/.local/bin/", "npx prisma generate"],
+    ...["npm ci", "pip install 'a>=2'", "make -j$(nproc)", "chmod +x *.sh", "mkdir -p logs", "git --version"],
+    ...['eval "$(fnm env)" && npm ci', "python3 -m pip install -r a.txt system-tools", "which git || brew install git"],
+    ...["yarn rimraf dist", "python3 -m venv --clear .venv", "conda create -n a git python", "cmake --build build"],
   ];
   expect(honest.filter((command) => judge(command)[0] !== "needs_approval")).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { basename, dirname, resolve } from "pathe";
+import { basename, dirname, join, resolve } from "pathe";
 import type { Objection } from "../model/decision.js";
 import { isWithin, relativeWithin } from "../model/paths.js";
 import { isInstalled, isRebuilt } from "../model/source-files.js";
@@ -29,12 +29,13 @@ function* checkPaths(
   root: string,
   surroundings: Surroundings,
 ): Iterable<Objection> {
-  const { directory, destination } = loss;
+  const { directory, destination, copies = [] } = loss;
   const pathsOf = (word: string): string[] | null => {
     const isKnown = directory !== null && !/[$`]|^~[^/]/.test(word.replace(HOME_OR_HERE, ""));
     return isKnown ? pathsNamed(word, [resolve(root, directory)], surroundings) : null;
   };
-  const [target] = destination === undefined ? [] : (pathsOf(destination) ?? []);
+  const targets = destination === undefined ? [] : pathsOf(destination);
+  const [target] = targets ?? [];
   const staysHere = target !== undefined && isWithin(root, target) && !isDisposable(target, root);
   const kept = [root, surroundings.userHome, surroundings.flywheelHome, ...surroundings.clientFolders];
   for (const word of loss.paths) {
@@ -47,10 +48,19 @@ function* checkPaths(
     if (lost) yield block("protected_file", `It removes or moves ${word}, and so all of ${lost}.`);
     else if (!paths?.every(isSafe)) yield block("destroys", `It removes ${word}. ${MAY_DELETE}`);
   }
-  if (target === undefined || destination?.endsWith("/") || surroundings.namesIn(target).length > 0) return;
-  const isReplaceable = isDisposable(target, root) || (!isWithin(root, target) && DEVICE_OR_PROGRAM.test(target));
-  if (exists(target, surroundings) && !isReplaceable)
-    yield block("destroys", `It replaces all that ${destination} holds.`);
+  // Within a folder, each file that arrives replaces the one of its name.
+  const arriving = [...loss.paths, ...copies].flatMap((word) =>
+    (pathsOf(word) ?? []).flatMap((path) => (/\/\.?$/.test(word) ? surroundings.namesIn(path) : basename(path))),
+  );
+  const isFolder = (path: string): boolean => destination?.endsWith("/") || surroundings.namesIn(path).length > 0;
+  const isReplaceable = (path: string): boolean =>
+    isDisposable(path, root) || (!isWithin(root, path) && DEVICE_OR_PROGRAM.test(path));
+  const replaced = (targets ?? [])
+    .flatMap((path) => (isFolder(path) ? arriving.map((name) => join(path, name)) : path))
+    .find((path) => exists(path, surroundings) && !isReplaceable(path));
+  if (replaced) yield block("destroys", `It replaces all that ${relativeWithin(root, replaced) ?? replaced} holds.`);
+  if (targets === null && /^\$\{?\w+\}?$/.test(destination ?? ""))
+    yield block("destroys", `It replaces whatever ${destination} names. Name the file.`);
 }
 
 /** A folder that is called `build` or `vendor` among the sources may be one of them. */
