@@ -13,6 +13,8 @@ import { snapshotsIn } from "../src/run/lab.js";
 import { beliefFrom, credibleRange } from "../src/stats/bisection.js";
 import { seededRandom } from "../src/stats/random.js";
 import { Store } from "../src/store/store.js";
+import { complete } from "../src/write/ai-sdk.js";
+import { endpointWriter } from "../src/write/endpoint.js";
 import { serveAnswers } from "./support/answers.mjs";
 import { claudeRecords, ok, toJsonl } from "./support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "./support/world.js";
@@ -92,6 +94,16 @@ describe("in the sandbox", () => {
     const learn = (more) => world.open().learning.run({ agent, ...writer, suite: suiteIn(world), ...more });
     expect([(await learn({ budgetUsd: 3 })).ending, server.requests.length]).toEqual(["dollars", 0]);
     expect((await learn({ budgetUsd: 6, maxRuns: 1 })).spent.usd).toBeCloseTo(0.007, 6);
+  });
+
+  test("OpenAI's own writer has a limit that a small budget covers, in the field that its models take", async () => {
+    const maxTokens = endpointWriter("openai", { model: "gpt-6.3-astra" }, { env: {} }).replyLimit(100);
+    const server = await serveAnswers([{ text: "Say alpha." }]);
+    onTestFinished(server.close);
+    const request = { api: "openai", baseUrl: `${server.address}/v1`, model: "m", system: "", prompt: "a" };
+    await complete({ ...request, maxTokens, isVendor: true });
+    expect(server.requests[0].body).toMatchObject({ max_completion_tokens: 16_384 });
+    expect(server.requests[0].body).not.toHaveProperty("max_tokens");
   });
 
   test("a simulated agent's lesson is queued without evidence", async () => {

@@ -13,6 +13,8 @@ export interface Completion {
   readonly system: string;
   readonly prompt: string;
   readonly maxTokens: number | undefined;
+  /** It goes to the API's own vendor, and not to a server that imitates it. */
+  readonly isVendor: boolean;
   readonly signal: AbortSignal;
   onUsage?(tokens: Tokens): void;
 }
@@ -30,14 +32,17 @@ const fetchHere: typeof fetch = (address, init) => fetch(address, { ...init, red
 
 /** The SDK tries twice more after a rate limit or a server's error, and waits as `Retry-After` says. */
 export async function complete(completion: Completion): Promise<Completed> {
-  const { api, baseUrl, apiKey, model, maxTokens, signal, onUsage, ...text } = completion;
+  const { api, baseUrl, apiKey, model, maxTokens, isVendor, signal, onUsage, ...text } = completion;
   const settings = { baseURL: baseUrl, apiKey: apiKey ?? "", fetch: fetchHere };
   const provider = api === "anthropic" ? createAnthropic(settings) : createOpenAICompatible({ name: api, ...settings });
   try {
     const result = await generateText({
       ...text,
       model: provider(model),
-      maxOutputTokens: maxTokens,
+      // OpenAI's reasoning models reject the field that the SDK would send.
+      ...(api === "openai" && isVendor
+        ? { providerOptions: { openai: { max_completion_tokens: maxTokens } } }
+        : { maxOutputTokens: maxTokens }),
       abortSignal: signal,
     });
     const { inputTokens: input, outputTokens: output } = result.usage;

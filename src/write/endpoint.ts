@@ -10,7 +10,7 @@ const APIS = {
   openai: { key: "OPENAI_API_KEY", address: "OPENAI_BASE_URL", vendor: "https://api.openai.com" },
 };
 
-const MAX_OUTPUT_TOKENS = 8_192;
+const MAX_OUTPUT_TOKENS = { anthropic: 8_192, openai: 16_384 };
 
 type Api = keyof typeof APIS;
 
@@ -26,9 +26,11 @@ export function endpointWriter(
   const { origin } = new URL(baseUrl);
   const apiKey = env[key] || undefined;
   // The vendors' models stop by themselves, and would spend a small allowance on thinking. Anthropic needs some limit,
-  // and OpenAI's reasoning models reject the field that the SDK would send.
+  // and so does a budget.
   const replyLimit = (maxTokens: number | undefined): number | undefined =>
-    (origin === vendor ? undefined : maxTokens) ?? (api === "anthropic" ? MAX_OUTPUT_TOKENS : undefined);
+    origin === vendor
+      ? MAX_OUTPUT_TOKENS[api]
+      : (maxTokens ?? (api === "anthropic" ? MAX_OUTPUT_TOKENS[api] : undefined));
   return {
     name: api,
     model,
@@ -38,7 +40,7 @@ export function endpointWriter(
         throw new FlywheelError("unavailable", `${key} is not set.`, "Set it, or name a local server with --base-url.");
       }
       const { complete } = requireBundle<typeof Sdk>("ai-sdk");
-      const limits = { maxTokens: replyLimit(maxTokens), signal };
+      const limits = { maxTokens: replyLimit(maxTokens), isVendor: origin === vendor, signal };
       const result = await complete({ api, baseUrl, apiKey, model, system, prompt: brief, ...limits, onUsage });
       // Some servers quote the key that they turned down.
       const text = apiKey && result.outcome !== "answered" ? result.text.replaceAll(apiKey, "[REDACTED]") : result.text;

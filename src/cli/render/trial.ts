@@ -209,7 +209,7 @@ function describeStop({ stop, voidPairs }: Trial): string[] {
       ];
     case "dollars":
       return [
-        "Stopped at the budget, of which each run under way gets an equal share. The same command goes on from here, and starts again any run that used up its share: lower --concurrency or raise --budget-usd if that recurs.",
+        "Stopped at the budget: what is left does not cover the most that the next request could cost. The same command goes on from here, and starts again any run that was cut short. Raise --budget-usd if no run finishes.",
       ];
     case "job_not_done":
       return [
