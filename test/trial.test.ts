@@ -5,6 +5,9 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { renderTrial, renderTrialPlan, renderTrialReport, renderTrialTable } from "../src/cli/render/trial.js";
+import { recordEvidence } from "../src/measure/measure.js";
+import { latestEffect } from "../src/model/evidence.js";
+import { Store } from "../src/store/store.js";
 import { fails, ok, prompt } from "./support/transcripts.js";
 import { greetingWorld } from "./support/trials.js";
 import { createWorld, SCRIPT_MISTAKE } from "./support/world.js";
@@ -41,6 +44,24 @@ async function prepared(commandsFor, options = {}) {
 }
 
 describe("a trial on an agent that really runs", () => {
+  test("takes back a stored gain that rests on runs which did not do the job", async () => {
+    const { world, flywheel, fix, run } = await prepared((isTold) => (isTold ? ["sh -n ./greet.sh"] : [WRONG]));
+    const { plan: _plan, spent: _spent, evidence: _evidence, ...trial } = await run({ maxRuns: 3 });
+    const [pair] = trial.pairs;
+    const pairs = Array(8).fill({ ...pair, treated: { ...pair.treated, didJob: true, passed: true } });
+    const store = new Store(world.env.FLYWHEEL_HOME);
+    onTestFinished(() => store.close());
+    store.trials.save({ ...trial, pairs, verdict: "helped" });
+    const gain = { method: "trial", verdict: "helped", detail: "It helped.", figures: {}, runs: [] };
+    recordEvidence({ store, now: Date.now }, fix, gain);
+    const effect = () => latestEffect(flywheel.plan(fix.id).evidence)?.verdict;
+    expect(effect()).toBe("helped");
+
+    await expect(run({ approved: false })).rejects.toMatchObject({ code: "needs_approval" });
+    expect(flywheel.trials.list()).toMatchObject([{ verdict: "inconclusive", delta: 0 }]);
+    expect(effect()).toBeUndefined();
+  });
+
   test("needs approval, goes on where it stopped, gets no second chance, can turn out overfit, and is forgotten", async () => {
     let needsTelling = true;
     const { world, flywheel, fix, agent, run } = await prepared((isTold) => obedient(isTold || !needsTelling));

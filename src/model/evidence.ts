@@ -37,14 +37,14 @@ export function latestProof(evidence: readonly Evidence[]): Evidence | undefined
   return evidence.findLast((each) => !isExperiment(each));
 }
 
-/** The newest trial or field trial that was decided. An inconclusive one takes nothing from it, unless it is overfit. */
+/** The newest trial or field trial that was decided. Only an overfit or corrected trial takes an earlier gain back. */
 export function latestEffect(evidence: readonly Evidence[]): Evidence | undefined {
-  const overfitAt = evidence.findLastIndex(({ figures }) => figures.overfit === 1);
+  const takenBackAt = evidence.findLastIndex(({ figures }) => figures.overfit === 1 || figures.corrects === 1);
   return evidence.findLast(
     (each, at) =>
       isExperiment(each) &&
       each.verdict !== "inconclusive" &&
-      !(each.verdict === "helped" && each.method === "trial" && at < overfitAt),
+      !(each.verdict === "helped" && each.method === "trial" && at < takenBackAt),
   );
 }
 

@@ -12,6 +12,7 @@ import { episodeTasks } from "./episode-tasks.js";
 import { type Forecast, forecastOf } from "./forecast.js";
 import { alphaFor, nextAttempt } from "./judge.js";
 import type { Settings } from "./options.js";
+import { rejudged } from "./rejudge.js";
 import { type Subject, subjectOf } from "./subject.js";
 import { suiteTasks } from "./suite-tasks.js";
 import type { Candidate } from "./task.js";
@@ -47,7 +48,7 @@ export async function designTrial(workspace: Workspace, settings: Settings): Pro
       : await suiteTasks(workspace, subject, settings);
   if (candidates.length === 0) throw noTasks(subject.cluster, leftOut);
 
-  const trial = trialOf(workspace, subject, settings, suite);
+  const trial = rejudged(store, trialOf(workspace, subject, settings, suite), candidates);
   const tasks = candidates.map(({ about }) => about);
   const plan = {
     trial,

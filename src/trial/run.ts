@@ -13,6 +13,7 @@ import { secretsOfSuite } from "../suite/secrets.js";
 import { withScratchFolder } from "../system/scratch.js";
 import { type Settings, settingsOf, type TrialOptions } from "./options.js";
 import { type Design, designTrial, type TrialPlan } from "./plan.js";
+import { jobsDoneIn } from "./rejudge.js";
 import { Sitting, wasJobEverDone } from "./sitting.js";
 import { describeResult, tasksTried, totalsOf } from "./summary.js";
 
@@ -46,6 +47,7 @@ export async function runTrial(workspace: Workspace, options: RunTrialOptions): 
     ...rest,
     evidence: subject.fix && evidenceOf(workspace, trial, subject.fix),
   });
+  keepCorrection(workspace, design);
   if (plan.forecast === null) return report({ trial: { ...plan.trial, stop: "decided" }, plan, spent: null });
 
   const release = claim(workspace, plan.trial);
@@ -64,6 +66,17 @@ export async function runTrial(workspace: Workspace, options: RunTrialOptions): 
   } finally {
     release();
   }
+}
+
+/** If judging the stored runs again has changed the trial, what it said before no longer stands. */
+function keepCorrection(workspace: Workspace, { plan: { trial }, subject: { fix } }: Design): void {
+  const { store } = workspace;
+  store.transaction(() => {
+    const stored = store.trials.find(trial.id);
+    if (stored?.pairs.length !== trial.pairs.length || jobsDoneIn(stored) === jobsDoneIn(trial)) return;
+    store.trials.save(trial);
+    if (fix) evidenceOf(workspace, trial, fix, true);
+  });
 }
 
 /** Two commands would both pay for the same runs, and each would overwrite the other's pairs. */
@@ -98,8 +111,8 @@ function sit(workspace: Workspace, design: Design, settings: Settings, snapshots
 }
 
 /** The same pairs are recorded once, however often the trial is asked for. */
-function evidenceOf(workspace: Workspace, trial: Trial, fix: Fix): Evidence | null {
-  if (trial.simulated || trial.treatment !== "fix" || !wasJobEverDone(trial)) return null;
+function evidenceOf(workspace: Workspace, trial: Trial, fix: Fix, isCorrection = false): Evidence | null {
+  if (trial.simulated || trial.treatment !== "fix" || !(isCorrection || wasJobEverDone(trial))) return null;
   const detail = `${describeResult(trial)} See ${trial.id}.`;
   const known = workspace.store.fixes.evidence(fix.id).find((each) => each.detail === detail);
   const { delta, interval, alpha, pairs, verdict } = trial;
@@ -107,6 +120,7 @@ function evidenceOf(workspace: Workspace, trial: Trial, fix: Fix): Evidence | nu
     ...{ delta, low: interval[0], high: interval[1], alpha, pairs: pairs.length, ...tasksTried(trial) },
     ...{ controlPassed: totalsOf(trial, "control").passed, treatedPassed: totalsOf(trial, "treated").passed },
     ...{ powered: Number(trial.powered), overfit: Number(trial.overfit) },
+    ...(isCorrection && { corrects: 1 }),
   };
   return known ?? recordEvidence(workspace, fix, { method: "trial", verdict, detail, figures, runs: [] });
 }
