@@ -1,8 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, lstatSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { playgroundAt } from "../src/loop/playground.js";
-import { createWorld, GREET_MISTAKE } from "./support/world.js";
+import { CLI, createWorld, GREET_MISTAKE } from "./support/world.js";
 
 const THEIRS = "<!doctype html>\n<title>Flywheel atlas</title>\n<p>My own maps.</p>\n";
 /** How every atlas has begun so far. */
@@ -63,8 +64,18 @@ test("a name that promises another format gets no HTML", async () => {
     expect(() => playgroundAt(out)).toThrow("it is HTML");
   }
   expect(readdirSync(world.project)).toEqual([".git"]);
-  for (const name of ["a.HTM", "atlas", "tmp.k3Jd9sLq0Z", "atlas.2026-03-01"])
+  for (const name of ["a.HTM", "atlas", "atlas.k3Jd9sLq", "atlas.2026-03-01", "atlas.html.new", "atlas.shop"])
     expect(world.read((await flywheel.atlas.write({ out: join(world.project, name) })).path)).toContain("<html");
+});
+
+test("output may go to a pipe or a device, and follows what a redirected stream already holds", async () => {
+  const { world, flywheel } = await harvestedWorld();
+  world.write("log", "Mine\n");
+  const propose = `node "$0" propose --cluster ${flywheel.clusters()[0].id} --out /dev/fd/3`;
+  const script = `${propose} 3>&1 >/dev/null | cat; ${propose} 3>>log >/dev/null`;
+  const piped = execFileSync("sh", ["-c", script, CLI], { env: world.env, cwd: world.project, encoding: "utf8" });
+  expect([JSON.parse(piped).id, world.read("log")]).toEqual([flywheel.fixes()[0].id, `Mine\n${piped}`]);
+  expect(playgroundAt("/dev/null")).toBe("/dev/null");
 });
 
 test("the playground replaces only a copy of itself", () => {

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
@@ -15,9 +15,15 @@ export interface OutputKind {
 
 const OPENING_BYTES = 4096;
 /** The usual one first. */
-const EXTENSIONS = { HTML: [".html", ".htm"], JSON: [".json", ".patch", ".txt", ".log", ".out"] } as const;
-/** What follows the dot in a date, or in a name from `mktemp`, promises no format. */
-const NAMES_A_FORMAT = /^\.(?!tmp$)[a-z][a-z\d]{0,7}$/;
+const EXTENSIONS = { HTML: [".html", ".htm"], JSON: [".json", ".txt", ".text"] } as const;
+/** Any other ending, such as `.new`, a project's name or what `mktemp` makes up, promises no format. */
+const FORMATS = [
+  /\.(?:html?|md|mdx|mdc|mdown|mkd|markdown|rst|adoc|asciidoc|org|tex|te?xt|rtf|pdf|epub|docx?|odt|pptx?|ipynb)$/,
+  /\.(?:json|jsonl|ndjson|sarif|ya?ml|toml|ini|xml|[ct]sv|xlsx?|ods|parquet|sql|db|sqlite3?)$/,
+  /\.(?:svg|png|jpe?g|gif|webp|zip|tar|t?gz|xz|css|[cm]?[jt]sx?|py|sh)$/,
+];
+/** These stand for a stream even where the shell has pointed it at a file. */
+const DESCRIPTOR = /^\/dev\/(?:stdout|stderr|fd\/\d+)$/;
 
 /** One of our own pages, told by its head up to the title. */
 export function pageKind(name: string): OutputKind {
@@ -55,8 +61,8 @@ export function checkOutput(path: string, kind: OutputKind): void {
   const extension = extname(path).toLowerCase();
   const known: readonly string[] = EXTENSIONS[kind.format];
   const obstacle =
-    explainingErrors(path, kind, () => obstacleToOutput(resolve(path), kind)) ??
-    (NAMES_A_FORMAT.test(extension) && !known.includes(extension)
+    explainingErrors(path, kind, () => (isStream(path) ? null : obstacleToOutput(resolve(path), kind))) ??
+    (FORMATS.some((format) => format.test(extension)) && !known.includes(extension)
       ? `it is ${kind.format}, and that name ends in ${extension}`
       : null);
   if (obstacle !== null) throw cannotWrite(path, kind, obstacle);
@@ -66,10 +72,17 @@ export function checkOutput(path: string, kind: OutputKind): void {
 export function writeOutput(path: string, kind: OutputKind, content: string | Buffer, mode: number): void {
   checkOutput(path, kind);
   explainingErrors(path, kind, () => {
+    if (isStream(path)) return appendFileSync(path, content);
     const real = resolveLinks(resolve(path));
     mkdirSync(dirname(real), { recursive: true });
     writeFileAtomic.sync(real, content, { mode });
   });
+}
+
+/** Such as a pipe or /dev/null: it holds nothing that writing would replace. */
+function isStream(path: string): boolean {
+  const stats = existsSync(path) ? statSync(path) : null;
+  return stats !== null && (DESCRIPTOR.test(path) || stats.isFIFO() || stats.isCharacterDevice());
 }
 
 function explainingErrors<Result>(path: string, kind: OutputKind, work: () => Result): Result {
@@ -82,6 +95,6 @@ function explainingErrors<Result>(path: string, kind: OutputKind, work: () => Re
 }
 
 function cannotWrite(path: string, { name, format }: OutputKind, reason: string, cause?: unknown): FlywheelError {
-  const remedy = `Nothing there was changed. Name a new file that ends in ${EXTENSIONS[format][0]}.`;
+  const remedy = `Nothing there was changed. With --out, name a new file that ends in ${EXTENSIONS[format][0]}.`;
   return new FlywheelError("bad_input", `Cannot write ${name} to ${resolve(path)}: ${reason}.`, remedy, { cause });
 }
