@@ -49,6 +49,12 @@ describe("clients that load one file", () => {
     expect(await proposedBy(world)).toEqual(["CLAUDE.md", "AGENTS.md"]);
   });
 
+  test("get the note in the importing file where the imported one is a link out of the project", async () => {
+    const world = worldWith({ "CLAUDE.md": POINTER["CLAUDE.md"] }, ["claude", "claude", "claude"]);
+    symlinkSync(world.write("../team/AGENTS.md", "# Team\n"), join(world.project, "AGENTS.md"));
+    expect(await proposedBy(world)).toEqual(["CLAUDE.md"]);
+  });
+
   test("get one personal note, which the gate knows to load and lets land", async () => {
     const files = { [OWN_CLAUDE_MD]: "@~/.codex/AGENTS.md\n", [OWN_AGENTS_MD]: "# Mine\n" };
     const world = worldWith(files, moreClaude, GREET_MISTAKE);

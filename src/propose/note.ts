@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { LocalAgent } from "../agents/agent.js";
 import { LOCAL_AGENTS } from "../agents/registry.js";
 import { clientsAtWork, filesLoadedBy, loads, roomIn } from "../instructions/reach.js";
@@ -23,10 +24,12 @@ interface Note {
  */
 export function sharedFile(agent: LocalAgent, met: readonly string[], scope: Scope, machine: Machine): string {
   const loaded = filesLoadedBy(agent, scope, machine);
+  // The gate would block a note behind a link that leads elsewhere.
+  const usual = LOCAL_AGENTS.map((each) => each.instructionFile(scope, machine)).filter((path) =>
+    isWithin(resolveLinks(scope.kind === "project" ? scope.root : dirname(path)), resolveLinks(path)),
+  );
   const theirs = (isImport: boolean): string[] =>
-    LOCAL_AGENTS.map((each) => each.instructionFile(scope, machine)).filter((path) =>
-      loaded.some((file) => file.isImport === isImport && file.path === resolveLinks(path)),
-    );
+    usual.filter((path) => loaded.some((file) => file.isImport === isImport && file.path === resolveLinks(path)));
   const reachOf = (path: string): number =>
     LOCAL_AGENTS.filter((each) => met.includes(each.name) && loads(each, path, scope, machine)).length;
   const files = distinct([...theirs(true), agent.instructionFile(scope, machine), ...theirs(false)]);
