@@ -58,7 +58,7 @@ function takeOut(workspace: Workspace, fix: StoredFix): Written {
   if (before === after && branches.length > 0 && !branches.some(({ wasHereToo }) => wasHereToo))
     throw conflict(
       `${fix.id} is not in ${path} as checked out, but ${names} ${branches.length > 1 ? "have" : "has"} it.`,
-      "Switch to that branch, then run this again. The fix is still applied.",
+      `Check that branch out in ${dirname(path)}, or take the fix out of it by hand and commit. Then run this again. The fix is still applied.`,
     );
 
   const change = { path, before, after };
