@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { passagesOf } from "../src/instructions/passages.js";
 import { linesOf } from "../src/model/lines.js";
+import { drafting, skill as skillDraft } from "./support/drafts.js";
 import { fails, ok } from "./support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "./support/world.js";
 
@@ -145,6 +146,17 @@ test("a note of ours is not marked for the command that it corrects, even once i
       { isNote: true, failing: [] },
     ]);
   }
+});
+
+test("a skill of ours is not marked for the command that it is about, and the user's is", async () => {
+  const description = "Use when `greet` fails.";
+  const { world } = project({ ".claude/skills/mine/SKILL.md": `---\ndescription: ${description}\n---\n` });
+  world.repeat(GREET_MISTAKE);
+  const { flywheel, add } = await drafting(world);
+  await flywheel.apply(add(skillDraft({ description })).id, { approved: true });
+  const { clients } = await flywheel.instructions.list({ project: world.project, agent: "claude" });
+  const marks = clients[0].files.map(({ rules: [{ text, failing }] }) => `${text.includes("mine")} ${failing.length}`);
+  expect(marks.sort()).toEqual(["false 0", "true 1"]);
 });
 
 test("every line that says something is in exactly one passage", () => {

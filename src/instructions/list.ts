@@ -10,7 +10,7 @@ import { groupBy, once, sum } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import type { Machine } from "../model/machine.js";
 import type { Workspace } from "../store/workspace.js";
-import { readSmallFile } from "../system/files.js";
+import { readSmallFile, resolveLinks } from "../system/files.js";
 import { checkoutOf, projectOf } from "../system/project.js";
 import { TOKEN_ESTIMATE } from "./cost.js";
 import { failingCommandsIn } from "./failing.js";
@@ -33,13 +33,17 @@ export function listInstructions(workspace: Workspace, options: InstructionOptio
   const project = projectOf(directory, machine.userHome);
   const texts = clients.flatMap(({ files }) => files.flatMap(({ rules }) => rules.map(({ text }) => text)));
   const failingIn = failingCommandsIn(store, project, texts);
+  const ourSkills = store.fixes
+    .list()
+    .flatMap((fix) => (fix.kind === "skill" && fix.state === "applied" ? resolveLinks(fix.edit.path) : []));
   const marked = clients.map((client) => ({
     ...client,
-    files: client.files.map((file) => ({
-      ...file,
-      // A note of ours names the failing command in order to correct it. `watch` says whether that works.
-      rules: file.rules.map((rule) => ({ ...rule, failing: rule.isNote ? [] : failingIn(rule.text) })),
-    })),
+    files: client.files.map((file) => {
+      // A fix of ours names the failing command in order to correct it. `watch` says whether that works.
+      const isOurs = ourSkills.includes(resolveLinks(file.path));
+      const rules = file.rules.map((rule) => ({ ...rule, failing: isOurs || rule.isNote ? [] : failingIn(rule.text) }));
+      return { ...file, rules };
+    }),
   }));
   return { directory, project, estimate: TOKEN_ESTIMATE, clients: marked };
 }
