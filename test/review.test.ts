@@ -265,3 +265,13 @@ describe("a superseded fix", () => {
     expect(stateOf(fix)).toBe("queued");
   });
 });
+
+test.each(["note", "guard"])("advice rejected as a %s in other case is neither counted nor offered", async (kind) => {
+  const world = createWorld();
+  world.repeat(GREET_MISTAKE);
+  const { flywheel, fix } = await world.proposed();
+  const text = fix.advice.replace(/^\w+/, (word) => word.toUpperCase());
+  flywheel.review.reject((await flywheel.propose(fix.cluster, { kind, text, command: "greet2 world" })).id);
+  const { steps } = await flywheel.loop({ dryRun: true });
+  expect([flywheel.status().proposable, steps[0].result]).toEqual([0, "rejected"]);
+});

@@ -1,4 +1,4 @@
-import { isSameFix } from "../gate/same-change.js";
+import { gistOf, isSameFix } from "../gate/same-change.js";
 import type { Fix, StoredFix } from "../model/fix.js";
 import type { Store } from "../store/store.js";
 
@@ -6,4 +6,9 @@ import type { Store } from "../store/store.js";
 export function rejectedTwin(store: Store, fix: Fix): StoredFix | undefined {
   const rejected = store.fixes.rejected();
   return rejected.find(({ id }) => id === fix.id) ?? rejected.find((each) => isSameFix(each, fix));
+}
+
+/** Of these fixes, of whatever kind, the rejected ones that give this advice. */
+export function rejectedWith(advice: string, fixes: readonly StoredFix[]): StoredFix[] {
+  return fixes.filter((fix) => fix.state === "rejected" && gistOf(fix.advice) === gistOf(advice));
 }

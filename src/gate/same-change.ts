@@ -13,11 +13,19 @@ export function isSameFix(one: Fix, other: Fix): boolean {
   return overlap && one.kind === other.kind && substanceOf(one) === substanceOf(other);
 }
 
+/** Equal for advice that differs only in case and spacing. */
+export function gistOf(advice: string): string {
+  return words(advice).toLowerCase();
+}
+
+function words(text: string): string {
+  return text.trim().replace(/\s+/g, " ");
+}
+
 function substanceOf(fix: Fix): string {
-  const words = (text: string): string => text.trim().replace(/\s+/g, " ");
   switch (fix.kind) {
     case "note":
-      return words(fix.advice).toLowerCase();
+      return gistOf(fix.advice);
     case "guard":
       return JSON.stringify(fix.correction);
     case "skill":

@@ -1,5 +1,5 @@
 import { type Plan, planFix } from "../apply/plan.js";
-import { rejectedTwin } from "../apply/rejected.js";
+import { rejectedTwin, rejectedWith } from "../apply/rejected.js";
 import { listClusters, membersOf } from "../cluster/clusters.js";
 import { hasGoneMissing } from "../cluster/presence.js";
 import { covers, isInForce } from "../cluster/standing.js";
@@ -126,9 +126,10 @@ async function improveOne(
 
 /** Where the loop chooses the kind, advice that was rejected as a guard is not offered again as a note. */
 function turnedDown({ store }: Workspace, fix: Fix, members: Members, { kind }: StepSettings): StoredFix | undefined {
-  const saysTheSame = ({ state, advice }: StoredFix): boolean => state === "rejected" && advice === fix.advice;
   const overlaps = (other: Fix): boolean => members.some((member) => covers(fix, member) && covers(other, member));
-  return rejectedTwin(store, fix) ?? (kind ? undefined : fixesFor(store, members).filter(saysTheSame).find(overlaps));
+  return (
+    rejectedTwin(store, fix) ?? (kind ? undefined : rejectedWith(fix.advice, fixesFor(store, members)).find(overlaps))
+  );
 }
 
 async function resume(workspace: Workspace, fix: StoredFix, settings: StepSettings): Promise<Outcome> {

@@ -1,5 +1,6 @@
 import { type HookFault, hookFaults } from "../apply/hook.js";
 import { isLeftBehind } from "../apply/left-behind.js";
+import { rejectedWith } from "../apply/rejected.js";
 import { objectionsSinceLanding } from "../apply/unapproved.js";
 import { verifyLedger } from "../attest/verify.js";
 import { surveyClusters } from "../cluster/clusters.js";
@@ -109,7 +110,7 @@ function countClusters(
     if (!open || state === "fixed" || !isSeenOftenEnough(sessionsIn([open, ...others]), gate)) continue;
     counts.eligible++;
     const known = findAdvice([open, ...others])?.advice.advice;
-    if (known && !fixes.some((fix) => fix.state === "rejected" && fix.advice === known)) counts.proposable++;
+    if (known && rejectedWith(known, fixes).length === 0) counts.proposable++;
   }
   return counts;
 }
