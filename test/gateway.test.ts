@@ -278,7 +278,8 @@ describe("a budget", () => {
 
   test("is not passed by a server that charges for more than it is sent", async () => {
     const funds = new Funds(5);
-    const { received, ask } = await open([answering({ usage: { input_tokens: 143_500 } })], { agent, funds });
+    const slowly = (response) => setTimeout(answering({ usage: { input_tokens: 143_500 } }), 50, response);
+    const { received, ask } = await open([slowly], { agent, funds });
     await Promise.all([1, 2, 3, 4, 5].map(() => ask(MESSAGES, { max_tokens: 10 })));
     expect(received).toHaveLength(3);
   });

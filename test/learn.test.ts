@@ -189,6 +189,7 @@ describe("in the sandbox", () => {
     const peek = `cp ${shown}/log "$FLYWHEEL_TRANSCRIPTS/s.jsonl"; cat ${moved} ${shown}/.git/copy > out; true`;
     if (moved !== suite) rmSync(join(shown, ".git"), { recursive: true });
     await flywheel.learning.run({ agent: { driver: "command", command: peek }, llm: "quote", suite, maxRuns: 1 });
+    rmSync(suite);
     for (const path of [moved, join(shown, ".git/copy")]) world.write(path, text);
 
     const [{ id }] = flywheel.runs.list({ failed: true });
