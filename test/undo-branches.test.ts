@@ -74,6 +74,18 @@ test("a note that was removed by hand counts as undone, though an older branch h
   expect((await flywheel.undo(fix.id)).fix.state).toBe("undone");
 });
 
+test("a note that a squash brought over, and that was then removed by hand, counts as undone", async () => {
+  const { world, flywheel, fix, git, commit } = await applied();
+  commit();
+  git("switch", "other");
+  git("merge", "--squash", "master");
+  git("commit", "-m", "Squashed");
+  world.write("CLAUDE.md", "# B\n");
+  commit();
+  const notices = [expect.stringContaining("committed on master.")];
+  expect(await flywheel.undo(fix.id)).toMatchObject({ fix: { state: "undone" }, notices });
+});
+
 test.each([NOTE.advice, "Use `sh`."])("undoing again leaves a later note on the same failure: %s", async (advice) => {
   const { world, flywheel, add, fix } = await applied();
   await flywheel.undo(fix.id);

@@ -6,18 +6,19 @@ import type { Fix } from "../model/fix.js";
 import type { Machine } from "../model/machine.js";
 import { foldersAround } from "../model/paths.js";
 
-/** Another local branch, whose last commit holds a fix. */
-export interface Branch {
-  readonly name: string;
+/** The other local branches whose last commit holds a fix. */
+export interface Branches {
+  readonly names: readonly string[];
   /** What is checked out had the fix too, so if it lacks it now, someone took it out. */
   readonly wasHereToo: boolean;
 }
 
+const RECENT_VERSIONS = 50;
 const TIMEOUT_MS = 10_000;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** None if the file is in no repository, or git cannot say. `undo` can be run again on any branch, so nothing is lost. */
-export function otherBranchesWith(fix: Fix, path: string, { env, userHome }: Machine): Branch[] {
+export function otherBranchesWith(fix: Fix, path: string, { env, userHome }: Machine): Branches {
   const folder = foldersAround(dirname(path)).find(existsSync) ?? "/";
   const git = (args: readonly string[], input = ""): Buffer | null => {
     const { status, stdout } = spawnSync("git", ["-C", folder, ...args], {
@@ -35,15 +36,22 @@ export function otherBranchesWith(fix: Fix, path: string, { env, userHome }: Mac
   const names = linesFrom(["for-each-ref", "--format=%(HEAD)%(refname:lstrip=2)", "refs/heads"]).flatMap((line) =>
     line.startsWith("*") ? [] : line.slice(1),
   );
-  if (names.length === 0) return [];
+  if (names.length === 0) return { names, wasHereToo: false };
   const questions = names.map((name) => `${fileAt(`refs/heads/${name}`)}\n`).join("");
   // Many branches share a few versions of the file.
   const versions = linesFrom(["cat-file", "--batch-check=%(objectname)"], questions);
   const holding = new Set([...new Set(versions)].filter((version) => /^[\da-f]+$/.test(version) && holds(version)));
-  const isCommittedHere = holding.size > 0 && holds(fileAt("HEAD"));
-  const wasAtFork = (name: string): boolean =>
-    linesFrom(["merge-base", "HEAD", `refs/heads/${name}`]).some((commit) => holds(fileAt(commit)));
-  return names
-    .filter((_name, at) => holding.has(versions[at] ?? ""))
-    .map((name) => ({ name, wasHereToo: isCommittedHere || wasAtFork(name) }));
+  // The point where the branches forked would not tell: a squash or a cherry-pick brings a fix over without it.
+  const history = [
+    "--literal-pathspecs",
+    "rev-list",
+    `--max-count=${RECENT_VERSIONS}`,
+    "HEAD",
+    "--",
+    relative(folder, path),
+  ];
+  return {
+    names: names.filter((_name, at) => holding.has(versions[at] ?? "")),
+    wasHereToo: holding.size > 0 && linesFrom(history).some((commit) => holds(fileAt(commit))),
+  };
 }

@@ -53,9 +53,10 @@ function takeOut(workspace: Workspace, fix: StoredFix): Written {
   const before = readSmallFile(path);
   const after = before === null ? null : without(workspace, withSecretsOf(before, fix), write, before);
 
-  const branches = fix.kind === "guard" ? [] : otherBranchesWith(fix, path, workspace.machine);
-  const names = listed(branches.map(({ name }) => name));
-  if (before === after && branches.length > 0 && !branches.some(({ wasHereToo }) => wasHereToo))
+  const elsewhere = fix.kind === "guard" ? null : otherBranchesWith(fix, path, workspace.machine);
+  const branches = elsewhere?.names ?? [];
+  const names = listed(branches);
+  if (before === after && branches.length > 0 && !elsewhere?.wasHereToo)
     throw conflict(
       `${fix.id} is not in ${path} as checked out, but ${names} ${branches.length > 1 ? "have" : "has"} it.`,
       `Check that branch out in ${dirname(path)}, or take the fix out of it by hand and commit. Then run this again. The fix is still applied.`,
