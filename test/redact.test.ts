@@ -287,6 +287,7 @@ const HARMLESS = [
   '"integrity": "sha512-Hs8dK2lQw9ZxT4vBn7MpR1cY+Hs8dK2lQw9ZxT4vBn7MpR1cY=="',
   "pytest -k TestParseHTTP2ResponseWithUTF8Body tests/test_s3_v4_sig_utf8.py",
   "hash the password with Pbkdf2Sha256, then pass it to Base64Encoder",
+  "gh issue create --title 'login fails' --assignee HarbourPilot77",
   "kubectl logs shop-api-7d9f8b6c5d-x2k4q",
   "the password is required, and the password is hashed with argon2id",
   "password:\n  type: string",

@@ -86,6 +86,16 @@ describe("the home that 968cbec wrote", () => {
     expect(readFileSync(join(home, "captures/a.jsonl"), "utf8")).toBe('{"detail":"denied for [REDACTED]"}\n');
   });
 
+  test("keeps the paths in which a password is also a name", () => {
+    const world = releasedHome();
+    const inputs = ["ldapsearch -w Harbour2024", "ls teams/Harbour2024/src", "./enter Harbour2024"];
+    const updates = inputs.map((input, index) => `UPDATE calls SET input = '${input}' WHERE rowid = ${index + 1};`);
+    execute(world.env.FLYWHEEL_HOME, updates.join(""));
+    expect([...world.open().calls()].map(({ input }) => input)).toEqual(
+      expect.arrayContaining(["ls teams/Harbour2024/src", "./enter [REDACTED]"]),
+    );
+  });
+
   test("does not have a fix that was tampered with vouched for by its redaction", () => {
     const world = releasedHome();
     const fix = SHOWN.names.withSecret;

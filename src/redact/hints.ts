@@ -20,12 +20,12 @@ const LOGIN_CALL = new RegExp(
 
 const AFTER_NAME = String.raw`(?:${QUOTE}\]?)? {0,20}(?:=>|:=|=|:) {0,20}`;
 const WEAK_PASSWORD_NAME = anyOf(
-  [`(?:pass(?<!(?:by|com|--|--- )pass)|passcode|psk|pw)${AFTER_NAME}|(?:--pass|bindpw|rootpw) `],
+  [`(?:pass(?<!(?:by|com|--|--- )pass)|passcode|psk|_pw)${AFTER_NAME}|(?:--pass|bindpw|rootpw) `],
   "gi",
 );
 const WEAK_KEY_NAME = anyOf(
   [
-    `(?:key|salt|pepper|appid(?<=[?&]appid))(?<!(?:cache|public|pub|primary|idempotency|partition|sort|storage|commit|object|dedupe?)[_-]?key)${AFTER_NAME}|--key `,
+    `(?:key|salt|pepper|_session|appid(?<=[?&]appid))(?<!(?:cache|public|pub|primary|idempotency|partition|sort|storage|commit|object|dedupe?)[_-]?key)${AFTER_NAME}|--key `,
   ],
   "gi",
 );
@@ -38,7 +38,7 @@ const ANY_LOGIN = anyOf(
 
 /** An address and its password, as in a mail server's list of log-ins. Or any log-in that is being encoded for a header. */
 const PAIR =
-  /(?:@[\w.-]{1,80}\.[a-z]{2,10}:(?=[A-Za-z\d!#$%^&*]{8,80}(?:[\s\\]|$))|:(?=[^\s:/"']{6,80}["']? ?\| ?base64))/g;
+  /:(?:(?<=@[\w.-]{1,80}\.[a-z]{2,10}:)(?=[A-Za-z\d!#$%^&*]{8,80}(?:[\s\\]|$))|(?=[^\s:/"']{6,80}["']? ?\| ?base64))/g;
 
 export const HINTS: readonly Finder[] = [
   lead(NAME_THEN_STRING, looksLikePassword, readShortWord),

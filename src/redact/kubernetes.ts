@@ -2,7 +2,7 @@
 
 import type { Finder } from "./finder.js";
 import { isStandIn } from "./stand-ins.js";
-import { QUOTE, WORD_START } from "./syntax.js";
+import { atWordStart, QUOTE } from "./syntax.js";
 import { matchFrom, type Value } from "./values.js";
 
 /** How far from its data a manifest may say what it is. `kubectl get` says so afterwards. */
@@ -21,7 +21,7 @@ const YAML_ENTRIES = new RegExp(
 const INLINE_ENTRIES = / ?\{(?<entries>[^{}]{1,20000})\}/dy;
 
 export const KUBERNETES: Finder = {
-  pattern: new RegExp(`${WORD_START}(?:data|stringData)(?:${QUOTE})?:(?=${BREAK}| ?\\{)`, "g"),
+  pattern: new RegExp(`${atWordStart("data|stringData")}(?:${QUOTE})?:(?=${BREAK}| ?\\{)`, "g"),
   findSecret(text: string, lead: RegExpExecArray): Value | null {
     const at = lead.index + lead[0].length;
     const block = matchFrom(YAML_ENTRIES, text, at) ?? matchFrom(INLINE_ENTRIES, text, at);

@@ -3,7 +3,7 @@
 import { SECRET_NAME } from "./assignments.js";
 import { type Finder, lead } from "./finder.js";
 import { isLiteral } from "./stand-ins.js";
-import { anyOf, QUOTE, WORD_START } from "./syntax.js";
+import { anyOf, atWordStart, QUOTE, WORD_START } from "./syntax.js";
 import { matchFrom } from "./values.js";
 
 /** Further arguments of the same command, which may be continued on another line. */
@@ -73,13 +73,11 @@ const NAMED_OPTION = anyOf(
   "gi",
 );
 
-const atWordStart = (source: string): RegExp => new RegExp(`${WORD_START}${source}(?!-)`, "g");
-
 export const PROGRAMS: readonly Finder[] = [
   // One pattern each, so that a common name such as `curl` does not have all the others compiled.
-  ...OPTIONS_OF.map(([programs, option]) => `(?:${programs})${ARGUMENTS}${option}`)
-    .concat(POSITIONS)
-    .map((source) => lead(atWordStart(source), isLiteral)),
+  ...OPTIONS_OF.map(([programs, option]) => atWordStart(programs) + ARGUMENTS + option)
+    .concat(POSITIONS.map((position) => WORD_START + position))
+    .map((source) => lead(new RegExp(`${source}(?!-)`, "g"), isLiteral)),
   lead(ORACLE_LOGIN, isLiteral, (text, start) => ({
     start,
     text: matchFrom(ORACLE_PASSWORD, text, start)?.[0] ?? "",

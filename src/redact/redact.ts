@@ -18,16 +18,20 @@ export { REDACTED };
 const MAX_PASSES = 6;
 
 const FINDERS: readonly Finder[] = [...SHAPES, KUBERNETES, ...PROGRAMS, ...LEADS, ...ASSIGNMENTS];
-/** These have no literal for the sieve to go by. */
-const GUESSES: readonly Finder[] = [...HINTS, ...SENTENCES, ...UNNAMED];
 
 export const PATTERNS: readonly RegExp[] = FINDERS.map(({ pattern }) => pattern);
 
-const sieve = once(() => new Sieve(PATTERNS));
+/** Finders in the order that they run, with a sieve of their patterns. */
+type Rules = () => readonly [readonly Finder[], Sieve];
+
+const rulesOf = (finders: readonly Finder[]): Rules =>
+  once(() => [finders, new Sieve(finders.map(({ pattern }) => pattern))]);
+const MARKED = rulesOf(FINDERS);
+const FREE_TEXT = rulesOf([...FINDERS, ...HINTS, ...SENTENCES, ...UNNAMED]);
 
 /** Removes the keys, tokens and passwords that a name, a prefix or a syntax marks. Redacting twice changes nothing more. */
 export function redact(text: string): string {
-  return withoutSecrets(text, []);
+  return withoutSecrets(text, MARKED);
 }
 
 /** A failed call's output is redacted to be judged, and at once again to be stored. */
@@ -38,14 +42,14 @@ let last = { text: "", redacted: "" };
  * file or a client's record, where random text is usually data.
  */
 export function redactFreeText(text: string): string {
-  if (text !== last.text) last = { text, redacted: withoutSecrets(text, GUESSES) };
+  if (text !== last.text) last = { text, redacted: withoutSecrets(text, FREE_TEXT) };
   return last.redacted;
 }
 
 /** The secrets that `redactFreeText` would remove, or else `redact`. */
 export function secretsIn(text: string, { isFreeText = true } = {}): string[] {
   const secrets: string[] = [];
-  withoutSecrets(text, isFreeText ? GUESSES : [], secrets);
+  withoutSecrets(text, isFreeText ? FREE_TEXT : MARKED, secrets);
   return secrets;
 }
 
@@ -59,12 +63,16 @@ export function isTelling(secret: string): boolean {
   return !/^(?:.{0,5}|[a-z]{0,12})$/s.test(secret) && !REDACTED.includes(secret);
 }
 
-function withoutSecrets(text: string, guesses: readonly Finder[], removed: string[] = []): string {
+function withoutSecrets(text: string, rules: Rules, removed: string[] = []): string {
+  const [finders, sieve] = rules();
   let current = text;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const candidates = sieve().candidates(current);
-    const marked = candidates.size === 0 ? [] : FINDERS.filter(({ pattern }) => candidates.has(pattern));
-    const next = [...marked, ...guesses].reduce((rest, finder) => removeSecrets(rest, finder, removed), current);
+    const candidates = sieve.candidates(current);
+    if (candidates.size === 0) return current;
+    const next = finders.reduce(
+      (rest, finder) => (candidates.has(finder.pattern) ? removeSecrets(rest, finder, removed) : rest),
+      current,
+    );
     if (next === current) return current;
     current = next;
   }

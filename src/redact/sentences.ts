@@ -3,15 +3,12 @@
 import type { Finder } from "./finder.js";
 import { looksRandom } from "./randomness.js";
 import { isStandIn, looksLikeKey, looksLikePassword, namesSecret } from "./stand-ins.js";
-import { WORD_START } from "./syntax.js";
+import { atWordStart } from "./syntax.js";
 import { matchFrom, type Value } from "./values.js";
 
-/** The test for a word's start comes after the word, so that the search can skip ahead. */
-const whole = (words: string): string => `(?:${words})(?<=${WORD_START}(?:${words}))`;
-
-const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${whole("pwd?|pass(?= is| for)")}|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード|비밀번호`;
-const LOGIN = `credentials|${whole("creds|log ?in|sign in|account(?=:)|protected (?:with|by)|connect to")}`;
-const KEY = `token|secret(?<!=secret)|key|cookie|${whole("pat")}`;
+const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${atWordStart("pwd?|pass(?= is| for)")}|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード|비밀번호`;
+const LOGIN = `credentials|${atWordStart("creds|log ?in|sign in|account(?=:)|protected (?:with|by)|connect to")}`;
+const KEY = `token|secret(?<!=secret)|key|cookie|${atWordStart("pat")}`;
 const NOUN = new RegExp(`(?:(?<password>${PASSWORD})|(?<login>${LOGIN})|${KEY})(?![A-Za-z\\d_])`, "gi");
 
 const BREAK = String.raw`(?:\r?\n|\\n)`;
@@ -37,7 +34,9 @@ const PASSPHRASE = /^(?:[A-Za-z]{2,}(?:-[A-Za-z]{2,}){2,}|[a-z]{14,}(?<!ed|ing|b
 
 /** In the rest of the sentence, or a row or two further down a table. */
 const REACH = 120;
-const WHOLE_WORD = /(?<=^|[\s"'`|(]|\\n)[A-Za-z\d!@#$%^&*+-]{8,40}(?=[.,;)]?(?:[\s"'`|\\]|$))/g;
+/** Not the value of an option, nor a user's name. */
+const WHOLE_WORD =
+  /(?<=^|[\s"'`|(]|\\n)(?<!(?: --?[a-z-]{1,30}|(?:user|USER|[nN]ame|for|by)\W{0,2})[ "'`]{1,2})[A-Za-z\d!@#$%^&*+-]{8,40}(?=[.,;)]?(?:[\s"'`|\\]|$))/g;
 /** As Google and Apple show an app's password. */
 const GROUPS = /: (?<word>[a-z]{4}(?: [a-z]{4}){3})(?=[.,]?(?:[\r\n]|$))/dy;
 

@@ -23,7 +23,7 @@ const PATTERNS: readonly RegExp[] = [
     "dg",
   ),
   ...VENDOR_KEYS,
-  /(?:hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot|webhook\.office\.com\/webhookb2\/)(?<secret>[\w/:@-]{20,})/dg,
+  /(?:hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot|webhook\.office\.com\/webhookb2\/)(?<secret>[\w/:@+-]{20,})/dg,
   // The password runs to the last `@` before the path. It may hold a slash, unless what comes before that is a port.
   /:\/\/[^\s:/"'[]{0,100}:(?<secret>[^\s/"]{1,2000}|(?!\d{1,5}\/)[^\s"@:]{1,100})@(?=[\w[$<{/])/dg,
   /:\/\/(?<secret>[\w-]{20,300})(?::(?:x-oauth-basic|\[REDACTED\])?)?@/dg,

@@ -2,6 +2,7 @@
 
 import { Sieve } from "../model/sieve.js";
 import { escapeRegExp } from "../model/text.js";
+import { looksRandom } from "./randomness.js";
 import { isTelling, REDACTED, redact, redactFreeText, secretsIn } from "./redact.js";
 
 /** Fields that things are found by. */
@@ -64,8 +65,13 @@ function isFreeText(text: string, field: string): boolean {
   return FREE_TEXT.test(field) || (/\s/.test(text) && !FILE_TEXT.test(field));
 }
 
-/** In either case, since a signature may be in lower case. */
+/**
+ * In either case, since a signature may be in lower case. A word that is not random stays where it is part of a path or
+ * an address: it is likelier a name that was once taken for a password.
+ */
 function echoOf(secret: string): RegExp {
   const [head, rest] = [secret.slice(0, SHORTEST_STUMP), secret.slice(SHORTEST_STUMP)];
-  return new RegExp(`${escapeRegExp(head)}(?:${escapeRegExp(rest)}|[^\\s…]{0,${rest.length}}(?=…))`, "gi");
+  const echo = `${escapeRegExp(head)}(?:${escapeRegExp(rest)}|[^\\s…]{0,${rest.length}}(?=…))`;
+  const outsidePaths = `(?:(?<![/@])${echo}(?!/)|${echo}(?=@))`;
+  return new RegExp(looksRandom(secret) ? echo : outsidePaths, "gi");
 }

@@ -9,3 +9,8 @@ export const WORD_START = String.raw`(?:(?<![\w-])|(?<=(?:\\[nrt]|(?<![\w-]))-|\
 export function anyOf(sources: readonly (string | RegExp)[], flags = ""): RegExp {
   return new RegExp(sources.map((each) => (typeof each === "string" ? each : each.source)).join("|"), flags);
 }
+
+/** One of `words` at a word's start. That is tested afterwards, so that the search can skip ahead to their letters. */
+export function atWordStart(words: string): string {
+  return `(?:${words})(?<=${WORD_START}(?:${words}))`;
+}

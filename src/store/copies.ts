@@ -11,7 +11,7 @@ import { Database, inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage, isSqliteError } from "./errors.js";
 import { copiesFolder, damagedFolder, storeFile } from "./home-files.js";
 import { withHomeLock } from "./lock.js";
-import { redactAgain, rewriteStore } from "./migrations/redaction.js";
+import { rewriteStore } from "./migrations/redaction.js";
 
 /** Copying or checking a store of this size takes a few hundredths of a second. */
 export const SMALL_STORE_BYTES = 8 * 1024 * 1024;
@@ -131,16 +131,16 @@ export function listCopies(home: string): Copy[] {
   return copies.sort((a, b) => b.number - a.number);
 }
 
-/** Call it under the home's lock. The copy keeps the old version, but none of the secrets that it missed. */
+/** Call it under the home's lock. The copy keeps the old version. */
 export function copyBeforeMigration(home: string): void {
-  takeCopy(home, "migration", (draft) => editCopy(draft, redactAgain));
+  takeCopy(home, "migration");
 }
 
 /** Call it under the home's lock. A copy that cannot be read is as good as none, and is deleted. */
 export function redactCopies(home: string, rewrite: Rewrite): void {
   for (const { path } of listCopies(home)) {
     try {
-      editCopy(path, (db) => db.transaction(() => rewriteStore(db, rewrite)));
+      redactCopy(path, rewrite);
     } catch (error) {
       if (!(error instanceof DamagedStoreError)) throw error;
       rmSync(path);
@@ -148,10 +148,10 @@ export function redactCopies(home: string, rewrite: Rewrite): void {
   }
 }
 
-function editCopy(path: string, edit: (db: Database) => void): void {
+function redactCopy(path: string, rewrite: Rewrite): void {
   const copy = new Database(path, (error) => explainDamage(error, path));
   try {
-    edit(copy);
+    copy.transaction(() => rewriteStore(copy, rewrite));
     copy.wipe();
   } finally {
     copy.close();
@@ -159,13 +159,13 @@ function editCopy(path: string, edit: (db: Database) => void): void {
 }
 
 /** It reads every page that it copies, so a damaged store fails here, before any good copy is dropped. */
-function takeCopy(home: string, kind: Copy["kind"], edit?: (draft: string) => void): void {
+function takeCopy(home: string, kind: Copy["kind"]): void {
   mkdirSync(copiesFolder(home), { recursive: true, mode: 0o700 });
   const number = (listCopies(home)[0]?.number ?? 0) + 1;
   const path = join(copiesFolder(home), `${String(number).padStart(6, "0")}-${kind}.db`);
   const write = (db: Database): void => {
     if (kind === "decisions") cloneAttached(db, rowsWithDecisions);
-    saveAs(db, kind === "decisions" ? "main" : "other", path, edit);
+    saveAs(db, kind === "decisions" ? "main" : "other", path);
   };
   inMemory(
     (db) => db.withAttached(storeFile(home), "mode=ro", () => write(db)),

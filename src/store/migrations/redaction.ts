@@ -1,6 +1,6 @@
 import type { Witness } from "../../model/criterion.js";
 import type { Fix } from "../../model/fix.js";
-import { isTextField, type Rewrite, redactorOf, rewriteJson, secretsOfField } from "../../redact/stored.js";
+import { isTextField, type Rewrite, rewriteJson, secretsOfField } from "../../redact/stored.js";
 import type { Database, Parameter } from "../database.js";
 import { type JournalEntry, withRemovedText } from "../journal.js";
 
@@ -19,11 +19,6 @@ interface Table {
   readonly name: string;
   readonly key: readonly string[];
   readonly texts: readonly string[];
-}
-
-/** Takes out of a store of any version the secrets that an earlier release missed. No id changes. */
-export function redactAgain(db: Database): void {
-  db.transaction(() => rewriteStore(db, redactorOf(secretsInStore(db))));
 }
 
 export function secretsInStore(db: Database): string[] {
