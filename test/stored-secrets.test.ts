@@ -5,7 +5,7 @@ import { describe, expect, test, vi } from "vitest";
 import * as redaction from "../src/redact/redact.js";
 import { drafting, edit } from "./support/drafts.js";
 import { MISSED_SECRETS, releasedHome, SHOWN } from "./support/released-home.js";
-import { fails, ok } from "./support/transcripts.js";
+import { fails, ok, prompt } from "./support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "./support/world.js";
 
 const SECRET = "Zq7xzq19Zq";
@@ -199,4 +199,10 @@ describe("a password in a database URL", () => {
       "`DATABASE_URL=postgres://app:[REDACTED]@localhost/shop` set, with the real",
     );
   });
+});
+
+test("a password that was given in a prompt is removed from the commands that use it", async () => {
+  const world = createWorld();
+  world.claude([prompt(`the admin password is ${SECRET}`), fails(`./enter admin ${SECRET}`, `no entry for ${SECRET}`)]);
+  expect(filesWith((await world.harvested()).home, [SECRET])).toEqual([]);
 });

@@ -21,6 +21,7 @@ const OUTPUT_LENGTH = 1_500;
 const WAITING_OUTPUT_LENGTH = 16_000;
 /** Calls that never get a result, and subagents that have ended, would otherwise pile up in a long transcript. */
 const MAX_WAITING = 500;
+const MAX_GIVEN_SECRETS = 20;
 const LATEST_TIME = Date.UTC(9999, 0);
 
 type Event<Type extends TranscriptEvent["type"]> = Extract<TranscriptEvent, { type: Type }>;
@@ -70,6 +71,8 @@ export class Assembler {
   private readonly unanswered: RecentMap<string, Call>;
   /** What was removed from waiting calls' commands, which an error may repeat. It is never saved. */
   private readonly secrets = new RecentMap<string, string[]>(MAX_WAITING);
+  /** The latest that a person gave in a prompt, which the agent may then use bare. Nor are these saved. */
+  private given: string[] = [];
   /** Results that were written before their calls. */
   private readonly early: RecentMap<string, CallResult & { at: number }>;
 
@@ -172,6 +175,9 @@ export class Assembler {
   private takePrompt(key: string, text: string): Episode {
     const lane = this.lane();
     const id = episodeId(this.agent.name, key);
+    const prompt = safeExcerpt(withoutEchoes(text, this.given), PROMPT_LENGTH);
+    if (prompt.includes(REDACTED))
+      this.given = [...this.given, ...secretsIn(clipMiddle(text, PROMPT_LENGTH))].slice(-MAX_GIVEN_SECRETS);
     const episode: Episode = {
       id,
       agent: this.agent.name,
@@ -180,7 +186,7 @@ export class Assembler {
       previous: (lane.answered ? lane.episode?.id : lane.episode?.previous) ?? null,
       project: this.projects.get(this.thread?.lane ?? null) ?? null,
       branch: this.thread?.branch ?? null,
-      prompt: safeExcerpt(text, PROMPT_LENGTH),
+      prompt,
       startedAt: this.time,
       interrupted: false,
     };
@@ -273,7 +279,7 @@ export class Assembler {
   /** Remembers what it removed. */
   private safeInput(key: string, raw: string | null): string | null {
     if (raw === null) return null;
-    const input = safeExcerpt(raw, MAX_COMMAND_LENGTH);
+    const input = safeExcerpt(withoutEchoes(raw, this.given), MAX_COMMAND_LENGTH);
     if (input !== raw)
       this.secrets.set(key, [...(this.secrets.get(key) ?? []), ...secretsIn(clipMiddle(raw, MAX_COMMAND_LENGTH))]);
     return input;
@@ -333,8 +339,7 @@ export class Assembler {
 
   private outputOf(key: string, call: Call, more: string): string {
     const output = (call.output ?? "") + more;
-    const secrets = this.secrets.get(key);
-    return secrets ? withoutEchoes(output, secrets) : output;
+    return withoutEchoes(output, [...this.given, ...(this.secrets.get(key) ?? [])]);
   }
 
   private takeInterrupt(): void {

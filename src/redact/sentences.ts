@@ -36,7 +36,7 @@ const PASSPHRASE = /^(?:[A-Za-z]{2,}(?:-[A-Za-z]{2,}){2,}|[a-z]{14,}(?<!ed|ing|b
 const REACH = 120;
 /** Not the value of an option, nor a user's name. */
 const WHOLE_WORD =
-  /(?<=^|[\s"'`|(]|\\n)(?<!(?: --?[a-z-]{1,30}|(?:user|USER|[nN]ame|for|by)\W{0,2})[ "'`]{1,2})[A-Za-z\d!@#$%^&*+-]{8,40}(?=[.,;)]?(?:[\s"'`|\\]|$))/g;
+  /(?<=^|[\s"'`|(]|\\n)(?<!(?: --?[a-z-]{1,30}|(?:user|USER|owner|[nN]ame|for|by)\W{0,2})[ "'`]{1,2})[A-Za-z\d!@#$%^&*+-]{8,40}(?=[.,;)]?(?:[\s"'`|\\]|$))/g;
 /** As Google and Apple show an app's password. */
 const GROUPS = /: (?<word>[a-z]{4}(?: [a-z]{4}){3})(?=[.,]?(?:[\r\n]|$))/dy;
 
@@ -45,8 +45,9 @@ function secretBy(text: string, noun: RegExpExecArray): Value | null {
   const end = noun.index + noun[0].length;
   const groups = password && matchFrom(GROUPS, text, end);
   if (groups) return wordOf(groups);
-  // In quotes, `login` is a field that holds a user's name.
-  const isAboutPassword = password || (login && !/["'\\]/.test(text.charAt(end)));
+  // Outside a sentence, `login` is a field that holds a user's name.
+  const isAboutPassword =
+    password || (login && /^:?[ \n]/.test(text.slice(end, end + 2)) && !/[.{_]/.test(text.charAt(noun.index - 1)));
   return announcedBy(text, noun) ?? (isAboutPassword ? passwordNear(text, end) : null);
 }
 
