@@ -218,6 +218,9 @@ const CHOSEN_VALUE = [
   'if (password === "§") return;',
   "$cfg['controlpass'] = '§';",
   "bindpw §",
+  "my wifi key is §",
+  "try logging into the panel with bob and §",
+  "yes § | passwd bob",
   "echo -n 'admin:§' | base64",
 ];
 const HEX = "7e".repeat(16);
@@ -237,6 +240,7 @@ const WITH_SECRETS = [
     "db2 connect to SHOP user me using §",
     "[smtp.test]:587 me@shop.test:§",
   ].map((form) => form.replace("§", "ZqzqZqzq42")),
+  `my API key is ${"7e".repeat(20)}`,
   "the wifi password is zq-zq-zq-zq",
   `Password:\n${WORD}`,
   ...[...ANY_VALUE, ...GENERATED_VALUE].map((form) => form.replaceAll("§", SECRET)),

@@ -6,8 +6,8 @@ import { isStandIn, looksLikeKey, looksLikePassword, namesSecret } from "./stand
 import { atWordStart } from "./syntax.js";
 import { matchFrom, type Value } from "./values.js";
 
-const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${atWordStart("pwd?|pass(?= is| for)")}|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード|비밀번호`;
-const LOGIN = `credentials|${atWordStart("creds|log ?in|sign in|account(?=:)|protected (?:with|by)|connect to")}`;
+const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${atWordStart("pwd?|pass(?= is| for)")}|wi-?fi key|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード|비밀번호`;
+const LOGIN = `credentials|${atWordStart("creds|log ?in|(?:log|logging|sign) in(?:to)?|account(?=:)|protected (?:with|by)|connect to")}`;
 const KEY = `token|secret(?<!=secret)|key|cookie|${atWordStart("pat")}`;
 const NOUN = new RegExp(`(?:(?<password>${PASSWORD})|(?<login>${LOGIN})|${KEY})(?![A-Za-z\\d_])`, "gi");
 
@@ -79,7 +79,8 @@ function announcedBy(text: string, noun: RegExpExecArray): Value | null {
     if (below && !matchFrom(LINE_END, text, value.start + value.text.length)) continue;
     const isAnnounced = /(?: is|:)(?:\s|\\n)/.test(text.slice(end, value.start));
     if (password && noun[0].length > 4 && isAnnounced && isPlainPassword(value, below !== undefined)) return value;
-    if (password || login ? looksLikePassword(value) : isKey(value, noun[0])) return value;
+    if (password || login ? looksLikePassword(value) : isKey(value, text.slice(Math.max(0, noun.index - 10), end)))
+      return value;
   }
   return null;
 }
@@ -95,12 +96,11 @@ function isPlainPassword({ text }: Value, isAlone: boolean): boolean {
   return (isAlone && /^[a-z-]{8,}$/.test(text)) || (PASSPHRASE.test(text) && !namesSecret(text));
 }
 
-/** Straight after "token" or "secret", even what has the shape of a commit's hash or of a UUID is one. */
-function isKey(value: Value, noun: string): boolean {
+/** Straight after "token" or "API key", even what has the shape of a commit's hash or of a UUID is one. */
+function isKey(value: Value, name: string): boolean {
   if (looksLikeKey(value)) return true;
-  return (
-    !/key/i.test(noun) && value.text.length >= 12 && !/secret|token|key/.test(value.text) && looksLikePassword(value)
-  );
+  const mayBeAnyKey = /(?<!(?:api|access|admin|secret|private|licen[cs]e) )key$/i.test(name);
+  return !mayBeAnyKey && value.text.length >= 12 && !/secret|token|key/.test(value.text) && looksLikePassword(value);
 }
 
 export const SENTENCES: readonly Finder[] = [{ pattern: NOUN, findSecret: secretBy }];

@@ -33,7 +33,7 @@ const PATTERNS: readonly RegExp[] = [
   /(?:\$2a\$|\$2b\$|\$2y\$|\$apr1\$|\$argon2(?:id|i|d)\$|\$6\$|\$5\$|\$y\$)(?<secret>[\w./$=,+]{28,})/dg,
   /Bearer (?<secret>(?=[a-z-]{0,40}[A-Z\d_]|[a-z]{20})[\w.~+/=|-]{16,})/dg,
   // What is piped to a command that reads a password.
-  /(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) ["']?(?<secret>[^\s|"'][^\n|]{0,200}?)["']? ?\|[^\n|;&]{0,200}(?:--password-stdin|--with-token|sudo -S|chpasswd|passwd --stdin|--passphrase-fd|secret (?:set|put|create)|secrets (?:create|versions)|vercel env add|kinit )/dg,
+  /(?:echo(?: -n)?|yes(?= \S{1,200} ?\| ?passwd)|printf(?: ["']?%s["']?)?) ["']?(?<secret>[^\s|"'][^\n|]{0,200}?)["']? ?\|[^\n|;&]{0,200}(?:--password-stdin|--with-token|sudo -S|passwd(?<!\/passwd)|--passphrase-fd|secret (?:set|put|create)|secrets (?:create|versions)|vercel env add|kinit )/dg,
 ];
 
 export const SHAPES: readonly Finder[] = PATTERNS.map((pattern) => shape(pattern));
