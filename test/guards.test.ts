@@ -38,6 +38,23 @@ describe("a guard stops the mistake and nothing else", () => {
     ]);
   });
 
+  test("for a module that one test file lacks, not the whole runner", async () => {
+    const [failed, other] = ["python3 -m pytest tests/test_a.py", "python3 -m pytest tests/test_b.py"];
+    const { stopped } = await guarded([
+      fails(failed, "E   ModuleNotFoundError: No module named 'yaml'", 2),
+      ok(`PYTHONPATH=vendor ${failed}`),
+    ]);
+    expect(stopped(failed, other)).toEqual([failed]);
+  });
+
+  test("not a command whose file has since been made", async () => {
+    const error = "python3: can't open file '/app/gen.py': [Errno 2] No such file or directory";
+    const { world, stopped } = await guarded([fails("python3 gen.py", error, 2), ok("cd tools && python3 gen.py")]);
+    expect(stopped("python3 gen.py")).toHaveLength(1);
+    world.write("gen.py", "");
+    expect(stopped("python3 gen.py")).toEqual([]);
+  });
+
   test("for a missing script, only in the folder that lacks it", async () => {
     const { stopped } = await guarded([
       fails("npm run lint", 'npm error Missing script: "lint"'),
@@ -49,8 +66,10 @@ describe("a guard stops the mistake and nothing else", () => {
   test("not a line that may cure the failure first", async () => {
     const { stopped } = await guarded(SCRIPT_MISTAKE);
     const cures = ["chmod +x greet.sh && ", "chmod -R u+x .; ", "make setup\n", "test -x greet.sh && "];
-    const mistakes = ["./greet.sh", "ls && ./greet.sh", "./greet.sh || chmod +x greet.sh"];
-    expect(stopped(...cures.map((cure) => `${cure}./greet.sh`), ...mistakes)).toEqual(mistakes);
+    const mistakes = ["./greet.sh", "ls && ./greet.sh", "./greet.sh || echo failed"];
+    expect(stopped(...cures.map((cure) => `${cure}./greet.sh`), "./greet.sh || sh greet.sh", ...mistakes)).toEqual(
+      mistakes,
+    );
   });
 
   test("not a script that has since been made executable", async () => {

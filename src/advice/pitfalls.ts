@@ -164,6 +164,7 @@ function workedIn(
   const mayBeGiven =
     members.every(({ kind }) => kind !== "shell") ||
     vouched.some(advises) ||
-    (!fixes.filter(advises).some(isRefused) && isMeaningKept({ correction, criterion: sealCriterion(members) }));
+    (!fixes.filter(advises).some(isRefused) &&
+      isMeaningKept({ kind: "note", correction, criterion: sealCriterion(members), verdict: null }));
   return mayBeGiven ? { summary, sessions } : null;
 }

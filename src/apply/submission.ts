@@ -35,7 +35,7 @@ export function submissionOf(
     outputs: failures.flatMap(({ output }) => output ?? []),
     workingCalls: workingCallsOf(store, fix),
     recovery: findWorkaround(failures)?.correction ?? null,
-    keepsMeaning: isMeaningKept(fix),
+    keepsMeaning: isMeaningKept(store.fixes.find(fix.id) ?? fix),
     isProjectHere: existsSync(root),
     wasUndone: siblings.some(wasUndone),
     rejectedAs: rejectedTwin(store, fix)?.id ?? null,

@@ -109,14 +109,15 @@ function generalise(change: Change, agreeing: readonly [Occurrence, ...Occurrenc
 
 function markedIfPartial(correction: Correction, agreeing: readonly Occurrence[]): Correction {
   // Agents spell one line in several ways, and reach a folder in several more.
-  const spelling = (line: string): string =>
+  const spelling = (line: string, { directory }: Occurrence): string =>
     (correction.change.kind === "directory" ? line.replace(/\bcd \S+ *(?:&&|;)|^\(|\)$/g, "") : line)
+      .replace(`cd ${directory} && `, "")
       .replace(/["'\\]|(?<![\w.])\.\/|2>&1/g, "")
       .replace(/\s+/g, " ")
       .trim();
   const isWhole = (each: Occurrence): boolean =>
-    spelling(correctCommandLine(correction, parseCommandLine(each.input ?? ""), each)) ===
-    spelling(each.recoveredBy?.input ?? "");
+    spelling(correctCommandLine(correction, parseCommandLine(each.input ?? ""), each), each) ===
+    spelling(each.recoveredBy?.input ?? "", each);
   return agreeing.some(isWhole) ? correction : { ...correction, partial: true };
 }
 

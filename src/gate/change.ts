@@ -15,7 +15,9 @@ const WORDS_BEFORE = 6;
 /** No proof and no trial settles this: a command can succeed, and an agent do better, by doing another job. */
 export function* checkChange(fix: Fix, keepsMeaning: boolean): Iterable<Objection> {
   if (fix.correction === null || keepsMeaning) return;
-  const more = fix.correction.partial ? " Each session that recovered also changed something else." : "";
+  const more = fix.correction.partial
+    ? ` Each session that recovered also changed something else: see \`flywheel show ${fix.cluster}\`.`
+    : "";
   const message = `It ${differenceIn(fix.correction)}${exampleOf(fix, fix.correction)}.${more} Check that this does the same job.`;
   yield approval(fix.kind === "guard" ? "advice_untested" : "may_do_less", message);
 }

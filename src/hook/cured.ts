@@ -3,8 +3,10 @@ import { delimiter, join, resolve } from "node:path";
 import type { GuardRule } from "../model/correction.js";
 import { systemCodeOf } from "../model/errors.js";
 
-/** Whether the command now has what it lacked: someone has installed the program, or made the script executable. */
-export function isCured({ command: [word = ""], lacks }: GuardRule, directory: string | null, path: string): boolean {
+/** Whether the command now has what it lacked: the program is installed, the script executable, or the file there. */
+export function isCured({ command, lacks }: GuardRule, directory: string | null, path: string): boolean {
+  const [word = ""] = command;
+  if (lacks === "file") return directory !== null && existsSync(resolve(directory, command.at(-1) ?? ""));
   if (lacks === "permission") return directory !== null && isExecutable(resolve(directory, word));
   return lacks === "program" && path.split(delimiter).some((folder) => existsSync(join(folder, word)));
 }

@@ -41,8 +41,8 @@ export interface GuardRule extends Correction {
   readonly jobs?: readonly string[];
   /** Where the failure depends on the folder: those in which it was seen. */
   readonly places?: readonly string[];
-  /** What the first word lacked. The hook looks again before it stops a call. */
-  readonly lacks?: "program" | "permission";
+  /** What was missing: the program, its permission to run, or the file that is the last word. The hook looks again before it stops a call. */
+  readonly lacks?: "program" | "permission" | "file";
 }
 
 /** Whether the error itself points at what the change changes. If not, the change may have been a coincidence. */

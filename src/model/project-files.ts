@@ -4,6 +4,6 @@ export interface ProjectFiles {
   read(path: string): string | null;
   exists(path: string): boolean;
   resolveLinks(path: string): string;
-  /** The folders of a project, relative to it, from which `path` leads to something. Null if there are too many to tell. */
-  foldersHolding(project: string, path: string): string[] | null;
+  /** The folders of a project, relative to it, that hold one of `paths`. Null if there are too many to tell. */
+  foldersHolding(project: string, paths: readonly string[]): string[] | null;
 }

@@ -21,8 +21,9 @@ export function guardRuleOf(correction: Correction, criterion: Criterion): Guard
   const { command, change } = correction;
   const { signature, witnesses } = criterion;
   if (isMissingProgram(signature, command[0])) return { ...correction, lacks: "program" };
+  const isSubject = (word: string): boolean => word === signature.subject || basename(word) === signature.subject;
   const isBlamed =
-    command.some((word) => word === signature.subject || basename(word) === signature.subject) ||
+    command.some(isSubject) ||
     signature.cause === "outside-project" ||
     (["flags", "quote"].includes(change.kind) && errorExplains(change, signature, criterion.class));
   if (isBlamed && CAUSES_IN_WORDS.includes(signature.cause)) return correction;
@@ -38,16 +39,16 @@ export function guardRuleOf(correction: Correction, criterion: Criterion): Guard
     ...(isBlamed ? {} : { jobs: distinct(failed.flatMap(({ job }) => job ?? [])) }),
     ...(places.length > 0 && change.kind !== "directory" ? { places } : {}),
     ...(signature.cause === "script-not-executable" ? { lacks: "permission" } : {}),
+    ...(criterion.class === "file_not_found" && isSubject(command.at(-1) ?? "") ? { lacks: "file" } : {}),
   };
 }
 
-/** The job, with its operands where the program's name alone would be all of it. Null for a script read from standard input. */
+/** A script, whatever it is given, or else the job with its operands. Null for a script read from standard input. */
 function exactJobOf(invocation: Invocation): string | null {
   const job = jobOf(invocation);
-  if (job.includes(" ")) return job;
   const operands = invocation.words.slice(1).filter((word) => !word.startsWith("-"));
-  const readsItsScript = operands.length === 0 && runsOwnCode(invocation) && !job.includes(".");
-  return readsItsScript ? null : [job, ...operands].join(" ");
+  if (runsOwnCode(invocation) && /\.[a-z]+$/i.test(job)) return job;
+  return runsOwnCode(invocation) && operands.length === 0 ? null : [invocation.program, ...operands].join(" ");
 }
 
 /** Where a client does not say in which folder a call starts, that is taken to be the project's root. */
@@ -68,7 +69,8 @@ export function mistakesIn(rule: GuardRule, line: CommandLine, where: Whereabout
       !isProbe(invocation) &&
       makesMistake(rule, invocation, where) &&
       !mayBeRightAnyway(rule, invocation, where) &&
-      !mayBeCuredFirst(rule, invocation, line),
+      !mayBeCuredFirst(rule, invocation, line) &&
+      !hasFallback(invocation, line),
   );
 }
 
@@ -78,6 +80,12 @@ function mayBeRightAnyway(rule: GuardRule, invocation: Invocation, where: Wherea
   if (places && !places.includes(placeOf(invocation, where) ?? "")) return true;
   if (jobs && !jobs.includes(exactJobOf(invocation) ?? "")) return true;
   return despite !== undefined && flagsOf(invocation).some((flag) => !despite.includes(flag));
+}
+
+/** `python a.py || python3 a.py` */
+function hasFallback({ offset }: Invocation, { invocations }: CommandLine): boolean {
+  const next = invocations.find((each) => each.offset > offset && !each.piped);
+  return next?.conditional === true && isWorker(next);
 }
 
 /** Anything that acts earlier in the line may be the cure, as in `chmod +x run.sh && ./run.sh`. So may a test for it. */

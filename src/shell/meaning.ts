@@ -1,4 +1,5 @@
-import { basename, dirname, join, normalize, resolve } from "pathe";
+import { parse } from "jsonc-parser";
+import { basename, join, normalize, resolve } from "pathe";
 import { sameWords } from "../model/collections.js";
 import type { Change, Correction } from "../model/correction.js";
 import type { Criterion } from "../model/criterion.js";
@@ -22,10 +23,16 @@ const KINDS: readonly ((question: Question) => boolean)[] = [
   goesToOnlyFolder,
 ];
 
-interface Question extends Correction {
+/** What is known of a change besides the change itself. */
+export interface Circumstances {
   readonly criterion: Criterion;
-  readonly mistakes: readonly Mistake[];
+  /** The advised form has been seen to work in the sandbox, which has no network. */
+  readonly workedOffline: boolean;
   readonly files: ProjectFiles;
+}
+
+interface Question extends Correction, Circumstances {
+  readonly mistakes: readonly Mistake[];
 }
 
 /** A recorded invocation that the correction changes. Both paths are absolute. */
@@ -36,9 +43,9 @@ interface Mistake {
   readonly project: string;
 }
 
-export function keepsMeaning(correction: Correction, criterion: Criterion, files: ProjectFiles): boolean {
+export function keepsMeaning(correction: Correction, circumstances: Circumstances): boolean {
   if (correction.partial) return false;
-  const mistakes = criterion.witnesses.flatMap((witness) => {
+  const mistakes = circumstances.criterion.witnesses.flatMap((witness) => {
     const line = parseCommandLine(witness.command);
     return line.invocations.flatMap((invocation) => {
       const directory = directoryOf(invocation, witness.directory);
@@ -46,7 +53,7 @@ export function keepsMeaning(correction: Correction, criterion: Criterion, files
       return isMistake ? { invocation, line, directory, project: witness.project } : [];
     });
   });
-  return KINDS.some((isOfKind) => isOfKind({ ...correction, criterion, mistakes, files }));
+  return KINDS.some((isOfKind) => isOfKind({ ...correction, ...circumstances, mistakes }));
 }
 
 /** The one word that a change replaces, what it puts in front, and what it puts in its place. */
@@ -69,16 +76,25 @@ function usesNamedInterpreter({ change, criterion: { signature }, mistakes, file
 function interpretersOf(script: string): string[] {
   const named = /^#![ \t]*(?:\S*\/env[ \t]+)?(\S+)[ \t]*(?:\r?\n|$)/.exec(script)?.[1];
   if (named === undefined) return [];
-  return ["/bin", "/usr/bin"].includes(dirname(named)) ? [named, basename(named)] : [named];
+  const usual = ["", "/bin/", "/usr/bin/"].map((folder) => folder + basename(named));
+  return usual.includes(named) ? usual : [named];
 }
 
-function usesPython3({ change, criterion: { signature } }: Question): boolean {
+/** Unless the project or the script asks for Python 2. */
+function usesPython3({ change, criterion: { signature }, mistakes, files }: Question): boolean {
   const isRenamed = change.kind === "prefix" && sameWords(change.from, ["python"]) && sameWords(change.to, ["python3"]);
-  return isRenamed && isMissingProgram(signature, "python");
+  const wantsPython2 = (mistake: Mistake): boolean =>
+    /^#!.*python2/.test(files.read(resolve(mistake.directory, mistake.invocation.words[1] ?? ".")) ?? "") ||
+    foldersUpFrom(mistake).some((folder) => files.read(join(folder, ".python-version"))?.startsWith("2"));
+  return isRenamed && isMissingProgram(signature, "python") && !mistakes.some(wantsPython2);
+}
+
+function foldersUpFrom({ directory, project }: Mistake): string[] {
+  return foldersAround(directory).filter((folder) => isWithin(project, folder));
 }
 
 const NODE_PROGRAMS = "node_modules/.bin";
-const PYTHON_PROGRAMS = ".venv/bin";
+const PROGRAM_FOLDERS = [NODE_PROGRAMS, ".venv/bin", "venv/bin"];
 /** A runner that never fetches is the project's if this file of its own is there. */
 const RUNNER_FILES = new Map([
   ["pnpm exec", "pnpm-lock.yaml"],
@@ -88,31 +104,36 @@ const RUNNER_FILES = new Map([
   ["uv run --no-sync", "uv.lock"],
   ["bundle exec", "Gemfile"],
 ]);
-/** One that fetches what it lacks has no need to, once the project has installed the program in this folder. */
-const RUNNER_FOLDERS = new Map([
-  ["npx", NODE_PROGRAMS],
-  ["npx --no-install", NODE_PROGRAMS],
-  ["bunx", NODE_PROGRAMS],
-  ["pnpm exec", NODE_PROGRAMS],
-  ["uv run", PYTHON_PROGRAMS],
-]);
+const NODE_RUNNERS = ["npx", "npx --no-install", "npm exec --", "bunx", "pnpm exec", "pnpm", "yarn"];
 
 /** `pytest` → `poetry run pytest` or `.venv/bin/pytest`, for a program that is not on the PATH. */
-function usesProjectsOwnCopy({ change, criterion: { signature }, mistakes, files }: Question): boolean {
+function usesProjectsOwnCopy(question: Question): boolean {
+  const { change, criterion, mistakes, files } = question;
   const launch = launchIn(change);
-  if (!launch || !isMissingProgram(signature, launch.from)) return false;
+  if (!launch || !isMissingProgram(criterion.signature, launch.from)) return false;
   const { from: program, launcher, to } = launch;
-  const runner = launcher.join(" ");
-  if (runner === "") {
-    const isInstalledCopy = [NODE_PROGRAMS, PYTHON_PROGRAMS].some((folder) => normalize(to) === join(folder, program));
-    return isInstalledCopy && mistakes.some(({ directory }) => files.exists(join(directory, to)));
-  }
-  const folder = RUNNER_FOLDERS.get(runner);
-  const signs = [RUNNER_FILES.get(runner), folder && join(folder, program)].flatMap((name) => name ?? []);
-  const folders = mistakes.flatMap(({ directory, project }) =>
-    foldersAround(directory).filter((each) => isWithin(project, each)),
-  );
-  return to === program && folders.some((each) => signs.some((name) => files.exists(join(each, name))));
+  const isOwn = (mistake: Mistake): boolean =>
+    launcher.length > 0
+      ? to === program && runsInstalledCopy(launcher.join(" "), program, mistake, question)
+      : PROGRAM_FOLDERS.some((folder) => normalize(to) === join(folder, program)) &&
+        files.exists(join(mistake.directory, to));
+  // A worktree may be gone by now.
+  const stillThere = mistakes.filter(({ directory }) => files.exists(directory));
+  return stillThere.length > 0 && stillThere.every(isOwn);
+}
+
+/** A runner that fetches what it lacks must find the program at the root: the advice is read in every folder. */
+function runsInstalledCopy(runner: string, program: string, mistake: Mistake, question: Question): boolean {
+  const { files, workedOffline } = question;
+  const inProject = (name: string): string[] => foldersUpFrom(mistake).map((folder) => join(folder, name));
+  const ownFile = RUNNER_FILES.get(runner);
+  if (ownFile && inProject(ownFile).some(files.exists)) return true;
+  // It first installs whatever else the project has declared, so only a run shows that there is nothing to fetch.
+  if (runner === "uv run") return workedOffline && files.exists(join(mistake.project, ".venv/bin", program));
+  // These two take a script of that name before the program.
+  const hasScript = (manifest: string): boolean => parse(files.read(manifest) ?? "")?.scripts?.[program] !== undefined;
+  if (["pnpm", "yarn"].includes(runner) && inProject("package.json").some(hasScript)) return false;
+  return NODE_RUNNERS.includes(runner) && files.exists(join(mistake.project, NODE_PROGRAMS, program));
 }
 
 /** `--include=*.ts` → `'--include=*.ts'`. The change touches only patterns that the program matches itself. */
@@ -120,48 +141,55 @@ function quotesPattern({ change, criterion: { signature } }: Question): boolean 
   return change.kind === "quote" && signature.cause === "zsh-unmatched-glob";
 }
 
-/** The file that each of these looks for without being told. */
+/** The files that each of these looks for without being told. */
 const MANIFESTS = new Map([
-  ["npm", "package.json"],
-  ["pnpm", "package.json"],
-  ["yarn", "package.json"],
-  ["cargo", "Cargo.toml"],
-  ["go", "go.mod"],
-  ["make", "Makefile"],
+  ["npm", ["package.json"]],
+  ["pnpm", ["package.json"]],
+  ["yarn", ["package.json"]],
+  ["cargo", ["Cargo.toml"]],
+  ["go", ["go.mod", "go.work"]],
+  ["make", ["GNUmakefile", "makefile", "Makefile"]],
 ]);
-/** A switch or a number. Any other word could be a path. */
-const NO_PATH = /^(?:--[a-z][\w-]*(?:=\d+)?|-[a-zA-Z]\d*|-?\d+|--)$/;
+/** Any other word could be a path, even of something that is yet to be made. */
+const SWITCH_OR_NUMBER = /^(?:--[a-z][\w-]*(?:=\d+)?|-[a-zA-Z]\d*|-?\d+|--)$/;
 
 /** `node build.mjs` → `cd web && node build.mjs`, where no other folder of the project has a `build.mjs`. */
 function goesToOnlyFolder(question: Question): boolean {
   const { change, mistakes, files } = question;
   const [first] = mistakes;
-  const missing = missingFileIn(question);
-  if (change.kind !== "directory" || !first || missing === null || isFileTool(first.invocation)) return false;
-  return (
-    mistakes.every((mistake) => !mayNameAnotherPath(mistake, missing)) &&
-    sameWords(files.foldersHolding(first.project, missing) ?? [], [change.to])
-  );
+  if (change.kind !== "directory" || !first || isFileTool(first.invocation)) return false;
+  const missing = missingFilesIn(question);
+  const folders = [change.from, change.to].map((folder) => join(first.project, folder));
+  const mayBeAPath = (word: string): boolean =>
+    !SWITCH_OR_NUMBER.test(word) || folders.some((folder) => files.exists(join(folder, word.replace(/^.*=/, ""))));
+  if (mistakes.some((mistake) => mayNameAnotherPath(mistake, missing, mayBeAPath))) return false;
+  return sameWords(files.foldersHolding(first.project, missing) ?? [], [change.to]);
 }
 
-/** It must be among the rule's own words, or the rule would send every use of the program to that folder. */
-function missingFileIn({ command, criterion }: Question): string | null {
+/** A named file must be among the rule's own words, or the rule would send every use of the program to that folder. */
+function missingFilesIn({ command, criterion }: Question): string[] {
   const { cause, subject } = criterion.signature;
-  if (cause === "outside-project" || cause === "unknown-script") return MANIFESTS.get(command[0] as string) ?? null;
-  if (criterion.class !== "file_not_found") return null;
-  return command.find((word) => word === subject || basename(word) === subject) ?? null;
+  if (cause === "outside-project" || cause === "unknown-script") return MANIFESTS.get(command[0] as string) ?? [];
+  return criterion.class === "file_not_found"
+    ? command.filter((word) => [word, basename(word)].includes(subject ?? ""))
+    : [];
 }
 
 /** A `cd` moves the rest of the line too. */
-function mayNameAnotherPath({ invocation, line }: Mistake, missing: string): boolean {
+function mayNameAnotherPath(
+  { invocation, line }: Mistake,
+  missing: readonly string[],
+  mayBeAPath: (word: string) => boolean,
+): boolean {
   const rest = line.source.slice(invocation.pipelineStart);
   if (redirectsAFile(rest) || /[$`]/.test(rest)) return true;
   return line.invocations.some((each) => {
     if (each.offset < invocation.pipelineStart) return false;
     const { words, program, wraps, piped, assignments, globs } = each;
-    const unknown = words.slice(1, wraps ?? undefined).filter((word) => !NO_PATH.test(word));
+    const unknown = words.slice(1, wraps ?? undefined).filter(mayBeAPath);
     if (globs.length > 0 || assignments.some((assignment) => !/=(?:\d+|true|false)$/.test(assignment))) return true;
-    if (each === invocation) return unknown.some((word) => word !== missing && !isTaskOf(each, word));
+    if (each === invocation || (MANIFESTS.has(program) && words[0] === invocation.words[0]))
+      return unknown.some((word) => !missing.includes(word) && !isTaskOf(each, word));
     if (words[0] !== program) return true;
     if (program === "echo") return false;
     // The first operand of `grep` is its pattern.

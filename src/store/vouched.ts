@@ -1,11 +1,14 @@
-import type { Fix, StoredFix } from "../model/fix.js";
+import type { StoredFix } from "../model/fix.js";
 import { keepsMeaning } from "../shell/meaning.js";
 import { PROJECT_FILES } from "../system/project-files.js";
 import type { Journal } from "./journal.js";
 
 /** Whether the fix changes a command in a way that is known to keep its meaning, in the project as it is now. */
-export function isMeaningKept({ correction, criterion }: Pick<Fix, "correction" | "criterion">): boolean {
-  return correction !== null && keepsMeaning(correction, criterion, PROJECT_FILES);
+export function isMeaningKept(fix: Pick<StoredFix, "kind" | "correction" | "criterion" | "verdict">): boolean {
+  const { kind, correction, criterion, verdict } = fix;
+  // A guard's proof is a backtest, which runs nothing.
+  const workedOffline = kind === "note" && verdict === "confirmed";
+  return correction !== null && keepsMeaning(correction, { criterion, workedOffline, files: PROJECT_FILES });
 }
 
 /** Whether an agent may be given a fix's advice: a person approved it, or it is proven and keeps the meaning. */

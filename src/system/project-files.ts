@@ -21,7 +21,7 @@ export const PROJECT_FILES: ProjectFiles = {
 };
 
 /** Hidden folders and installed packages are not searched. */
-function foldersHolding(project: string, path: string): string[] | null {
+function foldersHolding(project: string, paths: readonly string[]): string[] | null {
   const folders = ["."];
   for (const folder of folders) {
     if (folders.length > MAX_FOLDERS) return null;
@@ -30,7 +30,7 @@ function foldersHolding(project: string, path: string): string[] | null {
       if (entry.isDirectory() && !entry.name.startsWith(".") && !isInstalled(entry.name))
         folders.push(join(folder, entry.name));
   }
-  return folders.filter((folder) => existsSync(join(project, folder, path)));
+  return folders.filter((folder) => paths.some((path) => existsSync(join(project, folder, path))));
 }
 
 export function unlessNoPath<Result>(path: string, fallback: Result, look: () => Result): Result {

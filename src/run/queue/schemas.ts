@@ -36,7 +36,7 @@ const CORRECTION = v.strictObject({
   partial: v.optional(v.literal(true)),
   jobs: v.optional(TEXTS),
   places: v.optional(TEXTS),
-  lacks: v.optional(v.picklist(["program", "permission"])),
+  lacks: v.optional(v.picklist(["program", "permission", "file"])),
 } satisfies Fields<GuardRule>);
 
 const FAILURE = v.strictObject({
