@@ -9,6 +9,7 @@ import { tick } from "../src/schedule/tick.js";
 import { keepTick } from "../src/store/last-tick.js";
 import { Store } from "../src/store/store.js";
 import { machineOf } from "./support/drafts.js";
+import { LAUNCHCTL } from "./support/typing.js";
 import { createWorld, GREET_MISTAKE, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE } from "./support/world.js";
 
 const ODD = `a b 100%h 'c' "d" $e \\ & <é>`;
@@ -17,8 +18,7 @@ const ODD = `a b 100%h 'c' "d" $e \\ & <é>`;
 const STAND_INS = {
   systemctl: `[ -e "$HOME/refuse" ] && [ "$2" = enable ] && { echo refused >&2; exit 1; }
     case $2 in enable) : > "$HOME/on";; disable) /bin/rm "$HOME/on";; is-*) [ -e "$HOME/on" ];; esac`,
-  launchctl: `case $1 in bootstrap) [ ! -e "$HOME/loaded" ] && /bin/cp "$3" "$HOME/loaded";;
-    bootout) /bin/rm "$HOME/loaded";; print) [ -e "$HOME/loaded" ];; esac`,
+  launchctl: LAUNCHCTL,
   crontab: `[ "$1" = - ] && exec /bin/cat > "$HOME/table"
     [ -e "$HOME/refuse" ] && { echo "Permission denied" >&2; exit 1; }
     [ -e "$HOME/table" ] && exec /bin/cat "$HOME/table"; echo "no crontab for you" >&2; exit 1`,

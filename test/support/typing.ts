@@ -97,8 +97,13 @@ async function startAndStop(world, args, env) {
   return { status, ...printed };
 }
 
+/** It keeps the loaded job in the home folder. */
+export const LAUNCHCTL = `case $1 in bootstrap) [ ! -e "$HOME/loaded" ] && /bin/cp "$3" "$HOME/loaded";;
+  bootout) /bin/rm "$HOME/loaded";; print) [ -e "$HOME/loaded" ];; esac`;
+
 /** Stand-ins for the programs that would reach out of a world. */
 export function installStandIns(world) {
-  for (const name of ["launchctl", "systemctl", "crontab", "xdg-open", "open"]) world.installTool(name, "exit 0");
+  for (const name of ["systemctl", "crontab", "xdg-open", "open"]) world.installTool(name, "exit 0");
+  world.installTool("launchctl", LAUNCHCTL);
   world.env.BROWSER = `${world.tools}/open`;
 }
