@@ -127,7 +127,7 @@ test("dangling links, link loops and other formats are named and do not stop the
   });
 });
 
-test("no secret reaches any file of the store, which is private, and such a command is no witness", async () => {
+test("no secret reaches any file of the store, which is private", async () => {
   const world = createWorld();
   const key = `ghp_${"k9".repeat(18)}`;
   const path = world.claude([
@@ -139,7 +139,7 @@ test("no secret reaches any file of the store, which is private, and such a comm
   // A call that is still waiting for its result is kept in the file's cursor.
   appendFileSync(path, toJsonl(claudeRecords({ session: "t", steps: [prompt(key), ok(`echo ${key}`)] }).slice(0, 2)));
   const { fix } = await world.proposed();
-  expect(fix.criterion.witnesses).toEqual([]);
+  expect(fix.criterion.witnesses).toMatchObject([{ command: "python a.py [REDACTED]" }]);
   expect(JSON.stringify(snapshot(world.env.FLYWHEEL_HOME))).not.toContain("k9k9");
   expect(statSync(world.env.FLYWHEEL_HOME).mode & 0o077).toBe(0);
   expect(statSync(join(world.env.FLYWHEEL_HOME, "flywheel.db")).mode & 0o077).toBe(0);
