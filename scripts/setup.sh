@@ -74,7 +74,7 @@ fi
 
 missing=
 # socat and ripgrep are what the macOS sandbox runtime needs in order to be tested on Linux.
-for need in bwrap:bubblewrap ip:iproute2 unshare:util-linux git:git curl:curl zsh:zsh socat:socat rg:ripgrep redis-server:redis-server chromium:chromium; do
+for need in bwrap:bubblewrap ip:iproute2 unshare:util-linux git:git make:make python3:python3 curl:curl zsh:zsh socat:socat rg:ripgrep redis-server:redis-server chromium:chromium; do
   has "${need%:*}" || missing="$missing ${need#*:}"
 done
 if [ -n "$missing" ] && ! install_packages $missing; then

@@ -1,10 +1,16 @@
-import { chmodSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { findProgram } from "../src/sandbox/process.js";
 import { advicePath } from "../src/system/advice-file.js";
 import { PAIRS } from "./fixtures/command-pairs.js";
 import { fails, ok } from "./support/transcripts.js";
 import { createWorld, OWN_CLAUDE_MD } from "./support/world.js";
+
+/** All that is on the PATH, so that `python` and `pytest` are missing on any machine. */
+const PROGRAMS =
+  "bwrap sh bash zsh env npm npx python3 git make grep find sed cat ls head tail mkdir rm cp dirname".split(" ");
+const HOST = { env: { PATH: `/usr/bin:/bin:${dirname(process.execPath)}` } };
 
 /** Three sessions that fail and recover alike, then the loop left to itself. Says what reached an agent, by any route. */
 async function leftAlone(
@@ -19,7 +25,9 @@ async function leftAlone(
   const error = output.replaceAll("/home/dev/shop", world.project);
   world.repeat([fails(failed, error, exit), ok(worked, "done")]);
 
-  const flywheel = world.open({ SHELL: `/bin/${shell}` });
+  for (const name of PROGRAMS.filter((each) => !(each in tools)))
+    symlinkSync(findProgram(name, HOST), join(world.tools, name));
+  const flywheel = world.open({ SHELL: `/bin/${shell}`, PATH: world.tools });
   await flywheel.installHook({ agent: "claude-code", advise: true });
   const [step] = (await flywheel.loop({ mode: "auto", apply: true, kind })).steps;
   const pitfall = await flywheel.advice.lookUp({ command: failed, error, exitCode: exit, project: world.project });

@@ -120,7 +120,8 @@ describe("a home with a store of version 6", () => {
     const flywheel = opened();
     const { ok, entries } = flywheel.verifyLedger();
     await flywheel.installHook({ agent: "claude-code" });
-    expect([ok, entries]).toEqual([true, 2]);
-    expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 3 });
+    // The third entry is its guard's migration.
+    expect([ok, entries]).toEqual([true, 3]);
+    expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 4 });
   });
 });

@@ -30,4 +30,4 @@ function readPage(path) {
 }
 
 const docs = readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md"));
-export const PAGES = ["README.md", ...docs.map((name) => `docs/${name}`)].map(readPage);
+export const PAGES = ["README.md", "CHANGELOG.md", ...docs.map((name) => `docs/${name}`)].map(readPage);
