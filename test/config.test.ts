@@ -74,6 +74,13 @@ describe("the config file", () => {
     expect((await configure(saved)).filesRead).toBe(0);
   });
 
+  test("may have a comment that was saved as Windows-1252", async () => {
+    const { configure } = await worldWith([fails("shipit now", "no tunnel to vault")]);
+    await configure({ rules: [VPN] });
+    const saved = Buffer.from(`// Règles\n${JSON.stringify({ rules: [VPN] })}`, "latin1");
+    expect((await configure(saved)).filesRead).toBe(0);
+  });
+
   test("may be empty", async () => {
     const { configure } = await worldWith([ok("ls")]);
     expect((await configure("// Nothing yet\n")).filesRead).toBe(0);

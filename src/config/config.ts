@@ -4,8 +4,8 @@ import writeFileAtomic from "write-file-atomic";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
 import { hashValue } from "../model/hash.js";
 import { copiesFolder } from "../store/home-files.js";
-import { isLink } from "../system/files.js";
-import { type Config, DEFAULT_CONFIG, parseConfig, readConfigText } from "./file.js";
+import { isLink, readSmallText } from "../system/files.js";
+import { type Config, DEFAULT_CONFIG, parseConfig } from "./file.js";
 
 export type { Config } from "./file.js";
 
@@ -24,11 +24,11 @@ export function readConfig(home: string): Config {
 
 export function readSettings(home: string): Settings {
   const [path, copy] = [join(home, CONFIG_FILE), copyPath(home)];
-  const text = readConfigText(path);
+  const text = readSmallText(path);
   const own = text === null ? null : parseConfig(text, path);
   if (own) return { config: own, loss: null };
 
-  const last = parseConfig(readConfigText(copy) ?? "", copy);
+  const last = parseConfig(readSmallText(copy) ?? "", copy);
   // A deleted file may be meant, and so may one of comments alone. These two are what a failed save or sync leaves.
   const accident = text === null ? (isLink(path) ? "is a link to nothing" : null) : text.trim() ? null : "is empty";
   const config = limitsOf(last ?? DEFAULT_CONFIG, accident !== null);
@@ -46,8 +46,8 @@ export function readSettings(home: string): Settings {
 export function keepSettings(home: string, isWritable: boolean): Settings["loss"] {
   const [path, copy] = [join(home, CONFIG_FILE), copyPath(home)];
   try {
-    const text = readConfigText(path);
-    if (text !== null && text === readConfigText(copy)) return null;
+    const text = readSmallText(path);
+    if (text !== null && text === readSmallText(copy)) return null;
     if (text === null || parseConfig(text, path) === null) return readSettings(home).loss;
     if (!isWritable) return null;
     mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });

@@ -1,8 +1,14 @@
-import { isUtf8 } from "node:buffer";
-import { getNodePath, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  getNodePath,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  stripComments,
+} from "jsonc-parser";
 import * as v from "valibot";
 import { FlywheelError } from "../model/errors.js";
-import { readSmallFile } from "../system/files.js";
 import { POLICY } from "./policy.js";
 import { RULE } from "./rules.js";
 import { SCHEDULE } from "./schedule.js";
@@ -19,16 +25,11 @@ export type Config = v.InferOutput<typeof CONFIG>;
 
 export const DEFAULT_CONFIG: Config = v.parse(CONFIG, {});
 
-/** A settings file's text, or null if there is none. A byte that is not UTF-8 could unprotect a path, so it is refused. */
-export function readConfigText(path: string): string | null {
-  const bytes = readSmallFile(path);
-  if (bytes === null) return null;
-  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
-  throw new FlywheelError("bad_input", `${path} is not JSON: it is not UTF-8 text.`, "Save it as UTF-8.");
-}
-
 /** JSON, in which comments and trailing commas are allowed. Null if the text holds no value. */
 export function parseConfig(text: string, path: string): Config | null {
+  // A byte that is not UTF-8 does no harm in a comment. In a setting it could unprotect a path.
+  if (stripComments(text).includes("\uFFFD"))
+    throw new FlywheelError("bad_input", `${path} is not JSON: it is not UTF-8 text.`, "Save it as UTF-8.");
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
