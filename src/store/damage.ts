@@ -1,27 +1,33 @@
 import { statSync } from "node:fs";
-import { count } from "../model/text.js";
 import { inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage } from "./errors.js";
-import { countGarbledRows } from "./salvage.js";
+import { PAGE_BYTES, withPages } from "./pages.js";
 import { versionOf } from "./schema.js";
 import { requireSound } from "./soundness.js";
 
 /** Reads a whole store or copy that no process has open, and says what is wrong with it, under the path `named`. */
 export function damageIn(path: string, named = path): DamagedStoreError | null {
-  if (statSync(path).size === 0) return new DamagedStoreError(named, "has been emptied");
   try {
-    const version = inMemory(
+    requireWholePages(path, named);
+    if (!withPages(path, (pages) => pages.hasHeader())) return new DamagedStoreError(named, "has a damaged header");
+    inMemory(
       (db) =>
         db.withAttached(path, "", () => {
-          requireSound(db, named, "integrity_check");
-          return versionOf(db, named, "other");
+          versionOf(db, named, "other");
+          requireSound(db, named, "integrity_check", "other");
         }),
       (error) => explainDamage(error, named),
     );
-    const garbled = version === 0 ? 0 : countGarbledRows(path);
-    return garbled === 0 ? null : new DamagedStoreError(named, `is damaged: ${count(garbled, "row")} cannot be read`);
+    return null;
   } catch (error) {
     if (error instanceof DamagedStoreError) return error;
     throw error;
   }
+}
+
+/** SQLite takes an empty file for a new database, and fills up a last page that was cut short with zeros. */
+export function requireWholePages(path: string, named: string): void {
+  const { size } = statSync(path);
+  if (size === 0) throw new DamagedStoreError(named, "has been emptied");
+  if (size % PAGE_BYTES !== 0) throw new DamagedStoreError(named, "is damaged: it ends in the middle of a page");
 }

@@ -1,16 +1,17 @@
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
 import { isWritable } from "../system/files.js";
 import { cloneAttached, saveAs } from "./clone.js";
 import { copyBeforeMigration, SMALL_STORE_BYTES } from "./copies.js";
+import { requireWholePages } from "./damage.js";
 import { Database, inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage, readOnlyError } from "./errors.js";
 import { accessTo } from "./foreign-database.js";
 import { storeFile } from "./home-files.js";
 import { withHomeLock } from "./lock.js";
 import { migrate, STORE_VERSION, versionOf } from "./schema.js";
-import { requireSound, requireUtf8 } from "./soundness.js";
+import { requireSound } from "./soundness.js";
 
 /** Only a home that has had a store has any of these. */
 const SIGNS_OF_A_STORE = ["flywheel.db-wal", "ledger.key", "ledger.seal", "copies", "damaged"];
@@ -23,7 +24,7 @@ export function openDatabase(home: string, folder: string): { db: Database; isRe
   const [path, named] = [storeFile(folder), storeFile(home)];
   try {
     if (!existsSync(path)) createFirst(home, folder);
-    if (statSync(path).size === 0) throw new DamagedStoreError(named, "has been emptied");
+    requireWholePages(path, named);
     const isReadOnly = !isWritable(folder) || !isWritable(path);
     return { db: isReadOnly ? loadIntoMemory(home, path) : openInPlace(home, folder), isReadOnly };
   } catch (error) {
@@ -67,9 +68,7 @@ function openInPlace(home: string, folder: string): Database {
   const version = versionOf(db, named);
   if (version === 0 && hasHadStore(home)) throw new DamagedStoreError(named, "has been emptied");
   // Damage in a large store is met by the first query that reads it, or by the daily copy, which reads all of it.
-  const isSmall = db.size <= SMALL_STORE_BYTES;
-  if (isSmall || version < STORE_VERSION) requireSound(db, named, "quick_check");
-  if (isSmall) requireUtf8(db, named);
+  if (db.size <= SMALL_STORE_BYTES || version < STORE_VERSION) requireSound(db, named);
   if (version < STORE_VERSION) withHomeLock(folder, () => upgrade(db, home, folder));
   useWriteAheadLog(db);
   return db;
@@ -92,6 +91,7 @@ function loadIntoMemory(home: string, path: string): Database {
   // A log that has lost its index, as in a backup, needs a new one. Only in this mode does SQLite keep that in memory.
   if (access === "") db.exec("PRAGMA locking_mode = EXCLUSIVE");
   db.withAttached(path, `mode=ro&${access || "vfs=unix-none"}`, () => cloneAttached(db));
+  requireSound(db, path);
   migrate(db, path);
   db.freeze(true);
   return db;

@@ -16,15 +16,22 @@ export interface StoredRecord {
 export interface TreePage {
   readonly children: readonly number[];
   readonly records: readonly StoredRecord[];
-  /** How many of its cells cannot be read. */
-  readonly unreadable: number;
 }
 
-const MAGIC = "SQLite format 3\0";
+/** What every store's header holds, in hex, by offset. SQLite does not report a change to most of these as damage. */
+const HEADER_FIELDS: readonly (readonly [number, RegExp])[] = [
+  [0, new RegExp(`^${Buffer.from("SQLite format 3\0").toString("hex")}`)],
+  // The page size, the kind of journal and the layout of a page.
+  [16, /^1000(?:0101|0202)00402020/],
+  // The schema's format.
+  [44, /^0000000[1-4]/],
+  // UTF-8.
+  [56, /^00000001/],
+];
 const FILE_HEADER_BYTES = 100;
 const VERSION_OFFSET = 60;
 /** SQLite's default, which no store has ever changed. */
-const PAGE_BYTES = 4096;
+export const PAGE_BYTES = 4096;
 const [LOG_HEADER_BYTES, FRAME_HEADER_BYTES] = [32, 24];
 const [INDEX_INTERIOR, TABLE_INTERIOR, INDEX_LEAF, TABLE_LEAF] = [2, 5, 10, 13];
 const INTEGER_BYTES = [0, 1, 2, 3, 4, 6, 8];
@@ -34,6 +41,15 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 interface Place {
   readonly fd: number;
   readonly offset: number;
+}
+
+export function withPages<Result>(path: string, work: (pages: PageReader) => Result): Result {
+  const pages = new PageReader(path);
+  try {
+    return work(pages);
+  } finally {
+    pages.close();
+  }
 }
 
 export class PageReader {
@@ -54,13 +70,17 @@ export class PageReader {
     return [...this.places.keys()];
   }
 
-  /** The header's `user_version`, or null if the header is lost. */
-  version(): number | null {
+  hasHeader(): boolean {
     const page = this.bytesOf(1);
-    return page.toString("latin1", 0, MAGIC.length) === MAGIC ? page.readUInt32BE(VERSION_OFFSET) : null;
+    return HEADER_FIELDS.every(([offset, form]) => form.test(page.toString("hex", offset, FILE_HEADER_BYTES)));
   }
 
-  /** Null if it is no page of a table or an index. */
+  /** The header's `user_version`, or null if the header is lost. */
+  version(): number | null {
+    return this.hasHeader() ? this.bytesOf(1).readUInt32BE(VERSION_OFFSET) : null;
+  }
+
+  /** Null if it is no page of a table or an index. It leaves out each cell that cannot be read. */
   read(number: number): TreePage | null {
     const page = this.bytesOf(number);
     const header = number === 1 ? FILE_HEADER_BYTES : 0;
@@ -71,7 +91,6 @@ export class PageReader {
     if (pointers + 2 * cells > PAGE_BYTES) return null;
 
     const [children, records]: [number[], StoredRecord[]] = [[], []];
-    let unreadable = 0;
     for (let cell = 0; cell < cells; cell++) {
       try {
         const start = page.readUInt16BE(pointers + 2 * cell);
@@ -81,10 +100,9 @@ export class PageReader {
       } catch (error) {
         // An offset out of bounds is a RangeError, and text that is not UTF-8 a TypeError.
         if (!(error instanceof RangeError || error instanceof TypeError)) throw error;
-        unreadable++;
       }
     }
-    return { children: isInterior ? [...children, page.readUInt32BE(header + 8)] : [], records, unreadable };
+    return { children: isInterior ? [...children, page.readUInt32BE(header + 8)] : [], records };
   }
 
   close(): void {

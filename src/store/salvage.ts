@@ -1,10 +1,10 @@
 import { sum } from "../model/collections.js";
 import { type Database, inMemory } from "./database.js";
-import { PageReader, type StoredRecord, type TreePage, type Value } from "./pages.js";
+import { type PageReader, type StoredRecord, type TreePage, type Value, withPages } from "./pages.js";
 import { migrate, STORE_VERSION } from "./schema.js";
+import { JSON_COLUMNS } from "./soundness.js";
 
 const FIRST_RELEASED_VERSION = 10;
-const JSON_COLUMNS = new Set(["content", "evidence", "recovery", "job", "result", "ending", "notices"]);
 /** A stray record of fewer columns is told from an index entry only by ending in text, and only if it has them all. */
 const TELLING_COLUMNS = 6;
 
@@ -44,20 +44,6 @@ export function salvage(path: string, db: Database): number {
   });
 }
 
-/** How many rows of a well-formed file have been overwritten in part. SQLite's own checks do not look into text. */
-export function countGarbledRows(path: string): number {
-  return withPages(path, (pages) => scan(pages, tablesAt(versionIn(pages)), () => undefined));
-}
-
-function withPages<Result>(path: string, work: (pages: PageReader) => Result): Result {
-  const pages = new PageReader(path);
-  try {
-    return work(pages);
-  } finally {
-    pages.close();
-  }
-}
-
 /** Without a header, it is the oldest that explains the most rows, so that no migration is skipped. */
 function versionIn(pages: PageReader): number {
   const stated = pages.version();
@@ -71,19 +57,16 @@ function versionIn(pages: PageReader): number {
   return best.version;
 }
 
-/** Follows each table from its root, then takes in the pages that nothing leads to. Says how many rows were garbled. */
-function scan(pages: PageReader, tables: readonly Table[], onRow: OnRow): number {
+/** Follows each table from its root, then takes in the pages that nothing leads to. */
+function scan(pages: PageReader, tables: readonly Table[], onRow: OnRow): void {
   const unvisited = new Set(pages.pageNumbers());
   function* treeFrom(root: number): Iterable<TreePage> {
     const page = unvisited.delete(root) ? pages.read(root) : null;
     if (page) yield page;
     for (const child of page?.children ?? []) yield* treeFrom(child);
   }
-  let garbled = 0;
-  const take = (table: Table, { records, unreadable }: TreePage): void => {
-    const whole = records.filter((record) => fits(table, record));
-    garbled += unreadable + records.length - whole.length;
-    for (const { rowid, values } of whole)
+  const take = (table: Table, { records }: TreePage): void => {
+    for (const { rowid, values } of records.filter((record) => fits(table, record)))
       onRow(
         table,
         values.map((value, index) => (table.columns[index]?.isRowid ? rowid : value)),
@@ -102,7 +85,6 @@ function scan(pages: PageReader, tables: readonly Table[], onRow: OnRow): number
     const table = page && tableByShape(tables, page.records);
     if (page && table) take(table, page);
   }
-  return garbled;
 }
 
 /** Of two tables with one shape, a wrong guess is safe only for one whose rows are checked against a parent later. */

@@ -1,5 +1,6 @@
 import { FlywheelError } from "../model/errors.js";
 import type { Database } from "./database.js";
+import { DamagedStoreError } from "./errors.js";
 import { CLUSTERS } from "./migrations/clusters.js";
 import { CORE } from "./migrations/core.js";
 import { FIELD } from "./migrations/field.js";
@@ -33,9 +34,13 @@ const MIGRATIONS: readonly (string | ((db: Database) => void))[] = [
 
 export const STORE_VERSION = MIGRATIONS.length;
 
+/** No release will reach it, so a version beyond it is garbage. */
+const IMPOSSIBLE_VERSION = 100_000;
+
 /** Refuses a store that a later release wrote. */
 export function versionOf(db: Database, path: string, schema: "main" | "other" = "main"): number {
   const version = db.get<{ user_version: number }>(`PRAGMA ${schema}.user_version`)?.user_version ?? 0;
+  if (version < 0 || version >= IMPOSSIBLE_VERSION) throw new DamagedStoreError(path, "has a damaged header");
   if (version <= STORE_VERSION) return version;
   throw new FlywheelError(
     "store_unusable",

@@ -3,22 +3,50 @@ import { groupBy } from "../model/collections.js";
 import type { Database } from "./database.js";
 import { DamagedStoreError } from "./errors.js";
 
-/** Throws if SQLite finds anything wrong. Only `integrity_check` compares the indexes with their tables. */
-export function requireSound(db: Database, named: string, check: "quick_check" | "integrity_check"): void {
-  const [report] = Object.values(db.get<Record<string, string>>(`PRAGMA ${check}(1)`) ?? {});
-  if (report !== "ok") throw new DamagedStoreError(named, `is damaged: ${report?.split("\n").at(-1)}`);
+/** In any table, a text column with one of these names holds JSON. */
+export const JSON_COLUMNS: ReadonlySet<string> = new Set([
+  ...["content", "evidence", "recovery", "job", "result", "ending", "notices"],
+]);
+/** The text of this many rows is in memory at once. */
+const BATCH_ROWS = 20_000;
+
+interface Batch {
+  readonly rows: number;
+  readonly hasBadJson: number | null;
+  readonly text: ArrayBuffer | null;
 }
 
-/** libsql aborts the process on text that is not UTF-8. This holds a whole column in memory, so it is for a small store. */
-export function requireUtf8(db: Database, named: string): void {
+/** Reads the whole store, and throws if it is damaged. Only `integrity_check` compares the indexes with their tables. */
+export function requireSound(
+  db: Database,
+  named: string,
+  check: "quick_check" | "integrity_check" = "quick_check",
+  schema: "main" | "other" = "main",
+): void {
+  const [report] = Object.values(db.get<Record<string, string>>(`PRAGMA ${schema}.${check}(1)`) ?? {});
+  if (report !== "ok") throw new DamagedStoreError(named, `is damaged: ${report?.split("\n").at(-1)}`);
   const columns = db.all<{ table: string; column: string }>(
-    `SELECT t.name AS [table], c.name AS [column] FROM sqlite_schema t, pragma_table_info(t.name) c
+    `SELECT t.name AS [table], c.name AS [column] FROM ${schema}.sqlite_schema t, pragma_table_info(t.name, ?) c
      WHERE t.type = 'table' AND c.type = 'TEXT'`,
+    schema,
   );
   for (const [table, own] of groupBy(columns, (each) => each.table)) {
-    const texts = own.map(({ column }) => `CAST(group_concat([${column}]) AS BLOB) AS [${column}]`);
-    const row = db.get<Record<string, ArrayBuffer | null>>(`SELECT ${texts} FROM [${table}]`) ?? {};
-    if (Object.values(row).some((bytes) => bytes && !isUtf8(bytes)))
+    const names = own.map(({ column }) => column);
+    if (isGarbled(db, `${schema}.[${table}]`, names))
       throw new DamagedStoreError(named, `is damaged: some text in its ${table} is garbled`);
+  }
+}
+
+/** SQLite's own checks do not look into text. It is fetched as bytes, since libsql aborts on text that is not UTF-8. */
+function isGarbled(db: Database, table: string, columns: readonly string[]): boolean {
+  const texts = columns.map((name) => `[${name}]`);
+  const notJson = columns.flatMap((name) => (JSON_COLUMNS.has(name) ? `NOT json_valid([${name}])` : []));
+  const sql = `SELECT count(*) AS rows, max(${notJson.join(" OR ") || "false"}) AS hasBadJson,
+    CAST(group_concat(concat(${texts})) AS BLOB) AS text FROM (SELECT * FROM ${table} LIMIT ${BATCH_ROWS} OFFSET ?)`;
+  for (let offset = 0; ; offset += BATCH_ROWS) {
+    const batch = db.get<Batch>(sql, offset) as Batch;
+    const bytes = Buffer.from(batch.text ?? new ArrayBuffer(0));
+    if (batch.hasBadJson || bytes.includes(0) || !isUtf8(bytes)) return true;
+    if (batch.rows < BATCH_ROWS) return false;
   }
 }
