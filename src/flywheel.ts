@@ -19,6 +19,7 @@ import { type Plan, planFix } from "./apply/plan.js";
 import { undoFix } from "./apply/undo.js";
 import { Atlas } from "./atlas/atlas.js";
 import { Audit } from "./attest/audit.js";
+import { isBehind } from "./attest/behind.js";
 import { type LedgerVerification, verifyLedger } from "./attest/verify.js";
 import { Runs } from "./blame/runs.js";
 import { clusterNamed, type Ignoring, listClusters, membersOf, setIgnored } from "./cluster/clusters.js";
@@ -308,6 +309,8 @@ export class Flywheel {
 
   #open(): Workspace {
     this.#opened = { store: new Store(this.home), machine: this.#machine, now: Date.now };
+    const behind = this.#opened.store.isOlderThanSeal && isBehind(this.#opened.store);
+    if (behind) warn(`${behind.message} ${behind.remedy}`);
     finishInterruptedWrites(this.#opened);
     removeMissedSecrets(this.#opened);
     migrateHookFiles(this.#opened);

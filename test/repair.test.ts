@@ -61,6 +61,10 @@ describe("a store that is", () => {
     ["emptied", () => Buffer.alloc(0)],
     ["deleted", () => null],
     ["cut in half", (bytes) => bytes.subarray(0, bytes.length / 2)],
+    ["cut within its last page", (bytes) => bytes.subarray(0, -100)],
+    ["given another encoding in its header", (bytes) => bytes.fill(2, 59, 60)],
+    ["given a garbled version", (bytes) => bytes.fill(0x55, 60, 64)],
+    ["zeroed within a value", (bytes) => bytes.fill(0, bytes.indexOf('"criterion"'), bytes.indexOf('"criterion"') + 4)],
     ["replaced by text", () => Buffer.from("not a database, however long one looks at it")],
     ["overwritten in the middle", (bytes) => bytes.fill(0xa5, 3 * PAGE, 12 * PAGE)],
   ])("%s is refused, and comes back whole with no transcript left", async (_name, change) => {
@@ -134,8 +138,15 @@ describe("a repair", () => {
       bytes.fill(0xff, bytes.indexOf('"criterion"'), bytes.indexOf('"criterion"') + 4),
     );
     expect(world.run(["fixes"])).toMatchObject({ status: 1, stderr: expect.stringContaining("doctor --repair") });
-    expect((await flywheel.doctor.repair()).damage).toContain("1 row cannot be read");
+    expect((await flywheel.doctor.repair()).damage).toContain("some text in its fixes is garbled");
     expect(everything(flywheel)).toEqual(before);
+  });
+
+  test("mends a header that makes SQLite refuse every write", async () => {
+    const { world, flywheel, fix } = await withFix();
+    damage(world, flywheel, (bytes) => bytes.fill(0xec, 18, 19));
+    expect((await flywheel.doctor.repair()).damage).toContain("damaged header");
+    await flywheel.apply(fix.id, { approved: true });
   });
 
   test("reads again the folders that harvest was given", async () => {
@@ -175,6 +186,13 @@ describe("a repair", () => {
     await flywheel.apply(fix.id, { approved: true });
     const before = everything(flywheel);
     damage(world, flywheel, () => old);
+    const untouched = snapshot(inHome(world, "copies"));
+    const refusal = { message: expect.stringContaining("lacks 1 decision") };
+    expect(world.run(["fixes"])).toMatchObject({ status: 0, stderr: refusal.message });
+    await expect(async () => flywheel.review.reject(fix.id)).rejects.toMatchObject(refusal);
+    await expect(flywheel.installHook({ agent: "codex" })).rejects.toMatchObject(refusal);
+    await expect(flywheel.forget({ project: world.project })).rejects.toMatchObject(refusal);
+    expect(snapshot(inHome(world, "copies"))).toEqual(untouched);
     expect((await flywheel.doctor.repair()).damage).toContain("lacks 1 decision");
     expect(everything(flywheel)).toEqual(before);
   });
@@ -221,6 +239,17 @@ describe("a repair", () => {
     expect(MISSED_SECRETS.filter((secret) => bytes.includes(secret))).toEqual([]);
   });
 
+  test("prefers the copies to a backup of 968cbec's file that was put back", () => {
+    const world = releasedHome();
+    const backup = readFileSync(inHome(world, "flywheel.db"));
+    world.json(["ignore", world.json(["clusters"])[0].id]);
+    writeFileSync(inHome(world, "flywheel.db"), backup);
+    world.run(["status"]);
+    world.json(["doctor", "--repair", "--yes"]);
+    const restored = new Libsql(inHome(world, "flywheel.db")).prepare("SELECT id FROM clusters WHERE ignored").all();
+    expect(restored).toHaveLength(2);
+  });
+
   test("takes no row that the file never held, wherever pages are lost", async () => {
     const { world, flywheel } = await withFix();
     world.claude(
@@ -243,6 +272,14 @@ describe("a repair", () => {
     };
     fc.assert(fc.property(pages, keepsToWhatWasHeld), { numRuns: 25 });
   });
+});
+
+test("a program that examines its open store goes on sharing it with other commands", async () => {
+  const { world, flywheel } = await withFix();
+  await flywheel.doctor.damage();
+  world.run(["fixes"]);
+  await flywheel.labels.set([...flywheel.episodes()][0].id, "fail");
+  expect(world.run(["status"]).stdout).toContain("1 gold");
 });
 
 describe("copies", () => {
@@ -296,6 +333,19 @@ describe("copies", () => {
     expect(world.run(["clusters"])).toMatchObject({ status: 1, stderr: expect.stringContaining("doctor --repair") });
     sql(inHome(world, "flywheel.db"), "INSERT INTO forgotten VALUES ('something new')");
     expect(world.run(["fixes"])).toMatchObject({ status: 0, stderr: expect.stringContaining("doctor --repair") });
+    expect(snapshot(inHome(world, "copies"))).toEqual(before);
+  });
+
+  test("outlast garbled text in a large store, and a `forget` in it", async () => {
+    const { world, flywheel } = await withFix();
+    enlarge(world);
+    const at = (bytes) => bytes.indexOf("0".repeat(4000));
+    damage(world, flywheel, (bytes) => bytes.fill(0xff, at(bytes) + 100, at(bytes) + 104));
+    age(world);
+    const before = snapshot(inHome(world, "copies"));
+    sql(inHome(world, "flywheel.db"), "INSERT INTO forgotten VALUES ('something new')");
+    expect(world.run(["fixes"])).toMatchObject({ status: 0, stderr: expect.stringContaining("doctor --repair") });
+    await expect(flywheel.forget({ project: world.project })).rejects.toMatchObject({ code: "store_unusable" });
     expect(snapshot(inHome(world, "copies"))).toEqual(before);
   });
 

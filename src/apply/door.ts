@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { requireUpToDate } from "../attest/behind.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
 import { isIn } from "../cluster/presence.js";
 import type { Decision } from "../model/decision.js";
@@ -38,6 +39,7 @@ export function writeThroughDoor(workspace: Workspace, change: FileChange, decis
 
 function journalAndWrite(workspace: Workspace, change: FileChange, decision: Decision): void {
   const { store } = workspace;
+  requireUpToDate(store);
   const file = { before: hashOf(change.before), after: hashOf(change.after) };
   const write: Write = {
     path: change.path,

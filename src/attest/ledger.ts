@@ -2,6 +2,7 @@ import { appendFileSync } from "node:fs";
 import type { Decision, LedgerEntry } from "../model/decision.js";
 import { hashValue } from "../model/hash.js";
 import type { Store } from "../store/store.js";
+import { requireUpToDate } from "./behind.js";
 import { keyPath, signatureOf } from "./key.js";
 import { ledgerPath, readLedgerText } from "./ledger-file.js";
 import { provenanceOf } from "./provenance.js";
@@ -15,6 +16,7 @@ export function ledgerFiles(store: Pick<Store, "folder">): string[] {
 /** Links a decision to the one before, and signs it. Call it in the transaction that carries it out, then `flushLedger`. */
 export function recordDecision(store: Store, decision: Decision, now: number): LedgerEntry {
   return store.transaction(() => {
+    requireUpToDate(store);
     const key = signingKey(store);
     const last = store.ledger.last();
     const content = {

@@ -1,6 +1,5 @@
 import { spliceBetween, type Write } from "../apply/door.js";
-import { isSignedBy, readKey } from "../attest/key.js";
-import { asRecorded, hashOfEntry, readLedgerLines } from "../attest/ledger-file.js";
+import { trustedEntries } from "../attest/behind.js";
 import { targetPathOf } from "../cluster/presence.js";
 import type { Decision, LedgerEntry } from "../model/decision.js";
 import { revertEdit } from "../model/edit.js";
@@ -21,18 +20,6 @@ const STATE_AFTER: Partial<Record<Decision["event"], FixState>> = {
   rejected: "rejected",
   retired: "rejected",
 };
-
-/** The ledger file's entries, as far as they form one chain that the home's key has signed. */
-export function trustedEntries(store: Store): LedgerEntry[] {
-  const chain: LedgerEntry[] = [];
-  for (const { entry } of readLedgerLines(store)) {
-    if (entry === null || entry.hash !== hashOfEntry(entry) || entry.prev !== (chain.at(-1)?.hash ?? null)) break;
-    chain.push(asRecorded(entry));
-  }
-  const key = readKey(store)?.publicKey;
-  // A signature covers every entry before it, whichever key signed those.
-  return chain.slice(0, chain.findLastIndex(({ hash, signature }) => isSignedBy(key, "entry", hash, signature)) + 1);
-}
 
 /** Carries out in a restored store the decisions that the ledger holds and it lacks. Says how many entries were new. */
 export function catchUpWithLedger(store: Store): number {

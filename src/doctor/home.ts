@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isBehind } from "../attest/behind.js";
 import { ledgerFiles } from "../attest/ledger.js";
 import { verifyLedger } from "../attest/verify.js";
 import { CONFIG_FILE, readSettings } from "../config/config.js";
@@ -8,13 +9,11 @@ import { foldersAround } from "../model/paths.js";
 import { count } from "../model/text.js";
 import { listCopies } from "../store/copies.js";
 import { damageIn } from "../store/damage.js";
-import { DamagedStoreError } from "../store/errors.js";
 import { storeFile } from "../store/home-files.js";
 import { EVERYTHING } from "../store/selection.js";
 import { copyStore } from "../store/snapshot.js";
 import { Store } from "../store/store.js";
 import { isWritable, obstacleAt } from "../system/files.js";
-import { trustedEntries } from "./catch-up.js";
 import { type Finding, failed, findingFrom, off, ok, warning } from "./check.js";
 
 const READABLE_BY_OTHERS = 0o044;
@@ -25,12 +24,6 @@ export function openCopy(home: string, scratch: string): Store {
   const damage = existsSync(storeFile(scratch)) ? damageIn(storeFile(scratch), storeFile(home)) : null;
   if (damage) throw damage;
   return new Store(home, scratch);
-}
-
-/** A sound file that knows of fewer decisions than the ledger is an old one, put in the store's place. */
-export function isBehind(copy: Store): DamagedStoreError | null {
-  const missing = trustedEntries(copy).filter((entry) => !copy.ledger.holds(entry)).length;
-  return missing > 0 ? new DamagedStoreError(storeFile(copy.home), `lacks ${count(missing, "decision")}`) : null;
 }
 
 export function examineStore(copy: Store): Finding {

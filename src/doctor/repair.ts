@@ -1,5 +1,6 @@
 import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { isBehind, trustedEntries } from "../attest/behind.js";
 import { flushLedger, ledgerFiles, recordDecision } from "../attest/ledger.js";
 import { subjectsWithLostRecords } from "../attest/verify.js";
 import { readConfig } from "../config/config.js";
@@ -22,8 +23,8 @@ import { Store } from "../store/store.js";
 import type { Workspace } from "../store/workspace.js";
 import { isWritable } from "../system/files.js";
 import { withScratchFolder } from "../system/scratch.js";
-import { catchUpWithLedger, trustedEntries } from "./catch-up.js";
-import { isBehind, openCopy } from "./home.js";
+import { catchUpWithLedger } from "./catch-up.js";
+import { openCopy } from "./home.js";
 import { relabelSalvagedCalls } from "./relabel.js";
 
 export interface Repair {

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { requireUpToDate } from "../attest/behind.js";
 import { eraseIfForgotten, readLogs } from "../gold/logs.js";
 import { expel } from "../harvest/admission.js";
 import { keepOut, keptOutHashes } from "../hook/log.js";
@@ -52,6 +53,9 @@ export function forget(workspace: Workspace, options: ForgetOptions): ForgetRepo
   if (dryRun) return store.rehearse(work)[1];
   // Under the home's lock, so that no other process is just then copying what is to go.
   return store.exclusively(() => {
+    // The copies are about to go, so the store must be all that a repair would make of them.
+    requireUpToDate(store);
+    store.requireSound();
     const [target, report] = store.transaction(work);
     keepOut(store.home, target.kind, target.names);
     store.copies.discardAll();

@@ -1,10 +1,9 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
-import { asNumber, parseObject } from "../model/json.js";
 import { DAY_MS } from "../model/periods.js";
 import type { Rewrite } from "../redact/stored.js";
-import { namesIn, readSmallText } from "../system/files.js";
+import { namesIn } from "../system/files.js";
 import { warn } from "../system/warn.js";
 import { cloneAttached, DRAFT, saveAs } from "./clone.js";
 import { Database, inMemory } from "./database.js";
@@ -12,6 +11,7 @@ import { DamagedStoreError, explainDamage, isSqliteError } from "./errors.js";
 import { copiesFolder, damagedFolder, storeFile } from "./home-files.js";
 import { withHomeLock } from "./lock.js";
 import { rewriteStore } from "./migrations/redaction.js";
+import { requireSound } from "./soundness.js";
 
 /** Copying or checking a store of this size takes a few hundredths of a second. */
 export const SMALL_STORE_BYTES = 8 * 1024 * 1024;
@@ -55,6 +55,7 @@ interface Owner {
   readonly home: string;
   readonly isLive: boolean;
   readonly isReplaced: boolean;
+  readonly isOlderThanSeal: boolean;
 }
 
 /** Keeps a few recent copies of the store, for `doctor --repair`. */
@@ -99,9 +100,8 @@ export class Copies {
     const kind = this.due();
     if (!kind) return;
     const { home } = this.store;
-    const sealed = asNumber(parseObject(readSmallText(join(home, "ledger.seal")) ?? "")?.seq) ?? 0;
     // Copies of an old file that was put in the store's place would push the good ones out.
-    if (sealed > this.db.json<number>("SELECT json_quote(count(*)) FROM ledger"))
+    if (this.store.isOlderThanSeal)
       warn(`${storeFile(home)} is older than the ledger's seal, so it is not copied. Run \`flywheel doctor\`.`);
     else takeCopy(home, kind);
   }
@@ -158,14 +158,16 @@ function redactCopy(path: string, rewrite: Rewrite): void {
   }
 }
 
-/** It reads every page that it copies, so a damaged store fails here, before any good copy is dropped. */
+/** It checks all that it copies, so a damaged store fails here, before any good copy is dropped. */
 function takeCopy(home: string, kind: Copy["kind"]): void {
   mkdirSync(copiesFolder(home), { recursive: true, mode: 0o700 });
   const number = (listCopies(home)[0]?.number ?? 0) + 1;
   const path = join(copiesFolder(home), `${String(number).padStart(6, "0")}-${kind}.db`);
   const write = (db: Database): void => {
+    const schema = kind === "decisions" ? "main" : "other";
     if (kind === "decisions") cloneAttached(db, rowsWithDecisions);
-    saveAs(db, kind === "decisions" ? "main" : "other", path);
+    requireSound(db, storeFile(home), "quick_check", schema);
+    saveAs(db, schema, path);
   };
   inMemory(
     (db) => db.withAttached(storeFile(home), "mode=ro", () => write(db)),

@@ -53,6 +53,8 @@ export function rebuildStore(home: string, folder: string, isStale: boolean): Re
   let hasDecisions = false;
   for (const copy of listCopies(home)) {
     if (hasDecisions && copy.kind === "decisions") continue;
+    // The old file may have been upgraded since, which leaves a new copy of it.
+    if (isStale && copy.kind === "migration") continue;
     rmSync(part, { force: true });
     const isSound = damageIn(copy.path) === null;
     if (isSound) upgradeInto(part, copy.path);

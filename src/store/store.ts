@@ -1,4 +1,7 @@
 import { statSync } from "node:fs";
+import { join } from "node:path";
+import { asNumber, parseObject } from "../model/json.js";
+import { readSmallText } from "../system/files.js";
 import { Activity } from "./activity.js";
 import { PublishedAdvice } from "./advice.js";
 import { AtlasQueries } from "./atlas.js";
@@ -27,6 +30,7 @@ import { Outcomes } from "./outcomes.js";
 import { Redactions } from "./redactions.js";
 import { StoredRuns } from "./runs.js";
 import { Sessions } from "./sessions.js";
+import { requireSound } from "./soundness.js";
 import { StoredTrials } from "./trials.js";
 
 /** The one SQLite file in a Flywheel home. Opening it creates it, private to the user, and migrates it. */
@@ -128,6 +132,17 @@ export class Store {
   /** Whether its file has been deleted, or replaced by a repair, since it was opened. */
   get isReplaced(): boolean {
     return inodeOf(this.path) !== this.inode;
+  }
+
+  /** A quick sign that an old file has been put in its place. The seal is read first, since it is written last. */
+  get isOlderThanSeal(): boolean {
+    const sealed = asNumber(parseObject(readSmallText(join(this.folder, "ledger.seal")) ?? "")?.seq) ?? 0;
+    return sealed > (this.ledger.last()?.seq ?? 0);
+  }
+
+  /** Reads all of it, which opening does only for a small store. */
+  requireSound(): void {
+    requireSound(this.db, storeFile(this.home));
   }
 
   get path(): string {
