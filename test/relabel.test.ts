@@ -46,6 +46,7 @@ async function withLandedFix(world, kind = "note") {
   world.write(OWN_CLAUDE_MD, "# A\n");
   const { flywheel, fix } = await world.proposed({ kind });
   await flywheel.apply(fix.id, { approved: true });
+  if (kind === "guard") await flywheel.installHook();
   return { flywheel, fix, id: fix.cluster };
 }
 
@@ -118,6 +119,7 @@ test("a fix whose cluster's id gave way in a merge is still found, planned, meas
     await flywheel.propose("command-not-found:greet", { kind: "guard" }),
   ];
   await flywheel.apply(newer.id, { approved: true });
+  await flywheel.installHook();
   await changeRules(flywheel, () => "merged");
 
   expect(outline(flywheel)).toMatchObject([{ id: older.cluster, calls: 6, state: "fixed" }]);
