@@ -194,9 +194,13 @@ describe("offers", () => {
     expect(evidence).toMatchObject([{ method: "backtest", verdict: "confirmed", figures: { caught: 12 } }]);
     vi.setSystemTime(hoursAfter(31));
     await flywheel.apply(guard.id, { approved: true });
-    expect(offersOf(flywheel)).toEqual(["rework returned", "retire no_fall"]);
+    expect([flywheel.clusters()[0].state, ...offersOf(flywheel)]).toEqual([
+      "regressed",
+      "rework returned",
+      "retire no_fall",
+    ]);
     await flywheel.installHook();
-    expect(offersOf(flywheel)).toEqual(["retire no_fall"]);
+    expect([flywheel.clusters()[0].state, ...offersOf(flywheel)]).toEqual(["fixed", "retire no_fall"]);
 
     await later(FINE, 5);
     expect(flywheel.watch.show(guard.id)).toMatchObject({ change: { of: "detour_calls" }, tokensPerSession: 0 });

@@ -42,8 +42,11 @@ export function standingsOf(
 ): FailureStanding[] {
   const applied = fixes.filter(isApplied);
   return members.map((member) => {
+    const reaching = applied.filter((fix) => reach.obstacle(fix, member) === null);
+    // A guard that follows an ignored note answers the failures that came back in between.
+    if (reaching.some(({ changedAt }) => Date.parse(changedAt) >= member.startedAt)) return "answered";
     if (applied.some((fix) => isReturn(fix, member, members, reach))) return "returned";
-    return applied.some((fix) => reach.obstacle(fix, member) === null) ? "answered" : "open";
+    return reaching.length > 0 ? "answered" : "open";
   });
 }
 
