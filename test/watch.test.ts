@@ -11,6 +11,7 @@ import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD, SCRIPT_MISTAKE } from "./sup
 
 const LANDING = "2026-04-01T00:00:00.000Z";
 const FINE = [ok("greet2 world", "hello world")];
+const NO_PYTEST = fails("pytest -q", "bash: line 1: pytest: command not found", 127);
 const hoursAfter = (hours) => new Date(Date.parse(LANDING) + hours * 3_600_000).toISOString();
 const offersOf = (flywheel) =>
   flywheel.watch.list().flatMap(({ offers }) => offers.map((o) => `${o.action} ${o.reason}`));
@@ -114,7 +115,15 @@ describe("before and after", () => {
       tool("Edit", { file_path: "/b" }),
       ok("ls"),
     ],
-    ["a script", SCRIPT_MISTAKE, SCRIPT_MISTAKE[1], ok("sh other.sh")],
+    ["a script", SCRIPT_MISTAKE, ok("bash greet.sh"), ok("sh other.sh")],
+    ["a program behind a runner", [NO_PYTEST, ok("uv run pytest -q")], ok("python3 -m pytest"), ok("uv sync")],
+    ["a program run as a module", [NO_PYTEST, ok("python3 -m pytest -q")], ok("uv run pytest a"), ok("python3 a.py")],
+    [
+      "code in the command",
+      [fails("python3 -c 'import yaml'", "ModuleNotFoundError: No module named 'yaml'")],
+      ok("uv run python3 - <<EOF\nimport yaml\nEOF"),
+      ok("python3 -c 'import json'"),
+    ],
     [
       "a wrapper",
       [fails("timeout 9 make all", "bash: line 1: timeout: command not found", 127), ok("make all")],
