@@ -3,7 +3,7 @@ import type { Occurrence } from "../../model/cluster.js";
 import type { LessonOrigin } from "../../model/learning.js";
 import { clipEnd, count } from "../../model/text.js";
 import { bold, dim, green, hanging, oneLine, red } from "../terminal.js";
-import { day } from "./figures.js";
+import { dayInUtc } from "./figures.js";
 
 /** The problem that a fix answers, with its newest few failures. */
 export function renderCause(
@@ -14,7 +14,7 @@ export function renderCause(
   const heading = hanging("", `${bold(oneLine(title))}  ${dim(cluster)}`);
   if (lesson) return [heading, hanging("  ", describeOrigin(lesson))];
   if (!newest || firstSeen === null) return [heading, "  Its failures are no longer in the store."];
-  const [first, last] = [day(firstSeen), day(newest.startedAt)];
+  const [first, last] = [dayInUtc(firstSeen), dayInUtc(newest.startedAt)];
   const span = first === last ? `on ${first}` : `${first} to ${last}`;
   return [
     heading,
@@ -31,7 +31,7 @@ function describeOrigin({ suite, simulated }: LessonOrigin): string {
 function renderFailure({ startedAt, agent, session, tool, input, failure, recoveredBy }: Occurrence): string[] {
   const brief = (text: string): string => clipEnd(oneLine(text), 240);
   return [
-    hanging("  ", dim(oneLine(`${day(startedAt)} · ${agent} · session ${session}`))),
+    hanging("  ", dim(oneLine(`${dayInUtc(startedAt)} · ${agent} · session ${session}`))),
     hanging(red("    failed  "), brief(input ?? tool)),
     hanging(" ".repeat(12), dim(brief(failure.message) || "(no output)")),
     ...(recoveredBy ? [hanging(green("    worked  "), brief(recoveredBy.input ?? recoveredBy.tool))] : []),

@@ -4,7 +4,7 @@ import { groupBy } from "../../model/collections.js";
 import { clipEnd, count } from "../../model/text.js";
 import type { ClusterDetail } from "../../report/detail.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, table } from "../terminal.js";
-import { day, describeDetour } from "./figures.js";
+import { dayInUtc, describeDetour } from "./figures.js";
 import { describeReach, describeWorkaround } from "./summary.js";
 
 const EXAMPLES = 5;
@@ -47,7 +47,7 @@ export function renderCluster(cluster: ClusterDetail): string[] {
 }
 
 function describeSeen({ firstSeen, lastSeen, days }: ClusterDetail): string {
-  const [first, last] = [day(firstSeen), day(lastSeen)];
+  const [first, last] = [dayInUtc(firstSeen), dayInUtc(lastSeen)];
   return first === last ? `only on ${first}` : `${first} to ${last}${days > 1 ? `, on ${days} days` : ""}`;
 }
 
@@ -111,7 +111,7 @@ function renderOccurrence({
     clipEnd(oneLine(toolKind === "shell" ? (text ?? "") : `${name} ${text ?? ""}`), 240);
   const remark = failure.stopped ? " · stopped by a guard" : failure.hidden ? " · its exit code was hidden" : "";
   return [
-    hanging("", dim(`${day(startedAt)} · ${agent} · session ${oneLine(session)}${remark}`)),
+    hanging("", dim(`${dayInUtc(startedAt)} · ${agent} · session ${oneLine(session)}${remark}`)),
     hanging(red("  failed  "), describe(tool, input)),
     hanging("          ", dim(oneLine(failure.message) || "(no output)")),
     ...(recovery?.after

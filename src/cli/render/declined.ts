@@ -2,7 +2,7 @@ import { groupBy } from "../../model/collections.js";
 import { clipEnd, count } from "../../model/text.js";
 import type { Decline, DeclinedGroup } from "../../report/declined.js";
 import { bold, dim, hanging, oneLine } from "../terminal.js";
-import { day } from "./figures.js";
+import { dayInUtc } from "./figures.js";
 
 const EXAMPLES = 3;
 
@@ -24,7 +24,7 @@ function renderGroup({ what, sessions, calls, lastSeen, declines }: DeclinedGrou
     .sort((a, b) => b.length - a.length);
   const examples = reasons.length > 0 ? reasons.slice(0, EXAMPLES) : [declines.slice(0, 1)];
   return [
-    hanging(`${String(rank).padStart(2)}  `, `${bold(oneLine(what))}  ${reach} · last seen ${day(lastSeen)}`),
+    hanging(`${String(rank).padStart(2)}  `, `${bold(oneLine(what))}  ${reach} · last seen ${dayInUtc(lastSeen)}`),
     ...examples.flatMap((same) => renderDecline(same[0] as Decline, same.length)),
   ];
 }

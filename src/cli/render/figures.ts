@@ -19,7 +19,12 @@ export function renderEmptyStore(what: "calls" | "sessions"): string[] {
   return [`The store has no ${what} to show.`, ...nextSteps([["harvest", "read new transcripts"]])];
 }
 
-/** On the user's calendar. */
+/** The day of a call, in UTC as `--since`, `trend` and the atlas have it. */
+export function dayInUtc(time: string | number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}
+
+/** The day of something that the user did, on their own calendar. */
 export function day(time: string | number): string {
   return startOf(localDayOf(new Date(time).getTime()), "day").slice(0, 10);
 }

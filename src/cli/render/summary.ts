@@ -6,7 +6,7 @@ import type { FixState } from "../../model/fix.js";
 import { count, grouped, listed } from "../../model/text.js";
 import type { SummarisedCluster, Summary } from "../../report/summary.js";
 import { bold, dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
-import { day, describeDetour } from "./figures.js";
+import { dayInUtc, describeDetour } from "./figures.js";
 import { renderSearched } from "./harvest.js";
 
 const FIX_REMARKS: Partial<Record<FixState, string>> = {
@@ -53,7 +53,7 @@ function renderEntry(cluster: SummarisedCluster, rank: number): string[] {
     hanging(`${String(rank).padStart(2)}  `, `${bold(oneLine(cluster.title))}  ${dim(cluster.id)}${state}`),
     hanging(
       "    ",
-      `${describeReach(cluster)} · detour ${describeDetour(cluster.detour)} · last seen ${day(cluster.lastSeen)}`,
+      `${describeReach(cluster)} · detour ${describeDetour(cluster.detour)} · last seen ${dayInUtc(cluster.lastSeen)}`,
     ),
     hanging("    ", worked + describeProspect(cluster)),
     ...(gap ? [hanging("    ", `${yellow("not fixed")}: ${oneLine(gap.reason)}`)] : []),
@@ -111,7 +111,7 @@ export function renderClusterTable(clusters: readonly Cluster[], isNarrowed: boo
   const header = ["ID", "SESSIONS", "CALLS", "LAST SEEN", "NATURE", "ABOUT", "STATE", "TITLE"].map((name) => dim(name));
   const rows = clusters.map(({ id, sessions, calls, lastSeen, nature, about, state, title }) => [
     ...[id, grouped(sessions), grouped(calls)],
-    ...[day(lastSeen), nature, about.kind, state, oneLine(title)],
+    ...[dayInUtc(lastSeen), nature, about.kind, state, oneLine(title)],
   ]);
   return table([header, ...rows], [1, 2]);
 }
