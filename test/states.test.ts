@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { collectAtlas } from "../src/atlas/collect.js";
 import { Store } from "../src/store/store.js";
 import { figuresOf } from "../web/atlas/figures.js";
+import { fails, ok } from "./support/transcripts.js";
 import { createWorld, GREET_MISTAKE, OWN_AGENTS_MD, OWN_CLAUDE_MD, ROOT, SCRIPT_MISTAKE } from "./support/world.js";
 
 const soon = (minutes = 5) => ({ start: new Date(Date.now() + minutes * 60_000).toISOString() });
@@ -120,6 +121,26 @@ describe("a cluster with a guard", () => {
     expect(await flywheel.loop()).toMatchObject({ hookFaults, steps: [{ result: "out_of_reach" }] });
   });
 
+  test("is shown as it is where there is no temporary folder to try the hook in", async () => {
+    const { world, flywheel } = await guarded();
+    await flywheel.installHook();
+    const status = world.json(["status"], { TMPDIR: join(world.root, "gone") });
+    expect(status).toMatchObject({ clusters: { fixed: 1 }, hookFaults: [] });
+  });
+
+  test("on the folder of a command is not fixed in a client that does not tell the hook the folder", async () => {
+    const world = createWorld();
+    world.write("web/package.json", "{}");
+    const error = `npm error enoent Could not read package.json: Error: ENOENT: no such file or directory, open '${world.project}/package.json'`;
+    const mistake = [fails("npm test", error, 254), ok("cd web && npm test")];
+    world.repeat(mistake);
+    world.codex(mistake);
+    const { flywheel, state } = await applied(world, { kind: "guard" });
+    await flywheel.installHook();
+    expect([state("claude-code"), state("codex")]).toEqual(["fixed", "new"]);
+    expect(flywheel.clusters()[0].gaps).toEqual([{ reason: expect.stringContaining("in which folder"), calls: 1 }]);
+  });
+
   test("is not fixed once a session has begun without running the hook", async () => {
     const { world, flywheel, state } = await guarded();
     await flywheel.installHook();
@@ -150,4 +171,12 @@ test("the summary and status offer no fix that was rejected, or that is applied 
   const { stdout } = world.run([]);
   expect([stdout.includes("ready"), stdout.includes("not fixed: Codex does not load")]).toEqual([false, true]);
   expect(flywheel.status()).toMatchObject({ eligible: 0, proposable: 0 });
+});
+
+test("the day on which a cluster was last seen finds it when given to --since, in any time zone", async () => {
+  const world = createWorld();
+  world.claude(GREET_MISTAKE, { start: "2026-03-01T20:00:00Z" });
+  const zone = { TZ: "Asia/Tokyo" };
+  const [, day] = /last seen (\S+)/.exec(world.run([], zone).stdout);
+  expect((await world.harvested()).clusters({ since: new Date(day) })).toHaveLength(1);
 });

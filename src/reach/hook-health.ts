@@ -17,7 +17,7 @@ import { readSmallFile, resolveLinks } from "../system/files.js";
 import { goesAtUpgrade } from "../system/node-path.js";
 import { packagePath } from "../system/package.js";
 import { bypassingSessions } from "./bypass.js";
-import { probeHook } from "./hook-probe.js";
+import { type Probe, probeHook } from "./hook-probe.js";
 
 /** A client may note a prompt a little after the hook has seen it. */
 const SLACK_MS = 60_000;
@@ -32,7 +32,7 @@ export interface HookSetting extends Home {
 }
 
 /**
- * `unconfirmed`: the client has not had the chance to run it. `edited`: not as we wrote it, so we do not run it.
+ * `unconfirmed`: the client, or we, have had no chance to run it. `edited`: not as we wrote it, so we do not run it.
  * `stale`: it names a program that may go. `incomplete`: it lacks an event that it needs.
  * `foreign`: it serves another home. `silent`: a session began and did not run it. `bypassed`: sessions run it, but not
  * before their commands.
@@ -105,10 +105,12 @@ function examine(setting: HookSetting, registered: RegisteredHooks, installedAt:
   const install = installing(setting);
   const parsed = [...new Set(registered.entries.map(({ command }) => command))].map(hookWordsOf);
   const commands = parsed.filter((words) => words !== null);
+  let untried: string | undefined;
   for (const words of commands) {
     const gone = words.slice(0, 2).find((path) => path.includes("/") && !existsSync(path));
-    const fault = gone ? `${gone} is gone` : probeHook(words, agent, machine);
-    if (fault) return dead("broken", `The installed command does not work: ${fault}.`, install);
+    const probe: Probe = gone ? { fault: `${gone} is gone` } : probeHook(words, agent, machine);
+    if (probe.fault) return dead("broken", `The installed command does not work: ${probe.fault}.`, install);
+    untried ??= probe.untried;
     if (resolveLinks(words[2]) !== resolveLinks(setting.home))
       return dead("foreign", `It serves another Flywheel home, ${words[2]}.`, install);
   }
@@ -134,6 +136,7 @@ function examine(setting: HookSetting, registered: RegisteredHooks, installedAt:
   if (missing.length > 0) return alive("incomplete", lack, install);
   const [node] = commands.find(([each]) => goesAtUpgrade(each)) ?? [];
   if (node) return alive("stale", `It runs ${node}, which the next upgrade of Node removes.`, install);
+  if (untried) return alive("unconfirmed", `It could not be tried: ${untried}.`, "Set TMPDIR to a folder of yours.");
   return commands.length < parsed.length
     ? alive("edited", "An entry has been edited, so it was not run.", install)
     : firing;

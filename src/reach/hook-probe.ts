@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import type { HookedAgent } from "../agents/agent.js";
 import type { HookWords } from "../hook/command.js";
 import { type GuardFile, guardPath } from "../hook/guards.js";
+import { messageOf, systemCodeOf } from "../model/errors.js";
 import type { Machine } from "../model/machine.js";
 import { clipEnd } from "../model/text.js";
 import { withScratchFolderSync } from "../system/scratch.js";
@@ -18,29 +19,39 @@ const GUARD: GuardFile = {
   advice: PROBE,
 };
 
+/** Empty if the hook stopped the call. */
+export interface Probe {
+  readonly fault?: string;
+  /** Why there was no scratch home to try it in, which says nothing of the hook. */
+  readonly untried?: string;
+}
+
 /**
  * Runs the installed command on a made-up call, which a guard in a scratch home must stop. The real home would take
- * the run for a sign that the client fires the hook. Gives what went wrong, or null.
+ * the run for a sign that the client fires the hook.
  */
-export function probeHook(
-  [node, script, , client]: HookWords,
-  { hooks }: HookedAgent,
-  { env }: Machine,
-): string | null {
-  return withScratchFolderSync((home) => {
-    writeStateFile(guardPath(home, GUARD.fix), GUARD);
-    const event = {
-      hook_event_name: hooks.events.PreToolUse,
-      session_id: PROBE,
-      cwd: home,
-      tool_name: hooks.shellTool,
-      tool_input: { command: PROBE },
-    };
-    const options = { input: JSON.stringify(event), cwd: home, env, timeout: TIMEOUT_MS, encoding: "utf8" } as const;
-    const { error, stdout, stderr } = spawnSync(node, [script, home, client], options);
-    if (error) return error.message;
-    return stdout.includes('"deny"') && stdout.includes(PROBE)
-      ? null
-      : clipEnd(stderr.trim(), 300) || "it let the call through";
-  });
+export function probeHook(words: HookWords, agent: HookedAgent, machine: Machine): Probe {
+  try {
+    return withScratchFolderSync((home) => probeIn(home, words, agent, machine));
+  } catch (error) {
+    // A command that only reads must work where nothing can be written, as in an agent's read-only sandbox.
+    if (systemCodeOf(error) === undefined) throw error;
+    return { untried: messageOf(error) };
+  }
+}
+
+function probeIn(home: string, [node, script, , client]: HookWords, { hooks }: HookedAgent, { env }: Machine): Probe {
+  writeStateFile(guardPath(home, GUARD.fix), GUARD);
+  const event = {
+    hook_event_name: hooks.events.PreToolUse,
+    session_id: PROBE,
+    cwd: home,
+    tool_name: hooks.shellTool,
+    tool_input: { command: PROBE },
+  };
+  const options = { input: JSON.stringify(event), cwd: home, env, timeout: TIMEOUT_MS, encoding: "utf8" } as const;
+  const { error, stdout, stderr } = spawnSync(node, [script, home, client], options);
+  if (error) return { fault: error.message };
+  if (stdout.includes('"deny"') && stdout.includes(PROBE)) return {};
+  return { fault: clipEnd(stderr.trim(), 300) || "it let the call through" };
 }

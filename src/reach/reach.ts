@@ -1,7 +1,7 @@
+import type { HookedAgent } from "../agents/agent.js";
 import { AGENTS, HOOKED_AGENTS } from "../agents/registry.js";
 import { hasGoneMissing } from "../cluster/presence.js";
-import type { Reach, Whereabouts } from "../cluster/standing.js";
-import { isInForce } from "../cluster/standing.js";
+import { isInForce, type Reach, type Whereabouts } from "../cluster/standing.js";
 import { distinct } from "../model/collections.js";
 import { FlywheelError } from "../model/errors.js";
 import { isInScope, type NoteContent, type SkillContent, type StoredFix } from "../model/fix.js";
@@ -22,7 +22,9 @@ export class CurrentReach implements Reach {
     if (absence !== null) return absence;
     if (fix.kind === "environment")
       return isInForce(fix) ? null : "No replay has shown that the set-up command was run.";
-    return fix.kind === "guard" ? this.#withoutHook(place.agent) : orUnreadable(() => this.#withoutFile(fix, place));
+    return fix.kind === "guard"
+      ? this.#withoutHook(fix, place.agent)
+      : orUnreadable(() => this.#withoutFile(fix, place));
   }
 
   absenceOf(fix: StoredFix): string | null {
@@ -39,13 +41,15 @@ export class CurrentReach implements Reach {
   /** Null for a client that we have no hook for. */
   hookOf(name: string): HookHealth | null {
     const { store, machine } = this.workspace;
-    const agent = HOOKED_AGENTS.find((each) => each.name === name);
+    const agent = hookedAgent(name);
     return agent ? this.#once(["hook", name], () => hookHealth({ home: store.home, machine, agent, store })) : null;
   }
 
-  #withoutHook(agent: string): string | null {
+  #withoutHook({ correction }: StoredFix, agent: string): string | null {
     const hook = this.hookOf(agent);
     if (hook === null) return `Flywheel has no hook for ${displayNameOf(agent)}, so a guard does nothing there.`;
+    if (correction?.change.kind === "directory" && !hookedAgent(agent)?.hooks.seeDirectory)
+      return `${displayNameOf(agent)} does not tell the hook in which folder a command runs, so this guard does nothing there.`;
     return hook.enforcesGuards
       ? null
       : `The guard needs the hook in ${displayNameOf(agent)}. ${hook.detail} ${hook.remedy}`;
@@ -82,6 +86,10 @@ function orUnreadable(findObstacle: () => string | null): string | null {
     if (error instanceof FlywheelError) return error.message;
     throw error;
   }
+}
+
+function hookedAgent(agent: string): HookedAgent | undefined {
+  return HOOKED_AGENTS.find(({ name }) => name === agent);
 }
 
 function displayNameOf(agent: string): string {
