@@ -5,7 +5,7 @@ import { labelCall } from "../src/label/call.js";
 import { inEnglish } from "../src/label/languages.js";
 import { formatSignature } from "../src/model/signature.js";
 
-/** What Debian 12's bash, zsh and coreutils printed: `[locale, command, exit code, output]`, the same for each locale. */
+/** What Debian 12's bash, zsh and coreutils printed: `[locale, command, exit code, output]`. Each locale lacks a command. */
 const RECORDED = readFileSync(new URL("fixtures/locale-errors.jsonl", import.meta.url), "utf8")
   .trim()
   .split("\n")
@@ -29,7 +29,7 @@ test("the recorded errors are all known in English", () => {
 });
 
 test.each(LOCALES.slice(1))("errors in %s have the signatures of the English ones", (locale) => {
-  expect(signaturesIn(locale)).toEqual(signaturesIn("C"));
+  expect(signaturesIn("C")).toEqual(expect.arrayContaining(signaturesIn(locale)));
 });
 
 test("the telling line is kept as it was printed", () => {
@@ -37,9 +37,25 @@ test("the telling line is kept as it was printed", () => {
   expect(failureOf("python a.py | head", 0, `${line}\n`)).toMatchObject({ message: line, hidden: true });
 });
 
-test("with exit code 127, a missing program is known in words that no catalogue has", () => {
-  const { diagnosis } = failureOf("cd a && python a.py", 127, "bash: llinell 1: python: dim gorchymyn");
-  expect(formatSignature(diagnosis.signature)).toBe("command-not-found:python");
+test.each([
+  ["cd a && python a.py", 127, "bash: llinell 1: python: dim gorchymyn"],
+  ["python a.py", 127, "bash: python: dim gorchymyn"],
+  ["python a.py; echo done", 0, "/bin/bash: llinell 1: python: dim gorchymyn\ndone"],
+  ["./build.sh", 127, "./build.sh: llinell 3: python: dim gorchymyn"],
+  ["make", 2, "/bin/sh: Zeile 1: python: Befehl nicht gefunden\nmake: *** [Makefile:2: all] Fehler 127"],
+  ["sudo python a.py", 1, "sudo: python: Befehl nicht gefunden"],
+])("a missing program is known by the message's shape, or else by its words: %s", (command, exitCode, output) => {
+  expect(formatSignature(failureOf(command, exitCode, output).diagnosis.signature)).toBe("command-not-found:python");
+});
+
+test.each([
+  ["kill 99 | cat", 0, "bash: Zeile 1: kill: (99) - Kein passender Prozess gefunden"],
+  ["cd a b", 1, "bash: Zeile 1: cd: Zu viele Argumente."],
+  ["UID=1", 1, "bash: Zeile 1: UID: Schreibgeschützte Variable."],
+  ["make > out", 1, "bash: Zeile 1: out: Ist ein Verzeichnis"],
+  ["./run.sh | cat", 0, "bash: llinell 1: ./run.sh: dim hawl"],
+])("bash's other complaints are not taken for a missing program: %s", (command, exitCode, output) => {
+  expect(failureOf(command, exitCode, output)?.diagnosis.class).not.toBe("command_not_found");
 });
 
 test("a foreign error that is only shown is no failure", () => {
@@ -50,8 +66,9 @@ test("translating keeps the number of lines, and leaves English as it is", () =>
   const pieces = fc.constantFrom("bash", ": ", "：", "\n", "Zeile 1", "Keine Berechtigung", "$&", "%", "„a“", " ");
   fc.assert(
     fc.property(fc.array(pieces, { maxLength: 20 }), (parts) => {
-      expect(inEnglish(parts.join("")).split("\n")).toHaveLength(parts.join("").split("\n").length);
+      expect(inEnglish(parts.join(""), "bash", 127).split("\n")).toHaveLength(parts.join("").split("\n").length);
     }),
   );
-  for (const [, , , output] of RECORDED.filter(([locale]) => locale === "C")) expect(inEnglish(output)).toBe(output);
+  for (const [, command, exitCode, output] of RECORDED.filter(([locale]) => locale === "C"))
+    expect(inEnglish(output, command, exitCode)).toBe(output);
 });

@@ -15,7 +15,6 @@ import {
   mayBeAnAnswer,
   mayEchoFailure,
   meaningOf,
-  missingProgram,
   onlyAnswers,
 } from "./exit-code.js";
 import { closingComplaint, complainer, isExpected } from "./hidden.js";
@@ -85,7 +84,8 @@ function runOf(request: CallRequest, result: CallResult): Run {
   const invocations = request.kind === "shell" ? parseCommandLine(request.input ?? "").invocations : null;
   const printed = safeText(result.output);
   const { exitCode } = result;
-  return { request, invocations, output: inEnglish(printed), printed, exitCode, reported: isReported(result) };
+  const output = inEnglish(printed, request.input ?? "", exitCode);
+  return { request, invocations, output, printed, exitCode, reported: isReported(result) };
 }
 
 /** The user may know that a program exits 0 when it fails, so here no exit code needs to have been hidden. */
@@ -120,13 +120,13 @@ function judgeReported(run: Run, firstRules: readonly Rule[]): CallLabel {
 
   const message = findErrorLine(output);
   const culprit = blame(message, ending.invocations, decidersOf(ending.invocations));
-  const meaning = matchSymptom(message, culprit) ?? missingProgram(ending) ?? meaningOf(ending, culprit, message);
+  const meaning = matchSymptom(message, culprit) ?? meaningOf(ending, culprit, message);
   return meaning ? failedAs(run, inContext(meaning, request, output)) : failedUnrecognised(run, message, culprit);
 }
 
 function judgeUnreported(request: CallRequest, result: CallResult): CallLabel {
   // Most output gives no cause for doubt, and then needs neither its command parsed nor its secrets removed.
-  const raw = inEnglish(rawText(result.output));
+  const raw = inEnglish(rawText(result.output), request.input ?? "", result.exitCode);
   if (!fitsAnyRule(raw) && closingComplaint(raw) === null && !mayEchoFailure(request.input ?? "", raw)) return OK;
   // Where the client records no exit code, every command's is hidden.
   const { invocations } = parseCommandLine(request.input ?? "");

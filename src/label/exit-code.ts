@@ -1,17 +1,16 @@
-import type { Cause, Rule } from "../model/rule.js";
+import type { Cause } from "../model/rule.js";
 import type { Invocation } from "../shell/invocation.js";
 import { isAnswer, isBuild, isCheck, isProbe, isScaffolding, isViewer, isWorker } from "../shell/programs.js";
 import { endsOnAnswer } from "./answer-output.js";
 import { textAfter } from "./hidden.js";
-import { type Match, matchRules } from "./match.js";
-import { COMMAND_NOT_FOUND, COMMAND_TIMED_OUT } from "./rules/causes.js";
+import type { Match } from "./match.js";
+import { COMMAND_TIMED_OUT } from "./rules/causes.js";
 import { EXIT_CODE_CAUSES, OWN_EXIT_CODE_CAUSES } from "./rules/exit-codes.js";
 import { holdsComplaint } from "./template.js";
 
 export const INTERRUPTED = 130;
 const XARGS_JOB_FAILED = 123;
 const TIMED_OUT = 124;
-const NOT_FOUND = 127;
 /** What a command gets when `head` has read enough. */
 const BROKEN_PIPE = 141;
 /** SIGTERM, and what Claude Code reports when `pkill -f` finds the shell that runs it. */
@@ -77,17 +76,6 @@ function isUnderTimeout({ start }: Invocation, invocations: readonly Invocation[
 
 function runsForEver({ words }: Invocation): boolean {
   return words.some((word) => /^(?:dev|start|serve|server|runserver|watch|--watch|--follow|-f)$/.test(word));
-}
-
-const NOT_FOUND_IN_ANY_WORDS: Rule = {
-  ...COMMAND_NOT_FOUND,
-  patterns: [/^\S*bash: (?:[^:\n]*\d[^:\n]*: )?(?<program>[\w.+-]+)\s?[:：]/m],
-};
-
-/** With this exit code, a program that the shell complains of is missing, in whatever language it says so. */
-export function missingProgram({ invocations, exitCode, output }: Ending): Match | undefined {
-  if (exitCode !== NOT_FOUND) return undefined;
-  return [...matchRules([NOT_FOUND_IN_ANY_WORDS], output, invocations)].find(({ named }) => named);
 }
 
 /** What the exit code says by convention, where no message explains the failure. */

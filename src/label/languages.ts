@@ -1,64 +1,95 @@
-import { once } from "../model/collections.js";
-import TRANSLATIONS from "./translations.json" with { type: "json" };
+import { once, wordSet } from "../model/collections.js";
+import { parseCommandLine } from "../shell/parse.js";
 
-/** The rules know English. This puts the system's and the shell's commonest errors back into it. */
+/** The rules know English. This puts a missing command, a missing file and a denied one back into it. */
+
+const NOT_FOUND = "command not found";
+const NO_SUCH_FILE = "No such file or directory";
+const DENIED = "Permission denied";
+
+/** For what only the words can tell. German, Spanish, French, Italian, Portuguese, Russian, Japanese, Korean, Chinese. */
+const WORDINGS: readonly [english: string, pattern: RegExp][] = [
+  [
+    NOT_FOUND,
+    /^(?:(?:befehl|kommando) nicht gef|orden no enc|commande introuv|comando (?:non trov|não enc)|команда не найд|コマンドが見つ|명령어를 찾을|未找到命令)/i,
+  ],
+  [
+    NO_SUCH_FILE,
+    /^(?:datei oder verzeichnis nicht|no existe el fich|aucun fichier ou|file o directory non|arquivo ou diretório inex|нет такого файла|そのようなファイル|그런 파일이나|没有那个文件)/i,
+  ],
+  [
+    DENIED,
+    /^(?:keine berechtigung|permiso denegado|permission non acc|permesso negato|permissão negada|отказано в доступе|許可がありません|허가 거부|权限不够)/i,
+  ],
+];
 
 /** A line that a program has signed: `ls: …`, `./run.sh: …`, `make[1]: …`, `zsh:1: …`, `(eval):cd:1: …`. */
 const SIGNED_LINE = /^(?:[^\s:：]{1,200}|(?:zsh|\(eval\))(?::[\w.]+)?:\d+)(?:\u00a0?: |：).+/gm;
 const BY_ZSH = /^(?:zsh|\(eval\)):/;
-const HAS_OWN_WORDING = /^\S*(?:sh|sudo|timeout): /;
 const QUOTED = /[„“«»‚‘”「『`"']\s?([^\s„“«»‚‘”「『`"'’」』]+)\s?[“”»«‘’」』"']/g;
+/** Where bash says `line 1`, a number with a word or two of another language: `Zeile 1`, `1 行`, `sor: 1`. */
+const FOREIGN_LINE_NUMBER = /^(\S*sh: (?:-c: |eval: )?)(?!line |\d+: )(?:\p{L}+:? )?(\d+)(?:\.? ?\p{L}+)?: /u;
+/** A complaint about one name, which stands before it or ends it. */
+const ABOUT_ONE_NAME = /^(?<signer>\S*sh): (?:line \d+: )?(?:(?<first>[^\s:]+): [^:]+|[^:]+ (?<last>[^\s:]+))$/;
+const BY_LAUNCHER = /^(?:\S*\/)?(?:env|g?timeout): /;
+const ENGLISH_FOR_MISSING = /not found|No such file/;
+/** Bash looks for none of these, so what it says of them is something else. */
+const BUILTINS = wordSet(`. [ [[ alias bg bind break builtin cd command continue declare dirs disown echo enable eval
+  exec exit export fc fg getopts hash history jobs kill let local logout mapfile popd printf pushd pwd read readarray
+  readonly return set shift shopt source test trap type typeset ulimit umask unalias unset wait`);
+const EXIT_NOT_FOUND = 127;
 
-interface Template {
-  readonly english: string;
-  /** Its longest stretch without a slot. Looking for that first spares compiling hundreds of patterns. */
-  readonly clue: string;
-  readonly pattern: () => RegExp;
-}
-
-const catalogue = once(() => {
-  const phrases = new Map<string, string>();
-  const templates: Template[] = [];
-  for (const [english, others] of Object.entries(TRANSLATIONS)) {
-    for (const other of others) {
-      if (english.includes("%") || english.includes(":")) templates.push(templateOf(english, other));
-      else phrases.set(other.toLowerCase(), english);
-    }
-  }
-  return { phrases, templates };
-});
-
-function templateOf(english: string, other: string): Template {
-  const literals = other.split("%");
-  const slot = english === "line %" ? String.raw`(\d+)` : "([^:]+?)";
-  const source = literals.map((literal) => literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join(slot);
-  const clue = literals.reduce((longest, literal) => (literal.length > longest.length ? literal : longest));
-  return { english, clue, pattern: once(() => new RegExp(`(?<=: )${source}(?=: |[.。]?$)`)) };
+interface Call {
+  readonly command: string;
+  /** The first words of the commands in it. */
+  readonly programs: () => readonly string[];
+  readonly lacksProgram: boolean;
 }
 
 /** Line for line. One with nothing to translate stays as it is. */
-export function inEnglish(output: string): string {
+export function inEnglish(output: string, command: string, exitCode: number | null): string {
+  const programs = once(() => parseCommandLine(command).invocations.flatMap(({ words }) => words[0] ?? []));
+  const call = { command, programs, lacksProgram: exitCode === EXIT_NOT_FOUND };
   return output.replace(SIGNED_LINE, (line) => {
     const plain = line.replace(/[\u00a0 ]?(?:: |： ?)/g, ": ");
-    const english = withEnglishPhrases(HAS_OWN_WORDING.test(plain) ? withEnglishTemplates(plain) : plain);
+    const numbered = plain.replace(FOREIGN_LINE_NUMBER, "$1line $2: ");
+    const worded = withEnglishWords(numbered);
+    const english =
+      missedByLauncher(plain, worded, call) ?? (worded === numbered ? byShape(plain, numbered, call) : worded);
     return english === plain ? line : english.replace(QUOTED, "'$1'");
   });
 }
 
-function withEnglishTemplates(line: string): string {
-  let text = line;
-  for (const { english, clue, pattern } of catalogue().templates) {
-    if (text.includes(clue)) text = text.replace(pattern(), (_all, value) => english.replace("%", () => value));
-  }
-  return text;
-}
-
-function withEnglishPhrases(line: string): string {
+function withEnglishWords(line: string): string {
   const parts = line.split(": ").map((part, index) => {
-    const english = index === 0 ? undefined : catalogue().phrases.get(part.toLowerCase().replace(/\.$/, ""));
+    const english = index === 0 ? undefined : WORDINGS.find(([, pattern]) => pattern.test(part))?.[0];
     return english && BY_ZSH.test(line) ? english.toLowerCase() : (english ?? part);
   });
   return parts.join(": ");
+}
+
+/** `env` and `timeout` quote the program that they could not start, somewhere in a sentence. */
+function missedByLauncher(plain: string, worded: string, { programs, lacksProgram }: Call): string | null {
+  if (!BY_LAUNCHER.test(plain) || ENGLISH_FOR_MISSING.test(plain)) return null;
+  if (!lacksProgram && !worded.endsWith(NO_SUCH_FILE)) return null;
+  const name = [...plain.matchAll(QUOTED)].map(([, word = ""]) => word).find((word) => programs().includes(word));
+  return name === undefined ? null : `env: '${name}': ${NO_SUCH_FILE}`;
+}
+
+/**
+ * Bash names a program that it has found by its path. So one that it complains of by its bare name is missing, in
+ * whatever words. Of a name that the command does not run, or of a path, only the exit code can tell that.
+ */
+function byShape(plain: string, numbered: string, { command, programs, lacksProgram }: Call): string {
+  const isForeign = numbered !== plain;
+  if (!(isForeign || lacksProgram) || ENGLISH_FOR_MISSING.test(plain)) return numbered;
+  const { signer = "", first, last } = ABOUT_ONE_NAME.exec(numbered)?.groups ?? {};
+  const name = first ?? last;
+  if (name === undefined || BUILTINS.has(name)) return numbered;
+  const isRun = programs().includes(name);
+  if (name.includes("/")) return isRun && lacksProgram ? `${signer}: ${name}: ${NO_SUCH_FILE}` : numbered;
+  const isRunByScript = isForeign && lacksProgram && name === first && !command.includes(name);
+  return isRun || isRunByScript ? `${signer}: ${name}: ${NOT_FOUND}` : numbered;
 }
 
 /** The line of `printed` that a message from its English form was taken from. */
