@@ -261,7 +261,7 @@ test("a store from a newer release, or a file that is no store, is refused and l
   expect(readFileSync(path)).toEqual(newer);
 
   world.write(path, "notes\n".repeat(100));
-  expect(world.run([])).toMatchObject({ status: 1, stderr: expect.stringContaining("Cannot open the store") });
+  expect(world.run([])).toMatchObject({ status: 1, stderr: expect.stringContaining("is damaged") });
   expect(world.read(path)).toBe("notes\n".repeat(100));
 });
 

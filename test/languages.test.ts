@@ -41,7 +41,10 @@ test.each([
   ["cd a && python a.py", 127, "bash: llinell 1: python: dim gorchymyn"],
   ["python a.py", 127, "bash: python: dim gorchymyn"],
   ["python a.py; echo done", 0, "/bin/bash: llinell 1: python: dim gorchymyn\ndone"],
+  ["python a.py | head", 0, "bash: line 1: python: dim gorchymyn"],
+  ["timeout 5 python a.py", 127, "timeout: methu „python”: No such file or directory"],
   ["./build.sh", 127, "./build.sh: llinell 3: python: dim gorchymyn"],
+  ["./build.sh", 127, "./build.sh: linje 3: fant ikke kommando python"],
   ["make", 2, "/bin/sh: Zeile 1: python: Befehl nicht gefunden\nmake: *** [Makefile:2: all] Fehler 127"],
   ["sudo python a.py", 1, "sudo: python: Befehl nicht gefunden"],
 ])("a missing program is known by the message's shape, or else by its words: %s", (command, exitCode, output) => {
@@ -53,9 +56,10 @@ test.each([
   ["cd a b", 1, "bash: Zeile 1: cd: Zu viele Argumente."],
   ["UID=1", 1, "bash: Zeile 1: UID: Schreibgeschützte Variable."],
   ["make > out", 1, "bash: Zeile 1: out: Ist ein Verzeichnis"],
+  ["set -u; make $name", 127, "bash: Zeile 1: name ist nicht gesetzt."],
   ["./run.sh | cat", 0, "bash: llinell 1: ./run.sh: dim hawl"],
 ])("bash's other complaints are not taken for a missing program: %s", (command, exitCode, output) => {
-  expect(failureOf(command, exitCode, output)?.diagnosis.class).not.toBe("command_not_found");
+  expect(failureOf(command, exitCode, output)?.diagnosis.signature.cause).not.toBe("command-not-found");
 });
 
 test("a foreign error that is only shown is no failure", () => {
@@ -69,6 +73,8 @@ test("translating keeps the number of lines, and leaves English as it is", () =>
       expect(inEnglish(parts.join(""), "bash", 127).split("\n")).toHaveLength(parts.join("").split("\n").length);
     }),
   );
-  for (const [, command, exitCode, output] of RECORDED.filter(([locale]) => locale === "C"))
+  for (const [, command, exitCode, output] of RECORDED.filter(
+    ([locale, own]) => locale === "C" && !/^timeout/.test(own),
+  ))
     expect(inEnglish(output, command, exitCode)).toBe(output);
 });

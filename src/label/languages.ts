@@ -30,9 +30,9 @@ const QUOTED = /[„“«»‚‘”「『`"']\s?([^\s„“«»‚‘”「『`
 /** Where bash says `line 1`, a number with a word or two of another language: `Zeile 1`, `1 行`, `sor: 1`. */
 const FOREIGN_LINE_NUMBER = /^(\S*sh: (?:-c: |eval: )?)(?!line |\d+: )(?:\p{L}+:? )?(\d+)(?:\.? ?\p{L}+)?: /u;
 /** A complaint about one name, which stands before it or ends it. */
-const ABOUT_ONE_NAME = /^(?<signer>\S*sh): (?:line \d+: )?(?:(?<first>[^\s:]+): [^:]+|[^:]+ (?<last>[^\s:]+))$/;
+const ABOUT_ONE_NAME = /^(?<signer>\S*sh): (?<place>line \d+: )?(?:(?<first>[^\s:]+): [^:]+|[^:]+ (?<last>[^\s:]+))$/;
 const BY_LAUNCHER = /^(?:\S*\/)?(?:env|g?timeout): /;
-const ENGLISH_FOR_MISSING = /not found|No such file/;
+const SAID_IN_ENGLISH = /\b(?:not|cannot|such|denied|directory|unbound|readonly|unexpected)\b/;
 /** Bash looks for none of these, so what it says of them is something else. */
 const BUILTINS = wordSet(`. [ [[ alias bg bind break builtin cd command continue declare dirs disown echo enable eval
   exec exit export fc fg getopts hash history jobs kill let local logout mapfile popd printf pushd pwd read readarray
@@ -52,10 +52,8 @@ export function inEnglish(output: string, command: string, exitCode: number | nu
   const call = { command, programs, lacksProgram: exitCode === EXIT_NOT_FOUND };
   return output.replace(SIGNED_LINE, (line) => {
     const plain = line.replace(/[\u00a0 ]?(?:: |： ?)/g, ": ");
-    const numbered = plain.replace(FOREIGN_LINE_NUMBER, "$1line $2: ");
-    const worded = withEnglishWords(numbered);
-    const english =
-      missedByLauncher(plain, worded, call) ?? (worded === numbered ? byShape(plain, numbered, call) : worded);
+    const worded = withEnglishWords(plain.replace(FOREIGN_LINE_NUMBER, "$1line $2: "));
+    const english = missedByLauncher(worded, call) ?? missedByShell(worded, call) ?? worded;
     return english === plain ? line : english.replace(QUOTED, "'$1'");
   });
 }
@@ -69,27 +67,25 @@ function withEnglishWords(line: string): string {
 }
 
 /** `env` and `timeout` quote the program that they could not start, somewhere in a sentence. */
-function missedByLauncher(plain: string, worded: string, { programs, lacksProgram }: Call): string | null {
-  if (!BY_LAUNCHER.test(plain) || ENGLISH_FOR_MISSING.test(plain)) return null;
-  if (!lacksProgram && !worded.endsWith(NO_SUCH_FILE)) return null;
-  const name = [...plain.matchAll(QUOTED)].map(([, word = ""]) => word).find((word) => programs().includes(word));
-  return name === undefined ? null : `env: '${name}': ${NO_SUCH_FILE}`;
+function missedByLauncher(line: string, { programs, lacksProgram }: Call): string | null {
+  if (!BY_LAUNCHER.test(line) || !(lacksProgram || line.endsWith(NO_SUCH_FILE))) return null;
+  const name = [...line.matchAll(QUOTED)].map(([, word = ""]) => word).find((word) => programs().includes(word));
+  return name === undefined || name.includes("/") ? null : `env: '${name}': ${NO_SUCH_FILE}`;
 }
 
 /**
  * Bash names a program that it has found by its path. So one that it complains of by its bare name is missing, in
  * whatever words. Of a name that the command does not run, or of a path, only the exit code can tell that.
  */
-function byShape(plain: string, numbered: string, { command, programs, lacksProgram }: Call): string {
-  const isForeign = numbered !== plain;
-  if (!(isForeign || lacksProgram) || ENGLISH_FOR_MISSING.test(plain)) return numbered;
-  const { signer = "", first, last } = ABOUT_ONE_NAME.exec(numbered)?.groups ?? {};
+function missedByShell(line: string, { command, programs, lacksProgram }: Call): string | null {
+  const { signer, place, first, last } = ABOUT_ONE_NAME.exec(line)?.groups ?? {};
   const name = first ?? last;
-  if (name === undefined || BUILTINS.has(name)) return numbered;
+  if (name === undefined || !(place || lacksProgram) || BUILTINS.has(name) || SAID_IN_ENGLISH.test(line)) return null;
   const isRun = programs().includes(name);
-  if (name.includes("/")) return isRun && lacksProgram ? `${signer}: ${name}: ${NO_SUCH_FILE}` : numbered;
-  const isRunByScript = isForeign && lacksProgram && name === first && !command.includes(name);
-  return isRun || isRunByScript ? `${signer}: ${name}: ${NOT_FOUND}` : numbered;
+  if (name.includes("/")) return isRun && lacksProgram ? `${signer}: ${name}: ${NO_SUCH_FILE}` : null;
+  // A variable that the command needs and lacks also gives this exit code.
+  const isRunByScript = place && lacksProgram && !command.includes(name) && !command.includes("$");
+  return isRun || isRunByScript ? `${signer}: ${name}: ${NOT_FOUND}` : null;
 }
 
 /** The line of `printed` that a message from its English form was taken from. */
