@@ -209,6 +209,12 @@ test("a NUL or half a surrogate pair costs that character alone", async () => {
   expect(result.calls).toMatchObject([{ input: `echo ${mended}`, status: "failed" }]);
 });
 
+test("a call that an earlier reading missed is listed before the calls that followed it", async () => {
+  const records = claudeRecords({ session: "s", steps: PYTHON_MISTAKE });
+  const { result } = await harvestVersions(createWorld(), toJsonl(records.toSpliced(1, 2)), toJsonl(records));
+  expect(result.calls.map(({ status }) => status)).toEqual(["failed", "ok"]);
+});
+
 test("a whole record that is glued to a torn one is read even before its newline comes", async () => {
   const lines = claudeRecords({ session: "s", steps: PYTHON_MISTAKE }).map((record) => JSON.stringify(record));
   const text = `${lines.slice(0, -1).join("\n")}\n{"type":"assist${lines.at(-1)}`;

@@ -49,7 +49,7 @@ export class Calls {
 
   *select(selection: Selection, kind: Call["kind"] | null = null): Iterable<PlacedCall> {
     const sql = `${SELECT_CALLS} WHERE ${selected("c.started_at")} AND (?4 IS NULL OR c.kind = ?4)
-      ORDER BY e.started_at, e.id, c.position`;
+      ORDER BY e.started_at, e.id, c.position, c.started_at`;
     for (const { json } of this.db.iterate<{ json: string }>(sql, ...parametersOf(selection), kind)) {
       yield placedCallFromRow(JSON.parse(json));
     }
