@@ -35,12 +35,13 @@ const LOGIN_FOLDER =
 /** As often a module of the project as a place for its secrets. */
 const NAMED_FOLDER = /(?:^|\/)(?:secrets?|credentials)\//i;
 const PART_OF_MODULE =
-  /\.(?:vue|svelte|s?css|html|proto|map|pyc|tf|exs?|scala|dart)$|^(?:package\.json|tsconfig.*\.json|go\.mod|cargo\.toml|pyproject\.toml)$/i;
+  /\.(?:vue|svelte|astro|s?css|html|erb|proto|graphql|map|snap|py[cix]|tf|exs?|erl|scala|kts|groovy|clj[cs]?|dart|hs|ml|mm?|zig|fs|r|jl|class|o)$|^(?:package\.json|tsconfig.*\.json|go\.mod|cargo\.toml|pyproject\.toml|makefile|cmakelists\.txt|pom\.xml|build\.gradle|py\.typed)$/i;
+const BACKUP = /(?:~|\.(?:bak|backup|old|orig|save))+$/i;
 
 /** `path` is relative to the project, since a project may itself lie in a folder of any name. */
 export function holdsSecrets(path: string): boolean {
   if (LOGIN_FOLDER.test(path)) return true;
-  const name = path.slice(path.lastIndexOf("/") + 1);
+  const name = path.slice(path.lastIndexOf("/") + 1).replace(BACKUP, "");
   const isCode = !name.startsWith(".") && (isSourceFile(name) || PART_OF_MODULE.test(name));
   if (isCode || SAMPLE.test(name)) return false;
   return SECRET_NAME.test(name) || NAMED_FOLDER.test(path) || /(?:^|\/)\.envs?\/[^/]+(?<!pyvenv\.cfg)$/i.test(path);

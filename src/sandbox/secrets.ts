@@ -6,17 +6,20 @@ import { holdsSecrets } from "../model/secret-files.js";
 import { isInstalled } from "../model/source-files.js";
 import { entriesOf, outermost, SYSTEM_FOLDERS } from "./exposure.js";
 import type { SandboxSettings } from "./sandbox.js";
+import { withoutLogIns } from "./transfer.js";
 
 const SYSTEM_SECRETS = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"];
 
 /** A key in one of these is a package's own test data or list of certificates. */
-const NOT_SEARCHED = new Set(["node_modules", "site-packages", ".git"]);
+const NOT_SEARCHED = new Set(["node_modules", "site-packages"]);
+/** A tool that is linked from its own checkout is a project like any other. Other toolchains are too large to search. */
+const MANIFESTS = ["package.json", "pyproject.toml"];
 
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY/;
 /** A key file, or the JSON in which a cloud hands one out under any name. */
 const KEY_FILE = new RegExp(`^${PRIVATE_KEY.source}|"private_key"\\s*:\\s*"${PRIVATE_KEY.source}`);
 const MAX_KEY_BYTES = 16 * 1024;
-const MAX_CERTIFICATES_BYTES = 1024 * 1024;
+const MAX_TEXT_BYTES = 1024 * 1024;
 
 /** The secret files and private folders that lie in what would be shown. None contains another. */
 export function secretPaths(
@@ -28,7 +31,11 @@ export function secretPaths(
   return outermost(
     [
       ...roots.flatMap((root) => [...secretsBelow(root, "")]),
-      ...toolchains.flatMap(secretsAtTop),
+      ...toolchains.flatMap((toolchain) =>
+        MANIFESTS.some((name) => existsSync(join(toolchain, name)))
+          ? [...secretsBelow(toolchain, "")]
+          : secretsAtTop(toolchain),
+      ),
       ...SYSTEM_SECRETS,
       ...hidden,
     ].filter((path) => existsSync(path) && shown.some((folder) => isWithin(folder, path))),
@@ -36,11 +43,18 @@ export function secretPaths(
 }
 
 function* secretsBelow(root: string, within: string): Iterable<string> {
-  for (const entry of entriesOf(join(root, within))) {
+  const entries = entriesOf(join(root, within));
+  // A virtual environment is often called `.env` too, which says nothing about what lies in it.
+  const isEnvironment = entries.some(({ name }) => name === "pyvenv.cfg");
+  for (const entry of entries) {
     const name = within === "" ? entry.name : `${within}/${entry.name}`;
-    if (entry.isDirectory()) {
+    if (entry.name === ".git") {
+      const settings = join(root, name, "config");
+      const text = smallText(settings, MAX_TEXT_BYTES);
+      if (withoutLogIns(text) !== text) yield settings;
+    } else if (entry.isDirectory()) {
       if (!NOT_SEARCHED.has(entry.name)) yield* secretsBelow(root, name);
-    } else if (holdsSecrets(name)) {
+    } else if (holdsSecrets(isEnvironment ? entry.name : name)) {
       yield* toHide(join(root, name), entry);
     } else if (entry.isFile() && ["", ".json"].includes(extname(name)) && !isInstalled(name)) {
       if (KEY_FILE.test(smallText(join(root, name), MAX_KEY_BYTES))) yield join(root, name);
@@ -57,13 +71,12 @@ function secretsAtTop(toolchain: string): string[] {
 }
 
 function toHide(path: string, entry: Dirent): string[] {
-  // A virtual environment is often called `.env` too.
   if (!existsSync(path) || existsSync(join(path, "pyvenv.cfg")) || isCertificate(path)) return [];
   return [entry.isSymbolicLink() ? realpathSync(path) : path];
 }
 
 function isCertificate(path: string): boolean {
-  const text = path.endsWith(".pem") ? smallText(path, MAX_CERTIFICATES_BYTES) : "";
+  const text = path.endsWith(".pem") ? smallText(path, MAX_TEXT_BYTES) : "";
   return /-----BEGIN (?:CERTIFICATE|PUBLIC KEY)-----/.test(text) && !PRIVATE_KEY.test(text);
 }
 

@@ -1,4 +1,5 @@
 import { holdsSecrets } from "../model/secret-files.js";
+import { redact } from "../redact/redact.js";
 
 /** A key in one of these is a package's own test data or list of certificates. */
 const IN_A_PACKAGE = /(?:^|\/)(?:node_modules|site-packages)\//;
@@ -6,6 +7,11 @@ const IN_A_PACKAGE = /(?:^|\/)(?:node_modules|site-packages)\//;
 /** A remote's address may hold a token. */
 export function isGitSettings(path: string): boolean {
   return /(?:^|\/)\.git\/(?:modules\/.+\/)?config$/.test(path);
+}
+
+/** The text of a repository's settings. A branch may be named with a random word, which stays. */
+export function withoutLogIns(gitSettings: string): string {
+  return gitSettings.replace(/^(?!\s*(?:\[branch |merge =|fetch =)).+/gm, (line) => redact(line));
 }
 
 /** For what is about to leave the machine: whether credentials are kept at this path within a workspace. */
