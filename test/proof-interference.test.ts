@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -59,7 +60,20 @@ describe.runIf(process.platform === "linux")("what the sandbox hides", () => {
       }),
     );
     expect(evidence.verdict).toBe("confirmed");
-    expect(evidence.runs[1].output).toContain("source\nAda\nengine-strict=true\nengine-strict=true\n");
+    expect(evidence.runs[1].output).toMatch(/source\nAda\n(?:engine-strict=true\n+){2}cat: /);
+  });
+
+  test("is no change to git where it is tracked, and a remote's password is not shown", async () => {
+    const files = { ".env.test": "WORD=decoy\n", ".npmrc": "otp=decoy\nfund=false" };
+    const world = advising("git diff --exit-code && git remote -v && cat empty.env", { ...files, "empty.env": "" });
+    for (const path of Object.keys(files)) utimesSync(join(world.project, path), 1e9, 1e9);
+    const git = (...args) => execFileSync("git", args, { cwd: world.project, env: world.env });
+    git("add", ".");
+    git("remote", "add", "origin", "https://ada:decoy@example.com/shop");
+    const { verdict, runs } = await advice(world);
+    expect([verdict, runs[1].output]).toEqual(["confirmed", expect.stringContaining("example.com/shop")]);
+    world.installTool("greet2", "! git remote -v | grep decoy");
+    expect((await advice(world)).verdict).toBe("confirmed");
   });
 
   test("includes a file in /tmp, and the user's variables", async () => {
@@ -146,6 +160,7 @@ describe.runIf(process.platform === "linux")("a prompt", () => {
     "read answer < /dev/tty; true",
     `node -e 'readline.createInterface(process.stdin, process.stdout).question("Name? ", console.log)'`,
     "printf 'Overwrite? [y/N] '",
+    "printf 'Go on? '; read answer 2> /dev/null < /dev/tty; true",
   ])("that nobody answers gives no verdict: %s", async (script) => {
     expect(await advice(advising(script))).toMatchObject(voided("asked for input"));
   });

@@ -49,7 +49,7 @@ describe("a proof", () => {
     world.write("app/[id]/.env", "decoy\n");
     expect((await run("test -s app/*/.env")).reach.hidden).toBe(null);
     expect(await run("cat app/*/.env")).toMatchObject({
-      output: "\n",
+      output: "\n".repeat(6),
       reach: { hidden: join(world.project, "app/[id]/.env") },
     });
   });

@@ -67,7 +67,13 @@ function clearedVariable(command: string, named: readonly string[], machine: Mac
 
 /** Whether the command waited for an answer. It got none, so it may have left its job undone. */
 export function endedAtPrompt({ output, reach }: Ending): boolean {
-  return reach?.input === true || NO_TERMINAL.test(output) || QUESTION.test(output.trimEnd().slice(-200));
+  const leavesQuestionOpen = /\? ?$/.test(output.slice(-2));
+  return (
+    reach?.input === true ||
+    leavesQuestionOpen ||
+    NO_TERMINAL.test(output) ||
+    QUESTION.test(output.trimEnd().slice(-200))
+  );
 }
 
 /** Whether the command behaves the same with an empty file for its input, in which a read shows, as with none. */

@@ -17,7 +17,7 @@ import {
 } from "./exposure.js";
 import { linkOnTheWay, stackOf } from "./layer.js";
 import { blankMasks, isFolder, observedMasks } from "./masks.js";
-import { type Observer, withObserver } from "./observer.js";
+import { GIT_BY_SIZE_AND_DATE, type Observer, withObserver } from "./observer.js";
 import { hiddenButMissed } from "./out-of-view.js";
 import { launch } from "./process.js";
 import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "./sandbox.js";
@@ -171,7 +171,12 @@ export class Bubblewrap implements Sandbox {
     ];
     return launch(job, this.settings, {
       wrap: (inner) => [this.program, ...args, "--", ...behindForwarder(job, inner)],
-      env: { ...sandboxEnvironment(machine), ...(network ? networkEnvironment(machine) : {}), ...job.env },
+      env: {
+        ...sandboxEnvironment(machine),
+        ...(network ? networkEnvironment(machine) : {}),
+        ...(observer ? GIT_BY_SIZE_AND_DATE : {}),
+        ...job.env,
+      },
       inbox,
       inMemory: ["/", "/dev", "/tmp", ...mounts.inMemory],
       isOffline: !network,

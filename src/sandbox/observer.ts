@@ -1,4 +1,5 @@
 import {
+  chmodSync,
   lstatSync,
   lutimesSync,
   mkdirSync,
@@ -6,6 +7,7 @@ import {
   readFileSync,
   statSync,
   symlinkSync,
+  truncateSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -19,6 +21,17 @@ import type { SandboxJob, SandboxOutcome } from "./sandbox.js";
 const NEVER_READ = new Date(1000);
 /** Where reads are recorded even if the disks are mounted with `noatime`. */
 const SHARED_MEMORY = "/dev/shm";
+/** Beyond this, a stand-in is a sparse file. */
+const MAX_PADDING = 64 * 1024;
+
+/** For an observed command. Git then takes a tracked file's stand-in for unchanged, and has no need to read it. */
+export const GIT_BY_SIZE_AND_DATE = {
+  GIT_CONFIG_COUNT: "2",
+  GIT_CONFIG_KEY_0: "core.checkStat",
+  GIT_CONFIG_VALUE_0: "minimal",
+  GIT_CONFIG_KEY_1: "core.trustctime",
+  GIT_CONFIG_VALUE_1: "false",
+};
 
 interface StandIn {
   readonly path: string;
@@ -49,10 +62,13 @@ export class Observer {
 
   /** A file to show in the place of `original`. With `text` it is as good as the original, and only a write to it counts. */
   fileFor(original: string, text: string | null, path = join(this.folder, String(this.made++))): string {
-    const { size, mode, mtime } = statSync(original);
-    // `test -s`, `test -x` and `make` then answer as they would for the original.
-    writeFileSync(path, text ?? (size > 0 ? "\n" : ""), { mode, flag: "wx" });
-    this.watch(path, original, mtime, text !== null);
+    const stats = statSync(original);
+    // With the original's size, mode and date, `test`, `make` and git answer as they would for the original.
+    const padding = "\n".repeat(Math.max(0, Math.min(stats.size, MAX_PADDING) - Buffer.byteLength(text ?? "")));
+    writeFileSync(path, (text ?? "") + padding, { flag: "wx" });
+    if (text === null) truncateSync(path, stats.size);
+    chmodSync(path, stats.mode & 0o777);
+    this.watch(path, original, stats.mtime, text !== null || (stats.isFile() && stats.size === 0));
     return path;
   }
 
@@ -62,10 +78,6 @@ export class Observer {
     symlinkSync("nowhere/nothing", join(this.links, name));
     this.watch(join(this.links, name), original, new Date(), false);
     return name;
-  }
-
-  get isWatching(): boolean {
-    return this.standIns.some(({ mayBeRead }) => !mayBeRead);
   }
 
   /** What `launch` needs. `missedIn` finds a hidden path that the output names. */
@@ -97,13 +109,13 @@ export async function withObserver(
 ): Promise<SandboxOutcome> {
   if (!job.observed) return work(null);
   const place = [scratch, SHARED_MEMORY].find(recordsReads);
-  const folder = mkdtempSync(join(place ?? scratch, "flywheel-stand-ins-"));
-  try {
-    const observer = new Observer(folder);
-    const outcome = await work(observer);
-    if (place !== undefined || !observer.isWatching) return outcome;
+  if (place === undefined) {
     const remedy = "set TMPDIR to a folder that is mounted without noatime";
-    return { ran: false, reason: `the sandbox cannot tell whether the command reads a hidden file: ${remedy}` };
+    return { ran: false, reason: `the sandbox cannot tell what the command reads: ${remedy}` };
+  }
+  const folder = mkdtempSync(join(place, "flywheel-stand-ins-"));
+  try {
+    return await work(new Observer(folder));
   } finally {
     removeFolder(folder);
   }

@@ -22,6 +22,7 @@ const DISPENSABLE_IN_HOME = [
   "Library/Caches",
   ".config/go/telemetry",
   ".config/configstore",
+  ".config/yarn",
   "go/pkg/sumdb",
   ".cargo/.package-cache",
   ".cargo/.package-cache-mutate",

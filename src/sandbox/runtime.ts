@@ -8,7 +8,7 @@ import { withBridge } from "./bridge.js";
 import { Clones } from "./clones.js";
 import { outermost, sandboxEnvironment, toolchainPaths } from "./exposure.js";
 import { stackOf } from "./layer.js";
-import { type Observer, withObserver } from "./observer.js";
+import { GIT_BY_SIZE_AND_DATE, type Observer, withObserver } from "./observer.js";
 import { hiddenButMissed } from "./out-of-view.js";
 import { launch } from "./process.js";
 import { hostsFor, runtimeRules } from "./runtime-rules.js";
@@ -129,7 +129,12 @@ export class SandboxRuntime implements Sandbox {
       return job.observed ? text.replaceAll(temp, "/tmp") : text;
     };
     // zsh and Apple's tool shims ignore TMPDIR.
-    const env = { TMPPREFIX: join(temp, "zsh"), xcrun_db: join(temp, "xcrun_db"), ...moved.env };
+    const env = {
+      TMPPREFIX: join(temp, "zsh"),
+      xcrun_db: join(temp, "xcrun_db"),
+      ...(observer ? GIT_BY_SIZE_AND_DATE : {}),
+      ...moved.env,
+    };
     // Only the job gets these: the runtime itself, which is not confined, must not find its helpers in a clone.
     const variables = [
       ...(clones?.variables() ?? []),
