@@ -51,18 +51,23 @@ const POSITIONS = [
   `mc (?:alias set|config host add) ${WORD}${WORD}${WORD}`,
   `(?:vault login|openssl passwd) ${OPTIONS}(?![a-z]{1,20}=)`,
   "ConvertTo-SecureString (?:-String |-AsPlainText |-Force ){0,3}",
-  `(?:setx|setenv|set -[gUl]{0,2}x[gUl]{0,2}|ENV|config:set) [\\w.-]{0,60}(?:PASSWORD|SECRET|TOKEN|_KEY|_PASS) `,
 ];
 
 /** `user/password@database`, as Oracle's tools take it. */
 const ORACLE_LOGIN = anyOf(
   [
-    String.raw`${WORD_START}(?:sqlplus|sqlldr|sqlcl|expdp|impdp|rman|dgmgrl)(?:\.exe)? ${OPTIONS}(?:userid=|target )?(?:${QUOTE})?[\w$#]{1,60}/`,
-    String.raw`(?:jdbc:oracle:[a-z]{3,4}:|${WORD_START}(?:conn|connect|sql|userid)[ =(](?:${QUOTE})?)[\w$#]{1,60}/(?=[^\s/@]{1,100}@[A-Za-z/(])`,
+    String.raw`${atWordStart("sqlplus|sqlldr|sqlcl|expdp|impdp|rman|dgmgrl")}(?:\.exe)? ${OPTIONS}(?:userid=|target )?(?:${QUOTE})?[\w$#]{1,60}/`,
+    String.raw`(?:jdbc:oracle:[a-z]{3,4}:|${atWordStart("conn[ =(]|connect[ =(]|sql[ =(]|userid[ =(]")}(?:${QUOTE})?)[\w$#]{1,60}/(?=[^\s/@]{1,100}@[A-Za-z/(])`,
   ],
   "gi",
 );
 const ORACLE_PASSWORD = /\\{0,7}"[^"\n]{1,100}"(?=@)|[^\s"']{1,100}?(?=@[^\s@]*(?:\s|$))|[^\s"';]{1,100}/y;
+
+/** A variable that is set without an equals sign. It is read backwards from the end of the name. */
+const VARIABLE = new RegExp(
+  String.raw`(?:PASSWORD|SECRET|TOKEN|_KEY|_PASS) (?<=${WORD_START}(?:setx|setenv|set -[gUl]{0,2}x[gUl]{0,2}|ENV|config:set) [\w.-]{1,70} )(?!-)`,
+  "g",
+);
 
 const NAMED_OPTION = anyOf(
   [
@@ -83,5 +88,6 @@ export const PROGRAMS: readonly Finder[] = [
     text: matchFrom(ORACLE_PASSWORD, text, start)?.[0] ?? "",
     quote: "",
   })),
+  lead(VARIABLE, isLiteral),
   lead(NAMED_OPTION, isLiteral),
 ];

@@ -6,10 +6,14 @@ import { isStandIn, looksLikeKey, looksLikePassword, namesSecret } from "./stand
 import { atWordStart } from "./syntax.js";
 import { matchFrom, type Value } from "./values.js";
 
-const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${atWordStart("pwd?|pass(?= is| for)")}|wi-?fi key|contraseña|senha|mot de passe|wachtwoord|пароль|密码|パスワード|비밀번호`;
+const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${atWordStart("pwd|pass(?= is| for)")}|wi-?fi key|contraseña|senha|mot de passe|wachtwoord`;
+/** The sieve cannot go by these, so every text is searched for them. Kept apart, they are quick to find. */
+const UNSIEVED_PASSWORD = `${atWordStart("pw")}|пароль|密码|パスワード|비밀번호`;
 const LOGIN = `credentials|${atWordStart("creds|log ?in|(?:log|logging|sign) in(?:to)?|account(?=:)|protected (?:with|by)|connect to")}`;
 const KEY = `token|secret(?<!=secret)|key|cookie|${atWordStart("pat")}`;
-const NOUN = new RegExp(`(?:(?<password>${PASSWORD})|(?<login>${LOGIN})|${KEY})(?![A-Za-z\\d_])`, "gi");
+const NOUNS = [`(?<password>${UNSIEVED_PASSWORD})`, `(?<password>${PASSWORD})|(?<login>${LOGIN})|${KEY}`].map(
+  (nouns) => new RegExp(`(?:${nouns})(?![A-Za-z\\d_])`, "gi"),
+);
 
 const BREAK = String.raw`(?:\r?\n|\\n)`;
 const VERB = "(?:is|was|are|be|to|now|ist|es|est|é|it's|here|below|follows|as|this|one|just|still|with|use|try)";
@@ -103,4 +107,4 @@ function isKey(value: Value, name: string): boolean {
   return !mayBeAnyKey && value.text.length >= 12 && !/secret|token|key/.test(value.text) && looksLikePassword(value);
 }
 
-export const SENTENCES: readonly Finder[] = [{ pattern: NOUN, findSecret: secretBy }];
+export const SENTENCES: readonly Finder[] = NOUNS.map((pattern) => ({ pattern, findSecret: secretBy }));

@@ -22,8 +22,16 @@ const PGPASS =
 const LOGIN =
   /@(?=[A-Za-z][\w.-]{0,100}(?<!sha\d{3})(?::\d|\/)|[A-Za-z][\w-]{0,60}\.[a-z]|\d{1,3}(?:\.\d{1,3}){3}|\/\w|\(|localhost)(?<=(?:^|[\s"'=(\x60]|\\n)(?!mailto|npm|jsr)[\w.-]{1,60}(?::|\/(?=[^@]{1,100}@[\w.-]{1,100}:\d))(?<secret>[^\s"'/:]{6,100})@)/dg;
 
-/** A run of the characters that tokens are made of, without the letter of an escape such as `\n`. */
-const TOKEN = /(?<![\w+/~-](?<!\\[nrt])|\\(?=[nrt]|u00))[\w+/~-]{14,}(?:\.[\w+/~-]{6,})*={0,2}/g;
+const TOKEN_CHARACTER = String.raw`[\w+/~-]`;
+const SHORTEST_TOKEN = 14;
+/**
+ * A run of the characters that tokens are made of, without the letter of an escape such as `\n`. Every text is searched
+ * for it. With its first characters written out, and its start tested afterwards, V8 skips ahead in half the time.
+ */
+const TOKEN = new RegExp(
+  String.raw`${TOKEN_CHARACTER.repeat(SHORTEST_TOKEN)}(?<!(?:${TOKEN_CHARACTER}(?<!\\[nrt])|\\(?=[nrt]|u00)).{${SHORTEST_TOKEN}})${TOKEN_CHARACTER}*(?:\.${TOKEN_CHARACTER}{6,})*={0,2}`,
+  "g",
+);
 
 /** What comes before an id or a checksum, or before a part of a path or an address. */
 const NO_SECRET_FOLLOWS =
@@ -44,7 +52,7 @@ function keyLinesAt(text: string, { 0: word, index }: RegExpExecArray): Value | 
 }
 
 function tokenAt(text: string, { 0: word, index }: RegExpExecArray): Value | null {
-  if (ID.test(word) || isPathOrName(word) || !isToken(word)) return null;
+  if (!hasTokenShape(word) || ID.test(word) || isPathOrName(word) || !looksRandom(word)) return null;
   if (matchFrom(NO_SECRET_FOLLOWS, text, index) || matchFrom(EXTENSION, text, index + word.length)) return null;
   return { start: index, text: word, quote: "" };
 }
@@ -57,11 +65,11 @@ function isPathOrName(word: string): boolean {
 }
 
 /** A short one is all letters and digits. In one case only it has to be longer, as a ULID or a CUID is not. */
-function isToken(word: string): boolean {
+function hasTokenShape(word: string): boolean {
   if (word.length < 20 && !/^(?=.*\d[A-Za-z])[A-Za-z\d]+$/.test(word)) return false;
   const hasBothCases =
     /[A-Z][a-z\d]*[A-Z]/.test(word) && /[a-z][A-Z]|[A-Z][a-z]/.test(word) && /[A-Za-z\d]{10}/.test(word);
-  return (hasBothCases || /[A-Za-z\d]{28}/.test(word)) && looksRandom(word);
+  return hasBothCases || /[A-Za-z\d]{28}/.test(word);
 }
 
 export const UNNAMED: readonly Finder[] = [
