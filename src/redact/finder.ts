@@ -1,5 +1,5 @@
 import { isStandIn } from "./stand-ins.js";
-import { readWord, type Value } from "./values.js";
+import { matchFrom, readWord, type Value } from "./values.js";
 
 /** One kind of secret. The sieve goes by `pattern`, so each of its alternatives needs a rare literal. */
 export interface Finder {
@@ -9,12 +9,16 @@ export interface Finder {
 
 type Test = (value: Value) => boolean;
 
+/** A command goes on in the next line, perhaps inside JSON, and not with another option. */
+const CONTINUATION = /(?<= )\\(?:\r?\n|\\\\n)[ \t]{0,80}(?![\s-])/y;
+
 /** `pattern` ends where the secret would start. */
 export function lead(pattern: RegExp, isSecret: Test, read = readWord): Finder {
   return {
     pattern,
     findSecret(text: string, match: RegExpExecArray): Value | null {
-      const value = read(text, match.index + match[0].length);
+      const end = match.index + match[0].length;
+      const value = read(text, end + (matchFrom(CONTINUATION, text, end)?.[0].length ?? 0));
       return !isStandIn(value) && isSecret(value) ? value : null;
     },
   };

@@ -2,7 +2,7 @@
 
 import type { Finder } from "./finder.js";
 import { isStandIn } from "./stand-ins.js";
-import { atWordStart, QUOTE } from "./syntax.js";
+import { atWordStart, BREAK, QUOTE } from "./syntax.js";
 import { matchFrom, type Value } from "./values.js";
 
 /** How far from its data a manifest may say what it is. `kubectl get` says so afterwards. */
@@ -10,7 +10,6 @@ const REACH = 4_000;
 const IS_SECRET = /kind\W{1,12}Secret\b|type\W{1,12}(?:Opaque|kubernetes\.io\/)|(?:patch|get) secrets? /;
 const OTHER_DOCUMENT = /\n---|\\n---/;
 
-const BREAK = String.raw`(?:\r?\n|\\n)`;
 /** A tool may number the lines, and a diff marks them. */
 const MARGIN = String.raw`(?: {0,8}\d{1,6}(?:\t|\\t|→|[:-])|[+>-](?= ))?`;
 const REST_OF_LINE = String.raw`(?:[^\r\n\\]|\\[^n\r\n])*`;

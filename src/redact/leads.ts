@@ -49,6 +49,8 @@ const NAME_BESIDE_VALUE = anyOf(
       String.raw`>(?<=<[\w:.-]{1,60}>)(?=[^<\n]{1,400}</)`,
       `</key>${SPACE}{0,60}<string>`,
       String.raw`${QUOTE} \{[^{}]{0,300}?default {0,20}= (?=${QUOTE})`,
+      // The second of two that are assigned at once.
+      String.raw` :?= (?<=\w, \w{1,40} :?= )${QUOTE}[\w.@-]{1,60}${QUOTE}, (?=${QUOTE})`,
       // A call that sets a header, a variable or a constant, or that has a default for one.
       String.raw`(?:${QUOTE})?,(?<=(?:set|put|header|env|environ\.get|env\.fetch|property|define|setdefault|variable)${QUOTED_NAME},) {0,20}(?=${QUOTE})`,
       String.raw`(?:${QUOTE})?[)\]]? (?:\|\||\?\?|\?:|or) (?=${QUOTE})(?<=env[\w.(\["'\\]{1,80}[)\]]? \S\S )`,

@@ -20,9 +20,11 @@ const OPTIONS_OF: readonly (readonly [programs: string, option: string])[] = [
   ["mysql[a-z]{0,6}|mariadb|7z [a-z]|7zz|7za|unrar|rar [a-z]", "-p(?![a-z]{0,12}=)"],
   ["mysqladmin|nmcli", "password "],
   [
-    "login|mongo(?:sh|dump|restore|import|export)?|cqlsh|cypher-shell|beeline|twine|rdesktop|useradd|usermod|rabbitmqadmin|(?:unlock|create)-keychain",
+    "login|cqlsh|cypher-shell|beeline|twine|rdesktop|useradd|usermod|rabbitmqadmin|(?:unlock|create)-keychain",
     String.raw`-p (?!\d{1,5}:\d)`,
   ],
+  ["mongo(?:sh|dump|restore|import|export)?", String.raw`-p ?(?!\d{1,5}:\d)`],
+  ["pdf(?:to[a-z]{2,6}|info|images)", "-[uo]pw "],
   ["redis-cli|valkey-cli|keydb-cli|redis-benchmark", `(?:-a|AUTH|auth) (?:default )?`],
   ["sqlcmd|osql|isql|tsql|bcp |zip |zipcloak|unzip|ipmitool|mosquitto_[a-z]{2,3}|security import", "-P ?"],
   ["ldap(?:search|add|modify|delete|whoami|passwd)|add-generic-password|add-internet-password|vsql", "-w ?"],

@@ -3,19 +3,18 @@
 import type { Finder } from "./finder.js";
 import { looksRandom } from "./randomness.js";
 import { isStandIn, looksLikeKey, looksLikePassword, namesSecret } from "./stand-ins.js";
-import { atWordStart } from "./syntax.js";
+import { atWordStart, BREAK } from "./syntax.js";
 import { matchFrom, type Value } from "./values.js";
 
 const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${atWordStart("pwd|pass(?= is| for)")}|wi-?fi key|contraseña|senha|mot de passe|wachtwoord`;
 /** The sieve cannot go by these, so every text is searched for them. Kept apart, they are quick to find. */
 const UNSIEVED_PASSWORD = `${atWordStart("pw")}|пароль|密码|パスワード|비밀번호`;
-const LOGIN = `credentials|${atWordStart("creds|log ?in|(?:log|logging|sign) in(?:to)?|account(?=:)|protected (?:with|by)|connect to")}`;
-const KEY = `token|secret(?<!=secret)|key|cookie|${atWordStart("pat")}`;
+const LOGIN = `credentials|basic auth,?|${atWordStart("creds|log ?in|(?:log|logging|sign) in(?:to)?|account(?=:)|protected (?:with|by)|connect to")}`;
+const KEY = `token|secret(?<!=secret)|key|cookie|bearer|${atWordStart("pat")}`;
 const NOUNS = [`(?<password>${UNSIEVED_PASSWORD})`, `(?<password>${PASSWORD})|(?<login>${LOGIN})|${KEY}`].map(
   (nouns) => new RegExp(`(?:${nouns})(?![A-Za-z\\d_])`, "gi"),
 );
 
-const BREAK = String.raw`(?:\r?\n|\\n)`;
 const VERB = "(?:is|was|are|be|to|now|ist|es|est|é|it's|here|below|follows|as|this|one|just|still|with|use|try)";
 /** Says which one is meant: "for the staging database", "(read-only)", "I use". */
 const WHICH = String.raw`(?: (?:for|of|on|to|from|I|we|you|that|which|should|has|got|changed|will)\b(?: [^\s:]{1,40}){0,6}?(?= ${VERB}\b|:| [=-]>? )| \([^()\n]{1,40}\))`;
@@ -41,6 +40,8 @@ const REACH = 120;
 /** Not the value of an option, nor a user's name. */
 const WHOLE_WORD =
   /(?<=^|[\s"'`|(]|\\n)(?<!(?: --?[a-z-]{1,30}|(?:user|USER|owner|[nN]ame|for|by)\W{0,2})[ "'`]{1,2})[A-Za-z\d!@#$%^&*+-]{8,40}(?=[.,;)]?(?:[\s"'`|\\]|$))/g;
+/** What is logged in to: "connect to ProdDb01". */
+const PLACE_FOLLOWS = /(?<= (?:to|into|on|at) ["'`]?)/y;
 /** As Google and Apple show an app's password. */
 const GROUPS = /: (?<word>[a-z]{4}(?: [a-z]{4}){3})(?=[.,]?(?:[\r\n]|$))/dy;
 
@@ -52,15 +53,16 @@ function secretBy(text: string, noun: RegExpExecArray): Value | null {
   // Outside a sentence, `login` is a field that holds a user's name.
   const isAboutPassword =
     password || (login && /^:?[ \n]/.test(text.slice(end, end + 2)) && !/[.{_]/.test(text.charAt(noun.index - 1)));
-  return announcedBy(text, noun) ?? (isAboutPassword ? passwordNear(text, end) : null);
+  return announcedBy(text, noun) ?? (isAboutPassword ? passwordNear(text, end, !password) : null);
 }
 
 /** Whatever the words in between, and so only one that could be little else. */
-function passwordNear(text: string, at: number): Value | null {
+function passwordNear(text: string, at: number, isLogin: boolean): Value | null {
   const near = text.slice(at, at + REACH + 50);
   const words = [...near.matchAll(WHOLE_WORD)].filter(({ index }) => index > 0 && index < REACH);
   const values = words.map(({ 0: word, index }) => ({ start: at + index, text: word, quote: "" }));
-  return values.find((value) => !isStandIn(value) && isSurelyPassword(value)) ?? null;
+  const isPlace = ({ start }: Value): boolean => isLogin && matchFrom(PLACE_FOLLOWS, text, start) !== null;
+  return values.find((value) => !isStandIn(value) && !isPlace(value) && isSurelyPassword(value)) ?? null;
 }
 
 /** Both cases, and a number at its end or a sign, or else random. A name has its digits between words: `Base64Reader`. */

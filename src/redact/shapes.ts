@@ -1,6 +1,7 @@
 /** Secrets that can be told by their own shape, or by what is on both sides of them. */
 
 import { type Finder, shape } from "./finder.js";
+import { BREAK, QUOTE } from "./syntax.js";
 import { VENDOR_KEYS } from "./vendors.js";
 
 const BASE64 = "[A-Za-z\\d+/=]";
@@ -11,6 +12,8 @@ const marker = (end: string): string => `-----${end} [A-Z\\d ]{0,30}PRIVATE KEY(
 /** Without its marker, a key is known by how its first bytes encode: RSA, EC, Ed25519, OpenSSH, or a PEM file. */
 const ENCODED_START = `MII${BASE64}{3}(?:IBAAK|IBADAN)|MHcCAQEE|MIGHAgEAMB|MC4CAQAwBQ|b3BlbnNzaC1rZXktdjE|LS0tLS1CRUdJTiB(?:QUklW|SU0EgUFJJ|FQyBQUklW|PUEVOU1NI)`;
 const CUT_LINE = String.raw`(?:\r?\n|\\n)${BASE64}+(?![^\r\n"'.…])`;
+
+const READS_PASSWORD = String.raw`(?:--password-stdin|--with-token|sudo -S|passwd(?<!\/passwd)|--passphrase-fd|secret (?:set|put|create)|secrets (?:create|versions)|vercel env add|kinit )`;
 
 const PATTERNS: readonly RegExp[] = [
   new RegExp(
@@ -33,7 +36,15 @@ const PATTERNS: readonly RegExp[] = [
   /(?:\$2a\$|\$2b\$|\$2y\$|\$apr1\$|\$argon2(?:id|i|d)\$|\$6\$|\$5\$|\$y\$)(?<secret>[\w./$=,+]{28,})/dg,
   /Bearer (?<secret>(?=[a-z-]{0,40}[A-Z\d_]|[a-z]{20})[\w.~+/=|-]{16,})/dg,
   // What is piped to a command that reads a password.
-  /(?:echo(?: -n)?|yes(?= \S{1,200} ?\| ?passwd)|printf(?: ["']?%s["']?)?) ["']?(?<secret>[^\s|"'][^\n|]{0,200}?)["']? ?\|[^\n|;&]{0,200}(?:--password-stdin|--with-token|sudo -S|passwd(?<!\/passwd)|--passphrase-fd|secret (?:set|put|create)|secrets (?:create|versions)|vercel env add|kinit )/dg,
+  new RegExp(
+    String.raw`(?:echo(?: -n)?|yes(?= \S{1,200} ?\| ?passwd)|printf(?: ["']?%s["']?)?) ["']?(?<secret>[^\s|"'][^\n|]{0,200}?)["']? ?\|[^\n|;&]{0,200}${READS_PASSWORD}`,
+    "dg",
+  ),
+  // The first line of such a command's here-document, and the same line again.
+  new RegExp(
+    String.raw`${READS_PASSWORD}[^\n|;&<]{0,200}<<-? ?(?:${QUOTE})?\w{1,20}(?:${QUOTE})?${BREAK}(?<secret>(?<line>[^\s\\]{1,200})(?:${BREAK}\k<line>)?)(?=${BREAK})`,
+    "dg",
+  ),
 ];
 
 export const SHAPES: readonly Finder[] = PATTERNS.map((pattern) => shape(pattern));

@@ -13,7 +13,7 @@ const startingWith = (...kinds: RegExp[]): RegExp => new RegExp(`^(?:${anyOf(kin
 const REFERENCE = startingWith(
   /[$#]\{|\$\(|\{\{|<%|\$env:/,
   /\\*\$(?:[A-Z_][A-Z\d_]*|\d)(?:\W*$|[\s/:.$\\-])/,
-  /(?:\{[\w.]*\}|%\w+%|%(?:\(\w+\))?[a-z])\W*$/,
+  /(?:\{(?:\d*|[A-Za-z_.]+\d?)\}|%\w+%|%(?:\(\w+\))?[a-z])\W*$/,
   // The name of an environment variable.
   /(?:[A-Z][A-Z\d]*_)*(?:KEY|TOKEN|SECRET|PASSWORD)\W*$/,
   /(?:process\.env|os\.(?:environ|[gG]etenv)|import\.meta\.env)\b/,

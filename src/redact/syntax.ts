@@ -1,6 +1,7 @@
 /** Parts of patterns that also fit text inside JSON, where quotes and line breaks are escaped. */
 
 export const QUOTE = String.raw`\\{0,7}["']`;
+export const BREAK = String.raw`(?:\r?\n|\\n)`;
 export const SPACE = String.raw`(?:\s|\\[nrt])`;
 
 /** Not inside a word, though an escape such as `\n`, `%3D`, a colour code or a diff's minus may come just before. */

@@ -3,10 +3,10 @@
 import { type Finder, shape } from "./finder.js";
 import { looksRandom } from "./randomness.js";
 import { looksLikePassword } from "./stand-ins.js";
+import { BREAK } from "./syntax.js";
 import { matchFrom, type Value } from "./values.js";
 
 const BASE64 = "[A-Za-z\\d+/]";
-const BREAK = String.raw`(?:\r?\n|\\n)`;
 
 /** The middle of a private key: full lines of base64, with what is left of the lines that were cut at either end. */
 const KEY_LINES = new RegExp(
@@ -42,10 +42,13 @@ const ID =
 /** A whole part of a path that is a word, or a file's extension after it. */
 const PATH = /(?:^|\/)(?:[a-z][a-z_-]{2,}\d?|Users|~)\/|\/[a-z_-]{4,}$/;
 const PLAIN_WORD = /(?<![A-Za-z\d+])[a-z]{3,}(?![A-Za-z\d+])/g;
+/** Random text does not have so many. */
+const NAME_WORDS = 3;
 const EXTENSION = /\.[a-z]{1,5}\b|\(/y;
 
 function keyLinesAt(text: string, { 0: word, index }: RegExpExecArray): Value | null {
-  const lines = word.length >= 64 && /[A-Z]/.test(word) && looksRandom(word) && matchFrom(KEY_LINES, text, index);
+  if (word.length < 64 || !/[A-Z]/.test(word) || plainWordsIn(word) >= NAME_WORDS) return null;
+  const lines = looksRandom(word) && matchFrom(KEY_LINES, text, index);
   if (!lines) return null;
   const before = lines.groups?.before ?? "";
   return { start: index - before.length, text: (before + lines[0]).replace(/(?:\r?\n|\\n)$/, ""), quote: "" };
@@ -58,10 +61,14 @@ function tokenAt(text: string, { 0: word, index }: RegExpExecArray): Value | nul
 }
 
 function isPathOrName(word: string): boolean {
-  const words = word.match(PLAIN_WORD)?.length ?? 0;
+  const words = plainWordsIn(word);
   // Now and then base64 has a few small letters between two slashes, but it has nothing else of a path.
   const isBase64 = words < 2 && word.length >= 40 && !/[_.~-]|^\/?(?:[a-z]+|Users)\//.test(word);
-  return words >= 3 || (PATH.test(word) && !isBase64);
+  return words >= NAME_WORDS || (PATH.test(word) && !isBase64);
+}
+
+function plainWordsIn(word: string): number {
+  return word.match(PLAIN_WORD)?.length ?? 0;
 }
 
 /** A short one is all letters and digits. In one case only it has to be longer, as a ULID or a CUID is not. */
