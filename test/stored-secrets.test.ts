@@ -86,14 +86,50 @@ describe("the home that 968cbec wrote", () => {
     expect(readFileSync(join(home, "captures/a.jsonl"), "utf8")).toBe('{"detail":"denied for [REDACTED]"}\n');
   });
 
-  test("keeps the paths in which a password is also a name", () => {
+  test("keeps the ordinary text that is like a password", () => {
     const world = releasedHome();
-    const inputs = ["ldapsearch -w Harbour2024", "ls teams/Harbour2024/src", "./enter Harbour2024"];
+    const passwords = ["Harbour2024", "Oracle", "123456", "deploy01", "Claude-Code"];
+    const kept = [
+      "ls teams/Harbour2024/src Harbour2024.sql old-Harbour2024 Harbour20245 Harbourmas…",
+      "echo the oracle of Oracle",
+      "git show ab123456cd",
+      ...["id", "ssh", "su", "groups", "chown"].map((program) => `${program} deploy01`),
+    ];
+    const inputs = [passwords.map((each) => `ldapsearch -w ${each}`).join("; "), "./enter Harbour2024", ...kept];
     const updates = inputs.map((input, index) => `UPDATE calls SET input = '${input}' WHERE rowid = ${index + 1};`);
     execute(world.env.FLYWHEEL_HOME, updates.join(""));
-    expect([...world.open().calls()].map(({ input }) => input)).toEqual(
-      expect.arrayContaining(["ls teams/Harbour2024/src", "./enter [REDACTED]"]),
+    const flywheel = world.open();
+    expect([...flywheel.calls()].map(({ input }) => input)).toEqual(
+      expect.arrayContaining([...kept, "./enter [REDACTED]"]),
     );
+    expect([...flywheel.episodes()].map(({ agent }) => agent)).not.toContain("[REDACTED]");
+  });
+
+  test("loses a secret whose digits a signature masked, and no checksum to the pieces of one", () => {
+    const world = releasedHome();
+    const home = world.env.FLYWHEEL_HOME;
+    const check = "ssh-add SHA256:P1qbKGdx3NQOWmQqcXvTzkWpLbHjRtYd0kV";
+    const masked = `denied for ${SECRET}, ${check}`.replace(/(?<!SHA\d*)\d+/g, "<n>");
+    execute(
+      home,
+      `UPDATE calls SET input = 'ldapsearch -w ${SECRET}' WHERE rowid = 1;
+       UPDATE calls SET input = '${check}' WHERE rowid = 2;
+       UPDATE signatures SET subject = '${masked}';`,
+    );
+    expect([...world.open().calls()].map(({ input }) => input)).toContain(check);
+    expect(filesWith(home, [SECRET.replace(/\d+/g, "<n>")])).toEqual([]);
+  });
+
+  test("has its copies redacted when its only secret is also a name", () => {
+    const world = releasedHome();
+    const home = world.env.FLYWHEEL_HOME;
+    const flywheel = world.open();
+    flywheel.fixes();
+    flywheel.close();
+    const command = "UPDATE calls SET input = 'ldapsearch -w harbour7', directory = '/srv/harbour7' WHERE rowid = 1";
+    execute(home, `${command}; DELETE FROM redactions; VACUUM INTO '${join(home, "copies", "000009-whole.db")}'`);
+    world.open().fixes();
+    expect(filesWith(home, ["-w harbour7"])).toEqual([]);
   });
 
   test("does not have a fix that was tampered with vouched for by its redaction", () => {
@@ -205,4 +241,11 @@ test("a password that was given in a prompt is removed from the commands that us
   const world = createWorld();
   world.claude([prompt(`the admin password is ${SECRET}`), fails(`./enter admin ${SECRET}`, `no entry for ${SECRET}`)]);
   expect(filesWith((await world.harvested()).home, [SECRET])).toEqual([]);
+});
+
+test("a name that a prompt gave as a password stays in the paths of later commands", async () => {
+  const world = createWorld();
+  const command = "ls teams/Harbour2024/src Harbour2024.sql";
+  world.claude([prompt("the admin password is Harbour2024"), ok(command)]);
+  expect([...(await world.harvested()).calls()].map(({ input }) => input)).toEqual([command]);
 });

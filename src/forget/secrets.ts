@@ -4,7 +4,6 @@ import writeFileAtomic from "write-file-atomic";
 import { flushLedger } from "../attest/ledger.js";
 import { attestedHashes, type Hashes, recordRedaction } from "../attest/redaction.js";
 import { hashBytes } from "../model/hash.js";
-import { isTelling } from "../redact/redact.js";
 import { type Rewrite, redactorOf, rewriteJson } from "../redact/stored.js";
 import { redactCopies } from "../store/copies.js";
 import { atlasFilesIn, damagedFolder } from "../store/home-files.js";
@@ -26,19 +25,19 @@ export function removeMissedSecrets(workspace: Workspace): void {
   store.exclusively(() => {
     // Asked again under the lock: another process may have got here first.
     if (!store.redactions.isDue) return;
-    const secrets = store.redactions.missedSecrets();
-    const rewrite = redactorOf(secrets);
+    const { isAnyFound, echoed } = store.redactions.missedSecrets();
+    const rewrite = redactorOf(echoed);
     redactFiles(workspace, rewrite);
-    if (secrets.length > 0) {
+    if (isAnyFound) {
       redactCopies(store.home, rewrite);
-      blankOut(filesUnder(damagedFolder(store.home)), secrets.filter(isTelling));
-      removeDerivedFiles(store.home, secrets.filter(isTelling));
+      blankOut(filesUnder(damagedFolder(store.home)), echoed);
+      removeDerivedFiles(store.home, echoed);
     }
     store.transaction(() => {
       const before = attestedHashes(store);
       store.redactions.rewrite(rewrite);
       recordRedaction(workspace, before, attestedHashes(store));
-      if (secrets.length > 0) store.advice.refresh();
+      if (isAnyFound) store.advice.refresh();
     });
     flushLedger(store);
     store.redactions.finish();

@@ -8,8 +8,9 @@ import { contentId } from "../model/hash.js";
 import type { Rule } from "../model/rule.js";
 import type { ShellName } from "../model/shells.js";
 import { clipMiddle } from "../model/text.js";
+import { Echoes, withoutEchoes } from "../redact/echoes.js";
 import { safeExcerpt, safeName } from "../redact/excerpt.js";
-import { REDACTED, secretsIn, withoutEchoes } from "../redact/redact.js";
+import { REDACTED, secretsIn } from "../redact/redact.js";
 import { MAX_COMMAND_LENGTH } from "../shell/parse.js";
 import { isInRunFolder, isProposerBrief } from "../system/own-runs.js";
 import { amended, type Batch } from "./batch.js";
@@ -73,6 +74,7 @@ export class Assembler {
   private readonly secrets = new RecentMap<string, string[]>(MAX_WAITING);
   /** The latest that a person gave in a prompt, which the agent may then use bare. Nor are these saved. */
   private given: string[] = [];
+  private echoesOfGiven: Echoes | null = null;
   /** Results that were written before their calls. */
   private readonly early: RecentMap<string, CallResult & { at: number }>;
 
@@ -175,9 +177,11 @@ export class Assembler {
   private takePrompt(key: string, text: string): Episode {
     const lane = this.lane();
     const id = episodeId(this.agent.name, key);
-    const prompt = safeExcerpt(withoutEchoes(text, this.given), PROMPT_LENGTH);
-    if (prompt.includes(REDACTED))
+    const prompt = safeExcerpt(this.withoutGiven(text), PROMPT_LENGTH);
+    if (prompt.includes(REDACTED)) {
       this.given = [...this.given, ...secretsIn(clipMiddle(text, PROMPT_LENGTH))].slice(-MAX_GIVEN_SECRETS);
+      this.echoesOfGiven = new Echoes(this.given);
+    }
     const episode: Episode = {
       id,
       agent: this.agent.name,
@@ -279,7 +283,7 @@ export class Assembler {
   /** Remembers what it removed. */
   private safeInput(key: string, raw: string | null): string | null {
     if (raw === null) return null;
-    const input = safeExcerpt(withoutEchoes(raw, this.given), MAX_COMMAND_LENGTH);
+    const input = safeExcerpt(this.withoutGiven(raw), MAX_COMMAND_LENGTH);
     if (input !== raw)
       this.secrets.set(key, [...(this.secrets.get(key) ?? []), ...secretsIn(clipMiddle(raw, MAX_COMMAND_LENGTH))]);
     return input;
@@ -339,7 +343,11 @@ export class Assembler {
 
   private outputOf(key: string, call: Call, more: string): string {
     const output = (call.output ?? "") + more;
-    return withoutEchoes(output, [...this.given, ...(this.secrets.get(key) ?? [])]);
+    return withoutEchoes(this.withoutGiven(output), this.secrets.get(key) ?? []);
+  }
+
+  private withoutGiven(text: string): string {
+    return this.echoesOfGiven?.removeFrom(text) ?? text;
   }
 
   private takeInterrupt(): void {

@@ -80,9 +80,16 @@ function assignedSecret(text: string, lead: RegExpExecArray): Value | null {
 /** After `NAME=` nearly anything is a secret, but for an argument that passes one on: `connect(token=token)`. */
 function bareVariable(text: string, at: number, nameStart: number, name: string): Value | null {
   const value = text[nameStart - 1] === ";" ? readField(text, at) : readWord(text, at);
-  if (isCapitals(name) || (text[nameStart - 1] === ";" && looksGenerated(value))) return value;
+  if (text[nameStart - 1] === ";" && looksGenerated(value)) return withoutBraces(value);
+  if (isCapitals(name)) return value;
   const isArgument = /[,)]/.test(text.charAt(at + value.text.length)) && isIdentifier(value);
   return isArgument || isCode(value) ? null : value;
+}
+
+/** ODBC quotes a value with braces, which an error that repeats it leaves out. */
+function withoutBraces(value: Value): Value {
+  const isQuoted = /^\{[^{}]+\}$/.test(value.text) && !isStandIn(value);
+  return isQuoted ? { ...value, start: value.start + 1, text: value.text.slice(1, -1) } : value;
 }
 
 /**

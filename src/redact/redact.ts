@@ -53,16 +53,6 @@ export function secretsIn(text: string, { isFreeText = true } = {}): string[] {
   return secrets;
 }
 
-/** Removes known secrets wherever they are repeated. */
-export function withoutEchoes(text: string, secrets: readonly string[]): string {
-  return secrets.filter(isTelling).reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
-}
-
-/** Whether a secret can be known again by itself. One that could be an ordinary word cannot. */
-export function isTelling(secret: string): boolean {
-  return !/^(?:.{0,5}|[a-z]{0,12})$/s.test(secret) && !REDACTED.includes(secret);
-}
-
 function withoutSecrets(text: string, rules: Rules, removed: string[] = []): string {
   const [finders, sieve] = rules();
   let current = text;

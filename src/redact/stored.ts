@@ -1,9 +1,7 @@
 /** Redacts what is already stored: records in which texts lie beside ids and paths, and in which a secret has been copied about. */
 
-import { Sieve } from "../model/sieve.js";
-import { escapeRegExp } from "../model/text.js";
-import { looksRandom } from "./randomness.js";
-import { isTelling, REDACTED, redact, redactFreeText, secretsIn } from "./redact.js";
+import { Echoes, isTelling, isUnmistakable } from "./echoes.js";
+import { redact, redactFreeText, secretsIn } from "./redact.js";
 
 /** Fields that things are found by. */
 const PLACE = /^(?:path|root|project|projects|directory|folders|file)$/;
@@ -12,32 +10,70 @@ const ID =
 /** In other fields, a single word is a name, which is not judged by its looks. */
 const FREE_TEXT = /^(?:prompt|input|output|command|message|subject|title|errorLine|rejection)$/;
 
+/** The other fields are made from these. */
+const FROM_TRANSCRIPT = /^(?:prompt|input|output)$/;
+/** For each time that a word is found as a secret. */
+const TOO_MANY_BARE_USES = 5;
+/** What a signature has for each run of digits. */
+const NUMBER = "<n>";
+const FEWEST_LETTERS = 6;
+/** Could be a state or a kind, such as `could_not_run`, without which a record cannot be read. */
+const OWN_WORD = /^[a-z]+(?:[_-][a-z]+)*$/i;
+
 /** Parts of a project's file, where random text is usually data. */
 const FILE_TEXT = /^(?:find|replace)$/;
 
 const JSON_STRING = /"[^"\\\p{Cc}]*(?:(?:\\["\\/bfnrt]|\\u[\da-fA-F]{4}|[\x7f-\x9f])[^"\\\p{Cc}]*)*"(?<colon>\s*:)?/gu;
-/** What is left of a secret that a title or a message was cut in. */
-const SHORTEST_STUMP = 6;
-/** A longer one is a key or a block, which is not repeated without what marks it. */
-const LONGEST_ECHO = 1_000;
 
 /** Gives a text's new form. `field` is the column or the JSON key that holds it. */
 export type Rewrite = (text: string, field: string) => string;
 
-export function secretsOfField(text: string, field: string): string[] {
-  return isKey(text, field) ? [] : secretsIn(text, { isFreeText: isFreeText(text, field) });
+/** Goes through every stored text. */
+type Texts = (visit: (text: string, field: string) => void) => void;
+
+export interface StoredSecrets {
+  readonly isAnyFound: boolean;
+  /** Those to remove even where nothing marks them. */
+  readonly echoed: readonly string[];
 }
 
-/** Removes what today's rules find, and every repetition of `secrets`, even where nothing marks it. */
+/**
+ * A word that stands far more often by itself than as a secret is taken for a name, and so is a part of `names`. Removing
+ * it cannot be taken back, so this bounds what one mistake can cost.
+ */
+export function secretsAmong(texts: Texts, names: () => readonly string[]): StoredSecrets {
+  const allowance = new Map<string, number>();
+  const allow = (secret: string, uses: number): unknown => allowance.set(secret, (allowance.get(secret) ?? 0) + uses);
+  texts((text, field) => {
+    if (isKey(text, field)) return;
+    // Cut up at its numbers, an id or a checksum looks like several secrets.
+    const uses = !FROM_TRANSCRIPT.test(field) && text.includes(NUMBER) ? 0 : TOO_MANY_BARE_USES;
+    for (const secret of secretsIn(text, { isFreeText: isFreeText(text, field) })) allow(secret, uses);
+  });
+  if (allowance.size === 0) return { isAnyFound: false, echoed: [] };
+  const known = names().join("\0").toLowerCase();
+  const secrets = [...allowance.keys()].filter((secret) => isTelling(secret) && !known.includes(secret.toLowerCase()));
+  // One that the rules know by its looks is left only where they take it for an id or a part of a path.
+  const doubtful = new Echoes(secrets.filter((secret) => !isUnmistakable(secret) || redactFreeText(secret) !== secret));
+  texts((text, field) => {
+    if (!FROM_TRANSCRIPT.test(field) || doubtful.foundIn(text).length === 0) return;
+    for (const secret of doubtful.foundIn(redactFreeText(text))) allow(secret, -1);
+  });
+  return { isAnyFound: true, echoed: secrets.filter((secret) => (allowance.get(secret) as number) > 0) };
+}
+
+/** Removes what today's rules find, and the repetitions of `secrets`. */
 export function redactorOf(secrets: readonly string[]): Rewrite {
-  const echoes = secrets.filter((secret) => isTelling(secret) && secret.length <= LONGEST_ECHO).map(echoOf);
-  const sieve = new Sieve(echoes);
+  const inSignatures = secrets
+    .filter((secret) => /\d/.test(secret) && secret.replace(/\d/g, "").length >= FEWEST_LETTERS)
+    .map((secret) => secret.replace(/\d+/g, NUMBER));
+  const inText = new Echoes([...secrets, ...inSignatures]);
+  const inName = new Echoes(secrets.filter((secret) => !OWN_WORD.test(secret) || isUnmistakable(secret)));
   return (text, field) => {
     if (isKey(text, field)) return text;
-    const safe = isFreeText(text, field) ? redactFreeText(text) : redact(text);
-    // The longest first, since one secret may begin with another.
-    const found = [...sieve.candidates(safe)].sort((a, b) => b.source.length - a.source.length);
-    return found.reduce((rest, echo) => rest.replace(echo, REDACTED), safe);
+    if (!isFreeText(text, field)) return inName.removeFrom(redact(text));
+    // In a signature the rules would take one piece of a secret, and the rest would not be known again.
+    return inText.removeFrom(redactFreeText(text.includes(NUMBER) ? inText.removeFrom(text) : text));
   };
 }
 
@@ -63,15 +99,4 @@ function isKey(text: string, field: string): boolean {
 
 function isFreeText(text: string, field: string): boolean {
   return FREE_TEXT.test(field) || (/\s/.test(text) && !FILE_TEXT.test(field));
-}
-
-/**
- * In either case, since a signature may be in lower case. A word that is not random stays where it is part of a path or
- * an address: it is likelier a name that was once taken for a password.
- */
-function echoOf(secret: string): RegExp {
-  const [head, rest] = [secret.slice(0, SHORTEST_STUMP), secret.slice(SHORTEST_STUMP)];
-  const echo = `${escapeRegExp(head)}(?:${escapeRegExp(rest)}|[^\\s…]{0,${rest.length}}(?=…))`;
-  const outsidePaths = `(?:(?<![/@])${echo}(?!/)|${echo}(?=@))`;
-  return new RegExp(looksRandom(secret) ? echo : outsidePaths, "gi");
 }

@@ -1,4 +1,4 @@
-import type { Rewrite } from "../redact/stored.js";
+import type { Rewrite, StoredSecrets } from "../redact/stored.js";
 import type { Database } from "./database.js";
 import { rewriteStore, secretsInStore } from "./migrations/redaction.js";
 
@@ -13,7 +13,7 @@ export class Redactions {
     return this.db.get("SELECT 1 FROM redactions WHERE rules >= ?", RULES_VERSION) === undefined;
   }
 
-  missedSecrets(): string[] {
+  missedSecrets(): StoredSecrets {
     return secretsInStore(this.db);
   }
 

@@ -1,6 +1,6 @@
 import type { Witness } from "../../model/criterion.js";
 import type { Fix } from "../../model/fix.js";
-import { isTextField, type Rewrite, rewriteJson, secretsOfField } from "../../redact/stored.js";
+import { isTextField, type Rewrite, rewriteJson, type StoredSecrets, secretsAmong } from "../../redact/stored.js";
 import type { Database, Parameter } from "../database.js";
 import { type JournalEntry, withRemovedText } from "../journal.js";
 
@@ -10,8 +10,8 @@ export const REDACTIONS = "CREATE TABLE redactions (rules INTEGER PRIMARY KEY) S
 /** They hold only ids, hashes, numbers and models' names. */
 const SKIPPED = ["ledger", "forgotten", "replies", "signature_keys", "shared_fixes"];
 /** A word in one of these was taken for a secret wrongly, or is past hiding. */
-const NAMES =
-  "SELECT project AS name FROM episodes UNION SELECT session FROM episodes UNION SELECT directory FROM calls";
+const NAMES = `SELECT project AS name FROM episodes UNION SELECT session FROM episodes UNION SELECT branch FROM episodes
+   UNION SELECT directory FROM calls`;
 
 type Row = Record<string, Parameter>;
 
@@ -21,15 +21,15 @@ interface Table {
   readonly texts: readonly string[];
 }
 
-export function secretsInStore(db: Database): string[] {
-  const secrets = new Set<string>();
-  rewriteStore(db, (text, field) => {
-    for (const secret of secretsOfField(text, field)) secrets.add(secret);
-    return text;
-  });
-  if (secrets.size === 0) return [];
-  const names = db.json<string[]>(`SELECT json_group_array(name) FROM (${NAMES})`).join("\0").toLowerCase();
-  return [...secrets].filter((secret) => !names.includes(secret.toLowerCase()));
+export function secretsInStore(db: Database): StoredSecrets {
+  return secretsAmong(
+    (visit) =>
+      rewriteStore(db, (text, field) => {
+        visit(text, field);
+        return text;
+      }),
+    () => db.json<string[]>(`SELECT json_group_array(name) FROM (${NAMES})`),
+  );
 }
 
 /** Goes by the schema, so that no table or column can be overlooked. */
