@@ -72,7 +72,7 @@ describe.runIf(process.platform === "linux")("with the real CLIs and a scripted 
     expect(snapshot(world.project)).toEqual(before);
     expect(world.read(instructions)).toBe("# Demo\n\nKeep answers short.\n");
     expect(world.read(join(world.home, settings))).toBe('{\n    "hooks": {}\n}');
-    expect(world.json(["ledger", "verify"])).toMatchObject({ ok: true, entries: 6 });
+    expect(world.json(["ledger", "verify"])).toMatchObject({ ok: true, entries: 7 });
   });
 
   test.each([
