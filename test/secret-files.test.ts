@@ -84,3 +84,13 @@ test("a command that names a setting which is left out is shown none", () => {
   const shown = ["git up", "git config pager.diff", "git diff"].map((command) => settingsShownTo(command, path));
   expect(shown).toEqual([null, null, ""]);
 });
+
+test("git's settings are hidden where they hold a log-in, in a submodule too", () => {
+  const world = createWorld();
+  const remote = (logIn) => `[remote "origin"]\n\turl = https://${logIn}git.example/shop.git\n`;
+  const secrets = [".git/config", ".git/modules/libs/cart/config"].map((path) =>
+    world.write(path, remote("dev:Wq8mZt3Lx6Vb@")),
+  );
+  world.write(".git/modules/theme/config", remote(""));
+  expect(secretPaths([world.project], [], { hidden: [] }).filter((path) => path.includes(".git"))).toEqual(secrets);
+});

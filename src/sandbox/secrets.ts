@@ -49,9 +49,7 @@ function* secretsBelow(root: string, within: string): Iterable<string> {
   for (const entry of entries) {
     const name = within === "" ? entry.name : `${within}/${entry.name}`;
     if (entry.name === ".git") {
-      const settings = join(root, name, "config");
-      const text = smallText(settings, MAX_TEXT_BYTES);
-      if (withoutLogIns(text) !== text) yield settings;
+      if (!entry.isFile()) yield* gitSettingsWithLogIns(join(root, name));
     } else if (entry.isDirectory()) {
       if (!NOT_SEARCHED.has(entry.name)) yield* secretsBelow(root, name);
     } else if (holdsSecrets(isEnvironment ? entry.name : name)) {
@@ -60,6 +58,16 @@ function* secretsBelow(root: string, within: string): Iterable<string> {
       if (KEY_FILE.test(smallText(join(root, name), MAX_KEY_BYTES))) yield join(root, name);
     }
   }
+}
+
+/** A submodule's are under `modules`, at a path with as many parts as its name. */
+function* gitSettingsWithLogIns(folder: string): Iterable<string> {
+  const text = smallText(join(folder, "config"), MAX_TEXT_BYTES);
+  if (withoutLogIns(text) !== text) yield join(folder, "config");
+  const isRepository = text !== "";
+  for (const entry of entriesOf(folder))
+    if (entry.isDirectory() && (!isRepository || entry.name === "modules"))
+      yield* gitSettingsWithLogIns(join(folder, entry.name));
 }
 
 /** A program on the PATH may have any name. */
