@@ -199,6 +199,7 @@ const CHOSEN = ["Zq7xzq19", "zq7x-Zq-2024", "Zq!7x#zq"];
 const CHOSEN_VALUE = [
   "the password for the staging database is §.",
   "Here is the admin password:\n§\nPlease log in.",
+  "user: admin\npass:\n§",
   "my password\n\n```\n§\n```",
   "I changed the password to §, try again",
   "log in with password § and look",
