@@ -7,11 +7,11 @@ import { DamagedStoreError } from "./errors.js";
 export const JSON_COLUMNS: ReadonlySet<string> = new Set([
   ...["content", "evidence", "recovery", "job", "result", "ending", "notices"],
 ]);
-/** The text of this many rows is in memory at once. */
-const BATCH_ROWS = 20_000;
+/** A table is read in a bounded number of batches, since each one steps over all the rows before it. */
+const MAX_BATCHES = 32;
+const MIN_BATCH_ROWS = 2_000;
 
 interface Batch {
-  readonly rows: number;
   readonly hasBadJson: number | null;
   readonly text: ArrayBuffer | null;
 }
@@ -41,12 +41,14 @@ export function requireSound(
 function isGarbled(db: Database, table: string, columns: readonly string[]): boolean {
   const texts = columns.map((name) => `[${name}]`);
   const notJson = columns.flatMap((name) => (JSON_COLUMNS.has(name) ? `NOT json_valid([${name}])` : []));
-  const sql = `SELECT count(*) AS rows, max(${notJson.join(" OR ") || "false"}) AS hasBadJson,
-    CAST(group_concat(concat(${texts})) AS BLOB) AS text FROM (SELECT * FROM ${table} LIMIT ${BATCH_ROWS} OFFSET ?)`;
-  for (let offset = 0; ; offset += BATCH_ROWS) {
+  const rows = db.json<number>(`SELECT json_quote(count(*)) FROM ${table}`);
+  const size = Math.max(Math.ceil(rows / MAX_BATCHES), MIN_BATCH_ROWS);
+  const sql = `SELECT max(${notJson.join(" OR ") || "false"}) AS hasBadJson,
+    CAST(group_concat(concat(${texts})) AS BLOB) AS text FROM (SELECT * FROM ${table} LIMIT ${size} OFFSET ?)`;
+  for (let offset = 0; offset < rows; offset += size) {
     const batch = db.get<Batch>(sql, offset) as Batch;
     const bytes = Buffer.from(batch.text ?? new ArrayBuffer(0));
     if (batch.hasBadJson || bytes.includes(0) || !isUtf8(bytes)) return true;
-    if (batch.rows < BATCH_ROWS) return false;
   }
+  return false;
 }
