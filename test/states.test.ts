@@ -156,7 +156,9 @@ test("the terminal names a dead hook though no guard needs it", async () => {
   const [{ path }] = await (await world.harvested()).installHook();
   world.write(path, world.read(path).replaceAll(join(ROOT, "dist"), "/gone"));
   expect(world.run(["status"]).stdout).toMatch(/hook: The hook in Claude Code .*\/gone\/flywheel-hook.cjs is gone/s);
-  expect(world.run(["loop", "--dry-run"]).stderr).toContain("/gone/flywheel-hook.cjs is gone");
+  const { id } = (await world.proposed()).fix;
+  for (const command of [["loop"], ["field", "start", id]])
+    expect(world.run([...command, "--dry-run"]).stderr).toContain("/gone/flywheel-hook.cjs is gone");
 });
 
 test("the summary and status offer no fix that was rejected, or that is applied already", async () => {

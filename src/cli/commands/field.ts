@@ -5,6 +5,7 @@ import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { noticeUnhooked, renderFieldPlan, renderFieldTrials, renderStarted } from "../render/field.js";
 import { print, show } from "../terminal.js";
+import { noticeHookFaults } from "./fix.js";
 
 interface StartFlags extends CommonFlags, FieldOptions {
   readonly yes?: boolean;
@@ -65,6 +66,9 @@ async function start(flywheel: Flywheel, fix: string, flags: StartFlags): Promis
     show(flags.json, await flywheel.field.start(fix, { ...flags, approved }), renderStarted);
   }
   noticeUnhooked(plan.unhooked);
+  noticeHookFaults(
+    flywheel.hookFaults().filter(({ agent }) => plan.agents.includes(agent) && !plan.unhooked.includes(agent)),
+  );
 }
 
 async function askForApproval({ approvals }: FieldPlan): Promise<boolean> {
