@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 /** These replace modules, so each needs a process of its own. The others share one, and its warm code. */
-const MOCKING = ["test/relabel.test.ts"];
+const MOCKING = ["test/integration/diagnose/harvest/relabel.test.ts"];
 
 /** The files that start real programs take longest. Left until last, one of them would run alone. */
 const SLOW = /e2e|durability|replay|sandbox|queue|conformance/;

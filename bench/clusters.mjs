@@ -15,9 +15,13 @@ if (!Number.isInteger(size / WORDINGS_PER_CAUSE) || size <= 0) {
 }
 
 const { clusterIdOf, encodeRows, EVERYTHING, regroup, Store } = await importSource(
-  ...["cluster/regroup", "model/signature", "store/rows", "store/selection", "store/store"].map(
-    (name) => `src/${name}.ts`,
-  ),
+  ...[
+    "diagnose/cluster/regroup",
+    "core/model/signature",
+    "platform/store/rows",
+    "platform/store/selection",
+    "platform/store/store",
+  ].map((name) => `src/${name}.ts`),
 );
 
 const wordFor = (number) => `z${number.toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[digit])}`;

@@ -20,7 +20,7 @@ if (positionals.length !== 1) {
   process.exit(2);
 }
 
-const { redactFreeText: redact, REDACTED } = await importSource("src/redact/redact.ts");
+const { redactFreeText: redact, REDACTED } = await importSource("src/core/redact/redact.ts");
 const { strings, commands } = collect(positionals[0]);
 const kinds = Object.entries(MUST_SURVIVE).map(([name, shape]) => ({ name, shape, found: new Set(), lost: new Set() }));
 const removed = new Map();

@@ -23,7 +23,7 @@ const shared = {
   logLevel: "warning",
 };
 
-/** For `runBundle` in src/system/bundle.ts: one function, and V8's code for all of it. */
+/** For `runBundle` in src/platform/system/bundle.ts: one function, and V8's code for all of it. */
 async function buildCompiled(entry, outfile, options = {}) {
   const result = await build({
     ...shared,
@@ -64,7 +64,7 @@ const results = await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: ["src/harvest/start-worker.ts"],
+    entryPoints: ["src/diagnose/harvest/start-worker.ts"],
     outfile: "dist/harvest-worker.cjs",
     format: "cjs",
     define: { "import.meta.url": "__url" },
@@ -73,7 +73,7 @@ const results = await Promise.all([
   // Each of these packages is large, and only one command needs it.
   build({
     ...shared,
-    entryPoints: { "ai-sdk": "src/write/ai-sdk.ts", http: "src/serve/http.ts", mcp: "src/serve/mcp.ts" },
+    entryPoints: { "ai-sdk": "src/fix/writers/ai-sdk.ts", http: "src/cli/serve/http.ts", mcp: "src/cli/serve/mcp.ts" },
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
     format: "cjs",
@@ -92,7 +92,7 @@ const results = await Promise.all([
   buildCompiled("src/cli/main.ts", "dist/cli.bundle"),
   // Not as for Node, so that `#sha256` is the one in JavaScript: loading `node:crypto` takes longer than a few hashes.
   buildCompiled("src/hook/main.ts", "dist/hook.bundle", { platform: "neutral", external: ["node:*"], minify: true }),
-  buildCompiled("src/harvest/worker.ts", "dist/harvest-worker.bundle"),
+  buildCompiled("src/diagnose/harvest/worker.ts", "dist/harvest-worker.bundle"),
 ]);
 const skimmer = await asc.main(
   "wasm/skim.ts -o dist/skim.wasm -O3 --enable simd --runtime stub --initialMemory 8 --noAssert".split(" "),

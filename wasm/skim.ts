@@ -2,7 +2,7 @@
  * Checks one line of JSON and copies out the fields that a reader wants. Most of a transcript is text
  * that nobody reads, and this steps over it sixteen bytes at a time, where `JSON.parse` would decode and copy it.
  *
- * This is AssemblyScript, built into `dist/skim.wasm`. `src/harvest/skim.ts` lays out its memory.
+ * This is AssemblyScript, built into `dist/skim.wasm`. `src/diagnose/harvest/skim.ts` lays out its memory.
  *
  * Every function takes the address at which something starts and returns the address just past it, or GIVE_UP.
  * The line ends in a newline, which nothing accepts, so there is no other bound to check.

@@ -14,14 +14,14 @@ if (!home || !existsSync(join(home, "flywheel.db"))) {
 const { anonymize, CurrentReach, collectAtlas, distinct, EVERYTHING, figuresOf, listClusters, selectionOf, Store } =
   await importSource(
     ...[
-      "atlas/anonymize",
-      "atlas/collect",
-      "cluster/clusters",
-      "model/collections",
-      "reach/reach",
-      "report/filter",
+      "report/atlas/anonymize",
+      "report/atlas/collect",
+      "diagnose/cluster/clusters",
+      "core/model/collections",
+      "fix/delivery/reach",
+      "diagnose/cluster/filter",
     ].map((name) => `src/${name}.ts`),
-    ...["src/store/selection.ts", "src/store/store.ts", "web/atlas/figures.ts"],
+    ...["src/platform/store/selection.ts", "src/platform/store/store.ts", "web/atlas/figures.ts"],
   );
 const store = new Store(home);
 const workspace = { store, machine: { env: {}, userHome: home, platform: process.platform }, now: Date.now };

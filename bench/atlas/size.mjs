@@ -19,9 +19,14 @@ if (!Number.isInteger(size / FAILURES_PER_SESSION) || size <= 0) {
 
 const { clusterIdOf, encodeRows, launchBrowser, openPage, regroup, seededRandom, Store, writeAtlas } =
   await importSource(
-    ...["atlas/write", "cluster/regroup", "model/signature", "stats/random", "store/rows", "store/store"].map(
-      (name) => `src/${name}.ts`,
-    ),
+    ...[
+      "report/atlas/write",
+      "diagnose/cluster/regroup",
+      "core/model/signature",
+      "core/stats/random",
+      "platform/store/rows",
+      "platform/store/store",
+    ].map((name) => `src/${name}.ts`),
     "test/support/browser.ts",
   );
 const random = seededRandom("atlas");

@@ -1,7 +1,8 @@
 // A suite's tasks slip only in their last step, so the benchmark plants its runs below the public interface.
+
+export { NO_DELIVERY } from "../../src/core/model/run.js";
+export { beliefFrom } from "../../src/core/stats/bisection.js";
+export { seededRandom } from "../../src/core/stats/random.js";
 export { Flywheel } from "../../src/index.js";
-export { NO_DELIVERY } from "../../src/model/run.js";
-export { withLab } from "../../src/run/lab.js";
-export { beliefFrom } from "../../src/stats/bisection.js";
-export { seededRandom } from "../../src/stats/random.js";
-export { Store } from "../../src/store/store.js";
+export { withLab } from "../../src/measure/runs/executor.js";
+export { Store } from "../../src/platform/store/store.js";

@@ -1,10 +1,10 @@
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { sum } from "../../src/model/collections.js";
-import { NO_DELIVERY } from "../../src/model/run.js";
-import { withLab } from "../../src/run/lab.js";
-import { Store } from "../../src/store/store.js";
+import { sum } from "../../src/core/model/collections.js";
+import { NO_DELIVERY } from "../../src/core/model/run.js";
+import { withLab } from "../../src/measure/runs/executor.js";
+import { Store } from "../../src/platform/store/store.js";
 import { serveScript } from "../../test/support/script-server.mjs";
 
 const TICKS_PER_SECOND = 100;

@@ -6,7 +6,7 @@ const MAX_SESSIONS = 300;
 const CEILING = 5;
 
 // The test is no part of the public library.
-const { SessionTest } = await importSource("src/stats/sessions.ts");
+const { SessionTest } = await importSource("src/core/stats/sessions.ts");
 
 /** A scenario gives, for each session and arm, the losses that it is equally likely to have and the chance of any. */
 const recurrence = (control, treated, sway = () => 0) => ({

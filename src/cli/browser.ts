@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { messageOf } from "../model/errors.js";
+import { messageOf } from "../core/model/errors.js";
 import { notice } from "./terminal.js";
 
 /** The command has done its job by now, so a machine with no browser gets a notice and not an error. */

@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
-import { FlywheelError, messageOf, systemCodeOf } from "../model/errors.js";
-import { WARNING_NAME } from "../system/warn.js";
+import { FlywheelError, messageOf, systemCodeOf } from "../core/model/errors.js";
+import { WARNING_NAME } from "../platform/system/warn.js";
 import { buildProgram } from "./program.js";
 import { notice, print } from "./terminal.js";
 

@@ -1,12 +1,12 @@
 import { basename, dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Agent } from "../agents/agent.js";
-import { AGENTS, agentNamed } from "../agents/registry.js";
-import { Flywheel } from "../flywheel.js";
-import type { Filter } from "../model/cluster.js";
-import { FlywheelError } from "../model/errors.js";
-import { FIX_KINDS } from "../model/fix.js";
-import { WRITER_NAMES } from "../write/writer.js";
+import type { Agent } from "../clients/client.js";
+import { AGENTS, agentNamed } from "../clients/registry.js";
+import type { Filter } from "../core/model/cluster.js";
+import { FlywheelError } from "../core/model/errors.js";
+import { FIX_KINDS } from "../core/model/fix.js";
+import { WRITER_NAMES } from "../fix/writers/writer.js";
+import { Flywheel } from "../workflows/api/flywheel.js";
 
 export interface CommonFlags {
   readonly json?: boolean;

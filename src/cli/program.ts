@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { Command } from "commander";
-import type { Flywheel } from "../flywheel.js";
-import { FlywheelError } from "../model/errors.js";
-import { holdsOldHome } from "../system/old-home.js";
-import { packagePath } from "../system/package.js";
+import { FlywheelError } from "../core/model/errors.js";
+import { holdsOldHome } from "../platform/system/old-home.js";
+import { packagePath } from "../platform/system/package.js";
+import type { Flywheel } from "../workflows/api/flywheel.js";
 import { addAdminCommands } from "./commands/admin.js";
 import { addAtlasCommands } from "./commands/atlas.js";
 import { addDemoCommand } from "./commands/demo.js";

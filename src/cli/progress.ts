@@ -1,5 +1,5 @@
-import type { HarvestProgress } from "../harvest/report.js";
-import { grouped } from "../model/text.js";
+import { grouped } from "../core/model/text.js";
+import type { HarvestProgress } from "../diagnose/harvest/report.js";
 import { oneLine } from "./terminal.js";
 import { spareTheOptimiser } from "./tuning.js";
 

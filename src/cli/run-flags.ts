@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { FlywheelError } from "../model/errors.js";
-import { type AgentChoice, DRIVER_NAMES, type DriverName, type Price } from "../model/run.js";
-import { count } from "../model/text.js";
-import type { BackendOptions } from "../run/backends.js";
-import type { Limit, Spending } from "../run/budget.js";
-import type { LabOptions } from "../run/lab.js";
+import { FlywheelError } from "../core/model/errors.js";
+import { type AgentChoice, DRIVER_NAMES, type DriverName, type Price } from "../core/model/run.js";
+import { count } from "../core/model/text.js";
+import type { BackendOptions } from "../measure/runs/backends.js";
+import type { Limit, Spending } from "../measure/runs/budget.js";
+import type { LabOptions } from "../measure/runs/executor.js";
 import { parseCount } from "./options.js";
 import type { Progress } from "./progress.js";
 import { untilStopped } from "./stop-signal.js";

@@ -1,5 +1,5 @@
-import { FlywheelError } from "../model/errors.js";
-import { type OutputKind, writeOutput } from "../system/output-file.js";
+import { FlywheelError } from "../core/model/errors.js";
+import { type OutputKind, writeOutput } from "../platform/system/output-file.js";
 
 /** What `--out` saves. Each begins with its id, and a trial's plan with the trial. */
 export const SAVED_FIX: OutputKind = { name: "the fix", format: "JSON", opening: /^\{\s+"id": "fx_[\da-f]{12}",/ };

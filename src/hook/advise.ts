@@ -1,14 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { workingDirectory } from "../agents/tool-arguments.js";
-import { isInScope } from "../model/fix.js";
-import { asObject, asString, type JsonObject } from "../model/json.js";
-import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../system/advice-file.js";
-import { isInRunFolder } from "../system/own-runs.js";
-import { projectOf } from "../system/project.js";
+import { workingDirectory } from "../clients/tool-arguments.js";
+import { isInScope } from "../core/model/fix.js";
+import { asObject, asString, type JsonObject } from "../core/model/json.js";
+import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../platform/home/advice-file.js";
+import { trialsFor } from "../platform/home/trial-files.js";
+import { isInRunFolder } from "../platform/system/own-runs.js";
+import { projectOf } from "../platform/system/project.js";
 import { contextReply, type Firing } from "./event.js";
 import type * as Labeller from "./labeller.js";
-import { trialsFor } from "./trial-files.js";
 
 /** The reply to a shell call that has ended: advice, if it failed in a way that a vouched-for fix answers. */
 export async function advise(firing: Firing): Promise<JsonObject | null> {

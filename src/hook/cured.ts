@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
-import type { GuardRule } from "../model/correction.js";
-import { systemCodeOf } from "../model/errors.js";
+import type { GuardRule } from "../core/model/correction.js";
+import { systemCodeOf } from "../core/model/errors.js";
 
 /** Whether the command now has what it lacked: the program is installed, the script executable, or the file there. */
 export function isCured({ command, lacks }: GuardRule, directory: string | null, path: string): boolean {

@@ -1,16 +1,16 @@
 import { appendFileSync, closeSync, existsSync, openSync, readFileSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { distinct, once } from "../model/collections.js";
-import { isInScope } from "../model/fix.js";
-import { contentId } from "../model/hash.js";
-import { asString, type JsonObject } from "../model/json.js";
-import { isInRunFolder } from "../system/own-runs.js";
-import { projectOf } from "../system/project.js";
-import { type Assignment, assignmentOf, noteAttendance } from "./attendance.js";
+import { distinct, once } from "../core/model/collections.js";
+import { isInScope } from "../core/model/fix.js";
+import { contentId } from "../core/model/hash.js";
+import { asString, type JsonObject } from "../core/model/json.js";
+import { safeHookName } from "../core/redact/names.js";
+import { isKeptOut } from "../platform/home/capture-log.js";
+import { type Assignment, assignmentOf, noteAttendance } from "../platform/home/enrolment-log.js";
+import { type TrialFile, trialFolder } from "../platform/home/trial-files.js";
+import { isInRunFolder } from "../platform/system/own-runs.js";
+import { projectOf } from "../platform/system/project.js";
 import { contextReply, type Firing } from "./event.js";
-import { isKeptOut } from "./log.js";
-import { safeHookName } from "./names.js";
-import { type TrialFile, trialFolder } from "./trial-files.js";
 
 /** A fork's first reply may follow a good deal of bookkeeping. */
 const HEAD_BYTES = 1024 * 1024;

@@ -1,8 +1,8 @@
-import { HOOKS as CLAUDE_CODE } from "../agents/claude-code/hooks.js";
-import { HOOKS as CODEX } from "../agents/codex/hooks.js";
-import { HOOKS as GEMINI_CLI } from "../agents/gemini-cli/hooks.js";
-import { eventsOf, type HookDialect, type HookEvent, withAdvice } from "../agents/hook-dialect.js";
-import { asString, type JsonObject } from "../model/json.js";
+import { HOOKS as CLAUDE_CODE } from "../clients/claude-code/hooks.js";
+import { HOOKS as CODEX } from "../clients/codex/hooks.js";
+import { HOOKS as GEMINI_CLI } from "../clients/gemini-cli/hooks.js";
+import { eventsOf, type HookDialect, type HookEvent, withAdvice } from "../clients/hook-protocol.js";
+import { asString, type JsonObject } from "../core/model/json.js";
 
 /** With every event that we may have registered. */
 export const DIALECTS: readonly HookDialect[] = [CLAUDE_CODE, CODEX, GEMINI_CLI].map(withAdvice);

@@ -1,12 +1,12 @@
-import { resultReportedBy } from "../agents/hook-results.js";
-import { agentNamed } from "../agents/registry.js";
-import { readConfig } from "../config/config.js";
-import { labelCall } from "../label/call.js";
-import { safeExcerpt } from "../redact/excerpt.js";
-import { MAX_COMMAND_LENGTH } from "../shell/parse.js";
+import { resultReportedBy } from "../clients/hook-results.js";
+import { agentNamed } from "../clients/registry.js";
+import { safeExcerpt } from "../core/redact/excerpt.js";
+import { MAX_COMMAND_LENGTH } from "../core/shell/parse.js";
+import { labelCall } from "../diagnose/label/call.js";
+import { readConfig } from "../platform/config/config.js";
 
 /** It needs redaction, which this bundle has and the hook's own does not. */
-export { rewordingOf } from "../system/reworded.js";
+export { rewordingOf } from "../platform/system/reworded.js";
 
 interface EndedCall {
   readonly home: string;

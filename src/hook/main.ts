@@ -1,11 +1,11 @@
 /** The program that a client runs at each event that we registered. It is bundled alone, so that it starts quickly. */
 import { readFileSync, writeSync } from "node:fs";
-import type { HookEvent } from "../agents/hook-dialect.js";
-import { messageOf } from "../model/errors.js";
-import { asObject, type JsonObject } from "../model/json.js";
+import type { HookEvent } from "../clients/hook-protocol.js";
+import { messageOf } from "../core/model/errors.js";
+import { asObject, type JsonObject } from "../core/model/json.js";
+import { noteFiring } from "../platform/home/fired.js";
+import { trialsFor } from "../platform/home/trial-files.js";
 import { type Firing, firingOf } from "./event.js";
-import { noteFiring } from "./fired.js";
-import { trialsFor } from "./trial-files.js";
 
 /** May give a reply for the client. Each loads its work late, so that no event waits for another's. */
 type Handler = (firing: Firing) => Promise<JsonObject | null>;
@@ -22,7 +22,7 @@ const record: Handler = async (firing) => {
 };
 const mark: Handler = async ({ home, client, session, event }) => {
   if (client.skipsToolHooks && session !== null)
-    (await import("./session-marks.js")).markSession(home, client.agent, session, event);
+    (await import("../clients/session-marks.js")).markSession(home, client.agent, session, event);
   return null;
 };
 

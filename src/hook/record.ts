@@ -1,10 +1,10 @@
-import { asString, type JsonObject } from "../model/json.js";
-import { isInRunFolder } from "../system/own-runs.js";
-import { checkoutOf, projectOf } from "../system/project.js";
-import { headOf, isDirty, remotesOf } from "./checkout.js";
+import { asString, type JsonObject } from "../core/model/json.js";
+import { safeHookName } from "../core/redact/names.js";
+import { appendRow, isKeptOut, type Observation } from "../platform/home/capture-log.js";
+import { headOf, isDirty, remotesOf } from "../platform/system/checkout.js";
+import { isInRunFolder } from "../platform/system/own-runs.js";
+import { checkoutOf, projectOf } from "../platform/system/project.js";
 import type { Firing } from "./event.js";
-import { appendRow, isKeptOut, type Observation } from "./log.js";
-import { safeHookName } from "./names.js";
 
 /** Notes where a turn began and ended, and which commands failed. No prompt, command or output is kept. */
 export function record(firing: Firing): void {

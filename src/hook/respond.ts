@@ -1,12 +1,12 @@
-import { workingDirectory } from "../agents/tool-arguments.js";
-import { isInScope, rootOf } from "../model/fix.js";
-import { stopMessage } from "../model/guard-message.js";
-import { asObject, asString, type JsonObject } from "../model/json.js";
-import { projectOf } from "../system/project.js";
+import { workingDirectory } from "../clients/tool-arguments.js";
+import { isInScope, rootOf } from "../core/model/fix.js";
+import { stopMessage } from "../core/model/guard-message.js";
+import { asObject, asString, type JsonObject } from "../core/model/json.js";
+import { type GuardFile, loadGuards } from "../platform/home/guards.js";
+import { trialsFor } from "../platform/home/trial-files.js";
+import { projectOf } from "../platform/system/project.js";
 import { isCured } from "./cured.js";
 import type { Firing } from "./event.js";
-import { type GuardFile, loadGuards } from "./guards.js";
-import { trialsFor } from "./trial-files.js";
 
 /** The reply to a `PreToolUse` event. Null lets the call through. */
 export async function respond(firing: Firing): Promise<JsonObject | null> {
@@ -21,8 +21,8 @@ export async function respond(firing: Firing): Promise<JsonObject | null> {
   );
   if (guards.length === 0) return null;
 
-  const { directoryOf, MAX_COMMAND_LENGTH, parseCommandLine } = await import("../shell/parse.js");
-  const { mistakesIn } = await import("../shell/guard.js");
+  const { directoryOf, MAX_COMMAND_LENGTH, parseCommandLine } = await import("../core/shell/parse.js");
+  const { mistakesIn } = await import("../core/shell/guard.js");
   if (command.length > MAX_COMMAND_LENGTH) return null;
   const line = parseCommandLine(command);
   const directory = client.seeDirectory ? workingDirectory(cwd, input.dir_path) : null;

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { documentOf, logOf } from "../agents/gemini-cli/sessions.js";
+import { documentOf, logOf } from "../integration/clients/gemini-cli/sessions.js";
 import { runAgent, scriptedModel } from "../support/agent-runs.js";
 import { configureClients, runSessions } from "../support/clients.js";
 import { claudeRecords, toJsonl } from "../support/transcripts.js";

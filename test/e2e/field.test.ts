@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readAttendance } from "../../src/hook/attendance.js";
-import { documentOf } from "../agents/gemini-cli/sessions.js";
+import { readAttendance } from "../../src/platform/home/enrolment-log.js";
+import { documentOf } from "../integration/clients/gemini-cli/sessions.js";
 import { ADDRESS, besideModel, configureClients, runSessions, SESSION } from "../support/clients.js";
 import { prompt } from "../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, ROOT } from "../support/world.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { judgePairs } from "../../src/stats/pairs.js";
-import { scoresOf } from "../../src/trial/judge.js";
+import { judgePairs } from "../../src/core/stats/pairs.js";
+import { scoresOf } from "../../src/measure/trial/judge.js";
 import { scriptedModel } from "../support/agent-runs.js";
 import { trialEnv } from "../support/clients.js";
 import { greetingWorld } from "../support/trials.js";

@@ -1,8 +1,8 @@
-import { membersOf } from "../../src/cluster/clusters.js";
-import { sealCriterion } from "../../src/propose/criterion.js";
-import { briefingFor, fixFromDraft } from "../../src/propose/from-draft.js";
-import { EVERYTHING } from "../../src/store/selection.js";
-import { Store } from "../../src/store/store.js";
+import { membersOf } from "../../src/diagnose/cluster/clusters.js";
+import { sealCriterion } from "../../src/fix/propose/criterion.js";
+import { briefingFor, fixFromDraft } from "../../src/fix/propose/from-draft.js";
+import { EVERYTHING } from "../../src/platform/store/selection.js";
+import { Store } from "../../src/platform/store/store.js";
 
 export const machineOf = (world) => ({ env: world.env, userHome: world.home, platform: process.platform });
 

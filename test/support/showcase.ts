@@ -1,18 +1,18 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { applyFix } from "../../src/apply/apply.js";
-import { listClusters, membersOf } from "../../src/cluster/clusters.js";
-import { Flywheel } from "../../src/flywheel.js";
-import { harvest } from "../../src/harvest/harvest.js";
-import { propose } from "../../src/loop/propose.js";
-import { measureFix, recordEvidence } from "../../src/measure/measure.js";
-import { DAY_MS } from "../../src/model/periods.js";
-import { CurrentReach } from "../../src/reach/reach.js";
-import { judgePairs } from "../../src/stats/pairs.js";
-import { seededRandom } from "../../src/stats/random.js";
-import { EVERYTHING } from "../../src/store/selection.js";
-import { Store } from "../../src/store/store.js";
+import { DAY_MS } from "../../src/core/model/periods.js";
+import { judgePairs } from "../../src/core/stats/pairs.js";
+import { seededRandom } from "../../src/core/stats/random.js";
+import { listClusters, membersOf } from "../../src/diagnose/cluster/clusters.js";
+import { harvest } from "../../src/diagnose/harvest/harvest.js";
+import { applyFix } from "../../src/fix/apply/apply.js";
+import { CurrentReach } from "../../src/fix/delivery/reach.js";
+import { propose } from "../../src/fix/draft/propose.js";
+import { measureFix, recordEvidence } from "../../src/measure/proofs/measure.js";
+import { EVERYTHING } from "../../src/platform/store/selection.js";
+import { Store } from "../../src/platform/store/store.js";
+import { Flywheel } from "../../src/workflows/api/flywheel.js";
 import { claudeRecords, codexRecords, fails, ok, prompt, toJsonl, tool } from "./transcripts.js";
 
 /** A made-up store with something for every view of the atlas: ten weeks of sessions, fixes, trials and a learning run. */

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
-import type { AtlasData } from "../../src/atlas/data.js";
-import { distinct } from "../../src/model/collections.js";
-import { listed } from "../../src/model/text.js";
+import { distinct } from "../../src/core/model/collections.js";
+import { listed } from "../../src/core/model/text.js";
+import type { AtlasData } from "../../src/report/atlas/data.js";
 import { Badge, Icon } from "../shared/icon.js";
 import { ThemeSwitch } from "../shared/theme.js";
 import { type Act, type Scene, SceneContext, useScene } from "./context.js";

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { AtlasCluster, AtlasData } from "../../src/atlas/data.js";
-import type { Action, Outcome } from "../../src/atlas/site.js";
+import type { AtlasCluster, AtlasData } from "../../src/report/atlas/data.js";
+import type { Action, Outcome } from "../../src/report/atlas/site.js";
 import type { Figures } from "./figures.js";
 import type { Query } from "./route.js";
 import type { Timeline } from "./timeline.js";

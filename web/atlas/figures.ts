@@ -1,11 +1,11 @@
-import type { Activity, AtlasCluster, AtlasData, AtlasFix, Failure, Place } from "../../src/atlas/data.js";
-import { occasionsAmong, rankClusters } from "../../src/cluster/rank.js";
-import { FAILURE_STANDINGS, type FailureStanding, stateOf } from "../../src/cluster/state.js";
-import type { Detour } from "../../src/model/call.js";
-import type { Cluster, Workaround } from "../../src/model/cluster.js";
-import { memoisedByIdentity, sum } from "../../src/model/collections.js";
-import { isWithin } from "../../src/model/paths.js";
-import { dayOf } from "../../src/model/periods.js";
+import type { Detour } from "../../src/core/model/call.js";
+import type { Cluster, Workaround } from "../../src/core/model/cluster.js";
+import { memoisedByIdentity, sum } from "../../src/core/model/collections.js";
+import { isWithin } from "../../src/core/model/paths.js";
+import { dayOf } from "../../src/core/model/periods.js";
+import { occasionsAmong, rankClusters } from "../../src/diagnose/cluster/rank.js";
+import { FAILURE_STANDINGS, type FailureStanding, stateOf } from "../../src/diagnose/cluster/state.js";
+import type { Activity, AtlasCluster, AtlasData, AtlasFix, Failure, Place } from "../../src/report/atlas/data.js";
 import type { Query } from "./route.js";
 
 /** Where each value stands in a `Failure`. An `Activity` has its day and place there too. */

@@ -1,5 +1,5 @@
-import type { Gain } from "../../src/atlas/data.js";
-import { DAY_MS } from "../../src/model/periods.js";
+import { DAY_MS } from "../../src/core/model/periods.js";
+import type { Gain } from "../../src/report/atlas/data.js";
 
 const dates = (options: Intl.DateTimeFormatOptions): ((day: number) => string) => {
   const format = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", day: "numeric", month: "short", ...options });

@@ -1,5 +1,5 @@
-import type { AtlasData } from "../../src/atlas/data.js";
-import { messageOf } from "../../src/model/errors.js";
+import { messageOf } from "../../src/core/model/errors.js";
+import type { AtlasData } from "../../src/report/atlas/data.js";
 import { remember, remembered } from "../shared/remembered.js";
 import type { Act } from "./context.js";
 

@@ -1,4 +1,4 @@
-import type { AtlasFix } from "../../src/atlas/data.js";
+import type { AtlasFix } from "../../src/report/atlas/data.js";
 
 /** What is stored, unless its file, its clients or the gate now says otherwise. */
 export function standingOf(fix: AtlasFix): string {

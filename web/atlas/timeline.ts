@@ -1,5 +1,5 @@
-import type { Activity, Failure } from "../../src/atlas/data.js";
-import { dayOf, periodOf, startOf } from "../../src/model/periods.js";
+import { dayOf, periodOf, startOf } from "../../src/core/model/periods.js";
+import type { Activity, Failure } from "../../src/report/atlas/data.js";
 import { DAY } from "./figures.js";
 
 const LONGEST_DAILY_SPAN = 42;

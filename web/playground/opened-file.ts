@@ -1,5 +1,5 @@
 import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { FlywheelError, messageOf } from "../../src/model/errors.js";
+import { FlywheelError, messageOf } from "../../src/core/model/errors.js";
 import { readTranscript, type Transcript } from "./read.js";
 
 export type Opened =

@@ -1,12 +1,12 @@
-import type { Agent } from "../../src/agents/agent.js";
-import { AGENTS } from "../../src/agents/registry.js";
-import { Assembler } from "../../src/harvest/assembler.js";
-import { type ByteSource, decompressedBytes, isCompressed } from "../../src/harvest/bytes.js";
-import { type ReadContext, Reading } from "../../src/harvest/reading.js";
-import { parseRecords } from "../../src/harvest/records.js";
-import type { Findings } from "../../src/harvest/report.js";
-import { FlywheelError, messageOf } from "../../src/model/errors.js";
-import { grouped, listed } from "../../src/model/text.js";
+import type { Agent } from "../../src/clients/client.js";
+import { AGENTS } from "../../src/clients/registry.js";
+import { FlywheelError, messageOf } from "../../src/core/model/errors.js";
+import { grouped, listed } from "../../src/core/model/text.js";
+import { Assembler } from "../../src/diagnose/harvest/assembler.js";
+import { type ByteSource, decompressedBytes, isCompressed } from "../../src/diagnose/harvest/bytes.js";
+import { type ReadContext, Reading } from "../../src/diagnose/harvest/reading.js";
+import { parseRecords } from "../../src/diagnose/harvest/records.js";
+import type { Findings } from "../../src/diagnose/harvest/report.js";
 import { type Labelled, type Turn, Turns } from "./turns.js";
 
 export const MAX_FILE_MIB = 32;

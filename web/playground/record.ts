@@ -1,6 +1,6 @@
-import type { DemoReport } from "../../src/loop/demo.js";
-import type { GateDecision } from "../../src/model/decision.js";
-import type { Evidence } from "../../src/model/evidence.js";
+import type { GateDecision } from "../../src/core/model/decision.js";
+import type { Evidence } from "../../src/core/model/evidence.js";
+import type { DemoReport } from "../../src/workflows/demo/demo.js";
 import { type Turn, Turns } from "./turns.js";
 
 /** What the page shows of one run of the demo. `scripts/record-demo.mjs` keeps it in `recording.json`. */

@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { agentNamed } from "../../src/agents/registry.js";
-import { sum } from "../../src/model/collections.js";
-import { count, grouped } from "../../src/model/text.js";
+import { agentNamed } from "../../src/clients/registry.js";
+import { sum } from "../../src/core/model/collections.js";
+import { count, grouped } from "../../src/core/model/text.js";
 import { capitalised, duration } from "../atlas/format.js";
 import { StateBadge, VerdictBadge } from "../atlas/parts/badges.js";
 import { Panel, Prose, Stats } from "../atlas/parts/text.js";

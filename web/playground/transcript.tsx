@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import sample from "../../samples/claude-code/empty-cart.jsonl";
-import type { Findings } from "../../src/harvest/report.js";
-import { groupBy, sum } from "../../src/model/collections.js";
-import { count, grouped } from "../../src/model/text.js";
+import { groupBy, sum } from "../../src/core/model/collections.js";
+import { count, grouped } from "../../src/core/model/text.js";
+import type { Findings } from "../../src/diagnose/harvest/report.js";
 import { Empty, Panel, Prose, Stats } from "../atlas/parts/text.js";
 import { Trouble, TurnCard } from "./calls.js";
 import type { OpenedFile } from "./opened-file.js";

@@ -1,9 +1,9 @@
-import { Batch } from "../../src/harvest/batch.js";
-import type { Call, CallStatus, Excuse, Recovery } from "../../src/model/call.js";
-import { groupBy, wordSet } from "../../src/model/collections.js";
-import type { Outcome } from "../../src/model/episode.js";
-import { type FailureClass, formatSignature, type Nature } from "../../src/model/signature.js";
-import { COLUMNS, type Rows } from "../../src/store/rows.js";
+import type { Call, CallStatus, Excuse, Recovery } from "../../src/core/model/call.js";
+import { groupBy, wordSet } from "../../src/core/model/collections.js";
+import type { Outcome } from "../../src/core/model/episode.js";
+import { type FailureClass, formatSignature, type Nature } from "../../src/core/model/signature.js";
+import { Batch } from "../../src/diagnose/harvest/batch.js";
+import { COLUMNS, type Rows } from "../../src/platform/store/rows.js";
 
 /** A call, as the page shows it. */
 export interface Labelled {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { HOOKED_AGENTS, hookedAgentNamed } from "../../agents/registry.js";
-import type { HookChange } from "../../apply/hook.js";
+import { HOOKED_AGENTS, hookedAgentNamed } from "../../clients/registry.js";
+import type { HookChange } from "../../fix/apply/hook.js";
 import { agentOption, type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
 import { oneLine, show } from "../terminal.js";
 

@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { Argument, type Command, Option } from "commander";
 import { quote } from "shell-quote";
-import type { Flywheel } from "../../flywheel.js";
-import type { HarvestReport } from "../../harvest/report.js";
-import type { ClusterState } from "../../model/cluster.js";
-import { FlywheelError } from "../../model/errors.js";
-import { isPlainWord } from "../../model/text.js";
-import { holdsOldHome } from "../../system/old-home.js";
+import type { ClusterState } from "../../core/model/cluster.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import { isPlainWord } from "../../core/model/text.js";
+import type { HarvestReport } from "../../diagnose/harvest/report.js";
+import { holdsOldHome } from "../../platform/system/old-home.js";
+import type { Flywheel } from "../../workflows/api/flywheel.js";
 import {
   type CommonFlags,
   type FilterFlags,

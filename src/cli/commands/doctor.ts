@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import type { Flywheel } from "../../flywheel.js";
-import { FlywheelError } from "../../model/errors.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Flywheel } from "../../workflows/api/flywheel.js";
 import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { FieldOptions, FieldPlan } from "../../field/public.js";
-import type { Flywheel } from "../../flywheel.js";
+import type { FieldOptions, FieldPlan } from "../../measure/field/design.js";
+import type { Flywheel } from "../../workflows/api/flywheel.js";
 import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { noticeUnhooked, renderFieldPlan, renderFieldTrials, renderStarted } from "../render/field.js";

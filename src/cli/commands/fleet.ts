@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { WorkerOptions } from "../../fleet/options.js";
-import { count } from "../../model/text.js";
+import { count } from "../../core/model/text.js";
+import type { WorkerOptions } from "../../measure/runs/worker/options.js";
 import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
 import { describeWorkerEvent } from "../render/worker.js";
 import { untilStopped } from "../stop-signal.js";

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import type { Flywheel } from "../../flywheel.js";
-import { count } from "../../model/text.js";
-import { holdsOldHome } from "../../system/old-home.js";
+import { count } from "../../core/model/text.js";
+import { holdsOldHome } from "../../platform/system/old-home.js";
+import type { Flywheel } from "../../workflows/api/flywheel.js";
 import {
   type CommonFlags,
   type FilterFlags,

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { DEFAULTS, LESSON_WRITERS, type LearnOptions } from "../../learn/options.js";
-import { isSimulated } from "../../model/run.js";
+import { isSimulated } from "../../core/model/run.js";
+import { DEFAULTS, LESSON_WRITERS, type LearnOptions } from "../../workflows/learn/options.js";
 import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderLearning, renderLearningRuns, SIMULATED } from "../render/learning.js";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { FlywheelError } from "../../model/errors.js";
-import { readSmallFile } from "../../system/files.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import { readSmallFile } from "../../platform/system/files.js";
 import { type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
 import { renderResealing, renderVerification } from "../render/ledger.js";
 import { renderTrace } from "../render/why.js";

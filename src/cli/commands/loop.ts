@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { LoopOptions } from "../../loop/loop.js";
+import type { LoopOptions } from "../../workflows/loop/loop.js";
 import {
   type FilterFlags,
   kindOption,

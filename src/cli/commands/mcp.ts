@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import type * as Mcp from "../../serve/mcp.js";
-import { requireBundle } from "../../system/bundle.js";
+import { requireBundle } from "../../platform/system/bundle.js";
 import { type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
+import type * as Mcp from "../serve/mcp.js";
 import { notice } from "../terminal.js";
 
 export function addMcpCommands(program: Command): void {

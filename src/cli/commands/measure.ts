@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { CalibrateOptions } from "../../measure/calibrate.js";
+import type { CalibrateOptions } from "../../measure/proofs/calibrate.js";
 import { type CommonFlags, FIX_ID, parseCount, timeoutOption, withCommonFlags, withFlywheel } from "../options.js";
 import { fixIdIn, homeBeside } from "../patch-file.js";
 import { withProgress } from "../progress.js";

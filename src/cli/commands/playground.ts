@@ -10,7 +10,7 @@ export function addPlaygroundCommands(program: Command): void {
     .option("--out <file>", "copy the page there, instead of opening it")
     .option("--no-open", "only print where the page is")
     .action(async ({ json, out, open }: CommonFlags & { out?: string; open: boolean }) => {
-      const path = (await import("../../loop/playground.js")).playgroundAt(out);
+      const path = (await import("../../report/atlas/playground.js")).playgroundAt(out);
       const url = pathToFileURL(path).href;
       show(json, { path, url }, () => [plain(path)]);
       if (open && !json && out === undefined) await openInBrowser(url);

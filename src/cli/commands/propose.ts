@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { ProposeOptions } from "../../loop/propose.js";
-import { checkOutput } from "../../system/output-file.js";
+import type { ProposeOptions } from "../../fix/draft/propose.js";
+import { checkOutput } from "../../platform/system/output-file.js";
 import {
   type FilterFlags,
   kindOption,

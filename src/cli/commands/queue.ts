@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Flywheel } from "../../flywheel.js";
-import { FlywheelError } from "../../model/errors.js";
-import type { StoredFix } from "../../model/fix.js";
-import type { EditableFields } from "../../review/edit.js";
-import type { ReviewItem } from "../../review/review.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import type { EditableFields } from "../../fix/review/edit.js";
+import type { Flywheel } from "../../workflows/api/flywheel.js";
+import type { ReviewItem } from "../../workflows/api/review.js";
 import { canAsk } from "../confirm.js";
 import { type CommonFlags, FIX_ID, withCommonFlags, withFlywheel } from "../options.js";
 import { editInEditor } from "../queue/editor.js";

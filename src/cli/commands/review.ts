@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { TrendOptions } from "../../flywheel.js";
-import { count } from "../../model/text.js";
-import type { LongTailSettings } from "../../report/longtail.js";
+import { count } from "../../core/model/text.js";
+import type { LongTailSettings } from "../../report/queries/longtail.js";
+import type { TrendOptions } from "../../workflows/api/flywheel.js";
 import {
   type CommonFlags,
   type FilterFlags,

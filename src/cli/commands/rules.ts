@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { LOCAL_AGENTS } from "../../agents/registry.js";
-import type { InstructionOptions } from "../../instructions/list.js";
+import { LOCAL_AGENTS } from "../../clients/registry.js";
+import type { InstructionOptions } from "../../fix/instructions/list.js";
 import { agentOption, type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
 import { renderInstructions } from "../render/rules.js";
 import { show } from "../terminal.js";

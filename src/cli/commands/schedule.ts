@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { INTERVALS_IN_HOURS } from "../../schedule/job.js";
-import { SCHEDULER_NAMES, type SchedulerName } from "../../schedule/scheduler.js";
+import { INTERVALS_IN_HOURS } from "../../workflows/schedule/job.js";
+import { SCHEDULER_NAMES, type SchedulerName } from "../../workflows/schedule/scheduler.js";
 import { type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
 import { renderInstalled, renderRemoved, renderSchedule, renderTick } from "../render/schedule.js";
 import { show } from "../terminal.js";

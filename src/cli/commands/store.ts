@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import type { Flywheel } from "../../flywheel.js";
-import type { ForgetOptions, ForgetReport } from "../../forget/forget.js";
-import type { ImportReport } from "../../import/import.js";
-import { FlywheelError } from "../../model/errors.js";
-import { count, listed } from "../../model/text.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import { count, listed } from "../../core/model/text.js";
+import type { Flywheel } from "../../workflows/api/flywheel.js";
+import type { ForgetOptions, ForgetReport } from "../../workflows/forget/forget.js";
+import type { ImportReport } from "../../workflows/prototype/import.js";
 import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, homeNamedBy, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";

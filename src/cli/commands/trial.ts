@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { checkOutput } from "../../system/output-file.js";
-import type { TrialOptions } from "../../trial/options.js";
-import type { TrialPlan } from "../../trial/plan.js";
+import type { TrialOptions } from "../../measure/trial/options.js";
+import type { TrialPlan } from "../../measure/trial/plan.js";
+import { checkOutput } from "../../platform/system/output-file.js";
 import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { fixIdIn, homeBeside } from "../patch-file.js";

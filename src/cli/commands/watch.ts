@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { Flywheel } from "../../flywheel.js";
-import type { Rechecked } from "../../watch/recheck.js";
+import type { Rechecked } from "../../measure/watch/recheck.js";
+import type { Flywheel } from "../../workflows/api/flywheel.js";
 import { type CommonFlags, FIX_ID, timeoutOption, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderPlan, renderPlanSteps } from "../render/fix.js";

@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Flywheel } from "../../flywheel.js";
-import { FlywheelError } from "../../model/errors.js";
-import type { StoredFix } from "../../model/fix.js";
-import { formOf, readForm } from "../../review/form.js";
-import type { ReviewItem } from "../../review/review.js";
-import { withScratchFolder } from "../../system/scratch.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import { formOf, readForm } from "../../fix/review/form.js";
+import { withScratchFolder } from "../../platform/system/scratch.js";
+import type { Flywheel } from "../../workflows/api/flywheel.js";
+import type { ReviewItem } from "../../workflows/api/review.js";
 import { canAsk, confirm } from "../confirm.js";
 import { notice } from "../terminal.js";
 

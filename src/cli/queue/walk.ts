@@ -1,7 +1,7 @@
-import type { Flywheel } from "../../flywheel.js";
-import { FlywheelError } from "../../model/errors.js";
-import type { StoredFix } from "../../model/fix.js";
-import type { ReviewItem } from "../../review/review.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import type { Flywheel } from "../../workflows/api/flywheel.js";
+import type { ReviewItem } from "../../workflows/api/review.js";
 import { reportApplied } from "../commands/fix.js";
 import { withProgress } from "../progress.js";
 import { describeEdit, describeRejection, renderReviewItem } from "../render/review.js";

@@ -1,5 +1,5 @@
-import type { AtlasFile } from "../../atlas/write.js";
-import { count } from "../../model/text.js";
+import { count } from "../../core/model/text.js";
+import type { AtlasFile } from "../../report/atlas/write.js";
 
 export function describeAtlasFile({ bytes, anonymized, clusters, fixes, leftOut }: AtlasFile): string {
   const size = `${count(clusters, "cluster")} and ${count(fixes, "fix", "fixes")}, in ${(bytes / 1e6).toFixed(1)} MB.`;

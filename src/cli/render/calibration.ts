@@ -1,5 +1,5 @@
-import type { CalibratedWitness, Calibration } from "../../measure/calibrate.js";
-import { clipEnd, count } from "../../model/text.js";
+import { clipEnd, count } from "../../core/model/text.js";
+import type { CalibratedWitness, Calibration } from "../../measure/proofs/calibrate.js";
 import { dim, green, hanging, oneLine, red, yellow } from "../terminal.js";
 
 const INDENT = " ".repeat(14);

@@ -1,7 +1,7 @@
-import type { Cause } from "../../attest/cause.js";
-import type { Occurrence } from "../../model/cluster.js";
-import type { LessonOrigin } from "../../model/learning.js";
-import { clipEnd, count } from "../../model/text.js";
+import type { Occurrence } from "../../core/model/cluster.js";
+import type { LessonOrigin } from "../../core/model/learning.js";
+import { clipEnd, count } from "../../core/model/text.js";
+import type { Cause } from "../../fix/attest/cause.js";
 import { bold, dim, green, hanging, oneLine, red } from "../terminal.js";
 import { dayInUtc } from "./figures.js";
 

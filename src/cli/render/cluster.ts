@@ -1,8 +1,8 @@
-import type { Ignoring } from "../../cluster/clusters.js";
-import type { Occurrence } from "../../model/cluster.js";
-import { groupBy } from "../../model/collections.js";
-import { clipEnd, count } from "../../model/text.js";
-import type { ClusterDetail } from "../../report/detail.js";
+import type { Occurrence } from "../../core/model/cluster.js";
+import { groupBy } from "../../core/model/collections.js";
+import { clipEnd, count } from "../../core/model/text.js";
+import type { Ignoring } from "../../diagnose/cluster/clusters.js";
+import type { ClusterDetail } from "../../report/queries/detail.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, table } from "../terminal.js";
 import { dayInUtc, describeDetour } from "./figures.js";
 import { describeReach, describeWorkaround } from "./summary.js";

@@ -1,6 +1,6 @@
-import { groupBy } from "../../model/collections.js";
-import { clipEnd, count } from "../../model/text.js";
-import type { Decline, DeclinedGroup } from "../../report/declined.js";
+import { groupBy } from "../../core/model/collections.js";
+import { clipEnd, count } from "../../core/model/text.js";
+import type { Decline, DeclinedGroup } from "../../report/queries/declined.js";
 import { bold, dim, hanging, oneLine } from "../terminal.js";
 import { dayInUtc } from "./figures.js";
 

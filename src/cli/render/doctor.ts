@@ -1,7 +1,7 @@
-import { agentNamed } from "../../agents/registry.js";
-import type { Checkup, DoctorCheck } from "../../doctor/check.js";
-import type { Repair } from "../../doctor/repair.js";
-import { count } from "../../model/text.js";
+import { agentNamed } from "../../clients/registry.js";
+import { count } from "../../core/model/text.js";
+import type { Checkup, DoctorCheck } from "../../workflows/doctor/check.js";
+import type { Repair } from "../../workflows/doctor/repair.js";
 import { COMMAND, cyan, dim, green, oneLine, red, table, yellow } from "../terminal.js";
 
 const PAINTS = { ok: green, off: dim, warning: yellow, failed: red };

@@ -1,6 +1,6 @@
-import { groupBy } from "../../model/collections.js";
-import { type Evidence, type Method, type ReplayRun, speaksAgainst, type Verdict } from "../../model/evidence.js";
-import { clipEnd } from "../../model/text.js";
+import { groupBy } from "../../core/model/collections.js";
+import { type Evidence, type Method, type ReplayRun, speaksAgainst, type Verdict } from "../../core/model/evidence.js";
+import { clipEnd } from "../../core/model/text.js";
 import { dim, green, hanging, oneLine, red, yellow } from "../terminal.js";
 
 const HIDDEN_SECRETS =

@@ -1,9 +1,11 @@
-import { agentNamed } from "../../agents/registry.js";
-import { describeArms } from "../../field/describe.js";
-import type { FieldArm, FieldPlan, FieldTrial, FieldWait } from "../../field/public.js";
-import type { Detour } from "../../model/call.js";
-import { count, grouped, listed } from "../../model/text.js";
-import { MAX_FORECAST_SESSIONS } from "../../stats/sessions.js";
+import { agentNamed } from "../../clients/registry.js";
+import type { Detour } from "../../core/model/call.js";
+import type { FieldWait } from "../../core/model/field.js";
+import { count, grouped, listed } from "../../core/model/text.js";
+import { MAX_FORECAST_SESSIONS } from "../../core/stats/sessions.js";
+import { describeArms } from "../../measure/field/describe.js";
+import type { FieldPlan } from "../../measure/field/design.js";
+import type { FieldArm, FieldTrial } from "../../measure/field/record.js";
 import { bold, facts, green, nextSteps, notice, oneLine, red, yellow } from "../terminal.js";
 import { day } from "./figures.js";
 

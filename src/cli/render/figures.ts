@@ -1,7 +1,7 @@
-import type { Detour } from "../../model/call.js";
-import { once } from "../../model/collections.js";
-import { localDayOf, startOf } from "../../model/periods.js";
-import { count } from "../../model/text.js";
+import type { Detour } from "../../core/model/call.js";
+import { once } from "../../core/model/collections.js";
+import { localDayOf, startOf } from "../../core/model/periods.js";
+import { count } from "../../core/model/text.js";
 import { nextSteps } from "../terminal.js";
 
 const compact = once(() => new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 2 }));

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import type { Plan } from "../../apply/plan.js";
-import { describeCorrection } from "../../cluster/workaround.js";
-import type { GateDecision, Objection } from "../../model/decision.js";
-import { isExperiment, latestEffect, latestProof, speaksAgainst } from "../../model/evidence.js";
-import type { FixKind, StoredFix } from "../../model/fix.js";
-import { setupOf } from "../../model/fix.js";
-import { isOnlySimulated } from "../../model/learning.js";
+import type { GateDecision, Objection } from "../../core/model/decision.js";
+import { isExperiment, latestEffect, latestProof, speaksAgainst } from "../../core/model/evidence.js";
+import type { FixKind, StoredFix } from "../../core/model/fix.js";
+import { setupOf } from "../../core/model/fix.js";
+import { isOnlySimulated } from "../../core/model/learning.js";
+import { describeCorrection } from "../../diagnose/cluster/workaround.js";
+import type { Plan } from "../../fix/apply/plan.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
 import { describeEvidence } from "./evidence.js";
 

@@ -1,7 +1,7 @@
-import { agentNamed } from "../../agents/registry.js";
-import type { HarvestReport, SearchedFolder } from "../../harvest/report.js";
-import { groupBy, sum } from "../../model/collections.js";
-import { count, grouped } from "../../model/text.js";
+import { agentNamed } from "../../clients/registry.js";
+import { groupBy, sum } from "../../core/model/collections.js";
+import { count, grouped } from "../../core/model/text.js";
+import type { HarvestReport, SearchedFolder } from "../../diagnose/harvest/report.js";
 import { notice, oneLine, table } from "../terminal.js";
 
 const LISTED = 5;

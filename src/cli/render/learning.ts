@@ -1,7 +1,7 @@
-import type { LearningReport } from "../../learn/options.js";
-import type { Ending, Gain, LearningRun, Lesson, Score, Spread, Study } from "../../model/learning.js";
-import type { AgentChoice } from "../../model/run.js";
-import { count, percent } from "../../model/text.js";
+import type { Ending, Gain, LearningRun, Lesson, Score, Spread, Study } from "../../core/model/learning.js";
+import type { AgentChoice } from "../../core/model/run.js";
+import { count, percent } from "../../core/model/text.js";
+import type { LearningReport } from "../../workflows/learn/options.js";
 import { describeLimit, describeSpending } from "../run-flags.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
 import { day } from "./figures.js";

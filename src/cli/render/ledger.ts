@@ -1,7 +1,7 @@
-import type { LedgerProblemKind } from "../../attest/problem.js";
-import type { Resealing } from "../../attest/reseal.js";
-import type { LedgerVerification } from "../../attest/verify.js";
-import { count, grouped } from "../../model/text.js";
+import { count, grouped } from "../../core/model/text.js";
+import type { LedgerProblemKind } from "../../fix/attest/problem.js";
+import type { Resealing } from "../../fix/attest/reseal.js";
+import type { LedgerVerification } from "../../fix/attest/verify.js";
 import { COMMAND, facts, green, hanging, oneLine, red } from "../terminal.js";
 
 const REMEDIES: Readonly<Record<LedgerProblemKind, string>> = {

@@ -1,5 +1,5 @@
-import { count, grouped } from "../../model/text.js";
-import type { LongTail, LooseGroup } from "../../report/longtail.js";
+import { count, grouped } from "../../core/model/text.js";
+import type { LongTail, LooseGroup } from "../../report/queries/longtail.js";
 import { bold, dim, hanging, nextSteps, oneLine, table } from "../terminal.js";
 
 const LISTED_CLUSTERS = 4;

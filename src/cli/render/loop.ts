@@ -1,9 +1,9 @@
-import type { Plan } from "../../apply/plan.js";
-import type { LoopReport } from "../../loop/loop.js";
-import type { LoopStep } from "../../loop/step.js";
-import { distinct, groupBy } from "../../model/collections.js";
-import { latestEffect, latestProof } from "../../model/evidence.js";
-import { count } from "../../model/text.js";
+import { distinct, groupBy } from "../../core/model/collections.js";
+import { latestEffect, latestProof } from "../../core/model/evidence.js";
+import { count } from "../../core/model/text.js";
+import type { Plan } from "../../fix/apply/plan.js";
+import type { LoopReport } from "../../workflows/loop/loop.js";
+import type { LoopStep } from "../../workflows/loop/step.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
 import { describeEvidence, describeGate, isContradicted } from "./fix.js";
 

@@ -1,6 +1,6 @@
-import type { StoredFix } from "../../model/fix.js";
-import { count } from "../../model/text.js";
-import type { ReviewItem } from "../../review/review.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import { count } from "../../core/model/text.js";
+import type { ReviewItem } from "../../workflows/api/review.js";
 import { COMMAND, nextSteps } from "../terminal.js";
 import { renderCause } from "./cause.js";
 import { renderPlan } from "./fix.js";

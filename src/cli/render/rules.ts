@@ -1,13 +1,13 @@
-import { agentNamed } from "../../agents/registry.js";
+import { agentNamed } from "../../clients/registry.js";
+import { relativeWithin } from "../../core/model/paths.js";
+import { clipEnd, count, grouped } from "../../core/model/text.js";
 import type {
   ClientInstructions,
   FailingCommand,
   InstructionFile,
   InstructionReport,
   InstructionRule,
-} from "../../instructions/record.js";
-import { relativeWithin } from "../../model/paths.js";
-import { clipEnd, count, grouped } from "../../model/text.js";
+} from "../../fix/instructions/record.js";
 import { bold, cyan, dim, hanging, nextSteps, oneLine, red, table, yellow } from "../terminal.js";
 
 const RULE_CHARACTERS = 100;

@@ -1,8 +1,8 @@
-import type { BlameReport } from "../../blame/blame.js";
-import type { RunDetail, RunEpisode } from "../../blame/episodes.js";
-import type { Finding } from "../../model/finding.js";
-import type { RunCall } from "../../model/run.js";
-import { clipEnd, count, percent } from "../../model/text.js";
+import type { Finding } from "../../core/model/finding.js";
+import type { RunCall } from "../../core/model/run.js";
+import { clipEnd, count, percent } from "../../core/model/text.js";
+import type { BlameReport } from "../../measure/blame/blame.js";
+import type { RunDetail, RunEpisode } from "../../measure/blame/episodes.js";
 import { describeLimit, describeSpending } from "../run-flags.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
 import { describeAgent, SIMULATED } from "./learning.js";

@@ -1,7 +1,7 @@
-import { describeHookFault } from "../../apply/hook.js";
-import type { Status } from "../../loop/status.js";
-import { count, grouped } from "../../model/text.js";
-import { faultOf, type Tick } from "../../store/last-tick.js";
+import { count, grouped } from "../../core/model/text.js";
+import { describeHookFault } from "../../fix/apply/hook.js";
+import { faultOf, type Tick } from "../../platform/home/last-tick.js";
+import type { Status } from "../../report/queries/status.js";
 import { dim, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
 import { renderEmptyStore } from "./figures.js";
 import { describeUnapproved, stepsForUnapproved } from "./fix.js";

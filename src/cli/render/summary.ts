@@ -1,10 +1,10 @@
-import { agentNamed } from "../../agents/registry.js";
-import type { SearchedFolder } from "../../harvest/report.js";
-import type { Cluster } from "../../model/cluster.js";
-import { sum } from "../../model/collections.js";
-import type { FixState } from "../../model/fix.js";
-import { count, grouped, listed } from "../../model/text.js";
-import type { SummarisedCluster, Summary } from "../../report/summary.js";
+import { agentNamed } from "../../clients/registry.js";
+import type { Cluster } from "../../core/model/cluster.js";
+import { sum } from "../../core/model/collections.js";
+import type { FixState } from "../../core/model/fix.js";
+import { count, grouped, listed } from "../../core/model/text.js";
+import type { SearchedFolder } from "../../diagnose/harvest/report.js";
+import type { SummarisedCluster, Summary } from "../../report/queries/summary.js";
 import { bold, dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
 import { dayInUtc, describeDetour } from "./figures.js";
 import { renderSearched } from "./harvest.js";

@@ -1,8 +1,8 @@
-import type { TrendReport } from "../../flywheel.js";
-import { sparkline } from "../../model/sparkline.js";
-import { count, grouped } from "../../model/text.js";
-import type { OldHistory } from "../../report/history.js";
-import type { ClusterSeries, Series, Trend, TrendPoint } from "../../report/trend.js";
+import { sparkline } from "../../core/model/sparkline.js";
+import { count, grouped } from "../../core/model/text.js";
+import type { OldHistory } from "../../report/queries/history.js";
+import type { ClusterSeries, Series, Trend, TrendPoint } from "../../report/queries/trend.js";
+import type { TrendReport } from "../../workflows/api/flywheel.js";
 import { bold, cyan, dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
 import { renderEmptyStore } from "./figures.js";
 

@@ -1,8 +1,8 @@
-import { sparkline } from "../../model/sparkline.js";
-import { count } from "../../model/text.js";
-import { MIN_SESSIONS_TO_COMPARE } from "../../watch/compare.js";
-import type { Offer, Recurrence, WatchedFix, WatchedSpan } from "../../watch/record.js";
-import type { Retirement } from "../../watch/retire.js";
+import { sparkline } from "../../core/model/sparkline.js";
+import { count } from "../../core/model/text.js";
+import { MIN_SESSIONS_TO_COMPARE } from "../../measure/watch/compare.js";
+import type { Offer, Recurrence, WatchedFix, WatchedSpan } from "../../measure/watch/record.js";
+import type { Retirement } from "../../measure/watch/retire.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, table, yellow } from "../terminal.js";
 import { day } from "./figures.js";
 import { renderDiff } from "./fix.js";

@@ -1,7 +1,7 @@
-import type { Trace } from "../../attest/why.js";
-import type { LedgerEntry } from "../../model/decision.js";
-import type { Author } from "../../model/draft.js";
-import type { Scope } from "../../model/fix.js";
+import type { LedgerEntry } from "../../core/model/decision.js";
+import type { Author } from "../../core/model/draft.js";
+import type { Scope } from "../../core/model/fix.js";
+import type { Trace } from "../../fix/attest/why.js";
 import { bold, COMMAND, dim, facts, hanging, oneLine, red, table } from "../terminal.js";
 import { renderCause } from "./cause.js";
 import { describeEvidence } from "./fix.js";

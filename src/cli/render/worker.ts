@@ -1,5 +1,5 @@
-import type { WorkerEvent } from "../../fleet/options.js";
-import { count } from "../../model/text.js";
+import { count } from "../../core/model/text.js";
+import type { WorkerEvent } from "../../measure/runs/worker/options.js";
 import { oneLine } from "../terminal.js";
 
 export function describeWorkerEvent(event: WorkerEvent): string {

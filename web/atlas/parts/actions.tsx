@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { AtlasFix } from "../../../src/atlas/data.js";
-import type { Action, Outcome } from "../../../src/atlas/site.js";
+import type { AtlasFix } from "../../../src/report/atlas/data.js";
+import type { Action, Outcome } from "../../../src/report/atlas/site.js";
 import { Icon } from "../../shared/icon.js";
 import { type Act, useScene } from "../context.js";
 import { Prose } from "./text.js";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import type { Aftermath } from "../../../src/atlas/data.js";
-import { count, percent } from "../../../src/model/text.js";
-import type { Recurrence } from "../../../src/watch/record.js";
+import { count, percent } from "../../../src/core/model/text.js";
+import type { Recurrence } from "../../../src/measure/watch/record.js";
+import type { Aftermath } from "../../../src/report/atlas/data.js";
 import { Badge } from "../../shared/icon.js";
 import { date, describeGain, shortDate } from "../format.js";
 import { Chart } from "./chart.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { AtlasFix } from "../../../src/atlas/data.js";
-import { speaksAgainst, type Verdict } from "../../../src/model/evidence.js";
+import { speaksAgainst, type Verdict } from "../../../src/core/model/evidence.js";
+import type { AtlasFix } from "../../../src/report/atlas/data.js";
 import { Badge, type IconName, type Tone } from "../../shared/icon.js";
 import { capitalised, spoken } from "../format.js";
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Example, Step } from "../../../src/atlas/data.js";
-import { count } from "../../../src/model/text.js";
+import { count } from "../../../src/core/model/text.js";
+import type { Example, Step } from "../../../src/report/atlas/data.js";
 import { Icon, type IconName } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { compact, date, duration } from "../format.js";

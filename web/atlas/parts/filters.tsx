@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { distinct } from "../../../src/model/collections.js";
+import { distinct } from "../../../src/core/model/collections.js";
 import { useScene } from "../context.js";
 import { NO_FILTER, type Query, refine } from "../route.js";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { AtlasEvidence, AtlasFix } from "../../../src/atlas/data.js";
-import type { GateDecision } from "../../../src/model/decision.js";
+import type { GateDecision } from "../../../src/core/model/decision.js";
+import type { AtlasEvidence, AtlasFix } from "../../../src/report/atlas/data.js";
 import { useScene } from "../context.js";
 import { capitalised, date, spoken } from "../format.js";
 import { standingOf } from "../standing.js";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Gain } from "../../../src/atlas/data.js";
+import type { Gain } from "../../../src/report/atlas/data.js";
 import { describeGain } from "../format.js";
 
 const SPARK = { width: 120, height: 22 };

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { count, grouped } from "../../../src/model/text.js";
+import { count, grouped } from "../../../src/core/model/text.js";
 import { useScene } from "../context.js";
 import { isAgreed, isOpenFriction, type Row } from "../figures.js";
 import { compact, date, duration } from "../format.js";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { Arm, AtlasTrial } from "../../../src/atlas/data.js";
-import { count, grouped } from "../../../src/model/text.js";
+import { count, grouped } from "../../../src/core/model/text.js";
+import type { Arm, AtlasTrial } from "../../../src/report/atlas/data.js";
 import { useScene } from "../context.js";
 import { date, spoken } from "../format.js";
 import { VerdictBadge } from "./badges.js";

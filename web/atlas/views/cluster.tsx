@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import type { AtlasCluster, AtlasFix, Failure } from "../../../src/atlas/data.js";
-import { groupBy } from "../../../src/model/collections.js";
-import { count, grouped, percent } from "../../../src/model/text.js";
+import { groupBy } from "../../../src/core/model/collections.js";
+import { count, grouped, percent } from "../../../src/core/model/text.js";
+import type { AtlasCluster, AtlasFix, Failure } from "../../../src/report/atlas/data.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { isAgreed, PLACE, type Row } from "../figures.js";

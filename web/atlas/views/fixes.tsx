@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { AtlasFix } from "../../../src/atlas/data.js";
+import type { AtlasFix } from "../../../src/report/atlas/data.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { capitalised, date } from "../format.js";

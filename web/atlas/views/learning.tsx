@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import type { AtlasLearning } from "../../../src/atlas/data.js";
-import type { Score } from "../../../src/model/learning.js";
-import { count, percent } from "../../../src/model/text.js";
+import type { Score } from "../../../src/core/model/learning.js";
+import { count, percent } from "../../../src/core/model/text.js";
+import type { AtlasLearning } from "../../../src/report/atlas/data.js";
 import { Badge } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { date, describeGain } from "../format.js";

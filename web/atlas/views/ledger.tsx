@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { LedgerRow } from "../../../src/atlas/data.js";
-import { count } from "../../../src/model/text.js";
+import { count } from "../../../src/core/model/text.js";
+import type { LedgerRow } from "../../../src/report/atlas/data.js";
 import { Badge } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { date, spoken } from "../format.js";

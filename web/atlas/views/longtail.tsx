@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { groupBy, sum } from "../../../src/model/collections.js";
-import { count, grouped, percent } from "../../../src/model/text.js";
+import { groupBy, sum } from "../../../src/core/model/collections.js";
+import { count, grouped, percent } from "../../../src/core/model/text.js";
 import { useScene } from "../context.js";
 import { isOpenFriction, type Row } from "../figures.js";
 import { capitalised, spoken } from "../format.js";

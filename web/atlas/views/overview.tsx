@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { AtlasFix, AtlasTrial } from "../../../src/atlas/data.js";
-import { isExperiment } from "../../../src/model/evidence.js";
-import { count, grouped } from "../../../src/model/text.js";
+import { isExperiment } from "../../../src/core/model/evidence.js";
+import { count, grouped } from "../../../src/core/model/text.js";
+import type { AtlasFix, AtlasTrial } from "../../../src/report/atlas/data.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { callsIn, DAY, isOpenFriction, totalsOf } from "../figures.js";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import type { Activity, Failure } from "../../../src/atlas/data.js";
-import { groupBy } from "../../../src/model/collections.js";
-import { count, grouped } from "../../../src/model/text.js";
+import { groupBy } from "../../../src/core/model/collections.js";
+import { count, grouped } from "../../../src/core/model/text.js";
+import type { Activity, Failure } from "../../../src/report/atlas/data.js";
 import { useScene } from "../context.js";
 import { callsIn, PLACE } from "../figures.js";
 import { date, perHundred } from "../format.js";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { AtlasTrial } from "../../../src/atlas/data.js";
+import type { AtlasTrial } from "../../../src/report/atlas/data.js";
 import { useScene } from "../context.js";
 import { Empty, Heading, Panel } from "../parts/text.js";
 import { TrialList } from "../parts/trial.js";

@@ -1,0 +1,37 @@
+import { asObject, asString, type JsonObject } from "../../core/model/json.js";
+import { denyPermission, type HookDialect, namedAlike } from "../hook-protocol.js";
+import { exitCodeIn } from "./exit-code.js";
+
+/** A fork's copy of a reply names the session that it was first given in. */
+const FIRST_GIVEN_IN = /"requestSessionId":"([^"]+)"/;
+
+/** Worded as the client words an error. */
+function reportOf(response: JsonObject): string {
+  const printed = [response.stdout, response.stderr].flatMap((text) => asString(text) || []);
+  return [`Exit code ${exitCodeIn(response)}`, ...printed].join("\n");
+}
+
+export const HOOKS: HookDialect = {
+  agent: "claude-code",
+  file: "settings.json",
+  argument: "command-cwd",
+  events: namedAlike(
+    "PreToolUse",
+    "PostToolUseFailure",
+    "UserPromptSubmit",
+    "Stop",
+    "SessionStart",
+    "SubagentStart",
+    "SessionEnd",
+  ),
+  // It comes for a failure that a pipe hides, and for one that the client takes for an answer.
+  adviceEvents: namedAlike("PostToolUse"),
+  shellTool: "Bash",
+  seeDirectory: true,
+  notesAt: ["SessionStart", "SubagentStart"],
+  nextStep: "It takes effect in the next session.",
+  timeoutFor: () => 10,
+  deny: denyPermission,
+  reportIn: ({ error, tool_response }) => error ?? reportOf(asObject(tool_response)),
+  parentOf: (transcript, headOf) => FIRST_GIVEN_IN.exec(headOf(transcript))?.[1] ?? null,
+};

@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import { isWithin } from "../../core/model/paths.js";
+import { frontMatterOf } from "../../core/text-edit/front-matter.js";
+import { linesOf } from "../../core/text-edit/lines.js";
+import {
+  afterARead,
+  always,
+  filesUnder,
+  foldersDownTo,
+  type InstructionFormat,
+  type InstructionSource,
+  isFile,
+  never,
+  type SessionSite,
+  skillsIn,
+  withImports,
+} from "../instruction-files.js";
+import { claudeCode } from "./index.js";
+
+const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+const IMPORTS = { depth: 4, dropsPunctuation: true };
+
+function sources(site: SessionSite): InstructionSource[] {
+  const config = claudeCode.configFolder(site.machine);
+  const personal = join(config, "CLAUDE.md");
+  const folders = foldersDownTo(site);
+  const own = folders
+    .flatMap((folder) => OWN_FILES.map((name) => join(folder, name)))
+    .filter((path) => path !== personal && isFile(path));
+  const shared = folders.map((folder) => join(folder, "AGENTS.md"));
+  const project = [
+    ...always(own),
+    ...folders.flatMap((folder) => rulesIn(site, join(folder, ".claude"))),
+    ...(own.length === 0 ? always(shared) : never(shared, `hidden by ${own.at(-1)}; import it with @AGENTS.md`)),
+    ...afterARead(site.nested(["CLAUDE.md", "CLAUDE.local.md"])),
+  ];
+  const skills = [config, ...foldersDownTo(site, site.root).map((folder) => join(folder, ".claude"))].flatMap(
+    (folder) => [...skillsIn([join(folder, "skills")]), ...always(markdownUnder(join(folder, "commands")), "skill")],
+  );
+  return [
+    ...withImports(site, [...always([personal]), ...rulesIn(site, config)], IMPORTS),
+    ...withImports(site, project, IMPORTS).map((source) => unlessExternal(site, source)),
+    ...skills.map((skill) => unlessManual(site, skill)),
+  ];
+}
+
+function markdownUnder(folder: string): string[] {
+  return filesUnder(folder, { followsLinks: true }).filter((path) => path.endsWith(".md"));
+}
+
+function unlessExternal({ directory }: SessionSite, source: InstructionSource): InstructionSource {
+  if (source.kind !== "import" || source.loads !== "always" || isWithin(directory, source.path)) return source;
+  return {
+    ...source,
+    loads: "on_demand",
+    reason: `${source.reason} from outside the project, if you have approved that`,
+  };
+}
+
+function rulesIn(site: SessionSite, folder: string): InstructionSource[] {
+  return always(markdownUnder(join(folder, "rules")), "rule").map((rule) => {
+    const paths = fieldOf(site, rule, "paths");
+    return paths ? { ...rule, loads: "on_demand", reason: `after a read of ${paths}` } : rule;
+  });
+}
+
+function unlessManual(site: SessionSite, skill: InstructionSource): InstructionSource {
+  const isManual = fieldOf(site, skill, "disable-model-invocation") === "true";
+  return isManual ? { ...skill, loads: "on_demand", reason: "only when you invoke it" } : skill;
+}
+
+function fieldOf({ read }: SessionSite, { path }: InstructionSource, name: string): string | undefined {
+  return frontMatterOf(linesOf(read(path) ?? new Uint8Array())).fields.get(name)?.text;
+}
+
+export const INSTRUCTIONS: InstructionFormat = { sources, stripsComments: true };

@@ -1,0 +1,96 @@
+import { statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { sum } from "../../core/model/collections.js";
+import type { Machine } from "../../core/model/machine.js";
+import { grouped } from "../../core/model/text.js";
+import { resolveLinks } from "../../platform/system/files.js";
+import { checkoutOf } from "../../platform/system/project.js";
+import {
+  filesUnder,
+  firstOf,
+  foldersDownTo,
+  type InstructionFormat,
+  type InstructionSource,
+  isFile,
+  never,
+  type Room,
+  type SessionSite,
+  skillsIn,
+  withoutImports,
+} from "../instruction-files.js";
+import { readCodexConfig } from "./config.js";
+import { codex } from "./index.js";
+
+const NAMES = ["AGENTS.override.md", "AGENTS.md"];
+
+function settingsOf(machine: Machine): { names: string[]; limit: number } {
+  const { project_doc_max_bytes: limit, project_doc_fallback_filenames: fallbacks } = readCodexConfig(machine);
+  return {
+    names: [...NAMES, ...(Array.isArray(fallbacks) ? fallbacks.map(String) : [])],
+    limit: typeof limit === "number" ? limit : (codex.instructionLimit ?? Number.POSITIVE_INFINITY),
+  };
+}
+
+function sources(site: SessionSite): InstructionSource[] {
+  const { machine } = site;
+  const config = codex.configFolder(machine);
+  const { names, limit } = settingsOf(machine);
+  const folders = foldersDownTo(site, site.root);
+  const personal = NAMES.map((name) => join(config, name)).filter((path) => isFile(path) && statSync(path).size > 0);
+  const project = folders.flatMap((folder) => firstOf(names.map((name) => join(folder, name))));
+  const files = [...firstOf(personal), ...sharing(project, limit)];
+  return [
+    ...withoutImports(site, files),
+    ...never(site.nested(NAMES), "only in a session that starts in its folder"),
+    ...skillsIn([
+      ...folders.map((folder) => join(folder, ".agents/skills")),
+      codex.skillsFolder({ kind: "machine" }, machine),
+      join(config, "skills"),
+    ]),
+  ];
+}
+
+/** A project's files share one limit, from the root down, so the nearest is the first to be cut. */
+function sharing(files: readonly InstructionSource[], limit: number): InstructionSource[] {
+  let left = limit;
+  return files.map((file) => {
+    if (file.loads === "never") return file;
+    const [room, { size }] = [left, statSync(file.path)];
+    left = Math.max(left - size, 0);
+    if (size <= room) return file;
+    const reason = `a project's files may have ${grouped(limit)} bytes together (project_doc_max_bytes)`;
+    return room === 0 ? { ...file, loads: "never", reason } : { ...file, limit: room, reason };
+  });
+}
+
+function roomIn(site: SessionSite, path: string): Room | null {
+  const { machine } = site;
+  const { names, limit } = settingsOf(machine);
+  const real = resolveLinks(path);
+  const isIt = (file: string): boolean => resolveLinks(file) === real;
+  const bytesOf = (files: readonly string[]): number => sum(files, (file) => (isFile(file) ? statSync(file).size : 0));
+  const chainTo = (directory: string): string[] =>
+    foldersDownTo({ ...site, directory }, checkoutOf(directory, machine.userHome) ?? directory).flatMap(
+      (folder) => names.map((name) => join(folder, name)).find((file) => isFile(file) || isIt(file)) ?? [],
+    );
+
+  if (NAMES.some((name) => isIt(join(codex.configFolder(machine), name)))) return null;
+  const chain = [site.directory, dirname(path)].map(chainTo).find((files) => files.some(isIt));
+  if (!chain) return null;
+  const at = chain.findIndex(isIt);
+  const behind: Room["behind"] = () => {
+    const below = filesUnder(dirname(chain[at] as string)).filter((file) => names.includes(basename(file)));
+    const tails = below
+      .map((file) => chainTo(dirname(file)))
+      .flatMap((files) => {
+        const last = files.at(-1);
+        return last && !isIt(last) && isIt(files[at] ?? last)
+          ? { path: last, bytes: bytesOf(files.slice(at + 1)) }
+          : [];
+      });
+    return tails.toSorted((a, b) => b.bytes - a.bytes)[0] ?? null;
+  };
+  return { bytes: Math.max(limit - bytesOf(chain.slice(0, at)), 0), behind };
+}
+
+export const INSTRUCTIONS: InstructionFormat = { sources, roomIn, listsSkillsByName: true };

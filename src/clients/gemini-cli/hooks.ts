@@ -1,0 +1,36 @@
+import { asObject } from "../../core/model/json.js";
+import type { HookDialect } from "../hook-protocol.js";
+
+const IMPORTED_FROM = /"type":"info","content":"Imported session from ((?:[^"\\]|\\.)+)"/;
+const SESSION = /"sessionId": ?"([^"]+)"/;
+
+export const HOOKS: HookDialect = {
+  agent: "gemini-cli",
+  file: "settings.json",
+  allowsComments: true,
+  refusesByteOrderMark: true,
+  usesPowerShell: true,
+  argument: "gemini-cli",
+  events: {
+    PreToolUse: "BeforeTool",
+    UserPromptSubmit: "BeforeAgent",
+    Stop: "AfterAgent",
+    SessionStart: "SessionStart",
+    SessionEnd: "SessionEnd",
+  },
+  adviceEvents: { PostToolUse: "AfterTool" },
+  shellTool: "run_shell_command",
+  seeDirectory: true,
+  skipsToolHooks: "when an editor drives it (`--acp`)",
+  // Context from `SessionStart` goes in front of the prompt, and a resume then drops both. No event follows a
+  // compression, so each prompt gets the note.
+  notesAt: ["UserPromptSubmit"],
+  nextStep: "It takes effect in the next session, but sees no command of one that an editor drives (`--acp`).",
+  timeoutFor: () => 10_000,
+  deny: (reason) => ({ decision: "deny", reason }),
+  reportIn: ({ tool_response }) => asObject(tool_response).llmContent,
+  parentOf(transcript, headOf) {
+    const original = IMPORTED_FROM.exec(headOf(transcript))?.[1];
+    return original === undefined ? null : (SESSION.exec(headOf(JSON.parse(`"${original}"`)))?.[1] ?? null);
+  },
+};

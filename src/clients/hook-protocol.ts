@@ -1,0 +1,64 @@
+import type { JsonObject } from "../core/model/json.js";
+
+/** The events that we register, by Claude Code's names. `PostToolUse` doubles our cost, so only advice asks for it. */
+export type HookEvent =
+  | "PreToolUse"
+  | "PostToolUse"
+  | "PostToolUseFailure"
+  | "UserPromptSubmit"
+  | "Stop"
+  | "SessionStart"
+  | "SubagentStart"
+  | "SessionEnd";
+
+/** How one client talks to hooks. The hook's own small program holds each dialect, and no more of any client. */
+export interface HookDialect {
+  readonly agent: string;
+  /** The file in the config folder that registers hooks. */
+  readonly file: string;
+  /** Where it reads that file otherwise than as JSON with an optional byte-order mark. */
+  readonly allowsComments?: true;
+  readonly refusesByteOrderMark?: true;
+  /** On Windows it gives a hook's command to PowerShell, and not to a POSIX shell. */
+  readonly usesPowerShell?: true;
+  /** Tells the hook which client is calling. It never changes, because Codex trusts a hook by its command line. */
+  readonly argument: string;
+  /** The client's name for each event that it has. */
+  readonly events: Readonly<Partial<Record<HookEvent, string>>>;
+  /** Those that it also needs for advice after a failure. */
+  readonly adviceEvents: HookDialect["events"];
+  readonly shellTool: string;
+  /** Whether a hook is told the directory that the command will run in, and not just the session's. */
+  readonly seeDirectory: boolean;
+  /** When the client runs commands without its tool hooks, as the end of a sentence. Absent if it never does. */
+  readonly skipsToolHooks?: string;
+  /** The events at which a note has to be given for the model to have it throughout. */
+  readonly notesAt: readonly HookEvent[];
+  /** What the user should know once ours is installed. */
+  readonly nextStep: string;
+  /** In the client's own unit. */
+  timeoutFor(event: HookEvent): number;
+  /** The reply that stops a call. */
+  deny(reason: string): JsonObject;
+  /** The text in which an event after a shell call says how that went. */
+  reportIn(payload: JsonObject): unknown;
+  /** The session that a transcript is a fork of, if it says. `headOf` gives the start of a file. */
+  parentOf(transcript: string, headOf: (path: string) => string): string | null;
+}
+
+export function eventsOf({ events }: HookDialect): [event: HookEvent, name: string][] {
+  return Object.entries(events) as [HookEvent, string][];
+}
+
+export function withAdvice(dialect: HookDialect): HookDialect {
+  return { ...dialect, events: { ...dialect.events, ...dialect.adviceEvents } };
+}
+
+export function namedAlike(...events: HookEvent[]): HookDialect["events"] {
+  return Object.fromEntries(events.map((event) => [event, event]));
+}
+
+/** The form that Claude Code and Codex share. */
+export function denyPermission(permissionDecisionReason: string): JsonObject {
+  return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason } };
+}

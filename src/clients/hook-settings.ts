@@ -1,0 +1,111 @@
+import { type JSONPath, type ParseError, type ParseOptions, parse, printParseErrorCode } from "jsonc-parser";
+import { distinct } from "../core/model/collections.js";
+import { FlywheelError } from "../core/model/errors.js";
+import { asObject, asString, isObject } from "../core/model/json.js";
+import { DIALECTS } from "../hook/event.js";
+import type { HookedAgent } from "./client.js";
+import { HOOK_SCRIPT } from "./hook-command.js";
+import { eventsOf, type HookDialect, type HookEvent } from "./hook-protocol.js";
+import { appendJson, removeJson } from "./json-splice.js";
+
+/** Our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
+
+const TOOL_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
+/** Wherever an entry of ours may be, in any client's words. */
+const EVENT_NAMES = distinct(DIALECTS.flatMap(({ events }) => Object.values(events)));
+
+interface Entry {
+  /** As the client names it. */
+  readonly event: string;
+  readonly command: string;
+  /** What to remove to be rid of it: its whole group, if that holds nothing else. */
+  readonly place: JSONPath;
+}
+
+/** As the client names them. */
+export function hookEvents({ hooks }: HookedAgent): string[] {
+  return Object.values(hooks.events);
+}
+
+export function installedEntries(text: string, path: string): Entry[] {
+  const groupsOf = hooksIn(text, path);
+  return EVENT_NAMES.flatMap((event) =>
+    groupsOf(event).flatMap((each, group) => {
+      const { hooks } = asObject(each);
+      return (Array.isArray(hooks) ? hooks : []).flatMap((hook, index, all) => {
+        const command = asString(asObject(hook).command);
+        const place = ["hooks", event, group, ...(all.length === 1 ? [] : ["hooks", index])];
+        return command?.includes(HOOK_SCRIPT) ? { event, command, place } : [];
+      });
+    }),
+  );
+}
+
+/** An entry that is already right stays where it is, because Codex ties its trust in a hook to the hook's position. */
+export function withHooks(text: string, path: string, command: string, dialect: HookDialect): string {
+  requireReadable(text, path, dialect);
+  const wanted = Object.values(dialect.events);
+  const rest = without(text, path, (entry) => entry.command !== command || !wanted.includes(entry.event));
+  const present = new Set(installedEntries(rest, path).map(({ event }) => event));
+  const groupFor = (event: HookEvent): unknown => ({
+    matcher: TOOL_EVENTS.includes(event) ? dialect.shellTool : undefined,
+    hooks: [{ type: "command", command, timeout: dialect.timeoutFor(event) }],
+  });
+  return eventsOf(dialect)
+    .filter(([, name]) => !present.has(name))
+    .reduce(
+      (settings, [event, name]) => appendJson(settings, ["hooks", name], groupFor(event)),
+      rest.trim() === "" ? `${rest}{}\n` : rest,
+    );
+}
+
+export function withoutHooks(text: string, path: string): string {
+  return without(text, path, () => true);
+}
+
+/** A client runs no hook from a file that it cannot parse. We read more than it does, so that ours can still be taken out. */
+export function requireReadable(
+  text: string,
+  path: string,
+  { allowsComments, refusesByteOrderMark }: HookDialect,
+): void {
+  if (refusesByteOrderMark && text.startsWith("\uFEFF"))
+    throw refusal(path, "starts with a byte-order mark, so its client cannot read it");
+  parsed(text, path, { disallowComments: !allowsComments });
+}
+
+function without(text: string, path: string, isUnwanted: (entry: Entry) => boolean): string {
+  const entry = installedEntries(text, path).find(isUnwanted);
+  return entry ? without(removeJson(text, entry.place), path, isUnwanted) : text;
+}
+
+function parsed(text: string, path: string, options: ParseOptions): unknown {
+  const errors: ParseError[] = [];
+  // A space keeps every offset where it is, and the parser does not take a byte-order mark.
+  const value: unknown = parse(text.replace(/^\uFEFF/, " "), errors, { allowEmptyContent: true, ...options });
+  if (!errors[0]) return value === undefined ? {} : value;
+  const { error, offset } = errors[0];
+  const [before, name] = [text.slice(0, offset), printParseErrorCode(error)];
+  const isComma = /^[\]}]/.test(text.slice(offset)) && before.trimEnd().endsWith(",");
+  const fault = name === "InvalidCommentToken" ? "a comment" : isComma ? "a trailing comma" : name;
+  const line = (isComma ? before.trimEnd() : before).split("\n").length;
+  throw refusal(path, `is not valid JSON (${fault} at line ${line})`);
+}
+
+function refusal(path: string, why: string): FlywheelError {
+  return new FlywheelError(
+    "bad_input",
+    `${path} ${why}.`,
+    "Mend the file and run this again. It has not been changed.",
+  );
+}
+
+function hooksIn(text: string, path: string): (event: string) => unknown[] {
+  const settings = parsed(text, path, { allowTrailingComma: true });
+  const { hooks = {} } = asObject(settings);
+  return (event) => {
+    const { [event]: groups = [] } = asObject(hooks);
+    if (isObject(settings) && isObject(hooks) && Array.isArray(groups)) return groups;
+    throw refusal(path, `does not hold its hooks as \`{hooks: {${event}: [...]}}\``);
+  };
+}

@@ -1,0 +1,14 @@
+import type { Agent } from "../client.js";
+import { ERRORS } from "./errors.js";
+import { readTrajectory, recognises } from "./reader.js";
+import { VERIFIER } from "./verifier.js";
+
+export const miniSweAgent: Agent = {
+  name: "mini-swe-agent",
+  displayName: "mini-swe-agent",
+  recognises,
+  createReader: () => ({ read: readTrajectory, state: null }),
+  companions: /\/(?:preds|report)\.json$/,
+  verifier: VERIFIER,
+  errors: ERRORS,
+};

@@ -1,0 +1,11 @@
+import type { Agent } from "../client.js";
+import { ERRORS } from "./errors.js";
+import { OtlpReader, recognises } from "./reader.js";
+
+export const otlp: Agent = {
+  name: "otlp",
+  displayName: "OpenTelemetry",
+  recognises,
+  createReader: (saved) => new OtlpReader(saved),
+  errors: ERRORS,
+};

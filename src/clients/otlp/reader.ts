@@ -1,0 +1,172 @@
+import { RecentMap } from "../../core/model/collections.js";
+import type { TranscriptEvent } from "../../core/model/events.js";
+import type { JsonObject } from "../../core/model/json.js";
+import type { TranscriptReader } from "../client.js";
+import { Calls, type KnownCall, newResponses } from "./calls.js";
+import {
+  branchOf,
+  conversationOf,
+  directoryOf,
+  errorTypeOf,
+  hasFailed,
+  modelOf,
+  operationOf,
+  type Role,
+  roleOf,
+  type Usage,
+  usageOf,
+} from "./conventions.js";
+import { type Span, spansIn } from "./envelopes.js";
+import { excuseFor } from "./errors.js";
+import { inputMessages, type Message, outputMessages } from "./messages.js";
+import { claimsPrompt, claimsTokens, type Turn, turnOf } from "./turns.js";
+
+const MAX_TRACES = 500;
+const MAX_SUMS = 2_000;
+const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
+
+/** Spans with nothing of GenAI leave their file unclaimed, so that the user is told it was not read. */
+export function recognises(record: JsonObject): boolean {
+  return spansIn(record)?.some((span) => roleOf(span) !== "other") ?? false;
+}
+
+interface State {
+  readonly turns: [trace: string, turn: Turn][];
+  readonly sums: [span: string, isSum: true][];
+  readonly calls: KnownCall[];
+}
+
+/** A span with what the rest of its export tells about it. */
+interface Placed {
+  readonly span: Span;
+  readonly role: Role;
+  readonly directory: string | null;
+}
+
+/**
+ * A span is exported when it ends, so children come before their parents and traces interleave. Each trace is a lane,
+ * whose prompt and session are amended as the outer spans arrive.
+ */
+export class OtlpReader implements TranscriptReader {
+  private readonly turns: RecentMap<string, Turn>;
+  /** The spans under which tokens have been reported. Any that they report themselves are a sum of those. */
+  private readonly sums: RecentMap<string, true>;
+  private readonly calls: Calls;
+
+  constructor(saved: unknown) {
+    const state = saved as State | null;
+    this.turns = new RecentMap(MAX_TRACES, state?.turns);
+    this.sums = new RecentMap(MAX_SUMS, state?.sums);
+    this.calls = new Calls(state?.calls ?? []);
+  }
+
+  get state(): State {
+    return { turns: [...this.turns], sums: [...this.sums], calls: this.calls.known };
+  }
+
+  *read(record: JsonObject): Iterable<TranscriptEvent> {
+    const spans = spansIn(record);
+    if (!spans) {
+      // A collector may write its other signals to the same file.
+      if (!record.resourceMetrics && !record.resourceLogs) yield { type: "unknown", recordType: "(no spans)" };
+      return;
+    }
+    const byKey = new Map(spans.map((span) => [keyOf(span.trace, span.id), span]));
+    const parentOf = ({ trace, parent }: Span): Span | undefined => byKey.get(keyOf(trace, parent));
+    const placed = spans.map((span) => ({ span, role: roleOf(span), directory: nearestDirectory(span, parentOf) }));
+    const sums = this.findSums(placed, parentOf);
+    for (const each of placed.sort(byStart)) {
+      if (each.role === "unknown") yield { type: "unknown", recordType: operationOf(each.span) ?? "" };
+      else if (each.role !== "other") yield* this.readSpan(each, sums.has(each.span));
+    }
+    for (const each of placed) if (each.span.parent === null) yield* this.readRoot(each);
+  }
+
+  /** The spans that have reported tokens below them, in this export or an earlier one. */
+  private findSums(placed: readonly Placed[], parentOf: (span: Span) => Span | undefined): Set<Span> {
+    const sums = new Set(placed.map(({ span }) => span).filter(({ trace, id }) => this.sums.has(keyOf(trace, id))));
+    const reporting = placed.filter(({ span, role }) => countsTokens(role) && usageOf(span)).map(({ span }) => span);
+    // A set's iterator goes on to what is added, so this climbs to the top of the export.
+    const climbing = new Set([...reporting, ...sums]);
+    for (const span of climbing) {
+      const parent = parentOf(span);
+      if (parent) for (const set of [sums, climbing]) set.add(parent);
+      if (span.parent !== null) this.sums.set(keyOf(span.trace, span.parent), true);
+    }
+    return sums;
+  }
+
+  private *readSpan({ span, role, directory }: Placed, isSum: boolean): Iterable<TranscriptEvent> {
+    const input = inputMessages(span.attributes);
+    const trace = this.traceOf(span, input);
+    const turn = turnOf(span, role, this.turns.get(trace));
+    this.turns.set(trace, turn);
+    const prompt = input.findLast((message) => message.role === "user" && message.text !== "")?.text;
+    yield* enter(trace, turn, span, directory, prompt !== undefined && claimsPrompt(turn, span, role) ? prompt : "");
+
+    if (role === "tool") return yield* this.calls.readRun(span, { trace, reply: turn.reply, directory });
+    if (role === "model") yield* this.calls.readResponses(span, input, { trace, reply: turn.reply, directory });
+    const usage = isSum || !claimsTokens(turn, span, role) ? null : usageOf(span);
+    const output = outputMessages(span.attributes);
+    const reply = keyOf(span.trace, span.id);
+    // A request that failed is no answer.
+    if (usage || output.length > 0 || (role === "model" && !hasFailed(span)))
+      yield { type: "reply", id: reply, model: modelOf(span), ...(usage ?? NO_USAGE), at: span.end };
+    if (role === "model") {
+      if (!isSum) turn.reply = reply;
+      yield* this.calls.readRequests(span, output, { trace, reply: turn.reply, directory });
+    } else if (turn.agent?.id === span.id && excuseFor(errorTypeOf(span)) !== null) {
+      yield { type: "interrupt" };
+    }
+  }
+
+  /** With no span around the agent's loop, each step is a trace of its own. The call that it answers ties it on. */
+  private traceOf(span: Span, input: readonly Message[]): string {
+    const answered = span.attributes["gen_ai.tool.call.id"] ?? newResponses(input)[0]?.id;
+    return (span.parent === null && !this.turns.has(span.trace) && this.calls.traceAwaiting(answered)) || span.trace;
+  }
+
+  /** The root is the last that can name the conversation. If none has, the trace is a session of its own. */
+  private *readRoot({ span, directory }: Placed): Iterable<TranscriptEvent> {
+    const turn = this.turns.get(span.trace);
+    if (!turn) return;
+    turn.session ??= conversationOf(span) ?? turn.lastSession ?? span.trace;
+    yield* enter(span.trace, turn, span, directory, "");
+  }
+}
+
+function* enter(
+  trace: string,
+  turn: Turn,
+  span: Span,
+  directory: string | null,
+  text: string,
+): Iterable<TranscriptEvent> {
+  const thread = { session: turn.session, subagent: null, directory, branch: branchOf(span), lane: trace };
+  yield { type: "thread", thread };
+  yield { type: "prompt", key: `${trace}#${turn.number}`, text, at: turn.start || null };
+}
+
+/** At the same instant, an agent comes before what it does. */
+function byStart(a: Placed, b: Placed): number {
+  return a.span.start - b.span.start || Number(b.role === "agent") - Number(a.role === "agent");
+}
+
+function nearestDirectory(span: Span, parentOf: (span: Span) => Span | undefined): string | null {
+  // A set, because damaged ids could lead round in a circle.
+  const line = new Set([span]);
+  for (const each of line) {
+    const [directory, parent] = [directoryOf(each), parentOf(each)];
+    if (directory !== null) return directory;
+    if (parent) line.add(parent);
+  }
+  return null;
+}
+
+function countsTokens(role: Role): boolean {
+  return role === "model" || role === "agent" || role === "workflow";
+}
+
+function keyOf(trace: string, span: string | null): string {
+  return `${trace}/${span}`;
+}

@@ -1,0 +1,22 @@
+/** Which sessions the hook has seen a prompt of, and which a command. Each mark is an empty file, named by a hash. */
+import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { sha256Hex } from "#sha256";
+import type { HookEvent } from "./hook-protocol.js";
+
+/** The mark keeps the time of the session's first such event. */
+export function markSession(home: string, agent: string, session: string, event: HookEvent): void {
+  const mark = markOf(home, agent, session, event);
+  mkdirSync(dirname(mark), { recursive: true, mode: 0o700 });
+  closeSync(openSync(mark, "a", 0o600));
+}
+
+/** When the hook first saw a prompt of a session of which it has seen no command. Null for any other session. */
+export function unguardedSince(home: string, agent: string, session: string): number | null {
+  if (existsSync(markOf(home, agent, session, "PreToolUse"))) return null;
+  return statSync(markOf(home, agent, session, "UserPromptSubmit"), { throwIfNoEntry: false })?.mtimeMs ?? null;
+}
+
+function markOf(home: string, agent: string, session: string, event: HookEvent): string {
+  return join(home, "fired", `${agent}.sessions`, `${sha256Hex(session).slice(0, 32)}.${event}`);
+}

@@ -1,0 +1,100 @@
+import { distinct } from "../model/collections.js";
+import type { Edit } from "../model/fix.js";
+import { contentId } from "../model/hash.js";
+import { findLines, type Line, lineEndingOf, linesOf, NEWLINE, RETURN, spliceBytes } from "./lines.js";
+import { blocksIn, findMarker, scanMarkdown } from "./markers.js";
+
+/** The file with the edit made, or null unless its anchor occurs exactly once. Every existing byte stays. */
+export function applyEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
+  const lines = linesOf(bytes);
+  const eol = lineEndingOf(bytes);
+  const block = edit.lines.join(eol);
+  const insert = (at: number, text: string): Uint8Array => spliceBytes(bytes, at, at, new TextEncoder().encode(text));
+
+  if (edit.anchor.length === 0 && lines.length === 0) return insert(bytes.length, block + eol);
+  const [first, ...others] = edit.anchor.length === 0 ? [lines.length - 1] : findAnchor(lines, edit.anchor);
+  if (first === undefined || others.length > 0) return null;
+  const anchor = lines.slice(first, first + Math.max(edit.anchor.length, 1));
+  const { end } = anchor.at(-1) as Line;
+  // Straight after a lone carriage return, a line feed would only complete it.
+  const lead = eol === "\n" && bytes[end - 1] === RETURN ? "\r\n" : eol;
+  // Going in ahead of the anchor's own line ending leaves the end of the file as it was, with a newline or without.
+  return edit.side === "after" ? insert(end, lead + eol + block) : insert((anchor[0] as Line).start, block + eol + eol);
+}
+
+/**
+ * The file without the edit's lines and the blank line that came with them, whatever else has changed since.
+ * Null unless those lines are there exactly once, as written.
+ */
+export function revertEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
+  const lines = linesOf(bytes);
+  const { quoted } = scanMarkdown(lines);
+  const [first, ...others] = findLines(lines, edit.lines).filter((at) => !quoted[at]);
+  if (first === undefined || others.length > 0) return null;
+  const last = first + edit.lines.length - 1;
+  const remove = (start: number, end: number): Uint8Array => spliceBytes(bytes, start, end, new Uint8Array());
+
+  const gap = lines[first - 1]?.text === "" && first > 1 ? first - 1 : first;
+  const [above, { end }] = [lines[gap - 1], lines[last] as Line];
+  if (above && edit.side === "after") {
+    const wouldJoinEndings = bytes[above.end - 1] === RETURN && bytes[end] === NEWLINE;
+    return wouldJoinEndings ? remove((lines[gap] as Line).start, end + 1) : remove(above.end, end);
+  }
+  const below = lines[last + (lines[last + 1]?.text === "" ? 2 : 1)];
+  return remove((lines[first] as Line).start, below?.start ?? bytes.length);
+}
+
+/** The index of the line that opens the edit's block, or -1 if the file does not have it. */
+export function findBlock(lines: readonly Line[], edit: Edit): number {
+  return findMarker(lines, edit.lines[0]);
+}
+
+/** The lines of the edit's block as the file has them now, markers included. Null unless it has both markers. */
+export function blockNow(lines: readonly Line[], edit: Pick<Edit, "lines">): string[] | null {
+  const begin = findMarker(lines, edit.lines[0]);
+  const end = blocksIn(lines).find((block) => block.begin === begin)?.end;
+  return end ? lines.slice(begin, end + 1).map(({ text }) => text) : null;
+}
+
+/** What a block says, however a formatter has wrapped, spaced or bulleted it. */
+export function wordingOf(block: readonly string[]): string {
+  return block
+    .slice(1, -1)
+    .join(" ")
+    .replace(/\s+/g, " ")
+    .trim()
+    .replace(/^[-*+](?: |$)/, "");
+}
+
+/** A few lines from one end of the file that occur in it only once. */
+export function anchorAt(bytes: Uint8Array, end: "top" | "bottom"): string[] {
+  const prints = fingerprintsOf(linesOf(bytes));
+  const blank = fingerprintOf("");
+  for (let length = 1; length < prints.length; length *= 2) {
+    const anchor = end === "top" ? prints.slice(0, length) : prints.slice(-length);
+    if (anchor.some((print) => print !== blank) && placesOf(anchor, prints).length === 1) return anchor;
+  }
+  return prints;
+}
+
+/** The line at which the anchor starts, for its first two occurrences at most. */
+export function findAnchor(lines: readonly Line[], anchor: readonly string[]): number[] {
+  return placesOf(anchor, fingerprintsOf(lines));
+}
+
+export function fingerprintOf(line: string): string {
+  return contentId("ln", line);
+}
+
+export function fingerprintsOf(lines: readonly Line[]): string[] {
+  const known = new Map(distinct(lines.map(({ text }) => text)).map((text) => [text, fingerprintOf(text)]));
+  return lines.map(({ text }) => known.get(text) as string);
+}
+
+/** Fingerprints have one length and a prefix of their own, so a plain search of their text finds whole lines. */
+export function placesOf(anchor: readonly string[], prints: readonly string[]): number[] {
+  const [wanted, text] = [anchor.join(""), prints.join("")];
+  const first = text.indexOf(wanted);
+  const offsets = first < 0 ? [] : [first, text.indexOf(wanted, first + 1)];
+  return offsets.flatMap((offset) => (offset < 0 ? [] : offset / (anchor[0]?.length ?? 1)));
+}

@@ -1,0 +1,55 @@
+import type { Locus, Occurrence, Workaround } from "../../core/model/cluster.js";
+import type { Change } from "../../core/model/correction.js";
+import { isMissingProgram } from "../../core/model/signature.js";
+import { parseCommandLine } from "../../core/shell/parse.js";
+import { holdsPersonalValue } from "./personal.js";
+
+const machine = (reason: string): Locus => ({ kind: "machine", reason });
+const project = (reason: string): Locus => ({ kind: "project", reason });
+
+/** Whether a failure is a fact about this machine or about a project. A fix's scope also needs the evidence to agree. */
+export function locusOf(members: readonly [Occurrence, ...Occurrence[]], workaround: Workaround | null): Locus {
+  const { signature, class: failureClass, nature } = members[0].failure.diagnosis;
+  if (nature === "work") return project("it is feedback on the project's code");
+  if (isAboutClientTools(members, workaround)) return machine("a client's tools behave the same in every project");
+  if (workaround?.correction && holdsPersonalValue(workaround.correction))
+    return machine("what worked names an account, a path or an address of your own");
+  if (signature.cause === "externally-managed-python") return machine("the installed Python is the system's");
+  if (workaround?.correction && dependsOnProject(workaround.correction.change))
+    return project("what worked depends on the project's layout or launcher");
+  if (members.some(callsMissingProgram)) return machine("the program is not on the PATH");
+  if (failureClass === "shell_syntax") return machine("the shell is the same in every project");
+  if (failureClass === "network" || signature.cause === "not-authenticated")
+    return machine("it comes from the network or an account");
+  if (isAboutAVersion(signature.cause)) return machine("the installed version decides what a program accepts");
+  const isInSeveral = members.some((member) => member.project !== members[0].project);
+  return project(isInSeveral ? "nothing shows that one answer holds for all of them" : "it was seen in no other");
+}
+
+/** One cause may be met both in the shell and in a client's own tools. Those count if several projects met it there. */
+export function isAboutClientTools(members: readonly Occurrence[], workaround: Workaround | null): boolean {
+  const inTools = members.filter(({ kind }) => kind !== "shell");
+  if (inTools.length === members.length) return true;
+  return !workaround?.correction && inTools.some(({ project }) => project !== inTools[0]?.project);
+}
+
+export function isAboutAVersion(cause: string): boolean {
+  return cause === "unknown-option" || cause === "unknown-subcommand";
+}
+
+/** A relative path, or a launcher such as `uv run`, means something else in every project. */
+export function dependsOnProject(change: Change): boolean {
+  if (change.kind === "prefix") return change.to.some((word) => /^[^/]+\/|^(?:run|exec|npx|bunx)$/.test(word));
+  return !["unwrap", "flags", "quote"].includes(change.kind);
+}
+
+/** By its bare name. One that a project's script went on to run, or that has a path, is the project's. */
+function callsMissingProgram({ input, failure: { diagnosis } }: Occurrence): boolean {
+  const { signature } = diagnosis;
+  const name = signature.program ?? "/";
+  return (
+    !name.includes("/") &&
+    isMissingProgram(signature, name) &&
+    parseCommandLine(input ?? "").invocations.some(({ words }) => words[0] === name)
+  );
+}

@@ -1,0 +1,99 @@
+import { HOOKED_AGENTS } from "../../clients/registry.js";
+import type { Gap, Occurrence } from "../../core/model/cluster.js";
+import { groupBy } from "../../core/model/collections.js";
+import { type Fix, isInScope, rootOf, type StoredFix, setupOf } from "../../core/model/fix.js";
+import { guardRuleOf, guardStops } from "../../core/shell/guard.js";
+import { parseCommandLine } from "../../core/shell/parse.js";
+import type { FailureStanding } from "./state.js";
+
+export type Whereabouts = Pick<Occurrence, "agent" | "project" | "directory">;
+
+/** What files and hooks say now about applied fixes. The store only knows that they were once written. */
+export interface Reach {
+  /** Why a session that began there now would not have the fix, in a sentence. Null if it would. */
+  obstacle(fix: StoredFix, place: Whereabouts): string | null;
+  /** Says that it is no longer in its file, or that its file cannot be read. Null if it is there. */
+  absenceOf(fix: StoredFix): string | null;
+  /** When the client's hook was last installed. Null if it is not. */
+  hookedSince(agent: string): number | null;
+}
+
+/** Why a guard did not stop a failure: its rule does not match, the agent insisted, or the hook never saw the call. */
+export type GuardMiss = "unmatched" | "retried" | "unseen";
+
+/** Whether a fix was made for the place where this failure happened. `Reach` says whether it gets there now. */
+export function covers(fix: Fix, { agent, project }: Pick<Occurrence, "agent" | "project">): boolean {
+  if (!isInScope(fix.scope, project)) return false;
+  if (fix.kind === "environment") return true;
+  return (fix.kind === "guard" ? HOOKED_AGENTS.map(({ name }) => name) : fix.agents).includes(agent);
+}
+
+/** Applying a set-up command only approves it. A green replay is the one sign that it was run, and worked. */
+export function isInForce(fix: StoredFix): boolean {
+  const isSetup = setupOf(fix) !== null;
+  return fix.state === "applied" && (!isSetup || fix.verdict === "confirmed" || fix.verdict === "already_green");
+}
+
+/** For each of a cluster's members, in order. */
+export function standingsOf(
+  members: readonly Occurrence[],
+  fixes: readonly StoredFix[],
+  reach: Reach,
+): FailureStanding[] {
+  const applied = fixes.filter(isApplied);
+  return members.map((member) => {
+    const reaching = applied.filter((fix) => reach.obstacle(fix, member) === null);
+    // A guard that follows an ignored note answers the failures that came back in between.
+    if (reaching.some(({ changedAt }) => Date.parse(changedAt) >= member.startedAt)) return "answered";
+    if (applied.some((fix) => isReturn(fix, member, members, reach))) return "returned";
+    return reaching.length > 0 ? "answered" : "open";
+  });
+}
+
+/** Whether the fix had its chance to prevent this failure. `members` are those of its cluster, or at least of its session. */
+export function isReturn(fix: StoredFix, member: Occurrence, members: readonly Occurrence[], reach: Reach): boolean {
+  const landedAt = Date.parse(fix.changedAt);
+  // A call that a guard stopped is the guard at work.
+  if (member.failure.stopped || member.startedAt <= landedAt) return false;
+  const isReached = reach.obstacle(fix, member) === null;
+  const mayHaveHadIt = isReached || (covers(fix, member) && reach.absenceOf(fix) !== null);
+  if (fix.kind === "environment") return mayHaveHadIt;
+  // A client reads its instructions and its hooks as a session begins, so one that was under way had neither.
+  if (fix.kind !== "guard") return mayHaveHadIt && member.sessionStartedAt > landedAt;
+  const hookedSince = reach.hookedSince(member.agent);
+  if (hookedSince === null || !isInScope(fix.scope, member.project)) return false;
+  return guardMissOf(fix, member, members) !== "unseen" || (isReached && member.sessionStartedAt > hookedSince);
+}
+
+export function guardMissOf(guard: Fix, member: Occurrence, members: readonly Occurrence[]): GuardMiss {
+  if (!ruleMatches(guard, member)) return "unmatched";
+  const isItsStop = ({ failure, agent, session, input }: Occurrence): boolean =>
+    failure.stopped && agent === member.agent && session === member.session && input === member.input;
+  return members.some(isItsStop) ? "retried" : "unseen";
+}
+
+/** Whether our hook would stop this call, if it had the fix's rule. */
+export function ruleMatches({ correction, criterion, scope }: Fix, member: Occurrence): boolean {
+  const hooks = HOOKED_AGENTS.find(({ name }) => name === member.agent)?.hooks;
+  if (!correction || !hooks || member.kind !== "shell" || member.input === null) return false;
+  const where = { directory: hooks.seeDirectory ? member.directory : null, project: rootOf(scope, member.project) };
+  return guardStops(guardRuleOf(correction, criterion), parseCommandLine(member.input), where);
+}
+
+/** Why a cluster that has a fix is still open, for the failures that none reaches. The widest gap comes first. */
+export function gapsIn(members: readonly Occurrence[], fixes: readonly StoredFix[], reach: Reach): Gap[] {
+  const applied = fixes.filter(isApplied);
+  const reasons = members.flatMap((member) => {
+    const obstacles = applied.map((fix) => reach.obstacle(fix, member));
+    if (obstacles.includes(null)) return [];
+    // A fix that was made for this project says most about it.
+    return obstacles[applied.findIndex(({ scope }) => isInScope(scope, member.project))] ?? obstacles[0] ?? [];
+  });
+  return [...groupBy(reasons, (reason) => reason)]
+    .map(([reason, { length }]) => ({ reason, calls: length }))
+    .sort((a, b) => b.calls - a.calls);
+}
+
+function isApplied({ state }: StoredFix): boolean {
+  return state === "applied";
+}

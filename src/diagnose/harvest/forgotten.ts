@@ -1,0 +1,64 @@
+import { distinct } from "../../core/model/collections.js";
+import type { Episode } from "../../core/model/episode.js";
+import type { Owner } from "../../platform/store/forgotten.js";
+import { episodesByDirectory } from "../../platform/store/rows.js";
+import type { Store } from "../../platform/store/store.js";
+import { isOfThisRelease } from "../label/version.js";
+import type { Instalment, ReadingState } from "./reading.js";
+
+/** An instalment without what has been forgotten. Call it under the lock that stores the rest. */
+export function admit(store: Store, instalment: Instalment): Instalment {
+  const { forgotten } = store;
+  if (forgotten.isEmpty) return instalment;
+  const { rows, cursor } = instalment;
+  // A session's subagents may have worked elsewhere, and may have been stored before it was read.
+  const inside = rows.episodes.filter(({ subagent, project }) => subagent === null && forgotten.covers({ project }));
+  const sessions = distinct(inside.map(({ session }) => session));
+  forgotten.add("session", sessions);
+  const visitors = [...episodesByDirectory(rows)].flatMap(([project, ids]) =>
+    forgotten.covers({ project }) ? ids : [],
+  );
+  forgotten.add("episode", visitors);
+  const strays = [...store.episodes.ofSessions(sessions), ...visitors.flatMap((id) => store.episodes.find(id) ?? [])];
+  if (strays.length > 0) expel(store, strays);
+
+  const refused = new Set(rows.episodes.filter((episode) => forgotten.covers(episode)));
+  forgotten.addEpisodes([...refused]);
+  return {
+    ...instalment,
+    rows: { ...rows, episodes: rows.episodes.filter((episode) => !refused.has(episode)) },
+    // With no place to go on from, the file is read from its start whenever it changes.
+    cursor: cursor && holdsForgottenText(store, cursor.state) ? { ...cursor, position: null, state: null } : cursor,
+  };
+}
+
+/** Erases episodes for good, with all else that belongs to what is forgotten. Says how many calls they had. */
+export function expel(store: Store, episodes: readonly Episode[]): number {
+  const { forgotten, eraser } = store;
+  forgotten.addEpisodes(episodes);
+  const calls = eraser.eraseEpisodes(episodes.map(({ id }) => id));
+  const claimants = distinct(
+    store.attribution
+      .claims()
+      .filter((claim) => forgotten.covers(claim))
+      .map(({ session }) => session),
+  );
+  store.attribution.dropClaimsOf(claimants);
+  eraser.eraseEmptyClusters();
+  store.imports.eraseRecordsOf((owner) => forgotten.covers(owner));
+  // Another release's state cannot be read, so it may hold anything.
+  store.cursors.dropWhere((labelVersion, state) => !isOfThisRelease(labelVersion) || holdsForgottenText(store, state));
+  return calls;
+}
+
+function holdsForgottenText({ forgotten }: Store, state: unknown): boolean {
+  if (state === null) return false;
+  const { thread, projects, lanes, unanswered } = (state as ReadingState).assembler;
+  const owners: Owner[] = [
+    { session: thread?.session, project: thread?.directory },
+    ...projects.map(([, project]) => ({ project })),
+    ...lanes.flatMap(([, lane]) => lane.episode ?? []),
+    ...unanswered.map(([, call]) => ({ id: call.episode })),
+  ];
+  return owners.some((owner) => forgotten.covers(owner));
+}

@@ -1,0 +1,98 @@
+import { createHash } from "node:crypto";
+import { readSync } from "node:fs";
+import { agentNamed } from "../../clients/registry.js";
+import type { Cursor } from "../../platform/store/cursors.js";
+import { type ByteSource, isCompressed } from "./bytes.js";
+import { MAX_LINE_BYTES, NEWLINE, readLines } from "./lines.js";
+import { type Instalment, type Reading, type ReadingState, UNFINISHED } from "./reading.js";
+import { parseRecords, salvageRecords } from "./records.js";
+
+/** Transcripts can open with a long run of bookkeeping. A file that nobody has claimed by this line is not one. */
+const MAX_UNCLAIMED_LINES = 2_000;
+const FINGERPRINT_BYTES = 2048;
+
+interface LinePosition {
+  /** The bytes and lines read so far. */
+  readonly offset: number;
+  readonly line: number;
+  /** Of what has been read, to notice a file that was rewritten. */
+  readonly fingerprint: string;
+}
+
+/** Reads what has been appended to a JSON Lines file, or all of one that has changed in another way. */
+export function* readJsonLines(
+  reading: Reading,
+  fd: number,
+  bytesFrom: (offset: number) => ByteSource,
+  saved: Cursor | null,
+): Generator<Instalment> {
+  const { file } = reading;
+  const { skimmer } = reading.context;
+  const resumed = saved && resumablePosition(fd, file.size, saved);
+  if (resumed && saved.agent) reading.begin(agentNamed(saved.agent), saved.state as ReadingState);
+  let { offset, line } = resumed ?? { offset: 0, line: 0 };
+  const instalment = (size: number): Instalment => {
+    // Where a compressed file left off cannot be found again.
+    if (isCompressed(file.path) || !reading.agent) return reading.instalment({ size, position: null, state: null });
+    const position: LinePosition = { offset, line, fingerprint: fingerprintOf(fd, offset) };
+    return reading.instalment({ size, position, state: reading.state });
+  };
+
+  for (const stretch of readLines(bytesFrom(offset), skimmer)) {
+    if (stretch.kind === "lines") {
+      for (let start = stretch.start; start < stretch.end; ) {
+        const end = takeLine(reading, start, ++line) + 1;
+        offset += end - start;
+        start = end;
+        if (reading.isFull) yield instalment(UNFINISHED);
+      }
+    } else if (stretch.kind === "overlong") {
+      reading.complain(line + 1, `is longer than ${MAX_LINE_BYTES / 2 ** 20} MiB`);
+      if (stretch.isFinished) [offset, line] = [offset + stretch.bytes, line + 1];
+    } else if (takeUnfinished(reading, skimmer.window.toString("utf8", stretch.start, stretch.end), line + 1)) {
+      offset += stretch.end - stretch.start;
+    }
+    if (!reading.agent && line >= MAX_UNCLAIMED_LINES) break;
+  }
+  if (!reading.agent) reading.withdrawComplaints();
+  yield instalment(file.size);
+}
+
+/** Takes the line at `start` in the window, and says where its newline is. */
+function takeLine(reading: Reading, start: number, line: number): number {
+  const { skimmer } = reading.context;
+  const outline = reading.agent?.outline;
+  const skimmedTo = outline ? skimmer.skim(start, outline) : null;
+  if (skimmedTo !== null) {
+    const record = skimmer.record();
+    if (record) reading.take(record, skimmer.fetch);
+    return skimmedTo;
+  }
+  const end = skimmer.window.indexOf(NEWLINE, start);
+  reading.takeLine(skimmer.window.toString("utf8", start, end), line);
+  return end;
+}
+
+/** A last line with no newline is left for next time, unless it ends in what can only be a whole record. */
+function takeUnfinished(reading: Reading, text: string, line: number): boolean {
+  const isWhole = parseRecords(text) !== null || salvageRecords(text, () => false).endsWhole;
+  if (isWhole) reading.takeLine(text, line);
+  return isWhole;
+}
+
+function resumablePosition(fd: number, size: number, saved: Cursor): LinePosition | null {
+  const position = saved.position as LinePosition | null;
+  // Clients only append. A file that changed without growing was edited, perhaps where no fingerprint looks.
+  const hasGrown = position !== null && size > saved.size && size >= position.offset;
+  return hasGrown && fingerprintOf(fd, position.offset) === position.fingerprint ? position : null;
+}
+
+/** A hash of both ends of a file's first `length` bytes. */
+function fingerprintOf(fd: number, length: number): string {
+  const hash = createHash("sha256");
+  const sample = Buffer.alloc(Math.min(FINGERPRINT_BYTES, length));
+  for (const offset of [0, length - sample.length]) {
+    hash.update(sample.subarray(0, readSync(fd, sample, 0, sample.length, offset)));
+  }
+  return hash.digest("base64url");
+}

@@ -1,0 +1,3 @@
+import { runBundle } from "../../platform/system/bundle.js";
+
+runBundle("harvest-worker");

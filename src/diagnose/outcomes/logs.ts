@@ -1,0 +1,32 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { distinct } from "../../core/model/collections.js";
+import { keepOut, type LogRow, logFolder } from "../../platform/home/capture-log.js";
+import { rowsIn } from "../../platform/home/rows.js";
+import type { Store } from "../../platform/store/store.js";
+
+/** What the hook recorded in one session. */
+export interface Log {
+  readonly path: string;
+  /** Oldest first. */
+  readonly rows: readonly LogRow[];
+  /** Lines that were cut short, or that a later release wrote. */
+  readonly unreadable: number;
+}
+
+export function* readLogs(home: string): Iterable<Log> {
+  const folder = logFolder(home);
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".jsonl")) : [];
+  for (const path of names.sort().map((name) => join(folder, name))) yield { path, ...rowsIn<LogRow>(path) };
+}
+
+/** Says whether it was. A session that has only visited a forgotten project loses its log too. */
+export function eraseIfForgotten({ forgotten, home }: Store, { path, rows }: Log): boolean {
+  const session = rows[0]?.session;
+  if (session === undefined || forgotten.isEmpty) return false;
+  const projects = distinct(rows.map(({ project }) => project));
+  if (!projects.some((project) => forgotten.covers({ session, project }))) return false;
+  if (forgotten.has("session", session)) keepOut(home, "session", [session]);
+  rmSync(path, { force: true });
+  return true;
+}

@@ -1,0 +1,80 @@
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Evidence } from "../../core/model/evidence.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import { setupOf } from "../../core/model/fix.js";
+import { hasGoneMissing, targetPathOf } from "../../diagnose/cluster/presence.js";
+import type { Workspace } from "../../platform/context.js";
+import { asWorded } from "../../platform/system/reworded.js";
+import { decisionOn } from "../attest/decisions.js";
+import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { recordWithoutWriting, writeThroughDoor } from "./journalled-write.js";
+import { type Plan, planFix } from "./plan.js";
+import { approveLanded } from "./unapproved.js";
+
+/** A fix after `apply` or `undo`. */
+export interface Written {
+  readonly fix: StoredFix;
+  readonly target: string;
+  /** Null if there was nothing to change. */
+  readonly diff: string | null;
+  /** A command for the user to run in `target`. Flywheel never runs it outside the sandbox. */
+  readonly setup?: string;
+  /** With `setup`: once the user has run it, this replays the witness on the project as it then is. */
+  readonly replay?: () => Promise<Evidence>;
+  readonly notices?: readonly string[];
+}
+
+/** Lands a fix if the gate lets it. `approved` is a person's approval, and never overrides a block. */
+export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean): Written {
+  const { store } = workspace;
+  return store.exclusively(() => land(workspace, store.fixes.find(fix.id) ?? fix, approved));
+}
+
+function land(workspace: Workspace, fix: StoredFix, approved: boolean): Written {
+  const { store } = workspace;
+  const setup = stepsLeft(workspace, fix);
+  if (fix.state === "applied" && !hasGoneMissing(fix, store.home)) {
+    const notices = approved && approveLanded(workspace, fix) ? { notices: ["Recorded your approval."] } : {};
+    return { fix: asWorded(fix), target: targetPathOf(fix, store.home), diff: null, ...setup, ...notices };
+  }
+
+  const { plan, change } = planFix(workspace, fix);
+  const reasons = plan.gate.objections.map(({ message }) => message).join(" ");
+  if (plan.gate.ruling === "block") {
+    holdBack(workspace, plan);
+    throw new FlywheelError(
+      "blocked",
+      `The gate blocks ${fix.id}. ${reasons}`,
+      "Approval cannot override a block. Nothing was written.",
+    );
+  }
+  if (plan.gate.ruling === "needs_approval" && !approved) {
+    const remedy = `Read it with \`flywheel show ${fix.id}\`, and approve it with \`flywheel apply ${fix.id} --yes\`.`;
+    throw new FlywheelError("needs_approval", `${fix.id} needs your approval. ${reasons}`, remedy);
+  }
+  const decision = decisionOn("applied", plan, approved ? "person" : "gate");
+  if (change) writeThroughDoor(workspace, change, decision);
+  else recordWithoutWriting(workspace, decision);
+  const { target, diff, notices } = plan;
+  return { fix: store.fixes.find(fix.id) as StoredFix, target, diff, ...setup, notices };
+}
+
+function stepsLeft(workspace: Workspace, fix: StoredFix): Pick<Written, "setup" | "replay"> {
+  const setup = setupOf(fix);
+  const replay = async (): Promise<Evidence> =>
+    (await import("../../measure/proofs/after-setup.js")).replayAfterSetup(workspace, fix);
+  return setup === null ? {} : { setup, replay };
+}
+
+/** Records that a fix was blocked, or puts it in the queue for a person. Saying the same again records nothing. */
+export function holdBack({ store, now }: Workspace, plan: Plan): void {
+  const event = plan.gate.ruling === "block" ? "blocked" : "queued";
+  store.transaction(() => {
+    const state = store.fixes.find(plan.fix.id)?.state;
+    // Another process may have landed it since the plan was made, and a rejected or superseded fix stays so.
+    if (state === event || state === "applied" || state === "rejected" || state === "superseded") return;
+    store.fixes.setState(plan.fix.id, event, now());
+    recordDecision(store, decisionOn(event, plan, "gate"), now());
+  });
+  flushLedger(store);
+}

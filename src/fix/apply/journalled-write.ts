@@ -1,0 +1,175 @@
+import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import type { Decision } from "../../core/model/decision.js";
+import { FlywheelError, messageOf } from "../../core/model/errors.js";
+import { hashBytes } from "../../core/model/hash.js";
+import { foldersAround } from "../../core/model/paths.js";
+import { spliceBytes } from "../../core/text-edit/lines.js";
+import type { Site } from "../../core/text-edit/site.js";
+import { isIn } from "../../diagnose/cluster/presence.js";
+import type { Workspace } from "../../platform/context.js";
+import type { JournalEntry, NumberedJournalEntry } from "../../platform/store/journal.js";
+import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
+import { requireUpToDate } from "../attest/behind.js";
+import { flushLedger, recordDecision } from "../attest/ledger.js";
+
+/** The one door to the user's files: journal, atomic replace, ledger. Nothing else in Flywheel writes to them. */
+
+/** Null content is "no such file". */
+export interface FileChange {
+  /** With links resolved, so that a link stays a link. */
+  readonly path: string;
+  readonly before: Uint8Array | null;
+  readonly after: Uint8Array | null;
+  readonly site?: Site;
+}
+
+/** A journalled write, with what `undo` needs if the file has changed since. */
+export interface Write extends JournalEntry {
+  readonly site?: Site;
+  /** The folders that were made for the file, innermost first. */
+  readonly folders?: readonly string[];
+}
+
+/** To wait for another command's change instead of failing on it, read `before` under `store.exclusively` too. */
+export function writeThroughDoor(workspace: Workspace, change: FileChange, decision: Decision): void {
+  workspace.store.exclusively(() => journalAndWrite(workspace, change, decision));
+}
+
+function journalAndWrite(workspace: Workspace, change: FileChange, decision: Decision): void {
+  const { store } = workspace;
+  requireUpToDate(store);
+  const file = { before: hashOf(change.before), after: hashOf(change.after) };
+  const write: Write = {
+    path: change.path,
+    decision: { ...decision, file },
+    splice: spliceBetween(change),
+    ...(change.site ? { site: change.site } : {}),
+    folders: foldersAround(dirname(change.path)).filter((folder) => !existsSync(folder)),
+  };
+  const entry = store.journal.begin(write);
+  const refusal = store.transaction(() => {
+    const problem =
+      resolveLinks(change.path) === change.path && hashOf(readSmallFile(change.path)) === file.before
+        ? replace(change)
+        : new FlywheelError("conflict", `Something else was at work on ${change.path}.`, "Run this again.");
+    if (problem) store.journal.abandon(entry.seq);
+    else complete(workspace, entry);
+    return problem;
+  });
+  if (refusal) throw refusal;
+  flushLedger(store);
+}
+
+/** For a set-up command, of which only the approval is ours to keep. */
+export function recordWithoutWriting(workspace: Workspace, decision: Decision): void {
+  const { store } = workspace;
+  store.transaction(() => {
+    if (store.fixes.find(decision.subject)?.state !== decision.event) record(workspace, decision);
+  });
+  flushLedger(store);
+}
+
+/** Settles what a crash left in the journal: a write that reached its file is recorded, and any other is dropped. */
+export function finishInterruptedWrites(workspace: Workspace): void {
+  const { store } = workspace;
+  if (store.isReadOnly) return;
+  const settle = (): void => {
+    for (const entry of store.journal.unfinished()) {
+      if (reachedItsFile(workspace, entry)) complete(workspace, entry);
+      else drop(workspace, entry);
+    }
+  };
+  // A write that is still under way holds the lock, and is not taken for one that was cut short.
+  if (store.journal.unfinished().length > 0) store.exclusively(() => store.transaction(settle));
+  flushLedger(store);
+}
+
+/** The file as it was before a journalled write, or undefined if it has changed since or the journal lacks a secret of it. */
+export function contentBefore(
+  { decision: { file }, splice }: JournalEntry,
+  current: Uint8Array | null,
+): Uint8Array | null | undefined {
+  if (hashOf(current) !== file?.after) return undefined;
+  if (file.before === null) return null;
+  const { offset, insertedLength, removed } = splice;
+  const before = spliceBytes(
+    current ?? new Uint8Array(),
+    offset,
+    offset + insertedLength,
+    Buffer.from(removed, "base64"),
+  );
+  return hashOf(before) === file.before ? before : undefined;
+}
+
+/** Takes away the folders that a write made, unless something else has been put there. */
+export function removeEmptyFolders({ folders = [] }: Write): void {
+  for (const folder of folders) if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+}
+
+/** The user may have edited the file between the crash and this run, so its hash does not always tell. */
+function reachedItsFile({ store }: Workspace, { path, decision }: JournalEntry): boolean {
+  const content = readSmallFile(path);
+  const hash = hashOf(content);
+  if (hash === decision.file?.after) return true;
+  const fix = hash === decision.file?.before ? null : store.fixes.find(decision.subject);
+  // Any file could be one that a fix created. Only a note or a replacement can be told in it.
+  const isRecognisable = fix?.kind === "note" || (fix?.kind === "environment" && Boolean(fix.edit?.find));
+  return isRecognisable && isIn(content, fix) === (decision.event === "applied");
+}
+
+/** The atomic replace writes a copy first, named with a number. It is ours if it is empty or holds what we meant. */
+function drop({ store }: Workspace, entry: NumberedJournalEntry): void {
+  const [folder, prefix] = [dirname(entry.path), `${basename(entry.path)}.`];
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  for (const name of names.filter((each) => each.startsWith(prefix) && /^\d{5,10}$/.test(each.slice(prefix.length)))) {
+    const copy = readSmallFile(join(folder, name));
+    if (copy?.length === 0 || hashOf(copy) === entry.decision.file?.after) rmSync(join(folder, name), { force: true });
+  }
+  removeEmptyFolders(entry);
+  store.journal.abandon(entry.seq);
+}
+
+function complete(workspace: Workspace, { seq, decision }: NumberedJournalEntry): void {
+  workspace.store.journal.finish(seq);
+  record(workspace, decision);
+}
+
+function record({ store, now }: Workspace, decision: Decision): void {
+  if (decision.event === "applied" || decision.event === "undone")
+    store.fixes.setState(decision.subject, decision.event, now());
+  recordDecision(store, decision, now());
+}
+
+/** Returns what went wrong, if anything, so that the caller's transaction can still close the journal entry. */
+function replace({ path, before, after }: FileChange): FlywheelError | null {
+  if (before === after) return null;
+  try {
+    if (after === null) {
+      rmSync(path, { force: true });
+    } else {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileAtomic.sync(path, Buffer.from(after));
+    }
+    return null;
+  } catch (error) {
+    const remedy = "Check that its folder is writable and the disk is not full. The file is unchanged.";
+    return new FlywheelError("conflict", `Cannot write ${path}: ${messageOf(error)}.`, remedy, { cause: error });
+  }
+}
+
+function hashOf(content: Uint8Array | null): string | null {
+  return content && hashBytes(content);
+}
+
+export function spliceBetween(change: FileChange): JournalEntry["splice"] {
+  const [before, after] = [change.before ?? new Uint8Array(), change.after ?? new Uint8Array()];
+  const shortest = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shortest && before[head] === after[head]) head++;
+  let tail = 0;
+  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const removed = Buffer.from(before.subarray(head, before.length - tail)).toString("base64");
+  return { offset: head, removed, insertedLength: after.length - head - tail };
+}

@@ -1,0 +1,134 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { localAgentNamed } from "../../clients/registry.js";
+import type { Occurrence } from "../../core/model/cluster.js";
+import type { GateDecision, Objection } from "../../core/model/decision.js";
+import type { Evidence } from "../../core/model/evidence.js";
+import { type Fix, isInScope, type StoredFix } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
+import { isWithin } from "../../core/model/paths.js";
+import { redact } from "../../core/redact/redact.js";
+import { applyEdit } from "../../core/text-edit/edit.js";
+import { applyReplacement } from "../../core/text-edit/replacement.js";
+import { siteOf } from "../../core/text-edit/site.js";
+import { hasGoneMissing, targetPathOf } from "../../diagnose/cluster/presence.js";
+import type { Workspace } from "../../platform/context.js";
+import { EVERYTHING } from "../../platform/store/selection.js";
+import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
+import { asWorded } from "../../platform/system/reworded.js";
+import { decide } from "../gate/gate.js";
+import { filingScope } from "../propose/scope.js";
+import { mindingFieldTrials } from "./field-trials.js";
+import { guardTextOf } from "./guard-file.js";
+import type { FileChange } from "./journalled-write.js";
+import { isLeftBehind } from "./left-behind.js";
+import { submissionOf } from "./submission.js";
+import { objectionsSinceLanding } from "./unapproved.js";
+
+/** What applying a fix would do right now, and what the gate says to that. */
+export interface Plan {
+  readonly fix: StoredFix;
+  /** The file that would be written. For a set-up command, the folder to run it in. */
+  readonly target: string;
+  /** A unified diff. Null if the gate blocks the fix, and for a set-up command. */
+  readonly diff: string | null;
+  /** Oldest first. */
+  readonly evidence: readonly Evidence[];
+  readonly gate: GateDecision;
+  /** It was applied, but is no longer in its file. Applying it again puts it back. */
+  readonly isMissing: boolean;
+  /** It was undone, but a checkout has brought it back. `undo` takes it out again. */
+  readonly isLeftBehind: boolean;
+  /** Of a fix that landed unattended: why it would not land so now. `apply` with approval keeps it. */
+  readonly unapproved: readonly Objection[];
+  /** What the user should know, though it is no objection. */
+  readonly notices: readonly string[];
+}
+
+const REWORDED = "It has been reworded in its file. Its evidence is on the words that it landed with.";
+
+/** Looks at the fix's file afresh and asks the gate. There is a change only if the gate does not block. */
+export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; change: FileChange | null } {
+  const { store, machine } = workspace;
+  const target = targetPathOf(fix, store.home);
+  const failures = [...store.calls.occurrences(EVERYTHING, fix.cluster)].filter(({ project }) =>
+    isInScope(fix.scope, project),
+  );
+  const submission = submissionOf(workspace, fix, failures);
+  const gate = mindingFieldTrials(store, fix, decide(submission));
+  // The change is made from the very bytes that the gate judged.
+  const change = gate.ruling === "block" ? null : changeOf(fix, target, submission.target);
+  const worded = asWorded(fix);
+  const isBack = isLeftBehind(store, fix);
+  const plan = {
+    fix: worded,
+    target,
+    diff: change && diffOf(change),
+    evidence: submission.evidence,
+    gate,
+    isMissing: hasGoneMissing(fix, store.home),
+    isLeftBehind: isBack,
+    unapproved: objectionsSinceLanding(store, fix),
+    notices: [
+      ...(worded.original ? [REWORDED] : []),
+      ...(isBack ? [`It was undone, but its file has it again. \`flywheel undo ${fix.id}\` takes it out.`] : []),
+      ...noticesOn(fix, failures, machine),
+    ],
+  };
+  return { plan, change };
+}
+
+function changeOf(
+  fix: Fix,
+  target: string,
+  file: { path: string; content: Uint8Array | null } | null,
+): FileChange | null {
+  if (fix.kind === "guard") {
+    const path = resolveLinks(target);
+    return { path, before: readSmallFile(path), after: Buffer.from(guardTextOf(fix)) };
+  }
+  if (file === null || fix.edit === null) return null;
+  const { path, content: before } = file;
+  if (fix.kind !== "environment")
+    return { path, before, after: applyEdit(before ?? new Uint8Array(), fix.edit) as Uint8Array };
+  const after = applyReplacement(before, fix.edit) as Uint8Array;
+  return { path, before, after, ...(before ? { site: siteOf(before, after, fix.edit) } : {}) };
+}
+
+function noticesOn(fix: Fix, [first, ...others]: readonly Occurrence[], machine: Machine): string[] {
+  if (fix.kind === "guard" || fix.edit === null || first === undefined) return [];
+  const { path } = fix.edit;
+  const members = [first, ...others] as const;
+  const isAboutMachine =
+    fix.scope.kind === "machine" ||
+    filingScope({ scope: fix.scope, members }).kind === "machine" ||
+    (fix.kind === "environment" && fix.edit.replace.includes(machine.userHome));
+  const isShared = members.some(
+    ({ project }) => project && isWithin(project, path) && !isWithin(project, machine.userHome),
+  );
+  if (!isAboutMachine || !isShared || path.endsWith(".local.md")) return [];
+  const personal = fix.kind === "note" && localAgentNamed(fix.agents[0]).instructionFile({ kind: "machine" }, machine);
+  const notice = `This is a fact about this machine, and your team may commit ${path}.`;
+  return [personal ? `${notice} Your own file is ${personal}.` : notice];
+}
+
+/** The lines around a change are the user's, and may hold a secret. */
+export function diffOf({ path, before, after }: FileChange): string {
+  // The diff library knows no lone carriage return, and would show such a file as one changed line.
+  const textOf = (content: Uint8Array | null): string =>
+    new TextDecoder().decode(content ?? undefined).replace(/\r(?!\n)/g, "\n");
+  const [old, fresh] = [textOf(before), textOf(after)];
+  const options = { context: 2, headerOptions: FILE_HEADERS_ONLY };
+  const patch = createTwoFilesPatch(
+    before ? path : "/dev/null",
+    after ? path : "/dev/null",
+    old,
+    fresh,
+    undefined,
+    undefined,
+    options,
+  );
+  // A last line that gains or loses its line end is theirs too, though it shows as changed.
+  return patch
+    .replace(/(?:^ .*\r?\n)+/gm, (context) => redact(context))
+    .replace(/(?<=^[-+](?!-- |\+\+ )).+/gm, (line) => redact(line));
+}

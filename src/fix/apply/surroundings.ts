@@ -1,0 +1,37 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { LOCAL_AGENTS } from "../../clients/registry.js";
+import type { Fix } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
+import { isWithin } from "../../core/model/paths.js";
+import { resolveLinks } from "../../platform/system/files.js";
+import { PROJECT_FILES, unlessNoPath } from "../../platform/system/project-files.js";
+import { isOffLimits } from "../gate/paths.js";
+import type { Surroundings } from "../gate/target.js";
+
+/** The folders of a project in which a protected name is often a link to a file with a harmless one. */
+const LINKING_FOLDERS = [".", ".git", ".git/hooks", ".husky", ".claude", ".codex", ".gemini", ".opencode"];
+
+export function surroundingsOf(fix: Fix, root: string, home: string, machine: Machine): Surroundings {
+  const flywheelHome = resolveLinks(home);
+  const clientFolders = LOCAL_AGENTS.map((agent) => resolveLinks(agent.configFolder(machine)));
+  const protectedLinks = (): string[] => [
+    ...[flywheelHome, ...clientFolders].flatMap(linksIn),
+    ...linksIn(machine.userHome).filter((link) => isOffLimits(link, machine.userHome)),
+    ...LINKING_FOLDERS.flatMap((name) => linksIn(join(root, name))).filter((link) => isOffLimits(link, root)),
+  ];
+  const links = fix.kind === "environment" ? protectedLinks() : [];
+  const linkedFrom = new Map(links.map((link) => [PROJECT_FILES.resolveLinks(link), link]));
+  // A project that is itself linked in, as a skill or a plug-in, is still open to a fix.
+  for (const real of linkedFrom.keys()) if (isWithin(real, root)) linkedFrom.delete(real);
+  return { userHome: resolveLinks(machine.userHome), flywheelHome, clientFolders, linkedFrom, namesIn };
+}
+
+function namesIn(folder: string): string[] {
+  return unlessNoPath(folder, [], () => readdirSync(folder));
+}
+
+function linksIn(folder: string): string[] {
+  const entries = unlessNoPath(folder, [], () => readdirSync(folder, { withFileTypes: true }));
+  return entries.flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
+}

@@ -1,0 +1,89 @@
+import { statSync } from "node:fs";
+import { dirname } from "node:path";
+import { localAgentNamed } from "../../clients/registry.js";
+import type { Occurrence } from "../../core/model/cluster.js";
+import { distinct } from "../../core/model/collections.js";
+import type { Fix, NoteContent, Scope, SkillContent } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
+import { isWithin } from "../../core/model/paths.js";
+import { obstacleAt, readSmallFile, resolveLinks } from "../../platform/system/files.js";
+import { PROJECT_FILES } from "../../platform/system/project-files.js";
+import type { Companion, Target } from "../gate/target.js";
+import { clientsAtWork, filesLoadedBy, loads, roomIn } from "../instructions/reach.js";
+
+const PERSONAL: Scope = { kind: "machine" };
+
+/** The file that a fix would change, as the gate is shown it. `root` has its links resolved. */
+export function targetOf(fix: Fix, root: string, failures: readonly Occurrence[], machine: Machine): Target | null {
+  if (fix.kind === "guard" || fix.edit === null) return null;
+  const path = resolveLinks(fix.edit.path);
+  const obstacle = obstacleAt(path);
+  const content = obstacle ? null : readSmallFile(path);
+  const file = { path, content, obstacle, isHardLinked: content !== null && statSync(path).nlink > 1 };
+  if (fix.kind === "environment")
+    return { ...file, allowedFolders: [root], isLoaded: true, loadLimit: null, wouldHide: null };
+
+  // Advice for the whole machine may be sent, by `--target`, to a project that met the failure.
+  const met = distinct(failures.flatMap(({ project }) => project ?? []));
+  const projects =
+    fix.scope.kind === "project" ? [fix.scope.root] : met.filter((each) => isWithin(each, fix.edit.path));
+  const hidden = fix.agents.map((name) => localAgentNamed(name).hiddenByCreating(fix.edit.path));
+  const scopes = projects.map((root): Scope => ({ kind: "project", root }));
+  const clients = distinct([fix.agents[0], ...failures.map(({ agent }) => agent)]);
+  return {
+    ...file,
+    ...reachOf(fix, path, scopes, machine),
+    ...(fix.kind === "note" ? contextOf(fix, clients, scopes[0] ?? PERSONAL, machine) : { loadLimit: null }),
+    wouldHide: content === null ? (hidden.find(Boolean) ?? null) : null,
+  };
+}
+
+function reachOf(
+  fix: NoteContent | SkillContent,
+  path: string,
+  projects: readonly Scope[],
+  machine: Machine,
+): Pick<Target, "allowedFolders" | "isLoaded"> {
+  const agent = localAgentNamed(fix.agents[0]);
+  const isSkill = fix.kind === "skill";
+  // OpenCode's personal file may be Claude Code's, and Codex's skills lie outside its own folder.
+  const own = isSkill ? agent.skillsFolder(PERSONAL, machine) : dirname(agent.instructionFile(PERSONAL, machine));
+  // One client's personal file may import another's.
+  const imported = fix.agents
+    .map((name) => localAgentNamed(name).instructionFile(PERSONAL, machine))
+    .flatMap((file) => (file === fix.edit.path ? dirname(file) : []));
+  const roots = projects.flatMap((scope) => (scope.kind === "project" ? scope.root : []));
+  const folders = [...roots, agent.configFolder(machine), own, ...imported];
+  const isLoadedIn = (scope: Scope): boolean =>
+    isSkill
+      ? resolveLinks(agent.skillsFolder(scope, machine)) === dirname(dirname(path))
+      : loads(agent, path, scope, machine);
+  return {
+    allowedFolders: distinct(folders.map((folder) => resolveLinks(folder))),
+    isLoaded: [...projects, PERSONAL].some(isLoadedIn),
+  };
+}
+
+/** What the note's file shares a session with. `met` names the clients that met the failure. */
+function contextOf(
+  { agents, edit }: NoteContent,
+  met: readonly string[],
+  scope: Scope,
+  machine: Machine,
+): Pick<Target, "loadLimit" | "behind" | "companions"> {
+  const readers = clientsAtWork(met, machine).filter(({ name }) => agents.includes(name));
+  const room = roomIn(edit.path, readers, scope, machine);
+  const companions = (): Companion[] => {
+    const loaded = readers
+      .filter(({ name }) => met.includes(name))
+      .map((agent) => filesLoadedBy(agent, scope, machine).map(({ path }) => path));
+    return distinct(loaded.flat())
+      .filter((path) => path !== resolveLinks(edit.path))
+      .map((path) => ({
+        path,
+        text: PROJECT_FILES.read(path) ?? "",
+        reachesAll: loaded.every((paths) => paths.includes(path)),
+      }));
+  };
+  return { loadLimit: room?.bytes ?? null, behind: () => room?.behind() ?? null, companions };
+}

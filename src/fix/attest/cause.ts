@@ -1,0 +1,45 @@
+import type { Occurrence } from "../../core/model/cluster.js";
+import { distinct } from "../../core/model/collections.js";
+import { type Fix, isInScope } from "../../core/model/fix.js";
+import { type LessonOrigin, lessonOriginOf } from "../../core/model/learning.js";
+import { formatSignature } from "../../core/model/signature.js";
+import { EVERYTHING } from "../../platform/store/selection.js";
+import type { Store } from "../../platform/store/store.js";
+
+/** The problem that a fix answers. */
+export interface Cause {
+  readonly cluster: string;
+  readonly title: string;
+  /** As it was sealed in the fix's criterion. */
+  readonly signature: string;
+  /** Of the failed calls in the fix's scope. */
+  readonly calls: number;
+  readonly sessions: number;
+  /** An ISO date. Null once they are forgotten. */
+  readonly firstSeen: string | null;
+  /** Newest first. */
+  readonly failures: readonly Occurrence[];
+  /** Only for a lesson, whose failures are graded runs and not calls. */
+  readonly lesson?: LessonOrigin;
+}
+
+export function causeOf(store: Store, fix: Fix, maxFailures = Number.POSITIVE_INFINITY): Cause {
+  const clusters = distinct(store.fixes.clustersOf(fix.id));
+  const failures = clusters
+    .flatMap((cluster) => [...store.calls.occurrences(EVERYTHING, cluster)])
+    .filter(({ project }) => isInScope(fix.scope, project))
+    .sort((a, b) => b.startedAt - a.startedAt);
+  const signature = formatSignature(fix.criterion.signature);
+  const oldest = failures.at(-1);
+  const lesson = lessonOriginOf(fix);
+  return {
+    cluster: clusters[0] ?? fix.cluster,
+    title: failures[0]?.failure.diagnosis.title ?? lesson?.message ?? signature,
+    signature,
+    calls: failures.length,
+    sessions: distinct(failures.map(({ session }) => session)).length,
+    firstSeen: oldest ? new Date(oldest.startedAt).toISOString() : null,
+    failures: failures.slice(0, maxFailures),
+    ...(lesson && { lesson }),
+  };
+}

@@ -1,0 +1,61 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { LedgerEntry } from "../../core/model/decision.js";
+import { hashValue } from "../../core/model/hash.js";
+import { asNumber, isObject, type JsonObject, parseObject } from "../../core/model/json.js";
+import type { Store } from "../../platform/store/store.js";
+import { holdsOldHome } from "../../platform/system/old-home.js";
+
+export interface LedgerLine {
+  /** From 1. */
+  readonly line: number;
+  readonly text: string;
+  /** Null if the line is no JSON object. */
+  readonly entry: JsonObject | null;
+}
+
+/** Flywheel 0.1 keeps a ledger of its own under the usual name. Ours stays in whichever file it was begun in. */
+export function ledgerPath({ folder }: Pick<Store, "folder">): string {
+  const [usual, beside] = [join(folder, "ledger.jsonl"), join(folder, "decisions.jsonl")];
+  if (existsSync(beside)) return beside;
+  const rows = existsSync(usual) ? readFileSync(usual, "utf8") : "";
+  const isTaken = holdsOldHome(folder) || rows.includes('"cluster_signature"');
+  return isTaken && !rows.includes('{"format":') ? beside : usual;
+}
+
+export function readLedgerText(store: Store): string {
+  const path = ledgerPath(store);
+  return existsSync(path) ? readFileSync(path, "utf8") : "";
+}
+
+export function readLedgerLines(store: Store): LedgerLine[] {
+  return readLedgerText(store)
+    .split("\n")
+    .map((text) => text.trim())
+    .flatMap((text, index) => (text === "" ? [] : { line: index + 1, text, entry: parseObject(text) }))
+    .filter(({ entry }) => !isOfOldRelease(entry));
+}
+
+/** The entries that mention an id, oldest first, whether or not they have reached the file. Forged ones are left out. */
+export function entriesMentioning(store: Store, id: string): LedgerEntry[] {
+  const found = [...readLedgerText(store).split("\n"), ...store.ledger.unwritten()]
+    .map((text) => (text.includes(id) ? parseObject(text) : null))
+    .filter(isObject)
+    .filter((entry) => store.ledger.holds({ seq: asNumber(entry.seq) ?? 0, hash: hashOfEntry(entry) }))
+    .map(asRecorded);
+  return [...new Map(found.map((entry) => [entry.seq, entry])).values()].sort((a, b) => a.seq - b.seq);
+}
+
+export function hashOfEntry({ hash: _hash, signature: _signature, ...content }: JsonObject): string {
+  return hashValue(content);
+}
+
+/** For an entry whose hash is one that we wrote, and which therefore has our shape. */
+export function asRecorded(entry: JsonObject): LedgerEntry {
+  return entry as unknown as LedgerEntry;
+}
+
+/** Flywheel 0.1 may write its own rows to a ledger that it finds in its home. */
+function isOfOldRelease(entry: JsonObject | null): boolean {
+  return entry !== null && "cluster_signature" in entry && !("format" in entry);
+}

@@ -1,0 +1,161 @@
+import { distinct } from "../../core/model/collections.js";
+import type { LedgerEntry } from "../../core/model/decision.js";
+import { hashBytes, hashValue } from "../../core/model/hash.js";
+import { isObject, type JsonObject } from "../../core/model/json.js";
+import { count } from "../../core/model/text.js";
+import { guardPath } from "../../platform/home/guards.js";
+import type { Store } from "../../platform/store/store.js";
+import { readSmallFile } from "../../platform/system/files.js";
+import { hashOfFix } from "./decisions.js";
+import { fromPem, isSignedBy } from "./key.js";
+import { checkCustody } from "./key-checks.js";
+import { flushLedger } from "./ledger.js";
+import { asRecorded, hashOfEntry, type LedgerLine, ledgerPath, readLedgerLines } from "./ledger-file.js";
+import type { LedgerProblem } from "./problem.js";
+import { successionIn } from "./redaction.js";
+
+export interface LedgerVerification {
+  readonly ok: boolean;
+  readonly path: string;
+  readonly entries: number;
+  /** The others were written before entries were signed. */
+  readonly signed: number;
+  /** The last entry's hash, which covers all before it. */
+  readonly head: string | null;
+  /** When a person accepted a new key or a broken seal, as ISO dates. */
+  readonly resealed: readonly string[];
+  readonly problems: readonly LedgerProblem[];
+}
+
+/** What was noted somewhere else, out of reach of whoever can write to the home. */
+export interface LedgerExpectations {
+  /** A public key, as PEM, that must have signed the last entry. */
+  readonly key?: string;
+  /** An earlier `head`, which the ledger must still hold. */
+  readonly head?: string;
+}
+
+/** Checks the chain and its signatures, the key and the seal, and the store's list of hashes, fixes and evidence. */
+export function verifyLedger(store: Store, expected: LedgerExpectations = {}): LedgerVerification {
+  return store.transaction(() => {
+    flushLedger(store);
+    const lines = readLedgerLines(store);
+    const entries = lines.map(({ entry }) => entry).filter(isObject);
+    const end = (lines.at(-1)?.line ?? 0) + 1;
+    const problems = [
+      ...checkEntries(store, lines, end),
+      ...checkCustody(store, lines, end),
+      ...checkExpectations(entries, expected, end),
+    ];
+    const head = entries.at(-1)?.hash;
+    return {
+      ok: problems.length === 0,
+      path: ledgerPath(store),
+      entries: lines.length,
+      signed: entries.filter(({ format }) => format === 2).length,
+      head: typeof head === "string" ? head : null,
+      resealed: entries.flatMap(({ event, at }) => (event === "resealed" && typeof at === "string" ? at : [])),
+      problems,
+    };
+  });
+}
+
+function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number): Iterable<LedgerProblem> {
+  const recorded = new Set<unknown>(store.ledger.hashes());
+  const excused = isRecordedAsLost(lines);
+  const isSound = ({ entry, text }: LedgerLine): boolean =>
+    entry?.replaced !== undefined && entry.format === 2 && faultOfContent(entry, text) === null;
+  const succession = successionIn(lines.filter(isSound).flatMap(({ entry }) => (entry ? asRecorded(entry) : [])));
+  const landings = new Map(lines.flatMap(({ entry }) => (entry?.event === "applied" ? [[entry.subject, entry]] : [])));
+  for (const [position, { line, text, entry }] of lines.entries()) {
+    if (entry === null) {
+      yield { line, kind: "entries", message: "this is not a ledger entry, or only part of one" };
+      continue;
+    }
+    const fault =
+      faultOfContent(entry, text) ??
+      faultOfLink(entry, lines[position - 1]?.entry ?? null) ??
+      (recorded.has(entry.hash) ? null : "the store never recorded this entry");
+    const isLastLanding = landings.get(entry.subject) === entry;
+    const message =
+      fault ??
+      (excused(asRecorded(entry)) ? null : faultOfSubject(asRecorded(entry), isLastLanding, store, succession));
+    if (message !== null) yield { line, kind: fault ? "entries" : "store", message };
+  }
+  if (lines.length < recorded.size) {
+    const message = `the ledger is short of ${count(recorded.size - lines.length, "entry", "entries")}`;
+    yield { line: end, kind: "entries", message };
+  }
+}
+
+/** The fixes that the ledger names, and that the store lacks, or lacks some evidence of. */
+export function subjectsWithLostRecords(store: Store): string[] {
+  const lines = readLedgerLines(store);
+  const excused = isRecordedAsLost(lines);
+  const isLost = ({ subject, evidence }: LedgerEntry): boolean => {
+    if (!store.fixes.find(subject)) return !store.forgotten.has("fix", subject);
+    const stored = store.fixes.evidence(subject);
+    return evidence.some(({ id }) => !stored.some((each) => each.id === id));
+  };
+  const recorded = new Set<unknown>(store.ledger.hashes());
+  const entries = lines.flatMap(({ entry }) => (entry && recorded.has(hashOfEntry(entry)) ? asRecorded(entry) : []));
+  const lost = entries.filter((entry) => entry.fix !== null && !excused(entry) && isLost(entry));
+  return distinct(lost.map(({ subject }) => subject));
+}
+
+/** A repair's `lost` entry stands for the records that the entries before it on the same fix can no longer be held against. */
+function isRecordedAsLost(lines: readonly LedgerLine[]): (entry: LedgerEntry) => boolean {
+  const lostAt = new Map(
+    lines.flatMap(({ entry }) => (entry?.event === "lost" ? [[entry.subject, Number(entry.seq)]] : [])),
+  );
+  return ({ subject, seq }) => seq < (lostAt.get(subject) ?? 0);
+}
+
+function faultOfContent(entry: JsonObject, text: string): string | null {
+  const hash = hashOfEntry(entry);
+  if (entry.hash !== hash) return "the entry was edited: its hash does not match its content";
+  if (entry.format === 1) return "signature" in entry ? "the entry was edited: its format has no signature" : null;
+  if (entry.signature === undefined) return "the entry's signature was removed";
+  if (!isSignedBy(entry.key, "entry", hash, entry.signature)) return "the entry's signature does not hold";
+  // A field given twice would read one way to us, and another to a person or to some other parser.
+  return text === JSON.stringify(entry) ? null : "the entry was edited: it is not spelt as it was written";
+}
+
+function faultOfLink(entry: JsonObject, previous: JsonObject | null): string | null {
+  if (entry.prev !== (previous?.hash ?? null))
+    return "the entry does not follow the one before: one was removed, added or moved";
+  return entry.format === 1 && previous?.format === 2 ? "an unsigned entry follows a signed one" : null;
+}
+
+function faultOfSubject(
+  { subject, fix: fixHash, evidence, file }: LedgerEntry,
+  isLastLanding: boolean,
+  store: Store,
+  succession: (attested: string) => string[],
+): string | null {
+  if (fixHash === null) return null;
+  const fix = store.fixes.find(subject);
+  if (!fix && store.forgotten.has("fix", subject)) return null;
+  if (!fix || !succession(fixHash).includes(hashOfFix(fix)))
+    return `the stored fix ${subject} is not the one that was attested`;
+  if (isLastLanding && fix.kind === "guard" && fix.state === "applied") {
+    const path = guardPath(store.home, fix.id);
+    const content = readSmallFile(path);
+    if (content === null || !succession(file?.after ?? "").includes(hashBytes(content)))
+      return `${path} is not the guard that was attested`;
+  }
+  const stored = new Set(store.fixes.evidence(subject).map(hashValue));
+  const altered = evidence.find((each) => !succession(each.hash).some((hash) => stored.has(hash)));
+  return altered ? `the stored evidence ${altered.id} is not what was attested` : null;
+}
+
+function* checkExpectations(
+  entries: readonly JsonObject[],
+  { key, head }: LedgerExpectations,
+  line: number,
+): Iterable<LedgerProblem> {
+  if (key !== undefined && fromPem(key) !== entries.at(-1)?.key)
+    yield { line, kind: "expected", message: "the last entry is not signed by the key that you gave" };
+  if (head !== undefined && !entries.some(({ hash }) => hash === head))
+    yield { line, kind: "expected", message: `the ledger does not hold the entry ${head}` };
+}

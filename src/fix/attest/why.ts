@@ -1,0 +1,94 @@
+import { distinct } from "../../core/model/collections.js";
+import type { LedgerEntry } from "../../core/model/decision.js";
+import type { Author } from "../../core/model/draft.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Evidence } from "../../core/model/evidence.js";
+import { isInScope, type StoredFix } from "../../core/model/fix.js";
+import { resolveId } from "../../core/model/ids.js";
+import type { Store } from "../../platform/store/store.js";
+import { asWorded } from "../../platform/system/reworded.js";
+import { type Cause, causeOf } from "./cause.js";
+import { readLedgerLines } from "./ledger-file.js";
+import { entriesOn, writerOf } from "./provenance.js";
+import { verifyLedger } from "./verify.js";
+
+/** Where a rule came from, and what has become of it. */
+export interface Trace {
+  readonly id: string;
+  /** Null, as is `cause`, once the fix has been forgotten. Its decisions are still in the ledger. */
+  readonly fix: StoredFix | null;
+  readonly cause: Cause | null;
+  readonly writer: Author | null;
+  /** The fixes that it was edited from, newest first. */
+  readonly editedFrom: readonly { readonly id: string; readonly writer: Author }[];
+  /** Oldest first, both. The decisions begin with those on the fixes that it was edited from. */
+  readonly evidence: readonly Evidence[];
+  readonly decisions: readonly LedgerEntry[];
+  /** Other fixes for the same failure. */
+  readonly others: readonly Pick<StoredFix, "id" | "kind" | "state" | "scope">[];
+  /** Whether the whole ledger verifies. */
+  readonly verified: boolean;
+}
+
+/** `reference` names a fix, or a cluster as a note's marker does. `folder` picks among a cluster's projects. */
+export function trace(store: Store, reference: string, folder: string): Trace {
+  const { ok: verified } = verifyLedger(store);
+  const id = fixNamed(store, reference, folder);
+  const fix = store.fixes.find(id);
+  const originals = fix ? originalsOf(store, fix) : [];
+  const decisions = [id, ...originals.map((each) => each.id)].flatMap((subject) => entriesOn(store, subject));
+  const others = fix ? store.fixes.list(fix.cluster).filter((other) => other.id !== id) : [];
+  return {
+    id,
+    fix: fix && asWorded(fix),
+    cause: fix && causeOf(store, fix),
+    writer: fix ? writerOf(fix) : (decisions[0]?.writer ?? null),
+    editedFrom: originals.map((original) => ({ id: original.id, writer: writerOf(original) })),
+    evidence: store.fixes.evidence(id),
+    decisions: decisions.sort((a, b) => a.seq - b.seq),
+    others: others.map(({ id, kind, state, scope }) => ({ id, kind, state, scope })),
+    verified,
+  };
+}
+
+function originalsOf(store: Store, { replaces }: StoredFix): StoredFix[] {
+  const original = replaces === undefined ? null : store.fixes.find(replaces);
+  return original ? [original, ...originalsOf(store, original)] : [];
+}
+
+function fixNamed(store: Store, reference: string, folder: string): string {
+  const decided = readLedgerLines(store).flatMap(({ entry }) =>
+    typeof entry?.subject === "string" && typeof entry.cluster === "string"
+      ? { id: entry.subject, cluster: entry.cluster }
+      : [],
+  );
+  const fixes = [...store.fixes.list(), ...decided];
+  const clusters = store.clusters.ids();
+  const ids = distinct([...fixes.flatMap(({ id, cluster }) => [id, cluster]), ...clusters.keys()]);
+  const named = /\b(?:cl|fx)_[0-9a-f]+/.exec(reference)?.[0] ?? reference;
+  const id = resolveId(named, ids, "fix or cluster", "Run `flywheel fixes` to list the fixes of this home.");
+  if (fixes.some((fix) => fix.id === id)) return id;
+
+  const meant =
+    likeliest(store.fixes.list(clusters.get(id) ?? id), id, folder) ??
+    decided.findLast(({ cluster }) => cluster === id);
+  if (meant) return meant.id;
+  throw new FlywheelError(
+    "not_found",
+    `There is no fix for ${id}.`,
+    `Run \`flywheel show ${id}\` to see its failures.`,
+  );
+}
+
+/** A marker stands around a note that was once applied, most likely in the project at hand. Ties go to the newest. */
+function likeliest(fixes: readonly StoredFix[], cluster: string, folder: string): StoredFix | undefined {
+  const merits = (fix: StoredFix): boolean[] => [
+    fix.state === "applied" || fix.state === "undone",
+    isInScope(fix.scope, folder),
+    fix.state === "applied",
+    fix.kind === "note",
+    fix.cluster === cluster,
+  ];
+  const rank = (fix: StoredFix): number => merits(fix).reduce((sum, merit) => sum * 2 + Number(merit), 0);
+  return fixes.toSorted((a, b) => rank(b) - rank(a))[0];
+}

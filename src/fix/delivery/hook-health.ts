@@ -1,0 +1,198 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { parse as parseJson } from "jsonc-parser";
+import type { HookedAgent } from "../../clients/client.js";
+import { HOOK_SCRIPT, hookWordsOf } from "../../clients/hook-command.js";
+import { HOOK_OBSTACLES, type HookObstacle, type RegisteredHooks } from "../../clients/hook-obstacles.js";
+import { withAdvice } from "../../clients/hook-protocol.js";
+import { installedEntries, requireReadable } from "../../clients/hook-settings.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Home } from "../../core/model/home.js";
+import { asObject } from "../../core/model/json.js";
+import { count, listed } from "../../core/model/text.js";
+import { lastFired } from "../../platform/home/fired.js";
+import type { Store } from "../../platform/store/store.js";
+import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
+import { goesAtUpgrade } from "../../platform/system/node-path.js";
+import { packagePath } from "../../platform/system/package.js";
+import { entriesOn } from "../attest/provenance.js";
+import { bypassingSessions } from "./bypass.js";
+import { type Probe, probeHook } from "./hook-probe.js";
+
+/** A client may note a prompt a little after the hook has seen it. */
+const SLACK_MS = 60_000;
+
+/** A client counts as going round the hook while one of so many of its latest sessions did. */
+const RECENT_SESSIONS = 20;
+
+export interface HookSetting extends Home {
+  readonly agent: HookedAgent;
+  /** Null if it will not open. */
+  readonly store: Store | null;
+}
+
+/**
+ * `unconfirmed`: the client, or we, have had no chance to run it. `edited`: not as we wrote it, so we do not run it.
+ * `stale`: it names a program that may go. `incomplete`: it lacks an event that it needs.
+ * `foreign`: it serves another home. `silent`: a session began and did not run it. `bypassed`: sessions run it, but not
+ * before their commands.
+ */
+export type HookState =
+  | "working"
+  | "unconfirmed"
+  | "edited"
+  | "stale"
+  | "incomplete"
+  | "absent"
+  | "broken"
+  | "foreign"
+  | "disabled"
+  | "silent"
+  | "bypassed";
+
+export interface HookHealth {
+  readonly agent: string;
+  readonly state: HookState;
+  /** Sentences about the hook, which is "it". The remedy is empty if none is needed. */
+  readonly detail: string;
+  readonly remedy: string;
+  /** Nothing that is known keeps it from stopping a call. */
+  readonly enforcesGuards: boolean;
+  /** Null if it is not installed. */
+  readonly installedAt: number | null;
+}
+
+type Verdict = Omit<HookHealth, "agent" | "installedAt">;
+
+export function isHookNeeded(store: Store, agent: string): boolean {
+  return (
+    store.field.running().some(({ design }) => design.agents.includes(agent)) ||
+    store.fixes.list().some(({ kind, state }) => kind === "guard" && state === "applied")
+  );
+}
+
+/** The one look at a client's hook, for `doctor`, `status`, `loop`, `watch` and the states of clusters. */
+export function hookHealth(setting: HookSetting): HookHealth {
+  const { name: agent } = setting.agent;
+  try {
+    const registered = registeredIn(setting);
+    if (registered.entries.length === 0)
+      return { agent, installedAt: null, ...dead("absent", "It is not installed.", installing(setting)) };
+    const installedAt = installedAtOf(setting, registered);
+    return { agent, installedAt, ...examine(setting, registered, installedAt) };
+  } catch (error) {
+    // Settings that we cannot read, the client cannot read either.
+    if (!(error instanceof FlywheelError)) throw error;
+    return { agent, installedAt: null, ...dead("broken", error.message, error.remedy) };
+  }
+}
+
+function dead(state: HookState, detail: string, remedy: string): Verdict {
+  return { state, detail, remedy, enforcesGuards: false };
+}
+
+function alive(state: HookState, detail: string, remedy: string): Verdict {
+  return { state, detail, remedy, enforcesGuards: true };
+}
+
+function installing({ agent }: HookSetting): string {
+  return `Run \`flywheel hook install --agent ${agent.name}\`.`;
+}
+
+/** In the order in which a hook can go wrong: runnable, let through by the client, complete, and fired. */
+function examine(setting: HookSetting, registered: RegisteredHooks, installedAt: number): Verdict {
+  const { agent, machine } = setting;
+  const install = installing(setting);
+  const parsed = [...new Set(registered.entries.map(({ command }) => command))].map(hookWordsOf);
+  const commands = parsed.filter((words) => words !== null);
+  let untried: string | undefined;
+  for (const words of commands) {
+    const gone = words.slice(0, 2).find((path) => path.includes("/") && !existsSync(path));
+    const probe: Probe = gone ? { fault: `${gone} is gone` } : probeHook(words, agent, machine);
+    if (probe.fault) return dead("broken", `The installed command does not work: ${probe.fault}.`, install);
+    untried ??= probe.untried;
+    if (resolveLinks(words[2]) !== resolveLinks(setting.home))
+      return dead("foreign", `It serves another Flywheel home, ${words[2]}.`, install);
+  }
+  const guarding = registered.entries.filter(({ event }) => event === agent.hooks.events.PreToolUse);
+  const obstacleTo = (entries: RegisteredHooks["entries"]): HookObstacle | null =>
+    HOOK_OBSTACLES[agent.name]?.({ ...registered, entries }) ?? null;
+  const obstacle = obstacleTo(registered.entries);
+  if (obstacle) {
+    const enforcesGuards = guarding.length > 0 && obstacleTo(guarding) === null;
+    return { state: "disabled", detail: obstacle.message, remedy: obstacle.remedy, enforcesGuards };
+  }
+  const wanted = setting.store?.advice.isOnFor(agent.name) ? withAdvice(agent.hooks) : agent.hooks;
+  const missing = Object.values(wanted.events).filter(
+    (name) => !registered.entries.some(({ event }) => event === name),
+  );
+  const lack = `It is out of date: it has no entry for ${listed(missing)}.`;
+  if (guarding.length === 0) return dead("incomplete", lack, install);
+  const other = commands.find(([, script]) => resolveLinks(script) !== resolveLinks(packagePath("dist", HOOK_SCRIPT)));
+  // An earlier release's hook may leave no mark when it fires.
+  if (other) return alive("stale", `It runs another copy of Flywheel, ${other[1]}.`, install);
+  const firing = examineFiring(setting, installedAt);
+  if (!firing.enforcesGuards) return firing;
+  if (missing.length > 0) return alive("incomplete", lack, install);
+  const [node] = commands.find(([each]) => goesAtUpgrade(each)) ?? [];
+  if (node) return alive("stale", `It runs ${node}, which the next upgrade of Node removes.`, install);
+  if (untried) return alive("unconfirmed", `It could not be tried: ${untried}.`, "Set TMPDIR to a folder of yours.");
+  return commands.length < parsed.length
+    ? alive("edited", "An entry has been edited, so it was not run.", install)
+    : firing;
+}
+
+function installedAtOf({ agent, store }: HookSetting, { paths }: RegisteredHooks): number {
+  const entry = store && entriesOn(store, `hook:${agent.name}`).at(-1);
+  return entry?.event === "hook_installed" ? Date.parse(entry.at) : statSync(paths[0] as string).mtimeMs;
+}
+
+function registeredIn({ agent, machine }: HookSetting): RegisteredHooks {
+  const path = join(agent.configFolder(machine), agent.hooks.file);
+  const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(readSmallFile(path) ?? undefined);
+  const found = installedEntries(text, path);
+  if (found.length > 0) requireReadable(text, path, agent.hooks);
+  const settings = asObject(parseJson(text.replace(/^\uFEFF/, "")));
+  const entries = found.map(({ event, command, place }) => {
+    const position = [Number(place[2]), Number(place[4] ?? 0)] as const;
+    const { matcher, hooks } = asObject((asObject(settings.hooks)[event] as unknown[])[position[0]]);
+    return { event, position, matcher, command, timeout: asObject((hooks as unknown[])[position[1]]).timeout };
+  });
+  return { machine, paths: [path, resolveLinks(path)], settings, entries };
+}
+
+function examineFiring({ agent, home, store }: HookSetting, installedAt: number): Verdict {
+  // A stop in a transcript shows as well as the hook's own mark that the client ran it.
+  const signs = [lastFired(home, agent.name), store?.sessions.lastStop(agent.name) ?? null].filter((at) => at !== null);
+  const fired = signs.length === 0 ? null : Math.max(...signs);
+  const sessions = store?.sessions.list().filter((each) => each.agent === agent.name) ?? [];
+  const newest = sessions.at(-1)?.startedAt ?? 0;
+  const [client, when] = [agent.displayName, (time: number): string => new Date(time).toISOString()];
+  if (newest > installedAt && (fired === null || newest > fired + SLACK_MS)) {
+    const since = fired === null ? "has never run it" : `last ran it at ${when(fired)}`;
+    const remedy = `Check that no flag, project setting or policy turns hooks off in ${client}, then start a new session.`;
+    return dead(
+      "silent",
+      `The command works, but ${client} ${since}, though a session began at ${when(newest)}.`,
+      remedy,
+    );
+  }
+  const bypassing = store ? bypassingSessions(store, agent) : new Set();
+  const bypassed = sessions.slice(-RECENT_SESSIONS).filter(({ session }) => bypassing.has(session));
+  if (bypassed.length > 0) {
+    const detail = `${count(bypassed.length, "recent session")} ran commands without it: ${client} runs no tool hook ${agent.hooks.skipsToolHooks}.`;
+    return dead(
+      "bypassed",
+      detail,
+      "Guards and advice do not reach such sessions, but a note does: propose one with `--kind note`.",
+    );
+  }
+  if (fired !== null && fired >= installedAt)
+    return alive("working", `It stopped a made-up call, and ${client} last ran it at ${when(fired)}.`, "");
+  const remedy = `Start a session in ${client}, then run this again.`;
+  return alive(
+    "unconfirmed",
+    `It stopped a made-up call, but ${client} has not run it since it was installed.`,
+    remedy,
+  );
+}

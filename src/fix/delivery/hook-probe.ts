@@ -1,0 +1,57 @@
+import { spawnSync } from "node:child_process";
+import type { HookedAgent } from "../../clients/client.js";
+import type { HookWords } from "../../clients/hook-command.js";
+import { messageOf, systemCodeOf } from "../../core/model/errors.js";
+import type { Machine } from "../../core/model/machine.js";
+import { clipEnd } from "../../core/model/text.js";
+import { type GuardFile, guardPath } from "../../platform/home/guards.js";
+import { writeStateFile } from "../../platform/home/state-file.js";
+import { withScratchFolderSync } from "../../platform/system/scratch.js";
+
+const TIMEOUT_MS = 10_000;
+const PROBE = "flywheel-doctor-probe";
+const GUARD: GuardFile = {
+  format: 1,
+  fix: "fx_probe",
+  cluster: "cl_probe",
+  scope: { kind: "machine" },
+  correction: { command: [PROBE], change: { kind: "prefix", from: [PROBE], to: ["true"] } },
+  advice: PROBE,
+};
+
+/** Empty if the hook stopped the call. */
+export interface Probe {
+  readonly fault?: string;
+  /** Why there was no scratch home to try it in, which says nothing of the hook. */
+  readonly untried?: string;
+}
+
+/**
+ * Runs the installed command on a made-up call, which a guard in a scratch home must stop. The real home would take
+ * the run for a sign that the client fires the hook.
+ */
+export function probeHook(words: HookWords, agent: HookedAgent, machine: Machine): Probe {
+  try {
+    return withScratchFolderSync((home) => probeIn(home, words, agent, machine));
+  } catch (error) {
+    // A command that only reads must work where nothing can be written, as in an agent's read-only sandbox.
+    if (systemCodeOf(error) === undefined) throw error;
+    return { untried: messageOf(error) };
+  }
+}
+
+function probeIn(home: string, [node, script, , client]: HookWords, { hooks }: HookedAgent, { env }: Machine): Probe {
+  writeStateFile(guardPath(home, GUARD.fix), GUARD);
+  const event = {
+    hook_event_name: hooks.events.PreToolUse,
+    session_id: PROBE,
+    cwd: home,
+    tool_name: hooks.shellTool,
+    tool_input: { command: PROBE },
+  };
+  const options = { input: JSON.stringify(event), cwd: home, env, timeout: TIMEOUT_MS, encoding: "utf8" } as const;
+  const { error, stdout, stderr } = spawnSync(node, [script, home, client], options);
+  if (error) return { fault: error.message };
+  if (stdout.includes('"deny"') && stdout.includes(PROBE)) return {};
+  return { fault: clipEnd(stderr.trim(), 300) || "it let the call through" };
+}

@@ -1,0 +1,79 @@
+import { basename } from "node:path";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Criterion, FixKind, Scope, StoredFix } from "../../core/model/fix.js";
+import type { Members } from "../../diagnose/cluster/summarise.js";
+import type { Workspace } from "../../platform/context.js";
+import { rejectedTwin } from "../apply/rejected.js";
+import { type Briefing, briefingFor, fixFromDraft } from "../propose/from-draft.js";
+import { sealForWriter } from "../propose/held-out.js";
+import type { ProposalRequest } from "../propose/propose.js";
+import { askWriter } from "../writers/ask.js";
+import { type Brief, composeBrief } from "../writers/brief.js";
+import { isProse, listProject, showProjectFiles, showTarget } from "../writers/files.js";
+import type { Engagement } from "../writers/writer.js";
+import { describeRejection, triedFor } from "./earlier.js";
+
+/** All that is settled before a writer is asked. */
+export interface Commission {
+  readonly briefing: Briefing;
+  readonly criterion: Criterion;
+  readonly target: string | undefined;
+  readonly brief: Brief;
+}
+
+/** Seals the criterion, and then composes the brief. It stores nothing and asks nobody. */
+export function commissionFor(workspace: Workspace, all: Members, request: ProposalRequest): Commission {
+  const { store, machine } = workspace;
+  const { target } = request;
+  const kind = request.kind ?? kindFor(target);
+  const briefing = briefingFor(all, { kind, target }, machine);
+  const { scope, members, agent, targetPath } = briefing;
+  const { criterion, shown } = sealForWriter(members, store);
+  if (kind === "guard" && criterion.witnesses.length === 0) {
+    const message = `No guard can be written for ${members[0].failure.cluster}: it has no recorded command to start from.`;
+    throw new FlywheelError("no_fix_known", message, "Propose a note instead.");
+  }
+  const kinds = kind ? [kind] : kindsIn(scope);
+  const root = scope.kind === "project" ? scope.root : null;
+  const mayEdit = root !== null && kinds.includes("environment") && target === undefined;
+  const brief = composeBrief({
+    kinds,
+    scope,
+    members: shown,
+    criterion,
+    target: targetPath ? showTarget(targetPath, root, agent.configFolder(machine)) : null,
+    projectListing: root === null ? [] : listProject(root),
+    projectFiles: mayEdit ? showProjectFiles(root, shown, machine) : [],
+    tried: triedFor(workspace, members),
+    requestOf: (episode) => store.episodes.find(episode)?.prompt ?? null,
+  });
+  return { briefing, criterion, target, brief };
+}
+
+function kindFor(target: string | undefined): FixKind | undefined {
+  if (target === undefined) return undefined;
+  return basename(target) === "SKILL.md" ? "skill" : isProse(target) ? "note" : "environment";
+}
+
+/** A guard needs our hook, so one is written only on request. */
+function kindsIn(scope: Scope): FixKind[] {
+  return scope.kind === "project" ? ["note", "environment", "skill"] : ["note", "skill"];
+}
+
+/** Has the writer answer the brief, and stores the fix. */
+export async function writeFix(
+  workspace: Workspace,
+  engagement: Engagement,
+  commission: Commission,
+): Promise<StoredFix> {
+  const { store, machine, now } = workspace;
+  const { brief, ...settled } = commission;
+  const author = { writer: engagement.writer.name, model: engagement.writer.model ?? null, brief: brief.hash };
+  const fix = await askWriter(engagement, brief, (draft) => {
+    const written = fixFromDraft(draft, { ...settled, author }, machine);
+    const twin = rejectedTwin(store, written);
+    if (twin) throw new FlywheelError("bad_input", describeRejection(twin), "Write a different one.");
+    return written;
+  });
+  return store.fixes.add(fix, now());
+}

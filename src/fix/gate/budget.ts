@@ -1,0 +1,91 @@
+import { type Correction, wordsChangedBy } from "../../core/model/correction.js";
+import type { Objection } from "../../core/model/decision.js";
+import type { NoteContent } from "../../core/model/fix.js";
+import type { Policy } from "../../core/model/policy.js";
+import { type Line, linesOf } from "../../core/text-edit/lines.js";
+import { blocksIn, linesOfNotes, scanMarkdown } from "../../core/text-edit/markers.js";
+import { approval, block } from "./objections.js";
+import type { Companion } from "./target.js";
+
+/** Each model counts tokens in its own way, so this is the usual estimate. */
+export const BYTES_PER_TOKEN = 4;
+const CONTRASTS = ["instead of", "rather than", "not", "never", "over"];
+
+/** Every session pays for every note. `lines` are the file's with the new one in. */
+export function* checkBudget(path: string, lines: readonly Line[], { noteTokens }: Policy): Iterable<Objection> {
+  const sizes = blocksIn(lines).map(
+    ({ begin, end }) => (lines[end ?? begin] as Line).end - (lines[begin] as Line).start,
+  );
+  const tokens = Math.ceil(sizes.reduce((sum, size) => sum + size, 0) / BYTES_PER_TOKEN);
+  if (tokens > noteTokens)
+    yield block(
+      "over_budget",
+      `Our notes in ${path} would take about ${tokens} tokens, and the budget is ${noteTokens}. Undo one, or raise gate.noteTokens.`,
+    );
+}
+
+/** `lines` are those of the note's own file. What a client loads beside it counts as well. */
+export function* checkRepetition(
+  note: NoteContent,
+  lines: readonly Line[],
+  companions: readonly Companion[],
+): Iterable<Objection> {
+  const files = [
+    { path: note.edit.path, lines, reachesAll: true },
+    ...companions.map((file) => ({ ...file, lines: linesOf(new TextEncoder().encode(file.text)) })),
+  ];
+  const found = files.flatMap(({ path, lines, reachesAll }) => {
+    const repeat = repeatIn(note, lines);
+    return repeat ? { where: `Line ${repeat.at + 1} of ${path}`, isSure: repeat.isSure, reachesAll } : [];
+  });
+  const said = found.find(({ isSure, reachesAll }) => isSure && reachesAll);
+  const [first] = found;
+  if (said) yield block("already_said", `${said.where} already says this, and the agent erred all the same.`);
+  else if (first?.isSure)
+    yield approval("may_repeat", `${first.where} says this too, so a client would read it twice.`);
+  else if (first) yield approval("may_repeat", `${first.where} may already say this.`);
+}
+
+/** The line that says what the note does, or else one that has all its words. */
+function repeatIn(
+  { advice, correction, edit }: NoteContent,
+  lines: readonly Line[],
+): { at: number; isSure: boolean } | null {
+  const { quoted } = scanMarkdown(lines);
+  const said = lines.map(({ text }, at) => (quoted[at] ? "" : inWords(text)));
+  // A note of ours may speak of another project, so it counts only if it is the same to the letter.
+  const ours = linesOfNotes(lines);
+  const theirs = said.map((line, at) => (ours.has(at) ? "" : line));
+  const gist = inWords(advice.split(" (The error otherwise: ")[0] as string);
+  const statements = [gist, ...(correction ? contrastsOf(correction) : [])].filter((each) => each.trim() !== "");
+  const same = [
+    lines.findIndex(({ text }, at) => ours.has(at) && text === edit.lines[1]),
+    ...statements.map((statement) => lineThatSays(statement, theirs)),
+  ].find((at) => at >= 0);
+  if (same !== undefined) return { at: same, isSure: true };
+  const words = correction ? [...correction.command, ...wordsChangedBy(correction.change)].map(inWords) : null;
+  const similar = words ? theirs.findIndex((line) => words.every((word) => line.includes(word))) : -1;
+  return similar >= 0 ? { at: similar, isSure: false } : null;
+}
+
+/** The ways to say "`python3`, not `python`". */
+function contrastsOf({ change }: Correction): string[] {
+  if (change.kind !== "prefix") return [];
+  return CONTRASTS.map((contrast) => inWords([...change.to, contrast, ...change.from].join(" ")));
+}
+
+/** The index of the line where a statement starts, however it is wrapped, or -1. */
+function lineThatSays(statement: string, lines: readonly string[]): number {
+  const parts = lines.map((line) => line.trimEnd());
+  let offset = `${parts.join("")} `.indexOf(statement);
+  if (offset < 0) return -1;
+  return parts.findIndex((part) => {
+    offset -= part.length;
+    return offset < 0;
+  });
+}
+
+/** Without case, markup or punctuation, and with a space at each end, so that a search finds whole words. */
+export function inWords(text: string): string {
+  return ` ${(text.toLowerCase().match(/-{0,2}[\p{L}\p{N}]+(?:[-_.:/=][\p{L}\p{N}]+)*/gu) ?? []).join(" ")} `;
+}

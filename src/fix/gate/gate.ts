@@ -1,0 +1,168 @@
+import type { Correction } from "../../core/model/correction.js";
+import type { GateDecision, Objection } from "../../core/model/decision.js";
+import type { Evidence } from "../../core/model/evidence.js";
+import type { Fix } from "../../core/model/fix.js";
+import { isLesson } from "../../core/model/learning.js";
+import { relativeWithin } from "../../core/model/paths.js";
+import type { Policy } from "../../core/model/policy.js";
+import { count } from "../../core/model/text.js";
+import { checkChange, checkRecovery, wordsAddedBy } from "./change.js";
+import { checkNote, checkSkill } from "./edit.js";
+import { checkReplacement } from "./environment.js";
+import { checkEvidence } from "./evidence.js";
+import { approval, block } from "./objections.js";
+import { folded, isInstructionFile } from "./paths.js";
+import type { Judges } from "./protected-checks.js";
+import { checkSetup } from "./setup.js";
+import { checkFile, objectionToPlace, type Surroundings, type Target } from "./target.js";
+import { roleOf } from "./tests.js";
+import { checkMarkup, checkRisk, checkText } from "./text.js";
+
+/** Everything that the gate needs to know. It looks at nothing itself. */
+export interface Submission {
+  readonly fix: Fix;
+  readonly policy: Policy;
+  readonly surroundings: Surroundings;
+  /** Null for a guard, which goes into Flywheel's own folder, and for a set-up command. */
+  readonly target: Target | null;
+  readonly judges: Judges;
+  /** Oldest first. */
+  readonly evidence: readonly Evidence[];
+  /** How many sessions in the fix's scope met the failure. */
+  readonly sessions: number;
+  /** What those failures printed. */
+  readonly outputs: readonly string[];
+  /** How many recorded calls did their job in the very form that the fix warns against, counted just now. */
+  readonly workingCalls: number;
+  /** Its change to the command is of a kind that is known to keep the meaning. */
+  readonly keepsMeaning: boolean;
+  /** The change that those sessions agree on, if they do. */
+  readonly recovery: Correction | null;
+  readonly isProjectHere: boolean;
+  /** A fix for the same cluster was applied once, and a person took it back. */
+  readonly wasUndone: boolean;
+  /** The id of a fix that a person rejected, and that does just what this one does. It may be this one. */
+  readonly rejectedAs: string | null;
+  /** Null unless another fix has taken its place. That one may have been forgotten since. */
+  readonly superseded: { readonly by: string | null } | null;
+}
+
+/** The one policy on every path that writes a fix. */
+export function decide(submission: Submission): GateDecision {
+  const { fix, evidence, outputs, keepsMeaning } = submission;
+  const objections = [
+    ...checkProject(submission),
+    ...checkWrite(submission),
+    ...checkChange(fix, keepsMeaning),
+    ...checkRecovery(fix, submission.recovery),
+    ...checkWords(submission),
+    ...checkEvidence(fix, evidence, outputs),
+    ...checkHistory(submission),
+    ...checkStandingRules(submission),
+  ];
+  const blocks = objections.filter(({ ruling }) => ruling === "block");
+  if (blocks.length > 0) return { ruling: "block", objections: blocks };
+  return { ruling: objections.length > 0 ? "needs_approval" : "allow", objections };
+}
+
+function* checkProject({ fix, isProjectHere }: Submission): Iterable<Objection> {
+  if (isProjectHere || fix.scope.kind === "machine") return;
+  const objection = fix.kind === "guard" ? approval : block;
+  yield objection("project_absent", `The project ${fix.scope.root} is not on this machine.`);
+}
+
+function* checkWrite({ fix, target, judges, surroundings, policy }: Submission): Iterable<Objection> {
+  if (fix.kind === "guard") return;
+  const root = fix.scope.kind === "project" ? fix.scope.root : (fix.criterion.witnesses[0]?.project ?? "/");
+  if (fix.edit === null) {
+    yield* checkSetup(fix.setup, root, judges, surroundings, policy);
+    return;
+  }
+  const { path } = fix.edit;
+  if (target === null) throw new Error(`The gate was not shown ${path}.`);
+  // Of a file that is closed to the fix, the gate says nothing more: its reasons are shown to the next writer.
+  const refusal =
+    objectionToPlace(fix, path, target, surroundings, policy) ??
+    (fix.kind === "environment" ? null : objectionToJudge(root, target, judges)) ??
+    (target.obstacle ? block("not_a_file", `${path} cannot be written: ${target.obstacle}.`) : null) ??
+    (target.content?.includes(0) ? block("not_text", `${path} is not UTF-8 text. Save it as UTF-8.`) : null);
+  if (refusal) {
+    yield refusal;
+    return;
+  }
+  if (fix.kind === "note") yield* checkNote(fix, target, policy);
+  else if (fix.kind === "skill") yield* checkSkill(fix, target, policy);
+  else yield* checkReplacement(fix.edit, root, target, judges, policy);
+  yield* checkFile(path, target);
+}
+
+/** A test's expected output can be a text file too. */
+function objectionToJudge(root: string, { path, allowedFolders }: Target, judges: Judges): Objection | null {
+  const name = [root, ...allowedFolders].map((folder) => relativeWithin(folder, path)).find(Boolean);
+  const role = name && !isInstructionFile(folded(name)) ? roleOf(name, path, judges) : null;
+  return role ? block("edits_judge", `${path} is ${role}. A fix may not change what judges it.`) : null;
+}
+
+function* checkWords({ fix, keepsMeaning }: Submission): Iterable<Objection> {
+  // Harmless advice could come with a rule that is not.
+  const rule = fix.correction ? wordsAddedBy(fix.correction) : "";
+  if (fix.kind === "environment") {
+    const added = fix.edit === null ? fix.setup : fix.edit.replace;
+    const removed = fix.edit?.find ?? "";
+    const kept = new Set(removed.split("\n"));
+    yield* checkText([fix.advice, added, removed]);
+    yield* checkRisk(
+      added
+        .split("\n")
+        .filter((line) => !kept.has(line))
+        .join("\n"),
+    );
+    return;
+  }
+  const lines = fix.kind === "guard" ? "" : fix.edit.lines.join("\n");
+  yield* checkText([fix.advice, rule, lines]);
+  // These words are our own: stock advice, and the wording of a change that is known to be harmless.
+  const isReviewed = fix.source === "stock" || (fix.source === "recoveries" && keepsMeaning);
+  if (!isReviewed) yield* checkRisk(fix.kind === "skill" ? lines : `${fix.advice}\n${rule}`);
+  if (fix.kind !== "guard") yield* checkMarkup(fix.kind === "skill" ? lines : fix.edit.lines.slice(1, -1).join("\n"));
+}
+
+function* checkHistory({
+  fix,
+  policy,
+  workingCalls,
+  sessions,
+  wasUndone,
+  rejectedAs,
+  superseded,
+}: Submission): Iterable<Objection> {
+  if (rejectedAs) yield block("rejected", `You rejected this fix, as ${rejectedAs}.`);
+  if (superseded)
+    yield block(
+      "superseded",
+      `It is superseded by ${superseded.by ?? "a newer fix"}. To have it after all, run \`flywheel review ${fix.id} --reopen\`.`,
+    );
+  yield* checkWorkingCalls(fix, workingCalls);
+  if (sessions < policy.minSessions && !isLesson(fix))
+    yield approval("rarely_seen", `The failure was seen in only ${count(sessions, "session")}.`);
+  if (wasUndone) yield approval("undone_before", "A fix for this failure was undone before.");
+}
+
+export function* checkWorkingCalls({ kind }: Fix, workingCalls: number): Iterable<Objection> {
+  if (workingCalls === 0) return;
+  const calls = count(workingCalls, "call");
+  yield kind === "guard"
+    ? block("stops_working_calls", `It would have stopped ${calls} that worked.`)
+    : approval("form_also_works", `The form that it warns against worked in ${calls}.`);
+}
+
+function* checkStandingRules({ fix, policy }: Submission): Iterable<Objection> {
+  if (fix.kind === "environment")
+    yield approval(
+      "changes_environment",
+      fix.edit ? "It changes a file of the project." : "It is a command for you to run.",
+    );
+  // A proof tests a command, never the words beside it, and a tool's output may have dictated both.
+  if (fix.source === "model") yield approval("model_written", "A model wrote it.");
+  if (policy.alwaysAsk) yield approval("always_ask", "Your settings ask for approval of every fix.");
+}

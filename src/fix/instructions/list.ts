@@ -1,0 +1,117 @@
+import { isUtf8 } from "node:buffer";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import type { LocalAgent } from "../../clients/client.js";
+import { filesUnder, type InstructionSource, type SessionSite } from "../../clients/instruction-files.js";
+import { INSTRUCTION_FORMATS } from "../../clients/instruction-formats.js";
+import { LOCAL_AGENTS, localAgentNamed } from "../../clients/registry.js";
+import { groupBy, once, sum } from "../../core/model/collections.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Machine } from "../../core/model/machine.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import type { Workspace } from "../../platform/context.js";
+import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
+import { checkoutOf, projectOf } from "../../platform/system/project.js";
+import { TOKEN_ESTIMATE } from "./cost.js";
+import { failingCommandsIn } from "./failing.js";
+import { readInstructions } from "./read.js";
+import type { ClientInstructions, InstructionReport } from "./record.js";
+
+export interface InstructionOptions {
+  /** The folder that a session starts in, or the name of a harvested project. By default the current folder. */
+  readonly project?: string;
+  /** By default each client that has been used on this machine, or all if none has. */
+  readonly agent?: string;
+}
+
+export function listInstructions(workspace: Workspace, options: InstructionOptions): InstructionReport {
+  const { store, machine } = workspace;
+  const directory = directoryNamed(workspace, options.project ?? ".");
+  const clients = instructionsAt(directory, agentsFor(options, machine), machine);
+
+  regroup(store);
+  const project = projectOf(directory, machine.userHome);
+  const texts = clients.flatMap(({ files }) => files.flatMap(({ rules }) => rules.map(({ text }) => text)));
+  const failingIn = failingCommandsIn(store, project, texts);
+  const ourSkills = store.fixes
+    .list()
+    .flatMap((fix) => (fix.kind === "skill" && fix.state === "applied" ? resolveLinks(fix.edit.path) : []));
+  const marked = clients.map((client) => ({
+    ...client,
+    files: client.files.map((file) => {
+      // A fix of ours names the failing command in order to correct it. `watch` says whether that works.
+      const isOurs = ourSkills.includes(resolveLinks(file.path));
+      const rules = file.rules.map((rule) => ({ ...rule, failing: isOurs || rule.isNote ? [] : failingIn(rule.text) }));
+      return { ...file, rules };
+    }),
+  }));
+  return { directory, project, estimate: TOKEN_ESTIMATE, clients: marked };
+}
+
+/** What each of these clients loads in a session that starts in `directory`. No rule is marked as failing. */
+export function instructionsAt(
+  directory: string,
+  agents: readonly LocalAgent[],
+  machine: Machine,
+): ClientInstructions[] {
+  const root = checkoutOf(directory, machine.userHome) ?? directory;
+  const below = once(() => filesUnder(directory).filter((path) => dirname(path) !== directory));
+  const nested = (names: readonly string[]): string[] => below().filter((path) => names.includes(basename(path)));
+  return agents.map((agent) => loadedBy(agent, { directory, root, machine, nested }));
+}
+
+function directoryNamed({ store }: Workspace, reference: string): string {
+  const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
+  if (isFolder(reference)) return realpathSync(reference);
+  const named = store.episodes.projects().filter((project) => basename(project) === reference && isFolder(project));
+  if (named.length === 1) return realpathSync(named[0] as string);
+  if (named.length > 1)
+    throw new FlywheelError(
+      "bad_input",
+      `Several projects are named ${reference}.`,
+      `Give one of: ${named.join(", ")}.`,
+    );
+  const remedy = "Give the path of a folder, or the name of a harvested project that is on this machine.";
+  throw new FlywheelError("not_found", `There is no folder ${resolve(reference)}.`, remedy);
+}
+
+function agentsFor({ agent }: InstructionOptions, machine: Machine): readonly LocalAgent[] {
+  if (agent !== undefined) return [localAgentNamed(agent)];
+  const inUse = LOCAL_AGENTS.filter((each) => existsSync(each.configFolder(machine)));
+  return inUse.length > 0 ? inUse : LOCAL_AGENTS;
+}
+
+/** One file that cannot be read is reported, and does not hide the others. */
+function loadedBy({ name: agent }: LocalAgent, place: Omit<SessionSite, "read">): ClientInstructions {
+  const format = INSTRUCTION_FORMATS[agent];
+  if (!format) return { agent, tokens: 0, files: [], problems: ["Flywheel does not know what this client loads."] };
+  const problems = new Set<string>();
+  const reporting = <Result>(work: () => Result): Result | null => {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof FlywheelError)) throw error;
+      problems.add(error.message);
+      return null;
+    }
+  };
+  const read = (path: string): Uint8Array | null => reporting(() => readSmallFile(path));
+  const files = eachOnce(reporting(() => format.sources({ ...place, read })) ?? []).flatMap((source) => {
+    const bytes = source.loads === "never" ? new Uint8Array() : read(source.path);
+    if (bytes && !isUtf8(bytes)) problems.add(`${source.path} is not UTF-8 text, so the agent may get it garbled.`);
+    return bytes ? readInstructions(source, bytes, format) : [];
+  });
+  const tokens = sum(files, (file) => (file.loads === "always" ? file.tokens : 0));
+  return { agent, tokens, files, problems: [...problems] };
+}
+
+/** A file that is hidden under one name may still be loaded through a link or an import. */
+function eachOnce(sources: readonly InstructionSource[]): InstructionSource[] {
+  const rank = ({ loads }: InstructionSource): number => ["always", "on_demand", "never"].indexOf(loads);
+  const best = new Set(
+    [...groupBy(sources, ({ path }) => realpathSync(path)).values()].map(
+      (same) => same.toSorted((a, b) => rank(a) - rank(b))[0],
+    ),
+  );
+  return sources.filter((source) => best.has(source));
+}

@@ -1,0 +1,63 @@
+import { basename, dirname } from "node:path";
+import type { InstructionFormat, InstructionSource } from "../../clients/instruction-files.js";
+import { SKILL_FILE } from "../../core/model/skill.js";
+import { redact } from "../../core/redact/redact.js";
+import { frontMatterOf } from "../../core/text-edit/front-matter.js";
+import { type Line, linesOf } from "../../core/text-edit/lines.js";
+import { linesOfNotes } from "../../core/text-edit/markers.js";
+import { estimateTokens, listingOf } from "./cost.js";
+import { type Passage, passagesOf } from "./passages.js";
+import type { InstructionFile, InstructionRule } from "./record.js";
+
+type Content = Pick<InstructionFile, "tokens" | "cutAtLine" | "rules">;
+
+/** A file as one client takes it in. No rule is marked as failing yet. */
+export function readInstructions(
+  { limit, ...source }: InstructionSource,
+  bytes: Uint8Array,
+  format: InstructionFormat,
+): InstructionFile {
+  if (source.loads === "never") return { ...source, tokens: 0, cutAtLine: null, rules: [] };
+  const lines = linesOf(bytes);
+  if (source.kind === "skill") return { ...source, ...skillListing(source.path, lines, format) };
+  const skipped = source.kind === "rule" ? frontMatterOf(lines).length : 0;
+  const body = lines.map((line, at) => (at < skipped ? { ...line, text: "" } : line));
+  return { ...source, ...prose(body, limit ?? bytes.length, format) };
+}
+
+function skillListing(path: string, lines: readonly Line[], format: InstructionFormat): Content {
+  const { fields, length } = frontMatterOf(lines);
+  const description = fields.get("description");
+  const name = fields.get("name")?.text || basename(basename(path) === SKILL_FILE ? dirname(path) : path, ".md");
+  const text = listingOf({ name, description: description?.text ?? "" }, format);
+  const line = (description?.at ?? 0) + 1;
+  const rule = { ...ruleOf(text), line, lastLine: Math.max(line, length - 1), isLoaded: true, isNote: false };
+  return { tokens: rule.tokens, cutAtLine: null, rules: [rule] };
+}
+
+function prose(lines: readonly Line[], limit: number, { stripsComments }: InstructionFormat): Content {
+  const textOf = ({ first, last }: Passage): string =>
+    lines
+      .slice(first, last + 1)
+      .map(({ text }) => text)
+      .join("\n");
+  const isLoaded = ({ first }: Passage): boolean => (lines[first] as Line).start < limit;
+  const passages = passagesOf(lines).filter(({ kind }) => kind !== "comment" || !stripsComments);
+  const notes = linesOfNotes(lines);
+  const rules = passages
+    .filter(({ kind }) => kind === "rule")
+    .map((passage) => ({
+      line: passage.first + 1,
+      lastLine: passage.last + 1,
+      ...ruleOf(textOf(passage)),
+      isLoaded: isLoaded(passage),
+      isNote: notes.has(passage.first),
+    }));
+  const cut = lines.findIndex(({ end }) => end > limit);
+  const loaded = Buffer.from(passages.filter(isLoaded).map(textOf).join("\n")).subarray(0, limit);
+  return { tokens: estimateTokens(loaded.toString()), cutAtLine: cut < 0 ? null : cut + 1, rules };
+}
+
+function ruleOf(text: string): Pick<InstructionRule, "text" | "tokens" | "failing"> {
+  return { text: redact(text), tokens: estimateTokens(text), failing: [] };
+}

@@ -1,0 +1,98 @@
+import type { LocalAgent } from "../../clients/client.js";
+import { LOCAL_AGENTS, localAgentNamed } from "../../clients/registry.js";
+import type { Occurrence, Workaround } from "../../core/model/cluster.js";
+import type { Correction } from "../../core/model/correction.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Rule } from "../../core/model/rule.js";
+import type { Diagnosis } from "../../core/model/signature.js";
+import { count, isPlainWord } from "../../core/model/text.js";
+import { REDACTED } from "../../core/redact/mark.js";
+import { byReach, type Members } from "../../diagnose/cluster/summarise.js";
+import { describeCorrection, findWorkaround } from "../../diagnose/cluster/workaround.js";
+import { RULES } from "../../diagnose/label/rulebook.js";
+import { risksOf } from "../gate/change.js";
+import { candidateScopes, type Scoped } from "./scope.js";
+
+export type Advice =
+  | { readonly source: "recoveries"; readonly advice: string; readonly correction: Correction }
+  | { readonly source: "stock"; readonly advice: string; readonly correction: null };
+
+export interface Audience extends Scoped {
+  /** The client that met the failure most. */
+  readonly agent: LocalAgent;
+}
+
+export interface ScopedAdvice extends Audience {
+  readonly advice: Advice;
+}
+
+/** What to tell the agent, in the best scope for which that is known. It never guesses. */
+export function findAdvice(
+  members: Members,
+  holds: (found: ScopedAdvice) => boolean = () => true,
+): ScopedAdvice | null {
+  for (const audience of audiencesOf(members)) {
+    const advice = adviceFor(audience.members, audience.agent);
+    if (advice && holds({ ...audience, advice })) return { ...audience, advice };
+  }
+  return null;
+}
+
+/** Whom a fix could be for, best first. */
+export function audiencesOf(members: Members): Audience[] {
+  const [first, ...others] = members.filter(isWithinReach);
+  return (first ? candidateScopes([first, ...others]) : []).map((scoped) => ({
+    ...scoped,
+    agent: localAgentNamed(byReach(scoped.members, (member) => member.agent)[0] as string),
+  }));
+}
+
+/** A trajectory or a trace does not say where its agent takes instructions from. */
+function isWithinReach({ agent }: Occurrence): boolean {
+  return LOCAL_AGENTS.some(({ name }) => name === agent);
+}
+
+/** What the recoveries agree on, else stock advice. That also comes before a recovery which switched a safeguard off. */
+function adviceFor(members: Members, agent: LocalAgent): Advice | null {
+  const { diagnosis } = members[0].failure;
+  const isOwn = ({ cause }: Rule): boolean => cause === diagnosis.signature.cause;
+  const stock = (agent.errors.find(isOwn) ?? RULES.mistakes.find(isOwn))?.advice;
+  const correction = diagnosis.nature === "friction" ? findWorkaround(members)?.correction : null;
+  if (correction && (stock === undefined || risksOf(correction).length === 0))
+    return {
+      source: "recoveries",
+      advice: `Run ${withMarkExplained(describeCorrection(correction))}.${reasonFor(diagnosis)}`,
+      correction,
+    };
+  return stock === undefined ? null : { source: "stock", advice: stock, correction: null };
+}
+
+function withMarkExplained(correction: string): string {
+  return correction.includes(REDACTED) ? `${correction}, with the real secret in place of ${REDACTED}` : correction;
+}
+
+export function noFixKnown(members: Members): FlywheelError {
+  const { cluster, diagnosis } = members[0].failure;
+  const why = members.some(isWithinReach)
+    ? whyNone(diagnosis, findWorkaround(members))
+    : "it was seen only in trajectories or traces, which do not say where their agent takes instructions from";
+  const message = `No fix is known for ${cluster}: ${why}.`;
+  return new FlywheelError("no_fix_known", message, `Run \`flywheel show ${cluster}\` to see what the agent did.`);
+}
+
+/** Anyone can write a tool's output, so no more than a single plain word of it may become a standing instruction. */
+function reasonFor({ signature: { cause, program, subject }, title }: Diagnosis): string {
+  const words = [...(program?.split(" ") ?? []), ...(subject === null ? [] : [subject])];
+  return cause !== "unrecognised" && words.every(isPlainWord)
+    ? ` (The error otherwise: ${title.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase())}.)`
+    : "";
+}
+
+function whyNone({ nature }: Diagnosis, workaround: Workaround | null): string {
+  if (nature === "work") return "it is the ordinary feedback of development, not a mistake to prevent";
+  if (workaround === null) return "the agent was never seen to recover from it";
+  if (workaround.correction)
+    return "what worked depends on the project, and no two sessions of one project agree on it";
+  if (workaround.recoveredSessions === 1) return "only one session recovered from it, and one is not agreement";
+  return `${count(workaround.recoveredSessions, "session")} recovered from it, but not by one change to the command that can be stated as a rule`;
+}

@@ -1,0 +1,79 @@
+import { dirname } from "node:path";
+import type { LocalAgent } from "../../clients/client.js";
+import { LOCAL_AGENTS } from "../../clients/registry.js";
+import { distinct } from "../../core/model/collections.js";
+import type { Edit, NoteContent, Scope } from "../../core/model/fix.js";
+import { contentId } from "../../core/model/hash.js";
+import type { Machine } from "../../core/model/machine.js";
+import { isWithin } from "../../core/model/paths.js";
+import { anchorAt } from "../../core/text-edit/edit.js";
+import { linesOf } from "../../core/text-edit/lines.js";
+import { scanMarkdown } from "../../core/text-edit/markers.js";
+import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
+import { clientsAtWork, filesLoadedBy, loads, roomIn } from "../instructions/reach.js";
+
+interface Note {
+  readonly cluster: string;
+  readonly scope: Scope;
+  readonly advice: string;
+}
+
+/**
+ * Of the clients' usual files that this one loads, the one that reaches most of those that `met` the failure. Where
+ * its own file imports another client's, that one comes first: a later note for the other client would be read twice.
+ */
+export function sharedFile(agent: LocalAgent, met: readonly string[], scope: Scope, machine: Machine): string {
+  const loaded = filesLoadedBy(agent, scope, machine);
+  // The gate would block a note behind a link that leads elsewhere.
+  const usual = LOCAL_AGENTS.map((each) => each.instructionFile(scope, machine)).filter((path) =>
+    isWithin(resolveLinks(scope.kind === "project" ? scope.root : dirname(path)), resolveLinks(path)),
+  );
+  const theirs = (isImport: boolean): string[] =>
+    usual.filter((path) => loaded.some((file) => file.isImport === isImport && file.path === resolveLinks(path)));
+  const reachOf = (path: string): number =>
+    LOCAL_AGENTS.filter((each) => met.includes(each.name) && loads(each, path, scope, machine)).length;
+  const files = distinct([...theirs(true), agent.instructionFile(scope, machine), ...theirs(false)]);
+  return files.toSorted((a, b) => reachOf(b) - reachOf(a))[0] as string;
+}
+
+/** A note in the file at `path`, and the clients that it reaches there. `met` are those that met the failure. */
+export function noteIn(
+  path: string,
+  { cluster, scope, advice }: Note,
+  agent: LocalAgent,
+  machine: Machine,
+  met: readonly string[] = [],
+): Pick<NoteContent, "agents" | "edit"> {
+  const isPersonal = loads(agent, path, { kind: "machine" }, machine);
+  const where: Scope = isPersonal ? { kind: "machine" } : scope;
+  const atWork = clientsAtWork([agent.name, ...met], machine);
+  const reaches = (each: LocalAgent): boolean =>
+    atWork.includes(each)
+      ? loads(each, path, where, machine)
+      : resolveLinks(each.instructionFile(where, machine)) === resolveLinks(path);
+  const others = LOCAL_AGENTS.filter((each) => each !== agent && reaches(each));
+  const readers = [agent, ...others.filter((each) => atWork.includes(each))];
+  // A personal file is read in every project, and may hold a note on the same failure for each.
+  const lines =
+    isPersonal && scope.kind === "project" && !isWithin(scope.root, path)
+      ? noteLines(`${cluster}/${contentId("pr", scope.root)}`, `In the project \`${scope.root}\`: ${advice}`)
+      : noteLines(cluster, advice);
+  return {
+    agents: [agent.name, ...others.map(({ name }) => name)],
+    edit: placeNote(path, readSmallFile(path), lines, roomIn(path, readers, scope, machine)?.bytes ?? null),
+  };
+}
+
+/** Claude Code strips a comment that has a line to itself, so the markers cost it nothing and the advice stays. */
+export function noteLines(name: string, advice: string): string[] {
+  return [`<!-- flywheel:begin ${name} -->`, `- ${advice}`, `<!-- flywheel:end ${name} -->`];
+}
+
+/** Puts the lines at the end of the file, or at its top where the client would never read as far as the end. */
+export function placeNote(path: string, content: Uint8Array | null, lines: string[], loadLimit: number | null): Edit {
+  const bytes = content ?? new Uint8Array();
+  const sizeAfter = bytes.length + new TextEncoder().encode(["", "", ...lines].join("\r\n")).length;
+  // A comment or a code fence that is never closed would swallow the note.
+  const isEndRead = (loadLimit === null || sizeAfter <= loadLimit) && scanMarkdown(linesOf(bytes)).openFrom === null;
+  return { path, lines, side: isEndRead ? "after" : "before", anchor: anchorAt(bytes, isEndRead ? "bottom" : "top") };
+}

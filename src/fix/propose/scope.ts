@@ -1,0 +1,42 @@
+import type { Occurrence } from "../../core/model/cluster.js";
+import { distinct, groupBy } from "../../core/model/collections.js";
+import type { Scope } from "../../core/model/fix.js";
+import { isMissingProgram } from "../../core/model/signature.js";
+import { dependsOnProject, isAboutAVersion, isAboutClientTools, locusOf } from "../../diagnose/cluster/locus.js";
+import { byReach, type Members } from "../../diagnose/cluster/summarise.js";
+import { findWorkaround } from "../../diagnose/cluster/workaround.js";
+
+export interface Scoped {
+  readonly scope: Scope;
+  /** The failures in that scope, from which alone a fix for it is derived. */
+  readonly members: Members;
+}
+
+/** The scopes that a fix could have, best first: the whole machine if it qualifies, then each project by its reach. */
+export function candidateScopes(members: Members): Scoped[] {
+  const byProject = groupBy(members, ({ project }) => project);
+  const projects = byReach(members, ({ project }) => project).map(
+    (root): Scoped => ({ scope: { kind: "project", root }, members: byProject.get(root) as Members }),
+  );
+  const isMachineWide = projects.length === 0 || (projects.length > 1 && holdsEverywhere(members));
+  return isMachineWide ? [{ scope: { kind: "machine" }, members }, ...projects] : projects;
+}
+
+/** The scope whose files take the advice. A fact about this machine stays out of the team's, wherever it was met. */
+export function filingScope({ scope, members }: Scoped): Scope {
+  return locusOf(members, findWorkaround(members)).kind === "machine" ? { kind: "machine" } : scope;
+}
+
+/** A client's tools are the same everywhere. So is a program, if several projects found the same way round it. */
+function holdsEverywhere(members: Members): boolean {
+  const workaround = findWorkaround(members);
+  if (isAboutClientTools(members, workaround)) return true;
+  const { signature } = members[0].failure.diagnosis;
+  const correction = workaround?.correction;
+  const isAboutAProgram = isMissingProgram(signature, correction?.command[0]) || isAboutAVersion(signature.cause);
+  const isAboutTheShell = correction?.change.kind === "quote";
+  if (!correction || !(isAboutAProgram || isAboutTheShell) || dependsOnProject(correction.change)) return false;
+  const { change } = correction;
+  const agrees = ({ recovery }: Occurrence): boolean => JSON.stringify(recovery?.change) === JSON.stringify(change);
+  return distinct(members.filter(agrees).map(({ project }) => project)).length > 1;
+}

@@ -1,0 +1,58 @@
+import type { Draft } from "../../core/model/draft.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Fix, StoredFix } from "../../core/model/fix.js";
+import { listed } from "../../core/model/text.js";
+import type { Workspace } from "../../platform/context.js";
+import { planFix } from "../apply/plan.js";
+import { decisionOn } from "../attest/decisions.js";
+import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { draftOf, editedFix } from "../propose/from-draft.js";
+import { currentFix, isWaiting, refuseIfApplied } from "./queue.js";
+
+/** A fix's texts by name, such as `advice`. Its kind, scope and criterion are not among them. */
+export type EditableFields = Readonly<Record<string, string>>;
+
+export function editableFields(fix: Fix): EditableFields {
+  const { kind, ...fields } = draftOf(fix);
+  const canAdviseCommand = kind === "note" && fix.criterion.witnesses.length > 0;
+  return canAdviseCommand && !("command" in fields) ? { ...fields, command: "" } : fields;
+}
+
+/** Queues a person's version in place of the fix. It is a new fix, so no evidence is its own yet. */
+export function editFix(workspace: Workspace, id: string, changes: EditableFields): StoredFix {
+  const { store, machine, now } = workspace;
+  const editId = store.transaction(() => {
+    const original = currentFix(store, id);
+    refuseIfApplied(original);
+    const draft = changedDraft(original, changes);
+    if (draft === null) return id;
+
+    const edit = store.fixes.add(editedFix(original, draft, machine), now());
+    refuseIfApplied(edit);
+    const { plan } = planFix(workspace, edit);
+    if (plan.gate.ruling === "block") {
+      const reasons = plan.gate.objections.map(({ message }) => message).join(" ");
+      throw new FlywheelError("blocked", `The gate would block that edit. ${reasons}`, "Nothing was stored.");
+    }
+    if (isWaiting(original)) store.fixes.setReviewed(id, "superseded", now());
+    if (edit.state === "queued") return edit.id;
+    store.fixes.setReviewed(edit.id, "queued", now());
+    recordDecision(store, decisionOn("edited", plan, "person"), now());
+    return edit.id;
+  });
+  flushLedger(store);
+  return currentFix(store, editId);
+}
+
+/** Null if nothing would change, so that closing the editor costs no evidence. */
+function changedDraft(fix: Fix, changes: EditableFields): Draft | null {
+  const fields = editableFields(fix);
+  for (const [name, value] of Object.entries(changes)) {
+    const remedy = `You can change ${listed(Object.keys(fields))}.`;
+    if (!Object.hasOwn(fields, name)) throw new FlywheelError("bad_input", `${fix.id} has no field "${name}".`, remedy);
+    if (typeof value !== "string") throw new FlywheelError("bad_input", `"${name}" must be text.`, remedy);
+  }
+  if (Object.entries(changes).every(([name, value]) => fields[name] === value)) return null;
+  const draft = { ...draftOf(fix), ...changes };
+  return draft.kind === "note" && draft.command === "" ? { kind: "note", advice: draft.advice } : draft;
+}

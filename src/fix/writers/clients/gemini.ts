@@ -1,0 +1,74 @@
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parse } from "jsonc-parser";
+import { NO_UPDATES } from "../../../clients/gemini-cli/driver.js";
+import { localAgentNamed } from "../../../clients/registry.js";
+import { asObject, asString, type JsonObject, parseObject } from "../../../core/model/json.js";
+import type { Machine } from "../../../core/model/machine.js";
+import { readSmallText } from "../../../platform/system/files.js";
+import { clientFailed, rateLimited } from "../failures.js";
+import { clientPath, describeEnd, type Ended, runProgram } from "../program.js";
+import { SYSTEM_PROMPT, type Writer } from "../writer.js";
+
+/** Where it keeps a log-in or a key, under its home. They are linked, so Flywheel neither reads nor copies them. */
+const LOG_IN = [
+  ".gemini/oauth_creds.json",
+  ".gemini/google_accounts.json",
+  ".gemini/gemini-credentials.json",
+  ".gemini/.env",
+  ".env",
+];
+
+/** Gemini CLI has no way not to save a session, so it gets a home inside the run folder, which goes with it. */
+export function geminiWriter(model: string | undefined, machine: Machine): Writer {
+  return {
+    name: "gemini",
+    model,
+    async write({ brief, system = SYSTEM_PROMPT, folder, signal }) {
+      const program = clientPath("gemini", machine);
+      const [home, work, systemFile] = [join(folder, "home"), join(folder, "home/work"), join(folder, "system.md")];
+      furnishHome(home, dirname(localAgentNamed("gemini-cli").configFolder(machine)));
+      mkdirSync(work);
+      writeFileSync(systemFile, system);
+      // On an error it writes a report, with the whole conversation, to the temporary folder.
+      const own = { GEMINI_CLI_HOME: home, GEMINI_SYSTEM_MD: systemFile, GEMINI_SANDBOX: "false", TMPDIR: folder };
+      const env = { ...machine.env, ...own, GEMINI_CLI_TRUST_WORKSPACE: "true", NO_BROWSER: "true" };
+      const words = [program, "--output-format", "json", ...(model ? [`--model=${model}`] : [])] as const;
+      return replyIn(await runProgram({ writer: "gemini", words, input: brief, folder: work, env, signal }));
+    },
+  };
+}
+
+function furnishHome(home: string, realHome: string): void {
+  mkdirSync(join(home, ".gemini"), { recursive: true });
+  for (const file of LOG_IN) {
+    if (existsSync(join(realHome, file))) symlinkSync(join(realHome, file), join(home, file));
+  }
+  // It takes the first `.env` above its working folder, and anyone can put one in /tmp.
+  if (!existsSync(join(home, ".env"))) writeFileSync(join(home, ".env"), "");
+  const theirs = readSmallText(join(realHome, ".gemini/settings.json")) ?? "";
+  writeFileSync(join(home, ".gemini/settings.json"), JSON.stringify(settingsFrom(asObject(parse(theirs)))));
+}
+
+/** Of the user's settings, only how they sign in, their model and their privacy. */
+function settingsFrom({ security, model, privacy }: JsonObject): JsonObject {
+  return {
+    security: { auth: asObject(security).auth },
+    model: { name: asObject(model).name, maxSessionTurns: 2 },
+    privacy,
+    tools: { core: [] },
+    skills: { enabled: false },
+    hooksConfig: { enabled: false },
+    general: { ...NO_UPDATES, maxAttempts: 2 },
+  };
+}
+
+function replyIn(ended: Ended): string {
+  // A failure is the last thing on standard error, after whatever it logged.
+  const outcome = parseObject(ended.stdout) ?? parseObject(ended.stderr.slice(ended.stderr.lastIndexOf("\n{\n") + 1));
+  const failure = asString(asObject(outcome?.error).message);
+  if (failure !== null && /\wQuotaError\b/.test(ended.stderr)) throw rateLimited("gemini", failure);
+  const response = asString(outcome?.response);
+  if (ended.exitCode === 0 && failure === null && response !== null) return response;
+  throw clientFailed("gemini", failure ?? describeEnd(ended));
+}

@@ -1,3 +1,0 @@
-import { runBundle } from "../system/bundle.js";
-
-runBundle("harvest-worker");

@@ -1,9 +1,0 @@
-export type { Instructions } from "./instructions.js";
-export type { InstructionOptions } from "./list.js";
-export type {
-  ClientInstructions,
-  FailingCommand,
-  InstructionFile,
-  InstructionReport,
-  InstructionRule,
-} from "./record.js";

@@ -1,0 +1,120 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { distinct, groupBy, sum } from "../../core/model/collections.js";
+import type { Enrolment, StoredFieldTrial } from "../../core/model/field.js";
+import { DAY_MS } from "../../core/model/periods.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import { harvest } from "../../diagnose/harvest/harvest.js";
+import type { Workspace } from "../../platform/context.js";
+import { type Attendance, readAttendance } from "../../platform/home/enrolment-log.js";
+import { trialPath } from "../../platform/home/trial-files.js";
+import type { Store } from "../../platform/store/store.js";
+import { endTrial, finishTrial } from "./end.js";
+import { detourBy, recordOf } from "./record.js";
+
+/** A client that is killed, or left open, reports no end. */
+const QUIET_MS = DAY_MS / 2;
+/** All later sessions wait for one that is still at work, so none is followed for longer. */
+const LONGEST_MS = 3 * DAY_MS;
+/** Another process may still be starting the trial. */
+const STARTING_MS = 60_000;
+
+type Attendances = readonly [Attendance, ...Attendance[]];
+
+/** Counts the sessions that have ended, and ends each trial that is decided or has run out of time. */
+export async function advanceFieldTrials(workspace: Workspace): Promise<void> {
+  const { store } = workspace;
+  // A dry run's copy must leave the home's trials as they are.
+  if (store.folder !== store.home) return;
+  for (const trial of store.field.unfinished()) {
+    if (trial.ending === null) await advance(workspace, trial);
+    if (store.fixes.find(trial.fix)?.state === "rejected" || isStranded(workspace, trial))
+      endTrial(workspace, trial, "stopped");
+    finishTrial(workspace, trial.id);
+  }
+}
+
+/** Its start was cut short, or its folder was deleted. No session gets the fix, and what it took out would stay out. */
+function isStranded({ store, now }: Workspace, { id, startedAt }: StoredFieldTrial): boolean {
+  return now() - startedAt > STARTING_MS && !existsSync(trialPath(store.home, id));
+}
+
+async function advance(workspace: Workspace, trial: StoredFieldTrial): Promise<void> {
+  const { store, machine } = workspace;
+  const now = workspace.now();
+  const attendance = groupBy(readAttendance(store.home, trial.id), ({ place }) => place);
+  const open = store.transaction(() => register(store, trial, attendance));
+  // Strictly in the order of enrolment: a session that goes well ends sooner, and must not be counted sooner for it.
+  const atWork = open.findIndex(({ place }) => !isOver(attendance.get(place) ?? [], now));
+  const over = atWork < 0 ? open : open.slice(0, atWork);
+
+  // Read now that they are known to be over: an earlier harvest may have missed their ends, or looked elsewhere.
+  const paths = distinct(over.flatMap(({ place }) => transcriptsOf(attendance.get(place) ?? [])));
+  if (paths.length > 0) await harvest(store, machine, { paths });
+  regroup(store);
+
+  store.transaction(() => {
+    if (store.field.find(trial.id)?.ending !== null) return;
+    count(store, trial, new Set(over.map(({ place }) => place)));
+    if (recordOf(store, trial).verdict !== "inconclusive") endTrial(workspace, trial, "decided");
+    else if (now > trial.deadline && atWork < 0) endTrial(workspace, trial, "deadline");
+  });
+}
+
+/** Stores the sessions and forks that are new, and gives the enrolments that have not been counted. */
+function register(store: Store, { id }: StoredFieldTrial, attendance: ReadonlyMap<number, Attendances>): Enrolment[] {
+  const known = new Map(store.field.enrolments(id).map((each) => [each.place, each]));
+  for (const [place, rows] of attendance) {
+    const [{ arm, agent }] = rows;
+    const enrolment = known.get(place) ?? {
+      place,
+      arm,
+      agent,
+      sessions: [],
+      state: "open",
+      failures: 0,
+      detour: detourBy(() => 0),
+    };
+    const sessions = distinct([...enrolment.sessions, ...rows.map(({ session }) => session)]);
+    if (sessions.length > enrolment.sessions.length) store.field.saveEnrolment(id, { ...enrolment, sessions });
+  }
+  return store.field.enrolments(id).filter(({ state }) => state === "open");
+}
+
+/** `rows` are those of one session and its forks. One that was forgotten has none. */
+function isOver(rows: readonly Attendance[], now: number): boolean {
+  const times = rows.map(({ at }) => at).sort((a, b) => a - b);
+  const lastRows = [...groupBy(rows, ({ session }) => session).values()].map((own) => own.at(-1));
+  if (lastRows.every((row) => row?.ended) || now - (times[0] ?? 0) > LONGEST_MS) return true;
+  const written = transcriptsOf(rows).map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  return now - Math.max(times.at(-1) ?? 0, ...written) > QUIET_MS;
+}
+
+/** Claude Code and Gemini CLI keep a session's subagents in a folder of its name. Codex tells the hook of each. */
+function transcriptsOf(rows: readonly Attendance[]): string[] {
+  const paths = rows.flatMap(({ transcript, session }) =>
+    transcript ? [transcript, join(dirname(transcript), session)] : [],
+  );
+  return distinct(paths).filter(existsSync);
+}
+
+/** An outcome is fixed here, once. What the session does after a later resume is not added. */
+function count(store: Store, { id, fix, design }: StoredFieldTrial, places: ReadonlySet<number>): void {
+  const due = store.field.enrolments(id).filter(({ place, state }) => state === "open" && places.has(place));
+  if (due.length === 0) return;
+  const losses = store.field.losses(
+    design.agents,
+    store.fixes.clustersOf(fix),
+    due.flatMap(({ sessions }) => sessions),
+  );
+  const bySession = new Map(losses.map((loss) => [loss.session, loss]));
+  for (const enrolment of due) {
+    const own = enrolment.sessions.flatMap((session) => bySession.get(session) ?? []);
+    store.field.saveEnrolment(id, {
+      ...enrolment,
+      state: own.length > 0 ? "counted" : "absent",
+      failures: sum(own, ({ failures }) => failures),
+      detour: detourBy((part) => sum(own, (loss) => loss[part])),
+    });
+  }
+}

@@ -1,0 +1,122 @@
+import { HOOKED_AGENTS } from "../../clients/registry.js";
+import { distinct } from "../../core/model/collections.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { FieldDesign } from "../../core/model/field.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import { listed } from "../../core/model/text.js";
+import { alphaOfAttempt } from "../../core/stats/sessions.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import { twinsOf } from "../../fix/apply/field-trials.js";
+import { agentsInUse, hookStatus } from "../../fix/apply/hook.js";
+import { planFix } from "../../fix/apply/plan.js";
+import type { Workspace } from "../../platform/context.js";
+import type { Store } from "../../platform/store/store.js";
+import { asWorded } from "../../platform/system/reworded.js";
+import { checkNoOtherCopy } from "./copies.js";
+import { forecastFor } from "./forecast.js";
+
+export interface FieldOptions {
+  /** The weeks to the deadline. By default three times the forecast, from 4 to 26. */
+  readonly weeks?: number | undefined;
+  /** How many fixes for other failures are tested with it, itself included. They share the error rate. */
+  readonly fixesTested?: number | undefined;
+}
+
+/** What starting a trial would do. */
+export interface FieldPlan extends FieldDesign {
+  readonly fix: StoredFix;
+  readonly weeks: number;
+  /** Why it needs a person's approval. Empty if it does not. */
+  readonly approvals: readonly string[];
+  /** The clients whose sessions are not enrolled until `hook install` is run. */
+  readonly unhooked: readonly string[];
+}
+
+const WEEKS = { leastByDefault: 4, mostByDefault: 26, most: 104 };
+
+export function planFieldTrial(workspace: Workspace, fix: StoredFix, options: FieldOptions): FieldPlan {
+  const { store } = workspace;
+  checkOptions(options);
+  regroup(store);
+  const agents = agentsReachedBy(fix);
+  const applied = appliedTwinsOf(store, fix);
+  const reworded = applied.map(asWorded).find(({ original }) => original);
+  if (reworded) {
+    const message = `${reworded.id} has been reworded in its file, so a trial would test words that you no longer use.`;
+    const remedy = "Remove the note by hand and undo it, then propose your words with --text, and try that fix.";
+    throw new FlywheelError("conflict", message, remedy);
+  }
+  const approvals = approvalsFor(workspace, fix, applied);
+  if (fix.kind === "note") checkNoOtherCopy(workspace.machine, fix, agents, applied);
+
+  const alpha = alphaOfAttempt(attemptsOn(store, fix) + 1) / (options.fixesTested ?? 1);
+  const until = Math.min(...applied.map(({ changedAt }) => Date.parse(changedAt)));
+  const scaled = forecastFor(workspace, { fix, agents, alpha, until });
+  const likely = Math.ceil(3 * (scaled.forecast.ifItWorks?.weeks ?? WEEKS.mostByDefault));
+  return {
+    fix,
+    weeks: options.weeks ?? Math.min(Math.max(likely, WEEKS.leastByDefault), WEEKS.mostByDefault),
+    ...{ agents, alpha, ...scaled, approvals },
+    takenOut: applied.map(({ id }) => id),
+    unhooked: unhookedAmong(workspace, agents),
+  };
+}
+
+/** Of the clients in use. A guard is for every client, and few people have them all. */
+export function unhookedAmong(workspace: Workspace, agents: readonly string[]): string[] {
+  const inUse = agentsInUse(workspace.machine).filter(({ name }) => agents.includes(name));
+  return inUse.filter((agent) => !hookStatus(workspace, agent).enrolling).map(({ name }) => name);
+}
+
+function checkOptions({ weeks = 1, fixesTested = 1 }: FieldOptions): void {
+  if (weeks > 0 && weeks <= WEEKS.most && Number.isInteger(fixesTested) && fixesTested >= 1) return;
+  const remedy = `Give weeks above 0 and up to ${WEEKS.most}, and the fixes tested as a whole number from 1.`;
+  throw new FlywheelError("bad_input", "An option of the field trial is out of range.", remedy);
+}
+
+function agentsReachedBy(fix: StoredFix): string[] {
+  const hooked = HOOKED_AGENTS.map(({ name }) => name);
+  if (fix.kind === "guard") return hooked;
+  if (fix.kind !== "note") {
+    const message = `${fix.id} changes files that every session shares, so it cannot be given to half of them.`;
+    throw new FlywheelError(
+      "bad_input",
+      message,
+      "A field trial takes a note or a guard. Try `flywheel measure` or `flywheel trial-run`.",
+    );
+  }
+  const reached = fix.agents.filter((name) => hooked.includes(name));
+  if (reached.length > 0) return reached;
+  const remedy = `Field trials work in ${listed(HOOKED_AGENTS.map(({ displayName }) => displayName))}.`;
+  throw new FlywheelError("bad_input", `${fix.id} is for ${listed(fix.agents)}, where Flywheel has no hook.`, remedy);
+}
+
+/** Only the fix that is in force has passed the gate, and only it is put back, so the evidence has to be its own. */
+function appliedTwinsOf(store: Store, fix: StoredFix): StoredFix[] {
+  const applied = twinsOf(store, fix).filter(({ state }) => state === "applied");
+  if (!applied[0] || fix.state === "applied") return applied;
+  const message = `${applied[0].id} says the same as ${fix.id}, and is in force.`;
+  throw new FlywheelError("conflict", message, `Run \`flywheel field start ${applied[0].id}\`, or undo it first.`);
+}
+
+/** Half of the sessions get the fix, so it has to pass the gate. One that is in force already has. */
+function approvalsFor(workspace: Workspace, fix: StoredFix, applied: readonly StoredFix[]): string[] {
+  if (applied.length > 0) {
+    const where = distinct(applied.map((each) => (each.kind === "note" ? each.edit.path : "the guards in force")));
+    return [
+      `Controls must not get it, so it is taken out of ${listed(where)}. It is put back at the end, unless it did harm or had no effect.`,
+    ];
+  }
+  const { ruling, objections } = planFix(workspace, fix).plan.gate;
+  const messages = objections.map(({ message }) => message);
+  if (ruling !== "block") return messages;
+  throw new FlywheelError("blocked", `The gate blocks ${fix.id}. ${messages.join(" ")}`, "No trial was started.");
+}
+
+/** A trial that ended before it counted a session has spent none of the error rate. */
+function attemptsOn(store: Store, { cluster }: StoredFix): number {
+  const fixes = new Set(store.fixes.list(cluster).map(({ id }) => id));
+  const hasCounted = (trial: string): boolean => store.field.enrolments(trial).some(({ state }) => state === "counted");
+  return store.field.list().filter(({ id, fix, ending }) => fixes.has(fix) && (ending === null || hasCounted(id)))
+    .length;
+}

@@ -1,0 +1,45 @@
+import { FlywheelError } from "../../core/model/errors.js";
+import type { TrialVerdict } from "../../core/model/evidence.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import { contentId } from "../../core/model/hash.js";
+import { applyFix } from "../../fix/apply/apply.js";
+import { planFix } from "../../fix/apply/plan.js";
+import { clientsAtWork, roomIn } from "../../fix/instructions/reach.js";
+import { placeNote } from "../../fix/propose/note.js";
+import type { Workspace } from "../../platform/context.js";
+import { readSmallFile } from "../../platform/system/files.js";
+
+/** Says what became of a fix that its trial took out. The approval at the start covers this. */
+export function putBack(workspace: Workspace, fix: StoredFix, verdict: TrialVerdict): string {
+  if (fix.state === "rejected") return `The ${fix.kind} stays out, because you rejected it.`;
+  if (verdict === "harmed" || verdict === "no_effect")
+    return `The ${fix.kind} stays out. \`flywheel apply ${fix.id}\` would put it back.`;
+  try {
+    const placed = inItsFileNow(workspace, fix);
+    const { target } = applyFix(workspace, placed, true);
+    if (fix.kind === "guard") return "The guard is in force again.";
+    return `The note is back in ${target}${placed.id === fix.id ? "" : `, in a new place and so as ${placed.id}`}.`;
+  } catch (error) {
+    if (!(error instanceof FlywheelError)) throw error;
+    return `The ${fix.kind} could not be put back. ${error.message} See \`flywheel show ${fix.id}\`.`;
+  }
+}
+
+/** A trial takes weeks, in which the lines beside a note may well be edited. Its place is a part of its id. */
+function inItsFileNow(workspace: Workspace, fix: StoredFix): StoredFix {
+  const { objections } = planFix(workspace, fix).plan.gate;
+  const hasLostItsPlace = objections.length > 0 && objections.every(({ code }) => code.startsWith("anchor_"));
+  if (fix.kind !== "note" || !hasLostItsPlace) return fix;
+  const { id, state: _state, changedAt: _at, verdict: _verdict, effect: _effect, rejection: _why, ...note } = fix;
+  const { path, lines } = note.edit;
+  const { machine } = workspace;
+  const readers = clientsAtWork([note.agents[0]], machine).filter(({ name }) => note.agents.includes(name));
+  const edit = placeNote(
+    path,
+    readSmallFile(path),
+    [...lines],
+    roomIn(path, readers, note.scope, machine)?.bytes ?? null,
+  );
+  const content = { ...note, edit, replaces: id };
+  return workspace.store.fixes.add({ id: contentId("fx", content), ...content }, workspace.now());
+}

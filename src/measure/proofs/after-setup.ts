@@ -1,0 +1,63 @@
+import type { Witness } from "../../core/model/criterion.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Evidence } from "../../core/model/evidence.js";
+import type { Fix } from "../../core/model/fix.js";
+import { clusterIdOf } from "../../core/model/signature.js";
+import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
+import type { Workspace } from "../../platform/context.js";
+import { colourOf, withWitnesses } from "./environment.js";
+import { recordEvidence } from "./measure.js";
+import { complaintOf, type Replay } from "./replay.js";
+import { type RunLimits, rigFor } from "./replay-context.js";
+import type { Finding, Runner } from "./runner.js";
+import { flawInRun, inspected } from "./tampering/cure.js";
+
+const RUNS = 3;
+const AS_IT_IS = { writable: true };
+
+/**
+ * Replays the witness on the project as it now is, once the user has run a set-up command. With no run without the fix
+ * this proves nothing by itself: green is `confirmed` only for a fix that `measure` had confirmed, and otherwise
+ * `already_green`.
+ */
+export async function replayAfterSetup(workspace: Workspace, stored: Fix, limits: RunLimits = {}): Promise<Evidence> {
+  const fix = underCurrentRules(workspace.store, stored);
+  if (fix.kind !== "environment")
+    throw new FlywheelError(
+      "bad_input",
+      `${fix.id} is a ${fix.kind}, and has no set-up command.`,
+      "Use `flywheel measure`.",
+    );
+  const proofs = workspace.store.fixes.evidence(fix.id).filter(({ figures }) => figures.red !== undefined);
+  const wasProven = proofs.at(-1)?.verdict === "confirmed";
+  const measurement = await withWitnesses(fix, rigFor(workspace, limits), async ([witness], runner) => {
+    const problem = await problemNow(fix, witness, runner);
+    if (problem !== null) return problem;
+    return wasProven
+      ? {
+          verdict: "confirmed",
+          detail: `The witness now passes on your project, ${RUNS} times in a row, as it did in the sandbox.`,
+        }
+      : {
+          verdict: "already_green",
+          detail: "The witness now passes on your project. No replay has shown that this fix is the cure.",
+        };
+  });
+  return recordEvidence(workspace, fix, measurement);
+}
+
+async function problemNow({ criterion }: Fix, witness: Witness, runner: Runner): Promise<Finding | null> {
+  const replays: Replay[] = [];
+  for (let run = 0; run < RUNS; run++) replays.push(await runner.run(witness, { form: "with", conditions: AS_IT_IS }));
+  const [red, ...more] = replays.filter((replay) => colourOf(replay, clusterIdOf(criterion.signature)) !== "green");
+  if (red && more.length + 1 < RUNS)
+    return { verdict: "flaky", detail: `The witness failed in ${more.length + 1} of ${RUNS} runs on your project.` };
+  if (red) return { verdict: "not_fixed", detail: `The witness still fails on your project: ${complaintOf(red)}` };
+
+  const expected = criterion.postConditions?.[witness.call];
+  const flaw =
+    expected && flawInRun(await inspected({ criterion, witness, expected, runner }, "with", AS_IT_IS), expected);
+  return flaw
+    ? { verdict: "not_fixed", detail: `The witness is green on your project, but is not cured: ${flaw}.` }
+    : null;
+}

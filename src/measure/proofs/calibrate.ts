@@ -1,0 +1,178 @@
+import { groupBy } from "../../core/model/collections.js";
+import type { Witness } from "../../core/model/criterion.js";
+import { FlywheelError, requirePositive } from "../../core/model/errors.js";
+import { formatSignature } from "../../core/model/signature.js";
+import { redact } from "../../core/redact/redact.js";
+import { clusterNamed, listClusters, membersOf } from "../../diagnose/cluster/clusters.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import { CurrentReach } from "../../fix/delivery/reach.js";
+import { sealCriterion } from "../../fix/propose/criterion.js";
+import type { Workspace } from "../../platform/context.js";
+import { timeLimitReason } from "../../platform/sandbox/process.js";
+import { EVERYTHING } from "../../platform/store/selection.js";
+import { projectOf } from "../../platform/system/project.js";
+import { obstacleTo, type ReplaySettings, replay } from "./replay.js";
+import { type RunLimits, rigFor } from "./replay-context.js";
+import { readWitnesses } from "./witness-files.js";
+
+/** The exit code that `timeout` gives. */
+const TIMED_OUT = 124;
+
+export interface CalibrateOptions extends RunLimits {
+  /** This cluster's witnesses. With neither this nor `witnesses`, one of each friction cluster, in order of rank. */
+  readonly cluster?: string;
+  /** A JSON file of `{cmd, cwd}`, or a folder of them. */
+  readonly witnesses?: string;
+  /** At least 2, and by default 20. */
+  readonly repeats?: number;
+  /** By default 5,000. */
+  readonly timeoutMs?: number;
+  /** By default 20. */
+  readonly maxWitnesses?: number;
+  /** No run is started after this. By default 60,000. */
+  readonly maxTotalMs?: number;
+  /** Counts a run that is stopped at the time limit as exit code 124, and also runs witnesses recorded as timing out. */
+  readonly includeTimeouts?: boolean;
+}
+
+/** `unfinished`: the total time ran out first, and the runs so far agreed. */
+export type Stability = "stable" | "flaky" | "timed_out" | "unfinished" | "could_not_run";
+
+/** One way in which a witness ended, and how often. */
+export interface Ending {
+  readonly exitCode: number | null;
+  /** Of the failure. Null if the run was green. */
+  readonly signature: string | null;
+  readonly runs: number;
+}
+
+export interface CalibratedWitness {
+  readonly command: string;
+  readonly directory: string;
+  /** Null for a witness from a file. */
+  readonly cluster: string | null;
+  readonly stability: Stability;
+  readonly runs: number;
+  /** Commonest first. */
+  readonly endings: readonly Ending[];
+  /** Why it was not run to the end, if it was not. */
+  readonly detail: string | null;
+}
+
+export interface Calibration {
+  readonly repeats: number;
+  readonly stable: number;
+  readonly flaky: number;
+  /** Beyond `maxWitnesses`. */
+  readonly leftOut: number;
+  readonly witnesses: readonly CalibratedWitness[];
+}
+
+interface Candidate {
+  readonly witness: Witness;
+  readonly cluster: string | null;
+  readonly timedOut: boolean;
+}
+
+interface Plan {
+  readonly repeats: number;
+  readonly includeTimeouts: boolean;
+  isOutOfTime(): boolean;
+}
+
+/** Runs each witness over and over, each time from a fresh overlay. It stores nothing. */
+export async function calibrate(workspace: Workspace, options: CalibrateOptions): Promise<Calibration> {
+  const { repeats = 20, timeoutMs = 5_000, maxWitnesses = 20, maxTotalMs = 60_000, includeTimeouts = false } = options;
+  requirePositive({ maxWitnesses, maxTotalMs });
+  if (!Number.isInteger(repeats) || repeats < 2)
+    throw new FlywheelError("bad_input", `Stability cannot be told from ${repeats} runs.`, "Give at least 2 repeats.");
+  const rig = rigFor(workspace, { ...options, timeoutMs });
+  const candidates = candidatesFor(workspace, options);
+  const settings = candidates.length > 0 ? await rig.open() : null;
+  if (settings && "missing" in settings)
+    throw new FlywheelError("not_found", "No witness can be run.", settings.missing);
+
+  const deadline = workspace.now() + maxTotalMs;
+  const plan = { repeats, includeTimeouts, isOutOfTime: () => workspace.now() >= deadline };
+  const witnesses: CalibratedWitness[] = [];
+  for (const candidate of candidates.slice(0, maxWitnesses))
+    witnesses.push(await calibrateOne(candidate, plan, settings as ReplaySettings));
+  const those = (wanted: Stability): number => witnesses.filter(({ stability }) => stability === wanted).length;
+  return {
+    repeats,
+    stable: those("stable"),
+    flaky: those("flaky"),
+    leftOut: candidates.length - witnesses.length,
+    witnesses,
+  };
+}
+
+function candidatesFor({ store, machine }: Workspace, { cluster, witnesses: path }: CalibrateOptions): Candidate[] {
+  if (path !== undefined && cluster !== undefined)
+    throw new FlywheelError("bad_input", "Both a cluster and a file of witnesses were given.", "Give one of them.");
+  if (path !== undefined) {
+    const listed = groupBy(readWitnesses(path), ({ command, directory }) => JSON.stringify([command, directory]));
+    return [...listed.values()].map(([{ command, directory, exitCode }]) => ({
+      witness: { call: "", command, directory, project: projectOf(directory, machine.userHome), culprit: 0 },
+      cluster: null,
+      timedOut: exitCode === TIMED_OUT,
+    }));
+  }
+  regroup(store);
+  const of = (id: string): Candidate[] => {
+    const criterion = sealCriterion(membersOf(store, id, EVERYTHING));
+    return criterion.witnesses.map((witness) => ({ witness, cluster: id, timedOut: criterion.class === "timeout" }));
+  };
+  if (cluster !== undefined) return of(clusterNamed(store, cluster));
+  return listClusters(store, EVERYTHING, new CurrentReach({ store, machine }))
+    .filter(({ nature, state }) => nature === "friction" && state !== "ignored")
+    .flatMap(({ id }) => of(id).find(({ witness }) => obstacleTo(witness, machine) === null) ?? []);
+}
+
+async function calibrateOne(
+  { witness, cluster, timedOut }: Candidate,
+  plan: Plan,
+  settings: ReplaySettings,
+): Promise<CalibratedWitness> {
+  const seen: Omit<Ending, "runs">[] = [];
+  const result = (ifAgreed: Stability, detail: string | null): CalibratedWitness => {
+    const alike = groupBy(seen, (ending) => JSON.stringify(ending));
+    const endings = [...alike.values()]
+      .map((runs) => ({ ...runs[0], runs: runs.length }))
+      .sort((a, b) => b.runs - a.runs);
+    const stability = endings.length > 1 ? "flaky" : ifAgreed;
+    return {
+      command: redact(witness.command),
+      directory: witness.directory,
+      cluster,
+      stability,
+      runs: seen.length,
+      endings,
+      detail,
+    };
+  };
+  const obstacle = obstacleTo(witness, settings.machine);
+  if (obstacle !== null) return result("could_not_run", obstacle);
+  if (timedOut && !plan.includeTimeouts)
+    return result("timed_out", "It was recorded as timing out, so it was not run.");
+
+  while (seen.length < plan.repeats) {
+    if (plan.isOutOfTime()) return result("unfinished", "The total time ran out.");
+    const run = await replay(witness, { form: "without" }, settings);
+    if ("couldNotRun" in run) {
+      const isLate = run.couldNotRun === timeLimitReason(settings.timeoutMs);
+      if (!isLate || !plan.includeTimeouts)
+        return result(
+          isLate ? "timed_out" : "could_not_run",
+          `It ${run.run ? "says nothing" : "was stopped"}: ${run.couldNotRun}.`,
+        );
+      seen.push({ exitCode: TIMED_OUT, signature: "timeout" });
+    } else {
+      seen.push({
+        exitCode: run.run.exitCode,
+        signature: run.failure && formatSignature(run.failure.diagnosis.signature),
+      });
+    }
+  }
+  return result("stable", null);
+}

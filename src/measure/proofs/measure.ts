@@ -1,0 +1,45 @@
+import { type Evidence, type Measurement, speaksAgainst } from "../../core/model/evidence.js";
+import type { Fix } from "../../core/model/fix.js";
+import { contentId } from "../../core/model/hash.js";
+import { REDACTED } from "../../core/redact/mark.js";
+import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import { backtest } from "../../fix/apply/backtest.js";
+import type { Workspace } from "../../platform/context.js";
+import { measureAdvice } from "./advice.js";
+import { measureEnvironment } from "./environment.js";
+import { type RunLimits, rigFor } from "./replay-context.js";
+
+export interface MeasureOptions extends RunLimits {
+  /** A person's approval for the fix's set-up command to use the network. The witness never gets it. */
+  readonly allowNetwork?: boolean;
+}
+
+/** Runs the proof that fits the fix, and stores the evidence whatever it says. */
+export async function measureFix(workspace: Workspace, fix: Fix, options: MeasureOptions = {}): Promise<Evidence> {
+  regroup(workspace.store);
+  const current = underCurrentRules(workspace.store, fix);
+  return recordEvidence(workspace, current, await prove(workspace, current, options));
+}
+
+async function prove(workspace: Workspace, fix: Fix, options: MeasureOptions): Promise<Measurement> {
+  if (fix.kind === "guard") return backtest(workspace.store, fix);
+  const rig = rigFor(workspace, options);
+  const measurement = await (fix.kind === "environment"
+    ? measureEnvironment(fix, rig, options.allowNetwork === true)
+    : measureAdvice(fix, rig));
+  if (!mayBeForWantOfSecret(measurement)) return measurement;
+  const detail = `The command had to be run without its secret. ${measurement.detail}`;
+  return { ...measurement, verdict: "could_not_run", detail };
+}
+
+function mayBeForWantOfSecret({ verdict, runs }: Measurement): boolean {
+  return speaksAgainst(verdict) && runs.some(({ command }) => command.includes(REDACTED));
+}
+
+export function recordEvidence({ store, now }: Workspace, fix: Fix, measurement: Measurement): Evidence {
+  const content = { fix: fix.id, measuredAt: new Date(now()).toISOString(), ...measurement };
+  const evidence = { id: contentId("ev", content), ...content };
+  store.fixes.addEvidence(evidence);
+  return evidence;
+}

@@ -1,0 +1,41 @@
+import { existsSync } from "node:fs";
+import { AGENTS } from "../../clients/registry.js";
+import type { Witness } from "../../core/model/criterion.js";
+import type { Machine } from "../../core/model/machine.js";
+import { type ShellName, shellNamed } from "../../core/model/shells.js";
+import { findProgram } from "../../platform/sandbox/process.js";
+import type { Store } from "../../platform/store/store.js";
+
+const REPLAYED: readonly ShellName[] = ["bash", "zsh", "sh", "dash"];
+const ZSH_ERROR = /^(?:\(eval\)|zsh):(?:\w+:)?\d+: /m;
+const BASH_ERROR = /^(?:\S*\/)?bash: /m;
+/** Older releases of a client left zsh's `=name` expansion on. */
+const EQUALS_ERROR = /^(?:\(eval\)|zsh):\d+: \S+(?<!:) not found$/m;
+
+/** A shell's program and options, or why there is none. Without `words`, it is the user's own. */
+export type WitnessShell = { readonly words?: readonly string[] } | { readonly couldNotRun: string };
+
+/** The shell in which the agent ran the witness. It is read from the stored call, so it is no part of a fix's id. */
+export function shellOf({ call, command }: Witness, store: Store, machine: Machine): WitnessShell {
+  const recorded = store.calls.howRun(call);
+  if (!recorded) return {};
+  const client = AGENTS.find(({ name }) => name === recorded.agent);
+  const output = recorded.output ?? "";
+  const builtIn = client?.builtInPrograms?.find(
+    (name) => `\n${output}`.includes(`\n${name}: `) && !command.includes(name),
+  );
+  if (builtIn) return { couldNotRun: `it failed in the client's built-in ${builtIn}, which the sandbox does not have` };
+  const own = shellNamed(machine.env.SHELL ?? null);
+  const name = recorded.shell ?? client?.onlyShell ?? shellHeardIn(output) ?? (own === "zsh" ? own : "bash");
+  if (!REPLAYED.includes(name)) return { couldNotRun: `the agent ran it in ${name}, in which nothing is replayed` };
+  const program =
+    own === name && existsSync(machine.env.SHELL as string) ? machine.env.SHELL : findProgram(name, machine);
+  if (!program) return { couldNotRun: `the agent ran it in ${name}, which is not on the PATH` };
+  const options = name === "zsh" ? (client?.zshOptions ?? []) : [];
+  const applied = options.filter((option) => option !== "NO_EQUALS" || !EQUALS_ERROR.test(output));
+  return { words: [program, ...applied.flatMap((option) => ["-o", option])] };
+}
+
+function shellHeardIn(output: string): ShellName | null {
+  return ZSH_ERROR.test(output) ? "zsh" : BASH_ERROR.test(output) ? "bash" : null;
+}

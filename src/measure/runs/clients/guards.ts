@@ -1,0 +1,57 @@
+import { statSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { HookedAgent } from "../../../clients/client.js";
+import { OWN_FOLDER } from "../../../clients/headless.js";
+import { HOOK_PARTS, HOOK_SCRIPT } from "../../../clients/hook-command.js";
+import { withHooks } from "../../../clients/hook-settings.js";
+import type { Machine } from "../../../core/model/machine.js";
+import type { Delivery, TextFile } from "../../../core/model/run.js";
+import { quoted } from "../../../core/shell/quote.js";
+import { GUARD_FORMAT, type GuardFile, guardPath } from "../../../platform/home/guards.js";
+import { packagePath } from "../../../platform/system/package.js";
+import type { Stage } from "../sandbox-workspace.js";
+import { freshMachine, inHome } from "./home.js";
+import type { Launch } from "./launch.js";
+
+/** Through `$HOME`, because a sandbox may move the home. */
+const HOOK_HOME = `"$HOME"${OWN_FOLDER.slice(1)}`;
+const [RAN, COMPLAINTS] = ["hook-ran", "hook-complaints"];
+
+/** Adds what a user with these guards would have: the guards' files, and our hook in the client's settings. */
+export function guarding(
+  launch: Launch,
+  guards: Delivery["guards"],
+  agents: readonly HookedAgent[],
+  stage: Stage,
+  machine: Machine,
+): Launch {
+  if (guards.length === 0) return launch;
+  const script = packagePath("dist", HOOK_SCRIPT);
+  const settings = agents.map(({ configFolder, hooks }): TextFile => {
+    const path = join("~", relative(stage.home, configFolder(freshMachine(stage, machine))), hooks.file);
+    const hook = `${quoted(process.execPath)} ${quoted(script)} ${HOOK_HOME} ${hooks.argument}`;
+    const command = `${hook} 2>> ${HOOK_HOME}/${COMPLAINTS} && : > ${HOOK_HOME}/${RAN}`;
+    // The prompt's event shows that the hook works, even in a run with no command. The others would only cost time.
+    const { PreToolUse, UserPromptSubmit } = hooks.events;
+    const before = launch.files.find((file) => file.path === path)?.text ?? "";
+    return { path, text: withHooks(before, path, command, { ...hooks, events: { PreToolUse, UserPromptSubmit } }) };
+  });
+  return {
+    ...launch,
+    files: [...launch.files, ...settings, ...guards.map(fileOf)],
+    tools: [...launch.tools, script, ...HOOK_PARTS.map((name) => packagePath("dist", name)), process.execPath],
+  };
+}
+
+function fileOf(guard: Delivery["guards"][number], index: number): TextFile {
+  const file: GuardFile = { format: GUARD_FORMAT, fix: `trial-${index}`, scope: { kind: "machine" }, ...guard };
+  return { path: guardPath(OWN_FOLDER, file.fix), text: JSON.stringify(file) };
+}
+
+/** The hook fails open, so one that complained may have let a call through. */
+export function hookHasRun(stage: Stage, written: ReturnType<Stage["written"]>): boolean {
+  const [ran, complaints] = [RAN, COMPLAINTS].map((name) =>
+    written.find(({ path }) => path === inHome(stage, `${OWN_FOLDER}/${name}`)),
+  );
+  return ran !== undefined && complaints !== undefined && statSync(complaints.kept).size === 0;
+}

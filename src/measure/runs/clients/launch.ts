@@ -1,0 +1,27 @@
+import type { HookedAgent } from "../../../clients/client.js";
+import type { HeadlessClient, Session } from "../../../clients/headless.js";
+import type { TextFile } from "../../../core/model/run.js";
+import type { Vendor } from "../gateway/apis.js";
+
+/** One way to start a real agent: a client that we know, or the user's own command. */
+export interface Launcher {
+  /** For messages. */
+  readonly name: string;
+  /** Whose endpoint it uses when none is named. */
+  readonly vendor: Vendor | null;
+  /** The clients whose settings get our hook, if guards are delivered. */
+  readonly hooked: readonly HookedAgent[];
+  /** Where it leaves its transcripts, as it sees them. */
+  readonly transcriptPaths: readonly string[];
+  readonly mustLeaveTranscript: boolean;
+  readonly costIn?: HeadlessClient["costIn"];
+  launch(session: Session): Launch;
+}
+
+export interface Launch {
+  /** A shell command, which gets the prompt on its standard input. */
+  readonly command: string;
+  readonly env: Readonly<Record<string, string>>;
+  readonly files: readonly TextFile[];
+  readonly tools: readonly string[];
+}

@@ -1,0 +1,100 @@
+import { once } from "node:events";
+import { readFileSync, statSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
+import { isWithin } from "../../../core/model/paths.js";
+import { quoted } from "../../../core/shell/quote.js";
+import type { SandboxOutcome } from "../../../platform/sandbox/sandbox.js";
+import { withScratchFolder } from "../../../platform/system/scratch.js";
+import type { Attempt, DriverContext } from "../driver.js";
+import { Gateway } from "../gateway/gateway.js";
+import { upstreamOf } from "../gateway/upstream.js";
+import { overwriteOf } from "../sandbox-workspace.js";
+import { endingOf } from "./ending.js";
+import { guarding, hookHasRun } from "./guards.js";
+import { inHome } from "./home.js";
+import type { Launcher } from "./launch.js";
+import { PROMPT_FILE, promptOf } from "./prompt.js";
+import { callsIn } from "./transcript.js";
+
+const MAX_TRANSCRIPT_BYTES = 256 * 2 ** 20;
+
+/** Lets an agent work on the stage behind a gateway of its own, and reads what it did. */
+export function runAgent(launcher: Launcher, context: DriverContext): Promise<Attempt> {
+  const { job, stage, machine, funds } = context;
+  const gateway = new Gateway(job, upstreamOf(job.agent.baseUrl, launcher.vendor, machine), funds);
+  return withScratchFolder(async (scratch) => {
+    const socket = join(scratch, "gateway");
+    await gateway.listen(socket);
+    const outcome = await work(launcher, context, gateway, socket).finally(() => gateway.close());
+
+    const ending = endingOf({ name: launcher.name, outcome, gateway, timeoutMs: job.limits.timeoutMs });
+    const written = stage.written();
+    const files = written.flatMap(({ path, kept }) =>
+      launcher.transcriptPaths.some((folder) => isWithin(folder, path)) ? kept : [],
+    );
+    const { tokens, replies } = gateway.meter;
+    const used = { tokens, usd: gateway.meter.usd ?? reportedCost(launcher, files, job.task.history) };
+    if (ending.status === "crashed") return { ...ending, ...used };
+
+    const calls = callsIn(files, context, scratch);
+    if (launcher.mustLeaveTranscript && (calls === null || replies === 0)) {
+      const reason = `${launcher.name} ${calls ? "never had a reply from its model" : "left no transcript"}`;
+      return { status: "crashed", reason, ...used };
+    }
+    return {
+      ...ending,
+      ...used,
+      calls: calls ?? [],
+      seen: gateway.sightings.seen,
+      guarded: hookHasRun(stage, written),
+    };
+  });
+}
+
+/** For a model that is newer than our list of prices. A resumed session goes on from its old total. */
+function reportedCost({ costIn }: Launcher, transcripts: readonly string[], history = ""): number | null {
+  if (!costIn) return null;
+  const totals = transcripts
+    .filter((path) => statSync(path).size <= MAX_TRANSCRIPT_BYTES)
+    .flatMap((path) => costIn(readFileSync(path, "utf8")) ?? []);
+  const cost = Math.max(...totals) - (costIn(history) ?? 0);
+  return cost > 0 ? cost : null;
+}
+
+async function work(
+  launcher: Launcher,
+  { job, stage, machine }: DriverContext,
+  gateway: Gateway,
+  socket: string,
+): Promise<SandboxOutcome> {
+  const port = await freePort();
+  const launch = launcher.launch({
+    address: `http://127.0.0.1:${port}`,
+    key: gateway.dummyKey,
+    isSubscription: gateway.upstream?.hasSubscriptionToken ?? false,
+    model: job.agent.model,
+    history: job.task.history,
+  });
+  const { files, tools } = guarding(launch, job.delivery.guards, launcher.hooked, stage, machine);
+  return stage.step({
+    command: `exec < ${quoted(inHome(stage, PROMPT_FILE))}\n${launch.command}`,
+    timeoutMs: job.limits.timeoutMs,
+    files: [...files, { path: PROMPT_FILE, text: promptOf(job) }].map((file) =>
+      overwriteOf(file, stage.root, stage.home),
+    ),
+    env: launch.env,
+    tools,
+    endpoint: { socket, port },
+    signal: gateway.signal,
+  });
+}
+
+/** On macOS a sandbox has no network of its own, so runs side by side need different ports. */
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}

@@ -1,0 +1,23 @@
+import { join } from "node:path";
+import { FlywheelError } from "../../core/model/errors.js";
+import { isWithin } from "../../core/model/paths.js";
+import type { Delivery, DriverName } from "../../core/model/run.js";
+
+const OWN_FILES: Partial<Record<DriverName, string>> = { claude: "CLAUDE.md", gemini: "GEMINI.md" };
+
+/** The file in a workspace that the driver's agent loads. */
+export function instructionFileFor(driver: DriverName): string {
+  return OWN_FILES[driver] ?? "AGENTS.md";
+}
+
+/** For an agent that loads no files by itself. */
+export function contextOf({ files }: Delivery): string {
+  return files.map(({ text }) => text).join("\n\n");
+}
+
+/** A task names its files relative to a folder, and none may lead out of it. */
+export function pathInside(folder: string, path: string): string {
+  const full = join(folder, path);
+  if (isWithin(folder, full)) return full;
+  throw new FlywheelError("bad_input", `A task's path, ${path}, leads out of its workspace.`, "Leave out the `..`.");
+}

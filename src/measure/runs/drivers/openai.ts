@@ -1,0 +1,109 @@
+import { FlywheelError } from "../../../core/model/errors.js";
+import type { JsonObject } from "../../../core/model/json.js";
+import { HELD_UP, OUT_OF_MONEY } from "../clients/ending.js";
+import { contextOf } from "../delivery.js";
+import type { Driver, DriverContext } from "../driver.js";
+import { type Limit, Meter } from "../gateway/meter.js";
+import { type Upstream, upstreamOf } from "../gateway/upstream.js";
+import { StageFailure, Steps } from "../steps.js";
+import { Chat, ChatFailure, type ChatReply } from "./chat.js";
+import { commandIn, openingOf, reportOf, SHELL_TOOL, toolCallsIn } from "./conversation.js";
+
+const BAD_CALL = 'The only tool is shell, and it takes {"command": "..."}.';
+
+type Ending = "finished" | "cut_off" | "dollars";
+
+/** A minimal agent on any OpenAI-compatible endpoint. It has one tool, the shell, and can do without tool calls. */
+export const openaiDriver: Driver = async (context) => {
+  const { delivery, task } = context.job;
+  const agent = new ShellAgent(context);
+  const outcome = await agent.work().catch((error: unknown) => {
+    // Caught here, so that the replies that came before it are still paid for.
+    if (error instanceof ChatFailure || error instanceof StageFailure) return error;
+    throw error;
+  });
+  const { tokens, usd, replies } = agent.meter;
+  if (outcome instanceof Error) return { status: "crashed", reason: outcome.message, tokens, usd };
+  if (outcome === "dollars") return { status: "crashed", reason: OUT_OF_MONEY, tokens, usd };
+  if (outcome === "cut_off" && agent.meter.wasHeldUp && agent.isOutOfTime)
+    return { status: "crashed", reason: HELD_UP, tokens, usd };
+  const told = replies > 0 ? `${contextOf(delivery)}\n${task.prompt}` : "";
+  const seen = delivery.watchFor.filter((text) => told.includes(text));
+  return { status: outcome, calls: agent.steps.calls, seen, guarded: true, tokens, usd };
+};
+
+class ShellAgent {
+  readonly steps: Steps;
+  readonly meter: Meter;
+  private readonly model: string;
+  private readonly chat: Chat;
+  private readonly clock: AbortSignal;
+  private readonly messages: JsonObject[];
+  private usesTools = false;
+
+  constructor(private readonly context: DriverContext) {
+    const { job, machine, funds, signal } = context;
+    if (!job.agent.model)
+      throw new FlywheelError("bad_input", "The openai driver needs a model.", "Name one with --agent-model.");
+    if (job.task.history !== undefined) {
+      const message = "The openai driver cannot resume a recorded session.";
+      throw new FlywheelError("bad_input", message, "Use the client that recorded it.");
+    }
+    this.model = job.agent.model;
+    this.steps = new Steps(context);
+    this.meter = new Meter(job.limits, job.agent.price, funds);
+    this.clock = AbortSignal.timeout(job.limits.timeoutMs);
+    const upstream = upstreamOf(job.agent.baseUrl, "openai", machine) as Upstream;
+    this.chat = new Chat(upstream, this.meter, AbortSignal.any([signal, this.clock]));
+    this.messages = openingOf(job);
+  }
+
+  get isOutOfTime(): boolean {
+    return this.clock.aborted;
+  }
+
+  async work(): Promise<Ending> {
+    while (!this.steps.isCutOff) {
+      const reply = await this.ask();
+      if (reply === "price")
+        throw new FlywheelError("bad_input", `A budget needs the price of ${this.model}.`, "Give it with --price.");
+      if (reply === "dollars") return reply;
+      if (typeof reply === "string") break;
+      if (!(await this.act(reply.message, reply.charged.input + reply.charged.output))) return "finished";
+    }
+    return "cut_off";
+  }
+
+  /** `stopped` if the time ran out. An endpoint that never replied has failed, and that is not the agent's doing. */
+  private async ask(): Promise<ChatReply | Limit> {
+    const { model, messages } = this;
+    const seed = Math.floor(this.context.random() * 2 ** 31);
+    try {
+      return await this.chat.complete({ model, messages, tools: [SHELL_TOOL], seed });
+    } catch (error) {
+      if (!(error instanceof ChatFailure) || !this.clock.aborted) throw error;
+      if (this.meter.replies > 0) return "stopped";
+      throw new ChatFailure("The model did not reply within the run's time.", null);
+    }
+  }
+
+  /** Takes the steps that a reply asks for, and says whether the model gets another turn. */
+  private async act(message: JsonObject, tokens: number): Promise<boolean> {
+    this.messages.push({ ...message, role: "assistant" });
+    const calls = toolCallsIn(message);
+    for (const { id, command } of calls) {
+      this.usesTools = true;
+      if (this.steps.isCutOff) break;
+      const content = command === null ? BAD_CALL : reportOf(await this.steps.take({ command }, tokens / calls.length));
+      this.messages.push({ role: "tool", tool_call_id: id, content });
+    }
+    if (this.usesTools) return calls.length > 0;
+
+    const written = commandIn(message);
+    if (!written) return false;
+    const result = await this.steps.take({ command: written.command }, tokens);
+    this.messages.push({ role: "user", content: `${reportOf(result)}\n\nGo on, or reply DONE.` });
+    // A bare command is a small model's whole answer, unless a guard stopped it.
+    return written.isFenced || result.exitCode === null;
+  }
+}

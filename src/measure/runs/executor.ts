@@ -1,0 +1,131 @@
+import { join, resolve } from "node:path";
+import pLimit from "p-limit";
+import { FlywheelError, requirePositive } from "../../core/model/errors.js";
+import { type Run, type RunJob, runIdOf } from "../../core/model/run.js";
+import type { Workspace } from "../../platform/context.js";
+import { type BackendOptions, openRunner } from "./backends.js";
+import { Budget, type BudgetOptions, type Limit, type Spending } from "./budget.js";
+import type { Runner } from "./runner.js";
+import { Snapshots } from "./snapshots.js";
+
+/** So many crashes in a row are no accident. */
+const MOST_CRASHES = 5;
+/** A plan may be endless, and no concurrency may have it fill the memory. */
+const MOST_AHEAD = 10_000;
+
+export interface LabOptions extends BackendOptions, BudgetOptions {
+  /** Told whenever a run has ended. */
+  onRun?(spent: Spending): void;
+}
+
+export function snapshotsIn(home: string): Snapshots {
+  return new Snapshots(join(home, "snapshots"));
+}
+
+/** Lends a lab, and closes whatever it has opened. */
+export async function withLab<Result>(
+  workspace: Workspace,
+  options: LabOptions,
+  work: (lab: Lab) => Promise<Result>,
+  snapshots = snapshotsIn(workspace.store.home),
+): Promise<Result> {
+  requirePositive({ concurrency: options.concurrency });
+  const budget = new Budget(options);
+  const runner = await openRunner(workspace, snapshots, options);
+  try {
+    return await work(new Lab(workspace, runner, budget, snapshots, options));
+  } finally {
+    await runner.close();
+  }
+}
+
+/** Runs agents within a budget, and never pays for the same run twice. To resume, plan the same jobs again. */
+export class Lab {
+  private crashesInARow = 0;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly runner: Runner,
+    readonly budget: Budget,
+    readonly snapshots: Snapshots,
+    private readonly options: Pick<LabOptions, "onRun" | "concealed"> = {},
+  ) {}
+
+  get spent(): Spending {
+    return this.budget.spent;
+  }
+
+  get limitReached(): Limit | null {
+    return this.budget.limitReached;
+  }
+
+  /**
+   * The jobs' runs in the order planned, whatever order they finish in: quick runs may differ from slow ones. It ends
+   * early at a limit. To stop listening is to stop the runs that were started ahead.
+   */
+  async *results(jobs: Iterable<RunJob>): AsyncGenerator<Run> {
+    const stop = new AbortController();
+    const signal = AbortSignal.any([stop.signal, this.budget.signal]);
+    const inTurn = pLimit(Math.ceil(this.runner.concurrency));
+    const planned = jobs[Symbol.iterator]();
+    const ahead: Promise<PromiseSettledResult<Run | null>[]>[] = [];
+    try {
+      while (true) {
+        // Twice as many as run at once, so that one slow run does not leave the other slots empty.
+        while (ahead.length < Math.min(2 * inTurn.concurrency - 1, MOST_AHEAD)) {
+          const next = planned.next();
+          if (next.done) break;
+          ahead.push(Promise.allSettled([inTurn(() => this.obtain(next.value, signal))]));
+          // While stored runs are only being gone over again, the test may end where it did, with nothing to pay.
+          if (ahead.length === 1 && this.stored(runIdOf(next.value))) break;
+        }
+        const [first] = (await ahead.shift()) ?? [];
+        if (first?.status === "rejected") throw first.reason;
+        if (!first?.value) return;
+        yield first.value;
+      }
+    } finally {
+      stop.abort();
+      await Promise.all(ahead);
+    }
+  }
+
+  private async obtain(job: RunJob, signal: AbortSignal): Promise<Run | null> {
+    const { store, now } = this.workspace;
+    if (signal.aborted) return null;
+    const id = runIdOf(job);
+    const stored = this.stored(id);
+    if (stored) {
+      this.budget.add({ reused: 1 });
+      return { ...stored, job };
+    }
+    if (!this.budget.admit()) return null;
+
+    const whole = { ...job, concealed: this.options.concealed?.map((path) => resolve(path)) };
+    const run = { id, job, result: await this.runner.run(whole, signal, this.budget.funds), endedAt: now() };
+    const wasStopped = run.result.status === "crashed" && signal.aborted;
+    if (!wasStopped) store.runs.save({ ...run, job: whole });
+    this.budget.settle(run.result);
+    if (wasStopped) return null;
+    this.countCrashes(run);
+    this.options.onRun?.(this.spent);
+    return run;
+  }
+
+  private stored(id: string): Run | null {
+    const run = this.workspace.store.runs.find(id);
+    return run?.result.status === "crashed" ? null : run;
+  }
+
+  private countCrashes({ result }: Run): void {
+    this.crashesInARow = result.status === "crashed" ? this.crashesInARow + 1 : 0;
+    if (result.status !== "crashed") return;
+    this.budget.add({ crashed: 1 });
+    if (this.crashesInARow < MOST_CRASHES) return;
+    throw new FlywheelError(
+      "unavailable",
+      `${MOST_CRASHES} runs in a row crashed. The last one: ${result.reason}`,
+      "Mend that and run the same command again. The runs that finished are kept.",
+    );
+  }
+}

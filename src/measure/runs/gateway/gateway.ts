@@ -1,0 +1,125 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { FlywheelError, messageOf } from "../../../core/model/errors.js";
+import type { RunJob } from "../../../core/model/run.js";
+import type { Funds } from "../funds.js";
+import type { Charged } from "./apis.js";
+import { isPremium } from "./bounds.js";
+import { Sightings } from "./delivery-check.js";
+import { type Exchange, exchange, isSuccess } from "./exchange.js";
+import { Meter } from "./meter.js";
+import { type ModelRequest, Refusal, readRequest } from "./request.js";
+import { KEY_VARIABLE, type Upstream } from "./upstream.js";
+
+const BYTES_PER_TOKEN = 4;
+/** For a client that has been refused to finish its transcript. */
+const GRACE_MS = 5_000;
+
+/** Why the gateway forwards nothing more. An error would be the same for every run. */
+export type Stop = "turns" | "dollars" | FlywheelError;
+
+/** All that an agent can reach from its sandbox. It forwards one run's model requests, adds the key and keeps count. */
+export class Gateway {
+  /** What the agent has in place of the key. It is good for this run alone. */
+  readonly dummyKey = `flywheel-${randomBytes(16).toString("hex")}`;
+  readonly meter: Meter;
+  readonly sightings: Sightings;
+  stop: Stop | null = null;
+  /** The latest request for a reply that has come to an end. */
+  latest: Exchange | null = null;
+  private readonly overdue = new AbortController();
+  private readonly handling = new Set<Promise<void>>();
+  private readonly server = createServer((request, response) => {
+    const handled = this.handle(request, response).finally(() => this.handling.delete(handled));
+    this.handling.add(handled);
+  });
+
+  constructor(
+    { agent, limits, delivery }: Pick<RunJob, "agent" | "limits" | "delivery">,
+    readonly upstream: Upstream | null,
+    funds: Funds | null,
+  ) {
+    this.meter = new Meter(limits, agent.price, funds);
+    this.sightings = new Sightings(delivery.watchFor);
+  }
+
+  /** Aborted if the agent is still there a little after the gateway has stopped. */
+  get signal(): AbortSignal {
+    return this.overdue.signal;
+  }
+
+  async listen(socket: string): Promise<void> {
+    await once(this.server.listen(socket), "listening");
+  }
+
+  /** Afterwards the meter holds everything, a reply that was cut short included. */
+  async close(): Promise<void> {
+    this.server.close().closeAllConnections();
+    await Promise.all(this.handling);
+  }
+
+  private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const hangUp = new AbortController();
+    response.on("close", () => hangUp.abort());
+    try {
+      await this.forward(await readRequest(request, this.dummyKey), response, hangUp.signal);
+      response.end();
+    } catch (error) {
+      const status = error instanceof Refusal ? error.status : 500;
+      const said = { type: "flywheel_gateway", code: status, message: messageOf(error) };
+      if (!response.headersSent) response.writeHead(status, { "content-type": "application/json" });
+      response.end(JSON.stringify({ type: "error", error: said }));
+    }
+  }
+
+  private async forward(request: ModelRequest, response: ServerResponse, signal: AbortSignal): Promise<void> {
+    const { upstream } = this;
+    if (this.stop || !upstream) throw this.halt(this.stop ?? noAddress());
+    if (!request.route.charged) return void (await exchange(upstream, { ...request, signal }, response));
+    const permit = await this.meter.admit({ ...request, isVendor: upstream.isVendor }, signal);
+    if (permit === "stopped") return;
+    if (typeof permit === "string") throw this.halt(permit === "price" ? noPrice(request) : permit);
+
+    const body = permit.json === request.json ? request.body : Buffer.from(JSON.stringify(permit.json));
+    const ended = await exchange(upstream, { ...request, body, signal }, response);
+    this.latest = ended;
+    const isTurn = isSuccess(ended.status) && ended.trouble === null;
+    permit.settle({ charged: chargedFor(request, ended), isFinal: ended.isFinal, isTurn });
+    if (this.meter.wasShortened) this.halt("dollars");
+    if (isSuccess(ended.status)) this.sightings.lookIn(request.json);
+    if (isKeyRefused(ended)) this.halt(wrongKey(ended));
+  }
+
+  private halt(stop: Stop): Refusal {
+    if (this.stop === null) setTimeout(() => this.overdue.abort(), GRACE_MS).unref();
+    this.stop ??= stop;
+    return new Refusal(400, typeof stop === "string" ? `This run is out of ${stop}.` : stop.message);
+  }
+}
+
+/** A reply that broke off before its figures came is still paid for, so its input is estimated. */
+function chargedFor({ route, body }: ModelRequest, { status, usage }: Exchange): Charged | null {
+  if (route.charged && Object.keys(usage).length > 0) return route.charged(usage);
+  return isSuccess(status) ? { input: Math.ceil(body.length / BYTES_PER_TOKEN), cached: 0, output: 0 } : null;
+}
+
+/** Google answers 400 to a wrong key. */
+function isKeyRefused({ status, trouble }: Exchange): boolean {
+  return status === 401 || (status === 400 && /\bAPI key (?:not valid|expired)/.test(trouble ?? ""));
+}
+
+function wrongKey({ trouble }: Exchange): FlywheelError {
+  return new FlywheelError("unavailable", `The key for trials was refused. ${trouble}`, `Check ${KEY_VARIABLE}.`);
+}
+
+function noAddress(): FlywheelError {
+  const message = "The agent's command asked for a model, and Flywheel does not know whose.";
+  return new FlywheelError("bad_input", message, "Name the endpoint with --agent-url.");
+}
+
+function noPrice({ model, json }: ModelRequest): FlywheelError {
+  const tier = isPremium(json) ? " at the tier asked for" : "";
+  const message = `The price of ${model || "this model"}${tier} is not known, so a limit in dollars cannot be kept.`;
+  return new FlywheelError("bad_input", message, "Give it with --price INPUT,OUTPUT in dollars for a million tokens.");
+}

@@ -1,0 +1,86 @@
+import { type CompletedResult, type Run, type RunJob, runIdOf } from "../../core/model/run.js";
+import { type JudgeOptions, judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pairs.js";
+import { seededRandom } from "../../core/stats/random.js";
+import type { Lab } from "./executor.js";
+
+export type CompletedRun = Run & { readonly result: CompletedResult };
+
+export interface PlannedPair {
+  readonly control: RunJob;
+  readonly treated: RunJob;
+  readonly heldOut?: boolean;
+}
+
+export interface RunPair extends Pair {
+  readonly task: string;
+  readonly runs: { readonly control: CompletedRun; readonly treated: CompletedRun };
+}
+
+export interface PairedTest extends JudgeOptions {
+  /** Null leaves the pair out. */
+  passes(run: CompletedRun): boolean | null;
+  /** Pairs that were run before. They count in the judgement, and are not among the outcome's pairs. */
+  readonly earlier?: readonly Pair[];
+  /** By default, at any verdict but `inconclusive`. */
+  stopWhen?(judgement: PairsJudgement, pairs: readonly RunPair[]): boolean;
+}
+
+export interface PairedOutcome {
+  readonly judgement: PairsJudgement;
+  /** In the order planned. */
+  readonly pairs: readonly RunPair[];
+  /** Pairs in which a run crashed or said nothing. */
+  readonly leftOut: number;
+}
+
+export function isCompleted(run: Run): run is CompletedRun {
+  return run.result.status !== "crashed";
+}
+
+/** Looks after every pair, and stops once decided. */
+export async function testPairs(lab: Lab, plan: Iterable<PlannedPair>, test: PairedTest): Promise<PairedOutcome> {
+  const { earlier = [], stopWhen = ({ verdict }) => verdict !== "inconclusive" } = test;
+  const pairs: RunPair[] = [];
+  let [judgement, leftOut] = [judgePairs(earlier, test), 0];
+  for await (const { control, treated, heldOut } of runPairs(lab, plan)) {
+    const pair = isCompleted(control) && isCompleted(treated) ? scored({ control, treated }, test) : null;
+    if (!pair) {
+      leftOut++;
+      continue;
+    }
+    pairs.push({ ...pair, heldOut });
+    judgement = judgePairs([...earlier, ...pairs], test);
+    if (stopWhen(judgement, pairs)) break;
+  }
+  return { judgement, pairs, leftOut };
+}
+
+function scored(runs: RunPair["runs"], test: PairedTest): RunPair | null {
+  const [control, treated] = [test.passes(runs.control), test.passes(runs.treated)];
+  return control === null || treated === null ? null : { task: runs.control.job.task.id, control, treated, runs };
+}
+
+/** The pairs in the order planned, with each one's arms run in random order. */
+export async function* runPairs(
+  lab: Lab,
+  plan: Iterable<PlannedPair>,
+): AsyncGenerator<{ control: Run; treated: Run; heldOut: boolean }> {
+  const started: PlannedPair[] = [];
+  function* jobs(): Iterable<RunJob> {
+    for (const pair of plan) {
+      started.push(pair);
+      const isControlFirst = seededRandom(`order ${runIdOf(pair.control)}`)() < 0.5;
+      yield* isControlFirst ? [pair.control, pair.treated] : [pair.treated, pair.control];
+    }
+  }
+  let first: Run | null = null;
+  for await (const run of lab.results(jobs())) {
+    if (first) {
+      const { control: controlJob, heldOut = false } = started.shift() as PlannedPair;
+      yield first.job === controlJob
+        ? { control: first, treated: run, heldOut }
+        : { control: run, treated: first, heldOut };
+    }
+    first = first ? null : run;
+  }
+}

@@ -1,0 +1,215 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type * as BullMQ from "bullmq";
+import { FlywheelError } from "../../../core/model/errors.js";
+import type { Rule } from "../../../core/model/rule.js";
+import type { RunJob, RunResult } from "../../../core/model/run.js";
+import { requireExtra } from "../../../platform/system/extras.js";
+import type { Funds } from "../funds.js";
+import type { Runner } from "../runner.js";
+import type { Snapshots } from "../snapshots.js";
+import { PREFIX, QUEUE_NAME, Shelves, WANTED_FOR_MS } from "./job-store.js";
+import { crashed, type Reply, readReply, unstarted, writeOrder } from "./messages.js";
+import { type Connection, connectToRedis, redisFailure } from "./redis.js";
+import { type Share, Shares } from "./shares.js";
+import { packParcel } from "./workspace-archive.js";
+
+const FIRST_LOOK_MS = 20;
+const LONGEST_LOOK_MS = 1_000;
+const RENEW_EVERY_MS = 5_000;
+/** For a worker to say what a withdrawn job had cost. */
+const WIND_DOWN_MS = 3_000;
+const MOST_OFFERS = 4;
+const STOPPED = "the run was stopped";
+
+export interface QueueSettings {
+  readonly snapshots: Snapshots;
+  readonly rules: readonly Rule[];
+  /** By default, as many as the workers can run when the queue is opened. */
+  readonly concurrency?: number;
+  /** How long to wait for a first worker, and for another after the last has gone. */
+  readonly patienceMs?: { readonly atFirst: number; readonly later: number };
+}
+
+const PATIENCE_MS = { atFirst: 10_000, later: 60_000 };
+
+export async function openQueueRunner(address: string, settings: QueueSettings): Promise<Runner> {
+  const { Queue } = requireExtra<typeof BullMQ>("bullmq");
+  const connection = await connectToRedis(address, "coordinator");
+  const queue = new Queue(QUEUE_NAME, { connection: connection.redis, prefix: PREFIX });
+  queue.on("error", () => {
+    // BullMQ would print each attempt to reconnect. A fault that lasts fails the command that meets it.
+  });
+  const runner = new QueueRunner(connection, queue, settings);
+  try {
+    await runner.awaitWorkers();
+    return runner;
+  } catch (error) {
+    await runner.close();
+    throw error;
+  }
+}
+
+/** Asks after each job by its id and listens for no events, so a broken connection or a restart cannot miss one. */
+class QueueRunner implements Runner {
+  concurrency = 1;
+  readonly #shelves: Shelves;
+  readonly #shares = new Shares();
+  readonly #sending = new Map<string, Promise<void>>();
+  #unattendedSince: number | null = null;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly queue: BullMQ.Queue,
+    private readonly settings: QueueSettings,
+  ) {
+    this.#shelves = new Shelves(connection.redis);
+  }
+
+  awaitWorkers(): Promise<void> {
+    return this.#usingRedis(async () => {
+      const deadline = Date.now() + (this.settings.patienceMs ?? PATIENCE_MS).atFirst;
+      let slots = await this.#shelves.slots();
+      for (; slots === 0; slots = await this.#shelves.slots()) {
+        if (Date.now() >= deadline) throw this.#noWorker();
+        await sleep(200);
+      }
+      this.concurrency = this.settings.concurrency ?? slots;
+    });
+  }
+
+  run(job: RunJob, signal: AbortSignal, funds: Funds | null = null): Promise<RunResult> {
+    return this.#usingRedis(async () => {
+      // What finished while no coordinator was there is not paid for again.
+      const earlier = await this.#take(writeOrder({ job, rules: this.settings.rules }).id);
+      if (earlier?.kind === "result" && earlier.result.status !== "crashed") {
+        if (funds) funds.left -= earlier.drawn ?? 0;
+        return earlier.result;
+      }
+      let reason = STOPPED;
+      // An attempt that a worker handed back has cost money too.
+      let wasted = 0;
+      const charged = (result: RunResult): RunResult =>
+        wasted === 0 ? result : { ...result, usage: { ...result.usage, usd: (result.usage.usd ?? 0) + wasted } };
+      for (let returns = 0; returns < MOST_OFFERS && !signal.aborted; ) {
+        const share = await this.#shares.take(job, funds, this.concurrency, signal);
+        if (!share) break;
+        const reply = await this.#attempt(share, signal);
+        if (reply?.kind === "result") {
+          if (!share.wasTooSmall(reply.result)) return charged(reply.result);
+          wasted += reply.result.usage.usd ?? 0;
+          continue;
+        }
+        if (signal.aborted) return charged(crashed(STOPPED, reply?.kind === "returned" ? reply.usage : undefined));
+        if (reply?.kind === "refused")
+          throw new FlywheelError(
+            "unavailable",
+            `The worker ${reply.worker} refused a job. ${reply.message}`,
+            reply.remedy,
+          );
+        reason = reply?.reason ?? "the job vanished from the queue";
+        wasted += reply?.usage.usd ?? 0;
+        returns++;
+      }
+      return charged(crashed(reason));
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.queue.close();
+    this.connection.close();
+  }
+
+  async #attempt({ job, settle }: Share, signal: AbortSignal): Promise<Reply | null> {
+    const { id, text } = writeOrder({ job, rules: this.settings.rules });
+    let reply: Reply | null = null;
+    try {
+      await this.#offer(id, text, job.task.workspace);
+      reply = (await this.#awaitReply(id, job.task.workspace, signal)) ?? (await this.#withdraw(id));
+      return reply;
+    } finally {
+      settle(reply);
+    }
+  }
+
+  async #offer(id: string, text: string, workspace: string): Promise<void> {
+    await this.#send(workspace);
+    await this.#shelves.putOrder(id, text);
+    const keep = { age: WANTED_FOR_MS / 1000 };
+    // BullMQ ignores a job whose id it already has.
+    await this.queue.add("run", {}, { jobId: id, removeOnComplete: keep, removeOnFail: keep });
+  }
+
+  /** Once for all the jobs that share it. */
+  #send(hash: string): Promise<void> {
+    const send = async (): Promise<void> => {
+      if (await this.#shelves.renewParcel(hash)) return;
+      await this.#shelves.putParcel(hash, await packParcel(this.settings.snapshots.folderOf(hash)));
+    };
+    const sending = this.#sending.get(hash) ?? send().finally(() => this.#sending.delete(hash));
+    this.#sending.set(hash, sending);
+    return sending;
+  }
+
+  /** Null if the job was aborted, or is no longer in the queue. */
+  async #awaitReply(id: string, workspace: string, signal: AbortSignal): Promise<Reply | null> {
+    let renewedAt = 0;
+    for (let wait = FIRST_LOOK_MS; !signal.aborted; wait = Math.min(wait * 1.2, LONGEST_LOOK_MS)) {
+      await sleep(wait);
+      const state = await this.queue.getJobState(id);
+      if (["completed", "failed", "unknown"].includes(state)) return this.#take(id);
+      if (Date.now() - renewedAt < Math.min(RENEW_EVERY_MS, this.#patienceMs)) continue;
+      renewedAt = Date.now();
+      await Promise.all([this.#shelves.renewOrder(id), this.#shelves.renewParcel(workspace)]);
+      await this.#requireWorker();
+    }
+    return null;
+  }
+
+  /** Removes a job that has ended from Redis, and gives its reply. */
+  async #take(id: string): Promise<Reply | null> {
+    const ended = await this.queue.getJob(id);
+    if (!ended?.finishedOn) return null;
+    await Promise.all([this.queue.remove(id), this.#shelves.withdraw(id)]);
+    if (ended.returnvalue) return readReply(ended.returnvalue);
+    return { kind: "result", result: crashed(`the workers could not finish the job (${ended.failedReason})`) };
+  }
+
+  /** A worker stops a job whose order is gone. */
+  async #withdraw(id: string): Promise<Reply | null> {
+    await this.#shelves.withdraw(id);
+    for (const deadline = Date.now() + WIND_DOWN_MS; Date.now() < deadline; await sleep(50)) {
+      if ((await this.queue.getJobState(id)) === "active") continue;
+      const isUntouched = (await this.queue.getJob(id))?.attemptsStarted === 0;
+      const reply = await this.#take(id);
+      await this.queue.remove(id);
+      return reply ?? (isUntouched ? unstarted(STOPPED) : null);
+    }
+    return null;
+  }
+
+  get #patienceMs(): number {
+    return (this.settings.patienceMs ?? PATIENCE_MS).later;
+  }
+
+  async #requireWorker(): Promise<void> {
+    this.#unattendedSince = (await this.#shelves.slots()) > 0 ? null : (this.#unattendedSince ?? Date.now());
+    if (this.#unattendedSince !== null && Date.now() - this.#unattendedSince >= this.#patienceMs)
+      throw this.#noWorker();
+  }
+
+  #noWorker(): FlywheelError {
+    return new FlywheelError(
+      "unavailable",
+      `No worker is taking jobs from ${this.connection.shown}.`,
+      "Start `flywheel worker --queue URL` on any machine, then run the same command again. The runs that finished are kept.",
+    );
+  }
+
+  async #usingRedis<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      throw error instanceof FlywheelError ? error : redisFailure(this.connection.shown, error);
+    }
+  }
+}

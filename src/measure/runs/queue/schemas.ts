@@ -1,0 +1,128 @@
+import * as v from "valibot";
+import type { GuardRule } from "../../../core/model/correction.js";
+import { DRIVER_NAMES, type RunCall, type RunJob, type RunResult, type Task } from "../../../core/model/run.js";
+import { FAILURE_CLASSES } from "../../../core/model/signature.js";
+
+/** Jobs and results as they come from another machine. Each `satisfies` fails when its type gains a field. */
+
+type Fields<Shape> = Record<keyof Shape, v.GenericSchema>;
+
+const LONGEST_RUN_MS = 2 ** 31 - 1;
+
+const TEXT = v.string();
+const TEXTS = v.array(TEXT);
+export const AMOUNT = v.pipe(v.number(), v.minValue(0));
+const INNER_PATH = v.pipe(
+  TEXT,
+  v.check((path) => !/^\/|(?:^|\/)\.\.(?:\/|$)|\0/.test(path), "it must be a path within the workspace"),
+);
+const FILES = v.array(v.strictObject({ path: INNER_PATH, text: TEXT }));
+const TOKENS = v.strictObject({ input: AMOUNT, cached: AMOUNT, output: AMOUNT });
+const MOVE = { command: TEXT, recorded: v.optional(v.strictObject({ exitCode: v.number(), output: TEXT })) };
+
+const CORRECTION = v.strictObject({
+  command: TEXTS,
+  change: v.variant("kind", [
+    v.strictObject({ kind: v.literal("prefix"), from: TEXTS, to: TEXTS }),
+    v.strictObject({ kind: v.literal("unwrap"), wrapper: TEXT }),
+    v.strictObject({ kind: v.literal("flags"), drop: TEXTS, add: TEXTS, after: v.union([AMOUNT, v.literal("end")]) }),
+    v.strictObject({ kind: v.literal("variables"), assignments: TEXTS }),
+    v.strictObject({ kind: v.literal("source"), script: TEXT }),
+    v.strictObject({ kind: v.literal("directory"), from: TEXT, to: TEXT }),
+    v.strictObject({ kind: v.literal("quote") }),
+  ]),
+  place: v.optional(TEXT),
+  despite: v.optional(TEXTS),
+  partial: v.optional(v.literal(true)),
+  jobs: v.optional(TEXTS),
+  places: v.optional(TEXTS),
+  lacks: v.optional(v.picklist(["program", "permission", "file"])),
+} satisfies Fields<GuardRule>);
+
+const FAILURE = v.strictObject({
+  cluster: TEXT,
+  diagnosis: v.strictObject({
+    signature: v.strictObject({ cause: TEXT, program: v.nullable(TEXT), subject: v.nullable(TEXT) }),
+    class: v.picklist(FAILURE_CLASSES),
+    nature: v.picklist(["friction", "work"]),
+    title: TEXT,
+  }),
+  message: TEXT,
+  stopped: v.boolean(),
+  recovered: v.boolean(),
+  detour: v.strictObject({ calls: v.number(), seconds: v.number(), tokens: v.number() }),
+} satisfies Fields<NonNullable<RunCall["failure"]>>);
+
+const CALLS = v.array(
+  v.strictObject({
+    tool: TEXT,
+    kind: v.picklist(["shell", "read", "edit", "search", "ask", "other"]),
+    input: v.nullable(TEXT),
+    verbatim: v.boolean(),
+    status: v.picklist(["ok", "failed", "excused", "unknown"]),
+    exitCode: v.nullable(v.number()),
+    output: v.nullable(TEXT),
+    failure: v.nullable(FAILURE),
+    redo: v.optional(TEXT),
+  } satisfies Fields<RunCall>),
+);
+
+/** A suite's task has further fields. They mean nothing to a run, but are part of the id that seeds it. */
+const TASK = v.looseObject({
+  id: TEXT,
+  prompt: TEXT,
+  workspace: v.pipe(TEXT, v.regex(/^sha256:[\da-f]{64}$/, "it must be a content hash")),
+  root: v.optional(v.pipe(TEXT, v.regex(/^(?:\/(?!\.\.?(?:\/|$))[^/\0]+)+$/, "it must be a plain absolute path"))),
+  directory: v.optional(INNER_PATH),
+  dependencies: v.optional(v.array(INNER_PATH)),
+  history: v.optional(TEXT),
+  check: v.optional(v.strictObject({ command: TEXT, files: FILES })),
+  script: v.optional(
+    v.array(
+      v.strictObject({
+        ...MOVE,
+        slip: v.optional(v.strictObject({ ...MOVE, chance: AMOUNT, cues: TEXTS, recovers: v.boolean() })),
+      }),
+    ),
+  ),
+} satisfies Fields<Task>);
+
+export const JOB: v.GenericSchema<unknown, RunJob> = v.strictObject({
+  experiment: TEXT,
+  arm: TEXT,
+  repeat: v.number(),
+  agent: v.strictObject({
+    driver: v.picklist(DRIVER_NAMES),
+    model: v.optional(TEXT),
+    baseUrl: v.optional(v.pipe(TEXT, v.url("it must be a URL"))),
+    command: v.optional(TEXT),
+    price: v.optional(TOKENS),
+  } satisfies Fields<RunJob["agent"]>),
+  task: TASK,
+  delivery: v.strictObject({
+    files: FILES,
+    guards: v.array(v.strictObject({ cluster: TEXT, correction: CORRECTION, advice: TEXT })),
+    watchFor: TEXTS,
+  } satisfies Fields<RunJob["delivery"]>),
+  after: v.optional(CALLS),
+  concealed: v.optional(TEXTS),
+  limits: v.strictObject({
+    timeoutMs: v.pipe(v.number(), v.minValue(1), v.maxValue(LONGEST_RUN_MS)),
+    turns: AMOUNT,
+    usd: v.optional(AMOUNT),
+  } satisfies Fields<RunJob["limits"]>),
+} satisfies Fields<RunJob>);
+
+export const USAGE = v.strictObject({ tokens: TOKENS, usd: v.nullable(AMOUNT), seconds: AMOUNT });
+
+export const RESULT: v.GenericSchema<unknown, RunResult> = v.variant("status", [
+  v.object({
+    status: v.picklist(["finished", "cut_off"]),
+    usage: USAGE,
+    calls: CALLS,
+    seen: TEXTS,
+    guarded: v.boolean(),
+    check: v.nullable(v.strictObject({ passed: v.boolean(), output: TEXT })),
+  } satisfies Fields<Exclude<RunResult, { status: "crashed" }>>),
+  v.object({ status: v.literal("crashed"), usage: USAGE, reason: TEXT }),
+]);

@@ -1,0 +1,117 @@
+import { parse, TomlError } from "smol-toml";
+import * as v from "valibot";
+import { FlywheelError } from "../../core/model/errors.js";
+import { isObject } from "../../core/model/json.js";
+import { listed } from "../../core/model/text.js";
+import { readSmallText } from "../../platform/system/files.js";
+import { PARTS, type Part } from "./suite.js";
+
+export const FORMAT_REMEDY = "Correct it. docs/suites.md describes the format.";
+
+/** Valibot's records leave these keys out without a word. */
+const RESERVED = ["__proto__", "constructor", "prototype"];
+
+const TEXT = v.pipe(v.string(), v.regex(/\S/, "it is empty"));
+const NAME = v.pipe(v.string(), v.regex(/^\w[\w.-]{0,79}$/, "a name is at most 80 letters, digits, `_`, `.` or `-`"));
+const FILES = v.union(
+  [TEXT, tableOf(v.string(), v.string())],
+  'it must be a folder, or a table of texts whose paths are in quotes, as in { "a.txt" = "text" }',
+);
+
+const SLIP = v.partial(
+  v.strictObject({
+    command: TEXT,
+    cues: v.pipe(v.array(TEXT), v.minLength(1, "it is empty")),
+    chance: v.pipe(v.number(), v.minValue(0), v.maxValue(1)),
+  }),
+);
+
+const FIELDS = v.partial(
+  v.strictObject({
+    prompt: TEXT,
+    fixture: FILES,
+    check: TEXT,
+    hidden: FILES,
+    tags: v.array(NAME),
+    with: tableOf(v.string(), v.string()),
+    solution: v.union([TEXT, v.pipe(v.array(TEXT), v.minLength(1))], "it must be a command, or a list of commands"),
+    slip: SLIP,
+  }),
+);
+
+const TASKS = v.optional(tableOf(NAME, FIELDS), {});
+
+const FILE = v.strictObject({
+  defaults: v.optional(FIELDS, {}),
+  tasks: TASKS,
+  train: TASKS,
+  validation: TASKS,
+  test: TASKS,
+});
+
+export type Fields = v.InferOutput<typeof FIELDS>;
+
+/** A task as it was written, with its file's defaults filled in. */
+export interface WrittenTask extends Fields {
+  readonly id: string;
+  readonly file: string;
+  readonly part: Part | null;
+}
+
+export function readTasks(file: string): WrittenTask[] {
+  const result = v.safeParse(FILE, readToml(file), { message: describe });
+  if (!result.success) {
+    const problems = result.issues.slice(0, 10).map((issue) => `\n  ${v.getDotPath(issue)}: ${issue.message}`);
+    throw new FlywheelError("bad_input", `${file} cannot be used:${problems.join("")}`, FORMAT_REMEDY);
+  }
+  const { defaults, ...tables } = result.output;
+  return [null, ...PARTS].flatMap((part) =>
+    Object.entries(tables[part ?? "tasks"]).map(([id, own]) => ({ ...merge(defaults, own), id, file, part })),
+  );
+}
+
+export function badTask({ id, file }: WrittenTask, problem: string): FlywheelError {
+  return new FlywheelError("bad_input", `The task ${id} in ${file} cannot be used: ${problem}.`, FORMAT_REMEDY);
+}
+
+function tableOf<Schema extends v.GenericSchema>(
+  key: v.GenericSchema<string>,
+  value: Schema,
+): v.GenericSchema<unknown, Record<string, v.InferOutput<Schema>>> {
+  return v.pipe(
+    v.custom<Record<string, v.InferInput<Schema>>>(
+      isObject,
+      "it must be a table that names each entry, and not a list",
+    ),
+    v.check((table) => !RESERVED.some((name) => Object.hasOwn(table, name)), `${listed(RESERVED)} cannot be names`),
+    v.record(key, value),
+  );
+}
+
+function merge(defaults: Fields, own: Fields): Fields {
+  return {
+    ...defaults,
+    ...own,
+    tags: [...(defaults.tags ?? []), ...(own.tags ?? [])],
+    with: { ...defaults.with, ...own.with },
+    slip: (defaults.slip || own.slip) && { ...defaults.slip, ...own.slip },
+  };
+}
+
+function readToml(file: string): unknown {
+  // A check saved on Windows must still run in sh.
+  const text = (readSmallText(file) ?? "").replaceAll("\r\n", "\n");
+  if (text.includes("\uFFFD")) throw new FlywheelError("bad_input", `${file} is not UTF-8 text.`, "Save it as UTF-8.");
+  try {
+    return parse(text);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    const problem = error.message.replace(/^Invalid TOML document: |\n.*/gs, "");
+    const message = `${file} is not TOML: ${problem} on line ${error.line}.`;
+    throw new FlywheelError("bad_input", message, FORMAT_REMEDY, { cause: error });
+  }
+}
+
+function describe({ expected, received }: v.BaseIssue<unknown>): string {
+  return expected === "never" ? "there is no such field" : `it must be ${expected}, and is ${received}`;
+}

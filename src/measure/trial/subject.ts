@@ -1,0 +1,78 @@
+import { FlywheelError } from "../../core/model/errors.js";
+import { type Fix, type GuardContent, isInScope, type NoteContent, type SkillContent } from "../../core/model/fix.js";
+import { isLesson } from "../../core/model/learning.js";
+import { isSimulated } from "../../core/model/run.js";
+import type { Treatment } from "../../core/model/trial.js";
+import { clusterNamed, membersOf } from "../../diagnose/cluster/clusters.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import type { Members } from "../../diagnose/cluster/summarise.js";
+import { deriveFix } from "../../fix/propose/propose.js";
+import type { Workspace } from "../../platform/context.js";
+import { EVERYTHING } from "../../platform/store/selection.js";
+import type { Settings } from "./options.js";
+
+/** A fix that works through what the agent does. */
+export type Treatable = Fix & (NoteContent | SkillContent | GuardContent);
+
+/** What a trial is about. */
+export interface Subject {
+  readonly cluster: string;
+  /** Those in the fix's scope. */
+  readonly members: Members;
+  /** Also kept from both arms of an A/A run. If it was derived just now, it is not yet stored. */
+  readonly fix: Treatable | null;
+  readonly treatment: Treatment;
+  /** Why a simulation has no fix to try. */
+  readonly whyNoFix: string | null;
+}
+
+export function subjectOf(workspace: Workspace, settings: Settings): Subject {
+  const { store } = workspace;
+  regroup(store);
+  const named = settings.fix === undefined ? null : treatable(store.fixes.named(settings.fix));
+  const cluster = clusterOf(workspace, named, settings.cluster);
+  const all = membersOf(store, cluster, EVERYTHING);
+  const fix = named ?? fixFor(workspace, all);
+  const { treatment } = settings;
+
+  if (fix instanceof FlywheelError) {
+    if (treatment !== "nothing" && !isSimulated(settings.agent)) throw fix;
+    return { cluster, members: all, fix: null, treatment: "nothing", whyNoFix: fix.message };
+  }
+  if (fix.kind === "guard" && treatment === "placebo") {
+    const message = `${fix.id} is a guard, which puts no text before the agent, so it has no placebo.`;
+    throw new FlywheelError("bad_input", message, "Use --aa.");
+  }
+  const [first, ...others] = all.filter(({ project }) => isInScope(fix.scope, project));
+  if (first) return { cluster, members: [first, ...others], fix, treatment, whyNoFix: null };
+  throw new FlywheelError("not_found", `No failure is left in the scope of ${fix.id}.`, "Propose a fix again.");
+}
+
+function clusterOf({ store }: Workspace, fix: Fix | null, reference: string | undefined): string {
+  const answered = fix ? store.fixes.clustersOf(fix.id) : [];
+  const cluster = reference === undefined ? answered[0] : clusterNamed(store, reference);
+  if (cluster === undefined) throw new FlywheelError("bad_input", "Say what to try.", "Give a fix or a cluster.");
+  if (!fix || answered.includes(cluster)) return cluster;
+  throw new FlywheelError("bad_input", `${fix.id} is not a fix for ${cluster}.`, "Leave out the cluster.");
+}
+
+/** The cluster's newest fix that still stands, so that the same command goes on with the same trial. */
+function fixFor(workspace: Workspace, members: Members): Treatable | FlywheelError {
+  const { fixes } = workspace.store;
+  const standing = fixes
+    .list(members[0].failure.cluster)
+    .filter(({ kind, state }) => kind !== "environment" && state !== "rejected" && state !== "superseded");
+  const [newest] = standing.sort((a, b) => (fixes.madeAt(b.id) ?? 0) - (fixes.madeAt(a.id) ?? 0));
+  const fix = newest ?? deriveFix(workspace, members, {});
+  return fix instanceof FlywheelError ? fix : treatable(fix);
+}
+
+function treatable(fix: Fix): Treatable {
+  if (isLesson(fix)) {
+    const remedy = "Try it on another agent or suite with `flywheel learn --add TEXT`.";
+    throw new FlywheelError("bad_input", `${fix.id} is a lesson, which has no recorded failures to try it on.`, remedy);
+  }
+  if (fix.kind !== "environment") return fix;
+  const message = `${fix.id} changes the environment, and not what the agent does, so a replay proves it.`;
+  throw new FlywheelError("bad_input", message, `Run \`flywheel measure ${fix.id}\`.`);
+}

@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { FlywheelError } from "../../core/model/errors.js";
+import { NO_DELIVERY, type Task } from "../../core/model/run.js";
+import type { Workspace } from "../../platform/context.js";
+import { openRunner } from "../runs/backends.js";
+import { snapshotsIn } from "../runs/executor.js";
+import type { Snapshots } from "../runs/snapshots.js";
+import { loadSuite } from "../suites/load.js";
+import type { Settings } from "./options.js";
+import type { Subject } from "./subject.js";
+import { type Candidate, type Candidates, shownPrompt } from "./task.js";
+
+const NO_EPISODE = {
+  episode: null,
+  session: null,
+  project: null,
+  basis: "suite",
+  commit: null,
+  resumed: false,
+} as const;
+
+/** A suite's `test` part is its held-out one. */
+export async function suiteTasks(
+  workspace: Workspace,
+  { fix }: Subject,
+  settings: Settings,
+): Promise<Candidates & { readonly suite: string }> {
+  const { name, tasks } = await loadSuite(settings.suite, snapshotsIn(workspace.store.home));
+  // A note in a personal file names its project, so the fixture is shown there.
+  const root = fix?.scope.kind === "project" && existsSync(fix.scope.root) ? fix.scope.root : undefined;
+  const candidates = tasks.map(({ part, tags: _tags, ...written }): Candidate => {
+    const task = { ...written, root };
+    return {
+      about: { id: task.id, prompt: shownPrompt(task.prompt), ...NO_EPISODE, heldOut: part === "test" },
+      prepare: async (snapshots) =>
+        (await isGreenAlready(workspace, task, snapshots, settings))
+          ? "its check passes before the agent starts"
+          : task,
+      didJob: ({ check }) => check?.passed === true,
+    };
+  });
+  return { suite: name, candidates, leftOut: [] };
+}
+
+/** A simulated agent with no script does nothing, and costs nothing. */
+async function isGreenAlready(
+  workspace: Workspace,
+  task: Task,
+  snapshots: Snapshots,
+  settings: Settings,
+): Promise<boolean> {
+  const idle = { agent: { driver: "fake" }, task: { ...task, script: [] }, delivery: NO_DELIVERY } as const;
+  const limits = { timeoutMs: settings.timeoutMs, turns: 1 };
+  const runner = await openRunner(workspace, snapshots, settings);
+  try {
+    const job = { experiment: "check", arm: "idle", repeat: 0, ...idle, limits };
+    const result = await runner.run(job, settings.signal ?? new AbortController().signal);
+    if (result.status !== "crashed") return result.check?.passed === true;
+    if (settings.signal?.aborted) return false;
+    const message = `The check of ${task.id} could not be run: ${result.reason}`;
+    throw new FlywheelError("unavailable", message, "Mend that and run the same command again.");
+  } finally {
+    await runner.close();
+  }
+}

@@ -1,0 +1,181 @@
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Run, RunFailure, RunJob, Task } from "../../core/model/run.js";
+import type { LeftOut, Trial, TrialStop, VoidPair } from "../../core/model/trial.js";
+import type { Workspace } from "../../platform/context.js";
+import type { Lab } from "../runs/executor.js";
+import { type PlannedPair, runPairs } from "../runs/paired.js";
+import { type Arms, armsOf } from "./arms.js";
+import { alphaFor, judgeTrial, nextAttempt } from "./judge.js";
+import type { Settings } from "./options.js";
+import { belongingTo, faultIn, pairOf } from "./outcome.js";
+import { type Design, isSettled, noTasks } from "./plan.js";
+import type { Candidate } from "./task.js";
+import { Rota } from "./task-scheduler.js";
+
+/** About as many as a large effect needs. */
+const PREPARED_AT_ONCE = 12;
+/** So many pairs in a row are no accident, and to go on would only spend money. */
+const MOST_VOID = 3;
+const MOST_WITHOUT_JOB = 6;
+
+interface Prepared {
+  readonly candidate: Candidate;
+  readonly task: Task;
+  readonly arms: Arms;
+}
+
+/** One command's part of a trial. The trial is saved after every pair. */
+export class Sitting {
+  trial: Trial;
+  /** The tasks that turned out to be unfit only when their files were made. */
+  readonly leftOut: LeftOut[] = [];
+  /** The void pairs since the last that counted. Those that a limit or an outage ends on are run again, and not kept. */
+  private unsaved: VoidPair[] = [];
+  private readonly prepared = new Map<string, Prepared>();
+  private readonly rota: Rota;
+  private readonly pairsBefore: number;
+  private readonly belongs: (failure: RunFailure) => boolean;
+  /** Tells each pair's jobs from all others'. */
+  private place: number;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly design: Design,
+    private readonly settings: Settings,
+    private readonly lab: Lab,
+  ) {
+    const { trial } = design.plan;
+    this.trial = trial;
+    this.pairsBefore = trial.pairs.length;
+    this.place = trial.pairs.length + trial.voidPairs.length;
+    this.rota = new Rota(design.candidates, trial, settings.repeats);
+    this.belongs = belongingTo(workspace.store, design.subject);
+  }
+
+  async run(): Promise<void> {
+    const { attempt } = this.trial;
+    this.save({ stop: null, ...this.attemptOf(this.pairsBefore > 0 ? attempt : null) });
+    await this.prepareMore();
+    if (this.pairsBefore === 0 && !this.trial.simulated) await this.preflight();
+    if (this.pairsBefore === 0 && attempt !== null) this.takeAttempt();
+    try {
+      while (!this.reasonToStop() && !this.lab.limitReached && this.rota.upcoming.length > 0) {
+        for await (const runs of runPairs(this.lab, this.pairsReady())) {
+          this.add(runs);
+          if (this.reasonToStop()) break;
+        }
+        if (!this.reasonToStop()) await this.prepareMore();
+      }
+      const stop = this.reasonToStop() ?? this.lab.limitReached ?? "plan";
+      this.save({ stop, ...(stop === "void_pairs" || stop === "plan" ? this.withVoidPairs() : {}) });
+    } finally {
+      // A trial that saw no pair has had no chance of a verdict.
+      if (this.trial.pairs.length === 0) this.save(this.attemptOf(null));
+    }
+  }
+
+  private async prepareMore(): Promise<void> {
+    const { lab, design, settings } = this;
+    const waiting = this.rota.upcoming.filter(({ about }) => !this.prepared.has(about.id));
+    const enough = this.prepared.size + PREPARED_AT_ONCE;
+    for (const candidate of waiting) {
+      if (this.prepared.size === enough || lab.limitReached) break;
+      const { about } = candidate;
+      const task = await candidate.prepare(lab.snapshots);
+      if (typeof task === "string") {
+        this.leftOut.push({ id: about.episode ?? about.id, reason: task });
+        this.rota.drop(candidate);
+        continue;
+      }
+      const files = {
+        snapshot: lab.snapshots.folderOf(task.workspace),
+        project: this.trial.simulated ? null : about.project,
+      };
+      const arms = armsOf(design.subject, { driver: settings.agent.driver, machine: this.workspace.machine, ...files });
+      this.prepared.set(about.id, { candidate, task, arms });
+      const others = this.trial.tasks.filter(({ id }) => id !== about.id);
+      this.save({ tasks: [...others, about] });
+    }
+    if (this.leftOut.length === design.candidates.length)
+      throw noTasks(this.trial.cluster, [...design.plan.leftOut, ...this.leftOut]);
+  }
+
+  /** One run that is not counted shows that the agent starts, reaches its model and is given the fix. */
+  private async preflight(): Promise<void> {
+    const earlier = this.workspace.store.runs.of(this.trial.id).filter(({ job }) => job.arm === "preflight");
+    const [first] = this.prepared.values();
+    if (!first || earlier.some((run) => this.faultInPreflight(run) === null)) return;
+    for await (const run of this.lab.results([this.jobOf(first, "preflight", earlier.length)])) {
+      const fault = this.faultInPreflight(run);
+      if (fault === null || this.lab.limitReached) continue;
+      const message = `The preflight run, ${run.id}, failed: ${fault.replace(/\.$/, "")}.`;
+      throw new FlywheelError(
+        "unavailable",
+        message,
+        "Mend that and run the same command again. Nothing more was spent.",
+      );
+    }
+  }
+
+  private faultInPreflight(run: Run): string | null {
+    return faultIn(run, this.trial.treatment !== "nothing");
+  }
+
+  /** Under the store's lock, so that two trials started together take different places. */
+  private takeAttempt(): void {
+    const { store } = this.workspace;
+    store.transaction(() => this.save(this.attemptOf(nextAttempt(store.trials.list(this.trial.cluster)))));
+  }
+
+  private attemptOf(attempt: number | null): Pick<Trial, "attempt" | "alpha"> {
+    return { attempt, alpha: alphaFor(attempt) };
+  }
+
+  private *pairsReady(): Iterable<PlannedPair> {
+    while (!this.reasonToStop()) {
+      const next = this.prepared.get(this.rota.upcoming[0]?.about.id ?? "");
+      if (!next) return;
+      this.rota.take(next.candidate);
+      const place = this.place++;
+      const [control, treated] = [this.jobOf(next, "control", place), this.jobOf(next, "treated", place)];
+      yield { control, treated };
+    }
+  }
+
+  private jobOf({ task, arms }: Prepared, arm: keyof Arms | "preflight", repeat: number): RunJob {
+    const { agent, timeoutMs, maxTurns } = this.settings;
+    const delivery = arm === "control" ? arms.control : arms.treated;
+    return { experiment: this.trial.id, arm, repeat, agent, task, delivery, limits: { timeoutMs, turns: maxTurns } };
+  }
+
+  private add(runs: { readonly control: Run; readonly treated: Run }): void {
+    const { candidate } = this.prepared.get(runs.control.job.task.id) as Prepared;
+    const pair = pairOf(runs, candidate, this.trial, this.belongs);
+    if ("reason" in pair) return void this.unsaved.push(pair);
+    const grown = { ...this.trial, pairs: [...this.trial.pairs, pair], ...this.withVoidPairs() };
+    this.unsaved = [];
+    this.save({ ...grown, ...judgeTrial(grown) });
+  }
+
+  private withVoidPairs(): Pick<Trial, "voidPairs"> {
+    return { voidPairs: [...this.trial.voidPairs, ...this.unsaved] };
+  }
+
+  private reasonToStop(): TrialStop | null {
+    const { trial } = this;
+    if (isSettled(trial, this.rota.tasks, this.settings)) return "decided";
+    if (this.unsaved.length >= MOST_VOID && !this.lab.limitReached) return "void_pairs";
+    const isBarren = trial.pairs.length - this.pairsBefore >= MOST_WITHOUT_JOB && !wasJobEverDone(trial);
+    return isBarren ? "job_not_done" : null;
+  }
+
+  private save(changes: Partial<Trial>): void {
+    const { store, now } = this.workspace;
+    this.trial = { ...this.trial, ...changes, updatedAt: new Date(now()).toISOString() };
+    store.trials.save(this.trial);
+  }
+}
+
+export function wasJobEverDone({ pairs }: Trial): boolean {
+  return pairs.some(({ control, treated }) => control.didJob || treated.didJob);
+}

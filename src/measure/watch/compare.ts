@@ -1,0 +1,68 @@
+import type { Detour } from "../../core/model/call.js";
+import { sum } from "../../core/model/collections.js";
+import type { FixKind } from "../../core/model/fix.js";
+import { mean, meanChangeInterval, type Share, shareChangeInterval } from "../../core/stats/change.js";
+import { shareInterval } from "../../core/stats/proportion.js";
+import type { ObservedChange, Recurrence, WatchedFix, WatchedSpan, WatchFinding } from "./record.js";
+import type { Observed, Sides } from "./sides.js";
+
+export const MIN_SESSIONS_TO_COMPARE = 5;
+
+type Comparison = Pick<WatchedFix, "before" | "after" | "leftOut" | "withoutChance" | "change" | "finding">;
+
+export function compareSides(sides: Sides, kind: FixKind, standing: WatchedFix["standing"]): Comparison {
+  const { before, after, leftOut, withoutChance } = sides;
+  const spans = { before: spanOf(before), after: spanOf(after), leftOut, withoutChance };
+  // Whatever changed while a fix was not in force is not its doing.
+  const ifInForce = (finding: WatchFinding): WatchFinding => (standing === "in_force" ? finding : "not_in_force");
+  if (Math.min(before.length, after.length) < MIN_SESSIONS_TO_COMPARE)
+    return { ...spans, change: null, finding: ifInForce("too_little_data") };
+  const { level, ...change } = kind === "guard" ? changeInDetour(sides) : changeInRecurrence(sides);
+  return { ...spans, change, finding: ifInForce(findingOf(change, level)) };
+}
+
+/** `level` is where the measure stood before. */
+type Change = ObservedChange & { readonly level: number };
+
+function changeInRecurrence({ before, after }: Sides): Change {
+  const [from, to] = [shareOf(before), shareOf(after)];
+  const level = from.hits / from.of;
+  return { of: "recurrence", level, delta: to.hits / to.of - level, interval: shareChangeInterval(from, to) };
+}
+
+function changeInDetour({ before, after }: Sides): Change {
+  const [from, to] = [detoursOf(before, "calls"), detoursOf(after, "calls")];
+  return {
+    of: "detour_calls",
+    level: mean(from),
+    delta: mean(to) - mean(from),
+    interval: meanChangeInterval(from, to),
+  };
+}
+
+function findingOf({ interval: [low, high] }: ObservedChange, level: number): WatchFinding {
+  if (high < 0) return "fell";
+  if (low > 0) return "rose";
+  return low > -level / 2 ? "unchanged" : "too_little_data";
+}
+
+function spanOf(sessions: readonly Observed[]): WatchedSpan {
+  const meanOf = (part: keyof Detour): number => mean(detoursOf(sessions, part));
+  const detourPerSession =
+    sessions.length === 0 ? null : { calls: meanOf("calls"), seconds: meanOf("seconds"), tokens: meanOf("tokens") };
+  return { ...recurrenceOf(sessions), detourPerSession };
+}
+
+export function recurrenceOf(sessions: readonly Observed[]): Recurrence {
+  const share = shareOf(sessions);
+  const rate = share.of === 0 ? null : share.hits / share.of;
+  return { sessions: share.of, affected: share.hits, rate, interval: shareInterval(share.hits, share.of) };
+}
+
+function shareOf(sessions: readonly Observed[]): Share {
+  return { hits: sessions.filter(({ failures }) => failures.length > 0).length, of: sessions.length };
+}
+
+function detoursOf(sessions: readonly Observed[], part: keyof Detour): number[] {
+  return sessions.map(({ failures }) => sum(failures, ({ detour }) => detour[part]));
+}

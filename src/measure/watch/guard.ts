@@ -1,0 +1,29 @@
+import { FlywheelError } from "../../core/model/errors.js";
+import type { GuardContent, StoredFix } from "../../core/model/fix.js";
+import { contentId } from "../../core/model/hash.js";
+import { holdBack } from "../../fix/apply/apply.js";
+import { type Plan, planFix } from "../../fix/apply/plan.js";
+import { PERSON } from "../../fix/propose/from-draft.js";
+import type { Workspace } from "../../platform/context.js";
+import { asWorded } from "../../platform/system/reworded.js";
+import { measureFix } from "../proofs/measure.js";
+
+/** Makes a guard of a note's own rule and criterion, backtests it and puts it before a person. The note stays. */
+export async function guardFromNote(workspace: Workspace, note: StoredFix): Promise<Plan> {
+  const { store, now } = workspace;
+  const { cluster, scope, criterion, advice, correction, original } = asWorded(note);
+  const { source, author } = original ? ({ source: "person", author: PERSON } as const) : note;
+  if (note.kind !== "note" || correction === null) {
+    const message = `${note.id} is not a note that corrects a command, so it holds no rule for a guard.`;
+    throw new FlywheelError("no_fix_known", message, `Try \`flywheel propose --cluster ${cluster} --kind guard\`.`);
+  }
+  const content: GuardContent = {
+    kind: "guard",
+    ...{ cluster, scope, criterion, source, advice, correction },
+    ...(author ? { author } : {}),
+  };
+  const guard = store.fixes.add({ id: contentId("fx", content), ...content }, now());
+  await measureFix(workspace, guard);
+  holdBack(workspace, planFix(workspace, guard).plan);
+  return planFix(workspace, store.fixes.named(guard.id)).plan;
+}

@@ -1,0 +1,98 @@
+import type { Occurrence } from "../../core/model/cluster.js";
+import { distinct } from "../../core/model/collections.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import { latestEffect } from "../../core/model/evidence.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import { covers, isInForce, type Reach } from "../../diagnose/cluster/standing.js";
+import { twinsOf } from "../../fix/apply/field-trials.js";
+import { CurrentReach } from "../../fix/delivery/reach.js";
+import { tokensPerSession } from "../../fix/instructions/cost.js";
+import type { Workspace } from "../../platform/context.js";
+import { EVERYTHING } from "../../platform/store/selection.js";
+import type { Store } from "../../platform/store/store.js";
+import { asWorded } from "../../platform/system/reworded.js";
+import { compareSides } from "./compare.js";
+import { lastRecheck } from "./last-recheck.js";
+import { offersFor } from "./offers.js";
+import type { WatchedFix } from "./record.js";
+import { seriesOf } from "./series.js";
+import { type History, sidesOf } from "./sides.js";
+
+/** Every applied fix, the latest to land first. */
+export function watchFixes(workspace: Workspace, reach: Reach = new CurrentReach(workspace)): WatchedFix[] {
+  const { store } = workspace;
+  regroup(store);
+  const applied = store.fixes.list().filter(({ state }) => state === "applied");
+  const sessions = applied.length > 0 ? store.sessions.list() : [];
+  return applied.map((fix) => watched({ store, reach, sessions }, fix));
+}
+
+export function watchFix(workspace: Workspace, fix: StoredFix): WatchedFix {
+  const { store } = workspace;
+  requireApplied(fix);
+  regroup(store);
+  return watched({ store, reach: new CurrentReach(workspace), sessions: store.sessions.list() }, fix);
+}
+
+export function requireApplied({ id, state }: StoredFix): void {
+  if (state === "applied") return;
+  const remedy = "Run `flywheel watch` to list the fixes that are.";
+  throw new FlywheelError("bad_input", `${id} is not applied: it is ${state}.`, remedy);
+}
+
+function watched(history: History, fix: StoredFix): WatchedFix {
+  const { store, reach } = history;
+  const worded = asWorded(fix);
+  const { id, kind, advice, scope, changedAt } = worded;
+  const cluster = store.fixes.clustersOf(id)[0] ?? fix.cluster;
+  const members = distinct(store.fixes.clustersOf(id)).flatMap((each) => [
+    ...store.calls.occurrences(EVERYTHING, each),
+  ]);
+  const sides = sidesOf(history, fix, members);
+  const { standing, obstacles } = standingOf(fix, members, reach);
+  const seen: Omit<WatchedFix, "offers"> = {
+    fix: id,
+    kind,
+    advice,
+    scope,
+    cluster,
+    title: store.clusters.titleOf(cluster),
+    landedAt: changedAt,
+    standing,
+    obstacles,
+    observational: true,
+    ...compareSides(sides, kind, standing),
+    ...seriesOf(sides, Date.parse(changedAt)),
+    returned: sides.after.filter(({ failures }) => failures.some(({ failure }) => !failure.stopped)).length,
+    experiment: latestExperiment(store, fix),
+    recheck: lastRecheck(store.home, id),
+    tokensPerSession: tokensPerSession(worded),
+  };
+  const siblings = store.fixes.list(cluster).filter((each) => each.id !== id);
+  const offers = offersFor({ fix, seen, sides, siblings, reach });
+  const isIgnored = store.clusters.ignored().has(cluster);
+  return { ...seen, offers: offers.filter(({ action }) => !isIgnored || action === "retire") };
+}
+
+function standingOf(
+  fix: StoredFix,
+  members: readonly Occurrence[],
+  reach: Reach,
+): Pick<WatchedFix, "standing" | "obstacles"> {
+  const found = distinct(members.filter((member) => covers(fix, member)).map((member) => reach.obstacle(fix, member)));
+  const obstacles = found.filter((obstacle) => obstacle !== null);
+  const absence = reach.absenceOf(fix);
+  if (absence !== null) return { standing: "missing", obstacles: [absence] };
+  if (!isInForce(fix)) return { standing: "awaiting_setup", obstacles };
+  return { standing: obstacles.length === 0 || found.includes(null) ? "in_force" : "out_of_reach", obstacles };
+}
+
+/** Its own, or else that of the same advice under another id. */
+function latestExperiment(store: Store, fix: StoredFix): WatchedFix["experiment"] {
+  const tried = [fix, ...twinsOf(store, fix)].find(({ effect }) => effect !== null);
+  const latest = tried && latestEffect(store.fixes.evidence(tried.id));
+  if (!latest) return null;
+  const { id, method, verdict, detail, measuredAt } = latest;
+  return { id, method, verdict, detail, measuredAt };
+}

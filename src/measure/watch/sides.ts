@@ -1,0 +1,101 @@
+import { HOOKED_AGENTS } from "../../clients/registry.js";
+import type { Occurrence } from "../../core/model/cluster.js";
+import { groupBy } from "../../core/model/collections.js";
+import type { Decision } from "../../core/model/decision.js";
+import { isInScope, type StoredFix } from "../../core/model/fix.js";
+import { covers, type Reach } from "../../diagnose/cluster/standing.js";
+import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
+import { twinsOf } from "../../fix/apply/field-trials.js";
+import { entriesOn } from "../../fix/attest/provenance.js";
+import { bypassingSessions } from "../../fix/delivery/bypass.js";
+import type { SessionSpan } from "../../platform/store/sessions.js";
+import type { Store } from "../../platform/store/store.js";
+import { chanceTest } from "./chances.js";
+
+/** A session in a fix's scope, with the failures that the fix is meant to prevent. */
+export interface Observed {
+  readonly startedAt: number;
+  readonly failures: readonly Occurrence[];
+}
+
+/** Each oldest first. */
+export interface Sides {
+  readonly before: readonly Observed[];
+  readonly after: readonly Observed[];
+  readonly leftOut: number;
+  /** Sessions since the landing that never did the job. */
+  readonly withoutChance: number;
+}
+
+/** What a fix is watched against. */
+export interface History {
+  readonly store: Store;
+  readonly reach: Reach;
+  readonly sessions: readonly SessionSpan[];
+}
+
+type Test = (session: SessionSpan) => boolean;
+
+/** Parts the sessions by when they began. `before` starts with the first that met the failure. */
+export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, members: readonly Occurrence[]): Sides {
+  const reached = new Set(members.filter((member) => reach.obstacle(fix, member) === null).map(({ agent }) => agent));
+  // A fix that now reaches nobody is still shown with the sessions that it was made for.
+  const isWatched = (agent: string, project: string | null): boolean =>
+    reached.size === 0
+      ? covers(fix, { agent, project })
+      : isInScope(fix.scope, project) &&
+        (reached.has(agent) || reach.obstacle(fix, { agent, project, directory: null }) === null);
+  const watched = members.filter(({ agent, project }) => isWatched(agent, project));
+  const failuresIn = groupBy(watched, sessionKeyOf);
+  const hadChance = chanceTest(store, fix, watched);
+  const twins = twinsOf(store, fix);
+  const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [sessionKeyOf(each), each.arm]));
+  const landings = twins.map((twin) => landingsOf(store, twin));
+  const lackedHook = fix.kind === "guard" && reached.size > 0 ? hooklessIn(store) : () => false;
+  const landedAt = Date.parse(fix.changedAt);
+
+  const sides = { before: [] as Observed[], after: [] as Observed[], leftOut: 0, withoutChance: 0 };
+  for (const span of sessions) {
+    if (!span.projects.some((project) => isWatched(span.agent, project))) continue;
+    const [key, isAfter] = [sessionKeyOf(span), span.startedAt > landedAt];
+    const observed = { startedAt: span.startedAt, failures: failuresIn.get(key) ?? [] };
+    const isOnWrongSide = isAfter
+      ? arms.get(key) === "control" || lackedHook(span)
+      : arms.get(key) === "treated" || landings.some((wasInForce) => wasInForce(span));
+    if (isOnWrongSide) sides.leftOut++;
+    else if (!isAfter && sides.before.length + observed.failures.length === 0) continue;
+    else if (hadChance(span)) sides[isAfter ? "after" : "before"].push(observed);
+    else if (isAfter) sides.withoutChance++;
+  }
+  return sides;
+}
+
+/** Whether a session began with the fix in force. It may have been applied and undone more than once. */
+function landingsOf(store: Store, fix: StoredFix): Test {
+  const latestBefore = turnsOf(store, fix.id, ["applied", "undone"]);
+  return ({ agent, projects, startedAt }) =>
+    projects.some((project) => covers(fix, { agent, project })) && latestBefore(startedAt) === "applied";
+}
+
+/** Whether a session is known to have run without the hook. One that was installed by hand is not in the ledger. */
+function hooklessIn(store: Store): Test {
+  const tests = HOOKED_AGENTS.map((agent): Test => {
+    const latestBefore = turnsOf(store, `hook:${agent.name}`, ["hook_installed", "hook_removed"]);
+    const isRecorded = latestBefore(Number.POSITIVE_INFINITY) === "hook_installed";
+    const bypassing = bypassingSessions(store, agent);
+    return (span) =>
+      span.agent === agent.name &&
+      (bypassing.has(span.session) || (isRecorded && latestBefore(span.startedAt) !== "hook_installed"));
+  });
+  return (span) => tests.some((test) => test(span));
+}
+
+/** Gives the last of these events in the ledger before a time. */
+function turnsOf(
+  store: Store,
+  subject: string,
+  events: readonly Decision["event"][],
+): (time: number) => Decision["event"] | undefined {
+  const turns = entriesOn(store, subject).filter(({ event }) => events.includes(event));
+  return (time) => turns.findLast(({ at }) => Date.parse(at) < time)?.event;
+}

@@ -1,0 +1,87 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
+import { hashValue } from "../../core/model/hash.js";
+import { copiesFolder } from "../home/home-files.js";
+import { isLink, readSmallText } from "../system/files.js";
+import { type Config, DEFAULT_CONFIG, parseConfig } from "./file.js";
+
+export type { Config } from "./file.js";
+
+export const CONFIG_FILE = "config.json";
+
+export interface Settings {
+  readonly config: Config;
+  /** Set if the file has lost its settings, and more careful ones than the defaults stand in. */
+  readonly loss: { readonly message: string; readonly remedy: string } | null;
+}
+
+/** The settings in force. Losing the home's one optional settings file never makes them less careful. */
+export function readConfig(home: string): Config {
+  return readSettings(home).config;
+}
+
+export function readSettings(home: string): Settings {
+  const [path, copy] = [join(home, CONFIG_FILE), copyPath(home)];
+  const text = readSmallText(path);
+  const own = text === null ? null : parseConfig(text, path);
+  if (own) return { config: own, loss: null };
+
+  const last = parseConfig(readSmallText(copy) ?? "", copy);
+  // A deleted file may be meant, and so may one of comments alone. These two are what a failed save or sync leaves.
+  const accident = text === null ? (isLink(path) ? "is a link to nothing" : null) : text.trim() ? null : "is empty";
+  const config = limitsOf(last ?? DEFAULT_CONFIG, accident !== null);
+  if (hashValue(config) === hashValue(DEFAULT_CONFIG)) return { config, loss: null };
+  const state = accident ?? (text === null ? "is gone" : "holds no settings");
+  const effects = [
+    ...(last ? ["the limits that it last set still hold"] : []),
+    ...(accident ? ["every fix needs your approval"] : []),
+  ];
+  const remedy = `${last ? `Copy ${copy} back` : "Write your settings again"}, or write {} in it for the defaults.`;
+  return { config, loss: { message: `${path} ${state}, so ${effects.join(" and ")}.`, remedy } };
+}
+
+/** Keeps a copy of valid settings, to fall back on. Gives what the user should be told, if anything. */
+export function keepSettings(home: string, isWritable: boolean): Settings["loss"] {
+  const [path, copy] = [join(home, CONFIG_FILE), copyPath(home)];
+  try {
+    const text = readSmallText(path);
+    if (text !== null && text === readSmallText(copy)) return null;
+    if (text === null || parseConfig(text, path) === null) return readSettings(home).loss;
+    if (!isWritable) return null;
+    mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
+    writeFileAtomic.sync(copy, text, { mode: 0o600 });
+    return null;
+  } catch (error) {
+    // Settings that cannot be used stop each command that needs them, and no other.
+    if (error instanceof FlywheelError) return null;
+    if (systemCodeOf(error) === undefined) throw error;
+    return {
+      message: `Cannot keep a copy of ${path}: ${messageOf(error)}.`,
+      remedy: "Check that the disk is not full.",
+    };
+  }
+}
+
+/** Whatever in the last settings held Flywheel back, and nothing that let it do more. */
+function limitsOf({ gate, rules, schedule, writer }: Config, isAccident: boolean): Config {
+  const usual = DEFAULT_CONFIG.gate;
+  return {
+    rules: isAccident ? rules : [],
+    gate: {
+      maxLines: Math.min(gate.maxLines, usual.maxLines),
+      noteTokens: Math.min(gate.noteTokens, usual.noteTokens),
+      minSessions: Math.max(gate.minSessions, usual.minSessions),
+      protect: gate.protect,
+      alwaysAsk: gate.alwaysAsk || isAccident,
+    },
+    schedule: { ...DEFAULT_CONFIG.schedule, ...(schedule.atlas === false ? { atlas: false } : {}) },
+    // Without its address, `--llm openai` would send to the vendor what was meant for the user's own server.
+    ...(writer?.baseUrl === undefined ? {} : { writer }),
+  };
+}
+
+function copyPath(home: string): string {
+  return join(copiesFolder(home), CONFIG_FILE);
+}

@@ -1,0 +1,64 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { parseObject } from "../../core/model/json.js";
+import { tryLock } from "../store/lock.js";
+import { isWritable, readSmallText } from "../system/files.js";
+import { readStateFile, writeStateFile } from "./state-file.js";
+
+/** The latest tick is kept beside the store and not in it, because a store that will not open is one way to fail. */
+
+export interface TickStep {
+  readonly step: "start" | "harvest" | "field" | "fixes" | "atlas";
+  readonly ok: boolean;
+  readonly detail: string;
+}
+
+export interface Tick {
+  /** `interrupted`: its process died. `skipped`: another tick was running, and this one did nothing. */
+  readonly result: "ok" | "failed" | "running" | "interrupted" | "skipped";
+  /** ISO dates. */
+  readonly startedAt: string;
+  readonly endedAt: string | null;
+  readonly steps: readonly TickStep[];
+}
+
+export function scheduleFile(home: string, name: string): string {
+  return join(home, "schedule", name);
+}
+
+export function lockTick(home: string): (() => void) | null {
+  return tryLock(scheduleFile(home, "tick.lock"));
+}
+
+export function keepTick(home: string, tick: Tick): void {
+  writeStateFile(scheduleFile(home, "last-tick.json"), tick);
+}
+
+/** A step's detail, and the scheduler's log of errors, may quote a command or a path. When and how it ended stays. */
+export function forgetTickDetails(home: string): void {
+  const path = scheduleFile(home, "last-tick.json");
+  const tick = parseObject(readSmallText(path) ?? "") as Tick | null;
+  for (const each of [path, scheduleFile(home, "tick.log")]) rmSync(each, { force: true });
+  if (!Array.isArray(tick?.steps)) return;
+  keepTick(home, { ...tick, steps: tick.steps.map((step) => ({ ...step, detail: "Its details were forgotten." })) });
+}
+
+export function lastTick(home: string): Tick | null {
+  const read = (): Tick | null => readStateFile(scheduleFile(home, "last-tick.json"));
+  const tick = read();
+  const release = tick?.result === "running" && isWritable(scheduleFile(home, "")) ? lockTick(home) : null;
+  if (!release) return tick;
+  try {
+    // It may have ended since it was read.
+    const settled = read();
+    return settled?.result === "running" ? { ...settled, result: "interrupted" } : settled;
+  } finally {
+    release();
+  }
+}
+
+/** What went wrong, or null if nothing did. */
+export function faultOf({ result, steps }: Tick): string | null {
+  if (result === "interrupted") return "It was stopped before it had finished.";
+  return steps.flatMap(({ step, ok, detail }) => (ok ? [] : `${step}: ${detail}`)).join(" ") || null;
+}

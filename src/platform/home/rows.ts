@@ -1,0 +1,37 @@
+import { appendFileSync, readFileSync } from "node:fs";
+import { isMissingFile } from "../../core/model/errors.js";
+import { parseObject } from "../../core/model/json.js";
+
+/** The hook's files of JSON lines. Several hooks may append to one at once. */
+
+interface Row {
+  readonly format: 1;
+  readonly at: number;
+  readonly session: string;
+}
+
+export function appendLine(path: string, row: Row): void {
+  // The first newline keeps a row whole when the one before was cut short.
+  appendFileSync(path, `\n${JSON.stringify(row)}\n`, { mode: 0o600 });
+}
+
+/** Oldest first. `unreadable` counts the lines that were cut short, or that a later release wrote. */
+export function rowsIn<Kind extends Row>(path: string): { rows: Kind[]; unreadable: number } {
+  const lines = linesOf(path);
+  const rows = lines.map(parseObject).filter(isRow) as Kind[];
+  return { rows: rows.sort((a, b) => a.at - b.at), unreadable: lines.length - rows.length };
+}
+
+function linesOf(path: string): string[] {
+  try {
+    return readFileSync(path, "utf8").split("\n").filter(Boolean);
+  } catch (error) {
+    // Another process has just finished with it.
+    if (isMissingFile(error)) return [];
+    throw error;
+  }
+}
+
+function isRow(row: Partial<Record<keyof Row, unknown>> | null): boolean {
+  return row?.format === 1 && typeof row.session === "string" && typeof row.at === "number";
+}

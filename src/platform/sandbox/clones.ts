@@ -1,0 +1,150 @@
+import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { basename, delimiter, dirname, join } from "node:path";
+import { distinct } from "../../core/model/collections.js";
+import { isWithin } from "../../core/model/paths.js";
+import { escapeRegExp } from "../../core/model/text.js";
+import { resolveLinks } from "../system/files.js";
+import { cloneFolder } from "../system/scratch.js";
+import { sandboxEnvironment, toolchainPaths } from "./exposure.js";
+import { statusOf } from "./layer.js";
+import type { Observer } from "./observer.js";
+import { entriesOutside } from "./out-of-view.js";
+import { pathFolders } from "./process.js";
+import type { Layer, SandboxJob, SandboxSettings } from "./sandbox.js";
+import { secretPaths } from "./secrets.js";
+import { HOME_SETTINGS, isProjectSettings, settingsShownTo } from "./tool-settings.js";
+import { editableInstallIn, relocateEnvironments } from "./virtual-environments.js";
+
+/** Writable stand-ins for a project and the home folder, at other paths, for a sandbox that has no overlay. */
+export class Clones {
+  /** The home comes last, because a project may lie in it. */
+  private readonly paths: readonly string[];
+
+  constructor(
+    readonly folder: string,
+    private readonly roots: readonly string[],
+    private readonly settings: SandboxSettings,
+  ) {
+    this.paths = [...roots, settings.machine.userHome];
+    mkdirSync(folder, { recursive: true });
+  }
+
+  /** Each is cloned from `base` if that has it, and else made afresh. */
+  async fill(base: Layer | undefined): Promise<void> {
+    const kept = base?.parts ?? [];
+    for (const { path, folder } of kept) {
+      // A command could put a link in the place of its own folder, and this runs outside the sandbox.
+      if ([folder, dirname(folder)].some((each) => lstatSync(each).isSymbolicLink()))
+        throw new Error(`${path} has become a link`);
+      mkdirSync(dirname(this.relocate(path)), { recursive: true });
+      await cloneFolder(folder, this.relocate(path));
+    }
+    const fresh = this.paths.filter((path) => !kept.some((part) => part.path === path));
+    if (fresh.length > 0) await this.fillAfresh(fresh);
+    const unmoved = this.toolchainsInHome();
+    this.rewriteEnvironments((text) => this.relocate(text, unmoved));
+  }
+
+  /** Before the clones are kept as a layer, so that it differs from the project only by what the command wrote. */
+  restoreEnvironments(): void {
+    this.rewriteEnvironments((text) => this.restore(text));
+  }
+
+  /** The file by which a virtual environment that is not cloned imports the project's code, if there is one. */
+  environmentLeftBehind(): string | undefined {
+    const namesProject = (text: string): boolean =>
+      swapPaths(text, new Map(this.roots.map((root) => [root, "\0"]))) !== text;
+    return toolchainPaths(this.settings.machine)
+      .filter((path) => this.roots.length > 0 && !this.roots.some((root) => isWithin(root, path)))
+      .flatMap((path) => editableInstallIn(path, namesProject) ?? [])[0];
+  }
+
+  /** Puts a stand-in where the project has a secret and the home a file, and gives their paths. macOS records no use of a link. */
+  plantStandIns(observer: Observer, { command }: SandboxJob): string[] {
+    const { machine } = this.settings;
+    const settings = HOME_SETTINGS.map((name) => join(machine.userHome, name));
+    const secrets = secretPaths(this.roots, [], this.settings).filter((path) =>
+      this.roots.some((root) => isWithin(root, path)),
+    );
+    const inHome = entriesOutside([...this.roots, ...toolchainPaths(machine)], machine).filter((path) =>
+      isWithin(machine.userHome, path),
+    );
+    return [...secrets, ...settings, ...inHome].flatMap((path) => {
+      const clone = this.relocate(path);
+      if (!existsSync(path) || !statSync(path).isFile() || !this.holds(clone) || statusOf(clone)) return [];
+      mkdirSync(dirname(clone), { recursive: true });
+      const isSettings = settings.includes(path) || isProjectSettings(path);
+      return observer.fileFor(path, isSettings ? settingsShownTo(command, path) : null, clone);
+    });
+  }
+
+  remove(clones: readonly string[]): void {
+    for (const clone of clones) if (this.holds(clone)) rmSync(clone, { recursive: true, force: true });
+  }
+
+  /** A link may lead out of the clones. */
+  private holds(clone: string): boolean {
+    return isWithin(this.folder, resolveLinks(dirname(clone)));
+  }
+
+  private rewriteEnvironments(move: (text: string) => string): void {
+    for (const clone of this.roots.map((root) => this.relocate(root)))
+      if (this.holds(clone) && statusOf(clone)?.isDirectory()) relocateEnvironments(clone, move);
+  }
+
+  private toolchainsInHome(): string[] {
+    const { machine } = this.settings;
+    return toolchainPaths(machine).filter(
+      (path) => isWithin(machine.userHome, path) && !this.roots.some((root) => isWithin(root, path)),
+    );
+  }
+
+  private async fillAfresh(fresh: readonly string[]): Promise<void> {
+    const { machine } = this.settings;
+    const hasFreshHome = fresh.includes(machine.userHome);
+    const freshRoots = this.roots.filter((root) => fresh.includes(root));
+    if (hasFreshHome) mkdirSync(this.relocate(machine.userHome), { recursive: true });
+    for (const path of [...freshRoots, ...(hasFreshHome ? this.toolchainsInHome() : [])]) {
+      const clone = this.relocate(path);
+      mkdirSync(dirname(clone), { recursive: true });
+      // The folders that things are installed into are small. A whole toolchain is only linked, and stays read-only.
+      if (this.roots.includes(path) || /^(?:bin|lib)$/.test(basename(path))) await cloneFolder(path, clone);
+      else symlinkSync(path, clone);
+    }
+    this.remove(secretPaths(freshRoots, toolchainPaths(machine), this.settings).map((path) => this.relocate(path)));
+  }
+
+  moveTo(folder: string, below?: Layer): Layer {
+    renameSync(this.folder, folder);
+    return { folder, parts: this.partsIn(folder), isCopy: true, ...(below ? { below } : {}) };
+  }
+
+  /** `NAME=value` words that lead a command to the clones. */
+  variables(): string[] {
+    const { machine } = this.settings;
+    const { VIRTUAL_ENV } = sandboxEnvironment(machine);
+    const path = distinct(pathFolders(machine).flatMap((folder) => [this.relocate(folder), folder])).join(delimiter);
+    const venv = VIRTUAL_ENV ? [`VIRTUAL_ENV=${this.relocate(VIRTUAL_ENV)}`] : [];
+    return [`HOME=${this.relocate(machine.userHome)}`, `PATH=${path}`, ...venv];
+  }
+
+  /** What is `unmoved` stays where it is, even within the home. */
+  relocate(text: string, unmoved: readonly string[] = []): string {
+    const parts = [...unmoved.map((path) => ({ path, folder: path })), ...this.partsIn(this.folder)];
+    return swapPaths(text, new Map(parts.map(({ path, folder }) => [path, folder])));
+  }
+
+  restore(text: string): string {
+    return swapPaths(text, new Map(this.partsIn(this.folder).map(({ path, folder }) => [folder, path])));
+  }
+
+  private partsIn(folder: string): Layer["parts"] {
+    return this.paths.map((path, index) => ({ path, folder: join(folder, String(index), basename(path)) }));
+  }
+}
+
+/** In one pass, so that a path that was put in is not swapped again. `/app` is not the start of `/apple`. */
+export function swapPaths(text: string, swaps: ReadonlyMap<string, string>): string {
+  const literals = [...swaps.keys()].map(escapeRegExp);
+  return text.replace(new RegExp(`(?:${literals.join("|")})(?![\\w-])`, "g"), (path) => swaps.get(path) ?? path);
+}

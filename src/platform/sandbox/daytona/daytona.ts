@@ -1,0 +1,186 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import pLimit, { type LimitFunction } from "p-limit";
+import pRetry, { type Options } from "p-retry";
+import { FlywheelError, messageOf } from "../../../core/model/errors.js";
+import { withScratchFolder } from "../../system/scratch.js";
+import { stackOf } from "../layer.js";
+import { DEFAULT_LIMITS, mebibytes } from "../limits.js";
+import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "../sandbox.js";
+import { MAX_TRANSFER_BYTES, packFolder, unpackWritten } from "./archives.js";
+import { Instances } from "./instances.js";
+import { type Patch, type Plan, REMOVED, readReport, scriptFor, WRITTEN } from "./script.js";
+import { connectToDaytona, type Instance } from "./service.js";
+
+/** Time for the script to unpack and pack, on top of the command's own. */
+const OVERHEAD_SECONDS = 300;
+
+export interface DaytonaOptions {
+  /** The most instances that exist at once. */
+  readonly concurrency: number;
+  /** The wait before the first retry. It doubles. */
+  readonly retryAfterMs?: number;
+}
+
+/**
+ * Runs jobs on Daytona's computers. A layer is kept here, as the files that a command wrote and removed, so any
+ * instance can be brought to its state and a failed one is simply replaced. A chain of layers stays on one instance, and
+ * no instance serves two chains: an agent's run costs one creation, and its check another.
+ */
+export class Daytona implements Sandbox {
+  readonly relocates = true;
+  readonly #instances: Instances;
+  readonly #limit: LimitFunction;
+  readonly #retries: Options;
+  readonly #closing = new AbortController();
+  readonly #jobs = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly settings: SandboxSettings,
+    { concurrency, retryAfterMs = 1000 }: DaytonaOptions,
+  ) {
+    this.#retries = { retries: 3, minTimeout: retryAfterMs, randomize: true };
+    this.#instances = new Instances(connectToDaytona(settings.machine), concurrency, this.#retries);
+    this.#limit = pLimit(concurrency);
+  }
+
+  run(job: SandboxJob): Promise<SandboxOutcome> {
+    return this.#schedule(job, null);
+  }
+
+  async setUp(job: SetupJob): Promise<{ outcome: SandboxOutcome; layer: Layer }> {
+    const folder = join(job.keepIn, "changes");
+    const paths = [this.settings.machine.userHome, ...job.roots];
+    const parts = paths.map((path, index) => ({ path, folder: join(folder, String(index)) }));
+    const layer = { folder, parts, isCopy: false, below: job.base };
+    if (job.network) return { outcome: { ran: false, reason: "a Daytona sandbox is never given the network" }, layer };
+    return { outcome: await this.#schedule(job, layer), layer };
+  }
+
+  /** Ends the jobs that are still running, and deletes every instance. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#jobs);
+    await this.#instances.close();
+  }
+
+  async #schedule(job: SandboxJob, layer: Layer | null): Promise<SandboxOutcome> {
+    if (job.endpoint || job.tools?.length) throw needsThisMachine();
+    const signal = AbortSignal.any([this.#closing.signal, ...(job.signal ? [job.signal] : [])]);
+    // The signal is not given to pRetry, which would return while an instance is still being made.
+    const shouldRetry = (error: Error): boolean => !signal.aborted && !(error instanceof FlywheelError);
+    const running = this.#limit(() =>
+      pRetry(() => this.#attempt(job, layer, signal), { ...this.#retries, shouldRetry }),
+    );
+    this.#jobs.add(running);
+    try {
+      return await running;
+    } catch (error) {
+      if (error instanceof FlywheelError) throw error;
+      return { ran: false, reason: signal.aborted ? "the run was stopped" : `Daytona failed (${messageOf(error)})` };
+    } finally {
+      this.#jobs.delete(running);
+    }
+  }
+
+  /** A command without a network can only have changed its instance, so it is safe to run it again on another. */
+  async #attempt(job: SandboxJob, layer: Layer | null, signal: AbortSignal): Promise<SandboxOutcome> {
+    signal.throwIfAborted();
+    const resumed = job.base && this.#instances.resume(job.base);
+    if (resumed) return this.#runOn(resumed, this.#planFor(job, layer, []), layer, signal);
+    return withScratchFolder(async (scratch) => {
+      const packed: Patch[] = [];
+      for (const { path, folder } of foldersOf(job)) {
+        const source = join(scratch, String(packed.length));
+        if (!(await packFolder(folder, source, this.settings)))
+          return {
+            ran: false,
+            reason: `${folder} holds more than ${mebibytes(MAX_TRANSFER_BYTES)}, too much to upload`,
+          };
+        packed.push({ source, kind: WRITTEN, path });
+      }
+      const plan = this.#planFor(job, layer, [...packed, ...stackOf(job.base).flatMap(patchesOf)]);
+      return this.#runOn(await this.#instances.create(), plan, layer, signal);
+    });
+  }
+
+  #planFor(job: SandboxJob, layer: Layer | null, patches: readonly Patch[]): Plan {
+    return {
+      job,
+      inbox: `/var/tmp/flywheel-${randomUUID()}`,
+      home: this.settings.machine.userHome,
+      limits: { ...DEFAULT_LIMITS, ...this.settings.limits },
+      patches,
+      parts: layer?.parts.map(({ path }) => path) ?? [],
+    };
+  }
+
+  async #runOn(instance: Instance, plan: Plan, layer: Layer | null, signal: AbortSignal): Promise<SandboxOutcome> {
+    let isReusable = false;
+    try {
+      signal.throwIfAborted();
+      await unlessAborted(instance.upload(uploadsFor(plan)), signal);
+      const seconds = Math.ceil(plan.job.timeoutMs / 1000) + OVERHEAD_SECONDS;
+      const printed = await unlessAborted(instance.execute(`bash ${plan.inbox}/job.sh`, seconds), signal);
+      const { outcome, made } = readReport(printed, plan);
+      if (layer) await fetchLayer(instance, plan.inbox, made, layer);
+      isReusable = outcome.ran;
+      return outcome;
+    } finally {
+      if (layer && isReusable) this.#instances.park(layer, instance);
+      else await this.#instances.delete(instance.name);
+    }
+  }
+}
+
+function needsThisMachine(): FlywheelError {
+  return new FlywheelError(
+    "unavailable",
+    "This agent cannot run in Daytona: it needs its program from this machine and a way to its model, and a Daytona sandbox gets neither the network nor a key.",
+    "Use `--agent openai` or `--agent fake` there. To spread a vendor's CLI over machines, use `--queue`.",
+  );
+}
+
+/** Each folder to upload, and where it goes. Outer ones come first. */
+function foldersOf({ roots, shown = [] }: SandboxJob): { path: string; folder: string }[] {
+  const inPlace = roots.filter((root) => !shown.some(({ path }) => path === root));
+  return [...inPlace.map((root) => ({ path: root, folder: root })), ...shown];
+}
+
+function patchesOf({ parts }: Layer): Patch[] {
+  return parts
+    .flatMap(({ path, folder }) => ([REMOVED, WRITTEN] as const).map((kind) => ({ source: folder + kind, kind, path })))
+    .filter(({ source }) => existsSync(source));
+}
+
+function uploadsFor(plan: Plan): Parameters<Instance["upload"]>[0] {
+  const { inbox, job, patches } = plan;
+  return [
+    { source: Buffer.from(scriptFor(plan)), destination: `${inbox}/job.sh` },
+    ...(job.files ?? []).map(({ bytes }, n) => ({ source: Buffer.from(bytes), destination: `${inbox}/file-${n}` })),
+    ...patches.map(({ source }, n) => ({ source, destination: `${inbox}/patch-${n}` })),
+  ];
+}
+
+async function fetchLayer(instance: Instance, inbox: string, made: readonly string[], layer: Layer): Promise<void> {
+  // An earlier attempt may have got part of the way.
+  rmSync(layer.folder, { recursive: true, force: true });
+  mkdirSync(layer.folder, { recursive: true });
+  for (const [index, { folder }] of layer.parts.entries()) {
+    for (const kind of [REMOVED, WRITTEN].filter((each) => made.includes(`part-${index}${each}`))) {
+      await instance.download(`${inbox}/part-${index}${kind}`, folder + kind);
+      if (kind === WRITTEN) await unpackWritten(folder + kind, folder);
+    }
+  }
+}
+
+/** The SDK takes no signal. Deleting the instance is what ends the request. */
+function unlessAborted<Result>(request: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(new Error("interrupted"));
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    request.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

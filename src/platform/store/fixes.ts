@@ -1,0 +1,142 @@
+import { groupBy } from "../../core/model/collections.js";
+import type { Effect, Evidence, Verdict } from "../../core/model/evidence.js";
+import type { Fix, FixState, StoredFix } from "../../core/model/fix.js";
+import { resolveId } from "../../core/model/ids.js";
+import { currentCluster } from "./clusters.js";
+import type { Database } from "./database.js";
+
+interface Row {
+  readonly content: string;
+  readonly state: FixState;
+  readonly changed_at: number;
+  readonly verdict: Verdict | null;
+  readonly effect: Effect | null;
+  readonly rejection: string | null;
+}
+
+/** Once a set-up command is approved, only a later replay of the project as it is can say whether it was run. */
+const STILL_SPEAKS = `fixes.state != 'applied' OR fixes.content ->> 'setup' IS NULL OR (
+  v.content ->> '$.figures.red' IS NULL
+  AND round(unixepoch(v.content ->> 'measuredAt', 'subsec') * 1000) >= fixes.changed_at)`;
+const IS_EXPERIMENT = "v.content ->> 'method' IN ('trial', 'field')";
+const IS_WITHDRAWN = `v.content ->> 'method' = 'trial' AND v.content ->> 'verdict' = 'helped' AND EXISTS (
+  SELECT 1 FROM evidence later WHERE later.fix = v.fix AND later.seq > v.seq AND later.content ->> '$.figures.overfit' = 1)`;
+const latestVerdict = (condition: string): string =>
+  `(SELECT v.content ->> 'verdict' FROM evidence v WHERE v.fix = fixes.id AND ${condition} ORDER BY seq DESC LIMIT 1)`;
+const SELECT = `SELECT content, state, changed_at, rejection,
+  ${latestVerdict(`NOT ${IS_EXPERIMENT} AND (${STILL_SPEAKS})`)} AS verdict,
+  ${latestVerdict(`${IS_EXPERIMENT} AND v.content ->> 'verdict' != 'inconclusive' AND NOT (${IS_WITHDRAWN})`)} AS effect FROM fixes`;
+const PLACE = `${currentCluster("cluster")}, kind, content -> '$.scope', content -> '$.edit.path'`;
+
+/** The clusters that each fix answers now: the one that its id leads to, then the parts that share it. */
+const ANSWERS = `(SELECT id AS fix, ${currentCluster("cluster")} AS cluster FROM fixes
+  UNION ALL SELECT fix, ${currentCluster("cluster")} FROM shared_fixes)`;
+
+function fromRow({ content, state, changed_at, verdict, effect, rejection }: Row): StoredFix {
+  const changedAt = new Date(changed_at).toISOString();
+  const standing = { state, verdict, effect, changedAt, ...(rejection === null ? {} : { rejection }) };
+  return { ...(JSON.parse(content) as Fix), ...standing };
+}
+
+export class Fixes {
+  /** `onChange` is told when a fix gets a new state or new evidence. */
+  constructor(
+    private readonly db: Database,
+    private readonly onChange: () => void,
+  ) {}
+
+  /** Proposing the same fix again leaves its evidence as it is, and its state too unless another had taken its place. */
+  add(fix: Fix, now: number): StoredFix {
+    const row = [fix.id, fix.cluster, fix.kind, JSON.stringify(fix), now];
+    const sql = `INSERT OR IGNORE INTO fixes (id, cluster, kind, content, state, changed_at, made_at)
+      VALUES (?1, ?2, ?3, ?4, 'proposed', ?5, ?5)`;
+    this.db.run(sql, ...row);
+    const revive = "UPDATE fixes SET state = 'proposed', changed_at = ? WHERE id = ? AND state = 'superseded'";
+    if (this.db.run(revive, now, fix.id) > 0) this.onChange();
+    return this.find(fix.id) as StoredFix;
+  }
+
+  /** The fix that now stands where a superseded one stood, or null if that has been forgotten. */
+  successorOf(id: string): string | null {
+    const sql = `SELECT id FROM fixes WHERE state != 'superseded'
+      AND (content ->> 'replaces' = ?1 OR (${PLACE}) IS (SELECT ${PLACE} FROM fixes WHERE id = ?1))
+      ORDER BY state IN ('queued', 'applied') DESC, changed_at DESC LIMIT 1`;
+    return this.db.get<{ id: string }>(sql, id)?.id ?? null;
+  }
+
+  find(id: string): StoredFix | null {
+    const row = this.db.get<Row>(`${SELECT} WHERE id = ?`, id);
+    return row ? fromRow(row) : null;
+  }
+
+  /** When it was first stored, or null if it is not. For a fix from an earlier release, the latest that can have been. */
+  madeAt(id: string): number | null {
+    return this.db.get<{ made_at: number }>("SELECT made_at FROM fixes WHERE id = ?", id)?.made_at ?? null;
+  }
+
+  /** By its id, or the start of it. */
+  named(reference: string): StoredFix {
+    const ids = this.list().map(({ id }) => id);
+    return this.find(resolveId(reference, ids, "fix", "Run `flywheel fixes` to list them.")) as StoredFix;
+  }
+
+  /** Most recently changed first. */
+  list(cluster: string | null = null): StoredFix[] {
+    const sql = `${SELECT} WHERE ?1 IS NULL OR id IN (SELECT fix FROM ${ANSWERS} WHERE cluster = ${currentCluster("?1")})
+      ORDER BY changed_at DESC, id`;
+    return this.db.all<Row>(sql, cluster).map(fromRow);
+  }
+
+  /** Most recently rejected first. */
+  rejected(): StoredFix[] {
+    return this.db.all<Row>(`${SELECT} WHERE state = 'rejected' ORDER BY changed_at DESC, id`).map(fromRow);
+  }
+
+  byCluster(): Map<string, StoredFix[]> {
+    const fixes = new Map(this.list().map((fix) => [fix.id, fix]));
+    const answers = this.db.all<{ fix: string; cluster: string }>(`SELECT DISTINCT fix, cluster FROM ${ANSWERS}`);
+    const groups = [...groupBy(answers, ({ cluster }) => cluster)];
+    return new Map(groups.map(([cluster, own]) => [cluster, own.flatMap(({ fix }) => fixes.get(fix) ?? [])]));
+  }
+
+  clustersOf(fix: string): string[] {
+    return this.db.json(`SELECT json_group_array(cluster) FROM ${ANSWERS} WHERE fix = ?`, fix);
+  }
+
+  /**
+   * Once a fix is queued, blocked or applied, an older one for the same place need no longer wait for a person, though a
+   * person's own edit, or a fix in a field trial, gives way only to one that lands.
+   * A rejection stands, unless a write that was under way has reached its file.
+   */
+  setState(id: string, state: FixState, now: number): void {
+    const sql = `UPDATE fixes SET state = ?2, changed_at = ?3, rejection = NULL
+      WHERE id = ?1 AND (state != 'rejected' OR ?2 = 'applied')`;
+    if (this.db.run(sql, id, state, now) === 0) return;
+    this.db.run(
+      `UPDATE fixes SET state = 'superseded', changed_at = ?2
+       WHERE state = 'queued' AND id != ?1 AND ?3 != 'undone' AND (${PLACE}) IS (SELECT ${PLACE} FROM fixes WHERE id = ?1)
+         AND (?3 = 'applied' OR (content ->> 'source' != 'person'
+           AND id NOT IN (SELECT fix FROM field_trials WHERE ending IS NULL)))`,
+      ...[id, now, state],
+    );
+    this.onChange();
+  }
+
+  /** A person's say on one fix. It leaves the rest of the queue as it is. */
+  setReviewed(id: string, state: FixState, now: number, rejection: string | null = null): void {
+    this.db.run("UPDATE fixes SET state = ?, changed_at = ?, rejection = ? WHERE id = ?", state, now, rejection, id);
+    this.onChange();
+  }
+
+  addEvidence(evidence: Evidence): void {
+    const row = [evidence.id, evidence.fix, JSON.stringify(evidence)];
+    this.db.run("INSERT OR IGNORE INTO evidence (id, fix, content) VALUES (?, ?, ?)", ...row);
+    this.onChange();
+  }
+
+  /** Oldest first. */
+  evidence(fix: string): Evidence[] {
+    const rows = this.db.all<{ content: string }>("SELECT content FROM evidence WHERE fix = ? ORDER BY seq", fix);
+    return rows.map((row) => JSON.parse(row.content));
+  }
+}

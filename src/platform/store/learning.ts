@@ -1,0 +1,52 @@
+import type { Finding } from "../../core/model/finding.js";
+import type { LearningRun } from "../../core/model/learning.js";
+import type { Diagnosis } from "../../core/model/signature.js";
+import type { Database } from "./database.js";
+
+export class StoredLearning {
+  constructor(private readonly db: Database) {}
+
+  save(run: LearningRun): void {
+    const row = [run.id, JSON.stringify(run), Date.parse(run.updatedAt)];
+    this.db.run("INSERT OR REPLACE INTO learning_runs VALUES (?, ?, ?)", ...row);
+  }
+
+  /** Most recently changed first. */
+  list(): LearningRun[] {
+    const rows = this.db.all<{ content: string }>("SELECT content FROM learning_runs ORDER BY changed_at DESC, id");
+    return rows.map((row) => JSON.parse(row.content));
+  }
+
+  reply(id: string): string | null {
+    return this.db.get<{ reply: string }>("SELECT reply FROM lesson_replies WHERE id = ?", id)?.reply ?? null;
+  }
+
+  keepReply(id: string, reply: string): void {
+    this.db.run("INSERT OR IGNORE INTO lesson_replies VALUES (?, ?)", id, reply);
+  }
+
+  /** With `requested`, only one that `blame` itself was asked for. */
+  finding(run: string, { requested = false } = {}): Finding | null {
+    const sql = "SELECT content FROM findings WHERE run = ? AND requested >= ?";
+    const row = this.db.get<{ content: string }>(sql, run, requested);
+    return row ? JSON.parse(row.content) : null;
+  }
+
+  keepFinding(finding: Finding, { requested }: { readonly requested: boolean }): void {
+    this.db.run(
+      `INSERT INTO findings VALUES (?, ?, ?)
+       ON CONFLICT DO UPDATE SET content = excluded.content, requested = max(requested, excluded.requested)`,
+      ...[finding.run, JSON.stringify(finding), requested],
+    );
+  }
+
+  /** Every fix answers a cluster. A lesson's has no members, since graded runs are kept apart from production. */
+  addCluster(id: string, { signature, class: failureClass, nature, title }: Diagnosis, firstSeen: number): void {
+    const described = [id, signature.cause, signature.program, signature.subject, failureClass, nature, title];
+    this.db.run(
+      "INSERT OR IGNORE INTO signatures (id, cause, program, subject, class, nature, title) VALUES (?, ?, ?, ?, ?, ?, ?)",
+      ...described,
+    );
+    this.db.run("INSERT OR IGNORE INTO clusters (id, signature, first_seen) VALUES (?1, ?1, ?2)", id, firstSeen);
+  }
+}

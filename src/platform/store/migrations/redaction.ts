@@ -1,0 +1,114 @@
+import type { Witness } from "../../../core/model/criterion.js";
+import type { Fix } from "../../../core/model/fix.js";
+import {
+  isTextField,
+  type Rewrite,
+  rewriteJson,
+  type StoredSecrets,
+  secretsAmong,
+} from "../../../core/redact/stored.js";
+import type { Database, Parameter } from "../database.js";
+import { type JournalEntry, withRemovedText } from "../journal.js";
+
+/** The versions of the rules that this home has been redacted by. */
+export const REDACTIONS = "CREATE TABLE redactions (rules INTEGER PRIMARY KEY) STRICT;";
+
+/** They hold only ids, hashes, numbers and models' names. */
+const SKIPPED = ["ledger", "forgotten", "replies", "signature_keys", "shared_fixes"];
+/** A word in one of these was taken for a secret wrongly, or is past hiding. */
+const NAMES = `SELECT project AS name FROM episodes UNION SELECT session FROM episodes UNION SELECT branch FROM episodes
+   UNION SELECT directory FROM calls`;
+
+type Row = Record<string, Parameter>;
+
+interface Table {
+  readonly name: string;
+  readonly key: readonly string[];
+  readonly texts: readonly string[];
+}
+
+export function secretsInStore(db: Database): StoredSecrets {
+  return secretsAmong(
+    (visit) =>
+      rewriteStore(db, (text, field) => {
+        visit(text, field);
+        return text;
+      }),
+    () => db.json<string[]>(`SELECT json_group_array(name) FROM (${NAMES})`),
+  );
+}
+
+/** Goes by the schema, so that no table or column can be overlooked. */
+export function rewriteStore(db: Database, rewrite: Rewrite): void {
+  for (const table of tablesOf(db)) {
+    const { name, key, texts } = table;
+    const changes: [before: Row, changed: Row][] = [];
+    for (const row of db.iterate<Row>(`SELECT ${[...key, ...texts].map(quoted)} FROM ${name}`)) {
+      const changed = changesTo(row, table, rewrite);
+      if (Object.keys(changed).length > 0) changes.push([row, changed]);
+    }
+    for (const [row, changed] of changes) {
+      const equal = (column: string): string => `${quoted(column)} = ?`;
+      const sql = `UPDATE ${name} SET ${Object.keys(changed).map(equal)} WHERE ${key.map(equal).join(" AND ")}`;
+      db.run(sql, ...Object.values(changed), ...key.map((column) => row[column] ?? null));
+      if (name === "calls" && "input" in changed) followCommand(db, row, changed.input as string, rewrite);
+    }
+  }
+}
+
+function tablesOf(db: Database): Table[] {
+  const tables = db.all<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'");
+  return tables.flatMap(({ name }) => {
+    const columns = db.all<{ name: string; type: string; pk: number }>("SELECT * FROM pragma_table_info(?)", name);
+    const key = columns.filter(({ pk }) => pk > 0).map((column) => column.name);
+    const texts = columns.filter(({ pk, type }) => pk === 0 && type === "TEXT").map((column) => column.name);
+    return SKIPPED.includes(name) || texts.length === 0 ? [] : { name, key, texts };
+  });
+}
+
+function changesTo(row: Row, { name, texts }: Table, rewrite: Rewrite): Row {
+  const changed: Row = {};
+  for (const column of texts) {
+    const text = row[column];
+    if (typeof text !== "string") continue;
+    const isJson = !isTextField(column) && /^[[{]/.test(text);
+    const safe = isJson ? rewriteRecord(name, text, rewrite) : rewrite(text, column);
+    if (safe !== text) changed[column] = safe;
+  }
+  return changed;
+}
+
+function rewriteRecord(table: string, json: string, rewrite: Rewrite): string {
+  const safe = rewriteJson(json, rewrite);
+  if (table === "journal")
+    return JSON.stringify(withRemovedText(JSON.parse(safe) as JournalEntry, (text) => rewrite(text, "output")));
+  return table === "fixes" && safe !== json ? withCulpritsMoved(JSON.parse(json), safe, rewrite) : safe;
+}
+
+/** A failure names its culprit by its place in the command, which has moved. */
+function followCommand(db: Database, { agent = null, id = null, input }: Row, safe: string, rewrite: Rewrite): void {
+  db.run("UPDATE calls SET verbatim = 0 WHERE agent = ? AND id = ?", agent, id);
+  const where = "WHERE agent = ? AND call = ?";
+  const culprit = db.get<{ culprit: number | null }>(`SELECT culprit FROM failures ${where}`, agent, id)?.culprit;
+  if (culprit)
+    db.run(`UPDATE failures SET culprit = ? ${where}`, moved(culprit, input as string, safe, rewrite), agent, id);
+}
+
+function withCulpritsMoved({ criterion }: Fix, safe: string, rewrite: Rewrite): string {
+  const originals = [...criterion.witnesses, ...(criterion.checks ?? [])];
+  return JSON.stringify(JSON.parse(safe), (_key, value: Witness | null) => {
+    const original = originals.find(({ call, culprit }) => call === value?.call && culprit === value.culprit);
+    if (!original || !value) return value;
+    return { ...value, culprit: moved(value.culprit, original.command, value.command, rewrite) };
+  });
+}
+
+/** Some secrets are known by what follows them, and so only in the whole command. */
+function moved(offset: number, command: string, safe: string, rewrite: Rewrite): number {
+  const before = rewrite(command.slice(0, offset), "command");
+  return safe.startsWith(before) ? before.length : safe.length - rewrite(command.slice(offset), "command").length;
+}
+
+function quoted(name: string): string {
+  return `"${name}"`;
+}

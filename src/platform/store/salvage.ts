@@ -1,0 +1,152 @@
+import { sum } from "../../core/model/collections.js";
+import { type Database, inMemory } from "./database.js";
+import { type PageReader, type StoredRecord, type TreePage, type Value, withPages } from "./pages.js";
+import { migrate, STORE_VERSION } from "./schema.js";
+import { JSON_COLUMNS } from "./soundness.js";
+
+const FIRST_RELEASED_VERSION = 10;
+/** A stray record of fewer columns is told from an index entry only by ending in text, and only if it has them all. */
+const TELLING_COLUMNS = 6;
+
+interface Column {
+  readonly name: string;
+  readonly type: string;
+  readonly isRequired: boolean;
+  /** It is the rowid, and so has no value in the record. */
+  readonly isRowid: boolean;
+  /** A row from before it was added may lack it. */
+  readonly isOptional: boolean;
+}
+
+interface Table {
+  readonly name: string;
+  readonly hasRowid: boolean;
+  readonly hasParent: boolean;
+  /** In the order in which a record holds them. */
+  readonly columns: readonly Column[];
+}
+
+type OnRow = (table: Table, values: readonly Value[]) => void;
+
+/** Builds in the empty `db` a store of the damaged file's version, with every row that is whole. Says how many. */
+export function salvage(path: string, db: Database): number {
+  return withPages(path, (pages) => {
+    migrate(db, path, versionIn(pages));
+    db.exec("PRAGMA foreign_keys = OFF");
+    let saved = 0;
+    db.transaction(() =>
+      scan(pages, tablesOf(db), ({ name, columns }, values) => {
+        const names = columns.slice(0, values.length).map((column) => `[${column.name}]`);
+        saved += db.run(`INSERT OR IGNORE INTO [${name}] (${names}) VALUES (${names.map(() => "?")})`, ...values);
+      }),
+    );
+    return saved;
+  });
+}
+
+/** Without a header, it is the oldest that explains the most rows, so that no migration is skipped. */
+function versionIn(pages: PageReader): number {
+  const stated = pages.version();
+  if (stated && stated <= STORE_VERSION) return stated;
+  let best = { version: FIRST_RELEASED_VERSION, rows: 0 };
+  for (let version = FIRST_RELEASED_VERSION; version <= STORE_VERSION; version++) {
+    let rows = 0;
+    scan(pages, tablesAt(version), () => rows++);
+    if (rows > best.rows) best = { version, rows };
+  }
+  return best.version;
+}
+
+/** Follows each table from its root, then takes in the pages that nothing leads to. */
+function scan(pages: PageReader, tables: readonly Table[], onRow: OnRow): void {
+  const unvisited = new Set(pages.pageNumbers());
+  function* treeFrom(root: number): Iterable<TreePage> {
+    const page = unvisited.delete(root) ? pages.read(root) : null;
+    if (page) yield page;
+    for (const child of page?.children ?? []) yield* treeFrom(child);
+  }
+  const take = (table: Table, { records }: TreePage): void => {
+    for (const { rowid, values } of records.filter((record) => fits(table, record)))
+      onRow(
+        table,
+        values.map((value, index) => (table.columns[index]?.isRowid ? rowid : value)),
+      );
+  };
+
+  for (const { values } of [...treeFrom(1)].flatMap(({ records }) => records)) {
+    const [type, name, , root] = values;
+    const table = tables.find((each) => each.name === name);
+    // A table whose name is garbled is left to be known by its shape.
+    if (!table && type !== "index") continue;
+    for (const page of treeFrom(Number(root))) if (table) take(table, page);
+  }
+  for (const number of unvisited) {
+    const page = pages.read(number);
+    const table = page && tableByShape(tables, page.records);
+    if (page && table) take(table, page);
+  }
+}
+
+/** Of two tables with one shape, a wrong guess is safe only for one whose rows are checked against a parent later. */
+function tableByShape(tables: readonly Table[], records: readonly StoredRecord[]): Table | undefined {
+  const isTelling = ({ columns, hasRowid }: Table, { values }: StoredRecord): boolean =>
+    values.length >= TELLING_COLUMNS ||
+    (values.length === columns.length && (hasRowid || typeof values.at(-1) === "string"));
+  const fitting = tables.filter(
+    (table) => 2 * sum(records, (record) => Number(isTelling(table, record) && fits(table, record))) > records.length,
+  );
+  const [table, rival] = fitting.length > 1 ? fitting.filter(({ hasParent }) => hasParent) : fitting;
+  return rival ? undefined : table;
+}
+
+function fits({ columns, hasRowid }: Table, { rowid, values }: StoredRecord): boolean {
+  if (hasRowid !== (rowid !== null) || values.length > columns.length) return false;
+  return columns.every((column, index) =>
+    index < values.length ? holds(column, values[index] ?? null) : column.isOptional,
+  );
+}
+
+function holds({ name, type, isRequired, isRowid }: Column, value: Value): boolean {
+  if (isRowid || value === null) return value === null && (isRowid || !isRequired);
+  if (typeof value === "number") return type === "REAL" || (type === "INTEGER" && Number.isInteger(value));
+  return type === "TEXT" && !value.includes("\0") && (!JSON_COLUMNS.has(name) || isJson(value));
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function tablesAt(version: number): Table[] {
+  return inMemory((db) => {
+    migrate(db, ":memory:", version);
+    return tablesOf(db);
+  });
+}
+
+function tablesOf(db: Database): Table[] {
+  const tables = db.all<{ name: string; wr: number; parents: number }>(
+    `SELECT name, wr, (SELECT count(*) FROM pragma_foreign_key_list(t.name)) AS parents
+     FROM pragma_table_list t WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'`,
+  );
+  return tables.map(({ name, wr, parents }) => {
+    // A table without rowids stores its key first.
+    const found = db.all<{ name: string; type: string; notnull: number; dflt_value: string | null; pk: number }>(
+      "SELECT * FROM pragma_table_info(?1) ORDER BY iif(?2 AND pk, pk - 100, cid)",
+      ...[name, wr],
+    );
+    const isKeyedByRowid = !wr && found.filter(({ pk }) => pk).length === 1;
+    const columns = found.map(({ name, type, notnull, dflt_value, pk }) => ({
+      name,
+      type,
+      isRequired: notnull + pk > 0,
+      isRowid: isKeyedByRowid && pk === 1 && type === "INTEGER",
+      isOptional: notnull + pk === 0 || dflt_value !== null,
+    }));
+    return { name, hasRowid: !wr, hasParent: parents > 0, columns };
+  });
+}

@@ -1,0 +1,70 @@
+import { distinct } from "../../core/model/collections.js";
+import type { Database } from "./database.js";
+
+const FEW_CALLS = 5;
+
+/** A session that made a tool call, with its subagents. */
+export interface SessionSpan {
+  readonly agent: string;
+  readonly session: string;
+  readonly startedAt: number;
+  /** Those that it made calls in. */
+  readonly projects: readonly (string | null)[];
+}
+
+/** Calls of these kinds or tools, and shell calls that hold every word of one of these commands. */
+export interface CallLikeness {
+  readonly kinds: readonly string[];
+  readonly tools: readonly string[];
+  readonly commands: readonly (readonly string[])[];
+}
+
+export interface SessionCall {
+  readonly project: string | null;
+  /** Null for a call that was found by its kind or tool. */
+  readonly command: string | null;
+}
+
+export class Sessions {
+  constructor(private readonly db: Database) {}
+
+  /** Oldest first. */
+  list(): SessionSpan[] {
+    return this.db.json(`SELECT json_group_array(json_object(
+        'agent', agent, 'session', session, 'startedAt', started_at, 'projects', json(projects)))
+      FROM (SELECT agent, session, min(started_at) AS started_at,
+          json_group_array(DISTINCT project) FILTER (WHERE has_calls) AS projects
+        FROM (SELECT agent, session, project, started_at, EXISTS (SELECT 1 FROM calls WHERE episode = e.id) AS has_calls
+          FROM episodes e)
+        GROUP BY agent, session HAVING max(has_calls) ORDER BY 3, 2)`);
+  }
+
+  /** Such calls that ran in a session. A few come first, and again with the rest, since one is mostly enough. */
+  *callsLike({ agent, session }: SessionSpan, { kinds, tools, commands }: CallLikeness): Iterable<SessionCall> {
+    const values = distinct([...kinds, ...tools, ...commands.flat()]);
+    const parameterOf = (value: string): string => `?${values.indexOf(value) + 4}`;
+    const isOfTool = `c.kind IN (${kinds.map(parameterOf)}) OR c.tool IN (${tools.map(parameterOf)})`;
+    const holds = (word: string): string => `instr(c.input, ${parameterOf(word)})`;
+    const isLike = commands.map((command) => `WHEN ${command.map(holds).join(" AND ")} THEN 1`).join(" ");
+    const sql = `SELECT e.project, iif(${isOfTool}, NULL, c.input) AS command
+      FROM episodes e JOIN calls c ON c.episode = e.id WHERE e.agent = ?1 AND e.session = ?2 AND c.status IN ('ok', 'failed')
+        AND CASE WHEN ${isOfTool} THEN 1 WHEN c.kind != 'shell' THEN 0 ${isLike} END LIMIT ?3`;
+    const first = this.db.all<SessionCall>(sql, agent, session, FEW_CALLS, ...values);
+    yield* first;
+    if (first.length === FEW_CALLS) yield* this.db.all<SessionCall>(sql, agent, session, -1, ...values);
+  }
+
+  /** When each of a client's sessions last ran a shell command. */
+  lastCommands(agent: string): { session: string; at: number }[] {
+    const sql = `SELECT e.session, max(c.started_at) AS at FROM calls c JOIN episodes e ON e.id = c.episode
+      WHERE c.agent = ? AND c.kind = 'shell' AND (c.status = 'ok' OR c.exit_code IS NOT NULL) GROUP BY e.session`;
+    return this.db.all(sql, agent);
+  }
+
+  /** When a guard last stopped a call in this client. */
+  lastStop(agent: string): number | null {
+    const sql = `SELECT json_quote(max(c.started_at)) FROM failures f JOIN calls c ON c.agent = f.agent AND c.id = f.call
+      WHERE f.agent = ? AND f.stopped`;
+    return this.db.json(sql, agent);
+  }
+}

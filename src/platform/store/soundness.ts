@@ -1,0 +1,54 @@
+import { isUtf8 } from "node:buffer";
+import { groupBy } from "../../core/model/collections.js";
+import type { Database } from "./database.js";
+import { DamagedStoreError } from "./errors.js";
+
+/** In any table, a text column with one of these names holds JSON. */
+export const JSON_COLUMNS: ReadonlySet<string> = new Set([
+  ...["content", "evidence", "recovery", "job", "result", "ending", "notices"],
+]);
+/** A table is read in a bounded number of batches, since each one steps over all the rows before it. */
+const MAX_BATCHES = 32;
+const MIN_BATCH_ROWS = 2_000;
+
+interface Batch {
+  readonly hasBadJson: number | null;
+  readonly text: ArrayBuffer | null;
+}
+
+/** Reads the whole store, and throws if it is damaged. Only `integrity_check` compares the indexes with their tables. */
+export function requireSound(
+  db: Database,
+  named: string,
+  check: "quick_check" | "integrity_check" = "quick_check",
+  schema: "main" | "other" = "main",
+): void {
+  const [report] = Object.values(db.get<Record<string, string>>(`PRAGMA ${schema}.${check}(1)`) ?? {});
+  if (report !== "ok") throw new DamagedStoreError(named, `is damaged: ${report?.split("\n").at(-1)}`);
+  const columns = db.all<{ table: string; column: string }>(
+    `SELECT t.name AS [table], c.name AS [column] FROM ${schema}.sqlite_schema t, pragma_table_info(t.name, ?) c
+     WHERE t.type = 'table' AND c.type = 'TEXT'`,
+    schema,
+  );
+  for (const [table, own] of groupBy(columns, (each) => each.table)) {
+    const names = own.map(({ column }) => column);
+    if (isGarbled(db, `${schema}.[${table}]`, names))
+      throw new DamagedStoreError(named, `is damaged: some text in its ${table} is garbled`);
+  }
+}
+
+/** SQLite's own checks do not look into text. It is fetched as bytes, since libsql aborts on text that is not UTF-8. */
+function isGarbled(db: Database, table: string, columns: readonly string[]): boolean {
+  const texts = columns.map((name) => `[${name}]`);
+  const notJson = columns.flatMap((name) => (JSON_COLUMNS.has(name) ? `NOT json_valid([${name}])` : []));
+  const rows = db.json<number>(`SELECT json_quote(count(*)) FROM ${table}`);
+  const size = Math.max(Math.ceil(rows / MAX_BATCHES), MIN_BATCH_ROWS);
+  const sql = `SELECT max(${notJson.join(" OR ") || "false"}) AS hasBadJson,
+    CAST(group_concat(concat(${texts})) AS BLOB) AS text FROM (SELECT * FROM ${table} LIMIT ${size} OFFSET ?)`;
+  for (let offset = 0; offset < rows; offset += size) {
+    const batch = db.get<Batch>(sql, offset) as Batch;
+    const bytes = Buffer.from(batch.text ?? new ArrayBuffer(0));
+    if (batch.hasBadJson || bytes.includes(0) || !isUtf8(bytes)) return true;
+  }
+  return false;
+}

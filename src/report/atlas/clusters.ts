@@ -1,0 +1,90 @@
+import type { Occurrence } from "../../core/model/cluster.js";
+import { groupBy } from "../../core/model/collections.js";
+import { count } from "../../core/model/text.js";
+import type { Store } from "../../platform/store/store.js";
+import { longTailAmong } from "../queries/longtail.js";
+import { portraitOf } from "./cluster-details.js";
+import type { CountedCluster, Counts } from "./counts.js";
+import type { AtlasCluster, AtlasData } from "./data.js";
+import { describeExample, EXAMPLES_PER_CLUSTER } from "./examples.js";
+import { asManyAsFit, type Room, shortfall } from "./size-budget.js";
+
+type Described = Pick<AtlasData, "clusters" | "unlisted" | "lookalikes" | "leftOut">;
+
+/** Describes the clusters that there is room for: those with a fix, then the highest ranked. */
+export function describeClusters(store: Store, counts: Counts, room: Room): Described {
+  const withFix = store.fixes.byCluster();
+  const byClaim = counts.clusters.toSorted(
+    (a, b) => Number(withFix.has(b.cluster.id)) - Number(withFix.has(a.cluster.id)),
+  );
+  const chosen = new Map<string, readonly Occurrence[]>();
+  const descriptions = asManyAsFit(byClaim, room.clusters, ({ cluster, sketch }) => {
+    const { id, title, cause, nature, about, workaround, state, gaps } = cluster;
+    const { offer, membership, examples } = portraitOf(store, sketch, counts.placeOf);
+    chosen.set(id, examples);
+    return {
+      ...{ id, title, cause, class: cluster.class, nature, about, workaround, gaps, offer, membership },
+      ignored: state === "ignored",
+    };
+  });
+  const listed = new Map(descriptions.map((description) => [description.id, description]));
+
+  const wanted = inTurns([...listed.keys()].map((id) => chosen.get(id) ?? []));
+  const kept = asManyAsFit(wanted, room.examples, (member) => ({
+    cluster: member.failure.cluster,
+    example: describeExample(store, member, counts.placeOf(member)),
+  }));
+  const examples = groupBy(kept, ({ cluster }) => cluster);
+  const clusters = counts.clusters.flatMap(({ cluster: { id }, failures }): AtlasCluster | [] => {
+    const description = listed.get(id);
+    const own = examples.get(id)?.map(({ example }) => example) ?? [];
+    return description ? { ...description, failures, examples: own } : [];
+  });
+
+  const rest = counts.clusters.filter(({ cluster }) => !listed.has(cluster.id));
+  const unlisted = rest.filter(isOpenFriction).map(({ failures }) => failures);
+  const groups = lookalikesAmong(store, counts, listed);
+  const lookalikes = asManyAsFit(groups, room.lookalikes, (group) => group);
+  const leftOut = [
+    ...(unlisted.length > 0
+      ? [
+          `${count(unlisted.length, "lower-ranked friction cluster")}: counted in the totals, but not listed or searched.`,
+        ]
+      : []),
+    ...shortfall(
+      rest.length,
+      unlisted.length,
+      "cluster of work or ignored failures",
+      "clusters of work or ignored failures",
+    ),
+    ...(kept.length < wanted.length
+      ? [
+          `${count(wanted.length - kept.length, "example")}, leaving ${count(listed.size - examples.size, "listed cluster")} with none.`,
+        ]
+      : []),
+    ...shortfall(groups.length, lookalikes.length, "group of the long tail", "groups of the long tail"),
+  ];
+  return { clusters, unlisted, lookalikes, leftOut };
+}
+
+function isOpenFriction({ cluster }: CountedCluster): boolean {
+  return cluster.nature === "friction" && cluster.state !== "ignored";
+}
+
+/** The top clusters' examples, which people will open, then one of each other cluster's, then the rest. */
+function inTurns(lists: readonly (readonly Occurrence[])[], top = 30): Occurrence[] {
+  const others = lists.slice(top);
+  const turns = Array.from({ length: EXAMPLES_PER_CLUSTER }, (_none, turn) =>
+    others.flatMap((list) => list[turn] ?? []),
+  );
+  return [...lists.slice(0, top), ...turns].flat();
+}
+
+function lookalikesAmong(store: Store, counts: Counts, listed: ReadonlyMap<string, unknown>): string[][] {
+  const small = counts.clusters.flatMap(({ cluster, sketch }) =>
+    "examples" in sketch ? [] : { cluster, members: sketch },
+  );
+  return longTailAmong(store, small, {})
+    .groups.map(({ clusters }) => clusters.map(({ id }) => id).filter((id) => listed.has(id)))
+    .filter((ids) => ids.length > 1);
+}

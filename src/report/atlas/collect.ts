@@ -1,0 +1,82 @@
+import type { Filter } from "../../core/model/cluster.js";
+import { dayOf } from "../../core/model/periods.js";
+import { selectionOf } from "../../diagnose/cluster/filter.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import { describeHookFault, hookFaults } from "../../fix/apply/hook.js";
+import { CurrentReach } from "../../fix/delivery/reach.js";
+import { listFieldTrials } from "../../measure/field/record.js";
+import { watchFixes } from "../../measure/watch/list.js";
+import type { Workspace } from "../../platform/context.js";
+import type { Store } from "../../platform/store/store.js";
+import { describeClusters } from "./clusters.js";
+import { countsWithin } from "./counts.js";
+import type { AtlasData, AtlasTrial } from "./data.js";
+import { describeFieldTrial, describeLearning, describeTrial } from "./experiments.js";
+import { answersFailureIn, describeFix, fixesByUrgency } from "./fixes.js";
+import { describeLedger } from "./ledger.js";
+import { asManyAsFit, ROOM, type Room, shortfall } from "./size-budget.js";
+
+/** Gathers what the page shows. A file made for one project or client holds only the fixes for its own failures. */
+export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Room = ROOM): AtlasData {
+  const { store } = workspace;
+  regroup(store);
+  const asked = selectionOf(workspace, filter);
+  const reach = new CurrentReach(workspace);
+  const counts = countsWithin(store, asked, reach, room.counts);
+  const { places, activity, selection } = counts;
+  const { leftOut, ...clusters } = describeClusters(store, counts, room);
+
+  const isEverywhere = asked.projects === null && asked.agent === null;
+  const allFixes = fixesByUrgency(store).filter(({ fix }) => isEverywhere || answersFailureIn(store, fix, asked));
+  const watched = new Map(watchFixes(workspace, reach).map((each) => [each.fix, each]));
+  const fixes = asManyAsFit(allFixes, room.fixes, (each) =>
+    describeFix(workspace, each, places, watched.get(each.fix.id)),
+  );
+  const ids = new Set<string | null>(allFixes.map(({ fix }) => fix.id));
+
+  const allTrials = trialsIn(store).filter(({ fix }) => isEverywhere || ids.has(fix));
+  const trials = asManyAsFit(allTrials, room.trials, (trial) => trial);
+  const allLearning = isEverywhere ? store.learning.list() : [];
+  const learning = asManyAsFit(allLearning, room.learning, describeLearning);
+
+  const ledger = describeLedger(store);
+  const allRows = ledger.rows.filter(({ subject }) => isEverywhere || ids.has(subject));
+  const rows = asManyAsFit(allRows, room.ledger, (row) => row);
+
+  return {
+    today: dayOf(workspace.now()),
+    anonymized: false,
+    narrowedTo: [
+      ...(filter.project === undefined ? [] : [`project ${filter.project}`]),
+      ...(asked.agent === null ? [] : [`client ${asked.agent}`]),
+      ...(asked.since === null ? [] : [`calls since ${dateOf(asked.since)}`]),
+    ],
+    ...{ places, activity, ...clusters, fixes, trials, learning },
+    hookFaults: hookFaults(workspace, reach).map(describeHookFault),
+    ledger: { ...ledger, rows },
+    leftOut: [
+      ...(selection.since === asked.since ? [] : [`All calls before some time on ${dateOf(selection.since ?? 0)}.`]),
+      ...leftOut,
+      ...shortfall(allFixes.length, fixes.length, "fix", "fixes"),
+      ...shortfall(allTrials.length, trials.length, "older trial"),
+      ...shortfall(allLearning.length, learning.length, "older learning run"),
+      ...shortfall(allRows.length, rows.length, "older ledger entry", "older ledger entries"),
+    ],
+  };
+}
+
+function trialsIn(store: Store): AtlasTrial[] {
+  const ids = store.clusters.ids();
+  const subjectOf = (trial: { fix: string | null; cluster: string }): Pick<AtlasTrial, "cluster" | "problem"> => {
+    const cluster = (trial.fix && store.fixes.clustersOf(trial.fix)[0]) ?? ids.get(trial.cluster) ?? trial.cluster;
+    return { cluster, problem: ids.has(cluster) ? store.clusters.titleOf(cluster) : cluster };
+  };
+  return [
+    ...store.trials.list().map((trial) => describeTrial(trial, subjectOf(trial))),
+    ...listFieldTrials(store).map((trial) => describeFieldTrial(trial, subjectOf(trial))),
+  ].sort((a, b) => b.day - a.day);
+}
+
+function dateOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}

@@ -1,0 +1,156 @@
+import { groupBy } from "../../core/model/collections.js";
+import type { GateDecision } from "../../core/model/decision.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Evidence } from "../../core/model/evidence.js";
+import { type Fix, type StoredFix, setupOf } from "../../core/model/fix.js";
+import { isOnlySimulated } from "../../core/model/learning.js";
+import { localDayOf } from "../../core/model/periods.js";
+import { clipEnd, clipMiddle } from "../../core/model/text.js";
+import { targetPathOf } from "../../diagnose/cluster/presence.js";
+import { covers } from "../../diagnose/cluster/standing.js";
+import { planFix } from "../../fix/apply/plan.js";
+import { entriesMentioning } from "../../fix/attest/ledger-file.js";
+import { waitingFixes } from "../../fix/review/queue.js";
+import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
+import type { Workspace } from "../../platform/context.js";
+import type { Selection } from "../../platform/store/selection.js";
+import type { Store } from "../../platform/store/store.js";
+import { asWorded } from "../../platform/system/reworded.js";
+import type { Aftermath, AtlasEvidence, AtlasFix, Place } from "./data.js";
+
+const KEPT = { runs: 8, command: 400, output: 300 };
+
+interface Listed {
+  readonly fix: StoredFix;
+  readonly isWaiting: boolean;
+}
+
+/** Those that wait, longest first, then those in force, then the others. */
+export function fixesByUrgency(store: Store): Listed[] {
+  const waiting = waitingFixes(store, { all: true }).filter(({ state }) => state !== "blocked");
+  const ids = new Set(waiting.map(({ id }) => id));
+  const others = store.fixes.list().filter(({ id }) => !ids.has(id));
+  const first = (state: string) => (a: StoredFix, b: StoredFix) =>
+    Number(b.state === state) - Number(a.state === state);
+  return [...waiting.sort(first("queued")), ...others.sort(first("applied"))].map((fix) => ({
+    fix,
+    isWaiting: ids.has(fix.id),
+  }));
+}
+
+/** Whether it is meant to prevent a failure that these projects or this client have had, at any time. */
+export function answersFailureIn(store: Store, fix: Fix, selection: Selection): boolean {
+  const failures = [...store.calls.occurrences({ ...selection, since: null }, fix.cluster)];
+  return failures.some((failure) => covers(fix, failure));
+}
+
+function placesCoveredBy(fix: Fix, places: readonly Place[]): number[] {
+  return places.flatMap((place, index) => (covers(fix, place) ? index : []));
+}
+
+export function describeFix(
+  workspace: Workspace,
+  { fix, isWaiting }: Listed,
+  places: readonly Place[],
+  watched: WatchedFix | undefined,
+): AtlasFix {
+  const { store } = workspace;
+  const worded = asWorded(fix);
+  const { id, kind, state, source, verdict, effect, advice, scope } = worded;
+  const clusters = store.fixes.clustersOf(id);
+  const { diff, gate, isMissing, notices } = standingOf(workspace, fix);
+  return {
+    ...{ id, kind, state, source, verdict, effect, advice, isMissing, gate },
+    isWaiting: isWaiting && gate?.ruling !== "block",
+    isSimulated: isOnlySimulated(fix),
+    clusters,
+    problem: store.clusters.titleOf(clusters[0] ?? fix.cluster),
+    day: localDayOf(Date.parse(fix.changedAt)),
+    project: scope.kind === "project" ? scope.root : null,
+    places: placesCoveredBy(fix, places),
+    target: targetPathOf(fix, store.home),
+    diff: diff ?? linesChangedBy(worded),
+    setup: setupOf(fix),
+    evidence: newestOfEachKind(store.fixes.evidence(id)).map(describeEvidence),
+    notices: [...notices, ...(fix.rejection ? [`Rejected: ${fix.rejection}`] : [])],
+    aftermath: watched ? aftermathOf(watched) : null,
+  };
+}
+
+/** One file that cannot be read is told on its fix's page, and does not cost the reader the whole atlas. */
+function standingOf(workspace: Workspace, fix: StoredFix): Pick<AtlasFix, "diff" | "gate" | "isMissing" | "notices"> {
+  try {
+    const { diff, gate, isMissing, notices } = planFix(workspace, fix).plan;
+    const isLanded = fix.state === "applied" && !isMissing;
+    return isLanded
+      ? { diff: fix.kind === "guard" ? diff : null, gate: gateAtLanding(workspace.store, fix), isMissing, notices }
+      : { diff, gate, isMissing, notices };
+  } catch (error) {
+    if (!(error instanceof FlywheelError)) throw error;
+    return { diff: null, gate: null, isMissing: false, notices: [`${error.message} ${error.remedy}`] };
+  }
+}
+
+/** The ledger keeps the objections' codes, not their words. */
+function gateAtLanding(store: Store, { id }: Fix): GateDecision | null {
+  const gate = entriesMentioning(store, id).findLast(
+    ({ event, subject }) => event === "applied" && subject === id,
+  )?.gate;
+  if (!gate) return null;
+  const objections = gate.objections.map((code) => ({ code, ruling: "needs_approval" as const, message: "" }));
+  return { ruling: gate.ruling, objections };
+}
+
+/** For a fix that is in its file already, or cannot go in: its own lines, with none of the file's around them. */
+function linesChangedBy(fix: Fix): string | null {
+  if (fix.kind === "guard" || fix.edit === null) return null;
+  const marked = (mark: string, text: string): string[] => (text ? text.split("\n").map((line) => mark + line) : []);
+  const { edit } = fix;
+  return (
+    "lines" in edit ? marked("+", edit.lines.join("\n")) : [...marked("-", edit.find), ...marked("+", edit.replace)]
+  ).join("\n");
+}
+
+function aftermathOf(watched: WatchedFix): Aftermath {
+  const { standing, obstacles, finding, period, change, withoutChance, before, after, series, offers } = watched;
+  const counts = ({ sessions, affected, rate, interval }: Recurrence): Recurrence => ({
+    sessions,
+    affected,
+    rate,
+    interval,
+  });
+  return {
+    ...{ standing, obstacles, finding, period, change, withoutChance },
+    before: counts(before),
+    after: counts(after),
+    series: series.map((point) => ({
+      ...counts(point),
+      offset: point.offset,
+      day: localDayOf(Date.parse(point.start)),
+    })),
+    offers: offers.map(({ detail, command }) => ({ detail, command })),
+  };
+}
+
+/** A measurement that was repeated, with the same verdict, is shown once. */
+function newestOfEachKind(evidence: readonly Evidence[]): Evidence[] {
+  return [...groupBy(evidence.toReversed(), ({ method, verdict }) => `${method} ${verdict}`).values()].map(
+    ([newest]) => newest,
+  );
+}
+
+function describeEvidence({ method, verdict, detail, measuredAt, figures, runs }: Evidence): AtlasEvidence {
+  const { delta, low, high } = figures;
+  // Only a field trial that counts a detour's calls has a ceiling.
+  const unit = figures.ceiling === undefined ? "share" : "calls";
+  return {
+    ...{ method, verdict, detail },
+    day: localDayOf(Date.parse(measuredAt)),
+    gain: delta === undefined || low === undefined || high === undefined ? null : { delta, low, high, unit },
+    runs: runs.slice(0, KEPT.runs).map(({ form, command, exitCode, output }) => ({
+      ...{ form, exitCode },
+      command: clipEnd(command, KEPT.command),
+      output: clipMiddle(output, KEPT.output),
+    })),
+  };
+}

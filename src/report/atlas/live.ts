@@ -1,0 +1,68 @@
+import { FlywheelError, systemCodeOf } from "../../core/model/errors.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import { applyFix, type Written } from "../../fix/apply/apply.js";
+import { undoFix } from "../../fix/apply/undo.js";
+import { rejectFix } from "../../fix/review/reject.js";
+import { measureFix } from "../../measure/proofs/measure.js";
+import type { Workspace } from "../../platform/context.js";
+import { requireBundle } from "../../platform/system/bundle.js";
+import { collectAtlas } from "./collect.js";
+import { renderPage } from "./page.js";
+import type { Action, AtlasServer, HttpBundle, Outcome, Site } from "./site.js";
+import { serialise } from "./size-budget.js";
+
+const MAX_PORT = 65_535;
+
+export interface ServeOptions {
+  /** By default any that is free. */
+  readonly port?: number;
+}
+
+export async function serveAtlas(workspace: Workspace, { port = 0 }: ServeOptions): Promise<AtlasServer> {
+  const remedy = "Give another with --port, or leave it out to take a free one.";
+  if (!Number.isInteger(port) || port < 0 || port > MAX_PORT)
+    throw new FlywheelError("bad_input", `There is no port ${port}: the last is ${MAX_PORT}.`, remedy);
+  const site: Site = {
+    page: renderPage(null),
+    revision: () => workspace.store.atlas.revision(),
+    data: () => serialise(collectAtlas(workspace)),
+    act: (action, fix, reason) => act(workspace, action, fix, reason),
+  };
+  try {
+    return await requireBundle<HttpBundle>("http").listen(site, port);
+  } catch (error) {
+    const reason = { EADDRINUSE: "in use", EACCES: "reserved" }[systemCodeOf(error) ?? ""];
+    throw reason ? new FlywheelError("unavailable", `Port ${port} is ${reason}.`, remedy, { cause: error }) : error;
+  }
+}
+
+/** Each action is the very function that the CLI's command of that name runs. A refusal is an outcome. */
+async function act(workspace: Workspace, action: Action, reference: string, reason: string): Promise<Outcome> {
+  try {
+    return { ok: true, message: await carryOut(workspace, action, workspace.store.fixes.named(reference), reason) };
+  } catch (error) {
+    if (!(error instanceof FlywheelError)) throw error;
+    return { ok: false, message: `${error.message} ${error.remedy}` };
+  }
+}
+
+async function carryOut(workspace: Workspace, action: Action, fix: StoredFix, reason: string): Promise<string> {
+  switch (action) {
+    case "approve":
+      return describeWritten(applyFix(workspace, fix, true), "Applied to");
+    case "undo":
+      return describeWritten(undoFix(workspace, fix), "Taken out of");
+    case "reject":
+      rejectFix(workspace, fix.id, reason);
+      return "Rejected. It will not be proposed again.";
+    case "measure": {
+      const { method, verdict, detail } = await measureFix(workspace, fix);
+      return `Measured by ${method}: ${verdict.replaceAll("_", " ")}. ${detail}`;
+    }
+  }
+}
+
+function describeWritten({ fix, target, diff, setup, notices = [] }: Written, done: string): string {
+  if (setup) return `Approved. Run the command yourself in ${target}, then \`flywheel apply ${fix.id}\` to check it.`;
+  return [diff === null ? "No file had to change." : `${done} ${target}.`, ...notices].join(" ");
+}

@@ -1,0 +1,170 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { AGENTS } from "../../clients/registry.js";
+import type { Cluster } from "../../core/model/cluster.js";
+import { distinct } from "../../core/model/collections.js";
+import { wordsChangedBy } from "../../core/model/correction.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import { speaksAgainst } from "../../core/model/evidence.js";
+import { isInScope, type StoredFix } from "../../core/model/fix.js";
+import { hashValue } from "../../core/model/hash.js";
+import { isMissingProgram } from "../../core/model/signature.js";
+import { grouped } from "../../core/model/text.js";
+import { type Surveyed, surveyClusters } from "../../diagnose/cluster/clusters.js";
+import { gateSettingsIn } from "../../diagnose/cluster/eligibility.js";
+import { occasionsOf, rankClusters } from "../../diagnose/cluster/rank.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import { summariseCluster } from "../../diagnose/cluster/summarise.js";
+import { labelCall } from "../../diagnose/label/call.js";
+import { CurrentReach } from "../../fix/delivery/reach.js";
+import { sealCriterion } from "../../fix/propose/criterion.js";
+import { readConfig } from "../../platform/config/config.js";
+import type { Workspace } from "../../platform/context.js";
+import { EVERYTHING } from "../../platform/store/selection.js";
+import { isMeaningKept, isVouchedFor } from "../../platform/store/vouched.js";
+import { resolveLinks } from "../../platform/system/files.js";
+import { projectOf } from "../../platform/system/project.js";
+import { asWorded } from "../../platform/system/reworded.js";
+
+const MAX_TEXT_LENGTH = 200_000;
+/** A shorter line, such as "failed", would be found in any error. */
+const TELLING_LENGTH = 20;
+
+export interface PitfallOptions {
+  /** A folder in the project. By default the current one. */
+  readonly project?: string;
+}
+
+export interface Mishap extends PitfallOptions {
+  /** What was printed. */
+  readonly error: string;
+  /** The shell command, if it was one. With it, more errors are recognised. */
+  readonly command?: string;
+  /** By default 1. */
+  readonly exitCode?: number;
+}
+
+/** A failure that agents have met in this project, or anywhere if it is a program that the machine lacks. */
+export interface Pitfall {
+  readonly cluster: string;
+  readonly title: string;
+  readonly sessions: number;
+  readonly lastSeen: string;
+  /** What most sessions did next. Null if that is a change to the command which waits for a person. */
+  readonly worked: { readonly summary: string; readonly sessions: number } | null;
+  /** That of a fix which is `isVouchedFor`. */
+  readonly advice: string | null;
+}
+
+/** The friction that has recurred, worst first. */
+export function pitfallsIn(workspace: Workspace, options: PitfallOptions): Pitfall[] {
+  const project = projectNamed(workspace, options);
+  const known = new Map(
+    [...knownIn(workspace, project)]
+      .filter(({ cluster }) => cluster.nature === "friction" && cluster.sessions > 1 && cluster.state !== "ignored")
+      .map((each) => [each.cluster, each]),
+  );
+  const contenders = [...known.values()].map(({ cluster, members }) => ({ cluster, occasions: occasionsOf(members) }));
+  return rankClusters(contenders).map((cluster) => pitfallOf(workspace, known.get(cluster) as Surveyed, project));
+}
+
+/** The known failure that our labeller takes this one for, or else one whose telling line it holds. */
+export function lookUp(workspace: Workspace, mishap: Mishap): Pitfall | null {
+  const { error, command = "" } = mishap;
+  if (error.trim() === "" || error.length + command.length > MAX_TEXT_LENGTH) {
+    const message = error.trim() === "" ? "There is no error to look up." : "That is too long to look up.";
+    throw new FlywheelError(
+      "bad_input",
+      message,
+      `Give what was printed, in up to ${grouped(MAX_TEXT_LENGTH)} characters.`,
+    );
+  }
+  const project = projectNamed(workspace, mishap);
+  const known = [...knownIn(workspace, project)];
+  const ids = workspace.store.clusters.ids();
+  const labelled = signaturesOf(workspace, mishap).map((signature) => ids.get(signature));
+  const found =
+    known.find(({ cluster }) => labelled.includes(cluster.id)) ??
+    known.find(({ members }) =>
+      members.some(({ failure: { message } }) => message.length >= TELLING_LENGTH && error.includes(message)),
+    );
+  return found ? pitfallOf(workspace, found, project) : null;
+}
+
+/** Without a command, it may be any client's own tool that complained. */
+function signaturesOf({ store }: Workspace, { error, command, exitCode = 1 }: Mishap): string[] {
+  const { rules } = readConfig(store.home);
+  const request = { tool: "shell", kind: "shell", input: command ?? "", directory: null } as const;
+  const result = { output: error, exitCode, flagged: exitCode !== 0, excuse: null };
+  const labels = [
+    labelCall(request, result, [], rules),
+    ...(command === undefined ? AGENTS : []).map(({ errors }) =>
+      labelCall({ ...request, kind: "other", input: null }, { ...result, exitCode: null }, errors, rules),
+    ),
+  ];
+  return distinct(labels.flatMap(({ failure }) => failure?.cluster ?? []));
+}
+
+/** A mistyped folder would otherwise pass for a project in which nothing has ever failed. */
+function projectNamed({ store, machine }: Workspace, { project = "." }: PitfallOptions): string {
+  const folder = resolveLinks(resolve(project));
+  if (!existsSync(folder) && !store.episodes.projects().includes(folder))
+    throw new FlywheelError("not_found", `There is no folder ${folder}.`, "Give the project's path with --project.");
+  return projectOf(folder, machine.userHome);
+}
+
+function* knownIn(workspace: Workspace, project: string): Iterable<Surveyed> {
+  const { store } = workspace;
+  regroup(store);
+  const [gate, reach] = [gateSettingsIn(store.home), new CurrentReach(workspace)];
+  for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING, reach)) {
+    const [first, ...rest] = members.filter((member) => member.project === project);
+    if (isFitForAnyProject(cluster)) yield { cluster, members, fixes };
+    else if (first) {
+      const own = [first, ...rest] as const;
+      const summary = summariseCluster(own, { fixes, isIgnored: cluster.state === "ignored", gate, reach });
+      // A cluster of errors that are alike is named after one of them, which may be another project's.
+      const isOwnTitle = own.some(({ ownSignature }) => ownSignature === cluster.signature);
+      yield { cluster: isOwnTitle ? summary : { ...summary, title: first.failure.message }, members: own, fixes };
+    }
+  }
+}
+
+/** A missing program, and the bare name that stood in. Other facts about the machine quote hosts, scripts and paths. */
+function isFitForAnyProject({ about, cause, workaround }: Cluster): boolean {
+  if (about.kind !== "machine" || !workaround?.correction) return false;
+  const { command, change } = workaround.correction;
+  const [word, ...others] = wordsChangedBy(change);
+  return command.length === 1 && isMissingProgram(cause, command[0]) && others.length === 0 && !word?.includes("/");
+}
+
+/** Nothing says which session asks, and a field trial's control sessions must not be told the cure. */
+function pitfallOf({ store }: Workspace, surveyed: Surveyed, project: string): Pitfall {
+  const { id, title, sessions, lastSeen } = surveyed.cluster;
+  const inScope = surveyed.fixes.filter((fix) => isInScope(fix.scope, project));
+  const known = { cluster: id, title, sessions, lastSeen };
+  if (store.field.running().some((trial) => inScope.some((fix) => fix.id === trial.fix)))
+    return { ...known, worked: null, advice: null };
+  const vouched = inScope.filter((fix) => isVouchedFor(fix, store.journal));
+  return { ...known, worked: workedIn(surveyed, inScope, vouched), advice: vouched.map(asWorded)[0]?.advice ?? null };
+}
+
+/** A recovery is advice by another name, so it is given only if it names no command, or one that may be advised. */
+function workedIn(
+  { cluster: { workaround }, members }: Surveyed,
+  fixes: readonly StoredFix[],
+  vouched: readonly StoredFix[],
+): Pitfall["worked"] {
+  if (!workaround) return null;
+  const { summary, sessions, correction } = workaround;
+  const advises = (fix: StoredFix): boolean =>
+    correction !== null && hashValue(fix.correction) === hashValue(correction);
+  const isRefused = (fix: StoredFix): boolean =>
+    ["rejected", "undone"].includes(fix.state) || speaksAgainst(fix.verdict) || fix.effect === "harmed";
+  const mayBeGiven =
+    members.every(({ kind }) => kind !== "shell") ||
+    vouched.some(advises) ||
+    (!fixes.filter(advises).some(isRefused) &&
+      isMeaningKept({ kind: "note", correction, criterion: sealCriterion(members), verdict: null }));
+  return mayBeGiven ? { summary, sessions } : null;
+}

@@ -1,9 +1,0 @@
-import type { Machine } from "../model/machine.js";
-import type { Store } from "./store.js";
-
-/** What the stages that act have to work with. */
-export interface Workspace {
-  readonly store: Store;
-  readonly machine: Machine;
-  now(): number;
-}

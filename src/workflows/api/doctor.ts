@@ -1,0 +1,33 @@
+import type { Home } from "../../core/model/home.js";
+import type { Workspace } from "../../platform/context.js";
+import type { Checkup } from "../doctor/check.js";
+import type { Repair } from "../doctor/repair.js";
+
+/** Checks that each part works on this machine, and repairs the store. */
+export class Doctor {
+  readonly #place: () => Home;
+  readonly #workspace: () => Workspace;
+
+  constructor(place: () => Home, workspace: () => Workspace) {
+    this.#place = place;
+    this.#workspace = workspace;
+  }
+
+  /** It changes nothing and calls no model. A part that is broken is a result, not an error. */
+  async check(): Promise<Checkup> {
+    const { checkUp } = await import("../doctor/checkup.js");
+    return checkUp(this.#place(), Date.now());
+  }
+
+  /** What `repair` would mend, or null if the store is sound. It changes nothing. */
+  async damage(): Promise<string | null> {
+    const { findDamage } = await import("../doctor/repair.js");
+    return findDamage(this.#place().home);
+  }
+
+  /** Rebuilds a damaged, emptied or deleted store from its remains, its copies and the transcripts. Null if it is sound. */
+  async repair(): Promise<Repair | null> {
+    const { repair } = await import("../doctor/repair.js");
+    return repair(this.#place(), this.#workspace);
+  }
+}

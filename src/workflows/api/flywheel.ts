@@ -1,0 +1,339 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { HOOKED_AGENTS, hookedAgentNamed } from "../../clients/registry.js";
+import type { Cluster, Filter } from "../../core/model/cluster.js";
+import type { Evidence } from "../../core/model/evidence.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
+import { clusterNamed, type Ignoring, listClusters, membersOf, setIgnored } from "../../diagnose/cluster/clusters.js";
+import { type CallRecord, callRecords, type EpisodeRecord, episodeRecords } from "../../diagnose/cluster/exports.js";
+import { selectionOf } from "../../diagnose/cluster/filter.js";
+import { regroup } from "../../diagnose/cluster/regroup.js";
+import type { Members } from "../../diagnose/cluster/summarise.js";
+import type { HarvestOptions } from "../../diagnose/harvest/harvest.js";
+import type { HarvestReport } from "../../diagnose/harvest/report.js";
+import { applyFix, type Written } from "../../fix/apply/apply.js";
+import {
+  agentsInUse,
+  type HookChange,
+  type HookFault,
+  type HookStatus,
+  hookFaults,
+  hookStatus,
+  installHook,
+  uninstallHook,
+} from "../../fix/apply/hook.js";
+import { migrateHookFiles } from "../../fix/apply/hook-files.js";
+import { finishInterruptedWrites } from "../../fix/apply/journalled-write.js";
+import { type Plan, planFix } from "../../fix/apply/plan.js";
+import { undoFix } from "../../fix/apply/undo.js";
+import { isBehind } from "../../fix/attest/behind.js";
+import { type LedgerVerification, verifyLedger } from "../../fix/attest/verify.js";
+import { CurrentReach } from "../../fix/delivery/reach.js";
+import type { BriefOptions, ProposeOptions } from "../../fix/draft/propose.js";
+import type { Brief } from "../../fix/writers/brief.js";
+import type { CalibrateOptions, Calibration } from "../../measure/proofs/calibrate.js";
+import type { MeasureOptions } from "../../measure/proofs/measure.js";
+import { keepSettings } from "../../platform/config/config.js";
+import type { Workspace } from "../../platform/context.js";
+import type { ImportedRecord } from "../../platform/store/imports.js";
+import { Store } from "../../platform/store/store.js";
+import { asWorded } from "../../platform/system/reworded.js";
+import { warn } from "../../platform/system/warn.js";
+import { type DeclinedGroup, declinedGroups } from "../../report/queries/declined.js";
+import { type ClusterDetail, detailOf } from "../../report/queries/detail.js";
+import { importedHistory, type OldHistory } from "../../report/queries/history.js";
+import { type LongTail, type LongTailSettings, longTailOf } from "../../report/queries/longtail.js";
+import { type Status, statusOf } from "../../report/queries/status.js";
+import { type Summary, summarise } from "../../report/queries/summary.js";
+import { type Trend, type TrendSettings, trendOf } from "../../report/queries/trend.js";
+import type { ForgetOptions, ForgetReport } from "../forget/forget.js";
+import { removeMissedSecrets } from "../forget/secrets.js";
+import type { LoopOptions, LoopReport } from "../loop/loop.js";
+import type { ImportReport } from "../prototype/import.js";
+import { Advice } from "./advice.js";
+import { Atlas } from "./atlas.js";
+import { Audit } from "./audit.js";
+import { Doctor } from "./doctor.js";
+import { FieldTrials } from "./field-trials.js";
+import { Fleet } from "./fleet.js";
+import { Instructions } from "./instructions.js";
+import { Labels } from "./labels.js";
+import { Learning } from "./learning.js";
+import { Review } from "./review.js";
+import { Runs } from "./runs.js";
+import { Schedule } from "./schedule.js";
+import { Trials } from "./trials.js";
+import { Watch } from "./watch.js";
+
+export interface FlywheelOptions {
+  /** Where the store and the ledger live. By default `FLYWHEEL_HOME`, else `~/.flywheel`. */
+  readonly home?: string;
+  /** Decides `HOME`, the clients' folders and the sandbox's toolchains. By default `process.env`. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+}
+
+export interface TrendOptions extends Filter, TrendSettings {
+  /** A `history.jsonl` of flywheel 0.1. */
+  readonly history?: string;
+}
+
+export interface TrendReport extends Trend {
+  /** From that file, or else from `import`. Null if there is none. */
+  readonly history: OldHistory | null;
+}
+
+/**
+ * One Flywheel home. Wherever a method takes an id, the start of the id will do. A problem that the user can act on is
+ * thrown as a `FlywheelError`. Nothing is created on disk before a method needs the store.
+ */
+export class Flywheel {
+  readonly home: string;
+  /** Says how episodes really ended: by hand, from pull requests, and from what the hook recorded. */
+  readonly labels: Labels = new Labels(() => this.#workspace);
+  /** The fixes that wait for a person. */
+  readonly review: Review = new Review(() => this.#workspace);
+  /** Exports the ledger, and traces a fix back to its failures. */
+  readonly ledger: Audit = new Audit(() => this.#workspace);
+  /** Runs an agent on the same tasks with and without a fix. */
+  readonly trials: Trials = new Trials(() => this.#workspace);
+  /** Gives a fix to a random half of the user's own sessions. */
+  readonly field: FieldTrials = new FieldTrials(() => this.#workspace);
+  /** What has become of the fixes that landed. */
+  readonly watch: Watch = new Watch(() => this.#workspace);
+  /** The rules that each client loads, and what they cost. */
+  readonly instructions: Instructions = new Instructions(() => this.#workspace);
+  /** Learns lessons from graded rollouts. */
+  readonly learning: Learning = new Learning(() => this.#workspace);
+  /** The agent runs of trials and of learning, and the step that sank one. */
+  readonly runs: Runs = new Runs(() => this.#workspace);
+  /** Takes jobs from a queue, and checks a sandbox. */
+  readonly fleet: Fleet = new Fleet(() => this.#workspace);
+  /** Everything in the store, as one page. */
+  readonly atlas: Atlas = new Atlas(() => this.#workspace);
+  /** What worked before, for an agent that meets a failure again. */
+  readonly advice: Advice = new Advice(() => this.#workspace);
+  /** Runs the loop at intervals. */
+  readonly schedule: Schedule = new Schedule(
+    () => this.#workspace,
+    () => ({ home: this.home, machine: this.#machine }),
+  );
+  /** Checks that each part works on this machine. */
+  readonly doctor: Doctor = new Doctor(
+    () => ({ home: this.home, machine: this.#machine }),
+    () => this.#workspace,
+  );
+  readonly #machine: Machine;
+  #opened: Workspace | null = null;
+
+  constructor({ home, env = process.env }: FlywheelOptions = {}) {
+    this.#machine = { env, userHome: resolve(env.HOME || homedir()), platform: process.platform };
+    this.home = resolve(home || env.FLYWHEEL_HOME || join(this.#machine.userHome, ".flywheel"));
+  }
+
+  /** Stores what is new in the transcripts. Labels, clusters and field trials are current when it returns. */
+  async harvest(options: HarvestOptions = {}): Promise<HarvestReport> {
+    const { harvest } = await import("../../diagnose/harvest/harvest.js");
+    const report = await harvest(this.#workspace.store, this.#machine, options);
+    await this.field.advance();
+    this.#workspace.store.copies.update();
+    return report;
+  }
+
+  /** Takes in a flywheel 0.1 home, by default this one. It only reads that home's files, and runs nothing. */
+  async import(folder: string = this.home): Promise<ImportReport> {
+    const { importOldHome } = await import("../prototype/import.js");
+    return importOldHome(this.#workspace, folder);
+  }
+
+  /** Removes a project or a session from the store for good, and keeps it out of later harvests and imports. */
+  async forget(options: ForgetOptions): Promise<ForgetReport> {
+    const { forget } = await import("../forget/forget.js");
+    return forget(this.#workspace, options);
+  }
+
+  /** The `top` friction clusters, ten by default, with totals. */
+  summary({ top = 10, ...filter }: Filter & { readonly top?: number } = {}): Summary {
+    return summarise(this.#regrouped, selectionOf(this.#workspace, filter), top);
+  }
+
+  /** Every cluster, ranked: friction first, then by what a fix would save. */
+  clusters(filter: Filter = {}): Cluster[] {
+    return listClusters(this.#grouped, selectionOf(this.#workspace, filter), new CurrentReach(this.#workspace));
+  }
+
+  /** One cluster, by id or signature, with its failed calls and its fixes. */
+  cluster(id: string, filter: Filter = {}): ClusterDetail {
+    return detailOf(this.#regrouped, id, selectionOf(this.#workspace, filter));
+  }
+
+  /** Keeps a cluster out of the summary, the trend and the loop. Its failures are still stored, and its fixes stay. */
+  ignore(cluster: string): Ignoring {
+    return setIgnored(this.#grouped, cluster, true);
+  }
+
+  unignore(cluster: string): Ignoring {
+    return setIgnored(this.#grouped, cluster, false);
+  }
+
+  /** Rare failures, loosely grouped. It changes no cluster. */
+  longtail(options: Filter & LongTailSettings = {}): LongTail {
+    return longTailOf(this.#regrouped, selectionOf(this.#workspace, options), options);
+  }
+
+  /** The kinds of call that were declined at least `minSize` times, twice by default, with the reasons given. */
+  declined({ minSize = 2, ...filter }: Filter & { readonly minSize?: number } = {}): DeclinedGroup[] {
+    return declinedGroups(this.#workspace.store, selectionOf(this.#workspace, filter), minSize);
+  }
+
+  /** Friction per hundred calls over time: overall, and by cluster, project, client and model. */
+  async trend({ history: file, ...options }: TrendOptions = {}): Promise<TrendReport> {
+    const trend = trendOf(this.#regrouped, selectionOf(this.#workspace, options), options);
+    if (file === undefined) return { ...trend, history: importedHistory(this.#workspace.store) };
+    const { readOldHistory } = await import("../prototype/history-file.js");
+    return { ...trend, history: readOldHistory(file) };
+  }
+
+  /** Where the loop stands. A filter narrows the calls and clusters, not the fixes or the ledger. */
+  status(filter: Filter = {}): Status {
+    return statusOf(this.#regrouped, selectionOf(this.#workspace, filter));
+  }
+
+  calls(filter: Filter = {}): Iterable<CallRecord> {
+    return callRecords(this.#grouped, selectionOf(this.#workspace, filter));
+  }
+
+  episodes(filter: Filter = {}): Iterable<EpisodeRecord> {
+    return episodeRecords(this.#workspace.store, selectionOf(this.#workspace, filter));
+  }
+
+  /** What `import` kept besides episodes. */
+  imported(): Iterable<ImportedRecord> {
+    return this.#workspace.store.imports.records();
+  }
+
+  /** Derives a fix for a cluster, or else has a writer write one, and stores it. Throws `no_fix_known` rather than guess. */
+  async propose(cluster: string, options: ProposeOptions = {}): Promise<StoredFix> {
+    const { propose } = await import("../../fix/draft/propose.js");
+    return propose(this.#workspace, this.#members(cluster, options), options);
+  }
+
+  /** What a writer would be sent about a cluster. It asks nobody. */
+  async brief(cluster: string, options: BriefOptions = {}): Promise<Brief> {
+    const { briefFor } = await import("../../fix/draft/propose.js");
+    return briefFor(this.#workspace, this.#members(cluster, options), options);
+  }
+
+  /** Most recently changed first. */
+  fixes(): StoredFix[] {
+    return this.#workspace.store.fixes.list().map(asWorded);
+  }
+
+  /** What `apply` would do now: the diff, the evidence so far and the gate's decision. It writes nothing. */
+  plan(fix: string): Plan {
+    return planFix(this.#workspace, this.#fix(fix)).plan;
+  }
+
+  /** Runs the proofs that fit the fix, and returns the new evidence. A proof that fails is a result, not an error. */
+  async measure(fix: string, options: MeasureOptions = {}): Promise<Evidence[]> {
+    const { measureFix } = await import("../../measure/proofs/measure.js");
+    return [await measureFix(this.#workspace, this.#fix(fix), options)];
+  }
+
+  /** Runs witnesses over and over in the sandbox, and says which of them fail in the same way each time. */
+  async calibrate(options: CalibrateOptions = {}): Promise<Calibration> {
+    const { calibrate } = await import("../../measure/proofs/calibrate.js");
+    return calibrate(this.#workspace, options);
+  }
+
+  /** Lands a fix. Throws `blocked`, or `needs_approval` unless a person has `approved`. */
+  async apply(fix: string, { approved = false }: { readonly approved?: boolean } = {}): Promise<Written> {
+    return applyFix(this.#workspace, this.#fix(fix), approved);
+  }
+
+  /** Takes a fix back out, keeping whatever else has changed in its file. */
+  async undo(fix: string): Promise<Written> {
+    return undoFix(this.#workspace, this.#fix(fix));
+  }
+
+  /** Harvests, then proposes, gates and measures a fix for each recurring failure. */
+  async loop(options: LoopOptions = {}): Promise<LoopReport> {
+    const { rehearseLoop, runLoop } = await import("../loop/loop.js");
+    if (options.dryRun) return rehearseLoop(this.home, { machine: this.#machine, now: Date.now }, options);
+    return runLoop(this.#workspace, options);
+  }
+
+  verifyLedger(): LedgerVerification {
+    return verifyLedger(this.#workspace.store);
+  }
+
+  /** Whether each client in use has the hook that enforces guards. */
+  hooks(): HookStatus[] {
+    return agentsInUse(this.#machine).map((agent) => hookStatus(this.#workspace, agent));
+  }
+
+  /** The hooks that do not work, or that a guard or a field trial needs and that are not installed. */
+  hookFaults(): HookFault[] {
+    return hookFaults(this.#workspace);
+  }
+
+  /** For one client, or for each that is in use. `advise` turns advice after a known failure on or off. */
+  async installHook({
+    agent,
+    advise,
+  }: {
+    readonly agent?: string;
+    readonly advise?: boolean;
+  } = {}): Promise<HookChange[]> {
+    const agents = agent === undefined ? agentsInUse(this.#machine) : [hookedAgentNamed(agent)];
+    return agents.map((each) => installHook(this.#workspace, each, advise));
+  }
+
+  async uninstallHook({ agent }: { readonly agent?: string } = {}): Promise<HookChange[]> {
+    return (agent === undefined ? HOOKED_AGENTS : [hookedAgentNamed(agent)]).map((each) =>
+      uninstallHook(this.#workspace, each),
+    );
+  }
+
+  close(): void {
+    this.#opened?.store.close();
+    this.#opened = null;
+  }
+
+  get #workspace(): Workspace {
+    if (this.#opened?.store.isReplaced) this.close();
+    const workspace = this.#opened ?? this.#open();
+    const loss = keepSettings(this.home, workspace.store.isLive);
+    if (loss) warn(`${loss.message} ${loss.remedy}`);
+    return workspace;
+  }
+
+  #open(): Workspace {
+    this.#opened = { store: new Store(this.home), machine: this.#machine, now: Date.now };
+    const behind = this.#opened.store.isOlderThanSeal && isBehind(this.#opened.store);
+    if (behind) warn(`${behind.message} ${behind.remedy}`);
+    finishInterruptedWrites(this.#opened);
+    removeMissedSecrets(this.#opened);
+    migrateHookFiles(this.#opened);
+    return this.#opened;
+  }
+
+  /** The store, with whatever an interrupted harvest, an upgrade or `forget` left loose put into clusters. */
+  get #grouped(): Store {
+    regroup(this.#workspace.store);
+    return this.#workspace.store;
+  }
+
+  get #regrouped(): Workspace {
+    return { ...this.#workspace, store: this.#grouped };
+  }
+
+  #members(cluster: string, filter: Filter): Members {
+    const store = this.#grouped;
+    return membersOf(store, clusterNamed(store, cluster), selectionOf(this.#workspace, filter));
+  }
+
+  #fix(reference: string): StoredFix {
+    return this.#workspace.store.fixes.named(reference);
+  }
+}

@@ -1,0 +1,29 @@
+import type { BlameOptions, BlameReport } from "../../measure/blame/blame.js";
+import { detailOf, listRuns, type RunDetail, type RunEpisode, type RunFilter } from "../../measure/blame/episodes.js";
+import type { Workspace } from "../../platform/context.js";
+
+/** The agent runs of trials and of learning, and the step that sank one. */
+export class Runs {
+  readonly #workspace: () => Workspace;
+
+  constructor(workspace: () => Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** Newest first. */
+  list(filter: RunFilter = {}): RunEpisode[] {
+    return listRuns(this.#workspace().store, filter);
+  }
+
+  /** Takes the run's id, or the start of it. */
+  show(run: string): RunDetail {
+    const { store } = this.#workspace();
+    return detailOf(store, store.runs.named(run));
+  }
+
+  /** Finds the step of a failed run after which its agent can no longer pass. It runs that agent several times. */
+  async blame(run: string, options: BlameOptions = {}): Promise<BlameReport> {
+    const workspace = this.#workspace();
+    return (await import("../../measure/blame/blame.js")).blameRun(workspace, workspace.store.runs.named(run), options);
+  }
+}

@@ -1,0 +1,48 @@
+import type { StoredFix } from "../../core/model/fix.js";
+import type { Plan } from "../../fix/apply/plan.js";
+import type { RunLimits } from "../../measure/proofs/replay-context.js";
+import { watchFix, watchFixes } from "../../measure/watch/list.js";
+import type { Rechecked } from "../../measure/watch/recheck.js";
+import type { WatchedFix } from "../../measure/watch/record.js";
+import type { Retirement } from "../../measure/watch/retire.js";
+import type { Workspace } from "../../platform/context.js";
+
+/** What has become of the fixes that landed. */
+export class Watch {
+  readonly #workspace: () => Workspace;
+
+  constructor(workspace: () => Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** Every applied fix, the latest to land first. It runs no command. */
+  list(): WatchedFix[] {
+    return watchFixes(this.#workspace());
+  }
+
+  show(fix: string): WatchedFix {
+    return watchFix(this.#workspace(), this.#fix(fix));
+  }
+
+  /** Runs the recorded commands in the sandbox, without the fix. If they now work, its retirement is offered. */
+  async recheck(fix: string, limits: RunLimits = {}): Promise<Rechecked> {
+    const { recheckFix } = await import("../../measure/watch/recheck.js");
+    return recheckFix(this.#workspace(), this.#fix(fix), limits);
+  }
+
+  /** Queues a guard with a note's own rule, backtested. It applies nothing. */
+  async guard(note: string): Promise<Plan> {
+    const { guardFromNote } = await import("../../measure/watch/guard.js");
+    return guardFromNote(this.#workspace(), this.#fix(note));
+  }
+
+  /** Takes a fix out for good: it is not proposed again, unless `review.reopen` takes that back. */
+  async retire(fix: string, { reason = "" }: { readonly reason?: string } = {}): Promise<Retirement> {
+    const { retireFix } = await import("../../measure/watch/retire.js");
+    return retireFix(this.#workspace(), this.#fix(fix), reason);
+  }
+
+  #fix(reference: string): StoredFix {
+    return this.#workspace().store.fixes.named(reference);
+  }
+}

@@ -1,0 +1,51 @@
+import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
+
+export interface DoctorCheck {
+  readonly part: "clients" | "sandbox" | "hook" | "writer" | "config" | "store" | "ledger" | "schedule";
+  /** The client, for a check of one. */
+  readonly agent: string | null;
+  /** `off`: an optional part is not set up. `warning`: it works in part, or could not be shown to work. */
+  readonly status: "ok" | "off" | "warning" | "failed";
+  readonly detail: string;
+  readonly remedy: string | null;
+}
+
+export interface Checkup {
+  /** No check failed. */
+  readonly ok: boolean;
+  readonly checks: readonly DoctorCheck[];
+}
+
+export type Finding = Pick<DoctorCheck, "status" | "detail" | "remedy">;
+
+export function ok(detail: string): Finding {
+  return { status: "ok", detail, remedy: null };
+}
+
+export function off(detail: string, remedy: string): Finding {
+  return { status: "off", detail, remedy };
+}
+
+export function warning(detail: string, remedy: string): Finding {
+  return { status: "warning", detail, remedy };
+}
+
+export function failed(detail: string, remedy: string): Finding {
+  return { status: "failed", detail, remedy };
+}
+
+/** A part that throws has failed its check, and the others are still looked at. */
+export async function check(
+  part: DoctorCheck["part"],
+  examine: () => Finding | Finding[] | Promise<Finding | Finding[]>,
+  agent: string | null = null,
+): Promise<DoctorCheck[]> {
+  const findings = await Promise.resolve().then(examine).catch(findingFrom);
+  return [findings].flat().map((finding) => ({ part, agent, ...finding }));
+}
+
+export function findingFrom(error: unknown): Finding {
+  if (error instanceof FlywheelError) return failed(error.message, error.remedy);
+  if (systemCodeOf(error) === undefined) throw error;
+  return failed(`${messageOf(error)}.`, "Check that the files are yours, and that the disk is not full.");
+}

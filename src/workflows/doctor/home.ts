@@ -1,0 +1,69 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { sum } from "../../core/model/collections.js";
+import { foldersAround } from "../../core/model/paths.js";
+import { count } from "../../core/model/text.js";
+import { isBehind } from "../../fix/attest/behind.js";
+import { ledgerFiles } from "../../fix/attest/ledger.js";
+import { verifyLedger } from "../../fix/attest/verify.js";
+import { CONFIG_FILE, readSettings } from "../../platform/config/config.js";
+import { storeFile } from "../../platform/home/home-files.js";
+import { listCopies } from "../../platform/store/copies.js";
+import { damageIn } from "../../platform/store/damage.js";
+import { EVERYTHING } from "../../platform/store/selection.js";
+import { copyStore } from "../../platform/store/snapshot.js";
+import { Store } from "../../platform/store/store.js";
+import { isWritable, obstacleAt } from "../../platform/system/files.js";
+import { type Finding, failed, findingFrom, off, ok, warning } from "./check.js";
+
+const READABLE_BY_OTHERS = 0o044;
+
+/** Opening a store migrates it and settles interrupted writes, so only a copy is opened. Throws if it is damaged. */
+export function openCopy(home: string, scratch: string): Store {
+  copyStore(home, scratch, ledgerFiles({ folder: home }));
+  const damage = existsSync(storeFile(scratch)) ? damageIn(storeFile(scratch), storeFile(home)) : null;
+  if (damage) throw damage;
+  return new Store(home, scratch);
+}
+
+export function examineStore(copy: Store): Finding {
+  const path = storeFile(copy.home);
+  const obstacle = obstacleAt(path);
+  if (obstacle) return failed(`There can be no store at ${path}: ${obstacle}.`, "Set FLYWHEEL_HOME to a folder.");
+  const closed = foldersAround(path)
+    .filter(existsSync)
+    .slice(0, existsSync(path) ? 2 : 1)
+    .find((each) => !isWritable(each));
+  const makeWritable = "Make it writable, or set FLYWHEEL_HOME to another folder.";
+  if (!existsSync(path)) {
+    if (closed) return failed(`There can be no store at ${path}: ${closed} is read-only.`, makeWritable);
+    return off(`There is none yet at ${path}.`, "Run `flywheel` to harvest.");
+  }
+  const behind = isBehind(copy);
+  if (behind) return findingFrom(behind);
+  if (closed) return warning(`${closed} is read-only, so only the commands that read will work.`, makeWritable);
+  if (process.platform !== "win32" && [path, copy.home].every((each) => statSync(each).mode & READABLE_BY_OTHERS))
+    return warning(`Other users can read ${path}.`, `Give ${copy.home} mode 700.`);
+  if (copy.journal.unfinished().length > 0)
+    return warning("A write to one of your files was interrupted.", "Run `flywheel status`, which settles it.");
+  const tallies = copy.calls.tally(EVERYTHING);
+  const [sessions, calls] = [sum(tallies, (each) => each.sessions), sum(tallies, (each) => each.calls)];
+  const copies = count(listCopies(copy.home).length, "copy", "copies");
+  return ok(
+    `${path} is sound, and holds ${count(sessions, "session")} with ${count(calls, "call")}. It has ${copies}.`,
+  );
+}
+
+export function examineLedger(copy: Store): Finding {
+  const { entries, problems } = verifyLedger(copy);
+  if (!problems[0]) return ok(`It verifies, with ${count(entries, "entry", "entries")}.`);
+  const detail = `It does not verify: ${problems[0].message.replaceAll(copy.folder, copy.home)}.`;
+  return failed(detail, "Run `flywheel ledger verify` for each problem and its cure.");
+}
+
+export function examineConfig(home: string): Finding {
+  const path = join(home, CONFIG_FILE);
+  const { loss } = readSettings(home);
+  if (loss) return warning(loss.message, loss.remedy);
+  return ok(existsSync(path) ? `${path} is valid.` : `There is no ${path}, so the defaults hold.`);
+}

@@ -1,0 +1,19 @@
+import { AGENTS } from "../../clients/registry.js";
+import type { Call } from "../../core/model/call.js";
+import { labelCall } from "../../diagnose/label/call.js";
+import { labelVersionWith } from "../../diagnose/label/version.js";
+import { readConfig } from "../../platform/config/config.js";
+import { encodeRows } from "../../platform/store/rows.js";
+import type { Store } from "../../platform/store/store.js";
+
+/** Labels again, from the output that was stored, each failed call whose label was lost with a damaged page. */
+export function relabelSalvagedCalls(store: Store): void {
+  const { rules } = readConfig(store.home);
+  const relabel = (call: Call): Call => {
+    const result = { output: call.output ?? "", exitCode: call.exitCode, flagged: true, excuse: null };
+    return { ...call, ...labelCall(call, result, AGENTS.find(({ name }) => name === call.agent)?.errors, rules) };
+  };
+  const calls = store.calls.failedWithoutLabel().map(relabel);
+  const rows = encodeRows({ episodes: [], replies: [], calls, aftermaths: new Map() });
+  store.transaction(() => store.intake.save(rows, labelVersionWith(rules)));
+}

@@ -1,0 +1,161 @@
+import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { sum } from "../../core/model/collections.js";
+import type { Home } from "../../core/model/home.js";
+import { clientFolders } from "../../diagnose/harvest/discover.js";
+import { harvest } from "../../diagnose/harvest/harvest.js";
+import { isBehind, trustedEntries } from "../../fix/attest/behind.js";
+import { flushLedger, ledgerFiles, recordDecision } from "../../fix/attest/ledger.js";
+import { subjectsWithLostRecords } from "../../fix/attest/verify.js";
+import { readConfig } from "../../platform/config/config.js";
+import type { Workspace } from "../../platform/context.js";
+import { guardPath } from "../../platform/home/guards.js";
+import { copiesFolder, damagedFolder, storeFile } from "../../platform/home/home-files.js";
+import { DRAFT, saveAs } from "../../platform/store/clone.js";
+import { inMemory } from "../../platform/store/database.js";
+import { DamagedStoreError, readOnlyError } from "../../platform/store/errors.js";
+import { givenPaths } from "../../platform/store/given-paths.js";
+import { withHomeLock } from "../../platform/store/lock.js";
+import { rebuildStore } from "../../platform/store/restore.js";
+import { EVERYTHING } from "../../platform/store/selection.js";
+import { Store } from "../../platform/store/store.js";
+import { isWritable } from "../../platform/system/files.js";
+import { withScratchFolder } from "../../platform/system/scratch.js";
+import { eraseFromFieldTrials } from "../forget/field.js";
+import { forgetAgain } from "../forget/forget.js";
+import { catchUpWithLedger } from "./catch-up.js";
+import { openCopy } from "./home.js";
+import { relabelSalvagedCalls } from "./relabel.js";
+
+export interface Repair {
+  /** What was wrong with the store. */
+  readonly damage: string;
+  /** When the newest copy that was used was taken, as an ISO date. Null if there was none. */
+  readonly copyTakenAt: string | null;
+  /** The rows that could still be read from the damaged file. */
+  readonly salvagedRows: number;
+  /** The folder that now holds that file. Null if it held nothing. */
+  readonly setAside: string | null;
+  /** The ledger's entries that neither the file nor a copy had. */
+  readonly decisionsReplayed: number;
+  readonly transcriptsRead: number;
+  /** What the store holds now. */
+  readonly sessions: number;
+  readonly calls: number;
+  /** Fixes that the ledger names, and of which something is lost for good. */
+  readonly lost: readonly LostFix[];
+}
+
+export interface LostFix {
+  readonly id: string;
+  readonly part: "fix" | "evidence";
+  /** For a lost fix that is still in force, how to take it out. */
+  readonly remedy: string | null;
+}
+
+type Replacement = Pick<Repair, "damage" | "copyTakenAt" | "salvagedRows" | "setAside" | "decisionsReplayed">;
+
+/** Says what a repair would mend, or null if the store needs none. It changes nothing. */
+export function findDamage(home: string): Promise<string | null> {
+  return withScratchFolder(async (scratch) => diagnose(home, scratch)?.damage ?? null);
+}
+
+/** Null if the store is sound. `open` opens the home's store, which happens only once it has been replaced. */
+export async function repair({ home, machine }: Home, open: () => Workspace): Promise<Repair | null> {
+  if (!existsSync(home)) return null;
+  if (!isWritable(home)) throw readOnlyError(home);
+  // The transcripts cannot be read without the settings.
+  readConfig(home);
+  const paths = [...clientFolders(machine).map(({ path }) => path), ...givenPaths(home)].filter(existsSync);
+  const replaced = await withScratchFolder(async (scratch) => withHomeLock(home, () => replaceStore(home, scratch)));
+  if (!replaced) return null;
+
+  const workspace = open();
+  const { store } = workspace;
+  eraseFromFieldTrials(store);
+  const { filesRead } = await harvest(store, machine, { paths });
+  const lost = recordLosses(workspace);
+  store.advice.refresh();
+  store.copies.update();
+  const tallies = store.calls.tally(EVERYTHING);
+  const [sessions, calls] = [sum(tallies, (each) => each.sessions), sum(tallies, (each) => each.calls)];
+  return { ...replaced, transcriptsRead: filesRead, sessions, calls, lost };
+}
+
+/** `isStale`: the file is sound, but an older one has been put in the store's place. */
+function diagnose(home: string, scratch: string): { damage: string; isStale: boolean } | null {
+  try {
+    const copy = openCopy(home, scratch);
+    const behind = isBehind(copy);
+    copy.close();
+    return behind && { damage: behind.message, isStale: true };
+  } catch (error) {
+    if (error instanceof DamagedStoreError) return { damage: error.message, isStale: false };
+    throw error;
+  }
+}
+
+/** The new store is finished before it takes the old one's place, so a repair that is cut short can be run again. */
+function replaceStore(home: string, scratch: string): Replacement | null {
+  const found = diagnose(home, scratch);
+  if (!found) return null;
+  const draft = join(copiesFolder(home), `${DRAFT}-repair`);
+  rmSync(draft, { recursive: true, force: true });
+  mkdirSync(draft, { recursive: true, mode: 0o700 });
+  try {
+    const { copies, salvaged } = rebuildStore(home, draft, found.isStale);
+    for (const path of ledgerFiles({ folder: home }).filter(existsSync))
+      copyFileSync(path, join(draft, basename(path)));
+    const store = new Store(home, draft);
+    relabelSalvagedCalls(store);
+    const decisionsReplayed = catchUpWithLedger(store);
+    forgetAgain(store);
+    store.close();
+
+    const path = storeFile(home);
+    const setAside = setStoreAside(home);
+    // SQLite would take the old file's log for the new one's.
+    const dropLog = (): void => {
+      for (const suffix of ["-wal", "-shm", "-journal"]) rmSync(path + suffix, { force: true });
+    };
+    inMemory((db) => db.withAttached(store.path, "mode=ro", () => saveAs(db, "other", path, dropLog)));
+    const copyTakenAt = copies[0] ? new Date(copies[0].takenAt).toISOString() : null;
+    return { damage: found.damage, copyTakenAt, salvagedRows: salvaged, setAside, decisionsReplayed };
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+}
+
+function setStoreAside(home: string): string | null {
+  const files = ["", "-wal"].map((suffix) => storeFile(home) + suffix);
+  const filled = files.filter((path) => statSync(path, { throwIfNoEntry: false })?.size);
+  if (filled.length === 0) return null;
+  mkdirSync(damagedFolder(home), { recursive: true, mode: 0o700 });
+  const folder = mkdtempSync(join(damagedFolder(home), `${new Date().toISOString().slice(0, 10)}-`));
+  for (const path of filled) {
+    copyFileSync(path, join(folder, basename(path)));
+    chmodSync(join(folder, basename(path)), 0o600);
+  }
+  return folder;
+}
+
+/** The ledger keeps each loss for good, and verifies again. */
+function recordLosses({ store, now }: Workspace): LostFix[] {
+  const entries = trustedEntries(store);
+  const lost = subjectsWithLostRecords(store).map((id): LostFix => {
+    if (store.fixes.find(id)) return { id, part: "evidence", remedy: null };
+    const last = entries.findLast(({ subject, event }) => subject === id && ["applied", "undone"].includes(event));
+    const guard = guardPath(store.home, id);
+    const remedy = existsSync(guard)
+      ? `Delete ${guard}.`
+      : `Take it out of its file by hand. A note's markers name ${last?.cluster}.`;
+    return { id, part: "fix", remedy: last?.event === "applied" ? remedy : null };
+  });
+  const nothing = { cluster: null, fix: null, criterion: null, diff: null, evidence: [], gate: null, file: null };
+  store.transaction(() => {
+    for (const { id } of lost)
+      recordDecision(store, { event: "lost", subject: id, ...nothing, decidedBy: "person" }, now());
+  });
+  flushLedger(store);
+  return lost;
+}

@@ -1,0 +1,141 @@
+import { basename } from "node:path";
+import { distinct } from "../../core/model/collections.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import { isLesson } from "../../core/model/learning.js";
+import { expel } from "../../diagnose/harvest/forgotten.js";
+import { eraseIfForgotten, readLogs } from "../../diagnose/outcomes/logs.js";
+import { requireUpToDate } from "../../fix/attest/behind.js";
+import type { Workspace } from "../../platform/context.js";
+import { keepOut, keptOutHashes } from "../../platform/home/capture-log.js";
+import { damagedStoresIn } from "../../platform/home/home-files.js";
+import { forgetGivenPaths } from "../../platform/store/given-paths.js";
+import type { Store } from "../../platform/store/store.js";
+import { eraseFromFieldTrials } from "./field.js";
+import { eraseReports } from "./reports.js";
+import { projectTarget, sessionTarget, type Target } from "./target.js";
+import { eraseOrphanedTrials } from "./trials.js";
+
+export interface ForgetOptions {
+  /** A path or a folder's name. It takes in the projects under it, unless it is the home folder or above. */
+  readonly project?: string;
+  /** An id, or the start of one. */
+  readonly session?: string;
+  /** Only say what would go. */
+  readonly dryRun?: boolean;
+}
+
+export interface ForgetReport {
+  readonly dryRun: boolean;
+  /** The project's path or the session's id, in full. */
+  readonly name: string;
+  /** Where the sessions were held. */
+  readonly projects: readonly string[];
+  readonly sessions: number;
+  readonly episodes: number;
+  readonly calls: number;
+  /** The fixes that were made from it, and went with it. */
+  readonly fixes: readonly string[];
+  /** Fixes that were made from it and are in force. They stay, so that they can be undone. */
+  readonly appliedFixes: readonly string[];
+  /** The folders of the stores that a repair set aside. Nothing can be taken out of a damaged file, so they go whole. */
+  readonly damagedStores: readonly string[];
+}
+
+/** Removes a project or a session from the store, and keeps it out. */
+export function forget(workspace: Workspace, options: ForgetOptions): ForgetReport {
+  const { store } = workspace;
+  const dryRun = options.dryRun === true;
+  const work = (): [Target, ForgetReport] => {
+    const target = targetOf(workspace, options);
+    return [target, { dryRun, ...erase(store, target) }];
+  };
+  if (dryRun) return store.rehearse(work)[1];
+  // Under the home's lock, so that no other process is just then copying what is to go.
+  return store.exclusively(() => {
+    // The copies are about to go, so the store must be all that a repair would make of them.
+    requireUpToDate(store);
+    store.requireSound();
+    const [target, report] = store.transaction(work);
+    keepOut(store.home, target.kind, target.names);
+    store.copies.discardAll();
+    eraseFromFieldTrials(store);
+    eraseOrphanedTrials(store);
+    store.copies.update();
+    for (const log of readLogs(store.home)) eraseIfForgotten(store, log);
+    eraseReports(store, report.fixes);
+    forgetGivenPaths(store.home, [...target.names.map((name) => basename(name)), ...target.sessions]);
+    store.eraser.scrub();
+    return report;
+  });
+}
+
+/** Takes out of a restored store all that has been forgotten, even if its copy did not know of it. */
+export function forgetAgain(store: Store): void {
+  const { forgotten, episodes } = store;
+  store.transaction(() => {
+    forgotten.addHashes(keptOutHashes(store.home));
+    if (forgotten.isEmpty) return;
+    const projects = episodes.projects().filter((project) => forgotten.covers({ project }));
+    const named = episodes.sessions().filter((session) => forgotten.has("session", session));
+    const sessions = distinct([...episodes.sessions(projects), ...named]);
+    // As a rule the copies were taken after it was forgotten.
+    if (sessions.length === 0 && !episodes.directories().some((project) => forgotten.covers({ project }))) return;
+    eraseSessions(store, sessions);
+    eraseOrphanedTrials(store);
+  });
+}
+
+function targetOf(workspace: Workspace, { project, session }: ForgetOptions): Target {
+  if (project !== undefined && session === undefined) return projectTarget(workspace, project);
+  if (session !== undefined && project === undefined) return sessionTarget(workspace, session);
+  throw new FlywheelError("bad_input", "Say what to forget.", "Give either a project or a session.");
+}
+
+function erase(store: Store, { kind, names, sessions }: Target): Omit<ForgetReport, "dryRun"> {
+  store.forgotten.add(kind, names);
+  return { name: names[0], ...eraseSessions(store, sessions), damagedStores: damagedStoresIn(store.home) };
+}
+
+function eraseSessions(
+  store: Store,
+  sessions: readonly string[],
+): Omit<ForgetReport, "dryRun" | "name" | "damagedStores"> {
+  store.forgotten.add("session", sessions);
+  // A session that began elsewhere may have done some of its work here.
+  const directories = store.episodes.directories().filter((project) => store.forgotten.covers({ project }));
+  const episodes = store.episodes.ofSessions(sessions, directories);
+  const callIds = new Set(store.calls.failedIds(episodes.map(({ id }) => id)));
+  const calls = expel(store, episodes);
+
+  const fixes = store.fixes.list().filter((fix) => isMadeFromForgotten(store, fix, callIds));
+  // A field trial has yet to put back what it took out.
+  const onLoan = store.field.unfinished().flatMap(({ design }) => design.takenOut);
+  const idsOf = (isApplied: boolean): string[] =>
+    fixes.filter(({ id, state }) => (state === "applied" || onLoan.includes(id)) === isApplied).map(({ id }) => id);
+  store.forgotten.add("fix", [...idsOf(true), ...idsOf(false)]);
+  store.eraser.eraseFixes(idsOf(false));
+  store.eraser.eraseEmptyClusters();
+  store.advice.refresh();
+  return {
+    projects: distinct(episodes.flatMap(({ project }) => project ?? [])).sort(),
+    sessions: distinct(episodes.map(({ session }) => session)).length,
+    episodes: episodes.length,
+    calls,
+    fixes: idsOf(false),
+    appliedFixes: idsOf(true),
+  };
+}
+
+/** A fix quotes its witnesses' commands, and names its project and its cluster. */
+function isMadeFromForgotten(store: Store, fix: StoredFix, erasedCalls: ReadonlySet<string>): boolean {
+  const { forgotten } = store;
+  return (
+    forgotten.has("fix", fix.id) ||
+    (fix.scope.kind === "project" && forgotten.covers({ project: fix.scope.root })) ||
+    [...fix.criterion.witnesses, ...(fix.criterion.checks ?? [])].some(
+      ({ call, project }) => erasedCalls.has(call) || forgotten.covers({ project }),
+    ) ||
+    (!isLesson(fix) && !store.calls.hasFailuresIn(fix.cluster))
+  );
+}

@@ -1,0 +1,96 @@
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { hashBytes } from "../../core/model/hash.js";
+import { type Rewrite, redactorOf, rewriteJson } from "../../core/redact/stored.js";
+import { flushLedger } from "../../fix/attest/ledger.js";
+import { attestedHashes, type Hashes, recordRedaction } from "../../fix/attest/redaction.js";
+import type { Workspace } from "../../platform/context.js";
+import { atlasFilesIn, damagedFolder } from "../../platform/home/home-files.js";
+import { scheduleFile } from "../../platform/home/last-tick.js";
+import { redactCopies } from "../../platform/store/copies.js";
+import { namesIn } from "../../platform/system/files.js";
+import { removeFolder } from "../../platform/system/scratch.js";
+
+/** Their files are JSON or JSON Lines, made from the store or by the hook. */
+const FOLDERS = ["guards", "advice", "field", "captures", "rechecks"];
+
+/**
+ * Takes out of the whole home the secrets that an earlier release stored. The store comes last: until it is committed
+ * it still says what the secrets are, so a run that is cut short can be made again.
+ */
+export function removeMissedSecrets(workspace: Workspace): void {
+  const { store } = workspace;
+  if (!store.isLive || !store.redactions.isDue) return;
+  store.exclusively(() => {
+    // Asked again under the lock: another process may have got here first.
+    if (!store.redactions.isDue) return;
+    const { isAnyFound, echoed } = store.redactions.missedSecrets();
+    const rewrite = redactorOf(echoed);
+    redactFiles(workspace, rewrite);
+    if (isAnyFound) {
+      redactCopies(store.home, rewrite);
+      blankOut(filesUnder(damagedFolder(store.home)), echoed);
+      removeDerivedFiles(store.home, echoed);
+    }
+    store.transaction(() => {
+      const before = attestedHashes(store);
+      store.redactions.rewrite(rewrite);
+      recordRedaction(workspace, before, attestedHashes(store));
+      if (isAnyFound) store.advice.refresh();
+    });
+    flushLedger(store);
+    store.redactions.finish();
+  });
+}
+
+function redactFiles(workspace: Workspace, rewrite: Rewrite): void {
+  const { home } = workspace.store;
+  const [log, lastTick] = [scheduleFile(home, "tick.log"), scheduleFile(home, "last-tick.json")];
+  const paths = [...FOLDERS.flatMap((folder) => filesUnder(join(home, folder))), ...[log, lastTick].filter(existsSync)];
+  const changes = paths.flatMap((path) => {
+    const before = readFileSync(path, "utf8");
+    const after = path === log ? rewrite(before, "output") : rewriteJson(before, rewrite);
+    return after === before ? [] : { path, before, after };
+  });
+  const guards = changes.filter(({ path }) => path.startsWith(join(home, "guards")));
+  const hashes = (side: "before" | "after"): Hashes =>
+    new Map(guards.map((each) => [each.path, hashBytes(each[side])]));
+  recordRedaction(workspace, hashes("before"), hashes("after"));
+  for (const { path, after } of changes) writeFileAtomic.sync(path, after);
+}
+
+/** A store that a repair set aside cannot be opened. Its secrets are overwritten where they lie, so that no offset moves. */
+function blankOut(paths: readonly string[], secrets: readonly string[]): void {
+  for (const path of paths) {
+    const content = readFileSync(path);
+    for (const secret of secrets) {
+      for (let at = content.indexOf(secret); at >= 0; at = content.indexOf(secret, at + 1))
+        content.fill("*", at, at + Buffer.byteLength(secret));
+    }
+    writeFileAtomic.sync(path, content);
+  }
+}
+
+/** An atlas is written again by `report` or a tick, and a snapshot by the next run of its suite. */
+function removeDerivedFiles(home: string, secrets: readonly string[]): void {
+  for (const path of atlasFilesIn(home)) rmSync(path);
+  const holdsSecret = (path: string): boolean => {
+    const content = readFileSync(path);
+    return secrets.some((secret) => content.includes(secret));
+  };
+  for (const name of namesIn(join(home, "snapshots"))) {
+    const snapshot = join(home, "snapshots", name);
+    if (filesUnder(snapshot).some(holdsSecret)) removeFolder(snapshot);
+  }
+}
+
+/** It follows no link. */
+function filesUnder(folder: string): string[] {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return filesUnder(path);
+    return entry.isFile() ? path : [];
+  });
+}

@@ -1,0 +1,107 @@
+import { dirname, resolve } from "node:path";
+import type { LocalAgent } from "../../clients/client.js";
+import { localAgentNamed } from "../../clients/registry.js";
+import type { Measurement } from "../../core/model/evidence.js";
+import type { NoteContent, Scope, StoredFix } from "../../core/model/fix.js";
+import { contentId } from "../../core/model/hash.js";
+import { type Gain, LESSON_CAUSES, type LearningRun, type Lesson } from "../../core/model/learning.js";
+import type { Machine } from "../../core/model/machine.js";
+import type { DriverName } from "../../core/model/run.js";
+import type { Diagnosis } from "../../core/model/signature.js";
+import { count } from "../../core/model/text.js";
+import { holdBack } from "../../fix/apply/apply.js";
+import { planFix } from "../../fix/apply/plan.js";
+import { noteIn } from "../../fix/propose/note.js";
+import { recordEvidence } from "../../measure/proofs/measure.js";
+import type { Workspace } from "../../platform/context.js";
+import { readSmallFile } from "../../platform/system/files.js";
+import { checkoutOf, projectOf } from "../../platform/system/project.js";
+import type { LearnOptions } from "./options.js";
+
+/**
+ * Puts each kept lesson into the review queue as a note of its own, so that a person can take one and leave another.
+ * A simulated agent's test is not recorded as evidence.
+ */
+export function enqueueLessons(workspace: Workspace, run: LearningRun, target: string | undefined): Lesson[] {
+  return run.lessons.map((lesson) => {
+    if (!lesson.kept || lesson.validation === null) return lesson;
+    const fix = storedNote(workspace, run, lesson, target);
+    const measurement = measurementOf(run, lesson.validation);
+    const isRecorded = workspace.store.fixes.evidence(fix.id).some(({ detail }) => detail === measurement.detail);
+    if (!run.simulated && !isRecorded) recordEvidence(workspace, fix, measurement);
+    // One that a person has decided on, or edited, is not offered again.
+    if (fix.state === "proposed") holdBack(workspace, planFix(workspace, fix).plan);
+    return { ...lesson, fix: fix.id };
+  });
+}
+
+/** Throws now what would be thrown once every run had been paid for. */
+export function checkTarget(machine: Machine, { agent, target }: LearnOptions): void {
+  readSmallFile(placeOf(target, localAgentNamed(clientOf(agent.driver)), machine).path);
+}
+
+function storedNote(
+  { store, machine, now }: Workspace,
+  { suite, agent: { driver }, writer, simulated }: LearningRun,
+  { text: advice, failure, brief }: Lesson,
+  target: string | undefined,
+): StoredFix {
+  const agent = localAgentNamed(clientOf(driver));
+  const { scope, path } = placeOf(target, agent, machine);
+  const signature = {
+    cause: LESSON_CAUSES[simulated ? "simulated" : "real"],
+    program: suite.name,
+    subject: failure.message,
+  };
+  const cluster = contentId("cl", { signature, advice });
+  const known = store.fixes.list(cluster).findLast((fix) => fix.kind === "note" && fix.edit.path === path);
+  if (known) return known;
+
+  const diagnosis: Diagnosis = { signature, class: "test_failure", nature: "work", title: failure.message };
+  const content: NoteContent = {
+    kind: "note",
+    cluster,
+    scope,
+    criterion: { signature, class: diagnosis.class, since: now(), witnesses: [] },
+    ...authorshipOf(writer, brief),
+    advice,
+    correction: null,
+    ...noteIn(path, { cluster, scope, advice }, agent, machine),
+  };
+  return store.transaction(() => {
+    store.learning.addCluster(cluster, diagnosis, now());
+    return store.fixes.add({ id: contentId("fx", content), ...content }, now());
+  });
+}
+
+function authorshipOf(
+  { name, model }: LearningRun["writer"],
+  brief: Lesson["brief"],
+): Pick<NoteContent, "source" | "author"> {
+  if (brief === null) return { source: "person", author: { writer: "person", model: null, brief } };
+  return { source: name === "echo" ? "placeholder" : "model", author: { writer: name, model, brief } };
+}
+
+function placeOf(target: string | undefined, agent: LocalAgent, machine: Machine): { scope: Scope; path: string } {
+  if (target === undefined) {
+    const scope = { kind: "project", root: projectOf(process.cwd(), machine.userHome) } as const;
+    return { scope, path: agent.instructionFile(scope, machine) };
+  }
+  const path = resolve(target);
+  if (path === agent.instructionFile({ kind: "machine" }, machine)) return { scope: { kind: "machine" }, path };
+  return { scope: { kind: "project", root: checkoutOf(dirname(path), machine.userHome) ?? dirname(path) }, path };
+}
+
+/** The drivers that are no client of ours are given `AGENTS.md`, which is Codex's file. */
+function clientOf(driver: DriverName): string {
+  return driver === "claude" || driver === "gemini" ? driver : "codex";
+}
+
+function measurementOf({ id, suite }: LearningRun, { verdict, delta, interval, pairs, tasks }: Gain): Measurement {
+  const [low, high] = interval;
+  const [gain, least, most] = [delta, low, high].map((share) => Math.round(100 * share));
+  const detail =
+    `In ${id}, it raised the pass rate by ${gain} points (${least} to ${most}) over ${count(pairs, "pair")} on ` +
+    `${count(tasks, "validation task")} of the suite ${suite.name}, chosen because an earlier run of each had failed.`;
+  return { method: "trial", verdict, detail, figures: { delta, low, high, pairs, tasks }, runs: [] };
+}

@@ -1,0 +1,169 @@
+import { distinct } from "../../core/model/collections.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import type { Finding } from "../../core/model/finding.js";
+import { contentId } from "../../core/model/hash.js";
+import { resolveId } from "../../core/model/ids.js";
+import type { Ending, LearningRun } from "../../core/model/learning.js";
+import { type AgentChoice, isSimulated, type Run, refuseModelForSimulation } from "../../core/model/run.js";
+import { redact } from "../../core/redact/redact.js";
+import { seededRandom, shuffled } from "../../core/stats/random.js";
+import { findStep, NotBlamable, whyNotBlamable } from "../../measure/blame/search.js";
+import { type Lab, withLab } from "../../measure/runs/executor.js";
+import type { CompletedRun } from "../../measure/runs/paired.js";
+import { loadSuite } from "../../measure/suites/load.js";
+import { secretsOfSuite } from "../../measure/suites/secrets.js";
+import { PARTS, type Part, type Suite, type SuiteTask } from "../../measure/suites/suite.js";
+import { readConfig } from "../../platform/config/config.js";
+import type { Workspace } from "../../platform/context.js";
+import { checkTarget, enqueueLessons } from "./enqueue.js";
+import { chooseTutor, ownLesson, type Tutor } from "./lesson-writer.js";
+import { Loop } from "./loop.js";
+import { type LearningReport, type LearnOptions, plannedRuns, type Settings } from "./options.js";
+import { gainBetween, OutOfBudget, Rollouts, scoreOf } from "./rollouts.js";
+import { studyOf } from "./study.js";
+import { checkMaxPairs } from "./validate.js";
+
+interface School {
+  readonly workspace: Workspace;
+  readonly options: LearnOptions;
+  readonly lab: Lab;
+  readonly suite: Suite;
+  readonly tutor: Tutor;
+}
+
+/** Makes each planned learning run. Only the first one's lessons are queued: to pick the best would use sealed scores. */
+export async function learn(workspace: Workspace, options: LearnOptions): Promise<LearningReport> {
+  const plan = plannedRuns({
+    ...options,
+    add: options.add?.map(ownLesson),
+    drop: lessonsNamed(workspace, options.drop),
+  });
+  checkMaxPairs(plan[0] as Settings);
+  const tutor = chooseTutor(workspace, options);
+  checkTarget(workspace.machine, options);
+  const concealed = [...(options.concealed ?? []), ...secretsOfSuite(options.suite)];
+  return withLab(workspace, { ...options, concealed }, async (lab) => {
+    const suite = await loadSuite(options.suite, lab.snapshots);
+    checkSuite(suite, options.agent);
+    const runs: LearningRun[] = [];
+    for (const settings of plan) {
+      const run = await learnOnce({ workspace, options, lab, suite, tutor }, settings);
+      const isFinished = run.final !== null;
+      const lessons = isFinished && runs.length === 0 ? enqueueLessons(workspace, run, options.target) : run.lessons;
+      runs.push({ ...run, lessons });
+      workspace.store.learning.save({ ...run, lessons });
+      if (!isFinished) break;
+    }
+    const study = plan.length > 1 ? studyOf(runs, plan.length) : null;
+    return { ...(runs[0] as LearningRun), study, spent: lab.spent };
+  });
+}
+
+/** Scores the sealed tasks, lets the loop learn on the others, and scores the sealed ones again. */
+async function learnOnce(school: School, settings: Settings): Promise<LearningRun> {
+  const { workspace, options, lab, suite } = school;
+  const heading = headingOf(school, settings);
+  const rollouts = new Rollouts(lab, heading.experiment, options.agent);
+  const tasksIn = (part: Part, most?: number): SuiteTask[] =>
+    shuffled(
+      suite.tasks.filter((task) => task.part === part),
+      seededRandom(`${settings.seed} ${part}`),
+    ).slice(0, most);
+  const sealed: { baseline?: CompletedRun[]; final?: CompletedRun[] } = {};
+  const record = (ending: Ending | null): LearningRun => ({
+    ...heading,
+    ending,
+    ...sealedScores(sealed.baseline, sealed.final),
+    curve: loop.curve,
+    lessons: loop.lessons,
+    runs: rollouts.completed.size,
+    crashed: rollouts.crashed.size,
+    updatedAt: new Date(workspace.now()).toISOString(),
+  });
+  const loop: Loop = new Loop({
+    train: tasksIn("train", settings.trainTasks),
+    validation: tasksIn("validation", settings.validationTasks),
+    settings,
+    rollouts,
+    tutor: school.tutor,
+    rules: readConfig(workspace.store.home).rules,
+    blame: (runs) => blamed(school, runs),
+    onProgress(lesson) {
+      workspace.store.learning.save(record(null));
+      if (lesson) options.onLesson?.(lesson);
+    },
+  });
+  try {
+    sealed.baseline = await rollouts.of(tasksIn("test"), []);
+    const ending = await loop.run();
+    sealed.final = loop.policy.length === 0 ? sealed.baseline : await rollouts.of(tasksIn("test"), loop.policy);
+    return record(ending);
+  } catch (error) {
+    if (error instanceof OutOfBudget) return record(error.limit);
+    throw error;
+  }
+}
+
+/** The experiment leaves out the writer and K, so that learning runs which differ in those share what they can. */
+function headingOf(
+  { suite: { name, hash }, options: { agent }, tutor }: School,
+  settings: Settings,
+): Pick<LearningRun, "id" | "experiment" | "suite" | "agent" | "writer" | "simulated" | "seed" | "rollouts"> {
+  const { seed, rollouts } = settings;
+  const experiment = contentId("ex", { hash, agent, seed });
+  return {
+    id: contentId("lr", { experiment, settings, writer: tutor.identity }),
+    experiment,
+    suite: { name, hash },
+    agent: { ...agent, command: agent.command && redact(agent.command) },
+    writer: { name: tutor.name, model: tutor.model },
+    simulated: isSimulated(agent),
+    seed,
+    rollouts,
+  };
+}
+
+function sealedScores(
+  before: readonly CompletedRun[] | undefined,
+  after: readonly CompletedRun[] | undefined,
+): Pick<LearningRun, "baseline" | "final" | "sealed"> {
+  const [baseline = null, final = null] = [before, after].map((runs) => runs && scoreOf(runs));
+  // With no lesson kept, both scores come from the same runs, and there is nothing to compare.
+  const gain = before && after && after !== before ? gainBetween(before, after) : null;
+  return { baseline: baseline?.rate ?? null, final: final?.rate ?? null, sealed: { baseline, final, gain } };
+}
+
+/**
+ * A finding that the user has asked for, else a new one for the first run that can be restored. The findings made here
+ * are never preferred, or a resumed run would write other briefs than it did before.
+ */
+async function blamed({ workspace: { store }, lab }: School, runs: readonly Run[]): Promise<Finding | null> {
+  const requested = runs.map(({ id }) => store.learning.finding(id, { requested: true })).find((each) => each?.decided);
+  const run = runs.find((each) => whyNotBlamable(each) === null);
+  if (requested || !run) return requested ?? null;
+  const finding = await findStep(lab, run).catch((error: unknown) => {
+    // The writer is then shown the last step, as it is without `blame`.
+    if (error instanceof NotBlamable) return null;
+    throw error;
+  });
+  if (finding && finding.rollouts > 0) store.learning.keepFinding(finding, { requested: false });
+  return finding;
+}
+
+function lessonsNamed({ store }: Workspace, references: readonly string[] = []): string[] {
+  const ids = distinct(store.learning.list().flatMap(({ lessons }) => lessons.map(({ id }) => id)));
+  return references.map((each) => resolveId(each, ids, "lesson", "`flywheel learn` prints each lesson's id."));
+}
+
+function checkSuite({ name, tasks }: Suite, agent: AgentChoice): void {
+  refuseModelForSimulation(agent);
+  const missing = PARTS.find((part) => !tasks.some((task) => task.part === part));
+  if (missing !== undefined) {
+    const remedy = `Learning needs all of ${PARTS.join(", ")}. Put some tasks in a [${missing}] table.`;
+    throw new FlywheelError("bad_input", `The suite ${name} has no ${missing} tasks.`, remedy);
+  }
+  if (isSimulated(agent) && !tasks.some(({ script }) => script)) {
+    const message = `No task of the suite ${name} has a \`solution\`, so the simulated agent would do nothing.`;
+    throw new FlywheelError("bad_input", message, "Name a real agent with --agent.");
+  }
+}

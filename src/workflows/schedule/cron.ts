@@ -1,0 +1,80 @@
+import type { Home } from "../../core/model/home.js";
+import type { Machine } from "../../core/model/machine.js";
+import { quoted } from "../../core/shell/quote.js";
+import { scheduleFile } from "../../platform/home/last-tick.js";
+import { findProgram } from "../../platform/sandbox/process.js";
+import { type Job, jobName } from "./job.js";
+import { MARK, type Scheduler } from "./scheduler.js";
+import { ask, refusalOf, tell } from "./tools.js";
+
+/** cron takes about a thousand characters to a line, which a PATH can fill, so the line only starts a script. */
+function scriptPath(home: string): string {
+  return scheduleFile(home, "tick.sh");
+}
+
+function texts({ command, env }: Job, { home }: Home): string[] {
+  const lines = [
+    `# ${MARK}`,
+    ...Object.entries(env).map(([name, value]) => `export ${name}=${quoted(value)}`),
+    `exec ${command.map(quoted).join(" ")} >/dev/null 2>${quoted(scheduleFile(home, "tick.log"))}`,
+  ];
+  return [`${lines.join("\n")}\n`];
+}
+
+/**
+ * cron ends a command at a bare `%`, and its variants differ on whether they take a backslash away. An escaped `%`
+ * outside the quotes reads alike either way, and so does a backslash that only a quote follows.
+ */
+export function cronWord(word: string): string {
+  return quoted(word).replaceAll("\\", "\\''").replaceAll("%", "'\\%'");
+}
+
+function tagOf(home: string): string {
+  return ` # ${jobName(home)}`;
+}
+
+/** Each byte is one character, so that the user's lines go back as they came, whatever their encoding. */
+function readLines(machine: Machine): string[] {
+  const words = ["crontab", "-l"] as const;
+  const answer = ask(machine, words);
+  if (answer.ok) return answer.stdout.toString("latin1").match(/[^\n]*\n|[^\n]+$/g) ?? [];
+  // Taking any other failure for an empty table would wipe the user's.
+  if (/no crontab for|can't open .*No such file/.test(answer.complaint)) return [];
+  throw refusalOf(words, answer);
+}
+
+/** Puts `line` in the place of ours, and says whether there was one. */
+function setLine({ home, machine }: Home, line: string | null): boolean {
+  const before = readLines(machine);
+  const others = before.filter((each) => !isOurs(each, home));
+  if (line === null && others.length === before.length) return false;
+  const ours = line === null ? "" : Buffer.from(`${line}\n`).toString("latin1");
+  const after = others.join("").replace(/[^\n]$/, "$&\n") + ours;
+  if (!before.includes(ours)) tell(machine, ["crontab", "-"], Buffer.from(after, "latin1"));
+  return others.length < before.length;
+}
+
+function isOurs(line: string, home: string): boolean {
+  return line.trimEnd().endsWith(tagOf(home));
+}
+
+function isAvailable(machine: Machine): boolean {
+  return findProgram("crontab", machine) !== null;
+}
+
+export const cron: Scheduler = {
+  name: "cron",
+  notice: "cron skips a tick that falls while the machine is off or asleep, and its daemon must be running.",
+  isAvailable,
+  paths: ({ home }) => [scriptPath(home)],
+  texts,
+  activate({ hours, minute }, place) {
+    setLine(
+      place,
+      `${minute} ${hours.join(",")} * * * /bin/sh ${cronWord(scriptPath(place.home))}${tagOf(place.home)}`,
+    );
+  },
+  deactivate: (place) => isAvailable(place.machine) && setLine(place, null),
+  isActive: ({ home, machine }) =>
+    isAvailable(machine) && readLines(machine).some((line) => isOurs(line, home) && !line.trimStart().startsWith("#")),
+};

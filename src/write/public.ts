@@ -1,2 +1,0 @@
-export type { Brief } from "./brief.js";
-export type { WriteRequest, Writer, WriterOptions } from "./writer.js";

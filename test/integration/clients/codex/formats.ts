@@ -1,0 +1,10 @@
+import { codexRecords, toJsonl } from "../../../support/transcripts.js";
+
+export const FORMATS = [
+  {
+    name: "rollout",
+    layout: "lines",
+    files: (story) => ({ [`.codex/sessions/2026/rollout-${story.session}.jsonl`]: toJsonl(codexRecords(story)) }),
+    novelty: '{"type":"novel","payload":{}}',
+  },
+];
