@@ -1,64 +1,59 @@
-// Imports must run downwards, or within a floor without a cycle. See docs/architecture.md.
+// Checks that a folder imports only those before it, that what decides is pure, and that no files form a cycle.
 // usage: node scripts/check-layers.mjs [SOURCE_FOLDER]
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join, normalize, sep } from "node:path";
+import { dirname, join } from "pathe";
 
-const FLOORS = [
-  ["model", "shell", "redact", "stats"],
-  ["agents", "config", "label", "store", "sandbox", "system"],
-  [
-    "harvest",
-    "import",
-    "forget",
-    "cluster",
-    "gold",
-    "propose",
-    "write",
-    "gate",
-    "attest",
-    "reach",
-    "report",
-    "hook",
-    "run",
-    "suite",
-    "instructions",
-  ],
-  ["measure", "apply", "review", "trial", "field", "watch", "blame", "fleet", "advice"],
-  ["loop", "learn", "atlas", "schedule", "doctor"],
-  ["flywheel", "index", "cli", "serve"],
-];
-/** What decides must also run in a browser. */
-const PURE = new Set([...FLOORS[0], "label", "gate"]);
+const LIBRARY = ["core", "platform", "clients", "diagnose", "fix", "measure", "report", "workflows", "index.ts"];
+/** Each may import the library, and nothing may import them. */
+const PROGRAMS = ["hook", "cli"];
+/** What decides has no I/O, clock or randomness, so that it also runs in a browser. */
+const PURE = ["core/", "diagnose/label/", "diagnose/detectors/", "fix/gate/"];
+const IMPURITY = /\b(?:Date\.now|Math\.random|process\.env\.)|new Date\(\)/;
 const IMPORT = /(?:\bfrom |\bimport[ (])"([^"]+)"/g;
 
 const root = process.argv[2] ?? "src";
-const unitOf = (file) => file.split(sep)[0].replace(/\.[jt]s$/, "");
-const floorOf = (unit) => FLOORS.findIndex((units) => units.includes(unit));
+const files = readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".ts"));
+const folderOf = (file) => file.split("/")[0];
+const isPure = (file) => PURE.some((prefix) => file.startsWith(prefix));
+const importsByFile = new Map();
 const faults = [];
-const uses = new Map();
 
-for (const file of readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".ts"))) {
-  const unit = unitOf(file);
+function mayImport(folder, other) {
+  if (folder === other) return true;
+  return LIBRARY.includes(other) && (PROGRAMS.includes(folder) || LIBRARY.indexOf(other) < LIBRARY.indexOf(folder));
+}
+
+for (const file of files) {
   const source = readFileSync(join(root, file), "utf8");
-  if (floorOf(unit) < 0) faults.push(`${file}: ${unit} is on no floor`);
-  if (PURE.has(unit) && /\b(?:Date\.now|Math\.random|process\.env\.)|new Date\(\)/.test(source))
-    faults.push(`${file}: ${unit} must be pure`);
-  for (const [, specifier] of source.matchAll(IMPORT)) {
-    const used = specifier.startsWith(".") ? unitOf(normalize(join(dirname(file), specifier))) : null;
-    if (PURE.has(unit) && (used ? !PURE.has(used) : specifier.startsWith("node:")))
-      faults.push(`${file}: ${unit} must be pure, but imports ${specifier}`);
-    if (specifier === "libsql" && unit !== "store") faults.push(`${file}: only store may import libsql`);
-    if (used === null || used === unit) continue;
-    if (floorOf(used) > floorOf(unit)) faults.push(`${file}: ${unit} imports ${used}, which is above it`);
-    uses.set(unit, new Set(uses.get(unit)).add(used));
-  }
+  const specifiers = [...source.matchAll(IMPORT)].map(([, specifier]) => specifier);
+  const imports = specifiers
+    .filter((specifier) => specifier.startsWith("."))
+    .map((specifier) => join(dirname(file), specifier).replace(/\.js$/, ".ts"));
+  importsByFile.set(file, imports);
+
+  const folder = folderOf(file);
+  if (![...LIBRARY, ...PROGRAMS].includes(folder)) faults.push(`${file} is in none of the folders`);
+  for (const other of imports.map(folderOf))
+    if (!mayImport(folder, other)) faults.push(`${file} may not import ${other}/`);
+  if (specifiers.includes("libsql") && !file.startsWith("platform/store/"))
+    faults.push(`${file}: only platform/store/ may import libsql`);
+  if (!isPure(file)) continue;
+  if (IMPURITY.test(source)) faults.push(`${file} must be pure, but uses the clock, chance or the environment`);
+  for (const impure of [
+    ...specifiers.filter((name) => name.startsWith("node:")),
+    ...imports.filter((to) => !isPure(to)),
+  ])
+    faults.push(`${file} must be pure, but imports ${impure}`);
 }
 
-for (const unit of uses.keys()) {
-  const reached = new Set(uses.get(unit));
-  for (const next of reached) for (const further of uses.get(next) ?? []) reached.add(further);
-  if (reached.has(unit)) faults.push(`${unit} is part of an import cycle`);
+const visited = new Set();
+function findCycles(file, path) {
+  if (path.includes(file)) faults.push(`import cycle: ${[...path.slice(path.indexOf(file)), file].join(" → ")}`);
+  if (visited.has(file)) return;
+  visited.add(file);
+  for (const next of importsByFile.get(file) ?? []) findCycles(next, [...path, file]);
 }
+for (const file of files) findCycles(file, []);
 
-console.log(faults.length === 0 ? "The layering holds." : faults.join("\n"));
+console.log(faults.length === 0 ? "The layers hold." : faults.join("\n"));
 process.exitCode = faults.length === 0 ? 0 : 1;

@@ -20,11 +20,10 @@ export type { CallRecord, EpisodeRecord } from "./diagnose/cluster/exports.js";
 export type { HarvestOptions } from "./diagnose/harvest/harvest.js";
 export type { HarvestProgress, HarvestReport } from "./diagnose/harvest/report.js";
 export type { EpisodeView } from "./diagnose/outcomes/episodes.js";
-export type { GoldOptions, GoldReport, LinkedEpisode, UnlinkedEpisode } from "./diagnose/outcomes/gold.js";
+export type { GoldReport, LinkedEpisode, UnlinkedEpisode } from "./diagnose/outcomes/gold.js";
 export type { UnlinkedReason } from "./diagnose/outcomes/link.js";
 export type { PromoteReport } from "./diagnose/outcomes/promote.js";
 export type { LabelTally } from "./diagnose/outcomes/tally.js";
-export type { Written } from "./fix/apply/apply.js";
 export type { HookChange, HookFault, HookStatus } from "./fix/apply/hook.js";
 export type { Plan } from "./fix/apply/plan.js";
 export type { Cause } from "./fix/attest/cause.js";
@@ -101,13 +100,14 @@ export {
   type TrendReport,
 } from "./workflows/api/flywheel.js";
 export type { Instructions } from "./workflows/api/instructions.js";
-export type { Labels } from "./workflows/api/labels.js";
+export type { GoldOptions, Labels } from "./workflows/api/labels.js";
 export type { Learning } from "./workflows/api/learning.js";
 export type { Review, ReviewItem } from "./workflows/api/review.js";
 export type { Runs } from "./workflows/api/runs.js";
 export type { Schedule } from "./workflows/api/schedule.js";
 export type { Trials } from "./workflows/api/trials.js";
 export type { Watch } from "./workflows/api/watch.js";
+export type { Written } from "./workflows/api/written.js";
 export type { Checkup, DoctorCheck } from "./workflows/doctor/check.js";
 export type { LostFix, Repair } from "./workflows/doctor/repair.js";
 export type { ForgetOptions, ForgetReport } from "./workflows/forget/forget.js";

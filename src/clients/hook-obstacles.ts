@@ -1,26 +1,6 @@
-import { asObject, type JsonObject } from "../core/model/json.js";
-import type { Machine } from "../core/model/machine.js";
+import { asObject } from "../core/model/json.js";
 import { hookObstacle as codex } from "./codex/hook-trust.js";
-
-/** Our entries in one client's settings. */
-export interface RegisteredHooks {
-  readonly machine: Machine;
-  /** The file, as the client names it and with links resolved. */
-  readonly paths: readonly string[];
-  readonly settings: JsonObject;
-  readonly entries: readonly {
-    readonly event: string;
-    readonly position: readonly [group: number, hook: number];
-    readonly matcher: unknown;
-    readonly command: string;
-    readonly timeout: unknown;
-  }[];
-}
-
-export interface HookObstacle {
-  readonly message: string;
-  readonly remedy: string;
-}
+import type { HookObstacle, RegisteredHooks } from "./hook-protocol.js";
 
 function turnedOff(setting: string): HookObstacle {
   return { message: "The client's settings turn it off.", remedy: `Change \`${setting}\` there.` };

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../core/model/json.js";
+import type { Machine } from "../core/model/machine.js";
 
 /** The events that we register, by Claude Code's names. `PostToolUse` doubles our cost, so only advice asks for it. */
 export type HookEvent =
@@ -61,4 +62,24 @@ export function namedAlike(...events: HookEvent[]): HookDialect["events"] {
 /** The form that Claude Code and Codex share. */
 export function denyPermission(permissionDecisionReason: string): JsonObject {
   return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason } };
+}
+
+/** Our entries in one client's settings. */
+export interface RegisteredHooks {
+  readonly machine: Machine;
+  /** The file, as the client names it and with links resolved. */
+  readonly paths: readonly string[];
+  readonly settings: JsonObject;
+  readonly entries: readonly {
+    readonly event: string;
+    readonly position: readonly [group: number, hook: number];
+    readonly matcher: unknown;
+    readonly command: string;
+    readonly timeout: unknown;
+  }[];
+}
+
+export interface HookObstacle {
+  readonly message: string;
+  readonly remedy: string;
 }

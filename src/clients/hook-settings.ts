@@ -2,10 +2,10 @@ import { type JSONPath, type ParseError, type ParseOptions, parse, printParseErr
 import { distinct } from "../core/model/collections.js";
 import { FlywheelError } from "../core/model/errors.js";
 import { asObject, asString, isObject } from "../core/model/json.js";
-import { DIALECTS } from "../hook/event.js";
 import type { HookedAgent } from "./client.js";
 import { HOOK_SCRIPT } from "./hook-command.js";
 import { eventsOf, type HookDialect, type HookEvent } from "./hook-protocol.js";
+import { DIALECTS } from "./hook-protocols.js";
 import { appendJson, removeJson } from "./json-splice.js";
 
 /** Our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */

@@ -40,7 +40,7 @@ export async function advise(firing: Firing): Promise<JsonObject | null> {
 
 /** A control must go without. A treated session must too, or the trial would credit its fix with this advice. */
 async function isOnTrial({ trials }: Answer, firing: Firing): Promise<boolean> {
-  const running = trialsFor(firing).filter(({ id }) => trials.includes(id));
+  const running = trialsFor(firing.home, firing.client.agent).filter(({ id }) => trials.includes(id));
   return running.length > 0 && (await import("./enrol.js")).isEnrolledIn(running, firing);
 }
 

@@ -1,11 +1,6 @@
-import { HOOKS as CLAUDE_CODE } from "../clients/claude-code/hooks.js";
-import { HOOKS as CODEX } from "../clients/codex/hooks.js";
-import { HOOKS as GEMINI_CLI } from "../clients/gemini-cli/hooks.js";
-import { eventsOf, type HookDialect, type HookEvent, withAdvice } from "../clients/hook-protocol.js";
+import { eventsOf, type HookDialect, type HookEvent } from "../clients/hook-protocol.js";
+import { DIALECTS } from "../clients/hook-protocols.js";
 import { asString, type JsonObject } from "../core/model/json.js";
-
-/** With every event that we may have registered. */
-export const DIALECTS: readonly HookDialect[] = [CLAUDE_CODE, CODEX, GEMINI_CLI].map(withAdvice);
 
 interface Circumstances {
   readonly home: string;

@@ -13,7 +13,7 @@ type Handler = (firing: Firing) => Promise<JsonObject | null>;
 const guard: Handler = async (firing) => (await import("./respond.js")).respond(firing);
 const advise: Handler = async (firing) => (await import("./advise.js")).advise(firing);
 const enrol: Handler = async (firing) => {
-  const trials = trialsFor(firing);
+  const trials = trialsFor(firing.home, firing.client.agent);
   return trials.length === 0 ? null : (await import("./enrol.js")).enrol(trials, firing);
 };
 const record: Handler = async (firing) => {

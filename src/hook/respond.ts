@@ -36,7 +36,7 @@ export async function respond(firing: Firing): Promise<JsonObject | null> {
 }
 
 async function guardsOnTrial(firing: Firing): Promise<GuardFile[]> {
-  const trials = trialsFor(firing).filter(({ guard }) => guard !== null);
+  const trials = trialsFor(firing.home, firing.client.agent).filter(({ guard }) => guard !== null);
   if (trials.length === 0) return [];
   return (await import("./enrol.js")).treatedIn(trials, firing).flatMap(({ guard }) => guard ?? []);
 }

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import type { Evidence } from "../../core/model/evidence.js";
 import { type FixState, type StoredFix, setupOf } from "../../core/model/fix.js";
-import type { Written } from "../../fix/apply/apply.js";
 import { describeHookFault, type HookFault } from "../../fix/apply/hook.js";
 import type { Plan } from "../../fix/apply/plan.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
+import type { Written } from "../../workflows/api/written.js";
 import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, withCommonFlags, withFlywheel } from "../options.js";
 import { renderEvidence } from "../render/evidence.js";

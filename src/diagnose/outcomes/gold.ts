@@ -2,7 +2,6 @@ import { goldOutcome, type Outcome } from "../../core/model/episode.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Workspace } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import type { OutOption } from "../../workflows/prototype/copy.js";
 import { relabelStaleEpisodes } from "../harvest/relabel.js";
 import { GitHub, type RepositoryFacts } from "./github.js";
 import { repositoryNamed } from "./hosts.js";
@@ -11,7 +10,7 @@ import { promote } from "./promote.js";
 import { tallyLabels } from "./tally.js";
 import { type PlacedEpisode, placeEpisodes, workOf } from "./work.js";
 
-export interface GoldOptions extends OutOption {
+export interface PullRequestOptions {
   /** Each is `owner/name`, `host/owner/name` or a web address. */
   readonly repos: readonly string[];
   readonly onProgress?: (progress: { readonly repo: string; readonly pullRequests: number }) => void;
@@ -48,7 +47,7 @@ interface Source extends RepositoryFacts {
 }
 
 /** No gold changes until every repository has been read, since a missing pull request could hide an ambiguity. */
-export async function labelFromPullRequests(workspace: Workspace, options: GoldOptions): Promise<GoldReport> {
+export async function labelFromPullRequests(workspace: Workspace, options: PullRequestOptions): Promise<GoldReport> {
   const { store } = workspace;
   const sources = await openSources(workspace, options);
   promote(workspace);
@@ -72,7 +71,7 @@ export async function labelFromPullRequests(workspace: Workspace, options: GoldO
   return { ...describeLinks(links), otherRepositories, goldEpisodes: tallyLabels(store).tiers.gold };
 }
 
-async function openSources({ machine: { env } }: Workspace, { repos, onWait }: GoldOptions): Promise<Source[]> {
+async function openSources({ machine: { env } }: Workspace, { repos, onWait }: PullRequestOptions): Promise<Source[]> {
   if (repos.length === 0) throw new FlywheelError("bad_input", "No repository was named.", "Give owner/name.");
   const sources: Source[] = [];
   for (const github of repos.map((repo) => new GitHub(repositoryNamed(repo, env), env, onWait)))
@@ -93,7 +92,7 @@ function currentName(remote: string, sources: readonly Source[]): string {
 async function readPullRequests(
   sources: readonly Source[],
   placed: readonly PlacedEpisode[],
-  { onProgress }: GoldOptions,
+  { onProgress }: PullRequestOptions,
 ): Promise<PullRequest[]> {
   const pulls: PullRequest[][] = [];
   for (const [repo, { github }] of new Map(sources.map((source) => [source.name, source]))) {

@@ -1,5 +1,4 @@
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Evidence } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { setupOf } from "../../core/model/fix.js";
 import { hasGoneMissing, targetPathOf } from "../../diagnose/cluster/presence.js";
@@ -12,27 +11,26 @@ import { type Plan, planFix } from "./plan.js";
 import { approveLanded } from "./unapproved.js";
 
 /** A fix after `apply` or `undo`. */
-export interface Written {
+export interface FixChange {
   readonly fix: StoredFix;
   readonly target: string;
   /** Null if there was nothing to change. */
   readonly diff: string | null;
   /** A command for the user to run in `target`. Flywheel never runs it outside the sandbox. */
   readonly setup?: string;
-  /** With `setup`: once the user has run it, this replays the witness on the project as it then is. */
-  readonly replay?: () => Promise<Evidence>;
   readonly notices?: readonly string[];
 }
 
 /** Lands a fix if the gate lets it. `approved` is a person's approval, and never overrides a block. */
-export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean): Written {
+export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean): FixChange {
   const { store } = workspace;
   return store.exclusively(() => land(workspace, store.fixes.find(fix.id) ?? fix, approved));
 }
 
-function land(workspace: Workspace, fix: StoredFix, approved: boolean): Written {
+function land(workspace: Workspace, fix: StoredFix, approved: boolean): FixChange {
   const { store } = workspace;
-  const setup = stepsLeft(workspace, fix);
+  const command = setupOf(fix);
+  const setup = command === null ? {} : { setup: command };
   if (fix.state === "applied" && !hasGoneMissing(fix, store.home)) {
     const notices = approved && approveLanded(workspace, fix) ? { notices: ["Recorded your approval."] } : {};
     return { fix: asWorded(fix), target: targetPathOf(fix, store.home), diff: null, ...setup, ...notices };
@@ -57,13 +55,6 @@ function land(workspace: Workspace, fix: StoredFix, approved: boolean): Written 
   else recordWithoutWriting(workspace, decision);
   const { target, diff, notices } = plan;
   return { fix: store.fixes.find(fix.id) as StoredFix, target, diff, ...setup, notices };
-}
-
-function stepsLeft(workspace: Workspace, fix: StoredFix): Pick<Written, "setup" | "replay"> {
-  const setup = setupOf(fix);
-  const replay = async (): Promise<Evidence> =>
-    (await import("../../measure/proofs/after-setup.js")).replayAfterSetup(workspace, fix);
-  return setup === null ? {} : { setup, replay };
 }
 
 /** Records that a fix was blocked, or puts it in the queue for a person. Saying the same again records nothing. */

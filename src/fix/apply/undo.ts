@@ -13,7 +13,7 @@ import { targetPathOf } from "../../diagnose/cluster/presence.js";
 import type { Workspace } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { decisionOn } from "../attest/decisions.js";
-import type { Written } from "./apply.js";
+import type { FixChange } from "./apply.js";
 import { otherBranchesWith } from "./branches.js";
 import {
   contentBefore,
@@ -30,12 +30,12 @@ import { withSecretsOf } from "./secrets.js";
  * Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. A fix that
  * is already undone is taken out again if a checkout has brought it back.
  */
-export function undoFix(workspace: Workspace, fix: StoredFix): Written {
+export function undoFix(workspace: Workspace, fix: StoredFix): FixChange {
   const { store } = workspace;
   return store.exclusively(() => takeOut(workspace, store.fixes.find(fix.id) ?? fix));
 }
 
-function takeOut(workspace: Workspace, fix: StoredFix): Written {
+function takeOut(workspace: Workspace, fix: StoredFix): FixChange {
   const { store } = workspace;
   const target = targetPathOf(fix, store.home);
   const trial = store.field.running().find((each) => [each.fix, ...each.design.takenOut].includes(fix.id));
@@ -76,7 +76,7 @@ function takeOut(workspace: Workspace, fix: StoredFix): Written {
   return { fix: store.fixes.find(fix.id) as StoredFix, target, diff, ...(branches.length > 0 ? { notices } : {}) };
 }
 
-function withdrawApproval(workspace: Workspace, fix: StoredFix, target: string): Written {
+function withdrawApproval(workspace: Workspace, fix: StoredFix, target: string): FixChange {
   recordWithoutWriting(workspace, decisionOn("undone", { fix, diff: null, evidence: [], gate: null }, "person"));
   const notices = [
     "Flywheel did not run the set-up command, so it cannot reverse it. If you ran it, its effects remain.",

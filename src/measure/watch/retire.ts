@@ -2,7 +2,7 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { targetPathOf } from "../../diagnose/cluster/presence.js";
-import type { Written } from "../../fix/apply/apply.js";
+import type { FixChange } from "../../fix/apply/apply.js";
 import { undoFix } from "../../fix/apply/undo.js";
 import { decisionOn } from "../../fix/attest/decisions.js";
 import { flushLedger, recordDecision } from "../../fix/attest/ledger.js";
@@ -14,7 +14,7 @@ import { watchFix } from "./list.js";
 
 const MAX_REASON_CHARACTERS = 1_000;
 
-export interface Retirement extends Pick<Written, "fix" | "target" | "diff" | "notices"> {
+export interface Retirement extends Pick<FixChange, "fix" | "target" | "diff" | "notices"> {
   /** What each session no longer pays for, estimated. */
   readonly tokensPerSession: number;
   /** False if it was already retired. */

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Scope } from "../../core/model/fix.js";
-import type { Firing } from "../../hook/event.js";
 import type { GuardFile } from "./guards.js";
 
 /** All that the hook needs to know of a running field trial. Each has a folder, which goes when it ends. */
@@ -33,8 +32,8 @@ export function trialsWithFolders(home: string): string[] {
 }
 
 /** The running trials that take sessions of this client. */
-export function trialsFor({ home, client }: Firing): TrialFile[] {
+export function trialsFor(home: string, client: string): TrialFile[] {
   const paths = trialsWithFolders(home).map((trial) => trialPath(home, trial));
   const trials: TrialFile[] = paths.filter(existsSync).map((path) => JSON.parse(readFileSync(path, "utf8")));
-  return trials.filter(({ agents }) => agents.includes(client.agent));
+  return trials.filter(({ agents }) => agents.includes(client));
 }

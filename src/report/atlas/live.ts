@@ -1,6 +1,6 @@
 import { FlywheelError, systemCodeOf } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { applyFix, type Written } from "../../fix/apply/apply.js";
+import { applyFix, type FixChange } from "../../fix/apply/apply.js";
 import { undoFix } from "../../fix/apply/undo.js";
 import { rejectFix } from "../../fix/review/reject.js";
 import { measureFix } from "../../measure/proofs/measure.js";
@@ -62,7 +62,7 @@ async function carryOut(workspace: Workspace, action: Action, fix: StoredFix, re
   }
 }
 
-function describeWritten({ fix, target, diff, setup, notices = [] }: Written, done: string): string {
+function describeWritten({ fix, target, diff, setup, notices = [] }: FixChange, done: string): string {
   if (setup) return `Approved. Run the command yourself in ${target}, then \`flywheel apply ${fix.id}\` to check it.`;
   return [diff === null ? "No file had to change." : `${done} ${target}.`, ...notices].join(" ");
 }

@@ -12,7 +12,7 @@ import { regroup } from "../../diagnose/cluster/regroup.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { HarvestOptions } from "../../diagnose/harvest/harvest.js";
 import type { HarvestReport } from "../../diagnose/harvest/report.js";
-import { applyFix, type Written } from "../../fix/apply/apply.js";
+import { applyFix } from "../../fix/apply/apply.js";
 import {
   agentsInUse,
   type HookChange,
@@ -65,6 +65,7 @@ import { Runs } from "./runs.js";
 import { Schedule } from "./schedule.js";
 import { Trials } from "./trials.js";
 import { Watch } from "./watch.js";
+import { type Written, withReplay } from "./written.js";
 
 export interface FlywheelOptions {
   /** Where the store and the ledger live. By default `FLYWHEEL_HOME`, else `~/.flywheel`. */
@@ -248,7 +249,7 @@ export class Flywheel {
 
   /** Lands a fix. Throws `blocked`, or `needs_approval` unless a person has `approved`. */
   async apply(fix: string, { approved = false }: { readonly approved?: boolean } = {}): Promise<Written> {
-    return applyFix(this.#workspace, this.#fix(fix), approved);
+    return withReplay(this.#workspace, applyFix(this.#workspace, this.#fix(fix), approved));
   }
 
   /** Takes a fix back out, keeping whatever else has changed in its file. */

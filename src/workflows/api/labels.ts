@@ -2,11 +2,13 @@ import type { Filter } from "../../core/model/cluster.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { selectionOf } from "../../diagnose/cluster/filter.js";
 import { type EpisodeView, viewOf } from "../../diagnose/outcomes/episodes.js";
-import type { GoldOptions, GoldReport } from "../../diagnose/outcomes/gold.js";
+import type { GoldReport, PullRequestOptions } from "../../diagnose/outcomes/gold.js";
 import type { PromoteReport } from "../../diagnose/outcomes/promote.js";
 import type { LabelTally } from "../../diagnose/outcomes/tally.js";
 import type { Workspace } from "../../platform/context.js";
 import type { OutOption } from "../prototype/copy.js";
+
+export interface GoldOptions extends PullRequestOptions, OutOption {}
 
 /** How episodes ended. Wherever a method takes an episode's id, the start of the id will do. */
 export class Labels {

@@ -1,12 +1,13 @@
 import type { StoredFix } from "../../core/model/fix.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
-import { applyFix, type Written } from "../../fix/apply/apply.js";
+import { applyFix } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
 import { type Cause, causeOf } from "../../fix/attest/cause.js";
 import { type EditableFields, editableFields, editFix } from "../../fix/review/edit.js";
 import { type QueueOptions, waitingFixes } from "../../fix/review/queue.js";
 import { rejectFix, reopenFix } from "../../fix/review/reject.js";
 import type { Workspace } from "../../platform/context.js";
+import { type Written, withReplay } from "./written.js";
 
 const EXAMPLES = 3;
 
@@ -41,7 +42,7 @@ export class Review {
 
   /** The same as `apply` with a person's approval, so it throws `blocked` if the gate says so. */
   async approve(fix: string): Promise<Written> {
-    return applyFix(this.#workspace(), this.#fix(fix), true);
+    return withReplay(this.#workspace(), applyFix(this.#workspace(), this.#fix(fix), true));
   }
 
   /**

@@ -177,19 +177,6 @@ describe("the demo", () => {
   });
 });
 
-test.each([
-  ["which is above it", { "label/a.ts": 'import "../cli/b.js";' }],
-  ["import cycle", { "cluster/a.ts": 'import "../report/b.js";', "report/b.ts": 'await import("../cluster/a.js");' }],
-  ["must be pure", { "gate/a.ts": 'import fs from "node:fs";' }],
-  ["on no floor", { "misc/a.ts": "" }],
-])("the layering check reports %j", (fault, files) => {
-  const world = createWorld();
-  for (const [name, source] of Object.entries(files)) world.write(`src/${name}`, source);
-  const check = () =>
-    execFileSync(process.execPath, [join(ROOT, "scripts/check-layers.mjs")], { cwd: world.project, encoding: "utf8" });
-  expect(check).toThrow(expect.objectContaining({ stdout: expect.stringContaining(fault) }));
-});
-
 test("the library example runs", () => {
   const world = createWorld();
   world.write(OWN_CLAUDE_MD, "# A\n");

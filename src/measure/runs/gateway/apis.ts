@@ -1,20 +1,10 @@
 import { sum } from "../../../core/model/collections.js";
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../../../core/model/json.js";
-import { REPLY_LIMITS, type ReplyLimit } from "./bounds.js";
+import { type Charged, REPLY_LIMITS, type ReplyLimit } from "./bounds.js";
 
 /** The model APIs that the gateway understands. Whatever is not listed here is not forwarded. */
 
 export type Vendor = "anthropic" | "openai" | "google";
-
-/** One reply's tokens, by how they are charged. No token is in two of these. */
-export interface Charged {
-  readonly input: number;
-  readonly cached: number;
-  /** Written to the cache, and written to it for an hour, which only Anthropic offers. */
-  readonly written?: number;
-  readonly writtenForLong?: number;
-  readonly output: number;
-}
 
 export interface Route {
   readonly vendor: Vendor;

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
 import type { RunJob } from "../../../core/model/run.js";
 import type { Funds } from "../funds.js";
-import type { Charged } from "./apis.js";
+import type { Charged } from "./bounds.js";
 import { isPremium } from "./bounds.js";
 import { Sightings } from "./delivery-check.js";
 import { type Exchange, exchange, isSuccess } from "./exchange.js";

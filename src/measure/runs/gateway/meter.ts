@@ -2,7 +2,8 @@ import type { Tokens } from "../../../core/model/episode.js";
 import type { JsonObject } from "../../../core/model/json.js";
 import { NO_TOKENS, type Price, type RunLimits } from "../../../core/model/run.js";
 import type { Funds } from "../funds.js";
-import type { Charged, Route } from "./apis.js";
+import type { Route } from "./apis.js";
+import type { Charged } from "./bounds.js";
 import { boundsOf, isPremium } from "./bounds.js";
 import { costOf, isFree, listPriceOf } from "./prices.js";
 

@@ -1,5 +1,5 @@
 import type { Price } from "../../../core/model/run.js";
-import type { Charged } from "./apis.js";
+import type { Charged } from "./bounds.js";
 
 type Row = readonly [models: RegExp, price: Price, longestPrompt?: number];
 

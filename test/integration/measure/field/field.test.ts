@@ -37,7 +37,8 @@ async function setUp({ kind = "note", applied = false, mistake = SCRIPT_MISTAKE 
       },
     );
   const fire = (...event) =>
-    enrol(trialsFor(firing(...event)), firing(...event))?.hookSpecificOutput.additionalContext ?? null;
+    enrol(trialsFor(firing(...event).home, firing(...event).client.agent), firing(...event))?.hookSpecificOutput
+      .additionalContext ?? null;
   const begin = (session, more = {}) => fire("SessionStart", session, { source: "startup", ...more });
   const isStopped = async (session) =>
     (await respond(firing("PreToolUse", session, { tool_name: "Bash", tool_input: { command: "./greet.sh" } }))) !==

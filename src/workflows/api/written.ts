@@ -1,0 +1,14 @@
+import type { Evidence } from "../../core/model/evidence.js";
+import type { FixChange } from "../../fix/apply/apply.js";
+import { replayAfterSetup } from "../../measure/proofs/after-setup.js";
+import type { Workspace } from "../../platform/context.js";
+
+/** A fix after `apply` or `undo`. */
+export interface Written extends FixChange {
+  /** With `setup`: once the user has run it, this replays the witness on the project as it then is. */
+  readonly replay?: () => Promise<Evidence>;
+}
+
+export function withReplay(workspace: Workspace, change: FixChange): Written {
+  return change.setup === undefined ? change : { ...change, replay: () => replayAfterSetup(workspace, change.fix) };
+}
