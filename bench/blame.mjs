@@ -11,7 +11,7 @@ const DRAWS = 100;
 const MOST_PER_STATE = 12;
 
 const seed = process.argv[2] ?? "1";
-const { Flywheel, NO_DELIVERY, Store, beliefFrom, seededRandom, withLab } =
+const { Flywheel, NO_DELIVERY, Store, beliefFrom, seededRandom, withExecutor } =
   await importSource("bench/blame/internals.ts");
 const scratch = realpathSync(mkdtempSync(join(tmpdir(), "flywheel-bench-")));
 const env = { HOME: scratch, PATH: process.env.PATH };
@@ -22,7 +22,7 @@ const workspace = { store, machine: { env, userHome: scratch, platform: process.
 /** Takes the planted steps in the sandbox, and stores the run with its check's result. */
 function record({ script, check, commands }, index) {
   const call = { tool: "shell", kind: "shell", verbatim: true, status: "ok", exitCode: 0, output: "", failure: null };
-  return withLab(workspace, {}, async (lab) => {
+  return withExecutor(workspace, {}, async (lab) => {
     const job = {
       experiment: `planted ${seed}`,
       arm: "planted",

@@ -24,8 +24,8 @@ const { anonymize, CurrentReach, collectAtlas, distinct, EVERYTHING, figuresOf, 
     ...["src/platform/store/selection.ts", "src/platform/store/store.ts", "web/atlas/figures.ts"],
   );
 const store = new Store(home);
-const workspace = { store, machine: { env: {}, userHome: home, platform: process.platform }, now: Date.now };
-const data = collectAtlas(workspace);
+const context = { store, machine: { env: {}, userHome: home, platform: process.platform }, now: Date.now };
+const data = collectAtlas(context);
 
 function countDisagreements() {
   const valuesOf = (key) => distinct(data.places.flatMap((place) => place[key] ?? []));
@@ -42,14 +42,14 @@ function countDisagreements() {
   const figures = (rows) =>
     rows.map(({ id, state, calls, sessions, recovered, detour }) => [id, state, calls, sessions, recovered, detour]);
   const wrong = queries.filter((query) => {
-    const selection = selectionOf(workspace, {
+    const selection = selectionOf(context, {
       project: query.project,
       agent: query.client,
       since: query.from && new Date(query.from),
     });
     return !isDeepStrictEqual(
       figures(figuresOf(data, query).rows),
-      figures(listClusters(store, selection, new CurrentReach(workspace))),
+      figures(listClusters(store, selection, new CurrentReach(context))),
     );
   });
   console.log(

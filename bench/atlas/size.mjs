@@ -101,8 +101,8 @@ try {
     addSessions(store, from, Math.min(SESSIONS_PER_BATCH, sessions - from));
   regroup(store);
   const usage = process.cpuUsage();
-  const workspace = { store, machine: { env: {}, userHome: home, platform: process.platform }, now: Date.now };
-  const { path, bytes, clusters, leftOut } = await writeAtlas(workspace, { out: join(home, "atlas.html") });
+  const context = { store, machine: { env: {}, userHome: home, platform: process.platform }, now: Date.now };
+  const { path, bytes, clusters, leftOut } = await writeAtlas(context, { out: join(home, "atlas.html") });
   const { user, system } = process.cpuUsage(usage);
   console.log(
     `${(bytes / 1e6).toFixed(2)} MB with ${clusters} clusters, in ${((user + system) / 1e6).toFixed(1)} s of the processor.`,

@@ -3,12 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { sum } from "../../src/core/model/collections.js";
 import { NO_DELIVERY } from "../../src/core/model/run.js";
-import { withLab } from "../../src/measure/runs/executor.js";
+import { withExecutor } from "../../src/measure/runs/executor.js";
 import { Store } from "../../src/platform/store/store.js";
 import { serveScript } from "../../test/support/script-server.mjs";
 
 const TICKS_PER_SECOND = 100;
-const AGENTS = [
+const CLIENTS = [
   { driver: "command", command: "true" },
   { driver: "claude" },
   { driver: "codex" },
@@ -33,7 +33,7 @@ const store = new Store(join(userHome, ".flywheel"));
 const machine = { env: { HOME: userHome, PATH: process.env.PATH }, userHome, platform: "linux" };
 const model = await serveScript(["greet world", "echo hello world"]);
 
-await withLab({ store, machine, now: Date.now }, { concurrency: 1 }, async (lab) => {
+await withExecutor({ store, machine, now: Date.now }, { concurrency: 1 }, async (lab) => {
   const task = { id: "greet", prompt: "Say hello.", workspace: lab.snapshots.addFiles([]) };
   const plain = { experiment: "bench", arm: "control", task, delivery: NO_DELIVERY };
   const run = async (agent, repeat) => {
@@ -45,7 +45,7 @@ await withLab({ store, machine, now: Date.now }, { concurrency: 1 }, async (lab)
     };
     for await (const { result } of lab.results([job])) if (result.status !== "finished") throw new Error(result.reason);
   };
-  for (const agent of AGENTS) {
+  for (const agent of CLIENTS) {
     await run(agent, 0);
     const before = await spent();
     for (let repeat = 1; repeat <= runs; repeat++) await run(agent, repeat);

@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Agent } from "../clients/client.js";
-import { AGENTS, agentNamed } from "../clients/registry.js";
+import type { Client } from "../clients/client.js";
+import { CLIENTS, clientNamed } from "../clients/registry.js";
 import type { Filter } from "../core/model/cluster.js";
 import { FlywheelError } from "../core/model/errors.js";
 import { FIX_KINDS } from "../core/model/fix.js";
@@ -33,11 +33,11 @@ export function withFilterFlags(command: Command): Command {
     .option("--since <when>", "only from this date (2026-03-01), or this far back (36h, 7d, 2w)", parseSince);
 }
 
-export function agentOption(description: string, agents: readonly Agent[] = AGENTS): Option {
+export function agentOption(description: string, agents: readonly Client[] = CLIENTS): Option {
   return new Option("--agent <client>", `${description}: ${agents.map(({ name }) => name).join(", ")}`).argParser(
     (name) => {
       try {
-        return agentNamed(name).name;
+        return clientNamed(name).name;
       } catch (error) {
         throw error instanceof FlywheelError ? new InvalidArgumentError(error.remedy) : error;
       }

@@ -6,10 +6,10 @@ import type { Machine } from "../core/model/machine.js";
 import type { Rule } from "../core/model/rule.js";
 import type { ShellName } from "../core/model/shells.js";
 import type { ForeignDatabase } from "../platform/store/foreign-database.js";
-import type { HookDialect } from "./hook-protocol.js";
+import type { HookProtocol } from "./hook-protocol.js";
 
 /** How to read one client. A record is one line of a JSON Lines file, or a whole JSON document. */
-export interface Agent {
+export interface Client {
   /** As in `--agent` and in exports. */
   readonly name: string;
   readonly displayName: string;
@@ -38,7 +38,7 @@ export interface Agent {
 }
 
 /** A client with a folder of its own on the user's machine, as opposed to a format that any agent may write. */
-export interface LocalAgent extends Agent {
+export interface LocalClient extends Client {
   /** Holds the client's settings and its instructions for every project. */
   configFolder(machine: Machine): string;
   /** The folders or files in which it keeps its sessions. */
@@ -54,8 +54,8 @@ export interface LocalAgent extends Agent {
 }
 
 /** A client in which our hook can enforce guards, record turns and run field trials. */
-export interface HookedAgent extends LocalAgent {
-  readonly hooks: HookDialect;
+export interface HookedClient extends LocalClient {
+  readonly hooks: HookProtocol;
 }
 
 /** Turns a transcript's records into events, one at a time and with no I/O. */

@@ -1,5 +1,5 @@
 import type { TextFile } from "../core/model/run.js";
-import type { LocalAgent } from "./client.js";
+import type { LocalClient } from "./client.js";
 
 /** What a client is told when it is to work unattended in a sandbox, with a home of its own. */
 export interface Session {
@@ -22,7 +22,7 @@ export interface Start {
 
 /** A client that Flywheel can run by itself. */
 export interface HeadlessClient {
-  readonly agent: LocalAgent;
+  readonly agent: LocalClient;
   readonly vendor: "anthropic" | "openai" | "google";
   readonly npmPackage: string;
   start(session: Session): Start;

@@ -1,7 +1,7 @@
 import { parse, quote } from "shell-quote";
 import type { Machine } from "../core/model/machine.js";
 import { lastingNode } from "../platform/system/node-path.js";
-import type { HookedAgent } from "./client.js";
+import type { HookedClient } from "./client.js";
 
 /** The command line of our entries, in the shell that the client hands it to. */
 
@@ -15,7 +15,7 @@ export type HookWords = readonly [node: string, script: string, home: string, cl
 const QUOTE = "['\u2018-\u201B]";
 const POWERSHELL_WORD = new RegExp(`'((?:(?!${QUOTE}).|${QUOTE}{2})*)'`, "g");
 
-export function hookCommand(script: string, home: string, { hooks }: HookedAgent, machine: Machine): string {
+export function hookCommand(script: string, home: string, { hooks }: HookedClient, machine: Machine): string {
   const words = [lastingNode(machine), script, home, hooks.argument];
   return machine.platform === "win32" && hooks.usesPowerShell ? forPowerShell(words) : quote(words);
 }

@@ -12,8 +12,8 @@ export type HookEvent =
   | "SubagentStart"
   | "SessionEnd";
 
-/** How one client talks to hooks. The hook's own small program holds each dialect, and no more of any client. */
-export interface HookDialect {
+/** How one client talks to hooks. The hook's own small program holds each protocol, and no more of any client. */
+export interface HookProtocol {
   readonly agent: string;
   /** The file in the config folder that registers hooks. */
   readonly file: string;
@@ -27,7 +27,7 @@ export interface HookDialect {
   /** The client's name for each event that it has. */
   readonly events: Readonly<Partial<Record<HookEvent, string>>>;
   /** Those that it also needs for advice after a failure. */
-  readonly adviceEvents: HookDialect["events"];
+  readonly adviceEvents: HookProtocol["events"];
   readonly shellTool: string;
   /** Whether a hook is told the directory that the command will run in, and not just the session's. */
   readonly seeDirectory: boolean;
@@ -47,15 +47,15 @@ export interface HookDialect {
   parentOf(transcript: string, headOf: (path: string) => string): string | null;
 }
 
-export function eventsOf({ events }: HookDialect): [event: HookEvent, name: string][] {
+export function eventsOf({ events }: HookProtocol): [event: HookEvent, name: string][] {
   return Object.entries(events) as [HookEvent, string][];
 }
 
-export function withAdvice(dialect: HookDialect): HookDialect {
-  return { ...dialect, events: { ...dialect.events, ...dialect.adviceEvents } };
+export function withAdvice(protocol: HookProtocol): HookProtocol {
+  return { ...protocol, events: { ...protocol.events, ...protocol.adviceEvents } };
 }
 
-export function namedAlike(...events: HookEvent[]): HookDialect["events"] {
+export function namedAlike(...events: HookEvent[]): HookProtocol["events"] {
   return Object.fromEntries(events.map((event) => [event, event]));
 }
 

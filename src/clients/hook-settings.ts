@@ -2,17 +2,17 @@ import { type JSONPath, type ParseError, type ParseOptions, parse, printParseErr
 import { distinct } from "../core/model/collections.js";
 import { FlywheelError } from "../core/model/errors.js";
 import { asObject, asString, isObject } from "../core/model/json.js";
-import type { HookedAgent } from "./client.js";
+import type { HookedClient } from "./client.js";
 import { HOOK_SCRIPT } from "./hook-command.js";
-import { eventsOf, type HookDialect, type HookEvent } from "./hook-protocol.js";
-import { DIALECTS } from "./hook-protocols.js";
+import { eventsOf, type HookEvent, type HookProtocol } from "./hook-protocol.js";
+import { HOOK_PROTOCOLS } from "./hook-protocols.js";
 import { appendJson, removeJson } from "./json-splice.js";
 
 /** Our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
 
 const TOOL_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
 /** Wherever an entry of ours may be, in any client's words. */
-const EVENT_NAMES = distinct(DIALECTS.flatMap(({ events }) => Object.values(events)));
+const EVENT_NAMES = distinct(HOOK_PROTOCOLS.flatMap(({ events }) => Object.values(events)));
 
 interface Entry {
   /** As the client names it. */
@@ -23,7 +23,7 @@ interface Entry {
 }
 
 /** As the client names them. */
-export function hookEvents({ hooks }: HookedAgent): string[] {
+export function hookEvents({ hooks }: HookedClient): string[] {
   return Object.values(hooks.events);
 }
 
@@ -42,16 +42,16 @@ export function installedEntries(text: string, path: string): Entry[] {
 }
 
 /** An entry that is already right stays where it is, because Codex ties its trust in a hook to the hook's position. */
-export function withHooks(text: string, path: string, command: string, dialect: HookDialect): string {
-  requireReadable(text, path, dialect);
-  const wanted = Object.values(dialect.events);
+export function withHooks(text: string, path: string, command: string, protocol: HookProtocol): string {
+  requireReadable(text, path, protocol);
+  const wanted = Object.values(protocol.events);
   const rest = without(text, path, (entry) => entry.command !== command || !wanted.includes(entry.event));
   const present = new Set(installedEntries(rest, path).map(({ event }) => event));
   const groupFor = (event: HookEvent): unknown => ({
-    matcher: TOOL_EVENTS.includes(event) ? dialect.shellTool : undefined,
-    hooks: [{ type: "command", command, timeout: dialect.timeoutFor(event) }],
+    matcher: TOOL_EVENTS.includes(event) ? protocol.shellTool : undefined,
+    hooks: [{ type: "command", command, timeout: protocol.timeoutFor(event) }],
   });
-  return eventsOf(dialect)
+  return eventsOf(protocol)
     .filter(([, name]) => !present.has(name))
     .reduce(
       (settings, [event, name]) => appendJson(settings, ["hooks", name], groupFor(event)),
@@ -67,7 +67,7 @@ export function withoutHooks(text: string, path: string): string {
 export function requireReadable(
   text: string,
   path: string,
-  { allowsComments, refusesByteOrderMark }: HookDialect,
+  { allowsComments, refusesByteOrderMark }: HookProtocol,
 ): void {
   if (refusesByteOrderMark && text.startsWith("\uFEFF"))
     throw refusal(path, "starts with a byte-order mark, so its client cannot read it");

@@ -1,7 +1,7 @@
 import { FlywheelError } from "../core/model/errors.js";
 import { atif } from "./atif/index.js";
 import { claudeCode } from "./claude-code/index.js";
-import type { Agent, HookedAgent, LocalAgent } from "./client.js";
+import type { Client, HookedClient, LocalClient } from "./client.js";
 import { codex } from "./codex/index.js";
 import { copilotCli } from "./copilot-cli/index.js";
 import { geminiCli } from "./gemini-cli/index.js";
@@ -10,7 +10,7 @@ import { opencode } from "./opencode/index.js";
 import { otlp } from "./otlp/index.js";
 import { pi } from "./pi/index.js";
 
-export const AGENTS: readonly Agent[] = [
+export const CLIENTS: readonly Client[] = [
   claudeCode,
   codex,
   opencode,
@@ -22,23 +22,23 @@ export const AGENTS: readonly Agent[] = [
   otlp,
 ];
 
-export const LOCAL_AGENTS = AGENTS.filter((agent): agent is LocalAgent => "configFolder" in agent);
-export const HOOKED_AGENTS = AGENTS.filter((agent): agent is HookedAgent => "hooks" in agent);
+export const LOCAL_CLIENTS = CLIENTS.filter((agent): agent is LocalClient => "configFolder" in agent);
+export const HOOKED_CLIENTS = CLIENTS.filter((agent): agent is HookedClient => "hooks" in agent);
 
 /** Takes the client's name or the start of it: `claude` is `claude-code`. */
-export function agentNamed(name: string): Agent {
-  return choose(AGENTS, name, `There is no client named "${name}".`);
+export function clientNamed(name: string): Client {
+  return choose(CLIENTS, name, `There is no client named "${name}".`);
 }
 
-export function localAgentNamed(name: string): LocalAgent {
-  return choose(LOCAL_AGENTS, name, `Flywheel knows no instruction file of "${name}".`);
+export function localClientNamed(name: string): LocalClient {
+  return choose(LOCAL_CLIENTS, name, `Flywheel knows no instruction file of "${name}".`);
 }
 
-export function hookedAgentNamed(name: string): HookedAgent {
-  return choose(HOOKED_AGENTS, name, `Flywheel has no hook for "${name}".`);
+export function hookedClientNamed(name: string): HookedClient {
+  return choose(HOOKED_CLIENTS, name, `Flywheel has no hook for "${name}".`);
 }
 
-function choose<Kind extends Agent>(agents: readonly Kind[], name: string, refusal: string): Kind {
+function choose<Kind extends Client>(agents: readonly Kind[], name: string, refusal: string): Kind {
   const agent = agents.find((each) => `${each.name}-`.startsWith(`${name}-`));
   if (agent) return agent;
   throw new FlywheelError("bad_input", refusal, `Use one of: ${agents.map((each) => each.name).join(", ")}.`);

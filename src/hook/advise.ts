@@ -7,12 +7,12 @@ import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from
 import { trialsFor } from "../platform/home/trial-files.js";
 import { isInRunFolder } from "../platform/system/own-runs.js";
 import { projectOf } from "../platform/system/project.js";
-import { contextReply, type Firing } from "./event.js";
+import { contextReply, type HookInvocation } from "./event.js";
 import type * as Labeller from "./labeller.js";
 
 /** The reply to a shell call that has ended: advice, if it failed in a way that a vouched-for fix answers. */
-export async function advise(firing: Firing): Promise<JsonObject | null> {
-  const { home, userHome, client, cwd, payload } = firing;
+export async function advise(invocation: HookInvocation): Promise<JsonObject | null> {
+  const { home, userHome, client, cwd, payload } = invocation;
   const path = advicePath(home, client.agent);
   const input = asObject(payload.tool_input);
   const command = asString(input.command);
@@ -33,15 +33,15 @@ export async function advise(firing: Firing): Promise<JsonObject | null> {
   const { signatureOf, rewordingOf } = await loadLabeller();
   const signature = signatureOf({ home, agent: client.agent, command, directory, report });
   const answer = inScope.find((each) => each.signature === signature);
-  if (!answer || (await isOnTrial(answer, firing))) return null;
+  if (!answer || (await isOnTrial(answer, invocation))) return null;
   const { advice } = (answer.note && rewordingOf(answer.advice, answer.note)) ?? answer;
-  return contextReply(firing, `Flywheel has seen this failure before. What worked then: ${advice}`);
+  return contextReply(invocation, `Flywheel has seen this failure before. What worked then: ${advice}`);
 }
 
 /** A control must go without. A treated session must too, or the trial would credit its fix with this advice. */
-async function isOnTrial({ trials }: Answer, firing: Firing): Promise<boolean> {
-  const running = trialsFor(firing.home, firing.client.agent).filter(({ id }) => trials.includes(id));
-  return running.length > 0 && (await import("./enrol.js")).isEnrolledIn(running, firing);
+async function isOnTrial({ trials }: Answer, invocation: HookInvocation): Promise<boolean> {
+  const running = trialsFor(invocation.home, invocation.client.agent).filter(({ id }) => trials.includes(id));
+  return running.length > 0 && (await import("./enrol.js")).isEnrolledIn(running, invocation);
 }
 
 /** It is bundled apart: it is several times the size of the hook, and few calls need it. */

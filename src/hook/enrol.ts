@@ -10,18 +10,18 @@ import { type Assignment, assignmentOf, noteAttendance } from "../platform/home/
 import { type TrialFile, trialFolder } from "../platform/home/trial-files.js";
 import { isInRunFolder } from "../platform/system/own-runs.js";
 import { projectOf } from "../platform/system/project.js";
-import { contextReply, type Firing } from "./event.js";
+import { contextReply, type HookInvocation } from "./event.js";
 
 /** A fork's first reply may follow a good deal of bookkeeping. */
 const HEAD_BYTES = 1024 * 1024;
 
 /** Gives a new session an arm in each trial, records that the session is at work, and gives treated ones their notes. */
-export function enrol(trials: readonly TrialFile[], firing: Firing): JsonObject | null {
-  const { home, userHome, client, event, session, cwd, at, payload } = firing;
+export function enrol(trials: readonly TrialFile[], invocation: HookInvocation): JsonObject | null {
+  const { home, userHome, client, event, session, cwd, at, payload } = invocation;
   if (session === null || isInRunFolder(cwd ?? "")) return null;
   const project = cwd === null ? null : projectOf(cwd, userHome);
   if (isKeptOut(home, session, project)) return null;
-  const lineage = once(() => ({ parent: parentOf(firing) }));
+  const lineage = once(() => ({ parent: parentOf(invocation) }));
   const isNew = (): boolean =>
     event === "SessionStart" &&
     ["startup", "clear"].includes(asString(payload.source) ?? "") &&
@@ -30,7 +30,7 @@ export function enrol(trials: readonly TrialFile[], firing: Firing): JsonObject 
   const notes = trials.flatMap((trial) => {
     const takesNew = at <= trial.deadline && isInScope(trial.scope, project);
     const assignment =
-      inheritedIn(trial, firing, lineage) ?? (takesNew && isNew() ? assign(home, trial, session) : null);
+      inheritedIn(trial, invocation, lineage) ?? (takesNew && isNew() ? assign(home, trial, session) : null);
     if (assignment === null) return [];
     const transcript = asString(payload.transcript_path);
     const row = {
@@ -44,24 +44,26 @@ export function enrol(trials: readonly TrialFile[], firing: Firing): JsonObject 
     noteAttendance(home, trial.id, { format: 1, ...assignment, ...row });
     return assignment.arm === "treated" ? (trial.note ?? []) : [];
   });
-  return notes.length > 0 && client.notesAt.includes(event) ? contextReply(firing, distinct(notes).join("\n")) : null;
+  return notes.length > 0 && client.notesAt.includes(event)
+    ? contextReply(invocation, distinct(notes).join("\n"))
+    : null;
 }
 
-export function treatedIn(trials: readonly TrialFile[], firing: Firing): TrialFile[] {
-  if (isInRunFolder(firing.cwd ?? "")) return [];
-  const lineage = once(() => ({ parent: parentOf(firing) }));
-  return trials.filter((trial) => inheritedIn(trial, firing, lineage)?.arm === "treated");
+export function treatedIn(trials: readonly TrialFile[], invocation: HookInvocation): TrialFile[] {
+  if (isInRunFolder(invocation.cwd ?? "")) return [];
+  const lineage = once(() => ({ parent: parentOf(invocation) }));
+  return trials.filter((trial) => inheritedIn(trial, invocation, lineage)?.arm === "treated");
 }
 
-export function isEnrolledIn(trials: readonly TrialFile[], firing: Firing): boolean {
-  const lineage = once(() => ({ parent: parentOf(firing) }));
-  return trials.some((trial) => inheritedIn(trial, firing, lineage) !== null);
+export function isEnrolledIn(trials: readonly TrialFile[], invocation: HookInvocation): boolean {
+  const lineage = once(() => ({ parent: parentOf(invocation) }));
+  return trials.some((trial) => inheritedIn(trial, invocation, lineage) !== null);
 }
 
 /** A fork's transcript may not be written yet when it starts, so each event looks for its parent until one is found. */
 function inheritedIn(
   { id }: TrialFile,
-  { home, session }: Firing,
+  { home, session }: HookInvocation,
   lineage: () => { parent: string | null },
 ): Assignment | null {
   const own = session === null ? null : assignmentOf(home, id, session);
@@ -69,7 +71,7 @@ function inheritedIn(
   return parent === null ? own : assignmentOf(home, id, parent);
 }
 
-function parentOf({ client, session, payload }: Firing): string | null {
+function parentOf({ client, session, payload }: HookInvocation): string | null {
   const transcript = asString(payload.transcript_path);
   const parent = transcript === null ? null : client.parentOf(transcript, headOf);
   return parent === session ? null : parent;

@@ -1,5 +1,5 @@
-import { eventsOf, type HookDialect, type HookEvent } from "../clients/hook-protocol.js";
-import { DIALECTS } from "../clients/hook-protocols.js";
+import { eventsOf, type HookEvent, type HookProtocol } from "../clients/hook-protocol.js";
+import { HOOK_PROTOCOLS } from "../clients/hook-protocols.js";
 import { asString, type JsonObject } from "../core/model/json.js";
 
 interface Circumstances {
@@ -9,8 +9,8 @@ interface Circumstances {
 }
 
 /** One call of the hook, whichever client made it. */
-export interface Firing extends Circumstances {
-  readonly client: HookDialect;
+export interface HookInvocation extends Circumstances {
+  readonly client: HookProtocol;
   readonly event: HookEvent;
   /** A subagent's events carry its parent's. */
   readonly session: string | null;
@@ -19,8 +19,12 @@ export interface Firing extends Circumstances {
 }
 
 /** Null for an event that we did not register. */
-export function firingOf(payload: JsonObject, argument: string, circumstances: Circumstances): Firing | null {
-  const client = DIALECTS.find((each) => each.argument === argument);
+export function parseInvocation(
+  payload: JsonObject,
+  argument: string,
+  circumstances: Circumstances,
+): HookInvocation | null {
+  const client = HOOK_PROTOCOLS.find((each) => each.argument === argument);
   if (!client) throw new Error(`"${argument}" names no client. Run \`flywheel hook install\` again.`);
   const [event] = eventsOf(client).find(([, name]) => name === payload.hook_event_name) ?? [];
   const [session, cwd] = [asString(payload.session_id), asString(payload.cwd)];
@@ -28,6 +32,6 @@ export function firingOf(payload: JsonObject, argument: string, circumstances: C
 }
 
 /** The reply that adds to what the model sees, in the form that every client takes. */
-export function contextReply({ client, event }: Firing, additionalContext: string): JsonObject {
+export function contextReply({ client, event }: HookInvocation, additionalContext: string): JsonObject {
   return { hookSpecificOutput: { hookEventName: client.events[event], additionalContext } };
 }

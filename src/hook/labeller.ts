@@ -1,5 +1,5 @@
 import { resultReportedBy } from "../clients/hook-results.js";
-import { agentNamed } from "../clients/registry.js";
+import { clientNamed } from "../clients/registry.js";
 import { safeExcerpt } from "../core/redact/excerpt.js";
 import { MAX_COMMAND_LENGTH } from "../core/shell/parse.js";
 import { labelCall } from "../diagnose/label/call.js";
@@ -21,6 +21,6 @@ interface EndedCall {
 export function signatureOf({ home, agent, command, directory, report }: EndedCall): string | null {
   const request = { tool: "shell", kind: "shell", input: safeExcerpt(command, MAX_COMMAND_LENGTH), directory } as const;
   const result = resultReportedBy(agent, report);
-  const { failure } = labelCall(request, result, agentNamed(agent).errors, readConfig(home).rules);
+  const { failure } = labelCall(request, result, clientNamed(agent).errors, readConfig(home).rules);
   return failure && !failure.stopped ? failure.cluster : null;
 }

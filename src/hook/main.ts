@@ -5,19 +5,19 @@ import { messageOf } from "../core/model/errors.js";
 import { asObject, type JsonObject } from "../core/model/json.js";
 import { noteFiring } from "../platform/home/fired.js";
 import { trialsFor } from "../platform/home/trial-files.js";
-import { type Firing, firingOf } from "./event.js";
+import { type HookInvocation, parseInvocation } from "./event.js";
 
 /** May give a reply for the client. Each loads its work late, so that no event waits for another's. */
-type Handler = (firing: Firing) => Promise<JsonObject | null>;
+type Handler = (invocation: HookInvocation) => Promise<JsonObject | null>;
 
-const guard: Handler = async (firing) => (await import("./respond.js")).respond(firing);
-const advise: Handler = async (firing) => (await import("./advise.js")).advise(firing);
-const enrol: Handler = async (firing) => {
-  const trials = trialsFor(firing.home, firing.client.agent);
-  return trials.length === 0 ? null : (await import("./enrol.js")).enrol(trials, firing);
+const guard: Handler = async (invocation) => (await import("./respond.js")).respond(invocation);
+const advise: Handler = async (invocation) => (await import("./advise.js")).advise(invocation);
+const enrol: Handler = async (invocation) => {
+  const trials = trialsFor(invocation.home, invocation.client.agent);
+  return trials.length === 0 ? null : (await import("./enrol.js")).enrol(trials, invocation);
 };
-const record: Handler = async (firing) => {
-  (await import("./record.js")).record(firing);
+const record: Handler = async (invocation) => {
+  (await import("./record.js")).record(invocation);
   return null;
 };
 const mark: Handler = async ({ home, client, session, event }) => {
@@ -41,14 +41,14 @@ const HANDLERS: Record<HookEvent, readonly Handler[]> = {
 async function handle([home = "", argument = ""]: readonly string[]): Promise<void> {
   const userHome = process.env.HOME || (await import("node:os")).homedir();
   const payload = asObject(JSON.parse(readFileSync(0, "utf8")));
-  const firing = firingOf(payload, argument, { home, userHome, at: Date.now() });
-  if (!firing) return;
-  for (const handler of HANDLERS[firing.event]) {
-    const reply = await handler(firing).catch(complain);
+  const invocation = parseInvocation(payload, argument, { home, userHome, at: Date.now() });
+  if (!invocation) return;
+  for (const handler of HANDLERS[invocation.event]) {
+    const reply = await handler(invocation).catch(complain);
     // `process.stdout` would first load Node's streams and sockets.
     if (reply) writeSync(1, JSON.stringify(reply));
   }
-  noteFiring(home, firing.client.agent);
+  noteFiring(home, invocation.client.agent);
 }
 
 /** A broken hook must never hold the agent up: say so, and let it go on. */

@@ -4,20 +4,20 @@ import { appendRow, isKeptOut, type Observation } from "../platform/home/capture
 import { headOf, isDirty, remotesOf } from "../platform/system/checkout.js";
 import { isInRunFolder } from "../platform/system/own-runs.js";
 import { checkoutOf, projectOf } from "../platform/system/project.js";
-import type { Firing } from "./event.js";
+import type { HookInvocation } from "./event.js";
 
 /** Notes where a turn began and ended, and which commands failed. No prompt, command or output is kept. */
-export function record(firing: Firing): void {
-  const { home, userHome, session, cwd, at, payload } = firing;
+export function record(invocation: HookInvocation): void {
+  const { home, userHome, session, cwd, at, payload } = invocation;
   if (session === null || isInRunFolder(cwd ?? "")) return;
   const project = cwd === null ? null : safeHookName(projectOf(cwd, userHome));
   if (isKeptOut(home, session, project)) return;
-  const observation = observe(firing, cwd === null ? null : checkoutOf(cwd, userHome));
+  const observation = observe(invocation, cwd === null ? null : checkoutOf(cwd, userHome));
   const turn = asString(payload.prompt_id ?? payload.turn_id);
   if (observation) appendRow(home, { format: 1, at, session, turn, project, ...observation });
 }
 
-function observe({ event, payload }: Firing, folder: string | null): Observation | null {
+function observe({ event, payload }: HookInvocation, folder: string | null): Observation | null {
   if (event === "PostToolUseFailure") return failureIn(payload);
   // A subagent's turn carries its parent's session, and would be taken for one of the parent's.
   if (asString(payload.agent_id) !== null) return null;

@@ -6,17 +6,17 @@ import { type GuardFile, loadGuards } from "../platform/home/guards.js";
 import { trialsFor } from "../platform/home/trial-files.js";
 import { projectOf } from "../platform/system/project.js";
 import { isCured } from "./cured.js";
-import type { Firing } from "./event.js";
+import type { HookInvocation } from "./event.js";
 
 /** The reply to a `PreToolUse` event. Null lets the call through. */
-export async function respond(firing: Firing): Promise<JsonObject | null> {
-  const { home, userHome, client, session, cwd, payload } = firing;
+export async function respond(invocation: HookInvocation): Promise<JsonObject | null> {
+  const { home, userHome, client, session, cwd, payload } = invocation;
   const input = asObject(payload.tool_input);
   const command = asString(input.command);
   if (payload.tool_name !== client.shellTool || command === null) return null;
 
   const project = cwd === null ? null : projectOf(cwd, userHome);
-  const guards = [...loadGuards(home), ...(await guardsOnTrial(firing))].filter(({ scope }) =>
+  const guards = [...loadGuards(home), ...(await guardsOnTrial(invocation))].filter(({ scope }) =>
     isInScope(scope, project),
   );
   if (guards.length === 0) return null;
@@ -35,8 +35,8 @@ export async function respond(firing: Firing): Promise<JsonObject | null> {
   return client.deny(stopMessage(guard.cluster, guard.advice));
 }
 
-async function guardsOnTrial(firing: Firing): Promise<GuardFile[]> {
-  const trials = trialsFor(firing.home, firing.client.agent).filter(({ guard }) => guard !== null);
+async function guardsOnTrial(invocation: HookInvocation): Promise<GuardFile[]> {
+  const trials = trialsFor(invocation.home, invocation.client.agent).filter(({ guard }) => guard !== null);
   if (trials.length === 0) return [];
-  return (await import("./enrol.js")).treatedIn(trials, firing).flatMap(({ guard }) => guard ?? []);
+  return (await import("./enrol.js")).treatedIn(trials, invocation).flatMap(({ guard }) => guard ?? []);
 }

@@ -1,8 +1,8 @@
 import type { Machine } from "../core/model/machine.js";
 import type { Store } from "./store/store.js";
 
-/** What the stages that act have to work with. */
-export interface Workspace {
+/** The store, the machine and the clock, which every stage that does I/O is given. */
+export interface Context {
   readonly store: Store;
   readonly machine: Machine;
   now(): number;

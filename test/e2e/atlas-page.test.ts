@@ -23,7 +23,7 @@ let seen = null;
 let file = null;
 beforeAll(async () => {
   [showcase, browser] = await Promise.all([createShowcase({ extra: HOSTILE }), launchBrowser()]);
-  file = pathToFileURL((await writeAtlas(showcase.workspace, { out: join(showcase.root, "atlas.html") })).path).href;
+  file = pathToFileURL((await writeAtlas(showcase.context, { out: join(showcase.root, "atlas.html") })).path).href;
   ({ page, ...seen } = await openPage(browser));
 });
 afterAll(async () => {
@@ -149,7 +149,7 @@ describe("the atlas", () => {
   });
 
   it("draws an anonymized copy too", async () => {
-    const { path } = await writeAtlas(showcase.workspace, { out: join(showcase.root, "shared.html"), anonymize: true });
+    const { path } = await writeAtlas(showcase.context, { out: join(showcase.root, "shared.html"), anonymize: true });
     await go("fixes", pathToFileURL(path).href);
     await page.locator(".row-link", { hasText: "python" }).click();
     await eventually("main").toMatch(/python is not on the PATH.*\+60 points.*It fell/s);
@@ -209,11 +209,11 @@ describe("the served atlas", () => {
   });
 
   it("keeps a lesson's mark of simulation after Measure, and claims no trial or force that a fix lacks", async () => {
-    const { workspace, flywheel, fixes } = showcase;
+    const { context, flywheel, fixes } = showcase;
     const lesson = { text: "Write dates as ISO 8601.", kept: true, failure: { message: "bad date" }, brief: null };
     const validation = { verdict: "helped", delta: 0.2, interval: [0.1, 0.3], pairs: 9, tasks: 9 };
-    const run = { ...workspace.store.learning.list()[0], writer: {}, lessons: [{ ...lesson, validation }] };
-    const [{ fix }] = enqueueLessons(workspace, run, join(showcase.root, "AGENTS.md"));
+    const run = { ...context.store.learning.list()[0], writer: {}, lessons: [{ ...lesson, validation }] };
+    const [{ fix }] = enqueueLessons(context, run, join(showcase.root, "AGENTS.md"));
     await go(`fix/${fix}`, origin);
     await press("Measure");
     await eventually("[role=status]").toContain("not replayable");

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { AGENTS } from "../../src/clients/registry.js";
+import { CLIENTS } from "../../src/clients/registry.js";
 import { playgroundAt } from "../../src/report/atlas/playground.js";
 import { runDemo } from "../../src/workflows/demo/demo.js";
 import { readTranscript } from "../../web/playground/read.js";
@@ -141,7 +141,7 @@ describe("the page", () => {
 
   test("gives each client's transcript the labels that harvest gives it", async () => {
     const files = {};
-    for (const [index, { name }] of AGENTS.entries()) {
+    for (const [index, { name }] of CLIENTS.entries()) {
       const { FORMATS } = await import(`./agents/${name}/formats.ts`);
       const story = { session: `5f0c9a7b-e2d4-4c11-9a55-0123456789a${index}`, cwd: "/work/app", steps: STEPS };
       const format = FORMATS.find(({ layout }) => layout !== "database");
@@ -151,7 +151,7 @@ describe("the page", () => {
     const { calls, clusters, folder } = await harvested(files);
     for (const path of Object.keys(files)) {
       await page.setInputFiles("input[type=file]", join(folder, path));
-      const agent = AGENTS.find(({ name }) => path.startsWith(`${name}/`));
+      const agent = CLIENTS.find(({ name }) => path.startsWith(`${name}/`));
       await eventually("main > .panel .panel-head").toContain(agent.displayName);
       const shown = await page.evaluate(async () => {
         document.querySelector(".segments > :last-child").click();

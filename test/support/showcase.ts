@@ -101,25 +101,25 @@ export async function createShowcase({ sessionsPerDay = 1, extra = [] } = {}) {
 
   let day = LANDING_DAY - 0.2;
   const store = new Store(join(userHome, ".flywheel"));
-  const workspace = {
+  const context = {
     store,
     machine: { env, userHome, platform: process.platform },
     now: () => FIRST_DAY + day * DAY_MS,
   };
-  await harvest(store, workspace.machine);
-  const clusters = listClusters(store, EVERYTHING, new CurrentReach(workspace));
+  await harvest(store, context.machine);
+  const clusters = listClusters(store, EVERYTHING, new CurrentReach(context));
   const fixFor = (word, kind = "note") => {
     const { id } = clusters.find(({ title }) => title.includes(word));
-    return propose(workspace, membersOf(store, id, EVERYTHING), { kind });
+    return propose(context, membersOf(store, id, EVERYTHING), { kind });
   };
   const fixes = { helped: await fixFor("`python`"), ignored: await fixFor("check.sh") };
-  addTrials(workspace, fixes.helped);
-  for (const fix of Object.values(fixes)) applyFix(workspace, fix, true);
+  addTrials(context, fixes.helped);
+  for (const fix of Object.values(fixes)) applyFix(context, fix, true);
   day = DAYS;
   Object.assign(fixes, { note: await fixFor("`pytest`"), guard: await fixFor("`timeout`", "guard") });
-  await measureFix(workspace, fixes.guard);
-  addFieldTrial(workspace, fixes.ignored);
-  addLearning(workspace);
+  await measureFix(context, fixes.guard);
+  addFieldTrial(context, fixes.ignored);
+  addLearning(context);
 
   const flywheel = new Flywheel({ env });
   function remove() {
@@ -127,11 +127,11 @@ export async function createShowcase({ sessionsPerDay = 1, extra = [] } = {}) {
     store.close();
     rmSync(root, { recursive: true, force: true });
   }
-  return { root, env, workspace, flywheel, fixes, pathOf, remove };
+  return { root, env, context, flywheel, fixes, pathOf, remove };
 }
 
-function addTrials(workspace, fix) {
-  const at = new Date(workspace.now()).toISOString();
+function addTrials(context, fix) {
+  const at = new Date(context.now()).toISOString();
   const arm = (passed) => ({
     run: "run",
     passed,
@@ -146,7 +146,7 @@ function addTrials(workspace, fix) {
   }));
   const judgement = judgePairs(pairs);
   for (const simulated of [true, false]) {
-    workspace.store.trials.save({
+    context.store.trials.save({
       ...{
         id: `tr_${simulated}`,
         cluster: fix.cluster,
@@ -167,7 +167,7 @@ function addTrials(workspace, fix) {
   }
   const { verdict, delta, interval } = judgement;
   const figures = { delta, low: interval[0], high: interval[1] };
-  recordEvidence(workspace, fix, {
+  recordEvidence(context, fix, {
     method: "trial",
     verdict,
     detail: "28 of 30 runs passed with it, and 10 without.",

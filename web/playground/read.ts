@@ -1,5 +1,5 @@
-import type { Agent } from "../../src/clients/client.js";
-import { AGENTS } from "../../src/clients/registry.js";
+import type { Client } from "../../src/clients/client.js";
+import { CLIENTS } from "../../src/clients/registry.js";
 import { FlywheelError, messageOf } from "../../src/core/model/errors.js";
 import { grouped, listed } from "../../src/core/model/text.js";
 import { Assembler } from "../../src/diagnose/harvest/assembler.js";
@@ -16,7 +16,7 @@ const CHUNK_BYTES = 256 * 1024;
 
 export interface Transcript {
   readonly name: string;
-  readonly agent: Agent;
+  readonly agent: Client;
   readonly turns: readonly Turn[];
   /** What was left out. */
   readonly findings: Findings;
@@ -36,7 +36,7 @@ export function labelPasted({ command, output, exitCode }: Pasted): Labelled {
     throw new FlywheelError("bad_input", "That is too long to label here.", remedy);
   }
   const batch = new Turns();
-  const anyClient = { ...(AGENTS[0] as Agent), errors: [] };
+  const anyClient = { ...(CLIENTS[0] as Client), errors: [] };
   const assembler = new Assembler(anyClient, { batch, userRules: [], projectOf: String, undatedAt: 0 }, null);
   const request = { tool: "shell", kind: "shell", input: command, directory: null } as const;
   assembler.take({ type: "call", id: "pasted", reply: null, ...request }, null);
@@ -108,6 +108,6 @@ function noTranscript({ name }: File, text: string): FlywheelError {
   if (text.trim() === "") return refuse("is empty", "Choose a session in which the agent did something.");
   if (text.startsWith("SQLite format 3"))
     return refuse("is a database, which this page cannot open", "`flywheel harvest FILE` reads OpenCode's.");
-  const formats = listed(AGENTS.map(({ displayName }) => displayName));
+  const formats = listed(CLIENTS.map(({ displayName }) => displayName));
   return refuse("is not a transcript that Flywheel knows, or is cut short", `It reads the JSON of ${formats}.`);
 }

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { agentNamed } from "../../src/clients/registry.js";
+import { clientNamed } from "../../src/clients/registry.js";
 import { sum } from "../../src/core/model/collections.js";
 import { count, grouped } from "../../src/core/model/text.js";
 import { capitalised, duration } from "../atlas/format.js";
@@ -85,7 +85,7 @@ function Harvest(): JSX.Element {
           <li key={prompt}>
             <span>{prompt}</span>
             <span class="muted small">
-              {agentNamed(agent).displayName} · {count(calls.length, "call")}
+              {clientNamed(agent).displayName} · {count(calls.length, "call")}
             </span>
           </li>
         ))}

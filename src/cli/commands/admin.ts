@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { HOOKED_AGENTS, hookedAgentNamed } from "../../clients/registry.js";
+import { HOOKED_CLIENTS, hookedClientNamed } from "../../clients/registry.js";
 import type { HookChange } from "../../fix/apply/hook.js";
 import { agentOption, type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
 import { oneLine, show } from "../terminal.js";
@@ -12,7 +12,7 @@ export function addAdminCommands(program: Command): void {
     .description("install or remove the hook that enforces guards, runs field trials and records each turn's commit");
   withCommonFlags(hook.command("install"))
     .description("add our hook to the clients' settings, keeping the rest")
-    .addOption(agentOption("only this client, instead of each one in use", HOOKED_AGENTS))
+    .addOption(agentOption("only this client, instead of each one in use", HOOKED_CLIENTS))
     .option("--advise", "also answer a failed command at once, if proven or approved advice is known for it")
     .option("--no-advise", "stop doing that")
     .action((flags: HookFlags) =>
@@ -20,7 +20,7 @@ export function addAdminCommands(program: Command): void {
     );
   withCommonFlags(hook.command("uninstall"))
     .description("take our hook back out")
-    .addOption(agentOption("only this client", HOOKED_AGENTS))
+    .addOption(agentOption("only this client", HOOKED_CLIENTS))
     .action((flags: HookFlags) =>
       withFlywheel(flags, async (flywheel) => show(flags.json, await flywheel.uninstallHook(flags), renderHookChanges)),
     );
@@ -28,7 +28,7 @@ export function addAdminCommands(program: Command): void {
 
 function renderHookChanges(changes: readonly HookChange[]): string[] {
   return changes.map(({ agent: name, path, installed, advising, changed }) => {
-    const { displayName, hooks } = hookedAgentNamed(name);
+    const { displayName, hooks } = hookedClientNamed(name);
     if (!installed)
       return `${displayName}: ${changed ? "removed the hook from" : "the hook was not in"} ${oneLine(path)}.`;
     const advice = advising ? ", and answers known failures with advice" : "";

@@ -1,4 +1,4 @@
-import { agentNamed } from "../../clients/registry.js";
+import { clientNamed } from "../../clients/registry.js";
 import { count } from "../../core/model/text.js";
 import type { Checkup, DoctorCheck } from "../../workflows/doctor/check.js";
 import type { Repair } from "../../workflows/doctor/repair.js";
@@ -14,7 +14,7 @@ export function renderCheckup({ checks }: Checkup): string[] {
 }
 
 function rowsOf({ part, agent, status, detail, remedy }: DoctorCheck): string[][] {
-  const client = agent === null ? null : agentNamed(agent).displayName;
+  const client = agent === null ? null : clientNamed(agent).displayName;
   const name = client === null ? part : part === "clients" ? client : `${client} ${part}`;
   const cure = remedy && oneLine(remedy).replaceAll("`flywheel", `\`${COMMAND}`);
   return [

@@ -1,4 +1,4 @@
-import { agentNamed } from "../../clients/registry.js";
+import { clientNamed } from "../../clients/registry.js";
 import type { Detour } from "../../core/model/call.js";
 import type { FieldWait } from "../../core/model/field.js";
 import { count, grouped, listed } from "../../core/model/text.js";
@@ -145,7 +145,7 @@ function describeWait(wait: FieldWait | null): string {
 }
 
 function clientsNamed(agents: readonly string[]): string {
-  return listed(agents.map((name) => agentNamed(name).displayName)).replace(" and ", " or ");
+  return listed(agents.map((name) => clientNamed(name).displayName)).replace(" and ", " or ");
 }
 
 function rounded(amount: number): string {

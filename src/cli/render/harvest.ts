@@ -1,4 +1,4 @@
-import { agentNamed } from "../../clients/registry.js";
+import { clientNamed } from "../../clients/registry.js";
 import { groupBy, sum } from "../../core/model/collections.js";
 import { count, grouped } from "../../core/model/text.js";
 import type { HarvestReport, SearchedFolder } from "../../diagnose/harvest/report.js";
@@ -18,7 +18,7 @@ export function noticeUnknownRecords({ unknownRecords }: HarvestReport): void {
   for (const [agent, records] of groupBy(unknownRecords, (each) => each.agent)) {
     const total = count(
       sum(records, (each) => each.count),
-      `${agentNamed(agent).displayName} record`,
+      `${clientNamed(agent).displayName} record`,
     );
     const types = records.slice(0, LISTED).map(({ type }) => oneLine(type));
     const named = [...types, ...(records.length > LISTED ? ["…"] : [])].join(", ");

@@ -1,4 +1,4 @@
-import { agentNamed } from "../../clients/registry.js";
+import { clientNamed } from "../../clients/registry.js";
 import { relativeWithin } from "../../core/model/paths.js";
 import { clipEnd, count, grouped } from "../../core/model/text.js";
 import type {
@@ -28,7 +28,7 @@ export function renderInstructions({ directory, estimate, clients }: Instruction
 function renderClient({ agent, tokens, files, problems }: ClientInstructions, directory: string): string[] {
   const total = files.length === 0 ? "no instructions" : `about ${count(tokens, "token")} in every session`;
   return [
-    `${bold(agentNamed(agent).displayName)}: ${total}`,
+    `${bold(clientNamed(agent).displayName)}: ${total}`,
     ...files.flatMap((file) => renderFile(file, directory)),
     ...problems.map((problem) => hanging("  ", red(oneLine(problem)))),
   ];

@@ -1,4 +1,4 @@
-import { agentNamed } from "../../clients/registry.js";
+import { clientNamed } from "../../clients/registry.js";
 import type { Cluster } from "../../core/model/cluster.js";
 import { sum } from "../../core/model/collections.js";
 import type { FixState } from "../../core/model/fix.js";
@@ -19,7 +19,7 @@ const FIX_REMARKS: Partial<Record<FixState, string>> = {
 
 export function renderSummary({ agents, friction, ignored, clusters }: Summary): string[] {
   const sessions = listed(
-    agents.map((tally) => count(tally.sessions, `${agentNamed(tally.agent).displayName} session`)),
+    agents.map((tally) => count(tally.sessions, `${clientNamed(tally.agent).displayName} session`)),
   );
   const calls = count(
     sum(agents, (tally) => tally.calls),

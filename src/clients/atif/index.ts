@@ -1,9 +1,9 @@
-import type { Agent } from "../client.js";
+import type { Client } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { readDocument, recognises } from "./reader.js";
 import { VERIFIER } from "./verifier.js";
 
-export const atif: Agent = {
+export const atif: Client = {
   name: "atif",
   displayName: "Harbor ATIF",
   recognises,

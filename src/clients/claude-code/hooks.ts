@@ -1,5 +1,5 @@
 import { asObject, asString, type JsonObject } from "../../core/model/json.js";
-import { denyPermission, type HookDialect, namedAlike } from "../hook-protocol.js";
+import { denyPermission, type HookProtocol, namedAlike } from "../hook-protocol.js";
 import { exitCodeIn } from "./exit-code.js";
 
 /** A fork's copy of a reply names the session that it was first given in. */
@@ -11,7 +11,7 @@ function reportOf(response: JsonObject): string {
   return [`Exit code ${exitCodeIn(response)}`, ...printed].join("\n");
 }
 
-export const HOOKS: HookDialect = {
+export const HOOKS: HookProtocol = {
   agent: "claude-code",
   file: "settings.json",
   argument: "command-cwd",

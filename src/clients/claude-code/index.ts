@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
-import type { HookedAgent } from "../client.js";
+import type { HookedClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { HOOKS } from "./hooks.js";
 import { ClaudeCodeReader, OUTLINE, recognises } from "./reader.js";
@@ -27,7 +27,7 @@ function hiddenByCreating(path: string): string | null {
   return loaded === "AGENTS.md" ? join(root, loaded) : null;
 }
 
-export const claudeCode: HookedAgent = {
+export const claudeCode: HookedClient = {
   name: "claude-code",
   displayName: "Claude Code",
   builtInPrograms: ["ugrep", "bfs"],

@@ -1,8 +1,8 @@
-import { denyPermission, type HookDialect, namedAlike } from "../hook-protocol.js";
+import { denyPermission, type HookProtocol, namedAlike } from "../hook-protocol.js";
 
 const FORKED_FROM = /^.*?"forked_from_id":"([^"]+)"/;
 
-export const HOOKS: HookDialect = {
+export const HOOKS: HookProtocol = {
   agent: "codex",
   file: "hooks.json",
   refusesByteOrderMark: true,

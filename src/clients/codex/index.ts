@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
-import type { HookedAgent } from "../client.js";
+import type { HookedClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { HOOKS } from "./hooks.js";
 import { CodexReader } from "./reader.js";
@@ -24,7 +24,7 @@ function hiddenByCreating(path: string): string | null {
   return basename(path) === "AGENTS.override.md" && existsSync(ordinary) ? ordinary : null;
 }
 
-export const codex: HookedAgent = {
+export const codex: HookedClient = {
   name: "codex",
   displayName: "Codex",
   configFolder,

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
-import type { LocalAgent } from "../client.js";
+import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { CopilotReader } from "./reader.js";
 import { OUTLINE, recognises } from "./records.js";
@@ -19,7 +19,7 @@ function instructionFile(scope: Scope, machine: Machine): string {
   return PROJECT_FILES.map((name) => join(scope.root, name)).find(existsSync) ?? join(scope.root, "AGENTS.md");
 }
 
-export const copilotCli: LocalAgent = {
+export const copilotCli: LocalClient = {
   name: "copilot-cli",
   displayName: "Copilot CLI",
   configFolder,

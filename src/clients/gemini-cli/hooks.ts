@@ -1,10 +1,10 @@
 import { asObject } from "../../core/model/json.js";
-import type { HookDialect } from "../hook-protocol.js";
+import type { HookProtocol } from "../hook-protocol.js";
 
 const IMPORTED_FROM = /"type":"info","content":"Imported session from ((?:[^"\\]|\\.)+)"/;
 const SESSION = /"sessionId": ?"([^"]+)"/;
 
-export const HOOKS: HookDialect = {
+export const HOOKS: HookProtocol = {
   agent: "gemini-cli",
   file: "settings.json",
   allowsComments: true,

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Machine } from "../../core/model/machine.js";
-import type { HookedAgent } from "../client.js";
+import type { HookedClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { HOOKS } from "./hooks.js";
 import { GeminiReader, recognises } from "./reader.js";
@@ -20,7 +20,7 @@ function transcriptPaths(machine: Machine): string[] {
   return [join(configFolder(machine), "tmp"), ...(existsSync(underMacSandbox) ? [underMacSandbox] : [])];
 }
 
-export const geminiCli: HookedAgent = {
+export const geminiCli: HookedClient = {
   name: "gemini-cli",
   displayName: "Gemini CLI",
   onlyShell: "bash",

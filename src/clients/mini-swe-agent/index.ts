@@ -1,9 +1,9 @@
-import type { Agent } from "../client.js";
+import type { Client } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { readTrajectory, recognises } from "./reader.js";
 import { VERIFIER } from "./verifier.js";
 
-export const miniSweAgent: Agent = {
+export const miniSweAgent: Client = {
   name: "mini-swe-agent",
   displayName: "mini-swe-agent",
   recognises,

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { systemCodeOf } from "../../core/model/errors.js";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
-import type { LocalAgent } from "../client.js";
+import type { LocalClient } from "../client.js";
 import { DATABASE } from "./database.js";
 import { ERRORS } from "./errors.js";
 import { OpenCodeReader, recognises } from "./reader.js";
@@ -53,7 +53,7 @@ function hiddenByCreating(path: string): string | null {
   return rank >= 0 && loaded > rank ? (paths[loaded] ?? null) : null;
 }
 
-export const opencode: LocalAgent = {
+export const opencode: LocalClient = {
   name: "opencode",
   displayName: "OpenCode",
   configFolder,

@@ -1,8 +1,8 @@
-import type { Agent } from "../client.js";
+import type { Client } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { OtlpReader, recognises } from "./reader.js";
 
-export const otlp: Agent = {
+export const otlp: Client = {
   name: "otlp",
   displayName: "OpenTelemetry",
   recognises,

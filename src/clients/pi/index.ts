@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { distinct } from "../../core/model/collections.js";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
-import type { LocalAgent } from "../client.js";
+import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { PiReader, recognises } from "./reader.js";
 
@@ -39,7 +39,7 @@ function hiddenByCreating(path: string): string | null {
   return loaded !== undefined && rankOf(path) >= 0 && rankOf(path) < rankOf(loaded) ? loaded : null;
 }
 
-export const pi: LocalAgent = {
+export const pi: LocalClient = {
   name: "pi",
   displayName: "pi",
   configFolder,

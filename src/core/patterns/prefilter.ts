@@ -25,7 +25,7 @@ interface Entry {
  * Tells, in one pass over a text, which of many patterns could match it. Nearly all text matches none, so hardly any
  * pattern has to be run, or even compiled. It is worked out from the patterns, so it never hides a match.
  */
-export class Sieve {
+export class RegexPrefilter {
   private readonly isTaken = new Uint8Array(2 ** HASH_BITS);
   private readonly entries = new Map<number, Entry[]>();
   /** Those with no literal to go by. */

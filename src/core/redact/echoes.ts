@@ -4,7 +4,7 @@
  */
 
 import { escapeRegExp } from "../model/text.js";
-import { Sieve } from "../patterns/prefilter.js";
+import { RegexPrefilter } from "../patterns/prefilter.js";
 import { REDACTED } from "./mark.js";
 import { looksRandom } from "./randomness.js";
 
@@ -33,7 +33,7 @@ export function isUnmistakable(secret: string): boolean {
 /** Finds secrets in other texts than their own. In either case, since a signature may be in lower case. */
 export class Echoes {
   private readonly secrets: ReadonlyMap<RegExp, string>;
-  private readonly sieve: Sieve;
+  private readonly sieve: RegexPrefilter;
 
   constructor(secrets: readonly string[]) {
     const followed = secrets.filter(
@@ -41,7 +41,7 @@ export class Echoes {
         isTelling(secret) && secret.length <= LONGEST_ECHO && !/^(?:[A-Z][a-z]{1,11}|[A-Z]{1,12})$/.test(secret),
     );
     this.secrets = new Map(followed.map((secret) => [echoOf(secret), secret]));
-    this.sieve = new Sieve(this.secrets.keys());
+    this.sieve = new RegexPrefilter(this.secrets.keys());
   }
 
   /** Those of the secrets that a text repeats. */

@@ -1,5 +1,5 @@
 import { once } from "../model/collections.js";
-import { Sieve } from "../patterns/prefilter.js";
+import { RegexPrefilter } from "../patterns/prefilter.js";
 import { ASSIGNMENTS } from "./assignments.js";
 import type { Finder } from "./finder.js";
 import { HINTS } from "./hints.js";
@@ -22,10 +22,10 @@ const FINDERS: readonly Finder[] = [...SHAPES, KUBERNETES, ...PROGRAMS, ...LEADS
 export const PATTERNS: readonly RegExp[] = FINDERS.map(({ pattern }) => pattern);
 
 /** Finders in the order that they run, with a sieve of their patterns. */
-type Rules = () => readonly [readonly Finder[], Sieve];
+type Rules = () => readonly [readonly Finder[], RegexPrefilter];
 
 const rulesOf = (finders: readonly Finder[]): Rules =>
-  once(() => [finders, new Sieve(finders.map(({ pattern }) => pattern))]);
+  once(() => [finders, new RegexPrefilter(finders.map(({ pattern }) => pattern))]);
 const MARKED = rulesOf(FINDERS);
 const FREE_TEXT = rulesOf([...FINDERS, ...HINTS, ...SENTENCES, ...UNNAMED]);
 

@@ -3,7 +3,7 @@ import type { Flow } from "../../platform/store/grouping.js";
 import type { Store } from "../../platform/store/store.js";
 import { KeyHolders } from "./key-holders.js";
 import { likenessKeys } from "./similarity.js";
-import { type Group, Succession } from "./stable-ids.js";
+import { ClusterIdAssigner, type Group } from "./stable-ids.js";
 
 /**
  * Puts new and relabelled failures into clusters. The work grows with them and with the clusters that they leave,
@@ -14,7 +14,7 @@ export function regroup(store: Store): void {
   if (!grouping.isDue) return;
   const placeLoose = (): void => {
     const flows = grouping.loosen().sort((a, b) => a.firstSeen - b.firstSeen || (a.signature < b.signature ? -1 : 1));
-    grouping.place(new Succession(store, groupAlike(store, flows)).placements());
+    grouping.place(new ClusterIdAssigner(store, groupAlike(store, flows)).placements());
   };
   store.evenIfReadOnly(() => grouping.transaction(placeLoose));
   store.advice.refresh();

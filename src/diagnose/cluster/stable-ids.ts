@@ -16,7 +16,7 @@ export interface Group {
 }
 
 /** Decides which id each group gets, so that every id, state and fix that people know still leads to its failures. */
-export class Succession {
+export class ClusterIdAssigner {
   private readonly known: Map<string, KnownCluster>;
   private readonly fixes: Map<string, StoredFix[]>;
   /** For each cluster that was taken apart, the group that gets its id. */

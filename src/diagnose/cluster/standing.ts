@@ -1,4 +1,4 @@
-import { HOOKED_AGENTS } from "../../clients/registry.js";
+import { HOOKED_CLIENTS } from "../../clients/registry.js";
 import type { Gap, Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
 import { type Fix, isInScope, rootOf, type StoredFix, setupOf } from "../../core/model/fix.js";
@@ -25,7 +25,7 @@ export type GuardMiss = "unmatched" | "retried" | "unseen";
 export function covers(fix: Fix, { agent, project }: Pick<Occurrence, "agent" | "project">): boolean {
   if (!isInScope(fix.scope, project)) return false;
   if (fix.kind === "environment") return true;
-  return (fix.kind === "guard" ? HOOKED_AGENTS.map(({ name }) => name) : fix.agents).includes(agent);
+  return (fix.kind === "guard" ? HOOKED_CLIENTS.map(({ name }) => name) : fix.agents).includes(agent);
 }
 
 /** Applying a set-up command only approves it. A green replay is the one sign that it was run, and worked. */
@@ -74,7 +74,7 @@ export function guardMissOf(guard: Fix, member: Occurrence, members: readonly Oc
 
 /** Whether our hook would stop this call, if it had the fix's rule. */
 export function ruleMatches({ correction, criterion, scope }: Fix, member: Occurrence): boolean {
-  const hooks = HOOKED_AGENTS.find(({ name }) => name === member.agent)?.hooks;
+  const hooks = HOOKED_CLIENTS.find(({ name }) => name === member.agent)?.hooks;
   if (!correction || !hooks || member.kind !== "shell" || member.input === null) return false;
   const where = { directory: hooks.seeDirectory ? member.directory : null, project: rootOf(scope, member.project) };
   return guardStops(guardRuleOf(correction, criterion), parseCommandLine(member.input), where);

@@ -1,4 +1,4 @@
-import type { Agent } from "../../clients/client.js";
+import type { Client } from "../../clients/client.js";
 import type { Call, CallResult } from "../../core/model/call.js";
 import { RecentMap } from "../../core/model/collections.js";
 import type { Episode } from "../../core/model/episode.js";
@@ -79,7 +79,7 @@ export class Assembler {
   private readonly early: RecentMap<string, CallResult & { at: number }>;
 
   constructor(
-    private readonly agent: Agent,
+    private readonly agent: Client,
     private readonly surroundings: Surroundings,
     saved: AssemblerState | null,
   ) {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
-import { AGENTS, LOCAL_AGENTS } from "../../clients/registry.js";
+import { CLIENTS, LOCAL_CLIENTS } from "../../clients/registry.js";
 import { FlywheelError, messageOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { resolveLinks } from "../../platform/system/files.js";
@@ -17,7 +17,7 @@ const SKIPPED_FOLDERS = new Set(["node_modules", ".git"]);
 
 /** Where each client keeps its transcripts on this machine. */
 export function clientFolders(machine: Machine): SearchedFolder[] {
-  return LOCAL_AGENTS.flatMap((agent) =>
+  return LOCAL_CLIENTS.flatMap((agent) =>
     agent.transcriptPaths(machine).map((path) => ({ path, agent: agent.name, exists: existsSync(path) })),
   );
 }
@@ -31,7 +31,7 @@ export function givenFolders(paths: readonly string[]): SearchedFolder[] {
 
 /** Whether it is one of the files that a client keeps beside its transcripts, and so not worth a mention. */
 export function isCompanion(path: string): boolean {
-  return AGENTS.some(({ companions }) => companions?.test(path.replaceAll(sep, "/")));
+  return CLIENTS.some(({ companions }) => companions?.test(path.replaceAll(sep, "/")));
 }
 
 /**

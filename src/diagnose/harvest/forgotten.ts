@@ -4,10 +4,10 @@ import type { Owner } from "../../platform/store/forgotten.js";
 import { episodesByDirectory } from "../../platform/store/rows.js";
 import type { Store } from "../../platform/store/store.js";
 import { isOfThisRelease } from "../label/version.js";
-import type { Instalment, ReadingState } from "./reading.js";
+import type { ReadBatch, ReadingState } from "./reading.js";
 
 /** An instalment without what has been forgotten. Call it under the lock that stores the rest. */
-export function admit(store: Store, instalment: Instalment): Instalment {
+export function admit(store: Store, instalment: ReadBatch): ReadBatch {
   const { forgotten } = store;
   if (forgotten.isEmpty) return instalment;
   const { rows, cursor } = instalment;

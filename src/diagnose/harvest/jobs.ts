@@ -1,7 +1,7 @@
 import type { Cursor } from "../../platform/store/cursors.js";
 import type { TranscriptFile } from "./discover.js";
 import { readTranscript } from "./read-file.js";
-import { createReadContext, type Instalment, type ReadSettings } from "./reading.js";
+import { createReadContext, type ReadBatch, type ReadSettings } from "./reading.js";
 
 export interface Job {
   readonly file: TranscriptFile;
@@ -20,7 +20,7 @@ export interface Assignment {
 export interface Delivery {
   readonly job: number;
   readonly thread: number;
-  readonly instalment: Instalment;
+  readonly instalment: ReadBatch;
 }
 
 /** How far a thread may read ahead of the store, in the bytes of its rows. */

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Worker } from "node:worker_threads";
 import { type Assignment, backlogIndexOf, type Delivery, deliveries, type Job, MAX_BACKLOG } from "./jobs.js";
-import { type Instalment, isLast, type ReadSettings } from "./reading.js";
+import { isLast, type ReadBatch, type ReadSettings } from "./reading.js";
 import { takeThread } from "./threads.js";
 
 /** One thread reads this much in the time that another takes to get going. */
@@ -18,7 +18,7 @@ export async function* readInOrder(
   jobs: readonly Job[],
   settings: ReadSettings,
   bytes: number,
-): AsyncGenerator<Instalment> {
+): AsyncGenerator<ReadBatch> {
   const helpers =
     Math.min(availableParallelism(), MAX_THREADS, jobs.length, 1 + Math.floor(bytes / BYTES_PER_THREAD)) - 1;
   const counters = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT * backlogIndexOf(MAX_THREADS)));

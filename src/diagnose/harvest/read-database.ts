@@ -1,23 +1,23 @@
-import type { Agent, DatabaseSession } from "../../clients/client.js";
-import { AGENTS } from "../../clients/registry.js";
+import type { Client, DatabaseSession } from "../../clients/client.js";
+import { CLIENTS } from "../../clients/registry.js";
 import type { Cursor } from "../../platform/store/cursors.js";
 import { ForeignDatabase } from "../../platform/store/foreign-database.js";
-import { type Instalment, type Reading, UNFINISHED } from "./reading.js";
+import { type ReadBatch, type Reading, UNFINISHED } from "./reading.js";
 
 /**
  * Reads the sessions that have changed in a client's SQLite file. Its position is the fingerprints of the sessions
  * that are stored. A time would not do: an import, or a file put in the place of another, brings older sessions.
  */
-export function* readDatabase(reading: Reading, saved: Cursor | null): Generator<Instalment> {
+export function* readDatabase(reading: Reading, saved: Cursor | null): Generator<ReadBatch> {
   const database = new ForeignDatabase(reading.file.path);
   const stored = new Set(Array.isArray(saved?.position) ? (saved.position as string[]) : []);
   const current: string[] = [];
-  const instalment = (size: number, fingerprints: Iterable<string>): Instalment => {
+  const instalment = (size: number, fingerprints: Iterable<string>): ReadBatch => {
     reading.count(database.takeBytesRead());
     return reading.instalment({ size, position: [...fingerprints], state: null });
   };
 
-  function* readSession(agent: Agent, session: DatabaseSession): Generator<Instalment> {
+  function* readSession(agent: Client, session: DatabaseSession): Generator<ReadBatch> {
     reading.begin(agent);
     for (const record of session.records()) {
       if (typeof record === "string") reading.complain(null, `has a damaged row, ${record}`);
@@ -29,7 +29,7 @@ export function* readDatabase(reading: Reading, saved: Cursor | null): Generator
 
   try {
     const tables = database.tables();
-    const agent = AGENTS.find((each) => each.database?.tables.every((table) => tables.includes(table)));
+    const agent = CLIENTS.find((each) => each.database?.tables.every((table) => tables.includes(table)));
     if (agent?.database) {
       // The file is this client's even if no session is new.
       reading.begin(agent);

@@ -1,5 +1,5 @@
 import type { ByteSource } from "./bytes.js";
-import type { Instalment, Reading } from "./reading.js";
+import type { ReadBatch, Reading } from "./reading.js";
 import { parseRecords } from "./records.js";
 
 /** A document is parsed whole, which takes several times its size in memory. */
@@ -7,7 +7,7 @@ export const MAX_DOCUMENT_BYTES = 256 * 1024 * 1024;
 const CHUNK_BYTES = 256 * 1024;
 
 /** Reads JSON that is laid out over many lines. Clients rewrite such a file whole, so it is read whole. */
-export function readDocument(reading: Reading, source: ByteSource): Instalment {
+export function readDocument(reading: Reading, source: ByteSource): ReadBatch {
   const { size } = reading.file;
   const text = size > MAX_DOCUMENT_BYTES ? null : readText(source);
   const records = text === null ? null : parseRecords(text);

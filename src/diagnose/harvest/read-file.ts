@@ -6,7 +6,7 @@ import type { TranscriptFile } from "./discover.js";
 import { readDatabase } from "./read-database.js";
 import { readDocument } from "./read-document.js";
 import { readJsonLines } from "./read-lines.js";
-import { type Instalment, type ReadContext, Reading } from "./reading.js";
+import { type ReadBatch, type ReadContext, Reading } from "./reading.js";
 
 const OPENING_BYTES = 4096;
 const SQLITE_OPENING = "SQLite format 3\0";
@@ -21,7 +21,7 @@ export function* readTranscript(
   file: TranscriptFile,
   saved: Cursor | null,
   context: ReadContext,
-): Generator<Instalment> {
+): Generator<ReadBatch> {
   const reading = new Reading(file, context);
   try {
     const isDatabase = yield* readUnlessDatabase(reading, saved);
@@ -33,7 +33,7 @@ export function* readTranscript(
   }
 }
 
-function* readUnlessDatabase(reading: Reading, saved: Cursor | null): Generator<Instalment, boolean> {
+function* readUnlessDatabase(reading: Reading, saved: Cursor | null): Generator<ReadBatch, boolean> {
   const { path, size } = reading.file;
   const fd = openSync(path, "r");
   const bytesFrom = (offset: number, count = (bytes: number): void => reading.count(bytes)): ByteSource => {

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { readSync } from "node:fs";
-import { agentNamed } from "../../clients/registry.js";
+import { clientNamed } from "../../clients/registry.js";
 import type { Cursor } from "../../platform/store/cursors.js";
 import { type ByteSource, isCompressed } from "./bytes.js";
 import { MAX_LINE_BYTES, NEWLINE, readLines } from "./lines.js";
-import { type Instalment, type Reading, type ReadingState, UNFINISHED } from "./reading.js";
+import { type ReadBatch, type Reading, type ReadingState, UNFINISHED } from "./reading.js";
 import { parseRecords, salvageRecords } from "./records.js";
 
 /** Transcripts can open with a long run of bookkeeping. A file that nobody has claimed by this line is not one. */
@@ -25,13 +25,13 @@ export function* readJsonLines(
   fd: number,
   bytesFrom: (offset: number) => ByteSource,
   saved: Cursor | null,
-): Generator<Instalment> {
+): Generator<ReadBatch> {
   const { file } = reading;
   const { skimmer } = reading.context;
   const resumed = saved && resumablePosition(fd, file.size, saved);
-  if (resumed && saved.agent) reading.begin(agentNamed(saved.agent), saved.state as ReadingState);
+  if (resumed && saved.agent) reading.begin(clientNamed(saved.agent), saved.state as ReadingState);
   let { offset, line } = resumed ?? { offset: 0, line: 0 };
-  const instalment = (size: number): Instalment => {
+  const instalment = (size: number): ReadBatch => {
     // Where a compressed file left off cannot be found again.
     if (isCompressed(file.path) || !reading.agent) return reading.instalment({ size, position: null, state: null });
     const position: LinePosition = { offset, line, fingerprint: fingerprintOf(fd, offset) };

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
-import type { Agent, TranscriptPlace, TranscriptReader } from "../../clients/client.js";
-import { AGENTS } from "../../clients/registry.js";
+import type { Client, TranscriptPlace, TranscriptReader } from "../../clients/client.js";
+import { CLIENTS } from "../../clients/registry.js";
 import { memoised } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { asTime, type Fetch, type JsonObject } from "../../core/model/json.js";
@@ -28,7 +28,7 @@ const FULL_WEIGHT = 512 * 1024;
 const asItIs: Fetch = (value) => value;
 
 /** A stretch of one file, ready to be stored. Its cursor is committed with its rows, or neither is. */
-export interface Instalment {
+export interface ReadBatch {
   readonly rows: Rows;
   /** Null if the file could not be read, so that it is tried again. */
   readonly cursor: Cursor | null;
@@ -37,7 +37,7 @@ export interface Instalment {
   readonly weight: number;
 }
 
-export function isLast({ cursor }: Instalment): boolean {
+export function isLast({ cursor }: ReadBatch): boolean {
   return cursor?.size !== UNFINISHED;
 }
 
@@ -67,7 +67,7 @@ export function createReadContext({ userHome, userRules }: ReadSettings): ReadCo
 }
 
 interface Claim {
-  readonly agent: Agent;
+  readonly agent: Client;
   readonly reader: TranscriptReader;
   readonly assembler: Assembler;
 }
@@ -91,7 +91,7 @@ export class Reading {
   }
 
   /** The client that wrote the file, once a record has shown which. */
-  get agent(): Agent | null {
+  get agent(): Client | null {
     return this.claim?.agent ?? null;
   }
 
@@ -106,7 +106,7 @@ export class Reading {
   }
 
   /** Starts a conversation, or carries on with a saved one. */
-  begin(agent: Agent, saved: ReadingState | null = null): Claim {
+  begin(agent: Client, saved: ReadingState | null = null): Claim {
     const { batch, file } = this;
     const { projectOf, userRules, ownRun } = this.context;
     const place: TranscriptPlace = { path: file.path, readBeside: (name) => this.readBeside(name) };
@@ -117,7 +117,7 @@ export class Reading {
   }
 
   take(record: JsonObject, fetch: Fetch = asItIs): void {
-    const author = this.agent ?? AGENTS.find((each) => each.recognises(record));
+    const author = this.agent ?? CLIENTS.find((each) => each.recognises(record));
     if (!author) return;
     const { reader, assembler } = this.claim ?? this.begin(author);
     const at = asTime(record.timestamp);
@@ -138,7 +138,7 @@ export class Reading {
     const firstKey = /^\s*\{\s*"([^"]*)"/.exec(text)?.[1];
     // Not every record shows its client, but a client tends to begin them all alike.
     const isRecord = (candidate: JsonObject): boolean =>
-      (this.agent ? [this.agent] : AGENTS).some((agent) => agent.recognises(candidate)) ||
+      (this.agent ? [this.agent] : CLIENTS).some((agent) => agent.recognises(candidate)) ||
       (Object.keys(candidate)[0] === firstKey && "timestamp" in candidate);
     return salvageRecords(text, isRecord).records;
   }
@@ -158,7 +158,7 @@ export class Reading {
   }
 
   /** What has been read since the last instalment. With no `progress`, the file's cursor stays as it was. */
-  instalment(progress: Pick<Cursor, "size" | "position" | "state"> | null): Instalment {
+  instalment(progress: Pick<Cursor, "size" | "position" | "state"> | null): ReadBatch {
     const { findings } = this;
     const { path, modifiedAt } = this.file;
     this.findings = noFindings();

@@ -1,7 +1,7 @@
 import { closeSync, openSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Agent, ResultFile, VerifierFormat } from "../../clients/client.js";
-import { AGENTS } from "../../clients/registry.js";
+import type { Client, ResultFile, VerifierFormat } from "../../clients/client.js";
+import { CLIENTS } from "../../clients/registry.js";
 import { resultIn } from "../../clients/verifier-result.js";
 import type { Outcome } from "../../core/model/episode.js";
 import { FlywheelError, isMissingFile, messageOf, systemCodeOf } from "../../core/model/errors.js";
@@ -17,7 +17,7 @@ import { readText } from "./read-document.js";
 import { parseRecords } from "./records.js";
 import type { Problem } from "./report.js";
 
-type VerifiedAgent = Agent & { readonly verifier: VerifierFormat };
+type VerifiedAgent = Client & { readonly verifier: VerifierFormat };
 
 interface Run extends TranscriptFile {
   readonly agent: VerifiedAgent;
@@ -31,7 +31,7 @@ interface Finding {
 }
 
 const VERIFIED_AGENTS = new Map(
-  AGENTS.filter((agent): agent is VerifiedAgent => agent.verifier !== undefined).map((agent) => [agent.name, agent]),
+  CLIENTS.filter((agent): agent is VerifiedAgent => agent.verifier !== undefined).map((agent) => [agent.name, agent]),
 );
 
 /**

@@ -3,7 +3,7 @@ import { regroup } from "../cluster/regroup.js";
 import { LABEL_VERSION } from "../label/version.js";
 import { admit } from "./forgotten.js";
 import { attributeCopies } from "./forks.js";
-import { type Instalment, isLast } from "./reading.js";
+import { isLast, type ReadBatch } from "./reading.js";
 import { relabelStaleEpisodes } from "./relabel.js";
 import { supersedeImportedEpisodes } from "./supersede.js";
 
@@ -12,12 +12,12 @@ const COMMIT_WEIGHT = 1024 * 1024;
 
 /** Stores instalments in the order given, several to a transaction. */
 export class Writer {
-  private waiting: Instalment[] = [];
+  private waiting: ReadBatch[] = [];
   private weight = 0;
 
   constructor(private readonly store: Store) {}
 
-  add(instalment: Instalment): void {
+  add(instalment: ReadBatch): void {
     this.waiting.push(instalment);
     this.weight += instalment.weight;
     if (this.weight < COMMIT_WEIGHT) return;
@@ -38,7 +38,7 @@ export class Writer {
   }
 }
 
-export function saveInstalments(store: Store, instalments: readonly Instalment[]): void {
+export function saveInstalments(store: Store, instalments: readonly ReadBatch[]): void {
   store.transaction(() => {
     // What is kept out can depend on what has just been stored.
     const groups = store.forgotten.isEmpty ? [instalments] : instalments.map((instalment) => [instalment]);

@@ -1,6 +1,6 @@
 import { distinct, once } from "../../core/model/collections.js";
 import type { Rule, Rulebook } from "../../core/model/rule.js";
-import { Sieve } from "../../core/patterns/prefilter.js";
+import { RegexPrefilter } from "../../core/patterns/prefilter.js";
 import { ENVIRONMENT_RULES } from "./rules/environment.js";
 import { GIT_LAST_RESORTS, GIT_RULES } from "./rules/git.js";
 import { GITHUB_RULES } from "./rules/github.js";
@@ -49,7 +49,7 @@ const placesByPattern = once(() => {
   return places;
 });
 
-const sieve = once(() => new Sieve(placesByPattern().keys()));
+const sieve = once(() => new RegexPrefilter(placesByPattern().keys()));
 
 /** A last resort that can be mistaken, such as a usage line, never fails a call that looked fine. */
 const needReport = once(() => new Set(RULES.lastResorts.flatMap((rule) => (rule.unmistakable ? [] : rule.patterns))));

@@ -1,6 +1,6 @@
 import { goldOutcome, type Outcome } from "../../core/model/episode.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { relabelStaleEpisodes } from "../harvest/relabel.js";
 import { GitHub, type RepositoryFacts } from "./github.js";
@@ -47,11 +47,11 @@ interface Source extends RepositoryFacts {
 }
 
 /** No gold changes until every repository has been read, since a missing pull request could hide an ambiguity. */
-export async function labelFromPullRequests(workspace: Workspace, options: PullRequestOptions): Promise<GoldReport> {
-  const { store } = workspace;
-  const sources = await openSources(workspace, options);
-  promote(workspace);
-  const placed = placeEpisodes(workspace).map(({ episode, remotes }) => ({
+export async function labelFromPullRequests(context: Context, options: PullRequestOptions): Promise<GoldReport> {
+  const { store } = context;
+  const sources = await openSources(context, options);
+  promote(context);
+  const placed = placeEpisodes(context).map(({ episode, remotes }) => ({
     episode,
     remotes: remotes.map((remote) => currentName(remote, sources)),
   }));
@@ -71,7 +71,7 @@ export async function labelFromPullRequests(workspace: Workspace, options: PullR
   return { ...describeLinks(links), otherRepositories, goldEpisodes: tallyLabels(store).tiers.gold };
 }
 
-async function openSources({ machine: { env } }: Workspace, { repos, onWait }: PullRequestOptions): Promise<Source[]> {
+async function openSources({ machine: { env } }: Context, { repos, onWait }: PullRequestOptions): Promise<Source[]> {
   if (repos.length === 0) throw new FlywheelError("bad_input", "No repository was named.", "Give owner/name.");
   const sources: Source[] = [];
   for (const github of repos.map((repo) => new GitHub(repositoryNamed(repo, env), env, onWait)))

@@ -1,7 +1,7 @@
 import { rmSync, statSync } from "node:fs";
 import { groupBy } from "../../core/model/collections.js";
 import type { LabelledEpisode } from "../../core/model/episode.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { LogRow } from "../../platform/home/capture-log.js";
 import type { Store } from "../../platform/store/store.js";
 import { relabelStaleEpisodes } from "../harvest/relabel.js";
@@ -24,7 +24,7 @@ const DAY_MS = 86_400_000;
 const KEPT_MS = { stored: 7 * DAY_MS, waiting: 90 * DAY_MS };
 
 /** Moves what the hook recorded into the store, and relabels the episodes that it is about. */
-export function promote({ store, now }: Workspace): PromoteReport {
+export function promote({ store, now }: Context): PromoteReport {
   const promoted: LabelledEpisode[] = [];
   const skipped = { waiting: 0, unreadable: 0 };
   // A dry run or a copy works from the home's logs, and must leave them for the home.

@@ -1,7 +1,7 @@
-import { AGENTS } from "../../clients/registry.js";
+import { CLIENTS } from "../../clients/registry.js";
 import { groupBy, memoised } from "../../core/model/collections.js";
 import type { Episode } from "../../core/model/episode.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 import { remotesOf } from "../../platform/system/checkout.js";
@@ -16,7 +16,7 @@ export interface PlacedEpisode {
 }
 
 /** Oldest first. A subagent answers its parent's prompt, and its parent may have thrown its work away. */
-export function placeEpisodes({ store, machine }: Workspace): PlacedEpisode[] {
+export function placeEpisodes({ store, machine }: Context): PlacedEpisode[] {
   const remotesIn = memoised(10_000, (project: string) => {
     const checkout = checkoutOf(project, machine.userHome);
     return checkout === null ? [] : remotesOf(checkout);
@@ -31,7 +31,7 @@ export function placeEpisodes({ store, machine }: Workspace): PlacedEpisode[] {
 /** What each episode did, session by session. */
 export function* workOf(store: Store, placed: readonly PlacedEpisode[]): Iterable<[Episode, Work]> {
   for (const session of groupBy(placed, ({ episode }) => `${episode.agent} ${episode.session}`).values()) {
-    const namesBranchOnce = AGENTS.find(({ name }) => name === session[0].episode.agent)?.namesBranchOnce === true;
+    const namesBranchOnce = CLIENTS.find(({ name }) => name === session[0].episode.agent)?.namesBranchOnce === true;
     let carried = session[0].episode.branch;
     for (const { episode, remotes } of session) {
       const capture = store.outcomes.captureOf(episode.id);

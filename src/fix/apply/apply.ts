@@ -2,11 +2,11 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { setupOf } from "../../core/model/fix.js";
 import { hasGoneMissing, targetPathOf } from "../../diagnose/cluster/presence.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { asWorded } from "../../platform/system/reworded.js";
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
-import { recordWithoutWriting, writeThroughDoor } from "./journalled-write.js";
+import { commitWrite, recordWithoutWriting } from "./journalled-write.js";
 import { type Plan, planFix } from "./plan.js";
 import { approveLanded } from "./unapproved.js";
 
@@ -22,24 +22,24 @@ export interface FixChange {
 }
 
 /** Lands a fix if the gate lets it. `approved` is a person's approval, and never overrides a block. */
-export function applyFix(workspace: Workspace, fix: StoredFix, approved: boolean): FixChange {
-  const { store } = workspace;
-  return store.exclusively(() => land(workspace, store.fixes.find(fix.id) ?? fix, approved));
+export function applyFix(context: Context, fix: StoredFix, approved: boolean): FixChange {
+  const { store } = context;
+  return store.exclusively(() => land(context, store.fixes.find(fix.id) ?? fix, approved));
 }
 
-function land(workspace: Workspace, fix: StoredFix, approved: boolean): FixChange {
-  const { store } = workspace;
+function land(context: Context, fix: StoredFix, approved: boolean): FixChange {
+  const { store } = context;
   const command = setupOf(fix);
   const setup = command === null ? {} : { setup: command };
   if (fix.state === "applied" && !hasGoneMissing(fix, store.home)) {
-    const notices = approved && approveLanded(workspace, fix) ? { notices: ["Recorded your approval."] } : {};
+    const notices = approved && approveLanded(context, fix) ? { notices: ["Recorded your approval."] } : {};
     return { fix: asWorded(fix), target: targetPathOf(fix, store.home), diff: null, ...setup, ...notices };
   }
 
-  const { plan, change } = planFix(workspace, fix);
+  const { plan, change } = planFix(context, fix);
   const reasons = plan.gate.objections.map(({ message }) => message).join(" ");
   if (plan.gate.ruling === "block") {
-    holdBack(workspace, plan);
+    holdBack(context, plan);
     throw new FlywheelError(
       "blocked",
       `The gate blocks ${fix.id}. ${reasons}`,
@@ -51,14 +51,14 @@ function land(workspace: Workspace, fix: StoredFix, approved: boolean): FixChang
     throw new FlywheelError("needs_approval", `${fix.id} needs your approval. ${reasons}`, remedy);
   }
   const decision = decisionOn("applied", plan, approved ? "person" : "gate");
-  if (change) writeThroughDoor(workspace, change, decision);
-  else recordWithoutWriting(workspace, decision);
+  if (change) commitWrite(context, change, decision);
+  else recordWithoutWriting(context, decision);
   const { target, diff, notices } = plan;
   return { fix: store.fixes.find(fix.id) as StoredFix, target, diff, ...setup, notices };
 }
 
 /** Records that a fix was blocked, or puts it in the queue for a person. Saying the same again records nothing. */
-export function holdBack({ store, now }: Workspace, plan: Plan): void {
+export function holdBack({ store, now }: Context, plan: Plan): void {
   const event = plan.gate.ruling === "block" ? "blocked" : "queued";
   store.transaction(() => {
     const state = store.fixes.find(plan.fix.id)?.state;

@@ -1,4 +1,4 @@
-import { HOOKED_AGENTS } from "../../clients/registry.js";
+import { HOOKED_CLIENTS } from "../../clients/registry.js";
 import type { PlacedCall } from "../../core/model/cluster.js";
 import type { GuardRule } from "../../core/model/correction.js";
 import type { Measurement } from "../../core/model/evidence.js";
@@ -20,7 +20,7 @@ function holdAgainstHistory(store: Store, { cluster, scope, criterion }: Fix, ru
   const working = new Map<string, PlacedCall>();
   const addWorking = (call: PlacedCall): unknown => working.set(`${call.agent} ${call.id}`, call);
   for (const call of store.calls.select({ ...EVERYTHING, since: criterion.since }, "shell")) {
-    const hooks = HOOKED_AGENTS.find(({ name }) => name === call.agent)?.hooks;
+    const hooks = HOOKED_CLIENTS.find(({ name }) => name === call.agent)?.hooks;
     if (!hooks || !isInScope(scope, call.project)) continue;
     const isMember = call.failure?.cluster === cluster;
     figures.checked++;

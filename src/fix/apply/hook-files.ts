@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { hashBytes } from "../../core/model/hash.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { adviceFolder } from "../../platform/home/advice-file.js";
 import { guardsFolder } from "../../platform/home/guards.js";
 import { namesIn, readSmallText } from "../../platform/system/files.js";
@@ -10,25 +10,25 @@ import { flushLedger, recordDecision } from "../attest/ledger.js";
 import { guardTextOf } from "./guard-file.js";
 
 /** Migrates the hook's guards and advice from format 1, by writing them again from their fixes. */
-export function migrateHookFiles(workspace: Workspace): void {
-  const { store } = workspace;
+export function migrateHookFiles(context: Context): void {
+  const { store } = context;
   if (!store.isLive) return;
   if (inFirstFormat(adviceFolder(store.home)).length > 0) store.advice.refresh();
-  if (outdatedGuards(workspace).length === 0) return;
+  if (outdatedGuards(context).length === 0) return;
   store.exclusively(() => {
     // Asked again under the lock: another process may have got here first.
-    const guards = outdatedGuards(workspace);
+    const guards = outdatedGuards(context);
     if (guards.length === 0) return;
     // The ledger holds each guard's hash, so it must learn the new ones before the files change.
     const replaced = guards.map(({ before, after }) => ({ before: hashBytes(before), after: hashBytes(after) }));
     const decision = { event: "migrated", subject: "store", ...ON_NO_FIX, replaced, decidedBy: "gate" } as const;
-    recordDecision(store, decision, workspace.now());
+    recordDecision(store, decision, context.now());
     flushLedger(store);
     for (const { path, after } of guards) writeFileAtomic.sync(path, after);
   });
 }
 
-function outdatedGuards({ store }: Workspace): { path: string; before: string; after: string }[] {
+function outdatedGuards({ store }: Context): { path: string; before: string; after: string }[] {
   return inFirstFormat(guardsFolder(store.home)).flatMap(({ path, text }) => {
     const fix = store.fixes.find(basename(path, ".json"));
     return fix?.kind === "guard" ? { path, before: text, after: guardTextOf(fix) } : [];

@@ -8,7 +8,7 @@ import { foldersAround } from "../../core/model/paths.js";
 import { spliceBytes } from "../../core/text-edit/lines.js";
 import type { Site } from "../../core/text-edit/site.js";
 import { isIn } from "../../diagnose/cluster/presence.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { JournalEntry, NumberedJournalEntry } from "../../platform/store/journal.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { requireUpToDate } from "../attest/behind.js";
@@ -33,12 +33,12 @@ export interface Write extends JournalEntry {
 }
 
 /** To wait for another command's change instead of failing on it, read `before` under `store.exclusively` too. */
-export function writeThroughDoor(workspace: Workspace, change: FileChange, decision: Decision): void {
-  workspace.store.exclusively(() => journalAndWrite(workspace, change, decision));
+export function commitWrite(context: Context, change: FileChange, decision: Decision): void {
+  context.store.exclusively(() => journalAndWrite(context, change, decision));
 }
 
-function journalAndWrite(workspace: Workspace, change: FileChange, decision: Decision): void {
-  const { store } = workspace;
+function journalAndWrite(context: Context, change: FileChange, decision: Decision): void {
+  const { store } = context;
   requireUpToDate(store);
   const file = { before: hashOf(change.before), after: hashOf(change.after) };
   const write: Write = {
@@ -55,7 +55,7 @@ function journalAndWrite(workspace: Workspace, change: FileChange, decision: Dec
         ? replace(change)
         : new FlywheelError("conflict", `Something else was at work on ${change.path}.`, "Run this again.");
     if (problem) store.journal.abandon(entry.seq);
-    else complete(workspace, entry);
+    else complete(context, entry);
     return problem;
   });
   if (refusal) throw refusal;
@@ -63,22 +63,22 @@ function journalAndWrite(workspace: Workspace, change: FileChange, decision: Dec
 }
 
 /** For a set-up command, of which only the approval is ours to keep. */
-export function recordWithoutWriting(workspace: Workspace, decision: Decision): void {
-  const { store } = workspace;
+export function recordWithoutWriting(context: Context, decision: Decision): void {
+  const { store } = context;
   store.transaction(() => {
-    if (store.fixes.find(decision.subject)?.state !== decision.event) record(workspace, decision);
+    if (store.fixes.find(decision.subject)?.state !== decision.event) record(context, decision);
   });
   flushLedger(store);
 }
 
 /** Settles what a crash left in the journal: a write that reached its file is recorded, and any other is dropped. */
-export function finishInterruptedWrites(workspace: Workspace): void {
-  const { store } = workspace;
+export function finishInterruptedWrites(context: Context): void {
+  const { store } = context;
   if (store.isReadOnly) return;
   const settle = (): void => {
     for (const entry of store.journal.unfinished()) {
-      if (reachedItsFile(workspace, entry)) complete(workspace, entry);
-      else drop(workspace, entry);
+      if (reachedItsFile(context, entry)) complete(context, entry);
+      else drop(context, entry);
     }
   };
   // A write that is still under way holds the lock, and is not taken for one that was cut short.
@@ -109,7 +109,7 @@ export function removeEmptyFolders({ folders = [] }: Write): void {
 }
 
 /** The user may have edited the file between the crash and this run, so its hash does not always tell. */
-function reachedItsFile({ store }: Workspace, { path, decision }: JournalEntry): boolean {
+function reachedItsFile({ store }: Context, { path, decision }: JournalEntry): boolean {
   const content = readSmallFile(path);
   const hash = hashOf(content);
   if (hash === decision.file?.after) return true;
@@ -120,7 +120,7 @@ function reachedItsFile({ store }: Workspace, { path, decision }: JournalEntry):
 }
 
 /** The atomic replace writes a copy first, named with a number. It is ours if it is empty or holds what we meant. */
-function drop({ store }: Workspace, entry: NumberedJournalEntry): void {
+function drop({ store }: Context, entry: NumberedJournalEntry): void {
   const [folder, prefix] = [dirname(entry.path), `${basename(entry.path)}.`];
   const names = existsSync(folder) ? readdirSync(folder) : [];
   for (const name of names.filter((each) => each.startsWith(prefix) && /^\d{5,10}$/.test(each.slice(prefix.length)))) {
@@ -131,12 +131,12 @@ function drop({ store }: Workspace, entry: NumberedJournalEntry): void {
   store.journal.abandon(entry.seq);
 }
 
-function complete(workspace: Workspace, { seq, decision }: NumberedJournalEntry): void {
-  workspace.store.journal.finish(seq);
-  record(workspace, decision);
+function complete(context: Context, { seq, decision }: NumberedJournalEntry): void {
+  context.store.journal.finish(seq);
+  record(context, decision);
 }
 
-function record({ store, now }: Workspace, decision: Decision): void {
+function record({ store, now }: Context, decision: Decision): void {
   if (decision.event === "applied" || decision.event === "undone")
     store.fixes.setState(decision.subject, decision.event, now());
   recordDecision(store, decision, now());

@@ -1,5 +1,5 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { localAgentNamed } from "../../clients/registry.js";
+import { localClientNamed } from "../../clients/registry.js";
 import type { Occurrence } from "../../core/model/cluster.js";
 import type { GateDecision, Objection } from "../../core/model/decision.js";
 import type { Evidence } from "../../core/model/evidence.js";
@@ -11,7 +11,7 @@ import { applyEdit } from "../../core/text-edit/edit.js";
 import { applyReplacement } from "../../core/text-edit/replacement.js";
 import { siteOf } from "../../core/text-edit/site.js";
 import { hasGoneMissing, targetPathOf } from "../../diagnose/cluster/presence.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { asWorded } from "../../platform/system/reworded.js";
@@ -47,13 +47,13 @@ export interface Plan {
 const REWORDED = "It has been reworded in its file. Its evidence is on the words that it landed with.";
 
 /** Looks at the fix's file afresh and asks the gate. There is a change only if the gate does not block. */
-export function planFix(workspace: Workspace, fix: StoredFix): { plan: Plan; change: FileChange | null } {
-  const { store, machine } = workspace;
+export function planFix(context: Context, fix: StoredFix): { plan: Plan; change: FileChange | null } {
+  const { store, machine } = context;
   const target = targetPathOf(fix, store.home);
   const failures = [...store.calls.occurrences(EVERYTHING, fix.cluster)].filter(({ project }) =>
     isInScope(fix.scope, project),
   );
-  const submission = submissionOf(workspace, fix, failures);
+  const submission = submissionOf(context, fix, failures);
   const gate = mindingFieldTrials(store, fix, decide(submission));
   // The change is made from the very bytes that the gate judged.
   const change = gate.ruling === "block" ? null : changeOf(fix, target, submission.target);
@@ -106,7 +106,7 @@ function noticesOn(fix: Fix, [first, ...others]: readonly Occurrence[], machine:
     ({ project }) => project && isWithin(project, path) && !isWithin(project, machine.userHome),
   );
   if (!isAboutMachine || !isShared || path.endsWith(".local.md")) return [];
-  const personal = fix.kind === "note" && localAgentNamed(fix.agents[0]).instructionFile({ kind: "machine" }, machine);
+  const personal = fix.kind === "note" && localClientNamed(fix.agents[0]).instructionFile({ kind: "machine" }, machine);
   const notice = `This is a fact about this machine, and your team may commit ${path}.`;
   return [personal ? `${notice} Your own file is ${personal}.` : notice];
 }

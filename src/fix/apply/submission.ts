@@ -3,7 +3,7 @@ import type { Occurrence } from "../../core/model/cluster.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { findWorkaround, sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { readConfig } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { isMeaningKept } from "../../platform/store/vouched.js";
 import { resolveLinks } from "../../platform/system/files.js";
 import { PROJECT_FILES } from "../../platform/system/project-files.js";
@@ -15,11 +15,7 @@ import { surroundingsOf } from "./surroundings.js";
 import { targetOf } from "./target.js";
 
 /** Gathers, afresh, all that the gate needs to know. `failures` are those in the fix's scope. */
-export function submissionOf(
-  { store, machine }: Workspace,
-  fix: StoredFix,
-  failures: readonly Occurrence[],
-): Submission {
+export function submissionOf({ store, machine }: Context, fix: StoredFix, failures: readonly Occurrence[]): Submission {
   const root = fix.scope.kind === "project" ? resolveLinks(fix.scope.root) : "/";
   const siblings = store.fixes.list(fix.cluster);
   const wasUndone = ({ id, state }: StoredFix): boolean =>

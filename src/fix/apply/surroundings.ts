@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { LOCAL_AGENTS } from "../../clients/registry.js";
+import { LOCAL_CLIENTS } from "../../clients/registry.js";
 import type { Fix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
@@ -14,7 +14,7 @@ const LINKING_FOLDERS = [".", ".git", ".git/hooks", ".husky", ".claude", ".codex
 
 export function surroundingsOf(fix: Fix, root: string, home: string, machine: Machine): Surroundings {
   const flywheelHome = resolveLinks(home);
-  const clientFolders = LOCAL_AGENTS.map((agent) => resolveLinks(agent.configFolder(machine)));
+  const clientFolders = LOCAL_CLIENTS.map((agent) => resolveLinks(agent.configFolder(machine)));
   const protectedLinks = (): string[] => [
     ...[flywheelHome, ...clientFolders].flatMap(linksIn),
     ...linksIn(machine.userHome).filter((link) => isOffLimits(link, machine.userHome)),

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { dirname } from "node:path";
-import { localAgentNamed } from "../../clients/registry.js";
+import { localClientNamed } from "../../clients/registry.js";
 import type { Occurrence } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import type { Fix, NoteContent, Scope, SkillContent } from "../../core/model/fix.js";
@@ -27,7 +27,7 @@ export function targetOf(fix: Fix, root: string, failures: readonly Occurrence[]
   const met = distinct(failures.flatMap(({ project }) => project ?? []));
   const projects =
     fix.scope.kind === "project" ? [fix.scope.root] : met.filter((each) => isWithin(each, fix.edit.path));
-  const hidden = fix.agents.map((name) => localAgentNamed(name).hiddenByCreating(fix.edit.path));
+  const hidden = fix.agents.map((name) => localClientNamed(name).hiddenByCreating(fix.edit.path));
   const scopes = projects.map((root): Scope => ({ kind: "project", root }));
   const clients = distinct([fix.agents[0], ...failures.map(({ agent }) => agent)]);
   return {
@@ -44,13 +44,13 @@ function reachOf(
   projects: readonly Scope[],
   machine: Machine,
 ): Pick<Target, "allowedFolders" | "isLoaded"> {
-  const agent = localAgentNamed(fix.agents[0]);
+  const agent = localClientNamed(fix.agents[0]);
   const isSkill = fix.kind === "skill";
   // OpenCode's personal file may be Claude Code's, and Codex's skills lie outside its own folder.
   const own = isSkill ? agent.skillsFolder(PERSONAL, machine) : dirname(agent.instructionFile(PERSONAL, machine));
   // One client's personal file may import another's.
   const imported = fix.agents
-    .map((name) => localAgentNamed(name).instructionFile(PERSONAL, machine))
+    .map((name) => localClientNamed(name).instructionFile(PERSONAL, machine))
     .flatMap((file) => (file === fix.edit.path ? dirname(file) : []));
   const roots = projects.flatMap((scope) => (scope.kind === "project" ? scope.root : []));
   const folders = [...roots, agent.configFolder(machine), own, ...imported];

@@ -1,7 +1,7 @@
 import type { Objection } from "../../core/model/decision.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { isMeaningKept } from "../../platform/store/vouched.js";
 import { decisionOn } from "../attest/decisions.js";
@@ -20,7 +20,7 @@ export function objectionsSinceLanding(store: Store, fix: StoredFix): Objection[
 }
 
 /** Records that a person keeps such a fix. Returns false if there was nothing to ask them. */
-export function approveLanded({ store, now }: Workspace, fix: StoredFix): boolean {
+export function approveLanded({ store, now }: Context, fix: StoredFix): boolean {
   const objections = objectionsSinceLanding(store, fix);
   if (objections.length === 0) return false;
   const refusal = objections.find(({ ruling }) => ruling === "block");

@@ -10,17 +10,17 @@ import { blocksIn, findMarker, scanMarkdown } from "../../core/text-edit/markers
 import type { Replacement } from "../../core/text-edit/replacement.js";
 import { isReverted, revertReplacement } from "../../core/text-edit/site.js";
 import { targetPathOf } from "../../diagnose/cluster/presence.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { decisionOn } from "../attest/decisions.js";
 import type { FixChange } from "./apply.js";
 import { otherBranchesWith } from "./branches.js";
 import {
+  commitWrite,
   contentBefore,
   recordWithoutWriting,
   removeEmptyFolders,
   type Write,
-  writeThroughDoor,
 } from "./journalled-write.js";
 import { isLeftBehind, landingOf } from "./left-behind.js";
 import { diffOf } from "./plan.js";
@@ -30,13 +30,13 @@ import { withSecretsOf } from "./secrets.js";
  * Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. A fix that
  * is already undone is taken out again if a checkout has brought it back.
  */
-export function undoFix(workspace: Workspace, fix: StoredFix): FixChange {
-  const { store } = workspace;
-  return store.exclusively(() => takeOut(workspace, store.fixes.find(fix.id) ?? fix));
+export function undoFix(context: Context, fix: StoredFix): FixChange {
+  const { store } = context;
+  return store.exclusively(() => takeOut(context, store.fixes.find(fix.id) ?? fix));
 }
 
-function takeOut(workspace: Workspace, fix: StoredFix): FixChange {
-  const { store } = workspace;
+function takeOut(context: Context, fix: StoredFix): FixChange {
+  const { store } = context;
   const target = targetPathOf(fix, store.home);
   const trial = store.field.running().find((each) => [each.fix, ...each.design.takenOut].includes(fix.id));
   if (trial && fix.state !== "applied")
@@ -44,7 +44,7 @@ function takeOut(workspace: Workspace, fix: StoredFix): FixChange {
       `Half of your sessions get ${fix.id} from a field trial.`,
       `Run \`flywheel field stop ${trial.id}\` first.`,
     );
-  if (fix.state === "applied" && setupOf(fix) !== null) return withdrawApproval(workspace, fix, target);
+  if (fix.state === "applied" && setupOf(fix) !== null) return withdrawApproval(context, fix, target);
   const write = fix.state === "applied" || isLeftBehind(store, fix) ? landingOf(store, fix) : null;
   if (!write && fix.state === "undone") return { fix, target, diff: null };
   if (!write)
@@ -57,9 +57,9 @@ function takeOut(workspace: Workspace, fix: StoredFix): FixChange {
     throw conflict(`The fix was written to ${path}, and that folder is no longer there.`, remedy);
   }
   const before = readSmallFile(path);
-  const after = before === null ? null : without(workspace, withSecretsOf(before, fix), write, before);
+  const after = before === null ? null : without(context, withSecretsOf(before, fix), write, before);
 
-  const elsewhere = fix.kind === "guard" ? null : otherBranchesWith(fix, path, workspace.machine);
+  const elsewhere = fix.kind === "guard" ? null : otherBranchesWith(fix, path, context.machine);
   const branches = elsewhere?.names ?? [];
   const names = listed(branches);
   if (before === after && branches.length > 0 && !elsewhere?.wasHereToo)
@@ -70,25 +70,25 @@ function takeOut(workspace: Workspace, fix: StoredFix): FixChange {
 
   const change = { path, before, after };
   const diff = before === after ? null : diffOf(change);
-  writeThroughDoor(workspace, change, decisionOn("undone", { fix, diff, evidence: [], gate: null }, "person"));
+  commitWrite(context, change, decisionOn("undone", { fix, diff, evidence: [], gate: null }, "person"));
   if (fix.kind !== "guard") removeEmptyFolders(write);
   const notices = [`It is also committed on ${names}. Merge this change there, or switch and run \`undo\` again.`];
   return { fix: store.fixes.find(fix.id) as StoredFix, target, diff, ...(branches.length > 0 ? { notices } : {}) };
 }
 
-function withdrawApproval(workspace: Workspace, fix: StoredFix, target: string): FixChange {
-  recordWithoutWriting(workspace, decisionOn("undone", { fix, diff: null, evidence: [], gate: null }, "person"));
+function withdrawApproval(context: Context, fix: StoredFix, target: string): FixChange {
+  recordWithoutWriting(context, decisionOn("undone", { fix, diff: null, evidence: [], gate: null }, "person"));
   const notices = [
     "Flywheel did not run the set-up command, so it cannot reverse it. If you ran it, its effects remain.",
   ];
-  return { fix: workspace.store.fixes.find(fix.id) as StoredFix, target, diff: null, notices };
+  return { fix: context.store.fixes.find(fix.id) as StoredFix, target, diff: null, notices };
 }
 
-function without(workspace: Workspace, fix: Fix, write: Write, content: Uint8Array): Uint8Array | null {
+function without(context: Context, fix: Fix, write: Write, content: Uint8Array): Uint8Array | null {
   if (fix.kind === "guard") return null;
   const exact = contentBefore(write, content);
   if (exact !== undefined) return exact;
-  if (fix.kind === "note") return withoutNote(workspace, write.path, content, fix.edit);
+  if (fix.kind === "note") return withoutNote(context, write.path, content, fix.edit);
   if (fix.kind === "environment" && fix.edit?.find) return withoutReplacement(write, content, fix.edit);
   throw conflict(
     `${write.path} has been edited since the fix created it, and undoing it would lose that.`,
@@ -106,7 +106,7 @@ function withoutReplacement({ path, site }: Write, content: Uint8Array, edit: Re
   );
 }
 
-function withoutNote({ store }: Workspace, path: string, content: Uint8Array, edit: Edit): Uint8Array | null {
+function withoutNote({ store }: Context, path: string, content: Uint8Array, edit: Edit): Uint8Array | null {
   const lines = linesOf(content);
   // A block that was only laid out anew, or emptied, holds no words of the user's.
   const block = blockNow(lines, edit);

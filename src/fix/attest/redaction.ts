@@ -2,7 +2,7 @@
 
 import type { LedgerEntry } from "../../core/model/decision.js";
 import { hashValue } from "../../core/model/hash.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { hashOfFix, ON_NO_FIX } from "./decisions.js";
 import { recordDecision } from "./ledger.js";
@@ -22,7 +22,7 @@ export function attestedHashes({ fixes }: Store): Hashes {
 }
 
 /** `was` is of the content as it was found, so that what had been tampered with still does not verify. */
-export function recordRedaction({ store, now }: Workspace, was: Hashes, is: Hashes): void {
+export function recordRedaction({ store, now }: Context, was: Hashes, is: Hashes): void {
   const replaced = [...was].flatMap(([name, before]) => {
     const after = is.get(name) ?? before;
     return after === before ? [] : { before, after };

@@ -1,5 +1,5 @@
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { ON_NO_FIX } from "./decisions.js";
 import { flushLedger, recordDecision } from "./ledger.js";
 import type { LedgerProblem } from "./problem.js";
@@ -13,7 +13,7 @@ export interface Resealing {
 }
 
 /** A person vouches for the ledger as it stands, after a lost key or a restored backup. The ledger keeps that for good. */
-export function reseal({ store, now }: Workspace): Resealing {
+export function reseal({ store, now }: Context): Resealing {
   const accepted = store.transaction(() => {
     const { problems } = verifyLedger(store);
     const damage = problems.find(({ kind }) => kind === "entries");

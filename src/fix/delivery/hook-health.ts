@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
-import type { HookedAgent } from "../../clients/client.js";
+import type { HookedClient } from "../../clients/client.js";
 import { HOOK_SCRIPT, hookWordsOf } from "../../clients/hook-command.js";
 import { HOOK_OBSTACLES } from "../../clients/hook-obstacles.js";
 import type { HookObstacle, RegisteredHooks } from "../../clients/hook-protocol.js";
@@ -27,7 +27,7 @@ const SLACK_MS = 60_000;
 const RECENT_SESSIONS = 20;
 
 export interface HookSetting extends Home {
-  readonly agent: HookedAgent;
+  readonly agent: HookedClient;
   /** Null if it will not open. */
   readonly store: Store | null;
 }

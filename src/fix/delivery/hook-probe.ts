@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import type { HookedAgent } from "../../clients/client.js";
+import type { HookedClient } from "../../clients/client.js";
 import type { HookWords } from "../../clients/hook-command.js";
 import { messageOf, systemCodeOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
@@ -30,7 +30,7 @@ export interface Probe {
  * Runs the installed command on a made-up call, which a guard in a scratch home must stop. The real home would take
  * the run for a sign that the client fires the hook.
  */
-export function probeHook(words: HookWords, agent: HookedAgent, machine: Machine): Probe {
+export function probeHook(words: HookWords, agent: HookedClient, machine: Machine): Probe {
   try {
     return withScratchFolderSync((home) => probeIn(home, words, agent, machine));
   } catch (error) {
@@ -40,7 +40,7 @@ export function probeHook(words: HookWords, agent: HookedAgent, machine: Machine
   }
 }
 
-function probeIn(home: string, [node, script, , client]: HookWords, { hooks }: HookedAgent, { env }: Machine): Probe {
+function probeIn(home: string, [node, script, , client]: HookWords, { hooks }: HookedClient, { env }: Machine): Probe {
   writeStateFile(guardPath(home, GUARD.fix), GUARD);
   const event = {
     hook_event_name: hooks.events.PreToolUse,

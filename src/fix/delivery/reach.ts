@@ -1,11 +1,11 @@
-import type { HookedAgent } from "../../clients/client.js";
-import { AGENTS, HOOKED_AGENTS } from "../../clients/registry.js";
+import type { HookedClient } from "../../clients/client.js";
+import { CLIENTS, HOOKED_CLIENTS } from "../../clients/registry.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { isInScope, type NoteContent, type SkillContent, type StoredFix } from "../../core/model/fix.js";
 import { hasGoneMissing } from "../../diagnose/cluster/presence.js";
 import { isInForce, type Reach, type Whereabouts } from "../../diagnose/cluster/standing.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { type HookHealth, hookHealth } from "./hook-health.js";
 import { sourcesAt, whyNotLoaded } from "./loading.js";
 
@@ -13,7 +13,7 @@ import { sourcesAt, whyNotLoaded } from "./loading.js";
 export class CurrentReach implements Reach {
   readonly #seen = new Map<string, unknown>();
 
-  constructor(private readonly workspace: Pick<Workspace, "store" | "machine">) {}
+  constructor(private readonly context: Pick<Context, "store" | "machine">) {}
 
   obstacle(fix: StoredFix, place: Whereabouts): string | null {
     if (!isInScope(fix.scope, place.project))
@@ -30,7 +30,7 @@ export class CurrentReach implements Reach {
   absenceOf(fix: StoredFix): string | null {
     const gone = `The ${fix.kind === "environment" ? "edit" : fix.kind} is no longer in its file.`;
     return this.#once(["absence", fix.id], () =>
-      orUnreadable(() => (hasGoneMissing(fix, this.workspace.store.home) ? gone : null)),
+      orUnreadable(() => (hasGoneMissing(fix, this.context.store.home) ? gone : null)),
     );
   }
 
@@ -40,7 +40,7 @@ export class CurrentReach implements Reach {
 
   /** Null for a client that we have no hook for. */
   hookOf(name: string): HookHealth | null {
-    const { store, machine } = this.workspace;
+    const { store, machine } = this.context;
     const agent = hookedAgent(name);
     return agent ? this.#once(["hook", name], () => hookHealth({ home: store.home, machine, agent, store })) : null;
   }
@@ -60,7 +60,7 @@ export class CurrentReach implements Reach {
     fix: StoredFix & (NoteContent | SkillContent),
     { agent, project, directory }: Whereabouts,
   ): string | null {
-    const { machine } = this.workspace;
+    const { machine } = this.context;
     let reason: string | null = null;
     for (const start of distinct([project ?? machine.userHome, directory ?? project ?? machine.userHome])) {
       const sources = this.#once(["sources", agent, start], () => sourcesAt(agent, start, machine));
@@ -88,10 +88,10 @@ function orUnreadable(findObstacle: () => string | null): string | null {
   }
 }
 
-function hookedAgent(agent: string): HookedAgent | undefined {
-  return HOOKED_AGENTS.find(({ name }) => name === agent);
+function hookedAgent(agent: string): HookedClient | undefined {
+  return HOOKED_CLIENTS.find(({ name }) => name === agent);
 }
 
 function displayNameOf(agent: string): string {
-  return AGENTS.find(({ name }) => name === agent)?.displayName ?? agent;
+  return CLIENTS.find(({ name }) => name === agent)?.displayName ?? agent;
 }

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Criterion, FixKind, Scope, StoredFix } from "../../core/model/fix.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { rejectedTwin } from "../apply/rejected.js";
 import { type Briefing, briefingFor, fixFromDraft } from "../propose/from-draft.js";
 import { sealForWriter } from "../propose/held-out.js";
@@ -10,7 +10,7 @@ import type { ProposalRequest } from "../propose/propose.js";
 import { askWriter } from "../writers/ask.js";
 import { type Brief, composeBrief } from "../writers/brief.js";
 import { isProse, listProject, showProjectFiles, showTarget } from "../writers/files.js";
-import type { Engagement } from "../writers/writer.js";
+import type { WriterConfig } from "../writers/writer.js";
 import { describeRejection, triedFor } from "./earlier.js";
 
 /** All that is settled before a writer is asked. */
@@ -22,8 +22,8 @@ export interface Commission {
 }
 
 /** Seals the criterion, and then composes the brief. It stores nothing and asks nobody. */
-export function commissionFor(workspace: Workspace, all: Members, request: ProposalRequest): Commission {
-  const { store, machine } = workspace;
+export function commissionFor(context: Context, all: Members, request: ProposalRequest): Commission {
+  const { store, machine } = context;
   const { target } = request;
   const kind = request.kind ?? kindFor(target);
   const briefing = briefingFor(all, { kind, target }, machine);
@@ -44,7 +44,7 @@ export function commissionFor(workspace: Workspace, all: Members, request: Propo
     target: targetPath ? showTarget(targetPath, root, agent.configFolder(machine)) : null,
     projectListing: root === null ? [] : listProject(root),
     projectFiles: mayEdit ? showProjectFiles(root, shown, machine) : [],
-    tried: triedFor(workspace, members),
+    tried: triedFor(context, members),
     requestOf: (episode) => store.episodes.find(episode)?.prompt ?? null,
   });
   return { briefing, criterion, target, brief };
@@ -61,12 +61,8 @@ function kindsIn(scope: Scope): FixKind[] {
 }
 
 /** Has the writer answer the brief, and stores the fix. */
-export async function writeFix(
-  workspace: Workspace,
-  engagement: Engagement,
-  commission: Commission,
-): Promise<StoredFix> {
-  const { store, machine, now } = workspace;
+export async function writeFix(context: Context, engagement: WriterConfig, commission: Commission): Promise<StoredFix> {
+  const { store, machine, now } = context;
   const { brief, ...settled } = commission;
   const author = { writer: engagement.writer.name, model: engagement.writer.model ?? null, brief: brief.hash };
   const fix = await askWriter(engagement, brief, (draft) => {

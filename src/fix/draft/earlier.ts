@@ -3,7 +3,7 @@ import { latestEffect, latestProof, speaksAgainst } from "../../core/model/evide
 import type { StoredFix } from "../../core/model/fix.js";
 import { covers, isInForce, standingsOf } from "../../diagnose/cluster/standing.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { asWorded } from "../../platform/system/reworded.js";
 import { planFix } from "../apply/plan.js";
@@ -30,20 +30,20 @@ export function alreadyRejected(twin: StoredFix): FlywheelError {
 }
 
 /** The fixes that did not settle these failures, and why. One that only waits is left out, so the brief stays the same. */
-export function triedFor(workspace: Workspace, members: Members): Tried[] {
-  return fixesFor(workspace.store, members).flatMap((fix) => {
-    const outcome = fix.source === "placeholder" ? null : outcomeOf(workspace, fix, members);
+export function triedFor(context: Context, members: Members): Tried[] {
+  return fixesFor(context.store, members).flatMap((fix) => {
+    const outcome = fix.source === "placeholder" ? null : outcomeOf(context, fix, members);
     return outcome === null ? [] : { draft: draftOf(asWorded(fix)), outcome };
   });
 }
 
-function outcomeOf(workspace: Workspace, fix: StoredFix, members: Members): string | null {
+function outcomeOf(context: Context, fix: StoredFix, members: Members): string | null {
   if (fix.state === "applied") {
     if (!isInForce(fix)) return "A person approved it, and no replay has been green since.";
-    const hasReturned = standingsOf(members, [fix], new CurrentReach(workspace)).includes("returned");
+    const hasReturned = standingsOf(members, [fix], new CurrentReach(context)).includes("returned");
     return hasReturned ? "It was applied, and the failure came back." : "It is already applied.";
   }
-  const { evidence, gate } = planFix(workspace, fix).plan;
+  const { evidence, gate } = planFix(context, fix).plan;
   const blocks = gate.objections
     .filter(({ ruling, code }) => ruling === "block" && code !== "superseded")
     .map(({ message }) => message);

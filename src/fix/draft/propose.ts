@@ -2,7 +2,7 @@ import type { Filter } from "../../core/model/cluster.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { type Fix, type FixKind, kindNamed, type StoredFix } from "../../core/model/fix.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { rejectedTwin } from "../apply/rejected.js";
 import { type Wording, wordedFix } from "../propose/own-wording.js";
 import { deriveFix, type ProposalRequest } from "../propose/propose.js";
@@ -29,48 +29,48 @@ export interface ProposeOptions extends BriefOptions, WriterOptions {
 }
 
 /** Derives the fix that the transcripts hold. Only where they hold none that is still worth trying is a writer asked. */
-export async function propose(workspace: Workspace, members: Members, options: ProposeOptions): Promise<StoredFix> {
-  const { store, machine, now } = workspace;
+export async function propose(context: Context, members: Members, options: ProposeOptions): Promise<StoredFix> {
+  const { store, machine, now } = context;
   if (options.kind !== undefined) kindNamed(options.kind);
-  if (options.text !== undefined) return proposeWorded(workspace, members, { ...options, text: options.text });
+  if (options.text !== undefined) return proposeWorded(context, members, { ...options, text: options.text });
   if (options.command !== undefined)
     throw new FlywheelError("bad_input", "A command is given, but no text to go with it.", "Add --text.");
   const engagement = chooseWriter(options, store.home, machine);
-  const derived = deriveAfresh(workspace, members, options);
+  const derived = deriveAfresh(context, members, options);
   if (derived instanceof FlywheelError) {
     if (!engagement) throw withHint(derived, members);
     if (!options.force && options.kind !== "environment") refuseWork(members);
-  } else if (!engagement || isWorthTrying(workspace, derived, members)) return store.fixes.add(derived, now());
-  return writeFix(workspace, engagement, commissionFor(workspace, members, options));
+  } else if (!engagement || isWorthTrying(context, derived, members)) return store.fixes.add(derived, now());
+  return writeFix(context, engagement, commissionFor(context, members, options));
 }
 
-function proposeWorded(workspace: Workspace, members: Members, options: ProposeOptions & Wording): StoredFix {
+function proposeWorded(context: Context, members: Members, options: ProposeOptions & Wording): StoredFix {
   if (options.writer || options.llmCommand || (options.llm && options.llm !== "none"))
     throw new FlywheelError("bad_input", "Your own text needs no writer.", "Give only one of --text and --llm.");
-  const fix = wordedFix(workspace, members, options);
-  const twin = rejectedTwin(workspace.store, fix);
+  const fix = wordedFix(context, members, options);
+  const twin = rejectedTwin(context.store, fix);
   if (twin)
     throw new FlywheelError(
       "conflict",
       describeRejection(twin),
       `To take that back, run \`flywheel review ${twin.id} --reopen\`.`,
     );
-  return workspace.store.fixes.add(fix, workspace.now());
+  return context.store.fixes.add(fix, context.now());
 }
 
-export function briefFor(workspace: Workspace, members: Members, options: BriefOptions): Brief {
-  return commissionFor(workspace, members, options).brief;
+export function briefFor(context: Context, members: Members, options: BriefOptions): Brief {
+  return commissionFor(context, members, options).brief;
 }
 
 /** The fix that needs no model, or why there is none to propose. */
-function deriveAfresh(workspace: Workspace, members: Members, request: ProposalRequest): Fix | FlywheelError {
-  const derived = deriveFix(workspace, members, request);
-  const twin = derived instanceof FlywheelError ? undefined : rejectedTwin(workspace.store, derived);
+function deriveAfresh(context: Context, members: Members, request: ProposalRequest): Fix | FlywheelError {
+  const derived = deriveFix(context, members, request);
+  const twin = derived instanceof FlywheelError ? undefined : rejectedTwin(context.store, derived);
   return twin ? alreadyRejected(twin) : derived;
 }
 
 /** Stock advice knows nothing of this project, and advice that a replay disproved is no better for being derived again. */
-function isWorthTrying({ store }: Workspace, derived: Fix, members: Members): boolean {
+function isWorthTrying({ store }: Context, derived: Fix, members: Members): boolean {
   const isSame = ({ kind, advice }: Fix): boolean => kind === derived.kind && advice === derived.advice;
   const latest = fixesFor(store, members).find((fix) => isSame(fix) && fix.verdict !== null);
   return derived.source === "recoveries" && latest?.verdict !== "refuted";

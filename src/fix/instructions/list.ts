@@ -1,15 +1,15 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import type { LocalAgent } from "../../clients/client.js";
+import type { LocalClient } from "../../clients/client.js";
 import { filesUnder, type InstructionSource, type SessionSite } from "../../clients/instruction-files.js";
 import { INSTRUCTION_FORMATS } from "../../clients/instruction-formats.js";
-import { LOCAL_AGENTS, localAgentNamed } from "../../clients/registry.js";
+import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
 import { groupBy, once, sum } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { checkoutOf, projectOf } from "../../platform/system/project.js";
 import { TOKEN_ESTIMATE } from "./cost.js";
@@ -24,9 +24,9 @@ export interface InstructionOptions {
   readonly agent?: string;
 }
 
-export function listInstructions(workspace: Workspace, options: InstructionOptions): InstructionReport {
-  const { store, machine } = workspace;
-  const directory = directoryNamed(workspace, options.project ?? ".");
+export function listInstructions(context: Context, options: InstructionOptions): InstructionReport {
+  const { store, machine } = context;
+  const directory = directoryNamed(context, options.project ?? ".");
   const clients = instructionsAt(directory, agentsFor(options, machine), machine);
 
   regroup(store);
@@ -51,7 +51,7 @@ export function listInstructions(workspace: Workspace, options: InstructionOptio
 /** What each of these clients loads in a session that starts in `directory`. No rule is marked as failing. */
 export function instructionsAt(
   directory: string,
-  agents: readonly LocalAgent[],
+  agents: readonly LocalClient[],
   machine: Machine,
 ): ClientInstructions[] {
   const root = checkoutOf(directory, machine.userHome) ?? directory;
@@ -60,7 +60,7 @@ export function instructionsAt(
   return agents.map((agent) => loadedBy(agent, { directory, root, machine, nested }));
 }
 
-function directoryNamed({ store }: Workspace, reference: string): string {
+function directoryNamed({ store }: Context, reference: string): string {
   const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
   if (isFolder(reference)) return realpathSync(reference);
   const named = store.episodes.projects().filter((project) => basename(project) === reference && isFolder(project));
@@ -75,14 +75,14 @@ function directoryNamed({ store }: Workspace, reference: string): string {
   throw new FlywheelError("not_found", `There is no folder ${resolve(reference)}.`, remedy);
 }
 
-function agentsFor({ agent }: InstructionOptions, machine: Machine): readonly LocalAgent[] {
-  if (agent !== undefined) return [localAgentNamed(agent)];
-  const inUse = LOCAL_AGENTS.filter((each) => existsSync(each.configFolder(machine)));
-  return inUse.length > 0 ? inUse : LOCAL_AGENTS;
+function agentsFor({ agent }: InstructionOptions, machine: Machine): readonly LocalClient[] {
+  if (agent !== undefined) return [localClientNamed(agent)];
+  const inUse = LOCAL_CLIENTS.filter((each) => existsSync(each.configFolder(machine)));
+  return inUse.length > 0 ? inUse : LOCAL_CLIENTS;
 }
 
 /** One file that cannot be read is reported, and does not hide the others. */
-function loadedBy({ name: agent }: LocalAgent, place: Omit<SessionSite, "read">): ClientInstructions {
+function loadedBy({ name: agent }: LocalClient, place: Omit<SessionSite, "read">): ClientInstructions {
   const format = INSTRUCTION_FORMATS[agent];
   if (!format) return { agent, tokens: 0, files: [], problems: ["Flywheel does not know what this client loads."] };
   const problems = new Set<string>();

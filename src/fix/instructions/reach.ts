@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
-import type { LocalAgent } from "../../clients/client.js";
+import type { LocalClient } from "../../clients/client.js";
 import type { InstructionFormat, Room, SessionSite } from "../../clients/instruction-files.js";
 import { INSTRUCTION_FORMATS } from "../../clients/instruction-formats.js";
-import { LOCAL_AGENTS } from "../../clients/registry.js";
+import { LOCAL_CLIENTS } from "../../clients/registry.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
@@ -18,7 +18,7 @@ export interface LoadedFile {
 }
 
 /** The instruction files that the client loads in every session of the scope, personal ones included. */
-export function filesLoadedBy(agent: LocalAgent, scope: Scope, machine: Machine): LoadedFile[] {
+export function filesLoadedBy(agent: LocalClient, scope: Scope, machine: Machine): LoadedFile[] {
   const sources = ask(agent, scope, machine, (format, site) => format.sources(site)) ?? [];
   return sources
     .filter(({ kind, loads }) => kind !== "skill" && loads === "always")
@@ -26,7 +26,7 @@ export function filesLoadedBy(agent: LocalAgent, scope: Scope, machine: Machine)
 }
 
 /** Whether the client loads the file in every session of the scope, or would once it is there. */
-export function loads(agent: LocalAgent, path: string, scope: Scope, machine: Machine): boolean {
+export function loads(agent: LocalClient, path: string, scope: Scope, machine: Machine): boolean {
   const real = resolveLinks(path);
   return (
     resolveLinks(agent.instructionFile(scope, machine)) === real ||
@@ -35,7 +35,7 @@ export function loads(agent: LocalAgent, path: string, scope: Scope, machine: Ma
 }
 
 /** The least room that any of these clients gives the file. Null if none limits it. */
-export function roomIn(path: string, agents: readonly LocalAgent[], scope: Scope, machine: Machine): Room | null {
+export function roomIn(path: string, agents: readonly LocalClient[], scope: Scope, machine: Machine): Room | null {
   const rooms = agents.flatMap(
     (agent) => ask(agent, scope, machine, (format, site) => format.roomIn?.(site, path)) ?? [],
   );
@@ -43,13 +43,13 @@ export function roomIn(path: string, agents: readonly LocalAgent[], scope: Scope
 }
 
 /** The clients that met the failure, and the others that have been used on this machine. */
-export function clientsAtWork(met: readonly string[], machine: Machine): LocalAgent[] {
-  return LOCAL_AGENTS.filter((agent) => met.includes(agent.name) || existsSync(agent.configFolder(machine)));
+export function clientsAtWork(met: readonly string[], machine: Machine): LocalClient[] {
+  return LOCAL_CLIENTS.filter((agent) => met.includes(agent.name) || existsSync(agent.configFolder(machine)));
 }
 
 /** Null if the client's own settings or files cannot be read. `rules` reports that, and it must not hold up a fix. */
 function ask<Answer>(
-  { name }: LocalAgent,
+  { name }: LocalClient,
   scope: Scope,
   machine: Machine,
   question: (format: InstructionFormat, site: SessionSite) => Answer,

@@ -1,5 +1,5 @@
-import type { LocalAgent } from "../../clients/client.js";
-import { LOCAL_AGENTS, localAgentNamed } from "../../clients/registry.js";
+import type { LocalClient } from "../../clients/client.js";
+import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
 import type { Occurrence, Workaround } from "../../core/model/cluster.js";
 import type { Correction } from "../../core/model/correction.js";
 import { FlywheelError } from "../../core/model/errors.js";
@@ -19,7 +19,7 @@ export type Advice =
 
 export interface Audience extends Scoped {
   /** The client that met the failure most. */
-  readonly agent: LocalAgent;
+  readonly agent: LocalClient;
 }
 
 export interface ScopedAdvice extends Audience {
@@ -43,17 +43,17 @@ export function audiencesOf(members: Members): Audience[] {
   const [first, ...others] = members.filter(isWithinReach);
   return (first ? candidateScopes([first, ...others]) : []).map((scoped) => ({
     ...scoped,
-    agent: localAgentNamed(byReach(scoped.members, (member) => member.agent)[0] as string),
+    agent: localClientNamed(byReach(scoped.members, (member) => member.agent)[0] as string),
   }));
 }
 
 /** A trajectory or a trace does not say where its agent takes instructions from. */
 function isWithinReach({ agent }: Occurrence): boolean {
-  return LOCAL_AGENTS.some(({ name }) => name === agent);
+  return LOCAL_CLIENTS.some(({ name }) => name === agent);
 }
 
 /** What the recoveries agree on, else stock advice. That also comes before a recovery which switched a safeguard off. */
-function adviceFor(members: Members, agent: LocalAgent): Advice | null {
+function adviceFor(members: Members, agent: LocalClient): Advice | null {
   const { diagnosis } = members[0].failure;
   const isOwn = ({ cause }: Rule): boolean => cause === diagnosis.signature.cause;
   const stock = (agent.errors.find(isOwn) ?? RULES.mistakes.find(isOwn))?.advice;

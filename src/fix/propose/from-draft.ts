@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import type { LocalAgent } from "../../clients/client.js";
-import { LOCAL_AGENTS, localAgentNamed } from "../../clients/registry.js";
+import type { LocalClient } from "../../clients/client.js";
+import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
 import { distinct } from "../../core/model/collections.js";
 import type { Correction } from "../../core/model/correction.js";
 import type { Author, Draft } from "../../core/model/draft.js";
@@ -60,7 +60,7 @@ interface Setting {
 }
 
 interface Places {
-  readonly agent: LocalAgent;
+  readonly agent: LocalClient;
   /** The clients that met the failure. */
   readonly met: readonly string[];
   readonly noteFile: string;
@@ -142,7 +142,7 @@ export function editedFix(fix: Fix, draft: Draft, machine: Machine): Fix {
   if (draft.kind !== fix.kind) throw refusal(`The kind must stay "${fix.kind}".`);
   const { cluster, scope, criterion } = fix;
   const [agent, path] =
-    "agents" in fix ? [localAgentNamed(fix.agents[0]), fix.edit.path] : [LOCAL_AGENTS[0] as LocalAgent, ""];
+    "agents" in fix ? [localClientNamed(fix.agents[0]), fix.edit.path] : [LOCAL_CLIENTS[0] as LocalClient, ""];
   const places = {
     agent,
     met: "agents" in fix ? fix.agents : [],

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import type { LocalAgent } from "../../clients/client.js";
-import { LOCAL_AGENTS } from "../../clients/registry.js";
+import type { LocalClient } from "../../clients/client.js";
+import { LOCAL_CLIENTS } from "../../clients/registry.js";
 import { distinct } from "../../core/model/collections.js";
 import type { Edit, NoteContent, Scope } from "../../core/model/fix.js";
 import { contentId } from "../../core/model/hash.js";
@@ -22,16 +22,16 @@ interface Note {
  * Of the clients' usual files that this one loads, the one that reaches most of those that `met` the failure. Where
  * its own file imports another client's, that one comes first: a later note for the other client would be read twice.
  */
-export function sharedFile(agent: LocalAgent, met: readonly string[], scope: Scope, machine: Machine): string {
+export function sharedFile(agent: LocalClient, met: readonly string[], scope: Scope, machine: Machine): string {
   const loaded = filesLoadedBy(agent, scope, machine);
   // The gate would block a note behind a link that leads elsewhere.
-  const usual = LOCAL_AGENTS.map((each) => each.instructionFile(scope, machine)).filter((path) =>
+  const usual = LOCAL_CLIENTS.map((each) => each.instructionFile(scope, machine)).filter((path) =>
     isWithin(resolveLinks(scope.kind === "project" ? scope.root : dirname(path)), resolveLinks(path)),
   );
   const theirs = (isImport: boolean): string[] =>
     usual.filter((path) => loaded.some((file) => file.isImport === isImport && file.path === resolveLinks(path)));
   const reachOf = (path: string): number =>
-    LOCAL_AGENTS.filter((each) => met.includes(each.name) && loads(each, path, scope, machine)).length;
+    LOCAL_CLIENTS.filter((each) => met.includes(each.name) && loads(each, path, scope, machine)).length;
   const files = distinct([...theirs(true), agent.instructionFile(scope, machine), ...theirs(false)]);
   return files.toSorted((a, b) => reachOf(b) - reachOf(a))[0] as string;
 }
@@ -40,18 +40,18 @@ export function sharedFile(agent: LocalAgent, met: readonly string[], scope: Sco
 export function noteIn(
   path: string,
   { cluster, scope, advice }: Note,
-  agent: LocalAgent,
+  agent: LocalClient,
   machine: Machine,
   met: readonly string[] = [],
 ): Pick<NoteContent, "agents" | "edit"> {
   const isPersonal = loads(agent, path, { kind: "machine" }, machine);
   const where: Scope = isPersonal ? { kind: "machine" } : scope;
   const atWork = clientsAtWork([agent.name, ...met], machine);
-  const reaches = (each: LocalAgent): boolean =>
+  const reaches = (each: LocalClient): boolean =>
     atWork.includes(each)
       ? loads(each, path, where, machine)
       : resolveLinks(each.instructionFile(where, machine)) === resolveLinks(path);
-  const others = LOCAL_AGENTS.filter((each) => each !== agent && reaches(each));
+  const others = LOCAL_CLIENTS.filter((each) => each !== agent && reaches(each));
   const readers = [agent, ...others.filter((each) => atWork.includes(each))];
   // A personal file is read in every project, and may hold a note on the same failure for each.
   const lines =

@@ -4,7 +4,7 @@ import type { Criterion, Fix } from "../../core/model/fix.js";
 import { commandsNamedIn, isWarnedOfAt } from "../../core/model/named-commands.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { findWorkaround } from "../../diagnose/cluster/workaround.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { advisedForm, correctionTo } from "./advised-form.js";
 import { sealCriterion } from "./criterion.js";
 import { briefingFor, fixFromDraft, PERSON } from "./from-draft.js";
@@ -19,7 +19,7 @@ export interface Wording extends ProposalRequest {
 }
 
 /** A note or a guard in the user's words. The criterion is the recorded one, as for any other fix. */
-export function wordedFix({ store, machine }: Workspace, all: Members, wording: Wording): Fix {
+export function wordedFix({ store, machine }: Context, all: Members, wording: Wording): Fix {
   const { text: advice, kind = "note", target } = wording;
   if (kind !== "note" && kind !== "guard")
     throw new FlywheelError("bad_input", "Your own text makes a note or a guard.", "Leave out --kind, or --text.");
@@ -29,8 +29,8 @@ export function wordedFix({ store, machine }: Workspace, all: Members, wording: 
   const criterion = sealCriterion(briefing.members, store);
   const correction = wording.command === undefined ? correctionMeantBy(advice, briefing.members, criterion) : null;
   const command = wording.command ?? (correction && advisedForm(correction, criterion)) ?? "";
-  const context = { briefing, criterion, author: PERSON, target, correction };
-  return fixFromDraft({ kind, advice, command }, context, machine);
+  const origin = { briefing, criterion, author: PERSON, target, correction };
+  return fixFromDraft({ kind, advice, command }, origin, machine);
 }
 
 /** The rule that the proofs will test: what worked, if the text advises that, or else a command that the text quotes. */

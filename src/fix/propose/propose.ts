@@ -3,7 +3,7 @@ import type { Fix, FixKind, GuardContent, NoteContent } from "../../core/model/f
 import { contentId } from "../../core/model/hash.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { workingElsewhere } from "../../diagnose/cluster/working-calls.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { findAdvice, noFixKnown, type ScopedAdvice } from "./advice.js";
 import { sealCriterion } from "./criterion.js";
@@ -18,7 +18,7 @@ export interface ProposalRequest {
 
 /** Derives a fix from a cluster's members, with no model. Rather than guess, it gives the reason why it knows none. */
 export function deriveFix(
-  { store, machine }: Workspace,
+  { store, machine }: Context,
   allMembers: Members,
   { kind = "note", target }: ProposalRequest,
 ): Fix | FlywheelError {

@@ -2,7 +2,7 @@ import type { Draft } from "../../core/model/draft.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { listed } from "../../core/model/text.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { planFix } from "../apply/plan.js";
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
@@ -19,8 +19,8 @@ export function editableFields(fix: Fix): EditableFields {
 }
 
 /** Queues a person's version in place of the fix. It is a new fix, so no evidence is its own yet. */
-export function editFix(workspace: Workspace, id: string, changes: EditableFields): StoredFix {
-  const { store, machine, now } = workspace;
+export function editFix(context: Context, id: string, changes: EditableFields): StoredFix {
+  const { store, machine, now } = context;
   const editId = store.transaction(() => {
     const original = currentFix(store, id);
     refuseIfApplied(original);
@@ -29,7 +29,7 @@ export function editFix(workspace: Workspace, id: string, changes: EditableField
 
     const edit = store.fixes.add(editedFix(original, draft, machine), now());
     refuseIfApplied(edit);
-    const { plan } = planFix(workspace, edit);
+    const { plan } = planFix(context, edit);
     if (plan.gate.ruling === "block") {
       const reasons = plan.gate.objections.map(({ message }) => message).join(" ");
       throw new FlywheelError("blocked", `The gate would block that edit. ${reasons}`, "Nothing was stored.");

@@ -5,7 +5,7 @@ import { withScratchFolder } from "../../platform/system/scratch.js";
 import { type Brief, withRefusal } from "./brief.js";
 import { failed, quoted, timedOut } from "./failures.js";
 import { parseReply } from "./reply.js";
-import type { Engagement, WriteRequest } from "./writer.js";
+import type { WriteRequest, WriterConfig } from "./writer.js";
 
 const MAX_REPLIES = 3;
 
@@ -14,7 +14,7 @@ const MAX_REPLIES = 3;
  * told why and asked again. Any other failure ends it at once.
  */
 export async function askWriter<Result>(
-  engagement: Engagement,
+  engagement: WriterConfig,
   brief: Brief,
   accept: (draft: Draft) => Result,
 ): Promise<Result> {
@@ -37,7 +37,7 @@ export async function askWriter<Result>(
 
 /** One reply, within the time limit. */
 export function replyTo(
-  { writer, timeoutMs }: Engagement,
+  { writer, timeoutMs }: WriterConfig,
   asked: Omit<WriteRequest, "folder" | "signal">,
 ): Promise<string> {
   return withScratchFolder(async (folder) => {

@@ -7,7 +7,7 @@ import { geminiWriter } from "./clients/gemini.js";
 import { commandWriter } from "./command.js";
 import { ECHO } from "./echo.js";
 import { endpointWriter } from "./endpoint.js";
-import { type Engagement, WRITER_NAMES, type Writer, type WriterOptions } from "./writer.js";
+import { WRITER_NAMES, type Writer, type WriterConfig, type WriterOptions } from "./writer.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 180;
 const CLIENTS = { claude: claudeWriter, codex: codexWriter, gemini: geminiWriter };
@@ -22,7 +22,7 @@ interface Choice {
 }
 
 /** The writer that the options name, else the one in the home's settings, else none. It starts and sends nothing. */
-export function chooseWriter(options: WriterOptions, home: string, machine: Machine): Engagement | null {
+export function chooseWriter(options: WriterOptions, home: string, machine: Machine): WriterConfig | null {
   const { llm, llmCommand: command, writer: own } = options;
   const named = [llm, command, own].filter((each) => each !== undefined).length;
   if (named > 1) throw badChoice("More than one writer is named.", "Give only one of --llm and --llm-command.");

@@ -46,7 +46,7 @@ export interface WriterOptions {
 }
 
 /** A writer, and how long it may take over one reply. */
-export interface Engagement {
+export interface WriterConfig {
   readonly writer: Writer;
   readonly timeoutMs: number;
 }

@@ -1,9 +1,9 @@
 import { distinct } from "../../core/model/collections.js";
 import type { Finding } from "../../core/model/finding.js";
 import { type Run, runIdOf } from "../../core/model/run.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Limit, Spending } from "../runs/budget.js";
-import { type LabOptions, withLab } from "../runs/executor.js";
+import { type LabOptions, withExecutor } from "../runs/executor.js";
 import { secretsInView } from "../suites/secrets.js";
 import { findStep, NotBlamable, type SearchOptions, whyNotBlamable } from "./search.js";
 
@@ -16,17 +16,15 @@ export interface BlameReport extends Finding {
 }
 
 /** Finds the step that sank a stored run, with that run's own agent, and stores the finding. */
-export function blameRun(workspace: Workspace, run: Run, options: BlameOptions): Promise<BlameReport> {
+export function blameRun(context: Context, run: Run, options: BlameOptions): Promise<BlameReport> {
   // With a part missing, it would be another task that the agent went on with.
   const isWhole = runIdOf(run.job) === run.id;
   const reason = whyNotBlamable(run) ?? (isWhole ? null : "its history, or a secret in its task, was not stored");
   if (reason !== null) throw new NotBlamable(run, reason);
-  const concealed = distinct(
-    [options.concealed ?? [], run.job.concealed ?? [], secretsInView(workspace.machine)].flat(),
-  );
-  return withLab(workspace, { ...options, concealed }, async (lab) => {
+  const concealed = distinct([options.concealed ?? [], run.job.concealed ?? [], secretsInView(context.machine)].flat());
+  return withExecutor(context, { ...options, concealed }, async (lab) => {
     const finding = await findStep(lab, run, options);
-    if (finding.rollouts > 0) workspace.store.learning.keepFinding(finding, { requested: true });
+    if (finding.rollouts > 0) context.store.learning.keepFinding(finding, { requested: true });
     return { ...finding, limit: finding.decided ? null : lab.limitReached, spent: lab.spent };
   });
 }

@@ -5,8 +5,8 @@ import type { Enrolment, StoredFieldTrial } from "../../core/model/field.js";
 import { DAY_MS } from "../../core/model/periods.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import { harvest } from "../../diagnose/harvest/harvest.js";
-import type { Workspace } from "../../platform/context.js";
-import { type Attendance, readAttendance } from "../../platform/home/enrolment-log.js";
+import type { Context } from "../../platform/context.js";
+import { readAttendance, type SessionEvent } from "../../platform/home/enrolment-log.js";
 import { trialPath } from "../../platform/home/trial-files.js";
 import type { Store } from "../../platform/store/store.js";
 import { endTrial, finishTrial } from "./end.js";
@@ -19,29 +19,29 @@ const LONGEST_MS = 3 * DAY_MS;
 /** Another process may still be starting the trial. */
 const STARTING_MS = 60_000;
 
-type Attendances = readonly [Attendance, ...Attendance[]];
+type Attendances = readonly [SessionEvent, ...SessionEvent[]];
 
 /** Counts the sessions that have ended, and ends each trial that is decided or has run out of time. */
-export async function advanceFieldTrials(workspace: Workspace): Promise<void> {
-  const { store } = workspace;
+export async function advanceFieldTrials(context: Context): Promise<void> {
+  const { store } = context;
   // A dry run's copy must leave the home's trials as they are.
   if (store.folder !== store.home) return;
   for (const trial of store.field.unfinished()) {
-    if (trial.ending === null) await advance(workspace, trial);
-    if (store.fixes.find(trial.fix)?.state === "rejected" || isStranded(workspace, trial))
-      endTrial(workspace, trial, "stopped");
-    finishTrial(workspace, trial.id);
+    if (trial.ending === null) await advance(context, trial);
+    if (store.fixes.find(trial.fix)?.state === "rejected" || isStranded(context, trial))
+      endTrial(context, trial, "stopped");
+    finishTrial(context, trial.id);
   }
 }
 
 /** Its start was cut short, or its folder was deleted. No session gets the fix, and what it took out would stay out. */
-function isStranded({ store, now }: Workspace, { id, startedAt }: StoredFieldTrial): boolean {
+function isStranded({ store, now }: Context, { id, startedAt }: StoredFieldTrial): boolean {
   return now() - startedAt > STARTING_MS && !existsSync(trialPath(store.home, id));
 }
 
-async function advance(workspace: Workspace, trial: StoredFieldTrial): Promise<void> {
-  const { store, machine } = workspace;
-  const now = workspace.now();
+async function advance(context: Context, trial: StoredFieldTrial): Promise<void> {
+  const { store, machine } = context;
+  const now = context.now();
   const attendance = groupBy(readAttendance(store.home, trial.id), ({ place }) => place);
   const open = store.transaction(() => register(store, trial, attendance));
   // Strictly in the order of enrolment: a session that goes well ends sooner, and must not be counted sooner for it.
@@ -56,8 +56,8 @@ async function advance(workspace: Workspace, trial: StoredFieldTrial): Promise<v
   store.transaction(() => {
     if (store.field.find(trial.id)?.ending !== null) return;
     count(store, trial, new Set(over.map(({ place }) => place)));
-    if (recordOf(store, trial).verdict !== "inconclusive") endTrial(workspace, trial, "decided");
-    else if (now > trial.deadline && atWork < 0) endTrial(workspace, trial, "deadline");
+    if (recordOf(store, trial).verdict !== "inconclusive") endTrial(context, trial, "decided");
+    else if (now > trial.deadline && atWork < 0) endTrial(context, trial, "deadline");
   });
 }
 
@@ -82,7 +82,7 @@ function register(store: Store, { id }: StoredFieldTrial, attendance: ReadonlyMa
 }
 
 /** `rows` are those of one session and its forks. One that was forgotten has none. */
-function isOver(rows: readonly Attendance[], now: number): boolean {
+function isOver(rows: readonly SessionEvent[], now: number): boolean {
   const times = rows.map(({ at }) => at).sort((a, b) => a - b);
   const lastRows = [...groupBy(rows, ({ session }) => session).values()].map((own) => own.at(-1));
   if (lastRows.every((row) => row?.ended) || now - (times[0] ?? 0) > LONGEST_MS) return true;
@@ -91,7 +91,7 @@ function isOver(rows: readonly Attendance[], now: number): boolean {
 }
 
 /** Claude Code and Gemini CLI keep a session's subagents in a folder of its name. Codex tells the hook of each. */
-function transcriptsOf(rows: readonly Attendance[]): string[] {
+function transcriptsOf(rows: readonly SessionEvent[]): string[] {
   const paths = rows.flatMap(({ transcript, session }) =>
     transcript ? [transcript, join(dirname(transcript), session)] : [],
   );

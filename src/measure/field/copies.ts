@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { localAgentNamed } from "../../clients/registry.js";
+import { localClientNamed } from "../../clients/registry.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { NoteContent, StoredFix } from "../../core/model/fix.js";
@@ -27,7 +27,7 @@ export function checkNoOtherCopy(
 
 /** All that these clients may load in the note's project, or for a note on the machine in those of its witnesses. */
 function filesReaching(machine: Machine, { scope, criterion, edit }: NoteContent, agents: readonly string[]): string[] {
-  const clients = agents.map((name) => localAgentNamed(name));
+  const clients = agents.map((name) => localClientNamed(name));
   const projects =
     scope.kind === "project" ? [scope.root] : criterion.witnesses.flatMap(({ project }) => project ?? []);
   const loaded = distinct(projects)

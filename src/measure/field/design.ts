@@ -1,4 +1,4 @@
-import { HOOKED_AGENTS } from "../../clients/registry.js";
+import { HOOKED_CLIENTS } from "../../clients/registry.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { FieldDesign } from "../../core/model/field.js";
@@ -7,9 +7,9 @@ import { listed } from "../../core/model/text.js";
 import { alphaOfAttempt } from "../../core/stats/sessions.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
-import { agentsInUse, hookStatus } from "../../fix/apply/hook.js";
+import { clientsInUse, hookStatus } from "../../fix/apply/hook.js";
 import { planFix } from "../../fix/apply/plan.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { asWorded } from "../../platform/system/reworded.js";
 import { checkNoOtherCopy } from "./copies.js";
@@ -34,8 +34,8 @@ export interface FieldPlan extends FieldDesign {
 
 const WEEKS = { leastByDefault: 4, mostByDefault: 26, most: 104 };
 
-export function planFieldTrial(workspace: Workspace, fix: StoredFix, options: FieldOptions): FieldPlan {
-  const { store } = workspace;
+export function planFieldTrial(context: Context, fix: StoredFix, options: FieldOptions): FieldPlan {
+  const { store } = context;
   checkOptions(options);
   regroup(store);
   const agents = agentsReachedBy(fix);
@@ -46,26 +46,26 @@ export function planFieldTrial(workspace: Workspace, fix: StoredFix, options: Fi
     const remedy = "Remove the note by hand and undo it, then propose your words with --text, and try that fix.";
     throw new FlywheelError("conflict", message, remedy);
   }
-  const approvals = approvalsFor(workspace, fix, applied);
-  if (fix.kind === "note") checkNoOtherCopy(workspace.machine, fix, agents, applied);
+  const approvals = approvalsFor(context, fix, applied);
+  if (fix.kind === "note") checkNoOtherCopy(context.machine, fix, agents, applied);
 
   const alpha = alphaOfAttempt(attemptsOn(store, fix) + 1) / (options.fixesTested ?? 1);
   const until = Math.min(...applied.map(({ changedAt }) => Date.parse(changedAt)));
-  const scaled = forecastFor(workspace, { fix, agents, alpha, until });
+  const scaled = forecastFor(context, { fix, agents, alpha, until });
   const likely = Math.ceil(3 * (scaled.forecast.ifItWorks?.weeks ?? WEEKS.mostByDefault));
   return {
     fix,
     weeks: options.weeks ?? Math.min(Math.max(likely, WEEKS.leastByDefault), WEEKS.mostByDefault),
     ...{ agents, alpha, ...scaled, approvals },
     takenOut: applied.map(({ id }) => id),
-    unhooked: unhookedAmong(workspace, agents),
+    unhooked: unhookedAmong(context, agents),
   };
 }
 
 /** Of the clients in use. A guard is for every client, and few people have them all. */
-export function unhookedAmong(workspace: Workspace, agents: readonly string[]): string[] {
-  const inUse = agentsInUse(workspace.machine).filter(({ name }) => agents.includes(name));
-  return inUse.filter((agent) => !hookStatus(workspace, agent).enrolling).map(({ name }) => name);
+export function unhookedAmong(context: Context, agents: readonly string[]): string[] {
+  const inUse = clientsInUse(context.machine).filter(({ name }) => agents.includes(name));
+  return inUse.filter((agent) => !hookStatus(context, agent).enrolling).map(({ name }) => name);
 }
 
 function checkOptions({ weeks = 1, fixesTested = 1 }: FieldOptions): void {
@@ -75,7 +75,7 @@ function checkOptions({ weeks = 1, fixesTested = 1 }: FieldOptions): void {
 }
 
 function agentsReachedBy(fix: StoredFix): string[] {
-  const hooked = HOOKED_AGENTS.map(({ name }) => name);
+  const hooked = HOOKED_CLIENTS.map(({ name }) => name);
   if (fix.kind === "guard") return hooked;
   if (fix.kind !== "note") {
     const message = `${fix.id} changes files that every session shares, so it cannot be given to half of them.`;
@@ -87,7 +87,7 @@ function agentsReachedBy(fix: StoredFix): string[] {
   }
   const reached = fix.agents.filter((name) => hooked.includes(name));
   if (reached.length > 0) return reached;
-  const remedy = `Field trials work in ${listed(HOOKED_AGENTS.map(({ displayName }) => displayName))}.`;
+  const remedy = `Field trials work in ${listed(HOOKED_CLIENTS.map(({ displayName }) => displayName))}.`;
   throw new FlywheelError("bad_input", `${fix.id} is for ${listed(fix.agents)}, where Flywheel has no hook.`, remedy);
 }
 
@@ -100,14 +100,14 @@ function appliedTwinsOf(store: Store, fix: StoredFix): StoredFix[] {
 }
 
 /** Half of the sessions get the fix, so it has to pass the gate. One that is in force already has. */
-function approvalsFor(workspace: Workspace, fix: StoredFix, applied: readonly StoredFix[]): string[] {
+function approvalsFor(context: Context, fix: StoredFix, applied: readonly StoredFix[]): string[] {
   if (applied.length > 0) {
     const where = distinct(applied.map((each) => (each.kind === "note" ? each.edit.path : "the guards in force")));
     return [
       `Controls must not get it, so it is taken out of ${listed(where)}. It is put back at the end, unless it did harm or had no effect.`,
     ];
   }
-  const { ruling, objections } = planFix(workspace, fix).plan.gate;
+  const { ruling, objections } = planFix(context, fix).plan.gate;
   const messages = objections.map(({ message }) => message);
   if (ruling !== "block") return messages;
   throw new FlywheelError("blocked", `The gate blocks ${fix.id}. ${messages.join(" ")}`, "No trial was started.");

@@ -3,7 +3,7 @@ import { type Fix, isInScope } from "../../core/model/fix.js";
 import { DAY_MS } from "../../core/model/periods.js";
 import { seededRandom } from "../../core/stats/random.js";
 import { type Prospect, sessionsToVerdict } from "../../core/stats/sessions.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { SessionLoss } from "../../platform/store/field.js";
 import { lossOf } from "./record.js";
 
@@ -21,7 +21,7 @@ interface Question extends Pick<FieldDesign, "agents" | "alpha"> {
 
 /** Scales a trial to the user's own history, and says how long it is likely to take. */
 export function forecastFor(
-  { store, now }: Workspace,
+  { store, now }: Context,
   { fix, agents, alpha, until }: Question,
 ): Pick<FieldDesign, "outcome" | "ceiling" | "forecast"> {
   const history = store.field

@@ -6,17 +6,17 @@ import { applyFix } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
 import { clientsAtWork, roomIn } from "../../fix/instructions/reach.js";
 import { placeNote } from "../../fix/propose/note.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { readSmallFile } from "../../platform/system/files.js";
 
 /** Says what became of a fix that its trial took out. The approval at the start covers this. */
-export function putBack(workspace: Workspace, fix: StoredFix, verdict: TrialVerdict): string {
+export function putBack(context: Context, fix: StoredFix, verdict: TrialVerdict): string {
   if (fix.state === "rejected") return `The ${fix.kind} stays out, because you rejected it.`;
   if (verdict === "harmed" || verdict === "no_effect")
     return `The ${fix.kind} stays out. \`flywheel apply ${fix.id}\` would put it back.`;
   try {
-    const placed = inItsFileNow(workspace, fix);
-    const { target } = applyFix(workspace, placed, true);
+    const placed = inItsFileNow(context, fix);
+    const { target } = applyFix(context, placed, true);
     if (fix.kind === "guard") return "The guard is in force again.";
     return `The note is back in ${target}${placed.id === fix.id ? "" : `, in a new place and so as ${placed.id}`}.`;
   } catch (error) {
@@ -26,13 +26,13 @@ export function putBack(workspace: Workspace, fix: StoredFix, verdict: TrialVerd
 }
 
 /** A trial takes weeks, in which the lines beside a note may well be edited. Its place is a part of its id. */
-function inItsFileNow(workspace: Workspace, fix: StoredFix): StoredFix {
-  const { objections } = planFix(workspace, fix).plan.gate;
+function inItsFileNow(context: Context, fix: StoredFix): StoredFix {
+  const { objections } = planFix(context, fix).plan.gate;
   const hasLostItsPlace = objections.length > 0 && objections.every(({ code }) => code.startsWith("anchor_"));
   if (fix.kind !== "note" || !hasLostItsPlace) return fix;
   const { id, state: _state, changedAt: _at, verdict: _verdict, effect: _effect, rejection: _why, ...note } = fix;
   const { path, lines } = note.edit;
-  const { machine } = workspace;
+  const { machine } = context;
   const readers = clientsAtWork([note.agents[0]], machine).filter(({ name }) => note.agents.includes(name));
   const edit = placeNote(
     path,
@@ -41,5 +41,5 @@ function inItsFileNow(workspace: Workspace, fix: StoredFix): StoredFix {
     roomIn(path, readers, note.scope, machine)?.bytes ?? null,
   );
   const content = { ...note, edit, replaces: id };
-  return workspace.store.fixes.add({ id: contentId("fx", content), ...content }, workspace.now());
+  return context.store.fixes.add({ id: contentId("fx", content), ...content }, context.now());
 }

@@ -9,7 +9,7 @@ import { guardFileOf } from "../../fix/apply/guard-file.js";
 import { undoFix } from "../../fix/apply/undo.js";
 import { decisionOn } from "../../fix/attest/decisions.js";
 import { flushLedger, recordDecision } from "../../fix/attest/ledger.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { type TrialFile, trialFolder, trialPath } from "../../platform/home/trial-files.js";
 import { type FieldOptions, planFieldTrial } from "./design.js";
 import { stopFieldTrial } from "./end.js";
@@ -23,9 +23,9 @@ export interface FieldStartOptions extends FieldOptions {
   readonly seed?: string | undefined;
 }
 
-export function startFieldTrial(workspace: Workspace, fix: StoredFix, options: FieldStartOptions): FieldTrial {
-  const { store, now } = workspace;
-  const { fix: _fix, unhooked: _unhooked, weeks, approvals, ...design } = planFieldTrial(workspace, fix, options);
+export function startFieldTrial(context: Context, fix: StoredFix, options: FieldStartOptions): FieldTrial {
+  const { store, now } = context;
+  const { fix: _fix, unhooked: _unhooked, weeks, approvals, ...design } = planFieldTrial(context, fix, options);
   if (approvals.length > 0 && !options.approved) {
     const message = `A field trial of ${fix.id} needs your approval. ${approvals.join(" ")}`;
     throw new FlywheelError("needs_approval", message, `Give it with \`flywheel field start ${fix.id} --yes\`.`);
@@ -47,10 +47,10 @@ export function startFieldTrial(workspace: Workspace, fix: StoredFix, options: F
   });
   flushLedger(store);
   try {
-    for (const id of design.takenOut) undoFix(workspace, store.fixes.find(id) as StoredFix);
+    for (const id of design.takenOut) undoFix(context, store.fixes.find(id) as StoredFix);
     openToSessions(store.home, trial, fix);
   } catch (error) {
-    stopFieldTrial(workspace, trial);
+    stopFieldTrial(context, trial);
     throw error;
   }
   return recordOf(store, trial);

@@ -4,7 +4,7 @@ import type { Evidence } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
 import { clusterIdOf } from "../../core/model/signature.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { colourOf, withWitnesses } from "./environment.js";
 import { recordEvidence } from "./measure.js";
 import { complaintOf, type Replay } from "./replay.js";
@@ -20,17 +20,17 @@ const AS_IT_IS = { writable: true };
  * this proves nothing by itself: green is `confirmed` only for a fix that `measure` had confirmed, and otherwise
  * `already_green`.
  */
-export async function replayAfterSetup(workspace: Workspace, stored: Fix, limits: RunLimits = {}): Promise<Evidence> {
-  const fix = underCurrentRules(workspace.store, stored);
+export async function replayAfterSetup(context: Context, stored: Fix, limits: RunLimits = {}): Promise<Evidence> {
+  const fix = underCurrentRules(context.store, stored);
   if (fix.kind !== "environment")
     throw new FlywheelError(
       "bad_input",
       `${fix.id} is a ${fix.kind}, and has no set-up command.`,
       "Use `flywheel measure`.",
     );
-  const proofs = workspace.store.fixes.evidence(fix.id).filter(({ figures }) => figures.red !== undefined);
+  const proofs = context.store.fixes.evidence(fix.id).filter(({ figures }) => figures.red !== undefined);
   const wasProven = proofs.at(-1)?.verdict === "confirmed";
-  const measurement = await withWitnesses(fix, rigFor(workspace, limits), async ([witness], runner) => {
+  const measurement = await withWitnesses(fix, rigFor(context, limits), async ([witness], runner) => {
     const problem = await problemNow(fix, witness, runner);
     if (problem !== null) return problem;
     return wasProven
@@ -43,7 +43,7 @@ export async function replayAfterSetup(workspace: Workspace, stored: Fix, limits
           detail: "The witness now passes on your project. No replay has shown that this fix is the cure.",
         };
   });
-  return recordEvidence(workspace, fix, measurement);
+  return recordEvidence(context, fix, measurement);
 }
 
 async function problemNow({ criterion }: Fix, witness: Witness, runner: Runner): Promise<Finding | null> {

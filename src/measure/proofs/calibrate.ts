@@ -7,7 +7,7 @@ import { clusterNamed, listClusters, membersOf } from "../../diagnose/cluster/cl
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { timeLimitReason } from "../../platform/sandbox/process.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import { projectOf } from "../../platform/system/project.js";
@@ -81,19 +81,19 @@ interface Plan {
 }
 
 /** Runs each witness over and over, each time from a fresh overlay. It stores nothing. */
-export async function calibrate(workspace: Workspace, options: CalibrateOptions): Promise<Calibration> {
+export async function calibrate(context: Context, options: CalibrateOptions): Promise<Calibration> {
   const { repeats = 20, timeoutMs = 5_000, maxWitnesses = 20, maxTotalMs = 60_000, includeTimeouts = false } = options;
   requirePositive({ maxWitnesses, maxTotalMs });
   if (!Number.isInteger(repeats) || repeats < 2)
     throw new FlywheelError("bad_input", `Stability cannot be told from ${repeats} runs.`, "Give at least 2 repeats.");
-  const rig = rigFor(workspace, { ...options, timeoutMs });
-  const candidates = candidatesFor(workspace, options);
+  const rig = rigFor(context, { ...options, timeoutMs });
+  const candidates = candidatesFor(context, options);
   const settings = candidates.length > 0 ? await rig.open() : null;
   if (settings && "missing" in settings)
     throw new FlywheelError("not_found", "No witness can be run.", settings.missing);
 
-  const deadline = workspace.now() + maxTotalMs;
-  const plan = { repeats, includeTimeouts, isOutOfTime: () => workspace.now() >= deadline };
+  const deadline = context.now() + maxTotalMs;
+  const plan = { repeats, includeTimeouts, isOutOfTime: () => context.now() >= deadline };
   const witnesses: CalibratedWitness[] = [];
   for (const candidate of candidates.slice(0, maxWitnesses))
     witnesses.push(await calibrateOne(candidate, plan, settings as ReplaySettings));
@@ -107,7 +107,7 @@ export async function calibrate(workspace: Workspace, options: CalibrateOptions)
   };
 }
 
-function candidatesFor({ store, machine }: Workspace, { cluster, witnesses: path }: CalibrateOptions): Candidate[] {
+function candidatesFor({ store, machine }: Context, { cluster, witnesses: path }: CalibrateOptions): Candidate[] {
   if (path !== undefined && cluster !== undefined)
     throw new FlywheelError("bad_input", "Both a cluster and a file of witnesses were given.", "Give one of them.");
   if (path !== undefined) {

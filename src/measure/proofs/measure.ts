@@ -5,7 +5,7 @@ import { REDACTED } from "../../core/redact/mark.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import { backtest } from "../../fix/apply/backtest.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { measureAdvice } from "./advice.js";
 import { measureEnvironment } from "./environment.js";
 import { type RunLimits, rigFor } from "./replay-context.js";
@@ -16,15 +16,15 @@ export interface MeasureOptions extends RunLimits {
 }
 
 /** Runs the proof that fits the fix, and stores the evidence whatever it says. */
-export async function measureFix(workspace: Workspace, fix: Fix, options: MeasureOptions = {}): Promise<Evidence> {
-  regroup(workspace.store);
-  const current = underCurrentRules(workspace.store, fix);
-  return recordEvidence(workspace, current, await prove(workspace, current, options));
+export async function measureFix(context: Context, fix: Fix, options: MeasureOptions = {}): Promise<Evidence> {
+  regroup(context.store);
+  const current = underCurrentRules(context.store, fix);
+  return recordEvidence(context, current, await prove(context, current, options));
 }
 
-async function prove(workspace: Workspace, fix: Fix, options: MeasureOptions): Promise<Measurement> {
-  if (fix.kind === "guard") return backtest(workspace.store, fix);
-  const rig = rigFor(workspace, options);
+async function prove(context: Context, fix: Fix, options: MeasureOptions): Promise<Measurement> {
+  if (fix.kind === "guard") return backtest(context.store, fix);
+  const rig = rigFor(context, options);
   const measurement = await (fix.kind === "environment"
     ? measureEnvironment(fix, rig, options.allowNetwork === true)
     : measureAdvice(fix, rig));
@@ -37,7 +37,7 @@ function mayBeForWantOfSecret({ verdict, runs }: Measurement): boolean {
   return speaksAgainst(verdict) && runs.some(({ command }) => command.includes(REDACTED));
 }
 
-export function recordEvidence({ store, now }: Workspace, fix: Fix, measurement: Measurement): Evidence {
+export function recordEvidence({ store, now }: Context, fix: Fix, measurement: Measurement): Evidence {
   const content = { fix: fix.id, measuredAt: new Date(now()).toISOString(), ...measurement };
   const evidence = { id: contentId("ev", content), ...content };
   store.fixes.addEvidence(evidence);

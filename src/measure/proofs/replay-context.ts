@@ -4,7 +4,7 @@ import type { Witness } from "../../core/model/criterion.js";
 import { requirePositive } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { readConfig } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { findSandbox, type NoSandbox } from "../../platform/sandbox/find.js";
 import { MEBIBYTE } from "../../platform/sandbox/limits.js";
 import type { ReplaySettings } from "./replay.js";
@@ -28,7 +28,7 @@ export interface Rig {
 }
 
 export function rigFor(
-  { store, machine }: Workspace,
+  { store, machine }: Context,
   { timeoutMs = DEFAULT_TIMEOUT_MS, maxMemoryMiB, maxProcesses }: RunLimits,
 ): Rig {
   requirePositive({ timeoutMs, maxMemoryMiB, maxProcesses });

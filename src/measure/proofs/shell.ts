@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { AGENTS } from "../../clients/registry.js";
+import { CLIENTS } from "../../clients/registry.js";
 import type { Witness } from "../../core/model/criterion.js";
 import type { Machine } from "../../core/model/machine.js";
 import { type ShellName, shellNamed } from "../../core/model/shells.js";
@@ -19,7 +19,7 @@ export type WitnessShell = { readonly words?: readonly string[] } | { readonly c
 export function shellOf({ call, command }: Witness, store: Store, machine: Machine): WitnessShell {
   const recorded = store.calls.howRun(call);
   if (!recorded) return {};
-  const client = AGENTS.find(({ name }) => name === recorded.agent);
+  const client = CLIENTS.find(({ name }) => name === recorded.agent);
   const output = recorded.output ?? "";
   const builtIn = client?.builtInPrograms?.find(
     (name) => `\n${output}`.includes(`\n${name}: `) && !command.includes(name),

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { privatePaths } from "../../clients/private-paths.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { readConfig } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { findSandbox } from "../../platform/sandbox/find.js";
 import type { Sandbox } from "../../platform/sandbox/sandbox.js";
 import { packagePath } from "../../platform/system/package.js";
@@ -27,8 +27,8 @@ export function defaultConcurrency(): number {
   return Math.min(availableParallelism(), MOST_AT_ONCE);
 }
 
-export async function openRunner(workspace: Workspace, snapshots: Snapshots, options: BackendOptions): Promise<Runner> {
-  const { rules } = readConfig(workspace.store.home);
+export async function openRunner(context: Context, snapshots: Snapshots, options: BackendOptions): Promise<Runner> {
+  const { rules } = readConfig(context.store.home);
   if (options.queue !== undefined) {
     if (options.sandbox !== undefined) {
       const remedy = "Give --sandbox to `flywheel worker` instead.";
@@ -38,17 +38,17 @@ export async function openRunner(workspace: Workspace, snapshots: Snapshots, opt
     return openQueueRunner(options.queue, { snapshots, rules, concurrency: options.concurrency });
   }
   const { concurrency = defaultConcurrency() } = options;
-  const opened = await openSandbox(workspace, options, concurrency);
+  const opened = await openSandbox(context, options, concurrency);
   // A simulated agent that only repeats recorded results runs nothing, so a missing sandbox is an error only in use.
   const { sandbox, close } =
     opened instanceof FlywheelError ? { sandbox: refusingSandbox(opened), close: nothingToClose } : opened;
-  const settings = { sandbox, snapshots, machine: workspace.machine, rules };
+  const settings = { sandbox, snapshots, machine: context.machine, rules };
   return { concurrency, run: (job, signal, funds) => executeRun(job, { ...settings, funds }, signal), close };
 }
 
 /** Gives, and does not throw, the error of a machine that has no sandbox of its own. */
 export async function openSandbox(
-  { store, machine }: Workspace,
+  { store, machine }: Context,
   { sandbox: choice, concealed = [] }: Pick<BackendOptions, "sandbox" | "concealed">,
   concurrency: number,
 ): Promise<{ readonly sandbox: Sandbox; close(): Promise<void> } | FlywheelError> {

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { FlywheelError, requirePositive } from "../../core/model/errors.js";
 import { type Run, type RunJob, runIdOf } from "../../core/model/run.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { type BackendOptions, openRunner } from "./backends.js";
 import { Budget, type BudgetOptions, type Limit, type Spending } from "./budget.js";
 import type { Runner } from "./runner.js";
@@ -23,17 +23,17 @@ export function snapshotsIn(home: string): Snapshots {
 }
 
 /** Lends a lab, and closes whatever it has opened. */
-export async function withLab<Result>(
-  workspace: Workspace,
+export async function withExecutor<Result>(
+  context: Context,
   options: LabOptions,
   work: (lab: Lab) => Promise<Result>,
-  snapshots = snapshotsIn(workspace.store.home),
+  snapshots = snapshotsIn(context.store.home),
 ): Promise<Result> {
   requirePositive({ concurrency: options.concurrency });
   const budget = new Budget(options);
-  const runner = await openRunner(workspace, snapshots, options);
+  const runner = await openRunner(context, snapshots, options);
   try {
-    return await work(new Lab(workspace, runner, budget, snapshots, options));
+    return await work(new Lab(context, runner, budget, snapshots, options));
   } finally {
     await runner.close();
   }
@@ -44,7 +44,7 @@ export class Lab {
   private crashesInARow = 0;
 
   constructor(
-    private readonly workspace: Workspace,
+    private readonly context: Context,
     private readonly runner: Runner,
     readonly budget: Budget,
     readonly snapshots: Snapshots,
@@ -91,7 +91,7 @@ export class Lab {
   }
 
   private async obtain(job: RunJob, signal: AbortSignal): Promise<Run | null> {
-    const { store, now } = this.workspace;
+    const { store, now } = this.context;
     if (signal.aborted) return null;
     const id = runIdOf(job);
     const stored = this.stored(id);
@@ -113,7 +113,7 @@ export class Lab {
   }
 
   private stored(id: string): Run | null {
-    const run = this.workspace.store.runs.find(id);
+    const run = this.context.store.runs.find(id);
     return run?.result.status === "crashed" ? null : run;
   }
 

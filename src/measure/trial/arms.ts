@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import type { LocalAgent } from "../../clients/client.js";
-import { localAgentNamed } from "../../clients/registry.js";
+import type { LocalClient } from "../../clients/client.js";
+import { localClientNamed } from "../../clients/registry.js";
 import type { Edit } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin, relativeWithin } from "../../core/model/paths.js";
@@ -37,8 +37,8 @@ export interface Site {
   readonly project: string | null;
 }
 
-export function clientOf(driver: DriverName): LocalAgent | null {
-  return CLIENT_DRIVERS.includes(driver) ? localAgentNamed(driver) : null;
+export function clientOf(driver: DriverName): LocalClient | null {
+  return CLIENT_DRIVERS.includes(driver) ? localClientNamed(driver) : null;
 }
 
 /** The two arms differ by the treatment alone, and both are watched for it. */
@@ -137,7 +137,7 @@ function withoutNote(content: Uint8Array, edit: Edit): Uint8Array {
 }
 
 function isPersonal(fix: Filed, machine: Machine): boolean {
-  const client = localAgentNamed(fix.agents[0]);
+  const client = localClientNamed(fix.agents[0]);
   const own = fix.kind === "skill" ? client.skillsFolder(PERSONAL, machine) : client.instructionFile(PERSONAL, machine);
   return [own, client.configFolder(machine)].some((place) =>
     isWithin(resolveLinks(place), resolveLinks(fix.edit.path)),

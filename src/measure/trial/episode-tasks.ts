@@ -9,7 +9,7 @@ import { SHORTENED } from "../../core/model/text.js";
 import type { LeftOut, TrialTask } from "../../core/model/trial.js";
 import { REDACTED } from "../../core/redact/redact.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { checkoutOf } from "../../platform/system/project.js";
 import { canResume } from "../runs/drivers/client.js";
 import type { Snapshots } from "../runs/snapshots.js";
@@ -40,13 +40,13 @@ interface Opening {
 }
 
 /** One task for each distinct request, from the newest episode of it that can be run again. */
-export async function episodeTasks(workspace: Workspace, subject: Subject, settings: Settings): Promise<Candidates> {
-  const { store } = workspace;
+export async function episodeTasks(context: Context, subject: Subject, settings: Settings): Promise<Candidates> {
+  const { store } = context;
   const sources = [...groupBy(subject.members, ({ episode }) => episode)].map(
     ([id, failures]): Source => ({ episode: store.episodes.find(id) as Episode, failures }),
   );
   const isUnseen = unseenBy(store, subject);
-  const rebuilder = new Rebuilder(workspace, subject, settings.agent.driver);
+  const rebuilder = new Rebuilder(context, subject, settings.agent.driver);
   const [candidates, leftOut]: [Candidate[], LeftOut[]] = [[], []];
   for (const [id, alike] of groupBy(sources.toReversed(), ({ episode }) => taskIdOf(episode))) {
     const heldOut = alike.every(({ failures }) => isUnseen(failures[0]));
@@ -83,21 +83,21 @@ class Rebuilder {
   private readonly recordingOf: (episode: Episode) => Recording | null;
   private readonly checkouts = new Map<string, Promise<string>>();
   private readonly projectAt = memoised(MAX_TASKS, (root: string) => {
-    const repository = new Repository(root, this.workspace.machine);
+    const repository = new Repository(root, this.context.machine);
     return { repository, dependencies: once(() => repository.dependencies()) };
   });
 
   constructor(
-    private readonly workspace: Workspace,
+    private readonly context: Context,
     private readonly subject: Subject,
     private readonly driver: DriverName,
   ) {
-    this.recordingOf = recordingsOn(workspace.machine);
+    this.recordingOf = recordingsOn(context.machine);
   }
 
   /** Or why there can be none. */
   async candidateOf(about: TrialTask, source: Source): Promise<Candidate | string> {
-    const { store, machine } = this.workspace;
+    const { store, machine } = this.context;
     const { episode, failures } = source;
     const { project: root, branch } = episode;
     if (root === null || !existsSync(root)) return "its project is not on this machine";
@@ -119,10 +119,18 @@ class Rebuilder {
       prepare: async (snapshots) => {
         const history = opening.cut ? historyAt(opening.cut) : undefined;
         if (history !== undefined && this.holdsFix(history)) return "its session had already been given the fix";
-        const workspace = await this.checkOut(repository, revision, branch, snapshots);
-        const directory = existsSync(join(snapshots.folderOf(workspace), within)) ? within : ".";
+        const snapshot = await this.checkOut(repository, revision, branch, snapshots);
+        const directory = existsSync(join(snapshots.folderOf(snapshot), within)) ? within : ".";
         const { prompt } = opening;
-        return { id: about.id, prompt, workspace, root, directory, dependencies: await dependencies(), history };
+        return {
+          id: about.id,
+          prompt,
+          workspace: snapshot,
+          root,
+          directory,
+          dependencies: await dependencies(),
+          history,
+        };
       },
     };
   }

@@ -5,7 +5,7 @@ import { isSimulated } from "../../core/model/run.js";
 import { count } from "../../core/model/text.js";
 import type { LeftOut, Trial, TrialTask } from "../../core/model/trial.js";
 import { judgePairs } from "../../core/stats/pairs.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { asWorded } from "../../platform/system/reworded.js";
 import { episodeTasks } from "./episode-tasks.js";
@@ -39,16 +39,16 @@ export interface Design {
 }
 
 /** Starts no agent, and stores no fix and no trial. */
-export async function designTrial(workspace: Workspace, settings: Settings): Promise<Design> {
-  const { store } = workspace;
-  const subject = subjectOf(workspace, settings);
+export async function designTrial(context: Context, settings: Settings): Promise<Design> {
+  const { store } = context;
+  const subject = subjectOf(context, settings);
   const { suite, candidates, leftOut } =
     settings.suite === undefined
-      ? { suite: null, ...(await episodeTasks(workspace, subject, settings)) }
-      : await suiteTasks(workspace, subject, settings);
+      ? { suite: null, ...(await episodeTasks(context, subject, settings)) }
+      : await suiteTasks(context, subject, settings);
   if (candidates.length === 0) throw noTasks(subject.cluster, leftOut);
 
-  const trial = rejudged(store, trialOf(workspace, subject, settings, suite), candidates);
+  const trial = rejudged(store, trialOf(context, subject, settings, suite), candidates);
   const tasks = candidates.map(({ about }) => about);
   const plan = {
     trial,
@@ -79,7 +79,7 @@ export function noTasks(cluster: string, leftOut: readonly LeftOut[]): FlywheelE
 }
 
 /** The id leaves out the tasks and the limits: a fix gets one test on an agent, which later runs only add to. */
-function trialOf({ store, now }: Workspace, subject: Subject, { agent }: Settings, suite: string | null): Trial {
+function trialOf({ store, now }: Context, subject: Subject, { agent }: Settings, suite: string | null): Trial {
   const { cluster, treatment } = subject;
   const fix = treatment === "nothing" ? null : subject.fix;
   const { price: _price, ...identity } = agent;

@@ -3,19 +3,19 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
 import type { Trial } from "../../core/model/trial.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { tryLock } from "../../platform/store/lock.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import { recordEvidence } from "../proofs/measure.js";
 import type { Spending } from "../runs/budget.js";
-import { type Lab, withLab } from "../runs/executor.js";
+import { type Lab, withExecutor } from "../runs/executor.js";
 import { Snapshots } from "../runs/snapshots.js";
 import { secretsOfSuite } from "../suites/secrets.js";
 import { type Settings, settingsOf, type TrialOptions } from "./options.js";
 import { type Design, designTrial, type TrialPlan } from "./plan.js";
 import { jobsDoneIn } from "./rejudge.js";
 import { describeResult, tasksTried, totalsOf } from "./summary.js";
-import { Sitting, wasJobEverDone } from "./trial-runner.js";
+import { TrialRunner, wasJobEverDone } from "./trial-runner.js";
 
 export interface RunTrialOptions extends TrialOptions {
   /** A person's approval to run a real agent, or a function that shows them the plan and asks for it. */
@@ -33,35 +33,35 @@ export interface TrialReport extends Trial {
 
 type Sat = Pick<TrialReport, "plan" | "spent"> & { readonly trial: Trial };
 
-export async function planTrial(workspace: Workspace, options: TrialOptions): Promise<TrialPlan> {
-  return (await designTrial(workspace, settingsOf(options))).plan;
+export async function planTrial(context: Context, options: TrialOptions): Promise<TrialPlan> {
+  return (await designTrial(context, settingsOf(options))).plan;
 }
 
 /** Runs pairs until there is a verdict or a limit is reached. A trial that was begun before goes on. */
-export async function runTrial(workspace: Workspace, options: RunTrialOptions): Promise<TrialReport> {
+export async function runTrial(context: Context, options: RunTrialOptions): Promise<TrialReport> {
   const settings = settingsOf(options);
-  const design = await designTrial(workspace, settings);
+  const design = await designTrial(context, settings);
   const { plan, subject } = design;
   const report = ({ trial, ...rest }: Sat): TrialReport => ({
     ...trial,
     ...rest,
-    evidence: subject.fix && evidenceOf(workspace, trial, subject.fix),
+    evidence: subject.fix && evidenceOf(context, trial, subject.fix),
   });
-  keepCorrection(workspace, design);
+  keepCorrection(context, design);
   if (plan.forecast === null) return report({ trial: { ...plan.trial, stop: "decided" }, plan, spent: null });
 
-  const release = claim(workspace, plan.trial);
+  const release = claim(context, plan.trial);
   try {
     await requireApproval(plan, options);
     // Adding a superseded fix again would propose it anew.
-    if (subject.fix && plan.trial.fix !== null && !workspace.store.fixes.find(subject.fix.id))
-      workspace.store.fixes.add(subject.fix, workspace.now());
+    if (subject.fix && plan.trial.fix !== null && !context.store.fixes.find(subject.fix.id))
+      context.store.fixes.add(subject.fix, context.now());
     const { suite, concealed = [] } = settings;
     // A checkout can be made again, so it lasts one command. Blame needs a suite's fixtures later.
     return report(
       suite === undefined
-        ? await withScratchFolder((folder) => sit(workspace, design, settings, new Snapshots(folder)))
-        : await sit(workspace, design, { ...settings, concealed: [...concealed, ...secretsOfSuite(suite)] }),
+        ? await withScratchFolder((folder) => sit(context, design, settings, new Snapshots(folder)))
+        : await sit(context, design, { ...settings, concealed: [...concealed, ...secretsOfSuite(suite)] }),
     );
   } finally {
     release();
@@ -69,18 +69,18 @@ export async function runTrial(workspace: Workspace, options: RunTrialOptions): 
 }
 
 /** If judging the stored runs again has changed the trial, what it said before no longer stands. */
-function keepCorrection(workspace: Workspace, { plan: { trial }, subject: { fix } }: Design): void {
-  const { store } = workspace;
+function keepCorrection(context: Context, { plan: { trial }, subject: { fix } }: Design): void {
+  const { store } = context;
   store.transaction(() => {
     const stored = store.trials.find(trial.id);
     if (stored?.pairs.length !== trial.pairs.length || jobsDoneIn(stored) === jobsDoneIn(trial)) return;
     store.trials.save(trial);
-    if (fix) evidenceOf(workspace, trial, fix, true);
+    if (fix) evidenceOf(context, trial, fix, true);
   });
 }
 
 /** Two commands would both pay for the same runs, and each would overwrite the other's pairs. */
-function claim({ store }: Workspace, { id, pairs }: Trial): () => void {
+function claim({ store }: Context, { id, pairs }: Trial): () => void {
   const release = tryLock(join(store.home, "locks", id));
   if (release && (store.trials.find(id)?.pairs.length ?? 0) === pairs.length) return release;
   release?.();
@@ -93,9 +93,9 @@ async function requireApproval(plan: TrialPlan, { approved = false }: RunTrialOp
   throw new FlywheelError("needs_approval", message, "Add --yes to give it.");
 }
 
-function sit(workspace: Workspace, design: Design, settings: Settings, snapshots?: Snapshots): Promise<Sat> {
+function sit(context: Context, design: Design, settings: Settings, snapshots?: Snapshots): Promise<Sat> {
   const work = async (lab: Lab): Promise<Sat> => {
-    const sitting = new Sitting(workspace, design, settings, lab);
+    const sitting = new TrialRunner(context, design, settings, lab);
     await sitting.run();
     const { trial, leftOut } = sitting;
     const isKept = ({ id, episode }: TrialPlan["tasks"][number]): boolean =>
@@ -107,14 +107,14 @@ function sit(workspace: Workspace, design: Design, settings: Settings, snapshots
     };
     return { trial, plan, spent: lab.spent };
   };
-  return withLab(workspace, settings, work, snapshots);
+  return withExecutor(context, settings, work, snapshots);
 }
 
 /** The same pairs are recorded once, however often the trial is asked for. */
-function evidenceOf(workspace: Workspace, trial: Trial, fix: Fix, isCorrection = false): Evidence | null {
+function evidenceOf(context: Context, trial: Trial, fix: Fix, isCorrection = false): Evidence | null {
   if (trial.simulated || trial.treatment !== "fix" || !(isCorrection || wasJobEverDone(trial))) return null;
   const detail = `${describeResult(trial)} See ${trial.id}.`;
-  const known = workspace.store.fixes.evidence(fix.id).find((each) => each.detail === detail);
+  const known = context.store.fixes.evidence(fix.id).find((each) => each.detail === detail);
   const { delta, interval, alpha, pairs, verdict } = trial;
   const figures = {
     ...{ delta, low: interval[0], high: interval[1], alpha, pairs: pairs.length, ...tasksTried(trial) },
@@ -122,5 +122,5 @@ function evidenceOf(workspace: Workspace, trial: Trial, fix: Fix, isCorrection =
     ...{ powered: Number(trial.powered), overfit: Number(trial.overfit) },
     ...(isCorrection && { corrects: 1 }),
   };
-  return known ?? recordEvidence(workspace, fix, { method: "trial", verdict, detail, figures, runs: [] });
+  return known ?? recordEvidence(context, fix, { method: "trial", verdict, detail, figures, runs: [] });
 }

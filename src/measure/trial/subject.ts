@@ -7,7 +7,7 @@ import { clusterNamed, membersOf } from "../../diagnose/cluster/clusters.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { deriveFix } from "../../fix/propose/propose.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Settings } from "./options.js";
 
@@ -26,13 +26,13 @@ export interface Subject {
   readonly whyNoFix: string | null;
 }
 
-export function subjectOf(workspace: Workspace, settings: Settings): Subject {
-  const { store } = workspace;
+export function subjectOf(context: Context, settings: Settings): Subject {
+  const { store } = context;
   regroup(store);
   const named = settings.fix === undefined ? null : treatable(store.fixes.named(settings.fix));
-  const cluster = clusterOf(workspace, named, settings.cluster);
+  const cluster = clusterOf(context, named, settings.cluster);
   const all = membersOf(store, cluster, EVERYTHING);
-  const fix = named ?? fixFor(workspace, all);
+  const fix = named ?? fixFor(context, all);
   const { treatment } = settings;
 
   if (fix instanceof FlywheelError) {
@@ -48,7 +48,7 @@ export function subjectOf(workspace: Workspace, settings: Settings): Subject {
   throw new FlywheelError("not_found", `No failure is left in the scope of ${fix.id}.`, "Propose a fix again.");
 }
 
-function clusterOf({ store }: Workspace, fix: Fix | null, reference: string | undefined): string {
+function clusterOf({ store }: Context, fix: Fix | null, reference: string | undefined): string {
   const answered = fix ? store.fixes.clustersOf(fix.id) : [];
   const cluster = reference === undefined ? answered[0] : clusterNamed(store, reference);
   if (cluster === undefined) throw new FlywheelError("bad_input", "Say what to try.", "Give a fix or a cluster.");
@@ -57,13 +57,13 @@ function clusterOf({ store }: Workspace, fix: Fix | null, reference: string | un
 }
 
 /** The cluster's newest fix that still stands, so that the same command goes on with the same trial. */
-function fixFor(workspace: Workspace, members: Members): Treatable | FlywheelError {
-  const { fixes } = workspace.store;
+function fixFor(context: Context, members: Members): Treatable | FlywheelError {
+  const { fixes } = context.store;
   const standing = fixes
     .list(members[0].failure.cluster)
     .filter(({ kind, state }) => kind !== "environment" && state !== "rejected" && state !== "superseded");
   const [newest] = standing.sort((a, b) => (fixes.madeAt(b.id) ?? 0) - (fixes.madeAt(a.id) ?? 0));
-  const fix = newest ?? deriveFix(workspace, members, {});
+  const fix = newest ?? deriveFix(context, members, {});
   return fix instanceof FlywheelError ? fix : treatable(fix);
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { FlywheelError } from "../../core/model/errors.js";
 import { NO_DELIVERY, type Task } from "../../core/model/run.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { openRunner } from "../runs/backends.js";
 import { snapshotsIn } from "../runs/executor.js";
 import type { Snapshots } from "../runs/snapshots.js";
@@ -21,11 +21,11 @@ const NO_EPISODE = {
 
 /** A suite's `test` part is its held-out one. */
 export async function suiteTasks(
-  workspace: Workspace,
+  context: Context,
   { fix }: Subject,
   settings: Settings,
 ): Promise<Candidates & { readonly suite: string }> {
-  const { name, tasks } = await loadSuite(settings.suite, snapshotsIn(workspace.store.home));
+  const { name, tasks } = await loadSuite(settings.suite, snapshotsIn(context.store.home));
   // A note in a personal file names its project, so the fixture is shown there.
   const root = fix?.scope.kind === "project" && existsSync(fix.scope.root) ? fix.scope.root : undefined;
   const candidates = tasks.map(({ part, tags: _tags, ...written }): Candidate => {
@@ -33,9 +33,7 @@ export async function suiteTasks(
     return {
       about: { id: task.id, prompt: shownPrompt(task.prompt), ...NO_EPISODE, heldOut: part === "test" },
       prepare: async (snapshots) =>
-        (await isGreenAlready(workspace, task, snapshots, settings))
-          ? "its check passes before the agent starts"
-          : task,
+        (await isGreenAlready(context, task, snapshots, settings)) ? "its check passes before the agent starts" : task,
       didJob: ({ check }) => check?.passed === true,
     };
   });
@@ -44,14 +42,14 @@ export async function suiteTasks(
 
 /** A simulated agent with no script does nothing, and costs nothing. */
 async function isGreenAlready(
-  workspace: Workspace,
+  context: Context,
   task: Task,
   snapshots: Snapshots,
   settings: Settings,
 ): Promise<boolean> {
   const idle = { agent: { driver: "fake" }, task: { ...task, script: [] }, delivery: NO_DELIVERY } as const;
   const limits = { timeoutMs: settings.timeoutMs, turns: 1 };
-  const runner = await openRunner(workspace, snapshots, settings);
+  const runner = await openRunner(context, snapshots, settings);
   try {
     const job = { experiment: "check", arm: "idle", repeat: 0, ...idle, limits };
     const result = await runner.run(job, settings.signal ?? new AbortController().signal);

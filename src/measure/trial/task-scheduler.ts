@@ -7,7 +7,7 @@ import type { Candidate } from "./task.js";
  * Whose turn it is: the task with the fewest pairs, and among equals by a hash. No result has a say, and a trial that
  * is resumed plans the pairs that it would have planned.
  */
-export class Rota {
+export class TaskScheduler {
   private readonly turns: { readonly candidate: Candidate; readonly lot: string; pairs: number }[];
 
   constructor(

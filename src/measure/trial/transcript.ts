@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import * as claudeCode from "../../clients/claude-code/history.js";
-import type { LocalAgent } from "../../clients/client.js";
+import type { LocalClient } from "../../clients/client.js";
 import * as codex from "../../clients/codex/history.js";
 import * as geminiCli from "../../clients/gemini-cli/history.js";
-import { LOCAL_AGENTS } from "../../clients/registry.js";
+import { LOCAL_CLIENTS } from "../../clients/registry.js";
 import { memoised } from "../../core/model/collections.js";
 import type { Episode } from "../../core/model/episode.js";
 import type { JsonObject } from "../../core/model/json.js";
@@ -44,7 +44,7 @@ export interface Recording {
 
 /** Looks episodes up in the clients' own folders. Null if the transcript has gone, or lies elsewhere. */
 export function recordingsOn(machine: Machine): (episode: Episode) => Recording | null {
-  const filesOf = memoised(LOCAL_AGENTS.length, (agent: LocalAgent) =>
+  const filesOf = memoised(LOCAL_CLIENTS.length, (agent: LocalClient) =>
     // A folder that cannot be read holds no transcript for us, and each episode is then left out with that reason.
     findTranscripts(agent.transcriptPaths(machine), [], () => undefined).filter(
       ({ path, size }) => path.endsWith(".jsonl") && size <= MAX_TRANSCRIPT_BYTES,
@@ -52,7 +52,7 @@ export function recordingsOn(machine: Machine): (episode: Episode) => Recording 
   );
   const read = memoised(1, (key: string) => recordingsIn(...(JSON.parse(key) as [string, string])));
   return ({ id, agent: name, session, subagent }) => {
-    const agent = LOCAL_AGENTS.find((each) => each.name === name);
+    const agent = LOCAL_CLIENTS.find((each) => each.name === name);
     if (!agent) return null;
     const files = filesOf(agent).filter(({ path }) =>
       basename(path).includes((subagent ?? session).slice(0, NAMED_BY)),
@@ -75,7 +75,7 @@ function linesIn(path: string): string[] {
 }
 
 function recordingsIn(name: string, path: string): Map<string, Recording> {
-  const agent = LOCAL_AGENTS.find((each) => each.name === name) as LocalAgent;
+  const agent = LOCAL_CLIENTS.find((each) => each.name === name) as LocalClient;
   const format = FORMATS[name];
   const reader = agent.createReader(null, { path, readBeside: () => null });
   const recordings = new Map<string, Recording>();

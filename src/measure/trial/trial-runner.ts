@@ -1,7 +1,7 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Run, RunFailure, RunJob, Task } from "../../core/model/run.js";
 import type { LeftOut, Trial, TrialStop, VoidPair } from "../../core/model/trial.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Lab } from "../runs/executor.js";
 import { type PlannedPair, runPairs } from "../runs/paired.js";
 import { type Arms, armsOf } from "./arms.js";
@@ -10,7 +10,7 @@ import type { Settings } from "./options.js";
 import { belongingTo, faultIn, pairOf } from "./outcome.js";
 import { type Design, isSettled, noTasks } from "./plan.js";
 import type { Candidate } from "./task.js";
-import { Rota } from "./task-scheduler.js";
+import { TaskScheduler } from "./task-scheduler.js";
 
 /** About as many as a large effect needs. */
 const PREPARED_AT_ONCE = 12;
@@ -25,21 +25,21 @@ interface Prepared {
 }
 
 /** One command's part of a trial. The trial is saved after every pair. */
-export class Sitting {
+export class TrialRunner {
   trial: Trial;
   /** The tasks that turned out to be unfit only when their files were made. */
   readonly leftOut: LeftOut[] = [];
   /** The void pairs since the last that counted. Those that a limit or an outage ends on are run again, and not kept. */
   private unsaved: VoidPair[] = [];
   private readonly prepared = new Map<string, Prepared>();
-  private readonly rota: Rota;
+  private readonly rota: TaskScheduler;
   private readonly pairsBefore: number;
   private readonly belongs: (failure: RunFailure) => boolean;
   /** Tells each pair's jobs from all others'. */
   private place: number;
 
   constructor(
-    private readonly workspace: Workspace,
+    private readonly context: Context,
     private readonly design: Design,
     private readonly settings: Settings,
     private readonly lab: Lab,
@@ -48,8 +48,8 @@ export class Sitting {
     this.trial = trial;
     this.pairsBefore = trial.pairs.length;
     this.place = trial.pairs.length + trial.voidPairs.length;
-    this.rota = new Rota(design.candidates, trial, settings.repeats);
-    this.belongs = belongingTo(workspace.store, design.subject);
+    this.rota = new TaskScheduler(design.candidates, trial, settings.repeats);
+    this.belongs = belongingTo(context.store, design.subject);
   }
 
   async run(): Promise<void> {
@@ -91,7 +91,7 @@ export class Sitting {
         snapshot: lab.snapshots.folderOf(task.workspace),
         project: this.trial.simulated ? null : about.project,
       };
-      const arms = armsOf(design.subject, { driver: settings.agent.driver, machine: this.workspace.machine, ...files });
+      const arms = armsOf(design.subject, { driver: settings.agent.driver, machine: this.context.machine, ...files });
       this.prepared.set(about.id, { candidate, task, arms });
       const others = this.trial.tasks.filter(({ id }) => id !== about.id);
       this.save({ tasks: [...others, about] });
@@ -102,7 +102,7 @@ export class Sitting {
 
   /** One run that is not counted shows that the agent starts, reaches its model and is given the fix. */
   private async preflight(): Promise<void> {
-    const earlier = this.workspace.store.runs.of(this.trial.id).filter(({ job }) => job.arm === "preflight");
+    const earlier = this.context.store.runs.of(this.trial.id).filter(({ job }) => job.arm === "preflight");
     const [first] = this.prepared.values();
     if (!first || earlier.some((run) => this.faultInPreflight(run) === null)) return;
     for await (const run of this.lab.results([this.jobOf(first, "preflight", earlier.length)])) {
@@ -123,7 +123,7 @@ export class Sitting {
 
   /** Under the store's lock, so that two trials started together take different places. */
   private takeAttempt(): void {
-    const { store } = this.workspace;
+    const { store } = this.context;
     store.transaction(() => this.save(this.attemptOf(nextAttempt(store.trials.list(this.trial.cluster)))));
   }
 
@@ -170,7 +170,7 @@ export class Sitting {
   }
 
   private save(changes: Partial<Trial>): void {
-    const { store, now } = this.workspace;
+    const { store, now } = this.context;
     this.trial = { ...this.trial, ...changes, updatedAt: new Date(now()).toISOString() };
     store.trials.save(this.trial);
   }

@@ -4,13 +4,13 @@ import { contentId } from "../../core/model/hash.js";
 import { holdBack } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
 import { PERSON } from "../../fix/propose/from-draft.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { asWorded } from "../../platform/system/reworded.js";
 import { measureFix } from "../proofs/measure.js";
 
 /** Makes a guard of a note's own rule and criterion, backtests it and puts it before a person. The note stays. */
-export async function guardFromNote(workspace: Workspace, note: StoredFix): Promise<Plan> {
-  const { store, now } = workspace;
+export async function guardFromNote(context: Context, note: StoredFix): Promise<Plan> {
+  const { store, now } = context;
   const { cluster, scope, criterion, advice, correction, original } = asWorded(note);
   const { source, author } = original ? ({ source: "person", author: PERSON } as const) : note;
   if (note.kind !== "note" || correction === null) {
@@ -23,7 +23,7 @@ export async function guardFromNote(workspace: Workspace, note: StoredFix): Prom
     ...(author ? { author } : {}),
   };
   const guard = store.fixes.add({ id: contentId("fx", content), ...content }, now());
-  await measureFix(workspace, guard);
-  holdBack(workspace, planFix(workspace, guard).plan);
-  return planFix(workspace, store.fixes.named(guard.id)).plan;
+  await measureFix(context, guard);
+  holdBack(context, planFix(context, guard).plan);
+  return planFix(context, store.fixes.named(guard.id)).plan;
 }

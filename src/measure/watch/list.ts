@@ -8,7 +8,7 @@ import { covers, isInForce, type Reach } from "../../diagnose/cluster/standing.j
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { tokensPerSession } from "../../fix/instructions/cost.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 import { asWorded } from "../../platform/system/reworded.js";
@@ -20,19 +20,19 @@ import { seriesOf } from "./series.js";
 import { type History, sidesOf } from "./sides.js";
 
 /** Every applied fix, the latest to land first. */
-export function watchFixes(workspace: Workspace, reach: Reach = new CurrentReach(workspace)): WatchedFix[] {
-  const { store } = workspace;
+export function watchFixes(context: Context, reach: Reach = new CurrentReach(context)): WatchedFix[] {
+  const { store } = context;
   regroup(store);
   const applied = store.fixes.list().filter(({ state }) => state === "applied");
   const sessions = applied.length > 0 ? store.sessions.list() : [];
   return applied.map((fix) => watched({ store, reach, sessions }, fix));
 }
 
-export function watchFix(workspace: Workspace, fix: StoredFix): WatchedFix {
-  const { store } = workspace;
+export function watchFix(context: Context, fix: StoredFix): WatchedFix {
+  const { store } = context;
   requireApplied(fix);
   regroup(store);
-  return watched({ store, reach: new CurrentReach(workspace), sessions: store.sessions.list() }, fix);
+  return watched({ store, reach: new CurrentReach(context), sessions: store.sessions.list() }, fix);
 }
 
 export function requireApplied({ id, state }: StoredFix): void {

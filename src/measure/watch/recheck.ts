@@ -5,7 +5,7 @@ import { count } from "../../core/model/text.js";
 import { revertReplacement } from "../../core/text-edit/site.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
 import { contentBefore, type Write } from "../../fix/apply/journalled-write.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { type Conditions, obstacleTo, type Replay, replay } from "../proofs/replay.js";
 import { type RunLimits, rigFor } from "../proofs/replay-context.js";
@@ -23,20 +23,20 @@ export interface Rechecked extends Recheck {
 type Finding = Omit<Rechecked, "at" | "fix">;
 
 /** Runs the fix's witnesses in the sandbox, as they were recorded and without the fix, to see if it is still needed. */
-export async function recheckFix(workspace: Workspace, fix: StoredFix, limits: RunLimits): Promise<Rechecked> {
+export async function recheckFix(context: Context, fix: StoredFix, limits: RunLimits): Promise<Rechecked> {
   requireApplied(fix);
-  const { runs, ...finding } = await rerun(workspace, underCurrentRules(workspace.store, fix), limits);
-  const recheck = { at: new Date(workspace.now()).toISOString(), ...finding };
+  const { runs, ...finding } = await rerun(context, underCurrentRules(context.store, fix), limits);
+  const recheck = { at: new Date(context.now()).toISOString(), ...finding };
   if (finding.result !== "could_not_run" && finding.result !== "not_replayable")
-    keepRecheck(workspace.store.home, fix.id, recheck);
+    keepRecheck(context.store.home, fix.id, recheck);
   return { fix: fix.id, ...recheck, runs };
 }
 
-async function rerun(workspace: Workspace, fix: Fix, limits: RunLimits): Promise<Finding> {
-  const rig = rigFor(workspace, limits);
+async function rerun(context: Context, fix: Fix, limits: RunLimits): Promise<Finding> {
+  const rig = rigFor(context, limits);
   const witnesses = fix.criterion.witnesses.filter(({ project }) => isInScope(fix.scope, project));
   if (!witnesses[0]) return ranNothing("not_replayable", "It has no recorded command that can be run again.");
-  const conditions = conditionsWithout(workspace, fix);
+  const conditions = conditionsWithout(context, fix);
   if (typeof conditions === "string") return ranNothing("not_replayable", conditions);
   const runnable = witnesses.filter((witness) => obstacleTo(witness, rig.machine) === null).slice(0, MAX_TRIED);
   if (runnable.length === 0) return ranNothing("could_not_run", obstacleTo(witnesses[0], rig.machine) as string);
@@ -68,7 +68,7 @@ async function rerun(workspace: Workspace, fix: Fix, limits: RunLimits): Promise
 }
 
 /** The project as it would be without the fix, or why that cannot be staged. Advice changes nothing for a shell. */
-function conditionsWithout({ store }: Workspace, fix: Fix): Conditions | string {
+function conditionsWithout({ store }: Context, fix: Fix): Conditions | string {
   if (fix.kind !== "environment") return {};
   if (fix.edit === null) return "What a set-up command did cannot be taken away, so nothing was run.";
   const write: Write | null = store.journal.lastFor(fix.id);

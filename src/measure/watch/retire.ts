@@ -9,7 +9,7 @@ import { flushLedger, recordDecision } from "../../fix/attest/ledger.js";
 import { entriesOn } from "../../fix/attest/provenance.js";
 import { tokensPerSession } from "../../fix/instructions/cost.js";
 import { currentFix, refuseIfApplied } from "../../fix/review/queue.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { watchFix } from "./list.js";
 
 const MAX_REASON_CHARACTERS = 1_000;
@@ -25,8 +25,8 @@ export interface Retirement extends Pick<FixChange, "fix" | "target" | "diff" | 
  * Takes a fix out as `undo` does, and then turns it down, which keeps it and its twins from being proposed again.
  * One that is already undone takes only the second step, so running this again completes an interrupted retirement.
  */
-export function retireFix(workspace: Workspace, fix: StoredFix, reason: string): Retirement {
-  const { store, now } = workspace;
+export function retireFix(context: Context, fix: StoredFix, reason: string): Retirement {
+  const { store, now } = context;
   const cost = { tokensPerSession: tokensPerSession(fix) };
   if (fix.state === "rejected" && entriesOn(store, fix.id).at(-1)?.event === "retired")
     return { fix, target: targetPathOf(fix, store.home), diff: null, ...cost, changed: false };
@@ -38,9 +38,9 @@ export function retireFix(workspace: Workspace, fix: StoredFix, reason: string):
     const remedy = `Wait for its verdict, or end it with \`flywheel field stop ${fix.id}\`.`;
     throw new FlywheelError("conflict", `${fix.id} is in a field trial.`, remedy);
   }
-  const offers = fix.state === "applied" ? watchFix(workspace, fix).offers : [];
+  const offers = fix.state === "applied" ? watchFix(context, fix).offers : [];
   const why = reason.trim() || offers.find(({ action }) => action === "retire")?.detail || "";
-  const written = undoFix(workspace, fix);
+  const written = undoFix(context, fix);
   store.transaction(() => {
     refuseIfApplied(currentFix(store, fix.id));
     store.fixes.setReviewed(fix.id, "rejected", now(), safeExcerpt(`Retired. ${why}`.trim(), MAX_REASON_CHARACTERS));

@@ -1,4 +1,4 @@
-import { HOOKED_AGENTS } from "../../clients/registry.js";
+import { HOOKED_CLIENTS } from "../../clients/registry.js";
 import type { Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
 import type { Decision } from "../../core/model/decision.js";
@@ -79,7 +79,7 @@ function landingsOf(store: Store, fix: StoredFix): Test {
 
 /** Whether a session is known to have run without the hook. One that was installed by hand is not in the ledger. */
 function hooklessIn(store: Store): Test {
-  const tests = HOOKED_AGENTS.map((agent): Test => {
+  const tests = HOOKED_CLIENTS.map((agent): Test => {
     const latestBefore = turnsOf(store, `hook:${agent.name}`, ["hook_installed", "hook_removed"]);
     const isRecorded = latestBefore(Number.POSITIVE_INFINITY) === "hook_installed";
     const bypassing = bypassingSessions(store, agent);

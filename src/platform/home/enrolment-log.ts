@@ -12,7 +12,7 @@ export interface Assignment {
   readonly arm: Arm;
 }
 
-export interface Attendance extends Assignment {
+export interface SessionEvent extends Assignment {
   readonly format: 1;
   readonly at: number;
   readonly agent: string;
@@ -28,17 +28,17 @@ export function attendancePath(home: string, trial: string, session: string): st
 }
 
 export function assignmentOf(home: string, trial: string, session: string): Assignment | null {
-  const [first] = rowsIn<Attendance>(attendancePath(home, trial, session)).rows;
+  const [first] = rowsIn<SessionEvent>(attendancePath(home, trial, session)).rows;
   return first ? { place: first.place, arm: first.arm } : null;
 }
 
-export function noteAttendance(home: string, trial: string, row: Attendance): void {
+export function noteAttendance(home: string, trial: string, row: SessionEvent): void {
   appendLine(attendancePath(home, trial, row.session), row);
 }
 
 /** Each session's rows are oldest first. */
-export function readAttendance(home: string, trial: string): Attendance[] {
+export function readAttendance(home: string, trial: string): SessionEvent[] {
   const folder = trialFolder(home, trial);
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".jsonl")) : [];
-  return names.flatMap((name) => rowsIn<Attendance>(join(folder, name)).rows);
+  return names.flatMap((name) => rowsIn<SessionEvent>(join(folder, name)).rows);
 }

@@ -1,4 +1,4 @@
-import { AGENTS } from "../../clients/registry.js";
+import { CLIENTS } from "../../clients/registry.js";
 import type { Workaround } from "../../core/model/cluster.js";
 import { describeCorrection } from "../../diagnose/cluster/workaround.js";
 import type { Aftermath, AtlasCluster, AtlasData, AtlasFix, AtlasLearning, AtlasTrial, LedgerRow } from "./data.js";
@@ -20,7 +20,7 @@ type Aliases = Record<"project" | "client" | "model" | "suite" | "cluster" | "fi
 export function anonymize(data: AtlasData): AtlasData {
   const alias: Aliases = {
     project: numbered("Project "),
-    client: numbered("Client ", (name) => AGENTS.some((agent) => agent.name === name)),
+    client: numbered("Client ", (name) => CLIENTS.some((agent) => agent.name === name)),
     model: numbered("Model ", isPublicModel),
     suite: numbered("no. "),
     cluster: numbered("cluster-"),

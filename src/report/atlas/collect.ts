@@ -6,7 +6,7 @@ import { describeHookFault, hookFaults } from "../../fix/apply/hook.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { listFieldTrials } from "../../measure/field/record.js";
 import { watchFixes } from "../../measure/watch/list.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { describeClusters } from "./clusters.js";
 import { countsWithin } from "./counts.js";
@@ -17,20 +17,20 @@ import { describeLedger } from "./ledger.js";
 import { asManyAsFit, ROOM, type Room, shortfall } from "./size-budget.js";
 
 /** Gathers what the page shows. A file made for one project or client holds only the fixes for its own failures. */
-export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Room = ROOM): AtlasData {
-  const { store } = workspace;
+export function collectAtlas(context: Context, filter: Filter = {}, room: Room = ROOM): AtlasData {
+  const { store } = context;
   regroup(store);
-  const asked = selectionOf(workspace, filter);
-  const reach = new CurrentReach(workspace);
+  const asked = selectionOf(context, filter);
+  const reach = new CurrentReach(context);
   const counts = countsWithin(store, asked, reach, room.counts);
   const { places, activity, selection } = counts;
   const { leftOut, ...clusters } = describeClusters(store, counts, room);
 
   const isEverywhere = asked.projects === null && asked.agent === null;
   const allFixes = fixesByUrgency(store).filter(({ fix }) => isEverywhere || answersFailureIn(store, fix, asked));
-  const watched = new Map(watchFixes(workspace, reach).map((each) => [each.fix, each]));
+  const watched = new Map(watchFixes(context, reach).map((each) => [each.fix, each]));
   const fixes = asManyAsFit(allFixes, room.fixes, (each) =>
-    describeFix(workspace, each, places, watched.get(each.fix.id)),
+    describeFix(context, each, places, watched.get(each.fix.id)),
   );
   const ids = new Set<string | null>(allFixes.map(({ fix }) => fix.id));
 
@@ -44,7 +44,7 @@ export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Ro
   const rows = asManyAsFit(allRows, room.ledger, (row) => row);
 
   return {
-    today: dayOf(workspace.now()),
+    today: dayOf(context.now()),
     anonymized: false,
     narrowedTo: [
       ...(filter.project === undefined ? [] : [`project ${filter.project}`]),
@@ -52,7 +52,7 @@ export function collectAtlas(workspace: Workspace, filter: Filter = {}, room: Ro
       ...(asked.since === null ? [] : [`calls since ${dateOf(asked.since)}`]),
     ],
     ...{ places, activity, ...clusters, fixes, trials, learning },
-    hookFaults: hookFaults(workspace, reach).map(describeHookFault),
+    hookFaults: hookFaults(context, reach).map(describeHookFault),
     ledger: { ...ledger, rows },
     leftOut: [
       ...(selection.since === asked.since ? [] : [`All calls before some time on ${dateOf(selection.since ?? 0)}.`]),

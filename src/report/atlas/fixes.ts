@@ -12,7 +12,7 @@ import { planFix } from "../../fix/apply/plan.js";
 import { entriesMentioning } from "../../fix/attest/ledger-file.js";
 import { waitingFixes } from "../../fix/review/queue.js";
 import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 import { asWorded } from "../../platform/system/reworded.js";
@@ -49,16 +49,16 @@ function placesCoveredBy(fix: Fix, places: readonly Place[]): number[] {
 }
 
 export function describeFix(
-  workspace: Workspace,
+  context: Context,
   { fix, isWaiting }: Listed,
   places: readonly Place[],
   watched: WatchedFix | undefined,
 ): AtlasFix {
-  const { store } = workspace;
+  const { store } = context;
   const worded = asWorded(fix);
   const { id, kind, state, source, verdict, effect, advice, scope } = worded;
   const clusters = store.fixes.clustersOf(id);
-  const { diff, gate, isMissing, notices } = standingOf(workspace, fix);
+  const { diff, gate, isMissing, notices } = standingOf(context, fix);
   return {
     ...{ id, kind, state, source, verdict, effect, advice, isMissing, gate },
     isWaiting: isWaiting && gate?.ruling !== "block",
@@ -78,12 +78,12 @@ export function describeFix(
 }
 
 /** One file that cannot be read is told on its fix's page, and does not cost the reader the whole atlas. */
-function standingOf(workspace: Workspace, fix: StoredFix): Pick<AtlasFix, "diff" | "gate" | "isMissing" | "notices"> {
+function standingOf(context: Context, fix: StoredFix): Pick<AtlasFix, "diff" | "gate" | "isMissing" | "notices"> {
   try {
-    const { diff, gate, isMissing, notices } = planFix(workspace, fix).plan;
+    const { diff, gate, isMissing, notices } = planFix(context, fix).plan;
     const isLanded = fix.state === "applied" && !isMissing;
     return isLanded
-      ? { diff: fix.kind === "guard" ? diff : null, gate: gateAtLanding(workspace.store, fix), isMissing, notices }
+      ? { diff: fix.kind === "guard" ? diff : null, gate: gateAtLanding(context.store, fix), isMissing, notices }
       : { diff, gate, isMissing, notices };
   } catch (error) {
     if (!(error instanceof FlywheelError)) throw error;

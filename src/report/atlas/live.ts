@@ -4,7 +4,7 @@ import { applyFix, type FixChange } from "../../fix/apply/apply.js";
 import { undoFix } from "../../fix/apply/undo.js";
 import { rejectFix } from "../../fix/review/reject.js";
 import { measureFix } from "../../measure/proofs/measure.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { requireBundle } from "../../platform/system/bundle.js";
 import { collectAtlas } from "./collect.js";
 import { renderPage } from "./page.js";
@@ -18,15 +18,15 @@ export interface ServeOptions {
   readonly port?: number;
 }
 
-export async function serveAtlas(workspace: Workspace, { port = 0 }: ServeOptions): Promise<AtlasServer> {
+export async function serveAtlas(context: Context, { port = 0 }: ServeOptions): Promise<AtlasServer> {
   const remedy = "Give another with --port, or leave it out to take a free one.";
   if (!Number.isInteger(port) || port < 0 || port > MAX_PORT)
     throw new FlywheelError("bad_input", `There is no port ${port}: the last is ${MAX_PORT}.`, remedy);
   const site: Site = {
     page: renderPage(null),
-    revision: () => workspace.store.atlas.revision(),
-    data: () => serialise(collectAtlas(workspace)),
-    act: (action, fix, reason) => act(workspace, action, fix, reason),
+    revision: () => context.store.atlas.revision(),
+    data: () => serialise(collectAtlas(context)),
+    act: (action, fix, reason) => act(context, action, fix, reason),
   };
   try {
     return await requireBundle<HttpBundle>("http").listen(site, port);
@@ -37,26 +37,26 @@ export async function serveAtlas(workspace: Workspace, { port = 0 }: ServeOption
 }
 
 /** Each action is the very function that the CLI's command of that name runs. A refusal is an outcome. */
-async function act(workspace: Workspace, action: Action, reference: string, reason: string): Promise<Outcome> {
+async function act(context: Context, action: Action, reference: string, reason: string): Promise<Outcome> {
   try {
-    return { ok: true, message: await carryOut(workspace, action, workspace.store.fixes.named(reference), reason) };
+    return { ok: true, message: await carryOut(context, action, context.store.fixes.named(reference), reason) };
   } catch (error) {
     if (!(error instanceof FlywheelError)) throw error;
     return { ok: false, message: `${error.message} ${error.remedy}` };
   }
 }
 
-async function carryOut(workspace: Workspace, action: Action, fix: StoredFix, reason: string): Promise<string> {
+async function carryOut(context: Context, action: Action, fix: StoredFix, reason: string): Promise<string> {
   switch (action) {
     case "approve":
-      return describeWritten(applyFix(workspace, fix, true), "Applied to");
+      return describeWritten(applyFix(context, fix, true), "Applied to");
     case "undo":
-      return describeWritten(undoFix(workspace, fix), "Taken out of");
+      return describeWritten(undoFix(context, fix), "Taken out of");
     case "reject":
-      rejectFix(workspace, fix.id, reason);
+      rejectFix(context, fix.id, reason);
       return "Rejected. It will not be proposed again.";
     case "measure": {
-      const { method, verdict, detail } = await measureFix(workspace, fix);
+      const { method, verdict, detail } = await measureFix(context, fix);
       return `Measured by ${method}: ${verdict.replaceAll("_", " ")}. ${detail}`;
     }
   }

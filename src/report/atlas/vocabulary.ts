@@ -1,4 +1,4 @@
-import { AGENTS } from "../../clients/registry.js";
+import { CLIENTS } from "../../clients/registry.js";
 import { groupBy, once, wordSet } from "../../core/model/collections.js";
 import type { Cause } from "../../core/model/rule.js";
 import type { Signature } from "../../core/model/signature.js";
@@ -45,7 +45,7 @@ const builtInRules = once(() => {
     SERVER_DOWN,
     ...EXIT_CODE_CAUSES.values(),
     ...OWN_EXIT_CODE_CAUSES.map(([, , cause]) => cause),
-    ...AGENTS.flatMap(({ errors }) => errors),
+    ...CLIENTS.flatMap(({ errors }) => errors),
   ];
   return groupBy(all, ({ cause }) => cause);
 });

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Filter } from "../../core/model/cluster.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { ATLAS, atlasFile } from "../../platform/home/home-files.js";
 import { checkOutput, writeOutput } from "../../platform/system/output-file.js";
 import { anonymize } from "./anonymize.js";
@@ -26,10 +26,10 @@ export interface AtlasFile {
 }
 
 /** Replaces the file in one step. Only its owner may read it, unless it is anonymized. */
-export async function writeAtlas(workspace: Workspace, options: AtlasOptions = {}): Promise<AtlasFile> {
-  const path = resolve(options.out ?? atlasFile(workspace.store.home, { anonymized: options.anonymize === true }));
+export async function writeAtlas(context: Context, options: AtlasOptions = {}): Promise<AtlasFile> {
+  const path = resolve(options.out ?? atlasFile(context.store.home, { anonymized: options.anonymize === true }));
   checkOutput(path, ATLAS);
-  const collected = collectAtlas(workspace, options);
+  const collected = collectAtlas(context, options);
   const data = options.anonymize ? anonymize(collected) : collected;
   const { html } = renderPage(data);
   writeOutput(path, ATLAS, html, data.anonymized ? 0o644 : 0o600);

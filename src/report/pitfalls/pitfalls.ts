@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { AGENTS } from "../../clients/registry.js";
+import { CLIENTS } from "../../clients/registry.js";
 import type { Cluster } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import { wordsChangedBy } from "../../core/model/correction.js";
@@ -19,7 +19,7 @@ import { labelCall } from "../../diagnose/label/call.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
 import { readConfig } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import { isMeaningKept, isVouchedFor } from "../../platform/store/vouched.js";
 import { resolveLinks } from "../../platform/system/files.js";
@@ -57,19 +57,19 @@ export interface Pitfall {
 }
 
 /** The friction that has recurred, worst first. */
-export function pitfallsIn(workspace: Workspace, options: PitfallOptions): Pitfall[] {
-  const project = projectNamed(workspace, options);
+export function pitfallsIn(context: Context, options: PitfallOptions): Pitfall[] {
+  const project = projectNamed(context, options);
   const known = new Map(
-    [...knownIn(workspace, project)]
+    [...knownIn(context, project)]
       .filter(({ cluster }) => cluster.nature === "friction" && cluster.sessions > 1 && cluster.state !== "ignored")
       .map((each) => [each.cluster, each]),
   );
   const contenders = [...known.values()].map(({ cluster, members }) => ({ cluster, occasions: occasionsOf(members) }));
-  return rankClusters(contenders).map((cluster) => pitfallOf(workspace, known.get(cluster) as Surveyed, project));
+  return rankClusters(contenders).map((cluster) => pitfallOf(context, known.get(cluster) as Surveyed, project));
 }
 
 /** The known failure that our labeller takes this one for, or else one whose telling line it holds. */
-export function lookUp(workspace: Workspace, mishap: Mishap): Pitfall | null {
+export function lookUp(context: Context, mishap: Mishap): Pitfall | null {
   const { error, command = "" } = mishap;
   if (error.trim() === "" || error.length + command.length > MAX_TEXT_LENGTH) {
     const message = error.trim() === "" ? "There is no error to look up." : "That is too long to look up.";
@@ -79,26 +79,26 @@ export function lookUp(workspace: Workspace, mishap: Mishap): Pitfall | null {
       `Give what was printed, in up to ${grouped(MAX_TEXT_LENGTH)} characters.`,
     );
   }
-  const project = projectNamed(workspace, mishap);
-  const known = [...knownIn(workspace, project)];
-  const ids = workspace.store.clusters.ids();
-  const labelled = signaturesOf(workspace, mishap).map((signature) => ids.get(signature));
+  const project = projectNamed(context, mishap);
+  const known = [...knownIn(context, project)];
+  const ids = context.store.clusters.ids();
+  const labelled = signaturesOf(context, mishap).map((signature) => ids.get(signature));
   const found =
     known.find(({ cluster }) => labelled.includes(cluster.id)) ??
     known.find(({ members }) =>
       members.some(({ failure: { message } }) => message.length >= TELLING_LENGTH && error.includes(message)),
     );
-  return found ? pitfallOf(workspace, found, project) : null;
+  return found ? pitfallOf(context, found, project) : null;
 }
 
 /** Without a command, it may be any client's own tool that complained. */
-function signaturesOf({ store }: Workspace, { error, command, exitCode = 1 }: Mishap): string[] {
+function signaturesOf({ store }: Context, { error, command, exitCode = 1 }: Mishap): string[] {
   const { rules } = readConfig(store.home);
   const request = { tool: "shell", kind: "shell", input: command ?? "", directory: null } as const;
   const result = { output: error, exitCode, flagged: exitCode !== 0, excuse: null };
   const labels = [
     labelCall(request, result, [], rules),
-    ...(command === undefined ? AGENTS : []).map(({ errors }) =>
+    ...(command === undefined ? CLIENTS : []).map(({ errors }) =>
       labelCall({ ...request, kind: "other", input: null }, { ...result, exitCode: null }, errors, rules),
     ),
   ];
@@ -106,17 +106,17 @@ function signaturesOf({ store }: Workspace, { error, command, exitCode = 1 }: Mi
 }
 
 /** A mistyped folder would otherwise pass for a project in which nothing has ever failed. */
-function projectNamed({ store, machine }: Workspace, { project = "." }: PitfallOptions): string {
+function projectNamed({ store, machine }: Context, { project = "." }: PitfallOptions): string {
   const folder = resolveLinks(resolve(project));
   if (!existsSync(folder) && !store.episodes.projects().includes(folder))
     throw new FlywheelError("not_found", `There is no folder ${folder}.`, "Give the project's path with --project.");
   return projectOf(folder, machine.userHome);
 }
 
-function* knownIn(workspace: Workspace, project: string): Iterable<Surveyed> {
-  const { store } = workspace;
+function* knownIn(context: Context, project: string): Iterable<Surveyed> {
+  const { store } = context;
   regroup(store);
-  const [gate, reach] = [gateSettingsIn(store.home), new CurrentReach(workspace)];
+  const [gate, reach] = [gateSettingsIn(store.home), new CurrentReach(context)];
   for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING, reach)) {
     const [first, ...rest] = members.filter((member) => member.project === project);
     if (isFitForAnyProject(cluster)) yield { cluster, members, fixes };
@@ -139,7 +139,7 @@ function isFitForAnyProject({ about, cause, workaround }: Cluster): boolean {
 }
 
 /** Nothing says which session asks, and a field trial's control sessions must not be told the cure. */
-function pitfallOf({ store }: Workspace, surveyed: Surveyed, project: string): Pitfall {
+function pitfallOf({ store }: Context, surveyed: Surveyed, project: string): Pitfall {
   const { id, title, sessions, lastSeen } = surveyed.cluster;
   const inScope = surveyed.fixes.filter((fix) => isInScope(fix.scope, project));
   const known = { cluster: id, title, sessions, lastSeen };

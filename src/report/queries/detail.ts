@@ -5,7 +5,7 @@ import { describeEligibility, gateSettingsIn } from "../../diagnose/cluster/elig
 import { type Membership, membershipOf } from "../../diagnose/cluster/membership.js";
 import { summariseCluster } from "../../diagnose/cluster/summarise.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Lineage } from "../../platform/store/clusters.js";
 import type { Selection } from "../../platform/store/selection.js";
 import { asWorded } from "../../platform/system/reworded.js";
@@ -23,14 +23,14 @@ export interface ClusterDetail extends Cluster {
   readonly fixes: readonly StoredFix[];
 }
 
-export function detailOf(workspace: Workspace, reference: string, selection: Selection): ClusterDetail {
-  const { store } = workspace;
+export function detailOf(context: Context, reference: string, selection: Selection): ClusterDetail {
+  const { store } = context;
   const id = clusterNamed(store, reference);
   const members = membersOf(store, id, selection);
   const fixes = store.fixes.list(id);
   const gate = gateSettingsIn(store.home);
   const isIgnored = store.clusters.ignored().has(id);
-  const cluster = summariseCluster(members, { fixes, isIgnored, gate, reach: new CurrentReach(workspace) });
+  const cluster = summariseCluster(members, { fixes, isIgnored, gate, reach: new CurrentReach(context) });
   return {
     ...cluster,
     eligibility: describeEligibility(cluster, gate),

@@ -8,7 +8,7 @@ import { groupByOverlap } from "../../diagnose/cluster/overlap.js";
 import { byReach } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 
@@ -65,9 +65,9 @@ interface Rare extends WithMembers {
   readonly words: readonly string[];
 }
 
-export function longTailOf(workspace: Workspace, selection: Selection, settings: LongTailSettings): LongTail {
-  const { store } = workspace;
-  return longTailAmong(store, surveyClusters(store, selection, new CurrentReach(workspace)), settings);
+export function longTailOf(context: Context, selection: Selection, settings: LongTailSettings): LongTail {
+  const { store } = context;
+  return longTailAmong(store, surveyClusters(store, selection, new CurrentReach(context)), settings);
 }
 
 export function longTailAmong(store: Store, surveyed: Iterable<WithMembers>, settings: LongTailSettings): LongTail {

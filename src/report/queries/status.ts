@@ -16,7 +16,7 @@ import { CurrentReach } from "../../fix/delivery/reach.js";
 import { findAdvice } from "../../fix/propose/advice.js";
 import { watchFixes } from "../../measure/watch/list.js";
 import type { Offer } from "../../measure/watch/record.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { lastTick, type Tick } from "../../platform/home/last-tick.js";
 import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
@@ -59,9 +59,9 @@ export interface Status {
   readonly lastTick: Tick | null;
 }
 
-export function statusOf(workspace: Workspace, selection: Selection): Status {
-  const { store } = workspace;
-  const reach = new CurrentReach(workspace);
+export function statusOf(context: Context, selection: Selection): Status {
+  const { store } = context;
+  const reach = new CurrentReach(context);
   const tallies = store.calls.tally(selection);
   const tiers = { gold: 0, strong: 0, weak: 0, unknown: 0 };
   for (const { tier, episodes } of store.activity.episodesByTier(selection)) tiers[tier] = episodes;
@@ -74,13 +74,13 @@ export function statusOf(workspace: Workspace, selection: Selection): Status {
     calls: sum(tallies, ({ calls }) => calls),
     failures: sum(tallies, ({ failed }) => failed),
     ...countClusters(store, selection, reach),
-    hookFaults: hookFaults(workspace, reach),
+    hookFaults: hookFaults(context, reach),
     ...countFixes(store, reach),
     unapproved: store.fixes
       .list()
       .map((fix) => ({ fix: fix.id, objections: objectionsSinceLanding(store, fix) }))
       .filter(({ objections }) => objections.length > 0),
-    offers: watchFixes(workspace, reach).flatMap(({ offers }) => offers),
+    offers: watchFixes(context, reach).flatMap(({ offers }) => offers),
     ledger: { ok, entries },
     newestCall: isoDate(store.activity.newestCall(selection)),
     lastRun: isoDate(store.activity.lastRun("loop")),

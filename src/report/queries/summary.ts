@@ -6,7 +6,7 @@ import { listClusters, membersOf } from "../../diagnose/cluster/clusters.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { findAdvice } from "../../fix/propose/advice.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Tally } from "../../platform/store/calls.js";
 import type { Selection } from "../../platform/store/selection.js";
 
@@ -32,9 +32,9 @@ export interface Summary {
   readonly clusters: readonly SummarisedCluster[];
 }
 
-export function summarise(workspace: Workspace, selection: Selection, top: number): Summary {
-  const { store } = workspace;
-  const all = listClusters(store, selection, new CurrentReach(workspace)).filter(({ nature }) => nature === "friction");
+export function summarise(context: Context, selection: Selection, top: number): Summary {
+  const { store } = context;
+  const all = listClusters(store, selection, new CurrentReach(context)).filter(({ nature }) => nature === "friction");
   const friction = all.filter(({ state }) => state !== "ignored");
   const total = (measure: keyof Detour): number => sum(friction, ({ detour }) => detour[measure]);
   return {

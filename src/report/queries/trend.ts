@@ -4,7 +4,7 @@ import { sparkline } from "../../core/model/sparkline.js";
 import { surveyClusters } from "../../diagnose/cluster/clusters.js";
 import { standingsOf } from "../../diagnose/cluster/standing.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { DailyCalls } from "../../platform/store/activity.js";
 import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
@@ -75,14 +75,14 @@ interface Window {
   indexOf(day: number): number;
 }
 
-export function trendOf(workspace: Workspace, selection: Selection, settings: TrendSettings): Trend {
-  const { store, now } = workspace;
+export function trendOf(context: Context, selection: Selection, settings: TrendSettings): Trend {
+  const { store, now } = context;
   // One record from a machine with a wrong clock would otherwise push all the others out of view.
   const everything = store.activity.dailyCalls(selection).filter(({ day }) => day <= dayOf(now()) + 1);
   const window = windowOf(everything, selection, settings);
   const daily = everything.filter(({ day }) => window.indexOf(day) >= 0);
   const rates = ratesOf(daily, window);
-  const { series, arrivals, returns } = followClusters(workspace, selection, window, rates);
+  const { series, arrivals, returns } = followClusters(context, selection, window, rates);
   const totals = episodeTotals(store, selection, window);
   const points = totals.map((episodes, index) => ({
     ...episodes,
@@ -142,7 +142,7 @@ function byFriction(a: Series, b: Series): number {
 
 /** Whether a cluster is new or regressed is judged on its whole past, also where `since` hides that. */
 function followClusters(
-  workspace: Workspace,
+  context: Context,
   selection: Selection,
   window: Window,
   rates: readonly Rate[],
@@ -152,9 +152,9 @@ function followClusters(
   const indexOf = ({ startedAt }: { startedAt: number }): number =>
     startedAt < (selection.since ?? 0) ? -1 : window.indexOf(dayOf(startedAt));
   const allCalls = totalOf(rates).calls;
-  const reach = new CurrentReach(workspace);
+  const reach = new CurrentReach(context);
 
-  for (const { cluster, members, fixes } of surveyClusters(workspace.store, { ...selection, since: null }, reach)) {
+  for (const { cluster, members, fixes } of surveyClusters(context.store, { ...selection, since: null }, reach)) {
     const shown = members.map(indexOf).filter((index) => index >= 0 && index < rates.length);
     if (cluster.nature !== "friction" || cluster.state === "ignored" || shown.length === 0) continue;
     const arrival = indexOf(members[0]);

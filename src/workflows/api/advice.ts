@@ -1,23 +1,23 @@
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Mishap, Pitfall, PitfallOptions } from "../../report/pitfalls/pitfalls.js";
 
 /** What worked before, for an agent that meets a failure again. It reads no transcript and runs nothing. */
 export class Advice {
-  readonly #workspace: () => Workspace;
+  readonly #context: () => Context;
 
-  constructor(workspace: () => Workspace) {
-    this.#workspace = workspace;
+  constructor(context: () => Context) {
+    this.#context = context;
   }
 
   /** The friction that has recurred in a project, worst first. */
   async pitfalls(options: PitfallOptions = {}): Promise<Pitfall[]> {
     const { pitfallsIn } = await import("../../report/pitfalls/pitfalls.js");
-    return pitfallsIn(this.#workspace(), options);
+    return pitfallsIn(this.#context(), options);
   }
 
   /** Null if the project has not met this failure. */
   async lookUp(mishap: Mishap): Promise<Pitfall | null> {
     const { lookUp } = await import("../../report/pitfalls/pitfalls.js");
-    return lookUp(this.#workspace(), mishap);
+    return lookUp(this.#context(), mishap);
   }
 }

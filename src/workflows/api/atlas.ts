@@ -1,25 +1,25 @@
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { ServeOptions } from "../../report/atlas/live.js";
 import type { AtlasServer } from "../../report/atlas/site.js";
 import type { AtlasFile, AtlasOptions } from "../../report/atlas/write.js";
 
 /** Everything in the store, as one page. */
 export class Atlas {
-  readonly #workspace: () => Workspace;
+  readonly #context: () => Context;
 
-  constructor(workspace: () => Workspace) {
-    this.#workspace = workspace;
+  constructor(context: () => Context) {
+    this.#context = context;
   }
 
   /** One HTML file that makes no request. */
   async write(options: AtlasOptions = {}): Promise<AtlasFile> {
     const { writeAtlas } = await import("../../report/atlas/write.js");
-    return writeAtlas(this.#workspace(), options);
+    return writeAtlas(this.#context(), options);
   }
 
   /** The same page, live, on loopback, where fixes can be decided on. Close the server before the `Flywheel`. */
   async serve(options: ServeOptions = {}): Promise<AtlasServer> {
     const { serveAtlas } = await import("../../report/atlas/live.js");
-    return serveAtlas(this.#workspace(), options);
+    return serveAtlas(this.#context(), options);
   }
 }

@@ -1,16 +1,16 @@
 import type { Home } from "../../core/model/home.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Checkup } from "../doctor/check.js";
 import type { Repair } from "../doctor/repair.js";
 
 /** Checks that each part works on this machine, and repairs the store. */
 export class Doctor {
   readonly #place: () => Home;
-  readonly #workspace: () => Workspace;
+  readonly #context: () => Context;
 
-  constructor(place: () => Home, workspace: () => Workspace) {
+  constructor(place: () => Home, context: () => Context) {
     this.#place = place;
-    this.#workspace = workspace;
+    this.#context = context;
   }
 
   /** It changes nothing and calls no model. A part that is broken is a result, not an error. */
@@ -28,6 +28,6 @@ export class Doctor {
   /** Rebuilds a damaged, emptied or deleted store from its remains, its copies and the transcripts. Null if it is sound. */
   async repair(): Promise<Repair | null> {
     const { repair } = await import("../doctor/repair.js");
-    return repair(this.#place(), this.#workspace);
+    return repair(this.#place(), this.#context);
   }
 }

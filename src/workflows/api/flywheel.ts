@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { HOOKED_AGENTS, hookedAgentNamed } from "../../clients/registry.js";
+import { HOOKED_CLIENTS, hookedClientNamed } from "../../clients/registry.js";
 import type { Cluster, Filter } from "../../core/model/cluster.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
@@ -14,7 +14,7 @@ import type { HarvestOptions } from "../../diagnose/harvest/harvest.js";
 import type { HarvestReport } from "../../diagnose/harvest/report.js";
 import { applyFix } from "../../fix/apply/apply.js";
 import {
-  agentsInUse,
+  clientsInUse,
   type HookChange,
   type HookFault,
   type HookStatus,
@@ -35,7 +35,7 @@ import type { Brief } from "../../fix/writers/brief.js";
 import type { CalibrateOptions, Calibration } from "../../measure/proofs/calibrate.js";
 import type { MeasureOptions } from "../../measure/proofs/measure.js";
 import { keepSettings } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { ImportedRecord } from "../../platform/store/imports.js";
 import { Store } from "../../platform/store/store.js";
 import { asWorded } from "../../platform/system/reworded.js";
@@ -91,41 +91,41 @@ export interface TrendReport extends Trend {
 export class Flywheel {
   readonly home: string;
   /** Says how episodes really ended: by hand, from pull requests, and from what the hook recorded. */
-  readonly labels: Labels = new Labels(() => this.#workspace);
+  readonly labels: Labels = new Labels(() => this.#context);
   /** The fixes that wait for a person. */
-  readonly review: Review = new Review(() => this.#workspace);
+  readonly review: Review = new Review(() => this.#context);
   /** Exports the ledger, and traces a fix back to its failures. */
-  readonly ledger: Audit = new Audit(() => this.#workspace);
+  readonly ledger: Audit = new Audit(() => this.#context);
   /** Runs an agent on the same tasks with and without a fix. */
-  readonly trials: Trials = new Trials(() => this.#workspace);
+  readonly trials: Trials = new Trials(() => this.#context);
   /** Gives a fix to a random half of the user's own sessions. */
-  readonly field: FieldTrials = new FieldTrials(() => this.#workspace);
+  readonly field: FieldTrials = new FieldTrials(() => this.#context);
   /** What has become of the fixes that landed. */
-  readonly watch: Watch = new Watch(() => this.#workspace);
+  readonly watch: Watch = new Watch(() => this.#context);
   /** The rules that each client loads, and what they cost. */
-  readonly instructions: Instructions = new Instructions(() => this.#workspace);
+  readonly instructions: Instructions = new Instructions(() => this.#context);
   /** Learns lessons from graded rollouts. */
-  readonly learning: Learning = new Learning(() => this.#workspace);
+  readonly learning: Learning = new Learning(() => this.#context);
   /** The agent runs of trials and of learning, and the step that sank one. */
-  readonly runs: Runs = new Runs(() => this.#workspace);
+  readonly runs: Runs = new Runs(() => this.#context);
   /** Takes jobs from a queue, and checks a sandbox. */
-  readonly fleet: Fleet = new Fleet(() => this.#workspace);
+  readonly fleet: Fleet = new Fleet(() => this.#context);
   /** Everything in the store, as one page. */
-  readonly atlas: Atlas = new Atlas(() => this.#workspace);
+  readonly atlas: Atlas = new Atlas(() => this.#context);
   /** What worked before, for an agent that meets a failure again. */
-  readonly advice: Advice = new Advice(() => this.#workspace);
+  readonly advice: Advice = new Advice(() => this.#context);
   /** Runs the loop at intervals. */
   readonly schedule: Schedule = new Schedule(
-    () => this.#workspace,
+    () => this.#context,
     () => ({ home: this.home, machine: this.#machine }),
   );
   /** Checks that each part works on this machine. */
   readonly doctor: Doctor = new Doctor(
     () => ({ home: this.home, machine: this.#machine }),
-    () => this.#workspace,
+    () => this.#context,
   );
   readonly #machine: Machine;
-  #opened: Workspace | null = null;
+  #opened: Context | null = null;
 
   constructor({ home, env = process.env }: FlywheelOptions = {}) {
     this.#machine = { env, userHome: resolve(env.HOME || homedir()), platform: process.platform };
@@ -135,37 +135,37 @@ export class Flywheel {
   /** Stores what is new in the transcripts. Labels, clusters and field trials are current when it returns. */
   async harvest(options: HarvestOptions = {}): Promise<HarvestReport> {
     const { harvest } = await import("../../diagnose/harvest/harvest.js");
-    const report = await harvest(this.#workspace.store, this.#machine, options);
+    const report = await harvest(this.#context.store, this.#machine, options);
     await this.field.advance();
-    this.#workspace.store.copies.update();
+    this.#context.store.copies.update();
     return report;
   }
 
   /** Takes in a flywheel 0.1 home, by default this one. It only reads that home's files, and runs nothing. */
   async import(folder: string = this.home): Promise<ImportReport> {
     const { importOldHome } = await import("../prototype/import.js");
-    return importOldHome(this.#workspace, folder);
+    return importOldHome(this.#context, folder);
   }
 
   /** Removes a project or a session from the store for good, and keeps it out of later harvests and imports. */
   async forget(options: ForgetOptions): Promise<ForgetReport> {
     const { forget } = await import("../forget/forget.js");
-    return forget(this.#workspace, options);
+    return forget(this.#context, options);
   }
 
   /** The `top` friction clusters, ten by default, with totals. */
   summary({ top = 10, ...filter }: Filter & { readonly top?: number } = {}): Summary {
-    return summarise(this.#regrouped, selectionOf(this.#workspace, filter), top);
+    return summarise(this.#regrouped, selectionOf(this.#context, filter), top);
   }
 
   /** Every cluster, ranked: friction first, then by what a fix would save. */
   clusters(filter: Filter = {}): Cluster[] {
-    return listClusters(this.#grouped, selectionOf(this.#workspace, filter), new CurrentReach(this.#workspace));
+    return listClusters(this.#grouped, selectionOf(this.#context, filter), new CurrentReach(this.#context));
   }
 
   /** One cluster, by id or signature, with its failed calls and its fixes. */
   cluster(id: string, filter: Filter = {}): ClusterDetail {
-    return detailOf(this.#regrouped, id, selectionOf(this.#workspace, filter));
+    return detailOf(this.#regrouped, id, selectionOf(this.#context, filter));
   }
 
   /** Keeps a cluster out of the summary, the trend and the loop. Its failures are still stored, and its fixes stay. */
@@ -179,103 +179,103 @@ export class Flywheel {
 
   /** Rare failures, loosely grouped. It changes no cluster. */
   longtail(options: Filter & LongTailSettings = {}): LongTail {
-    return longTailOf(this.#regrouped, selectionOf(this.#workspace, options), options);
+    return longTailOf(this.#regrouped, selectionOf(this.#context, options), options);
   }
 
   /** The kinds of call that were declined at least `minSize` times, twice by default, with the reasons given. */
   declined({ minSize = 2, ...filter }: Filter & { readonly minSize?: number } = {}): DeclinedGroup[] {
-    return declinedGroups(this.#workspace.store, selectionOf(this.#workspace, filter), minSize);
+    return declinedGroups(this.#context.store, selectionOf(this.#context, filter), minSize);
   }
 
   /** Friction per hundred calls over time: overall, and by cluster, project, client and model. */
   async trend({ history: file, ...options }: TrendOptions = {}): Promise<TrendReport> {
-    const trend = trendOf(this.#regrouped, selectionOf(this.#workspace, options), options);
-    if (file === undefined) return { ...trend, history: importedHistory(this.#workspace.store) };
+    const trend = trendOf(this.#regrouped, selectionOf(this.#context, options), options);
+    if (file === undefined) return { ...trend, history: importedHistory(this.#context.store) };
     const { readOldHistory } = await import("../prototype/history-file.js");
     return { ...trend, history: readOldHistory(file) };
   }
 
   /** Where the loop stands. A filter narrows the calls and clusters, not the fixes or the ledger. */
   status(filter: Filter = {}): Status {
-    return statusOf(this.#regrouped, selectionOf(this.#workspace, filter));
+    return statusOf(this.#regrouped, selectionOf(this.#context, filter));
   }
 
   calls(filter: Filter = {}): Iterable<CallRecord> {
-    return callRecords(this.#grouped, selectionOf(this.#workspace, filter));
+    return callRecords(this.#grouped, selectionOf(this.#context, filter));
   }
 
   episodes(filter: Filter = {}): Iterable<EpisodeRecord> {
-    return episodeRecords(this.#workspace.store, selectionOf(this.#workspace, filter));
+    return episodeRecords(this.#context.store, selectionOf(this.#context, filter));
   }
 
   /** What `import` kept besides episodes. */
   imported(): Iterable<ImportedRecord> {
-    return this.#workspace.store.imports.records();
+    return this.#context.store.imports.records();
   }
 
   /** Derives a fix for a cluster, or else has a writer write one, and stores it. Throws `no_fix_known` rather than guess. */
   async propose(cluster: string, options: ProposeOptions = {}): Promise<StoredFix> {
     const { propose } = await import("../../fix/draft/propose.js");
-    return propose(this.#workspace, this.#members(cluster, options), options);
+    return propose(this.#context, this.#members(cluster, options), options);
   }
 
   /** What a writer would be sent about a cluster. It asks nobody. */
   async brief(cluster: string, options: BriefOptions = {}): Promise<Brief> {
     const { briefFor } = await import("../../fix/draft/propose.js");
-    return briefFor(this.#workspace, this.#members(cluster, options), options);
+    return briefFor(this.#context, this.#members(cluster, options), options);
   }
 
   /** Most recently changed first. */
   fixes(): StoredFix[] {
-    return this.#workspace.store.fixes.list().map(asWorded);
+    return this.#context.store.fixes.list().map(asWorded);
   }
 
   /** What `apply` would do now: the diff, the evidence so far and the gate's decision. It writes nothing. */
   plan(fix: string): Plan {
-    return planFix(this.#workspace, this.#fix(fix)).plan;
+    return planFix(this.#context, this.#fix(fix)).plan;
   }
 
   /** Runs the proofs that fit the fix, and returns the new evidence. A proof that fails is a result, not an error. */
   async measure(fix: string, options: MeasureOptions = {}): Promise<Evidence[]> {
     const { measureFix } = await import("../../measure/proofs/measure.js");
-    return [await measureFix(this.#workspace, this.#fix(fix), options)];
+    return [await measureFix(this.#context, this.#fix(fix), options)];
   }
 
   /** Runs witnesses over and over in the sandbox, and says which of them fail in the same way each time. */
   async calibrate(options: CalibrateOptions = {}): Promise<Calibration> {
     const { calibrate } = await import("../../measure/proofs/calibrate.js");
-    return calibrate(this.#workspace, options);
+    return calibrate(this.#context, options);
   }
 
   /** Lands a fix. Throws `blocked`, or `needs_approval` unless a person has `approved`. */
   async apply(fix: string, { approved = false }: { readonly approved?: boolean } = {}): Promise<Written> {
-    return withReplay(this.#workspace, applyFix(this.#workspace, this.#fix(fix), approved));
+    return withReplay(this.#context, applyFix(this.#context, this.#fix(fix), approved));
   }
 
   /** Takes a fix back out, keeping whatever else has changed in its file. */
   async undo(fix: string): Promise<Written> {
-    return undoFix(this.#workspace, this.#fix(fix));
+    return undoFix(this.#context, this.#fix(fix));
   }
 
   /** Harvests, then proposes, gates and measures a fix for each recurring failure. */
   async loop(options: LoopOptions = {}): Promise<LoopReport> {
     const { rehearseLoop, runLoop } = await import("../loop/loop.js");
     if (options.dryRun) return rehearseLoop(this.home, { machine: this.#machine, now: Date.now }, options);
-    return runLoop(this.#workspace, options);
+    return runLoop(this.#context, options);
   }
 
   verifyLedger(): LedgerVerification {
-    return verifyLedger(this.#workspace.store);
+    return verifyLedger(this.#context.store);
   }
 
   /** Whether each client in use has the hook that enforces guards. */
   hooks(): HookStatus[] {
-    return agentsInUse(this.#machine).map((agent) => hookStatus(this.#workspace, agent));
+    return clientsInUse(this.#machine).map((agent) => hookStatus(this.#context, agent));
   }
 
   /** The hooks that do not work, or that a guard or a field trial needs and that are not installed. */
   hookFaults(): HookFault[] {
-    return hookFaults(this.#workspace);
+    return hookFaults(this.#context);
   }
 
   /** For one client, or for each that is in use. `advise` turns advice after a known failure on or off. */
@@ -286,13 +286,13 @@ export class Flywheel {
     readonly agent?: string;
     readonly advise?: boolean;
   } = {}): Promise<HookChange[]> {
-    const agents = agent === undefined ? agentsInUse(this.#machine) : [hookedAgentNamed(agent)];
-    return agents.map((each) => installHook(this.#workspace, each, advise));
+    const agents = agent === undefined ? clientsInUse(this.#machine) : [hookedClientNamed(agent)];
+    return agents.map((each) => installHook(this.#context, each, advise));
   }
 
   async uninstallHook({ agent }: { readonly agent?: string } = {}): Promise<HookChange[]> {
-    return (agent === undefined ? HOOKED_AGENTS : [hookedAgentNamed(agent)]).map((each) =>
-      uninstallHook(this.#workspace, each),
+    return (agent === undefined ? HOOKED_CLIENTS : [hookedClientNamed(agent)]).map((each) =>
+      uninstallHook(this.#context, each),
     );
   }
 
@@ -301,15 +301,15 @@ export class Flywheel {
     this.#opened = null;
   }
 
-  get #workspace(): Workspace {
+  get #context(): Context {
     if (this.#opened?.store.isReplaced) this.close();
-    const workspace = this.#opened ?? this.#open();
-    const loss = keepSettings(this.home, workspace.store.isLive);
+    const context = this.#opened ?? this.#open();
+    const loss = keepSettings(this.home, context.store.isLive);
     if (loss) warn(`${loss.message} ${loss.remedy}`);
-    return workspace;
+    return context;
   }
 
-  #open(): Workspace {
+  #open(): Context {
     this.#opened = { store: new Store(this.home), machine: this.#machine, now: Date.now };
     const behind = this.#opened.store.isOlderThanSeal && isBehind(this.#opened.store);
     if (behind) warn(`${behind.message} ${behind.remedy}`);
@@ -321,20 +321,20 @@ export class Flywheel {
 
   /** The store, with whatever an interrupted harvest, an upgrade or `forget` left loose put into clusters. */
   get #grouped(): Store {
-    regroup(this.#workspace.store);
-    return this.#workspace.store;
+    regroup(this.#context.store);
+    return this.#context.store;
   }
 
-  get #regrouped(): Workspace {
-    return { ...this.#workspace, store: this.#grouped };
+  get #regrouped(): Context {
+    return { ...this.#context, store: this.#grouped };
   }
 
   #members(cluster: string, filter: Filter): Members {
     const store = this.#grouped;
-    return membersOf(store, clusterNamed(store, cluster), selectionOf(this.#workspace, filter));
+    return membersOf(store, clusterNamed(store, cluster), selectionOf(this.#context, filter));
   }
 
   #fix(reference: string): StoredFix {
-    return this.#workspace.store.fixes.named(reference);
+    return this.#context.store.fixes.named(reference);
   }
 }

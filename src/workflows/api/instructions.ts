@@ -1,18 +1,18 @@
 import type { InstructionOptions } from "../../fix/instructions/list.js";
 import type { InstructionReport } from "../../fix/instructions/record.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 
 /** The rules that each client loads, and what they cost. */
 export class Instructions {
-  readonly #workspace: () => Workspace;
+  readonly #context: () => Context;
 
-  constructor(workspace: () => Workspace) {
-    this.#workspace = workspace;
+  constructor(context: () => Context) {
+    this.#context = context;
   }
 
   /** Reads the files as they are now, and marks each rule that names a command which keeps failing. */
   async list(options: InstructionOptions = {}): Promise<InstructionReport> {
     const { listInstructions } = await import("../../fix/instructions/list.js");
-    return listInstructions(this.#workspace(), options);
+    return listInstructions(this.#context(), options);
   }
 }

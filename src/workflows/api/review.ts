@@ -6,7 +6,7 @@ import { type Cause, causeOf } from "../../fix/attest/cause.js";
 import { type EditableFields, editableFields, editFix } from "../../fix/review/edit.js";
 import { type QueueOptions, waitingFixes } from "../../fix/review/queue.js";
 import { rejectFix, reopenFix } from "../../fix/review/reject.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { type Written, withReplay } from "./written.js";
 
 const EXAMPLES = 3;
@@ -21,28 +21,28 @@ export interface ReviewItem extends Plan {
 
 /** The fixes that wait for a person, and what a person can say to each. */
 export class Review {
-  readonly #workspace: () => Workspace;
+  readonly #context: () => Context;
 
-  constructor(workspace: () => Workspace) {
-    this.#workspace = workspace;
+  constructor(context: () => Context) {
+    this.#context = context;
   }
 
   /** Longest waiting first. */
   queue(options: QueueOptions = {}): StoredFix[] {
-    return waitingFixes(this.#workspace().store, options);
+    return waitingFixes(this.#context().store, options);
   }
 
   /** The problem, the diff, the gate's reasons and the evidence, as they are now. It writes nothing. */
   show(fix: string): ReviewItem {
-    const workspace = this.#workspace();
-    regroup(workspace.store);
-    const { plan } = planFix(workspace, this.#fix(fix));
-    return { ...plan, problem: causeOf(workspace.store, plan.fix, EXAMPLES), fields: editableFields(plan.fix) };
+    const context = this.#context();
+    regroup(context.store);
+    const { plan } = planFix(context, this.#fix(fix));
+    return { ...plan, problem: causeOf(context.store, plan.fix, EXAMPLES), fields: editableFields(plan.fix) };
   }
 
   /** The same as `apply` with a person's approval, so it throws `blocked` if the gate says so. */
   async approve(fix: string): Promise<Written> {
-    return withReplay(this.#workspace(), applyFix(this.#workspace(), this.#fix(fix), true));
+    return withReplay(this.#context(), applyFix(this.#context(), this.#fix(fix), true));
   }
 
   /**
@@ -50,20 +50,20 @@ export class Review {
    * as it is. Throws `blocked`, and stores nothing, if the gate would block the result.
    */
   edit(fix: string, changes: EditableFields): StoredFix {
-    return editFix(this.#workspace(), this.#fix(fix).id, changes);
+    return editFix(this.#context(), this.#fix(fix).id, changes);
   }
 
   /** It is not proposed or applied again. The reason, redacted, goes into the next brief for its cluster. */
   reject(fix: string, { reason = "" }: { readonly reason?: string } = {}): StoredFix {
-    return rejectFix(this.#workspace(), this.#fix(fix).id, reason);
+    return rejectFix(this.#context(), this.#fix(fix).id, reason);
   }
 
   /** Puts a rejected or superseded fix back in the queue. */
   reopen(fix: string): StoredFix {
-    return reopenFix(this.#workspace(), this.#fix(fix).id);
+    return reopenFix(this.#context(), this.#fix(fix).id);
   }
 
   #fix(reference: string): StoredFix {
-    return this.#workspace().store.fixes.named(reference);
+    return this.#context().store.fixes.named(reference);
   }
 }

@@ -1,29 +1,29 @@
 import type { BlameOptions, BlameReport } from "../../measure/blame/blame.js";
 import { detailOf, listRuns, type RunDetail, type RunEpisode, type RunFilter } from "../../measure/blame/episodes.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 
 /** The agent runs of trials and of learning, and the step that sank one. */
 export class Runs {
-  readonly #workspace: () => Workspace;
+  readonly #context: () => Context;
 
-  constructor(workspace: () => Workspace) {
-    this.#workspace = workspace;
+  constructor(context: () => Context) {
+    this.#context = context;
   }
 
   /** Newest first. */
   list(filter: RunFilter = {}): RunEpisode[] {
-    return listRuns(this.#workspace().store, filter);
+    return listRuns(this.#context().store, filter);
   }
 
   /** Takes the run's id, or the start of it. */
   show(run: string): RunDetail {
-    const { store } = this.#workspace();
+    const { store } = this.#context();
     return detailOf(store, store.runs.named(run));
   }
 
   /** Finds the step of a failed run after which its agent can no longer pass. It runs that agent several times. */
   async blame(run: string, options: BlameOptions = {}): Promise<BlameReport> {
-    const workspace = this.#workspace();
-    return (await import("../../measure/blame/blame.js")).blameRun(workspace, workspace.store.runs.named(run), options);
+    const context = this.#context();
+    return (await import("../../measure/blame/blame.js")).blameRun(context, context.store.runs.named(run), options);
   }
 }

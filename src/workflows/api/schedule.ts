@@ -1,23 +1,23 @@
 import type { Home } from "../../core/model/home.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { Tick } from "../../platform/home/last-tick.js";
 import type { ScheduleChange, ScheduleOptions } from "../schedule/install.js";
 import type { ScheduleStatus } from "../schedule/status.js";
 
 /** Runs the loop at intervals. */
 export class Schedule {
-  readonly #workspace: () => Workspace;
+  readonly #context: () => Context;
   readonly #place: () => Home;
 
-  constructor(workspace: () => Workspace, place: () => Home) {
-    this.#workspace = workspace;
+  constructor(context: () => Context, place: () => Home) {
+    this.#context = context;
     this.#place = place;
   }
 
   /** Has launchd, systemd or cron run `flywheel tick` on this home. Installing again brings the job up to date. */
   async install(options: ScheduleOptions = {}): Promise<ScheduleChange> {
     const { installSchedule } = await import("../schedule/install.js");
-    return installSchedule(this.#workspace(), options);
+    return installSchedule(this.#context(), options);
   }
 
   async status(): Promise<ScheduleStatus> {
@@ -27,12 +27,12 @@ export class Schedule {
 
   async remove(): Promise<Pick<ScheduleChange, "changed">> {
     const { removeSchedule } = await import("../schedule/install.js");
-    return removeSchedule(this.#workspace());
+    return removeSchedule(this.#context());
   }
 
   /** Harvests, advances field trials, queues fixes and rewrites the atlas. A failure is in the result. */
   async tick(): Promise<Tick> {
     const { tick } = await import("../schedule/tick.js");
-    return tick(this.#place().home, this.#workspace, Date.now);
+    return tick(this.#place().home, this.#context, Date.now);
   }
 }

@@ -5,44 +5,44 @@ import { watchFix, watchFixes } from "../../measure/watch/list.js";
 import type { Rechecked } from "../../measure/watch/recheck.js";
 import type { WatchedFix } from "../../measure/watch/record.js";
 import type { Retirement } from "../../measure/watch/retire.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 
 /** What has become of the fixes that landed. */
 export class Watch {
-  readonly #workspace: () => Workspace;
+  readonly #context: () => Context;
 
-  constructor(workspace: () => Workspace) {
-    this.#workspace = workspace;
+  constructor(context: () => Context) {
+    this.#context = context;
   }
 
   /** Every applied fix, the latest to land first. It runs no command. */
   list(): WatchedFix[] {
-    return watchFixes(this.#workspace());
+    return watchFixes(this.#context());
   }
 
   show(fix: string): WatchedFix {
-    return watchFix(this.#workspace(), this.#fix(fix));
+    return watchFix(this.#context(), this.#fix(fix));
   }
 
   /** Runs the recorded commands in the sandbox, without the fix. If they now work, its retirement is offered. */
   async recheck(fix: string, limits: RunLimits = {}): Promise<Rechecked> {
     const { recheckFix } = await import("../../measure/watch/recheck.js");
-    return recheckFix(this.#workspace(), this.#fix(fix), limits);
+    return recheckFix(this.#context(), this.#fix(fix), limits);
   }
 
   /** Queues a guard with a note's own rule, backtested. It applies nothing. */
   async guard(note: string): Promise<Plan> {
     const { guardFromNote } = await import("../../measure/watch/guard.js");
-    return guardFromNote(this.#workspace(), this.#fix(note));
+    return guardFromNote(this.#context(), this.#fix(note));
   }
 
   /** Takes a fix out for good: it is not proposed again, unless `review.reopen` takes that back. */
   async retire(fix: string, { reason = "" }: { readonly reason?: string } = {}): Promise<Retirement> {
     const { retireFix } = await import("../../measure/watch/retire.js");
-    return retireFix(this.#workspace(), this.#fix(fix), reason);
+    return retireFix(this.#context(), this.#fix(fix), reason);
   }
 
   #fix(reference: string): StoredFix {
-    return this.#workspace().store.fixes.named(reference);
+    return this.#context().store.fixes.named(reference);
   }
 }

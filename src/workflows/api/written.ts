@@ -1,7 +1,7 @@
 import type { Evidence } from "../../core/model/evidence.js";
 import type { FixChange } from "../../fix/apply/apply.js";
 import { replayAfterSetup } from "../../measure/proofs/after-setup.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 
 /** A fix after `apply` or `undo`. */
 export interface Written extends FixChange {
@@ -9,6 +9,6 @@ export interface Written extends FixChange {
   readonly replay?: () => Promise<Evidence>;
 }
 
-export function withReplay(workspace: Workspace, change: FixChange): Written {
-  return change.setup === undefined ? change : { ...change, replay: () => replayAfterSetup(workspace, change.fix) };
+export function withReplay(context: Context, change: FixChange): Written {
+  return change.setup === undefined ? change : { ...change, replay: () => replayAfterSetup(context, change.fix) };
 }

@@ -1,4 +1,4 @@
-import { HOOKED_AGENTS, LOCAL_AGENTS } from "../../clients/registry.js";
+import { HOOKED_CLIENTS, LOCAL_CLIENTS } from "../../clients/registry.js";
 import type { Home } from "../../core/model/home.js";
 import type { Store } from "../../platform/store/store.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
@@ -28,11 +28,11 @@ async function checkAll(place: Home, opened: Store | Finding, now: number): Prom
   const config = await check("config", () => examineConfig(home));
   const withConfig = <Result>(examine: () => Result): (() => Result | Finding) =>
     config[0]?.status !== "failed" ? examine : () => warning("It was not checked.", "Mend config.json first.");
-  const clients = LOCAL_AGENTS.filter((agent) => isInUse(agent, machine));
-  const hooked = HOOKED_AGENTS.filter((agent) => clients.includes(agent));
+  const clients = LOCAL_CLIENTS.filter((agent) => isInUse(agent, machine));
+  const hooked = HOOKED_CLIENTS.filter((agent) => clients.includes(agent));
   const checks = await Promise.all([
     ...clients.map((agent) => check("clients", () => examineClient(agent, machine), agent.name)),
-    clients.length === 0 ? check("clients", () => noClient(LOCAL_AGENTS)) : [],
+    clients.length === 0 ? check("clients", () => noClient(LOCAL_CLIENTS)) : [],
     check("sandbox", () => examineSandbox(place)),
     ...hooked.map((agent) => check("hook", () => examineHook({ ...place, agent, store }), agent.name)),
     check(

@@ -1,4 +1,4 @@
-import { AGENTS } from "../../clients/registry.js";
+import { CLIENTS } from "../../clients/registry.js";
 import type { Call } from "../../core/model/call.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { labelVersionWith } from "../../diagnose/label/version.js";
@@ -11,7 +11,7 @@ export function relabelSalvagedCalls(store: Store): void {
   const { rules } = readConfig(store.home);
   const relabel = (call: Call): Call => {
     const result = { output: call.output ?? "", exitCode: call.exitCode, flagged: true, excuse: null };
-    return { ...call, ...labelCall(call, result, AGENTS.find(({ name }) => name === call.agent)?.errors, rules) };
+    return { ...call, ...labelCall(call, result, CLIENTS.find(({ name }) => name === call.agent)?.errors, rules) };
   };
   const calls = store.calls.failedWithoutLabel().map(relabel);
   const rows = encodeRows({ episodes: [], replies: [], calls, aftermaths: new Map() });

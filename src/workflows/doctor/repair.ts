@@ -8,7 +8,7 @@ import { isBehind, trustedEntries } from "../../fix/attest/behind.js";
 import { flushLedger, ledgerFiles, recordDecision } from "../../fix/attest/ledger.js";
 import { subjectsWithLostRecords } from "../../fix/attest/verify.js";
 import { readConfig } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { guardPath } from "../../platform/home/guards.js";
 import { copiesFolder, damagedFolder, storeFile } from "../../platform/home/home-files.js";
 import { DRAFT, saveAs } from "../../platform/store/clone.js";
@@ -61,7 +61,7 @@ export function findDamage(home: string): Promise<string | null> {
 }
 
 /** Null if the store is sound. `open` opens the home's store, which happens only once it has been replaced. */
-export async function repair({ home, machine }: Home, open: () => Workspace): Promise<Repair | null> {
+export async function repair({ home, machine }: Home, open: () => Context): Promise<Repair | null> {
   if (!existsSync(home)) return null;
   if (!isWritable(home)) throw readOnlyError(home);
   // The transcripts cannot be read without the settings.
@@ -70,11 +70,11 @@ export async function repair({ home, machine }: Home, open: () => Workspace): Pr
   const replaced = await withScratchFolder(async (scratch) => withHomeLock(home, () => replaceStore(home, scratch)));
   if (!replaced) return null;
 
-  const workspace = open();
-  const { store } = workspace;
+  const context = open();
+  const { store } = context;
   eraseFromFieldTrials(store);
   const { filesRead } = await harvest(store, machine, { paths });
-  const lost = recordLosses(workspace);
+  const lost = recordLosses(context);
   store.advice.refresh();
   store.copies.update();
   const tallies = store.calls.tally(EVERYTHING);
@@ -140,7 +140,7 @@ function setStoreAside(home: string): string | null {
 }
 
 /** The ledger keeps each loss for good, and verifies again. */
-function recordLosses({ store, now }: Workspace): LostFix[] {
+function recordLosses({ store, now }: Context): LostFix[] {
   const entries = trustedEntries(store);
   const lost = subjectsWithLostRecords(store).map((id): LostFix => {
     if (store.fixes.find(id)) return { id, part: "evidence", remedy: null };

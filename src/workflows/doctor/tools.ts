@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { LocalAgent } from "../../clients/client.js";
+import type { LocalClient } from "../../clients/client.js";
 import type { Home } from "../../core/model/home.js";
 import type { Machine } from "../../core/model/machine.js";
 import { count, listed } from "../../core/model/text.js";
@@ -15,11 +15,11 @@ import { findProgram } from "../../platform/sandbox/process.js";
 import { scheduleStatus } from "../schedule/status.js";
 import { type Finding, failed, off, ok, warning } from "./check.js";
 
-export function isInUse(agent: LocalAgent, machine: Machine): boolean {
+export function isInUse(agent: LocalClient, machine: Machine): boolean {
   return [agent.configFolder(machine), ...agent.transcriptPaths(machine)].some(existsSync);
 }
 
-export function examineClient(agent: LocalAgent, machine: Machine): Finding {
+export function examineClient(agent: LocalClient, machine: Machine): Finding {
   const paths = agent.transcriptPaths(machine);
   const problems: Problem[] = [];
   const files = findTranscripts(paths.filter(existsSync), [], (problem) => problems.push(problem));
@@ -29,7 +29,7 @@ export function examineClient(agent: LocalAgent, machine: Machine): Finding {
   return off(`It has no transcripts in ${listed(paths)}.`, "If it keeps them elsewhere, run `flywheel harvest PATH`.");
 }
 
-export function noClient(agents: readonly LocalAgent[]): Finding {
+export function noClient(agents: readonly LocalClient[]): Finding {
   const detail = `None was found of ${listed(agents.map(({ displayName }) => displayName))}.`;
   return warning(detail, "If transcripts are elsewhere, run `flywheel harvest PATH`. `flywheel demo` needs none.");
 }

@@ -6,7 +6,7 @@ import { isLesson } from "../../core/model/learning.js";
 import { expel } from "../../diagnose/harvest/forgotten.js";
 import { eraseIfForgotten, readLogs } from "../../diagnose/outcomes/logs.js";
 import { requireUpToDate } from "../../fix/attest/behind.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { keepOut, keptOutHashes } from "../../platform/home/capture-log.js";
 import { damagedStoresIn } from "../../platform/home/home-files.js";
 import { forgetGivenPaths } from "../../platform/store/given-paths.js";
@@ -43,11 +43,11 @@ export interface ForgetReport {
 }
 
 /** Removes a project or a session from the store, and keeps it out. */
-export function forget(workspace: Workspace, options: ForgetOptions): ForgetReport {
-  const { store } = workspace;
+export function forget(context: Context, options: ForgetOptions): ForgetReport {
+  const { store } = context;
   const dryRun = options.dryRun === true;
   const work = (): [Target, ForgetReport] => {
-    const target = targetOf(workspace, options);
+    const target = targetOf(context, options);
     return [target, { dryRun, ...erase(store, target) }];
   };
   if (dryRun) return store.rehearse(work)[1];
@@ -86,9 +86,9 @@ export function forgetAgain(store: Store): void {
   });
 }
 
-function targetOf(workspace: Workspace, { project, session }: ForgetOptions): Target {
-  if (project !== undefined && session === undefined) return projectTarget(workspace, project);
-  if (session !== undefined && project === undefined) return sessionTarget(workspace, session);
+function targetOf(context: Context, { project, session }: ForgetOptions): Target {
+  if (project !== undefined && session === undefined) return projectTarget(context, project);
+  if (session !== undefined && project === undefined) return sessionTarget(context, session);
   throw new FlywheelError("bad_input", "Say what to forget.", "Give either a project or a session.");
 }
 

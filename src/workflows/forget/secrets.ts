@@ -5,7 +5,7 @@ import { hashBytes } from "../../core/model/hash.js";
 import { type Rewrite, redactorOf, rewriteJson } from "../../core/redact/stored.js";
 import { flushLedger } from "../../fix/attest/ledger.js";
 import { attestedHashes, type Hashes, recordRedaction } from "../../fix/attest/redaction.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { atlasFilesIn, damagedFolder } from "../../platform/home/home-files.js";
 import { scheduleFile } from "../../platform/home/last-tick.js";
 import { redactCopies } from "../../platform/store/copies.js";
@@ -19,15 +19,15 @@ const FOLDERS = ["guards", "advice", "field", "captures", "rechecks"];
  * Takes out of the whole home the secrets that an earlier release stored. The store comes last: until it is committed
  * it still says what the secrets are, so a run that is cut short can be made again.
  */
-export function removeMissedSecrets(workspace: Workspace): void {
-  const { store } = workspace;
+export function removeMissedSecrets(context: Context): void {
+  const { store } = context;
   if (!store.isLive || !store.redactions.isDue) return;
   store.exclusively(() => {
     // Asked again under the lock: another process may have got here first.
     if (!store.redactions.isDue) return;
     const { isAnyFound, echoed } = store.redactions.missedSecrets();
     const rewrite = redactorOf(echoed);
-    redactFiles(workspace, rewrite);
+    redactFiles(context, rewrite);
     if (isAnyFound) {
       redactCopies(store.home, rewrite);
       blankOut(filesUnder(damagedFolder(store.home)), echoed);
@@ -36,7 +36,7 @@ export function removeMissedSecrets(workspace: Workspace): void {
     store.transaction(() => {
       const before = attestedHashes(store);
       store.redactions.rewrite(rewrite);
-      recordRedaction(workspace, before, attestedHashes(store));
+      recordRedaction(context, before, attestedHashes(store));
       if (isAnyFound) store.advice.refresh();
     });
     flushLedger(store);
@@ -44,8 +44,8 @@ export function removeMissedSecrets(workspace: Workspace): void {
   });
 }
 
-function redactFiles(workspace: Workspace, rewrite: Rewrite): void {
-  const { home } = workspace.store;
+function redactFiles(context: Context, rewrite: Rewrite): void {
+  const { home } = context.store;
   const [log, lastTick] = [scheduleFile(home, "tick.log"), scheduleFile(home, "last-tick.json")];
   const paths = [...FOLDERS.flatMap((folder) => filesUnder(join(home, folder))), ...[log, lastTick].filter(existsSync)];
   const changes = paths.flatMap((path) => {
@@ -56,7 +56,7 @@ function redactFiles(workspace: Workspace, rewrite: Rewrite): void {
   const guards = changes.filter(({ path }) => path.startsWith(join(home, "guards")));
   const hashes = (side: "before" | "after"): Hashes =>
     new Map(guards.map((each) => [each.path, hashBytes(each[side])]));
-  recordRedaction(workspace, hashes("before"), hashes("after"));
+  recordRedaction(context, hashes("before"), hashes("after"));
   for (const { path, after } of changes) writeFileAtomic.sync(path, after);
 }
 

@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import { resolveId } from "../../core/model/ids.js";
 import { isWithin } from "../../core/model/paths.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { resolveLinks } from "../../platform/system/files.js";
 import { projectOf } from "../../platform/system/project.js";
 
@@ -15,7 +15,7 @@ export interface Target {
   readonly sessions: readonly string[];
 }
 
-export function sessionTarget({ store }: Workspace, reference: string): Target {
+export function sessionTarget({ store }: Context, reference: string): Target {
   const known = store.episodes.sessions();
   const isWhole = known.includes(reference) || store.forgotten.has("session", reference);
   const id = isWhole
@@ -24,10 +24,10 @@ export function sessionTarget({ store }: Workspace, reference: string): Target {
   return { kind: "session", names: [id], sessions: [id] };
 }
 
-export function projectTarget(workspace: Workspace, reference: string): Target {
-  const { store, machine } = workspace;
+export function projectTarget(context: Context, reference: string): Target {
+  const { store, machine } = context;
   const known = store.episodes.projects();
-  const names = pathsOf(workspace, reference, known);
+  const names = pathsOf(context, reference, known);
   // A session that was started in the home folder is a project of its own, not all of the user's work.
   const kind = names.some((name) => isWithin(name, machine.userHome)) ? "project" : "folder";
   const projects = known.filter((project) =>
@@ -41,7 +41,7 @@ export function projectTarget(workspace: Workspace, reference: string): Target {
   return { kind, names, sessions: store.episodes.sessions(projects) };
 }
 
-function pathsOf({ machine }: Workspace, reference: string, known: readonly string[]): [string, ...string[]] {
+function pathsOf({ machine }: Context, reference: string, known: readonly string[]): [string, ...string[]] {
   if (reference === "") throw new FlywheelError("bad_input", "The project's name is empty.", "Give a name or a path.");
   const [named, ...namesakes] = known.filter((project) => project === reference || basename(project) === reference);
   if (named !== undefined && namesakes.length > 0) {

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
-import type { LocalAgent } from "../../clients/client.js";
-import { localAgentNamed } from "../../clients/registry.js";
+import type { LocalClient } from "../../clients/client.js";
+import { localClientNamed } from "../../clients/registry.js";
 import type { Measurement } from "../../core/model/evidence.js";
 import type { NoteContent, Scope, StoredFix } from "../../core/model/fix.js";
 import { contentId } from "../../core/model/hash.js";
@@ -13,7 +13,7 @@ import { holdBack } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
 import { noteIn } from "../../fix/propose/note.js";
 import { recordEvidence } from "../../measure/proofs/measure.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { checkoutOf, projectOf } from "../../platform/system/project.js";
 import type { LearnOptions } from "./options.js";
@@ -22,31 +22,31 @@ import type { LearnOptions } from "./options.js";
  * Puts each kept lesson into the review queue as a note of its own, so that a person can take one and leave another.
  * A simulated agent's test is not recorded as evidence.
  */
-export function enqueueLessons(workspace: Workspace, run: LearningRun, target: string | undefined): Lesson[] {
+export function enqueueLessons(context: Context, run: LearningRun, target: string | undefined): Lesson[] {
   return run.lessons.map((lesson) => {
     if (!lesson.kept || lesson.validation === null) return lesson;
-    const fix = storedNote(workspace, run, lesson, target);
+    const fix = storedNote(context, run, lesson, target);
     const measurement = measurementOf(run, lesson.validation);
-    const isRecorded = workspace.store.fixes.evidence(fix.id).some(({ detail }) => detail === measurement.detail);
-    if (!run.simulated && !isRecorded) recordEvidence(workspace, fix, measurement);
+    const isRecorded = context.store.fixes.evidence(fix.id).some(({ detail }) => detail === measurement.detail);
+    if (!run.simulated && !isRecorded) recordEvidence(context, fix, measurement);
     // One that a person has decided on, or edited, is not offered again.
-    if (fix.state === "proposed") holdBack(workspace, planFix(workspace, fix).plan);
+    if (fix.state === "proposed") holdBack(context, planFix(context, fix).plan);
     return { ...lesson, fix: fix.id };
   });
 }
 
 /** Throws now what would be thrown once every run had been paid for. */
 export function checkTarget(machine: Machine, { agent, target }: LearnOptions): void {
-  readSmallFile(placeOf(target, localAgentNamed(clientOf(agent.driver)), machine).path);
+  readSmallFile(placeOf(target, localClientNamed(clientOf(agent.driver)), machine).path);
 }
 
 function storedNote(
-  { store, machine, now }: Workspace,
+  { store, machine, now }: Context,
   { suite, agent: { driver }, writer, simulated }: LearningRun,
   { text: advice, failure, brief }: Lesson,
   target: string | undefined,
 ): StoredFix {
-  const agent = localAgentNamed(clientOf(driver));
+  const agent = localClientNamed(clientOf(driver));
   const { scope, path } = placeOf(target, agent, machine);
   const signature = {
     cause: LESSON_CAUSES[simulated ? "simulated" : "real"],
@@ -82,7 +82,7 @@ function authorshipOf(
   return { source: name === "echo" ? "placeholder" : "model", author: { writer: name, model, brief } };
 }
 
-function placeOf(target: string | undefined, agent: LocalAgent, machine: Machine): { scope: Scope; path: string } {
+function placeOf(target: string | undefined, agent: LocalClient, machine: Machine): { scope: Scope; path: string } {
   if (target === undefined) {
     const scope = { kind: "project", root: projectOf(process.cwd(), machine.userHome) } as const;
     return { scope, path: agent.instructionFile(scope, machine) };

@@ -8,15 +8,15 @@ import { type AgentChoice, isSimulated, type Run, refuseModelForSimulation } fro
 import { redact } from "../../core/redact/redact.js";
 import { seededRandom, shuffled } from "../../core/stats/random.js";
 import { findStep, NotBlamable, whyNotBlamable } from "../../measure/blame/search.js";
-import { type Lab, withLab } from "../../measure/runs/executor.js";
+import { type Lab, withExecutor } from "../../measure/runs/executor.js";
 import type { CompletedRun } from "../../measure/runs/paired.js";
 import { loadSuite } from "../../measure/suites/load.js";
 import { secretsOfSuite } from "../../measure/suites/secrets.js";
 import { PARTS, type Part, type Suite, type SuiteTask } from "../../measure/suites/suite.js";
 import { readConfig } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { checkTarget, enqueueLessons } from "./enqueue.js";
-import { chooseTutor, ownLesson, type Tutor } from "./lesson-writer.js";
+import { chooseTutor, type LessonWriter, ownLesson } from "./lesson-writer.js";
 import { Loop } from "./loop.js";
 import { type LearningReport, type LearnOptions, plannedRuns, type Settings } from "./options.js";
 import { gainBetween, OutOfBudget, Rollouts, scoreOf } from "./rollouts.js";
@@ -24,34 +24,34 @@ import { studyOf } from "./study.js";
 import { checkMaxPairs } from "./validate.js";
 
 interface School {
-  readonly workspace: Workspace;
+  readonly context: Context;
   readonly options: LearnOptions;
   readonly lab: Lab;
   readonly suite: Suite;
-  readonly tutor: Tutor;
+  readonly tutor: LessonWriter;
 }
 
 /** Makes each planned learning run. Only the first one's lessons are queued: to pick the best would use sealed scores. */
-export async function learn(workspace: Workspace, options: LearnOptions): Promise<LearningReport> {
+export async function learn(context: Context, options: LearnOptions): Promise<LearningReport> {
   const plan = plannedRuns({
     ...options,
     add: options.add?.map(ownLesson),
-    drop: lessonsNamed(workspace, options.drop),
+    drop: lessonsNamed(context, options.drop),
   });
   checkMaxPairs(plan[0] as Settings);
-  const tutor = chooseTutor(workspace, options);
-  checkTarget(workspace.machine, options);
+  const tutor = chooseTutor(context, options);
+  checkTarget(context.machine, options);
   const concealed = [...(options.concealed ?? []), ...secretsOfSuite(options.suite)];
-  return withLab(workspace, { ...options, concealed }, async (lab) => {
+  return withExecutor(context, { ...options, concealed }, async (lab) => {
     const suite = await loadSuite(options.suite, lab.snapshots);
     checkSuite(suite, options.agent);
     const runs: LearningRun[] = [];
     for (const settings of plan) {
-      const run = await learnOnce({ workspace, options, lab, suite, tutor }, settings);
+      const run = await learnOnce({ context, options, lab, suite, tutor }, settings);
       const isFinished = run.final !== null;
-      const lessons = isFinished && runs.length === 0 ? enqueueLessons(workspace, run, options.target) : run.lessons;
+      const lessons = isFinished && runs.length === 0 ? enqueueLessons(context, run, options.target) : run.lessons;
       runs.push({ ...run, lessons });
-      workspace.store.learning.save({ ...run, lessons });
+      context.store.learning.save({ ...run, lessons });
       if (!isFinished) break;
     }
     const study = plan.length > 1 ? studyOf(runs, plan.length) : null;
@@ -61,7 +61,7 @@ export async function learn(workspace: Workspace, options: LearnOptions): Promis
 
 /** Scores the sealed tasks, lets the loop learn on the others, and scores the sealed ones again. */
 async function learnOnce(school: School, settings: Settings): Promise<LearningRun> {
-  const { workspace, options, lab, suite } = school;
+  const { context, options, lab, suite } = school;
   const heading = headingOf(school, settings);
   const rollouts = new Rollouts(lab, heading.experiment, options.agent);
   const tasksIn = (part: Part, most?: number): SuiteTask[] =>
@@ -78,7 +78,7 @@ async function learnOnce(school: School, settings: Settings): Promise<LearningRu
     lessons: loop.lessons,
     runs: rollouts.completed.size,
     crashed: rollouts.crashed.size,
-    updatedAt: new Date(workspace.now()).toISOString(),
+    updatedAt: new Date(context.now()).toISOString(),
   });
   const loop: Loop = new Loop({
     train: tasksIn("train", settings.trainTasks),
@@ -86,10 +86,10 @@ async function learnOnce(school: School, settings: Settings): Promise<LearningRu
     settings,
     rollouts,
     tutor: school.tutor,
-    rules: readConfig(workspace.store.home).rules,
+    rules: readConfig(context.store.home).rules,
     blame: (runs) => blamed(school, runs),
     onProgress(lesson) {
-      workspace.store.learning.save(record(null));
+      context.store.learning.save(record(null));
       if (lesson) options.onLesson?.(lesson);
     },
   });
@@ -137,7 +137,7 @@ function sealedScores(
  * A finding that the user has asked for, else a new one for the first run that can be restored. The findings made here
  * are never preferred, or a resumed run would write other briefs than it did before.
  */
-async function blamed({ workspace: { store }, lab }: School, runs: readonly Run[]): Promise<Finding | null> {
+async function blamed({ context: { store }, lab }: School, runs: readonly Run[]): Promise<Finding | null> {
   const requested = runs.map(({ id }) => store.learning.finding(id, { requested: true })).find((each) => each?.decided);
   const run = runs.find((each) => whyNotBlamable(each) === null);
   if (requested || !run) return requested ?? null;
@@ -150,7 +150,7 @@ async function blamed({ workspace: { store }, lab }: School, runs: readonly Run[
   return finding;
 }
 
-function lessonsNamed({ store }: Workspace, references: readonly string[] = []): string[] {
+function lessonsNamed({ store }: Context, references: readonly string[] = []): string[] {
   const ids = distinct(store.learning.list().flatMap(({ lessons }) => lessons.map(({ id }) => id)));
   return references.map((each) => resolveId(each, ids, "lesson", "`flywheel learn` prints each lesson's id."));
 }

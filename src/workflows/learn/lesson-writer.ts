@@ -7,14 +7,14 @@ import { chooseWriter } from "../../fix/writers/choose.js";
 import { PLACEHOLDER } from "../../fix/writers/echo.js";
 import type { Budget } from "../../measure/runs/budget.js";
 import { readConfig } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { flattened, LESSON_LENGTH, LESSON_SYSTEM_PROMPT, lessonIn } from "./brief.js";
 import { commonestMessage, type FailureMode } from "./failures.js";
 import { DEFAULTS, LESSON_WRITERS, type LearnOptions } from "./options.js";
 import { paidReply } from "./paid-reply.js";
 
 /** A writer, as the learning loop uses it. */
-export interface Tutor {
+export interface LessonWriter {
   readonly name: string;
   readonly model: string | null;
   /** Differs between any two writers that might answer differently. */
@@ -31,7 +31,7 @@ const REMEDIES: Partial<Record<ErrorCode, string>> = {
   writer_refused: "Choose another --writer or --model.",
 };
 
-export function chooseTutor({ store, machine }: Workspace, options: LearnOptions): Tutor {
+export function chooseTutor({ store, machine }: Context, options: LearnOptions): LessonWriter {
   const { llm, llmCommand, baseUrl, writerTokens: maxTokens = DEFAULTS.writerTokens } = options;
   if (llm === "echo" || llm === "quote" || llm === "fake") return withoutAModel(llm, options);
   const engagement = chooseWriter({ ...options, llm }, store.home, machine);
@@ -58,7 +58,7 @@ export function chooseTutor({ store, machine }: Workspace, options: LearnOptions
   };
 }
 
-function withoutAModel(name: keyof typeof WITHOUT_A_MODEL, options: LearnOptions): Tutor {
+function withoutAModel(name: keyof typeof WITHOUT_A_MODEL, options: LearnOptions): LessonWriter {
   if (options.model ?? options.baseUrl ?? options.llmCommand ?? options.writer) {
     const remedy = "Name another writer. For the agent's model, use --agent-model and --agent-url.";
     throw new FlywheelError("bad_input", `The ${name} writer takes no model, address or command.`, remedy);

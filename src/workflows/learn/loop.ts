@@ -7,7 +7,7 @@ import type { CompletedRun } from "../../measure/runs/paired.js";
 import type { SuiteTask } from "../../measure/suites/suite.js";
 import { type Example, examplesOf, lessonBrief } from "./brief.js";
 import { commonestMessage, type FailureMode, failureModes } from "./failures.js";
-import type { Tutor } from "./lesson-writer.js";
+import type { LessonWriter } from "./lesson-writer.js";
 import type { Settings } from "./options.js";
 import { type Policy, passes, type Rollouts, scoreOf } from "./rollouts.js";
 import { didHarm, lessonIdOf, tasksToTry, validate } from "./validate.js";
@@ -24,7 +24,7 @@ export interface Course {
   readonly validation: readonly SuiteTask[];
   readonly settings: Settings;
   readonly rollouts: Rollouts;
-  readonly tutor: Tutor;
+  readonly tutor: LessonWriter;
   readonly rules: readonly Rule[];
   /** The step that sank one of these runs, by preference the first. */
   blame(runs: readonly Run[]): Promise<Finding | null>;

@@ -1,6 +1,6 @@
 import type { Tokens } from "../../core/model/episode.js";
 import { replyTo } from "../../fix/writers/ask.js";
-import type { Engagement, WriteRequest } from "../../fix/writers/writer.js";
+import type { WriteRequest, WriterConfig } from "../../fix/writers/writer.js";
 import type { Budget } from "../../measure/runs/budget.js";
 import { ADDED_TOKENS, LONGEST_REPLY } from "../../measure/runs/gateway/bounds.js";
 import { costOf, listPriceOf } from "../../measure/runs/gateway/prices.js";
@@ -9,7 +9,7 @@ import { OutOfBudget } from "./rollouts.js";
 /** A writer's reply, paid from the budget where the writer calls an endpoint and its model has a list price. */
 export async function paidReply(
   budget: Budget,
-  engagement: Engagement,
+  engagement: WriterConfig,
   request: Omit<WriteRequest, "folder" | "signal">,
 ): Promise<string> {
   const { model = "", replyLimit } = engagement.writer;

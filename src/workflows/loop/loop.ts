@@ -8,7 +8,7 @@ import { type HookFault, hookFaults } from "../../fix/apply/hook.js";
 import { chooseWriter } from "../../fix/writers/choose.js";
 import type { WriterOptions } from "../../fix/writers/writer.js";
 import { advanceFieldTrials } from "../../measure/field/advance.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { copyStore } from "../../platform/store/snapshot.js";
 import { Store } from "../../platform/store/store.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
@@ -42,35 +42,35 @@ export interface LoopReport {
   readonly hookFaults: readonly HookFault[];
 }
 
-export async function runLoop(workspace: Workspace, options: LoopOptions): Promise<LoopReport> {
-  const fix = fixingStep(workspace, options);
-  const harvested = await harvest(workspace.store, workspace.machine, options);
-  await advanceFieldTrials(workspace);
-  return { dryRun: options.dryRun ?? false, harvest: harvested, ...(await fix()), hookFaults: hookFaults(workspace) };
+export async function runLoop(context: Context, options: LoopOptions): Promise<LoopReport> {
+  const fix = fixingStep(context, options);
+  const harvested = await harvest(context.store, context.machine, options);
+  await advanceFieldTrials(context);
+  return { dryRun: options.dryRun ?? false, harvest: harvested, ...(await fix()), hookFaults: hookFaults(context) };
 }
 
 /** The part of the loop that follows the harvest. Bad options are thrown at once. */
 export function fixingStep(
-  workspace: Workspace,
+  context: Context,
   options: LoopOptions,
 ): () => Promise<Pick<LoopReport, "sessions" | "steps">> {
-  const { store, machine } = workspace;
+  const { store, machine } = context;
   const { mode = "auto", apply = false, dryRun = false, kind, target, max, timeoutMs, onCluster } = options;
   if (kind !== undefined) kindNamed(kind);
   const engagement = chooseWriter(options, store.home, machine);
   const land = mode === "auto" && apply && !dryRun;
   const settings = { land, dryRun, kind, target, max, timeoutMs, onCluster, engagement };
   return async () => {
-    const selection = selectionOf(workspace, options);
+    const selection = selectionOf(context, options);
     const sessions = sum(store.calls.tally(selection), (tally) => tally.sessions);
-    const steps = await improve(workspace, selection, settings);
-    store.activity.noteRun("loop", workspace.now());
+    const steps = await improve(context, selection, settings);
+    store.activity.noteRun("loop", context.now());
     return { sessions, steps };
   };
 }
 
 /** The same loop on a throwaway copy of the store. */
-export function rehearseLoop(home: string, world: Omit<Workspace, "store">, options: LoopOptions): Promise<LoopReport> {
+export function rehearseLoop(home: string, world: Omit<Context, "store">, options: LoopOptions): Promise<LoopReport> {
   return withScratchFolder(async (scratch) => {
     copyStore(home, scratch);
     const store = new Store(home, scratch);

@@ -3,7 +3,7 @@ import type { FixKind, StoredFix } from "../../core/model/fix.js";
 import { applyFix, holdBack } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
 import { measureFix } from "../../measure/proofs/measure.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 
 export interface StepSettings {
   /** Land what the gate allows. Everything else is queued. */
@@ -50,27 +50,22 @@ export function withoutPlan(result: LoopStep["result"], reason: string): Outcome
 }
 
 /** Measures a fix, unless the gate blocks it or that would run a command in a dry run. A backtest runs none. */
-export async function prove(workspace: Workspace, fix: StoredFix, settings: StepSettings): Promise<Plan> {
+export async function prove(context: Context, fix: StoredFix, settings: StepSettings): Promise<Plan> {
   if (fix.kind !== "guard") {
-    const { plan } = planFix(workspace, fix);
+    const { plan } = planFix(context, fix);
     if (plan.gate.ruling === "block" || settings.dryRun) return plan;
   }
   // Nobody has approved anything here, so a set-up command gets no network.
-  await measureFix(workspace, fix, { timeoutMs: settings.timeoutMs });
-  return planFix(workspace, fix).plan;
+  await measureFix(context, fix, { timeoutMs: settings.timeoutMs });
+  return planFix(context, fix).plan;
 }
 
 /** Lands a fix or holds it back. An environment fix, and one that a person is editing, are a person's to land. */
-export function settle(
-  workspace: Workspace,
-  plan: Plan,
-  settings: StepSettings,
-  reason: string | null = null,
-): Outcome {
+export function settle(context: Context, plan: Plan, settings: StepSettings, reason: string | null = null): Outcome {
   const { fix, gate } = plan;
   const lands = settings.land && gate.ruling === "allow" && fix.kind !== "environment" && fix.source !== "person";
-  if (lands) applyFix(workspace, fix, false);
-  else holdBack(workspace, plan);
+  if (lands) applyFix(context, fix, false);
+  else holdBack(context, plan);
   const result = lands ? "applied" : gate.ruling === "block" ? "blocked" : "queued";
-  return { result, reason, plan: { ...plan, fix: workspace.store.fixes.find(fix.id) ?? fix } };
+  return { result, reason, plan: { ...plan, fix: context.store.fixes.find(fix.id) ?? fix } };
 }

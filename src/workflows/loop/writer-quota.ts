@@ -6,8 +6,8 @@ import { type Commission, commissionFor, writeFix } from "../../fix/draft/draft-
 import { fixesFor } from "../../fix/draft/earlier.js";
 import { ECHO } from "../../fix/writers/echo.js";
 import { noteFruitless, wasFruitless } from "../../fix/writers/empty-replies.js";
-import type { Engagement } from "../../fix/writers/writer.js";
-import type { Workspace } from "../../platform/context.js";
+import type { WriterConfig } from "../../fix/writers/writer.js";
+import type { Context } from "../../platform/context.js";
 import { type Outcome, prove, type StepSettings, settle, withoutPlan } from "./step.js";
 
 /** For one run, unless `max` says otherwise. */
@@ -21,8 +21,8 @@ export class Asking {
   private hasFailed = false;
 
   constructor(
-    private readonly workspace: Workspace,
-    private readonly engagement: Engagement,
+    private readonly context: Context,
+    private readonly engagement: WriterConfig,
     private readonly settings: StepSettings,
     private readonly maxBriefs = DEFAULT_MAX_BRIEFS,
   ) {}
@@ -33,22 +33,22 @@ export class Asking {
   }
 
   async about(members: Members): Promise<Outcome> {
-    const { workspace, settings, engagement } = this;
+    const { context, settings, engagement } = this;
     if (this.hasFailed) return withoutPlan("not_asked", "The writer failed earlier in this run.");
     if (this.briefs >= this.maxBriefs)
       return withoutPlan("not_asked", `One run sends ${count(this.maxBriefs, "brief")} at most. --max changes that.`);
-    const commission = commissionFor(workspace, members, settings);
+    const commission = commissionFor(context, members, settings);
     const obstacle = this.whyNot(commission);
     if (obstacle !== null) return withoutPlan("not_asked", obstacle);
     this.briefs++;
     if (settings.dryRun && !this.isPlaceholder)
       return withoutPlan("would_ask", `The ${engagement.writer.name} writer would be asked.`);
-    const fix = await writeFix(workspace, engagement, commission).catch((error) => this.learnFrom(error, commission));
-    return settle(workspace, await prove(workspace, fix, settings), settings);
+    const fix = await writeFix(context, engagement, commission).catch((error) => this.learnFrom(error, commission));
+    return settle(context, await prove(context, fix, settings), settings);
   }
 
   private whyNot({ briefing: { scope, members }, brief }: Commission): string | null {
-    const { store } = this.workspace;
+    const { store } = this.context;
     const byHand = "`propose` asks again.";
     if (scope.kind === "project" && !existsSync(scope.root)) return `${scope.root} is not on this machine.`;
     const written = fixesFor(store, members).filter(({ source }) => source === "model").length;
@@ -61,7 +61,7 @@ export class Asking {
     const isAboutTheBrief =
       error instanceof FlywheelError && ["no_fix_known", "bad_reply", "writer_refused"].includes(error.code);
     if (!isAboutTheBrief) this.hasFailed = true;
-    else if (!this.isPlaceholder) noteFruitless(this.workspace.store.home, this.engagement.writer, brief);
+    else if (!this.isPlaceholder) noteFruitless(this.context.store.home, this.engagement.writer, brief);
     throw error;
   }
 }

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFi
 import { basename, join, resolve } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import { ledgerFiles } from "../../fix/attest/ledger.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { Store } from "../../platform/store/store.js";
 import { resolveLinks } from "../../platform/system/files.js";
 
@@ -13,12 +13,12 @@ export interface OutOption {
 
 /** Does the work in place, or on a copy that appears in `out` only once the work has succeeded. */
 export async function inPlaceOrCopy<Result>(
-  workspace: Workspace,
+  context: Context,
   { out }: OutOption,
-  work: (workspace: Workspace) => Result | Promise<Result>,
+  work: (context: Context) => Result | Promise<Result>,
 ): Promise<Result> {
-  const { store } = workspace;
-  if (out === undefined || resolveLinks(resolve(out)) === resolveLinks(store.home)) return work(workspace);
+  const { store } = context;
+  if (out === undefined || resolveLinks(resolve(out)) === resolveLinks(store.home)) return work(context);
   const name = basename(store.path);
   const companions = [...ledgerFiles(store), join(store.home, "guards")].filter((path) => existsSync(path));
   if ([store.path, ...companions].some((path) => existsSync(join(out, basename(path))))) {
@@ -29,7 +29,7 @@ export async function inPlaceOrCopy<Result>(
   mkdirSync(out, { recursive: true, mode: 0o700 });
   const draft = mkdtempSync(join(out, ".copy-"));
   try {
-    const result = await onCopy(workspace, draft, work);
+    const result = await onCopy(context, draft, work);
     // Without these, the copy's ledger would not verify.
     for (const path of companions) cpSync(path, join(out, basename(path)), { recursive: true });
     for (const file of [`${name}-wal`, name])
@@ -41,16 +41,16 @@ export async function inPlaceOrCopy<Result>(
 }
 
 async function onCopy<Result>(
-  workspace: Workspace,
+  context: Context,
   folder: string,
-  work: (workspace: Workspace) => Result | Promise<Result>,
+  work: (context: Context) => Result | Promise<Result>,
 ): Promise<Result> {
-  const path = join(folder, basename(workspace.store.path));
+  const path = join(folder, basename(context.store.path));
   writeFileSync(path, "", { mode: 0o600 });
-  workspace.store.outcomes.copyStoreInto(path);
-  const store = new Store(workspace.store.home, folder);
+  context.store.outcomes.copyStoreInto(path);
+  const store = new Store(context.store.home, folder);
   try {
-    return await work({ ...workspace, store });
+    return await work({ ...context, store });
   } finally {
     store.close();
   }

@@ -2,7 +2,7 @@ import { excuseIn } from "../../clients/claude-code/errors.js";
 import { claudeCode } from "../../clients/claude-code/index.js";
 import { isTyped, requestOf } from "../../clients/claude-code/reader.js";
 import { resultOfError } from "../../clients/claude-code/results.js";
-import type { Agent } from "../../clients/client.js";
+import type { Client } from "../../clients/client.js";
 import type { Outcome } from "../../core/model/episode.js";
 import type { TranscriptEvent } from "../../core/model/events.js";
 import { asNumber, asObject, asObjects, asString, asTime, type JsonObject } from "../../core/model/json.js";
@@ -11,7 +11,7 @@ import { episodeId } from "../../diagnose/harvest/assembler.js";
 import type { ImportedSpan } from "../../platform/store/imports.js";
 
 /** Flywheel 0.1 read only Claude Code. This takes its episodes as if they were that client's records. */
-export const OLD_EPISODES: Agent = {
+export const OLD_EPISODES: Client = {
   name: claudeCode.name,
   displayName: claudeCode.displayName,
   errors: claudeCode.errors,

@@ -6,7 +6,7 @@ import { createReadContext, type ReadContext, Reading } from "../../diagnose/har
 import { addProblem, noFindings, type Problem } from "../../diagnose/harvest/report.js";
 import { saveInstalments, settle } from "../../diagnose/harvest/writer.js";
 import { readConfig } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import type { ImportedKind, ImportedSpan } from "../../platform/store/imports.js";
 import type { Store } from "../../platform/store/store.js";
 import { goldLabelOf, OLD_EPISODES, spanOf } from "./episode.js";
@@ -33,7 +33,7 @@ interface Counts {
 }
 
 /** Takes in a flywheel 0.1 home, which it only reads. It never opens the scripts in `trials`, nor `daytona.env`. */
-export function importOldHome({ store, machine }: Workspace, folder: string): ImportReport {
+export function importOldHome({ store, machine }: Context, folder: string): ImportReport {
   const findings = noFindings();
   const home = new OldHome(resolve(folder), (problem) => addProblem(findings, problem));
   const keep = (kind: ImportedKind, ...names: string[]): number =>
@@ -57,14 +57,14 @@ export function importOldHome({ store, machine }: Workspace, folder: string): Im
   }
 
   const counts: Counts = { episodes: 0, goldLabels: 0, records };
-  const context = createReadContext({ userHome: machine.userHome, userRules: readConfig(store.home).rules });
-  for (const path of episodeFiles) importEpisodes(store, home, path, context, counts);
+  const readContext = createReadContext({ userHome: machine.userHome, userRules: readConfig(store.home).rules });
+  for (const path of episodeFiles) importEpisodes(store, home, path, readContext, counts);
   settle(store);
   return { from: home.folder, ...counts, problems: findings.problems, problemCount: findings.problemCount };
 }
 
-function importEpisodes(store: Store, home: OldHome, path: string, context: ReadContext, counts: Counts): void {
-  const reading = new Reading({ path, size: 0, modifiedAt: 0 }, context);
+function importEpisodes(store: Store, home: OldHome, path: string, readContext: ReadContext, counts: Counts): void {
+  const reading = new Reading({ path, size: 0, modifiedAt: 0 }, readContext);
   const waiting: [ImportedSpan, Outcome | null][] = [];
   const commit = (): void =>
     store.transaction(() => {

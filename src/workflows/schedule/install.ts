@@ -4,10 +4,10 @@ import { FlywheelError } from "../../core/model/errors.js";
 import { hashBytes } from "../../core/model/hash.js";
 import type { Home } from "../../core/model/home.js";
 import type { Machine } from "../../core/model/machine.js";
-import { type FileChange, writeThroughDoor } from "../../fix/apply/journalled-write.js";
+import { commitWrite, type FileChange } from "../../fix/apply/journalled-write.js";
 import { diffOf } from "../../fix/apply/plan.js";
 import { readConfig } from "../../platform/config/config.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { readSmallFile, readSmallText, resolveLinks } from "../../platform/system/files.js";
 import { type InstalledJob, installedJob, keepInstalledJob, SCHEDULERS } from "./installed.js";
 import { jobFor } from "./job.js";
@@ -30,8 +30,8 @@ export interface ScheduleChange extends ScheduleStatus {
 }
 
 /** Installs this home's job, or brings it up to date. If the scheduler refuses it, the files are put back. */
-export function installSchedule(workspace: Workspace, options: ScheduleOptions): ScheduleChange {
-  const place = placeOf(workspace);
+export function installSchedule(context: Context, options: ScheduleOptions): ScheduleChange {
+  const place = placeOf(context);
   // A tick would fail on a faulty file, with nobody there to see it.
   readConfig(place.home);
   const earlier = installedJob(place.home);
@@ -42,10 +42,10 @@ export function installSchedule(workspace: Workspace, options: ScheduleOptions):
   const changes = files.flatMap((path, at) => changeTo(path, Buffer.from(texts[at] as string)) ?? []);
   const changed = changes.length > 0 || earlier?.everyHours !== everyHours || !scheduler.isActive(place);
   if (changed) {
-    withChanges(workspace, scheduler, changes, () => scheduler.activate(job, place));
-    if (earlier && earlier.scheduler !== scheduler.name) takeOut(workspace, SCHEDULERS[earlier.scheduler], earlier);
+    withChanges(context, scheduler, changes, () => scheduler.activate(job, place));
+    if (earlier && earlier.scheduler !== scheduler.name) takeOut(context, SCHEDULERS[earlier.scheduler], earlier);
     const times = job.hours.map((hour) => `${String(hour).padStart(2, "0")}:${job.minute}`);
-    const installedAt = new Date(workspace.now()).toISOString();
+    const installedAt = new Date(context.now()).toISOString();
     keepInstalledJob(place.home, {
       scheduler: scheduler.name,
       everyHours,
@@ -55,20 +55,20 @@ export function installSchedule(workspace: Workspace, options: ScheduleOptions):
       installedAt,
     });
   }
-  return { ...scheduleStatus(place, workspace.now()), changed, notices: [scheduler.notice] };
+  return { ...scheduleStatus(place, context.now()), changed, notices: [scheduler.notice] };
 }
 
 /** With no record of what was installed, as after a crash or in a home made anew, it looks in every scheduler. */
-export function removeSchedule(workspace: Workspace): Pick<ScheduleChange, "changed"> {
-  const place = placeOf(workspace);
+export function removeSchedule(context: Context): Pick<ScheduleChange, "changed"> {
+  const place = placeOf(context);
   const job = installedJob(place.home);
   const schedulers = job ? [SCHEDULERS[job.scheduler]] : Object.values(SCHEDULERS);
-  const wasThere = schedulers.map((scheduler) => takeOut(workspace, scheduler, job));
+  const wasThere = schedulers.map((scheduler) => takeOut(context, scheduler, job));
   keepInstalledJob(place.home, null);
   return { changed: wasThere.includes(true) };
 }
 
-function placeOf({ store, machine }: Workspace): Home {
+function placeOf({ store, machine }: Context): Home {
   return { home: store.home, machine };
 }
 
@@ -86,11 +86,11 @@ function chooseScheduler(name: SchedulerName | undefined, machine: Machine): Sch
   throw new FlywheelError("unavailable", message, remedy);
 }
 
-function takeOut(workspace: Workspace, scheduler: Scheduler, job: InstalledJob | null): boolean {
-  const place = placeOf(workspace);
+function takeOut(context: Context, scheduler: Scheduler, job: InstalledJob | null): boolean {
+  const place = placeOf(context);
   const ours = distinct([...scheduler.paths(place), ...(job?.files ?? [])]).filter(isOurs);
   const wasKnown = scheduler.deactivate(place);
-  for (const change of ours.flatMap((path) => changeTo(path, null) ?? [])) write(workspace, scheduler, change);
+  for (const change of ours.flatMap((path) => changeTo(path, null) ?? [])) write(context, scheduler, change);
   return wasKnown || ours.length > 0;
 }
 
@@ -110,27 +110,22 @@ function changeTo(named: string, after: Buffer | null): FileChange | null {
   return before && after?.equals(before) ? null : { path, before, after };
 }
 
-function withChanges(
-  workspace: Workspace,
-  scheduler: Scheduler,
-  changes: readonly FileChange[],
-  work: () => void,
-): void {
+function withChanges(context: Context, scheduler: Scheduler, changes: readonly FileChange[], work: () => void): void {
   const made: FileChange[] = [];
   try {
     for (const change of changes) {
-      write(workspace, scheduler, change);
+      write(context, scheduler, change);
       made.unshift(change);
     }
     work();
   } catch (error) {
-    for (const { path, before, after } of made) write(workspace, scheduler, { path, before: after, after: before });
+    for (const { path, before, after } of made) write(context, scheduler, { path, before: after, after: before });
     throw error;
   }
 }
 
-function write(workspace: Workspace, { name }: Scheduler, change: FileChange): void {
-  writeThroughDoor(workspace, change, {
+function write(context: Context, { name }: Scheduler, change: FileChange): void {
+  commitWrite(context, change, {
     event: change.after === null ? "schedule_removed" : "schedule_installed",
     subject: `schedule:${name}`,
     ...{ cluster: null, fix: null, criterion: null, evidence: [], gate: null, file: null },

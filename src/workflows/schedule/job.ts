@@ -1,5 +1,5 @@
 import { delimiter, isAbsolute, resolve } from "node:path";
-import { LOCAL_AGENTS } from "../../clients/registry.js";
+import { LOCAL_CLIENTS } from "../../clients/registry.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { contentId } from "../../core/model/hash.js";
@@ -65,7 +65,7 @@ function variablesThatMoveClients(machine: Machine): string[] {
     return env[name];
   };
   const watched = { ...machine, env: new Proxy(machine.env, { get }) };
-  for (const agent of LOCAL_AGENTS) {
+  for (const agent of LOCAL_CLIENTS) {
     agent.transcriptPaths(watched);
     agent.instructionFile({ kind: "machine" }, watched);
   }

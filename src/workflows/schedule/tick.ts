@@ -3,7 +3,7 @@ import { count } from "../../core/model/text.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { harvest } from "../../diagnose/harvest/harvest.js";
 import { advanceFieldTrials } from "../../measure/field/advance.js";
-import type { Workspace } from "../../platform/context.js";
+import type { Context } from "../../platform/context.js";
 import { keepTick, lockTick, type Tick, type TickStep } from "../../platform/home/last-tick.js";
 import { writeAtlas } from "../../report/atlas/write.js";
 import { fixingStep } from "../loop/loop.js";
@@ -12,7 +12,7 @@ import { type TickSettings, tickSettings } from "./status.js";
 const MAX_DETAIL_CHARACTERS = 1_000;
 
 /** One unattended turn of the loop. What goes wrong is in the result and is kept for `status`, and is not thrown. */
-export async function tick(home: string, open: () => Workspace, now: () => number): Promise<Tick> {
+export async function tick(home: string, open: () => Context, now: () => number): Promise<Tick> {
   const time = (): string => new Date(now()).toISOString();
   const release = lockTick(home);
   const startedAt = time();
@@ -29,13 +29,13 @@ export async function tick(home: string, open: () => Workspace, now: () => numbe
 }
 
 /** One that fails does not hold up the others. */
-async function takeSteps(home: string, open: () => Workspace): Promise<TickStep[]> {
-  const [settings, workspace] = [tickSettings(home), open()];
+async function takeSteps(home: string, open: () => Context): Promise<TickStep[]> {
+  const [settings, context] = [tickSettings(home), open()];
   return [
-    await attempt("harvest", () => harvestNew(workspace)),
-    await attempt("field", () => advanceTrials(workspace)),
-    await attempt("fixes", () => queueFixes(workspace, settings)),
-    await attempt("atlas", () => rewriteAtlas(workspace, settings)),
+    await attempt("harvest", () => harvestNew(context)),
+    await attempt("field", () => advanceTrials(context)),
+    await attempt("fixes", () => queueFixes(context, settings)),
+    await attempt("atlas", () => rewriteAtlas(context, settings)),
   ];
 }
 
@@ -51,20 +51,20 @@ function failure(step: TickStep["step"], error: unknown): TickStep {
   return { step, ok: false, detail: safeExcerpt(detail, MAX_DETAIL_CHARACTERS) };
 }
 
-async function harvestNew({ store, machine }: Workspace): Promise<string> {
+async function harvestNew({ store, machine }: Context): Promise<string> {
   const { filesRead, problemCount } = await harvest(store, machine);
   return `Read ${count(filesRead, "changed transcript")}${problemCount > 0 ? `, with ${count(problemCount, "problem")}` : ""}.`;
 }
 
-async function advanceTrials(workspace: Workspace): Promise<string> {
-  const before = workspace.store.field.running().length;
-  await advanceFieldTrials(workspace);
-  const running = workspace.store.field.running().length;
+async function advanceTrials(context: Context): Promise<string> {
+  const before = context.store.field.running().length;
+  await advanceFieldTrials(context);
+  const running = context.store.field.running().length;
   return `${count(running, "field trial")} running${before > running ? `, and ${before - running} ended` : ""}.`;
 }
 
-async function queueFixes(workspace: Workspace, { apply, useWriter }: TickSettings): Promise<string> {
-  const { steps } = await fixingStep(workspace, { apply, ...(useWriter ? {} : { llm: "none" }) })();
+async function queueFixes(context: Context, { apply, useWriter }: TickSettings): Promise<string> {
+  const { steps } = await fixingStep(context, { apply, ...(useWriter ? {} : { llm: "none" }) })();
   const [error, ...more] = steps.filter(({ result }) => result === "error");
   if (error)
     throw new Error(`${error.cluster.id}${more.length > 0 ? ` and ${more.length} more` : ""}: ${error.reason}`);
@@ -72,8 +72,8 @@ async function queueFixes(workspace: Workspace, { apply, useWriter }: TickSettin
   return `${count(amount("queued"), "fix", "fixes")} waiting for you, and ${amount("applied")} applied.`;
 }
 
-async function rewriteAtlas(workspace: Workspace, { atlas }: TickSettings): Promise<string> {
+async function rewriteAtlas(context: Context, { atlas }: TickSettings): Promise<string> {
   if (atlas === null) return "The settings turn it off.";
-  await writeAtlas(workspace, { out: atlas });
+  await writeAtlas(context, { out: atlas });
   return `Wrote ${atlas}.`;
 }

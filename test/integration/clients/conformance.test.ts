@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { AGENTS, LOCAL_AGENTS } from "../../../src/clients/registry.js";
+import { CLIENTS, LOCAL_CLIENTS } from "../../../src/clients/registry.js";
 import { fails, ok, PYTHON_MISTAKE, prompt } from "../../support/transcripts.js";
 import { contentsOf, createWorld, snapshot, tokensIn } from "../../support/world.js";
 
@@ -24,7 +24,7 @@ const FIRST_TURN = [prompt("Prüfe das 🙂"), ...PYTHON_MISTAKE, fails("grep -r
 const SECOND_TURN = [prompt("Now the tests"), ok("go test ./... | tail", "--- FAIL: TestSum (0.00s)\nFAIL")];
 
 const cases = [];
-for (const agent of AGENTS) {
+for (const agent of CLIENTS) {
   const { FORMATS } = await import(`./${agent.name}/formats.ts`);
   cases.push(...FORMATS.map((format) => [`${agent.displayName}, ${format.name}`, agent, format]));
 }
@@ -75,7 +75,7 @@ describe.each(cases)("%s", (_title, agent, { layout, files, novelty, lacks = [] 
     expect(stored.tokens).toEqual({ input: 1200, cached: 36_000, output: 400 });
   });
 
-  const hasUsualPlace = LOCAL_AGENTS.includes(agent) && !lacks.includes("usual place");
+  const hasUsualPlace = LOCAL_CLIENTS.includes(agent) && !lacks.includes("usual place");
   test.runIf(hasUsualPlace)("is found with no path given, and left as it was", async () => {
     const { world, write } = setUp();
     const folder = join(write({}, undefined, world.home), "..");

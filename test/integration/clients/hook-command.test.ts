@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { quote } from "shell-quote";
 import { describe, expect, test } from "vitest";
 import { hookCommand, hookWordsOf } from "../../../src/clients/hook-command.js";
-import { HOOKED_AGENTS } from "../../../src/clients/registry.js";
+import { HOOKED_CLIENTS } from "../../../src/clients/registry.js";
 import { lastingNode } from "../../../src/platform/system/node-path.js";
 import { createWorld, ROOT } from "../../support/world.js";
 
@@ -47,14 +47,14 @@ describe("the Node that a saved command names", () => {
 
 test("on Windows a client that uses PowerShell gets a call, and any command is read back as it was meant", () => {
   const commandFor = (agent, home, platform) => hookCommand(SCRIPT, home, agent, { env: {}, platform });
-  const [claude, codex, gemini] = HOOKED_AGENTS.map((agent) => commandFor(agent, "C:\\O'Neil $x", "win32"));
+  const [claude, codex, gemini] = HOOKED_CLIENTS.map((agent) => commandFor(agent, "C:\\O'Neil $x", "win32"));
   expect(gemini).toBe(`& '${process.execPath}' '${SCRIPT}' 'C:\\O''Neil $x' 'gemini-cli'`);
   expect([claude[0], codex[0]]).toEqual(["/", "&"]);
 
   const homes = fc.string({ unit: fc.constantFrom(..."a \\'’\"$&é"), minLength: 1 });
   fc.assert(
     fc.property(homes, fc.constantFrom("win32", "linux"), (home, platform) => {
-      expect(hookWordsOf(commandFor(HOOKED_AGENTS[2], home, platform))?.[2]).toBe(home);
+      expect(hookWordsOf(commandFor(HOOKED_CLIENTS[2], home, platform))?.[2]).toBe(home);
     }),
   );
 });

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import { NO_UPDATES } from "../../../clients/gemini-cli/driver.js";
-import { localAgentNamed } from "../../../clients/registry.js";
+import { localClientNamed } from "../../../clients/registry.js";
 import { asObject, asString, type JsonObject, parseObject } from "../../../core/model/json.js";
 import type { Machine } from "../../../core/model/machine.js";
 import { readSmallText } from "../../../platform/system/files.js";
@@ -27,7 +27,7 @@ export function geminiWriter(model: string | undefined, machine: Machine): Write
     async write({ brief, system = SYSTEM_PROMPT, folder, signal }) {
       const program = clientPath("gemini", machine);
       const [home, work, systemFile] = [join(folder, "home"), join(folder, "home/work"), join(folder, "system.md")];
-      furnishHome(home, dirname(localAgentNamed("gemini-cli").configFolder(machine)));
+      furnishHome(home, dirname(localClientNamed("gemini-cli").configFolder(machine)));
       mkdirSync(work);
       writeFileSync(systemFile, system);
       // On an error it writes a report, with the whole conversation, to the temporary folder.

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { OWN_FOLDER } from "../../../clients/headless.js";
-import { HOOKED_AGENTS, LOCAL_AGENTS } from "../../../clients/registry.js";
+import { HOOKED_CLIENTS, LOCAL_CLIENTS } from "../../../clients/registry.js";
 import { FlywheelError } from "../../../core/model/errors.js";
 import { quoted } from "../../../core/shell/quote.js";
 import { findProgram } from "../../../platform/sandbox/process.js";
@@ -27,10 +27,10 @@ export function commandLauncher({ job, stage, machine }: DriverContext): Launche
   return {
     name: "The agent's command",
     vendor: null,
-    hooked: HOOKED_AGENTS,
+    hooked: HOOKED_CLIENTS,
     transcriptPaths: [
       transcripts,
-      ...LOCAL_AGENTS.flatMap((agent) => agent.transcriptPaths(freshMachine(stage, machine))),
+      ...LOCAL_CLIENTS.flatMap((agent) => agent.transcriptPaths(freshMachine(stage, machine))),
     ],
     mustLeaveTranscript: false,
     launch: ({ address, key, model }) => ({

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { HookedAgent } from "../../../clients/client.js";
+import type { HookedClient } from "../../../clients/client.js";
 import { OWN_FOLDER } from "../../../clients/headless.js";
 import { HOOK_PARTS, HOOK_SCRIPT } from "../../../clients/hook-command.js";
 import { withHooks } from "../../../clients/hook-settings.js";
@@ -21,7 +21,7 @@ const [RAN, COMPLAINTS] = ["hook-ran", "hook-complaints"];
 export function guarding(
   launch: Launch,
   guards: Delivery["guards"],
-  agents: readonly HookedAgent[],
+  agents: readonly HookedClient[],
   stage: Stage,
   machine: Machine,
 ): Launch {

@@ -4,7 +4,7 @@ import { headlessClaudeCode } from "../../../clients/claude-code/driver.js";
 import { headlessCodex } from "../../../clients/codex/driver.js";
 import { headlessGeminiCli } from "../../../clients/gemini-cli/driver.js";
 import type { HeadlessClient } from "../../../clients/headless.js";
-import { HOOKED_AGENTS } from "../../../clients/registry.js";
+import { HOOKED_CLIENTS } from "../../../clients/registry.js";
 import { FlywheelError } from "../../../core/model/errors.js";
 import type { DriverName } from "../../../core/model/run.js";
 import { quoted } from "../../../core/shell/quote.js";
@@ -30,7 +30,7 @@ export function clientLauncher(client: HeadlessClient, { job, stage, machine }: 
   return {
     name: client.agent.displayName,
     vendor: client.vendor,
-    hooked: HOOKED_AGENTS.filter((agent) => agent === client.agent),
+    hooked: HOOKED_CLIENTS.filter((agent) => agent === client.agent),
     transcriptPaths: client.agent.transcriptPaths(freshMachine(stage, machine)),
     mustLeaveTranscript: true,
     costIn: client.costIn,

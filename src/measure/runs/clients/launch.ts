@@ -1,4 +1,4 @@
-import type { HookedAgent } from "../../../clients/client.js";
+import type { HookedClient } from "../../../clients/client.js";
 import type { HeadlessClient, Session } from "../../../clients/headless.js";
 import type { TextFile } from "../../../core/model/run.js";
 import type { Vendor } from "../gateway/apis.js";
@@ -10,7 +10,7 @@ export interface Launcher {
   /** Whose endpoint it uses when none is named. */
   readonly vendor: Vendor | null;
   /** The clients whose settings get our hook, if guards are delivered. */
-  readonly hooked: readonly HookedAgent[];
+  readonly hooked: readonly HookedClient[];
   /** Where it leaves its transcripts, as it sees them. */
   readonly transcriptPaths: readonly string[];
   readonly mustLeaveTranscript: boolean;

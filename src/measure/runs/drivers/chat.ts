@@ -4,7 +4,8 @@ import { FlywheelError, messageOf, systemCodeOf } from "../../../core/model/erro
 import { asObject, asObjects, type JsonObject, parseObject } from "../../../core/model/json.js";
 import { NO_TOKENS } from "../../../core/model/run.js";
 import { safeExcerpt } from "../../../core/redact/excerpt.js";
-import { CHAT, type Charged, errorIn, usageIn } from "../gateway/apis.js";
+import { CHAT, errorIn, usageIn } from "../gateway/apis.js";
+import type { Charged } from "../gateway/bounds.js";
 import type { Limit, Meter, Permit } from "../gateway/meter.js";
 import { KEY_VARIABLE, type Upstream, wasNeverSent } from "../gateway/upstream.js";
 

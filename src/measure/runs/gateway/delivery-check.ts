@@ -1,5 +1,5 @@
 /** Which of some texts have been in a request. Clients indent and re-wrap what they load, so spacing is ignored. */
-export class Sightings {
+export class DeliveryCheck {
   private readonly missing: Set<string>;
 
   constructor(private readonly texts: readonly string[]) {

@@ -6,7 +6,7 @@ import type { RunJob } from "../../../core/model/run.js";
 import type { Funds } from "../funds.js";
 import type { Charged } from "./bounds.js";
 import { isPremium } from "./bounds.js";
-import { Sightings } from "./delivery-check.js";
+import { DeliveryCheck } from "./delivery-check.js";
 import { type Exchange, exchange, isSuccess } from "./exchange.js";
 import { Meter } from "./meter.js";
 import { type ModelRequest, Refusal, readRequest } from "./request.js";
@@ -24,7 +24,7 @@ export class Gateway {
   /** What the agent has in place of the key. It is good for this run alone. */
   readonly dummyKey = `flywheel-${randomBytes(16).toString("hex")}`;
   readonly meter: Meter;
-  readonly sightings: Sightings;
+  readonly sightings: DeliveryCheck;
   stop: Stop | null = null;
   /** The latest request for a reply that has come to an end. */
   latest: Exchange | null = null;
@@ -41,7 +41,7 @@ export class Gateway {
     funds: Funds | null,
   ) {
     this.meter = new Meter(limits, agent.price, funds);
-    this.sightings = new Sightings(delivery.watchFor);
+    this.sightings = new DeliveryCheck(delivery.watchFor);
   }
 
   /** Aborted if the agent is still there a little after the gateway has stopped. */

@@ -16,7 +16,7 @@ const workerKey = (name: string): string => `${PREFIX}:worker:${name}`;
  * What we keep in Redis beside BullMQ's queue, whose jobs are only the ids of orders. All of it expires, so a coordinator
  * that is killed leaves neither private text behind nor work that goes on costing money.
  */
-export class Shelves {
+export class RedisJobStore {
   constructor(private readonly redis: Redis) {}
 
   async putOrder(id: string, text: string): Promise<void> {

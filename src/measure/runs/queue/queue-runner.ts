@@ -7,7 +7,7 @@ import { requireExtra } from "../../../platform/system/extras.js";
 import type { Funds } from "../funds.js";
 import type { Runner } from "../runner.js";
 import type { Snapshots } from "../snapshots.js";
-import { PREFIX, QUEUE_NAME, Shelves, WANTED_FOR_MS } from "./job-store.js";
+import { PREFIX, QUEUE_NAME, RedisJobStore, WANTED_FOR_MS } from "./job-store.js";
 import { crashed, type Reply, readReply, unstarted, writeOrder } from "./messages.js";
 import { type Connection, connectToRedis, redisFailure } from "./redis.js";
 import { type Share, Shares } from "./shares.js";
@@ -52,7 +52,7 @@ export async function openQueueRunner(address: string, settings: QueueSettings):
 /** Asks after each job by its id and listens for no events, so a broken connection or a restart cannot miss one. */
 class QueueRunner implements Runner {
   concurrency = 1;
-  readonly #shelves: Shelves;
+  readonly #shelves: RedisJobStore;
   readonly #shares = new Shares();
   readonly #sending = new Map<string, Promise<void>>();
   #unattendedSince: number | null = null;
@@ -62,7 +62,7 @@ class QueueRunner implements Runner {
     private readonly queue: BullMQ.Queue,
     private readonly settings: QueueSettings,
   ) {
-    this.#shelves = new Shelves(connection.redis);
+    this.#shelves = new RedisJobStore(connection.redis);
   }
 
   awaitWorkers(): Promise<void> {

@@ -3,7 +3,7 @@ import { type RunJob, runIdOf } from "../../../core/model/run.js";
 import { refusingSandbox } from "../backends.js";
 import { executeRun } from "../execute.js";
 import { Funds } from "../funds.js";
-import type { Shelves } from "../queue/job-store.js";
+import type { RedisJobStore } from "../queue/job-store.js";
 import { NO_USAGE, type Order, type Reply, readOrder, unstarted } from "../queue/messages.js";
 import type { StageSettings } from "../sandbox-workspace.js";
 import type { WorkerEvent } from "./options.js";
@@ -17,7 +17,7 @@ const WITHDRAWN = "the job was withdrawn";
 export interface ShiftSettings extends Omit<StageSettings, "sandbox">, Pick<Sandboxes, "sandboxFor"> {
   readonly worker: string;
   readonly admission: Admission;
-  readonly shelves: Shelves;
+  readonly shelves: RedisJobStore;
   readonly signal: AbortSignal;
   report(event: WorkerEvent): void;
 }

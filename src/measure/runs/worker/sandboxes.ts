@@ -1,6 +1,6 @@
 import { FlywheelError } from "../../../core/model/errors.js";
 import type { RunJob } from "../../../core/model/run.js";
-import type { Workspace } from "../../../platform/context.js";
+import type { Context } from "../../../platform/context.js";
 import type { Sandbox } from "../../../platform/sandbox/sandbox.js";
 import { secretsInView } from "../../suites/secrets.js";
 import { openSandbox } from "../backends.js";
@@ -12,14 +12,10 @@ export interface Sandboxes {
   close(): Promise<void>;
 }
 
-export async function openSandboxes(
-  workspace: Workspace,
-  options: WorkerOptions,
-  concurrency: number,
-): Promise<Sandboxes> {
-  const own = secretsInView(workspace.machine, options.lend);
+export async function openSandboxes(context: Context, options: WorkerOptions, concurrency: number): Promise<Sandboxes> {
+  const own = secretsInView(context.machine, options.lend);
   const open = async (named: readonly string[]): Promise<{ sandbox: Sandbox; close(): Promise<void> }> => {
-    const opened = await openSandbox(workspace, { ...options, concealed: [...own, ...named] }, concurrency);
+    const opened = await openSandbox(context, { ...options, concealed: [...own, ...named] }, concurrency);
     if (opened instanceof FlywheelError) throw opened;
     return opened;
   };

@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { hostname } from "node:os";
 import type * as BullMQ from "bullmq";
 import { messageOf, requirePositive } from "../../../core/model/errors.js";
-import type { Workspace } from "../../../platform/context.js";
+import type { Context } from "../../../platform/context.js";
 import { requireExtra } from "../../../platform/system/extras.js";
 import { withScratchFolder } from "../../../platform/system/scratch.js";
 import { defaultConcurrency } from "../backends.js";
-import { PREFIX, QUEUE_NAME, Shelves } from "../queue/job-store.js";
+import { PREFIX, QUEUE_NAME, RedisJobStore } from "../queue/job-store.js";
 import { type Connection, connectToRedis } from "../queue/redis.js";
 import { Snapshots } from "../snapshots.js";
 import { Shift } from "./job-handler.js";
@@ -20,18 +20,18 @@ const LOST_AFTER_MS = 30_000;
 const MOST_LOSSES = 2;
 
 /** Takes jobs from the queue until the signal. It stores nothing: results belong to the coordinator. */
-export async function work(workspace: Workspace, options: WorkerOptions): Promise<WorkerReport> {
+export async function work(context: Context, options: WorkerOptions): Promise<WorkerReport> {
   const { concurrency = defaultConcurrency(), lostAfterMs = LOST_AFTER_MS, signal, allow = [], lend = [] } = options;
   requirePositive({ concurrency, lostAfterMs });
   const admission = new Admission(allow, lend);
   const worker = `${hostname()}-${randomUUID().slice(0, 8)}`;
   const report = withoutRepeats(options.onEvent);
-  const { sandboxFor, close } = await openSandboxes(workspace, options, concurrency);
+  const { sandboxFor, close } = await openSandboxes(context, options, concurrency);
   try {
     return await withScratchFolder(async (scratch) => {
       const connection = await connectToRedis(options.queue, "worker");
-      const [snapshots, shelves] = [new Snapshots(scratch), new Shelves(connection.redis)];
-      const { machine } = workspace;
+      const [snapshots, shelves] = [new Snapshots(scratch), new RedisJobStore(connection.redis)];
+      const { machine } = context;
       const shift = new Shift({ worker, admission, shelves, signal, report, sandboxFor, snapshots, machine });
       try {
         await serve(connection, shift, { worker, concurrency: Math.ceil(concurrency), lostAfterMs, signal, report });
@@ -56,7 +56,7 @@ interface Terms {
 async function serve({ redis, shown }: Connection, shift: Shift, terms: Terms): Promise<void> {
   const { worker, concurrency, lostAfterMs, signal, report } = terms;
   const { Worker } = requireExtra<typeof BullMQ>("bullmq");
-  const shelves = new Shelves(redis);
+  const shelves = new RedisJobStore(redis);
   const complain = (error: unknown): void => report({ event: "problem", message: `${shown}: ${messageOf(error)}` });
   const announce = (): Promise<void> => shelves.announce(worker, concurrency, lostAfterMs);
   await announce();

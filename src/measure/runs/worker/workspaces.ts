@@ -1,5 +1,5 @@
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
-import type { Shelves } from "../queue/job-store.js";
+import type { RedisJobStore } from "../queue/job-store.js";
 import { unpackParcel } from "../queue/workspace-archive.js";
 import type { Snapshots } from "../snapshots.js";
 
@@ -12,7 +12,7 @@ export class Workspaces {
 
   constructor(
     private readonly snapshots: Snapshots,
-    private readonly shelves: Shelves,
+    private readonly shelves: RedisJobStore,
   ) {}
 
   /** Null if Redis no longer has the snapshot. */

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ERRORS } from "../../../../src/clients/claude-code/errors.js";
-import { AGENTS } from "../../../../src/clients/registry.js";
+import { CLIENTS } from "../../../../src/clients/registry.js";
 import { stopMessage } from "../../../../src/core/model/guard-message.js";
 import { formatSignature } from "../../../../src/core/model/signature.js";
 import { labelCall, outputMatters } from "../../../../src/diagnose/label/call.js";
@@ -326,7 +326,7 @@ test("the rules of one cause agree on its class, nature and title, since its clu
     ...Object.values(RULES),
     SYMPTOM_RULES,
     [...EXIT_CODE_CAUSES.values()],
-    ...AGENTS.map(({ errors }) => errors),
+    ...CLIENTS.map(({ errors }) => errors),
   ].flat();
   const described = (rule) => [rule.cause, rule.class, rule.nature, rule.title].join(" | ");
   const first = (cause) => rules.find((rule) => rule.cause === cause);

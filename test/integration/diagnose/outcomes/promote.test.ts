@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { pairByTime } from "../../../../src/diagnose/outcomes/turns.js";
-import { firingOf } from "../../../../src/hook/event.js";
+import { parseInvocation } from "../../../../src/hook/event.js";
 import { record } from "../../../../src/hook/record.js";
 import { repositoryAt } from "../../../../src/platform/system/checkout.js";
 import { claudeRecords, fails, ok, prompt, toJsonl } from "../../../support/transcripts.js";
@@ -25,7 +25,7 @@ function setUp() {
   const eventOf = (name, more) => ({ hook_event_name: name, session_id: "s", cwd: world.project, ...more });
   const see = (seconds, name, more = {}) =>
     record(
-      firingOf(eventOf(name, more), "command-cwd", {
+      parseInvocation(eventOf(name, more), "command-cwd", {
         home: flywheel.home,
         userHome: world.home,
         at: Date.parse(START) + seconds * 1000,

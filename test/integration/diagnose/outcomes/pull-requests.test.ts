@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { repositoryNamed } from "../../../../src/diagnose/outcomes/hosts.js";
 import { tokenFor } from "../../../../src/diagnose/outcomes/token.js";
-import { firingOf } from "../../../../src/hook/event.js";
+import { parseInvocation } from "../../../../src/hook/event.js";
 import { record } from "../../../../src/hook/record.js";
 import { pull, standIn } from "../../../support/github.js";
 import { fails, ok, prompt, tool } from "../../../support/transcripts.js";
@@ -116,7 +116,7 @@ describe("linking", () => {
     for (const [index, hook_event_name] of ["UserPromptSubmit", "Stop"].entries()) {
       const settings = { home: flywheel.home, userHome: world.home };
       record(
-        firingOf({ hook_event_name, session_id: "s", cwd: world.project }, "command-cwd", {
+        parseInvocation({ hook_event_name, session_id: "s", cwd: world.project }, "command-cwd", {
           ...settings,
           at: Date.parse(START) + index * 9000,
         }),

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { appendFileSync, chmodSync, existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { LOCAL_AGENTS } from "../../../../src/clients/registry.js";
+import { LOCAL_CLIENTS } from "../../../../src/clients/registry.js";
 import { draftOf, editedFix } from "../../../../src/fix/propose/from-draft.js";
 import { drafting, edit, machineOf, setup, skill } from "../../../support/drafts.js";
 import { onTerminal } from "../../../support/terminal.js";
@@ -84,7 +84,7 @@ describe("a skill", () => {
     const machine = { env: {}, userHome: "/u" };
     const folders = (agent) =>
       [{ kind: "project", root: "/p" }, { kind: "machine" }].map((each) => agent.skillsFolder(each, machine));
-    expect(Object.fromEntries(LOCAL_AGENTS.map((agent) => [agent.name, folders(agent)]))).toEqual({
+    expect(Object.fromEntries(LOCAL_CLIENTS.map((agent) => [agent.name, folders(agent)]))).toEqual({
       "claude-code": ["/p/.claude/skills", "/u/.claude/skills"],
       codex: ["/p/.agents/skills", "/u/.agents/skills"],
       opencode: ["/p/.opencode/skills", "/u/.config/opencode/skills"],

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { enrol } from "../../../../src/hook/enrol.js";
-import { firingOf } from "../../../../src/hook/event.js";
+import { parseInvocation } from "../../../../src/hook/event.js";
 import { respond } from "../../../../src/hook/respond.js";
 import { readAttendance } from "../../../../src/platform/home/enrolment-log.js";
 import { lastFired } from "../../../../src/platform/home/fired.js";
@@ -27,7 +27,7 @@ async function setUp({ kind = "note", applied = false, mistake = SCRIPT_MISTAKE 
   if (applied) await flywheel.apply(fix.id, { approved: true });
   const transcriptOf = (session) => join(world.home, ".claude/projects/-project", `${session}.jsonl`);
   const firing = (hook_event_name, session, more = {}, client = "command-cwd") =>
-    firingOf(
+    parseInvocation(
       { hook_event_name, session_id: session, cwd: world.project, transcript_path: transcriptOf(session), ...more },
       client,
       {

@@ -9,7 +9,7 @@ import { Redis } from "ioredis";
 import { Header } from "tar";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { NO_DELIVERY } from "../../../../src/core/model/run.js";
-import { snapshotsIn, withLab } from "../../../../src/measure/runs/executor.js";
+import { snapshotsIn, withExecutor } from "../../../../src/measure/runs/executor.js";
 import { Funds } from "../../../../src/measure/runs/funds.js";
 import { testPairs } from "../../../../src/measure/runs/paired.js";
 import { readOrder, writeOrder } from "../../../../src/measure/runs/queue/messages.js";
@@ -58,7 +58,7 @@ function* pairsIn(lab, count, { slowTask = -1 } = {}) {
 }
 
 const judge = (workspace, options, ...plan) =>
-  withLab(workspace, options, async (lab) => {
+  withExecutor(workspace, options, async (lab) => {
     const passes = ({ result }) => result.check.passed;
     const { judgement, pairs, leftOut } = await testPairs(lab, pairsIn(lab, ...plan), { passes });
     const gist = ({ id, result }) => [id, result.check, result.calls];
@@ -211,7 +211,9 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
     work();
     const job = jobOf({ workspace, script: [{ command: `grep -rh '^#.*' ${world.tools} | grep -v '^#!'` }] });
     const options = { queue: server.url, concealed: [named] };
-    const { value } = await withLab(workspaceIn(world, "coordinator"), options, (lab) => lab.results([job]).next());
+    const { value } = await withExecutor(workspaceIn(world, "coordinator"), options, (lab) =>
+      lab.results([job]).next(),
+    );
     expect(value.result.calls[0].output.trim()).toBe("# other");
   });
 

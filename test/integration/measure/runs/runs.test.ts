@@ -7,7 +7,7 @@ import { NO_DELIVERY, NO_TOKENS, runIdOf } from "../../../../src/core/model/run.
 import { seededRandom, shuffled } from "../../../../src/core/stats/random.js";
 import { Budget } from "../../../../src/measure/runs/budget.js";
 import { OUT_OF_MONEY } from "../../../../src/measure/runs/clients/ending.js";
-import { Lab, snapshotsIn, withLab } from "../../../../src/measure/runs/executor.js";
+import { Lab, snapshotsIn, withExecutor } from "../../../../src/measure/runs/executor.js";
 import { testPairs } from "../../../../src/measure/runs/paired.js";
 import { withStage } from "../../../../src/measure/runs/sandbox-workspace.js";
 import { findSandbox } from "../../../../src/platform/sandbox/find.js";
@@ -35,7 +35,7 @@ function setUp() {
     ...rest,
   });
   const workspace = { store, machine, now: Date.now };
-  const runOne = async (job) => (await withLab(workspace, {}, (lab) => all(lab.results([job]))))[0].result;
+  const runOne = async (job) => (await withExecutor(workspace, {}, (lab) => all(lab.results([job]))))[0].result;
   const jobs = (length) => Array.from({ length }, (_, repeat) => jobOf({}, { repeat }));
   const labOn = (run, options = {}, concurrency = 3) =>
     new Lab(workspace, { concurrency, run }, new Budget(options), snapshots);

@@ -32,7 +32,7 @@ let data = null;
 beforeAll(async () => {
   showcase = await createShowcase({ extra: PRIVATE_ERRORS });
   showcase.flywheel.ignore("unknown-subcommand:git:sw");
-  data = collectAtlas(showcase.workspace);
+  data = collectAtlas(showcase.context);
 });
 afterAll(() => showcase.remove());
 
@@ -91,7 +91,7 @@ describe("the page's figures", () => {
 
 describe("a store that is too large for one page", () => {
   it("keeps its totals when clusters and examples go, and says what went", () => {
-    const small = collectAtlas(showcase.workspace, {}, { ...ROOM, clusters: 5_000, examples: 3_000, ledger: 400 });
+    const small = collectAtlas(showcase.context, {}, { ...ROOM, clusters: 5_000, examples: 3_000, ledger: 400 });
     expect(small.clusters.length).toBeLessThan(data.clusters.length);
     expect(frictionIn(small)).toEqual(frictionIn(data));
     expect(small.clusters.map(({ id }) => id)).toEqual(
@@ -102,7 +102,7 @@ describe("a store that is too large for one page", () => {
   });
 
   it("keeps the newest days whole when even the counts do not fit", () => {
-    const small = collectAtlas(showcase.workspace, {}, { ...ROOM, counts: 3_000 });
+    const small = collectAtlas(showcase.context, {}, { ...ROOM, counts: 3_000 });
     const [, day] = /All calls before .*?(\d{4}-\d\d-\d\d)/.exec(small.leftOut[0]);
     const from = new Date(Date.parse(day) + DAY_MS).toISOString();
     expect(frictionIn(small).calls).toBeLessThan(frictionIn(data).calls);
@@ -113,7 +113,7 @@ describe("a store that is too large for one page", () => {
 
 describe("what speaks against a result", () => {
   it("is kept with a trial, in an anonymized copy too", () => {
-    const [trial] = showcase.workspace.store.trials.list();
+    const [trial] = showcase.context.store.trials.list();
     const voidPairs = [{ task: "0", reason: "acme crashed", doubt: 0 }];
     const trials = [describeTrial({ ...trial, overfit: true, voidPairs }, { cluster: "cl_1", problem: "acme fails" })];
     const copy = anonymize({ ...data, trials });
@@ -122,17 +122,17 @@ describe("what speaks against a result", () => {
   });
 
   it("is kept with a lesson that was learnt on a simulated agent", () => {
-    const fix = showcase.workspace.store.fixes.find(showcase.fixes.note.id);
+    const fix = showcase.context.store.fixes.find(showcase.fixes.note.id);
     const isSimulated = (cause) => {
       const lesson = { ...fix, criterion: { ...fix.criterion, signature: { cause, program: "suite", subject: "x" } } };
-      const fixes = [describeFix(showcase.workspace, { fix: lesson, isWaiting: true }, [], undefined)];
+      const fixes = [describeFix(showcase.context, { fix: lesson, isWaiting: true }, [], undefined)];
       return anonymize({ ...data, fixes }).fixes[0].isSimulated;
     };
     expect([LESSON_CAUSES.simulated, LESSON_CAUSES.real].map(isSimulated)).toEqual([true, false]);
   });
 
   it("names the failure of a trial whose cluster is not listed", () => {
-    const { trials, clusters } = collectAtlas(showcase.workspace, {}, { ...ROOM, clusters: 0 });
+    const { trials, clusters } = collectAtlas(showcase.context, {}, { ...ROOM, clusters: 0 });
     expect(clusters).toEqual([]);
     expect(trials.map(({ problem }) => problem)).toContain("`python` is not on the PATH");
   });
@@ -174,19 +174,19 @@ describe("an anonymized atlas", () => {
 
 describe("flywheel report", () => {
   it("shows a fix in a running field trial as on trial, and not as blocked", () => {
-    const { field } = showcase.workspace.store;
+    const { field } = showcase.context.store;
     const { id } = showcase.fixes.guard;
     field.add({ ...field.list()[0], id: "ft_2", fix: id });
     const standing = () =>
-      standingOf(anonymize(collectAtlas(showcase.workspace)).fixes.find(({ kind }) => kind === "guard"));
+      standingOf(anonymize(collectAtlas(showcase.context)).fixes.find(({ kind }) => kind === "guard"));
     expect(standing()).toBe("on_trial");
-    field.end("ft_2", { reason: "deadline", at: showcase.workspace.now() });
+    field.end("ft_2", { reason: "deadline", at: showcase.context.now() });
     field.finish("ft_2", []);
     expect(standing()).toBe("proposed");
   });
 
   it("holds, for one project, nothing of the others", () => {
-    const own = collectAtlas(showcase.workspace, { project: "billing-api" });
+    const own = collectAtlas(showcase.context, { project: "billing-api" });
     expect(JSON.stringify(own)).not.toMatch(/storefront|data-jobs|check\.sh|acme-invoices/);
     expect(own.fixes.map(({ id }) => id)).toContain(showcase.fixes.note.id);
   });
@@ -195,7 +195,7 @@ describe("flywheel report", () => {
     const { path } = showcase.fixes.note.edit;
     mkdirSync(path);
     onTestFinished(() => rmSync(path, { recursive: true }));
-    const fix = collectAtlas(showcase.workspace).fixes.find(({ id }) => id === showcase.fixes.note.id);
+    const fix = collectAtlas(showcase.context).fixes.find(({ id }) => id === showcase.fixes.note.id);
     expect(JSON.stringify([fix.gate, fix.notices])).toMatch(/folder|regular file/);
   });
 
@@ -293,7 +293,7 @@ describe("the atlas's server", () => {
     const revision = async () => (await ask("GET", "/api/revision", bearer)).text;
     const first = (await ask("GET", "/api/atlas", bearer)).headers["flywheel-revision"];
     expect(await revision()).toBe(first);
-    showcase.workspace.store.activity.noteRun("loop", 1);
+    showcase.context.store.activity.noteRun("loop", 1);
     const second = await revision();
     showcase.flywheel.unignore("unknown-subcommand:git:sw");
     expect(new Set([first, second, await revision()]).size).toBe(3);

@@ -1,15 +1,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { AGENTS } from "../../../../src/clients/registry.js";
+import { CLIENTS } from "../../../../src/clients/registry.js";
 import { requiredLiterals } from "../../../../src/core/patterns/literals.js";
-import { Sieve } from "../../../../src/core/patterns/prefilter.js";
+import { RegexPrefilter } from "../../../../src/core/patterns/prefilter.js";
 import { PATTERNS as SECRET_PATTERNS } from "../../../../src/core/redact/redact.js";
 import { RULES } from "../../../../src/diagnose/label/rulebook.js";
 
 const SEED = 20_240_611;
 
 const RULE_PATTERNS = Object.values(RULES)
-  .concat(AGENTS.map(({ errors }) => [...(errors ?? [])]))
+  .concat(CLIENTS.map(({ errors }) => [...(errors ?? [])]))
   .flatMap((rules) => rules.flatMap(({ patterns }) => patterns));
 
 /** A pattern's source, with a text that is likely to match it. */
@@ -86,7 +86,7 @@ function compiled(source: string, flags: string): RegExp[] {
 }
 
 /** Returns how many of the patterns match, so that a test can show that it was not empty. */
-function expectNoneHidden(sieve: Sieve, patterns: readonly RegExp[], text: string): number {
+function expectNoneHidden(sieve: RegexPrefilter, patterns: readonly RegExp[], text: string): number {
   const candidates = sieve.candidates(text);
   const matching = patterns.filter((pattern) => text.search(pattern) >= 0);
   const holdsLiteral = (pattern: RegExp): boolean =>
@@ -105,7 +105,7 @@ test("no match of a generated pattern is hidden", () => {
       surroundings,
       (all, before, after) => {
         const patterns = all.flatMap(([[source], flags]) => compiled(source, flags));
-        const sieve = new Sieve(patterns);
+        const sieve = new RegexPrefilter(patterns);
         for (const [[, text]] of all) {
           for (const form of [before + text + after, text.toUpperCase(), text])
             matches += expectNoneHidden(sieve, patterns, form);
@@ -137,7 +137,7 @@ test.each([
   ["secrets", SECRET_PATTERNS],
   ["errors", RULE_PATTERNS],
 ])("no match of a pattern for %s is hidden", (_, patterns) => {
-  const sieve = new Sieve(patterns);
+  const sieve = new RegexPrefilter(patterns);
   const exercised = patterns.filter((pattern) => {
     const texts = textsLike(pattern).flatMap((text) => [text, `é\n${text}\n`, text.toUpperCase()]);
     return texts.filter((text) => expectNoneHidden(sieve, [pattern], text) > 0).length > 0;
@@ -147,12 +147,12 @@ test.each([
 
 test("every general rule has words to be looked up by, so that none is run on all output", () => {
   const patterns = Object.values(RULES).flatMap((rules) => rules.flatMap(({ patterns }) => patterns));
-  expect([...new Sieve(patterns).candidates("")]).toEqual([]);
+  expect([...new RegexPrefilter(patterns).candidates("")]).toEqual([]);
 });
 
 test("no pattern for secrets is run on an everyday command or its output", () => {
   const text = "cd src && echo done; git log --author me | sort --key 2\n12 passed, 1 failed in src/file_path.py";
-  expect([...new Sieve(SECRET_PATTERNS).candidates(text)]).toEqual([]);
+  expect([...new RegexPrefilter(SECRET_PATTERNS).candidates(text)]).toEqual([]);
 });
 
 test.each([
