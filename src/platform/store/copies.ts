@@ -10,7 +10,7 @@ import { cloneAttached, DRAFT, saveAs } from "./clone.js";
 import { Database, inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage, isSqliteError } from "./errors.js";
 import { withHomeLock } from "./lock.js";
-import { rewriteStore } from "./migrations/redaction.js";
+import { rewriteStore } from "./rewrite.js";
 import { requireSound } from "./soundness.js";
 
 /** Copying or checking a store of this size takes a few hundredths of a second. */

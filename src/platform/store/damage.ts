@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage } from "./errors.js";
 import { PAGE_BYTES, withPages } from "./pages.js";
-import { versionOf } from "./schema.js";
+import { readVersion } from "./schema/version.js";
 import { requireSound } from "./soundness.js";
 
 /** Reads a whole store or copy that no process has open, and says what is wrong with it, under the path `named`. */
@@ -13,7 +13,7 @@ export function damageIn(path: string, named = path): DamagedStoreError | null {
     inMemory(
       (db) =>
         db.withAttached(path, "", () => {
-          versionOf(db, named, "other");
+          readVersion(db, named, "other");
           requireSound(db, named, "integrity_check", "other");
         }),
       (error) => explainDamage(error, named),

@@ -10,7 +10,7 @@ import { Database, inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage, readOnlyError } from "./errors.js";
 import { accessTo } from "./foreign-database.js";
 import { withHomeLock } from "./lock.js";
-import { migrate, STORE_VERSION, versionOf } from "./schema.js";
+import { migrate, readVersion, STORE_VERSION } from "./schema/version.js";
 import { requireSound } from "./soundness.js";
 
 /** Only a home that has had a store has any of these. */
@@ -65,7 +65,7 @@ function hasHadStore(home: string): boolean {
 function openInPlace(home: string, folder: string): Database {
   const [path, named] = [storeFile(folder), storeFile(home)];
   const db = new Database(path, (error) => explainDamage(error, named));
-  const version = versionOf(db, named);
+  const version = readVersion(db, named);
   if (version === 0 && hasHadStore(home)) throw new DamagedStoreError(named, "has been emptied");
   // Damage in a large store is met by the first query that reads it, or by the daily copy, which reads all of it.
   if (db.size <= SMALL_STORE_BYTES || version < STORE_VERSION) requireSound(db, named);
@@ -76,7 +76,7 @@ function openInPlace(home: string, folder: string): Database {
 
 function upgrade(db: Database, home: string, folder: string): void {
   // Asked again under the lock: another process may have got here first.
-  const version = versionOf(db, storeFile(home));
+  const version = readVersion(db, storeFile(home));
   if (version === STORE_VERSION) return;
   if (version > 0 && folder === home) copyBeforeMigration(home);
   migrate(db, storeFile(home));

@@ -1,6 +1,6 @@
 import type { Rewrite, StoredSecrets } from "../../core/redact/stored.js";
 import type { Database } from "./database.js";
-import { rewriteStore, secretsInStore } from "./migrations/redaction.js";
+import { rewriteStore, secretsInStore } from "./rewrite.js";
 
 /** Raise it when redaction learns a new kind of secret, and every home is redacted again. */
 const RULES_VERSION = 1;

@@ -8,7 +8,7 @@ import { Database } from "./database.js";
 import { SHOW_NO_LABEL, SHOW_WINNING_GOLD } from "./episodes.js";
 import { createStore } from "./open.js";
 import { salvage } from "./salvage.js";
-import { migrate } from "./schema.js";
+import { migrate } from "./schema/version.js";
 
 /** Without these, every transcript is read again, and what came from an old file is redacted again. */
 const NOT_RESTORED = new Set(["cursors", "verifier_checks", "redactions"]);

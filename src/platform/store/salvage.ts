@@ -1,10 +1,9 @@
 import { sum } from "../../core/model/collections.js";
 import { type Database, inMemory } from "./database.js";
 import { type PageReader, type StoredRecord, type TreePage, type Value, withPages } from "./pages.js";
-import { migrate, STORE_VERSION } from "./schema.js";
+import { createTables, SCHEMAS } from "./schema/version.js";
 import { JSON_COLUMNS } from "./soundness.js";
 
-const FIRST_RELEASED_VERSION = 10;
 /** A stray record of fewer columns is told from an index entry only by ending in text, and only if it has them all. */
 const TELLING_COLUMNS = 6;
 
@@ -31,7 +30,7 @@ type OnRow = (table: Table, values: readonly Value[]) => void;
 /** Builds in the empty `db` a store of the damaged file's version, with every row that is whole. Says how many. */
 export function salvage(path: string, db: Database): number {
   return withPages(path, (pages) => {
-    migrate(db, path, versionIn(pages));
+    createTables(db, versionIn(pages));
     db.exec("PRAGMA foreign_keys = OFF");
     let saved = 0;
     db.transaction(() =>
@@ -47,9 +46,9 @@ export function salvage(path: string, db: Database): number {
 /** Without a header, it is the oldest that explains the most rows, so that no migration is skipped. */
 function versionIn(pages: PageReader): number {
   const stated = pages.version();
-  if (stated && stated <= STORE_VERSION) return stated;
-  let best = { version: FIRST_RELEASED_VERSION, rows: 0 };
-  for (let version = FIRST_RELEASED_VERSION; version <= STORE_VERSION; version++) {
+  if (stated && SCHEMAS.has(stated)) return stated;
+  let best = { version: 0, rows: -1 };
+  for (const version of SCHEMAS.keys()) {
     let rows = 0;
     scan(pages, tablesAt(version), () => rows++);
     if (rows > best.rows) best = { version, rows };
@@ -123,7 +122,7 @@ function isJson(text: string): boolean {
 
 function tablesAt(version: number): Table[] {
   return inMemory((db) => {
-    migrate(db, ":memory:", version);
+    createTables(db, version);
     return tablesOf(db);
   });
 }

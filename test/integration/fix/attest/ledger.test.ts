@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { createHash, generateKeyPairSync, sign } from "node:crypto";
-import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -43,17 +43,6 @@ async function withHistory() {
   await flywheel.undo(fix.id);
   await flywheel.apply(fix.id, APPROVED);
   return { ...filesOf(world, flywheel), fix };
-}
-
-function releasedHome() {
-  const world = createWorld();
-  const [home, fixture] = [world.env.FLYWHEEL_HOME, join(ROOT, "test/fixtures/store-0.2.0")];
-  mkdirSync(home);
-  copyFileSync(join(fixture, "ledger.jsonl"), join(home, "ledger.jsonl"));
-  const db = new Database(join(home, "flywheel.db"));
-  db.exec(readFileSync(join(fixture, "flywheel.sql"), "utf8"));
-  db.close();
-  return filesOf(world, world.open());
 }
 
 /** Makes the hashes and links good again from entry `from` on: signed with a new key, or as format 1. */
@@ -218,27 +207,6 @@ describe("the key", () => {
     expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 40 });
     expect(new Set(entries().map(({ key }) => key)).size).toBe(1);
   });
-});
-
-test("signed entries continue a released ledger, and cover its unsigned ones", async () => {
-  const { flywheel, entries, writeWithStore, problems } = releasedHome();
-  const old = entries();
-  expect(flywheel.ledger.export()).toHaveLength(3);
-  writeWithStore(forged([...old, { ...old[2], seq: 4 }], 3, { signed: false }));
-  expect(problems()).toEqual(["5: an unsigned entry was added after the ledger was sealed"]);
-  writeWithStore(old);
-
-  const { id } = flywheel.fixes().find(({ state }) => state !== "applied");
-  flywheel.review.reject(id);
-  const added = entries()[3];
-  expect(added).toMatchObject({
-    format: 2,
-    prev: old[2].hash,
-    parents: [old.findLast(({ subject }) => subject === id).hash],
-  });
-  expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 4, signed: 1 });
-  writeWithStore([...forged([{ ...old[0], at: "2020-01-01" }, old[1], old[2]], 0, { signed: false }), added]);
-  expect(problems()).toEqual([expect.stringMatching(/^4: .*does not follow/)]);
 });
 
 test("the export is in-toto in DSSE, by a verifier that shares no code with ours", async () => {

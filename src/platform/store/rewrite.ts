@@ -1,17 +1,8 @@
-import type { Witness } from "../../../core/model/criterion.js";
-import type { Fix } from "../../../core/model/fix.js";
-import {
-  isTextField,
-  type Rewrite,
-  rewriteJson,
-  type StoredSecrets,
-  secretsAmong,
-} from "../../../core/redact/stored.js";
-import type { Database, Parameter } from "../database.js";
-import { type JournalEntry, withRemovedText } from "../journal.js";
-
-/** The versions of the rules that this home has been redacted by. */
-export const REDACTIONS = "CREATE TABLE redactions (rules INTEGER PRIMARY KEY) STRICT;";
+import type { Witness } from "../../core/model/criterion.js";
+import type { Fix } from "../../core/model/fix.js";
+import { isTextField, type Rewrite, rewriteJson, type StoredSecrets, secretsAmong } from "../../core/redact/stored.js";
+import type { Database, Parameter } from "./database.js";
+import { type JournalEntry, withRemovedText } from "./journal.js";
 
 /** They hold only ids, hashes, numbers and models' names. */
 const SKIPPED = ["ledger", "forgotten", "replies", "signature_keys", "shared_fixes"];
