@@ -3,8 +3,6 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
 import asc from "assemblyscript/asc";
 import { build } from "esbuild";
 import { buildAtlas } from "./build-atlas.mjs";
@@ -23,30 +21,15 @@ const shared = {
   logLevel: "warning",
 };
 
-/** For `runBundle` in src/platform/system/bundle.ts: one function, and V8's code for all of it. */
-async function buildCompiled(entry, outfile, options = {}) {
-  const result = await build({
-    ...shared,
-    entryPoints: [entry],
-    outfile,
-    format: "cjs",
-    supported: { "dynamic-import": false },
-    define: { "import.meta.url": "__url" },
-    banner: { js: '(function (require, __url, __filename) { "use strict";' },
-    footer: { js: "})" },
-    ...options,
-  });
-  setFlagsFromString("--no-lazy");
-  const script = new Script(readFileSync(outfile, "utf8"), { filename: outfile });
-  setFlagsFromString("--lazy");
-  writeFileSync(`${outfile}.compiled`, script.createCachedData());
-  return result;
-}
+/** A script that loads without the module loader, which starts sooner. */
+const script = (entry, name, options) =>
+  build({ ...shared, entryPoints: [entry], outfile: `dist/${name}.cjs`, format: "cjs", minify: true, ...options });
 
 const results = await Promise.all([
+  // The library and the CLI share their chunks. What is imported lazily gets a chunk of its own.
   build({
     ...shared,
-    entryPoints: ["src/index.ts"],
+    entryPoints: { index: "src/index.ts", cli: "src/cli/start.ts" },
     outdir: "dist",
     format: "esm",
     splitting: true,
@@ -55,44 +38,20 @@ const results = await Promise.all([
       js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url), __filename = import.meta.url;',
     },
   }),
-  // CommonJS starts sooner. The hook starts before every shell command, and harvest waits for its worker.
-  build({
-    ...shared,
-    entryPoints: ["src/hook/start.ts"],
-    outfile: "dist/flywheel-hook.cjs",
-    format: "cjs",
+  // Not as for Node, so that `#sha256` is the one in JavaScript: loading `node:crypto` takes longer than a few hashes.
+  script("src/hook/main.ts", "flywheel-hook", {
+    platform: "neutral",
+    external: ["node:*"],
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "__filename" },
   }),
-  build({
-    ...shared,
-    entryPoints: ["src/diagnose/harvest/start-worker.ts"],
-    outfile: "dist/harvest-worker.cjs",
-    format: "cjs",
+  script("src/hook/labeller.ts", "hook-labeller"),
+  script("src/diagnose/harvest/worker.ts", "harvest-worker", {
     define: { "import.meta.url": "__url" },
     banner: { js: '"use strict"; const __url = require("node:url").pathToFileURL(__filename);' },
   }),
-  // Each of these packages is large, and only one command needs it.
-  build({
-    ...shared,
-    entryPoints: { "ai-sdk": "src/fix/writers/ai-sdk.ts", http: "src/cli/serve/http.ts", mcp: "src/cli/serve/mcp.ts" },
-    outdir: "dist",
-    outExtension: { ".js": ".cjs" },
-    format: "cjs",
-    minify: true,
-  }),
-  build({
-    ...shared,
-    entryPoints: ["src/hook/labeller.ts"],
-    outfile: "dist/hook-labeller.cjs",
-    format: "cjs",
-    minify: true,
-  }),
   buildAtlas(),
   buildPlayground(),
-  build({ ...shared, entryPoints: ["src/cli/start.ts"], outfile: "dist/cli.js", format: "esm" }),
-  buildCompiled("src/cli/main.ts", "dist/cli.bundle"),
-  // Not as for Node, so that `#sha256` is the one in JavaScript: loading `node:crypto` takes longer than a few hashes.
-  buildCompiled("src/hook/main.ts", "dist/hook.bundle", { platform: "neutral", external: ["node:*"], minify: true }),
-  buildCompiled("src/diagnose/harvest/worker.ts", "dist/harvest-worker.bundle"),
 ]);
 const skimmer = await asc.main(
   "wasm/skim.ts -o dist/skim.wasm -O3 --enable simd --runtime stub --initialMemory 8 --noAssert".split(" "),

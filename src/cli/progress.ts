@@ -1,7 +1,6 @@
 import { grouped } from "../core/model/text.js";
 import type { HarvestProgress } from "../diagnose/harvest/report.js";
 import { oneLine } from "./terminal.js";
-import { spareTheOptimiser } from "./tuning.js";
 
 const QUIET_START_MS = 300;
 const TERMINAL_INTERVAL_MS = 100;
@@ -27,10 +26,8 @@ export async function withProgress<Result>(work: (progress: Progress) => Promise
   try {
     return await work({
       step: (text) => draw(text, true),
-      harvest: ({ bytesRead, bytesToRead }) => {
-        spareTheOptimiser();
-        draw(`Reading transcripts: ${megabytes(bytesRead)} of ${megabytes(bytesToRead)} MB`, false);
-      },
+      harvest: ({ bytesRead, bytesToRead }) =>
+        draw(`Reading transcripts: ${megabytes(bytesRead)} of ${megabytes(bytesToRead)} MB`, false),
     });
   } finally {
     if (stderr.isTTY) stderr.write(CLEAR_LINE);

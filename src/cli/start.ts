@@ -1,7 +1,6 @@
 #!/usr/bin/env node
-import { startSpareThread } from "../diagnose/harvest/threads.js";
-import { runBundle } from "../platform/system/bundle.js";
+import module from "node:module";
 
-const [command = "harvest"] = process.argv.slice(2);
-if (command === "harvest") startSpareThread();
-runBundle("cli");
+// Node 22 and later keep compiled code between runs, for what is loaded after this call.
+(module as { enableCompileCache?(): void }).enableCompileCache?.();
+await import("./main.js");

@@ -6,8 +6,6 @@ import type { HookedClient } from "./client.js";
 /** The command line of our entries, in the shell that the client hands it to. */
 
 export const HOOK_SCRIPT = "flywheel-hook.cjs";
-/** What it loads, from the same folder. */
-export const HOOK_PARTS = ["hook.bundle", "hook.bundle.compiled"];
 
 export type HookWords = readonly [node: string, script: string, home: string, client: string];
 

@@ -1,7 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { syncBuiltinESMExports } from "node:module";
-import v8 from "node:v8";
 import { parse } from "shell-quote";
 import { vi } from "vitest";
 import { buildProgram } from "../../src/cli/program.js";
@@ -63,9 +61,6 @@ async function runInProcess(args) {
       return true;
     }),
   );
-  // The CLI tunes V8 for one short harvest, and this process has other tests to run.
-  spies.push(vi.spyOn(v8, "setFlagsFromString").mockReturnValue(undefined));
-  syncBuiltinESMExports();
   try {
     await buildProgram().parseAsync(args, { from: "user" });
     return { status: process.exitCode ?? 0, ...printed };
@@ -76,7 +71,6 @@ async function runInProcess(args) {
   } finally {
     process.exitCode = undefined;
     for (const spy of spies) spy.mockRestore();
-    syncBuiltinESMExports();
     for (const name of STOP_SIGNALS)
       for (const listener of process.listeners(name)) if (!listeners.includes(listener)) process.off(name, listener);
   }

@@ -1,8 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { requireBundle } from "../../platform/system/bundle.js";
 import { type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
-import type * as Mcp from "../serve/mcp.js";
 import { notice } from "../terminal.js";
 
 export function addMcpCommands(program: Command): void {
@@ -10,10 +8,11 @@ export function addMcpCommands(program: Command): void {
     .description("serve what worked before to an agent, read-only, over MCP on standard input and output")
     .option("--project <folder>", "the project to answer about (default: the one that it is started in)")
     .action((flags: CommonFlags & { readonly project?: string }) =>
-      withFlywheel(flags, ({ advice }) => {
+      withFlywheel(flags, async ({ advice }) => {
         if (process.stdin.isTTY)
           notice("Waiting for an MCP client. To add it: claude mcp add flywheel -- flywheel mcp");
-        return requireBundle<typeof Mcp>("mcp").serveMcp({
+        const { serveMcp } = await import("../mcp-server.js");
+        return serveMcp({
           advice,
           project: resolve(flags.project ?? "."),
           version: program.version() ?? "",

@@ -1,9 +1,9 @@
 import { availableParallelism } from "node:os";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import type { Worker } from "node:worker_threads";
+import { Worker } from "node:worker_threads";
+import { packagePath } from "../../platform/system/package.js";
 import { type Assignment, backlogIndexOf, type Delivery, deliveries, type Job, MAX_BACKLOG } from "./jobs.js";
 import { isLast, type ReadBatch, type ReadSettings } from "./reading.js";
-import { takeThread } from "./threads.js";
 
 /** One thread reads this much in the time that another takes to get going. */
 const BYTES_PER_THREAD = 24 * 1024 * 1024;
@@ -48,8 +48,13 @@ export async function* readInOrder(
 }
 
 function startWorker(assignment: Assignment, inbox: Inbox): Worker {
-  const worker = takeThread();
-  worker.postMessage(assignment);
+  const worker = new Worker(packagePath("dist", "harvest-worker.cjs"), {
+    workerData: assignment,
+    // The host program's own flags, such as a loader, are not for this script.
+    execArgv: [],
+    // Nearly all that it allocates is garbage by the next line, so half the usual space will do.
+    resourceLimits: { maxYoungGenerationSizeMb: 24 },
+  });
   return worker.on("message", (delivery: Delivery) => inbox.put(delivery)).on("error", (error) => inbox.fail(error));
 }
 

@@ -1,15 +1,13 @@
-import { parentPort } from "node:worker_threads";
+/** The program of a thread that reads transcripts. It waits whenever it is too far ahead of the store. */
+import { parentPort, workerData } from "node:worker_threads";
 import { type Assignment, backlogIndexOf, deliveries, MAX_BACKLOG } from "./jobs.js";
 
-function work(assignment: Assignment): void {
-  const { counters } = assignment;
-  const index = backlogIndexOf(assignment.thread);
-  for (const delivery of deliveries(assignment)) {
-    parentPort?.postMessage(delivery);
-    for (let backlog = Atomics.load(counters, index); backlog > MAX_BACKLOG; backlog = Atomics.load(counters, index)) {
-      Atomics.wait(counters, index, backlog);
-    }
+const assignment: Assignment = workerData;
+const { counters } = assignment;
+const index = backlogIndexOf(assignment.thread);
+for (const delivery of deliveries(assignment)) {
+  parentPort?.postMessage(delivery);
+  for (let backlog = Atomics.load(counters, index); backlog > MAX_BACKLOG; backlog = Atomics.load(counters, index)) {
+    Atomics.wait(counters, index, backlog);
   }
 }
-
-parentPort?.once("message", work);

@@ -1,4 +1,4 @@
-/** Built as a bundle of its own, with its own copy of whatever it imports. So it returns plain data, not our errors. */
+/** The one importer of the AI SDK, which is large, so this file is imported lazily. */
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { APICallError, generateText, RetryError } from "ai";

@@ -1,7 +1,5 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
-import { requireBundle } from "../../platform/system/bundle.js";
-import type * as Sdk from "./ai-sdk.js";
 import { failed, rateLimited, refused } from "./failures.js";
 import { SYSTEM_PROMPT, type Writer } from "./writer.js";
 
@@ -39,7 +37,7 @@ export function endpointWriter(
       if (origin === vendor && !apiKey) {
         throw new FlywheelError("unavailable", `${key} is not set.`, "Set it, or name a local server with --base-url.");
       }
-      const { complete } = requireBundle<typeof Sdk>("ai-sdk");
+      const { complete } = await import("./ai-sdk.js");
       const limits = { maxTokens: replyLimit(maxTokens), isVendor: origin === vendor, signal };
       const result = await complete({ api, baseUrl, apiKey, model, system, prompt: brief, ...limits, onUsage });
       // Some servers quote the key that they turned down.

@@ -5,10 +5,9 @@ import { undoFix } from "../../fix/apply/undo.js";
 import { rejectFix } from "../../fix/review/reject.js";
 import { measureFix } from "../../measure/proofs/measure.js";
 import type { Context } from "../../platform/context.js";
-import { requireBundle } from "../../platform/system/bundle.js";
 import { collectAtlas } from "./collect.js";
 import { renderPage } from "./page.js";
-import type { Action, AtlasServer, HttpBundle, Outcome, Site } from "./site.js";
+import type { Action, AtlasServer, Outcome, Site } from "./site.js";
 import { serialise } from "./size-budget.js";
 
 const MAX_PORT = 65_535;
@@ -28,8 +27,9 @@ export async function serveAtlas(context: Context, { port = 0 }: ServeOptions): 
     data: () => serialise(collectAtlas(context)),
     act: (action, fix, reason) => act(context, action, fix, reason),
   };
+  const { listen } = await import("./server.js");
   try {
-    return await requireBundle<HttpBundle>("http").listen(site, port);
+    return await listen(site, port);
   } catch (error) {
     const reason = { EADDRINUSE: "in use", EACCES: "reserved" }[systemCodeOf(error) ?? ""];
     throw reason ? new FlywheelError("unavailable", `Port ${port} is ${reason}.`, remedy, { cause: error }) : error;

@@ -1,4 +1,4 @@
-/** What passes between the atlas, the HTTP bundle and the live page. */
+/** What passes between the atlas, its HTTP server and the live page. */
 
 export const ACTIONS = ["approve", "reject", "measure", "undo"] as const;
 
@@ -26,8 +26,4 @@ export interface AtlasServer {
   readonly port: number;
   /** Lets what is under way finish. */
   close(): Promise<void>;
-}
-
-export interface HttpBundle {
-  listen(site: Site, port: number): Promise<AtlasServer>;
 }

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { HookedClient } from "../../../clients/client.js";
 import { OWN_FOLDER } from "../../../clients/headless.js";
-import { HOOK_PARTS, HOOK_SCRIPT } from "../../../clients/hook-command.js";
+import { HOOK_SCRIPT } from "../../../clients/hook-command.js";
 import { withHooks } from "../../../clients/hook-settings.js";
 import type { Machine } from "../../../core/model/machine.js";
 import type { Delivery, TextFile } from "../../../core/model/run.js";
@@ -39,7 +39,7 @@ export function guarding(
   return {
     ...launch,
     files: [...launch.files, ...settings, ...guards.map(fileOf)],
-    tools: [...launch.tools, script, ...HOOK_PARTS.map((name) => packagePath("dist", name)), process.execPath],
+    tools: [...launch.tools, script, process.execPath],
   };
 }
 

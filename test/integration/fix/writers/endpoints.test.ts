@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { serveAnswers } from "../../../support/answers.mjs";
@@ -83,7 +83,8 @@ test("a key and an address in the environment do not by themselves choose a writ
   expect(await flywheel.propose(cluster, { llm: "openai", model: "small" })).toMatchObject(NOTE);
 });
 
-test("the AI SDK is in a bundle of its own, and not in the CLI's", () => {
+test("the AI SDK is in a chunk of its own, which only a writer loads", () => {
   const holdsSdk = (name) => readFileSync(join(ROOT, "dist", name), "utf8").includes("AI_APICallError");
-  expect(["ai-sdk.cjs", "cli.bundle", "index.js"].filter(holdsSdk)).toEqual(["ai-sdk.cjs"]);
+  const scripts = readdirSync(join(ROOT, "dist")).filter((name) => /\.c?js$/.test(name));
+  expect(scripts.filter(holdsSdk)).toEqual([expect.stringMatching(/^ai-sdk-/)]);
 });

@@ -1,11 +1,11 @@
-/** Bundled apart, with the SDK. */
+/** The MCP server. Its SDK is large, so this file is imported lazily. */
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
-import { messageOf } from "../../core/model/errors.js";
-import { count } from "../../core/model/text.js";
-import type { Pitfall } from "../../report/pitfalls/pitfalls.js";
-import type { Advice } from "../../workflows/api/advice.js";
+import { messageOf } from "../core/model/errors.js";
+import { count } from "../core/model/text.js";
+import type { Pitfall } from "../report/pitfalls/pitfalls.js";
+import type { Advice } from "../workflows/api/advice.js";
 
 const READ_ONLY = { readOnlyHint: true, idempotentHint: true, openWorldHint: false };
 const INSTRUCTIONS =

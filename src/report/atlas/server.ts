@@ -10,7 +10,7 @@ import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
 import { messageOf } from "../../core/model/errors.js";
-import { ACTIONS, type AtlasServer, type Site } from "../../report/atlas/site.js";
+import { ACTIONS, type AtlasServer, type Site } from "./site.js";
 
 const LOOPBACK = "127.0.0.1";
 const MAX_REASON_BYTES = 16 * 1024;

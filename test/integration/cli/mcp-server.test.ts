@@ -1,9 +1,9 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
-import { Store } from "../../../../src/platform/store/store.js";
-import { fails, ok, PYTHON_MISTAKE } from "../../../support/transcripts.js";
-import { CLI, contentsOf, createWorld, GREET_SCRIPT, SCRIPT_MISTAKE } from "../../../support/world.js";
+import { Store } from "../../../src/platform/store/store.js";
+import { fails, ok, PYTHON_MISTAKE } from "../../support/transcripts.js";
+import { CLI, contentsOf, createWorld, GREET_SCRIPT, SCRIPT_MISTAKE } from "../../support/world.js";
 
 const ELSEWHERE = [fails("make launch-codes", "make: *** No rule to make target 'launch-codes'.  Stop.", 2), ok("ls")];
 

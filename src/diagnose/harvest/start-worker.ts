@@ -1,3 +1,0 @@
-import { runBundle } from "../../platform/system/bundle.js";
-
-runBundle("harvest-worker");
