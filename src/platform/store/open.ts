@@ -3,15 +3,15 @@ import { join } from "node:path";
 import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
 import { storeFile } from "../home/home-files.js";
 import { isWritable } from "../system/files.js";
-import { cloneAttached, saveAs } from "./clone.js";
-import { copyBeforeMigration, SMALL_STORE_BYTES } from "./copies.js";
-import { requireWholePages } from "./damage.js";
 import { Database, inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage, readOnlyError } from "./errors.js";
 import { accessTo } from "./foreign-database.js";
 import { withHomeLock } from "./lock.js";
+import { cloneAttached, saveAs } from "./recovery/clone.js";
+import { copyBeforeMigration, SMALL_STORE_BYTES } from "./recovery/copies.js";
+import { requireWholePages } from "./recovery/damage.js";
+import { requireSound } from "./recovery/soundness.js";
 import { migrate, readVersion, STORE_VERSION } from "./schema/version.js";
-import { requireSound } from "./soundness.js";
 
 /** Only a home that has had a store has any of these. */
 const SIGNS_OF_A_STORE = ["flywheel.db-wal", "ledger.key", "ledger.seal", "copies", "damaged"];

@@ -9,7 +9,6 @@ import { AtlasQueries } from "./atlas.js";
 import { Attribution } from "./attribution.js";
 import { Calls } from "./calls.js";
 import { Clusters } from "./clusters.js";
-import { Copies } from "./copies.js";
 import { Cursors } from "./cursors.js";
 import type { Database } from "./database.js";
 import { Episodes } from "./episodes.js";
@@ -27,10 +26,11 @@ import { LedgerIndex } from "./ledger-index.js";
 import { withHomeLock } from "./lock.js";
 import { openDatabase } from "./open.js";
 import { Outcomes } from "./outcomes.js";
+import { Copies } from "./recovery/copies.js";
+import { requireSound } from "./recovery/soundness.js";
 import { Redactions } from "./redactions.js";
 import { StoredRuns } from "./runs.js";
 import { Sessions } from "./sessions.js";
-import { requireSound } from "./soundness.js";
 import { StoredTrials } from "./trials.js";
 
 /** The one SQLite file in a Flywheel home. Opening it creates it, private to the user, and migrates it. */

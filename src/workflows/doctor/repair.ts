@@ -9,14 +9,14 @@ import { flushLedger, ledgerFiles, recordDecision } from "../../fix/attest/ledge
 import { subjectsWithLostRecords } from "../../fix/attest/verify.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
+import { givenPaths } from "../../platform/home/given-paths.js";
 import { guardPath } from "../../platform/home/guards.js";
 import { copiesFolder, damagedFolder, storeFile } from "../../platform/home/home-files.js";
-import { DRAFT, saveAs } from "../../platform/store/clone.js";
 import { inMemory } from "../../platform/store/database.js";
 import { DamagedStoreError, readOnlyError } from "../../platform/store/errors.js";
-import { givenPaths } from "../../platform/store/given-paths.js";
 import { withHomeLock } from "../../platform/store/lock.js";
-import { rebuildStore } from "../../platform/store/restore.js";
+import { DRAFT, saveAs } from "../../platform/store/recovery/clone.js";
+import { rebuildStore } from "../../platform/store/recovery/restore.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import { Store } from "../../platform/store/store.js";
 import { isWritable } from "../../platform/system/files.js";

@@ -8,7 +8,7 @@ import { attestedHashes, type Hashes, recordRedaction } from "../../fix/attest/r
 import type { Context } from "../../platform/context.js";
 import { atlasFilesIn, damagedFolder } from "../../platform/home/home-files.js";
 import { scheduleFile } from "../../platform/home/last-tick.js";
-import { redactCopies } from "../../platform/store/copies.js";
+import { redactCopies } from "../../platform/store/recovery/copies.js";
 import { namesIn } from "../../platform/system/files.js";
 import { removeFolder } from "../../platform/system/scratch.js";
 

@@ -9,7 +9,7 @@ import { chooseWriter } from "../../fix/writers/choose.js";
 import type { WriterOptions } from "../../fix/writers/writer.js";
 import { advanceFieldTrials } from "../../measure/field/advance.js";
 import type { Context } from "../../platform/context.js";
-import { copyStore } from "../../platform/store/snapshot.js";
+import { copyStore } from "../../platform/store/recovery/file-copy.js";
 import { Store } from "../../platform/store/store.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import { improve } from "./improve.js";

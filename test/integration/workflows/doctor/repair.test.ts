@@ -4,7 +4,7 @@ import fc from "fast-check";
 import Libsql from "libsql";
 import { describe, expect, test } from "vitest";
 import { Database } from "../../../../src/platform/store/database.js";
-import { salvage } from "../../../../src/platform/store/salvage.js";
+import { salvage } from "../../../../src/platform/store/recovery/salvage.js";
 import { MISSED_SECRETS, releasedHome, SHOWN } from "../../../support/released-home.js";
 import { claudeRecords, fails, ok, prompt, toJsonl } from "../../../support/transcripts.js";
 import { contentsOf, createWorld, SCRIPT_MISTAKE, snapshot } from "../../../support/world.js";

@@ -1,7 +1,7 @@
-import { sum } from "../../core/model/collections.js";
-import { type Database, inMemory } from "./database.js";
+import { sum } from "../../../core/model/collections.js";
+import { type Database, inMemory } from "../database.js";
+import { createTables, SCHEMAS } from "../schema/version.js";
 import { type PageReader, type StoredRecord, type TreePage, type Value, withPages } from "./pages.js";
-import { createTables, SCHEMAS } from "./schema/version.js";
 import { JSON_COLUMNS } from "./soundness.js";
 
 /** A stray record of fewer columns is told from an index entry only by ending in text, and only if it has them all. */

@@ -1,16 +1,16 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
-import { DAY_MS } from "../../core/model/periods.js";
-import type { Rewrite } from "../../core/redact/stored.js";
-import { copiesFolder, damagedFolder, storeFile } from "../home/home-files.js";
-import { namesIn } from "../system/files.js";
-import { warn } from "../system/warn.js";
+import { FlywheelError, messageOf, systemCodeOf } from "../../../core/model/errors.js";
+import { DAY_MS } from "../../../core/model/periods.js";
+import type { Rewrite } from "../../../core/redact/stored.js";
+import { copiesFolder, damagedFolder, storeFile } from "../../home/home-files.js";
+import { namesIn } from "../../system/files.js";
+import { warn } from "../../system/warn.js";
+import { Database, inMemory } from "../database.js";
+import { DamagedStoreError, explainDamage, isSqliteError } from "../errors.js";
+import { withHomeLock } from "../lock.js";
+import { rewriteStore } from "../rewrite.js";
 import { cloneAttached, DRAFT, saveAs } from "./clone.js";
-import { Database, inMemory } from "./database.js";
-import { DamagedStoreError, explainDamage, isSqliteError } from "./errors.js";
-import { withHomeLock } from "./lock.js";
-import { rewriteStore } from "./rewrite.js";
 import { requireSound } from "./soundness.js";
 
 /** Copying or checking a store of this size takes a few hundredths of a second. */

@@ -1,14 +1,14 @@
 import { copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { groupBy } from "../../core/model/collections.js";
-import { storeFile } from "../home/home-files.js";
+import { groupBy } from "../../../core/model/collections.js";
+import { storeFile } from "../../home/home-files.js";
+import { Database } from "../database.js";
+import { SHOW_NO_LABEL, SHOW_WINNING_GOLD } from "../episodes.js";
+import { createStore } from "../open.js";
+import { migrate } from "../schema/version.js";
 import { type Copy, listCopies, RECORD_TABLES } from "./copies.js";
 import { damageIn } from "./damage.js";
-import { Database } from "./database.js";
-import { SHOW_NO_LABEL, SHOW_WINNING_GOLD } from "./episodes.js";
-import { createStore } from "./open.js";
 import { salvage } from "./salvage.js";
-import { migrate } from "./schema/version.js";
 
 /** Without these, every transcript is read again, and what came from an old file is redacted again. */
 const NOT_RESTORED = new Set(["cursors", "verifier_checks", "redactions"]);

@@ -1,6 +1,6 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Database } from "./database.js";
+import type { Database } from "../database.js";
 
 /** One name will do under the home's lock, and what a crash leaves is then cleared by the next run. */
 export const DRAFT = "unfinished";

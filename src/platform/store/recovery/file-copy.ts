@@ -1,7 +1,7 @@
 import { appendFileSync, chmodSync, copyFileSync, existsSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { FlywheelError, isMissingFile } from "../../core/model/errors.js";
-import { storeFile } from "../home/home-files.js";
+import { FlywheelError, isMissingFile } from "../../../core/model/errors.js";
+import { storeFile } from "../../home/home-files.js";
 
 const ATTEMPTS = 100;
 const CHUNK_BYTES = 4 * 1024 * 1024;

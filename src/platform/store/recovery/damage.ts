@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
-import { inMemory } from "./database.js";
-import { DamagedStoreError, explainDamage } from "./errors.js";
+import { inMemory } from "../database.js";
+import { DamagedStoreError, explainDamage } from "../errors.js";
+import { readVersion } from "../schema/version.js";
 import { PAGE_BYTES, withPages } from "./pages.js";
-import { readVersion } from "./schema/version.js";
 import { requireSound } from "./soundness.js";
 
 /** Reads a whole store or copy that no process has open, and says what is wrong with it, under the path `named`. */

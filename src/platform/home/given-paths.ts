@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { distinct } from "../../core/model/collections.js";
-import { copiesFolder } from "../home/home-files.js";
-import { readStateFile, writeStateFile } from "../home/state-file.js";
-import { withHomeLock } from "./lock.js";
+import { withHomeLock } from "../store/lock.js";
+import { copiesFolder } from "./home-files.js";
+import { readStateFile, writeStateFile } from "./state-file.js";
 
 /** The paths that harvest was given, so that a repair can read them again. The store keeps only their hashes. */
 

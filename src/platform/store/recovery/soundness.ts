@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { groupBy } from "../../core/model/collections.js";
-import type { Database } from "./database.js";
-import { DamagedStoreError } from "./errors.js";
+import { groupBy } from "../../../core/model/collections.js";
+import type { Database } from "../database.js";
+import { DamagedStoreError } from "../errors.js";
 
 /** In any table, a text column with one of these names holds JSON. */
 export const JSON_COLUMNS: ReadonlySet<string> = new Set([
