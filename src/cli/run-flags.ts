@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { FlywheelError } from "../core/model/errors.js";
+import type { BudgetLimit } from "../core/model/run.js";
 import { type AgentChoice, DRIVER_NAMES, type DriverName, type Price } from "../core/model/run.js";
 import { count } from "../core/model/text.js";
 import type { BackendOptions } from "../measure/runs/backends.js";
-import type { Limit, Spending } from "../measure/runs/budget.js";
+import type { Spending } from "../measure/runs/budget.js";
 import type { LabOptions } from "../measure/runs/executor.js";
 import { parseCount } from "./options.js";
 import type { Progress } from "./progress.js";
@@ -82,7 +83,7 @@ export function describeSpending({ runs, reused, crashed, usd }: Spending): stri
   return `${parts.join(", ")}${reused > 0 ? `; ${reused} more from before` : ""}`;
 }
 
-export function describeLimit(limit: Limit): string {
+export function describeLimit(limit: BudgetLimit): string {
   const causes = {
     runs: "at the limit on runs",
     time: "at the time limit",

@@ -1,4 +1,4 @@
-import type { Ending, Gain, LearningRun, Lesson, Score, Spread, Study } from "../../core/model/learning.js";
+import type { Gain, LearningRun, LearningStop, Lesson, Score, Spread, Study } from "../../core/model/learning.js";
 import type { AgentChoice } from "../../core/model/run.js";
 import { count, percent } from "../../core/model/text.js";
 import type { LearningReport } from "../../workflows/learn/options.js";
@@ -123,7 +123,7 @@ function renderStudy({ planned, replicates, sweep, lessons }: Study): string[] {
   ];
 }
 
-function describeEnding(ending: Ending, { study }: LearningReport): string {
+function describeEnding(ending: LearningStop, { study }: LearningReport): string {
   const subject = study ? "The last learning run" : "It";
   if (ending === "no_headroom")
     return `${subject} stopped because there is no headroom: too little fails to learn from.`;

@@ -3,8 +3,15 @@ export type TrialVerdict = "helped" | "harmed" | "no_effect" | "inconclusive";
 /** What a decided trial or field trial found. */
 export type Effect = Exclude<TrialVerdict, "inconclusive">;
 
-/** A `trial` and a `field` trial measure what the agent does. The others show that a fix is true, and use no agent. */
-export type Method = "advice" | "backtest" | "replay" | "trial" | "field";
+/** What a sequential test says of a fix. */
+export interface Estimate {
+  readonly verdict: TrialVerdict;
+  /** The average difference that the fix made. A gain is above 0. */
+  readonly delta: number;
+  readonly interval: readonly [low: number, high: number];
+}
+
+export type Method = Measurement["method"];
 
 export type Verdict =
   /** The proof holds. */
@@ -25,11 +32,18 @@ export type Verdict =
   | "not_replayable"
   /** No sandbox, no such directory here, the time limit, or a denial by the sandbox. It says nothing about the fix. */
   | "could_not_run"
-  /** Of a trial or a field trial, whose figures hold `delta`, `low` and `high`. A gain is above 0. */
+  /** Of a trial or a field trial. */
   | TrialVerdict;
 
-export function isExperiment({ method }: Pick<Measurement, "method">): boolean {
-  return method === "trial" || method === "field";
+export function isExperiment<Each extends { readonly method: Method }>(
+  each: Each,
+): each is Each & Pick<Experiment, "method"> {
+  return each.method === "trial" || each.method === "field";
+}
+
+/** Whether it is a replay in which the witness was red without the fix and green with it, whatever the verdict. */
+export function isRedToGreen({ method, figures }: Measurement): boolean {
+  return method === "replay" && "red" in figures;
 }
 
 /** The newest `advice`, `backtest` or `replay`. `evidence` is oldest first. */
@@ -39,7 +53,9 @@ export function latestProof(evidence: readonly Evidence[]): Evidence | undefined
 
 /** The newest trial or field trial that was decided. Only an overfit or corrected trial takes an earlier gain back. */
 export function latestEffect(evidence: readonly Evidence[]): Evidence | undefined {
-  const takenBackAt = evidence.findLastIndex(({ figures }) => figures.overfit === 1 || figures.corrects === 1);
+  const takenBackAt = evidence.findLastIndex(
+    ({ method, figures }) => method === "trial" && (figures.overfit === 1 || figures.corrects === 1),
+  );
   return evidence.findLast(
     (each, at) =>
       isExperiment(each) &&
@@ -59,7 +75,7 @@ export function speaksAgainst(verdict: Verdict | null): boolean {
 export interface ReplayRun {
   /**
    * `advice` runs the `failed` and the `advised` form. `replay` runs the `setup`, the witness `without` and `with` the
-   * fix, the witness with a `tripwire` in one of its files, and each `check`.
+   * fix, the witness with one of its files broken on purpose (`tripwire`), and each `check`.
    */
   readonly form: "failed" | "advised" | "setup" | "without" | "with" | "tripwire" | "check";
   readonly command: string;
@@ -68,18 +84,47 @@ export interface ReplayRun {
   readonly output: string;
 }
 
-export interface Measurement {
-  readonly method: Method;
+interface Measured<Name extends string, Figures> {
+  readonly method: Name;
   readonly verdict: Verdict;
-  /** The verdict's reason, in a sentence. */
+  /** The verdict's reason, in a sentence. It is for people: no code reads it. */
   readonly detail: string;
-  readonly figures: Readonly<Record<string, number>>;
+  readonly figures: Readonly<Figures & Record<string, number>>;
   readonly runs: readonly ReplayRun[];
 }
 
-/** One measurement of one exact fix. */
-export interface Evidence extends Measurement {
-  readonly id: string;
-  readonly fix: string;
-  readonly measuredAt: string;
+export type AdviceProof = Measured<"advice", { witnesses: number; runs: number }>;
+
+export type BacktestProof = Measured<
+  "backtest",
+  { checked: number; failures: number; caught: number; workingStopped: number; otherStopped: number }
+>;
+
+/** How often the witness was red without the fix and green with it, and how the other checks fared if they were run. */
+export type RedToGreen = { red: number; green: number; checksHeld?: number; checksUnusable?: number };
+
+export type ReplayProof = Measured<"replay", { runs: number } | ({ runs: number } & RedToGreen)>;
+
+/** An `Estimate`, with the ends of its interval as `low` and `high`. */
+type EstimateFigures = { delta: number; low: number; high: number };
+
+/** `overfit` and `corrects` are flags, set by 1. A correction replaces what its trial said of the same pairs. */
+export interface TrialResult
+  extends Measured<"trial", EstimateFigures & { pairs: number; tasks: number; overfit?: number; corrects?: number }> {
+  /** The id of the trial or the learning run. The first release did not store it. */
+  readonly experiment?: string;
 }
+
+/** `ceiling` is there if the outcome is the calls of a detour, and not whether a session met the failure. */
+export type FieldResult = Measured<"field", EstimateFigures & { ceiling?: number }>;
+
+/** Shows that a fix is true. It uses no agent. */
+export type Proof = AdviceProof | BacktestProof | ReplayProof;
+
+/** Measures what an agent does with and without a fix. */
+export type Experiment = TrialResult | FieldResult;
+
+export type Measurement = Proof | Experiment;
+
+/** One measurement of one exact fix. */
+export type Evidence = Measurement & { readonly id: string; readonly fix: string; readonly measuredAt: string };

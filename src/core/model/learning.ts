@@ -1,22 +1,17 @@
-import type { TrialVerdict } from "./evidence.js";
+import type { Estimate } from "./evidence.js";
 import type { Fix, StoredFix } from "./fix.js";
-import type { AgentChoice } from "./run.js";
-
-type Interval = readonly [low: number, high: number];
+import type { AgentChoice, BudgetLimit } from "./run.js";
 
 /** A pass rate from 0 to 1 over one run of each task, with its 95% interval. */
 export interface Score {
   readonly rate: number;
-  readonly interval: Interval;
+  readonly interval: Estimate["interval"];
   readonly passed: number;
   readonly tasks: number;
 }
 
-/** What the sequential test said of paired runs. A gain is above 0. */
-export interface Gain {
-  readonly verdict: TrialVerdict;
-  readonly delta: number;
-  readonly interval: Interval;
+/** The estimate from paired runs, and how many it rests on. */
+export interface Gain extends Estimate {
   readonly pairs: number;
   readonly tasks: number;
 }
@@ -49,8 +44,8 @@ export interface CurvePoint extends Score {
   readonly lessons: number;
 }
 
-/** The first three finish a learning run. After the others, the same command goes on with it. */
-export type Ending = "no_headroom" | "nothing_to_try" | "rounds" | "runs" | "time" | "dollars" | "interrupt";
+/** Why a learning run stopped. After a limit, the same command goes on with it. */
+export type LearningStop = "no_headroom" | "nothing_to_try" | "rounds" | BudgetLimit;
 
 /** One learning run, as far as it has got. */
 export interface LearningRun {
@@ -66,7 +61,7 @@ export interface LearningRun {
   /** K: the rollouts of each training task in a round. */
   readonly rollouts: number;
   /** Null while it runs, and after a crash. */
-  readonly ending: Ending | null;
+  readonly ending: LearningStop | null;
   /** The pass rates on the sealed tasks, without lessons and with the kept ones. Null until they are scored. */
   readonly baseline: number | null;
   readonly final: number | null;

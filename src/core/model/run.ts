@@ -147,6 +147,19 @@ export interface CheckResult {
   readonly output: string;
 }
 
+/** The limits at which a command stops starting runs. */
+export type BudgetLimit = "runs" | "time" | "dollars" | "interrupt";
+
+/** The sandbox, the client or the endpoint failed, or the money ran out. It says nothing about the task. */
+export interface Crash {
+  readonly status: "crashed";
+  /** Given where it decides what happens next. `not_restored`: the steps of `after` did not give the same state. */
+  readonly cause?: "out_of_money" | "not_restored";
+  readonly reason: string;
+}
+
+export const OUT_OF_MONEY: Crash = { status: "crashed", cause: "out_of_money", reason: "the budget ran out" };
+
 export type RunResult = { readonly usage: Usage } & (
   | {
       /** `cut_off`: the agent ran out of time or turns, which is its own doing and counts like any other run. */
@@ -158,8 +171,7 @@ export type RunResult = { readonly usage: Usage } & (
       readonly guarded: boolean;
       readonly check: CheckResult | null;
     }
-  /** The sandbox, the client or the endpoint failed, or the money ran out. It says nothing about the task. */
-  | { readonly status: "crashed"; readonly reason: string }
+  | Crash
 );
 
 export type CompletedResult = Exclude<RunResult, { status: "crashed" }>;

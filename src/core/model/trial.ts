@@ -1,7 +1,7 @@
 import type { Detour } from "./call.js";
-import type { TrialVerdict } from "./evidence.js";
+import type { Estimate } from "./evidence.js";
 import type { FixKind } from "./fix.js";
-import type { AgentChoice } from "./run.js";
+import type { AgentChoice, BudgetLimit } from "./run.js";
 
 /** What the treated arm gets: the fix, a note of its length that says nothing, or nothing at all (an A/A run). */
 export type Treatment = "fix" | "placebo" | "nothing";
@@ -64,12 +64,15 @@ export interface VoidPair {
 
 /**
  * Why a trial last stopped. `decided`: it has a verdict, or is overfit. `plan`: it ran its repeats. `void_pairs`: several
- * in a row did not count. `job_not_done`: neither arm does the job. The others are limits.
+ * in a row did not count. `job_not_done`: neither arm does the job.
  */
-export type TrialStop = "decided" | "plan" | "void_pairs" | "job_not_done" | "runs" | "time" | "dollars" | "interrupt";
+export type TrialStop = "decided" | "plan" | "void_pairs" | "job_not_done" | BudgetLimit;
 
-/** One fix on one agent. Running it again adds pairs to it, and never starts it afresh. */
-export interface Trial {
+/**
+ * One fix on one agent. Running it again adds pairs to it, and never starts it afresh. Its estimate, `powered` and
+ * `overfit` are what `judgePairs` makes of its pairs, but `helped` must also outweigh the doubt of `voidPairs`.
+ */
+export interface Trial extends Estimate {
   readonly id: string;
   readonly cluster: string;
   /** Null for an A/A run. */
@@ -86,10 +89,6 @@ export interface Trial {
   readonly attempt: number | null;
   /** The chance that its interval is ever wrong. It is smaller for each further attempt. */
   readonly alpha: number;
-  /** These five are what `judgePairs` makes of its pairs, but `helped` must also outweigh the doubt of `voidPairs`. */
-  readonly verdict: TrialVerdict;
-  readonly delta: number;
-  readonly interval: readonly [low: number, high: number];
   readonly powered: boolean;
   readonly overfit: boolean;
   /** Those that were made ready to run. */

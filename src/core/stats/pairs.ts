@@ -1,6 +1,6 @@
 import { FlywheelError } from "../model/errors.js";
-import type { TrialVerdict } from "../model/evidence.js";
-import { confidenceSequence, evidenceAbove, type Interval, meanOf, type Tally, verdictOf } from "./betting.js";
+import type { Estimate } from "../model/evidence.js";
+import { confidenceSequence, evidenceAbove, meanOf, type Tally, verdictOf } from "./betting.js";
 
 /** One task, run once without the fix and once with it. */
 export interface Pair {
@@ -21,11 +21,8 @@ export interface JudgeOptions {
   readonly fixesTested?: number;
 }
 
-export interface PairsJudgement {
-  readonly verdict: TrialVerdict;
-  /** Estimates the fix's change to the chance of passing, averaged over the pairs that were run. */
-  readonly delta: number;
-  readonly interval: Interval;
+/** Its `delta` is the fix's change to the chance of passing, averaged over the pairs that were run. */
+export interface PairsJudgement extends Estimate {
   /** Enough distinct tasks were held out for the result to say something about others like them. */
   readonly powered: boolean;
   /** The held-out tasks contradict a gain on the others. The verdict is then never `helped`. */

@@ -7,15 +7,12 @@
  * which would otherwise swamp a failure that most sessions meet.
  */
 
-import type { TrialVerdict } from "../model/evidence.js";
+import type { Estimate } from "../model/evidence.js";
 import type { Arm } from "../model/field.js";
-import { highestExcluded, type Interval, verdictOf } from "./betting.js";
+import { highestExcluded, verdictOf } from "./betting.js";
 
-export interface SessionsJudgement {
-  readonly verdict: TrialVerdict;
-  /** Estimates the loss without the fix less the loss with it, averaged over the sessions. A gain is above 0. */
-  readonly delta: number;
-  readonly interval: Interval;
+/** Its `delta` is the loss without the fix less the loss with it, averaged over the sessions. */
+export interface SessionsJudgement extends Estimate {
   /** `no_effect` rules out a change of this size. */
   readonly smallestEffect: number;
 }

@@ -1,7 +1,7 @@
 import { HOOKED_CLIENTS } from "../../clients/registry.js";
 import type { PlacedCall } from "../../core/model/cluster.js";
 import type { GuardRule } from "../../core/model/correction.js";
-import type { Measurement } from "../../core/model/evidence.js";
+import type { BacktestProof } from "../../core/model/evidence.js";
 import { type Fix, type GuardContent, isInScope, rootOf } from "../../core/model/fix.js";
 import { clipEnd, count } from "../../core/model/text.js";
 import { guardRuleOf } from "../../core/shell/guard.js";
@@ -11,11 +11,11 @@ import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 
 /** Holds a guard against the recorded shell calls since its failure began, in clients that have our hook. It runs none of them. */
-export function backtest(store: Store, guard: Fix & GuardContent): Measurement {
+export function backtest(store: Store, guard: Fix & GuardContent): BacktestProof {
   return holdAgainstHistory(store, guard, guardRuleOf(guard.correction, guard.criterion));
 }
 
-function holdAgainstHistory(store: Store, { cluster, scope, criterion }: Fix, rule: GuardRule): Measurement {
+function holdAgainstHistory(store: Store, { cluster, scope, criterion }: Fix, rule: GuardRule): BacktestProof {
   const figures = { checked: 0, failures: 0, caught: 0, workingStopped: 0, otherStopped: 0 };
   const working = new Map<string, PlacedCall>();
   const addWorking = (call: PlacedCall): unknown => working.set(`${call.agent} ${call.id}`, call);
@@ -53,5 +53,5 @@ export function workingCallsOf(store: Store, fix: Fix): number {
   if (fix.correction === null) return 0;
   // A note is not narrowed as a guard is: the agent reads it as holding for every such command.
   const { figures } = fix.kind === "guard" ? backtest(store, fix) : holdAgainstHistory(store, fix, fix.correction);
-  return figures.workingStopped ?? 0;
+  return figures.workingStopped;
 }

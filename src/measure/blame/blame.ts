@@ -1,8 +1,9 @@
 import { distinct } from "../../core/model/collections.js";
 import type { Finding } from "../../core/model/finding.js";
+import type { BudgetLimit } from "../../core/model/run.js";
 import { type Run, runIdOf } from "../../core/model/run.js";
 import type { Context } from "../../platform/context.js";
-import type { Limit, Spending } from "../runs/budget.js";
+import type { Spending } from "../runs/budget.js";
 import { type LabOptions, withExecutor } from "../runs/executor.js";
 import { secretsInView } from "../suites/secrets.js";
 import { findStep, NotBlamable, type SearchOptions, whyNotBlamable } from "./search.js";
@@ -11,7 +12,7 @@ export type BlameOptions = SearchOptions & LabOptions;
 
 export interface BlameReport extends Finding {
   /** The limit that ended the search before it was decided. The same call goes on from there. */
-  readonly limit: Limit | null;
+  readonly limit: BudgetLimit | null;
   readonly spent: Spending;
 }
 

@@ -4,7 +4,7 @@ import type { Finding } from "../../core/model/finding.js";
 import { isSimulated, type Run, type RunCall, type RunJob } from "../../core/model/run.js";
 import { type Belief, beliefFrom, credibleRange, type Probe } from "../../core/stats/bisection.js";
 import type { Lab } from "../runs/executor.js";
-import { NOT_RESTORED, obstacleToRestoring } from "../runs/restorable.js";
+import { obstacleToRestoring } from "../runs/restorable.js";
 
 export interface SearchOptions {
   /** Stop when one account is this probable. By default 0.9. */
@@ -52,7 +52,7 @@ export async function findStep(lab: Lab, run: Run, options: SearchOptions = {}):
     const continued = await only(lab.results([continuation(run, steps.slice(0, belief.next), state.tried++)]));
     if (!continued) break;
     if (continued.result.status === "crashed") {
-      if (continued.result.reason === NOT_RESTORED) throw new NotBlamable(run, NOT_RESTORED);
+      if (continued.result.cause === "not_restored") throw new NotBlamable(run, continued.result.reason);
       continue;
     }
     state[continued.result.check?.passed ? "passed" : "failed"]++;

@@ -1,9 +1,8 @@
 import type { Detour } from "../../core/model/call.js";
 import { sum } from "../../core/model/collections.js";
-import type { TrialVerdict } from "../../core/model/evidence.js";
 import type { Arm, Enrolment, FieldDesign, FieldEnding, StoredFieldTrial } from "../../core/model/field.js";
 import type { FixKind, StoredFix } from "../../core/model/fix.js";
-import type { Interval } from "../../core/stats/betting.js";
+import type { SessionsJudgement } from "../../core/stats/sessions.js";
 import { SessionTest } from "../../core/stats/sessions.js";
 import type { Store } from "../../platform/store/store.js";
 
@@ -14,7 +13,7 @@ export interface FieldArm {
   readonly detour: Detour;
 }
 
-export interface FieldTrial extends FieldDesign {
+export interface FieldTrial extends FieldDesign, SessionsJudgement {
   readonly id: string;
   readonly fix: string;
   readonly kind: FixKind;
@@ -26,12 +25,6 @@ export interface FieldTrial extends FieldDesign {
   readonly startedAt: string;
   readonly deadline: string;
   readonly endedAt: string | null;
-  readonly verdict: TrialVerdict;
-  /** The outcome without the fix less the outcome with it, for the average session. A gain is above 0. */
-  readonly delta: number;
-  readonly interval: Interval;
-  /** `no_effect` rules out a change of this size. */
-  readonly smallestEffect: number;
   readonly control: FieldArm;
   readonly treated: FieldArm;
   /** Enrolled and not counted: still at work, or enrolled after one that is. */

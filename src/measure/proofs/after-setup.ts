@@ -1,6 +1,7 @@
 import type { Witness } from "../../core/model/criterion.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Evidence } from "../../core/model/evidence.js";
+import { isRedToGreen } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
 import { clusterIdOf } from "../../core/model/signature.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
@@ -28,7 +29,7 @@ export async function replayAfterSetup(context: Context, stored: Fix, limits: Ru
       `${fix.id} is a ${fix.kind}, and has no set-up command.`,
       "Use `flywheel measure`.",
     );
-  const proofs = context.store.fixes.evidence(fix.id).filter(({ figures }) => figures.red !== undefined);
+  const proofs = context.store.fixes.evidence(fix.id).filter(isRedToGreen);
   const wasProven = proofs.at(-1)?.verdict === "confirmed";
   const measurement = await withWitnesses(fix, rigFor(context, limits), async ([witness], runner) => {
     const problem = await problemNow(fix, witness, runner);

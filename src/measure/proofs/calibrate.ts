@@ -8,7 +8,6 @@ import { regroup } from "../../diagnose/cluster/regroup.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
 import type { Context } from "../../platform/context.js";
-import { timeLimitReason } from "../../platform/sandbox/process.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import { projectOf } from "../../platform/system/project.js";
 import { obstacleTo, type ReplaySettings, replay } from "./replay.js";
@@ -160,7 +159,7 @@ async function calibrateOne(
     if (plan.isOutOfTime()) return result("unfinished", "The total time ran out.");
     const run = await replay(witness, { form: "without" }, settings);
     if ("couldNotRun" in run) {
-      const isLate = run.couldNotRun === timeLimitReason(settings.timeoutMs);
+      const isLate = run.timedOut;
       if (!isLate || !plan.includeTimeouts)
         return result(
           isLate ? "timed_out" : "could_not_run",

@@ -1,6 +1,6 @@
 import type { Failure } from "../../core/model/call.js";
 import type { Witness } from "../../core/model/criterion.js";
-import type { Measurement, Verdict } from "../../core/model/evidence.js";
+import type { Measurement, RedToGreen, Verdict } from "../../core/model/evidence.js";
 import { type EnvironmentContent, isInScope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
@@ -19,7 +19,7 @@ import { noteOnRemoved, removedBy } from "./tampering/removals.js";
 /** A project moves on, and an old witness may no longer fail. The first that does is the only one put on trial. */
 const MAX_TRIED = 3;
 
-type Figured = Finding & { readonly figures?: Measurement["figures"] };
+type Figured = Finding & { readonly figures?: RedToGreen };
 
 /** Shows that an edit or a set-up command cures the unchanged witness. The user's files never change. */
 export function measureEnvironment(fix: EnvironmentContent, rig: Rig, allowNetwork: boolean): Promise<Measurement> {

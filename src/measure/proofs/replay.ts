@@ -41,6 +41,7 @@ export interface Replay {
 
 export interface CouldNotRun {
   readonly couldNotRun: string;
+  readonly timedOut?: boolean;
   /** Present if the command ran to its end, but not as it would have outside the sandbox. */
   readonly run?: ReplayRun;
 }
@@ -91,7 +92,7 @@ export async function replay(
     observed: { input: mayWatchInput(command) },
     ...conditions,
   });
-  if (!outcome.ran) return { couldNotRun: outcome.reason };
+  if (!outcome.ran) return { couldNotRun: outcome.reason, timedOut: outcome.cause === "timeout" };
 
   const { output, exits } = watched?.read(outcome.output) ?? { output: outcome.output, exits: [] };
   const failed = exits.find((exit) => exit.exitCode !== 0);

@@ -1,6 +1,5 @@
 import { FlywheelError, requirePositive } from "../../core/model/errors.js";
-import type { RunResult } from "../../core/model/run.js";
-import { OUT_OF_MONEY } from "./clients/ending.js";
+import type { BudgetLimit, RunResult } from "../../core/model/run.js";
 import { Funds, type Reservation } from "./funds.js";
 
 /** Hard limits on what one command spends. Runs taken from the store cost nothing, and do not count. */
@@ -11,8 +10,6 @@ export interface BudgetOptions {
   /** Stops the runs under way. What has finished is kept. */
   readonly signal?: AbortSignal;
 }
-
-export type Limit = "runs" | "time" | "dollars" | "interrupt";
 
 export interface Spending {
   /** Those that were started, with any that crashed or were stopped. */
@@ -34,7 +31,7 @@ export class Budget {
   /** Null if there is no limit in dollars. */
   readonly funds: Funds | null;
   private readonly clock: AbortSignal | null;
-  private exhausted: Limit | null = null;
+  private exhausted: BudgetLimit | null = null;
 
   constructor(private readonly options: BudgetOptions) {
     const { maxRuns, maxTimeMs, budgetUsd, signal } = options;
@@ -44,7 +41,7 @@ export class Budget {
     this.signal = AbortSignal.any([this.clock, signal].flatMap((each) => each ?? []));
   }
 
-  get limitReached(): Limit | null {
+  get limitReached(): BudgetLimit | null {
     if (this.options.signal?.aborted) return "interrupt";
     return this.exhausted ?? (this.clock?.aborted ? "time" : null);
   }
@@ -73,7 +70,7 @@ export class Budget {
     this.add({ usd: usd ?? 0, tokens: used, seconds });
     if (!this.funds) return;
     // To go on would count only the runs that are cheap enough to finish.
-    if (result.status === "crashed" && result.reason === OUT_OF_MONEY) this.exhausted ??= "dollars";
+    if (result.status === "crashed" && result.cause === "out_of_money") this.exhausted ??= "dollars";
     if (usd === null && used > 0) {
       const remedy =
         "Give it with --price INPUT,OUTPUT in dollars for a million tokens, or --price 0 for a model of your own.";

@@ -1,6 +1,6 @@
 import type { Machine } from "../../core/model/machine.js";
 import type { Rule } from "../../core/model/rule.js";
-import type { RunCall, RunJob, Usage } from "../../core/model/run.js";
+import type { Crash, RunCall, RunJob, Usage } from "../../core/model/run.js";
 import type { Funds } from "./funds.js";
 import type { Stage } from "./sandbox-workspace.js";
 
@@ -27,7 +27,7 @@ export type Attempt = { readonly tokens: Usage["tokens"]; readonly usd: Usage["u
       readonly seen: readonly string[];
       readonly guarded: boolean;
     }
-  | { readonly status: "crashed"; readonly reason: string }
+  | Crash
 );
 
 /**

@@ -1,5 +1,6 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Rule } from "../../core/model/rule.js";
+import type { Crash } from "../../core/model/run.js";
 import {
   type Check,
   type CheckResult,
@@ -12,17 +13,23 @@ import {
 } from "../../core/model/run.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { seededRandom } from "../../core/stats/random.js";
-import { isExcess } from "../../platform/sandbox/process.js";
+import { exceededLimit } from "../../platform/sandbox/sandbox.js";
 import type { Attempt, Driver } from "./driver.js";
 import { clientDriver } from "./drivers/client.js";
 import { fakeDriver } from "./drivers/fake.js";
 import { openaiDriver } from "./drivers/openai.js";
 import type { Funds } from "./funds.js";
-import { commandToRedo, leavesTraces, NOT_RESTORED, obstacleToRestoring, wentOtherwise } from "./restorable.js";
+import { commandToRedo, leavesTraces, obstacleToRestoring, wentOtherwise } from "./restorable.js";
 import { overwriteOf, type Stage, type StageSettings, withStage } from "./sandbox-workspace.js";
 import { KEPT_OUTPUT, StageFailure } from "./steps.js";
 
 const OWN_DRIVERS: Partial<Record<DriverName, Driver>> = { fake: fakeDriver, openai: openaiDriver };
+
+const NOT_RESTORED: Crash = {
+  status: "crashed",
+  cause: "not_restored",
+  reason: "a step that had worked failed when it was taken again",
+};
 
 export interface RunSettings extends StageSettings {
   /** The user's own labelling rules. */
@@ -39,7 +46,7 @@ export function executeRun(job: RunJob, settings: RunSettings, signal: AbortSign
     const startedAt = performance.now();
     let usage: RunResult["usage"] = { tokens: NO_TOKENS, usd: 0, seconds: 0 };
     try {
-      await retrace(job.after ?? [], stage, job.limits.timeoutMs);
+      if (!(await restoreSteps(job.after ?? [], stage, job.limits.timeoutMs))) return { ...NOT_RESTORED, usage };
       const driver = OWN_DRIVERS[job.agent.driver] ?? clientDriver;
       const context = { job, stage, machine, rules, funds, signal, random: seededRandom(runIdOf(job)) };
       const { tokens, usd, ...attempt }: Attempt = await driver(context);
@@ -58,18 +65,19 @@ export async function grade({ command, files }: Check, stage: Stage, timeoutMs: 
   const fresh = files.map((file) => ({ ...overwriteOf(file, stage.root, stage.home), fresh: true }));
   const outcome = await stage.look({ command, files: fresh, timeoutMs });
   if (outcome.ran) return { passed: outcome.exitCode === 0, output: safeExcerpt(outcome.output, KEPT_OUTPUT) };
-  if (isExcess(outcome.reason)) return { passed: false, output: `Stopped: ${outcome.reason}.` };
+  if (exceededLimit(outcome)) return { passed: false, output: `Stopped: ${outcome.reason}.` };
   throw new StageFailure(outcome.reason);
 }
 
-/** Takes recorded steps again, each in a layer of its own, to restore the state that they left. */
-async function retrace(calls: readonly RunCall[], stage: Stage, timeoutMs: number): Promise<void> {
+/** Takes recorded steps again, each in a layer of its own, to restore the state that they left. False if that failed. */
+async function restoreSteps(calls: readonly RunCall[], stage: Stage, timeoutMs: number): Promise<boolean> {
   const obstacle = obstacleToRestoring(calls);
   if (obstacle)
     throw new FlywheelError("bad_input", `This run cannot be restored: it has ${obstacle}.`, "Choose another run.");
   for (const call of calls.filter(leavesTraces)) {
     const outcome = await stage.step({ command: commandToRedo(call) as string, timeoutMs });
-    if (outcome.ran && wentOtherwise(call, outcome.exitCode)) throw new StageFailure(NOT_RESTORED);
-    if (!outcome.ran && !isExcess(outcome.reason)) throw new StageFailure(outcome.reason);
+    if (outcome.ran && wentOtherwise(call, outcome.exitCode)) return false;
+    if (!outcome.ran && !exceededLimit(outcome)) throw new StageFailure(outcome.reason);
   }
+  return true;
 }

@@ -1,10 +1,11 @@
 import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { FlywheelError, requirePositive } from "../../core/model/errors.js";
+import type { BudgetLimit } from "../../core/model/run.js";
 import { type Run, type RunJob, runIdOf } from "../../core/model/run.js";
 import type { Context } from "../../platform/context.js";
 import { type BackendOptions, openRunner } from "./backends.js";
-import { Budget, type BudgetOptions, type Limit, type Spending } from "./budget.js";
+import { Budget, type BudgetOptions, type Spending } from "./budget.js";
 import type { Runner } from "./runner.js";
 import { Snapshots } from "./snapshots.js";
 
@@ -55,7 +56,7 @@ export class Lab {
     return this.budget.spent;
   }
 
-  get limitReached(): Limit | null {
+  get limitReached(): BudgetLimit | null {
     return this.budget.limitReached;
   }
 

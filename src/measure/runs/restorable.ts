@@ -1,9 +1,6 @@
 import { wordSet } from "../../core/model/collections.js";
 import type { RunCall } from "../../core/model/run.js";
 
-/** Why a run crashes when its earlier steps do not give the same state again. */
-export const NOT_RESTORED = "a step that had worked failed when it was taken again";
-
 /** The clients' tools that change no file. A subagent's own calls are among the run's. */
 const BOOKKEEPING = wordSet(`TodoWrite TaskCreate TaskUpdate TaskList TaskGet Task Agent Skill ToolSearch EnterPlanMode
   update_plan write_todos activate_skill`);

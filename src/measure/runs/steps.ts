@@ -5,7 +5,7 @@ import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { guardStops } from "../../core/shell/guard.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import { labelCall } from "../../diagnose/label/call.js";
-import { isExcess } from "../../platform/sandbox/process.js";
+import { exceededLimit } from "../../platform/sandbox/sandbox.js";
 import { runCallsOf } from "./calls.js";
 import type { DriverContext } from "./driver.js";
 
@@ -68,7 +68,7 @@ export class Steps {
     const timeoutMs = Math.max(Math.min(this.deadline - Date.now(), STEP_TIMEOUT_MS), 1);
     const outcome = await this.context.stage.step({ command, timeoutMs });
     if (outcome.ran) return { exitCode: outcome.exitCode, output: outcome.output };
-    if (isExcess(outcome.reason)) return { exitCode: TIMED_OUT, output: `Stopped: ${outcome.reason}.` };
+    if (exceededLimit(outcome)) return { exitCode: TIMED_OUT, output: `Stopped: ${outcome.reason}.` };
     throw new StageFailure(outcome.reason);
   }
 

@@ -6,11 +6,11 @@ import type { Trial } from "../../core/model/trial.js";
 import type { Context } from "../../platform/context.js";
 import { tryLock } from "../../platform/store/lock.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
-import { recordEvidence } from "../proofs/measure.js";
 import type { Spending } from "../runs/budget.js";
 import { type Lab, withExecutor } from "../runs/executor.js";
 import { Snapshots } from "../runs/snapshots.js";
 import { secretsOfSuite } from "../suites/secrets.js";
+import { recordTrialResult } from "./evidence.js";
 import { type Settings, settingsOf, type TrialOptions } from "./options.js";
 import { type Design, designTrial, type TrialPlan } from "./plan.js";
 import { jobsDoneIn } from "./rejudge.js";
@@ -45,7 +45,7 @@ export async function runTrial(context: Context, options: RunTrialOptions): Prom
   const report = ({ trial, ...rest }: Sat): TrialReport => ({
     ...trial,
     ...rest,
-    evidence: subject.fix && evidenceOf(context, trial, subject.fix),
+    evidence: subject.fix && recordResult(context, trial, subject.fix),
   });
   keepCorrection(context, design);
   if (plan.forecast === null) return report({ trial: { ...plan.trial, stop: "decided" }, plan, spent: null });
@@ -75,7 +75,7 @@ function keepCorrection(context: Context, { plan: { trial }, subject: { fix } }:
     const stored = store.trials.find(trial.id);
     if (stored?.pairs.length !== trial.pairs.length || jobsDoneIn(stored) === jobsDoneIn(trial)) return;
     store.trials.save(trial);
-    if (fix) evidenceOf(context, trial, fix, true);
+    if (fix) recordResult(context, trial, fix, true);
   });
 }
 
@@ -110,17 +110,23 @@ function sit(context: Context, design: Design, settings: Settings, snapshots?: S
   return withExecutor(context, settings, work, snapshots);
 }
 
-/** The same pairs are recorded once, however often the trial is asked for. */
-function evidenceOf(context: Context, trial: Trial, fix: Fix, isCorrection = false): Evidence | null {
+/** Null unless the trial says something about the fix on a real agent. */
+function recordResult(context: Context, trial: Trial, fix: Fix, isCorrection = false): Evidence | null {
   if (trial.simulated || trial.treatment !== "fix" || !(isCorrection || wasJobEverDone(trial))) return null;
-  const detail = `${describeResult(trial)} See ${trial.id}.`;
-  const known = context.store.fixes.evidence(fix.id).find((each) => each.detail === detail);
-  const { delta, interval, alpha, pairs, verdict } = trial;
+  const { id, delta, interval, alpha, pairs, verdict } = trial;
   const figures = {
-    ...{ delta, low: interval[0], high: interval[1], alpha, pairs: pairs.length, ...tasksTried(trial) },
-    ...{ controlPassed: totalsOf(trial, "control").passed, treatedPassed: totalsOf(trial, "treated").passed },
-    ...{ powered: Number(trial.powered), overfit: Number(trial.overfit) },
+    delta,
+    low: interval[0],
+    high: interval[1],
+    alpha,
+    pairs: pairs.length,
+    ...tasksTried(trial),
+    controlPassed: totalsOf(trial, "control").passed,
+    treatedPassed: totalsOf(trial, "treated").passed,
+    powered: Number(trial.powered),
+    overfit: Number(trial.overfit),
     ...(isCorrection && { corrects: 1 }),
   };
-  return known ?? recordEvidence(context, fix, { method: "trial", verdict, detail, figures, runs: [] });
+  const detail = `${describeResult(trial)} See ${id}.`;
+  return recordTrialResult(context, fix, { method: "trial", experiment: id, verdict, detail, figures, runs: [] });
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { messageOf } from "../../core/model/errors.js";
 import type { SandboxJob, SandboxOutcome } from "./sandbox.js";
+import { notStarted } from "./sandbox.js";
 
 /** For a sandbox that shares this machine's loopback: serves the job's endpoint at its port while `work` lasts. */
 export async function withBridge(
@@ -19,7 +20,7 @@ export async function withBridge(
   try {
     await once(server.listen(endpoint.port, "127.0.0.1"), "listening");
   } catch (error) {
-    return { ran: false, reason: `the sandbox did not start (${messageOf(error)})` };
+    return notStarted(messageOf(error));
   }
   try {
     return await work();

@@ -21,6 +21,7 @@ import { GIT_BY_SIZE_AND_DATE, type Observer, withObserver } from "./observer.js
 import { hiddenButMissed } from "./out-of-view.js";
 import { launch } from "./process.js";
 import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "./sandbox.js";
+import { sandboxFault } from "./sandbox.js";
 import { secretPaths } from "./secrets.js";
 
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
@@ -55,7 +56,7 @@ export class Bubblewrap implements Sandbox {
       if (!job.base?.isCopy) {
         const first = await this.launch(job, scratch, this.overlays(job));
         if (!needsCopy(first)) return first;
-        if (job.base) return { ran: false, reason: "the command renames a folder, which an overlay cannot do" };
+        if (job.base) return sandboxFault("the command renames a folder, which an overlay cannot do");
       }
       return this.onCopies(job, scratch, this.layerIn(scratch, job, true));
     });
@@ -117,7 +118,7 @@ export class Bubblewrap implements Sandbox {
         if (source !== null) await cloneFolder(source, folder);
       }
     } catch (error) {
-      return { ran: false, reason: `the project could not be copied (${messageOf(error).trim()})` };
+      return sandboxFault(`the project could not be copied (${messageOf(error).trim()})`);
     }
     const mount = (path: string): string[] => {
       const copy = folderFor(path, copies);
@@ -153,8 +154,7 @@ export class Bubblewrap implements Sandbox {
     const link = [{ parts: job.shown ?? [] }, ...stackOf(job.base)]
       .map((layer) => linkOnTheWay(layer, [...toolchains, ...placesOf(job), ...masks.paths, ...handedIn]))
       .find((each) => each !== null);
-    if (link)
-      return { ran: false, reason: `the set-up command put a link at ${link}, where the sandbox mounts a folder` };
+    if (link) return sandboxFault(`the set-up command put a link at ${link}, where the sandbox mounts a folder`);
 
     writeFileSync(empty, "");
     const args = [
@@ -188,7 +188,7 @@ export class Bubblewrap implements Sandbox {
 function needsCopy(outcome: SandboxOutcome): boolean {
   return outcome.ran
     ? OVERLAY_ARTEFACT.test(outcome.output)
-    : /^the sandbox did not start.*(?:overlay|Unknown option)/is.test(outcome.reason);
+    : outcome.cause === "not_started" && /overlay|Unknown option/i.test(outcome.reason);
 }
 
 /** The roots, then what is shown within them. */

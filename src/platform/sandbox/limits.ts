@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statfsSync } from "node:fs";
 import { groupBy, sum } from "../../core/model/collections.js";
 import { messageOf, systemCodeOf } from "../../core/model/errors.js";
 import type { Limits } from "./sandbox.js";
+import { sandboxFault, type Unfinished } from "./sandbox.js";
 
 export const MEBIBYTE = 2 ** 20;
 export const DEFAULT_LIMITS: Limits = { memoryBytes: 4096 * MEBIBYTE, processes: 512, outputBytes: 64 * MEBIBYTE };
@@ -31,23 +32,37 @@ export function mebibytes(bytes: number): string {
   return `${Math.round(bytes / MEBIBYTE)} MiB`;
 }
 
+export function timedOut(timeoutMs: number): Unfinished {
+  return { ran: false, cause: "timeout", reason: `the command did not finish within ${timeoutMs / 1000} s` };
+}
+
+export function overLimit(resource: "output" | "processes" | "memory" | "disk", limit: number): Unfinished {
+  const excess = {
+    output: `printed more than ${mebibytes(limit)}`,
+    processes: `ran more than ${limit} processes at once`,
+    memory: `used more than ${mebibytes(limit)} of memory`,
+    disk: `used more than ${mebibytes(limit)} of disk`,
+  };
+  return { ran: false, cause: "limit", reason: `the command ${excess[resource]}` };
+}
+
 /**
  * Looks at a sandbox's processes until the returned function is called. The kernel's own limits will not do: that on
  * memory holds for each process alone, that on processes spares root, and control groups need privileges.
  */
-export function watchUsage({ pid, limits, inMemory }: Watch, onExcess: (reason: string) => void): () => void {
-  const look = (): string | null => {
+export function watchUsage({ pid, limits, inMemory }: Watch, stop: (outcome: Unfinished) => void): () => void {
+  const look = (): Unfinished | null => {
     const family = familyOf(pid ?? -1);
-    if (family.length > limits.processes) return `the command ran more than ${limits.processes} processes at once`;
+    if (family.length > limits.processes) return overLimit("processes", limits.processes);
     const used = residentBytes(family) + bytesOnMounts(family.at(-1), inMemory());
-    return used > limits.memoryBytes ? `the command used more than ${mebibytes(limits.memoryBytes)} of memory` : null;
+    return used > limits.memoryBytes ? overLimit("memory", limits.memoryBytes) : null;
   };
   const timer = setInterval(() => {
     try {
       const excess = look();
-      if (excess !== null) onExcess(excess);
+      if (excess !== null) stop(excess);
     } catch (error) {
-      onExcess(`the command's use of memory could not be watched (${messageOf(error)})`);
+      stop(sandboxFault(`the command's use of memory could not be watched (${messageOf(error)})`));
     }
   }, LOOK_EVERY_MS);
   return () => clearInterval(timer);

@@ -16,6 +16,7 @@ import { removeFolder } from "../system/scratch.js";
 import { statusOf } from "./layer.js";
 import type { Launch } from "./process.js";
 import type { SandboxJob, SandboxOutcome } from "./sandbox.js";
+import { sandboxFault } from "./sandbox.js";
 
 /** Older than any change, so that even a `relatime` mount records the next read. */
 const NEVER_READ = new Date(1000);
@@ -111,7 +112,7 @@ export async function withObserver(
   const place = [scratch, SHARED_MEMORY].find(recordsReads);
   if (place === undefined) {
     const remedy = "set TMPDIR to a folder that is mounted without noatime";
-    return { ran: false, reason: `the sandbox cannot tell what the command reads: ${remedy}` };
+    return sandboxFault(`the sandbox cannot tell what the command reads: ${remedy}`);
   }
   const folder = mkdtempSync(join(place, "flywheel-stand-ins-"));
   try {

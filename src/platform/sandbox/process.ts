@@ -9,12 +9,12 @@ import { messageOf, systemCodeOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { clipMiddle } from "../../core/model/text.js";
 import { quoted } from "../../core/shell/quote.js";
-import { DEFAULT_LIMITS, HARD_LIMITS, mebibytes, watchUsage } from "./limits.js";
+import { DEFAULT_LIMITS, HARD_LIMITS, overLimit, timedOut, watchUsage } from "./limits.js";
 import { PRINT_COUNTERS, wasCutOff } from "./network-counters.js";
 import type { Overwrite, Reach, SandboxJob, SandboxOutcome, SandboxSettings } from "./sandbox.js";
+import { notStarted, STOPPED, type Unfinished } from "./sandbox.js";
 
 const KEPT_OUTPUT = 512 * 1024;
-const STOPPED = "the run was stopped";
 
 type Piped = ChildProcessByStdio<null, Readable, Readable>;
 
@@ -70,7 +70,7 @@ function handOver(files: readonly Overwrite[], inbox: string): string {
 
 /** Starts a sandbox and runs the job in it, under the limits. Nothing that it started outlives the call. */
 export async function launch(job: SandboxJob, settings: SandboxSettings, how: Launch): Promise<SandboxOutcome> {
-  if (job.signal?.aborted) return { ran: false, reason: STOPPED };
+  if (job.signal?.aborted) return STOPPED;
   const { machine } = settings;
   const limits = { ...DEFAULT_LIMITS, ...settings.limits };
   // Printed from inside, which tells a sandbox that never started from a command that failed.
@@ -95,19 +95,19 @@ export async function launch(job: SandboxJob, settings: SandboxSettings, how: La
       job.signal?.removeEventListener("abort", onSignal);
       resolve(outcome);
     };
-    const abort = (reason: string): void => {
+    const abort = (outcome: Unfinished): void => {
       stop();
       child.stdout.destroy();
       child.stderr.destroy();
-      finish({ ran: false, reason });
+      finish(outcome);
     };
     let [output, complaints, printed] = ["", "", 0];
     const append = (text: string, more: string): string => {
       printed += Buffer.byteLength(more);
-      if (printed > limits.outputBytes) abort(`the command printed more than ${mebibytes(limits.outputBytes)}`);
+      if (printed > limits.outputBytes) abort(overLimit("output", limits.outputBytes));
       return text.length + more.length > 2 * KEPT_OUTPUT ? clipMiddle(text + more, KEPT_OUTPUT) : text + more;
     };
-    const timer = setTimeout(() => abort(timeLimitReason(job.timeoutMs)), job.timeoutMs);
+    const timer = setTimeout(() => abort(timedOut(job.timeoutMs)), job.timeoutMs);
     const forgetExit = onExit(stop);
     const onSignal = (): void => abort(STOPPED);
     job.signal?.addEventListener("abort", onSignal);
@@ -122,27 +122,18 @@ export async function launch(job: SandboxJob, settings: SandboxSettings, how: La
       complaints = append(complaints, more);
     });
     child.on("exit", stop);
-    child.on("error", (error) => finish({ ran: false, reason: `the sandbox did not start (${messageOf(error)})` }));
+    child.on("error", (error) => finish(notStarted(messageOf(error))));
     child.on("close", (code, signal) => {
       const [, reported, report] = new RegExp(`${started} (\\d+)\n(.*)`, "s").exec(complaints) ?? [];
       // With no report, the shell that waits for the command was killed.
       const exitCode = reported ? Number(reported) : code || 128 + constants.signals[signal ?? "SIGKILL"];
       if (output.startsWith(started)) finish({ ran: true, exitCode, output: output.slice(started.length), report });
-      else finish({ ran: false, reason: `the sandbox did not start (${(complaints || output).trim()})` });
+      else finish(notStarted((complaints || output).trim()));
     });
   });
   const { report = "", ...outcome } = await ending;
   if (!outcome.ran || !how.observe) return outcome;
   return { ...outcome, reach: { ...how.observe(outcome.output), network: wasCutOff(report) } };
-}
-
-export function timeLimitReason(timeoutMs: number): string {
-  return `the command did not finish within ${timeoutMs / 1000} s`;
-}
-
-/** Whether it was the command that went past a limit, and not the sandbox that failed. */
-export function isExcess(reason: string): boolean {
-  return /^the command (?:did not finish within|(?:used|ran|printed) more than) /.test(reason);
 }
 
 export function killGroup(pid: number | undefined): void {

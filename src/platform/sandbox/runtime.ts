@@ -19,6 +19,7 @@ import {
   type SandboxOutcome,
   type SandboxSettings,
   type SetupJob,
+  sandboxFault,
   WRITE_DENIED,
 } from "./sandbox.js";
 import { secretPaths } from "./secrets.js";
@@ -75,18 +76,17 @@ export class SandboxRuntime implements Sandbox {
 
   private async inClones(job: SandboxJob, scratch: string, clones: Clones, hosts: string[]): Promise<SandboxOutcome> {
     const outside = job.observed && clones.environmentLeftBehind();
-    if (outside) return { ran: false, reason: `${outside} would make Python run the project and not its clone` };
+    if (outside) return sandboxFault(`${outside} would make Python run the project and not its clone`);
     try {
       await clones.fill(job.base);
     } catch (error) {
-      return { ran: false, reason: `the project could not be cloned (${messageOf(error).trim()})` };
+      return sandboxFault(`the project could not be cloned (${messageOf(error).trim()})`);
     }
     return withBridge(job, () => this.launch(job, scratch, clones, hosts));
   }
 
   private launch(job: SandboxJob, scratch: string, clones: Clones | null, hosts: string[]): Promise<SandboxOutcome> {
-    if (job.shown?.length)
-      return Promise.resolve({ ran: false, reason: "this sandbox cannot show a folder at another path" });
+    if (job.shown?.length) return Promise.resolve(sandboxFault("this sandbox cannot show a folder at another path"));
     return withObserver(job, scratch, async (observer) => {
       const planted = observer && clones ? clones.plantStandIns(observer, job) : [];
       try {

@@ -69,10 +69,31 @@ export interface Reach {
   readonly input: boolean;
 }
 
-/** `ran: false` is the sandbox's failure or one of its limits, and says nothing about the command. */
+/** A job that did not run to its end. */
+export interface Unfinished {
+  readonly ran: false;
+  /** `timeout` and `limit` (on memory, processes, output or disk) are the command's doing, and the others are not. */
+  readonly cause: "timeout" | "limit" | "stopped" | "not_started" | "fault";
+  /** A clause, for people. */
+  readonly reason: string;
+}
+
 export type SandboxOutcome =
-  | { readonly ran: true; readonly exitCode: number; readonly output: string; readonly reach?: Reach }
-  | { readonly ran: false; readonly reason: string };
+  { readonly ran: true; readonly exitCode: number; readonly output: string; readonly reach?: Reach } | Unfinished;
+
+export const STOPPED: Unfinished = { ran: false, cause: "stopped", reason: "the run was stopped" };
+
+export function sandboxFault(reason: string): Unfinished {
+  return { ran: false, cause: "fault", reason };
+}
+
+export function notStarted(error: string): Unfinished {
+  return { ran: false, cause: "not_started", reason: `the sandbox did not start (${error})` };
+}
+
+export function exceededLimit({ cause }: Unfinished): boolean {
+  return cause === "timeout" || cause === "limit";
+}
 
 /** Runs a command with no network, without the user's secrets, and so that nothing it writes is kept. */
 export interface Sandbox {

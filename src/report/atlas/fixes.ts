@@ -2,6 +2,7 @@ import { groupBy } from "../../core/model/collections.js";
 import type { GateDecision } from "../../core/model/decision.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Evidence } from "../../core/model/evidence.js";
+import { type Experiment, isExperiment } from "../../core/model/evidence.js";
 import { type Fix, type StoredFix, setupOf } from "../../core/model/fix.js";
 import { isOnlySimulated } from "../../core/model/learning.js";
 import { localDayOf } from "../../core/model/periods.js";
@@ -139,18 +140,22 @@ function newestOfEachKind(evidence: readonly Evidence[]): Evidence[] {
   );
 }
 
-function describeEvidence({ method, verdict, detail, measuredAt, figures, runs }: Evidence): AtlasEvidence {
-  const { delta, low, high } = figures;
-  // Only a field trial that counts a detour's calls has a ceiling.
-  const unit = figures.ceiling === undefined ? "share" : "calls";
+function describeEvidence(evidence: Evidence): AtlasEvidence {
+  const { method, verdict, detail, measuredAt, runs } = evidence;
   return {
-    ...{ method, verdict, detail },
+    method,
+    verdict,
+    detail,
     day: localDayOf(Date.parse(measuredAt)),
-    gain: delta === undefined || low === undefined || high === undefined ? null : { delta, low, high, unit },
+    gain: isExperiment(evidence) ? gainOf(evidence) : null,
     runs: runs.slice(0, KEPT.runs).map(({ form, command, exitCode, output }) => ({
       ...{ form, exitCode },
       command: clipEnd(command, KEPT.command),
       output: clipMiddle(output, KEPT.output),
     })),
   };
+}
+
+function gainOf({ figures: { delta, low, high, ceiling } }: Experiment): AtlasEvidence["gain"] {
+  return { delta, low, high, unit: ceiling === undefined ? "share" : "calls" };
 }

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
 import { localClientNamed } from "../../clients/registry.js";
-import type { Measurement } from "../../core/model/evidence.js";
+import type { TrialResult } from "../../core/model/evidence.js";
 import type { NoteContent, Scope, StoredFix } from "../../core/model/fix.js";
 import { contentId } from "../../core/model/hash.js";
 import { type Gain, LESSON_CAUSES, type LearningRun, type Lesson } from "../../core/model/learning.js";
@@ -12,7 +12,7 @@ import { count } from "../../core/model/text.js";
 import { holdBack } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
 import { noteIn } from "../../fix/propose/note.js";
-import { recordEvidence } from "../../measure/proofs/measure.js";
+import { recordTrialResult } from "../../measure/trial/evidence.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { checkoutOf, projectOf } from "../../platform/system/project.js";
@@ -26,9 +26,7 @@ export function enqueueLessons(context: Context, run: LearningRun, target: strin
   return run.lessons.map((lesson) => {
     if (!lesson.kept || lesson.validation === null) return lesson;
     const fix = storedNote(context, run, lesson, target);
-    const measurement = measurementOf(run, lesson.validation);
-    const isRecorded = context.store.fixes.evidence(fix.id).some(({ detail }) => detail === measurement.detail);
-    if (!run.simulated && !isRecorded) recordEvidence(context, fix, measurement);
+    if (!run.simulated) recordTrialResult(context, fix, resultOf(run, lesson.validation));
     // One that a person has decided on, or edited, is not offered again.
     if (fix.state === "proposed") holdBack(context, planFix(context, fix).plan);
     return { ...lesson, fix: fix.id };
@@ -97,11 +95,11 @@ function clientOf(driver: DriverName): string {
   return driver === "claude" || driver === "gemini" ? driver : "codex";
 }
 
-function measurementOf({ id, suite }: LearningRun, { verdict, delta, interval, pairs, tasks }: Gain): Measurement {
+function resultOf({ id, suite }: LearningRun, { verdict, delta, interval, pairs, tasks }: Gain): TrialResult {
   const [low, high] = interval;
   const [gain, least, most] = [delta, low, high].map((share) => Math.round(100 * share));
   const detail =
     `In ${id}, it raised the pass rate by ${gain} points (${least} to ${most}) over ${count(pairs, "pair")} on ` +
     `${count(tasks, "validation task")} of the suite ${suite.name}, chosen because an earlier run of each had failed.`;
-  return { method: "trial", verdict, detail, figures: { delta, low, high, pairs, tasks }, runs: [] };
+  return { method: "trial", experiment: id, verdict, detail, figures: { delta, low, high, pairs, tasks }, runs: [] };
 }

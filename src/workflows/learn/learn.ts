@@ -3,7 +3,7 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Finding } from "../../core/model/finding.js";
 import { contentId } from "../../core/model/hash.js";
 import { resolveId } from "../../core/model/ids.js";
-import type { Ending, LearningRun } from "../../core/model/learning.js";
+import type { LearningRun, LearningStop } from "../../core/model/learning.js";
 import { type AgentChoice, isSimulated, type Run, refuseModelForSimulation } from "../../core/model/run.js";
 import { redact } from "../../core/redact/redact.js";
 import { seededRandom, shuffled } from "../../core/stats/random.js";
@@ -70,7 +70,7 @@ async function learnOnce(school: School, settings: Settings): Promise<LearningRu
       seededRandom(`${settings.seed} ${part}`),
     ).slice(0, most);
   const sealed: { baseline?: CompletedRun[]; final?: CompletedRun[] } = {};
-  const record = (ending: Ending | null): LearningRun => ({
+  const record = (ending: LearningStop | null): LearningRun => ({
     ...heading,
     ending,
     ...sealedScores(sealed.baseline, sealed.final),

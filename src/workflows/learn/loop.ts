@@ -1,6 +1,6 @@
 import type { Finding } from "../../core/model/finding.js";
 import { hashBytes } from "../../core/model/hash.js";
-import type { CurvePoint, Ending, Lesson } from "../../core/model/learning.js";
+import type { CurvePoint, LearningStop, Lesson } from "../../core/model/learning.js";
 import type { Rule } from "../../core/model/rule.js";
 import type { Run } from "../../core/model/run.js";
 import type { CompletedRun } from "../../measure/runs/paired.js";
@@ -49,7 +49,7 @@ export class Loop {
   }
 
   /** While the policy stays the same, so do the rollouts, and they are not paid for again. */
-  async run(): Promise<Ending> {
+  async run(): Promise<LearningStop> {
     const { train, validation, settings, rollouts, rules } = this.course;
     let survey = await rollouts.of(validation, this.policy);
     this.plot(0, survey);

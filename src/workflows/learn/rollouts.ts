@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Gain, Score } from "../../core/model/learning.js";
+import type { BudgetLimit } from "../../core/model/run.js";
 import {
   type AgentChoice,
   type Delivery,
@@ -12,7 +13,6 @@ import {
 } from "../../core/model/run.js";
 import { type JudgeOptions, judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pairs.js";
 import { shareInterval } from "../../core/stats/proportion.js";
-import type { Limit } from "../../measure/runs/budget.js";
 import { instructionFileFor } from "../../measure/runs/delivery.js";
 import type { Lab } from "../../measure/runs/executor.js";
 import {
@@ -32,7 +32,7 @@ export type Policy = readonly string[];
 
 /** The budget ran out in the middle of a step, whose partial results must decide nothing. */
 export class OutOfBudget extends Error {
-  constructor(readonly limit: Limit) {
+  constructor(readonly limit: BudgetLimit) {
     super(`The limit on ${limit} was reached.`);
   }
 }

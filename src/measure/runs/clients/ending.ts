@@ -1,11 +1,11 @@
 import { FlywheelError } from "../../../core/model/errors.js";
+import { type Crash, OUT_OF_MONEY } from "../../../core/model/run.js";
 import { safeExcerpt } from "../../../core/redact/excerpt.js";
-import { isExcess } from "../../../platform/sandbox/process.js";
 import type { SandboxOutcome } from "../../../platform/sandbox/sandbox.js";
+import { exceededLimit } from "../../../platform/sandbox/sandbox.js";
 import type { Gateway } from "../gateway/gateway.js";
 import { KEY_VARIABLE } from "../gateway/upstream.js";
 
-export const OUT_OF_MONEY = "the budget ran out";
 export const HELD_UP = "its time ran out after it had waited for money that other runs had reserved";
 
 const SAID_LENGTH = 500;
@@ -14,8 +14,7 @@ const NOT_STARTED = [126, 127];
 /** The key may not use this model, or there is no such model or path. */
 const NOT_SERVED = [403, 404];
 
-export type Ending =
-  { readonly status: "finished" | "cut_off" } | { readonly status: "crashed"; readonly reason: string };
+export type Ending = { readonly status: "finished" | "cut_off" } | Crash;
 
 interface Ended {
   readonly name: string;
@@ -28,9 +27,9 @@ interface Ended {
 export function endingOf({ name, outcome, gateway: { stop, latest, meter }, timeoutMs }: Ended): Ending {
   const crashed = (reason: string): Ending => ({ status: "crashed", reason });
   if (stop instanceof FlywheelError) throw stop;
-  if (stop === "dollars") return crashed(OUT_OF_MONEY);
+  if (stop === "dollars") return OUT_OF_MONEY;
   if (stop === "turns") return { status: "cut_off" };
-  if (!outcome.ran && !isExcess(outcome.reason)) return crashed(outcome.reason);
+  if (!outcome.ran && !exceededLimit(outcome)) return crashed(outcome.reason);
   if (latest?.trouble) {
     if (meter.replies > 0 || !NOT_SERVED.includes(latest.status ?? 0)) return crashed(latest.trouble);
     throw new FlywheelError("unavailable", latest.trouble, `Check --agent-model, --agent-url and ${KEY_VARIABLE}.`);

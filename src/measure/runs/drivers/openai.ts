@@ -1,6 +1,7 @@
 import { FlywheelError } from "../../../core/model/errors.js";
 import type { JsonObject } from "../../../core/model/json.js";
-import { HELD_UP, OUT_OF_MONEY } from "../clients/ending.js";
+import { OUT_OF_MONEY } from "../../../core/model/run.js";
+import { HELD_UP } from "../clients/ending.js";
 import { contextOf } from "../delivery.js";
 import type { Driver, DriverContext } from "../driver.js";
 import { type Limit, Meter } from "../gateway/meter.js";
@@ -24,7 +25,7 @@ export const openaiDriver: Driver = async (context) => {
   });
   const { tokens, usd, replies } = agent.meter;
   if (outcome instanceof Error) return { status: "crashed", reason: outcome.message, tokens, usd };
-  if (outcome === "dollars") return { status: "crashed", reason: OUT_OF_MONEY, tokens, usd };
+  if (outcome === "dollars") return { ...OUT_OF_MONEY, tokens, usd };
   if (outcome === "cut_off" && agent.meter.wasHeldUp && agent.isOutOfTime)
     return { status: "crashed", reason: HELD_UP, tokens, usd };
   const told = replies > 0 ? `${contextOf(delivery)}\n${task.prompt}` : "";

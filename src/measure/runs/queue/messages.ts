@@ -9,7 +9,7 @@ import { withoutCredentials } from "./credentials.js";
 import { AMOUNT, JOB, RESULT, USAGE } from "./schemas.js";
 
 /** Both ends must label alike, or their failures would fall into different clusters. */
-const FORMAT = `1.${LABEL_VERSION}`;
+const FORMAT = `2.${LABEL_VERSION}`;
 const SAME_RELEASE = "Run the same release of Flywheel on every machine.";
 
 export const NO_USAGE: Usage = { tokens: NO_TOKENS, usd: 0, seconds: 0 };

@@ -124,5 +124,10 @@ export const RESULT: v.GenericSchema<unknown, RunResult> = v.variant("status", [
     guarded: v.boolean(),
     check: v.nullable(v.strictObject({ passed: v.boolean(), output: TEXT })),
   } satisfies Fields<Exclude<RunResult, { status: "crashed" }>>),
-  v.object({ status: v.literal("crashed"), usage: USAGE, reason: TEXT }),
+  v.object({
+    status: v.literal("crashed"),
+    usage: USAGE,
+    cause: v.optional(v.picklist(["out_of_money", "not_restored"])),
+    reason: TEXT,
+  }),
 ]);

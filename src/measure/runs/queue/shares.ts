@@ -1,5 +1,4 @@
 import { isSimulated, type RunJob, type RunResult } from "../../../core/model/run.js";
-import { OUT_OF_MONEY } from "../clients/ending.js";
 import type { Funds } from "../funds.js";
 import { isFree } from "../gateway/prices.js";
 import type { Reply } from "./messages.js";
@@ -30,7 +29,7 @@ export class Shares {
       job: { ...job, limits: { ...job.limits, usd } },
       settle: (reply) => reservation.settle(reply?.drawn ?? usd),
       wasTooSmall: (result) => {
-        if (result.status !== "crashed" || result.reason !== OUT_OF_MONEY || funds.left <= usd) return false;
+        if (result.status !== "crashed" || result.cause !== "out_of_money" || funds.left <= usd) return false;
         this.size = Math.max(this.size, 2 * usd);
         return true;
       },

@@ -8,6 +8,7 @@ import { withScratchFolder } from "../../system/scratch.js";
 import { stackOf } from "../layer.js";
 import { DEFAULT_LIMITS, mebibytes } from "../limits.js";
 import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "../sandbox.js";
+import { STOPPED, sandboxFault } from "../sandbox.js";
 import { MAX_TRANSFER_BYTES, packFolder, unpackWritten } from "./archives.js";
 import { Instances } from "./instances.js";
 import { type Patch, type Plan, REMOVED, readReport, scriptFor, WRITTEN } from "./script.js";
@@ -54,7 +55,7 @@ export class Daytona implements Sandbox {
     const paths = [this.settings.machine.userHome, ...job.roots];
     const parts = paths.map((path, index) => ({ path, folder: join(folder, String(index)) }));
     const layer = { folder, parts, isCopy: false, below: job.base };
-    if (job.network) return { outcome: { ran: false, reason: "a Daytona sandbox is never given the network" }, layer };
+    if (job.network) return { outcome: sandboxFault("a Daytona sandbox is never given the network"), layer };
     return { outcome: await this.#schedule(job, layer), layer };
   }
 
@@ -78,7 +79,7 @@ export class Daytona implements Sandbox {
       return await running;
     } catch (error) {
       if (error instanceof FlywheelError) throw error;
-      return { ran: false, reason: signal.aborted ? "the run was stopped" : `Daytona failed (${messageOf(error)})` };
+      return signal.aborted ? STOPPED : sandboxFault(`Daytona failed (${messageOf(error)})`);
     } finally {
       this.#jobs.delete(running);
     }
@@ -94,10 +95,7 @@ export class Daytona implements Sandbox {
       for (const { path, folder } of foldersOf(job)) {
         const source = join(scratch, String(packed.length));
         if (!(await packFolder(folder, source, this.settings)))
-          return {
-            ran: false,
-            reason: `${folder} holds more than ${mebibytes(MAX_TRANSFER_BYTES)}, too much to upload`,
-          };
+          return sandboxFault(`${folder} holds more than ${mebibytes(MAX_TRANSFER_BYTES)}, too much to upload`);
         packed.push({ source, kind: WRITTEN, path });
       }
       const plan = this.#planFor(job, layer, [...packed, ...stackOf(job.base).flatMap(patchesOf)]);

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { quoted } from "../../../core/shell/quote.js";
-import { HARD_LIMITS, mebibytes } from "../limits.js";
-import { timeLimitReason } from "../process.js";
+import { HARD_LIMITS, overLimit, timedOut } from "../limits.js";
 import type { Limits, Overwrite, SandboxJob, SandboxOutcome } from "../sandbox.js";
+import { notStarted, type Unfinished } from "../sandbox.js";
 import { MAX_TRANSFER_BYTES } from "./archives.js";
 
 /** The bash script that runs one job on an instance, and the reading of what it prints. */
@@ -144,12 +144,12 @@ export function readReport(printed: string, { inbox, job, limits }: Plan): Repor
   const output = printed.slice(found.index + line.length);
   const made = files.split(" ");
   if (ending === "exited") return { outcome: { ran: true, exitCode: Number(code), output }, made };
-  const reasons: Record<string, string> = {
-    time: timeLimitReason(job.timeoutMs),
-    output: `the command printed more than ${mebibytes(limits.outputBytes)}`,
-    processes: `the command ran more than ${limits.processes} processes at once`,
-    memory: `the command used more than ${mebibytes(limits.memoryBytes)} of memory`,
-    disk: `the command used more than ${mebibytes(MAX_TRANSFER_BYTES)} of disk`,
+  const exceeded: Record<string, Unfinished> = {
+    time: timedOut(job.timeoutMs),
+    output: overLimit("output", limits.outputBytes),
+    processes: overLimit("processes", limits.processes),
+    memory: overLimit("memory", limits.memoryBytes),
+    disk: overLimit("disk", MAX_TRANSFER_BYTES),
   };
-  return { outcome: { ran: false, reason: reasons[ending] ?? `the sandbox did not start (${output.trim()})` }, made };
+  return { outcome: exceeded[ending] ?? notStarted(output.trim()), made };
 }

@@ -6,14 +6,14 @@ import { join } from "node:path";
 import { json, text } from "node:stream/consumers";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { NO_DELIVERY } from "../../../../src/core/model/run.js";
-import { endingOf, OUT_OF_MONEY } from "../../../../src/measure/runs/clients/ending.js";
+import { NO_DELIVERY, OUT_OF_MONEY } from "../../../../src/core/model/run.js";
+import { endingOf } from "../../../../src/measure/runs/clients/ending.js";
 import { Funds } from "../../../../src/measure/runs/funds.js";
 import { Gateway } from "../../../../src/measure/runs/gateway/gateway.js";
 import { listPriceOf } from "../../../../src/measure/runs/gateway/prices.js";
 import { ReplyReader } from "../../../../src/measure/runs/gateway/reply.js";
 import { upstreamOf } from "../../../../src/measure/runs/gateway/upstream.js";
-import { timeLimitReason } from "../../../../src/platform/sandbox/process.js";
+import { timedOut } from "../../../../src/platform/sandbox/limits.js";
 
 const KEY = "made-up-real-key";
 const PRICE = { input: 1000, cached: 100, output: 10_000 };
@@ -273,7 +273,7 @@ describe("a budget", () => {
     await Promise.all([...runs, ...runs].map(askUntilRefused));
     expect(bill.usd).toBeLessThanOrEqual(5);
     expect(bill.usd).toBeGreaterThan(3);
-    expect(runs.map(({ ending }) => ending().reason)).toEqual([OUT_OF_MONEY, OUT_OF_MONEY, OUT_OF_MONEY]);
+    expect(runs.map(({ ending }) => ending())).toEqual([OUT_OF_MONEY, OUT_OF_MONEY, OUT_OF_MONEY]);
   });
 
   test("is not passed by a server that charges for more than it is sent", async () => {
@@ -328,7 +328,7 @@ describe("a budget", () => {
 });
 
 describe("the end of a run", () => {
-  const TIMED_OUT = { ran: false, reason: timeLimitReason(60_000) };
+  const TIMED_OUT = timedOut(60_000);
 
   test.each([
     [401, `Incorrect key: ${KEY}`, "The key for trials was refused"],

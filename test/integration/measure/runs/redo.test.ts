@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { NOT_RESTORED, obstacleToRestoring } from "../../../../src/measure/runs/restorable.js";
+import { obstacleToRestoring } from "../../../../src/measure/runs/restorable.js";
 import { runAgent } from "../../../support/agent-runs.js";
 import { toJsonl } from "../../../support/transcripts.js";
 
@@ -41,6 +41,6 @@ describe.runIf(process.platform === "linux")("a client's steps", () => {
     expect(obstacleToRestoring(calls)).toBe("a call of Write");
 
     expect((await goOn(calls.slice(0, -1))).check.output.trim()).toBe(`-$&\n${ODD}\n-$&`);
-    expect(await goOn([calls[3]])).toMatchObject({ status: "crashed", reason: NOT_RESTORED });
+    expect(await goOn([calls[3]])).toMatchObject({ status: "crashed", cause: "not_restored" });
   });
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { hashValue } from "../../../../src/core/model/hash.js";
 import { hashOfFix } from "../../../../src/fix/attest/decisions.js";
 import { recordEvidence } from "../../../../src/measure/proofs/measure.js";
+import { recordTrialResult } from "../../../../src/measure/trial/evidence.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { drafting, skill } from "../../../support/drafts.js";
 import { PYTHON_MISTAKE } from "../../../support/transcripts.js";
@@ -35,5 +36,30 @@ test("experiments stand beside proofs: a gain vouches for an unproven fix, and o
 
   const { state, changedAt, verdict, effect, ...content } = note;
   expect(hashOfFix(store.fixes.named(note.id))).toBe(hashValue(content));
+  store.close();
+});
+
+test("a result is stored once for its trial and pairs, however it is worded and whichever release stored it", async () => {
+  const world = createWorld();
+  world.repeat(PYTHON_MISTAKE);
+  const { flywheel } = await drafting(world);
+  const note = await flywheel.propose(flywheel.clusters()[0].id);
+  const store = new Store(flywheel.home);
+  let clock = 0;
+  const context = { store, now: () => clock++ };
+  const result = (experiment, changes) => {
+    const figures = { delta: 1, low: 0.1, high: 1, pairs: 8, ...changes };
+    return { method: "trial", experiment, verdict: "helped", detail: `Wording ${clock}.`, figures, runs: [] };
+  };
+  const record = (experiment, changes) => recordTrialResult(context, note, result(experiment, changes)).id;
+
+  const withoutId = recordEvidence(context, note, result(undefined)).id;
+  expect(record("tr_1")).toBe(withoutId);
+  const longer = record("tr_1", { pairs: 9 });
+  const other = record("tr_2", { low: 0.05 });
+  expect(record("tr_1", { pairs: 9 })).toBe(longer);
+  const correction = record("tr_1", { pairs: 9, delta: 0, corrects: 1 });
+  expect(record("tr_1", { pairs: 9, delta: 0 })).toBe(correction);
+  expect(store.fixes.evidence(note.id).map(({ id }) => id)).toEqual([withoutId, longer, other, correction]);
   store.close();
 });

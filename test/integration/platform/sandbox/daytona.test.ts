@@ -66,7 +66,7 @@ describe.runIf(process.platform === "linux")("Daytona", () => {
   test("gives up on a service that keeps failing, and names what it could not delete", async () => {
     const { service, sandbox, run } = await setUp();
     service.faults = { upload: Array(4).fill(503), delete: Array(99).fill(500) };
-    expect(await run("true")).toEqual({ ran: false, reason: "Daytona failed (injected 503)" });
+    expect(await run("true")).toEqual({ ran: false, cause: "fault", reason: "Daytona failed (injected 503)" });
     await expect(sandbox.close()).rejects.toThrow(/did not confirm the deletion of 4 sandboxes/);
   });
 
@@ -83,7 +83,7 @@ describe.runIf(process.platform === "linux")("Daytona", () => {
     const { service, run } = await setUp();
     const interrupt = new AbortController();
     service.faults[action] = [() => interrupt.abort()];
-    expect(await run("sleep 600", { signal: interrupt.signal })).toEqual({ ran: false, reason: "the run was stopped" });
+    expect(await run("sleep 600", { signal: interrupt.signal })).toMatchObject({ ran: false, cause: "stopped" });
     expect([service.created.length, service.sandboxes.size]).toEqual([1, 0]);
   });
 

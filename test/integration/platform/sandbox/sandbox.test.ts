@@ -118,6 +118,7 @@ describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "li
     const duration = `777.${process.pid}`;
     expect(await run(`trap "" TERM; sleep ${duration} & sleep ${duration}`, 3000)).toEqual({
       ran: false,
+      cause: "timeout",
       reason: "the command did not finish within 3 s",
     });
     if (existsSync("/proc")) await expect.poll(() => isRunning(duration), { timeout: 20_000 }).toBe(false);
@@ -194,7 +195,7 @@ describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "li
   ])("ends a command that %s", async (reason, limits, command) => {
     const { world, run } = setUp();
     world.limits = limits;
-    expect(await run(command)).toEqual({ ran: false, reason: `the command ${reason}` });
+    expect(await run(command)).toEqual({ ran: false, cause: "limit", reason: `the command ${reason}` });
   });
 
   test("keeps both ends of a flood of output", async () => {
