@@ -1,3 +1,4 @@
+import type { CallResult } from "../core/model/call.js";
 import type { JsonObject } from "../core/model/json.js";
 import type { Machine } from "../core/model/machine.js";
 
@@ -12,9 +13,11 @@ export type HookEvent =
   | "SubagentStart"
   | "SessionEnd";
 
-/** How one client talks to hooks. The hook's own small program holds each protocol, and no more of any client. */
+/**
+ * How one client talks to hooks. A client exports it as `HOOKS` from its `hooks.ts`, which is the only file of its folder
+ * that the build puts into the hook program. So that file must import nothing large.
+ */
 export interface HookProtocol {
-  readonly agent: string;
   /** The file in the config folder that registers hooks. */
   readonly file: string;
   /** Where it reads that file otherwise than as JSON with an optional byte-order mark. */
@@ -45,6 +48,14 @@ export interface HookProtocol {
   reportIn(payload: JsonObject): unknown;
   /** The session that a transcript is a fork of, if it says. `headOf` gives the start of a file. */
   parentOf(transcript: string, headOf: (path: string) => string): string | null;
+  /** Why the client would skip our entries although they are registered. The hook program never asks. */
+  findObstacle?(registered: RegisteredHooks): HookObstacle | null;
+}
+
+/** The protocol, and what is too large for the hook program. */
+export interface ClientHooks extends HookProtocol {
+  /** Parses what `reportIn` gives. Without this, or on null, the report is taken for the command's bare output. */
+  readReport?(report: string): CallResult | null;
 }
 
 export function eventsOf({ events }: HookProtocol): [event: HookEvent, name: string][] {
@@ -82,4 +93,8 @@ export interface RegisteredHooks {
 export interface HookObstacle {
   readonly message: string;
   readonly remedy: string;
+}
+
+export function turnedOffBy(setting: string): HookObstacle {
+  return { message: "The client's settings turn it off.", remedy: `Change \`${setting}\` there.` };
 }

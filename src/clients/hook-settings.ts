@@ -2,17 +2,16 @@ import { type JSONPath, type ParseError, type ParseOptions, parse, printParseErr
 import { distinct } from "../core/model/collections.js";
 import { FlywheelError } from "../core/model/errors.js";
 import { asObject, asString, isObject } from "../core/model/json.js";
-import type { HookedClient } from "./client.js";
 import { HOOK_SCRIPT } from "./hook-command.js";
-import { eventsOf, type HookEvent, type HookProtocol } from "./hook-protocol.js";
-import { HOOK_PROTOCOLS } from "./hook-protocols.js";
+import { eventsOf, type HookEvent, type HookProtocol, withAdvice } from "./hook-protocol.js";
 import { appendJson, removeJson } from "./json-splice.js";
+import { HOOKED_CLIENTS } from "./registry.js";
 
 /** Our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
 
 const TOOL_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
 /** Wherever an entry of ours may be, in any client's words. */
-const EVENT_NAMES = distinct(HOOK_PROTOCOLS.flatMap(({ events }) => Object.values(events)));
+const EVENT_NAMES = distinct(HOOKED_CLIENTS.flatMap(({ hooks }) => Object.values(withAdvice(hooks).events)));
 
 interface Entry {
   /** As the client names it. */
@@ -20,11 +19,6 @@ interface Entry {
   readonly command: string;
   /** What to remove to be rid of it: its whole group, if that holds nothing else. */
   readonly place: JSONPath;
-}
-
-/** As the client names them. */
-export function hookEvents({ hooks }: HookedClient): string[] {
-  return Object.values(hooks.events);
 }
 
 export function installedEntries(text: string, path: string): Entry[] {

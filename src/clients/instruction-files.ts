@@ -1,15 +1,23 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isMissingFile, systemCodeOf } from "../core/model/errors.js";
+import type { Scope } from "../core/model/fix.js";
 import type { Machine } from "../core/model/machine.js";
 import { foldersAround, isWithin } from "../core/model/paths.js";
 import { SKILL_FILE } from "../core/model/skill.js";
 import { linesOf } from "../core/text-edit/lines.js";
 import { scanMarkdown } from "../core/text-edit/markers.js";
 
-/** What each client's `instructions.ts` is made of. */
-
+/** Which instruction files and skills a client loads, and where ours go. The functions below help to describe that. */
 export interface InstructionFormat {
+  /** The file where a note reaches this client and hides no other instructions. It may not exist yet. */
+  noteFile(scope: Scope, machine: Machine): string;
+  /** Where it looks for Agent Skills, each in a folder of its own. */
+  skillsFolder(scope: Scope, machine: Machine): string;
+  /** The instruction file that the client would stop loading if a file were created at `path`. */
+  hiddenByCreating?(path: string): string | null;
+  /** By default, the client loads only this many bytes of a project's instruction files together. */
+  readonly defaultLimit?: number;
   /** In the order in which the client loads them. A file that is named twice counts where it first loads. */
   sources(site: SessionSite): InstructionSource[];
   /** For a client with a size limit: what that leaves for the file, which may not exist yet. Null if it is exempt. */

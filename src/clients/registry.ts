@@ -1,7 +1,8 @@
 import { FlywheelError } from "../core/model/errors.js";
+import type { Machine } from "../core/model/machine.js";
 import { atif } from "./atif/index.js";
 import { claudeCode } from "./claude-code/index.js";
-import type { Client, HookedClient, LocalClient } from "./client.js";
+import type { Client, ClientWith, HookedClient, LocalClient } from "./client.js";
 import { codex } from "./codex/index.js";
 import { copilotCli } from "./copilot-cli/index.js";
 import { geminiCli } from "./gemini-cli/index.js";
@@ -10,6 +11,7 @@ import { opencode } from "./opencode/index.js";
 import { otlp } from "./otlp/index.js";
 import { pi } from "./pi/index.js";
 
+/** Every client. All other lists of clients, and of their names, derive from this one. */
 export const CLIENTS: readonly Client[] = [
   claudeCode,
   codex,
@@ -22,8 +24,17 @@ export const CLIENTS: readonly Client[] = [
   otlp,
 ];
 
-export const LOCAL_CLIENTS = CLIENTS.filter((agent): agent is LocalClient => "configFolder" in agent);
-export const HOOKED_CLIENTS = CLIENTS.filter((agent): agent is HookedClient => "hooks" in agent);
+export const LOCAL_CLIENTS = CLIENTS.filter((client): client is LocalClient => "folders" in client);
+export const HOOKED_CLIENTS = clientsWith("hooks");
+
+export function clientsWith<Part extends keyof LocalClient>(part: Part): ClientWith<Part>[] {
+  return LOCAL_CLIENTS.filter((client): client is ClientWith<Part> => client[part] !== undefined);
+}
+
+/** What no sandbox may show, even where it lies inside a project: our home, and the clients' settings and transcripts. */
+export function privatePaths(home: string, machine: Machine): string[] {
+  return [home, ...LOCAL_CLIENTS.flatMap(({ folders }) => [folders.config(machine), ...folders.transcripts(machine)])];
+}
 
 /** Takes the client's name or the start of it: `claude` is `claude-code`. */
 export function clientNamed(name: string): Client {
@@ -38,8 +49,8 @@ export function hookedClientNamed(name: string): HookedClient {
   return choose(HOOKED_CLIENTS, name, `Flywheel has no hook for "${name}".`);
 }
 
-function choose<Kind extends Client>(agents: readonly Kind[], name: string, refusal: string): Kind {
-  const agent = agents.find((each) => `${each.name}-`.startsWith(`${name}-`));
-  if (agent) return agent;
-  throw new FlywheelError("bad_input", refusal, `Use one of: ${agents.map((each) => each.name).join(", ")}.`);
+function choose<Kind extends Client>(clients: readonly Kind[], name: string, refusal: string): Kind {
+  const client = clients.find((each) => `${each.name}-`.startsWith(`${name}-`));
+  if (client) return client;
+  throw new FlywheelError("bad_input", refusal, `Use one of: ${clients.map((each) => each.name).join(", ")}.`);
 }

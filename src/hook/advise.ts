@@ -13,13 +13,13 @@ import type * as Labeller from "./labeller.js";
 /** The reply to a shell call that has ended: advice, if it failed in a way that a vouched-for fix answers. */
 export async function advise(invocation: HookInvocation): Promise<JsonObject | null> {
   const { home, userHome, client, cwd, payload } = invocation;
-  const path = advicePath(home, client.agent);
+  const path = advicePath(home, client.name);
   const input = asObject(payload.tool_input);
   const command = asString(input.command);
-  if (payload.tool_name !== client.shellTool || command === null || payload.is_interrupt === true) return null;
+  if (payload.tool_name !== client.hooks.shellTool || command === null || payload.is_interrupt === true) return null;
   if (!existsSync(path) || isInRunFolder(cwd ?? "")) return null;
 
-  const report = asString(client.reportIn(payload)) ?? "";
+  const report = asString(client.hooks.reportIn(payload)) ?? "";
   const words = wordsIn(report);
   const { format, answers }: AdviceFile = JSON.parse(readFileSync(path, "utf8"));
   if (format !== ADVICE_FORMAT) return null;
@@ -31,7 +31,7 @@ export async function advise(invocation: HookInvocation): Promise<JsonObject | n
 
   const directory = workingDirectory(cwd, input.dir_path);
   const { signatureOf, rewordingOf } = await loadLabeller();
-  const signature = signatureOf({ home, agent: client.agent, command, directory, report });
+  const signature = signatureOf({ home, agent: client.name, command, directory, report });
   const answer = inScope.find((each) => each.signature === signature);
   if (!answer || (await isOnTrial(answer, invocation))) return null;
   const { advice } = (answer.note && rewordingOf(answer.advice, answer.note)) ?? answer;
@@ -40,7 +40,7 @@ export async function advise(invocation: HookInvocation): Promise<JsonObject | n
 
 /** A control must go without. A treated session must too, or the trial would credit its fix with this advice. */
 async function isOnTrial({ trials }: Answer, invocation: HookInvocation): Promise<boolean> {
-  const running = trialsFor(invocation.home, invocation.client.agent).filter(({ id }) => trials.includes(id));
+  const running = trialsFor(invocation.home, invocation.client.name).filter(({ id }) => trials.includes(id));
   return running.length > 0 && (await import("./enrol.js")).isEnrolledIn(running, invocation);
 }
 

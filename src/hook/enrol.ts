@@ -35,7 +35,7 @@ export function enrol(trials: readonly TrialFile[], invocation: HookInvocation):
     const transcript = asString(payload.transcript_path);
     const row = {
       at,
-      agent: client.agent,
+      agent: client.name,
       session,
       project: safeHookName(project),
       transcript,
@@ -44,7 +44,7 @@ export function enrol(trials: readonly TrialFile[], invocation: HookInvocation):
     noteAttendance(home, trial.id, { format: 1, ...assignment, ...row });
     return assignment.arm === "treated" ? (trial.note ?? []) : [];
   });
-  return notes.length > 0 && client.notesAt.includes(event)
+  return notes.length > 0 && client.hooks.notesAt.includes(event)
     ? contextReply(invocation, distinct(notes).join("\n"))
     : null;
 }
@@ -73,7 +73,7 @@ function inheritedIn(
 
 function parentOf({ client, session, payload }: HookInvocation): string | null {
   const transcript = asString(payload.transcript_path);
-  const parent = transcript === null ? null : client.parentOf(transcript, headOf);
+  const parent = transcript === null ? null : client.hooks.parentOf(transcript, headOf);
   return parent === session ? null : parent;
 }
 

@@ -1,5 +1,5 @@
-import { eventsOf, type HookEvent, type HookProtocol } from "../clients/hook-protocol.js";
-import { HOOK_PROTOCOLS } from "../clients/hook-protocols.js";
+import { HOOK_CLIENTS, type HookClient } from "../clients/hook-clients.js";
+import { eventsOf, type HookEvent, withAdvice } from "../clients/hook-protocol.js";
 import { asString, type JsonObject } from "../core/model/json.js";
 
 interface Circumstances {
@@ -10,7 +10,7 @@ interface Circumstances {
 
 /** One call of the hook, whichever client made it. */
 export interface HookInvocation extends Circumstances {
-  readonly client: HookProtocol;
+  readonly client: HookClient;
   readonly event: HookEvent;
   /** A subagent's events carry its parent's. */
   readonly session: string | null;
@@ -24,14 +24,14 @@ export function parseInvocation(
   argument: string,
   circumstances: Circumstances,
 ): HookInvocation | null {
-  const client = HOOK_PROTOCOLS.find((each) => each.argument === argument);
+  const client = HOOK_CLIENTS.find(({ hooks }) => hooks.argument === argument);
   if (!client) throw new Error(`"${argument}" names no client. Run \`flywheel hook install\` again.`);
-  const [event] = eventsOf(client).find(([, name]) => name === payload.hook_event_name) ?? [];
+  const [event] = eventsOf(withAdvice(client.hooks)).find(([, name]) => name === payload.hook_event_name) ?? [];
   const [session, cwd] = [asString(payload.session_id), asString(payload.cwd)];
   return event ? { ...circumstances, client, event, session, cwd, payload } : null;
 }
 
 /** The reply that adds to what the model sees, in the form that every client takes. */
-export function contextReply({ client, event }: HookInvocation, additionalContext: string): JsonObject {
-  return { hookSpecificOutput: { hookEventName: client.events[event], additionalContext } };
+export function contextReply({ payload }: HookInvocation, additionalContext: string): JsonObject {
+  return { hookSpecificOutput: { hookEventName: payload.hook_event_name, additionalContext } };
 }

@@ -1,5 +1,4 @@
-import { resultReportedBy } from "../clients/hook-results.js";
-import { clientNamed } from "../clients/registry.js";
+import { hookedClientNamed } from "../clients/registry.js";
 import { safeExcerpt } from "../core/redact/excerpt.js";
 import { MAX_COMMAND_LENGTH } from "../core/shell/parse.js";
 import { labelCall } from "../diagnose/label/call.js";
@@ -20,7 +19,8 @@ interface EndedCall {
 /** The id of the signature that harvest would give the call, or null if it did not run and fail. */
 export function signatureOf({ home, agent, command, directory, report }: EndedCall): string | null {
   const request = { tool: "shell", kind: "shell", input: safeExcerpt(command, MAX_COMMAND_LENGTH), directory } as const;
-  const result = resultReportedBy(agent, report);
-  const { failure } = labelCall(request, result, clientNamed(agent).errors, readConfig(home).rules);
+  const { hooks, errors } = hookedClientNamed(agent);
+  const result = hooks.readReport?.(report) ?? { output: report, exitCode: null, flagged: false, excuse: null };
+  const { failure } = labelCall(request, result, errors, readConfig(home).rules);
   return failure && !failure.stopped ? failure.cluster : null;
 }

@@ -13,7 +13,7 @@ type Handler = (invocation: HookInvocation) => Promise<JsonObject | null>;
 const guard: Handler = async (invocation) => (await import("./respond.js")).respond(invocation);
 const advise: Handler = async (invocation) => (await import("./advise.js")).advise(invocation);
 const enrol: Handler = async (invocation) => {
-  const trials = trialsFor(invocation.home, invocation.client.agent);
+  const trials = trialsFor(invocation.home, invocation.client.name);
   return trials.length === 0 ? null : (await import("./enrol.js")).enrol(trials, invocation);
 };
 const record: Handler = async (invocation) => {
@@ -21,8 +21,8 @@ const record: Handler = async (invocation) => {
   return null;
 };
 const mark: Handler = async ({ home, client, session, event }) => {
-  if (client.skipsToolHooks && session !== null)
-    (await import("../clients/session-marks.js")).markSession(home, client.agent, session, event);
+  if (client.hooks.skipsToolHooks && session !== null)
+    (await import("../clients/session-marks.js")).markSession(home, client.name, session, event);
   return null;
 };
 
@@ -48,7 +48,7 @@ async function handle([home = "", argument = ""]: readonly string[]): Promise<vo
     // `process.stdout` would first load Node's streams and sockets.
     if (reply) writeSync(1, JSON.stringify(reply));
   }
-  noteFiring(home, invocation.client.agent);
+  noteFiring(home, invocation.client.name);
 }
 
 /** A broken hook must never hold the agent up: say so, and let it go on. */

@@ -13,7 +13,7 @@ export async function respond(invocation: HookInvocation): Promise<JsonObject | 
   const { home, userHome, client, session, cwd, payload } = invocation;
   const input = asObject(payload.tool_input);
   const command = asString(input.command);
-  if (payload.tool_name !== client.shellTool || command === null) return null;
+  if (payload.tool_name !== client.hooks.shellTool || command === null) return null;
 
   const project = cwd === null ? null : projectOf(cwd, userHome);
   const guards = [...loadGuards(home), ...(await guardsOnTrial(invocation))].filter(({ scope }) =>
@@ -25,18 +25,18 @@ export async function respond(invocation: HookInvocation): Promise<JsonObject | 
   const { mistakesIn } = await import("../core/shell/guard.js");
   if (command.length > MAX_COMMAND_LENGTH) return null;
   const line = parseCommandLine(command);
-  const directory = client.seeDirectory ? workingDirectory(cwd, input.dir_path) : null;
+  const directory = client.hooks.seeDirectory ? workingDirectory(cwd, input.dir_path) : null;
   const guard = guards.find(({ correction, scope }) =>
     mistakesIn(correction, line, { directory, project: rootOf(scope, project) }).some(
       (mistake) => !isCured(correction, directoryOf(mistake, directory ?? cwd), process.env.PATH ?? ""),
     ),
   );
   if (!guard || !(await import("./retries.js")).isFirstAttempt(home, session ?? "", command)) return null;
-  return client.deny(stopMessage(guard.cluster, guard.advice));
+  return client.hooks.deny(stopMessage(guard.cluster, guard.advice));
 }
 
 async function guardsOnTrial(invocation: HookInvocation): Promise<GuardFile[]> {
-  const trials = trialsFor(invocation.home, invocation.client.agent).filter(({ guard }) => guard !== null);
+  const trials = trialsFor(invocation.home, invocation.client.name).filter(({ guard }) => guard !== null);
   if (trials.length === 0) return [];
   return (await import("./enrol.js")).treatedIn(trials, invocation).flatMap(({ guard }) => guard ?? []);
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { privatePaths } from "../../src/clients/private-paths.js";
+import { privatePaths } from "../../src/clients/registry.js";
 import { NO_DELIVERY } from "../../src/core/model/run.js";
 import { executeRun } from "../../src/measure/runs/execute.js";
 import { Funds } from "../../src/measure/runs/funds.js";

@@ -6,9 +6,11 @@ import { VERIFIER } from "./verifier.js";
 export const atif: Client = {
   name: "atif",
   displayName: "Harbor ATIF",
-  recognises,
-  createReader: (_saved, place) => ({ read: (record) => readDocument(record, place), state: null }),
-  companions: /\/(?:(?:results?|config|lock|artifacts\/manifest)\.json|verifier\/[^/]+)$/,
-  verifier: VERIFIER,
+  transcripts: {
+    recognises,
+    createReader: (_saved, place) => ({ read: (record) => readDocument(record, place), state: null }),
+    companions: /\/(?:(?:results?|config|lock|artifacts\/manifest)\.json|verifier\/[^/]+)$/,
+    verifier: VERIFIER,
+  },
   errors: ERRORS,
 };

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { asObject, asObjects } from "../../core/model/json.js";
-import type { ResultFile, VerifierFormat } from "../client.js";
+import type { ResultFile, VerifierFormat } from "../transcripts.js";
 import { resultIn, resultOfRewards } from "../verifier-result.js";
 
 export const VERIFIER: VerifierFormat = {

@@ -1,5 +1,5 @@
 import { asObject, asString, type JsonObject } from "../../core/model/json.js";
-import { denyPermission, type HookProtocol, namedAlike } from "../hook-protocol.js";
+import { denyPermission, type HookProtocol, namedAlike, turnedOffBy } from "../hook-protocol.js";
 import { exitCodeIn } from "./exit-code.js";
 
 /** A fork's copy of a reply names the session that it was first given in. */
@@ -12,7 +12,6 @@ function reportOf(response: JsonObject): string {
 }
 
 export const HOOKS: HookProtocol = {
-  agent: "claude-code",
   file: "settings.json",
   argument: "command-cwd",
   events: namedAlike(
@@ -34,4 +33,5 @@ export const HOOKS: HookProtocol = {
   deny: denyPermission,
   reportIn: ({ error, tool_response }) => error ?? reportOf(asObject(tool_response)),
   parentOf: (transcript, headOf) => FIRST_GIVEN_IN.exec(headOf(transcript))?.[1] ?? null,
+  findObstacle: ({ settings }) => (settings.disableAllHooks === true ? turnedOffBy("disableAllHooks") : null),
 };

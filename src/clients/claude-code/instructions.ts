@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Scope } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import { frontMatterOf } from "../../core/text-edit/front-matter.js";
 import { linesOf } from "../../core/text-edit/lines.js";
@@ -15,13 +18,32 @@ import {
   skillsIn,
   withImports,
 } from "../instruction-files.js";
-import { claudeCode } from "./index.js";
+import { FOLDERS } from "./folders.js";
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+/** `AGENTS.md` loads only where none of the others exists, so creating `CLAUDE.md` beside it would hide it. */
+const PROJECT_FILES = [...OWN_FILES, "AGENTS.md"];
 const IMPORTS = { depth: 4, dropsPunctuation: true };
 
+function noteFile(scope: Scope, machine: Machine): string {
+  if (scope.kind === "machine") return join(FOLDERS.config(machine), "CLAUDE.md");
+  return PROJECT_FILES.map((name) => join(scope.root, name)).find(existsSync) ?? join(scope.root, "CLAUDE.md");
+}
+
+function hiddenByCreating(path: string): string | null {
+  const name = OWN_FILES.findLast((each) => path.endsWith(`/${each}`));
+  if (name === undefined) return null;
+  const root = path.slice(0, -name.length);
+  const loaded = PROJECT_FILES.find((each) => existsSync(join(root, each)));
+  return loaded === "AGENTS.md" ? join(root, loaded) : null;
+}
+
+function skillsFolder(scope: Scope, machine: Machine): string {
+  return scope.kind === "machine" ? join(FOLDERS.config(machine), "skills") : join(scope.root, ".claude/skills");
+}
+
 function sources(site: SessionSite): InstructionSource[] {
-  const config = claudeCode.configFolder(site.machine);
+  const config = FOLDERS.config(site.machine);
   const personal = join(config, "CLAUDE.md");
   const folders = foldersDownTo(site);
   const own = folders
@@ -73,4 +95,10 @@ function fieldOf({ read }: SessionSite, { path }: InstructionSource, name: strin
   return frontMatterOf(linesOf(read(path) ?? new Uint8Array())).fields.get(name)?.text;
 }
 
-export const INSTRUCTIONS: InstructionFormat = { sources, stripsComments: true };
+export const INSTRUCTIONS: InstructionFormat = {
+  noteFile,
+  skillsFolder,
+  hiddenByCreating,
+  sources,
+  stripsComments: true,
+};

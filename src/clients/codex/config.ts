@@ -4,11 +4,11 @@ import { FlywheelError, messageOf } from "../../core/model/errors.js";
 import type { JsonObject } from "../../core/model/json.js";
 import type { Machine } from "../../core/model/machine.js";
 import { readSmallText } from "../../platform/system/files.js";
-import { codex } from "./index.js";
+import { FOLDERS } from "./folders.js";
 
 /** The user's own `config.toml`. It is only ever read. */
 export function readCodexConfig(machine: Machine): JsonObject {
-  const path = join(codex.configFolder(machine), "config.toml");
+  const path = join(FOLDERS.config(machine), "config.toml");
   const text = readSmallText(path) ?? "";
   try {
     return parse(text) as JsonObject;

@@ -6,7 +6,7 @@ import { readCodexConfig } from "./config.js";
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
 /** Codex runs an entry only if `config.toml` holds, under the entry's position, the hash of what the entry now says. */
-export function hookObstacle({ machine, paths, entries }: RegisteredHooks): HookObstacle | null {
+export function findObstacle({ machine, paths, entries }: RegisteredHooks): HookObstacle | null {
   const config = readCodexConfig(machine);
   if (asObject(config.features).hooks === false)
     return { message: "Hooks are turned off.", remedy: "Take `hooks = false` out of `[features]` in config.toml." };

@@ -3,7 +3,6 @@ import { denyPermission, type HookProtocol, namedAlike } from "../hook-protocol.
 const FORKED_FROM = /^.*?"forked_from_id":"([^"]+)"/;
 
 export const HOOKS: HookProtocol = {
-  agent: "codex",
   file: "hooks.json",
   refusesByteOrderMark: true,
   usesPowerShell: true,

@@ -1,6 +1,7 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { sum } from "../../core/model/collections.js";
+import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { grouped } from "../../core/model/text.js";
 import { resolveLinks } from "../../platform/system/files.js";
@@ -19,21 +20,38 @@ import {
   withoutImports,
 } from "../instruction-files.js";
 import { readCodexConfig } from "./config.js";
-import { codex } from "./index.js";
+import { FOLDERS } from "./folders.js";
 
 const NAMES = ["AGENTS.override.md", "AGENTS.md"];
+const DEFAULT_LIMIT = 32 * 1024;
+
+/** An override replaces the `AGENTS.md` beside it. An empty one may not, so filling it could hide that file. */
+function noteFile(scope: Scope, machine: Machine): string {
+  const folder = scope.kind === "machine" ? FOLDERS.config(machine) : scope.root;
+  const override = join(folder, "AGENTS.override.md");
+  return statSync(override, { throwIfNoEntry: false })?.size ? override : join(folder, "AGENTS.md");
+}
+
+function hiddenByCreating(path: string): string | null {
+  const ordinary = join(dirname(path), "AGENTS.md");
+  return basename(path) === "AGENTS.override.md" && existsSync(ordinary) ? ordinary : null;
+}
+
+function skillsFolder(scope: Scope, machine: Machine): string {
+  return scope.kind === "machine" ? join(machine.userHome, ".agents/skills") : join(scope.root, ".agents/skills");
+}
 
 function settingsOf(machine: Machine): { names: string[]; limit: number } {
   const { project_doc_max_bytes: limit, project_doc_fallback_filenames: fallbacks } = readCodexConfig(machine);
   return {
     names: [...NAMES, ...(Array.isArray(fallbacks) ? fallbacks.map(String) : [])],
-    limit: typeof limit === "number" ? limit : (codex.instructionLimit ?? Number.POSITIVE_INFINITY),
+    limit: typeof limit === "number" ? limit : DEFAULT_LIMIT,
   };
 }
 
 function sources(site: SessionSite): InstructionSource[] {
   const { machine } = site;
-  const config = codex.configFolder(machine);
+  const config = FOLDERS.config(machine);
   const { names, limit } = settingsOf(machine);
   const folders = foldersDownTo(site, site.root);
   const personal = NAMES.map((name) => join(config, name)).filter((path) => isFile(path) && statSync(path).size > 0);
@@ -44,7 +62,7 @@ function sources(site: SessionSite): InstructionSource[] {
     ...never(site.nested(NAMES), "only in a session that starts in its folder"),
     ...skillsIn([
       ...folders.map((folder) => join(folder, ".agents/skills")),
-      codex.skillsFolder({ kind: "machine" }, machine),
+      skillsFolder({ kind: "machine" }, machine),
       join(config, "skills"),
     ]),
   ];
@@ -74,7 +92,7 @@ function roomIn(site: SessionSite, path: string): Room | null {
       (folder) => names.map((name) => join(folder, name)).find((file) => isFile(file) || isIt(file)) ?? [],
     );
 
-  if (NAMES.some((name) => isIt(join(codex.configFolder(machine), name)))) return null;
+  if (NAMES.some((name) => isIt(join(FOLDERS.config(machine), name)))) return null;
   const chain = [site.directory, dirname(path)].map(chainTo).find((files) => files.some(isIt));
   if (!chain) return null;
   const at = chain.findIndex(isIt);
@@ -93,4 +111,12 @@ function roomIn(site: SessionSite, path: string): Room | null {
   return { bytes: Math.max(limit - bytesOf(chain.slice(0, at)), 0), behind };
 }
 
-export const INSTRUCTIONS: InstructionFormat = { sources, roomIn, listsSkillsByName: true };
+export const INSTRUCTIONS: InstructionFormat = {
+  noteFile,
+  skillsFolder,
+  hiddenByCreating,
+  defaultLimit: DEFAULT_LIMIT,
+  sources,
+  roomIn,
+  listsSkillsByName: true,
+};

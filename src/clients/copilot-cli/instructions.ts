@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Scope } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
 import {
   always,
   filesUnder,
@@ -7,20 +10,31 @@ import {
   type SessionSite,
   skillsIn,
 } from "../instruction-files.js";
-import { copilotCli } from "./index.js";
+import { FOLDERS } from "./folders.js";
 
 const NAMES = [".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+/** All that exist are loaded, so none hides another. */
+const PROJECT_FILES = ["AGENTS.md", ".github/copilot-instructions.md"];
 const SKILLS = [".github/skills", ".claude/skills", ".agents/skills"];
+
+function noteFile(scope: Scope, machine: Machine): string {
+  if (scope.kind === "machine") return join(FOLDERS.config(machine), "copilot-instructions.md");
+  return PROJECT_FILES.map((name) => join(scope.root, name)).find(existsSync) ?? join(scope.root, "AGENTS.md");
+}
+
+function skillsFolder(scope: Scope, machine: Machine): string {
+  return scope.kind === "machine" ? join(FOLDERS.config(machine), "skills") : join(scope.root, ".github/skills");
+}
 
 function sources({ machine, root, directory }: SessionSite): InstructionSource[] {
   const inProject = (name: string): string[] => [join(root, name), join(directory, name)];
   const rules = filesUnder(join(root, ".github/instructions")).filter((path) => path.endsWith(".instructions.md"));
   const reason = "for the files that its applyTo names";
   return [
-    ...always([copilotCli.instructionFile({ kind: "machine" }, machine), ...NAMES.flatMap(inProject)]),
+    ...always([noteFile({ kind: "machine" }, machine), ...NAMES.flatMap(inProject)]),
     ...always(rules, "rule").map((rule): InstructionSource => ({ ...rule, loads: "on_demand", reason })),
-    ...skillsIn([copilotCli.skillsFolder({ kind: "machine" }, machine), ...SKILLS.flatMap(inProject)]),
+    ...skillsIn([skillsFolder({ kind: "machine" }, machine), ...SKILLS.flatMap(inProject)]),
   ];
 }
 
-export const INSTRUCTIONS: InstructionFormat = { sources };
+export const INSTRUCTIONS: InstructionFormat = { noteFile, skillsFolder, sources };

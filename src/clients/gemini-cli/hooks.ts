@@ -1,11 +1,10 @@
 import { asObject } from "../../core/model/json.js";
-import type { HookProtocol } from "../hook-protocol.js";
+import { type HookProtocol, turnedOffBy } from "../hook-protocol.js";
 
 const IMPORTED_FROM = /"type":"info","content":"Imported session from ((?:[^"\\]|\\.)+)"/;
 const SESSION = /"sessionId": ?"([^"]+)"/;
 
 export const HOOKS: HookProtocol = {
-  agent: "gemini-cli",
   file: "settings.json",
   allowsComments: true,
   refusesByteOrderMark: true,
@@ -32,5 +31,11 @@ export const HOOKS: HookProtocol = {
   parentOf(transcript, headOf) {
     const original = IMPORTED_FROM.exec(headOf(transcript))?.[1];
     return original === undefined ? null : (SESSION.exec(headOf(JSON.parse(`"${original}"`)))?.[1] ?? null);
+  },
+  findObstacle({ settings, entries }) {
+    const { enabled, disabled } = asObject(settings.hooksConfig);
+    if (enabled === false) return turnedOffBy("hooksConfig.enabled");
+    const isListed = Array.isArray(disabled) && entries.some(({ command }) => disabled.includes(command));
+    return isListed ? turnedOffBy("hooksConfig.disabled") : null;
   },
 };

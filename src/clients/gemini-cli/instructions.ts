@@ -1,6 +1,8 @@
 import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
+import type { Scope } from "../../core/model/fix.js";
 import { asObject } from "../../core/model/json.js";
+import type { Machine } from "../../core/model/machine.js";
 import {
   afterARead,
   always,
@@ -12,12 +14,20 @@ import {
   skillsIn,
   withImports,
 } from "../instruction-files.js";
-import { geminiCli } from "./index.js";
+import { FOLDERS } from "./folders.js";
 
 const IMPORT_DEPTH = 5;
 
+function noteFile(scope: Scope, machine: Machine): string {
+  return join(scope.kind === "machine" ? FOLDERS.config(machine) : scope.root, "GEMINI.md");
+}
+
+function skillsFolder(scope: Scope, machine: Machine): string {
+  return scope.kind === "machine" ? join(FOLDERS.config(machine), "skills") : join(scope.root, ".gemini/skills");
+}
+
 function sources(site: SessionSite): InstructionSource[] {
-  const config = geminiCli.configFolder(site.machine);
+  const config = FOLDERS.config(site.machine);
   const chosen = namesIn(site, join(site.directory, ".gemini")) ?? namesIn(site, config) ?? [];
   const names = [...chosen, "GEMINI.md"];
   const files = [
@@ -39,4 +49,4 @@ function namesIn({ read }: SessionSite, folder: string): string[] | null {
   return fileName ? [fileName].flat().map(String) : null;
 }
 
-export const INSTRUCTIONS: InstructionFormat = { sources };
+export const INSTRUCTIONS: InstructionFormat = { noteFile, skillsFolder, sources };

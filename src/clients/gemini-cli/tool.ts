@@ -54,3 +54,11 @@ function unwrapped(text: string): string {
   const hookContext = text.endsWith("</hook_context>") ? text.lastIndexOf("\n\n<hook_context>") : -1;
   return hookContext < 0 ? text : text.slice(0, hookContext);
 }
+
+/** The result of a shell call, from the text that an `AfterTool` hook is given. */
+export function readHookReport(output: string): CallResult | null {
+  return decodeResult("run_shell_command", {
+    status: "success",
+    result: [{ functionResponse: { response: { output } } }],
+  });
+}

@@ -6,9 +6,11 @@ import { VERIFIER } from "./verifier.js";
 export const miniSweAgent: Client = {
   name: "mini-swe-agent",
   displayName: "mini-swe-agent",
-  recognises,
-  createReader: () => ({ read: readTrajectory, state: null }),
-  companions: /\/(?:preds|report)\.json$/,
-  verifier: VERIFIER,
+  transcripts: {
+    recognises,
+    createReader: () => ({ read: readTrajectory, state: null }),
+    companions: /\/(?:preds|report)\.json$/,
+    verifier: VERIFIER,
+  },
   errors: ERRORS,
 };

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { asObject, asString } from "../../core/model/json.js";
 import { harborResults } from "../atif/verifier.js";
-import type { ResultFile, VerifierFormat } from "../client.js";
+import type { ResultFile, VerifierFormat } from "../transcripts.js";
 import { resultIn } from "../verifier-result.js";
 
 export const VERIFIER: VerifierFormat = {

@@ -5,7 +5,9 @@ import { OtlpReader, recognises } from "./reader.js";
 export const otlp: Client = {
   name: "otlp",
   displayName: "OpenTelemetry",
-  recognises,
-  createReader: (saved) => new OtlpReader(saved),
+  transcripts: {
+    recognises,
+    createReader: (saved) => new OtlpReader(saved),
+  },
   errors: ERRORS,
 };

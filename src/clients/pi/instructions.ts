@@ -1,4 +1,7 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Scope } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
 import {
   firstOf,
   foldersDownTo,
@@ -8,22 +11,44 @@ import {
   skillsIn,
   withoutImports,
 } from "../instruction-files.js";
-import { pi } from "./index.js";
+import { FOLDERS } from "./folders.js";
+
+/** In each folder, only the first of these that exists is loaded. */
+const INSTRUCTION_FILES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
+
+function loadedIn(folder: string): string | undefined {
+  return INSTRUCTION_FILES.map((name) => join(folder, name)).find(existsSync);
+}
+
+function noteFile(scope: Scope, machine: Machine): string {
+  const folder = scope.kind === "machine" ? FOLDERS.config(machine) : scope.root;
+  return loadedIn(folder) ?? join(folder, "AGENTS.md");
+}
+
+function hiddenByCreating(path: string): string | null {
+  const rankOf = (file: string): number => INSTRUCTION_FILES.indexOf(basename(file));
+  const loaded = loadedIn(dirname(path));
+  return loaded !== undefined && rankOf(path) >= 0 && rankOf(path) < rankOf(loaded) ? loaded : null;
+}
+
+function skillsFolder(scope: Scope, machine: Machine): string {
+  return scope.kind === "machine" ? join(FOLDERS.config(machine), "skills") : join(scope.root, ".pi/skills");
+}
 
 function sources(site: SessionSite): InstructionSource[] {
   const { machine, directory } = site;
-  const files = [pi.configFolder(machine), ...foldersDownTo(site)].flatMap((root) =>
+  const files = [FOLDERS.config(machine), ...foldersDownTo(site)].flatMap((root) =>
     firstOf([
-      pi.instructionFile({ kind: "project", root }, machine),
+      noteFile({ kind: "project", root }, machine),
       ...["AGENTS.md", "CLAUDE.md"].map((name) => join(root, name)),
     ]),
   );
   const skills = [
-    pi.skillsFolder({ kind: "machine" }, machine),
-    pi.skillsFolder({ kind: "project", root: directory }, machine),
+    skillsFolder({ kind: "machine" }, machine),
+    skillsFolder({ kind: "project", root: directory }, machine),
     ...[machine.userHome, ...foldersDownTo(site, site.root)].map((folder) => join(folder, ".agents/skills")),
   ];
   return [...withoutImports(site, files), ...skillsIn(skills)];
 }
 
-export const INSTRUCTIONS: InstructionFormat = { sources };
+export const INSTRUCTIONS: InstructionFormat = { noteFile, skillsFolder, hiddenByCreating, sources };

@@ -18,7 +18,7 @@ const SKIPPED_FOLDERS = new Set(["node_modules", ".git"]);
 /** Where each client keeps its transcripts on this machine. */
 export function clientFolders(machine: Machine): SearchedFolder[] {
   return LOCAL_CLIENTS.flatMap((agent) =>
-    agent.transcriptPaths(machine).map((path) => ({ path, agent: agent.name, exists: existsSync(path) })),
+    agent.folders.transcripts(machine).map((path) => ({ path, agent: agent.name, exists: existsSync(path) })),
   );
 }
 
@@ -31,7 +31,7 @@ export function givenFolders(paths: readonly string[]): SearchedFolder[] {
 
 /** Whether it is one of the files that a client keeps beside its transcripts, and so not worth a mention. */
 export function isCompanion(path: string): boolean {
-  return CLIENTS.some(({ companions }) => companions?.test(path.replaceAll(sep, "/")));
+  return CLIENTS.some(({ transcripts }) => transcripts.companions?.test(path.replaceAll(sep, "/")));
 }
 
 /**

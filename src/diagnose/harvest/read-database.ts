@@ -1,5 +1,6 @@
-import type { Client, DatabaseSession } from "../../clients/client.js";
+import type { Client } from "../../clients/client.js";
 import { CLIENTS } from "../../clients/registry.js";
+import type { DatabaseSession } from "../../clients/transcripts.js";
 import type { Cursor } from "../../platform/store/cursors.js";
 import { ForeignDatabase } from "../../platform/store/foreign-database.js";
 import { type ReadBatch, type Reading, UNFINISHED } from "./reading.js";
@@ -29,11 +30,11 @@ export function* readDatabase(reading: Reading, saved: Cursor | null): Generator
 
   try {
     const tables = database.tables();
-    const agent = CLIENTS.find((each) => each.database?.tables.every((table) => tables.includes(table)));
-    if (agent?.database) {
+    const agent = CLIENTS.find((each) => each.transcripts.database?.tables.every((table) => tables.includes(table)));
+    if (agent?.transcripts.database) {
       // The file is this client's even if no session is new.
       reading.begin(agent);
-      for (const session of agent.database.sessions(database)) {
+      for (const session of agent.transcripts.database.sessions(database)) {
         current.push(session.fingerprint);
         if (!stored.has(session.fingerprint)) yield* readSession(agent, session);
       }

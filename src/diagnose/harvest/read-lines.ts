@@ -61,7 +61,7 @@ export function* readJsonLines(
 /** Takes the line at `start` in the window, and says where its newline is. */
 function takeLine(reading: Reading, start: number, line: number): number {
   const { skimmer } = reading.context;
-  const outline = reading.agent?.outline;
+  const outline = reading.agent?.transcripts.outline;
   const skimmedTo = outline ? skimmer.skim(start, outline) : null;
   if (skimmedTo !== null) {
     const record = skimmer.record();

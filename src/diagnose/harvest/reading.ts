@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
-import type { Client, TranscriptPlace, TranscriptReader } from "../../clients/client.js";
+import type { Client } from "../../clients/client.js";
 import { CLIENTS } from "../../clients/registry.js";
+import type { TranscriptPlace, TranscriptReader } from "../../clients/transcripts.js";
 import { memoised } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { asTime, type Fetch, type JsonObject } from "../../core/model/json.js";
@@ -112,12 +113,12 @@ export class Reading {
     const place: TranscriptPlace = { path: file.path, readBeside: (name) => this.readBeside(name) };
     const surroundings = { batch, projectOf, userRules, undatedAt: file.modifiedAt, isOwnRun: ownRun !== undefined };
     const assembler = new Assembler(agent, surroundings, saved?.assembler ?? null);
-    this.claim = { agent, reader: agent.createReader(saved?.reader ?? null, place), assembler };
+    this.claim = { agent, reader: agent.transcripts.createReader(saved?.reader ?? null, place), assembler };
     return this.claim;
   }
 
   take(record: JsonObject, fetch: Fetch = asItIs): void {
-    const author = this.agent ?? CLIENTS.find((each) => each.recognises(record));
+    const author = this.agent ?? CLIENTS.find((each) => each.transcripts.recognises(record));
     if (!author) return;
     const { reader, assembler } = this.claim ?? this.begin(author);
     const at = asTime(record.timestamp);
@@ -138,7 +139,7 @@ export class Reading {
     const firstKey = /^\s*\{\s*"([^"]*)"/.exec(text)?.[1];
     // Not every record shows its client, but a client tends to begin them all alike.
     const isRecord = (candidate: JsonObject): boolean =>
-      (this.agent ? [this.agent] : CLIENTS).some((agent) => agent.recognises(candidate)) ||
+      (this.agent ? [this.agent] : CLIENTS).some((agent) => agent.transcripts.recognises(candidate)) ||
       (Object.keys(candidate)[0] === firstKey && "timestamp" in candidate);
     return salvageRecords(text, isRecord).records;
   }

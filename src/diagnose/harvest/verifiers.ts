@@ -1,7 +1,8 @@
 import { closeSync, openSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Client, ResultFile, VerifierFormat } from "../../clients/client.js";
+import type { Client } from "../../clients/client.js";
 import { CLIENTS } from "../../clients/registry.js";
+import type { ResultFile, VerifierFormat } from "../../clients/transcripts.js";
 import { resultIn } from "../../clients/verifier-result.js";
 import type { Outcome } from "../../core/model/episode.js";
 import { FlywheelError, isMissingFile, messageOf, systemCodeOf } from "../../core/model/errors.js";
@@ -17,7 +18,7 @@ import { readText } from "./read-document.js";
 import { parseRecords } from "./records.js";
 import type { Problem } from "./report.js";
 
-type VerifiedAgent = Client & { readonly verifier: VerifierFormat };
+type VerifiedAgent = Client & { readonly transcripts: { readonly verifier: VerifierFormat } };
 
 interface Run extends TranscriptFile {
   readonly agent: VerifiedAgent;
@@ -31,7 +32,10 @@ interface Finding {
 }
 
 const VERIFIED_AGENTS = new Map(
-  CLIENTS.filter((agent): agent is VerifiedAgent => agent.verifier !== undefined).map((agent) => [agent.name, agent]),
+  CLIENTS.filter((agent): agent is VerifiedAgent => agent.transcripts.verifier !== undefined).map((agent) => [
+    agent.name,
+    agent,
+  ]),
 );
 
 /**
@@ -76,7 +80,7 @@ function examine(store: Store, run: Run, last: VerifierCheck | undefined): Findi
   if (last?.run === stamps.run && last.results === stamps.results) return null;
 
   const record = readRun(run);
-  const inside = (record && run.agent.verifier.partsInside(record).map(resultIn).find(Boolean)) ?? null;
+  const inside = (record && run.agent.transcripts.verifier.partsInside(record).map(resultIn).find(Boolean)) ?? null;
   const episode = record && (beside || inside) ? finalEpisode(store, run, record) : null;
   // A new run has taken the place of the one that the result is about.
   const isOutdated = beside && last?.results === beside.stamp && last.episode !== null && last.episode !== episode;
@@ -85,7 +89,7 @@ function examine(store: Store, run: Run, last: VerifierCheck | undefined): Findi
 }
 
 function firstResultFile({ agent, path }: Run): (ResultFile & { stamp: string }) | null {
-  for (const [index, file] of agent.verifier.filesBeside(path).entries()) {
+  for (const [index, file] of agent.transcripts.verifier.filesBeside(path).entries()) {
     try {
       const stats = statSync(file.path, { throwIfNoEntry: false });
       if (stats) return { ...file, stamp: `${index} ${stats.size} ${stats.mtimeMs}` };
@@ -122,7 +126,7 @@ function readRun({ path, size }: Run): JsonObject | null {
 function finalEpisode(store: Store, { agent, path }: Run, record: JsonObject): string | null {
   const readBeside = (name: string): string | null => readSmallText(join(dirname(path), name));
   const ids: string[] = [];
-  for (const event of agent.createReader(null, { path, readBeside }).read(record, (value) => value))
+  for (const event of agent.transcripts.createReader(null, { path, readBeside }).read(record, (value) => value))
     if (event.type === "prompt") ids.push(episodeId(agent.name, event.key));
   return ids.findLast((id) => store.episodes.find(id)?.subagent === null) ?? null;
 }

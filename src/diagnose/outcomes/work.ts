@@ -31,7 +31,8 @@ export function placeEpisodes({ store, machine }: Context): PlacedEpisode[] {
 /** What each episode did, session by session. */
 export function* workOf(store: Store, placed: readonly PlacedEpisode[]): Iterable<[Episode, Work]> {
   for (const session of groupBy(placed, ({ episode }) => `${episode.agent} ${episode.session}`).values()) {
-    const namesBranchOnce = CLIENTS.find(({ name }) => name === session[0].episode.agent)?.namesBranchOnce === true;
+    const namesBranchOnce =
+      CLIENTS.find(({ name }) => name === session[0].episode.agent)?.transcripts.namesBranchOnce === true;
     let carried = session[0].episode.branch;
     for (const { episode, remotes } of session) {
       const capture = store.outcomes.captureOf(episode.id);

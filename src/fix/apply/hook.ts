@@ -42,7 +42,7 @@ const FIELD_EVENTS: readonly HookEvent[] = ["SessionStart", "SubagentStart", "Se
 
 /** The clients that have been used on this machine, or the first that we know if none has. */
 export function clientsInUse(machine: Machine): readonly HookedClient[] {
-  const inUse = HOOKED_CLIENTS.filter((agent) => existsSync(agent.configFolder(machine)));
+  const inUse = HOOKED_CLIENTS.filter((agent) => existsSync(agent.folders.config(machine)));
   return inUse.length > 0 ? inUse : HOOKED_CLIENTS.slice(0, 1);
 }
 
@@ -128,7 +128,7 @@ function readSettings(
   agent: HookedClient,
   machine: Machine,
 ): { path: string; before: Uint8Array | null; text: string } {
-  const path = resolveLinks(join(agent.configFolder(machine), agent.hooks.file));
+  const path = resolveLinks(join(agent.folders.config(machine), agent.hooks.file));
   const before = readSmallFile(path);
   return { path, before, text: decode(before, path) };
 }

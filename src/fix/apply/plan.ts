@@ -106,7 +106,8 @@ function noticesOn(fix: Fix, [first, ...others]: readonly Occurrence[], machine:
     ({ project }) => project && isWithin(project, path) && !isWithin(project, machine.userHome),
   );
   if (!isAboutMachine || !isShared || path.endsWith(".local.md")) return [];
-  const personal = fix.kind === "note" && localClientNamed(fix.agents[0]).instructionFile({ kind: "machine" }, machine);
+  const personal =
+    fix.kind === "note" && localClientNamed(fix.agents[0]).instructions.noteFile({ kind: "machine" }, machine);
   const notice = `This is a fact about this machine, and your team may commit ${path}.`;
   return [personal ? `${notice} Your own file is ${personal}.` : notice];
 }

@@ -14,7 +14,7 @@ const LINKING_FOLDERS = [".", ".git", ".git/hooks", ".husky", ".claude", ".codex
 
 export function surroundingsOf(fix: Fix, root: string, home: string, machine: Machine): Surroundings {
   const flywheelHome = resolveLinks(home);
-  const clientFolders = LOCAL_CLIENTS.map((agent) => resolveLinks(agent.configFolder(machine)));
+  const clientFolders = LOCAL_CLIENTS.map((agent) => resolveLinks(agent.folders.config(machine)));
   const protectedLinks = (): string[] => [
     ...[flywheelHome, ...clientFolders].flatMap(linksIn),
     ...linksIn(machine.userHome).filter((link) => isOffLimits(link, machine.userHome)),

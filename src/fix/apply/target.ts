@@ -27,7 +27,7 @@ export function targetOf(fix: Fix, root: string, failures: readonly Occurrence[]
   const met = distinct(failures.flatMap(({ project }) => project ?? []));
   const projects =
     fix.scope.kind === "project" ? [fix.scope.root] : met.filter((each) => isWithin(each, fix.edit.path));
-  const hidden = fix.agents.map((name) => localClientNamed(name).hiddenByCreating(fix.edit.path));
+  const hidden = fix.agents.map((name) => localClientNamed(name).instructions.hiddenByCreating?.(fix.edit.path));
   const scopes = projects.map((root): Scope => ({ kind: "project", root }));
   const clients = distinct([fix.agents[0], ...failures.map(({ agent }) => agent)]);
   return {
@@ -47,16 +47,18 @@ function reachOf(
   const agent = localClientNamed(fix.agents[0]);
   const isSkill = fix.kind === "skill";
   // OpenCode's personal file may be Claude Code's, and Codex's skills lie outside its own folder.
-  const own = isSkill ? agent.skillsFolder(PERSONAL, machine) : dirname(agent.instructionFile(PERSONAL, machine));
+  const own = isSkill
+    ? agent.instructions.skillsFolder(PERSONAL, machine)
+    : dirname(agent.instructions.noteFile(PERSONAL, machine));
   // One client's personal file may import another's.
   const imported = fix.agents
-    .map((name) => localClientNamed(name).instructionFile(PERSONAL, machine))
+    .map((name) => localClientNamed(name).instructions.noteFile(PERSONAL, machine))
     .flatMap((file) => (file === fix.edit.path ? dirname(file) : []));
   const roots = projects.flatMap((scope) => (scope.kind === "project" ? scope.root : []));
-  const folders = [...roots, agent.configFolder(machine), own, ...imported];
+  const folders = [...roots, agent.folders.config(machine), own, ...imported];
   const isLoadedIn = (scope: Scope): boolean =>
     isSkill
-      ? resolveLinks(agent.skillsFolder(scope, machine)) === dirname(dirname(path))
+      ? resolveLinks(agent.instructions.skillsFolder(scope, machine)) === dirname(dirname(path))
       : loads(agent, path, scope, machine);
   return {
     allowedFolders: distinct(folders.map((folder) => resolveLinks(folder))),

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
 import type { HookedClient } from "../../clients/client.js";
 import { HOOK_SCRIPT, hookWordsOf } from "../../clients/hook-command.js";
-import { HOOK_OBSTACLES } from "../../clients/hook-obstacles.js";
 import type { HookObstacle, RegisteredHooks } from "../../clients/hook-protocol.js";
 import { withAdvice } from "../../clients/hook-protocol.js";
 import { installedEntries, requireReadable } from "../../clients/hook-settings.js";
@@ -117,7 +116,7 @@ function examine(setting: HookSetting, registered: RegisteredHooks, installedAt:
   }
   const guarding = registered.entries.filter(({ event }) => event === agent.hooks.events.PreToolUse);
   const obstacleTo = (entries: RegisteredHooks["entries"]): HookObstacle | null =>
-    HOOK_OBSTACLES[agent.name]?.({ ...registered, entries }) ?? null;
+    agent.hooks.findObstacle?.({ ...registered, entries }) ?? null;
   const obstacle = obstacleTo(registered.entries);
   if (obstacle) {
     const enforcesGuards = guarding.length > 0 && obstacleTo(guarding) === null;
@@ -149,7 +148,7 @@ function installedAtOf({ agent, store }: HookSetting, { paths }: RegisteredHooks
 }
 
 function registeredIn({ agent, machine }: HookSetting): RegisteredHooks {
-  const path = join(agent.configFolder(machine), agent.hooks.file);
+  const path = join(agent.folders.config(machine), agent.hooks.file);
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(readSmallFile(path) ?? undefined);
   const found = installedEntries(text, path);
   if (found.length > 0) requireReadable(text, path, agent.hooks);

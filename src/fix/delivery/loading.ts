@@ -1,5 +1,5 @@
 import type { InstructionSource } from "../../clients/instruction-files.js";
-import { INSTRUCTION_FORMATS } from "../../clients/instruction-formats.js";
+import { LOCAL_CLIENTS } from "../../clients/registry.js";
 import type { NoteContent, SkillContent } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { findBlock } from "../../core/text-edit/edit.js";
@@ -10,7 +10,7 @@ import { checkoutOf } from "../../platform/system/project.js";
 /** What a client loads in a session that starts in `directory`, links resolved. Files in sub-folders are not looked for. */
 export function sourcesAt(agent: string, directory: string, machine: Machine): InstructionSource[] {
   const root = checkoutOf(directory, machine.userHome) ?? directory;
-  const sources = INSTRUCTION_FORMATS[agent]?.sources({
+  const sources = LOCAL_CLIENTS.find(({ name }) => name === agent)?.instructions.sources({
     directory,
     root,
     machine,

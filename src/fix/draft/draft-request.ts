@@ -41,7 +41,7 @@ export function commissionFor(context: Context, all: Members, request: ProposalR
     scope,
     members: shown,
     criterion,
-    target: targetPath ? showTarget(targetPath, root, agent.configFolder(machine)) : null,
+    target: targetPath ? showTarget(targetPath, root, agent.folders.config(machine)) : null,
     projectListing: root === null ? [] : listProject(root),
     projectFiles: mayEdit ? showProjectFiles(root, shown, machine) : [],
     tried: triedFor(context, members),

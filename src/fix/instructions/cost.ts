@@ -1,5 +1,5 @@
 import type { InstructionFormat } from "../../clients/instruction-files.js";
-import { INSTRUCTION_FORMATS } from "../../clients/instruction-formats.js";
+import { localClientNamed } from "../../clients/registry.js";
 import type { Fix } from "../../core/model/fix.js";
 import { type Skill, skillIn } from "../../core/model/skill.js";
 import { BYTES_PER_TOKEN } from "../gate/budget.js";
@@ -11,17 +11,17 @@ export function estimateTokens(text: string): number {
 }
 
 /** All that a client shows of a skill until it is used. */
-export function listingOf({ name, description }: Omit<Skill, "body">, format: InstructionFormat | undefined): string {
-  return format?.listsSkillsByName || description === "" ? name : `${name}: ${description}`;
+export function listingOf({ name, description }: Omit<Skill, "body">, format: InstructionFormat): string {
+  return format.listsSkillsByName || description === "" ? name : `${name}: ${description}`;
 }
 
 /** What a fix adds to the context of every session, in the client that it was written for. */
 export function tokensPerSession(fix: Fix): number {
   if (fix.kind === "guard" || fix.kind === "environment") return 0;
-  const format = INSTRUCTION_FORMATS[fix.agents[0]];
+  const format = localClientNamed(fix.agents[0]).instructions;
   const skill = fix.kind === "skill" ? skillIn(fix.edit.lines) : null;
   if (skill) return estimateTokens(listingOf(skill, format));
   return estimateTokens(
-    fix.edit.lines.filter((line) => !(format?.stripsComments && line.startsWith("<!--"))).join("\n"),
+    fix.edit.lines.filter((line) => !(format.stripsComments && line.startsWith("<!--"))).join("\n"),
   );
 }

@@ -3,7 +3,6 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
 import { filesUnder, type InstructionSource, type SessionSite } from "../../clients/instruction-files.js";
-import { INSTRUCTION_FORMATS } from "../../clients/instruction-formats.js";
 import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
 import { groupBy, once, sum } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
@@ -77,14 +76,15 @@ function directoryNamed({ store }: Context, reference: string): string {
 
 function agentsFor({ agent }: InstructionOptions, machine: Machine): readonly LocalClient[] {
   if (agent !== undefined) return [localClientNamed(agent)];
-  const inUse = LOCAL_CLIENTS.filter((each) => existsSync(each.configFolder(machine)));
+  const inUse = LOCAL_CLIENTS.filter((each) => existsSync(each.folders.config(machine)));
   return inUse.length > 0 ? inUse : LOCAL_CLIENTS;
 }
 
 /** One file that cannot be read is reported, and does not hide the others. */
-function loadedBy({ name: agent }: LocalClient, place: Omit<SessionSite, "read">): ClientInstructions {
-  const format = INSTRUCTION_FORMATS[agent];
-  if (!format) return { agent, tokens: 0, files: [], problems: ["Flywheel does not know what this client loads."] };
+function loadedBy(
+  { name: agent, instructions: format }: LocalClient,
+  place: Omit<SessionSite, "read">,
+): ClientInstructions {
   const problems = new Set<string>();
   const reporting = <Result>(work: () => Result): Result | null => {
     try {

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { parse } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
 import type { InstructionFormat, Room, SessionSite } from "../../clients/instruction-files.js";
-import { INSTRUCTION_FORMATS } from "../../clients/instruction-formats.js";
 import { LOCAL_CLIENTS } from "../../clients/registry.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Scope } from "../../core/model/fix.js";
@@ -29,7 +28,7 @@ export function filesLoadedBy(agent: LocalClient, scope: Scope, machine: Machine
 export function loads(agent: LocalClient, path: string, scope: Scope, machine: Machine): boolean {
   const real = resolveLinks(path);
   return (
-    resolveLinks(agent.instructionFile(scope, machine)) === real ||
+    resolveLinks(agent.instructions.noteFile(scope, machine)) === real ||
     filesLoadedBy(agent, scope, machine).some((file) => file.path === real)
   );
 }
@@ -44,22 +43,21 @@ export function roomIn(path: string, agents: readonly LocalClient[], scope: Scop
 
 /** The clients that met the failure, and the others that have been used on this machine. */
 export function clientsAtWork(met: readonly string[], machine: Machine): LocalClient[] {
-  return LOCAL_CLIENTS.filter((agent) => met.includes(agent.name) || existsSync(agent.configFolder(machine)));
+  return LOCAL_CLIENTS.filter((agent) => met.includes(agent.name) || existsSync(agent.folders.config(machine)));
 }
 
 /** Null if the client's own settings or files cannot be read. `rules` reports that, and it must not hold up a fix. */
 function ask<Answer>(
-  { name }: LocalClient,
+  { instructions }: LocalClient,
   scope: Scope,
   machine: Machine,
   question: (format: InstructionFormat, site: SessionSite) => Answer,
 ): Answer | null {
-  const format = INSTRUCTION_FORMATS[name];
   // A session at the top of the file system loads only what every session does.
   const directory = scope.kind === "project" ? scope.root : parse(machine.userHome).root;
   const root = checkoutOf(directory, machine.userHome) ?? directory;
   try {
-    return format ? question(format, { directory, root, machine, read: readSmallFile, nested: () => [] }) : null;
+    return question(instructions, { directory, root, machine, read: readSmallFile, nested: () => [] });
   } catch (error) {
     if (error instanceof FlywheelError) return null;
     throw error;

@@ -89,7 +89,7 @@ export function noteFileFor(audience: Audience, target: string | undefined, mach
   const scope = filingScope(audience);
   // Advice on one client's tools is of no use to another.
   return isAboutClientTools(members, findWorkaround(members))
-    ? agent.instructionFile(scope, machine)
+    ? agent.instructions.noteFile(scope, machine)
     : sharedFile(agent, clientsOf(members), scope, machine);
 }
 
@@ -112,7 +112,8 @@ export function fixFromDraft(
     met: clientsOf(members),
     machine,
     noteFile: target === undefined ? briefing.targetPath : resolve(target),
-    skillsFolder: target === undefined ? agent.skillsFolder(filingScope(briefing), machine) : skillsFolderOf(target),
+    skillsFolder:
+      target === undefined ? agent.instructions.skillsFolder(filingScope(briefing), machine) : skillsFolderOf(target),
   };
   const fix = build(draft, { cluster: members[0].failure.cluster, scope, criterion, author }, places, correction);
   if (target !== undefined) checkTarget(fix, resolve(target));

@@ -25,14 +25,14 @@ interface Note {
 export function sharedFile(agent: LocalClient, met: readonly string[], scope: Scope, machine: Machine): string {
   const loaded = filesLoadedBy(agent, scope, machine);
   // The gate would block a note behind a link that leads elsewhere.
-  const usual = LOCAL_CLIENTS.map((each) => each.instructionFile(scope, machine)).filter((path) =>
+  const usual = LOCAL_CLIENTS.map((each) => each.instructions.noteFile(scope, machine)).filter((path) =>
     isWithin(resolveLinks(scope.kind === "project" ? scope.root : dirname(path)), resolveLinks(path)),
   );
   const theirs = (isImport: boolean): string[] =>
     usual.filter((path) => loaded.some((file) => file.isImport === isImport && file.path === resolveLinks(path)));
   const reachOf = (path: string): number =>
     LOCAL_CLIENTS.filter((each) => met.includes(each.name) && loads(each, path, scope, machine)).length;
-  const files = distinct([...theirs(true), agent.instructionFile(scope, machine), ...theirs(false)]);
+  const files = distinct([...theirs(true), agent.instructions.noteFile(scope, machine), ...theirs(false)]);
   return files.toSorted((a, b) => reachOf(b) - reachOf(a))[0] as string;
 }
 
@@ -50,7 +50,7 @@ export function noteIn(
   const reaches = (each: LocalClient): boolean =>
     atWork.includes(each)
       ? loads(each, path, where, machine)
-      : resolveLinks(each.instructionFile(where, machine)) === resolveLinks(path);
+      : resolveLinks(each.instructions.noteFile(where, machine)) === resolveLinks(path);
   const others = LOCAL_CLIENTS.filter((each) => each !== agent && reaches(each));
   const readers = [agent, ...others.filter((each) => atWork.includes(each))];
   // A personal file is read in every project, and may hold a note on the same failure for each.

@@ -34,6 +34,6 @@ function filesReaching(machine: Machine, { scope, criterion, edit }: NoteContent
     .filter(existsSync)
     .flatMap((project) => instructionsAt(project, clients, machine))
     .flatMap(({ files }) => files.flatMap(({ path, loads }) => (loads === "never" ? [] : path)));
-  const personal = clients.map((client) => client.instructionFile({ kind: "machine" }, machine));
+  const personal = clients.map((client) => client.instructions.noteFile({ kind: "machine" }, machine));
   return distinct([edit.path, ...personal, ...loaded].map((path) => resolveLinks(path)));
 }

@@ -1,4 +1,4 @@
-import { privatePaths } from "../../clients/private-paths.js";
+import { privatePaths } from "../../clients/registry.js";
 import { memoisedByIdentity } from "../../core/model/collections.js";
 import type { Witness } from "../../core/model/criterion.js";
 import { requirePositive } from "../../core/model/errors.js";

@@ -19,19 +19,19 @@ export type WitnessShell = { readonly words?: readonly string[] } | { readonly c
 export function shellOf({ call, command }: Witness, store: Store, machine: Machine): WitnessShell {
   const recorded = store.calls.howRun(call);
   if (!recorded) return {};
-  const client = CLIENTS.find(({ name }) => name === recorded.agent);
+  const clientShell = CLIENTS.find(({ name }) => name === recorded.agent)?.shell;
   const output = recorded.output ?? "";
-  const builtIn = client?.builtInPrograms?.find(
+  const builtIn = clientShell?.builtInPrograms?.find(
     (name) => `\n${output}`.includes(`\n${name}: `) && !command.includes(name),
   );
   if (builtIn) return { couldNotRun: `it failed in the client's built-in ${builtIn}, which the sandbox does not have` };
   const own = shellNamed(machine.env.SHELL ?? null);
-  const name = recorded.shell ?? client?.onlyShell ?? shellHeardIn(output) ?? (own === "zsh" ? own : "bash");
+  const name = recorded.shell ?? clientShell?.only ?? shellHeardIn(output) ?? (own === "zsh" ? own : "bash");
   if (!REPLAYED.includes(name)) return { couldNotRun: `the agent ran it in ${name}, in which nothing is replayed` };
   const program =
     own === name && existsSync(machine.env.SHELL as string) ? machine.env.SHELL : findProgram(name, machine);
   if (!program) return { couldNotRun: `the agent ran it in ${name}, which is not on the PATH` };
-  const options = name === "zsh" ? (client?.zshOptions ?? []) : [];
+  const options = name === "zsh" ? (clientShell?.zshOptions ?? []) : [];
   const applied = options.filter((option) => option !== "NO_EQUALS" || !EQUALS_ERROR.test(output));
   return { words: [program, ...applied.flatMap((option) => ["-o", option])] };
 }

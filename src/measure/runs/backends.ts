@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { privatePaths } from "../../clients/private-paths.js";
+import { privatePaths } from "../../clients/registry.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";

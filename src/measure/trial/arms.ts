@@ -79,7 +79,7 @@ export function takeOutOf(checkout: string, fix: Treatable | null, project: stri
 function noteFiles(fix: Filed, site: Site): [without: TextFile[], withIt: TextFile[]] {
   const { path, content } = instructionsAt(fix, site);
   const base = content && withoutNote(content, fix.edit);
-  const edit = placeNote(path, base, [...fix.edit.lines], clientOf(site.driver)?.instructionLimit ?? null);
+  const edit = placeNote(path, base, [...fix.edit.lines], clientOf(site.driver)?.instructions.defaultLimit ?? null);
   const file = (bytes: Uint8Array): TextFile[] => [{ path, text: new TextDecoder().decode(bytes) }];
   return [base ? file(base) : [], file(applyEdit(base ?? new Uint8Array(), edit) as Uint8Array)];
 }
@@ -88,13 +88,13 @@ function instructionsAt(fix: Filed, site: Site): { path: string; content: Uint8A
   const { driver, machine, snapshot, project } = site;
   const client = clientOf(driver);
   if (client && isPersonal(fix, machine)) {
-    const own = client.instructionFile(PERSONAL, machine);
-    const path = inHome(join(client.configFolder(plain(machine)), basename(own)), machine);
+    const own = client.instructions.noteFile(PERSONAL, machine);
+    const path = inHome(join(client.folders.config(plain(machine)), basename(own)), machine);
     return { path, content: readSmallFile(own) };
   }
   const root = project ?? snapshot;
   const asProposed = client && project && fix.agents.includes(client.name) && relativeWithin(project, fix.edit.path);
-  const loaded = client && relative(root, client.instructionFile({ kind: "project", root }, machine));
+  const loaded = client && relative(root, client.instructions.noteFile({ kind: "project", root }, machine));
   const path = asProposed || loaded || instructionFileFor(driver);
   const then = fileIn(snapshot, path);
   const today = project === null ? null : readSmallFile(join(project, path));
@@ -105,8 +105,8 @@ function skillFiles(fix: Filed, { driver, machine }: Site): [without: TextFile[]
   const client = clientOf(driver);
   const folder =
     client && isPersonal(fix, machine)
-      ? inHome(client.skillsFolder(PERSONAL, plain(machine)), machine)
-      : (client?.skillsFolder({ kind: "project", root: "." }, machine) ?? ".agents/skills");
+      ? inHome(client.instructions.skillsFolder(PERSONAL, plain(machine)), machine)
+      : (client?.instructions.skillsFolder({ kind: "project", root: "." }, machine) ?? ".agents/skills");
   return [[], [{ path: join(folder, nameOf(fix), SKILL_FILE), text: `${fix.edit.lines.join("\n")}\n` }]];
 }
 
@@ -138,8 +138,11 @@ function withoutNote(content: Uint8Array, edit: Edit): Uint8Array {
 
 function isPersonal(fix: Filed, machine: Machine): boolean {
   const client = localClientNamed(fix.agents[0]);
-  const own = fix.kind === "skill" ? client.skillsFolder(PERSONAL, machine) : client.instructionFile(PERSONAL, machine);
-  return [own, client.configFolder(machine)].some((place) =>
+  const own =
+    fix.kind === "skill"
+      ? client.instructions.skillsFolder(PERSONAL, machine)
+      : client.instructions.noteFile(PERSONAL, machine);
+  return [own, client.folders.config(machine)].some((place) =>
     isWithin(resolveLinks(place), resolveLinks(fix.edit.path)),
   );
 }

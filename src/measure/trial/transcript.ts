@@ -46,7 +46,7 @@ export interface Recording {
 export function recordingsOn(machine: Machine): (episode: Episode) => Recording | null {
   const filesOf = memoised(LOCAL_CLIENTS.length, (agent: LocalClient) =>
     // A folder that cannot be read holds no transcript for us, and each episode is then left out with that reason.
-    findTranscripts(agent.transcriptPaths(machine), [], () => undefined).filter(
+    findTranscripts(agent.folders.transcripts(machine), [], () => undefined).filter(
       ({ path, size }) => path.endsWith(".jsonl") && size <= MAX_TRANSCRIPT_BYTES,
     ),
   );
@@ -77,7 +77,7 @@ function linesIn(path: string): string[] {
 function recordingsIn(name: string, path: string): Map<string, Recording> {
   const agent = LOCAL_CLIENTS.find((each) => each.name === name) as LocalClient;
   const format = FORMATS[name];
-  const reader = agent.createReader(null, { path, readBeside: () => null });
+  const reader = agent.transcripts.createReader(null, { path, readBeside: () => null });
   const recordings = new Map<string, Recording>();
   const [cuts, replies] = [new Map<string, Cut>(), new Map<string, Cut>()];
   let [header, directory, lines]: [JsonObject | null, string | null, number] = [null, null, 0];

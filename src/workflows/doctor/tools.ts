@@ -16,11 +16,11 @@ import { scheduleStatus } from "../schedule/status.js";
 import { type Finding, failed, off, ok, warning } from "./check.js";
 
 export function isInUse(agent: LocalClient, machine: Machine): boolean {
-  return [agent.configFolder(machine), ...agent.transcriptPaths(machine)].some(existsSync);
+  return [agent.folders.config(machine), ...agent.folders.transcripts(machine)].some(existsSync);
 }
 
 export function examineClient(agent: LocalClient, machine: Machine): Finding {
-  const paths = agent.transcriptPaths(machine);
+  const paths = agent.folders.transcripts(machine);
   const problems: Problem[] = [];
   const files = findTranscripts(paths.filter(existsSync), [], (problem) => problems.push(problem));
   const transcripts = files.filter(({ path }) => !isCompanion(path)).length;

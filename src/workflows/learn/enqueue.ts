@@ -83,10 +83,10 @@ function authorshipOf(
 function placeOf(target: string | undefined, agent: LocalClient, machine: Machine): { scope: Scope; path: string } {
   if (target === undefined) {
     const scope = { kind: "project", root: projectOf(process.cwd(), machine.userHome) } as const;
-    return { scope, path: agent.instructionFile(scope, machine) };
+    return { scope, path: agent.instructions.noteFile(scope, machine) };
   }
   const path = resolve(target);
-  if (path === agent.instructionFile({ kind: "machine" }, machine)) return { scope: { kind: "machine" }, path };
+  if (path === agent.instructions.noteFile({ kind: "machine" }, machine)) return { scope: { kind: "machine" }, path };
   return { scope: { kind: "project", root: checkoutOf(dirname(path), machine.userHome) ?? dirname(path) }, path };
 }
 

@@ -15,8 +15,10 @@ export const OLD_EPISODES: Client = {
   name: claudeCode.name,
   displayName: claudeCode.displayName,
   errors: claudeCode.errors,
-  recognises: (record) => spanOf(record) !== null,
-  createReader: () => ({ read: eventsOf, state: null }),
+  transcripts: {
+    recognises: (record) => spanOf(record) !== null,
+    createReader: () => ({ read: eventsOf, state: null }),
+  },
 };
 
 /** Null if the record is no episode. */

@@ -66,8 +66,8 @@ function variablesThatMoveClients(machine: Machine): string[] {
   };
   const watched = { ...machine, env: new Proxy(machine.env, { get }) };
   for (const agent of LOCAL_CLIENTS) {
-    agent.transcriptPaths(watched);
-    agent.instructionFile({ kind: "machine" }, watched);
+    agent.folders.transcripts(watched);
+    agent.instructions.noteFile({ kind: "machine" }, watched);
   }
   return [...names];
 }

@@ -27,7 +27,7 @@ export function geminiWriter(model: string | undefined, machine: Machine): Write
     async write({ brief, system = SYSTEM_PROMPT, folder, signal }) {
       const program = clientPath("gemini", machine);
       const [home, work, systemFile] = [join(folder, "home"), join(folder, "home/work"), join(folder, "system.md")];
-      furnishHome(home, dirname(localClientNamed("gemini-cli").configFolder(machine)));
+      furnishHome(home, dirname(localClientNamed("gemini-cli").folders.config(machine)));
       mkdirSync(work);
       writeFileSync(systemFile, system);
       // On an error it writes a report, with the whole conversation, to the temporary folder.

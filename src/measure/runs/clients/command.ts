@@ -30,7 +30,7 @@ export function commandLauncher({ job, stage, machine }: DriverContext): Launche
     hooked: HOOKED_CLIENTS,
     transcriptPaths: [
       transcripts,
-      ...LOCAL_CLIENTS.flatMap((agent) => agent.transcriptPaths(freshMachine(stage, machine))),
+      ...LOCAL_CLIENTS.flatMap((agent) => agent.folders.transcripts(freshMachine(stage, machine))),
     ],
     mustLeaveTranscript: false,
     launch: ({ address, key, model }) => ({

@@ -31,7 +31,7 @@ export function clientLauncher(client: HeadlessClient, { job, stage, machine }: 
     name: client.agent.displayName,
     vendor: client.vendor,
     hooked: HOOKED_CLIENTS.filter((agent) => agent === client.agent),
-    transcriptPaths: client.agent.transcriptPaths(freshMachine(stage, machine)),
+    transcriptPaths: client.agent.folders.transcripts(freshMachine(stage, machine)),
     mustLeaveTranscript: true,
     costIn: client.costIn,
     launch(session) {

@@ -176,9 +176,9 @@ describe("Copilot CLI sessions", () => {
   test("its variable moves its folder, and a note goes into a file that the project has", () => {
     const world = createWorld();
     const machine = { env: { COPILOT_HOME: "/other" }, userHome: world.home };
-    const inProject = () => copilotCli.instructionFile({ kind: "project", root: world.project }, machine);
-    expect(copilotCli.transcriptPaths(machine)).toEqual(["/other/session-state"]);
-    expect(copilotCli.instructionFile({ kind: "machine" }, machine)).toBe("/other/copilot-instructions.md");
+    const inProject = () => copilotCli.instructions.noteFile({ kind: "project", root: world.project }, machine);
+    expect(copilotCli.folders.transcripts(machine)).toEqual(["/other/session-state"]);
+    expect(copilotCli.instructions.noteFile({ kind: "machine" }, machine)).toBe("/other/copilot-instructions.md");
     expect(inProject()).toBe(join(world.project, "AGENTS.md"));
     const own = world.write(".github/copilot-instructions.md", "Be brief.");
     expect(inProject()).toBe(own);

@@ -156,9 +156,9 @@ describe("Gemini CLI sessions", () => {
 
   test("its variable replaces the home folder", () => {
     const machine = { env: { GEMINI_CLI_HOME: "/other" }, userHome: "/u" };
-    expect(geminiCli.transcriptPaths(machine)).toEqual(["/other/.gemini/tmp"]);
-    expect(geminiCli.instructionFile({ kind: "machine" }, machine)).toBe("/other/.gemini/GEMINI.md");
-    expect(geminiCli.instructionFile({ kind: "project", root: "/app" }, machine)).toBe("/app/GEMINI.md");
+    expect(geminiCli.folders.transcripts(machine)).toEqual(["/other/.gemini/tmp"]);
+    expect(geminiCli.instructions.noteFile({ kind: "machine" }, machine)).toBe("/other/.gemini/GEMINI.md");
+    expect(geminiCli.instructions.noteFile({ kind: "project", root: "/app" }, machine)).toBe("/app/GEMINI.md");
   });
 });
 

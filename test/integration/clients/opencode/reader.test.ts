@@ -146,20 +146,20 @@ describe("OpenCode folders", () => {
     const folder = join(world.root, "data/opencode");
     for (const name of ["auth.json", "opencode-dev.db", "opencode-dev.db-wal"]) world.write(join(folder, name), "");
     const env = { XDG_DATA_HOME: join(world.root, "data"), OPENCODE_DB: "mine.db" };
-    expect(opencode.transcriptPaths({ env, userHome: world.home })).toEqual(
+    expect(opencode.folders.transcripts({ env, userHome: world.home })).toEqual(
       ["opencode.db", "opencode-dev.db", "mine.db"].map((name) => join(folder, name)),
     );
   });
 
   test("a note goes into the file that is loaded, because a new AGENTS.md would hide CLAUDE.md", () => {
     const { project, home, write } = createWorld();
-    const fileFor = (scope, env = {}) => opencode.instructionFile(scope, { env, userHome: home });
+    const fileFor = (scope, env = {}) => opencode.instructions.noteFile(scope, { env, userHome: home });
     const [here, everywhere] = [{ kind: "project", root: project }, { kind: "machine" }];
     expect(fileFor(here)).toBe(join(project, "AGENTS.md"));
     const [claude, global] = [write("CLAUDE.md", "x"), write(join(home, ".claude/CLAUDE.md"), "x")];
     expect([fileFor(here), fileFor(everywhere)]).toEqual([claude, global]);
     expect(fileFor(everywhere, { OPENCODE_DISABLE_CLAUDE_CODE: "1" })).toBe(join(home, ".config/opencode/AGENTS.md"));
-    expect(opencode.hiddenByCreating(join(project, "AGENTS.md"))).toBe(claude);
-    expect(opencode.hiddenByCreating(join(project, "CONTEXT.md"))).toBeNull();
+    expect(opencode.instructions.hiddenByCreating(join(project, "AGENTS.md"))).toBe(claude);
+    expect(opencode.instructions.hiddenByCreating(join(project, "CONTEXT.md"))).toBeNull();
   });
 });

@@ -110,17 +110,17 @@ describe("pi sessions", () => {
 
   test("its variables move its folders, and may start with a tilde", () => {
     const env = { PI_CODING_AGENT_DIR: "~/agent", PI_CODING_AGENT_SESSION_DIR: "/logs" };
-    expect(pi.transcriptPaths({ env, userHome: "/u" })).toEqual(["/u/agent/sessions", "/logs"]);
-    expect(pi.instructionFile({ kind: "machine" }, { env, userHome: "/u" })).toBe("/u/agent/AGENTS.md");
+    expect(pi.folders.transcripts({ env, userHome: "/u" })).toEqual(["/u/agent/sessions", "/logs"]);
+    expect(pi.instructions.noteFile({ kind: "machine" }, { env, userHome: "/u" })).toBe("/u/agent/AGENTS.md");
   });
 
   test("a note goes into the one file that pi loads", () => {
     const world = createWorld();
     const claude = world.write("CLAUDE.md", "Be brief.");
-    expect(pi.instructionFile({ kind: "project", root: world.project }, { env: {}, userHome: world.home })).toBe(
+    expect(pi.instructions.noteFile({ kind: "project", root: world.project }, { env: {}, userHome: world.home })).toBe(
       claude,
     );
-    expect(pi.hiddenByCreating(join(world.project, "AGENTS.md"))).toBe(claude);
-    expect(pi.hiddenByCreating(join(world.project, "NOTES.md"))).toBeNull();
+    expect(pi.instructions.hiddenByCreating(join(world.project, "AGENTS.md"))).toBe(claude);
+    expect(pi.instructions.hiddenByCreating(join(world.project, "NOTES.md"))).toBeNull();
   });
 });

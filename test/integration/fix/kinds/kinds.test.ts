@@ -83,7 +83,9 @@ describe("a skill", () => {
   test("has a folder in each client", () => {
     const machine = { env: {}, userHome: "/u" };
     const folders = (agent) =>
-      [{ kind: "project", root: "/p" }, { kind: "machine" }].map((each) => agent.skillsFolder(each, machine));
+      [{ kind: "project", root: "/p" }, { kind: "machine" }].map((each) =>
+        agent.instructions.skillsFolder(each, machine),
+      );
     expect(Object.fromEntries(LOCAL_CLIENTS.map((agent) => [agent.name, folders(agent)]))).toEqual({
       "claude-code": ["/p/.claude/skills", "/u/.claude/skills"],
       codex: ["/p/.agents/skills", "/u/.agents/skills"],

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hookObstacle } from "../../../../src/clients/codex/hook-trust.js";
+import { findObstacle } from "../../../../src/clients/codex/hook-trust.js";
 import { noteFiring } from "../../../../src/platform/home/fired.js";
 import { createWorld, GREET_MISTAKE, ROOT, snapshot } from "../../../support/world.js";
 
@@ -57,7 +57,7 @@ test("knows which entries Codex trusts", () => {
   const entry = { event: "PreToolUse", position: [0, 0], matcher: "Bash", command: "/bin/true a", timeout: 10 };
   const machine = { env: {}, userHome: world.home };
   const isSkipped = (changes) =>
-    hookObstacle({ machine, paths: ["/h.json"], entries: [{ ...entry, ...changes }] }) !== null;
+    findObstacle({ machine, paths: ["/h.json"], entries: [{ ...entry, ...changes }] }) !== null;
   expect(isSkipped({})).toBe(true);
   // The hash is the one that Codex 0.177.3 lists for this entry.
   const trust = `[hooks.state."/h.json:pre_tool_use:0:0"]
