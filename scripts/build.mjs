@@ -7,6 +7,7 @@ import asc from "assemblyscript/asc";
 import { build } from "esbuild";
 import { buildAtlas } from "./build-atlas.mjs";
 import { buildPlayground } from "./build-playground.mjs";
+import { onlyHookProtocols } from "./hook-clients.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
@@ -41,6 +42,7 @@ const results = await Promise.all([
   // Not as for Node, so that `#sha256` is the one in JavaScript: loading `node:crypto` takes longer than a few hashes.
   script("src/hook/main.ts", "flywheel-hook", {
     platform: "neutral",
+    plugins: [onlyHookProtocols],
     external: ["node:*"],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__filename" },

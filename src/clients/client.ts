@@ -1,9 +1,9 @@
 import type { Machine } from "../core/model/machine.js";
 import type { Rule } from "../core/model/rule.js";
 import type { ShellName } from "../core/model/shells.js";
-import type { ClientHooks } from "./hook-protocol.js";
-import type { InstructionFormat } from "./instruction-files.js";
-import type { TranscriptFormat } from "./transcripts.js";
+import type { ClientHooks } from "./shared/hooks/protocol.js";
+import type { InstructionFormat } from "./shared/instructions.js";
+import type { TranscriptFormat } from "./shared/transcripts/format.js";
 
 /**
  * The description of one client: all that the rest of Flywheel knows of it. It lives in the `index.ts` of the folder

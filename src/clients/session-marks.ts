@@ -2,7 +2,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256Hex } from "#sha256";
-import type { HookEvent } from "./hook-protocol.js";
+import type { HookEvent } from "./shared/hooks/protocol.js";
 
 /** The mark keeps the time of the session's first such event. */
 export function markSession(home: string, agent: string, session: string, event: HookEvent): void {

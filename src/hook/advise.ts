@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { workingDirectory } from "../clients/tool-arguments.js";
+import { workingDirectory } from "../clients/shared/transcripts/tool-arguments.js";
 import { isInScope } from "../core/model/fix.js";
 import { asObject, asString, type JsonObject } from "../core/model/json.js";
 import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../platform/home/advice-file.js";

@@ -1,5 +1,5 @@
-import { HOOK_CLIENTS, type HookClient } from "../clients/hook-clients.js";
-import { eventsOf, type HookEvent, withAdvice } from "../clients/hook-protocol.js";
+import { HOOK_CLIENTS, type HookClient } from "../clients/shared/hooks/hook-clients.js";
+import { eventsOf, type HookEvent, withAdvice } from "../clients/shared/hooks/protocol.js";
 import { asString, type JsonObject } from "../core/model/json.js";
 
 interface Circumstances {

@@ -1,6 +1,6 @@
 /** The program that a client runs at each event that we registered. It is bundled alone, so that it starts quickly. */
 import { readFileSync, writeSync } from "node:fs";
-import type { HookEvent } from "../clients/hook-protocol.js";
+import type { HookEvent } from "../clients/shared/hooks/protocol.js";
 import { messageOf } from "../core/model/errors.js";
 import { asObject, type JsonObject } from "../core/model/json.js";
 import { noteFiring } from "../platform/home/fired.js";

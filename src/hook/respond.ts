@@ -1,4 +1,4 @@
-import { workingDirectory } from "../clients/tool-arguments.js";
+import { workingDirectory } from "../clients/shared/transcripts/tool-arguments.js";
 import { isInScope, rootOf } from "../core/model/fix.js";
 import { stopMessage } from "../core/model/guard-message.js";
 import { asObject, asString, type JsonObject } from "../core/model/json.js";

@@ -2,7 +2,7 @@ import type { Rule } from "../../core/model/rule.js";
 import { ERRORS as CLAUDE_CODE_ERRORS } from "../claude-code/errors.js";
 import { ERRORS as CODEX_ERRORS } from "../codex/errors.js";
 import { MALFORMED_REPLY, ERRORS as MINI_SWE_AGENT_ERRORS } from "../mini-swe-agent/errors.js";
-import { COMMAND_TIMED_OUT, EDIT_TEXT_NOT_FOUND, TOOL_PATH_NOT_FOUND } from "../shared-errors.js";
+import { COMMAND_TIMED_OUT, EDIT_TEXT_NOT_FOUND, TOOL_PATH_NOT_FOUND } from "../shared/transcripts/causes.js";
 
 export const TERMINUS_PARSE_ERROR = /^Previous response had parsing errors:/;
 export const TERMINUS_TIMEOUT = /^Previous command:\n.*?\n\n(?<message>The previous command timed out after [^\n]*)/s;

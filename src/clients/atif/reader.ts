@@ -10,7 +10,7 @@ import {
   type JsonObject,
   parseObject,
 } from "../../core/model/json.js";
-import type { TranscriptPlace } from "../transcripts.js";
+import type { TranscriptPlace } from "../shared/transcripts/format.js";
 import { answer, callsOf, resultsOf, type StepCall, textOf } from "./steps.js";
 
 const MAIN_FILE = "trajectory.json";

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { asObject, asObjects } from "../../core/model/json.js";
-import type { ResultFile, VerifierFormat } from "../transcripts.js";
-import { resultIn, resultOfRewards } from "../verifier-result.js";
+import type { ResultFile, VerifierFormat } from "../shared/transcripts/format.js";
+import { resultIn, resultOfRewards } from "../shared/transcripts/verifier-result.js";
 
 export const VERIFIER: VerifierFormat = {
   filesBeside: harborResults,

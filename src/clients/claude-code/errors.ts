@@ -16,7 +16,7 @@ import {
   UNKNOWN_SUBAGENT,
   UNKNOWN_TASK,
   WRITE_BEFORE_READ,
-} from "../shared-errors.js";
+} from "../shared/transcripts/causes.js";
 
 export const STOPPED_BY_HOOK = /^(?:PreToolUse:\S+ hook error|Execution stopped by PreToolUse hook)/;
 

@@ -1,5 +1,5 @@
 import { asObject, asString, type JsonObject } from "../../core/model/json.js";
-import { denyPermission, type HookProtocol, namedAlike, turnedOffBy } from "../hook-protocol.js";
+import { denyPermission, type HookProtocol, namedAlike, turnedOffBy } from "../shared/hooks/protocol.js";
 import { exitCodeIn } from "./exit-code.js";
 
 /** A fork's copy of a reply names the session that it was first given in. */

@@ -17,7 +17,7 @@ import {
   type SessionSite,
   skillsIn,
   withImports,
-} from "../instruction-files.js";
+} from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];

@@ -16,7 +16,7 @@ import {
   whole,
 } from "../../core/model/json.js";
 import { shellNamed } from "../../core/model/shells.js";
-import type { TranscriptReader } from "../transcripts.js";
+import type { TranscriptReader } from "../shared/transcripts/format.js";
 import { excuseIn } from "./errors.js";
 import { endOfTask, resultOfError, resultOfSuccess, resultOfTimeout, withRefusal } from "./results.js";
 

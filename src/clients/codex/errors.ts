@@ -9,7 +9,7 @@ import {
   TOOL_PATH_NOT_FOUND,
   TOOL_UNAVAILABLE,
   UNKNOWN_TASK,
-} from "../shared-errors.js";
+} from "../shared/transcripts/causes.js";
 
 export const ERRORS: readonly Rule[] = [
   { ...EDIT_TEXT_NOT_FOUND, patterns: [/^apply_patch verification failed: Failed to find/] },

@@ -1,6 +1,6 @@
 import { hashValue } from "../../core/model/hash.js";
 import { asObject } from "../../core/model/json.js";
-import type { HookObstacle, RegisteredHooks } from "../hook-protocol.js";
+import type { HookObstacle, RegisteredHooks } from "../shared/hooks/protocol.js";
 import { readCodexConfig } from "./config.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;

@@ -1,4 +1,4 @@
-import { denyPermission, type HookProtocol, namedAlike } from "../hook-protocol.js";
+import { denyPermission, type HookProtocol, namedAlike } from "../shared/hooks/protocol.js";
 
 const FORKED_FROM = /^.*?"forked_from_id":"([^"]+)"/;
 

@@ -18,7 +18,7 @@ import {
   type SessionSite,
   skillsIn,
   withoutImports,
-} from "../instruction-files.js";
+} from "../shared/instructions.js";
 import { readCodexConfig } from "./config.js";
 import { FOLDERS } from "./folders.js";
 

@@ -3,7 +3,7 @@ import { contentId } from "../../core/model/hash.js";
 import { asNumber, asObject, asString, asTexts, asTime, type JsonObject } from "../../core/model/json.js";
 import { shellNamed } from "../../core/model/shells.js";
 import { safeName } from "../../core/redact/excerpt.js";
-import type { TranscriptReader } from "../transcripts.js";
+import type { TranscriptReader } from "../shared/transcripts/format.js";
 import { type OpenCall, OpenCalls } from "./calls.js";
 import { BOOKKEEPING, entryOf } from "./records.js";
 import { continueReplay, type Replay, startReplay } from "./replay.js";

@@ -3,7 +3,7 @@ import type { RecordedRequest } from "../../core/model/events.js";
 import { asObject, asString, type JsonObject, parseObject } from "../../core/model/json.js";
 import { type ShellName, shellNamed } from "../../core/model/shells.js";
 import { inlineScriptIndex } from "../../core/shell/wrappers.js";
-import { patchedFile, workingDirectory } from "../tool-arguments.js";
+import { patchedFile, workingDirectory } from "../shared/transcripts/tool-arguments.js";
 import { handleOf } from "./output.js";
 import { toolCallsIn } from "./script.js";
 

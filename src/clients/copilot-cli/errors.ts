@@ -14,7 +14,7 @@ import {
   UNKNOWN_SKILL,
   UNKNOWN_SUBAGENT,
   UNKNOWN_TASK,
-} from "../shared-errors.js";
+} from "../shared/transcripts/causes.js";
 
 /** Ends the output of a command that outlasted the agent's wait, and that the agent then gave up on. */
 export const GAVE_UP_WAITING = "The command was still running after its wait, and was stopped.";

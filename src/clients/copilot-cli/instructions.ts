@@ -9,7 +9,7 @@ import {
   type InstructionSource,
   type SessionSite,
   skillsIn,
-} from "../instruction-files.js";
+} from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
 
 const NAMES = [".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"];

@@ -3,7 +3,7 @@ import type { Tokens } from "../../core/model/episode.js";
 import type { Thread, TranscriptEvent } from "../../core/model/events.js";
 import { asNumber, asObject, asString, type JsonObject } from "../../core/model/json.js";
 import { safeName } from "../../core/redact/excerpt.js";
-import type { TranscriptReader } from "../transcripts.js";
+import type { TranscriptReader } from "../shared/transcripts/format.js";
 import { type OpenCall, OpenCalls } from "./calls.js";
 import { excuseOfVerdict } from "./errors.js";
 import { BOOKKEEPING } from "./records.js";

@@ -2,7 +2,7 @@ import type { CallResult, ToolKind } from "../../core/model/call.js";
 import type { RecordedRequest } from "../../core/model/events.js";
 import { asNumber, asObject, asString, type JsonObject } from "../../core/model/json.js";
 import { shellNamed } from "../../core/model/shells.js";
-import { patchedFile } from "../tool-arguments.js";
+import { patchedFile } from "../shared/transcripts/tool-arguments.js";
 import { excuseIn } from "./errors.js";
 
 const TOOL_KINDS = new Map<string, ToolKind>([

@@ -14,7 +14,7 @@ import {
   TOOL_UNAVAILABLE,
   UNKNOWN_SKILL,
   UNKNOWN_SUBAGENT,
-} from "../shared-errors.js";
+} from "../shared/transcripts/causes.js";
 
 export const TIMED_OUT = /^Command was automatically cancelled because it exceeded the timeout/;
 export const SUBSTITUTION_REFUSED = /^Command (?:injection detected|substitution using .* is not allowed)/;

@@ -1,6 +1,6 @@
 import { contentId } from "../../core/model/hash.js";
 import { asObjects, asString, asTexts, type JsonObject } from "../../core/model/json.js";
-import type { TranscriptPlace } from "../transcripts.js";
+import type { TranscriptPlace } from "../shared/transcripts/format.js";
 import { REFERENCED_FILES } from "./prompt.js";
 
 const BLOCKED = /^Agent execution blocked: (.+)/s;

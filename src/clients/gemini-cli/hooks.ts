@@ -1,5 +1,5 @@
 import { asObject } from "../../core/model/json.js";
-import { type HookProtocol, turnedOffBy } from "../hook-protocol.js";
+import { type HookProtocol, turnedOffBy } from "../shared/hooks/protocol.js";
 
 const IMPORTED_FROM = /"type":"info","content":"Imported session from ((?:[^"\\]|\\.)+)"/;
 const SESSION = /"sessionId": ?"([^"]+)"/;

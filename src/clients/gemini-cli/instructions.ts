@@ -13,7 +13,7 @@ import {
   type SessionSite,
   skillsIn,
   withImports,
-} from "../instruction-files.js";
+} from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
 
 const IMPORT_DEPTH = 5;

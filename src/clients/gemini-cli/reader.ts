@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import { wordSet } from "../../core/model/collections.js";
 import type { Thread, TranscriptEvent } from "../../core/model/events.js";
 import { asNumber, asObject, asObjects, asString, asTexts, asTime, type JsonObject } from "../../core/model/json.js";
-import type { TranscriptPlace, TranscriptReader } from "../transcripts.js";
+import type { TranscriptPlace, TranscriptReader } from "../shared/transcripts/format.js";
 import { afterNotice, afterReply, isHookFeedback, isInPromptLog, newTurn, type Turn } from "./feedback.js";
 import { promptIn } from "./prompt.js";
 import { decodeRequest, decodeResult } from "./tool.js";

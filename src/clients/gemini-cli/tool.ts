@@ -1,7 +1,7 @@
 import type { CallResult, ToolKind } from "../../core/model/call.js";
 import type { RecordedRequest } from "../../core/model/events.js";
 import { asObject, asObjects, asString, type JsonObject } from "../../core/model/json.js";
-import { workingDirectory } from "../tool-arguments.js";
+import { workingDirectory } from "../shared/transcripts/tool-arguments.js";
 import { excuseIn } from "./errors.js";
 import { readShellReport } from "./shell-report.js";
 

@@ -1,5 +1,5 @@
 import type { Rule } from "../../core/model/rule.js";
-import { COMMAND_TIMED_OUT } from "../shared-errors.js";
+import { COMMAND_TIMED_OUT } from "../shared/transcripts/causes.js";
 
 /** For every agent that parses its commands out of the model's reply. */
 export const MALFORMED_REPLY: Omit<Rule, "patterns"> = {

@@ -1,8 +1,8 @@
 import { basename, dirname, join } from "node:path";
 import { asObject, asString } from "../../core/model/json.js";
 import { harborResults } from "../atif/verifier.js";
-import type { ResultFile, VerifierFormat } from "../transcripts.js";
-import { resultIn } from "../verifier-result.js";
+import type { ResultFile, VerifierFormat } from "../shared/transcripts/format.js";
+import { resultIn } from "../shared/transcripts/verifier-result.js";
 
 export const VERIFIER: VerifierFormat = {
   filesBeside: (path) => [...sweBenchReports(path), ...harborResults(path)],

@@ -1,7 +1,7 @@
 import { contentId } from "../../core/model/hash.js";
 import { type JsonObject, parseObject } from "../../core/model/json.js";
 import type { ForeignDatabase } from "../../platform/store/foreign-database.js";
-import type { DatabaseFormat, DatabaseSession } from "../transcripts.js";
+import type { DatabaseFormat, DatabaseSession } from "../shared/transcripts/format.js";
 
 export const DATABASE: DatabaseFormat = { tables: ["session", "message", "part"], sessions };
 

@@ -13,7 +13,7 @@ import {
   UNKNOWN_SKILL,
   UNKNOWN_SUBAGENT,
   WRITE_BEFORE_READ,
-} from "../shared-errors.js";
+} from "../shared/transcripts/causes.js";
 
 export const ERRORS: readonly Rule[] = [
   {

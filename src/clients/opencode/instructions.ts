@@ -12,7 +12,7 @@ import {
   type SessionSite,
   skillsIn,
   withoutImports,
-} from "../instruction-files.js";
+} from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
 
 /** Only the first of these that exists is loaded. */

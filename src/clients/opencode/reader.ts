@@ -3,7 +3,7 @@ import type { Reply } from "../../core/model/episode.js";
 import type { TranscriptEvent } from "../../core/model/events.js";
 import { contentId } from "../../core/model/hash.js";
 import { asNumber, asObject, asObjects, asString, asTexts, type JsonObject } from "../../core/model/json.js";
-import type { TranscriptReader } from "../transcripts.js";
+import type { TranscriptReader } from "../shared/transcripts/format.js";
 import { decodeRequest, decodeResult } from "./tool.js";
 
 const PART_TYPES = wordSet(`text tool subtask file agent reasoning step-start step-finish snapshot patch retry

@@ -1,6 +1,6 @@
 import type { CallRequest, CallResult, ToolKind } from "../../core/model/call.js";
 import { asNumber, asObject, asString, type JsonObject } from "../../core/model/json.js";
-import { patchedFile, workingDirectory } from "../tool-arguments.js";
+import { patchedFile, workingDirectory } from "../shared/transcripts/tool-arguments.js";
 import { excuseIn } from "./errors.js";
 
 const TOOL_KINDS = new Map<string, ToolKind>([

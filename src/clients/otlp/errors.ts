@@ -1,7 +1,7 @@
 import type { Excuse } from "../../core/model/call.js";
 import type { Rule } from "../../core/model/rule.js";
 import { ERRORS as AGENT_ERRORS } from "../atif/errors.js";
-import { COMMAND_TIMED_OUT } from "../shared-errors.js";
+import { COMMAND_TIMED_OUT } from "../shared/transcripts/causes.js";
 
 /** Spans, like trajectories, may be any agent's. */
 export const ERRORS: readonly Rule[] = [{ ...COMMAND_TIMED_OUT, patterns: [/^Timed out\n/] }, ...AGENT_ERRORS];

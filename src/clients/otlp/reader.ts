@@ -1,7 +1,7 @@
 import { RecentMap } from "../../core/model/collections.js";
 import type { TranscriptEvent } from "../../core/model/events.js";
 import type { JsonObject } from "../../core/model/json.js";
-import type { TranscriptReader } from "../transcripts.js";
+import type { TranscriptReader } from "../shared/transcripts/format.js";
 import { Calls, type KnownCall, newResponses } from "./calls.js";
 import {
   branchOf,

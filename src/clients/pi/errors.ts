@@ -10,7 +10,7 @@ import {
   READ_DIRECTORY,
   TOOL_PATH_NOT_FOUND,
   TOOL_UNAVAILABLE,
-} from "../shared-errors.js";
+} from "../shared/transcripts/causes.js";
 
 export const ERRORS: readonly Rule[] = [
   { ...EDIT_TEXT_NOT_FOUND, patterns: [/^Could not find (?:the exact text|edits\[\d+\]) in /] },

@@ -10,7 +10,7 @@ import {
   type SessionSite,
   skillsIn,
   withoutImports,
-} from "../instruction-files.js";
+} from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
 
 /** In each folder, only the first of these that exists is loaded. */

@@ -4,7 +4,7 @@ import type { TranscriptEvent } from "../../core/model/events.js";
 import { contentId } from "../../core/model/hash.js";
 import { asNumber, asObject, asObjects, asString, asTexts, asTime, type JsonObject } from "../../core/model/json.js";
 import { safeName } from "../../core/redact/excerpt.js";
-import type { TranscriptReader } from "../transcripts.js";
+import type { TranscriptReader } from "../shared/transcripts/format.js";
 import { decodeRequest, decodeResult } from "./tool.js";
 
 const BOOKKEEPING = wordSet(`model_change thinking_level_change compaction branch_summary custom custom_message label

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import type { Client } from "../../clients/client.js";
 import { CLIENTS } from "../../clients/registry.js";
-import type { TranscriptPlace, TranscriptReader } from "../../clients/transcripts.js";
+import type { TranscriptPlace, TranscriptReader } from "../../clients/shared/transcripts/format.js";
 import { memoised } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { asTime, type Fetch, type JsonObject } from "../../core/model/json.js";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { HookedClient } from "../../clients/client.js";
-import { HOOK_SCRIPT, hookCommand } from "../../clients/hook-command.js";
-import { eventsOf, type HookEvent, withAdvice } from "../../clients/hook-protocol.js";
-import { installedEntries, withHooks, withoutHooks } from "../../clients/hook-settings.js";
 import { clientNamed, HOOKED_CLIENTS } from "../../clients/registry.js";
+import { HOOK_SCRIPT, hookCommand } from "../../clients/shared/hooks/command.js";
+import { eventsOf, type HookEvent, withAdvice } from "../../clients/shared/hooks/protocol.js";
+import { installedEntries, withHooks, withoutHooks } from "../../clients/shared/hooks/settings.js";
 import type { Decision } from "../../core/model/decision.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { hashBytes } from "../../core/model/hash.js";

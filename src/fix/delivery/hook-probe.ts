@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import type { HookedClient } from "../../clients/client.js";
-import type { HookWords } from "../../clients/hook-command.js";
+import type { HookWords } from "../../clients/shared/hooks/command.js";
 import { messageOf, systemCodeOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { clipEnd } from "../../core/model/text.js";

@@ -1,5 +1,5 @@
-import type { InstructionSource } from "../../clients/instruction-files.js";
 import { LOCAL_CLIENTS } from "../../clients/registry.js";
+import type { InstructionSource } from "../../clients/shared/instructions.js";
 import type { NoteContent, SkillContent } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { findBlock } from "../../core/text-edit/edit.js";

@@ -1,5 +1,5 @@
-import type { InstructionFormat } from "../../clients/instruction-files.js";
 import { localClientNamed } from "../../clients/registry.js";
+import type { InstructionFormat } from "../../clients/shared/instructions.js";
 import type { Fix } from "../../core/model/fix.js";
 import { type Skill, skillIn } from "../../core/model/skill.js";
 import { BYTES_PER_TOKEN } from "../gate/budget.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
-import type { InstructionFormat, Room, SessionSite } from "../../clients/instruction-files.js";
 import { LOCAL_CLIENTS } from "../../clients/registry.js";
+import type { InstructionFormat, Room, SessionSite } from "../../clients/shared/instructions.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";

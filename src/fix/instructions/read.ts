@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import type { InstructionFormat, InstructionSource } from "../../clients/instruction-files.js";
+import type { InstructionFormat, InstructionSource } from "../../clients/shared/instructions.js";
 import { SKILL_FILE } from "../../core/model/skill.js";
 import { redact } from "../../core/redact/redact.js";
 import { frontMatterOf } from "../../core/text-edit/front-matter.js";

@@ -1,4 +1,4 @@
-import type { InstructionSource } from "../../clients/instruction-files.js";
+import type { InstructionSource } from "../../clients/shared/instructions.js";
 
 /** What each client loads in a session that starts in `directory`. */
 export interface InstructionReport {

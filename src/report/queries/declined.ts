@@ -1,4 +1,4 @@
-import { type Refusal, refusalIn } from "../../clients/refusals.js";
+import { type Refusal, refusalIn } from "../../clients/shared/transcripts/refusals.js";
 import type { PlacedCall } from "../../core/model/cluster.js";
 import { distinct, groupBy } from "../../core/model/collections.js";
 import { parseCommandLine } from "../../core/shell/parse.js";

@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { quote } from "shell-quote";
 import { describe, expect, test } from "vitest";
-import { hookCommand, hookWordsOf } from "../../../src/clients/hook-command.js";
 import { HOOKED_CLIENTS } from "../../../src/clients/registry.js";
+import { hookCommand, hookWordsOf } from "../../../src/clients/shared/hooks/command.js";
 import { lastingNode } from "../../../src/platform/system/node-path.js";
 import { createWorld, ROOT } from "../../support/world.js";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { HOOKS } from "../../../src/clients/claude-code/hooks.js";
-import { withHooks, withoutHooks } from "../../../src/clients/hook-settings.js";
+import { withHooks, withoutHooks } from "../../../src/clients/shared/hooks/settings.js";
 import { createWorld, GREET_MISTAKE } from "../../support/world.js";
 
 const settingsPath = (world) => join(world.home, ".claude/settings.json");

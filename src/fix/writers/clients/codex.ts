@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { asFlags } from "../../../clients/codex/driver.js";
+import { asFlags } from "../../../clients/codex/headless.js";
 import { asObject, asObjects, asString, parseObject } from "../../../core/model/json.js";
 import type { Machine } from "../../../core/model/machine.js";
 import { clientFailed, failed } from "../failures.js";

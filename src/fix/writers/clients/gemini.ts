@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
-import { NO_UPDATES } from "../../../clients/gemini-cli/driver.js";
+import { NO_UPDATES } from "../../../clients/gemini-cli/headless.js";
 import { localClientNamed } from "../../../clients/registry.js";
 import { asObject, asString, type JsonObject, parseObject } from "../../../core/model/json.js";
 import type { Machine } from "../../../core/model/machine.js";

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import { OWN_FOLDER } from "../../../clients/headless.js";
 import { HOOKED_CLIENTS, LOCAL_CLIENTS } from "../../../clients/registry.js";
+import { OWN_FOLDER } from "../../../clients/shared/headless.js";
 import { FlywheelError } from "../../../core/model/errors.js";
 import { quoted } from "../../../core/shell/quote.js";
 import { findProgram } from "../../../platform/sandbox/process.js";

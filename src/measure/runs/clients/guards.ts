@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { HookedClient } from "../../../clients/client.js";
-import { OWN_FOLDER } from "../../../clients/headless.js";
-import { HOOK_SCRIPT } from "../../../clients/hook-command.js";
-import { withHooks } from "../../../clients/hook-settings.js";
+import { OWN_FOLDER } from "../../../clients/shared/headless.js";
+import { HOOK_SCRIPT } from "../../../clients/shared/hooks/command.js";
+import { withHooks } from "../../../clients/shared/hooks/settings.js";
 import type { Machine } from "../../../core/model/machine.js";
 import type { Delivery, TextFile } from "../../../core/model/run.js";
 import { quoted } from "../../../core/shell/quote.js";
@@ -27,8 +27,8 @@ export function guarding(
 ): Launch {
   if (guards.length === 0) return launch;
   const script = packagePath("dist", HOOK_SCRIPT);
-  const settings = agents.map(({ configFolder, hooks }): TextFile => {
-    const path = join("~", relative(stage.home, configFolder(freshMachine(stage, machine))), hooks.file);
+  const settings = agents.map(({ folders, hooks }): TextFile => {
+    const path = join("~", relative(stage.home, folders.config(freshMachine(stage, machine))), hooks.file);
     const hook = `${quoted(process.execPath)} ${quoted(script)} ${HOOK_HOME} ${hooks.argument}`;
     const command = `${hook} 2>> ${HOOK_HOME}/${COMPLAINTS} && : > ${HOOK_HOME}/${RAN}`;
     // The prompt's event shows that the hook works, even in a run with no command. The others would only cost time.

@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { headlessClaudeCode } from "../../../clients/claude-code/driver.js";
-import { headlessCodex } from "../../../clients/codex/driver.js";
-import { headlessGeminiCli } from "../../../clients/gemini-cli/driver.js";
-import type { HeadlessClient } from "../../../clients/headless.js";
+import { headlessClaudeCode } from "../../../clients/claude-code/headless.js";
+import { headlessCodex } from "../../../clients/codex/headless.js";
+import { headlessGeminiCli } from "../../../clients/gemini-cli/headless.js";
 import { HOOKED_CLIENTS } from "../../../clients/registry.js";
+import type { HeadlessClient } from "../../../clients/shared/headless.js";
 import { FlywheelError } from "../../../core/model/errors.js";
 import type { DriverName } from "../../../core/model/run.js";
 import { quoted } from "../../../core/shell/quote.js";

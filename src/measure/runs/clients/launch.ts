@@ -1,5 +1,5 @@
 import type { HookedClient } from "../../../clients/client.js";
-import type { HeadlessClient, Session } from "../../../clients/headless.js";
+import type { HeadlessClient, Session } from "../../../clients/shared/headless.js";
 import type { TextFile } from "../../../core/model/run.js";
 import type { Vendor } from "../gateway/apis.js";
 

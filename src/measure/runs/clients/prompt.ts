@@ -1,4 +1,4 @@
-import { OWN_FOLDER } from "../../../clients/headless.js";
+import { OWN_FOLDER } from "../../../clients/shared/headless.js";
 import type { RunCall, RunJob } from "../../../core/model/run.js";
 
 export const PROMPT_FILE = `${OWN_FOLDER}/prompt`;

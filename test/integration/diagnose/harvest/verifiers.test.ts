@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { resultIn } from "../../../../src/clients/verifier-result.js";
+import { resultIn } from "../../../../src/clients/shared/transcripts/verifier-result.js";
 import { findTranscripts } from "../../../../src/diagnose/harvest/discover.js";
 import { labelFromVerifiers } from "../../../../src/diagnose/harvest/verifiers.js";
 import { Store } from "../../../../src/platform/store/store.js";

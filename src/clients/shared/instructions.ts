@@ -1,12 +1,12 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isMissingFile, systemCodeOf } from "../core/model/errors.js";
-import type { Scope } from "../core/model/fix.js";
-import type { Machine } from "../core/model/machine.js";
-import { foldersAround, isWithin } from "../core/model/paths.js";
-import { SKILL_FILE } from "../core/model/skill.js";
-import { linesOf } from "../core/text-edit/lines.js";
-import { scanMarkdown } from "../core/text-edit/markers.js";
+import { isMissingFile, systemCodeOf } from "../../core/model/errors.js";
+import type { Scope } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
+import { foldersAround, isWithin } from "../../core/model/paths.js";
+import { SKILL_FILE } from "../../core/model/skill.js";
+import { linesOf } from "../../core/text-edit/lines.js";
+import { scanMarkdown } from "../../core/text-edit/markers.js";
 
 /** Which instruction files and skills a client loads, and where ours go. The functions below help to describe that. */
 export interface InstructionFormat {

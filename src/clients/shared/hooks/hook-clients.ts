@@ -1,5 +1,5 @@
-import type { HookProtocol } from "./hook-protocol.js";
-import { HOOKED_CLIENTS } from "./registry.js";
+import { HOOKED_CLIENTS } from "../../registry.js";
+import type { HookProtocol } from "./protocol.js";
 
 /** As much of a client as the hook program holds. */
 export interface HookClient {

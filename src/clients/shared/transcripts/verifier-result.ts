@@ -1,5 +1,5 @@
-import { goldOutcome, type Outcome } from "../core/model/episode.js";
-import { asNumber, asObject } from "../core/model/json.js";
+import { goldOutcome, type Outcome } from "../../../core/model/episode.js";
+import { asNumber, asObject } from "../../../core/model/json.js";
 
 /** The result in an object that has Harbor's `verifier_result`, SWE-bench's `resolved` or a plain `reward`. */
 export function resultIn(part: unknown): Outcome | null {

@@ -1,6 +1,6 @@
-import type { CallResult } from "../core/model/call.js";
-import type { JsonObject } from "../core/model/json.js";
-import type { Machine } from "../core/model/machine.js";
+import type { CallResult } from "../../../core/model/call.js";
+import type { JsonObject } from "../../../core/model/json.js";
+import type { Machine } from "../../../core/model/machine.js";
 
 /** The events that we register, by Claude Code's names. `PostToolUse` doubles our cost, so only advice asks for it. */
 export type HookEvent =

@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "pathe";
-import { asString } from "../core/model/json.js";
+import { asString } from "../../../core/model/json.js";
 
 /** Where a command starts, given the session's directory and the one that the call asks for, if any. */
 export function workingDirectory(session: string | null, asked: unknown): string | null {

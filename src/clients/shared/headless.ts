@@ -1,5 +1,5 @@
-import type { TextFile } from "../core/model/run.js";
-import type { LocalClient } from "./client.js";
+import type { TextFile } from "../../core/model/run.js";
+import type { LocalClient } from "../client.js";
 
 /** What a client is told when it is to work unattended in a sandbox, with a home of its own. */
 export interface Session {

@@ -1,5 +1,5 @@
 import { asNumber, parseObject } from "../../core/model/json.js";
-import { type HeadlessClient, OWN_FOLDER, type Session, type Start } from "../headless.js";
+import { type HeadlessClient, OWN_FOLDER, type Session, type Start } from "../shared/headless.js";
 import { claudeCode } from "./index.js";
 
 const SETTINGS = `${OWN_FOLDER}/settings.json`;

@@ -1,4 +1,4 @@
-import type { Decliner } from "../core/model/call.js";
+import type { Decliner } from "../../../core/model/call.js";
 
 /** What a client's message says about a declined call. */
 export interface Refusal {

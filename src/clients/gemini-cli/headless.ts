@@ -1,4 +1,4 @@
-import { type HeadlessClient, OWN_FOLDER, type Session, type Start } from "../headless.js";
+import { type HeadlessClient, OWN_FOLDER, type Session, type Start } from "../shared/headless.js";
 import { geminiCli } from "./index.js";
 
 const HISTORY = `${OWN_FOLDER}/history.jsonl`;

@@ -1,6 +1,6 @@
 import { asObject, asString, parseObject } from "../../core/model/json.js";
 import type { TextFile } from "../../core/model/run.js";
-import type { HeadlessClient, Session, Start } from "../headless.js";
+import type { HeadlessClient, Session, Start } from "../shared/headless.js";
 import { codex } from "./index.js";
 
 const KEY_VARIABLE = "FLYWHEEL_GATEWAY_KEY";

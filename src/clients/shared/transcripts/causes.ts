@@ -1,8 +1,8 @@
-import type { Cause } from "../core/model/rule.js";
+import type { Cause } from "../../../core/model/rule.js";
 
 /** Causes that several clients have, each in its own words. Sharing them here keeps one cause in one cluster. */
 
-export { BAD_TOOL_INPUT, COMMAND_TIMED_OUT, READ_DIRECTORY, TOOL_PATH_NOT_FOUND } from "../core/model/causes.js";
+export { BAD_TOOL_INPUT, COMMAND_TIMED_OUT, READ_DIRECTORY, TOOL_PATH_NOT_FOUND } from "../../../core/model/causes.js";
 
 export const EDIT_TEXT_NOT_FOUND: Cause = {
   cause: "edit-text-not-found",

@@ -1,7 +1,7 @@
 import { parse, quote } from "shell-quote";
-import type { Machine } from "../core/model/machine.js";
-import { lastingNode } from "../platform/system/node-path.js";
-import type { HookedClient } from "./client.js";
+import type { Machine } from "../../../core/model/machine.js";
+import { lastingNode } from "../../../platform/system/node-path.js";
+import type { HookedClient } from "../../client.js";
 
 /** The command line of our entries, in the shell that the client hands it to. */
 

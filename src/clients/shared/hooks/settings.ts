@@ -1,11 +1,11 @@
 import { type JSONPath, type ParseError, type ParseOptions, parse, printParseErrorCode } from "jsonc-parser";
-import { distinct } from "../core/model/collections.js";
-import { FlywheelError } from "../core/model/errors.js";
-import { asObject, asString, isObject } from "../core/model/json.js";
-import { HOOK_SCRIPT } from "./hook-command.js";
-import { eventsOf, type HookEvent, type HookProtocol, withAdvice } from "./hook-protocol.js";
+import { distinct } from "../../../core/model/collections.js";
+import { FlywheelError } from "../../../core/model/errors.js";
+import { asObject, asString, isObject } from "../../../core/model/json.js";
+import { HOOKED_CLIENTS } from "../../registry.js";
+import { HOOK_SCRIPT } from "./command.js";
 import { appendJson, removeJson } from "./json-splice.js";
-import { HOOKED_CLIENTS } from "./registry.js";
+import { eventsOf, type HookEvent, type HookProtocol, withAdvice } from "./protocol.js";
 
 /** Our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
 
