@@ -5,7 +5,7 @@ import { isIn } from "../../diagnose/cluster/presence.js";
 import type { Store } from "../../platform/store/store.js";
 import { readIfReadable, resolveLinks } from "../../platform/system/files.js";
 import { rewordingOf } from "../../platform/system/reworded.js";
-import { isSameFix } from "../gate/same-change.js";
+import { isSameFix } from "../kinds/same-fix.js";
 import type { Write } from "./journalled-write.js";
 
 /** The write by which a fix last went into its file, or null if it never did. */

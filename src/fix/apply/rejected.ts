@@ -1,14 +1,9 @@
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import type { Store } from "../../platform/store/store.js";
-import { gistOf, isSameFix } from "../gate/same-change.js";
+import { isSameFix } from "../kinds/same-fix.js";
 
 /** The rejection that holds against a fix: its own, else that of one that says or does the same, in any cluster. */
 export function rejectedTwin(store: Store, fix: Fix): StoredFix | undefined {
   const rejected = store.fixes.rejected();
   return rejected.find(({ id }) => id === fix.id) ?? rejected.find((each) => isSameFix(each, fix));
-}
-
-/** Of these fixes, of whatever kind, the rejected ones that give this advice. */
-export function rejectedWith(advice: string, fixes: readonly StoredFix[]): StoredFix[] {
-  return fixes.filter((fix) => fix.state === "rejected" && gistOf(fix.advice) === gistOf(advice));
 }

@@ -4,6 +4,7 @@ import { type Fix, type FixKind, kindNamed, type StoredFix } from "../../core/mo
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { Context } from "../../platform/context.js";
 import { rejectedTwin } from "../apply/rejected.js";
+import { isSameFix } from "../kinds/same-fix.js";
 import { type Wording, wordedFix } from "../propose/own-wording.js";
 import { deriveFix, type ProposalRequest } from "../propose/propose.js";
 import type { Brief } from "../writers/brief.js";
@@ -71,8 +72,7 @@ function deriveAfresh(context: Context, members: Members, request: ProposalReque
 
 /** Stock advice knows nothing of this project, and advice that a replay disproved is no better for being derived again. */
 function isWorthTrying({ store }: Context, derived: Fix, members: Members): boolean {
-  const isSame = ({ kind, advice }: Fix): boolean => kind === derived.kind && advice === derived.advice;
-  const latest = fixesFor(store, members).find((fix) => isSame(fix) && fix.verdict !== null);
+  const latest = fixesFor(store, members).find((fix) => isSameFix(fix, derived) && fix.verdict !== null);
   return derived.source === "recoveries" && latest?.verdict !== "refuted";
 }
 

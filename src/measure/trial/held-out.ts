@@ -31,6 +31,5 @@ function shareKeptFrom(fix: Treatable, earlier: readonly Occurrence[]): number {
   // Deriving is a pure function, so a fix that the other sessions give by themselves owes nothing to the sealed ones.
   const [first, ...others] = earlier.filter((member) => !isSealed(member, HELD_OUT_SHARE));
   const again = first && findAdvice([first, ...others])?.advice;
-  const isSame = again?.advice === fix.advice && hashValue(again.correction) === hashValue(fix.correction);
-  return isSame ? HELD_OUT_SHARE : 0;
+  return again && hashValue(again.correction) === hashValue(fix.correction) ? HELD_OUT_SHARE : 0;
 }

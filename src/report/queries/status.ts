@@ -9,10 +9,10 @@ import { covers, isInForce } from "../../diagnose/cluster/standing.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { type HookFault, hookFaults } from "../../fix/apply/hook.js";
 import { isLeftBehind } from "../../fix/apply/left-behind.js";
-import { rejectedWith } from "../../fix/apply/rejected.js";
 import { objectionsSinceLanding } from "../../fix/apply/unapproved.js";
 import { verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
+import { givesSameAdvice } from "../../fix/kinds/same-fix.js";
 import { findAdvice } from "../../fix/propose/advice.js";
 import { watchFixes } from "../../measure/watch/list.js";
 import type { Offer } from "../../measure/watch/record.js";
@@ -109,8 +109,9 @@ function countClusters(
     const [open, ...others] = members.filter((member) => !inForce.some((fix) => covers(fix, member)));
     if (!open || state === "fixed" || !isSeenOftenEnough(sessionsIn([open, ...others]), gate)) continue;
     counts.eligible++;
-    const known = findAdvice([open, ...others])?.advice.advice;
-    if (known && rejectedWith(known, fixes).length === 0) counts.proposable++;
+    const found = findAdvice([open, ...others]);
+    const known = found && { ...found.advice, criterion: open.failure.diagnosis };
+    if (known && !fixes.some((fix) => fix.state === "rejected" && givesSameAdvice(fix, known))) counts.proposable++;
   }
   return counts;
 }

@@ -8,9 +8,10 @@ import { covers, isInForce } from "../../diagnose/cluster/standing.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
-import { rejectedTwin, rejectedWith } from "../../fix/apply/rejected.js";
+import { rejectedTwin } from "../../fix/apply/rejected.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { describeRejection, fixesFor, isWaiting } from "../../fix/draft/earlier.js";
+import { givesSameAdvice } from "../../fix/kinds/same-fix.js";
 import { deriveFix } from "../../fix/propose/propose.js";
 import type { WriterConfig } from "../../fix/writers/writer.js";
 import type { Context } from "../../platform/context.js";
@@ -123,9 +124,9 @@ async function improveOne(
 /** Where the loop chooses the kind, advice that was rejected as a guard is not offered again as a note. */
 function turnedDown({ store }: Context, fix: Fix, members: Members, { kind }: StepSettings): StoredFix | undefined {
   const overlaps = (other: Fix): boolean => members.some((member) => covers(fix, member) && covers(other, member));
-  return (
-    rejectedTwin(store, fix) ?? (kind ? undefined : rejectedWith(fix.advice, fixesFor(store, members)).find(overlaps))
-  );
+  const asOtherKind = (other: StoredFix): boolean =>
+    other.state === "rejected" && givesSameAdvice(other, fix) && overlaps(other);
+  return rejectedTwin(store, fix) ?? (kind ? undefined : fixesFor(store, members).find(asOtherKind));
 }
 
 async function resume(context: Context, fix: StoredFix, settings: StepSettings): Promise<Outcome> {
