@@ -3,9 +3,6 @@ import { relative } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
-/** These replace modules, so each needs a process of its own. The others share one, and its warm code. */
-const MOCKING = ["test/integration/diagnose/harvest/relabel.test.ts"];
-
 /** The files that start real programs take longest. Left until last, one of them would run alone. */
 const SLOW = /e2e|durability|replay|sandbox|queue|conformance/;
 
@@ -16,26 +13,21 @@ class SlowFirst extends BaseSequencer {
   }
 }
 
+const project = (name) => ({ extends: true, test: { name, include: [`test/${name}/**/*.test.ts`] } });
+
 export default defineConfig({
   test: {
-    sequence: { sequencer: SlowFirst },
+    projects: ["unit", "integration", "e2e"].map(project),
     setupFiles: ["test/support/isolate.ts"],
+    // A worker keeps its modules, and their optimised code, from one file to the next.
+    isolate: false,
+    // Each project would otherwise transform all of src/ again.
+    experimental: { fsModuleCache: true },
+    sequence: { sequencer: SlowFirst },
     // Many tests wait for another process, so one worker for each core would leave the cores idle.
     maxWorkers: availableParallelism() + 1,
     // Only there to end a hang. Speed is no business of the tests.
     testTimeout: 420_000,
     hookTimeout: 240_000,
-    projects: [
-      {
-        extends: true,
-        test: {
-          name: "shared",
-          include: ["test/**/*.test.ts"],
-          exclude: [...MOCKING, "**/node_modules"],
-          isolate: false,
-        },
-      },
-      { extends: true, test: { name: "alone", include: MOCKING } },
-    ],
   },
 });

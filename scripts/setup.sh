@@ -1,5 +1,11 @@
 #!/bin/sh
-# Installs and builds whatever is missing, saying so first. With "test", also what the tests need.
+# Installs and builds whatever is missing, saying so first.
+#
+#   setup.sh            all that Flywheel needs: the build, and bubblewrap on Linux
+#   setup.sh packages   the npm packages
+#   setup.sh build      those, and the build
+#   setup.sh tools      the system packages and client CLIs that the integration and end-to-end tests need
+#   setup.sh test       the build and the tools
 set -eu
 cd "$(dirname "$0")/.."
 exec >&2
@@ -13,7 +19,7 @@ outdated() {
   [ ! -e "$stamp" ] || [ -n "$(find "$@" -newer "$stamp" | head -n 1)" ]
 }
 
-install_packages() {
+install_from_system() {
   root=
   [ "$(id -u)" = 0 ] || root=sudo
   say "installing $* through the system's package manager${root:+, with sudo}"
@@ -37,49 +43,59 @@ if ! has node || ! node -e 'process.exit(parseInt(process.versions.node) >= 20 ?
   exit 1
 fi
 
-install_clients() {
+install_npm_packages() {
+  outdated node_modules/.package-lock.json package-lock.json || [ ! -d node_modules/esbuild ] || return 0
+  say "installing npm packages"
+  npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
+}
+
+build() {
+  install_npm_packages
+  # The build writes this file last.
+  outdated dist/THIRD-PARTY-LICENSES.txt src web wasm scripts package.json || return 0
+  say "building"
+  node scripts/build.mjs
+}
+
+# Only replay needs the sandbox, so a refusal is remembered and everything else goes on.
+install_sandbox() {
+  declined=node_modules/.bubblewrap-declined
+  if [ "$(uname)" = Linux ] && ! has bwrap && [ ! -e "$declined" ] && ! install_from_system bubblewrap; then
+    say "bubblewrap could not be installed. Until it is, notes cannot be replayed; all else works."
+    touch "$declined"
+  fi
+}
+
+install_clients() (
   outdated test/clients/node_modules/.ready test/clients/package-lock.json || return 0
   say "installing the Claude Code, Codex and Gemini CLIs that the tests drive, into test/clients"
   cd test/clients
   npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
   (cd node_modules/@anthropic-ai/claude-code && node install.cjs)
   touch node_modules/.ready
-}
-if [ "${1:-}" = test ] && [ "$(uname)" = Linux ]; then
+)
+
+install_tools() {
+  [ "$(uname)" = Linux ] || return 0
   install_clients &
   clients=$!
-fi
-
-if outdated node_modules/.package-lock.json package-lock.json || [ ! -d node_modules/esbuild ]; then
-  say "installing npm packages"
-  npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
-fi
-# The build writes this file last.
-if outdated dist/THIRD-PARTY-LICENSES.txt src web wasm scripts package.json; then
-  say "building"
-  node scripts/build.mjs
-fi
-
-[ "$(uname)" = Linux ] || exit 0
-
-if [ "${1:-}" != test ]; then
-  # Only replay needs the sandbox, so a refusal is remembered and everything else goes on.
-  declined=node_modules/.bubblewrap-declined
-  if ! has bwrap && [ ! -e "$declined" ] && ! install_packages bubblewrap; then
-    say "bubblewrap could not be installed. Until it is, notes cannot be replayed; all else works."
-    touch "$declined"
+  missing=
+  # socat and ripgrep are what the macOS sandbox runtime needs in order to be tested on Linux.
+  for need in bwrap:bubblewrap ip:iproute2 unshare:util-linux git:git make:make python3:python3 curl:curl zsh:zsh socat:socat rg:ripgrep redis-server:redis-server chromium:chromium; do
+    has "${need%:*}" || missing="$missing ${need#*:}"
+  done
+  if [ -n "$missing" ] && ! install_from_system $missing; then
+    say "install these packages and try again:$missing"
+    exit 1
   fi
-  exit 0
-fi
+  wait "$clients"
+}
 
-missing=
-# socat and ripgrep are what the macOS sandbox runtime needs in order to be tested on Linux.
-for need in bwrap:bubblewrap ip:iproute2 unshare:util-linux git:git make:make python3:python3 curl:curl zsh:zsh socat:socat rg:ripgrep redis-server:redis-server chromium:chromium; do
-  has "${need%:*}" || missing="$missing ${need#*:}"
-done
-if [ -n "$missing" ] && ! install_packages $missing; then
-  say "install these packages and try again:$missing"
-  exit 1
-fi
-
-wait "$clients"
+case ${1:-} in
+  "") build; install_sandbox ;;
+  packages) install_npm_packages ;;
+  build) build ;;
+  tools) install_tools ;;
+  test) build & built=$!; install_tools; wait "$built" ;;
+  *) say "usage: setup.sh [packages | build | tools | test]"; exit 2 ;;
+esac

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readAttendance } from "../../src/platform/home/enrolment-log.js";
-import { documentOf } from "../integration/clients/gemini-cli/sessions.js";
 import { ADDRESS, besideModel, configureClients, runSessions, SESSION } from "../support/clients.js";
+import { documentOf } from "../support/formats/gemini-cli-sessions.js";
 import { prompt } from "../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, ROOT } from "../support/world.js";
 

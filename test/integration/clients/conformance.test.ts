@@ -8,7 +8,7 @@ import { fails, ok, PYTHON_MISTAKE, prompt } from "../../support/transcripts.js"
 import { contentsOf, createWorld, snapshot, tokensIn } from "../../support/world.js";
 
 /**
- * What every reader must do. `test/agents/NAME/formats.ts` lists the ways in which that client stores a session:
+ * What every reader must do. `test/support/formats/NAME.ts` lists the ways in which that client stores a session:
  *
  *   name     for the test's title
  *   layout   "lines" (appended to), "document" (rewritten whole) or "database"
@@ -25,7 +25,7 @@ const SECOND_TURN = [prompt("Now the tests"), ok("go test ./... | tail", "--- FA
 
 const cases = [];
 for (const agent of CLIENTS) {
-  const { FORMATS } = await import(`./${agent.name}/formats.ts`);
+  const { FORMATS } = await import(`../../support/formats/${agent.name}.ts`);
   cases.push(...FORMATS.map((format) => [`${agent.displayName}, ${format.name}`, agent, format]));
 }
 

@@ -3,32 +3,29 @@ import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { stopMessage } from "../../../../src/core/model/guard-message.js";
 import { clusterIdOf } from "../../../../src/core/model/signature.js";
+import * as labeller from "../../../../src/diagnose/label/call.js";
+import * as version from "../../../../src/diagnose/label/version.js";
 import { fails, ok, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "../../../support/world.js";
 
 /** A later release: a higher version, and rules that give some failures another cause. All else is the real thing. */
-const release = vi.hoisted(() => ({ raisedBy: 0, causeOf: null }));
+const release = { raisedBy: 0, causeOf: null };
 
-vi.mock("../../../../src/diagnose/label/version.js", async (original) => {
-  const real = await original();
-  return { ...real, labelVersionWith: (userRules) => real.labelVersionWith(userRules) + release.raisedBy };
-});
-
-vi.mock("../../../../src/diagnose/label/call.js", async (original) => {
-  const real = await original();
-  const labelCall = (request, ...rest) => {
-    const label = real.labelCall(request, ...rest);
+beforeEach(() => {
+  Object.assign(release, { raisedBy: 0, causeOf: null });
+  const [{ labelVersionWith }, { labelCall }] = [version, labeller];
+  vi.spyOn(version, "labelVersionWith").mockImplementation((rules) => labelVersionWith(rules) + release.raisedBy);
+  vi.spyOn(labeller, "labelCall").mockImplementation((request, ...rest) => {
+    const label = labelCall(request, ...rest);
     const cause = label.failure && !label.failure.stopped && release.causeOf?.(request.input ?? "");
     if (!cause) return label;
     if (cause === "none") return { status: "ok", failure: null };
     const signature = { cause, program: null, subject: null };
     const diagnosis = { ...label.failure.diagnosis, signature, title: cause };
     return { ...label, failure: { ...label.failure, diagnosis, cluster: clusterIdOf(signature) } };
-  };
-  return { ...real, labelCall };
+  });
+  return () => vi.restoreAllMocks();
 });
-
-beforeEach(() => Object.assign(release, { raisedBy: 0, causeOf: null }));
 
 async function changeRules(flywheel, causeOf, paths = []) {
   Object.assign(release, { raisedBy: release.raisedBy + 1, causeOf });

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { serveAnswers } from "../../../support/answers.mjs";
+import { sessionOf } from "../../../support/formats/pi-sessions.js";
 import { fails, toJsonl, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, snapshot } from "../../../support/world.js";
 import { EDIT, ERROR, NOTE, scriptedWriter, unsolvedWorld } from "../../../support/writers.js";
-import { sessionOf } from "../../clients/pi/sessions.js";
 
 const results = ({ steps }) => steps.map(({ result }) => result);
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { pi } from "../../../../src/clients/pi/index.js";
+import { sessionOf, withEntryIds } from "../../../support/formats/pi-sessions.js";
 import { harvested } from "../../../support/harvested.js";
 import { fails, ok, PYTHON_MISTAKE, prompt, toJsonl, tool } from "../../../support/transcripts.js";
 import { createWorld } from "../../../support/world.js";
-import { sessionOf, withEntryIds } from "./sessions.js";
 
 const TASK = prompt("Do the task");
 const harvestSteps = (...steps) => harvested({ "a.jsonl": toJsonl(sessionOf({ steps: [TASK, ...steps] })) });

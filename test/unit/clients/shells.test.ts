@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { FORMATS as GEMINI_FORMATS } from "../../support/formats/gemini-cli.js";
 import { harvested } from "../../support/harvested.js";
 import { claudeRecords, codexRecords, fails, ok, toJsonl } from "../../support/transcripts.js";
-import { FORMATS as GEMINI_FORMATS } from "./gemini-cli/formats.js";
 
 async function shellsIn(files) {
   const { flywheel } = await harvested(files);

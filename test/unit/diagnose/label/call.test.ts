@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ERRORS } from "../../../../src/clients/claude-code/errors.js";
@@ -9,34 +8,7 @@ import { labelCall, outputMatters } from "../../../../src/diagnose/label/call.js
 import { RULES } from "../../../../src/diagnose/label/rulebook.js";
 import { EXIT_CODE_CAUSES } from "../../../../src/diagnose/label/rules/exit-codes.js";
 import { SYMPTOM_RULES } from "../../../../src/diagnose/label/rules/symptoms.js";
-import { createWorld } from "../../../support/world.js";
-
-function label(input, output, exitCode, directory = "/app") {
-  return labelCall(
-    { tool: "Bash", kind: "shell", input, directory },
-    { output, exitCode, flagged: false, excuse: null },
-  );
-}
-
-test("a red run of Node's spec reporter fails behind a pipe, however little of it is left", () => {
-  const world = createWorld();
-  const run = (body) => {
-    world.write("a.test.cjs", `const assert = require("assert"); require("node:test")("adds", () => { ${body} });`);
-    const args = ["--test", "--test-reporter=spec", "a.test.cjs"];
-    return spawnSync(process.execPath, args, { cwd: world.project, env: world.env, encoding: "utf8" }).stdout;
-  };
-  const classOf = (output, lines) =>
-    label(`npm test | tail -${lines}`, output.trimEnd().split("\n").slice(-lines).join("\n"), 0).failure?.diagnosis
-      .class;
-  const [unequal, thrown, green] = ["assert.strictEqual(2, 3)", "null.x", "console.error(new Error('logged'))"].map(
-    run,
-  );
-  for (const lines of [3, 5, 10, 20, 40]) {
-    expect([unequal, thrown].map((output) => classOf(output, lines))).toEqual(["test_failure", "test_failure"]);
-    expect(classOf(green, lines)).toBeUndefined();
-    expect(label(`npm test | head -${lines}`, green.split("\n", lines).join("\n"), 0).status).toBe("ok");
-  }
-});
+import { label } from "../../../support/label.js";
 
 test("an exit code that is not known was hidden only if the command has something to hide it", () => {
   const output = "bash: line 1: python: command not found";

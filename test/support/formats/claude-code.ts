@@ -1,4 +1,4 @@
-import { claudeRecords, toJsonl } from "../../../support/transcripts.js";
+import { claudeRecords, toJsonl } from "../transcripts.js";
 
 export const FORMATS = [
   {

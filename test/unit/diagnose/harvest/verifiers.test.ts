@@ -7,9 +7,9 @@ import { resultIn } from "../../../../src/clients/shared/transcripts/verifier-re
 import { findTranscripts } from "../../../../src/diagnose/harvest/discover.js";
 import { labelFromVerifiers } from "../../../../src/diagnose/harvest/verifiers.js";
 import { Store } from "../../../../src/platform/store/store.js";
+import * as atif from "../../../support/formats/atif.js";
+import * as mini from "../../../support/formats/mini-swe-agent.js";
 import { createWorld } from "../../../support/world.js";
-import * as atif from "../../clients/atif/formats.js";
-import * as mini from "../../clients/mini-swe-agent/formats.js";
 
 const miniRun = (id = "first", info = {}) =>
   mini.trajectory([mini.user(id), mini.textReply(mini.fenced("ls"), id), mini.user(mini.tagged(0, ""))], info);

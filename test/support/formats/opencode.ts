@@ -1,4 +1,4 @@
-import { databaseOf, exportOf } from "./sessions.js";
+import { databaseOf, exportOf } from "./opencode-sessions.js";
 
 export const FORMATS = [
   {

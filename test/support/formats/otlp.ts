@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { toJsonl } from "../../../support/transcripts.js";
+import { toJsonl } from "../transcripts.js";
 
 const START = Date.parse("2026-03-01T10:00:00Z");
 const hex = (name, digits) => createHash("sha256").update(name).digest("hex").slice(0, digits);

@@ -1,5 +1,5 @@
-import { toJsonl } from "../../../support/transcripts.js";
-import { event, eventsOf, shutdown } from "./sessions.js";
+import { toJsonl } from "../transcripts.js";
+import { event, eventsOf, shutdown } from "./copilot-cli-sessions.js";
 
 /** Only a shutdown records input tokens, so each turn is a run of its own. */
 function inRuns(steps) {

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { geminiCli } from "../../../../src/clients/gemini-cli/index.js";
+import { documentOf, logOf } from "../../../support/formats/gemini-cli-sessions.js";
 import { harvested } from "../../../support/harvested.js";
 import { fails, ok, PYTHON_MISTAKE, prompt, toJsonl, tool } from "../../../support/transcripts.js";
-import { documentOf, logOf } from "./sessions.js";
 
 const TASK = prompt("Do the task");
 const log = (options) => toJsonl(logOf(documentOf(options)));

@@ -6,8 +6,8 @@ import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { expect, onTestFinished, test } from "vitest";
+import { command, input, says, usage } from "../../../support/formats/otlp.js";
 import { harvested } from "../../../support/harvested.js";
-import { command, input, says, usage } from "./formats.js";
 
 /** Runs two agents side by side under the real SDK, and gives the bodies that its exporter sent. */
 async function exportedBodies(flushesEachSpan) {

@@ -1,7 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { decodeObservation } from "../../../../src/clients/mini-swe-agent/observation.js";
+import {
+  fenced,
+  tagged,
+  textReply,
+  toolReply,
+  toolResult,
+  trajectory,
+  user,
+} from "../../../support/formats/mini-swe-agent.js";
 import { harvested } from "../../../support/harvested.js";
-import { fenced, tagged, textReply, toolReply, toolResult, trajectory, user } from "./formats.js";
 
 const SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT && git add -A && git diff --cached";
 const run = (messages, info?) => trajectory([user("Fix it"), ...messages], info);

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { opencode } from "../../../../src/clients/opencode/index.js";
+import { databaseOf, exportOf, forkOf } from "../../../support/formats/opencode-sessions.js";
 import { fails, ok, PYTHON_MISTAKE, prompt, tool } from "../../../support/transcripts.js";
 import { contentsOf, createWorld, tokensIn } from "../../../support/world.js";
-import { databaseOf, exportOf, forkOf } from "./sessions.js";
 
 const TASK = prompt("Do the task");
 const broken = (name, error, input = {}) => ({ tool: name, state: { status: "error", input, error } });

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { exportOf, forkOf } from "../../../support/formats/opencode-sessions.js";
+import { sessionOf } from "../../../support/formats/pi-sessions.js";
 import { harvested } from "../../../support/harvested.js";
 import { claudeRecords, ok, PYTHON_MISTAKE, prompt, toJsonl } from "../../../support/transcripts.js";
-import { exportOf, forkOf } from "../../clients/opencode/sessions.js";
-import { sessionOf } from "../../clients/pi/sessions.js";
 
 /** The parent's name sorts last, so that no order of names or files gives the right answer by chance. */
 const SHARED = [prompt("Begin"), ...PYTHON_MISTAKE];

@@ -1,4 +1,4 @@
-import { codexRecords, toJsonl } from "../../../support/transcripts.js";
+import { codexRecords, toJsonl } from "../transcripts.js";
 
 export const FORMATS = [
   {

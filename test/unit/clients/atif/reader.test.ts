@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { splitScreen } from "../../../../src/clients/atif/terminal.js";
 import { describeCall } from "../../../../src/clients/atif/tool-request.js";
 import { decodeResult } from "../../../../src/clients/atif/tool-result.js";
+import { agent, observed, toolCall, trajectory, user } from "../../../support/formats/atif.js";
 import { harvested } from "../../../support/harvested.js";
-import { agent, observed, toolCall, trajectory, user } from "./formats.js";
 
 const run = (steps, more?) => trajectory([user("Fix it"), ...steps], more);
 const harvest = (steps, more?) => harvested({ "trajectory.json": run(steps, more) });

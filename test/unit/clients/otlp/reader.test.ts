@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { harvested } from "../../../support/harvested.js";
 import {
   asJaeger,
   asLines,
@@ -14,7 +13,8 @@ import {
   says,
   span,
   usage,
-} from "./formats.js";
+} from "../../../support/formats/otlp.js";
+import { harvested } from "../../../support/harvested.js";
 
 const MISSING = "bash: tox: command not found";
 const conversation = (id) => ({ "gen_ai.conversation.id": id });

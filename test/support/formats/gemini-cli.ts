@@ -1,5 +1,5 @@
-import { toJsonl } from "../../../support/transcripts.js";
-import { documentOf, logOf } from "./sessions.js";
+import { toJsonl } from "../transcripts.js";
+import { documentOf, logOf } from "./gemini-cli-sessions.js";
 
 const inProject = ({ session, cwd }, extension, content) => ({
   [`.gemini/tmp/my-app-v2/chats/session-${session}.${extension}`]: content,

@@ -1,5 +1,5 @@
-import { toJsonl } from "../../../support/transcripts.js";
-import { sessionOf } from "./sessions.js";
+import { toJsonl } from "../transcripts.js";
+import { sessionOf } from "./pi-sessions.js";
 
 export const FORMATS = [
   {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { copilotCli } from "../../../../src/clients/copilot-cli/index.js";
+import { event, eventsOf, shutdown } from "../../../support/formats/copilot-cli-sessions.js";
 import { harvested } from "../../../support/harvested.js";
 import { fails, ok, prompt, toJsonl, tool } from "../../../support/transcripts.js";
 import { createWorld } from "../../../support/world.js";
-import { event, eventsOf, shutdown } from "./sessions.js";
 
 const TASK = prompt("Do the task");
 const harvestSteps = (...steps) => harvested({ "events.jsonl": toJsonl(eventsOf({ steps: [TASK, ...steps] })) });

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createWorld, ROOT } from "../support/world.js";
+import { createWorld, ROOT } from "../../support/world.js";
 
 function check(files) {
   const world = createWorld();
