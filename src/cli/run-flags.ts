@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { FlywheelError } from "../core/model/errors.js";
-import type { BudgetLimit } from "../core/model/run.js";
-import { type AgentChoice, DRIVER_NAMES, type DriverName, type Price } from "../core/model/run.js";
+import type { AgentChoice, BudgetLimit, DriverName, Price } from "../core/model/run.js";
 import { count } from "../core/model/text.js";
 import type { BackendOptions } from "../measure/runs/backends.js";
 import type { Spending } from "../measure/runs/budget.js";
+import { DRIVER_NAMES } from "../measure/runs/driver-names.js";
 import type { LabOptions } from "../measure/runs/executor.js";
 import { parseCount } from "./options.js";
 import type { Progress } from "./progress.js";

@@ -1,9 +1,11 @@
 import type { Machine } from "../core/model/machine.js";
 import type { Rule } from "../core/model/rule.js";
 import type { ShellName } from "../core/model/shells.js";
+import type { HeadlessMode, HistoryFormat } from "./shared/headless.js";
 import type { ClientHooks } from "./shared/hooks/protocol.js";
 import type { InstructionFormat } from "./shared/instructions.js";
 import type { TranscriptFormat } from "./shared/transcripts/format.js";
+import type { ClientWriter } from "./shared/writer.js";
 
 /**
  * The description of one client: all that the rest of Flywheel knows of it. It lives in the `index.ts` of the folder
@@ -22,10 +24,18 @@ export interface Client {
 
 /** A client that is installed on the user's machine, so it can be found there and be given notes and skills. */
 export interface LocalClient extends Client {
+  /** The command that starts it. It is also its name as a driver (`trial-run --agent`) and as a writer (`--llm`). */
+  readonly program: string;
   readonly folders: ClientFolders;
   readonly instructions: InstructionFormat;
   /** With these, our hook can enforce guards, record turns and run field trials in it. */
   readonly hooks?: ClientHooks;
+  /** With this, it can be the agent in a trial. */
+  readonly headless?: HeadlessMode;
+  /** With this too, a trial can resume its recorded sessions. */
+  readonly history?: HistoryFormat;
+  /** With this, it can draft fixes. */
+  readonly writer?: ClientWriter;
 }
 
 /** A local client that has these optional parts. */

@@ -1,6 +1,5 @@
 import { asNumber, parseObject } from "../../core/model/json.js";
-import { type HeadlessClient, OWN_FOLDER, type Session, type Start } from "../shared/headless.js";
-import { claudeCode } from "./index.js";
+import { type HeadlessCommand, type HeadlessMode, type HeadlessSession, OWN_FOLDER } from "../shared/headless.js";
 
 const SETTINGS = `${OWN_FOLDER}/settings.json`;
 const HISTORY = `${OWN_FOLDER}/history.jsonl`;
@@ -15,7 +14,7 @@ const QUIET = {
   IS_SANDBOX: "1",
 };
 
-function start({ address, key, isSubscription, model, history }: Session): Start {
+function start({ address, key, isSubscription, model, history }: HeadlessSession): HeadlessCommand {
   const env = {
     ...QUIET,
     ANTHROPIC_BASE_URL: address,
@@ -40,10 +39,11 @@ function costIn(transcript: string): number | null {
   return state?.hasUnknownModelCost === false ? asNumber(state.totalCostUSD) : null;
 }
 
-export const headlessClaudeCode: HeadlessClient = {
-  agent: claudeCode,
+export const HEADLESS: HeadlessMode = {
   vendor: "anthropic",
   npmPackage: "@anthropic-ai/claude-code",
+  instructionFile: "CLAUDE.md",
+  hasPricedDefault: true,
   start,
   costIn,
 };

@@ -1,14 +1,17 @@
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { FOLDERS } from "./folders.js";
+import { HEADLESS } from "./headless.js";
 import { HOOKS } from "./hooks.js";
 import { INSTRUCTIONS } from "./instructions.js";
 import { ClaudeCodeReader, OUTLINE, recognises } from "./reader.js";
 import { resultOfError } from "./results.js";
+import { write } from "./writer.js";
 
 export const claudeCode: LocalClient = {
   name: "claude-code",
   displayName: "Claude Code",
+  program: "claude",
   transcripts: {
     recognises,
     createReader: (saved) => new ClaudeCodeReader(saved),
@@ -30,4 +33,7 @@ export const claudeCode: LocalClient = {
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
   hooks: { ...HOOKS, readReport: (report) => resultOfError(report, null) },
+  headless: HEADLESS,
+  history: { awaitsReply: (record) => record.type === "user" && record.isSidechain !== true },
+  writer: write,
 };

@@ -1,7 +1,6 @@
 import { asObject, asString, parseObject } from "../../core/model/json.js";
 import type { TextFile } from "../../core/model/run.js";
-import type { HeadlessClient, Session, Start } from "../shared/headless.js";
-import { codex } from "./index.js";
+import type { HeadlessCommand, HeadlessMode, HeadlessSession } from "../shared/headless.js";
 
 const KEY_VARIABLE = "FLYWHEEL_GATEWAY_KEY";
 
@@ -33,7 +32,7 @@ export function asFlags(settings: readonly string[]): string[] {
   return settings.flatMap((setting) => ["-c", setting]);
 }
 
-function start({ address, key, model, history }: Session): Start {
+function start({ address, key, model, history }: HeadlessSession): HeadlessCommand {
   const provider = `{name="flywheel",base_url="${address}/v1",env_key="${KEY_VARIABLE}",wire_api="responses",request_max_retries=2,stream_max_retries=2}`;
   const rollout = history ? rolloutOf(history) : null;
   return {
@@ -62,4 +61,11 @@ function rolloutOf(history: string): TextFile & { readonly id: string } {
   };
 }
 
-export const headlessCodex: HeadlessClient = { agent: codex, vendor: "openai", npmPackage: "@openai/codex", start };
+export const HEADLESS: HeadlessMode = {
+  vendor: "openai",
+  npmPackage: "@openai/codex",
+  instructionFile: "AGENTS.md",
+  hasPricedDefault: true,
+  installationMarker: "codex-package.json",
+  start,
+};

@@ -1,15 +1,19 @@
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { FOLDERS } from "./folders.js";
+import { HEADLESS } from "./headless.js";
+import { HISTORY } from "./history.js";
 import { findObstacle } from "./hook-trust.js";
 import { HOOKS } from "./hooks.js";
 import { INSTRUCTIONS } from "./instructions.js";
 import { CodexReader } from "./reader.js";
 import { recognises } from "./records.js";
+import { write } from "./writer.js";
 
 export const codex: LocalClient = {
   name: "codex",
   displayName: "Codex",
+  program: "codex",
   transcripts: {
     recognises,
     createReader: (saved) => new CodexReader(saved),
@@ -20,4 +24,7 @@ export const codex: LocalClient = {
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
   hooks: { ...HOOKS, findObstacle },
+  headless: HEADLESS,
+  history: HISTORY,
+  writer: write,
 };

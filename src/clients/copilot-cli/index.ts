@@ -8,6 +8,7 @@ import { OUTLINE, recognises } from "./records.js";
 export const copilotCli: LocalClient = {
   name: "copilot-cli",
   displayName: "Copilot CLI",
+  program: "copilot",
   transcripts: {
     recognises,
     createReader: (saved) => new CopilotReader(saved),

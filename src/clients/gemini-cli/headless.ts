@@ -1,5 +1,4 @@
-import { type HeadlessClient, OWN_FOLDER, type Session, type Start } from "../shared/headless.js";
-import { geminiCli } from "./index.js";
+import { type HeadlessCommand, type HeadlessMode, type HeadlessSession, OWN_FOLDER } from "../shared/headless.js";
 
 const HISTORY = `${OWN_FOLDER}/history.jsonl`;
 
@@ -12,7 +11,7 @@ const SETTINGS = {
   tools: { exclude: ["google_web_search", "web_fetch"] },
 };
 
-function start({ address, key, model, history }: Session): Start {
+function start({ address, key, model, history }: HeadlessSession): HeadlessCommand {
   return {
     env: {
       GEMINI_API_KEY: key,
@@ -34,9 +33,9 @@ function start({ address, key, model, history }: Session): Start {
   };
 }
 
-export const headlessGeminiCli: HeadlessClient = {
-  agent: geminiCli,
+export const HEADLESS: HeadlessMode = {
   vendor: "google",
   npmPackage: "@google/gemini-cli",
+  instructionFile: "GEMINI.md",
   start,
 };

@@ -1,14 +1,17 @@
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { FOLDERS } from "./folders.js";
+import { HEADLESS } from "./headless.js";
 import { HOOKS } from "./hooks.js";
 import { INSTRUCTIONS } from "./instructions.js";
 import { GeminiReader, recognises } from "./reader.js";
 import { readHookReport } from "./tool.js";
+import { write } from "./writer.js";
 
 export const geminiCli: LocalClient = {
   name: "gemini-cli",
   displayName: "Gemini CLI",
+  program: "gemini",
   transcripts: {
     recognises,
     createReader: (saved, place) => new GeminiReader(saved, place),
@@ -19,4 +22,7 @@ export const geminiCli: LocalClient = {
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
   hooks: { ...HOOKS, readReport: readHookReport },
+  headless: HEADLESS,
+  history: { awaitsReply: (record) => record.type === "user" },
+  writer: write,
 };

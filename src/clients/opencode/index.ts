@@ -8,6 +8,7 @@ import { OpenCodeReader, recognises } from "./reader.js";
 export const opencode: LocalClient = {
   name: "opencode",
   displayName: "OpenCode",
+  program: "opencode",
   transcripts: {
     recognises,
     createReader: () => new OpenCodeReader(),

@@ -7,6 +7,7 @@ import { PiReader, recognises } from "./reader.js";
 export const pi: LocalClient = {
   name: "pi",
   displayName: "pi",
+  program: "pi",
   transcripts: {
     recognises,
     createReader: (saved) => new PiReader(saved),

@@ -1,8 +1,8 @@
+import type { JsonObject } from "../../core/model/json.js";
 import type { TextFile } from "../../core/model/run.js";
-import type { LocalClient } from "../client.js";
 
 /** What a client is told when it is to work unattended in a sandbox, with a home of its own. */
-export interface Session {
+export interface HeadlessSession {
   /** The gateway, without a version at the end, and the dummy key that it wants. */
   readonly address: string;
   readonly key: string;
@@ -14,20 +14,36 @@ export interface Session {
 }
 
 /** How to start one session. The prompt comes on standard input. A leading `~/` is the agent's home, in a word too. */
-export interface Start {
+export interface HeadlessCommand {
   readonly words: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly files: readonly TextFile[];
 }
 
-/** A client that Flywheel can run by itself. */
-export interface HeadlessClient {
-  readonly agent: LocalClient;
+/** How to run a client unattended, as the agent in a trial. */
+export interface HeadlessMode {
+  /** Whose API it calls. */
   readonly vendor: "anthropic" | "openai" | "google";
   readonly npmPackage: string;
-  start(session: Session): Start;
+  /** The instruction file that it loads from a workspace. */
+  readonly instructionFile: string;
+  /** Its default model has a list price, so a budget can be kept with no model named. */
+  readonly hasPricedDefault?: boolean;
+  /** A file at the top of an installation that is not npm's, if the program needs all of that installation. */
+  readonly installationMarker?: string;
+  start(session: HeadlessSession): HeadlessCommand;
   /** What a transcript says that its session has cost so far, in dollars. Null if it does not say, or only guesses. */
   costIn?(transcript: string): number | null;
+}
+
+/** Where a transcript can be cut, so that a headless session resumes from just before a recorded failure. */
+export interface HistoryFormat {
+  /** Whether the model is next to speak after this record, which is a prompt or a tool's result. */
+  awaitsReply(record: JsonObject): boolean;
+  /** From a transcript's first record: the commit that the session began at. */
+  startingCommit?(header: JsonObject): string | null;
+  /** From a transcript's first record: false if earlier records are kept elsewhere, so it cannot be resumed. */
+  isWhole?(header: JsonObject): boolean;
 }
 
 /** Flywheel's own files in the agent's home. */

@@ -5,9 +5,8 @@ import { FlywheelError } from "./errors.js";
 import { contentId } from "./hash.js";
 import type { Diagnosis } from "./signature.js";
 
-export const DRIVER_NAMES = ["claude", "codex", "gemini", "openai", "command", "fake"] as const;
-
-export type DriverName = (typeof DRIVER_NAMES)[number];
+/** A client's program, such as `claude`, or one of Flywheel's own drivers: `openai`, `command` or `fake`. */
+export type DriverName = string;
 
 /** In dollars for a million tokens. */
 export type Price = Tokens;

@@ -1,9 +1,9 @@
 import type { Draft } from "../../core/model/draft.js";
 import { FlywheelError, messageOf } from "../../core/model/errors.js";
+import { failed, quoted, timedOut } from "../../core/model/writer-errors.js";
 import { RUN_FOLDER_PREFIX } from "../../platform/system/own-runs.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import { type Brief, withRefusal } from "./brief.js";
-import { failed, quoted, timedOut } from "./failures.js";
 import { parseReply } from "./reply.js";
 import type { WriteRequest, WriterConfig } from "./writer.js";
 

@@ -1,16 +1,16 @@
+import type { ClientWith } from "../../clients/client.js";
+import { clientsWith } from "../../clients/registry.js";
+import type { ClientWriteRequest } from "../../clients/shared/writer.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { readConfig } from "../../platform/config/config.js";
-import { claudeWriter } from "./clients/claude.js";
-import { codexWriter } from "./clients/codex.js";
-import { geminiWriter } from "./clients/gemini.js";
 import { commandWriter } from "./command.js";
 import { ECHO } from "./echo.js";
 import { endpointWriter } from "./endpoint.js";
-import { WRITER_NAMES, type Writer, type WriterConfig, type WriterOptions } from "./writer.js";
+import { clientPath, runProgram } from "./program.js";
+import { SYSTEM_PROMPT, WRITER_NAMES, type Writer, type WriterConfig, type WriterOptions } from "./writer.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 180;
-const CLIENTS = { claude: claudeWriter, codex: codexWriter, gemini: geminiWriter };
 /** These names say who stands behind a fix, so no other writer may take them. */
 const RESERVED = ["person", "flywheel"];
 
@@ -44,11 +44,26 @@ function builtIn({ llm, command, model, baseUrl }: Choice, machine: Machine): Wr
     throw badChoice("Only an endpoint has an address.", "Use --llm anthropic or --llm openai.");
   if (command?.trim() === "") throw badChoice("The writer's command is empty.", "Give --llm-command a program to run.");
   if (command !== undefined) return commandWriter(command, model, machine);
-  if (llm === "claude" || llm === "codex" || llm === "gemini") return CLIENTS[llm](model, machine);
+  const client = clientsWith("writer").find(({ program }) => program === llm);
+  if (client) return clientWriter(client, model, machine);
   if (llm === "echo") return ECHO;
   if (llm !== undefined) throw badChoice(`There is no writer "${llm}".`, `Choose from ${WRITER_NAMES.join(", ")}.`);
   if (model !== undefined) throw badChoice("A model is named, but no writer.", "Add --llm.");
   return null;
+}
+
+function clientWriter({ program, writer }: ClientWith<"writer">, model: string | undefined, machine: Machine): Writer {
+  return {
+    name: program,
+    model,
+    async write({ brief, system = SYSTEM_PROMPT, folder, signal }) {
+      const path = clientPath(program, machine);
+      const defaults = { writer: program, folder, env: machine.env, signal };
+      const run: ClientWriteRequest["run"] = (args, options) =>
+        runProgram({ ...defaults, words: [path, ...args], ...options });
+      return writer({ brief, systemPrompt: system, model, folder, machine, run });
+    },
+  };
 }
 
 function checked(writer: Writer): Writer {

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { quote } from "shell-quote";
+import { describeEnd } from "../../clients/shared/writer.js";
 import type { Machine } from "../../core/model/machine.js";
-import { failed } from "./failures.js";
-import { describeEnd, runProgram } from "./program.js";
+import { failed } from "../../core/model/writer-errors.js";
+import { runProgram } from "./program.js";
 import type { Writer } from "./writer.js";
 
 const WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;|&<>()])+/gs;

@@ -1,6 +1,6 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
-import { failed, rateLimited, refused } from "./failures.js";
+import { failed, rateLimited, refused } from "../../core/model/writer-errors.js";
 import { SYSTEM_PROMPT, type Writer } from "./writer.js";
 
 const APIS = {

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { onExit } from "signal-exit";
+import type { ProgramResult } from "../../clients/shared/writer.js";
 import { FlywheelError, systemCodeOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
+import { failed } from "../../core/model/writer-errors.js";
 import { findProgram, killGroup } from "../../platform/sandbox/process.js";
-import { failed } from "./failures.js";
 
 /** Codex's catalogue of models is the longest thing that we read. */
 const MAX_OUTPUT = 8 * 1024 * 1024;
@@ -16,14 +17,6 @@ export interface Run {
   readonly folder: string;
   readonly env: Machine["env"];
   readonly signal: AbortSignal;
-}
-
-export interface Ended {
-  /** Null if a signal ended it. */
-  readonly exitCode: number | null;
-  readonly stdout: string;
-  /** Its end only. */
-  readonly stderr: string;
 }
 
 export function clientPath(name: string, machine: Machine): string {
@@ -41,7 +34,7 @@ export function runProgram({
   folder,
   env,
   signal,
-}: Run): Promise<Ended> {
+}: Run): Promise<ProgramResult> {
   signal.throwIfAborted();
   const child = spawn(program, args, { cwd: folder, env: { ...env, PWD: folder }, detached: true });
   const stop = (): void => killGroup(child.pid);
@@ -49,7 +42,7 @@ export function runProgram({
   let stdout = "";
   let stderr = "";
 
-  return new Promise<Ended>((resolve, reject) => {
+  return new Promise<ProgramResult>((resolve, reject) => {
     const giveUp = (reason: unknown): void => {
       stop();
       for (const stream of child.stdio) stream?.destroy();
@@ -70,9 +63,4 @@ export function runProgram({
     child.on("exit", stop);
     child.on("close", (exitCode) => resolve({ exitCode, stdout, stderr }));
   }).finally(forgetExit);
-}
-
-export function describeEnd({ exitCode, stdout, stderr }: Ended): string {
-  const ending = exitCode === null ? "a signal ended it" : `it exited with ${exitCode}`;
-  return `${ending}. ${stderr.trim() || stdout}`;
 }

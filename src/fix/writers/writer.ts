@@ -1,7 +1,8 @@
+import { clientsWith } from "../../clients/registry.js";
 import type { Tokens } from "../../core/model/episode.js";
 import type { FixKind } from "../../core/model/fix.js";
 
-export const WRITER_NAMES = ["claude", "codex", "gemini", "anthropic", "openai", "echo"] as const;
+export const WRITER_NAMES = [...clientsWith("writer").map(({ program }) => program), "anthropic", "openai", "echo"];
 
 export interface WriteRequest {
   /** For a fix, a JSON document with the task, the forms of a reply and the redacted evidence. For a lesson, text. */
@@ -32,8 +33,8 @@ export interface Writer {
 
 /** Who writes the fixes that no transcript holds. With none of these, and no `writer` in the settings, nobody does. */
 export interface WriterOptions {
-  /** A built-in writer, or `none` to set the configured one aside. */
-  readonly llm?: (typeof WRITER_NAMES)[number] | "none";
+  /** A client's CLI such as `claude`; `anthropic`, `openai` or `echo`; or `none` to set the configured writer aside. */
+  readonly llm?: string;
   /** A shell command that reads the brief on standard input and prints the reply. */
   readonly llmCommand?: string;
   /** A writer of your own. */

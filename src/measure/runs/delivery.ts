@@ -2,12 +2,11 @@ import { join } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { Delivery, DriverName } from "../../core/model/run.js";
-
-const OWN_FILES: Partial<Record<DriverName, string>> = { claude: "CLAUDE.md", gemini: "GEMINI.md" };
+import { clientOfDriver } from "./driver-names.js";
 
 /** The file in a workspace that the driver's agent loads. */
 export function instructionFileFor(driver: DriverName): string {
-  return OWN_FILES[driver] ?? "AGENTS.md";
+  return clientOfDriver(driver)?.headless.instructionFile ?? "AGENTS.md";
 }
 
 /** For an agent that loads no files by itself. */

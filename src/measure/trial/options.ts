@@ -1,6 +1,7 @@
 import { FlywheelError, requirePositive } from "../../core/model/errors.js";
-import { type AgentChoice, DRIVER_NAMES, isSimulated, refuseModelForSimulation } from "../../core/model/run.js";
+import { type AgentChoice, isSimulated, refuseModelForSimulation } from "../../core/model/run.js";
 import type { Treatment } from "../../core/model/trial.js";
+import { clientOfDriver, DRIVER_NAMES } from "../runs/driver-names.js";
 import type { LabOptions } from "../runs/executor.js";
 import { listPriceOf } from "../runs/gateway/prices.js";
 
@@ -37,13 +38,13 @@ export function settingsOf(options: TrialOptions): Settings {
   return { ...options, agent, treatment, timeoutMs, maxTurns, maxRuns, budgetUsd };
 }
 
-/** Without one no budget can be kept. The default models of Claude Code and Codex have list prices. */
+/** Without one no budget can be kept. */
 export function hasPrice(agent: AgentChoice): boolean {
   if (isSimulated(agent)) return false;
   const { price, model, driver } = agent;
   return (
     price !== undefined ||
-    (model === undefined ? driver === "claude" || driver === "codex" : listPriceOf(model) !== null)
+    (model === undefined ? clientOfDriver(driver)?.headless.hasPricedDefault === true : listPriceOf(model) !== null)
   );
 }
 

@@ -1,9 +1,6 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import * as claudeCode from "../../clients/claude-code/history.js";
 import type { LocalClient } from "../../clients/client.js";
-import * as codex from "../../clients/codex/history.js";
-import * as geminiCli from "../../clients/gemini-cli/history.js";
 import { LOCAL_CLIENTS } from "../../clients/registry.js";
 import { memoised } from "../../core/model/collections.js";
 import type { Episode } from "../../core/model/episode.js";
@@ -17,14 +14,6 @@ import { parseRecords } from "../../diagnose/harvest/records.js";
 const MAX_TRANSCRIPT_BYTES = 64 * 2 ** 20;
 /** Every client puts at least this much of a session's id in its file's name. */
 const NAMED_BY = 8;
-
-interface HistoryFormat {
-  awaitsReply(record: JsonObject): boolean;
-  startingCommit?(header: JsonObject): string | null;
-  isWhole?(header: JsonObject): boolean;
-}
-
-const FORMATS: Readonly<Record<string, HistoryFormat>> = { "claude-code": claudeCode, codex, "gemini-cli": geminiCli };
 
 /** The first lines of a transcript. */
 export interface Cut {
@@ -76,7 +65,7 @@ function linesIn(path: string): string[] {
 
 function recordingsIn(name: string, path: string): Map<string, Recording> {
   const agent = LOCAL_CLIENTS.find((each) => each.name === name) as LocalClient;
-  const format = FORMATS[name];
+  const format = agent.history;
   const reader = agent.transcripts.createReader(null, { path, readBeside: () => null });
   const recordings = new Map<string, Recording>();
   const [cuts, replies] = [new Map<string, Cut>(), new Map<string, Cut>()];

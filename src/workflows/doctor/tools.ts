@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { LocalClient } from "../../clients/client.js";
+import { clientsWith } from "../../clients/registry.js";
 import type { Home } from "../../core/model/home.js";
 import type { Machine } from "../../core/model/machine.js";
 import { count, listed } from "../../core/model/text.js";
@@ -49,7 +50,7 @@ export function examineWriter({ home, machine }: Home): Finding {
     return off("None is configured, so only the fixes that the transcripts hold are proposed.", remedy);
   }
   const { name } = writer;
-  if (name === "claude" || name === "codex" || name === "gemini")
+  if (clientsWith("writer").some(({ program }) => program === name))
     return ok(`${name} is at ${clientPath(name, machine)}. It was not called, so its log-in is untested.`);
   const [key, address] = [`${name.toUpperCase()}_API_KEY`, `${name.toUpperCase()}_BASE_URL`];
   const isVendors = (name === "anthropic" || name === "openai") && !settings.baseUrl && !machine.env[address];

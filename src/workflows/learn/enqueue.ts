@@ -12,6 +12,7 @@ import { count } from "../../core/model/text.js";
 import { holdBack } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
 import { noteIn } from "../../fix/propose/note.js";
+import { clientOfDriver } from "../../measure/runs/driver-names.js";
 import { recordTrialResult } from "../../measure/trial/evidence.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile } from "../../platform/system/files.js";
@@ -92,7 +93,7 @@ function placeOf(target: string | undefined, agent: LocalClient, machine: Machin
 
 /** The drivers that are no client of ours are given `AGENTS.md`, which is Codex's file. */
 function clientOf(driver: DriverName): string {
-  return driver === "claude" || driver === "gemini" ? driver : "codex";
+  return clientOfDriver(driver)?.name ?? "codex";
 }
 
 function resultOf({ id, suite }: LearningRun, { verdict, delta, interval, pairs, tasks }: Gain): TrialResult {

@@ -1,5 +1,5 @@
 import type { HookedClient } from "../../../clients/client.js";
-import type { HeadlessClient, Session } from "../../../clients/shared/headless.js";
+import type { HeadlessMode, HeadlessSession } from "../../../clients/shared/headless.js";
 import type { TextFile } from "../../../core/model/run.js";
 import type { Vendor } from "../gateway/apis.js";
 
@@ -14,8 +14,8 @@ export interface Launcher {
   /** Where it leaves its transcripts, as it sees them. */
   readonly transcriptPaths: readonly string[];
   readonly mustLeaveTranscript: boolean;
-  readonly costIn?: HeadlessClient["costIn"];
-  launch(session: Session): Launch;
+  readonly costIn?: HeadlessMode["costIn"];
+  launch(session: HeadlessSession): Launch;
 }
 
 export interface Launch {

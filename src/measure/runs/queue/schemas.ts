@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import type { GuardRule } from "../../../core/model/correction.js";
-import { DRIVER_NAMES, type RunCall, type RunJob, type RunResult, type Task } from "../../../core/model/run.js";
+import type { RunCall, RunJob, RunResult, Task } from "../../../core/model/run.js";
 import { FAILURE_CLASSES } from "../../../core/model/signature.js";
+import { DRIVER_NAMES } from "../driver-names.js";
 
 /** Jobs and results as they come from another machine. Each `satisfies` fails when its type gains a field. */
 

@@ -2,7 +2,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { FlywheelError } from "../../../core/model/errors.js";
 import { isWithin } from "../../../core/model/paths.js";
-import { type AgentChoice, DRIVER_NAMES, isSimulated, type Task } from "../../../core/model/run.js";
+import { type AgentChoice, isSimulated, type Task } from "../../../core/model/run.js";
+import { DRIVER_NAMES } from "../driver-names.js";
 
 /** What the owner of a worker lets jobs have. Whoever can write to the queue chooses everything else. */
 export class Admission {
@@ -41,7 +42,7 @@ export class Admission {
 }
 
 function checkedDestination(destination: string): string {
-  if (DRIVER_NAMES.some((name) => name === destination)) return destination;
+  if (DRIVER_NAMES.includes(destination)) return destination;
   if (/^https?:\/\//i.test(destination) && URL.canParse(destination)) return normalised(destination);
   const remedy = `Give a model's URL, as for --agent-url, or one of ${DRIVER_NAMES.join(", ")}.`;
   throw new FlywheelError("bad_input", `Cannot allow ${destination}.`, remedy);

@@ -1,5 +1,5 @@
-import { FlywheelError } from "../../core/model/errors.js";
-import { safeExcerpt } from "../../core/redact/excerpt.js";
+import { safeExcerpt } from "../redact/excerpt.js";
+import { FlywheelError } from "./errors.js";
 
 const QUOTED_LENGTH = 400;
 const RATE_LIMIT = /\b(?:429|529)\b|rate.?limit|usage limit|hit your \w* ?limit|quota|overloaded|resource.exhausted/i;

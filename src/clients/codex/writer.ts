@@ -1,11 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { asFlags } from "../../../clients/codex/headless.js";
-import { asObject, asObjects, asString, parseObject } from "../../../core/model/json.js";
-import type { Machine } from "../../../core/model/machine.js";
-import { clientFailed, failed } from "../failures.js";
-import { clientPath, describeEnd, type Ended, runProgram } from "../program.js";
-import { SYSTEM_PROMPT, type Writer } from "../writer.js";
+import { asObject, asObjects, asString, parseObject } from "../../core/model/json.js";
+import { clientFailed, failed } from "../../core/model/writer-errors.js";
+import { type ClientWriteRequest, describeEnd, type ProgramResult } from "../shared/writer.js";
+import { asFlags } from "./headless.js";
 
 /** Set through `-c`, because `--disable` fails on a name that this version of Codex does not know. */
 const FEATURES_OFF =
@@ -34,55 +32,44 @@ const WITHOUT_TOOLS = {
   multi_agent_version: null,
 };
 
-type Codex = (args: readonly string[], input?: string) => Promise<Ended>;
-
 /** The user's own settings stay in force, since they name the provider and the model. */
-export function codexWriter(model: string | undefined, machine: Machine): Writer {
-  return {
-    name: "codex",
-    model,
-    async write({ brief, system = SYSTEM_PROMPT, folder, signal }) {
-      const program = clientPath("codex", machine);
-      const codex: Codex = (args, input) =>
-        runProgram({ writer: "codex", words: [program, ...args], input, folder, env: machine.env, signal });
-      const fileSetting = (key: string, content: string): string => {
-        writeFileSync(join(folder, key), content);
-        return `${key}=${JSON.stringify(join(folder, key))}`;
-      };
-      const settings = [
-        ...FEATURES_OFF,
-        ...SETTINGS,
-        await serversOff(codex),
-        fileSetting("model_catalog_json", await catalogueWithoutTools(codex)),
-        fileSetting("model_instructions_file", system),
-      ];
-      const args = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", ...asFlags(settings)];
-      return replyIn(await codex([...args, ...(model ? [`--model=${model}`] : []), "-"], brief));
-    },
+export async function write({ brief, systemPrompt, model, folder, run }: ClientWriteRequest): Promise<string> {
+  const fileSetting = (key: string, content: string): string => {
+    writeFileSync(join(folder, key), content);
+    return `${key}=${JSON.stringify(join(folder, key))}`;
   };
+  const settings = [
+    ...FEATURES_OFF,
+    ...SETTINGS,
+    await serversOff(run),
+    fileSetting("model_catalog_json", await catalogueWithoutTools(run)),
+    fileSetting("model_instructions_file", systemPrompt),
+  ];
+  const args = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", ...asFlags(settings)];
+  return replyIn(await run([...args, ...(model ? [`--model=${model}`] : []), "-"], { input: brief }));
 }
 
-async function catalogueWithoutTools(codex: Codex): Promise<string> {
-  const ended = await codex(["debug", "models", "--bundled"]);
+async function catalogueWithoutTools(run: ClientWriteRequest["run"]): Promise<string> {
+  const ended = await run(["debug", "models", "--bundled"]);
   const models = asObjects(parseObject(ended.stdout)?.models);
-  if (models.length === 0) throw cannotDisarm("models", ended);
+  if (models.length === 0) throw cannotRemoveTools("models", ended);
   return JSON.stringify({ models: models.map((model) => ({ ...model, ...WITHOUT_TOOLS })) });
 }
 
 /** Tables are merged with the user's, so each MCP server has to be switched off by name. */
-async function serversOff(codex: Codex): Promise<string> {
-  const ended = await codex(["mcp", "list", "--json", ...asFlags(FEATURES_OFF)]);
+async function serversOff(run: ClientWriteRequest["run"]): Promise<string> {
+  const ended = await run(["mcp", "list", "--json", ...asFlags(FEATURES_OFF)]);
   const servers = parseObject(`{"servers": ${ended.stdout}}`)?.servers;
-  if (ended.exitCode !== 0 || !Array.isArray(servers)) throw cannotDisarm("MCP servers", ended);
+  if (ended.exitCode !== 0 || !Array.isArray(servers)) throw cannotRemoveTools("MCP servers", ended);
   return `mcp_servers={${asObjects(servers).map(({ name }) => `${JSON.stringify(name)}={enabled=false}`)}}`;
 }
 
-function cannotDisarm(what: string, ended: Ended): Error {
+function cannotRemoveTools(what: string, ended: ProgramResult): Error {
   const said = `it did not list its ${what}, so their tools cannot be taken away: ${describeEnd(ended)}`;
   return failed("codex", said, "Update Codex, or choose another writer with --llm. Nothing was sent.");
 }
 
-function replyIn(ended: Ended): string {
+function replyIn(ended: ProgramResult): string {
   const events = ended.stdout.split("\n").map((line) => parseObject(line) ?? {});
   const failure = asString(asObject(events.findLast(({ type }) => type === "turn.failed")?.error).message);
   if (failure !== null || ended.exitCode !== 0) throw clientFailed("codex", failure ?? describeEnd(ended));

@@ -1,14 +1,12 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
-import { NO_UPDATES } from "../../../clients/gemini-cli/headless.js";
-import { localClientNamed } from "../../../clients/registry.js";
-import { asObject, asString, type JsonObject, parseObject } from "../../../core/model/json.js";
-import type { Machine } from "../../../core/model/machine.js";
-import { readSmallText } from "../../../platform/system/files.js";
-import { clientFailed, rateLimited } from "../failures.js";
-import { clientPath, describeEnd, type Ended, runProgram } from "../program.js";
-import { SYSTEM_PROMPT, type Writer } from "../writer.js";
+import { asObject, asString, type JsonObject, parseObject } from "../../core/model/json.js";
+import { clientFailed, rateLimited } from "../../core/model/writer-errors.js";
+import { readSmallText } from "../../platform/system/files.js";
+import { type ClientWriteRequest, describeEnd, type ProgramResult } from "../shared/writer.js";
+import { FOLDERS } from "./folders.js";
+import { NO_UPDATES } from "./headless.js";
 
 /** Where it keeps a log-in or a key, under its home. They are linked, so Flywheel neither reads nor copies them. */
 const LOG_IN = [
@@ -20,26 +18,19 @@ const LOG_IN = [
 ];
 
 /** Gemini CLI has no way not to save a session, so it gets a home inside the run folder, which goes with it. */
-export function geminiWriter(model: string | undefined, machine: Machine): Writer {
-  return {
-    name: "gemini",
-    model,
-    async write({ brief, system = SYSTEM_PROMPT, folder, signal }) {
-      const program = clientPath("gemini", machine);
-      const [home, work, systemFile] = [join(folder, "home"), join(folder, "home/work"), join(folder, "system.md")];
-      furnishHome(home, dirname(localClientNamed("gemini-cli").folders.config(machine)));
-      mkdirSync(work);
-      writeFileSync(systemFile, system);
-      // On an error it writes a report, with the whole conversation, to the temporary folder.
-      const own = { GEMINI_CLI_HOME: home, GEMINI_SYSTEM_MD: systemFile, GEMINI_SANDBOX: "false", TMPDIR: folder };
-      const env = { ...machine.env, ...own, GEMINI_CLI_TRUST_WORKSPACE: "true", NO_BROWSER: "true" };
-      const words = [program, "--output-format", "json", ...(model ? [`--model=${model}`] : [])] as const;
-      return replyIn(await runProgram({ writer: "gemini", words, input: brief, folder: work, env, signal }));
-    },
-  };
+export async function write({ brief, systemPrompt, model, folder, machine, run }: ClientWriteRequest): Promise<string> {
+  const [home, work, systemFile] = [join(folder, "home"), join(folder, "home/work"), join(folder, "system.md")];
+  prepareHome(home, dirname(FOLDERS.config(machine)));
+  mkdirSync(work);
+  writeFileSync(systemFile, systemPrompt);
+  // On an error it writes a report, with the whole conversation, to the temporary folder.
+  const own = { GEMINI_CLI_HOME: home, GEMINI_SYSTEM_MD: systemFile, GEMINI_SANDBOX: "false", TMPDIR: folder };
+  const env = { ...machine.env, ...own, GEMINI_CLI_TRUST_WORKSPACE: "true", NO_BROWSER: "true" };
+  const args = ["--output-format", "json", ...(model ? [`--model=${model}`] : [])];
+  return replyIn(await run(args, { input: brief, folder: work, env }));
 }
 
-function furnishHome(home: string, realHome: string): void {
+function prepareHome(home: string, realHome: string): void {
   mkdirSync(join(home, ".gemini"), { recursive: true });
   for (const file of LOG_IN) {
     if (existsSync(join(realHome, file))) symlinkSync(join(realHome, file), join(home, file));
@@ -63,7 +54,7 @@ function settingsFrom({ security, model, privacy }: JsonObject): JsonObject {
   };
 }
 
-function replyIn(ended: Ended): string {
+function replyIn(ended: ProgramResult): string {
   // A failure is the last thing on standard error, after whatever it logged.
   const outcome = parseObject(ended.stdout) ?? parseObject(ended.stderr.slice(ended.stderr.lastIndexOf("\n{\n") + 1));
   const failure = asString(asObject(outcome?.error).message);
