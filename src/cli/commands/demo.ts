@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { count } from "../../core/model/text.js";
 import type { DemoReport } from "../../workflows/demo/demo.js";
+import { runDemo } from "../../workflows/demo/demo.js";
 import { withProgress } from "../progress.js";
 import { renderDiff } from "../render/fix.js";
 import { renderVerification } from "../render/ledger.js";
@@ -14,7 +15,6 @@ export function addDemoCommand(program: Command): void {
     .description("run the real loop on a scratch project with sample transcripts")
     .option("--json", "print the result as JSON")
     .action(async (flags: { json?: boolean }) => {
-      const { runDemo } = await import("../../workflows/demo/demo.js");
       const report = await withProgress((progress) => {
         progress.step("Running the loop on the samples");
         return runDemo(process.env.PATH);

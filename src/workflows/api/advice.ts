@@ -1,5 +1,6 @@
 import type { Context } from "../../platform/context.js";
 import type { Mishap, Pitfall, PitfallOptions } from "../../report/pitfalls/pitfalls.js";
+import { lookUp, pitfallsIn } from "../../report/pitfalls/pitfalls.js";
 
 /** What worked before, for an agent that meets a failure again. It reads no transcript and runs nothing. */
 export class Advice {
@@ -11,13 +12,11 @@ export class Advice {
 
   /** The friction that has recurred in a project, worst first. */
   async pitfalls(options: PitfallOptions = {}): Promise<Pitfall[]> {
-    const { pitfallsIn } = await import("../../report/pitfalls/pitfalls.js");
     return pitfallsIn(this.#context(), options);
   }
 
   /** Null if the project has not met this failure. */
   async lookUp(mishap: Mishap): Promise<Pitfall | null> {
-    const { lookUp } = await import("../../report/pitfalls/pitfalls.js");
     return lookUp(this.#context(), mishap);
   }
 }

@@ -1,7 +1,9 @@
 import type { Context } from "../../platform/context.js";
 import type { ServeOptions } from "../../report/atlas/live.js";
+import { serveAtlas } from "../../report/atlas/live.js";
 import type { AtlasServer } from "../../report/atlas/site.js";
 import type { AtlasFile, AtlasOptions } from "../../report/atlas/write.js";
+import { writeAtlas } from "../../report/atlas/write.js";
 
 /** Everything in the store, as one page. */
 export class Atlas {
@@ -13,13 +15,11 @@ export class Atlas {
 
   /** One HTML file that makes no request. */
   async write(options: AtlasOptions = {}): Promise<AtlasFile> {
-    const { writeAtlas } = await import("../../report/atlas/write.js");
     return writeAtlas(this.#context(), options);
   }
 
   /** The same page, live, on loopback, where fixes can be decided on. Close the server before the `Flywheel`. */
   async serve(options: ServeOptions = {}): Promise<AtlasServer> {
-    const { serveAtlas } = await import("../../report/atlas/live.js");
     return serveAtlas(this.#context(), options);
   }
 }

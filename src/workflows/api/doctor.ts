@@ -1,7 +1,9 @@
 import type { Home } from "../../core/model/home.js";
 import type { Context } from "../../platform/context.js";
 import type { Checkup } from "../doctor/check.js";
+import { checkUp } from "../doctor/checkup.js";
 import type { Repair } from "../doctor/repair.js";
+import { findDamage, repair } from "../doctor/repair.js";
 
 /** Checks that each part works on this machine, and repairs the store. */
 export class Doctor {
@@ -15,19 +17,16 @@ export class Doctor {
 
   /** It changes nothing and calls no model. A part that is broken is a result, not an error. */
   async check(): Promise<Checkup> {
-    const { checkUp } = await import("../doctor/checkup.js");
     return checkUp(this.#place(), Date.now());
   }
 
   /** What `repair` would mend, or null if the store is sound. It changes nothing. */
   async damage(): Promise<string | null> {
-    const { findDamage } = await import("../doctor/repair.js");
     return findDamage(this.#place().home);
   }
 
   /** Rebuilds a damaged, emptied or deleted store from its remains, its copies and the transcripts. Null if it is sound. */
   async repair(): Promise<Repair | null> {
-    const { repair } = await import("../doctor/repair.js");
     return repair(this.#place(), this.#context);
   }
 }

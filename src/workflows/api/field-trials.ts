@@ -1,9 +1,13 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFieldTrial } from "../../core/model/field.js";
 import { resolveId } from "../../core/model/ids.js";
+import { advanceFieldTrials } from "../../measure/field/advance.js";
 import type { FieldOptions, FieldPlan } from "../../measure/field/design.js";
+import { planFieldTrial } from "../../measure/field/design.js";
+import { stopFieldTrial } from "../../measure/field/end.js";
 import { type FieldTrial, listFieldTrials, recordOf } from "../../measure/field/record.js";
 import type { FieldStartOptions } from "../../measure/field/start.js";
+import { startFieldTrial } from "../../measure/field/start.js";
 import type { Context } from "../../platform/context.js";
 
 /** Gives a fix to a random half of the user's own sessions. A trial is named by its id, or by that of its fix. */
@@ -16,27 +20,23 @@ export class FieldTrials {
 
   /** What `start` would do, and how long a verdict is likely to take. It starts nothing. */
   async plan(fix: string, options: FieldOptions = {}): Promise<FieldPlan> {
-    const { planFieldTrial } = await import("../../measure/field/design.js");
     return planFieldTrial(this.#context(), this.#context().store.fixes.named(fix), options);
   }
 
   /** Throws `blocked`, or `needs_approval` unless a person has `approved`. */
   async start(fix: string, options: FieldStartOptions = {}): Promise<FieldTrial> {
-    const { startFieldTrial } = await import("../../measure/field/start.js");
     return startFieldTrial(this.#context(), this.#context().store.fixes.named(fix), options);
   }
 
   /** Counts the sessions that have ended, and ends the trials that are decided. Every harvest does this. */
   async advance(): Promise<void> {
     if (this.#context().store.field.unfinished().length === 0) return;
-    const { advanceFieldTrials } = await import("../../measure/field/advance.js");
     await advanceFieldTrials(this.#context());
   }
 
   /** Ends a trial now, by default the only one that is running. */
   async stop(trial?: string): Promise<FieldTrial> {
     const named = trial === undefined ? this.#onlyRunning() : this.#named(trial);
-    const { stopFieldTrial } = await import("../../measure/field/end.js");
     await this.advance();
     return stopFieldTrial(this.#context(), named);
   }

@@ -11,6 +11,7 @@ import { selectionOf } from "../../diagnose/cluster/filter.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { HarvestOptions } from "../../diagnose/harvest/harvest.js";
+import { harvest } from "../../diagnose/harvest/harvest.js";
 import type { HarvestReport } from "../../diagnose/harvest/report.js";
 import { applyFix } from "../../fix/apply/apply.js";
 import {
@@ -31,9 +32,12 @@ import { isBehind } from "../../fix/attest/behind.js";
 import { type LedgerVerification, verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import type { BriefOptions, ProposeOptions } from "../../fix/draft/propose.js";
+import { briefFor, propose } from "../../fix/draft/propose.js";
 import type { Brief } from "../../fix/writers/brief.js";
 import type { CalibrateOptions, Calibration } from "../../measure/proofs/calibrate.js";
+import { calibrate } from "../../measure/proofs/calibrate.js";
 import type { MeasureOptions } from "../../measure/proofs/measure.js";
+import { measureFix } from "../../measure/proofs/measure.js";
 import { keepSettings } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import type { ImportedRecord } from "../../platform/store/imports.js";
@@ -48,9 +52,13 @@ import { type Status, statusOf } from "../../report/queries/status.js";
 import { type Summary, summarise } from "../../report/queries/summary.js";
 import { type Trend, type TrendSettings, trendOf } from "../../report/queries/trend.js";
 import type { ForgetOptions, ForgetReport } from "../forget/forget.js";
+import { forget } from "../forget/forget.js";
 import { removeMissedSecrets } from "../forget/secrets.js";
 import type { LoopOptions, LoopReport } from "../loop/loop.js";
+import { rehearseLoop, runLoop } from "../loop/loop.js";
+import { readOldHistory } from "../prototype/history-file.js";
 import type { ImportReport } from "../prototype/import.js";
+import { importOldHome } from "../prototype/import.js";
 import { Advice } from "./advice.js";
 import { Atlas } from "./atlas.js";
 import { Audit } from "./audit.js";
@@ -134,7 +142,6 @@ export class Flywheel {
 
   /** Stores what is new in the transcripts. Labels, clusters and field trials are current when it returns. */
   async harvest(options: HarvestOptions = {}): Promise<HarvestReport> {
-    const { harvest } = await import("../../diagnose/harvest/harvest.js");
     const report = await harvest(this.#context.store, this.#machine, options);
     await this.field.advance();
     this.#context.store.copies.update();
@@ -143,13 +150,11 @@ export class Flywheel {
 
   /** Takes in a flywheel 0.1 home, by default this one. It only reads that home's files, and runs nothing. */
   async import(folder: string = this.home): Promise<ImportReport> {
-    const { importOldHome } = await import("../prototype/import.js");
     return importOldHome(this.#context, folder);
   }
 
   /** Removes a project or a session from the store for good, and keeps it out of later harvests and imports. */
   async forget(options: ForgetOptions): Promise<ForgetReport> {
-    const { forget } = await import("../forget/forget.js");
     return forget(this.#context, options);
   }
 
@@ -191,7 +196,6 @@ export class Flywheel {
   async trend({ history: file, ...options }: TrendOptions = {}): Promise<TrendReport> {
     const trend = trendOf(this.#regrouped, selectionOf(this.#context, options), options);
     if (file === undefined) return { ...trend, history: importedHistory(this.#context.store) };
-    const { readOldHistory } = await import("../prototype/history-file.js");
     return { ...trend, history: readOldHistory(file) };
   }
 
@@ -215,13 +219,11 @@ export class Flywheel {
 
   /** Derives a fix for a cluster, or else has a writer write one, and stores it. Throws `no_fix_known` rather than guess. */
   async propose(cluster: string, options: ProposeOptions = {}): Promise<StoredFix> {
-    const { propose } = await import("../../fix/draft/propose.js");
     return propose(this.#context, this.#members(cluster, options), options);
   }
 
   /** What a writer would be sent about a cluster. It asks nobody. */
   async brief(cluster: string, options: BriefOptions = {}): Promise<Brief> {
-    const { briefFor } = await import("../../fix/draft/propose.js");
     return briefFor(this.#context, this.#members(cluster, options), options);
   }
 
@@ -237,13 +239,11 @@ export class Flywheel {
 
   /** Runs the proofs that fit the fix, and returns the new evidence. A proof that fails is a result, not an error. */
   async measure(fix: string, options: MeasureOptions = {}): Promise<Evidence[]> {
-    const { measureFix } = await import("../../measure/proofs/measure.js");
     return [await measureFix(this.#context, this.#fix(fix), options)];
   }
 
   /** Runs witnesses over and over in the sandbox, and says which of them fail in the same way each time. */
   async calibrate(options: CalibrateOptions = {}): Promise<Calibration> {
-    const { calibrate } = await import("../../measure/proofs/calibrate.js");
     return calibrate(this.#context, options);
   }
 
@@ -259,7 +259,6 @@ export class Flywheel {
 
   /** Harvests, then proposes, gates and measures a fix for each recurring failure. */
   async loop(options: LoopOptions = {}): Promise<LoopReport> {
-    const { rehearseLoop, runLoop } = await import("../loop/loop.js");
     if (options.dryRun) return rehearseLoop(this.home, { machine: this.#machine, now: Date.now }, options);
     return runLoop(this.#context, options);
   }

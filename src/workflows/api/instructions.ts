@@ -1,4 +1,5 @@
 import type { InstructionOptions } from "../../fix/instructions/list.js";
+import { listInstructions } from "../../fix/instructions/list.js";
 import type { InstructionReport } from "../../fix/instructions/record.js";
 import type { Context } from "../../platform/context.js";
 
@@ -12,7 +13,6 @@ export class Instructions {
 
   /** Reads the files as they are now, and marks each rule that names a command which keeps failing. */
   async list(options: InstructionOptions = {}): Promise<InstructionReport> {
-    const { listInstructions } = await import("../../fix/instructions/list.js");
     return listInstructions(this.#context(), options);
   }
 }

@@ -3,10 +3,14 @@ import { FlywheelError } from "../../core/model/errors.js";
 import { selectionOf } from "../../diagnose/cluster/filter.js";
 import { type EpisodeView, viewOf } from "../../diagnose/outcomes/episodes.js";
 import type { GoldReport, PullRequestOptions } from "../../diagnose/outcomes/gold.js";
+import { clearLabel, setLabel } from "../../diagnose/outcomes/person.js";
 import type { PromoteReport } from "../../diagnose/outcomes/promote.js";
+import { promote } from "../../diagnose/outcomes/promote.js";
 import type { LabelTally } from "../../diagnose/outcomes/tally.js";
+import { relabelAll } from "../../diagnose/outcomes/tally.js";
 import type { Context } from "../../platform/context.js";
 import type { OutOption } from "../prototype/copy.js";
+import { inPlaceOrCopy } from "../prototype/copy.js";
 
 export interface GoldOptions extends PullRequestOptions, OutOption {}
 
@@ -30,37 +34,28 @@ export class Labels {
 
   /** Records a person's word, which is gold and wins over every other source. */
   async set(episode: string, label: "pass" | "fail", { note }: { readonly note?: string } = {}): Promise<EpisodeView> {
-    const { setLabel } = await import("../../diagnose/outcomes/person.js");
     return setLabel(this.#context().store, episode, label, note);
   }
 
   /** Takes a person's word back. The episode gets the label that it would have had without it. */
   async clear(episode: string): Promise<EpisodeView> {
-    const { clearLabel } = await import("../../diagnose/outcomes/person.js");
     return clearLabel(this.#context().store, episode);
   }
 
   /** Stores what the hook recorded about harvested episodes, and relabels them with it. */
   async promote(): Promise<PromoteReport> {
-    const { promote } = await import("../../diagnose/outcomes/promote.js");
     return promote(this.#context());
   }
 
   /** Makes gold of the pull requests that were merged or closed. The only method that uses the network. */
   async fromPullRequests(options: GoldOptions): Promise<GoldReport> {
-    const [{ inPlaceOrCopy }, { labelFromPullRequests }] = await Promise.all([
-      import("../prototype/copy.js"),
-      import("../../diagnose/outcomes/gold.js"),
-    ]);
+    // Octokit is large.
+    const { labelFromPullRequests } = await import("../../diagnose/outcomes/gold.js");
     return inPlaceOrCopy(this.#context(), options, (context) => labelFromPullRequests(context, options));
   }
 
   /** Works out every label again from the store. Gold stays. */
   async relabel(options: OutOption = {}): Promise<LabelTally> {
-    const [{ inPlaceOrCopy }, { relabelAll }] = await Promise.all([
-      import("../prototype/copy.js"),
-      import("../../diagnose/outcomes/tally.js"),
-    ]);
     return inPlaceOrCopy(this.#context(), options, ({ store }) => relabelAll(store));
   }
 }

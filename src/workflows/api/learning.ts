@@ -1,5 +1,6 @@
 import type { LearningRun } from "../../core/model/learning.js";
 import type { Context } from "../../platform/context.js";
+import { learn } from "../learn/learn.js";
 import type { LearningReport, LearnOptions } from "../learn/options.js";
 
 /** Learns lessons from graded rollouts. */
@@ -12,7 +13,7 @@ export class Learning {
 
   /** Learns on a suite, and queues the kept lessons for review. After a limit or a crash, the same call goes on. */
   async run(options: LearnOptions): Promise<LearningReport> {
-    return (await import("../learn/learn.js")).learn(this.#context(), options);
+    return learn(this.#context(), options);
   }
 
   /** Most recently changed first. */

@@ -1,4 +1,5 @@
 import type { BlameOptions, BlameReport } from "../../measure/blame/blame.js";
+import { blameRun } from "../../measure/blame/blame.js";
 import { detailOf, listRuns, type RunDetail, type RunEpisode, type RunFilter } from "../../measure/blame/episodes.js";
 import type { Context } from "../../platform/context.js";
 
@@ -24,6 +25,6 @@ export class Runs {
   /** Finds the step of a failed run after which its agent can no longer pass. It runs that agent several times. */
   async blame(run: string, options: BlameOptions = {}): Promise<BlameReport> {
     const context = this.#context();
-    return (await import("../../measure/blame/blame.js")).blameRun(context, context.store.runs.named(run), options);
+    return blameRun(context, context.store.runs.named(run), options);
   }
 }

@@ -2,6 +2,7 @@ import type { Trial } from "../../core/model/trial.js";
 import type { TrialOptions } from "../../measure/trial/options.js";
 import type { TrialPlan } from "../../measure/trial/plan.js";
 import type { RunTrialOptions, TrialReport } from "../../measure/trial/run.js";
+import { planTrial, runTrial } from "../../measure/trial/run.js";
 import type { Context } from "../../platform/context.js";
 
 /** Runs an agent on the same tasks with and without a fix. */
@@ -14,13 +15,11 @@ export class Trials {
 
   /** The tasks, and how many runs and dollars a verdict is likely to take. It runs nothing. */
   async plan(options: TrialOptions): Promise<TrialPlan> {
-    const { planTrial } = await import("../../measure/trial/run.js");
     return planTrial(this.#context(), options);
   }
 
   /** Begins a trial, or goes on with it. For a real agent it throws `needs_approval` unless a person has `approved`. */
   async run(options: RunTrialOptions): Promise<TrialReport> {
-    const { runTrial } = await import("../../measure/trial/run.js");
     return runTrial(this.#context(), options);
   }
 

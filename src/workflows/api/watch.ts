@@ -1,10 +1,13 @@
 import type { StoredFix } from "../../core/model/fix.js";
 import type { Plan } from "../../fix/apply/plan.js";
 import type { RunLimits } from "../../measure/proofs/replay-context.js";
+import { guardFromNote } from "../../measure/watch/guard.js";
 import { watchFix, watchFixes } from "../../measure/watch/list.js";
 import type { Rechecked } from "../../measure/watch/recheck.js";
+import { recheckFix } from "../../measure/watch/recheck.js";
 import type { WatchedFix } from "../../measure/watch/record.js";
 import type { Retirement } from "../../measure/watch/retire.js";
+import { retireFix } from "../../measure/watch/retire.js";
 import type { Context } from "../../platform/context.js";
 
 /** What has become of the fixes that landed. */
@@ -26,19 +29,16 @@ export class Watch {
 
   /** Runs the recorded commands in the sandbox, without the fix. If they now work, its retirement is offered. */
   async recheck(fix: string, limits: RunLimits = {}): Promise<Rechecked> {
-    const { recheckFix } = await import("../../measure/watch/recheck.js");
     return recheckFix(this.#context(), this.#fix(fix), limits);
   }
 
   /** Queues a guard with a note's own rule, backtested. It applies nothing. */
   async guard(note: string): Promise<Plan> {
-    const { guardFromNote } = await import("../../measure/watch/guard.js");
     return guardFromNote(this.#context(), this.#fix(note));
   }
 
   /** Takes a fix out for good: it is not proposed again, unless `review.reopen` takes that back. */
   async retire(fix: string, { reason = "" }: { readonly reason?: string } = {}): Promise<Retirement> {
-    const { retireFix } = await import("../../measure/watch/retire.js");
     return retireFix(this.#context(), this.#fix(fix), reason);
   }
 
