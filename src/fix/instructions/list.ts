@@ -7,7 +7,6 @@ import { filesUnder, type InstructionSource, type SessionSite } from "../../clie
 import { groupBy, once, sum } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { checkoutOf, projectOf } from "../../platform/system/project.js";
@@ -28,7 +27,6 @@ export function listInstructions(context: Context, options: InstructionOptions):
   const directory = directoryNamed(context, options.project ?? ".");
   const clients = instructionsAt(directory, agentsFor(options, machine), machine);
 
-  regroup(store);
   const project = projectOf(directory, machine.userHome);
   const texts = clients.flatMap(({ files }) => files.flatMap(({ rules }) => rules.map(({ text }) => text)));
   const failingIn = failingCommandsIn(store, project, texts);

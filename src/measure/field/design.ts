@@ -5,7 +5,6 @@ import type { FieldDesign } from "../../core/model/field.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { listed } from "../../core/model/text.js";
 import { alphaOfAttempt } from "../../core/stats/sessions.js";
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { clientsInUse, hookStatus } from "../../fix/apply/hook.js";
 import { planFix } from "../../fix/apply/plan.js";
@@ -37,7 +36,6 @@ const WEEKS = { leastByDefault: 4, mostByDefault: 26, most: 104 };
 export function planFieldTrial(context: Context, fix: StoredFix, options: FieldOptions): FieldPlan {
   const { store } = context;
   checkOptions(options);
-  regroup(store);
   const agents = agentsReachedBy(fix);
   const applied = appliedTwinsOf(store, fix);
   const reworded = applied.map(asWorded).find(({ original }) => original);

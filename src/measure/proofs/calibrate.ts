@@ -4,7 +4,6 @@ import { FlywheelError, requirePositive } from "../../core/model/errors.js";
 import { formatSignature } from "../../core/model/signature.js";
 import { redact } from "../../core/redact/redact.js";
 import { clusterNamed, listClusters, membersOf } from "../../diagnose/cluster/clusters.js";
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
 import type { Context } from "../../platform/context.js";
@@ -117,7 +116,6 @@ function candidatesFor({ store, machine }: Context, { cluster, witnesses: path }
       timedOut: exitCode === TIMED_OUT,
     }));
   }
-  regroup(store);
   const of = (id: string): Candidate[] => {
     const criterion = sealCriterion(membersOf(store, id, EVERYTHING));
     return criterion.witnesses.map((witness) => ({ witness, cluster: id, timedOut: criterion.class === "timeout" }));

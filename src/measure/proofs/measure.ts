@@ -3,7 +3,6 @@ import type { Fix } from "../../core/model/fix.js";
 import { contentId } from "../../core/model/hash.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import { backtest } from "../../fix/apply/backtest.js";
 import type { Context } from "../../platform/context.js";
 import { measureAdvice } from "./advice.js";
@@ -17,7 +16,6 @@ export interface MeasureOptions extends RunLimits {
 
 /** Runs the proof that fits the fix, and stores the evidence whatever it says. */
 export async function measureFix(context: Context, fix: Fix, options: MeasureOptions = {}): Promise<Evidence> {
-  regroup(context.store);
   const current = underCurrentRules(context.store, fix);
   return recordEvidence(context, current, await prove(context, current, options));
 }

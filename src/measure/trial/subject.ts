@@ -4,7 +4,6 @@ import { isLesson } from "../../core/model/learning.js";
 import { isSimulated } from "../../core/model/run.js";
 import type { Treatment } from "../../core/model/trial.js";
 import { clusterNamed, membersOf } from "../../diagnose/cluster/clusters.js";
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { deriveFix } from "../../fix/propose/propose.js";
 import type { Context } from "../../platform/context.js";
@@ -28,7 +27,6 @@ export interface Subject {
 
 export function subjectOf(context: Context, settings: Settings): Subject {
   const { store } = context;
-  regroup(store);
   const named = settings.fix === undefined ? null : treatable(store.fixes.named(settings.fix));
   const cluster = clusterOf(context, named, settings.cluster);
   const all = membersOf(store, cluster, EVERYTHING);

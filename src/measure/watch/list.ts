@@ -3,7 +3,6 @@ import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { latestEffect } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import { covers, isInForce, type Reach } from "../../diagnose/cluster/standing.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
@@ -22,7 +21,6 @@ import { type History, sidesOf } from "./sides.js";
 /** Every applied fix, the latest to land first. */
 export function watchFixes(context: Context, reach: Reach = new CurrentReach(context)): WatchedFix[] {
   const { store } = context;
-  regroup(store);
   const applied = store.fixes.list().filter(({ state }) => state === "applied");
   const sessions = applied.length > 0 ? store.sessions.list() : [];
   return applied.map((fix) => watched({ store, reach, sessions }, fix));
@@ -31,7 +29,6 @@ export function watchFixes(context: Context, reach: Reach = new CurrentReach(con
 export function watchFix(context: Context, fix: StoredFix): WatchedFix {
   const { store } = context;
   requireApplied(fix);
-  regroup(store);
   return watched({ store, reach: new CurrentReach(context), sessions: store.sessions.list() }, fix);
 }
 

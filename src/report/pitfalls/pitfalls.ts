@@ -13,7 +13,6 @@ import { grouped } from "../../core/model/text.js";
 import { type Surveyed, surveyClusters } from "../../diagnose/cluster/clusters.js";
 import { gateSettingsIn } from "../../diagnose/cluster/eligibility.js";
 import { occasionsOf, rankClusters } from "../../diagnose/cluster/rank.js";
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import { summariseCluster } from "../../diagnose/cluster/summarise.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
@@ -115,7 +114,6 @@ function projectNamed({ store, machine }: Context, { project = "." }: PitfallOpt
 
 function* knownIn(context: Context, project: string): Iterable<Surveyed> {
   const { store } = context;
-  regroup(store);
   const [gate, reach] = [gateSettingsIn(store.home), new CurrentReach(context)];
   for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING, reach)) {
     const [first, ...rest] = members.filter((member) => member.project === project);

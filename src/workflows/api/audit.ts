@@ -1,36 +1,29 @@
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import { type DsseEnvelope, exportLedger, type LedgerKey, ledgerKey } from "../../fix/attest/export.js";
 import { type Resealing, reseal } from "../../fix/attest/reseal.js";
 import { type LedgerExpectations, type LedgerVerification, verifyLedger } from "../../fix/attest/verify.js";
 import { type Trace, trace } from "../../fix/attest/why.js";
-import type { Context } from "../../platform/context.js";
+import { Section } from "./section.js";
 
 /** The signed record of every decision. */
-export class Audit {
-  readonly #context: () => Context;
-
-  constructor(context: () => Context) {
-    this.#context = context;
-  }
-
+export class Audit extends Section {
   /** Tampering is a result, not an error. */
   verify(expected: LedgerExpectations = {}): LedgerVerification {
-    return verifyLedger(this.#context().store, expected);
+    return verifyLedger(this.context().store, expected);
   }
 
   /** One in-toto Statement for each entry, oldest first. Throws `conflict` if the ledger does not verify. */
   export(): DsseEnvelope[] {
-    return exportLedger(this.#context().store);
+    return exportLedger(this.context().store);
   }
 
   /** The public key, by which others can check an export. */
   key(): LedgerKey {
-    return ledgerKey(this.#context().store);
+    return ledgerKey(this.context().store);
   }
 
   /** Accepts a lost or changed key, or a seal that no longer fits, and records that. It mends no damaged entry. */
   reseal(): Resealing {
-    return reseal(this.#context());
+    return reseal(this.context());
   }
 
   /**
@@ -38,8 +31,7 @@ export class Audit {
    * of several, to the one that holds in `folder`.
    */
   why(fix: string, { folder = process.cwd() }: { readonly folder?: string } = {}): Trace {
-    const { store } = this.#context();
-    regroup(store);
+    const { store } = this.context();
     return trace(store, fix, folder);
   }
 }

@@ -4,29 +4,29 @@ import type { Checkup } from "../doctor/check.js";
 import { checkUp } from "../doctor/checkup.js";
 import type { Repair } from "../doctor/repair.js";
 import { findDamage, repair } from "../doctor/repair.js";
+import { Section } from "./section.js";
 
 /** Checks that each part works on this machine, and repairs the store. */
-export class Doctor {
-  readonly #place: () => Home;
-  readonly #context: () => Context;
-
-  constructor(place: () => Home, context: () => Context) {
-    this.#place = place;
-    this.#context = context;
+export class Doctor extends Section {
+  constructor(
+    context: () => Context,
+    private readonly home: () => Home,
+  ) {
+    super(context);
   }
 
   /** It changes nothing and calls no model. A part that is broken is a result, not an error. */
   async check(): Promise<Checkup> {
-    return checkUp(this.#place(), Date.now());
+    return checkUp(this.home(), Date.now());
   }
 
   /** What `repair` would mend, or null if the store is sound. It changes nothing. */
   async damage(): Promise<string | null> {
-    return findDamage(this.#place().home);
+    return findDamage(this.home().home);
   }
 
   /** Rebuilds a damaged, emptied or deleted store from its remains, its copies and the transcripts. Null if it is sound. */
   async repair(): Promise<Repair | null> {
-    return repair(this.#place(), this.#context);
+    return repair(this.home(), this.context);
   }
 }

@@ -8,63 +8,56 @@ import { stopFieldTrial } from "../../measure/field/end.js";
 import { type FieldTrial, listFieldTrials, recordOf } from "../../measure/field/record.js";
 import type { FieldStartOptions } from "../../measure/field/start.js";
 import { startFieldTrial } from "../../measure/field/start.js";
-import type { Context } from "../../platform/context.js";
+import { Section } from "./section.js";
 
 /** Gives a fix to a random half of the user's own sessions. A trial is named by its id, or by that of its fix. */
-export class FieldTrials {
-  readonly #context: () => Context;
-
-  constructor(context: () => Context) {
-    this.#context = context;
-  }
-
+export class FieldTrials extends Section {
   /** What `start` would do, and how long a verdict is likely to take. It starts nothing. */
   async plan(fix: string, options: FieldOptions = {}): Promise<FieldPlan> {
-    return planFieldTrial(this.#context(), this.#context().store.fixes.named(fix), options);
+    return planFieldTrial(this.context(), this.fix(fix), options);
   }
 
   /** Throws `blocked`, or `needs_approval` unless a person has `approved`. */
   async start(fix: string, options: FieldStartOptions = {}): Promise<FieldTrial> {
-    return startFieldTrial(this.#context(), this.#context().store.fixes.named(fix), options);
+    return startFieldTrial(this.context(), this.fix(fix), options);
   }
 
   /** Counts the sessions that have ended, and ends the trials that are decided. Every harvest does this. */
   async advance(): Promise<void> {
-    if (this.#context().store.field.unfinished().length === 0) return;
-    await advanceFieldTrials(this.#context());
+    await advanceFieldTrials(this.context());
   }
 
   /** Ends a trial now, by default the only one that is running. */
   async stop(trial?: string): Promise<FieldTrial> {
     const named = trial === undefined ? this.#onlyRunning() : this.#named(trial);
     await this.advance();
-    return stopFieldTrial(this.#context(), named);
+    return stopFieldTrial(this.context(), named);
   }
 
   /** Newest first, as of the last harvest. */
   list(): FieldTrial[] {
-    return listFieldTrials(this.#context().store);
+    return listFieldTrials(this.context().store);
   }
 
   find(trial: string): FieldTrial {
-    return recordOf(this.#context().store, this.#named(trial));
+    return recordOf(this.context().store, this.#named(trial));
   }
 
   /** The trials that have ended by themselves since this was last called. */
   news(): FieldTrial[] {
-    const { store } = this.#context();
+    const { store } = this.context();
     return store.evenIfReadOnly(() => store.field.takeUntold()).map((trial) => recordOf(store, trial));
   }
 
   #named(reference: string): StoredFieldTrial {
-    const trials = this.#context().store.field.list();
+    const trials = this.context().store.field.list();
     const ids = [...new Set(trials.flatMap(({ id, fix }) => [id, fix]))];
     const name = resolveId(reference, ids, "field trial", "Run `flywheel field status` to list them.");
     return trials.find(({ id, fix }) => id === name || fix === name) as StoredFieldTrial;
   }
 
   #onlyRunning(): StoredFieldTrial {
-    const running = this.#context().store.field.running();
+    const running = this.context().store.field.running();
     if (running.length > 1) {
       const remedy = `Name one: ${running.map(({ id }) => id).join(", ")}.`;
       throw new FlywheelError("bad_input", "Several field trials are running.", remedy);

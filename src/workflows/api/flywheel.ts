@@ -4,6 +4,7 @@ import { HOOKED_CLIENTS, hookedClientNamed } from "../../clients/registry.js";
 import type { Cluster, Filter } from "../../core/model/cluster.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
+import type { Home } from "../../core/model/home.js";
 import type { Machine } from "../../core/model/machine.js";
 import { clusterNamed, type Ignoring, listClusters, membersOf, setIgnored } from "../../diagnose/cluster/clusters.js";
 import { type CallRecord, callRecords, type EpisodeRecord, episodeRecords } from "../../diagnose/cluster/exports.js";
@@ -11,7 +12,6 @@ import { selectionOf } from "../../diagnose/cluster/filter.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { HarvestOptions } from "../../diagnose/harvest/harvest.js";
-import { harvest } from "../../diagnose/harvest/harvest.js";
 import type { HarvestReport } from "../../diagnose/harvest/report.js";
 import { applyFix } from "../../fix/apply/apply.js";
 import {
@@ -59,6 +59,7 @@ import { rehearseLoop, runLoop } from "../loop/loop.js";
 import { readOldHistory } from "../prototype/history-file.js";
 import type { ImportReport } from "../prototype/import.js";
 import { importOldHome } from "../prototype/import.js";
+import { refresh } from "../refresh.js";
 import { Advice } from "./advice.js";
 import { Atlas } from "./atlas.js";
 import { Audit } from "./audit.js";
@@ -97,41 +98,37 @@ export interface TrendReport extends Trend {
  * thrown as a `FlywheelError`. Nothing is created on disk before a method needs the store.
  */
 export class Flywheel {
+  readonly #getContext = (): Context => this.#context;
+  readonly #getHome = (): Home => ({ home: this.home, machine: this.#machine });
   readonly home: string;
   /** Says how episodes really ended: by hand, from pull requests, and from what the hook recorded. */
-  readonly labels: Labels = new Labels(() => this.#context);
+  readonly labels: Labels = new Labels(this.#getContext);
   /** The fixes that wait for a person. */
-  readonly review: Review = new Review(() => this.#context);
+  readonly review: Review = new Review(this.#getContext);
   /** Exports the ledger, and traces a fix back to its failures. */
-  readonly ledger: Audit = new Audit(() => this.#context);
+  readonly ledger: Audit = new Audit(this.#getContext);
   /** Runs an agent on the same tasks with and without a fix. */
-  readonly trials: Trials = new Trials(() => this.#context);
+  readonly trials: Trials = new Trials(this.#getContext);
   /** Gives a fix to a random half of the user's own sessions. */
-  readonly field: FieldTrials = new FieldTrials(() => this.#context);
+  readonly field: FieldTrials = new FieldTrials(this.#getContext);
   /** What has become of the fixes that landed. */
-  readonly watch: Watch = new Watch(() => this.#context);
+  readonly watch: Watch = new Watch(this.#getContext);
   /** The rules that each client loads, and what they cost. */
-  readonly instructions: Instructions = new Instructions(() => this.#context);
+  readonly instructions: Instructions = new Instructions(this.#getContext);
   /** Learns lessons from graded rollouts. */
-  readonly learning: Learning = new Learning(() => this.#context);
+  readonly learning: Learning = new Learning(this.#getContext);
   /** The agent runs of trials and of learning, and the step that sank one. */
-  readonly runs: Runs = new Runs(() => this.#context);
+  readonly runs: Runs = new Runs(this.#getContext);
   /** Takes jobs from a queue, and checks a sandbox. */
-  readonly fleet: Fleet = new Fleet(() => this.#context);
+  readonly fleet: Fleet = new Fleet(this.#getContext);
   /** Everything in the store, as one page. */
-  readonly atlas: Atlas = new Atlas(() => this.#context);
+  readonly atlas: Atlas = new Atlas(this.#getContext);
   /** What worked before, for an agent that meets a failure again. */
-  readonly advice: Advice = new Advice(() => this.#context);
+  readonly advice: Advice = new Advice(this.#getContext);
   /** Runs the loop at intervals. */
-  readonly schedule: Schedule = new Schedule(
-    () => this.#context,
-    () => ({ home: this.home, machine: this.#machine }),
-  );
+  readonly schedule: Schedule = new Schedule(this.#getContext, this.#getHome);
   /** Checks that each part works on this machine. */
-  readonly doctor: Doctor = new Doctor(
-    () => ({ home: this.home, machine: this.#machine }),
-    () => this.#context,
-  );
+  readonly doctor: Doctor = new Doctor(this.#getContext, this.#getHome);
   readonly #machine: Machine;
   #opened: Context | null = null;
 
@@ -142,10 +139,7 @@ export class Flywheel {
 
   /** Stores what is new in the transcripts. Labels, clusters and field trials are current when it returns. */
   async harvest(options: HarvestOptions = {}): Promise<HarvestReport> {
-    const report = await harvest(this.#context.store, this.#machine, options);
-    await this.field.advance();
-    this.#context.store.copies.update();
-    return report;
+    return refresh(this.#context, options);
   }
 
   /** Takes in a flywheel 0.1 home, by default this one. It only reads that home's files, and runs nothing. */
@@ -160,31 +154,31 @@ export class Flywheel {
 
   /** The `top` friction clusters, ten by default, with totals. */
   summary({ top = 10, ...filter }: Filter & { readonly top?: number } = {}): Summary {
-    return summarise(this.#regrouped, selectionOf(this.#context, filter), top);
+    return summarise(this.#context, selectionOf(this.#context, filter), top);
   }
 
   /** Every cluster, ranked: friction first, then by what a fix would save. */
   clusters(filter: Filter = {}): Cluster[] {
-    return listClusters(this.#grouped, selectionOf(this.#context, filter), new CurrentReach(this.#context));
+    return listClusters(this.#context.store, selectionOf(this.#context, filter), new CurrentReach(this.#context));
   }
 
   /** One cluster, by id or signature, with its failed calls and its fixes. */
   cluster(id: string, filter: Filter = {}): ClusterDetail {
-    return detailOf(this.#regrouped, id, selectionOf(this.#context, filter));
+    return detailOf(this.#context, id, selectionOf(this.#context, filter));
   }
 
   /** Keeps a cluster out of the summary, the trend and the loop. Its failures are still stored, and its fixes stay. */
   ignore(cluster: string): Ignoring {
-    return setIgnored(this.#grouped, cluster, true);
+    return setIgnored(this.#context.store, cluster, true);
   }
 
   unignore(cluster: string): Ignoring {
-    return setIgnored(this.#grouped, cluster, false);
+    return setIgnored(this.#context.store, cluster, false);
   }
 
   /** Rare failures, loosely grouped. It changes no cluster. */
   longtail(options: Filter & LongTailSettings = {}): LongTail {
-    return longTailOf(this.#regrouped, selectionOf(this.#context, options), options);
+    return longTailOf(this.#context, selectionOf(this.#context, options), options);
   }
 
   /** The kinds of call that were declined at least `minSize` times, twice by default, with the reasons given. */
@@ -194,18 +188,18 @@ export class Flywheel {
 
   /** Friction per hundred calls over time: overall, and by cluster, project, client and model. */
   async trend({ history: file, ...options }: TrendOptions = {}): Promise<TrendReport> {
-    const trend = trendOf(this.#regrouped, selectionOf(this.#context, options), options);
+    const trend = trendOf(this.#context, selectionOf(this.#context, options), options);
     if (file === undefined) return { ...trend, history: importedHistory(this.#context.store) };
     return { ...trend, history: readOldHistory(file) };
   }
 
   /** Where the loop stands. A filter narrows the calls and clusters, not the fixes or the ledger. */
   status(filter: Filter = {}): Status {
-    return statusOf(this.#regrouped, selectionOf(this.#context, filter));
+    return statusOf(this.#context, selectionOf(this.#context, filter));
   }
 
   calls(filter: Filter = {}): Iterable<CallRecord> {
-    return callRecords(this.#grouped, selectionOf(this.#context, filter));
+    return callRecords(this.#context.store, selectionOf(this.#context, filter));
   }
 
   episodes(filter: Filter = {}): Iterable<EpisodeRecord> {
@@ -305,6 +299,8 @@ export class Flywheel {
     const context = this.#opened ?? this.#open();
     const loss = keepSettings(this.home, context.store.isLive);
     if (loss) warn(`${loss.message} ${loss.remedy}`);
+    // An interrupted harvest, an upgrade or `forget` may have left observations out of their clusters.
+    regroup(context.store);
     return context;
   }
 
@@ -318,18 +314,8 @@ export class Flywheel {
     return this.#opened;
   }
 
-  /** The store, with whatever an interrupted harvest, an upgrade or `forget` left loose put into clusters. */
-  get #grouped(): Store {
-    regroup(this.#context.store);
-    return this.#context.store;
-  }
-
-  get #regrouped(): Context {
-    return { ...this.#context, store: this.#grouped };
-  }
-
   #members(cluster: string, filter: Filter): Members {
-    const store = this.#grouped;
+    const { store } = this.#context;
     return membersOf(store, clusterNamed(store, cluster), selectionOf(this.#context, filter));
   }
 

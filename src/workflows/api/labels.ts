@@ -8,25 +8,19 @@ import type { PromoteReport } from "../../diagnose/outcomes/promote.js";
 import { promote } from "../../diagnose/outcomes/promote.js";
 import type { LabelTally } from "../../diagnose/outcomes/tally.js";
 import { relabelAll } from "../../diagnose/outcomes/tally.js";
-import type { Context } from "../../platform/context.js";
 import type { OutOption } from "../prototype/copy.js";
 import { inPlaceOrCopy } from "../prototype/copy.js";
+import { Section } from "./section.js";
 
 export interface GoldOptions extends PullRequestOptions, OutOption {}
 
 /** How episodes ended. Wherever a method takes an episode's id, the start of the id will do. */
-export class Labels {
-  readonly #context: () => Context;
-
-  constructor(context: () => Context) {
-    this.#context = context;
-  }
-
+export class Labels extends Section {
   /** The latest `top` episodes, twenty by default, newest first. */
   latest({ top = 20, ...filter }: Filter & { readonly top?: number } = {}): EpisodeView[] {
     if (!Number.isInteger(top) || top < 1)
       throw new FlywheelError("bad_input", `\`top\` is ${top}.`, "Give a whole number above 0.");
-    const context = this.#context();
+    const context = this.context();
     const { store } = context;
     const limit = Math.min(top, Number.MAX_SAFE_INTEGER);
     return store.episodes.latest(selectionOf(context, filter), limit).map((episode) => viewOf(store, episode));
@@ -34,28 +28,28 @@ export class Labels {
 
   /** Records a person's word, which is gold and wins over every other source. */
   async set(episode: string, label: "pass" | "fail", { note }: { readonly note?: string } = {}): Promise<EpisodeView> {
-    return setLabel(this.#context().store, episode, label, note);
+    return setLabel(this.context().store, episode, label, note);
   }
 
   /** Takes a person's word back. The episode gets the label that it would have had without it. */
   async clear(episode: string): Promise<EpisodeView> {
-    return clearLabel(this.#context().store, episode);
+    return clearLabel(this.context().store, episode);
   }
 
   /** Stores what the hook recorded about harvested episodes, and relabels them with it. */
   async promote(): Promise<PromoteReport> {
-    return promote(this.#context());
+    return promote(this.context());
   }
 
   /** Makes gold of the pull requests that were merged or closed. The only method that uses the network. */
   async fromPullRequests(options: GoldOptions): Promise<GoldReport> {
     // Octokit is large.
     const { labelFromPullRequests } = await import("../../diagnose/outcomes/gold.js");
-    return inPlaceOrCopy(this.#context(), options, (context) => labelFromPullRequests(context, options));
+    return inPlaceOrCopy(this.context(), options, (context) => labelFromPullRequests(context, options));
   }
 
   /** Works out every label again from the store. Gold stays. */
   async relabel(options: OutOption = {}): Promise<LabelTally> {
-    return inPlaceOrCopy(this.#context(), options, ({ store }) => relabelAll(store));
+    return inPlaceOrCopy(this.context(), options, ({ store }) => relabelAll(store));
   }
 }

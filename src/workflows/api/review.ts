@@ -1,12 +1,11 @@
 import type { StoredFix } from "../../core/model/fix.js";
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import { applyFix } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
 import { type Cause, causeOf } from "../../fix/attest/cause.js";
 import { type EditableFields, editableFields, editFix } from "../../fix/review/edit.js";
 import { type QueueOptions, waitingFixes } from "../../fix/review/queue.js";
 import { rejectFix, reopenFix } from "../../fix/review/reject.js";
-import type { Context } from "../../platform/context.js";
+import { Section } from "./section.js";
 import { type Written, withReplay } from "./written.js";
 
 const EXAMPLES = 3;
@@ -20,29 +19,22 @@ export interface ReviewItem extends Plan {
 }
 
 /** The fixes that wait for a person, and what a person can say to each. */
-export class Review {
-  readonly #context: () => Context;
-
-  constructor(context: () => Context) {
-    this.#context = context;
-  }
-
+export class Review extends Section {
   /** Longest waiting first. */
   queue(options: QueueOptions = {}): StoredFix[] {
-    return waitingFixes(this.#context().store, options);
+    return waitingFixes(this.context().store, options);
   }
 
   /** The problem, the diff, the gate's reasons and the evidence, as they are now. It writes nothing. */
   show(fix: string): ReviewItem {
-    const context = this.#context();
-    regroup(context.store);
-    const { plan } = planFix(context, this.#fix(fix));
+    const context = this.context();
+    const { plan } = planFix(context, this.fix(fix));
     return { ...plan, problem: causeOf(context.store, plan.fix, EXAMPLES), fields: editableFields(plan.fix) };
   }
 
   /** The same as `apply` with a person's approval, so it throws `blocked` if the gate says so. */
   async approve(fix: string): Promise<Written> {
-    return withReplay(this.#context(), applyFix(this.#context(), this.#fix(fix), true));
+    return withReplay(this.context(), applyFix(this.context(), this.fix(fix), true));
   }
 
   /**
@@ -50,20 +42,16 @@ export class Review {
    * as it is. Throws `blocked`, and stores nothing, if the gate would block the result.
    */
   edit(fix: string, changes: EditableFields): StoredFix {
-    return editFix(this.#context(), this.#fix(fix).id, changes);
+    return editFix(this.context(), this.fix(fix).id, changes);
   }
 
   /** It is not proposed or applied again. The reason, redacted, goes into the next brief for its cluster. */
   reject(fix: string, { reason = "" }: { readonly reason?: string } = {}): StoredFix {
-    return rejectFix(this.#context(), this.#fix(fix).id, reason);
+    return rejectFix(this.context(), this.fix(fix).id, reason);
   }
 
   /** Puts a rejected or superseded fix back in the queue. */
   reopen(fix: string): StoredFix {
-    return reopenFix(this.#context(), this.#fix(fix).id);
-  }
-
-  #fix(reference: string): StoredFix {
-    return this.#context().store.fixes.named(reference);
+    return reopenFix(this.context(), this.fix(fix).id);
   }
 }

@@ -6,32 +6,32 @@ import { installSchedule, removeSchedule } from "../schedule/install.js";
 import type { ScheduleStatus } from "../schedule/status.js";
 import { scheduleStatus } from "../schedule/status.js";
 import { tick } from "../schedule/tick.js";
+import { Section } from "./section.js";
 
 /** Runs the loop at intervals. */
-export class Schedule {
-  readonly #context: () => Context;
-  readonly #place: () => Home;
-
-  constructor(context: () => Context, place: () => Home) {
-    this.#context = context;
-    this.#place = place;
+export class Schedule extends Section {
+  constructor(
+    context: () => Context,
+    private readonly home: () => Home,
+  ) {
+    super(context);
   }
 
   /** Has launchd, systemd or cron run `flywheel tick` on this home. Installing again brings the job up to date. */
   async install(options: ScheduleOptions = {}): Promise<ScheduleChange> {
-    return installSchedule(this.#context(), options);
+    return installSchedule(this.context(), options);
   }
 
   async status(): Promise<ScheduleStatus> {
-    return scheduleStatus(this.#place(), Date.now());
+    return scheduleStatus(this.home(), Date.now());
   }
 
   async remove(): Promise<Pick<ScheduleChange, "changed">> {
-    return removeSchedule(this.#context());
+    return removeSchedule(this.context());
   }
 
   /** Harvests, advances field trials, queues fixes and rewrites the atlas. A failure is in the result. */
   async tick(): Promise<Tick> {
-    return tick(this.#place().home, this.#context, Date.now);
+    return tick(this.home().home, this.context, Date.now);
   }
 }

@@ -1,4 +1,3 @@
-import type { StoredFix } from "../../core/model/fix.js";
 import type { Plan } from "../../fix/apply/plan.js";
 import type { RunLimits } from "../../measure/proofs/replay-context.js";
 import { guardFromNote } from "../../measure/watch/guard.js";
@@ -8,41 +7,31 @@ import { recheckFix } from "../../measure/watch/recheck.js";
 import type { WatchedFix } from "../../measure/watch/record.js";
 import type { Retirement } from "../../measure/watch/retire.js";
 import { retireFix } from "../../measure/watch/retire.js";
-import type { Context } from "../../platform/context.js";
+import { Section } from "./section.js";
 
 /** What has become of the fixes that landed. */
-export class Watch {
-  readonly #context: () => Context;
-
-  constructor(context: () => Context) {
-    this.#context = context;
-  }
-
+export class Watch extends Section {
   /** Every applied fix, the latest to land first. It runs no command. */
   list(): WatchedFix[] {
-    return watchFixes(this.#context());
+    return watchFixes(this.context());
   }
 
   show(fix: string): WatchedFix {
-    return watchFix(this.#context(), this.#fix(fix));
+    return watchFix(this.context(), this.fix(fix));
   }
 
   /** Runs the recorded commands in the sandbox, without the fix. If they now work, its retirement is offered. */
   async recheck(fix: string, limits: RunLimits = {}): Promise<Rechecked> {
-    return recheckFix(this.#context(), this.#fix(fix), limits);
+    return recheckFix(this.context(), this.fix(fix), limits);
   }
 
   /** Queues a guard with a note's own rule, backtested. It applies nothing. */
   async guard(note: string): Promise<Plan> {
-    return guardFromNote(this.#context(), this.#fix(note));
+    return guardFromNote(this.context(), this.fix(note));
   }
 
   /** Takes a fix out for good: it is not proposed again, unless `review.reopen` takes that back. */
   async retire(fix: string, { reason = "" }: { readonly reason?: string } = {}): Promise<Retirement> {
-    return retireFix(this.#context(), this.#fix(fix), reason);
-  }
-
-  #fix(reference: string): StoredFix {
-    return this.#context().store.fixes.named(reference);
+    return retireFix(this.context(), this.fix(fix), reason);
   }
 }

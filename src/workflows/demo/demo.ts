@@ -40,27 +40,27 @@ export function runDemo(path: string | undefined): Promise<DemoReport> {
     symlinkSync(process.execPath, join(scratch, "bin", "node"));
     const env = { PATH: [join(scratch, "bin"), path ?? ""].join(delimiter) };
     const machine: Machine = { env, userHome, platform: process.platform };
-    const workspace = { store: new Store(join(userHome, ".flywheel")), machine, now: Date.now };
+    const context = { store: new Store(join(userHome, ".flywheel")), machine, now: Date.now };
     const instructions = (): Buffer => readFileSync(join(project, "AGENTS.md"));
     try {
       const original = instructions();
-      await harvest(workspace.store, machine);
-      const summary = summarise(workspace, EVERYTHING, 10);
-      const loop = await runLoop(workspace, { mode: "auto", apply: true });
-      const applied = workspace.store.fixes.list().filter(({ state }) => state === "applied");
-      const undone = applied.map((fix) => undoFix(workspace, fix));
+      await harvest(context.store, machine);
+      const summary = summarise(context, EVERYTHING, 10);
+      const loop = await runLoop(context, { mode: "auto", apply: true });
+      const applied = context.store.fixes.list().filter(({ state }) => state === "applied");
+      const undone = applied.map((fix) => undoFix(context, fix));
       return {
         samples: true,
         summary,
-        episodes: episodesIn(workspace.store),
+        episodes: episodesIn(context.store),
         loop,
         undone,
         restored: instructions().equals(original),
-        decisions: readLedgerLines(workspace.store).flatMap(({ entry }) => (entry ? asRecorded(entry) : [])),
-        ledger: verifyLedger(workspace.store),
+        decisions: readLedgerLines(context.store).flatMap(({ entry }) => (entry ? asRecorded(entry) : [])),
+        ledger: verifyLedger(context.store),
       };
     } finally {
-      workspace.store.close();
+      context.store.close();
     }
   });
 }

@@ -1,0 +1,11 @@
+import type { StoredFix } from "../../core/model/fix.js";
+import type { Context } from "../../platform/context.js";
+
+/** A group of the library's methods, such as `flywheel.review`. The store opens when a method first needs it. */
+export abstract class Section {
+  constructor(protected readonly context: () => Context) {}
+
+  protected fix(reference: string): StoredFix {
+    return this.context().store.fixes.named(reference);
+  }
+}
