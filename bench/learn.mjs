@@ -1,6 +1,6 @@
 // Lets a small open model learn on the easy suite, and prints its sealed scores. Run it again to resume.
 // usage: node bench/learn.mjs FOLDER [--threads N] [--table]
-// It needs Linux, bubblewrap, micromamba, Python, CMake and a C++ compiler. See docs/real-model.md.
+// It needs Linux, bubblewrap, micromamba, Python, CMake and a C++ compiler. See docs/methods.md.
 import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";

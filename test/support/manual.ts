@@ -4,6 +4,22 @@ import { ROOT } from "./world.js";
 
 const FENCE = /^```(\w*)\n(.*?)^```$/gms;
 
+/**
+ * A block's commands, each with the lines that it is shown to print. In a `console` block a command follows `$ `, and a
+ * line of `…` stands for output that is left out.
+ */
+function commandsIn({ language, code }) {
+  const lines = code.replaceAll("\\\n", " ").split("\n");
+  if (language === "sh") return lines.filter((line) => /^[^#\s]/.test(line)).map((line) => ({ line, output: [] }));
+  if (language !== "console") return [];
+  const commands = [];
+  for (const line of lines) {
+    if (line.startsWith("$ ")) commands.push({ line: line.slice(2), output: [] });
+    else if (line !== "" && line !== "…") commands.at(-1).output.push(line);
+  }
+  return commands;
+}
+
 /** A page's code blocks, and the rest of its text with the code spans and links in it. */
 function readPage(path) {
   const text = readFileSync(join(ROOT, path), "utf8");
@@ -20,9 +36,7 @@ function readPage(path) {
     path,
     text,
     codeIn,
-    commands: codeIn("sh", "bash", "shell", "console", "")
-      .flatMap((code) => code.replaceAll("\\\n", " ").split("\n"))
-      .filter((line) => /^[^#\s]/.test(line)),
+    commands: blocks.flatMap(commandsIn),
     spans: [...prose.matchAll(/(?<![`\\])(`+)([^`].*?)(?<!`)\1(?!`)/gs)].map(([, , code]) => code.trim()),
     links: [...prose.matchAll(/\]\(([^)\s]+)\)/g)].map(([, target]) => target),
     anchors: [...prose.matchAll(/^#+ (.*)/gm)].map(([, heading]) => anchorOf(heading)),

@@ -15,7 +15,7 @@ const OPENING_LENGTH = 80;
 
 /**
  * Labels an episode from its transcript and from what our hook recorded, so never as gold. `next` is the episode that
- * followed it. docs/outcomes.md has the figures behind the tiers.
+ * followed it. docs/methods.md has the figures behind the tiers.
  */
 export function labelEpisode(
   episode: Episode,

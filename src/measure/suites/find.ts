@@ -18,7 +18,7 @@ export function findSuite(where: string | undefined): { name: string; files: str
   const path = locate(where);
   const files = statSync(path).isDirectory() ? filesOfTasks(path, SUITE_LIMITS.depth) : [path];
   if (files.length === 0) {
-    const remedy = "Write the tasks in tasks.toml or NAME.tasks.toml. docs/suites.md describes the format.";
+    const remedy = "Write the tasks in tasks.toml or NAME.tasks.toml. docs/learning.md describes the format.";
     throw new FlywheelError("bad_input", `${path} holds no file of tasks.`, remedy);
   }
   return { name: basename(path).replace(/(?:\.tasks)?\.toml$/, ""), files };

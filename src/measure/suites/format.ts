@@ -6,7 +6,7 @@ import { listed } from "../../core/model/text.js";
 import { readSmallText } from "../../platform/system/files.js";
 import { PARTS, type Part } from "./suite.js";
 
-export const FORMAT_REMEDY = "Correct it. docs/suites.md describes the format.";
+export const FORMAT_REMEDY = "Correct it. docs/learning.md describes the format.";
 
 /** Valibot's records leave these keys out without a word. */
 const RESERVED = ["__proto__", "constructor", "prototype"];

@@ -52,7 +52,7 @@ export function parseConfig(text: string, path: string): Config | null {
   throw new FlywheelError(
     "bad_input",
     `${path} cannot be used:${problems.map((problem) => `\n  ${problem}`).join("")}`,
-    "Correct it. docs/configuration.md lists the settings; items are counted from 0.",
+    "Correct it. docs/reference.md lists the settings; items are counted from 0.",
   );
 }
 

@@ -3,7 +3,7 @@ import type { Charged } from "./bounds.js";
 
 type Row = readonly [models: RegExp, price: Price, longestPrompt?: number];
 
-/** The vendors' standard rates in December 2026: see docs/drivers.md. The first row that fits counts. */
+/** The vendors' standard rates in December 2026, from Anthropic's list and LiteLLM 1.115.1. The first row that fits counts. */
 const LIST_PRICES: readonly Row[] = [
   [/^claude-fable-5-1$/, { input: 10, cached: 0.25, output: 50 }],
   [/^claude-fable-5$/, { input: 10, cached: 1, output: 50 }],
