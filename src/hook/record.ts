@@ -1,7 +1,7 @@
 import { asString, type JsonObject } from "../core/model/json.js";
 import { safeHookName } from "../core/redact/names.js";
 import { appendRow, isKeptOut, type Observation } from "../platform/home/capture-log.js";
-import { headOf, isDirty, remotesOf } from "../platform/system/checkout.js";
+import { readCheckout, readHead } from "../platform/system/checkout.js";
 import { isInRunFolder } from "../platform/system/own-runs.js";
 import { checkoutOf, projectOf } from "../platform/system/project.js";
 import type { HookInvocation } from "./event.js";
@@ -17,14 +17,14 @@ export function record(invocation: HookInvocation): void {
   if (observation) appendRow(home, { format: 1, at, session, turn, project, ...observation });
 }
 
-function observe({ event, payload }: HookInvocation, folder: string | null): Observation | null {
+function observe({ event, payload, userHome }: HookInvocation, folder: string | null): Observation | null {
   if (event === "PostToolUseFailure") return failureIn(payload);
   // A subagent's turn carries its parent's session, and would be taken for one of the parent's.
   if (asString(payload.agent_id) !== null) return null;
-  if (event === "Stop") return { event: "stop", checkout: folder === null ? null : headOf(folder) };
+  const machine = { env: process.env, userHome, platform: process.platform };
+  if (event === "Stop") return { event: "stop", checkout: folder === null ? null : readHead(folder, machine) };
   if (event !== "UserPromptSubmit") return null;
-  const checkout = folder === null ? null : { ...headOf(folder), dirty: isDirty(folder), remotes: remotesOf(folder) };
-  return { event: "prompt", checkout };
+  return { event: "prompt", checkout: folder === null ? null : readCheckout(folder, machine) };
 }
 
 function failureIn({ tool_use_id, error, is_interrupt }: JsonObject): Observation | null {

@@ -60,7 +60,7 @@ export async function harvest(store: Store, machine: Machine, options: HarvestOp
     options.onProgress?.({ bytesRead: findings.bytesRead, bytesToRead: Math.max(bytesToRead, findings.bytesRead) });
   }
   writer.finish();
-  attributeWorktrees(store, machine.userHome);
+  attributeWorktrees(store, machine);
   labelFromVerifiers(store, files, (path) => claimedBy.get(path), onProblem);
 
   const troubled = new Set(findings.problems.map(({ path }) => path));

@@ -1,17 +1,19 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "pathe";
+import { existsSync } from "node:fs";
+import { basename, join } from "pathe";
 import { groupBy } from "../../core/model/collections.js";
-import { systemCodeOf } from "../../core/model/errors.js";
+import type { Machine } from "../../core/model/machine.js";
 import { foldersAround, withForwardSlashes } from "../../core/model/paths.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import { readWorktrees } from "../../platform/system/checkout.js";
+import { readIfReadable } from "../../platform/system/files.js";
 import { checkoutOf, homeAround } from "../../platform/system/project.js";
 import { expel } from "./forgotten.js";
 import { isInWorktreeFolder, type Repositories, repositoryOfWorktree } from "./worktree-layouts.js";
 
 /** Moves the episodes of worktrees that were gone when they were read to their repositories. */
-export function attributeWorktrees(store: Store, userHome: string): void {
-  const moves = movesAmong(store.attribution.branchesByProject(), userHome);
+export function attributeWorktrees(store: Store, machine: Machine): void {
+  const moves = movesAmong(store.attribution.branchesByProject(), machine);
   if (moves.length === 0) return;
   store.transaction(() => {
     for (const [worktree, repository] of moves) {
@@ -26,7 +28,8 @@ function forgetProject(store: Store, project: string): void {
   expel(store, [...store.episodes.select({ ...EVERYTHING, projects: [project] })]);
 }
 
-function movesAmong(projects: Map<string, string[]>, userHome: string): [worktree: string, repository: string][] {
+function movesAmong(projects: Map<string, string[]>, machine: Machine): [worktree: string, repository: string][] {
+  const { userHome } = machine;
   const strays = [...projects].filter(([project]) => checkoutOf(project, userHome) === null);
   if (strays.length === 0) return [];
   // A project that is not on this machine may be a repository on another.
@@ -37,7 +40,7 @@ function movesAmong(projects: Map<string, string[]>, userHome: string): [worktre
   const asStored = new Map([...projects.keys()].map((project) => [withForwardSlashes(project), project]));
   const repositories = [...asStored.keys()].filter(mayBeRepository);
   const byName = groupBy(repositories.flatMap(namesOf), ([name]) => name);
-  const listed = new Map(repositories.flatMap(listedWorktreesOf));
+  const listed = new Map(repositories.flatMap((repository) => listedWorktreesOf(repository, machine)));
   const known: Repositories = {
     has: (path) => (asStored.has(path) ? mayBeRepository(path) : isCheckout(path)),
     named: (name) => byName.get(name)?.map(([, path]) => path) ?? [],
@@ -58,26 +61,12 @@ function isCheckout(path: string): boolean {
 
 /** OpenCode files worktrees under an id, which it keeps in the repository. */
 function namesOf(repository: string): [name: string, repository: string][] {
-  const id = ifReadable(() => readFileSync(join(repository, ".git/opencode"), "utf8").trim());
+  const id = new TextDecoder().decode(readIfReadable(join(repository, ".git/opencode")) ?? undefined).trim();
   return [basename(repository), ...(id ? [id] : [])].map((name) => [name, repository]);
 }
 
-/** Git lists a worktree whose folder was deleted until it is pruned. */
-function listedWorktreesOf(repository: string): [worktree: string, repository: string][] {
-  const list = join(repository, ".git/worktrees");
-  return (ifReadable(() => readdirSync(list)) ?? []).flatMap((name) => {
-    const marker = ifReadable(() => readFileSync(join(list, name, "gitdir"), "utf8").trim());
-    return marker ? [[dirname(resolve(list, name, marker)), repository]] : [];
-  });
-}
-
-/** Most repositories have no such file, and somebody else's may be closed to us. */
-function ifReadable<Content>(read: () => Content): Content | null {
-  try {
-    return read();
-  } catch (error) {
-    if (["ENOENT", "ENOTDIR", "EISDIR", "EACCES", "EPERM", "ENAMETOOLONG"].includes(systemCodeOf(error) ?? ""))
-      return null;
-    throw error;
-  }
+/** Git is started only for a repository that has worktrees. */
+function listedWorktreesOf(repository: string, machine: Machine): [worktree: string, repository: string][] {
+  const worktrees = existsSync(join(repository, ".git/worktrees")) ? readWorktrees(repository, machine) : [];
+  return worktrees.map((worktree) => [worktree, repository]);
 }

@@ -28,7 +28,7 @@ export function promote({ store, now }: Context): PromoteReport {
   const promoted: LabelledEpisode[] = [];
   const skipped = { waiting: 0, unreadable: 0 };
   // A dry run or a copy works from the home's logs, and must leave them for the home.
-  const ownsLogs = store.folder === store.home;
+  const ownsLogs = store.isLive;
   for (const log of readLogs(store.home)) {
     if (ownsLogs && eraseIfForgotten(store, log)) continue;
     const { changed, waiting } = store.transaction(() => takeIn(store, log));

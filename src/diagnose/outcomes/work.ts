@@ -4,7 +4,7 @@ import type { Episode } from "../../core/model/episode.js";
 import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
-import { remotesOf } from "../../platform/system/checkout.js";
+import { readRemotes } from "../../platform/system/checkout.js";
 import { checkoutOf } from "../../platform/system/project.js";
 import { traceBranches } from "./branches.js";
 import type { Work } from "./link.js";
@@ -19,7 +19,7 @@ export interface PlacedEpisode {
 export function placeEpisodes({ store, machine }: Context): PlacedEpisode[] {
   const remotesIn = memoised(10_000, (project: string) => {
     const checkout = checkoutOf(project, machine.userHome);
-    return checkout === null ? [] : remotesOf(checkout);
+    return checkout === null ? [] : readRemotes(checkout, machine);
   });
   const main = [...store.episodes.select(EVERYTHING)].filter(({ subagent }) => subagent === null);
   return main.map((episode) => {

@@ -1,10 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import type { Fix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { foldersAround } from "../../core/model/paths.js";
 import { isIn } from "../../diagnose/cluster/presence.js";
+import { askGit } from "../../platform/system/git.js";
 
 /** The other local branches whose last commit holds a fix. */
 export interface Branches {
@@ -14,20 +14,11 @@ export interface Branches {
 }
 
 const RECENT_VERSIONS = 50;
-const TIMEOUT_MS = 10_000;
-const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** None if the file is in no repository, or git cannot say. `undo` can be run again on any branch, so nothing is lost. */
-export function otherBranchesWith(fix: Fix, path: string, { env, userHome }: Machine): Branches {
+export function otherBranchesWith(fix: Fix, path: string, machine: Machine): Branches {
   const folder = foldersAround(dirname(path)).find(existsSync) ?? "/";
-  const git = (args: readonly string[], input = ""): Buffer | null => {
-    const { status, stdout } = spawnSync("git", ["-C", folder, ...args], {
-      // An inherited `GIT_DIR` would name another repository.
-      env: { PATH: env.PATH, HOME: userHome, GIT_NO_LAZY_FETCH: "1" },
-      ...{ input, timeout: TIMEOUT_MS, maxBuffer: MAX_OUTPUT_BYTES },
-    });
-    return status === 0 ? stdout : null;
-  };
+  const git = (args: readonly string[], input = ""): Buffer | null => askGit(folder, args, machine, { input });
   const linesFrom = (args: readonly string[], input = ""): string[] =>
     git(args, input)?.toString().split("\n").slice(0, -1) ?? [];
   const fileAt = (commit: string): string => `${commit}:./${relative(folder, path)}`;
@@ -42,14 +33,7 @@ export function otherBranchesWith(fix: Fix, path: string, { env, userHome }: Mac
   const versions = linesFrom(["cat-file", "--batch-check=%(objectname)"], questions);
   const holding = new Set([...new Set(versions)].filter((version) => /^[\da-f]+$/.test(version) && holds(version)));
   // The point where the branches forked would not tell: a squash or a cherry-pick brings a fix over without it.
-  const history = [
-    "--literal-pathspecs",
-    "rev-list",
-    `--max-count=${RECENT_VERSIONS}`,
-    "HEAD",
-    "--",
-    relative(folder, path),
-  ];
+  const history = ["rev-list", `--max-count=${RECENT_VERSIONS}`, "HEAD", "--", relative(folder, path)];
   return {
     names: names.filter((_name, at) => holding.has(versions[at] ?? "")),
     wasHereToo: holding.size > 0 && linesFrom(history).some((commit) => holds(fileAt(commit))),

@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { distinct } from "../../core/model/collections.js";
@@ -6,6 +5,7 @@ import type { Machine } from "../../core/model/machine.js";
 import { isWithin, relativeWithin } from "../../core/model/paths.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
+import { askGit } from "../../platform/system/git.js";
 import { folded, foldedBelow, whyClosedToAdvice, whyClosedToEnvironment, whyProtected } from "../gate/paths.js";
 
 const MAX_PROJECT_FILES = 4;
@@ -63,13 +63,11 @@ export function listProject(root: string): string[] {
 }
 
 /** Outside a repository, or without git, there are none. */
-function knownToGit(root: string, paths: readonly string[], { env }: Machine): string[] {
+function knownToGit(root: string, paths: readonly string[], machine: Machine): string[] {
   const files = paths.filter((path) => !path.startsWith("."));
   if (files.length === 0) return [];
   const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...files];
-  const args = ["-C", root, "--literal-pathspecs", "-c", "core.fsmonitor=false", ...list];
-  const { status, stdout } = spawnSync("git", args, { env, encoding: "utf8", maxBuffer: 64 * 1024 * 1024 });
-  const known = new Set(status === 0 ? stdout.split("\0") : []);
+  const known = new Set(askGit(root, list, machine)?.toString().split("\0"));
   return files.filter((path) => known.has(path));
 }
 

@@ -25,7 +25,7 @@ type Attendances = readonly [SessionEvent, ...SessionEvent[]];
 export async function advanceFieldTrials(context: Context): Promise<void> {
   const { store } = context;
   // A dry run's copy must leave the home's trials as they are.
-  if (store.folder !== store.home) return;
+  if (!store.isLive) return;
   for (const trial of store.field.unfinished()) {
     if (trial.ending === null) await advance(context, trial);
     if (store.fixes.find(trial.fix)?.state === "rejected" || isStranded(context, trial))

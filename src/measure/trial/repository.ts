@@ -1,21 +1,18 @@
-import { execFile } from "node:child_process";
 import { cpSync, existsSync, lstatSync } from "node:fs";
 import { basename, join } from "node:path";
-import { promisify } from "node:util";
 import { wordSet } from "../../core/model/collections.js";
 import { FlywheelError, isMissingFile, messageOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { holdsSecrets } from "../../core/model/secret-files.js";
 import type { Basis } from "../../core/model/trial.js";
+import { runGit } from "../../platform/system/git.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
-
-const run = promisify(execFile);
 
 /** Where package managers install into a project. Not `.bundle` or `.terraform`, which hold credentials. */
 const DEPENDENCY_FOLDERS = wordSet(
   "node_modules .venv venv .tox .nox __pypackages__ .pixi vendor .yarn Pods deps .dart_tool",
 );
-const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
+const NO_MAINTENANCE = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"];
 const AUTHOR = ["-c", "user.name=Flywheel", "-c", "user.email=flywheel@localhost"];
 
 export interface Revision {
@@ -72,22 +69,11 @@ export class Repository {
 
   /** Makes a repository of one commit. The real history would show the agent the task's solution, and the fix. */
   async startAfresh(folder: string, branch: string | null): Promise<void> {
-    const env = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+    const env = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_COUNT: "0" };
     const git = (...args: string[]): Promise<string> => this.git(args, env, folder);
     await git("init", "--template=", `--initial-branch=${branch && /^\w[\w/-]*\w$/.test(branch) ? branch : "main"}`);
     await git("add", "--all", "--force");
-    await git(
-      ...AUTHOR,
-      "-c",
-      "gc.auto=0",
-      "-c",
-      "maintenance.auto=false",
-      "commit",
-      "-q",
-      "--allow-empty",
-      "-m",
-      "Start",
-    );
+    await git(...AUTHOR, ...NO_MAINTENANCE, "commit", "-q", "--allow-empty", "-m", "Start");
   }
 
   /** A filter is a program of the user's, which may decrypt a secret, as git-crypt does, or fetch from the network. */
@@ -109,11 +95,8 @@ export class Repository {
   }
 
   private async git(args: readonly string[], more: Record<string, string> = {}, folder = this.root): Promise<string> {
-    // An inherited `GIT_DIR` would name another repository.
-    const env = { PATH: this.machine.env.PATH, HOME: this.machine.userHome, GIT_NO_LAZY_FETCH: "1", ...more };
-    const words = ["--no-optional-locks", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null", "-C", folder];
     try {
-      return (await run("git", [...words, ...args], { env, maxBuffer: MAX_OUTPUT_BYTES })).stdout;
+      return await runGit(folder, args, this.machine, more);
     } catch (cause) {
       if (isMissingFile(cause)) throw new FlywheelError("unavailable", "A trial needs git.", "Install it.", { cause });
       const message = `git cannot read ${this.root}: ${messageOf(cause).trim().split("\n").at(-1)}`;

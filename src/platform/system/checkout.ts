@@ -1,35 +1,45 @@
-import type * as ChildProcess from "node:child_process";
-import { createRequire } from "node:module";
-import { distinct } from "../../core/model/collections.js";
-import type { Checkout } from "../../core/model/episode.js";
-import { safeHookName } from "../../core/redact/names.js";
-import { headInFiles, remoteAddressesInFiles } from "./git-files.js";
+/** What git says of a checkout. Names are redacted, since they are stored. */
 
-/** The agent waits for us, and `git status` can take seconds in a large repository. */
+import { distinct } from "../../core/model/collections.js";
+import type { Checkout, StartingCheckout } from "../../core/model/episode.js";
+import type { Machine } from "../../core/model/machine.js";
+import { safeHookName } from "../../core/redact/names.js";
+import { askGit } from "./git.js";
+
+/** The agent waits for the hook, and `git status` can take seconds in a large repository. */
 const TIMEOUT_MS = 2_000;
+const STATUS = "status --porcelain=v2 --branch --no-ahead-behind --untracked-files=no --ignore-submodules=dirty";
 /** `scheme://user@host:port/owner/name`, or `user@host:owner/name`. */
 const REMOTE = /^(?:[a-z+]+:\/\/(?:[^/]*@)?([^/:@]+)(?::\d+)?\/|(?:[^/:@]+@)?([^/:@]+):\/?)([\w.-]+\/[\w.-]+)\/?$/i;
 
-export function headOf(folder: string): Checkout {
-  const { commit, branch } = headInFiles(folder) ?? {
-    commit: git(folder, "rev-parse", "--verify", "--quiet", "HEAD"),
-    branch: git(folder, "symbolic-ref", "--quiet", "HEAD")?.replace(/^refs\/heads\//, "") ?? null,
-  };
-  return { commit, branch: safeHookName(branch) };
+/** If `git status` is too slow, only whether the checkout is dirty stays unknown. */
+export function readCheckout(folder: string, machine: Machine): StartingCheckout {
+  const status = ask(folder, STATUS, machine);
+  const remotes = readRemotes(folder, machine);
+  if (status === null) return { ...readHead(folder, machine), dirty: null, remotes };
+  const commit = /^# branch\.oid ([\da-f]+)$/m.exec(status)?.[1] ?? null;
+  const branch = /^# branch\.head (?!\(detached\)$)(.+)$/m.exec(status)?.[1] ?? null;
+  return { commit, branch: safeHookName(branch), dirty: /^[^#\n]/m.test(status), remotes };
 }
 
-export function isDirty(folder: string): boolean | null {
-  const changes = git(folder, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty");
-  return changes === null ? null : changes !== "";
+/** The commit and the branch alone, which is quick in a repository of any size. */
+export function readHead(folder: string, machine: Machine): Checkout {
+  // Before its first commit a branch has no revision, and only `symbolic-ref` names it.
+  const answer =
+    ask(folder, "rev-parse HEAD --symbolic-full-name HEAD", machine) ?? ask(folder, "symbolic-ref HEAD", machine) ?? "";
+  const branch = /^refs\/heads\/(.+)$/m.exec(answer)?.[1] ?? null;
+  return { commit: /^[\da-f]+$/m.exec(answer)?.[0] ?? null, branch: safeHookName(branch) };
 }
 
-export function remotesOf(folder: string): string[] {
-  const addresses =
-    remoteAddressesInFiles(folder) ??
-    git(folder, "remote", "--verbose")
-      ?.split("\n")
-      .map((line) => line.split(/\s/)[1] ?? "");
-  return distinct((addresses ?? []).flatMap((address) => repositoryAt(address) ?? []));
+export function readRemotes(folder: string, machine: Machine): string[] {
+  const lines = ask(folder, "remote --verbose", machine)?.split("\n") ?? [];
+  return distinct(lines.flatMap((line) => repositoryAt(line.split(/\s/)[1] ?? "") ?? []));
+}
+
+/** The folders of a repository's linked worktrees. Git lists one that was deleted until it is pruned. */
+export function readWorktrees(repository: string, machine: Machine): string[] {
+  const list = ask(repository, "worktree list --porcelain", machine) ?? "";
+  return [...list.matchAll(/^worktree (.+)$/gm)].slice(1).map(([, folder]) => folder as string);
 }
 
 /** A remote's address as `host/owner/name`, in lower case and without any credentials. */
@@ -38,17 +48,6 @@ export function repositoryAt(address: string): string | null {
   return path === undefined ? null : safeHookName(`${host ?? sshHost}/${path.replace(/\.git$/, "")}`).toLowerCase();
 }
 
-/** Null if git has no answer: it is missing or slow, or the checkout has gone. It takes no lock, so it can be killed. */
-function git(folder: string, ...args: string[]): string | null {
-  // Loaded here, because it is slow to load and most events never ask git.
-  const { spawnSync }: typeof ChildProcess = createRequire(import.meta.url)("node:child_process");
-  const { status, stdout } = spawnSync("git", ["--no-optional-locks", "-c", "core.fsmonitor=", "-C", folder, ...args], {
-    // An inherited `GIT_DIR` would name another repository.
-    env: { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined },
-    stdio: ["ignore", "pipe", "ignore"],
-    encoding: "utf8",
-    timeout: TIMEOUT_MS,
-    killSignal: "SIGKILL",
-  });
-  return status === 0 ? stdout.trim() : null;
+function ask(folder: string, command: string, machine: Machine): string | null {
+  return askGit(folder, command.split(" "), machine, { timeoutMs: TIMEOUT_MS })?.toString() ?? null;
 }

@@ -31,7 +31,7 @@ export function checkoutOf(directory: string, userHome: string): string | null {
   return null;
 }
 
-/** In a worktree, `.git` is a file that points into the main checkout. */
+/** In a worktree, `.git` is a file that points into the main checkout. The hook asks before each command, so git is not started. */
 function mainCheckoutOf(marker: string): string | null {
   try {
     const main = /^gitdir: (.*)[\\/]\.git[\\/]worktrees[\\/]/.exec(
