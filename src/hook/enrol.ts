@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, existsSync, openSync, readFileSync, readSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { distinct, once } from "../core/model/collections.js";
 import { isInScope } from "../core/model/fix.js";
@@ -8,6 +8,7 @@ import { safeHookName } from "../core/redact/names.js";
 import { isKeptOut } from "../platform/home/capture-log.js";
 import { type Assignment, assignmentOf, noteAttendance } from "../platform/home/enrolment-log.js";
 import { type TrialFile, trialFolder } from "../platform/home/trial-files.js";
+import { readStart } from "../platform/system/files.js";
 import { isInRunFolder } from "../platform/system/own-runs.js";
 import { projectOf } from "../platform/system/project.js";
 import { contextReply, type HookInvocation } from "./event.js";
@@ -73,18 +74,8 @@ function inheritedIn(
 
 function parentOf({ client, session, payload }: HookInvocation): string | null {
   const transcript = asString(payload.transcript_path);
-  const parent = transcript === null ? null : client.hooks.parentOf(transcript, headOf);
+  const parent = transcript === null ? null : client.hooks.parentOf(transcript, (path) => readStart(path, HEAD_BYTES));
   return parent === session ? null : parent;
-}
-
-function headOf(path: string): string {
-  if (!existsSync(path)) return "";
-  const [file, bytes] = [openSync(path, "r"), Buffer.allocUnsafe(HEAD_BYTES)];
-  try {
-    return bytes.toString("utf8", 0, readSync(file, bytes));
-  } finally {
-    closeSync(file);
-  }
 }
 
 /**

@@ -1,4 +1,4 @@
-import { count, grouped } from "../../core/model/text.js";
+import { count } from "../../core/model/text.js";
 import type { LedgerProblemKind } from "../../fix/attest/problem.js";
 import type { Resealing } from "../../fix/attest/reseal.js";
 import type { LedgerVerification } from "../../fix/attest/verify.js";
@@ -13,13 +13,12 @@ const REMEDIES: Readonly<Record<LedgerProblemKind, string>> = {
 };
 
 export function renderVerification(verification: LedgerVerification): string[] {
-  const { ok, path, entries, signed, head, resealed, problems } = verification;
+  const { ok, path, entries, head, resealed, problems } = verification;
   if (ok) {
     return [
       `${green("The ledger verifies:")} ${count(entries, "entry", "entries")}.`,
       ...facts([
         ["head", head],
-        ["unsigned", signed < entries ? `the first ${grouped(entries - signed)}, from an earlier release` : null],
         ["resealed", resealed.length > 0 ? oneLine(resealed.join(", ")) : null],
       ]),
     ];

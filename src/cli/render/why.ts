@@ -47,11 +47,11 @@ function section(title: string, lines: readonly string[], ifEmpty: string): stri
 }
 
 function decisionRow(entry: LedgerEntry, { id, decisions }: Trace): string[] {
-  const { seq, at, event, subject, approver, decidedBy, evidence, gate, revokes } = entry;
+  const { seq, at, event, subject, approver, evidence, gate, revokes } = entry;
   const revoked = decisions.find(({ hash }) => hash === revokes);
   const latest = evidence.at(-1);
   const remarks = [
-    `by ${approver ?? decidedBy}`,
+    `by ${approver}`,
     subject !== id && `of ${subject}`,
     revoked && `revokes #${revoked.seq}`,
     latest && `${latest.method} ${latest.verdict}`,

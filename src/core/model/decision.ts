@@ -69,17 +69,17 @@ export interface Provenance {
   readonly revokes: string | null;
 }
 
-/** Format 1 has no provenance, key or signature. Format 2 has them all. */
-export interface LedgerEntry extends Decision, Partial<Provenance> {
-  readonly format: 1 | 2;
+/** One line of the ledger: a decision, linked to the one before and signed. */
+export interface LedgerEntry extends Decision, Provenance {
+  readonly format: 2;
   readonly seq: number;
   readonly at: string;
   /** The signer's Ed25519 public key, in hex. */
-  readonly key?: string;
+  readonly key: string;
   /** The hash of the entry before, or null for the first. */
   readonly prev: string | null;
   /** The hash of every other field but the signature. */
   readonly hash: string;
   /** Over `hash`, in hex. */
-  readonly signature?: string;
+  readonly signature: string;
 }

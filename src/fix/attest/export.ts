@@ -42,7 +42,7 @@ export function exportLedger(store: Store): DsseEnvelope[] {
 
 /** Makes the home's first key if need be, but never one in place of a key that was lost. */
 export function ledgerKey(store: Store): LedgerKey {
-  if (readLedgerLines(store).some(({ entry }) => entry?.format === 2) && readKey(store) === null) {
+  if (readLedgerLines(store).some(({ entry }) => entry !== null) && readKey(store) === null) {
     const remedy = "Restore it from a backup, or go on with a new key by `flywheel ledger reseal`.";
     throw new FlywheelError("not_found", `The ledger's key, ${keyPath(store)}, is missing or damaged.`, remedy);
   }

@@ -6,8 +6,8 @@ import type { LedgerProblem } from "./problem.js";
 import { readSeal, sealPath } from "./seal.js";
 
 /** Each entry names its own key, so a good signature says little until that key is shown to be this home's. */
-export function* checkCustody(store: Store, lines: readonly LedgerLine[], end: number): Iterable<LedgerProblem> {
-  const signed = lines.filter(({ entry }) => entry?.format === 2);
+export function* checkKeyAndSeal(store: Store, lines: readonly LedgerLine[], end: number): Iterable<LedgerProblem> {
+  const signed = lines.filter(({ entry }) => entry?.key !== undefined);
   const resealedAt = signed.findLastIndex(({ entry }) => entry?.event === "resealed");
   const since = signed.slice(Math.max(resealedAt, 0));
   const change = since.find(({ entry }) => entry?.key !== since[0]?.entry?.key);
@@ -32,9 +32,6 @@ function faultOfSeal(store: Store, key: string | null, lines: readonly LedgerLin
   const seal = readSeal(store);
   if (seal === null) return key === null ? null : `the seal, ${sealPath(store)}, is missing or damaged`;
   if (key !== null && seal.key !== key) return `the seal was made by another key than ${keyPath(store)}`;
-  const sealed = lines.findIndex(({ entry }) => entry?.hash === seal.hash);
-  if (seal.seq > 0 && sealed < 0)
-    return `the ledger was sealed at entry ${seal.seq}, which it no longer holds: it was cut short or rewritten`;
-  const isUnsigned = key !== null && lines.slice(sealed + 1).some(({ entry }) => entry?.format === 1);
-  return isUnsigned ? "an unsigned entry was added after the ledger was sealed" : null;
+  if (seal.seq === 0 || lines.some(({ entry }) => entry?.hash === seal.hash)) return null;
+  return `the ledger was sealed at entry ${seal.seq}, which it no longer holds: it was cut short or rewritten`;
 }

@@ -4,6 +4,7 @@ import type { LedgerEntry } from "../../core/model/decision.js";
 import { hashValue } from "../../core/model/hash.js";
 import { asNumber, isObject, type JsonObject, parseObject } from "../../core/model/json.js";
 import type { Store } from "../../platform/store/store.js";
+import { readStart } from "../../platform/system/files.js";
 import { holdsOldHome } from "../../platform/system/old-home.js";
 
 export interface LedgerLine {
@@ -14,13 +15,19 @@ export interface LedgerLine {
   readonly entry: JsonObject | null;
 }
 
-/** Flywheel 0.1 keeps a ledger of its own under the usual name. Ours stays in whichever file it was begun in. */
+/** Enough for the first few entries. */
+const OPENING_BYTES = 4096;
+
+/**
+ * Flywheel 0.1 keeps a ledger of its own under the usual name. That file belongs to whichever of the two began it, and
+ * ours goes beside it if it is taken.
+ */
 export function ledgerPath({ folder }: Pick<Store, "folder">): string {
   const [usual, beside] = [join(folder, "ledger.jsonl"), join(folder, "decisions.jsonl")];
   if (existsSync(beside)) return beside;
-  const rows = existsSync(usual) ? readFileSync(usual, "utf8") : "";
-  const isTaken = holdsOldHome(folder) || rows.includes('"cluster_signature"');
-  return isTaken && !rows.includes('{"format":') ? beside : usual;
+  const opening = readStart(usual, OPENING_BYTES);
+  if (opening.includes('{"format":')) return usual;
+  return holdsOldHome(folder) || opening.includes('"cluster_signature"') ? beside : usual;
 }
 
 export function readLedgerText(store: Store): string {
@@ -33,7 +40,7 @@ export function readLedgerLines(store: Store): LedgerLine[] {
     .split("\n")
     .map((text) => text.trim())
     .flatMap((text, index) => (text === "" ? [] : { line: index + 1, text, entry: parseObject(text) }))
-    .filter(({ entry }) => !isOfOldRelease(entry));
+    .filter(({ entry }) => !isPrototypeRow(entry));
 }
 
 /** The entries that mention an id, oldest first, whether or not they have reached the file. Forged ones are left out. */
@@ -56,6 +63,6 @@ export function asRecorded(entry: JsonObject): LedgerEntry {
 }
 
 /** Flywheel 0.1 may write its own rows to a ledger that it finds in its home. */
-function isOfOldRelease(entry: JsonObject | null): boolean {
+function isPrototypeRow(entry: JsonObject | null): boolean {
   return entry !== null && "cluster_signature" in entry && !("format" in entry);
 }

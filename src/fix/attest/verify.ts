@@ -8,7 +8,7 @@ import type { Store } from "../../platform/store/store.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { hashOfFix } from "./decisions.js";
 import { fromPem, isSignedBy } from "./key.js";
-import { checkCustody } from "./key-checks.js";
+import { checkKeyAndSeal } from "./key-checks.js";
 import { flushLedger } from "./ledger.js";
 import { asRecorded, hashOfEntry, type LedgerLine, ledgerPath, readLedgerLines } from "./ledger-file.js";
 import type { LedgerProblem } from "./problem.js";
@@ -18,7 +18,7 @@ export interface LedgerVerification {
   readonly ok: boolean;
   readonly path: string;
   readonly entries: number;
-  /** The others were written before entries were signed. */
+  /** How many bear a signature. In a ledger that verifies, all do. */
   readonly signed: number;
   /** The last entry's hash, which covers all before it. */
   readonly head: string | null;
@@ -44,7 +44,7 @@ export function verifyLedger(store: Store, expected: LedgerExpectations = {}): L
     const end = (lines.at(-1)?.line ?? 0) + 1;
     const problems = [
       ...checkEntries(store, lines, end),
-      ...checkCustody(store, lines, end),
+      ...checkKeyAndSeal(store, lines, end),
       ...checkExpectations(entries, expected, end),
     ];
     const head = entries.at(-1)?.hash;
@@ -52,7 +52,7 @@ export function verifyLedger(store: Store, expected: LedgerExpectations = {}): L
       ok: problems.length === 0,
       path: ledgerPath(store),
       entries: lines.length,
-      signed: entries.filter(({ format }) => format === 2).length,
+      signed: entries.filter(({ signature }) => signature !== undefined).length,
       head: typeof head === "string" ? head : null,
       resealed: entries.flatMap(({ event, at }) => (event === "resealed" && typeof at === "string" ? at : [])),
       problems,
@@ -64,7 +64,7 @@ function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number):
   const recorded = new Set<unknown>(store.ledger.hashes());
   const excused = isRecordedAsLost(lines);
   const isSound = ({ entry, text }: LedgerLine): boolean =>
-    entry?.replaced !== undefined && entry.format === 2 && faultOfContent(entry, text) === null;
+    entry?.replaced !== undefined && faultOfContent(entry, text) === null;
   const succession = successionIn(lines.filter(isSound).flatMap(({ entry }) => (entry ? asRecorded(entry) : [])));
   const landings = new Map(lines.flatMap(({ entry }) => (entry?.event === "applied" ? [[entry.subject, entry]] : [])));
   for (const [position, { line, text, entry }] of lines.entries()) {
@@ -114,7 +114,6 @@ function isRecordedAsLost(lines: readonly LedgerLine[]): (entry: LedgerEntry) =>
 function faultOfContent(entry: JsonObject, text: string): string | null {
   const hash = hashOfEntry(entry);
   if (entry.hash !== hash) return "the entry was edited: its hash does not match its content";
-  if (entry.format === 1) return "signature" in entry ? "the entry was edited: its format has no signature" : null;
   if (entry.signature === undefined) return "the entry's signature was removed";
   if (!isSignedBy(entry.key, "entry", hash, entry.signature)) return "the entry's signature does not hold";
   // A field given twice would read one way to us, and another to a person or to some other parser.
@@ -122,9 +121,9 @@ function faultOfContent(entry: JsonObject, text: string): string | null {
 }
 
 function faultOfLink(entry: JsonObject, previous: JsonObject | null): string | null {
-  if (entry.prev !== (previous?.hash ?? null))
-    return "the entry does not follow the one before: one was removed, added or moved";
-  return entry.format === 1 && previous?.format === 2 ? "an unsigned entry follows a signed one" : null;
+  return entry.prev === (previous?.hash ?? null)
+    ? null
+    : "the entry does not follow the one before: one was removed, added or moved";
 }
 
 function faultOfSubject(

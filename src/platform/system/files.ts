@@ -1,11 +1,14 @@
 import {
   accessSync,
+  closeSync,
   constants,
   existsSync,
   lstatSync,
+  openSync,
   readdirSync,
   readFileSync,
   readlinkSync,
+  readSync,
   realpathSync,
   statSync,
 } from "node:fs";
@@ -45,6 +48,17 @@ export function readIfReadable(path: string): Uint8Array | null {
 export function readSmallText(path: string): string | null {
   const bytes = readSmallFile(path);
   return bytes && new TextDecoder().decode(bytes);
+}
+
+/** The text of a file's first bytes. It is empty if there is no such file. */
+export function readStart(path: string, length: number): string {
+  if (!existsSync(path)) return "";
+  const [file, bytes] = [openSync(path, "r"), Buffer.allocUnsafe(length)];
+  try {
+    return bytes.toString("utf8", 0, readSync(file, bytes));
+  } finally {
+    closeSync(file);
+  }
 }
 
 /** Where a write to `path` would really land, whether or not the file, or the target of a link, exists yet. */

@@ -1,8 +1,8 @@
-import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
-import { obstacleAt, resolveLinks } from "./files.js";
+import { obstacleAt, readStart, resolveLinks } from "./files.js";
 
 /** A sort of file that a command writes where the user says. */
 export interface OutputKind {
@@ -38,13 +38,7 @@ export function pageKind(name: string): OutputKind {
 
 /** Whether Flywheel wrote the file at `path`, as output of this kind. */
 export function holdsOutput(path: string, { opening }: OutputKind): boolean {
-  if (!existsSync(path) || !statSync(path).isFile()) return false;
-  const [file, bytes] = [openSync(path, "r"), Buffer.alloc(OPENING_BYTES)];
-  try {
-    return opening.test(bytes.toString("utf8", 0, readSync(file, bytes)));
-  } finally {
-    closeSync(file);
-  }
+  return existsSync(path) && statSync(path).isFile() && opening.test(readStart(path, OPENING_BYTES));
 }
 
 /** Why writing there would fail or lose something of the user's, or null. */

@@ -19,7 +19,7 @@ export function describeLedger(store: Store): AtlasLedger {
       ({ seq, at, event, subject, decidedBy, approver, hash, evidence }): LedgerRow => ({
         ...{ seq, event, subject, decidedBy, hash },
         day: localDayOf(Date.parse(at)),
-        approver: approver ?? null,
+        approver,
         evidence: evidence.map(({ method, verdict }) => ({ method, verdict })),
       }),
     );

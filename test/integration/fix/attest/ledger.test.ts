@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { createHash, generateKeyPairSync, sign } from "node:crypto";
-import { chmodSync, readdirSync, rmSync, statSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -45,13 +45,13 @@ async function withHistory() {
   return { ...filesOf(world, flywheel), fix };
 }
 
-/** Makes the hashes and links good again from entry `from` on: signed with a new key, or as format 1. */
-function forged(entries, from, { signed }) {
-  const { publicKey, privateKey } = generateKeyPairSync("ed25519");
+/** Makes the hashes and links good again from entry `from` on: signed with a new key, or unsigned. */
+function forged(entries, from, { signed, format = 2, pair = generateKeyPairSync("ed25519") }) {
+  const { publicKey, privateKey } = pair;
   const key = Buffer.from(publicKey.export({ format: "jwk" }).x, "base64url").toString("hex");
   const chain = entries.slice(0, from);
   for (const { hash: _hash, signature: _signature, key: _key, ...rest } of entries.slice(from)) {
-    const content = { ...rest, prev: chain.at(-1)?.hash ?? null, ...(signed ? { key } : { format: 1 }) };
+    const content = { ...rest, prev: chain.at(-1)?.hash ?? null, format, ...(signed && { key }) };
     const hash = hashValue(content);
     const signature = sign(null, Buffer.from(`flywheel ledger entry ${hash}`), privateKey).toString("hex");
     chain.push({ ...content, hash, ...(signed && { signature }) });
@@ -102,8 +102,11 @@ describe("verify", () => {
       [forged(real, 0, { signed: true }), /^4: .*signed by another key/],
       [forged(real, 2, { signed: true }), /^3: the signing key changes/],
       [forged([a, b, { ...c, event: "resealed" }], 2, { signed: true }), /^4: .*signed by another key/],
-      [forged(real, 0, { signed: false }), /^4: .*sealed at entry 3/],
-      [unsigned, /^4: an unsigned entry follows/],
+      [forged(real, 0, { signed: false }), /^1: .*signature was removed/],
+      [unsigned, /^4: .*signature was removed/],
+      // No format is exempt from any check.
+      [forged(real, 0, { signed: false, format: 1 }), /^1: .*signature was removed/],
+      [forged([...real, { ...c, seq: 4 }], 3, { signed: true, format: 1 }), /^4: the signing key changes/],
       [[a, b], /^3: .*cut short/],
       [[], /^1: .*cut short/],
     ]) {
@@ -139,14 +142,20 @@ describe("verify", () => {
     expect(() => flywheel.ledger.export()).toThrow("does not verify");
   });
 
-  test("a forger who also removes the key is found only by what was kept elsewhere", async () => {
+  test("a forger who also replaces the key is found only by what was kept elsewhere", async () => {
     const { world, flywheel, entries, writeWithStore, key, seal } = await withHistory();
     const { pem } = flywheel.ledger.key();
     const { head } = flywheel.verifyLedger();
     const args = ["ledger", "verify", "--key", world.write("kept.pem", pem), "--head", head];
     expect(world.run(args).status).toBe(0);
-    writeWithStore(forged(entries(), 0, { signed: false }));
+    const pair = generateKeyPairSync("ed25519");
+    writeWithStore(forged(entries(), 0, { signed: true, pair }));
     for (const path of [key, seal]) rmSync(path);
+    expect(flywheel.verifyLedger().ok).toBe(false);
+    const last = entries().at(-1);
+    const signature = sign(null, Buffer.from(`flywheel ledger seal 3 ${last.hash}`), pair.privateKey).toString("hex");
+    writeFileSync(seal, JSON.stringify({ seq: 3, hash: last.hash, key: last.key, signature }));
+    writeFileSync(key, pair.privateKey.export({ type: "pkcs8", format: "pem" }), { mode: 0o600 });
     expect(flywheel.verifyLedger().ok).toBe(true);
     expect(world.run(args)).toMatchObject({
       status: 1,

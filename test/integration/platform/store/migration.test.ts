@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import Libsql from "libsql";
 import { describe, expect, test } from "vitest";
@@ -68,6 +68,24 @@ describe("the store that 968cbec wrote", () => {
     const { path, ...verification } = flywheel.verifyLedger();
     expect(verification).toMatchObject({ ok: true, entries: entries + 1 });
     expect(readFileSync(path, "utf8").startsWith(released)).toBe(true);
+  });
+
+  test.each([
+    ["came first", "decisions.jsonl"],
+    ["came later", "ledger.jsonl"],
+  ])("keeps its ledger in a folder that it shares with flywheel 0.1, which %s", (_when, name) => {
+    const world = releasedHome();
+    const inHome = (file) => join(world.env.FLYWHEEL_HOME, file);
+    const row = `${JSON.stringify({ ts: "2026-03-01", cluster_signature: "bash:x", seq: 0 })}\n`;
+    renameSync(inHome("ledger.jsonl"), inHome(name));
+    appendFileSync(inHome("ledger.jsonl"), row);
+    mkdirSync(inHome("episodes"));
+    const flywheel = world.open();
+    flywheel.review.reject(SHOWN.names.unapproved);
+    const { ok, path, entries } = flywheel.verifyLedger();
+    expect([ok, path]).toEqual([true, inHome(name)]);
+    expect(entries).toBeGreaterThan(SHOWN.ledgerEntries);
+    expect(readFileSync(inHome("ledger.jsonl"), "utf8") === row).toBe(name === "decisions.jsonl");
   });
 });
 
