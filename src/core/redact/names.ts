@@ -1,10 +1,10 @@
 import { safeName } from "./excerpt.js";
 import { SHAPES } from "./token-rules.js";
 
-/** With no space, quote or separator, nothing in it can lead up to a secret. Only a secret's own shape is left. */
+/** A name with no space, quote or separator holds no `key=` or the like, so only a token's own pattern can match it. */
 const PLAIN = /^[\w./-]{0,1000}$/;
 
-/** `safeName`, but quicker for a program that sees three names: setting up the whole redactor takes as long as Node. */
+/** A fast path of `safeName` for the hook, which sees three names: setting up the whole redactor costs it about 15 ms. */
 export function safeHookName<Name extends string | null>(name: Name): Name {
   const isClean = name !== null && PLAIN.test(name) && SHAPES.every(({ pattern }) => name.search(pattern) < 0);
   return isClean ? name : safeName(name);

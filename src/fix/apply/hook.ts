@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { HookedClient } from "../../clients/client.js";
 import { clientNamed, HOOKED_CLIENTS } from "../../clients/registry.js";
 import { HOOK_SCRIPT, hookCommand } from "../../clients/shared/hooks/command.js";
-import { eventsOf, type HookEvent, withAdvice } from "../../clients/shared/hooks/protocol.js";
+import { type HookProtocol, withAdvice } from "../../clients/shared/hooks/protocol.js";
 import { installedEntries, withHooks, withoutHooks } from "../../clients/shared/hooks/settings.js";
 import type { Decision } from "../../core/model/decision.js";
 import { FlywheelError } from "../../core/model/errors.js";
@@ -23,9 +23,9 @@ export interface HookStatus {
   readonly path: string;
   /** It enforces guards. */
   readonly installed: boolean;
-  /** It also records each turn for `promote`. Installing again adds that to an earlier release's entry. */
+  /** It has all of its entries, so it also records each turn for `promote`. */
   readonly recording: boolean;
-  /** It also enrols sessions in field trials. Installing again adds that too. */
+  /** The same as `recording`: it also enrols sessions in field trials. */
   readonly enrolling: boolean;
   /** It also answers a known failure with advice. */
   readonly advising: boolean;
@@ -38,8 +38,6 @@ export interface HookChange extends HookStatus {
 
 export type HookFault = Pick<HookHealth, "agent" | "state" | "detail" | "remedy">;
 
-const FIELD_EVENTS: readonly HookEvent[] = ["SessionStart", "SubagentStart", "SessionEnd"];
-
 /** The clients that have been used on this machine, or the first that we know if none has. */
 export function clientsInUse(machine: Machine): readonly HookedClient[] {
   const inUse = HOOKED_CLIENTS.filter((agent) => existsSync(agent.folders.config(machine)));
@@ -49,15 +47,14 @@ export function clientsInUse(machine: Machine): readonly HookedClient[] {
 export function hookStatus({ store, machine }: Context, agent: HookedClient): HookStatus {
   const { path, text } = readSettings(agent, machine);
   const present = new Set(installedEntries(text, path).map(({ event }) => event));
-  const missing = eventsOf(agent.hooks).flatMap(([event, name]) => (present.has(name) ? [] : event));
+  const hasAll = ({ events }: HookProtocol): boolean => Object.values(events).every((name) => present.has(name));
   return {
     agent: agent.name,
     path,
-    installed: !missing.includes("PreToolUse"),
-    recording: missing.every((event) => FIELD_EVENTS.includes(event)),
-    enrolling: missing.length === 0,
-    advising:
-      store.advice.isOnFor(agent.name) && eventsOf(withAdvice(agent.hooks)).every(([, name]) => present.has(name)),
+    installed: present.has(agent.hooks.events.PreToolUse),
+    recording: hasAll(agent.hooks),
+    enrolling: hasAll(agent.hooks),
+    advising: store.advice.isOnFor(agent.name) && hasAll(withAdvice(agent.hooks)),
   };
 }
 

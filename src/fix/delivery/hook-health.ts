@@ -126,13 +126,12 @@ function examine(setting: HookSetting, registered: RegisteredHooks, installedAt:
   const missing = Object.values(wanted.events).filter(
     (name) => !registered.entries.some(({ event }) => event === name),
   );
-  const lack = `It is out of date: it has no entry for ${listed(missing)}.`;
+  const lack = `It has no entry for ${listed(missing)}.`;
   if (guarding.length === 0) return dead("incomplete", lack, install);
-  const other = commands.find(([, script]) => resolveLinks(script) !== resolveLinks(packagePath("dist", HOOK_SCRIPT)));
-  // An earlier release's hook may leave no mark when it fires.
-  if (other) return alive("stale", `It runs another copy of Flywheel, ${other[1]}.`, install);
   const firing = examineFiring(setting, installedAt);
   if (!firing.enforcesGuards) return firing;
+  const other = commands.find(([, script]) => resolveLinks(script) !== resolveLinks(packagePath("dist", HOOK_SCRIPT)));
+  if (other) return alive("stale", `It runs another copy of Flywheel, ${other[1]}.`, install);
   if (missing.length > 0) return alive("incomplete", lack, install);
   const [node] = commands.find(([each]) => goesAtUpgrade(each)) ?? [];
   if (node) return alive("stale", `It runs ${node}, which the next upgrade of Node removes.`, install);
@@ -150,14 +149,9 @@ function installedAtOf({ agent, store }: HookSetting, { paths }: RegisteredHooks
 function registeredIn({ agent, machine }: HookSetting): RegisteredHooks {
   const path = join(agent.folders.config(machine), agent.hooks.file);
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(readSmallFile(path) ?? undefined);
-  const found = installedEntries(text, path);
-  if (found.length > 0) requireReadable(text, path, agent.hooks);
+  const entries = installedEntries(text, path);
+  if (entries.length > 0) requireReadable(text, path, agent.hooks);
   const settings = asObject(parseJson(text.replace(/^\uFEFF/, "")));
-  const entries = found.map(({ event, command, place }) => {
-    const position = [Number(place[2]), Number(place[4] ?? 0)] as const;
-    const { matcher, hooks } = asObject((asObject(settings.hooks)[event] as unknown[])[position[0]]);
-    return { event, position, matcher, command, timeout: asObject((hooks as unknown[])[position[1]]).timeout };
-  });
   return { machine, paths: [path, resolveLinks(path)], settings, entries };
 }
 

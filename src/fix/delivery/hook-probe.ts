@@ -52,6 +52,7 @@ function probeIn(home: string, [node, script, , client]: HookWords, { hooks }: H
   const options = { input: JSON.stringify(event), cwd: home, env, timeout: TIMEOUT_MS, encoding: "utf8" } as const;
   const { error, stdout, stderr } = spawnSync(node, [script, home, client], options);
   if (error) return { fault: error.message };
-  if (stdout.includes('"deny"') && stdout.includes(PROBE)) return {};
+  const [denial = ""] = JSON.stringify(hooks.deny(PROBE)).split(PROBE);
+  if (stdout.startsWith(denial) && stdout.includes(PROBE)) return {};
   return { fault: clipEnd(stderr.trim(), 300) || "it let the call through" };
 }

@@ -32,7 +32,7 @@ describe("the Node that a saved command names", () => {
     expect(nodeWith(...passedOver)).toBe(at("brew/opt/node@22/bin/node"));
   });
 
-  test("replaces the real path in an entry of an earlier release, which is still ours", async () => {
+  test("replaces Node's real path in an entry, which is still ours", async () => {
     const world = createWorld();
     const flywheel = world.open();
     const entry = (node) => ({ hooks: [{ command: quote([node, SCRIPT, flywheel.home, "command-cwd"]) }] });

@@ -148,7 +148,7 @@ describe("installing", () => {
     ]);
   });
 
-  test("the first release's entry stays where it is when recording is added", async () => {
+  test("an entry stays where it is when the missing ones are added", async () => {
     const world = createWorld();
     const flywheel = world.open();
     const [{ path }] = await flywheel.installHook({ agent: "codex" });
@@ -156,7 +156,7 @@ describe("installing", () => {
     expect(Object.keys(hooks).join(" ")).toBe("PreToolUse UserPromptSubmit Stop SessionStart SubagentStart SessionEnd");
     const PreToolUse = [...hooks.PreToolUse, THEIRS];
     world.write(path, JSON.stringify({ hooks: { PreToolUse } }));
-    expect(flywheel.hooks()).toMatchObject([{ installed: true, recording: false }]);
+    expect(flywheel.hooks()).toMatchObject([{ installed: true, recording: false, enrolling: false }]);
     expect(await flywheel.installHook()).toMatchObject([{ changed: true, recording: true }]);
     expect(JSON.parse(world.read(path)).hooks).toEqual({ ...hooks, PreToolUse });
     await flywheel.uninstallHook();

@@ -2,7 +2,7 @@ import type { CallResult } from "../../../core/model/call.js";
 import type { JsonObject } from "../../../core/model/json.js";
 import type { Machine } from "../../../core/model/machine.js";
 
-/** The events that we register, by Claude Code's names. `PostToolUse` doubles our cost, so only advice asks for it. */
+/** The events that we register, by Claude Code's names. `PostToolUse` doubles our cost, so it is only for advice. */
 export type HookEvent =
   | "PreToolUse"
   | "PostToolUse"
@@ -13,6 +13,8 @@ export type HookEvent =
   | "SubagentStart"
   | "SessionEnd";
 
+type EventNames = { readonly [Event in HookEvent]?: string };
+
 /**
  * How one client talks to hooks. A client exports it as `HOOKS` from its `hooks.ts`, which is the only file of its folder
  * that the build puts into the hook program. So that file must import nothing large.
@@ -20,31 +22,31 @@ export type HookEvent =
 export interface HookProtocol {
   /** The file in the config folder that registers hooks. */
   readonly file: string;
-  /** Where it reads that file otherwise than as JSON with an optional byte-order mark. */
+  /** How its parser of that file differs from one for JSON with an optional byte-order mark. */
   readonly allowsComments?: true;
   readonly refusesByteOrderMark?: true;
   /** On Windows it gives a hook's command to PowerShell, and not to a POSIX shell. */
   readonly usesPowerShell?: true;
   /** Tells the hook which client is calling. It never changes, because Codex trusts a hook by its command line. */
   readonly argument: string;
-  /** The client's name for each event that it has. */
-  readonly events: Readonly<Partial<Record<HookEvent, string>>>;
-  /** Those that it also needs for advice after a failure. */
-  readonly adviceEvents: HookProtocol["events"];
+  /** The client's name for each event that it has. Guards need `PreToolUse`. */
+  readonly events: EventNames & { readonly PreToolUse: string };
+  /** The further events that advice after a failure needs. */
+  readonly adviceEvents: EventNames;
   readonly shellTool: string;
   /** Whether a hook is told the directory that the command will run in, and not just the session's. */
   readonly seeDirectory: boolean;
   /** When the client runs commands without its tool hooks, as the end of a sentence. Absent if it never does. */
   readonly skipsToolHooks?: string;
-  /** The events at which a note has to be given for the model to have it throughout. */
+  /** The events at which a field trial's note must be added, for the model to have it all through the session. */
   readonly notesAt: readonly HookEvent[];
-  /** What the user should know once ours is installed. */
+  /** What to tell the user once the hook is installed. */
   readonly nextStep: string;
-  /** In the client's own unit. */
+  /** The time limit of our entry, in the client's own unit. */
   timeoutFor(event: HookEvent): number;
   /** The reply that stops a call. */
   deny(reason: string): JsonObject;
-  /** The text in which an event after a shell call says how that went. */
+  /** The report of a shell call's result, from the payload of an event after that call. */
   reportIn(payload: JsonObject): unknown;
   /** The session that a transcript is a fork of, if it says. `headOf` gives the start of a file. */
   parentOf(transcript: string, headOf: (path: string) => string): string | null;
@@ -66,11 +68,12 @@ export function withAdvice(protocol: HookProtocol): HookProtocol {
   return { ...protocol, events: { ...protocol.events, ...protocol.adviceEvents } };
 }
 
-export function namedAlike(...events: HookEvent[]): HookProtocol["events"] {
-  return Object.fromEntries(events.map((event) => [event, event]));
+/** For events that the client calls by the same names as we do. */
+export function namedAlike<Event extends HookEvent>(...events: Event[]): Record<Event, string> {
+  return Object.fromEntries(events.map((event): [Event, string] => [event, event])) as Record<Event, string>;
 }
 
-/** The form that Claude Code and Codex share. */
+/** The reply that stops a call, in the form that Claude Code and Codex share. */
 export function denyPermission(permissionDecisionReason: string): JsonObject {
   return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason } };
 }
@@ -81,13 +84,18 @@ export interface RegisteredHooks {
   /** The file, as the client names it and with links resolved. */
   readonly paths: readonly string[];
   readonly settings: JsonObject;
-  readonly entries: readonly {
-    readonly event: string;
-    readonly position: readonly [group: number, hook: number];
-    readonly matcher: unknown;
-    readonly command: string;
-    readonly timeout: unknown;
-  }[];
+  readonly entries: readonly HookEntry[];
+}
+
+export interface HookEntry {
+  /** As the client names it. */
+  readonly event: string;
+  readonly position: readonly [group: number, hook: number];
+  readonly matcher: unknown;
+  readonly command: string;
+  readonly timeout: unknown;
+  /** The JSON path to remove in order to uninstall it: its whole group, if that holds nothing else. */
+  readonly place: (string | number)[];
 }
 
 export interface HookObstacle {

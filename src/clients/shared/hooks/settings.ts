@@ -1,35 +1,29 @@
-import { type JSONPath, type ParseError, type ParseOptions, parse, printParseErrorCode } from "jsonc-parser";
+import { type ParseError, type ParseOptions, parse, printParseErrorCode } from "jsonc-parser";
 import { distinct } from "../../../core/model/collections.js";
 import { FlywheelError } from "../../../core/model/errors.js";
 import { asObject, asString, isObject } from "../../../core/model/json.js";
 import { HOOKED_CLIENTS } from "../../registry.js";
 import { HOOK_SCRIPT } from "./command.js";
 import { appendJson, removeJson } from "./json-splice.js";
-import { eventsOf, type HookEvent, type HookProtocol, withAdvice } from "./protocol.js";
+import { eventsOf, type HookEntry, type HookEvent, type HookProtocol, withAdvice } from "./protocol.js";
 
-/** Our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
+/** Finds, adds and removes our entries in a client's hook settings. Edits are made in the text, so that the rest keeps its layout. */
 
 const TOOL_EVENTS: readonly HookEvent[] = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
-/** Wherever an entry of ours may be, in any client's words. */
+/** The events under which an entry of ours may be, by every client's names. */
 const EVENT_NAMES = distinct(HOOKED_CLIENTS.flatMap(({ hooks }) => Object.values(withAdvice(hooks).events)));
 
-interface Entry {
-  /** As the client names it. */
-  readonly event: string;
-  readonly command: string;
-  /** What to remove to be rid of it: its whole group, if that holds nothing else. */
-  readonly place: JSONPath;
-}
-
-export function installedEntries(text: string, path: string): Entry[] {
-  const groupsOf = hooksIn(text, path);
+export function installedEntries(text: string, path: string): HookEntry[] {
+  const groupsOf = hookGroupsIn(text, path);
   return EVENT_NAMES.flatMap((event) =>
     groupsOf(event).flatMap((each, group) => {
-      const { hooks } = asObject(each);
+      const { matcher, hooks } = asObject(each);
       return (Array.isArray(hooks) ? hooks : []).flatMap((hook, index, all) => {
-        const command = asString(asObject(hook).command);
+        const [command, { timeout }] = [asString(asObject(hook).command), asObject(hook)];
         const place = ["hooks", event, group, ...(all.length === 1 ? [] : ["hooks", index])];
-        return command?.includes(HOOK_SCRIPT) ? { event, command, place } : [];
+        return command?.includes(HOOK_SCRIPT)
+          ? { event, position: [group, index] as const, matcher, command, timeout, place }
+          : [];
       });
     }),
   );
@@ -57,23 +51,23 @@ export function withoutHooks(text: string, path: string): string {
   return without(text, path, () => true);
 }
 
-/** A client runs no hook from a file that it cannot parse. We read more than it does, so that ours can still be taken out. */
+/** A client runs no hook from a file that it cannot parse. Removal parses more leniently, so that it still works. */
 export function requireReadable(
   text: string,
   path: string,
   { allowsComments, refusesByteOrderMark }: HookProtocol,
 ): void {
   if (refusesByteOrderMark && text.startsWith("\uFEFF"))
-    throw refusal(path, "starts with a byte-order mark, so its client cannot read it");
-  parsed(text, path, { disallowComments: !allowsComments });
+    throw unreadable(path, "starts with a byte-order mark, so its client cannot read it");
+  parseSettings(text, path, { disallowComments: !allowsComments });
 }
 
-function without(text: string, path: string, isUnwanted: (entry: Entry) => boolean): string {
+function without(text: string, path: string, isUnwanted: (entry: HookEntry) => boolean): string {
   const entry = installedEntries(text, path).find(isUnwanted);
   return entry ? without(removeJson(text, entry.place), path, isUnwanted) : text;
 }
 
-function parsed(text: string, path: string, options: ParseOptions): unknown {
+function parseSettings(text: string, path: string, options: ParseOptions): unknown {
   const errors: ParseError[] = [];
   // A space keeps every offset where it is, and the parser does not take a byte-order mark.
   const value: unknown = parse(text.replace(/^\uFEFF/, " "), errors, { allowEmptyContent: true, ...options });
@@ -83,10 +77,10 @@ function parsed(text: string, path: string, options: ParseOptions): unknown {
   const isComma = /^[\]}]/.test(text.slice(offset)) && before.trimEnd().endsWith(",");
   const fault = name === "InvalidCommentToken" ? "a comment" : isComma ? "a trailing comma" : name;
   const line = (isComma ? before.trimEnd() : before).split("\n").length;
-  throw refusal(path, `is not valid JSON (${fault} at line ${line})`);
+  throw unreadable(path, `is not valid JSON (${fault} at line ${line})`);
 }
 
-function refusal(path: string, why: string): FlywheelError {
+function unreadable(path: string, why: string): FlywheelError {
   return new FlywheelError(
     "bad_input",
     `${path} ${why}.`,
@@ -94,12 +88,12 @@ function refusal(path: string, why: string): FlywheelError {
   );
 }
 
-function hooksIn(text: string, path: string): (event: string) => unknown[] {
-  const settings = parsed(text, path, { allowTrailingComma: true });
+function hookGroupsIn(text: string, path: string): (event: string) => unknown[] {
+  const settings = parseSettings(text, path, { allowTrailingComma: true });
   const { hooks = {} } = asObject(settings);
   return (event) => {
     const { [event]: groups = [] } = asObject(hooks);
     if (isObject(settings) && isObject(hooks) && Array.isArray(groups)) return groups;
-    throw refusal(path, `does not hold its hooks as \`{hooks: {${event}: [...]}}\``);
+    throw unreadable(path, `does not hold its hooks as \`{hooks: {${event}: [...]}}\``);
   };
 }

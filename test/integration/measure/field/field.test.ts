@@ -307,19 +307,6 @@ describe("the hook", () => {
     world.write(join(flywheel.home, "field", id, "trial.json"), "{");
     expect(await run("e")).toEqual({ error: null, stdout: "", stderr: expect.stringContaining("flywheel hook") });
   });
-
-  test("as the last release installed it keeps its entries, and gains those of field trials", async () => {
-    const world = createWorld();
-    const flywheel = world.open();
-    const [{ path }] = await flywheel.installHook({ agent: "codex" });
-    const { hooks } = JSON.parse(world.read(path));
-    const { PreToolUse, UserPromptSubmit, Stop } = hooks;
-    expect(Stop[0].hooks[0].command).toMatch(/flywheel-hook\.cjs \S+ session-cwd$/);
-    world.write(path, JSON.stringify({ hooks: { PreToolUse, UserPromptSubmit, Stop } }));
-    expect(flywheel.hooks()).toMatchObject([{ installed: true, recording: true, enrolling: false }]);
-    await flywheel.installHook();
-    expect(JSON.parse(world.read(path))).toEqual({ hooks });
-  });
 });
 
 describe("starting", () => {

@@ -42,7 +42,7 @@ test("follows a hook from its entry to its firing", async () => {
   expect(await hook()).toMatch(/^ok: It stopped a made-up call/);
   const settings = JSON.parse(world.read(path));
   world.write(path, JSON.stringify({ hooks: { PreToolUse: settings.hooks.PreToolUse } }));
-  expect(await hook()).toMatch(/^warning: It is out of date/);
+  expect(await hook()).toMatch(/^warning: It has no entry for/);
 
   world.write(path, JSON.stringify({ ...settings, disableAllHooks: true }));
   expect(await hook()).toMatch(/^failed: .*turn it off/);
