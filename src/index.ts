@@ -32,7 +32,6 @@ export type { LedgerProblem } from "./fix/attest/problem.js";
 export type { Resealing } from "./fix/attest/reseal.js";
 export type { LedgerExpectations, LedgerVerification } from "./fix/attest/verify.js";
 export type { Trace } from "./fix/attest/why.js";
-export type { BriefOptions, ProposeOptions } from "./fix/draft/propose.js";
 export type { InstructionOptions } from "./fix/instructions/list.js";
 export type {
   ClientInstructions,
@@ -113,6 +112,7 @@ export type { LostFix, Repair } from "./workflows/doctor/repair.js";
 export type { ForgetOptions, ForgetReport } from "./workflows/forget/forget.js";
 export type { LearningReport, LearnOptions } from "./workflows/learn/options.js";
 export type { LoopOptions, LoopReport } from "./workflows/loop/loop.js";
+export type { BriefOptions, ProposeOptions } from "./workflows/loop/propose.js";
 export type { LoopStep } from "./workflows/loop/step.js";
 export type { ImportReport } from "./workflows/prototype/import.js";
 export type { ScheduleChange, ScheduleOptions } from "./workflows/schedule/install.js";

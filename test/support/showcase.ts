@@ -8,11 +8,11 @@ import { listClusters, membersOf } from "../../src/diagnose/cluster/clusters.js"
 import { harvest } from "../../src/diagnose/harvest/harvest.js";
 import { applyFix } from "../../src/fix/apply/apply.js";
 import { CurrentReach } from "../../src/fix/delivery/reach.js";
-import { propose } from "../../src/fix/draft/propose.js";
 import { measureFix, recordEvidence } from "../../src/measure/proofs/measure.js";
 import { EVERYTHING } from "../../src/platform/store/selection.js";
 import { Store } from "../../src/platform/store/store.js";
 import { Flywheel } from "../../src/workflows/api/flywheel.js";
+import { propose } from "../../src/workflows/loop/propose.js";
 import { claudeRecords, codexRecords, fails, ok, prompt, toJsonl, tool } from "./transcripts.js";
 
 /** A made-up store with something for every view of the atlas: ten weeks of sessions, fixes, trials and a learning run. */

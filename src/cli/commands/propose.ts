@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { ProposeOptions } from "../../fix/draft/propose.js";
 import { checkOutput } from "../../platform/system/output-file.js";
+import type { ProposeOptions } from "../../workflows/loop/propose.js";
 import {
   type FilterFlags,
   kindOption,

@@ -1,9 +1,10 @@
 import { basename } from "node:path";
 import type { GateDecision, Objection } from "../../core/model/decision.js";
-import { isExperiment, latestEffect, latestProof, speaksAgainst } from "../../core/model/evidence.js";
+import { isExperiment, speaksAgainst } from "../../core/model/evidence.js";
 import type { FixKind, StoredFix } from "../../core/model/fix.js";
 import { setupOf } from "../../core/model/fix.js";
 import { isOnlySimulated } from "../../core/model/learning.js";
+import { standingOf } from "../../core/model/standing.js";
 import { describeCorrection } from "../../diagnose/cluster/workaround.js";
 import type { Plan } from "../../fix/apply/plan.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
@@ -23,8 +24,7 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapp
   const setup = setupOf(fix);
   const isLanded = fix.state === "applied" && !isMissing;
   const scope = fix.scope.kind === "machine" ? "every project on this machine" : oneLine(fix.scope.root);
-  const proof = latestProof(evidence);
-  const experiment = latestEffect(evidence) ?? evidence.findLast(isExperiment);
+  const { proof, experiment = evidence.findLast(isExperiment) } = standingOf(fix, evidence);
   return [
     `${bold(fix.id)}  ${fix.kind} for ${fix.cluster}, ${fix.state}${isMissing ? ", but no longer in its file" : ""}`,
     ...facts([
@@ -64,7 +64,11 @@ export function renderPlanSteps({ fix, evidence, gate, isMissing, isLeftBehind, 
     );
   }
   if (isContradicted(fix)) return nextSteps([[`show ${fix.cluster}`, "see what the agent did"]]);
-  if (!latestProof(evidence) && fix.effect !== "helped" && (fix.correction !== null || fix.kind === "environment"))
+  if (
+    !standingOf(fix, evidence).proof &&
+    fix.effect !== "helped" &&
+    (fix.correction !== null || fix.kind === "environment")
+  )
     return nextSteps([[`measure ${fix.id}`, PROOFS[fix.kind]]]);
   const isUnproven = gate.objections.some(({ code }) => code === "unproven") || fix.verdict === "not_replayable";
   const trials = [

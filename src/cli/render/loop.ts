@@ -1,5 +1,5 @@
 import { distinct, groupBy } from "../../core/model/collections.js";
-import { latestEffect, latestProof } from "../../core/model/evidence.js";
+import { standingOf } from "../../core/model/standing.js";
 import { count } from "../../core/model/text.js";
 import type { Plan } from "../../fix/apply/plan.js";
 import type { LoopReport } from "../../workflows/loop/loop.js";
@@ -59,7 +59,7 @@ function renderStep({ cluster, result, reason, plan }: LoopStep, dryRun: boolean
   const paint = result === "applied" ? green : result === "queued" ? yellow : red;
   const title = hanging("", `${bold(oneLine(cluster.title))}  ${dim(cluster.id)}`);
   if (!plan) return [title, ...facts([[REASON_LABELS[result] ?? "writer", reason && oneLine(reason)]])];
-  const [evidence, effect] = [latestProof(plan.evidence), latestEffect(plan.evidence)];
+  const { proof, experiment } = standingOf(plan.fix, plan.evidence);
   const { author } = plan.fix;
   return [
     title,
@@ -68,8 +68,8 @@ function renderStep({ cluster, result, reason, plan }: LoopStep, dryRun: boolean
       ["written by", author ? oneLine([author.writer, author.model ?? ""].join(" ")) : null],
       placeOf(plan),
       ["why", reason && oneLine(reason)],
-      ["evidence", evidence ? describeEvidence(evidence) : null],
-      ["effect", effect ? describeEvidence(effect) : null],
+      ["evidence", proof ? describeEvidence(proof) : null],
+      ["effect", experiment ? describeEvidence(experiment) : null],
       ["gate", result === "queued" && plan.fix.state === "applied" ? null : describeGate(plan.gate)],
       ["result", dryRun ? null : `${paint(result)} ${plan.fix.id}`],
     ]),

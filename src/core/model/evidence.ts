@@ -46,24 +46,6 @@ export function isRedToGreen({ method, figures }: Measurement): boolean {
   return method === "replay" && "red" in figures;
 }
 
-/** The newest `advice`, `backtest` or `replay`. `evidence` is oldest first. */
-export function latestProof(evidence: readonly Evidence[]): Evidence | undefined {
-  return evidence.findLast((each) => !isExperiment(each));
-}
-
-/** The newest trial or field trial that was decided. Only an overfit or corrected trial takes an earlier gain back. */
-export function latestEffect(evidence: readonly Evidence[]): Evidence | undefined {
-  const takenBackAt = evidence.findLastIndex(
-    ({ method, figures }) => method === "trial" && (figures.overfit === 1 || figures.corrects === 1),
-  );
-  return evidence.findLast(
-    (each, at) =>
-      isExperiment(each) &&
-      each.verdict !== "inconclusive" &&
-      !(each.verdict === "helped" && each.method === "trial" && at < takenBackAt),
-  );
-}
-
 const AGAINST: readonly Verdict[] = ["refuted", "not_fixed", "already_green", "regressed", "not_reproduced", "harmed"];
 
 /** Whether the verdict says that the fix is wrong or not needed, rather than that nothing could be shown. */

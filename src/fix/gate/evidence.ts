@@ -1,6 +1,7 @@
 import type { Objection } from "../../core/model/decision.js";
-import { type Evidence, latestEffect, latestProof, speaksAgainst } from "../../core/model/evidence.js";
+import { type Evidence, speaksAgainst } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
+import { standingOf } from "../../core/model/standing.js";
 import { inWords } from "./budget.js";
 import { approval } from "./objections.js";
 
@@ -13,7 +14,7 @@ export function* checkEvidence(
   evidence: readonly Evidence[],
   outputs: readonly string[],
 ): Iterable<Objection> {
-  const [proof, experiment] = [latestProof(evidence), latestEffect(evidence)];
+  const { proof, experiment } = standingOf(fix, evidence);
   // An agent can do better for advice that is wrong, so a gain stands in for a proof, and never overrules one.
   const hasHelped = experiment?.verdict === "helped" && !speaksAgainst(proof?.verdict ?? null);
   const doubt = hasHelped ? null : doubtAbout(fix, proof);

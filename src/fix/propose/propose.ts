@@ -1,6 +1,6 @@
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Fix, FixKind, GuardContent, NoteContent } from "../../core/model/fix.js";
-import { contentId } from "../../core/model/hash.js";
+import type { Content, Fix, FixKind, GuardContent, NoteContent } from "../../core/model/fix.js";
+import { contentId, hashValue } from "../../core/model/hash.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { workingElsewhere } from "../../diagnose/cluster/working-calls.js";
 import type { Context } from "../../platform/context.js";
@@ -16,13 +16,17 @@ export interface ProposalRequest {
   readonly target?: string | undefined;
 }
 
+export function isDerivable(kind: FixKind = "note"): kind is "note" | "guard" {
+  return kind === "note" || kind === "guard";
+}
+
 /** Derives a fix from a cluster's members, with no model. Rather than guess, it gives the reason why it knows none. */
 export function deriveFix(
   { store, machine }: Context,
   allMembers: Members,
   { kind = "note", target }: ProposalRequest,
 ): Fix | FlywheelError {
-  if (kind === "skill" || kind === "environment") {
+  if (!isDerivable(kind)) {
     const message = `Only notes and guards are derived from transcripts. ${kind === "skill" ? "A skill" : "An environment fix"} needs a writer.`;
     return new FlywheelError("no_fix_known", message, "Name one with --llm.");
   }
@@ -35,7 +39,7 @@ export function deriveFix(
   if (kind === "note") {
     const note = { cluster, scope, criterion, ...advice };
     const path = noteFileFor(found, target, machine);
-    return identified({ kind, ...note, ...noteIn(path, note, agent, machine, clientsOf(members)) });
+    return withId(store, { kind, ...note, ...noteIn(path, note, agent, machine, clientsOf(members)) });
   }
   if (target !== undefined) {
     throw new FlywheelError("bad_input", "A guard is kept by Flywheel, so it takes no target.", "Leave out --target.");
@@ -44,7 +48,12 @@ export function deriveFix(
     const message = `No guard is known for ${cluster}: a guard judges shell commands, and this is a tool's own error.`;
     return new FlywheelError("no_fix_known", message, "Propose a note instead.");
   }
-  return identified({ kind: "guard", cluster, scope, criterion, ...advice });
+  return withId(store, { kind: "guard", cluster, scope, criterion, ...advice });
+}
+
+/** The guard that enforces a derived note's correction. Null if it has none. */
+export function asGuard(store: Store, { cluster, scope, criterion, source, advice, correction }: Fix): Fix | null {
+  return correction && withId(store, { kind: "guard", cluster, scope, criterion, source, advice, correction });
 }
 
 /** Advice for the whole machine gives way to advice for each project, if the command works in some other. */
@@ -54,6 +63,17 @@ function holdsInItsScope(store: Store, { scope, members, advice: { correction } 
   return working === undefined;
 }
 
-function identified(content: NoteContent | GuardContent): Fix {
-  return { id: contentId("fx", content), ...content };
+/**
+ * An id hashes the advice, so a release that rewords it would make a second fix of the same failures. The stored one is
+ * returned instead, with its words, its evidence and whatever was decided on it.
+ */
+function withId(store: Store, content: NoteContent | GuardContent): Fix {
+  const stored = store.fixes.list(content.cluster).find((fix) => hashWithoutWords(fix) === hashWithoutWords(content));
+  return stored ?? { id: contentId("fx", content), ...content };
+}
+
+function hashWithoutWords(fix: Content): string {
+  const { kind, source, cluster, scope, criterion, correction } = fix;
+  const place = fix.kind === "note" && [fix.agents, { ...fix.edit, lines: [] }];
+  return hashValue([kind, source, cluster, scope, criterion, correction, place]);
 }

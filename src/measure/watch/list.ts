@@ -1,8 +1,8 @@
 import type { Occurrence } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import { latestEffect } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
+import { standingOf } from "../../core/model/standing.js";
 import { covers, isInForce, type Reach } from "../../diagnose/cluster/standing.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
@@ -47,7 +47,7 @@ function watched(history: History, fix: StoredFix): WatchedFix {
     ...store.calls.occurrences(EVERYTHING, each),
   ]);
   const sides = sidesOf(history, fix, members);
-  const { standing, obstacles } = standingOf(fix, members, reach);
+  const { standing, obstacles } = reachOf(fix, members, reach);
   const seen: Omit<WatchedFix, "offers"> = {
     fix: id,
     kind,
@@ -72,7 +72,7 @@ function watched(history: History, fix: StoredFix): WatchedFix {
   return { ...seen, offers: offers.filter(({ action }) => !isIgnored || action === "retire") };
 }
 
-function standingOf(
+function reachOf(
   fix: StoredFix,
   members: readonly Occurrence[],
   reach: Reach,
@@ -88,7 +88,7 @@ function standingOf(
 /** Its own, or else that of the same advice under another id. */
 function latestExperiment(store: Store, fix: StoredFix): WatchedFix["experiment"] {
   const tried = [fix, ...twinsOf(store, fix)].find(({ effect }) => effect !== null);
-  const latest = tried && latestEffect(store.fixes.evidence(tried.id));
+  const latest = tried && standingOf(tried, store.fixes.evidence(tried.id)).experiment;
   if (!latest) return null;
   const { id, method, verdict, detail, measuredAt } = latest;
   return { id, method, verdict, detail, measuredAt };

@@ -1,7 +1,8 @@
 import { groupBy } from "../../core/model/collections.js";
-import type { Effect, Evidence, Verdict } from "../../core/model/evidence.js";
+import type { Evidence } from "../../core/model/evidence.js";
 import type { Fix, FixState, StoredFix } from "../../core/model/fix.js";
 import { resolveId } from "../../core/model/ids.js";
+import { standingOf } from "../../core/model/standing.js";
 import { currentCluster } from "./clusters.js";
 import type { Database } from "./database.js";
 
@@ -9,33 +10,24 @@ interface Row {
   readonly content: string;
   readonly state: FixState;
   readonly changed_at: number;
-  readonly verdict: Verdict | null;
-  readonly effect: Effect | null;
   readonly rejection: string | null;
+  readonly evidence: string;
 }
 
-/** Once a set-up command is approved, only a later replay of the project as it is can say whether it was run. */
-const STILL_SPEAKS = `fixes.state != 'applied' OR fixes.content ->> 'setup' IS NULL OR (
-  v.content ->> '$.figures.red' IS NULL
-  AND round(unixepoch(v.content ->> 'measuredAt', 'subsec') * 1000) >= fixes.changed_at)`;
-const IS_EXPERIMENT = "v.content ->> 'method' IN ('trial', 'field')";
-const IS_WITHDRAWN = `v.content ->> 'method' = 'trial' AND v.content ->> 'verdict' = 'helped' AND EXISTS (
-  SELECT 1 FROM evidence later WHERE later.fix = v.fix AND later.seq > v.seq AND later.content ->> '$.figures.overfit' = 1)`;
-const latestVerdict = (condition: string): string =>
-  `(SELECT v.content ->> 'verdict' FROM evidence v WHERE v.fix = fixes.id AND ${condition} ORDER BY seq DESC LIMIT 1)`;
 const SELECT = `SELECT content, state, changed_at, rejection,
-  ${latestVerdict(`NOT ${IS_EXPERIMENT} AND (${STILL_SPEAKS})`)} AS verdict,
-  ${latestVerdict(`${IS_EXPERIMENT} AND v.content ->> 'verdict' != 'inconclusive' AND NOT (${IS_WITHDRAWN})`)} AS effect FROM fixes`;
+  (SELECT json_group_array(json(content)) FROM (SELECT content FROM evidence WHERE fix = fixes.id ORDER BY seq)) AS evidence
+  FROM fixes`;
 const PLACE = `${currentCluster("cluster")}, kind, content -> '$.scope', content -> '$.edit.path'`;
 
 /** The clusters that each fix answers now: the one that its id leads to, then the parts that share it. */
 const ANSWERS = `(SELECT id AS fix, ${currentCluster("cluster")} AS cluster FROM fixes
   UNION ALL SELECT fix, ${currentCluster("cluster")} FROM shared_fixes)`;
 
-function fromRow({ content, state, changed_at, verdict, effect, rejection }: Row): StoredFix {
-  const changedAt = new Date(changed_at).toISOString();
-  const standing = { state, verdict, effect, changedAt, ...(rejection === null ? {} : { rejection }) };
-  return { ...(JSON.parse(content) as Fix), ...standing };
+function fromRow({ content, state, changed_at, rejection, evidence }: Row): StoredFix {
+  const fix = { ...(JSON.parse(content) as Fix), state, changedAt: new Date(changed_at).toISOString() };
+  const { proof, experiment } = standingOf(fix, JSON.parse(evidence));
+  const effect = (experiment?.verdict ?? null) as StoredFix["effect"];
+  return { ...fix, verdict: proof?.verdict ?? null, effect, ...(rejection === null ? {} : { rejection }) };
 }
 
 export class Fixes {

@@ -31,8 +31,6 @@ import { undoFix } from "../../fix/apply/undo.js";
 import { isBehind } from "../../fix/attest/behind.js";
 import { type LedgerVerification, verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
-import type { BriefOptions, ProposeOptions } from "../../fix/draft/propose.js";
-import { briefFor, propose } from "../../fix/draft/propose.js";
 import type { Brief } from "../../fix/writers/brief.js";
 import type { CalibrateOptions, Calibration } from "../../measure/proofs/calibrate.js";
 import { calibrate } from "../../measure/proofs/calibrate.js";
@@ -56,6 +54,8 @@ import { forget } from "../forget/forget.js";
 import { removeMissedSecrets } from "../forget/secrets.js";
 import type { LoopOptions, LoopReport } from "../loop/loop.js";
 import { rehearseLoop, runLoop } from "../loop/loop.js";
+import type { BriefOptions, ProposeOptions } from "../loop/propose.js";
+import { prepareBrief, propose } from "../loop/propose.js";
 import { readOldHistory } from "../prototype/history-file.js";
 import type { ImportReport } from "../prototype/import.js";
 import { importOldHome } from "../prototype/import.js";
@@ -218,7 +218,7 @@ export class Flywheel {
 
   /** What a writer would be sent about a cluster. It asks nobody. */
   async brief(cluster: string, options: BriefOptions = {}): Promise<Brief> {
-    return briefFor(this.#context, this.#members(cluster, options), options);
+    return prepareBrief(this.#context, this.#members(cluster, options), options);
   }
 
   /** Most recently changed first. */

@@ -2,16 +2,16 @@ import type { Cluster, Filter } from "../../core/model/cluster.js";
 import { sum } from "../../core/model/collections.js";
 import { type FixKind, kindNamed } from "../../core/model/fix.js";
 import { selectionOf } from "../../diagnose/cluster/filter.js";
-import { type HarvestOptions, harvest } from "../../diagnose/harvest/harvest.js";
+import type { HarvestOptions } from "../../diagnose/harvest/harvest.js";
 import type { HarvestReport } from "../../diagnose/harvest/report.js";
 import { type HookFault, hookFaults } from "../../fix/apply/hook.js";
 import { chooseWriter } from "../../fix/writers/choose.js";
 import type { WriterOptions } from "../../fix/writers/writer.js";
-import { advanceFieldTrials } from "../../measure/field/advance.js";
 import type { Context } from "../../platform/context.js";
 import { copyStore } from "../../platform/store/recovery/file-copy.js";
 import { Store } from "../../platform/store/store.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
+import { refresh } from "../refresh.js";
 import { improve } from "./improve.js";
 import type { LoopStep } from "./step.js";
 
@@ -44,8 +44,7 @@ export interface LoopReport {
 
 export async function runLoop(context: Context, options: LoopOptions): Promise<LoopReport> {
   const fix = fixingStep(context, options);
-  const harvested = await harvest(context.store, context.machine, options);
-  await advanceFieldTrials(context);
+  const harvested = await refresh(context, options);
   return { dryRun: options.dryRun ?? false, harvest: harvested, ...(await fix()), hookFaults: hookFaults(context) };
 }
 
@@ -57,9 +56,9 @@ export function fixingStep(
   const { store, machine } = context;
   const { mode = "auto", apply = false, dryRun = false, kind, target, max, timeoutMs, onCluster } = options;
   if (kind !== undefined) kindNamed(kind);
-  const engagement = chooseWriter(options, store.home, machine);
+  const writer = chooseWriter(options, store.home, machine);
   const land = mode === "auto" && apply && !dryRun;
-  const settings = { land, dryRun, kind, target, max, timeoutMs, onCluster, engagement };
+  const settings = { land, dryRun, kind, target, max, timeoutMs, onCluster, writer };
   return async () => {
     const selection = selectionOf(context, options);
     const sessions = sum(store.calls.tally(selection), (tally) => tally.sessions);

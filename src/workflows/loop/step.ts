@@ -1,9 +1,6 @@
 import type { Cluster } from "../../core/model/cluster.js";
 import type { FixKind, StoredFix } from "../../core/model/fix.js";
-import { applyFix, holdBack } from "../../fix/apply/apply.js";
-import { type Plan, planFix } from "../../fix/apply/plan.js";
-import { measureFix } from "../../measure/proofs/measure.js";
-import type { Context } from "../../platform/context.js";
+import type { Plan } from "../../fix/apply/plan.js";
 
 export interface StepSettings {
   /** Land what the gate allows. Everything else is queued. */
@@ -43,29 +40,12 @@ export interface LoopStep {
   readonly plan: Plan | null;
 }
 
-export type Outcome = Omit<LoopStep, "cluster">;
+/** A step without its cluster. After a rejection, `rejected` tells which of the failures are dealt with. */
+export type StepResult = Omit<LoopStep, "cluster"> & { readonly rejected?: StoredFix };
 
-export function withoutPlan(result: LoopStep["result"], reason: string): Outcome {
-  return { result, reason, plan: null };
-}
-
-/** Measures a fix, unless the gate blocks it or that would run a command in a dry run. A backtest runs none. */
-export async function prove(context: Context, fix: StoredFix, settings: StepSettings): Promise<Plan> {
-  if (fix.kind !== "guard") {
-    const { plan } = planFix(context, fix);
-    if (plan.gate.ruling === "block" || settings.dryRun) return plan;
-  }
-  // Nobody has approved anything here, so a set-up command gets no network.
-  await measureFix(context, fix, { timeoutMs: settings.timeoutMs });
-  return planFix(context, fix).plan;
-}
-
-/** Lands a fix or holds it back. An environment fix, and one that a person is editing, are a person's to land. */
-export function settle(context: Context, plan: Plan, settings: StepSettings, reason: string | null = null): Outcome {
-  const { fix, gate } = plan;
-  const lands = settings.land && gate.ruling === "allow" && fix.kind !== "environment" && fix.source !== "person";
-  if (lands) applyFix(context, fix, false);
-  else holdBack(context, plan);
-  const result = lands ? "applied" : gate.ruling === "block" ? "blocked" : "queued";
-  return { result, reason, plan: { ...plan, fix: context.store.fixes.find(fix.id) ?? fix } };
+/** Why there is no fix to prove. */
+export interface NoCandidate {
+  readonly result: "no_fix_known" | "rejected" | "would_ask" | "not_asked";
+  readonly reason: string;
+  readonly rejected?: StoredFix;
 }

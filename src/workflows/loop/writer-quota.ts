@@ -1,67 +1,73 @@
 import { existsSync } from "node:fs";
 import { FlywheelError } from "../../core/model/errors.js";
+import type { StoredFix } from "../../core/model/fix.js";
 import { count } from "../../core/model/text.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
-import { type Commission, commissionFor, writeFix } from "../../fix/draft/draft-request.js";
-import { fixesFor } from "../../fix/draft/earlier.js";
+import { type DraftRequest, prepareRequest, writeFix } from "../../fix/writers/draft-request.js";
+import { listFixesFor } from "../../fix/writers/earlier-fixes.js";
 import { ECHO } from "../../fix/writers/echo.js";
 import { noteFruitless, wasFruitless } from "../../fix/writers/empty-replies.js";
 import type { WriterConfig } from "../../fix/writers/writer.js";
 import type { Context } from "../../platform/context.js";
-import { type Outcome, prove, type StepSettings, settle, withoutPlan } from "./step.js";
+import type { FixWriter } from "./find-fix.js";
+import type { NoCandidate, StepSettings } from "./step.js";
 
 /** For one run, unless `max` says otherwise. */
 const DEFAULT_MAX_BRIEFS = 5;
 /** For one failure in one scope, over all runs. */
 const MAX_WRITTEN_FIXES = 3;
 
-/** One run's use of a writer. Every brief costs money, and the loop may run unattended, so this is where it is rationed. */
-export class Asking {
+/** Limits one run's use of a writer, since every brief costs money and the loop may run unattended. */
+export class WriterQuota implements FixWriter {
   private briefs = 0;
   private hasFailed = false;
 
   constructor(
     private readonly context: Context,
-    private readonly engagement: WriterConfig,
+    private readonly config: WriterConfig,
     private readonly settings: StepSettings,
     private readonly maxBriefs = DEFAULT_MAX_BRIEFS,
   ) {}
 
-  /** A placeholder in the queue is no reason not to ask a model. */
   get isPlaceholder(): boolean {
-    return this.engagement.writer === ECHO;
+    return this.config.writer === ECHO;
   }
 
-  async about(members: Members): Promise<Outcome> {
-    const { context, settings, engagement } = this;
-    if (this.hasFailed) return withoutPlan("not_asked", "The writer failed earlier in this run.");
+  async ask(members: Members): Promise<[StoredFix] | NoCandidate> {
+    const { context, settings, config } = this;
+    const notAsked = (reason: string): NoCandidate => ({ result: "not_asked", reason });
+    if (this.hasFailed) return notAsked("The writer failed earlier in this run.");
     if (this.briefs >= this.maxBriefs)
-      return withoutPlan("not_asked", `One run sends ${count(this.maxBriefs, "brief")} at most. --max changes that.`);
-    const commission = commissionFor(context, members, settings);
-    const obstacle = this.whyNot(commission);
-    if (obstacle !== null) return withoutPlan("not_asked", obstacle);
-    this.briefs++;
-    if (settings.dryRun && !this.isPlaceholder)
-      return withoutPlan("would_ask", `The ${engagement.writer.name} writer would be asked.`);
-    const fix = await writeFix(context, engagement, commission).catch((error) => this.learnFrom(error, commission));
-    return settle(context, await prove(context, fix, settings), settings);
+      return notAsked(`One run sends ${count(this.maxBriefs, "brief")} at most. --max changes that.`);
+    try {
+      const request = prepareRequest(context, members, settings);
+      const obstacle = this.findObstacle(request);
+      if (obstacle !== null) return notAsked(obstacle);
+      this.briefs++;
+      if (settings.dryRun && !this.isPlaceholder)
+        return { result: "would_ask", reason: `The ${config.writer.name} writer would be asked.` };
+      return [await writeFix(context, config, request).catch((error) => this.recordFailure(error, request))];
+    } catch (error) {
+      if (!(error instanceof FlywheelError && error.code === "no_fix_known")) throw error;
+      return { result: "no_fix_known", reason: error.message };
+    }
   }
 
-  private whyNot({ briefing: { scope, members }, brief }: Commission): string | null {
+  private findObstacle({ briefing: { scope, members }, brief }: DraftRequest): string | null {
     const { store } = this.context;
     const byHand = "`propose` asks again.";
     if (scope.kind === "project" && !existsSync(scope.root)) return `${scope.root} is not on this machine.`;
-    const written = fixesFor(store, members).filter(({ source }) => source === "model").length;
+    const written = listFixesFor(store, members).filter(({ source }) => source === "model").length;
     if (written >= MAX_WRITTEN_FIXES) return `${written} written fixes have not settled it. ${byHand}`;
-    const isRepeat = wasFruitless(store.home, this.engagement.writer, brief);
+    const isRepeat = wasFruitless(store.home, this.config.writer, brief);
     return isRepeat ? `The writer has had this very brief, and gave no fix. ${byHand}` : null;
   }
 
-  private learnFrom(error: unknown, { brief }: Commission): never {
+  private recordFailure(error: unknown, { brief }: DraftRequest): never {
     const isAboutTheBrief =
       error instanceof FlywheelError && ["no_fix_known", "bad_reply", "writer_refused"].includes(error.code);
     if (!isAboutTheBrief) this.hasFailed = true;
-    else if (!this.isPlaceholder) noteFruitless(this.context.store.home, this.engagement.writer, brief);
+    else if (!this.isPlaceholder) noteFruitless(this.context.store.home, this.config.writer, brief);
     throw error;
   }
 }

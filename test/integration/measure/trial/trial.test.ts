@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { renderTrial, renderTrialPlan, renderTrialReport, renderTrialTable } from "../../../../src/cli/render/trial.js";
-import { latestEffect } from "../../../../src/core/model/evidence.js";
+import { standingOf } from "../../../../src/core/model/standing.js";
 import { recordEvidence } from "../../../../src/measure/proofs/measure.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { fails, ok, prompt } from "../../../support/transcripts.js";
@@ -54,7 +54,7 @@ describe("a trial on an agent that really runs", () => {
     store.trials.save({ ...trial, pairs, verdict: "helped" });
     const gain = { method: "trial", verdict: "helped", detail: "It helped.", figures: {}, runs: [] };
     recordEvidence({ store, now: Date.now }, fix, gain);
-    const effect = () => latestEffect(flywheel.plan(fix.id).evidence)?.verdict;
+    const effect = () => standingOf(fix, flywheel.plan(fix.id).evidence).experiment?.verdict;
     expect(effect()).toBe("helped");
 
     await expect(run({ approved: false })).rejects.toMatchObject({ code: "needs_approval" });

@@ -3,18 +3,18 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Criterion, FixKind, Scope, StoredFix } from "../../core/model/fix.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { Context } from "../../platform/context.js";
-import { rejectedTwin } from "../apply/rejected.js";
+import { describeRejection, rejectedTwin } from "../apply/rejected.js";
 import { type Briefing, briefingFor, fixFromDraft } from "../propose/from-draft.js";
 import { sealForWriter } from "../propose/held-out.js";
 import type { ProposalRequest } from "../propose/propose.js";
-import { askWriter } from "../writers/ask.js";
-import { type Brief, composeBrief } from "../writers/brief.js";
-import { isProse, listProject, showProjectFiles, showTarget } from "../writers/files.js";
-import type { WriterConfig } from "../writers/writer.js";
-import { describeRejection, triedFor } from "./earlier.js";
+import { askWriter } from "./ask.js";
+import { type Brief, composeBrief } from "./brief.js";
+import { listFailedAttempts } from "./earlier-fixes.js";
+import { isProse, listProject, showProjectFiles, showTarget } from "./files.js";
+import type { WriterConfig } from "./writer.js";
 
-/** All that is settled before a writer is asked. */
-export interface Commission {
+/** What a writer is to be asked, and the criterion that its fix will be held to. */
+export interface DraftRequest {
   readonly briefing: Briefing;
   readonly criterion: Criterion;
   readonly target: string | undefined;
@@ -22,7 +22,7 @@ export interface Commission {
 }
 
 /** Seals the criterion, and then composes the brief. It stores nothing and asks nobody. */
-export function commissionFor(context: Context, all: Members, request: ProposalRequest): Commission {
+export function prepareRequest(context: Context, all: Members, request: ProposalRequest): DraftRequest {
   const { store, machine } = context;
   const { target } = request;
   const kind = request.kind ?? kindFor(target);
@@ -44,7 +44,7 @@ export function commissionFor(context: Context, all: Members, request: ProposalR
     target: targetPath ? showTarget(targetPath, root, agent.folders.config(machine)) : null,
     projectListing: root === null ? [] : listProject(root),
     projectFiles: mayEdit ? showProjectFiles(root, shown, machine) : [],
-    tried: triedFor(context, members),
+    tried: listFailedAttempts(context, members),
     requestOf: (episode) => store.episodes.find(episode)?.prompt ?? null,
   });
   return { briefing, criterion, target, brief };
@@ -61,11 +61,11 @@ function kindsIn(scope: Scope): FixKind[] {
 }
 
 /** Has the writer answer the brief, and stores the fix. */
-export async function writeFix(context: Context, engagement: WriterConfig, commission: Commission): Promise<StoredFix> {
+export async function writeFix(context: Context, config: WriterConfig, request: DraftRequest): Promise<StoredFix> {
   const { store, machine, now } = context;
-  const { brief, ...settled } = commission;
-  const author = { writer: engagement.writer.name, model: engagement.writer.model ?? null, brief: brief.hash };
-  const fix = await askWriter(engagement, brief, (draft) => {
+  const { brief, ...settled } = request;
+  const author = { writer: config.writer.name, model: config.writer.model ?? null, brief: brief.hash };
+  const fix = await askWriter(config, brief, (draft) => {
     const written = fixFromDraft(draft, { ...settled, author }, machine);
     const twin = rejectedTwin(store, written);
     if (twin) throw new FlywheelError("bad_input", describeRejection(twin), "Write a different one.");

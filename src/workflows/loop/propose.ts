@@ -1,0 +1,102 @@
+import type { Filter } from "../../core/model/cluster.js";
+import { FlywheelError } from "../../core/model/errors.js";
+import { type Fix, type FixKind, kindNamed, type StoredFix } from "../../core/model/fix.js";
+import type { Members } from "../../diagnose/cluster/summarise.js";
+import { describeRejection, rejectedTwin } from "../../fix/apply/rejected.js";
+import { isSameFix } from "../../fix/kinds/same-fix.js";
+import { type Wording, wordedFix } from "../../fix/propose/own-wording.js";
+import { deriveFix, isDerivable } from "../../fix/propose/propose.js";
+import type { Brief } from "../../fix/writers/brief.js";
+import { chooseWriter } from "../../fix/writers/choose.js";
+import { prepareRequest, writeFix } from "../../fix/writers/draft-request.js";
+import { listFixesFor } from "../../fix/writers/earlier-fixes.js";
+import type { WriterOptions } from "../../fix/writers/writer.js";
+import type { Context } from "../../platform/context.js";
+import { type FixWriter, listCandidates } from "./find-fix.js";
+
+export interface BriefOptions extends Filter {
+  /** By default a note. A writer that is given no kind chooses a note, an environment fix or a skill. */
+  readonly kind?: FixKind;
+  /** The file to change. By default, for a note, the one that the client loads. */
+  readonly target?: string;
+}
+
+export interface ProposeOptions extends BriefOptions, WriterOptions {
+  /** Ask the writer even about the ordinary feedback of development, such as a red test. */
+  readonly force?: boolean;
+  /** Your own wording for a note or a guard. No writer is asked, and the gate and the proofs are the same. */
+  readonly text?: string;
+  /** With `text`: the newest failed command as it should have been. By default it is worked out from the text. */
+  readonly command?: string;
+}
+
+/** Stores the best candidate, unproven. Unlike the loop, it makes a new one even if a fix is waiting. */
+export async function propose(context: Context, members: Members, options: ProposeOptions): Promise<StoredFix> {
+  const { store, machine, now } = context;
+  if (options.kind !== undefined) kindNamed(options.kind);
+  if (options.text !== undefined) return proposeWorded(context, members, { ...options, text: options.text });
+  if (options.command !== undefined)
+    throw new FlywheelError("bad_input", "A command is given, but no text to go with it.", "Add --text.");
+  const config = chooseWriter(options, store.home, machine);
+  const derived = deriveFix(context, members, options);
+  const isKnown = !(derived instanceof FlywheelError);
+  const writer: FixWriter | null = config && {
+    isPlaceholder: false,
+    ask: async () => {
+      if (!isKnown && !options.force && options.kind !== "environment") refuseWork(members);
+      return [await writeFix(context, config, prepareRequest(context, members, options))];
+    },
+  };
+  const candidates = await listCandidates({
+    members,
+    waiting: [],
+    derived: isKnown && !(writer && wasRefuted(context, derived, members)) ? [derived] : [],
+    writer,
+    findRejection: (fix) => rejectedTwin(store, fix),
+  });
+  if ("result" in candidates) {
+    const remedy = `It is not proposed again. Add --llm to have a model write another, or run \`flywheel review ${candidates.rejected?.id} --reopen\`.`;
+    throw new FlywheelError("no_fix_known", candidates.reason, remedy);
+  }
+  if (candidates[0]) return store.fixes.add(candidates[0], now());
+  throw isKnown || !isDerivable(options.kind) || isWork(members) ? derived : withWriterHint(derived);
+}
+
+function proposeWorded(context: Context, members: Members, options: ProposeOptions & Wording): StoredFix {
+  if (options.writer || options.llmCommand || (options.llm && options.llm !== "none"))
+    throw new FlywheelError("bad_input", "Your own text needs no writer.", "Give only one of --text and --llm.");
+  const fix = wordedFix(context, members, options);
+  const twin = rejectedTwin(context.store, fix);
+  if (twin)
+    throw new FlywheelError(
+      "conflict",
+      describeRejection(twin),
+      `To take that back, run \`flywheel review ${twin.id} --reopen\`.`,
+    );
+  return context.store.fixes.add(fix, context.now());
+}
+
+export function prepareBrief(context: Context, members: Members, options: BriefOptions): Brief {
+  return prepareRequest(context, members, options).brief;
+}
+
+/** Advice that a replay disproved is no better for being derived again. */
+function wasRefuted({ store }: Context, derived: Fix, members: Members): boolean {
+  return (
+    listFixesFor(store, members).find((fix) => isSameFix(fix, derived) && fix.verdict !== null)?.verdict === "refuted"
+  );
+}
+
+function withWriterHint({ code, message, remedy }: FlywheelError): FlywheelError {
+  return new FlywheelError(code, message, `${remedy} With --llm, a model can write one.`);
+}
+
+function isWork([{ failure }]: Members): boolean {
+  return failure.diagnosis.nature === "work";
+}
+
+function refuseWork(members: Members): void {
+  if (!isWork(members)) return;
+  const message = `No writer was asked about ${members[0].failure.cluster}: it is the ordinary feedback of development, not a mistake to prevent.`;
+  throw new FlywheelError("no_fix_known", message, "Add --force-demo to ask all the same.");
+}
