@@ -34,7 +34,7 @@ export function recognises(record: JsonObject): boolean {
 export function* readDocument(record: JsonObject, place: TranscriptPlace): Iterable<TranscriptEvent> {
   if (!recognises(record)) return yield { type: "unknown", recordType: "(no trajectory)" };
   const id = identify(record, null);
-  const trajectories = [{ trajectory: record, id, owner: ownerOf(record, id, place) }];
+  const trajectories = [{ trajectory: record, id, owner: findOwner(record, id, place) }];
   for (const { trajectory, id, owner } of trajectories) {
     yield* readTrajectory(trajectory, id, owner);
     for (const child of asObjects(trajectory.subagent_trajectories)) {
@@ -57,7 +57,7 @@ function identify(trajectory: JsonObject, parent: string | null): string {
   return contentId("run", [parent, asString(trajectory.session_id), asString(trajectory.trajectory_id), marks], 16);
 }
 
-function ownerOf(trajectory: JsonObject, id: string, place: TranscriptPlace): Owner {
+function findOwner(trajectory: JsonObject, id: string, place: TranscriptPlace): Owner {
   const own = namedOwner(trajectory, id);
   const name = basename(place.path);
   if (own.subagent !== null || /^trajectory(?:\.cont-\d+)?\.json/.test(name)) return own;

@@ -1,8 +1,8 @@
-import { isAbsolute, join } from "pathe";
 import type { CallRequest, ToolKind } from "../../core/model/call.js";
 import { wordSet } from "../../core/model/collections.js";
 import { asObject, asString, type JsonObject, parseObject } from "../../core/model/json.js";
 import { commandLineOf } from "../codex/request.js";
+import { workingDirectory } from "../shared/transcripts/tool-arguments.js";
 
 /** What agents call their tools, in lower case and without separators. */
 const TOOL_NAMES: readonly (readonly [ToolKind, ReadonlySet<string>])[] = [
@@ -46,8 +46,7 @@ function describeCommand(args: JsonObject, directory: string | null): Omit<CallR
     return { kind: "other", input: null, directory };
   const command = keys?.trimEnd() ?? args.command ?? args.cmd ?? args.input;
   const input = commandLineOf(Array.isArray(command) ? command.filter((word) => typeof word === "string") : command);
-  const folder = asString(args.workdir ?? args.cwd) || ".";
-  return { kind: "shell", input, directory: isAbsolute(folder) ? folder : directory && join(directory, folder) };
+  return { kind: "shell", input, directory: workingDirectory(directory, args.workdir ?? args.cwd) };
 }
 
 function fileIn(args: JsonObject): string | null {

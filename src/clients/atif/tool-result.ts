@@ -5,7 +5,7 @@ import { decodeOutput } from "../codex/output.js";
 import { decodeObservation, isPlaceholder } from "../mini-swe-agent/observation.js";
 
 /** What a format records about a result, apart from its text. */
-export type Verdict = Pick<CallResult, "exitCode" | "flagged">;
+export type RecordedStatus = Pick<CallResult, "exitCode" | "flagged">;
 
 /** Claude Code's first line, and the last lines of pi and Gemini CLI. */
 const EXIT_LINES = [
@@ -17,12 +17,12 @@ const OPENHANDS_NOTE =
   /^\[(?:The command |Command finished with |Current working directory: |Python interpreter: ).*\]$/;
 
 /** The result of a tool of any agent, without the words that the agent put around it. */
-export function decodeResult(text: string, kind: ToolKind, recorded: Verdict): CallResult {
-  const told = kind === "shell" ? decodeCommandOutput(text) : decodeToolOutput(text, kind);
-  const output = told.output.replace(/^<tool_use_error>|<\/tool_use_error>\s*$/g, "");
-  const flagged = recorded.flagged || told.flagged;
-  const excuse = told.excuse ?? (flagged ? excuseIn(output) : null);
-  return { output, exitCode: recorded.exitCode ?? told.exitCode, flagged, excuse };
+export function decodeResult(text: string, kind: ToolKind, recorded: RecordedStatus): CallResult {
+  const parsed = kind === "shell" ? decodeCommandOutput(text) : decodeToolOutput(text, kind);
+  const output = parsed.output.replace(/^<tool_use_error>|<\/tool_use_error>\s*$/g, "");
+  const flagged = recorded.flagged || parsed.flagged;
+  const excuse = parsed.excuse ?? (flagged ? excuseIn(output) : null);
+  return { output, exitCode: recorded.exitCode ?? parsed.exitCode, flagged, excuse };
 }
 
 function decodeToolOutput(text: string, kind: ToolKind): CallResult {

@@ -5,7 +5,7 @@ import { exitCodeIn } from "./exit-code.js";
 /** A fork's copy of a reply names the session that it was first given in. */
 const FIRST_GIVEN_IN = /"requestSessionId":"([^"]+)"/;
 
-/** Worded as the client words an error. */
+/** The report of a `PostToolUse` event, in the form that `PostToolUseFailure` gives. */
 function reportOf(response: JsonObject): string {
   const printed = [response.stdout, response.stderr].flatMap((text) => asString(text) || []);
   return [`Exit code ${exitCodeIn(response)}`, ...printed].join("\n");
@@ -23,7 +23,7 @@ export const HOOKS: HookProtocol = {
     "SubagentStart",
     "SessionEnd",
   ),
-  // It comes for a failure that a pipe hides, and for one that the client takes for an answer.
+  // The only event after a failure that a pipe hides, or whose exit code the client does not count as an error.
   adviceEvents: namedAlike("PostToolUse"),
   shellTool: "Bash",
   seeDirectory: true,

@@ -9,13 +9,14 @@ import {
   afterARead,
   always,
   filesUnder,
+  findSkills,
   foldersDownTo,
   type InstructionFormat,
   type InstructionSource,
   isFile,
   never,
   type SessionSite,
-  skillsIn,
+  skillsFolders,
   withImports,
 } from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
@@ -38,9 +39,7 @@ function hiddenByCreating(path: string): string | null {
   return loaded === "AGENTS.md" ? join(root, loaded) : null;
 }
 
-function skillsFolder(scope: Scope, machine: Machine): string {
-  return scope.kind === "machine" ? join(FOLDERS.config(machine), "skills") : join(scope.root, ".claude/skills");
-}
+const skillsFolder = skillsFolders(FOLDERS.config, ".claude/skills");
 
 function sources(site: SessionSite): InstructionSource[] {
   const config = FOLDERS.config(site.machine);
@@ -52,21 +51,21 @@ function sources(site: SessionSite): InstructionSource[] {
   const shared = folders.map((folder) => join(folder, "AGENTS.md"));
   const project = [
     ...always(own),
-    ...folders.flatMap((folder) => rulesIn(site, join(folder, ".claude"))),
+    ...folders.flatMap((folder) => findRules(site, join(folder, ".claude"))),
     ...(own.length === 0 ? always(shared) : never(shared, `hidden by ${own.at(-1)}; import it with @AGENTS.md`)),
     ...afterARead(site.nested(["CLAUDE.md", "CLAUDE.local.md"])),
   ];
   const skills = [config, ...foldersDownTo(site, site.root).map((folder) => join(folder, ".claude"))].flatMap(
-    (folder) => [...skillsIn([join(folder, "skills")]), ...always(markdownUnder(join(folder, "commands")), "skill")],
+    (folder) => [...findSkills([join(folder, "skills")]), ...always(findMarkdown(join(folder, "commands")), "skill")],
   );
   return [
-    ...withImports(site, [...always([personal]), ...rulesIn(site, config)], IMPORTS),
+    ...withImports(site, [...always([personal]), ...findRules(site, config)], IMPORTS),
     ...withImports(site, project, IMPORTS).map((source) => unlessExternal(site, source)),
     ...skills.map((skill) => unlessManual(site, skill)),
   ];
 }
 
-function markdownUnder(folder: string): string[] {
+function findMarkdown(folder: string): string[] {
   return filesUnder(folder, { followsLinks: true }).filter((path) => path.endsWith(".md"));
 }
 
@@ -79,19 +78,19 @@ function unlessExternal({ directory }: SessionSite, source: InstructionSource): 
   };
 }
 
-function rulesIn(site: SessionSite, folder: string): InstructionSource[] {
-  return always(markdownUnder(join(folder, "rules")), "rule").map((rule) => {
-    const paths = fieldOf(site, rule, "paths");
+function findRules(site: SessionSite, folder: string): InstructionSource[] {
+  return always(findMarkdown(join(folder, "rules")), "rule").map((rule) => {
+    const paths = readField(site, rule, "paths");
     return paths ? { ...rule, loads: "on_demand", reason: `after a read of ${paths}` } : rule;
   });
 }
 
 function unlessManual(site: SessionSite, skill: InstructionSource): InstructionSource {
-  const isManual = fieldOf(site, skill, "disable-model-invocation") === "true";
+  const isManual = readField(site, skill, "disable-model-invocation") === "true";
   return isManual ? { ...skill, loads: "on_demand", reason: "only when you invoke it" } : skill;
 }
 
-function fieldOf({ read }: SessionSite, { path }: InstructionSource, name: string): string | undefined {
+function readField({ read }: SessionSite, { path }: InstructionSource, name: string): string | undefined {
   return frontMatterOf(linesOf(read(path) ?? new Uint8Array())).fields.get(name)?.text;
 }
 

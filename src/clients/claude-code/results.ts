@@ -5,15 +5,15 @@ import { asObject, asString, type JsonObject } from "../../core/model/json.js";
 import { excuseIn, STOPPED_BY_HOOK } from "./errors.js";
 import { exitCodeIn } from "./exit-code.js";
 
-/** One line that speaks as a person does, and not in the `program: complaint` form of an error. */
-const PERSON_SPEAKING = /^(?!<|.*: ).*\b(?:I|we|you|please|let's|don't|instead)\b.*$/i;
+/** One line of a person's prose, as opposed to the `program: message` form of an error. */
+const TYPED_REASON = /^(?!<|.*: ).*\b(?:I|we|you|please|let's|don't|instead)\b.*$/i;
 
 export function resultOfError(text: string, version: string | null): CallResult {
   // Versions before 2.0.37 give no exit code.
   const exit = /^Exit code (-?\d+)\n?/.exec(text);
   const output = text.slice(exit?.[0].length ?? 0).replace(/^<tool_use_error>|<\/tool_use_error>\s*$/g, "");
   // Version 2.0 can record a refusal as nothing but the user's reason.
-  const isBareRefusal = !exit && version?.startsWith("2.0.") && text.length < 1_000 && PERSON_SPEAKING.test(text);
+  const isBareRefusal = !exit && version?.startsWith("2.0.") && text.length < 1_000 && TYPED_REASON.test(text);
   const excuse = excuseIn(output) ?? (isBareRefusal ? "declined" : null);
   return { output, exitCode: exit ? Number(exit[1]) : null, flagged: exit?.[1] !== "0", excuse };
 }
@@ -29,18 +29,18 @@ export function withRefusal(result: CallResult, { permissionDecision, toolDenial
   return { ...result, excuse, declinedBy: excuse !== "declined" ? null : isByUser ? "user" : "policy" };
 }
 
-/** The last line of an output, if it is the shell's own complaint. */
-const SHELL_COMPLAINT = /(?:^|\n)(?:\(eval\)(?::[a-z]+)?:\d+|\/\S*bash): .*\s*$/;
+/** The last line of an output, if it is the shell's own error. */
+const SHELL_ERROR = /(?:^|\n)(?:\(eval\)(?::[a-z]+)?:\d+|\/\S*bash): .*\s*$/;
 const NO_OUTPUT = /^\(\w+ completed with no output\)$/;
 
 /** A result that the client does not call an error. `textOf` is called only if the text matters. */
 export function resultOfSuccess({ toolUseResult, isSidechain }: JsonObject, textOf: () => string): LazyResult {
-  const ending = { flagged: false, excuse: null };
+  const unflagged = { flagged: false, excuse: null };
   if (exitCodeIn(asObject(toolUseResult)) !== 0)
-    return { output: textOf().replace(NO_OUTPUT, ""), exitCode: 1, ...ending };
+    return { output: textOf().replace(NO_OUTPUT, ""), exitCode: 1, ...unflagged };
   // A subagent's records may leave the details out, and with them the only sign of that exit code.
-  const isInDoubt = toolUseResult === undefined && isSidechain === true && SHELL_COMPLAINT.test(textOf().slice(-500));
-  return { output: textOf, exitCode: isInDoubt ? null : 0, ...ending };
+  const isInDoubt = toolUseResult === undefined && isSidechain === true && SHELL_ERROR.test(textOf().slice(-500));
+  return { output: textOf, exitCode: isInDoubt ? null : 0, ...unflagged };
 }
 
 /** A command that outlives its time limit is moved to the background, and the client does not call that an error. */

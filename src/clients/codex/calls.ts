@@ -15,7 +15,7 @@ export interface OpenCall {
   /** How many of its steps are calls of their own. */
   readonly steps: number;
   readonly readsExitCode: boolean;
-  /** Set once it has yielded while still running. */
+  /** The handle of its process or cell, once it has returned while still running. */
   running: string | null;
   /** The length of the output that it has given so far. */
   delivered: number;
@@ -31,7 +31,7 @@ export interface OpenCall {
 const MAX_OPEN_CALLS = 200;
 const TIMED_OUT = 124;
 
-/** Brings each result to the call that it is about, which is often not the call that it answers. */
+/** Joins results to calls. A slow command's result often arrives as the answer to a later call, which polls it. */
 export class OpenCalls {
   /** `open` is part of the reader's saved state, and is changed in place. */
   constructor(private readonly open: OpenCall[]) {}
@@ -113,7 +113,7 @@ export class OpenCalls {
     else yield result.running ? this.hold(call, result) : this.close(call, result);
   }
 
-  /** What a poll brings back belongs to the call that it asked after. */
+  /** Passes a poll's output on to the call whose process it polled. */
   private *deliver(poll: OpenCall, output: ToolOutput): Iterable<TranscriptEvent> {
     const owner = this.runningAs(poll.polls);
     if (output.excuse || (output.flagged && !owner)) return yield this.close(poll, output);

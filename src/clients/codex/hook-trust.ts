@@ -19,7 +19,7 @@ export function findObstacle({ machine, paths, entries }: RegisteredHooks): Hook
   });
   if (skipped.length === 0) return null;
   return {
-    message: `Codex skips a hook without a word unless it is trusted as it now stands. These are not: ${skipped.map(({ event }) => event).join(", ")}.`,
+    message: `Codex silently skips a hook unless you have trusted its current form. These are not: ${skipped.map(({ event }) => event).join(", ")}.`,
     remedy: "Start Codex, run /hooks, and trust and enable each of our entries.",
   };
 }

@@ -8,6 +8,7 @@ import { resolveLinks } from "../../platform/system/files.js";
 import { checkoutOf } from "../../platform/system/project.js";
 import {
   filesUnder,
+  findSkills,
   firstOf,
   foldersDownTo,
   type InstructionFormat,
@@ -16,7 +17,6 @@ import {
   never,
   type Room,
   type SessionSite,
-  skillsIn,
   withoutImports,
 } from "../shared/instructions.js";
 import { readCodexConfig } from "./config.js";
@@ -41,7 +41,7 @@ function skillsFolder(scope: Scope, machine: Machine): string {
   return scope.kind === "machine" ? join(machine.userHome, ".agents/skills") : join(scope.root, ".agents/skills");
 }
 
-function settingsOf(machine: Machine): { names: string[]; limit: number } {
+function readSettings(machine: Machine): { names: string[]; limit: number } {
   const { project_doc_max_bytes: limit, project_doc_fallback_filenames: fallbacks } = readCodexConfig(machine);
   return {
     names: [...NAMES, ...(Array.isArray(fallbacks) ? fallbacks.map(String) : [])],
@@ -52,15 +52,15 @@ function settingsOf(machine: Machine): { names: string[]; limit: number } {
 function sources(site: SessionSite): InstructionSource[] {
   const { machine } = site;
   const config = FOLDERS.config(machine);
-  const { names, limit } = settingsOf(machine);
+  const { names, limit } = readSettings(machine);
   const folders = foldersDownTo(site, site.root);
   const personal = NAMES.map((name) => join(config, name)).filter((path) => isFile(path) && statSync(path).size > 0);
   const project = folders.flatMap((folder) => firstOf(names.map((name) => join(folder, name))));
-  const files = [...firstOf(personal), ...sharing(project, limit)];
+  const files = [...firstOf(personal), ...withinSharedLimit(project, limit)];
   return [
     ...withoutImports(site, files),
     ...never(site.nested(NAMES), "only in a session that starts in its folder"),
-    ...skillsIn([
+    ...findSkills([
       ...folders.map((folder) => join(folder, ".agents/skills")),
       skillsFolder({ kind: "machine" }, machine),
       join(config, "skills"),
@@ -69,7 +69,7 @@ function sources(site: SessionSite): InstructionSource[] {
 }
 
 /** A project's files share one limit, from the root down, so the nearest is the first to be cut. */
-function sharing(files: readonly InstructionSource[], limit: number): InstructionSource[] {
+function withinSharedLimit(files: readonly InstructionSource[], limit: number): InstructionSource[] {
   let left = limit;
   return files.map((file) => {
     if (file.loads === "never") return file;
@@ -83,26 +83,26 @@ function sharing(files: readonly InstructionSource[], limit: number): Instructio
 
 function roomIn(site: SessionSite, path: string): Room | null {
   const { machine } = site;
-  const { names, limit } = settingsOf(machine);
+  const { names, limit } = readSettings(machine);
   const real = resolveLinks(path);
-  const isIt = (file: string): boolean => resolveLinks(file) === real;
+  const isSameFile = (file: string): boolean => resolveLinks(file) === real;
   const bytesOf = (files: readonly string[]): number => sum(files, (file) => (isFile(file) ? statSync(file).size : 0));
   const chainTo = (directory: string): string[] =>
     foldersDownTo({ ...site, directory }, checkoutOf(directory, machine.userHome) ?? directory).flatMap(
-      (folder) => names.map((name) => join(folder, name)).find((file) => isFile(file) || isIt(file)) ?? [],
+      (folder) => names.map((name) => join(folder, name)).find((file) => isFile(file) || isSameFile(file)) ?? [],
     );
 
-  if (NAMES.some((name) => isIt(join(FOLDERS.config(machine), name)))) return null;
-  const chain = [site.directory, dirname(path)].map(chainTo).find((files) => files.some(isIt));
+  if (NAMES.some((name) => isSameFile(join(FOLDERS.config(machine), name)))) return null;
+  const chain = [site.directory, dirname(path)].map(chainTo).find((files) => files.some(isSameFile));
   if (!chain) return null;
-  const at = chain.findIndex(isIt);
+  const at = chain.findIndex(isSameFile);
   const behind: Room["behind"] = () => {
     const below = filesUnder(dirname(chain[at] as string)).filter((file) => names.includes(basename(file)));
     const tails = below
       .map((file) => chainTo(dirname(file)))
       .flatMap((files) => {
         const last = files.at(-1);
-        return last && !isIt(last) && isIt(files[at] ?? last)
+        return last && !isSameFile(last) && isSameFile(files[at] ?? last)
           ? { path: last, bytes: bytesOf(files.slice(at + 1)) }
           : [];
       });

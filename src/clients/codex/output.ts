@@ -25,7 +25,7 @@ export function decodeOutput(raw: unknown): ToolOutput {
   const text = texts.join("").replace(QUOTED_COMMAND, "");
   if (!HEADER_START.test(text)) return decodeWrapped(text) ?? decodeBare(text);
 
-  // Only the header speaks for Codex. The same words further down are the command's.
+  // Only the header is Codex's own text. The same words further down are the command's output.
   const divider = /^Output:\n?/m.exec(text);
   const header = text.slice(0, divider?.index);
   const output = divider ? text.slice(divider.index + divider[0].length) : "";

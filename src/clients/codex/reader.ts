@@ -5,8 +5,8 @@ import { shellNamed } from "../../core/model/shells.js";
 import { safeName } from "../../core/redact/excerpt.js";
 import type { TranscriptReader } from "../shared/transcripts/format.js";
 import { type OpenCall, OpenCalls } from "./calls.js";
+import { continueForkCopy, type ForkCopy, startForkCopy } from "./fork-copy.js";
 import { BOOKKEEPING, entryOf } from "./records.js";
-import { continueReplay, type Replay, startReplay } from "./replay.js";
 import { decodeRequest } from "./request.js";
 
 /** User-role text that Codex wrote itself. */
@@ -19,8 +19,8 @@ interface State {
   thread: Thread | null;
   threadId: string;
   model: string | null;
-  /** Set while the records are a fork's copy of its parent's. */
-  replay: Replay | null;
+  /** Set while the records are a fork's copy of its parent's. Stored cursors hold it under this name. */
+  replay: ForkCopy | null;
   /** Every command's end has a record of its own, even in a script. */
   recordsCommands: boolean;
   /** Numbers the replies, which have no ids of their own. */
@@ -58,7 +58,7 @@ export class CodexReader implements TranscriptReader {
   *read(record: JsonObject): Iterable<TranscriptEvent> {
     const { state } = this;
     if (state.replay) {
-      state.replay = continueReplay(state.replay, record);
+      state.replay = continueForkCopy(state.replay, record);
       state.open.length = 0;
       state.lastPrompt = null;
     }
@@ -114,7 +114,7 @@ export class CodexReader implements TranscriptReader {
     if (id === null) return;
     // A thread's own is written again when a setting changes. Another thread's, at the start, opens a copy.
     if (state.thread) {
-      if (id !== state.threadId && state.replies === 0) state.replay ??= startReplay(state.threadId, at);
+      if (id !== state.threadId && state.replies === 0) state.replay ??= startForkCopy(state.threadId, at);
       return;
     }
     const spawn = asObject(asObject(asObject(meta.source).subagent).thread_spawn);
@@ -122,7 +122,7 @@ export class CodexReader implements TranscriptReader {
     const root = meta.session_id === id ? null : asString(meta.session_id);
     state.threadId = id;
     state.recordsCommands = meta.history_mode === "paginated";
-    if (meta.forked_from_id && !meta.history_base) state.replay = startReplay(id, at);
+    if (meta.forked_from_id && !meta.history_base) state.replay = startForkCopy(id, at);
     state.thread = {
       session: parent === null ? id : (root ?? parent),
       subagent: parent === null ? null : id,

@@ -2,7 +2,7 @@ import { wordSet } from "../../core/model/collections.js";
 import { asObject, asString, isObject, type JsonObject } from "../../core/model/json.js";
 
 /** A record without its envelope. `kind` is as in `event_msg/token_count` or `item/CommandExecution`. */
-export interface Entry {
+export interface RolloutEntry {
   readonly kind: string;
   readonly body: JsonObject;
 }
@@ -47,7 +47,7 @@ function isBareHeader(record: JsonObject): boolean {
   return hasIdentity && Object.keys(record).every((field) => BARE_HEADER_FIELDS.has(field));
 }
 
-export function entryOf(record: JsonObject): Entry {
+export function entryOf(record: JsonObject): RolloutEntry {
   const type = typeOf(record);
   if (!isObject(record.payload)) {
     if (isBareHeader(record)) return { kind: "session_meta", body: record };

@@ -8,7 +8,7 @@ import { handleOf } from "./output.js";
 import { toolCallsIn } from "./script.js";
 
 export interface ToolRequest extends RecordedRequest {
-  /** The running process or script cell that this call asks after. */
+  /** The running process or script cell that this call polls. */
   readonly polls: string | null;
   /** It types Ctrl-C into that process. */
   readonly stops: boolean;

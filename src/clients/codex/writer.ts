@@ -41,15 +41,15 @@ export async function write({ brief, systemPrompt, model, folder, run }: ClientW
   const settings = [
     ...FEATURES_OFF,
     ...SETTINGS,
-    await serversOff(run),
-    fileSetting("model_catalog_json", await catalogueWithoutTools(run)),
+    await disableServers(run),
+    fileSetting("model_catalog_json", await readCatalogueWithoutTools(run)),
     fileSetting("model_instructions_file", systemPrompt),
   ];
   const args = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", ...asFlags(settings)];
   return replyIn(await run([...args, ...(model ? [`--model=${model}`] : []), "-"], { input: brief }));
 }
 
-async function catalogueWithoutTools(run: ClientWriteRequest["run"]): Promise<string> {
+async function readCatalogueWithoutTools(run: ClientWriteRequest["run"]): Promise<string> {
   const ended = await run(["debug", "models", "--bundled"]);
   const models = asObjects(parseObject(ended.stdout)?.models);
   if (models.length === 0) throw cannotRemoveTools("models", ended);
@@ -57,7 +57,7 @@ async function catalogueWithoutTools(run: ClientWriteRequest["run"]): Promise<st
 }
 
 /** Tables are merged with the user's, so each MCP server has to be switched off by name. */
-async function serversOff(run: ClientWriteRequest["run"]): Promise<string> {
+async function disableServers(run: ClientWriteRequest["run"]): Promise<string> {
   const ended = await run(["mcp", "list", "--json", ...asFlags(FEATURES_OFF)]);
   const servers = parseObject(`{"servers": ${ended.stdout}}`)?.servers;
   if (ended.exitCode !== 0 || !Array.isArray(servers)) throw cannotRemoveTools("MCP servers", ended);

@@ -53,7 +53,7 @@ export function excuseIn(code: unknown, message: string): Excuse | null {
 }
 
 /** For the outcome of a request for permission. */
-export function excuseOfVerdict(kind: string): Excuse | null {
+export function excuseOfPermission(kind: string): Excuse | null {
   if (kind === "cancelled") return "cancelled";
   return kind.startsWith("denied") ? "declined" : null;
 }

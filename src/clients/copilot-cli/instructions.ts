@@ -5,10 +5,11 @@ import type { Machine } from "../../core/model/machine.js";
 import {
   always,
   filesUnder,
+  findSkills,
   type InstructionFormat,
   type InstructionSource,
   type SessionSite,
-  skillsIn,
+  skillsFolders,
 } from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
 
@@ -22,9 +23,7 @@ function noteFile(scope: Scope, machine: Machine): string {
   return PROJECT_FILES.map((name) => join(scope.root, name)).find(existsSync) ?? join(scope.root, "AGENTS.md");
 }
 
-function skillsFolder(scope: Scope, machine: Machine): string {
-  return scope.kind === "machine" ? join(FOLDERS.config(machine), "skills") : join(scope.root, ".github/skills");
-}
+const skillsFolder = skillsFolders(FOLDERS.config, ".github/skills");
 
 function sources({ machine, root, directory }: SessionSite): InstructionSource[] {
   const inProject = (name: string): string[] => [join(root, name), join(directory, name)];
@@ -33,7 +32,7 @@ function sources({ machine, root, directory }: SessionSite): InstructionSource[]
   return [
     ...always([noteFile({ kind: "machine" }, machine), ...NAMES.flatMap(inProject)]),
     ...always(rules, "rule").map((rule): InstructionSource => ({ ...rule, loads: "on_demand", reason })),
-    ...skillsIn([skillsFolder({ kind: "machine" }, machine), ...SKILLS.flatMap(inProject)]),
+    ...findSkills([skillsFolder({ kind: "machine" }, machine), ...SKILLS.flatMap(inProject)]),
   ];
 }
 

@@ -5,7 +5,7 @@ import { asNumber, asObject, asString, type JsonObject } from "../../core/model/
 import { safeName } from "../../core/redact/excerpt.js";
 import type { TranscriptReader } from "../shared/transcripts/format.js";
 import { type OpenCall, OpenCalls } from "./calls.js";
-import { excuseOfVerdict } from "./errors.js";
+import { excuseOfPermission } from "./errors.js";
 import { BOOKKEEPING } from "./records.js";
 import { decodeRequest } from "./tool.js";
 import { NO_TOKENS, totalsIn, unreportedTokens } from "./usage.js";
@@ -34,13 +34,13 @@ interface State {
 
 /** Reads a session's events. Its subagents' are among them, and each is known by the call that started it. */
 export class CopilotReader implements TranscriptReader {
-  private readonly known: State;
+  private readonly current: State;
   private readonly calls: OpenCalls;
   private readonly replies: RecentMap<string | null, LastReply>;
   private readonly subagents: RecentMap<string, string>;
 
   constructor(saved: unknown) {
-    this.known = (saved as State | null) ?? {
+    this.current = (saved as State | null) ?? {
       thread: { session: null, subagent: null, directory: null, branch: null },
       model: null,
       run: { id: "", output: 0 },
@@ -50,13 +50,13 @@ export class CopilotReader implements TranscriptReader {
       replies: [],
       subagents: [],
     };
-    this.calls = new OpenCalls(this.known.open);
-    this.replies = new RecentMap(MAX_SUBAGENTS, this.known.replies);
-    this.subagents = new RecentMap(MAX_SUBAGENTS, this.known.subagents);
+    this.calls = new OpenCalls(this.current.open);
+    this.replies = new RecentMap(MAX_SUBAGENTS, this.current.replies);
+    this.subagents = new RecentMap(MAX_SUBAGENTS, this.current.subagents);
   }
 
   get state(): State {
-    return { ...this.known, replies: [...this.replies], subagents: [...this.subagents] };
+    return { ...this.current, replies: [...this.replies], subagents: [...this.subagents] };
   }
 
   *read(record: JsonObject): Iterable<TranscriptEvent> {
@@ -72,7 +72,7 @@ export class CopilotReader implements TranscriptReader {
       case "session.context_changed":
         return yield this.moveTo(data);
       case "session.model_change":
-        this.known.model = safeName(asString(data.newModel));
+        this.current.model = safeName(asString(data.newModel));
         return;
       case "subagent.started":
         if (agentId !== null) this.subagents.set(agentId, asString(data.toolCallId) ?? agentId);
@@ -82,14 +82,14 @@ export class CopilotReader implements TranscriptReader {
       case "assistant.message":
         return yield* this.readReply(id, data, subagent);
       case "tool.user_requested":
-        this.known.usersCall = asString(data.toolCallId);
+        this.current.usersCall = asString(data.toolCallId);
         return;
       case "tool.execution_start":
         return yield* this.readCall(id, data, subagent);
       case "tool.execution_complete":
         return yield* this.calls.complete(data);
       case "permission.completed": {
-        const excuse = excuseOfVerdict(asString(asObject(data.result).kind) ?? "");
+        const excuse = excuseOfPermission(asString(asObject(data.result).kind) ?? "");
         if (excuse) yield* this.calls.excuse(asString(data.toolCallId), excuse);
         return;
       }
@@ -107,36 +107,37 @@ export class CopilotReader implements TranscriptReader {
   }
 
   private enter(subagent: string | null): TranscriptEvent {
-    return { type: "thread", thread: { ...this.known.thread, subagent } };
+    return { type: "thread", thread: { ...this.current.thread, subagent } };
   }
 
   private moveTo({ cwd, branch }: JsonObject): TranscriptEvent {
     const directory = safeName(asString(cwd));
-    if (directory !== null) this.known.thread = { ...this.known.thread, directory, branch: safeName(asString(branch)) };
+    if (directory !== null)
+      this.current.thread = { ...this.current.thread, directory, branch: safeName(asString(branch)) };
     return this.enter(null);
   }
 
   private *startRun(id: string, data: JsonObject): Iterable<TranscriptEvent> {
-    const { known } = this;
+    const { current } = this;
     yield* this.calls.closeExited();
     this.calls.forget();
-    known.thread = { ...known.thread, session: asString(data.sessionId) ?? known.thread.session };
-    known.model = safeName(asString(data.selectedModel)) ?? known.model;
-    known.run = { id, output: 0 };
+    current.thread = { ...current.thread, session: asString(data.sessionId) ?? current.thread.session };
+    current.model = safeName(asString(data.selectedModel)) ?? current.model;
+    current.run = { id, output: 0 };
     yield this.moveTo(asObject(data.context));
   }
 
   /** Input tokens are recorded only here, for the whole run. They go to its last turn, in a reply that made no call. */
   private *endRun({ modelMetrics, currentModel }: JsonObject): Iterable<TranscriptEvent> {
-    const { known } = this;
+    const { current } = this;
     yield* this.calls.closeExited();
     const totals = totalsIn(modelMetrics);
     if (totals.input + totals.cached + totals.output === 0) return;
-    const { input, cached, output } = unreportedTokens(totals, known.lastTotals, known.run.output);
-    known.lastTotals = totals;
+    const { input, cached, output } = unreportedTokens(totals, current.lastTotals, current.run.output);
+    current.lastTotals = totals;
     yield this.enter(null);
-    const model = asString(currentModel) ?? known.model;
-    yield { type: "reply", id: known.run.id, model, inputTokens: input, cachedTokens: cached, outputTokens: output };
+    const model = asString(currentModel) ?? current.model;
+    yield { type: "reply", id: current.run.id, model, inputTokens: input, cachedTokens: cached, outputTokens: output };
   }
 
   private *readPrompt(key: string, data: JsonObject, subagent: string | null): Iterable<TranscriptEvent> {
@@ -152,16 +153,16 @@ export class CopilotReader implements TranscriptReader {
     const { id, output: counted } = begun ?? { id: eventId, output: 0 };
     const output = Math.max(counted, asNumber(data.outputTokens) ?? 0);
     this.replies.set(subagent, { id, output });
-    this.known.run.output += output - counted;
+    this.current.run.output += output - counted;
     yield this.enter(subagent);
-    const model = asString(data.model) ?? this.known.model;
+    const model = asString(data.model) ?? this.current.model;
     yield { type: "reply", id, model, inputTokens: 0, cachedTokens: 0, outputTokens: output };
   }
 
   private *readCall(eventId: string, data: JsonObject, subagent: string | null): Iterable<TranscriptEvent> {
     const [id, tool] = [asString(data.toolCallId), asString(data.toolName)];
-    if (id === null || tool === null || id === this.known.usersCall) return;
-    const request = decodeRequest(tool, data.arguments, this.known.thread.directory);
+    if (id === null || tool === null || id === this.current.usersCall) return;
+    const request = decodeRequest(tool, data.arguments, this.current.thread.directory);
     this.calls.start(id, request, data.arguments);
     yield this.enter(subagent);
     // Ids are the provider's, and some providers only number the calls of one reply.

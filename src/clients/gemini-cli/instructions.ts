@@ -6,12 +6,13 @@ import type { Machine } from "../../core/model/machine.js";
 import {
   afterARead,
   always,
+  findSkills,
   foldersDownTo,
   type InstructionFormat,
   type InstructionSource,
   never,
   type SessionSite,
-  skillsIn,
+  skillsFolders,
   withImports,
 } from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
@@ -22,13 +23,12 @@ function noteFile(scope: Scope, machine: Machine): string {
   return join(scope.kind === "machine" ? FOLDERS.config(machine) : scope.root, "GEMINI.md");
 }
 
-function skillsFolder(scope: Scope, machine: Machine): string {
-  return scope.kind === "machine" ? join(FOLDERS.config(machine), "skills") : join(scope.root, ".gemini/skills");
-}
+const skillsFolder = skillsFolders(FOLDERS.config, ".gemini/skills");
 
 function sources(site: SessionSite): InstructionSource[] {
   const config = FOLDERS.config(site.machine);
-  const chosen = namesIn(site, join(site.directory, ".gemini")) ?? namesIn(site, config) ?? [];
+  const chosen =
+    readContextFileNames(site, join(site.directory, ".gemini")) ?? readContextFileNames(site, config) ?? [];
   const names = [...chosen, "GEMINI.md"];
   const files = [
     ...always([config, ...foldersDownTo(site, site.root)].flatMap((folder) => names.map((name) => join(folder, name)))),
@@ -39,11 +39,11 @@ function sources(site: SessionSite): InstructionSource[] {
     join(folder, ".gemini/skills"),
     join(folder, ".agents/skills"),
   ]);
-  return [...withImports(site, files, { depth: IMPORT_DEPTH }), ...skillsIn(skills)];
+  return [...withImports(site, files, { depth: IMPORT_DEPTH }), ...findSkills(skills)];
 }
 
 /** `context.fileName` is one name or several. */
-function namesIn({ read }: SessionSite, folder: string): string[] | null {
+function readContextFileNames({ read }: SessionSite, folder: string): string[] | null {
   const settings = parse(new TextDecoder().decode(read(join(folder, "settings.json")) ?? undefined));
   const { fileName } = asObject(asObject(settings).context);
   return fileName ? [fileName].flat().map(String) : null;

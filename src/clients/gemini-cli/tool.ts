@@ -57,7 +57,7 @@ function unwrapped(text: string): string {
 
 /** The result of a shell call, from the text that an `AfterTool` hook is given. */
 export function readHookReport(output: string): CallResult | null {
-  return decodeResult("run_shell_command", {
+  return decodeResult(SHELL_TOOL, {
     status: "success",
     result: [{ functionResponse: { response: { output } } }],
   });

@@ -9,7 +9,7 @@ import { FOLDERS } from "./folders.js";
 import { NO_UPDATES } from "./headless.js";
 
 /** Where it keeps a log-in or a key, under its home. They are linked, so Flywheel neither reads nor copies them. */
-const LOG_IN = [
+const CREDENTIAL_FILES = [
   ".gemini/oauth_creds.json",
   ".gemini/google_accounts.json",
   ".gemini/gemini-credentials.json",
@@ -32,7 +32,7 @@ export async function write({ brief, systemPrompt, model, folder, machine, run }
 
 function prepareHome(home: string, realHome: string): void {
   mkdirSync(join(home, ".gemini"), { recursive: true });
-  for (const file of LOG_IN) {
+  for (const file of CREDENTIAL_FILES) {
     if (existsSync(join(realHome, file))) symlinkSync(join(realHome, file), join(home, file));
   }
   // It takes the first `.env` above its working folder, and anyone can put one in /tmp.

@@ -20,7 +20,7 @@ export function recognises(record: JsonObject): boolean {
 /** A record is a whole run, so nothing is kept from one to the next. */
 export function readTrajectory(record: JsonObject): Iterable<TranscriptEvent> {
   if (!recognises(record)) return [{ type: "unknown", recordType: "(no trajectory)" }];
-  return new Run(asObjects(record.messages), asObject(record.info)).events();
+  return new TrajectoryReader(asObjects(record.messages), asObject(record.info)).events();
 }
 
 interface Action {
@@ -29,7 +29,7 @@ interface Action {
   readonly command: string | null;
 }
 
-class Run {
+class TrajectoryReader {
   private readonly session: string;
   private readonly agent: JsonObject;
   private readonly environment: JsonObject;
@@ -181,7 +181,7 @@ function isReply(message: JsonObject): boolean {
   return roleOf(message) === "assistant" || isFormatError(message);
 }
 
-/** Version 2 drops a reply that it cannot use, and keeps only its complaint. */
+/** Version 2 drops a reply that it cannot use, and keeps only its error message. */
 function isFormatError(message: JsonObject): boolean {
   return asObject(message.extra).interrupt_type === "FormatError";
 }

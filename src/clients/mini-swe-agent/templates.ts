@@ -1,4 +1,4 @@
-/** Undoes what a run's configuration did to its text. */
+/** Takes the commands and the task out of the templates that a run's configuration wraps them in. */
 
 /**
  * The commands in a version 1 reply. Only the name of the fence or tag is taken from the run's `action_regex`,

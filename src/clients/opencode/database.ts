@@ -17,13 +17,13 @@ function* sessions(database: ForeignDatabase): Iterable<DatabaseSession> {
     if (id === null) continue;
     yield {
       fingerprint: contentId("ses", [id, ...versions.map((each) => each.get(id))]),
-      records: () => exportsOf(database, { id, parentID, directory, time: { created: created && Number(created) } }),
+      records: () => readExports(database, { id, parentID, directory, time: { created: created && Number(created) } }),
     };
   }
 }
 
 /** The session as `opencode export` prints it, but one message at a time. */
-function* exportsOf(database: ForeignDatabase, session: JsonObject & { id: string }): Iterable<JsonObject | string> {
+function* readExports(database: ForeignDatabase, session: JsonObject & { id: string }): Iterable<JsonObject | string> {
   const columns = ["id", "data"] as const;
   const where = { session_id: session.id };
   for (const { id, data } of database.rows({ table: "message", columns, where, orderBy: ["time_created", "id"] })) {

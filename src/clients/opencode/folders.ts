@@ -15,10 +15,10 @@ function config({ env, userHome }: Machine): string {
 function transcripts({ env, userHome }: Machine): string[] {
   const folder = resolve(env.XDG_DATA_HOME || join(userHome, ".local/share"), "opencode");
   const chosen = env.OPENCODE_DB && env.OPENCODE_DB !== ":memory:" ? [env.OPENCODE_DB] : [];
-  return [...new Set(["opencode.db", ...channelDatabases(folder), ...chosen].map((name) => resolve(folder, name)))];
+  return [...new Set(["opencode.db", ...findChannelDatabases(folder), ...chosen].map((name) => resolve(folder, name)))];
 }
 
-function channelDatabases(folder: string): string[] {
+function findChannelDatabases(folder: string): string[] {
   try {
     return readdirSync(folder).filter((name) => CHANNEL_DATABASE.test(name));
   } catch (error) {

@@ -4,13 +4,14 @@ import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import {
   always,
+  findSkills,
   foldersDownTo,
   type InstructionFormat,
   type InstructionSource,
   isFile,
   never,
   type SessionSite,
-  skillsIn,
+  skillsFolders,
   withoutImports,
 } from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
@@ -37,9 +38,7 @@ function hiddenByCreating(path: string): string | null {
   return rank >= 0 && loaded > rank ? (paths[loaded] ?? null) : null;
 }
 
-function skillsFolder(scope: Scope, machine: Machine): string {
-  return scope.kind === "machine" ? join(FOLDERS.config(machine), "skills") : join(scope.root, ".opencode/skills");
-}
+const skillsFolder = skillsFolders(FOLDERS.config, ".opencode/skills");
 
 function sources(site: SessionSite): InstructionSource[] {
   const { machine } = site;
@@ -60,7 +59,7 @@ function sources(site: SessionSite): InstructionSource[] {
     ...shared.map((folder) => join(machine.userHome, folder)),
     ...[".opencode/skills", ...shared].flatMap(inEach),
   ];
-  return [...withoutImports(site, files), ...skillsIn(skills)];
+  return [...withoutImports(site, files), ...findSkills(skills)];
 }
 
 export const INSTRUCTIONS: InstructionFormat = { noteFile, skillsFolder, hiddenByCreating, sources };

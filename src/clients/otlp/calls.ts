@@ -4,7 +4,7 @@ import { contentId } from "../../core/model/hash.js";
 import { asString } from "../../core/model/json.js";
 import { safeName } from "../../core/redact/excerpt.js";
 import { describeCall } from "../atif/tool-request.js";
-import { decodeResult, type Verdict } from "../atif/tool-result.js";
+import { decodeResult, type RecordedStatus } from "../atif/tool-result.js";
 import { errorTypeOf, hasFailed } from "./conventions.js";
 import { asInteger, type Span } from "./envelopes.js";
 import { excuseFor, withErrorType } from "./errors.js";
@@ -12,8 +12,8 @@ import { type Message, outputText } from "./messages.js";
 
 const MAX_CALLS = 500;
 
-/** Where a span's calls belong. */
-export interface Setting {
+/** The trace, reply and directory that a span's calls belong to. */
+export interface CallContext {
   readonly trace: string;
   readonly reply: string | null;
   readonly directory: string | null;
@@ -29,10 +29,10 @@ export interface KnownCall {
   kind: ToolKind;
   readonly reply: string | null;
   readonly start: number;
-  /** A span with this id that starts no later than this is about this call, and not a namesake. */
+  /** A span with this id that starts no later than this is about this call, and not another with its id. */
   until: number;
   /** What its tool span said, once that has come. */
-  run: (Verdict & { readonly span: string; readonly end: number; readonly directory: string | null }) | null;
+  run: (RecordedStatus & { readonly span: string; readonly end: number; readonly directory: string | null }) | null;
   /** Nothing more is to be learnt about it. */
   complete: boolean;
 }
@@ -49,26 +49,26 @@ export class Calls {
     return this.known.findLast((call) => call.id === id && !call.complete)?.trace ?? null;
   }
 
-  *readRequests(span: Span, output: readonly Message[], setting: Setting): Iterable<TranscriptEvent> {
+  *readRequests(span: Span, output: readonly Message[], context: CallContext): Iterable<TranscriptEvent> {
     for (const { id, tool, args } of output.flatMap(({ calls }) => calls)) {
-      const known = this.find(setting.trace, id);
+      const known = this.find(context.trace, id);
       if (known && span.start <= known.until) continue;
-      const request = describeCall(tool, args, setting.directory);
-      const call = this.add(id, request, setting, span.end);
+      const request = describeCall(tool, args, context.directory);
+      const call = this.add(id, request, context, span.end);
       call.until = span.start;
       yield callEvent(call, request);
     }
   }
 
-  *readRun(span: Span, setting: Setting): Iterable<TranscriptEvent> {
+  *readRun(span: Span, context: CallContext): Iterable<TranscriptEvent> {
     const { attributes } = span;
     const tool = asString(attributes["gen_ai.tool.name"]) ?? "";
-    const id = asString(attributes["gen_ai.tool.call.id"]) || this.idFor(span, tool, setting.trace);
-    const known = this.find(setting.trace, id);
+    const id = asString(attributes["gen_ai.tool.call.id"]) || this.idFor(span, tool, context.trace);
+    const known = this.find(context.trace, id);
     if (known?.run && span.start <= known.until) return;
     const args = attributes["gen_ai.tool.call.arguments"];
-    const request = requestOf(tool, args, setting.directory, "process.exit.code" in attributes);
-    const call = known && !known.run ? known : this.add(id, request, setting, span.start);
+    const request = requestOf(tool, args, context.directory, "process.exit.code" in attributes);
+    const call = known && !known.run ? known : this.add(id, request, context, span.start);
     // Without its arguments, a span that comes after the response has less to say than is known.
     if (call.complete && args === undefined) return;
     if (call !== known || args !== undefined) yield callEvent(call, request);
@@ -76,28 +76,28 @@ export class Calls {
 
     const returned = attributes["gen_ai.tool.call.result"] ?? null;
     const errorType = errorTypeOf(span);
-    const verdict = { exitCode: asInteger(attributes["process.exit.code"]), flagged: hasFailed(span) };
-    const complaint = verdict.flagged ? asString(attributes["exception.message"]) || span.error || errorType : null;
-    const result = decodeResult(outputText(returned ?? "") || complaint || "", request.kind, verdict);
+    const status = { exitCode: asInteger(attributes["process.exit.code"]), flagged: hasFailed(span) };
+    const errorText = status.flagged ? asString(attributes["exception.message"]) || span.error || errorType : null;
+    const result = decodeResult(outputText(returned ?? "") || errorText || "", request.kind, status);
     const output = withErrorType(result.output, errorType);
     const excuse = excuseFor(errorType) ?? result.excuse;
     yield { type: "result", call: id, ...result, output, excuse, at: span.end };
 
-    call.run = { ...verdict, span: span.id, end: span.end, directory: safeName(setting.directory) };
+    call.run = { ...status, span: span.id, end: span.end, directory: safeName(context.directory) };
     call.until = Math.max(span.start, span.end - 1);
     call.complete = excuse !== null || output !== result.output || (returned !== null && args !== undefined);
   }
 
-  *readResponses(span: Span, input: readonly Message[], setting: Setting): Iterable<TranscriptEvent> {
+  *readResponses(span: Span, input: readonly Message[], context: CallContext): Iterable<TranscriptEvent> {
     const requests = input.findLast(({ calls }) => calls.length > 0)?.calls ?? [];
     for (const { id, output } of newResponses(input)) {
-      const known = this.find(setting.trace, id);
+      const known = this.find(context.trace, id);
       const asked = requests.find((request) => request.id === id);
       if (known?.complete || (known && span.start < known.until)) continue;
-      const directory = known?.run?.directory ?? setting.directory;
+      const directory = known?.run?.directory ?? context.directory;
       const request = asked && requestOf(asked.tool, asked.args, directory, known?.kind === "shell");
-      const call = known ?? (request && this.add(id, request, setting, span.start));
-      // The result is judged afresh, which takes the request. Only a call that is still waiting can do without.
+      const call = known ?? (request && this.add(id, request, context, span.start));
+      // Labelling the result again needs the request. Only a call that is still waiting can do without.
       if (!call || (call.run && !request)) continue;
       if (request) yield callEvent(call, request);
       const result = decodeResult(output, call.kind, call.run ?? { exitCode: null, flagged: false });
@@ -118,7 +118,7 @@ export class Calls {
     return call?.id ?? span.id;
   }
 
-  private add(id: string, { tool, kind }: CallRequest, { trace, reply }: Setting, start: number): KnownCall {
+  private add(id: string, { tool, kind }: CallRequest, { trace, reply }: CallContext, start: number): KnownCall {
     const repeat = (this.find(trace, id)?.repeat ?? -1) + 1;
     const call = {
       trace,

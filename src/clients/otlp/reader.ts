@@ -36,8 +36,8 @@ interface State {
   readonly calls: KnownCall[];
 }
 
-/** A span with what the rest of its export tells about it. */
-interface Placed {
+/** A span with its role, and the directory that it or its nearest ancestor names. */
+interface ClassifiedSpan {
   readonly span: Span;
   readonly role: Role;
   readonly directory: string | null;
@@ -73,19 +73,21 @@ export class OtlpReader implements TranscriptReader {
     }
     const byKey = new Map(spans.map((span) => [keyOf(span.trace, span.id), span]));
     const parentOf = ({ trace, parent }: Span): Span | undefined => byKey.get(keyOf(trace, parent));
-    const placed = spans.map((span) => ({ span, role: roleOf(span), directory: nearestDirectory(span, parentOf) }));
-    const sums = this.findSums(placed, parentOf);
-    for (const each of placed.sort(byStart)) {
+    const classified = spans.map((span) => ({ span, role: roleOf(span), directory: nearestDirectory(span, parentOf) }));
+    const sums = this.findSums(classified, parentOf);
+    for (const each of classified.sort(byStart)) {
       if (each.role === "unknown") yield { type: "unknown", recordType: operationOf(each.span) ?? "" };
       else if (each.role !== "other") yield* this.readSpan(each, sums.has(each.span));
     }
-    for (const each of placed) if (each.span.parent === null) yield* this.readRoot(each);
+    for (const each of classified) if (each.span.parent === null) yield* this.readRoot(each);
   }
 
   /** The spans that have reported tokens below them, in this export or an earlier one. */
-  private findSums(placed: readonly Placed[], parentOf: (span: Span) => Span | undefined): Set<Span> {
-    const sums = new Set(placed.map(({ span }) => span).filter(({ trace, id }) => this.sums.has(keyOf(trace, id))));
-    const reporting = placed.filter(({ span, role }) => countsTokens(role) && usageOf(span)).map(({ span }) => span);
+  private findSums(classified: readonly ClassifiedSpan[], parentOf: (span: Span) => Span | undefined): Set<Span> {
+    const sums = new Set(classified.map(({ span }) => span).filter(({ trace, id }) => this.sums.has(keyOf(trace, id))));
+    const reporting = classified
+      .filter(({ span, role }) => countsTokens(role) && usageOf(span))
+      .map(({ span }) => span);
     // A set's iterator goes on to what is added, so this climbs to the top of the export.
     const climbing = new Set([...reporting, ...sums]);
     for (const span of climbing) {
@@ -96,7 +98,7 @@ export class OtlpReader implements TranscriptReader {
     return sums;
   }
 
-  private *readSpan({ span, role, directory }: Placed, isSum: boolean): Iterable<TranscriptEvent> {
+  private *readSpan({ span, role, directory }: ClassifiedSpan, isSum: boolean): Iterable<TranscriptEvent> {
     const input = inputMessages(span.attributes);
     const trace = this.traceOf(span, input);
     const turn = turnOf(span, role, this.turns.get(trace));
@@ -127,7 +129,7 @@ export class OtlpReader implements TranscriptReader {
   }
 
   /** The root is the last that can name the conversation. If none has, the trace is a session of its own. */
-  private *readRoot({ span, directory }: Placed): Iterable<TranscriptEvent> {
+  private *readRoot({ span, directory }: ClassifiedSpan): Iterable<TranscriptEvent> {
     const turn = this.turns.get(span.trace);
     if (!turn) return;
     turn.session ??= conversationOf(span) ?? turn.lastSession ?? span.trace;
@@ -148,7 +150,7 @@ function* enter(
 }
 
 /** At the same instant, an agent comes before what it does. */
-function byStart(a: Placed, b: Placed): number {
+function byStart(a: ClassifiedSpan, b: ClassifiedSpan): number {
   return a.span.start - b.span.start || Number(b.role === "agent") - Number(a.role === "agent");
 }
 

@@ -4,7 +4,7 @@ import type { Span } from "./envelopes.js";
 /** One episode of a trace. Most traces have one. The work of subagents is part of it. */
 export interface Turn {
   readonly number: number;
-  /** When the turn before it ended. A span that started earlier is around both, and speaks for neither. */
+  /** When the turn before it ended. A span that started earlier encloses both, and belongs to neither. */
   readonly after: number;
   start: number;
   /** Null until a span names the conversation. */

@@ -3,12 +3,13 @@ import { basename, dirname, join } from "node:path";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import {
+  findSkills,
   firstOf,
   foldersDownTo,
   type InstructionFormat,
   type InstructionSource,
   type SessionSite,
-  skillsIn,
+  skillsFolders,
   withoutImports,
 } from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
@@ -16,24 +17,22 @@ import { FOLDERS } from "./folders.js";
 /** In each folder, only the first of these that exists is loaded. */
 const INSTRUCTION_FILES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
 
-function loadedIn(folder: string): string | undefined {
+function findLoadedFile(folder: string): string | undefined {
   return INSTRUCTION_FILES.map((name) => join(folder, name)).find(existsSync);
 }
 
 function noteFile(scope: Scope, machine: Machine): string {
   const folder = scope.kind === "machine" ? FOLDERS.config(machine) : scope.root;
-  return loadedIn(folder) ?? join(folder, "AGENTS.md");
+  return findLoadedFile(folder) ?? join(folder, "AGENTS.md");
 }
 
 function hiddenByCreating(path: string): string | null {
   const rankOf = (file: string): number => INSTRUCTION_FILES.indexOf(basename(file));
-  const loaded = loadedIn(dirname(path));
+  const loaded = findLoadedFile(dirname(path));
   return loaded !== undefined && rankOf(path) >= 0 && rankOf(path) < rankOf(loaded) ? loaded : null;
 }
 
-function skillsFolder(scope: Scope, machine: Machine): string {
-  return scope.kind === "machine" ? join(FOLDERS.config(machine), "skills") : join(scope.root, ".pi/skills");
-}
+const skillsFolder = skillsFolders(FOLDERS.config, ".pi/skills");
 
 function sources(site: SessionSite): InstructionSource[] {
   const { machine, directory } = site;
@@ -48,7 +47,7 @@ function sources(site: SessionSite): InstructionSource[] {
     skillsFolder({ kind: "project", root: directory }, machine),
     ...[machine.userHome, ...foldersDownTo(site, site.root)].map((folder) => join(folder, ".agents/skills")),
   ];
-  return [...withoutImports(site, files), ...skillsIn(skills)];
+  return [...withoutImports(site, files), ...findSkills(skills)];
 }
 
 export const INSTRUCTIONS: InstructionFormat = { noteFile, skillsFolder, hiddenByCreating, sources };

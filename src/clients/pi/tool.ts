@@ -16,7 +16,7 @@ const TOOL_KINDS = new Map<string, ToolKind>([
 ]);
 
 /** The last line of a command that did not succeed. */
-const ENDING = /(?:^|\n\n)(?:Command exited with code (?<code>-?\d+)|(?<timeOut>Command timed out after .*))$/;
+const FAILURE_LINE = /(?:^|\n\n)(?:Command exited with code (?<code>-?\d+)|(?<timeOut>Command timed out after .*))$/;
 
 export function decodeRequest(tool: string, args: JsonObject, directory: string | null): RecordedRequest {
   const input = asString(args.command ?? args.pattern ?? args.path ?? args.file_path ?? args.url);
@@ -26,13 +26,13 @@ export function decodeRequest(tool: string, args: JsonObject, directory: string 
 export function decodeResult(tool: string, text: string, isError: boolean): CallResult {
   const isShell = TOOL_KINDS.get(tool) === "shell";
   if (!isError) return { output: text, exitCode: isShell ? 0 : null, flagged: false, excuse: null };
-  const ending = isShell ? ENDING.exec(text) : null;
-  const { code, timeOut } = ending?.groups ?? {};
-  const printed = text.slice(0, ending?.index).replace(/^\(no output\)$/, "");
+  const failure = isShell ? FAILURE_LINE.exec(text) : null;
+  const { code, timeOut } = failure?.groups ?? {};
+  const printed = text.slice(0, failure?.index).replace(/^\(no output\)$/, "");
   return {
     output: timeOut === undefined ? printed : `${timeOut}\n${printed}`,
     exitCode: code === undefined ? null : Number(code),
-    // An exit code speaks for itself: `grep` uses one to say that it found nothing.
+    // With an exit code, the labeller decides: `grep` uses one to say that it found nothing.
     flagged: code === undefined,
     excuse: excuseIn(text),
   };

@@ -1,19 +1,19 @@
 import type { JsonObject } from "../../core/model/json.js";
 import type { TextFile } from "../../core/model/run.js";
 
-/** What a client is told when it is to work unattended in a sandbox, with a home of its own. */
+/** The settings of one unattended session, which runs in a sandbox with a home of its own. */
 export interface HeadlessSession {
-  /** The gateway, without a version at the end, and the dummy key that it wants. */
+  /** The gateway's URL, without a version at the end, and the dummy key that it accepts. */
   readonly address: string;
   readonly key: string;
   /** The real key is a subscription's token, which a client presents in another way. */
   readonly isSubscription: boolean;
   readonly model: string | undefined;
-  /** The client's own records, to go on from. */
+  /** A transcript in the client's own format, to resume. */
   readonly history: string | undefined;
 }
 
-/** How to start one session. The prompt comes on standard input. A leading `~/` is the agent's home, in a word too. */
+/** How to start one session. The prompt comes on standard input. A leading `~/` in a path or word is the agent's home. */
 export interface HeadlessCommand {
   readonly words: readonly string[];
   readonly env: Readonly<Record<string, string>>;

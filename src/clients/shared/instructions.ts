@@ -18,7 +18,7 @@ export interface InstructionFormat {
   hiddenByCreating?(path: string): string | null;
   /** By default, the client loads only this many bytes of a project's instruction files together. */
   readonly defaultLimit?: number;
-  /** In the order in which the client loads them. A file that is named twice counts where it first loads. */
+  /** Its instruction files and skills, in the order in which it loads them. A file that is named twice counts where it first loads. */
   sources(site: SessionSite): InstructionSource[];
   /** For a client with a size limit: what that leaves for the file, which may not exist yet. Null if it is exempt. */
   roomIn?(site: SessionSite, path: string): Room | null;
@@ -28,8 +28,9 @@ export interface InstructionFormat {
   readonly listsSkillsByName?: boolean;
 }
 
+/** What a client's size limit leaves for one file. */
 export interface Room {
-  /** So much of the file is loaded. */
+  /** How much of the file is loaded. */
   readonly bytes: number;
   /**
    * The most bytes of other files that come after it under the same limit, wherever a session starts, and the last of
@@ -54,23 +55,32 @@ export interface InstructionSource {
   readonly path: string;
   /** A `rule` lies in a folder of rules, and its front matter is not loaded. Of a `skill`, only the listing is. */
   readonly kind: "file" | "import" | "rule" | "skill";
-  /** `on_demand`: only on the condition that `reason` gives. `never`: though one would expect it to. */
+  /** `on_demand`: only on the condition that `reason` gives. `never`: listed as a user may expect it to load. */
   readonly loads: "always" | "on_demand" | "never";
-  /** Why, where that is not plain. */
+  /** Why it loads or does not, where that is not obvious. */
   readonly reason: string | null;
-  /** The client reads only so many bytes of it. */
+  /** The client reads only this many bytes of it. */
   readonly limit?: number;
 }
 
 const MAX_FOLDERS = 20_000;
-const NOT_THE_PROJECTS = new Set(["node_modules", "vendor", "target", "venv", "__pycache__"]);
+const DEPENDENCY_FOLDERS = new Set(["node_modules", "vendor", "target", "venv", "__pycache__"]);
 /** Far more than a path needs. It keeps the search of a line linear. */
 const IMPORT = /(?:^|\s)@((?:\\ |[^\s\\]){1,1000})/g;
+
+/** For a client that keeps personal skills in `skills/` of its config folder, and a project's in `inProject`. */
+export function skillsFolders(
+  config: (machine: Machine) => string,
+  inProject: string,
+): InstructionFormat["skillsFolder"] {
+  return (scope, machine) => (scope.kind === "machine" ? join(config(machine), "skills") : join(scope.root, inProject));
+}
 
 export function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile();
 }
 
+/** Those of the paths that exist, as sources that every session loads. */
 export function always(paths: readonly string[], kind: InstructionSource["kind"] = "file"): InstructionSource[] {
   return paths.filter(isFile).map((path) => ({ path, kind, loads: "always", reason: null }));
 }
@@ -84,7 +94,7 @@ export function afterARead(paths: readonly string[]): InstructionSource[] {
   return always(paths).map((source) => ({ ...source, loads: "on_demand", reason: "after a read in its folder" }));
 }
 
-/** Of files that stand in for each other, the first that exists hides the rest. */
+/** Of files that are alternatives, the first that exists hides the rest. */
 export function firstOf(paths: readonly string[]): InstructionSource[] {
   const [first, ...hidden] = paths.filter(isFile);
   if (first === undefined) return [];
@@ -98,8 +108,8 @@ export function foldersDownTo({ directory }: SessionSite, top?: string): string[
     .reverse();
 }
 
-export function skillsIn(folders: readonly string[]): InstructionSource[] {
-  const files = folders.flatMap((folder) => entriesOf(folder).map(({ name }) => join(folder, name, SKILL_FILE)));
+export function findSkills(folders: readonly string[]): InstructionSource[] {
+  const files = folders.flatMap((folder) => listFolder(folder).map(({ name }) => join(folder, name, SKILL_FILE)));
   return always(files, "skill");
 }
 
@@ -108,12 +118,12 @@ export function filesUnder(top: string, { followsLinks = false } = {}): string[]
   const folders = new Map(existsSync(top) ? [[realpathSync(top), top]] : []);
   const files: string[] = [];
   for (const folder of folders.values()) {
-    for (const entry of entriesOf(folder)) {
+    for (const entry of listFolder(folder)) {
       const path = join(folder, entry.name);
       const isFolder =
         entry.isDirectory() || (followsLinks && entry.isSymbolicLink() && existsSync(path) && !isFile(path));
       if (!isFolder) files.push(path);
-      else if (!entry.name.startsWith(".") && !NOT_THE_PROJECTS.has(entry.name) && folders.size < MAX_FOLDERS) {
+      else if (!entry.name.startsWith(".") && !DEPENDENCY_FOLDERS.has(entry.name) && folders.size < MAX_FOLDERS) {
         const real = followsLinks ? realpathSync(path) : path;
         if (!folders.has(real)) folders.set(real, path);
       }
@@ -140,7 +150,7 @@ export function withImports(
     const real = realpathSync(source.path);
     if (seen.has(real)) return [];
     seen.add(real);
-    const imported = importsOf(site, source.path, dropsPunctuation).flatMap((path) =>
+    const imported = readImports(site, source.path, dropsPunctuation).flatMap((path) =>
       hopsLeft === 0
         ? never([path], `imported more than ${depth} deep`)
         : expand({ path, kind: "import", loads: source.loads, reason: `imported by ${source.path}` }, hopsLeft - 1),
@@ -154,11 +164,11 @@ export function withImports(
 export function withoutImports(site: SessionSite, sources: readonly InstructionSource[]): InstructionSource[] {
   return sources.flatMap((source) => [
     source,
-    ...never(source.loads === "never" ? [] : importsOf(site, source.path), "this client does not expand @ imports"),
+    ...never(source.loads === "never" ? [] : readImports(site, source.path), "this client does not expand @ imports"),
   ]);
 }
 
-function importsOf({ read, machine }: SessionSite, path: string, dropsPunctuation = false): string[] {
+function readImports({ read, machine }: SessionSite, path: string, dropsPunctuation = false): string[] {
   const lines = linesOf(read(path) ?? new Uint8Array());
   const { quoted } = scanMarkdown(lines);
   return lines
@@ -169,7 +179,7 @@ function importsOf({ read, machine }: SessionSite, path: string, dropsPunctuatio
     .filter(isFile);
 }
 
-function entriesOf(folder: string): Dirent[] {
+function listFolder(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
   } catch (error) {

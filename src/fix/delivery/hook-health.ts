@@ -22,12 +22,12 @@ import { type Probe, probeHook } from "./hook-probe.js";
 /** A client may note a prompt a little after the hook has seen it. */
 const SLACK_MS = 60_000;
 
-/** A client counts as going round the hook while one of so many of its latest sessions did. */
+/** A client counts as bypassing the hook while any of this many of its latest sessions did. */
 const RECENT_SESSIONS = 20;
 
 export interface HookSetting extends Home {
   readonly agent: HookedClient;
-  /** Null if it will not open. */
+  /** Null if the store will not open. */
   readonly store: Store | null;
 }
 
@@ -56,13 +56,13 @@ export interface HookHealth {
   /** Sentences about the hook, which is "it". The remedy is empty if none is needed. */
   readonly detail: string;
   readonly remedy: string;
-  /** Nothing that is known keeps it from stopping a call. */
+  /** No known fault keeps it from stopping a call. */
   readonly enforcesGuards: boolean;
   /** Null if it is not installed. */
   readonly installedAt: number | null;
 }
 
-type Verdict = Omit<HookHealth, "agent" | "installedAt">;
+type HookDiagnosis = Omit<HookHealth, "agent" | "installedAt">;
 
 export function isHookNeeded(store: Store, agent: string): boolean {
   return (
@@ -71,48 +71,48 @@ export function isHookNeeded(store: Store, agent: string): boolean {
   );
 }
 
-/** The one look at a client's hook, for `doctor`, `status`, `loop`, `watch` and the states of clusters. */
+/** Checks a client's hook, for `doctor`, `status`, `loop`, `watch` and the states of clusters. */
 export function hookHealth(setting: HookSetting): HookHealth {
   const { name: agent } = setting.agent;
   try {
-    const registered = registeredIn(setting);
+    const registered = readRegistered(setting);
     if (registered.entries.length === 0)
-      return { agent, installedAt: null, ...dead("absent", "It is not installed.", installing(setting)) };
-    const installedAt = installedAtOf(setting, registered);
+      return { agent, installedAt: null, ...notEnforcing("absent", "It is not installed.", installRemedy(setting)) };
+    const installedAt = findInstallTime(setting, registered);
     return { agent, installedAt, ...examine(setting, registered, installedAt) };
   } catch (error) {
     // Settings that we cannot read, the client cannot read either.
     if (!(error instanceof FlywheelError)) throw error;
-    return { agent, installedAt: null, ...dead("broken", error.message, error.remedy) };
+    return { agent, installedAt: null, ...notEnforcing("broken", error.message, error.remedy) };
   }
 }
 
-function dead(state: HookState, detail: string, remedy: string): Verdict {
+function notEnforcing(state: HookState, detail: string, remedy: string): HookDiagnosis {
   return { state, detail, remedy, enforcesGuards: false };
 }
 
-function alive(state: HookState, detail: string, remedy: string): Verdict {
+function enforcing(state: HookState, detail: string, remedy: string): HookDiagnosis {
   return { state, detail, remedy, enforcesGuards: true };
 }
 
-function installing({ agent }: HookSetting): string {
+function installRemedy({ agent }: HookSetting): string {
   return `Run \`flywheel hook install --agent ${agent.name}\`.`;
 }
 
-/** In the order in which a hook can go wrong: runnable, let through by the client, complete, and fired. */
-function examine(setting: HookSetting, registered: RegisteredHooks, installedAt: number): Verdict {
+/** Checks, in this order, that the hook runs, that the client allows it, that it has fired, and that it is complete. */
+function examine(setting: HookSetting, registered: RegisteredHooks, installedAt: number): HookDiagnosis {
   const { agent, machine } = setting;
-  const install = installing(setting);
+  const install = installRemedy(setting);
   const parsed = [...new Set(registered.entries.map(({ command }) => command))].map(hookWordsOf);
   const commands = parsed.filter((words) => words !== null);
   let untried: string | undefined;
   for (const words of commands) {
     const gone = words.slice(0, 2).find((path) => path.includes("/") && !existsSync(path));
     const probe: Probe = gone ? { fault: `${gone} is gone` } : probeHook(words, agent, machine);
-    if (probe.fault) return dead("broken", `The installed command does not work: ${probe.fault}.`, install);
+    if (probe.fault) return notEnforcing("broken", `The installed command does not work: ${probe.fault}.`, install);
     untried ??= probe.untried;
     if (resolveLinks(words[2]) !== resolveLinks(setting.home))
-      return dead("foreign", `It serves another Flywheel home, ${words[2]}.`, install);
+      return notEnforcing("foreign", `It serves another Flywheel home, ${words[2]}.`, install);
   }
   const guarding = registered.entries.filter(({ event }) => event === agent.hooks.events.PreToolUse);
   const obstacleTo = (entries: RegisteredHooks["entries"]): HookObstacle | null =>
@@ -126,27 +126,28 @@ function examine(setting: HookSetting, registered: RegisteredHooks, installedAt:
   const missing = Object.values(wanted.events).filter(
     (name) => !registered.entries.some(({ event }) => event === name),
   );
-  const lack = `It has no entry for ${listed(missing)}.`;
-  if (guarding.length === 0) return dead("incomplete", lack, install);
-  const firing = examineFiring(setting, installedAt);
-  if (!firing.enforcesGuards) return firing;
+  const incomplete = `It has no entry for ${listed(missing)}.`;
+  if (guarding.length === 0) return notEnforcing("incomplete", incomplete, install);
+  const activity = examineActivity(setting, installedAt);
+  if (!activity.enforcesGuards) return activity;
   const other = commands.find(([, script]) => resolveLinks(script) !== resolveLinks(packagePath("dist", HOOK_SCRIPT)));
-  if (other) return alive("stale", `It runs another copy of Flywheel, ${other[1]}.`, install);
-  if (missing.length > 0) return alive("incomplete", lack, install);
+  if (other) return enforcing("stale", `It runs another copy of Flywheel, ${other[1]}.`, install);
+  if (missing.length > 0) return enforcing("incomplete", incomplete, install);
   const [node] = commands.find(([each]) => goesAtUpgrade(each)) ?? [];
-  if (node) return alive("stale", `It runs ${node}, which the next upgrade of Node removes.`, install);
-  if (untried) return alive("unconfirmed", `It could not be tried: ${untried}.`, "Set TMPDIR to a folder of yours.");
+  if (node) return enforcing("stale", `It runs ${node}, which the next upgrade of Node removes.`, install);
+  if (untried)
+    return enforcing("unconfirmed", `It could not be tried: ${untried}.`, "Set TMPDIR to a folder of yours.");
   return commands.length < parsed.length
-    ? alive("edited", "An entry has been edited, so it was not run.", install)
-    : firing;
+    ? enforcing("edited", "An entry has been edited, so it was not run.", install)
+    : activity;
 }
 
-function installedAtOf({ agent, store }: HookSetting, { paths }: RegisteredHooks): number {
+function findInstallTime({ agent, store }: HookSetting, { paths }: RegisteredHooks): number {
   const entry = store && entriesOn(store, `hook:${agent.name}`).at(-1);
   return entry?.event === "hook_installed" ? Date.parse(entry.at) : statSync(paths[0] as string).mtimeMs;
 }
 
-function registeredIn({ agent, machine }: HookSetting): RegisteredHooks {
+function readRegistered({ agent, machine }: HookSetting): RegisteredHooks {
   const path = join(agent.folders.config(machine), agent.hooks.file);
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(readSmallFile(path) ?? undefined);
   const entries = installedEntries(text, path);
@@ -155,7 +156,7 @@ function registeredIn({ agent, machine }: HookSetting): RegisteredHooks {
   return { machine, paths: [path, resolveLinks(path)], settings, entries };
 }
 
-function examineFiring({ agent, home, store }: HookSetting, installedAt: number): Verdict {
+function examineActivity({ agent, home, store }: HookSetting, installedAt: number): HookDiagnosis {
   // A stop in a transcript shows as well as the hook's own mark that the client ran it.
   const signs = [lastFired(home, agent.name), store?.sessions.lastStop(agent.name) ?? null].filter((at) => at !== null);
   const fired = signs.length === 0 ? null : Math.max(...signs);
@@ -165,7 +166,7 @@ function examineFiring({ agent, home, store }: HookSetting, installedAt: number)
   if (newest > installedAt && (fired === null || newest > fired + SLACK_MS)) {
     const since = fired === null ? "has never run it" : `last ran it at ${when(fired)}`;
     const remedy = `Check that no flag, project setting or policy turns hooks off in ${client}, then start a new session.`;
-    return dead(
+    return notEnforcing(
       "silent",
       `The command works, but ${client} ${since}, though a session began at ${when(newest)}.`,
       remedy,
@@ -175,16 +176,16 @@ function examineFiring({ agent, home, store }: HookSetting, installedAt: number)
   const bypassed = sessions.slice(-RECENT_SESSIONS).filter(({ session }) => bypassing.has(session));
   if (bypassed.length > 0) {
     const detail = `${count(bypassed.length, "recent session")} ran commands without it: ${client} runs no tool hook ${agent.hooks.skipsToolHooks}.`;
-    return dead(
+    return notEnforcing(
       "bypassed",
       detail,
       "Guards and advice do not reach such sessions, but a note does: propose one with `--kind note`.",
     );
   }
   if (fired !== null && fired >= installedAt)
-    return alive("working", `It stopped a made-up call, and ${client} last ran it at ${when(fired)}.`, "");
+    return enforcing("working", `It stopped a made-up call, and ${client} last ran it at ${when(fired)}.`, "");
   const remedy = `Start a session in ${client}, then run this again.`;
-  return alive(
+  return enforcing(
     "unconfirmed",
     `It stopped a made-up call, but ${client} has not run it since it was installed.`,
     remedy,

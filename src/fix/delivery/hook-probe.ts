@@ -30,9 +30,9 @@ export interface Probe {
  * Runs the installed command on a made-up call, which a guard in a scratch home must stop. The real home would take
  * the run for a sign that the client fires the hook.
  */
-export function probeHook(words: HookWords, agent: HookedClient, machine: Machine): Probe {
+export function probeHook(words: HookWords, client: HookedClient, machine: Machine): Probe {
   try {
-    return withScratchFolderSync((home) => probeIn(home, words, agent, machine));
+    return withScratchFolderSync((home) => probeIn(home, words, client, machine));
   } catch (error) {
     // A command that only reads must work where nothing can be written, as in an agent's read-only sandbox.
     if (systemCodeOf(error) === undefined) throw error;
@@ -40,7 +40,12 @@ export function probeHook(words: HookWords, agent: HookedClient, machine: Machin
   }
 }
 
-function probeIn(home: string, [node, script, , client]: HookWords, { hooks }: HookedClient, { env }: Machine): Probe {
+function probeIn(
+  home: string,
+  [node, script, , argument]: HookWords,
+  { hooks }: HookedClient,
+  { env }: Machine,
+): Probe {
   writeStateFile(guardPath(home, GUARD.fix), GUARD);
   const event = {
     hook_event_name: hooks.events.PreToolUse,
@@ -50,7 +55,7 @@ function probeIn(home: string, [node, script, , client]: HookWords, { hooks }: H
     tool_input: { command: PROBE },
   };
   const options = { input: JSON.stringify(event), cwd: home, env, timeout: TIMEOUT_MS, encoding: "utf8" } as const;
-  const { error, stdout, stderr } = spawnSync(node, [script, home, client], options);
+  const { error, stdout, stderr } = spawnSync(node, [script, home, argument], options);
   if (error) return { fault: error.message };
   const [denial = ""] = JSON.stringify(hooks.deny(PROBE)).split(PROBE);
   if (stdout.startsWith(denial) && stdout.includes(PROBE)) return {};

@@ -12,7 +12,7 @@ import type { FailingCommand } from "./record.js";
 const LATEST_RUNS = 20;
 const MIN_SESSIONS = 2;
 
-interface Run {
+interface CommandRun {
   readonly words: readonly string[];
   readonly session: string;
   readonly startedAt: number;
@@ -20,7 +20,7 @@ interface Run {
   readonly failure: PlacedCall["failure"];
 }
 
-/** Goes over a project's recorded commands once, to say of any of these texts which failing commands it names. */
+/** Reads a project's recorded commands once. The result gives the failing commands that any of `texts` names. */
 export function failingCommandsIn(
   store: Store,
   project: string,
@@ -28,10 +28,10 @@ export function failingCommandsIn(
 ): (text: string) => FailingCommand[] {
   const named = new Map(distinct(texts).map((text) => [text, jobsNamedIn(text)]));
   const programs = new Set([...named.values()].flat().map(({ words }) => words[0]));
-  const runs = groupBy(programs.size === 0 ? [] : runsOf(store, project, programs), ({ words }) => words[0]);
+  const runs = groupBy(programs.size === 0 ? [] : selectRuns(store, project, programs), ({ words }) => words[0]);
   return (text) => {
     const failing = (named.get(text) ?? []).flatMap(({ words, isWarning }) => {
-      const record = recordOf(words, runs.get(words[0]) ?? []);
+      const record = failureRecordOf(words, runs.get(words[0]) ?? []);
       return record ? { command: words.join(" "), isWarning, ...record } : [];
     });
     // Beside `node build.mjs`, a bare `node` that fails in the same way says nothing more.
@@ -51,7 +51,7 @@ function jobsNamedIn(text: string): { words: readonly string[]; isWarning: boole
   return [...groupBy(jobs, ({ words }) => words.join(" ")).values()].map(([first]) => first);
 }
 
-function* runsOf(store: Store, project: string, programs: ReadonlySet<string | undefined>): Iterable<Run> {
+function* selectRuns(store: Store, project: string, programs: ReadonlySet<string | undefined>): Iterable<CommandRun> {
   const ignored = store.clusters.ignored();
   for (const call of store.calls.select({ ...EVERYTHING, projects: [project] }, "shell")) {
     const { input, status, session, startedAt, failure } = call;
@@ -65,11 +65,11 @@ function* runsOf(store: Store, project: string, programs: ReadonlySet<string | u
   }
 }
 
-function recordOf(
+function failureRecordOf(
   words: readonly string[],
-  runs: readonly Run[],
+  runs: readonly CommandRun[],
 ): Omit<FailingCommand, "command" | "isWarning"> | null {
-  const isMissing = ({ failure }: Run): boolean =>
+  const isMissing = ({ failure }: CommandRun): boolean =>
     failure !== null && isMissingProgram(failure.diagnosis.signature, words[0]);
   // A program that is missing is missing whatever its arguments.
   const isWholeProgram = runs.slice(-1).some(isMissing);

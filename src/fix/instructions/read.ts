@@ -11,7 +11,7 @@ import type { InstructionFile, InstructionRule } from "./record.js";
 
 type Content = Pick<InstructionFile, "tokens" | "cutAtLine" | "rules">;
 
-/** A file as one client takes it in. No rule is marked as failing yet. */
+/** Splits a file into rules, as one client loads it. No rule is marked as failing yet. */
 export function readInstructions(
   { limit, ...source }: InstructionSource,
   bytes: Uint8Array,

@@ -3,7 +3,7 @@ import type { InstructionSource } from "../../clients/shared/instructions.js";
 /** What each client loads in a session that starts in `directory`. */
 export interface InstructionReport {
   readonly directory: string;
-  /** Whose recorded commands the rules were held against. */
+  /** The project whose recorded commands the rules were checked against. */
   readonly project: string;
   /** How tokens are estimated, in words. */
   readonly estimate: string;
@@ -12,7 +12,7 @@ export interface InstructionReport {
 
 export interface ClientInstructions {
   readonly agent: string;
-  /** Of what every session loads. */
+  /** The estimated size of what every session loads. */
   readonly tokens: number;
   readonly files: readonly InstructionFile[];
   /** Why the list may be short, such as a file that cannot be read. */
@@ -20,7 +20,7 @@ export interface ClientInstructions {
 }
 
 export interface InstructionFile extends Omit<InstructionSource, "limit"> {
-  /** Of all that the client takes from it, headings included. */
+  /** The estimated size of all that the client loads from it, headings included. */
   readonly tokens: number;
   /** The first line that a size limit cuts short or leaves out. */
   readonly cutAtLine: number | null;
@@ -47,7 +47,7 @@ export interface FailingCommand {
   readonly command: string;
   /** The rule says not to run it, so the rule is being ignored. Otherwise the rule may be the cause. */
   readonly isWarning: boolean;
-  /** Of the newest failure. */
+  /** The cluster of its newest failure. */
   readonly cluster: string;
   readonly title: string;
   /** Its latest runs, at most 20, those of them that failed, and in how many sessions. */

@@ -3,7 +3,7 @@ import type { Machine } from "../../../core/model/machine.js";
 import { lastingNode } from "../../../platform/system/node-path.js";
 import type { HookedClient } from "../../client.js";
 
-/** The command line of our entries, in the shell that the client hands it to. */
+/** Writes and parses the command line of our hook entries, for the shell that the client runs it in. */
 
 export const HOOK_SCRIPT = "flywheel-hook.cjs";
 

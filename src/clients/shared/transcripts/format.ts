@@ -9,7 +9,7 @@ export interface TranscriptFormat {
   recognises(record: JsonObject): boolean;
   /** `saved` is the `state` of the reader that got this far in the file, or null at its start. */
   createReader(saved: unknown, place: TranscriptPlace): TranscriptReader;
-  /** Optional, but it makes a client with bulky lines several times faster to read. */
+  /** The fields that the reader uses. With it, a client with bulky lines is several times faster to read. */
   readonly outline?: Outline;
   /** For a client that keeps its sessions in SQLite. */
   readonly database?: DatabaseFormat;
@@ -31,7 +31,7 @@ export interface TranscriptReader {
   readonly state: unknown;
 }
 
-/** For what a client records only in a transcript's surroundings. No id may depend on it, because files move. */
+/** A transcript's path and neighbours, for what a client records only there. No id may depend on it, because files move. */
 export interface TranscriptPlace {
   readonly path: string;
   /** The text of a small file, named relative to the transcript's folder, or null if there is none. */
@@ -60,6 +60,6 @@ export interface DatabaseFormat {
 export interface DatabaseSession {
   /** Short, unlike any other session's, and new whenever this one changes. Only then are its records read. */
   readonly fingerprint: string;
-  /** For a fresh reader. A string names a row that is damaged. */
+  /** Its records, for a new reader. A string names a row that is damaged. */
   records(): Iterable<JsonObject | string>;
 }
