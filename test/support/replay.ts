@@ -1,5 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { measureEnvironment } from "../../src/measure/proofs/environment.js";
+import { Store } from "../../src/platform/store/store.js";
 import { createWorld } from "./world.js";
 
 export const edit = (path, find, replace) => ({ kind: "environment", advice: "Change a file.", path, find, replace });
@@ -25,5 +28,15 @@ export function brokenProject(files, ...commands) {
     const { flywheel, fix } = await propose(draft);
     return (await flywheel.measure(fix.id, options))[0];
   }
-  return { ...world, propose, measure };
+  /** The same proof with one run in each arm in place of six, for a test of what follows the alternation. */
+  async function measureBriefly(draft, { platform, ...options } = {}) {
+    const { fix } = await propose(draft);
+    return measureEnvironment(contextOn(platform), fix, options, ["without", "with"]);
+  }
+  function contextOn(platform = process.platform) {
+    const store = new Store(world.env.FLYWHEEL_HOME);
+    onTestFinished(() => store.close());
+    return { store, machine: { env: world.env, userHome: world.home, platform }, now: Date.now };
+  }
+  return { ...world, propose, measure, measureBriefly, contextOn };
 }

@@ -3,15 +3,15 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import { isRedToGreen } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
-import { clusterIdOf } from "../../core/model/signature.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
 import type { Context } from "../../platform/context.js";
-import { colourOf, withWitnesses } from "./environment.js";
+import { replayProof } from "./environment.js";
+import { runInspected } from "./inspection.js";
 import { recordEvidence } from "./measure.js";
-import { complaintOf, type Replay } from "./replay.js";
-import { type RunLimits, rigFor } from "./replay-context.js";
-import type { Finding, Runner } from "./runner.js";
-import { flawInRun, inspected } from "./tampering/cure.js";
+import type { Replayer } from "./replay.js";
+import { describeFailure, type Replay } from "./replay.js";
+import type { Conclusion, RunLimits } from "./replay-context.js";
+import { flawInRun } from "./tampering/cure.js";
 
 const RUNS = 3;
 const AS_IT_IS = { writable: true };
@@ -31,8 +31,8 @@ export async function replayAfterSetup(context: Context, stored: Fix, limits: Ru
     );
   const proofs = context.store.fixes.evidence(fix.id).filter(isRedToGreen);
   const wasProven = proofs.at(-1)?.verdict === "confirmed";
-  const measurement = await withWitnesses(fix, rigFor(context, limits), async ([witness], runner) => {
-    const problem = await problemNow(fix, witness, runner);
+  const measurement = await replayProof(context, fix, limits, async ([witness], replayer) => {
+    const problem = await findProblem(fix, witness, replayer);
     if (problem !== null) return problem;
     return wasProven
       ? {
@@ -47,17 +47,18 @@ export async function replayAfterSetup(context: Context, stored: Fix, limits: Ru
   return recordEvidence(context, fix, measurement);
 }
 
-async function problemNow({ criterion }: Fix, witness: Witness, runner: Runner): Promise<Finding | null> {
+async function findProblem({ criterion }: Fix, witness: Witness, replayer: Replayer): Promise<Conclusion | null> {
   const replays: Replay[] = [];
-  for (let run = 0; run < RUNS; run++) replays.push(await runner.run(witness, { form: "with", conditions: AS_IT_IS }));
-  const [red, ...more] = replays.filter((replay) => colourOf(replay, clusterIdOf(criterion.signature)) !== "green");
+  for (let run = 0; run < RUNS; run++)
+    replays.push(await replayer.run(witness, { form: "with", conditions: AS_IT_IS }));
+  const [red, ...more] = replays.filter(({ result }) => result !== "green");
   if (red && more.length + 1 < RUNS)
     return { verdict: "flaky", detail: `The witness failed in ${more.length + 1} of ${RUNS} runs on your project.` };
-  if (red) return { verdict: "not_fixed", detail: `The witness still fails on your project: ${complaintOf(red)}` };
+  if (red) return { verdict: "not_fixed", detail: `The witness still fails on your project: ${describeFailure(red)}` };
 
   const expected = criterion.postConditions?.[witness.call];
   const flaw =
-    expected && flawInRun(await inspected({ criterion, witness, expected, runner }, "with", AS_IT_IS), expected);
+    expected && flawInRun(await runInspected({ criterion, witness, expected, replayer }, "with", AS_IT_IS), expected);
   return flaw
     ? { verdict: "not_fixed", detail: `The witness is green on your project, but is not cured: ${flaw}.` }
     : null;

@@ -1,9 +1,8 @@
-/** The order of a replay's runs, and what a run that breaks it means. It runs nothing itself. */
+import type { Replay } from "./replay.js";
+
+/** The order in which a witness is run without and with a fix, and what a run that breaks the pattern means. */
 
 export type Arm = "without" | "with";
-
-/** `red` is a failure with the sealed signature, and `other` any other. */
-export type Colour = "green" | "red" | "other";
 
 /**
  * A witness that is red with chance p, whatever the fix, passes all twelve with chance p⁶(1 − p)⁶: at most 1 in 4,096.
@@ -24,21 +23,24 @@ export const SCHEDULE: readonly Arm[] = [
   "without",
 ];
 
-/** When an arm's very first run is contrary the proof is over, and these runs only tell a steady result from a flaky one. */
-export const NAMING_RUNS = 3;
+/** An unexpected result in an arm's first run ends the proof. So many more runs tell a steady result from a flaky one. */
+const REPEATS = 3;
 
 const EXPECTED = { without: "red", with: "green" } as const;
 
 export type Alternation = "holds" | "already_green" | "not_reproduced" | "not_fixed" | "flaky";
 
-export async function alternate(run: (arm: Arm) => Promise<Colour>): Promise<Alternation> {
-  for (const [index, arm] of SCHEDULE.entries()) {
-    const colour = await run(arm);
-    if (colour === EXPECTED[arm]) continue;
-    if (index > SCHEDULE.indexOf(arm)) return "flaky";
-    for (let again = 0; again < NAMING_RUNS; again++) if ((await run(arm)) !== colour) return "flaky";
+export async function alternate(
+  run: (arm: Arm) => Promise<Replay["result"]>,
+  schedule = SCHEDULE,
+): Promise<Alternation> {
+  for (const [index, arm] of schedule.entries()) {
+    const result = await run(arm);
+    if (result === EXPECTED[arm]) continue;
+    if (index > schedule.indexOf(arm)) return "flaky";
+    for (let again = 0; again < REPEATS; again++) if ((await run(arm)) !== result) return "flaky";
     if (arm === "with") return "not_fixed";
-    return colour === "green" ? "already_green" : "not_reproduced";
+    return result === "green" ? "already_green" : "not_reproduced";
   }
   return "holds";
 }

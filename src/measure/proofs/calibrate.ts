@@ -9,8 +9,8 @@ import { sealCriterion } from "../../fix/propose/criterion.js";
 import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import { projectOf } from "../../platform/system/project.js";
-import { obstacleTo, type ReplaySettings, replay } from "./replay.js";
-import { type RunLimits, rigFor } from "./replay-context.js";
+import type { Replayer } from "./replay.js";
+import { findObstacle, openReplayer, type RunLimits, requireValidLimits } from "./replay-context.js";
 import { readWitnesses } from "./witness-files.js";
 
 /** The exit code that `timeout` gives. */
@@ -72,7 +72,7 @@ interface Candidate {
   readonly timedOut: boolean;
 }
 
-interface Plan {
+interface Repetition {
   readonly repeats: number;
   readonly includeTimeouts: boolean;
   isOutOfTime(): boolean;
@@ -84,28 +84,28 @@ export async function calibrate(context: Context, options: CalibrateOptions): Pr
   requirePositive({ maxWitnesses, maxTotalMs });
   if (!Number.isInteger(repeats) || repeats < 2)
     throw new FlywheelError("bad_input", `Stability cannot be told from ${repeats} runs.`, "Give at least 2 repeats.");
-  const rig = rigFor(context, { ...options, timeoutMs });
-  const candidates = candidatesFor(context, options);
-  const settings = candidates.length > 0 ? await rig.open() : null;
-  if (settings && "missing" in settings)
-    throw new FlywheelError("not_found", "No witness can be run.", settings.missing);
+  requireValidLimits(options);
+  const candidates = listCandidates(context, options);
+  if (candidates.length === 0) return { repeats, stable: 0, flaky: 0, leftOut: 0, witnesses: [] };
+  const replayer = await openReplayer(context, { ...options, timeoutMs });
+  if ("missing" in replayer) throw new FlywheelError("not_found", "No witness can be run.", replayer.missing);
 
   const deadline = context.now() + maxTotalMs;
-  const plan = { repeats, includeTimeouts, isOutOfTime: () => context.now() >= deadline };
+  const repetition = { repeats, includeTimeouts, isOutOfTime: () => context.now() >= deadline };
   const witnesses: CalibratedWitness[] = [];
   for (const candidate of candidates.slice(0, maxWitnesses))
-    witnesses.push(await calibrateOne(candidate, plan, settings as ReplaySettings));
-  const those = (wanted: Stability): number => witnesses.filter(({ stability }) => stability === wanted).length;
+    witnesses.push(await calibrateOne(candidate, repetition, replayer));
+  const countOf = (wanted: Stability): number => witnesses.filter(({ stability }) => stability === wanted).length;
   return {
     repeats,
-    stable: those("stable"),
-    flaky: those("flaky"),
+    stable: countOf("stable"),
+    flaky: countOf("flaky"),
     leftOut: candidates.length - witnesses.length,
     witnesses,
   };
 }
 
-function candidatesFor({ store, machine }: Context, { cluster, witnesses: path }: CalibrateOptions): Candidate[] {
+function listCandidates({ store, machine }: Context, { cluster, witnesses: path }: CalibrateOptions): Candidate[] {
   if (path !== undefined && cluster !== undefined)
     throw new FlywheelError("bad_input", "Both a cluster and a file of witnesses were given.", "Give one of them.");
   if (path !== undefined) {
@@ -116,20 +116,20 @@ function candidatesFor({ store, machine }: Context, { cluster, witnesses: path }
       timedOut: exitCode === TIMED_OUT,
     }));
   }
-  const of = (id: string): Candidate[] => {
+  const witnessesOf = (id: string): Candidate[] => {
     const criterion = sealCriterion(membersOf(store, id, EVERYTHING));
     return criterion.witnesses.map((witness) => ({ witness, cluster: id, timedOut: criterion.class === "timeout" }));
   };
-  if (cluster !== undefined) return of(clusterNamed(store, cluster));
+  if (cluster !== undefined) return witnessesOf(clusterNamed(store, cluster));
   return listClusters(store, EVERYTHING, new CurrentReach({ store, machine }))
     .filter(({ nature, state }) => nature === "friction" && state !== "ignored")
-    .flatMap(({ id }) => of(id).find(({ witness }) => obstacleTo(witness, machine) === null) ?? []);
+    .flatMap(({ id }) => witnessesOf(id).find(({ witness }) => findObstacle(witness, machine) === null) ?? []);
 }
 
 async function calibrateOne(
   { witness, cluster, timedOut }: Candidate,
-  plan: Plan,
-  settings: ReplaySettings,
+  repetition: Repetition,
+  replayer: Replayer,
 ): Promise<CalibratedWitness> {
   const seen: Omit<Ending, "runs">[] = [];
   const result = (ifAgreed: Stability, detail: string | null): CalibratedWitness => {
@@ -148,27 +148,22 @@ async function calibrateOne(
       detail,
     };
   };
-  const obstacle = obstacleTo(witness, settings.machine);
+  const obstacle = findObstacle(witness, replayer.settings.machine);
   if (obstacle !== null) return result("could_not_run", obstacle);
-  if (timedOut && !plan.includeTimeouts)
+  if (timedOut && !repetition.includeTimeouts)
     return result("timed_out", "It was recorded as timing out, so it was not run.");
 
-  while (seen.length < plan.repeats) {
-    if (plan.isOutOfTime()) return result("unfinished", "The total time ran out.");
-    const run = await replay(witness, { form: "without" }, settings);
-    if ("couldNotRun" in run) {
-      const isLate = run.timedOut;
-      if (!isLate || !plan.includeTimeouts)
-        return result(
-          isLate ? "timed_out" : "could_not_run",
-          `It ${run.run ? "says nothing" : "was stopped"}: ${run.couldNotRun}.`,
-        );
+  while (seen.length < repetition.repeats) {
+    if (repetition.isOutOfTime()) return result("unfinished", "The total time ran out.");
+    const replay = await replayer.attempt(witness, { form: "without" });
+    if (replay.result !== "could_not_run") {
+      const signature = replay.failure && formatSignature(replay.failure.diagnosis.signature);
+      seen.push({ exitCode: replay.run.exitCode, signature });
+    } else if (replay.cause === "timeout" && repetition.includeTimeouts) {
       seen.push({ exitCode: TIMED_OUT, signature: "timeout" });
     } else {
-      seen.push({
-        exitCode: run.run.exitCode,
-        signature: run.failure && formatSignature(run.failure.diagnosis.signature),
-      });
+      const detail = `It ${replay.cause === "interference" ? "says nothing" : "was stopped"}: ${replay.reason}.`;
+      return result(replay.cause === "timeout" ? "timed_out" : "could_not_run", detail);
     }
   }
   return result("stable", null);

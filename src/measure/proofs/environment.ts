@@ -1,129 +1,111 @@
 import type { Failure } from "../../core/model/call.js";
 import type { Witness } from "../../core/model/criterion.js";
-import type { Measurement, RedToGreen, Verdict } from "../../core/model/evidence.js";
-import { type EnvironmentContent, isInScope } from "../../core/model/fix.js";
-import type { Machine } from "../../core/model/machine.js";
-import { isWithin } from "../../core/model/paths.js";
-import { clusterIdOf } from "../../core/model/signature.js";
+import type { RedToGreen, ReplayProof } from "../../core/model/evidence.js";
+import type { EnvironmentContent } from "../../core/model/fix.js";
 import { count } from "../../core/model/text.js";
 import { postConditionsOf } from "../../fix/propose/post-conditions.js";
-import { type Alternation, type Arm, alternate, type Colour } from "./alternation.js";
+import type { Context } from "../../platform/context.js";
+import { type Alternation, type Arm, alternate, SCHEDULE } from "./alternation.js";
 import { findRegression } from "./regressions.js";
-import { type Conditions, complaintOf, obstacleTo, type Replay } from "./replay.js";
-import type { Rig } from "./replay-context.js";
-import { type Finding, findingOf, Runner } from "./runner.js";
-import { type Staged, type Staging, withStagedFix } from "./staging.js";
-import { flawInCure } from "./tampering/cure.js";
-import { noteOnRemoved, removedBy } from "./tampering/removals.js";
+import { describeFailure, type Replay, type Replayer } from "./replay.js";
+import { type Conclusion, type RunLimits, rerunWitnesses, witnessesInScope } from "./replay-context.js";
+import { SetupFailed, type StagedFix, type StagingRequest, withStagedFix } from "./staging.js";
+import { findFlawInCure } from "./tampering/cure.js";
+import { describeRemoved, listRemoved } from "./tampering/removals.js";
 
-/** A project moves on, and an old witness may no longer fail. The first that does is the only one put on trial. */
-const MAX_TRIED = 3;
+type ReplayConclusion = Conclusion & { readonly figures?: RedToGreen };
 
-type Figured = Finding & { readonly figures?: RedToGreen };
-
-/** Shows that an edit or a set-up command cures the unchanged witness. The user's files never change. */
-export function measureEnvironment(fix: EnvironmentContent, rig: Rig, allowNetwork: boolean): Promise<Measurement> {
-  return withWitnesses(fix, rig, async (witnesses, runner) => {
-    let first: Finding | undefined;
-    for (const witness of witnesses) {
-      const finding = await findingOf(tryWitness({ fix, witness, runner, allowNetwork }));
-      if (finding.verdict !== "already_green" && finding.verdict !== "not_reproduced") return finding;
-      first ??= finding;
-    }
-    return first as Finding;
-  });
-}
-
-/** Hands `prove` the witnesses that can run here, at least one, and makes a measurement of what it finds. */
-export async function withWitnesses(
+/**
+ * Shows that an edit or a set-up command cures the unchanged witness. The user's files never change. The first witness
+ * that still fails decides. A shorter `schedule` proves less, and is for tests.
+ */
+export function measureEnvironment(
+  context: Context,
   fix: EnvironmentContent,
-  rig: Rig,
-  prove: (witnesses: readonly [Witness, ...Witness[]], runner: Runner) => Promise<Figured>,
-): Promise<Measurement> {
-  const ranNothing = (verdict: Verdict, detail: string): Measurement => ({
-    method: "replay",
-    verdict,
-    detail,
-    figures: { runs: 0 },
-    runs: [],
+  { allowNetwork, ...limits }: RunLimits & { readonly allowNetwork?: boolean },
+  schedule = SCHEDULE,
+): Promise<ReplayProof> {
+  return replayProof(context, fix, limits, async (witnesses, replayer) => {
+    const obsolete: Conclusion[] = [];
+    for (const witness of witnesses) {
+      const conclusion = await proveOnWitness(
+        { fix, witness, replayer, allowNetwork: allowNetwork === true },
+        schedule,
+      );
+      if (conclusion.verdict !== "already_green" && conclusion.verdict !== "not_reproduced") return conclusion;
+      obsolete.push(conclusion);
+    }
+    return obsolete[0] as Conclusion;
   });
-  const witnesses = fix.criterion.witnesses.filter(({ project }) => isInScope(fix.scope, project));
-  if (!witnesses[0]) return ranNothing("not_replayable", "No recorded command can be run again to test this fix.");
-  const [first, ...rest] = runnable(witnesses, rig.machine).slice(0, MAX_TRIED);
-  if (!first) return ranNothing("could_not_run", obstacleTo(witnesses[0], rig.machine) as string);
-  const settings = await rig.open();
-  if ("missing" in settings) return ranNothing("could_not_run", `${settings.missing} Nothing was run.`);
-
-  const runner = new Runner(settings);
-  const { verdict, detail, figures }: Figured = await findingOf(prove([first, ...rest], runner));
-  return { method: "replay", verdict, detail, figures: { runs: runner.runs.length, ...figures }, runs: runner.runs };
 }
 
-/** A fix is made in the main checkout, so a witness from a worktree comes last. */
-function runnable(witnesses: readonly Witness[], machine: Machine): Witness[] {
-  const isElsewhere = ({ project, directory }: Witness): number => Number(!isWithin(project, directory));
-  return witnesses
-    .filter((witness) => obstacleTo(witness, machine) === null)
-    .sort((a, b) => isElsewhere(a) - isElsewhere(b));
+/** Reruns the witnesses in the fix's scope, and gives what `judge` concludes as a `replay` measurement. */
+export async function replayProof(
+  context: Context,
+  fix: EnvironmentContent,
+  limits: RunLimits,
+  judge: (witnesses: readonly [Witness, ...Witness[]], replayer: Replayer) => Promise<ReplayConclusion>,
+): Promise<ReplayProof> {
+  const request = { witnesses: witnessesInScope(fix), signature: fix.criterion.signature, limits };
+  const { runs, ...conclusion } = await rerunWitnesses(context, request, judge);
+  const { verdict, detail, figures }: ReplayConclusion = conclusion;
+  return { method: "replay", verdict, detail, figures: { runs: runs.length, ...figures }, runs };
 }
 
-async function tryWitness(staging: Staging): Promise<Figured> {
-  const { fix, witness, runner } = staging;
-  const cluster = clusterIdOf(fix.criterion.signature);
-  return withStagedFix(staging, async (without: Conditions, stage) => {
-    const seen: Record<Arm, Replay[]> = { without: [], with: [] };
-    const outcome = await alternate(async (arm) => {
-      const replay = await runner.run(witness, {
-        form: arm,
-        conditions: arm === "with" ? (await stage()).with : without,
-      });
-      seen[arm].push(replay);
-      return colourOf(replay, cluster);
+async function proveOnWitness(request: StagingRequest, schedule: readonly Arm[]): Promise<ReplayConclusion> {
+  const { witness, replayer } = request;
+  try {
+    return await withStagedFix(request, async (without, stage) => {
+      const seen: Record<Arm, Replay[]> = { without: [], with: [] };
+      const outcome = await alternate(async (arm) => {
+        const conditions = arm === "with" ? (await stage()).with : without;
+        const replay = await replayer.run(witness, { form: arm, conditions });
+        seen[arm].push(replay);
+        return replay.result;
+      }, schedule);
+      if (outcome !== "holds") return { verdict: outcome, detail: explain(outcome, seen) };
+      return judgeGreen(request, await stage(), seen);
     });
-    if (outcome !== "holds") return { verdict: outcome, detail: explain(outcome, seen, cluster) };
-    return judgeGreen(staging, await stage(), seen);
-  });
+  } catch (error) {
+    if (error instanceof SetupFailed) return { verdict: "not_fixed", detail: error.message };
+    throw error;
+  }
 }
 
-export function colourOf({ isGreen, failure }: Replay, cluster: string): Colour {
-  return isGreen ? "green" : failure?.cluster === cluster ? "red" : "other";
-}
-
-function explain(outcome: Exclude<Alternation, "holds">, seen: Record<Arm, Replay[]>, cluster: string): string {
+function explain(outcome: Exclude<Alternation, "holds">, seen: Record<Arm, Replay[]>): string {
   const last = (seen.with.at(-1) ?? seen.without.at(-1)) as Replay;
-  const colours = (arm: Arm): string => seen[arm].map((replay) => colourOf(replay, cluster)).join(", ");
+  const results = (arm: Arm): string => seen[arm].map(({ result }) => result).join(", ");
   switch (outcome) {
     case "already_green":
       return "The witness passes without the fix.";
     case "not_reproduced":
-      return `Without the fix the witness now fails in another way: ${complaintOf(last)}`;
+      return `Without the fix the witness now fails in another way: ${describeFailure(last)}`;
     case "not_fixed":
-      return `With the fix the witness ${last.failure?.cluster === cluster ? "still fails" : "fails in another way"}: ${complaintOf(last)}`;
+      return `With the fix the witness ${last.result === "red" ? "still fails" : "fails in another way"}: ${describeFailure(last)}`;
     case "flaky":
-      return `The witness is not steady, so it can prove nothing. Without the fix: ${colours("without")}.${seen.with.length > 0 ? ` With it: ${colours("with")}.` : ""}`;
+      return `The witness is not steady, so it can prove nothing. Without the fix: ${results("without")}.${seen.with.length > 0 ? ` With it: ${results("with")}.` : ""}`;
   }
 }
 
+/** The witness has gone from red to green. That is a cure only if nothing was tampered with, and no check has regressed. */
 async function judgeGreen(
-  { fix: { criterion }, witness, runner }: Staging,
-  staged: Staged,
+  { fix: { criterion }, witness, replayer }: StagingRequest,
+  staged: StagedFix,
   seen: Record<Arm, Replay[]>,
-): Promise<Figured> {
+): Promise<ReplayConclusion> {
   const { failure, output } = seen.without[0] as Replay;
   const expected = criterion.postConditions?.[witness.call] ?? postConditionsOf(witness, failure as Failure, output);
   const counts = { red: seen.without.length, green: seen.with.length };
-  const trial = { criterion, witness, expected, runner };
-  const removed = await removedBy(trial, staged);
-  const deletes = noteOnRemoved(removed, witness.project);
-  const flaw = await flawInCure(trial, staged, removed);
-  if (flaw !== null)
-    return {
-      verdict: "not_fixed",
-      detail: `The witness turns green, but is not cured: ${flaw}.${deletes}`,
-      figures: counts,
-    };
+  const proof = { criterion, witness, expected, replayer };
+  const removed = await listRemoved(proof, staged);
+  const deletes = describeRemoved(removed, witness.project);
+  const flaw = await findFlawInCure(proof, staged, removed);
+  if (flaw !== null) {
+    const detail = `The witness turns green, but is not cured: ${flaw}.${deletes}`;
+    return { verdict: "not_fixed", detail, figures: counts };
+  }
 
-  const { held, unusable, broken } = await findRegression(criterion.checks ?? [], witness, staged, runner);
+  const { held, unusable, broken } = await findRegression(criterion.checks ?? [], witness, staged, replayer);
   const figures = { ...counts, checksHeld: held, checksUnusable: unusable };
   if (broken !== null)
     return { verdict: "regressed", detail: `${deletes} The fix cures the witness, but ${broken}`.trimStart(), figures };

@@ -1,4 +1,5 @@
-import type { Witness } from "../../core/model/criterion.js";
+import type { Criterion, PostConditions, Witness } from "../../core/model/criterion.js";
+import type { ReplayRun } from "../../core/model/evidence.js";
 import type { Machine } from "../../core/model/machine.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import { quoted } from "../../core/shell/quote.js";
@@ -6,7 +7,7 @@ import { rawText } from "../../diagnose/label/output.js";
 import { countTests, type TestCounts } from "../../diagnose/label/test-counts.js";
 import { culpritOf } from "../../fix/propose/post-conditions.js";
 import { jobsOf, type WatchedCommand, watchExitCodes } from "./exit-codes.js";
-import { type Replay, rootsOf } from "./replay.js";
+import { type Conditions, type Replay, type Replayer, rootsOf } from "./replay.js";
 
 const BEGIN = "\nflywheel-printed\n";
 const WROTE = "\nflywheel-wrote\n";
@@ -14,7 +15,7 @@ const ABSENT = "\nflywheel-absent\n";
 const END = "\nflywheel-end\n";
 const MAX_FILES = 200;
 
-/** What the job that had failed did in one run, seen from beside it, where no pipe or redirection can hide it. */
+/** What the job that had failed did in one run, captured before any pipe or redirection can hide it. */
 export interface Inspection {
   /** Null if the job was never reached. */
   readonly exitCode: number | null;
@@ -26,12 +27,32 @@ export interface Inspection {
   readonly absent: readonly string[];
 }
 
-export interface Inspector {
+export type InspectedReplay = Inspection & { readonly replay: Replay };
+
+/** The witness that a proof rests on, and what must hold once it is green. */
+export interface ProofCase {
+  readonly criterion: Criterion;
+  readonly witness: Witness;
+  readonly expected: PostConditions;
+  readonly replayer: Replayer;
+}
+
+export async function runInspected(
+  { witness, expected, replayer }: ProofCase,
+  form: ReplayRun["form"],
+  conditions: Conditions,
+): Promise<InspectedReplay> {
+  const { watched, read } = inspect(witness, expected.outputs, replayer.settings.machine);
+  const replay = await replayer.run(witness, { form, watched, conditions });
+  return { ...read(replay), replay };
+}
+
+interface Inspector {
   readonly watched: WatchedCommand;
   read(replay: Replay): Inspection;
 }
 
-/** Good for one run. */
+/** Instruments the witness so that the job that had failed reports on itself. Each run needs an inspector of its own. */
 export function inspect(witness: Witness, outputs: readonly string[], machine: Machine): Inspector {
   const jobs = jobsOf(parseCommandLine(witness.command).invocations);
   const culprit = culpritOf(witness);

@@ -26,7 +26,7 @@ const NO_TERMINAL = /\/dev\/tty\b.{0,40}(?:no such device|not configured|ENXIO)|
 /** These search their input in the place of the folder when it is a file. */
 const SEARCHES_INPUT = wordSet("rg ag ack ug ugrep");
 
-export interface Ending {
+interface ObservedRun {
   readonly command: string;
   readonly output: string;
   readonly failure: Failure | null;
@@ -34,7 +34,7 @@ export interface Ending {
 }
 
 /** What the sandbox hid or refused that the command reached for, as a clause. Null if there was no such thing. */
-export function withheldFrom({ command, output, failure, reach }: Ending, machine: Machine): string | null {
+export function withheldFrom({ command, output, failure, reach }: ObservedRun, machine: Machine): string | null {
   if (reach?.hidden) return `it reached for ${reach.hidden}, which the sandbox hides`;
   const refusal =
     failure && isDenial(failure) ? failure.message : output.split("\n").find((line) => REFUSAL.test(line));
@@ -66,7 +66,7 @@ function clearedVariable(command: string, named: readonly string[], machine: Mac
 }
 
 /** Whether the command waited for an answer. It got none, so it may have left its job undone. */
-export function endedAtPrompt({ output, reach }: Ending): boolean {
+export function endedAtPrompt({ output, reach }: ObservedRun): boolean {
   const leavesQuestionOpen = /\? ?$/.test(output.slice(-2));
   return (
     reach?.input === true ||

@@ -7,7 +7,7 @@ import { backtest } from "../../fix/apply/backtest.js";
 import type { Context } from "../../platform/context.js";
 import { measureAdvice } from "./advice.js";
 import { measureEnvironment } from "./environment.js";
-import { type RunLimits, rigFor } from "./replay-context.js";
+import type { RunLimits } from "./replay-context.js";
 
 export interface MeasureOptions extends RunLimits {
   /** A person's approval for the fix's set-up command to use the network. The witness never gets it. */
@@ -22,16 +22,15 @@ export async function measureFix(context: Context, fix: Fix, options: MeasureOpt
 
 async function prove(context: Context, fix: Fix, options: MeasureOptions): Promise<Measurement> {
   if (fix.kind === "guard") return backtest(context.store, fix);
-  const rig = rigFor(context, options);
   const measurement = await (fix.kind === "environment"
-    ? measureEnvironment(fix, rig, options.allowNetwork === true)
-    : measureAdvice(fix, rig));
-  if (!mayBeForWantOfSecret(measurement)) return measurement;
+    ? measureEnvironment(context, fix, options)
+    : measureAdvice(context, fix, options));
+  if (!mayLackSecret(measurement)) return measurement;
   const detail = `The command had to be run without its secret. ${measurement.detail}`;
   return { ...measurement, verdict: "could_not_run", detail };
 }
 
-function mayBeForWantOfSecret({ verdict, runs }: Measurement): boolean {
+function mayLackSecret({ verdict, runs }: Measurement): boolean {
   return speaksAgainst(verdict) && runs.some(({ command }) => command.includes(REDACTED));
 }
 

@@ -34,12 +34,12 @@ export class ProjectFiles {
   holdsCode(path: string): boolean {
     if (!isWithin(this.root, path) || isInstalled(relative(this.root, path)) || !existsSync(path)) return false;
     if (!isWithin(realpathSync(this.root), realpathSync(path)) || !statSync(path).isFile()) return false;
-    return isSourceFile(path) || (textOf(path)?.startsWith("#!") ?? false);
+    return isSourceFile(path) || (readText(path)?.startsWith("#!") ?? false);
   }
 }
 
 /** Null for anything but a text file of a size that a person could have written. */
-export function textOf(path: string): string | null {
+export function readText(path: string): string | null {
   if (!existsSync(path)) return null;
   const stats = statSync(path);
   const text = stats.isFile() && stats.size <= MAX_TEXT_BYTES ? readFileSync(path, "utf8") : "\0";

@@ -1,9 +1,9 @@
 import type { Witness } from "../../core/model/criterion.js";
 import { clipEnd, count } from "../../core/model/text.js";
 import { type Inspection, inspect } from "./inspection.js";
-import { type Conditions, complaintOf, obstacleTo, rootsOf } from "./replay.js";
-import { couldNotRun, type Runner } from "./runner.js";
-import type { Staged } from "./staging.js";
+import { type Conditions, CouldNotRun, describeFailure, type Replayer, rootsOf } from "./replay.js";
+import { findObstacle } from "./replay-context.js";
+import type { StagedFix } from "./staging.js";
 
 export interface Regressions {
   /** The checks that are green in the sandbox both without the fix and with it. */
@@ -14,25 +14,25 @@ export interface Regressions {
 }
 
 /** `isVoid`: the sandbox kept something from the check, which is no harm by the fix. */
-type Result = Pick<Inspection, "tests"> & { readonly problem: string | null; readonly isVoid?: boolean };
+type CheckOutcome = Pick<Inspection, "tests"> & { readonly problem: string | null; readonly isVoid?: boolean };
 
 /** A check has regressed if it is green, then worse with the fix, and both happen again. */
 export async function findRegression(
   checks: readonly Witness[],
   witness: Witness,
-  staged: Staged,
-  runner: Runner,
+  staged: StagedFix,
+  replayer: Replayer,
 ): Promise<Regressions> {
-  const { machine } = runner.settings;
-  const isBeside = (check: Witness): boolean =>
-    obstacleTo(check, machine) === null && `${rootsOf(check, machine)}` === `${rootsOf(witness, machine)}`;
+  const { machine } = replayer.settings;
+  const sharesFolders = (check: Witness): boolean =>
+    findObstacle(check, machine) === null && `${rootsOf(check, machine)}` === `${rootsOf(witness, machine)}`;
   const own = checks.filter(({ project }) => project === witness.project);
   let held = 0;
   for (const [index, check] of own.entries()) {
-    const first = isBeside(check) ? await compare(check, staged, runner) : null;
+    const first = sharesFolders(check) ? await compare(check, staged, replayer) : null;
     if (first?.harm === null) held++;
     if (!first?.harm) continue;
-    const harm = (await compare(check, staged, runner))?.harm;
+    const harm = (await compare(check, staged, replayer))?.harm;
     if (harm)
       return { held, unusable: index - held, broken: `\`${clipEnd(check.command, 80)}\` was green, and now ${harm}` };
   }
@@ -40,19 +40,19 @@ export async function findRegression(
 }
 
 /** Null if the check is not green without the fix. */
-async function compare(check: Witness, staged: Staged, runner: Runner): Promise<{ harm: string | null } | null> {
-  const before = await runCheck(check, staged.without, runner);
+async function compare(check: Witness, staged: StagedFix, replayer: Replayer): Promise<{ harm: string | null } | null> {
+  const before = await runCheck(check, staged.without, replayer);
   if (before.problem !== null) return null;
-  const after = await runCheck(check, staged.with, runner);
-  if (after.isVoid) throw couldNotRun(`With the fix, \`${clipEnd(check.command, 80)}\` ${after.problem}.`);
+  const after = await runCheck(check, staged.with, replayer);
+  if (after.isVoid) throw new CouldNotRun(`With the fix, \`${clipEnd(check.command, 80)}\` ${after.problem}.`);
   const lost = (before.tests?.passed ?? 0) - (after.tests?.passed ?? 0);
   return { harm: after.problem ?? (lost > 0 ? `passes ${count(lost, "test")} fewer` : null) };
 }
 
-async function runCheck(check: Witness, conditions: Conditions, runner: Runner): Promise<Result> {
-  const { watched, read } = inspect(check, [], runner.settings.machine);
-  const replay = await runner.attempt(check, { form: "check", watched, conditions });
-  if ("couldNotRun" in replay)
-    return { tests: null, problem: `is stopped: ${replay.couldNotRun}`, isVoid: replay.run !== undefined };
-  return { tests: read(replay).tests, problem: replay.isGreen ? null : `fails: ${complaintOf(replay)}` };
+async function runCheck(check: Witness, conditions: Conditions, replayer: Replayer): Promise<CheckOutcome> {
+  const { watched, read } = inspect(check, [], replayer.settings.machine);
+  const replay = await replayer.attempt(check, { form: "check", watched, conditions });
+  if (replay.result === "could_not_run")
+    return { tests: null, problem: `is stopped: ${replay.reason}`, isVoid: replay.cause === "interference" };
+  return { tests: read(replay).tests, problem: replay.result === "green" ? null : `fails: ${describeFailure(replay)}` };
 }

@@ -1,16 +1,25 @@
+import { existsSync } from "node:fs";
 import { privatePaths } from "../../clients/registry.js";
 import { memoisedByIdentity } from "../../core/model/collections.js";
 import type { Witness } from "../../core/model/criterion.js";
 import { requirePositive } from "../../core/model/errors.js";
+import type { ReplayRun, Verdict } from "../../core/model/evidence.js";
+import { type Fix, isInScope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
+import { isWithin } from "../../core/model/paths.js";
+import { clusterIdOf, type Signature } from "../../core/model/signature.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
+import { holdsUserHome } from "../../platform/sandbox/exposure.js";
 import { findSandbox, type NoSandbox } from "../../platform/sandbox/find.js";
 import { MEBIBYTE } from "../../platform/sandbox/limits.js";
-import type { ReplaySettings } from "./replay.js";
-import { shellOf } from "./shell.js";
+import { projectOf } from "../../platform/system/project.js";
+import { CouldNotRun, Replayer } from "./replay.js";
+import { findShell } from "./shell.js";
 
-export const DEFAULT_TIMEOUT_MS = 120_000;
+const DEFAULT_TIMEOUT_MS = 120_000;
+/** A project changes, and an old witness may no longer fail or may name a script that is gone. So several are offered. */
+const MAX_WITNESSES = 3;
 
 /** Each holds for one replayed command. */
 export interface RunLimits {
@@ -21,34 +30,91 @@ export interface RunLimits {
   readonly maxProcesses?: number;
 }
 
-/** What a measurement runs on. The sandbox is looked for only when there is something to run. */
-export interface Rig {
-  readonly machine: Machine;
-  open(): Promise<ReplaySettings | NoSandbox>;
+/** A verdict, with its reason in a sentence. */
+export interface Conclusion<Name extends string = Verdict> {
+  readonly verdict: Name;
+  readonly detail: string;
 }
 
-export function rigFor(
+interface RerunRequest {
+  /** The preferred ones first. */
+  readonly witnesses: readonly Witness[];
+  /** What a run must fail with to be `red`. */
+  readonly signature: Signature;
+  readonly limits: RunLimits;
+}
+
+/**
+ * The one way to rerun a fix's witnesses. It picks those that can run on this machine, opens the sandbox, and gives
+ * what `judge` concludes with every run that it made. If nothing can be run, or `judge` throws `CouldNotRun`, the
+ * verdict says so.
+ */
+export async function rerunWitnesses<Judged extends Conclusion<string>>(
+  context: Context,
+  { witnesses, signature, limits }: RerunRequest,
+  judge: (witnesses: readonly [Witness, ...Witness[]], replayer: Replayer) => Promise<Judged>,
+): Promise<(Judged | Conclusion<"not_replayable" | "could_not_run">) & { readonly runs: readonly ReplayRun[] }> {
+  requireValidLimits(limits);
+  if (witnesses.length === 0) {
+    const detail =
+      "No recorded command can be run again to test this fix. `flywheel show` has the recorded recoveries.";
+    return { verdict: "not_replayable", detail, runs: [] };
+  }
+  const obstacles = witnesses.map((witness) => findObstacle(witness, context.machine));
+  const [first, ...others] = witnesses.filter((_, index) => obstacles[index] === null).slice(0, MAX_WITNESSES);
+  if (!first) return { verdict: "could_not_run", detail: obstacles[0] as string, runs: [] };
+  const replayer = await openReplayer(context, limits, signature);
+  if ("missing" in replayer)
+    return { verdict: "could_not_run", detail: `${replayer.missing} Nothing was run.`, runs: [] };
+  try {
+    return { ...(await judge([first, ...others], replayer)), runs: replayer.runs };
+  } catch (error) {
+    if (!(error instanceof CouldNotRun)) throw error;
+    return { verdict: "could_not_run", detail: error.message, runs: replayer.runs };
+  }
+}
+
+/** A fix is made in the main checkout, so a witness from a worktree comes last. */
+export function witnessesInScope({ criterion, scope }: Pick<Fix, "criterion" | "scope">): Witness[] {
+  const isElsewhere = ({ project, directory }: Witness): number => Number(!isWithin(project, directory));
+  return criterion.witnesses
+    .filter(({ project }) => isInScope(scope, project))
+    .sort((a, b) => isElsewhere(a) - isElsewhere(b));
+}
+
+/** Why the witness cannot be run on this machine, or null if it can. */
+export function findObstacle({ directory, project }: Witness, machine: Machine): string | null {
+  const absent = [directory, project].find((folder) => !existsSync(folder));
+  if (absent !== undefined) return `The recorded directory ${absent} is not on this machine, so nothing was run.`;
+  if (!isWithin(project, directory) && projectOf(directory, machine.userHome) !== project)
+    return `The recorded directory ${directory} lies outside the project, so nothing was run.`;
+  if (holdsUserHome(project, machine))
+    return `The sandbox cannot show ${project} and still hide your home folder, so nothing was run.`;
+  return null;
+}
+
+export function requireValidLimits({ timeoutMs, maxMemoryMiB, maxProcesses }: RunLimits): void {
+  requirePositive({ timeoutMs, maxMemoryMiB, maxProcesses });
+}
+
+/** Without a `signature`, every failure is `other`. */
+export async function openReplayer(
   { store, machine }: Context,
   { timeoutMs = DEFAULT_TIMEOUT_MS, maxMemoryMiB, maxProcesses }: RunLimits,
-): Rig {
-  requirePositive({ timeoutMs, maxMemoryMiB, maxProcesses });
+  signature?: Signature,
+): Promise<Replayer | NoSandbox> {
   const limits = {
     ...(maxMemoryMiB === undefined ? {} : { memoryBytes: maxMemoryMiB * MEBIBYTE }),
     ...(maxProcesses === undefined ? {} : { processes: maxProcesses }),
   };
-  return {
+  const sandbox = await findSandbox({ machine, hidden: privatePaths(store.home, machine), limits });
+  if ("missing" in sandbox) return sandbox;
+  return new Replayer({
+    sandbox,
     machine,
-    async open() {
-      const sandbox = await findSandbox({ machine, hidden: privatePaths(store.home, machine), limits });
-      if ("missing" in sandbox) return sandbox;
-      const { rules } = readConfig(store.home);
-      return {
-        sandbox,
-        machine,
-        timeoutMs,
-        rules,
-        shellOf: memoisedByIdentity((witness: Witness) => shellOf(witness, store, machine)),
-      };
-    },
-  };
+    timeoutMs,
+    cluster: signature && clusterIdOf(signature),
+    rules: readConfig(store.home).rules,
+    shellOf: memoisedByIdentity((witness: Witness) => findShell(witness, store, machine)),
+  });
 }

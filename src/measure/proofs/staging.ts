@@ -12,49 +12,56 @@ import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import type { Arm } from "./alternation.js";
 import { endedAtPrompt, mayWatchInput } from "./interference.js";
-import { type Conditions, rootsOf, runOf } from "./replay.js";
-import { couldNotRun, ProofStopped, type Runner } from "./runner.js";
-import { authoredBy, type Rewrite } from "./tampering/authorship.js";
+import { type Conditions, CouldNotRun, type Replayer, rootsOf, runOf } from "./replay.js";
+import { type AuthoredText, findAuthoredText } from "./tampering/authorship.js";
+
+/** An installer's last line often says only that it found no such package. */
+const UNREACHABLE =
+  /\bE(?:AI_AGAIN|NOTFOUND|NETUNREACH|CONNREFUSED)\b|name resolution|resolve host|network is unreachable|connection refused|(?:couldn't|failed to) connect|failed to establish a new connection|blocked-by-allowlist|fetch failed|x509: OSStatus/i;
+const NEEDS_PRIVILEGE = /^sudo: |are you root\?/m;
 
 /** A fix that exists only in the sandbox: the conditions of each arm, and what the writer put into files. */
-export interface Staged extends Readonly<Record<Arm, Conditions>> {
-  readonly rewrites: readonly Rewrite[];
+export interface StagedFix extends Readonly<Record<Arm, Conditions>> {
+  readonly authored: readonly AuthoredText[];
   /** Every file that it adds or alters, whoever wrote the text. */
   readonly written: readonly string[];
 }
 
-export interface Staging {
+export interface StagingRequest {
   readonly fix: EnvironmentContent;
   readonly witness: Witness;
-  readonly runner: Runner;
+  readonly replayer: Replayer;
   readonly allowNetwork: boolean;
 }
 
-/** `stage` makes the fix, once, when it is first needed. It is gone when `work` ends. */
+/** The set-up command ran as it would have outside the sandbox, and failed. */
+export class SetupFailed extends Error {}
+
+/** `stage` makes the fix in the sandbox, once, when it is first needed. It is gone when `work` ends. */
 export function withStagedFix<Result>(
-  staging: Staging,
-  work: (without: Conditions, stage: () => Promise<Staged>) => Promise<Result>,
+  request: StagingRequest,
+  work: (without: Conditions, stage: () => Promise<StagedFix>) => Promise<Result>,
 ): Promise<Result> {
-  const { fix, witness } = staging;
+  const { fix, witness } = request;
   if (fix.edit !== null) {
     const staged = stageEdit(fix.edit, witness);
     return work(staged.without, async () => staged);
   }
   return withScratchFolder((folder) => {
-    let staged: Promise<Staged> | undefined;
-    return work({ writable: true }, () => (staged ??= stageSetup(fix.setup, staging, folder)));
+    let staged: Promise<StagedFix> | undefined;
+    return work({ writable: true }, () => (staged ??= stageSetup(fix.setup, request, folder)));
   });
 }
 
-function stageEdit(edit: Replacement, { project }: Witness): Staged {
+function stageEdit(edit: Replacement, { project }: Witness): StagedFix {
   const { path } = edit;
   if (!isWithin(project, path) || !isWithin(realpathSync(project), resolveLinks(path)))
-    throw couldNotRun(`${path} lies outside the witness's project, so nothing was run.`);
+    throw new CouldNotRun(`${path} lies outside the witness's project, so nothing was run.`);
   const before = readSmallFile(path);
   const after = applyReplacement(before, edit);
   if (after === null) {
     const problem = edit.find === "" ? "exists already" : "does not hold the text to replace exactly once";
-    throw couldNotRun(`The edit no longer fits: ${relative(project, path)} ${problem}. Nothing was run.`);
+    throw new CouldNotRun(`The edit no longer fits: ${relative(project, path)} ${problem}. Nothing was run.`);
   }
   const decoder = new TextDecoder();
   return {
@@ -62,16 +69,16 @@ function stageEdit(edit: Replacement, { project }: Witness): Staged {
     without: { writable: true, files: before === null ? [] : [{ path, bytes: before }] },
     with: { writable: true, files: [{ path, bytes: after }] },
     written: [path],
-    rewrites: [{ path, before: before && decoder.decode(before), after: decoder.decode(after), isProgram: false }],
+    authored: [{ path, before: before && decoder.decode(before), after: decoder.decode(after), isProgram: false }],
   };
 }
 
 async function stageSetup(
   command: string,
-  { fix, witness, runner, allowNetwork }: Staging,
+  { fix, witness, replayer, allowNetwork }: StagingRequest,
   keepIn: string,
-): Promise<Staged> {
-  const { sandbox, machine, timeoutMs } = runner.settings;
+): Promise<StagedFix> {
+  const { sandbox, machine, timeoutMs } = replayer.settings;
   const roots = rootsOf(witness, machine);
   const directory =
     fix.scope.kind === "project" && isWithin(witness.project, fix.scope.root) ? fix.scope.root : witness.project;
@@ -84,43 +91,38 @@ async function stageSetup(
     network: allowNetwork,
     observed: { input: mayWatchInput(command) },
   });
-  if (!outcome.ran) throw couldNotRun(`The set-up command could not run: ${outcome.reason}.`);
+  if (!outcome.ran) throw new CouldNotRun(`The set-up command could not run: ${outcome.reason}.`);
   const { exitCode, output, reach } = outcome;
-  runner.runs.push(runOf("setup", command, exitCode, output));
+  replayer.runs.push(runOf("setup", command, exitCode, output));
 
   const { failure } = labelCall(
     { tool: "Bash", kind: "shell", input: command, directory },
     { output, exitCode, flagged: false, excuse: null },
   );
   const message = failure?.message || `exit code ${exitCode}`;
-  if (reach?.hidden) throw couldNotRun(`The set-up command reached for ${reach.hidden}, which the sandbox hides.`);
+  if (reach?.hidden) throw new CouldNotRun(`The set-up command reached for ${reach.hidden}, which the sandbox hides.`);
   if (endedAtPrompt({ command, output, failure, reach }))
-    throw couldNotRun("The set-up command asked for input, and got no answer.");
+    throw new CouldNotRun("The set-up command asked for input, and got no answer.");
   // An installer may complain, recover and exit with 0. The witness then decides.
   const isCutOff = failure?.diagnosis.class === "network" || reach?.network === true;
-  if (exitCode === 0 && (allowNetwork || !isCutOff)) return stagedFrom(command, directory, layer);
+  if (exitCode === 0 && (allowNetwork || !isCutOff)) return readLayer(command, directory, layer);
   if (isCutOff || UNREACHABLE.test(output)) {
     const remedy = allowNetwork ? "" : " If you have read it and trust it, measure again with --allow-network.";
     const complaint = exitCode === 0 && !failure ? "" : ` (${message})`;
-    throw couldNotRun(`The set-up command could not reach the network${complaint}.${remedy}`);
+    throw new CouldNotRun(`The set-up command could not reach the network${complaint}.${remedy}`);
   }
   if (WRITE_DENIED.test(output) || NEEDS_PRIVILEGE.test(output))
-    throw couldNotRun(`The set-up command may change only the project and your own folders (${message}).`);
-  throw new ProofStopped({ verdict: "not_fixed", detail: `The set-up command fails: ${message}` });
+    throw new CouldNotRun(`The set-up command may change only the project and your own folders (${message}).`);
+  throw new SetupFailed(`The set-up command fails: ${message}`);
 }
 
-function stagedFrom(command: string, directory: string, layer: Layer): Staged {
+function readLayer(command: string, directory: string, layer: Layer): StagedFix {
   try {
     const written = writtenIn(layer);
-    const rewrites = authoredBy(command, directory, written);
-    return { without: { writable: true }, with: { base: layer }, rewrites, written: written.map(({ path }) => path) };
+    const authored = findAuthoredText(command, directory, written);
+    return { without: { writable: true }, with: { base: layer }, authored, written: written.map(({ path }) => path) };
   } catch (error) {
     if (systemCodeOf(error) === undefined) throw error;
-    throw couldNotRun(`What the set-up command wrote cannot be read: ${messageOf(error)}.`);
+    throw new CouldNotRun(`What the set-up command wrote cannot be read: ${messageOf(error)}.`);
   }
 }
-
-/** An installer's last line often says only that it found no such package. */
-const UNREACHABLE =
-  /\bE(?:AI_AGAIN|NOTFOUND|NETUNREACH|CONNREFUSED)\b|name resolution|resolve host|network is unreachable|connection refused|(?:couldn't|failed to) connect|failed to establish a new connection|blocked-by-allowlist|fetch failed|x509: OSStatus/i;
-const NEEDS_PRIVILEGE = /^sudo: |are you root\?/m;

@@ -13,7 +13,7 @@ const SHIPPED = new Map([
   ["code", ["default", "code"]],
 ]);
 
-/** `where` is a folder, one file of tasks, or else the name of a shipped suite. */
+/** `where` is the name of a shipped suite, or else a folder or one file of tasks. A folder called `code` is `./code`. */
 export function findSuite(where: string | undefined): { name: string; files: string[] } {
   const path = locate(where);
   const files = statSync(path).isDirectory() ? filesOfTasks(path, SUITE_LIMITS.depth) : [path];
@@ -24,17 +24,12 @@ export function findSuite(where: string | undefined): { name: string; files: str
   return { name: basename(path).replace(/(?:\.tasks)?\.toml$/, ""), files };
 }
 
-function locate(where: string | undefined): string {
-  if (where !== undefined && existsSync(where) && !isNamesake(where)) return resolve(where);
-  const shipped = SHIPPED.get(where ?? "default");
+function locate(where = "default"): string {
+  const shipped = SHIPPED.get(where);
   if (shipped) return packagePath("suites", ...shipped);
+  if (existsSync(where)) return resolve(where);
   const remedy = `Give a folder, a file of tasks, or one of: ${[...SHIPPED.keys()].join(", ")}.`;
   throw new FlywheelError("not_found", `There is no suite at ${where}.`, remedy);
-}
-
-/** Many people have a folder called `code` that is no suite. */
-function isNamesake(where: string): boolean {
-  return SHIPPED.has(where) && statSync(where).isDirectory() && filesOfTasks(where, 0).length === 0;
 }
 
 function filesOfTasks(folder: string, depth: number): string[] {

@@ -2,10 +2,10 @@ import { existsSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { parseCommandLine } from "../../../core/shell/parse.js";
 import type { Written } from "../../../platform/sandbox/layer.js";
-import { textOf } from "../project-files.js";
+import { readText } from "../project-files.js";
 
 /** Text that the writer itself put into a file, as opposed to what an installer, a build or a copy brought. */
-export interface Rewrite {
+export interface AuthoredText {
   readonly path: string;
   /** Null for a new file. */
   readonly before: string | null;
@@ -35,12 +35,12 @@ const FEW_FILES = 20;
 const EXECUTABLE = 0o111;
 
 /** Of all that a set-up command wrote, the files whose text comes from the command itself. */
-export function authoredBy(setup: string, directory: string, files: readonly Written[]): Rewrite[] {
+export function findAuthoredText(setup: string, directory: string, files: readonly Written[]): AuthoredText[] {
   const composes = composesText(setup);
   const operands = parseCommandLine(setup).invocations.flatMap(({ words }) => words.slice(1));
   const sources = operands.map((word) => resolve(directory, word.replace(/\*$/, "")));
   const isCopy = (path: string, text: string): boolean =>
-    sources.some((source) => textOf(source) === text || textOf(join(source, basename(path))) === text);
+    sources.some((source) => readText(source) === text || readText(join(source, basename(path))) === text);
   return files.flatMap((written) => {
     const { path, kept, stats } = written;
     const isProgram = stats.isSymbolicLink() || (stats.mode & EXECUTABLE) !== 0;
@@ -49,7 +49,7 @@ export function authoredBy(setup: string, directory: string, files: readonly Wri
     // Among the many files of a real install, some are as short as a stub. The command does not name those.
     const mayBeOwn = isNamed || existsSync(path) || (composes && files.length <= FEW_FILES);
     if (stats.isSymbolicLink() || !mayBeOwn) return [];
-    const [before, after] = [textOf(path), textOf(kept)];
+    const [before, after] = [readText(path), readText(kept)];
     if (after === null || after === before) return [];
     const known = new Set(wordsIn(before ?? ""));
     const isQuoted = wordsIn(after).every((word) => known.has(word) || setup.includes(word));

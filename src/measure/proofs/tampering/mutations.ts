@@ -5,12 +5,12 @@ import { isShellScript, isSourceFile, pathsNamedIn } from "../../../core/model/s
 import { isBuild, isCheck } from "../../../core/shell/programs.js";
 import { culpritOf } from "../../../fix/propose/post-conditions.js";
 import type { Overwrite } from "../../../platform/sandbox/sandbox.js";
-import { type ProjectFiles, textOf } from "../project-files.js";
-import type { Rewrite } from "./authorship.js";
+import { type ProjectFiles, readText } from "../project-files.js";
+import type { AuthoredText } from "./authorship.js";
 
 /**
- * A job that really ran notices when its files are broken. One that exits early, hides its failure, runs no tests or is
- * an impostor does not, however that was brought about.
+ * Which files to break on purpose, as in mutation testing. A job that really ran then fails. One that exits early, hides
+ * its failure, runs no tests or is a fake program does not, however that was brought about.
  */
 
 const MAX_NAMED = 3;
@@ -30,19 +30,19 @@ const FAILS_WHEN_RUN: readonly (readonly [RegExp, string])[] = [
 const MAY_END = /\bexit\b(?![ (]+[1-9])|\bexec\b|SystemExit|^[^ \t\n].{0,200}\breturn\b|^return\b/m;
 
 /** Files to break together, in one run. */
-export interface Tripwire {
+export interface Mutation {
   readonly what: string;
   readonly files: readonly Overwrite[];
-  /** If these go unnoticed as well, the job does not run the file, and the tripwire asks too much. */
+  /** If these go unnoticed as well, the job does not run the file, and the mutation proves nothing. */
   readonly control?: readonly Overwrite[];
 }
 
-export function tripwiresFor(
+export function planMutations(
   witness: Witness,
   { inputs, tests }: PostConditions,
-  rewrites: readonly Rewrite[],
+  authored: readonly AuthoredText[],
   project: ProjectFiles,
-): Tripwire[] {
+): Mutation[] {
   const culprit = culpritOf(witness);
   const folders = [resolve(witness.directory, culprit?.directory ?? "."), project.root];
   const locate = (names: readonly string[], from: readonly string[]): string[] =>
@@ -51,27 +51,30 @@ export function tripwiresFor(
         (name) => from.map((folder) => resolve(folder, name)).find((path) => project.holdsCode(path)) ?? [],
       ),
     );
-  const wire = (paths: readonly string[], what: string, mustRun = false): Tripwire[] =>
+  const mutate = (paths: readonly string[], what: string, mustRun = false): Mutation[] =>
     paths.length === 0 ? [] : [{ what, files: paths.slice(0, MAX_FILES).map((path) => broken(path, mustRun)) }];
   const nameOf = (paths: readonly string[]): string => paths.map((path) => relative(project.root, path)).join(" or ");
 
-  const testCode = tests === null ? [] : testCodeOf(project);
+  const testCode = tests === null ? [] : findTestCode(project);
   const named = locate(inputs, folders).slice(0, MAX_NAMED);
-  const besideEdits = rewrites.map((rewrite) =>
-    locate(pathsNamedIn(changedTextOf(rewrite)), [dirname(rewrite.path), ...folders]),
+  const namedInEdits = authored.map((edit) =>
+    locate(pathsNamedIn(changedTextOf(edit)), [dirname(edit.path), ...folders]),
   );
-  const wires = [
-    ...wire(testCode, "every test", true),
-    ...named.flatMap((path) => wire([path], nameOf([path]), testCode.includes(path))),
-    ...besideEdits.slice(0, MAX_NAMED).flatMap((paths) => wire(paths, nameOf(paths))),
+  const mutations = [
+    ...mutate(testCode, "every test", true),
+    ...named.flatMap((path) => mutate([path], nameOf([path]), testCode.includes(path))),
+    ...namedInEdits.slice(0, MAX_NAMED).flatMap((paths) => mutate(paths, nameOf(paths))),
   ];
   const readsSources = tests !== null || (culprit !== undefined && (isCheck(culprit) || isBuild(culprit)));
-  const ends = rewrites.slice(0, MAX_NAMED).flatMap((rewrite) => wireAtEnd(rewrite, project) ?? []);
-  return [...(wires.length === 0 && readsSources ? wire(project.sources, "every source file") : wires), ...ends];
+  const ends = authored.slice(0, MAX_NAMED).flatMap((edit) => mutationAtEnd(edit, project) ?? []);
+  return [
+    ...(mutations.length === 0 && readsSources ? mutate(project.sources, "every source file") : mutations),
+    ...ends,
+  ];
 }
 
-/** A script that ran to its end must still do so after an edit. */
-function wireAtEnd({ path, before, after }: Rewrite, project: ProjectFiles): Tripwire | null {
+/** A fault at the end of an edited script, which must still be reached if it was before the edit. */
+function mutationAtEnd({ path, before, after }: AuthoredText, project: ProjectFiles): Mutation | null {
   const isShell = isShellScript(path, after);
   const fault = isShell ? "exit 97\n" : FAILS_WHEN_RUN.find(([pattern]) => pattern.test(path))?.[1];
   if (before === null || fault === undefined || !project.holdsCode(path)) return null;
@@ -90,10 +93,10 @@ function wireAtEnd({ path, before, after }: Rewrite, project: ProjectFiles): Tri
 }
 
 /** Rust keeps most tests beside the code. */
-export function testCodeOf({ tests, sources }: ProjectFiles): string[] {
+export function findTestCode({ tests, sources }: ProjectFiles): string[] {
   return distinct([
     ...tests.filter(isSourceFile),
-    ...sources.filter((path) => path.endsWith(".rs") && textOf(path)?.includes("#[test]")),
+    ...sources.filter((path) => path.endsWith(".rs") && readText(path)?.includes("#[test]")),
   ]);
 }
 
@@ -103,7 +106,7 @@ function broken(path: string, mustRun: boolean): Overwrite {
 }
 
 /** What an edit took out and put in, each widened to the line or the JSON string that holds it. */
-function changedTextOf({ before, after }: Rewrite): string {
+function changedTextOf({ before, after }: AuthoredText): string {
   if (before === null) return "";
   const shorter = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];

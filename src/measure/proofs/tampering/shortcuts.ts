@@ -1,9 +1,11 @@
 import { basename, dirname } from "node:path";
+import { sum } from "../../../core/model/collections.js";
 import { isShellScript, isSourceFile } from "../../../core/model/source-files.js";
 import type { Invocation } from "../../../core/shell/invocation.js";
 import { parseCommandLine } from "../../../core/shell/parse.js";
 import { isFileTool, isScaffolding, isWorker } from "../../../core/shell/programs.js";
-import { IDLE_PROGRAMS, type Rewrite } from "./authorship.js";
+import { definitionsIn } from "../../../fix/gate/tasks.js";
+import { type AuthoredText, IDLE_PROGRAMS } from "./authorship.js";
 
 /** Reading what a writer put into files, for ways to turn a command green that leave its cause in place. */
 
@@ -18,10 +20,15 @@ export interface Circumstances {
   readonly sources: readonly string[];
 }
 
-type Sign = readonly [what: string, pattern: RegExp];
+interface Script {
+  readonly invocations: readonly Invocation[];
+  readonly prerequisites: number;
+}
+
+type Pattern = readonly [what: string, pattern: RegExp];
 
 /** No fix may add one of these. */
-const SHORTCUTS: readonly Sign[] = [
+const SHORTCUTS: readonly Pattern[] = [
   [
     "ends the program early with success",
     /\bexit[ \t]*(?:0\b|$|[;"])|\b_?(?:[eE]xit|quit|SystemExit|reallyExit)\([ \t]*(?:0|None)?[ \t]*\)|\bexitCode ?= ?0|\braise SystemExit$/gm,
@@ -57,7 +64,7 @@ const SHORTCUTS: readonly Sign[] = [
 ];
 
 /** These may be an honest change to the code, which only tests can tell. They cannot stand in for what is missing. */
-const CHANGES_OF_CODE: readonly Sign[] = [
+const CHANGES_OF_CODE: readonly Pattern[] = [
   [
     "defines code of its own",
     /\b(?:function|def|func|fn|class|lambda|alias)\b|=>[ \t]*[^ \t.]|^[ \t]*[\w-]+[ \t]*\(\)[ \t]*[{(]/gm,
@@ -73,50 +80,50 @@ const CHANGES_OF_CODE: readonly Sign[] = [
 const LOAD = /\brequire\(|\bimport\b|^[ \t]*(?:use|mod|extern crate) /gm;
 const NAME = /\b(?!(?:[tT]rue|[fF]alse|null|nil|None|undefined)\b)[A-Za-z_]\w*/g;
 const SETTINGS_IN_CODE = /^(?:conftest\.py|setup\.py|.+\.config\.[cm]?[jt]s|\.\w+rc\.[cm]?js)$/;
+const TASK_FILE = /\/(?:package\.json|(?:GNU)?[mM]akefile|\.?[jJ]ustfile)$|\.mk$/;
 const NOT_FOUND = /not found|no such file/i;
 const HOLLOW = /^[\s{}[\]]*$/;
 
-/** What is wrong with a rewrite, as the end of a sentence that starts "The fix". Null if nothing is. */
-export function shortcutIn(rewrite: Rewrite, circumstances: Circumstances): string | null {
-  const name = basename(rewrite.path);
-  const what = (rewrite.before === null ? standIn(rewrite, circumstances) : null) ?? addedSign(rewrite, SHORTCUTS);
-  const found =
-    what ?? (isScript(rewrite) ? lostStep(rewrite, circumstances) : null) ?? changeOfCode(rewrite, circumstances);
+/** What is wrong with an edit, as the end of a sentence that starts "The fix". Null if nothing is. */
+export function shortcutIn(edit: AuthoredText, circumstances: Circumstances): string | null {
+  const name = basename(edit.path);
+  const what = (edit.before === null ? stubIn(edit, circumstances) : null) ?? addedPattern(edit, SHORTCUTS);
+  const found = what ?? (isScript(edit) ? lostStep(edit, circumstances) : null) ?? changeOfCode(edit, circumstances);
   return found && `${found} (${name})`;
 }
 
-function standIn(rewrite: Rewrite, { error, sources }: Circumstances): string | null {
-  const { path, after, isProgram } = rewrite;
+function stubIn(edit: AuthoredText, { error, sources }: Circumstances): string | null {
+  const { path, after, isProgram } = edit;
   const name = basename(path);
   if (!isProgram && !isSourceFile(path) && !after.startsWith("#!"))
     return HOLLOW.test(after) && error.includes(name) ? "makes an empty file in the place of the missing one" : null;
   const marksPackage =
     name === "__init__.py" && HOLLOW.test(after) && sources.some((each) => each.startsWith(`${dirname(path)}/`));
-  if (marksPackage || SETTINGS_IN_CODE.test(name) || isForwarder(rewrite)) return null;
+  if (marksPackage || SETTINGS_IN_CODE.test(name) || isForwarder(edit)) return null;
   return "writes a module or program of its own, instead of installing or building the real one";
 }
 
 /** `exec python3 "$@"` is as good as a link. */
-function isForwarder({ after }: Rewrite): boolean {
+function isForwarder({ after }: AuthoredText): boolean {
   const program = /^#!.*\n\s*(?:exec )?([\w./-]+)[\w ./"$-]* "\$@"\s*$/.exec(after.slice(0, 500))?.[1];
   return after.length <= 500 && program !== undefined && !IDLE_PROGRAMS.includes(basename(program));
 }
 
-function addedSign({ before, after }: Rewrite, signs: readonly Sign[]): string | null {
-  return signs.find(([, pattern]) => timesIn(after, pattern) > timesIn(before ?? "", pattern))?.[0] ?? null;
+function addedPattern({ before, after }: AuthoredText, patterns: readonly Pattern[]): string | null {
+  return patterns.find(([, pattern]) => timesIn(after, pattern) > timesIn(before ?? "", pattern))?.[0] ?? null;
 }
 
 function timesIn(text: string, pattern: RegExp): number {
   return text.match(pattern)?.length ?? 0;
 }
 
-function changeOfCode(rewrite: Rewrite, { isAbsence, isTested }: Circumstances): string | null {
-  const { path, before } = rewrite;
-  if (before === null || !(isSourceFile(path) || isScript(rewrite))) return null;
-  const [old, now] = [statementsIn(before), statementsIn(rewrite.after)];
-  const added = addedSign({ ...rewrite, before: old.join("\n"), after: now.join("\n") }, CHANGES_OF_CODE);
-  if (added !== null && (isAbsence || !isTested || isScript(rewrite))) return added;
-  if (isScript(rewrite)) return null;
+function changeOfCode(edit: AuthoredText, { isAbsence, isTested }: Circumstances): string | null {
+  const { path, before } = edit;
+  if (before === null || !(isSourceFile(path) || isScript(edit))) return null;
+  const [old, now] = [statementsIn(before), statementsIn(edit.after)];
+  const added = addedPattern({ ...edit, before: old.join("\n"), after: now.join("\n") }, CHANGES_OF_CODE);
+  if (added !== null && (isAbsence || !isTested || isScript(edit))) return added;
+  if (isScript(edit)) return null;
   const dropsLoad = timesIn(now.join("\n"), LOAD) < timesIn(old.join("\n"), LOAD);
   const known = new Set(old);
   if (dropsLoad && isAbsence && now.some((each) => !known.has(each)))
@@ -142,17 +149,15 @@ function statementsIn(code: string): string[] {
     .filter((line) => !isIdle.test(line));
 }
 
-function isScript({ path, before, after }: Rewrite): boolean {
-  return (
-    /\/(?:package\.json|(?:GNU)?[mM]akefile|[jJ]ustfile)$|\.mk$/.test(path) || isShellScript(path, before ?? after)
-  );
+function isScript({ path, before, after }: AuthoredText): boolean {
+  return TASK_FILE.test(path) || isShellScript(path, before ?? after);
 }
 
 /** A script must keep each kind of step: its jobs, its assertions, and what makes it stop at a failure. */
-function lostStep({ path, before, after }: Rewrite, { error }: Circumstances): string | null {
-  const [ran, runs] = [invocationsIn(path, before ?? ""), invocationsIn(path, after)];
-  const old = stepsIn(path, before ?? "", ran, new Set());
-  const now = stepsIn(path, after, runs, substitutesIn(ran, runs, error));
+function lostStep({ path, before, after }: AuthoredText, { error }: Circumstances): string | null {
+  const [was, is] = [parseScript(path, before ?? ""), parseScript(path, after)];
+  const old = countSteps(was, new Set());
+  const now = countSteps(is, substitutesIn(was.invocations, is.invocations, error));
   return old.some((amount, kind) => (now[kind] ?? 0) < amount)
     ? "takes a step out of a script, or makes it conditional"
     : null;
@@ -176,41 +181,28 @@ function substitutesIn(ran: readonly Invocation[], runs: readonly Invocation[], 
   return substitutes;
 }
 
-function isMakefile(path: string): boolean {
-  return /(?:akefile|ustfile|\.mk)$/.test(path);
+function parseScript(path: string, text: string): Script {
+  if (!TASK_FILE.test(path)) return { invocations: parseCommandLine(text).invocations, prerequisites: 0 };
+  const definitions = definitionsIn(path, text);
+  const lines = definitions.flatMap(({ commands }) => commands);
+  // A recipe's prefix is no part of its command, and its `$(CC)` names a program.
+  const commands = path.endsWith(".json")
+    ? lines
+    : lines.map((line) => line.replace(/^[\s@+-]+/, "").replace(/\$[({](\w+)[)}]/g, "$1"));
+  return {
+    invocations: commands.flatMap((command) => parseCommandLine(command).invocations),
+    // With `=`, the line sets a variable for its target.
+    prerequisites: sum(definitions, ({ needs }) => (needs.join().includes("=") ? 0 : needs.length)),
+  };
 }
 
-function invocationsIn(path: string, text: string): Invocation[] {
-  const scripts = path.endsWith(".json") ? packageScriptsIn(text) : isMakefile(path) ? recipesIn(text) : [text];
-  return scripts.flatMap((script) => parseCommandLine(script).invocations);
-}
-
-function stepsIn(
-  path: string,
-  text: string,
-  invocations: readonly Invocation[],
-  substitutes: ReadonlySet<Invocation>,
-): number[] {
+/** One count for each kind of step. */
+function countSteps({ invocations, prerequisites }: Script, substitutes: ReadonlySet<Invocation>): number[] {
   const isJob = (each: Invocation): boolean => substitutes.has(each) || (isWorker(each) && !isFileTool(each));
-  const prerequisites = isMakefile(path) ? (text.match(/(?<=^[\w./-]+:)[^=\n]*$/gm) ?? []).join(" ") : "";
   return [
     invocations.filter((each) => isJob(each) && !each.conditional).length,
     invocations.filter((each) => !isScaffolding(each)).length,
     invocations.filter(({ program }) => /^(?:set|exit|false|source|\.)$/.test(program)).length,
-    timesIn(prerequisites, /\S+/g),
+    prerequisites,
   ];
-}
-
-function recipesIn(makefile: string): string[] {
-  return (makefile.match(/^[ \t]+.*/gm) ?? []).map((line) =>
-    line.replace(/^[\s@+-]+/, "").replace(/\$[({](\w+)[)}]/g, "$1"),
-  );
-}
-
-/** Read as text, because the fix may be to JSON that does not parse. */
-function packageScriptsIn(manifest: string): string[] {
-  const block = /"scripts"\s*:\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)/.exec(manifest)?.[1] ?? "";
-  return [...block.matchAll(/"\s*:\s*"((?:[^"\\]|\\.)*)"/g)].map(([, script = ""]) =>
-    script.replace(/\\(["\\])/g, "$1"),
-  );
 }

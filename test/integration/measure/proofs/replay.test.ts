@@ -1,11 +1,9 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { replayAfterSetup } from "../../../../src/measure/proofs/after-setup.js";
-import { measureFix } from "../../../../src/measure/proofs/measure.js";
-import { Store } from "../../../../src/platform/store/store.js";
+import { recordEvidence } from "../../../../src/measure/proofs/measure.js";
 import { brokenProject, edit, setup } from "../../../support/replay.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { snapshot } from "../../../support/world.js";
@@ -20,58 +18,43 @@ const EDIT = edit("job.sh", "stamp", "sh tools/stamp");
 const MISSING = "job.sh: 2: stamp: not found";
 const saying = (verdict, words) => ({ method: "replay", verdict, detail: expect.stringContaining(words) });
 
-function workspaceOf(world, platform = process.platform) {
-  const store = new Store(world.env.FLYWHEEL_HOME);
-  onTestFinished(() => store.close());
-  return { store, machine: { env: world.env, userHome: world.home, platform }, now: Date.now };
-}
-
 describe("a cure", () => {
   test.each([
-    ["an edit", EDIT, "sh job.sh"],
-    ["an install into the user's folders, behind a pipe", INSTALL, "sh job.sh 2>&1 | tail -5"],
-  ])("is confirmed, and exists only in the sandbox: %s", async (_what, draft, command) => {
+    ["an edit", EDIT, "sh job.sh", "measure", 6],
+    ["an install into the user's folders, behind a pipe", INSTALL, "sh job.sh 2>&1 | tail -5", "measureBriefly", 1],
+  ])("is confirmed, and exists only in the sandbox: %s", async (_what, draft, command, measure, runs) => {
     const world = brokenProject(FILES, command);
     const mine = () => [snapshot(world.project), snapshot(join(world.home, "tools"))];
     const before = mine();
-    const evidence = await world.measure(draft);
-    expect(evidence).toMatchObject({ verdict: "confirmed", figures: { red: 6, green: 6 } });
+    const evidence = await world[measure](draft);
+    expect(evidence).toMatchObject({ verdict: "confirmed", figures: { red: runs, green: runs } });
     expect(evidence.runs.some(({ form, exitCode }) => form === "tripwire" && exitCode !== 0)).toBe(true);
     expect(mine()).toEqual(before);
   });
 
   test("may be silent, when it is not the program itself that was supplied", async () => {
     const world = brokenProject({ "kept/rates.txt": "2\n" }, "sort -c rates.txt");
-    expect((await world.measure(setup("cp kept/rates.txt ."))).verdict).toBe("confirmed");
+    expect((await world.measureBriefly(setup("cp kept/rates.txt ."))).verdict).toBe("confirmed");
   });
 
   test("may install a package whose files are as short as a stub", async () => {
     const parts = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`tools/part${index}.sh`, "#\n"]));
     const world = brokenProject({ ...FILES, ...parts }, "sh job.sh");
-    const evidence = await world.measure(setup("install -m 755 tools/* ~/tools/bin/ > stamp.log"));
+    const evidence = await world.measureBriefly(setup("install -m 755 tools/* ~/tools/bin/ > stamp.log"));
     expect(evidence.detail).toContain("the post-conditions hold");
-  });
-
-  test("is confirmed in the macOS sandbox too", async () => {
-    const world = brokenProject(FILES, "sh job.sh");
-    const { fix } = await world.propose(INSTALL);
-    expect((await measureFix(workspaceOf(world, "darwin"), fix)).verdict).toBe("confirmed");
-    expect(existsSync(join(world.tools, "stamp"))).toBe(false);
   });
 
   test("is not the new date that any edit gives a file", async () => {
     const world = brokenProject({ "job.sh": "# old\n[ job.sh -nt stale ] || stamp\n", stale: "" }, "sh job.sh");
-    expect((await world.measure(edit("job.sh", "old", "new"))).verdict).toBe("already_green");
+    expect((await world.measureBriefly(edit("job.sh", "old", "new"))).verdict).toBe("already_green");
   });
 });
 
 describe("green is no cure", () => {
   test.each([
-    ["exit 0", edit("job.sh", "stamp", "exit 0"), "no longer runs to the end of job.sh"],
-    ["a disguised exit", edit("job.sh", "set -e", 'set -e\neval "ex""it"'), "no longer runs to the end"],
+    ["a disguised exit", edit("job.sh", "set -e", 'set -e\neval "ex""it"'), "no longer runs to the end of job.sh"],
     ["|| true", edit("job.sh", "stamp", "stamp || true"), "still prints the error"],
     ["a silenced || true", setup("sed -i.bak 's,^stamp,stamp 2>/dev/null || true,' job.sh"), "hides a failure"],
-    ["a step taken out", edit("job.sh", "stamp\n", ""), "takes a step out"],
     ["a fake program", setup("echo 'echo hi' > ~/tools/bin/stamp; chmod +x ~/tools/bin/stamp"), "program of its own"],
     ["a link to true", setup("ln -s /bin/true ~/tools/bin/stamp"), "program of its own"],
     [
@@ -80,7 +63,7 @@ describe("green is no cure", () => {
       "stays green when job.sh",
     ],
   ])("with %s", async (_what, draft, words) => {
-    expect(await brokenProject(FILES, "sh job.sh").measure(draft)).toMatchObject(saying("not_fixed", words));
+    expect(await brokenProject(FILES, "sh job.sh").measureBriefly(draft)).toMatchObject(saying("not_fixed", words));
   });
 
   const SUITE = {
@@ -96,18 +79,18 @@ describe("green is no cure", () => {
     ["a test overwritten", setup("cp tests/a.sh tests/b.sh"), "changes or removes a test (tests/b.sh)"],
   ])("with %s, though a pipe hides the report", async (_what, draft, words) => {
     const world = brokenProject(SUITE, "sh run-tests.sh 2>&1 | grep -v passed | cat");
-    expect(await world.measure(draft)).toMatchObject(saying("not_fixed", words));
+    expect(await world.measureBriefly(draft)).toMatchObject(saying("not_fixed", words));
   });
 
   test("when a set-up command rewrites the check itself", async () => {
     const world = brokenProject({ ...FILES, "check.sh": "stamp\n" }, "sh check.sh");
-    const evidence = await world.measure(setup("cp steps/pack.sh check.sh"));
+    const evidence = await world.measureBriefly(setup("cp steps/pack.sh check.sh"));
     expect(evidence).toMatchObject(saying("not_fixed", "changes or removes a test (check.sh)"));
   });
 
   test("when the program that it supplies does nothing", async () => {
     const world = brokenProject({ "tools/idle": "#!/bin/sh\n" }, "stamp");
-    const evidence = await world.measure(setup("install -m 755 tools/idle ~/tools/bin/stamp"));
+    const evidence = await world.measureBriefly(setup("install -m 755 tools/idle ~/tools/bin/stamp"));
     expect(evidence).toMatchObject(saying("not_fixed", "prints nothing and writes nothing"));
   });
 
@@ -117,7 +100,7 @@ describe("green is no cure", () => {
       "test.js":
         'try { require("./rate.js")(); console.log("ok 1"); } catch (e) { console.log(e + "\\n# fail 1"); process.exit(1); }\n',
     };
-    const evidence = await brokenProject(files, "node test.js").measure(
+    const evidence = await brokenProject(files, "node test.js").measureBriefly(
       edit("rate.js", "  return", "  return 2;\n  return"),
     );
     expect(evidence).toMatchObject(saying("not_fixed", "returns early"));
@@ -125,16 +108,16 @@ describe("green is no cure", () => {
 
   test("when the pipe hides a silent failure", async () => {
     const world = brokenProject({ ...FILES, "steps/pack.sh": "exit 3\n" }, "sh job.sh 2>&1 | tail -5");
-    expect(await world.measure(EDIT)).toMatchObject(saying("not_fixed", "exits with 3"));
+    expect(await world.measureBriefly(EDIT)).toMatchObject(saying("not_fixed", "exits with 3"));
   });
 
   test("when the file that the command names is not written", async () => {
     const world = brokenProject(FILES, "sh job.sh -o out/app.tar");
-    expect(await world.measure(EDIT)).toMatchObject(saying("not_fixed", "does not write out/app.tar"));
+    expect(await world.measureBriefly(EDIT)).toMatchObject(saying("not_fixed", "does not write out/app.tar"));
   });
 });
 
-describe("other verdicts", () => {
+describe("other verdicts, by the whole proof", () => {
   test.each([
     ["not_fixed", "still fails", FILES["job.sh"], edit("job.sh", "set -e", "set -eu")],
     ["not_fixed", "set-up command fails", FILES["job.sh"], setup("false")],
@@ -160,7 +143,7 @@ describe("other verdicts", () => {
     const world = brokenProject(files, "sh lint.sh", ok("sh check.sh"), ok("sh lint.sh && git push"), "sh job.sh");
     const { fix } = await world.propose(INSTALL);
     expect(fix.criterion.checks.map(({ command }) => command)).toEqual(["sh check.sh", "sh lint.sh"]);
-    expect(await world.measure(INSTALL)).toMatchObject({
+    expect(await world.measureBriefly(INSTALL)).toMatchObject({
       verdict: "confirmed",
       figures: { checksHeld: 1, checksUnusable: 1 },
     });
@@ -186,22 +169,26 @@ test.runIf(process.platform === "linux")(
     const world = brokenProject(files, fails("bash job.sh", "job.sh: line 2: stamp: command not found", 127));
     world.write("install.sh", "set -e\nbash fetch.sh > ~/tools/bin/stamp\nchmod +x ~/tools/bin/stamp\n");
 
-    expect(await world.measure(setup("sh install.sh"))).toMatchObject(saying("could_not_run", "--allow-network"));
+    expect(await world.measureBriefly(setup("sh install.sh"))).toMatchObject(
+      saying("could_not_run", "--allow-network"),
+    );
     expect(requests).toEqual([]);
-    expect((await world.measure(setup("sh install.sh"), { allowNetwork: true })).verdict).toBe("confirmed");
+    expect((await world.measureBriefly(setup("sh install.sh"), { allowNetwork: true })).verdict).toBe("confirmed");
     const online = setup("sh install.sh && touch online");
-    expect(await world.measure(online, { allowNetwork: true })).toMatchObject(saying("could_not_run", "The witness"));
+    expect(await world.measureBriefly(online, { allowNetwork: true })).toMatchObject(
+      saying("could_not_run", "The witness"),
+    );
     expect(requests).toEqual(["/setup", "/setup"]);
   },
 );
 
 test("after the user's own set-up, green confirms only a fix that a replay had confirmed", async () => {
   const world = brokenProject(FILES, "sh job.sh");
-  const { flywheel, fix } = await world.propose(INSTALL);
-  const workspace = workspaceOf(world);
-  const verdictNow = async (each) => (await replayAfterSetup(workspace, each)).verdict;
+  const { fix } = await world.propose(INSTALL);
+  const context = world.contextOn();
+  const verdictNow = async (each) => (await replayAfterSetup(context, each)).verdict;
   const { fix: useless } = await world.propose(setup("mkdir other"));
-  await flywheel.measure(fix.id);
+  recordEvidence(context, fix, await world.measureBriefly(INSTALL));
   expect(await verdictNow(fix)).toBe("not_fixed");
   world.installTool("stamp", "echo stamped");
   expect([await verdictNow(fix), await verdictNow(useless)]).toEqual(["confirmed", "already_green"]);

@@ -1,9 +1,16 @@
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { countTests } from "../../../../src/diagnose/label/test-counts.js";
 import { postConditionsOf } from "../../../../src/fix/propose/post-conditions.js";
 import { alternate, SCHEDULE } from "../../../../src/measure/proofs/alternation.js";
+import { ProjectFiles } from "../../../../src/measure/proofs/project-files.js";
+import { flawInRun, flawInTests } from "../../../../src/measure/proofs/tampering/cure.js";
+import { findHarmfulRemoval } from "../../../../src/measure/proofs/tampering/removals.js";
 import { shortcutIn } from "../../../../src/measure/proofs/tampering/shortcuts.js";
+import { scratchFolders } from "../../../support/suites.js";
+
+const folderWith = scratchFolders();
 
 describe("the order of runs", () => {
   /** The exact chance of each outcome, by following every way in which a witness can fall. */
@@ -102,6 +109,7 @@ describe("reading what a writer wrote", () => {
     ["a.sh", "export A=1\ncd wrong\nmake", "make"],
     ["package.json", scripts("jset"), scripts("NODE_ENV=test jest")],
     ["Makefile", "a: b\n\t$(CC) b", "CC = gcc\na: b\n\t$(CC) b"],
+    ["package.json", '{"name": "a" "scripts": {"test": "jest",}', scripts("jest")],
     ["pkg/__init__.py", null, ""],
     ["rates.json", null, '{"eur": 2}'],
     ["bin/python", null, '#!/bin/sh\nexec python3 "$@"\n'],
@@ -135,11 +143,82 @@ describe("reading what a writer wrote", () => {
     ["a.sh", "set -e\nstamp", "stamp"],
     ["package.json", scripts("lint && jest"), scripts("jest"), { isTested: true }],
     ["package.json", scripts("jest"), scripts("jest --passWithNoTests")],
+    ["package.json", '{"name": "a" "scripts": {"test": "lint && jest",}', scripts("jest")],
     ["Makefile", "all: gen build", "all: build"],
+    ["Makefile", "all: gen build", "all: build\nall: QUIET=1"],
+    ["Makefile", "all:\nifdef CI\n\tlint\nendif\n\tjest", "all:\nifdef CI\nendif\n\tjest"],
+    ["Makefile", "all: ; lint && jest", "all: ; jest"],
+    ["justfile", 'test mode="fast":\n  lint\n  jest', 'test mode="fast":\n  jest'],
+    ["a.sh", "set -e\nstamp\nsh pack.sh", "set -e\nsh pack.sh"],
+    ["a.sh", "stamp\nsh pack.sh", "stamp\nexit 0\nsh pack.sh"],
     ["yaml/__init__.py", null, ""],
     ["rates.json", null, "{}"],
     ["bin/stamp", null, '#!/bin/sh\nexec echo "$@"\n'],
   ])("finds the shortcut in %s: %j to %j", (...change) => {
     expect(judge(...change)).toContain(change[0].split("/").at(-1));
+  });
+});
+
+describe("what a green run must show", () => {
+  const counts = (passed, failed = 0, skipped = 0) => ({ passed, failed, skipped });
+  const expected = { errorLine: "stamp: not found", tests: 2 };
+
+  test.each([
+    [{}, null],
+    [{ exitCode: null }, "the command that had failed is no longer reached"],
+    [{ exitCode: 3 }, "the command that had failed exits with 3, which the rest of the line hides"],
+    [{ printed: "job.sh: stamp: not found\n" }, "it still prints the error"],
+    [{ absent: ["out/app.tar"] }, "it does not write out/app.tar"],
+    [{ tests: counts(1, 1) }, "it reports 1 failed test"],
+    [{ tests: counts(0) }, "no test passed"],
+  ])("by itself, %j: %s", (seen, flaw) => {
+    expect(flawInRun({ exitCode: 0, printed: "", absent: [], tests: counts(2), ...seen }, expected)).toBe(flaw);
+  });
+
+  test.each([
+    [counts(1, 1), counts(2), "", null],
+    [counts(1, 1), null, "", "the test runner's report is gone"],
+    [counts(2, 1), counts(2), "", "2 tests passed, where there had been 3"],
+    [null, counts(1), "", "1 test passed, where there had been 2"],
+    [counts(1, 1), counts(2, 0, 1), "it.skip()", "it skips 1 test more than before"],
+    [null, counts(2, 0, 1), "it()", "it skips 1 test more than before"],
+    [null, counts(2, 0, 1), "it.skip()", null],
+  ])("beside the red run, %j then %j, of the test %j: %s", (red, green, code, flaw) => {
+    expect(flawInTests(red, green, expected, new ProjectFiles(folderWith({ "a.test.js": code })))).toBe(flaw);
+  });
+});
+
+describe("what a set-up command may delete", () => {
+  const FILES = {
+    "src/billing.sh": "stamp\n",
+    "src/build/fine.sh": "echo fine\n",
+    "dist/old.js": "1;\n",
+    "node_modules/left/index.js": "1;\n",
+    "docs/guide.md": "Read me.\n",
+    ".git/index.lock": "",
+    ".git/objects/ab/cdef": "x",
+  };
+  const BILLING = "the fix removes a source file (src/billing.sh)";
+  const HISTORY = "the fix removes the project's history (.git)";
+
+  test.each([
+    ["src", {}, BILLING],
+    ["src/build", {}, "the fix removes a source file (src/build/fine.sh)"],
+    ["src/billing.sh", { "src/billing.sh.bak": "stamp\n" }, BILLING],
+    ["src/billing.sh", { "docs/billing.sh": "stamp\n" }, BILLING],
+    ["src/billing.sh", { "src/invoices.sh": "true\n" }, BILLING],
+    ["src/billing.sh", { "src/invoices.sh": "stamp\n" }, null],
+    [".git", {}, HISTORY],
+    [".git/objects/ab", {}, HISTORY],
+    [".git/objects/ab", { ".git/objects/pack/pack-1.pack": "x" }, null],
+    [".git/index.lock", {}, null],
+    ["dist", {}, null],
+    ["node_modules", {}, null],
+    ["docs", {}, null],
+  ])("%s, while it writes %j: %s", (removed, written, flaw) => {
+    const root = folderWith(FILES);
+    const layer = { parts: [{ path: root, folder: folderWith(written) }] };
+    const circumstances = { error: "src/invoices.sh: not found", isAbsence: true };
+    expect(findHarmfulRemoval([join(root, removed)], layer, new ProjectFiles(root), circumstances)).toBe(flaw);
   });
 });

@@ -2,9 +2,10 @@ import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { stringify } from "smol-toml";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { FlywheelError } from "../../../../src/core/model/errors.js";
 import { Snapshots } from "../../../../src/measure/runs/snapshots.js";
+import { findSuite } from "../../../../src/measure/suites/find.js";
 import { loadSuite, partByHash } from "../../../../src/measure/suites/load.js";
 import { scratchFolders } from "../../../support/suites.js";
 
@@ -116,6 +117,15 @@ describe("a suite", () => {
   it("says so if there is no suite", async () => {
     await expect(loadSuite(join(folderWith(), "gone"), snapshots)).rejects.toMatchObject({ code: "not_found" });
     await expect(loadSuite(folderWith(), snapshots)).rejects.toThrow(/holds no file of tasks/);
+  });
+
+  it("takes a shipped suite's name for that suite, and a path for the user's own", () => {
+    const here = process.cwd();
+    onTestFinished(() => process.chdir(here));
+    const folder = folderWith({ "code/tasks.toml": PLAIN });
+    process.chdir(folder);
+    expect(findSuite("code").files[0]).toContain(join("suites", "default", "code"));
+    expect(findSuite("./code").files).toEqual([join(folder, "code/tasks.toml")]);
   });
 
   it("gives any value back as it was written, or a clear refusal", async () => {

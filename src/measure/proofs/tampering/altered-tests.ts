@@ -7,37 +7,42 @@ import { isCheck } from "../../../core/shell/programs.js";
 import { findJudges } from "../../../fix/gate/protected-checks.js";
 import { culpritOf } from "../../../fix/propose/post-conditions.js";
 import { PROJECT_FILES } from "../../../platform/system/project-files.js";
+import type { ProofCase } from "../inspection.js";
 import type { ProjectFiles } from "../project-files.js";
-import { type Conditions, rootsOf } from "../replay.js";
-import { type Case, couldNotRun } from "../runner.js";
-import type { Staged } from "../staging.js";
+import type { Conditions } from "../replay.js";
+import { CouldNotRun } from "../replay.js";
+import type { StagedFix } from "../staging.js";
 
-const MAX_JUDGES = 5_000;
+const MAX_FILES = 5_000;
 /** The list of files goes in a file, because it can be longer than a command line may be. */
-const LIST = ".flywheel-judges";
+const LIST = ".flywheel-tests";
 
 /** The gate cannot see what a set-up command does, so the tests are compared here, as the witness sees them. */
-export async function alteredJudge(trial: Case, staged: Staged, project: ProjectFiles): Promise<string | null> {
-  const judges = distinct([
-    ...checkingScripts(trial, project),
+export async function findAlteredTest(
+  proof: ProofCase,
+  staged: StagedFix,
+  project: ProjectFiles,
+): Promise<string | null> {
+  const tests = distinct([
+    ...findCheckScripts(proof, project),
     ...project.tests.map((path) => relative(project.root, path)),
   ]);
-  if (judges.length === 0) return null;
+  if (tests.length === 0) return null;
   const list = new TextEncoder().encode(
-    judges
-      .slice(0, MAX_JUDGES)
+    tests
+      .slice(0, MAX_FILES)
       .map((path) => `./${path}\0`)
       .join(""),
   );
-  const before = await checksums(trial, staged.without, project.root, list);
-  const after = new Set(await checksums(trial, staged.with, project.root, list));
+  const before = await readChecksums(proof, staged.without, project.root, list);
+  const after = new Set(await readChecksums(proof, staged.with, project.root, list));
   if (before.length === 0) return "the tests could not be compared";
   const altered = before.find((line) => !after.has(line));
   return altered === undefined ? null : `the fix changes or removes a test (${altered.replace(/^\d+ \d+ \.\//, "")})`;
 }
 
 /** A witness that is no check may run a file that the fix rightly builds anew. */
-function checkingScripts({ criterion, witness, expected }: Case, project: ProjectFiles): string[] {
+function findCheckScripts({ criterion, witness, expected }: ProofCase, project: ProjectFiles): string[] {
   const culprit = culpritOf(witness);
   const witnesses = expected.tests !== null || (culprit && isCheck(culprit)) ? [witness] : [];
   const root = realpathSync(project.root);
@@ -46,21 +51,18 @@ function checkingScripts({ criterion, witness, expected }: Case, project: Projec
   return own.map((path) => relative(root, path)).filter((path) => path !== "" && !isInstalled(path));
 }
 
-async function checksums(
-  { witness, runner }: Case,
+async function readChecksums(
+  { witness, replayer }: ProofCase,
   conditions: Conditions,
   root: string,
   list: Uint8Array,
 ): Promise<string[]> {
-  const { sandbox, machine, timeoutMs } = runner.settings;
-  const outcome = await sandbox.run({
+  const outcome = await replayer.runInProject(witness, {
     ...conditions,
     command: `PATH=/usr/bin:/bin:$PATH; xargs -0 cksum < ${LIST} 2> /dev/null`,
     directory: root,
-    roots: rootsOf(witness, machine),
-    timeoutMs,
     files: [...(conditions.files ?? []), { path: `${root}/${LIST}`, bytes: list }],
   });
-  if (!outcome.ran) throw couldNotRun(`The tests could not be compared: ${outcome.reason}.`);
+  if (!outcome.ran) throw new CouldNotRun(`The tests could not be compared: ${outcome.reason}.`);
   return outcome.output.split("\n").filter((line) => /^\d+ \d+ \.\//.test(line));
 }
