@@ -6,7 +6,7 @@ import { executeRun } from "../../src/measure/runs/execute.js";
 import { Funds } from "../../src/measure/runs/funds.js";
 import { Snapshots } from "../../src/measure/runs/snapshots.js";
 import { Bubblewrap } from "../../src/platform/sandbox/bubblewrap.js";
-import { findProgram } from "../../src/platform/sandbox/process.js";
+import { findProgram } from "../../src/platform/system/process.js";
 import { trialEnv } from "./clients.js";
 import { serveScript } from "./script-server.mjs";
 import { createWorld } from "./world.js";

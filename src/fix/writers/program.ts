@@ -1,16 +1,14 @@
-import { spawn } from "node:child_process";
-import { onExit } from "signal-exit";
 import type { ProgramResult } from "../../clients/shared/writer.js";
-import { FlywheelError, systemCodeOf } from "../../core/model/errors.js";
+import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { failed } from "../../core/model/writer-errors.js";
-import { findProgram, killGroup } from "../../platform/sandbox/process.js";
+import { findProgram, startProcess } from "../../platform/system/process.js";
 
 /** Codex's catalogue of models is the longest thing that we read. */
 const MAX_OUTPUT = 8 * 1024 * 1024;
-const KEPT_COMPLAINTS = 16 * 1024;
+const KEPT_STDERR = 16 * 1024;
 
-export interface Run {
+export interface WriterProgram {
   readonly writer: string;
   readonly words: readonly [program: string, ...args: string[]];
   readonly input?: string;
@@ -26,41 +24,16 @@ export function clientPath(name: string, machine: Machine): string {
   throw new FlywheelError("unavailable", `\`${name}\` is not on the PATH.`, remedy);
 }
 
-/** Runs a writer's program to its end. Its whole process group is ended with it, on an abort and on Ctrl-C. */
-export function runProgram({
-  writer,
-  words: [program, ...args],
-  input = "",
-  folder,
-  env,
-  signal,
-}: Run): Promise<ProgramResult> {
+/** Runs a writer's program to its end. */
+export async function runProgram(program: WriterProgram): Promise<ProgramResult> {
+  const { writer, words, input = "", folder, signal } = program;
   signal.throwIfAborted();
-  const child = spawn(program, args, { cwd: folder, env: { ...env, PWD: folder }, detached: true });
-  const stop = (): void => killGroup(child.pid);
-  const forgetExit = onExit(stop);
-  let stdout = "";
-  let stderr = "";
-
-  return new Promise<ProgramResult>((resolve, reject) => {
-    const giveUp = (reason: unknown): void => {
-      stop();
-      for (const stream of child.stdio) stream?.destroy();
-      reject(reason);
-    };
-    const fail = (said: string): void => giveUp(failed(writer, said, "Check that the program works by itself."));
-    signal.addEventListener("abort", () => giveUp(signal.reason));
-    child.stdout.setEncoding("utf8").on("data", (more: string) => {
-      stdout += more;
-      if (stdout.length > MAX_OUTPUT) fail(`it printed more than ${MAX_OUTPUT / 2 ** 20} MiB`);
-    });
-    child.stderr.setEncoding("utf8").on("data", (more: string) => {
-      stderr = (stderr + more).slice(-KEPT_COMPLAINTS);
-    });
-    // A program may answer, or fail, without reading all of its input.
-    child.stdin.on("error", (error) => systemCodeOf(error) === "EPIPE" || fail(error.message)).end(input);
-    child.on("error", (error) => fail(error.message));
-    child.on("exit", stop);
-    child.on("close", (exitCode) => resolve({ exitCode, stdout, stderr }));
-  }).finally(forgetExit);
+  const env = { ...program.env, PWD: folder };
+  const { ended, output } = startProcess(words, { cwd: folder, env, input, maxOutputBytes: MAX_OUTPUT, signal });
+  const end = await ended;
+  if (end.cause === "exit")
+    return { exitCode: end.exitCode, stdout: output.stdout, stderr: output.stderr.slice(-KEPT_STDERR) };
+  if (end.cause === "stopped") throw signal.reason;
+  const fault = end.cause === "error" ? end.error.message : `it printed more than ${MAX_OUTPUT / 2 ** 20} MiB`;
+  throw failed(writer, fault, "Check that the program works by itself.");
 }

@@ -3,8 +3,8 @@ import { CLIENTS } from "../../clients/registry.js";
 import type { Witness } from "../../core/model/criterion.js";
 import type { Machine } from "../../core/model/machine.js";
 import { type ShellName, shellNamed } from "../../core/model/shells.js";
-import { findProgram } from "../../platform/sandbox/process.js";
 import type { Store } from "../../platform/store/store.js";
+import { findProgram } from "../../platform/system/process.js";
 
 const REPLAYED: readonly ShellName[] = ["bash", "zsh", "sh", "dash"];
 const ZSH_ERROR = /^(?:\(eval\)|zsh):(?:\w+:)?\d+: /m;

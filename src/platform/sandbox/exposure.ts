@@ -4,7 +4,7 @@ import { distinct } from "../../core/model/collections.js";
 import { systemCodeOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
-import { pathFolders } from "./process.js";
+import { pathFolders } from "../system/process.js";
 
 /** What of this machine a sandboxed command gets to see: the system and the toolchains. */
 

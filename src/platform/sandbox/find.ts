@@ -1,5 +1,5 @@
+import { findProgram } from "../system/process.js";
 import { Bubblewrap } from "./bubblewrap.js";
-import { findProgram } from "./process.js";
 import { findSandboxRuntime, SandboxRuntime } from "./runtime.js";
 import type { Sandbox, SandboxSettings } from "./sandbox.js";
 

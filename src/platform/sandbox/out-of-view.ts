@@ -6,8 +6,8 @@ import { systemCodeOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { foldersAround, isWithin } from "../../core/model/paths.js";
 import { resolveLinks } from "../system/files.js";
+import { findProgram, pathFolders } from "../system/process.js";
 import { entriesOf, homeToolchains, NAME_SERVERS, sandboxEnvironment } from "./exposure.js";
-import { findProgram, pathFolders } from "./process.js";
 import type { SandboxJob } from "./sandbox.js";
 import { HOME_SETTINGS } from "./tool-settings.js";
 

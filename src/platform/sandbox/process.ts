@@ -1,25 +1,17 @@
-import { type ChildProcessByStdio, type StdioOptions, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { constants, devNull } from "node:os";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
-import type { Readable } from "node:stream";
-import { onExit } from "signal-exit";
-import { messageOf, systemCodeOf } from "../../core/model/errors.js";
+import { dirname, join } from "node:path";
+import { messageOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
-import { clipMiddle } from "../../core/model/text.js";
 import { quoted } from "../../core/shell/quote.js";
+import { startProcess } from "../system/process.js";
 import { DEFAULT_LIMITS, HARD_LIMITS, overLimit, timedOut, watchUsage } from "./limits.js";
 import { PRINT_COUNTERS, wasCutOff } from "./network-counters.js";
 import type { Overwrite, Reach, SandboxJob, SandboxOutcome, SandboxSettings } from "./sandbox.js";
 import { notStarted, STOPPED, type Unfinished } from "./sandbox.js";
 
 const KEPT_OUTPUT = 512 * 1024;
-
-type Piped = ChildProcessByStdio<null, Readable, Readable>;
-
-/** `report` is what the sandbox's own shell printed after the command. */
-type Ending = SandboxOutcome & { readonly report?: string };
 
 export interface Launch {
   /** The sandbox's own command line, given the words that it must run inside. */
@@ -36,18 +28,6 @@ export interface Launch {
   readonly isOffline?: boolean;
   /** For an observed job. It is called once the command has ended. */
   readonly observe?: (output: string) => Omit<Reach, "network">;
-}
-
-export function pathFolders({ env }: Machine): string[] {
-  return (env.PATH ?? "").split(delimiter).filter(isAbsolute);
-}
-
-export function findProgram(name: string, machine: Machine): string | null {
-  return (
-    pathFolders(machine)
-      .map((folder) => join(folder, name))
-      .find(existsSync) ?? null
-  );
 }
 
 function shellOf({ env }: Machine): string {
@@ -80,68 +60,32 @@ export async function launch(job: SandboxJob, settings: SandboxSettings, how: La
   // It outlives a command that signals its own group, and reports the exit code itself: the runtime calls such an end 0.
   const start = `. "$1"; shift; trap : INT TERM HUP; printf %s "$0"; (exec "$@" 2>&1); code=$?; { echo "$0 $code"; ${counters}; } >&2; exit $code`;
   const inner = ["/bin/sh", "-c", start, started, prepare, ...(job.shell ?? [shellOf(machine)]), "-c", job.command];
-  const [program, ...args] = how.wrap(inner) as [string, ...string[]];
+  const words = how.wrap(inner);
   const input = openSync(how.input ?? devNull, "r");
-  const stdio: StdioOptions = [input, "pipe", "pipe"];
-  const child = spawn(program, args, { env: how.env, cwd: how.cwd, detached: true, stdio }) as Piped;
+  const bounds = { maxOutputBytes: limits.outputBytes, keptCharacters: KEPT_OUTPUT, signal: job.signal };
+  const child = startProcess(words, { env: how.env, cwd: how.cwd, input, ...bounds });
   closeSync(input);
 
-  const ending = new Promise<Ending>((resolve) => {
-    const stop = (): void => killGroup(child.pid);
-    const finish = (outcome: Ending): void => {
-      clearTimeout(timer);
-      stopWatching();
-      forgetExit();
-      job.signal?.removeEventListener("abort", onSignal);
-      resolve(outcome);
-    };
-    const abort = (outcome: Unfinished): void => {
-      stop();
-      child.stdout.destroy();
-      child.stderr.destroy();
-      finish(outcome);
-    };
-    let [output, complaints, printed] = ["", "", 0];
-    const append = (text: string, more: string): string => {
-      printed += Buffer.byteLength(more);
-      if (printed > limits.outputBytes) abort(overLimit("output", limits.outputBytes));
-      return text.length + more.length > 2 * KEPT_OUTPUT ? clipMiddle(text + more, KEPT_OUTPUT) : text + more;
-    };
-    const timer = setTimeout(() => abort(timedOut(job.timeoutMs)), job.timeoutMs);
-    const forgetExit = onExit(stop);
-    const onSignal = (): void => abort(STOPPED);
-    job.signal?.addEventListener("abort", onSignal);
-    // Until the sandbox has started, its mount points are still this machine's.
-    const inMemory = (): readonly string[] => (output.startsWith(started) ? (how.inMemory ?? []) : []);
-    const stopWatching = watchUsage({ pid: child.pid, limits, inMemory }, abort);
+  let whyStopped: Unfinished = STOPPED;
+  const stop = (outcome: Unfinished): void => {
+    whyStopped = outcome;
+    child.stop();
+  };
+  const timer = setTimeout(() => stop(timedOut(job.timeoutMs)), job.timeoutMs);
+  // Until the sandbox has started, its mount points are still this machine's.
+  const inMemory = (): readonly string[] => (child.output.stdout.startsWith(started) ? (how.inMemory ?? []) : []);
+  const stopWatching = watchUsage({ pid: child.pid, limits, inMemory }, stop);
+  const end = await child.ended;
+  clearTimeout(timer);
+  stopWatching();
+  if (end.cause === "error") return notStarted(messageOf(end.error));
+  if (end.cause !== "exit") return end.cause === "stopped" ? whyStopped : overLimit("output", limits.outputBytes);
 
-    child.stdout.setEncoding("utf8").on("data", (more: string) => {
-      output = append(output, more);
-    });
-    child.stderr.setEncoding("utf8").on("data", (more: string) => {
-      complaints = append(complaints, more);
-    });
-    child.on("exit", stop);
-    child.on("error", (error) => finish(notStarted(messageOf(error))));
-    child.on("close", (code, signal) => {
-      const [, reported, report] = new RegExp(`${started} (\\d+)\n(.*)`, "s").exec(complaints) ?? [];
-      // With no report, the shell that waits for the command was killed.
-      const exitCode = reported ? Number(reported) : code || 128 + constants.signals[signal ?? "SIGKILL"];
-      if (output.startsWith(started)) finish({ ran: true, exitCode, output: output.slice(started.length), report });
-      else finish(notStarted((complaints || output).trim()));
-    });
-  });
-  const { report = "", ...outcome } = await ending;
-  if (!outcome.ran || !how.observe) return outcome;
-  return { ...outcome, reach: { ...how.observe(outcome.output), network: wasCutOff(report) } };
-}
-
-export function killGroup(pid: number | undefined): void {
-  if (pid === undefined) return;
-  try {
-    process.kill(-pid, "SIGKILL");
-  } catch (error) {
-    // The group has already ended. macOS says EPERM where only zombies are left.
-    if (systemCodeOf(error) !== "ESRCH" && systemCodeOf(error) !== "EPERM") throw error;
-  }
+  const { stdout, stderr } = child.output;
+  if (!stdout.startsWith(started)) return notStarted((stderr || stdout).trim());
+  // What the sandbox's own shell printed after the command. There is nothing if that shell was killed.
+  const [, reported, report = ""] = new RegExp(`${started} (\\d+)\n(.*)`, "s").exec(stderr) ?? [];
+  const exitCode = reported ? Number(reported) : end.exitCode || 128 + constants.signals[end.signal ?? "SIGKILL"];
+  const outcome = { ran: true, exitCode, output: stdout.slice(started.length) } as const;
+  return how.observe ? { ...outcome, reach: { ...how.observe(outcome.output), network: wasCutOff(report) } } : outcome;
 }

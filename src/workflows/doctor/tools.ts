@@ -12,7 +12,7 @@ import { chooseWriter } from "../../fix/writers/choose.js";
 import { clientPath } from "../../fix/writers/program.js";
 import { readConfig } from "../../platform/config/config.js";
 import { findSandbox } from "../../platform/sandbox/find.js";
-import { findProgram } from "../../platform/sandbox/process.js";
+import { findProgram } from "../../platform/system/process.js";
 import { scheduleStatus } from "../schedule/status.js";
 import { type Finding, failed, off, ok, warning } from "./check.js";
 

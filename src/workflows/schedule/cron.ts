@@ -2,7 +2,7 @@ import type { Home } from "../../core/model/home.js";
 import type { Machine } from "../../core/model/machine.js";
 import { quoted } from "../../core/shell/quote.js";
 import { scheduleFile } from "../../platform/home/last-tick.js";
-import { findProgram } from "../../platform/sandbox/process.js";
+import { findProgram } from "../../platform/system/process.js";
 import { type Job, jobName } from "./job.js";
 import { MARK, type Scheduler } from "./scheduler.js";
 import { ask, refusalOf, tell } from "./tools.js";

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { clipEnd } from "../../core/model/text.js";
-import { findProgram } from "../../platform/sandbox/process.js";
+import { findProgram } from "../../platform/system/process.js";
 
 const TIMEOUT_MS = 30_000;
 

@@ -3,7 +3,7 @@ import { HOOKED_CLIENTS, LOCAL_CLIENTS } from "../../../clients/registry.js";
 import { OWN_FOLDER } from "../../../clients/shared/headless.js";
 import { FlywheelError } from "../../../core/model/errors.js";
 import { quoted } from "../../../core/shell/quote.js";
-import { findProgram } from "../../../platform/sandbox/process.js";
+import { findProgram } from "../../../platform/system/process.js";
 import type { DriverContext } from "../driver.js";
 import { freshMachine, inHome } from "./home.js";
 import { installationOf } from "./known.js";

@@ -4,7 +4,7 @@ import type { ClientWith } from "../../../clients/client.js";
 import { clientsWith, HOOKED_CLIENTS } from "../../../clients/registry.js";
 import { FlywheelError } from "../../../core/model/errors.js";
 import { quoted } from "../../../core/shell/quote.js";
-import { findProgram } from "../../../platform/sandbox/process.js";
+import { findProgram } from "../../../platform/system/process.js";
 import type { DriverContext } from "../driver.js";
 import { freshMachine, inHome } from "./home.js";
 import type { Launcher } from "./launch.js";

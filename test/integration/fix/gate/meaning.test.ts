@@ -2,7 +2,7 @@ import { chmodSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { advicePath } from "../../../../src/platform/home/advice-file.js";
-import { findProgram } from "../../../../src/platform/sandbox/process.js";
+import { findProgram } from "../../../../src/platform/system/process.js";
 import { PAIRS } from "../../../fixtures/command-pairs.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { createWorld, OWN_CLAUDE_MD } from "../../../support/world.js";

@@ -7,8 +7,8 @@ import { Bubblewrap } from "../../../../src/platform/sandbox/bubblewrap.js";
 import { Daytona } from "../../../../src/platform/sandbox/daytona/daytona.js";
 import { findSandbox } from "../../../../src/platform/sandbox/find.js";
 import { writtenIn } from "../../../../src/platform/sandbox/layer.js";
-import { findProgram } from "../../../../src/platform/sandbox/process.js";
 import { findSandboxRuntime, SandboxRuntime } from "../../../../src/platform/sandbox/runtime.js";
+import { findProgram } from "../../../../src/platform/system/process.js";
 import { startDaytona } from "../../../support/daytona.mjs";
 import { createWorld, snapshot } from "../../../support/world.js";
 
