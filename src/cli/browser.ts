@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { messageOf } from "../core/model/errors.js";
 import { notice } from "./terminal.js";
 
-/** The command has done its job by now, so a machine with no browser gets a notice and not an error. */
+/** Opens a page. The command has done its job by now, so a machine with no browser gets a notice and not an error. */
 export async function openInBrowser(url: string): Promise<void> {
   const { default: open } = await import("open");
   try {

@@ -2,7 +2,7 @@
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
-import { messageOf } from "../core/model/errors.js";
+import { FlywheelError } from "../core/model/errors.js";
 import { count } from "../core/model/text.js";
 import type { Pitfall } from "../report/pitfalls/pitfalls.js";
 import type { Advice } from "../workflows/api/advice.js";
@@ -80,9 +80,8 @@ async function answer(work: () => Promise<CallToolResult>): Promise<CallToolResu
   try {
     return await work();
   } catch (error) {
-    // The error's class is the other bundle's, so `instanceof` cannot tell.
-    if (!(error instanceof Error && "remedy" in error)) throw error;
-    return { isError: true, content: [{ type: "text", text: `${messageOf(error)} ${error.remedy}` }] };
+    if (!(error instanceof FlywheelError)) throw error;
+    return { isError: true, content: [{ type: "text", text: `${error.message} ${error.remedy}` }] };
   }
 }
 

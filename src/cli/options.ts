@@ -45,7 +45,7 @@ export function agentOption(description: string, agents: readonly Client[] = CLI
   );
 }
 
-/** `weights` is taken, so that the library can say why there is no such fix. */
+/** The `--kind` option. It accepts `weights`, so that the library can say why there is no such fix. */
 export function kindOption(description: string): Option {
   return new Option("--kind <kind>", `${description}: ${FIX_KINDS.join(", ")}`).argParser((kind) => {
     if (kind === "weights" || FIX_KINDS.some((each) => each === kind)) return kind;
@@ -65,13 +65,13 @@ export function withWriterFlags(command: Command): Command {
     .option("--base-url <url>", "the address of an anthropic or openai endpoint");
 }
 
-/** Gives milliseconds. */
+/** The `--timeout` option, parsed into milliseconds. */
 export function timeoutOption(): Option {
   const description = "the time limit for each replayed command (default: 120)";
   return new Option("--timeout <seconds>", description).argParser(parseSeconds);
 }
 
-/** Gives milliseconds. */
+/** Parses seconds into milliseconds. */
 export function parseSeconds(text: string): number {
   if (Number(text) > 0 && Number(text) <= MAX_TIMEOUT_SECONDS) return Number(text) * 1000;
   throw new InvalidArgumentError(`Give a number of seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}.`);

@@ -5,7 +5,7 @@ export function untilStopped(): AbortSignal {
   const stop = new AbortController();
   const onSignal = (): void => {
     stop.abort();
-    // Late, so that the listeners which clean up at exit see that this signal has been dealt with.
+    // Removed a tick later, so that the exit handlers see that this signal has been handled.
     for (const name of STOP_SIGNALS) setImmediate(() => process.off(name, onSignal));
   };
   for (const name of STOP_SIGNALS) process.on(name, onSignal);

@@ -1,12 +1,12 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { AtlasCluster, AtlasData } from "../../src/report/atlas/data.js";
-import type { Action, Outcome } from "../../src/report/atlas/site.js";
+import type { Action, ActionResult } from "../../src/report/atlas/site.js";
 import type { Figures } from "./figures.js";
 import type { Query } from "./route.js";
 import type { Timeline } from "./timeline.js";
 
-export type Act = (action: Action, fix: string, reason?: string) => Promise<Outcome>;
+export type Act = (action: Action, fix: string, reason?: string) => Promise<ActionResult>;
 
 /** What every view draws from. */
 export interface Scene {

@@ -1,3 +1,4 @@
+import { rate } from "../../src/core/model/format.js";
 import { DAY_MS } from "../../src/core/model/periods.js";
 import type { Gain } from "../../src/report/atlas/data.js";
 
@@ -15,14 +16,8 @@ export function isoDate(day: number): string {
   return new Date(day * DAY_MS).toISOString().slice(0, 10);
 }
 
-export function duration(seconds: number): string {
-  if (seconds < 90) return `${Math.round(seconds)} s`;
-  return seconds < 90 * 60 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
-
 export function perHundred(part: number, whole: number): string {
-  const rate = whole === 0 ? 0 : (100 * part) / whole;
-  return rate > 0 && rate < 0.05 ? "<0.1" : rate.toFixed(1);
+  return rate(whole === 0 ? 0 : (100 * part) / whole);
 }
 
 export function signed(amount: number, unit: Gain["unit"]): string {

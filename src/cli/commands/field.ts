@@ -38,7 +38,7 @@ export function addFieldCommands(program: Command): void {
         await flywheel.field.advance();
         const trials = trial === undefined ? flywheel.field.list() : [flywheel.field.find(trial)];
         show(flags.json, trials, renderFieldTrials);
-        // They have all just been shown.
+        // Marks the verdicts as announced, since the list has just shown them all.
         if (trial === undefined) flywheel.field.news();
         const agents = trials.flatMap(({ state, agents }) => (state === "running" ? agents : []));
         if (agents.length > 0)

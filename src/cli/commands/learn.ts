@@ -21,7 +21,7 @@ export function addLearnCommands(program: Command): void {
     .description("have an agent learn lessons from its failures on a suite of graded tasks")
     .option("--suite <folder>", "your own tasks, or the name of a shipped suite (default: the default suite)")
     .addOption(writer.choices(LESSON_WRITERS).conflicts("writerCommand"))
-    // As `propose` and `loop` spell it.
+    // The same option under the name that `propose` and `loop` give it.
     .addOption(new Option("--llm <writer>").choices(LESSON_WRITERS).conflicts("writer").hideHelp())
     .option("--writer-command <command>", "a shell command that reads the brief and prints the lesson")
     .option("--model <name>", "the writer's model")

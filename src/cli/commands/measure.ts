@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { CalibrateOptions } from "../../measure/proofs/calibrate.js";
+import { fixIdIn, homeBeside } from "../../workflows/prototype/patch-file.js";
 import { type CommonFlags, FIX_ID, parseCount, timeoutOption, withCommonFlags, withFlywheel } from "../options.js";
-import { fixIdIn, homeBeside } from "../patch-file.js";
 import { withProgress } from "../progress.js";
 import { renderCalibration } from "../render/calibration.js";
 import { renderEvidence } from "../render/evidence.js";
@@ -40,7 +40,7 @@ export function addMeasureCommands(program: Command): void {
   withLimitFlags(program.command("calibrate"))
     .description("run witnesses over and over in the sandbox, to see which always end in the same way")
     .addOption(
-      new Option("--cluster <id>", "this cluster's witnesses (default: one of each friction cluster)").conflicts(
+      new Option("--cluster <id>", "this cluster's witnesses (default: one of each avoidable failure)").conflicts(
         "witnesses",
       ),
     )

@@ -1,5 +1,6 @@
 import type { Detour } from "../../core/model/call.js";
 import { once } from "../../core/model/collections.js";
+import { duration } from "../../core/model/format.js";
 import { localDayOf, startOf } from "../../core/model/periods.js";
 import { count } from "../../core/model/text.js";
 import { nextSteps } from "../terminal.js";
@@ -7,12 +8,7 @@ import { nextSteps } from "../terminal.js";
 const compact = once(() => new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 2 }));
 
 export function describeDetour({ calls, seconds, tokens }: Detour): string {
-  return `${count(calls, "call")}, ${describeDuration(seconds)}, ${compact().format(tokens)} tokens`;
-}
-
-function describeDuration(seconds: number): string {
-  if (seconds < 90) return `${Math.round(seconds)} s`;
-  return seconds < 90 * 60 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  return `${count(calls, "call")}, ${duration(seconds)}, ${compact().format(tokens)} tokens`;
 }
 
 export function renderEmptyStore(what: "calls" | "sessions"): string[] {

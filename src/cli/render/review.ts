@@ -9,7 +9,7 @@ export function renderReviewItem(item: ReviewItem): string[] {
   return [...renderCause(item.problem, 1), "", ...renderPlan(item)];
 }
 
-/** For a reader who cannot be asked. */
+/** The whole queue, printed when there is no terminal to ask on. */
 export function renderQueue(items: readonly ReviewItem[]): string[] {
   const id = items.length === 1 ? items[0]?.fix.id : "FIX";
   const canApprove = items.some(({ gate }) => gate.ruling !== "block");

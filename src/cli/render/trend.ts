@@ -1,8 +1,8 @@
-import { sparkline } from "../../core/model/sparkline.js";
+import { rate, sparkline } from "../../core/model/format.js";
 import { count, grouped } from "../../core/model/text.js";
-import type { OldHistory } from "../../report/queries/history.js";
 import type { ClusterSeries, Series, Trend, TrendPoint } from "../../report/queries/trend.js";
 import type { TrendReport } from "../../workflows/api/flywheel.js";
+import type { OldHistory } from "../../workflows/prototype/history.js";
 import { bold, cyan, dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
 import { renderEmptyStore } from "./figures.js";
 
@@ -38,7 +38,7 @@ export function renderTrend(trend: TrendReport, { by, top = by ? 25 : 5 }: Trend
 function renderHeadline({ period, points, summary, earlierCalls }: Trend): string[] {
   const span = `${count(points.length, period)} from ${points[0]?.date}`;
   return [
-    hanging("", `${bold(`${rate(summary.per100)} of every hundred calls failed through friction`)} in the ${span}.`),
+    hanging("", `${bold(`${rate(summary.per100)} of every hundred calls failed avoidably`)} in the ${span}.`),
     `${summary.sparkline}  ${dim(`${grouped(summary.friction)} of ${count(summary.calls, "call")}`)}`,
     ...(earlierCalls > 0
       ? [dim(`${count(earlierCalls, "older call")} left out: --last or --since goes further back.`)]
@@ -73,7 +73,7 @@ function renderBreakdown(trend: Trend, breakdown: Breakdown, top: number): strin
   const all: readonly (Series | ClusterSeries)[] = trend[BREAKDOWNS[breakdown]];
   const marked = (wanted: ClusterSeries["mark"]): Series[] =>
     all.filter((each) => "mark" in each && each.mark === wanted);
-  // However small, what has just come back or appeared is the news.
+  // New and regressed clusters are listed however small they are.
   const wanted = new Set([...all.slice(0, top), ...marked("regressed"), ...marked("new").slice(0, LISTED_NEW)]);
   const shown = all.filter((each) => wanted.has(each));
   if (shown.length === 0) return [];
@@ -103,9 +103,4 @@ function renderHistory({ points, summary }: OldHistory): string[] {
     `${bold("Episodes that flywheel 0.1 recorded")}  ${summary.sparkline}`,
     ...table([["DAY", "EPISODES", "NEW", "FAILED"].map(dim), ...rows], [1, 2]),
   ];
-}
-
-function rate(per100: number | null): string {
-  if (per100 === null) return "";
-  return per100 > 0 && per100 < 0.05 ? "<0.1" : per100.toFixed(1);
 }

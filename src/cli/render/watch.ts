@@ -1,4 +1,4 @@
-import { sparkline } from "../../core/model/sparkline.js";
+import { sparkline } from "../../core/model/format.js";
 import { count } from "../../core/model/text.js";
 import { MIN_SESSIONS_TO_COMPARE } from "../../measure/watch/compare.js";
 import type { Offer, Recurrence, WatchedFix, WatchedSpan } from "../../measure/watch/record.js";

@@ -9,14 +9,14 @@ const EVERY_CHARACTER = [...Array(128).keys()].filter((code) => (code & KEPT_BIT
 const NONE: ReadonlySet<RegExp> = new Set();
 
 const COMMONEST_FIRST = " etraoinsl/cdu.pm:-fhg\n";
-/** By character code. Literals are ASCII. */
+/** How common each character is, by its code. Literals are ASCII. */
 const COMMONNESS = new Uint8Array(128);
 for (const [rank, character] of [...COMMONEST_FIRST].entries())
   COMMONNESS[character.charCodeAt(0)] = COMMONEST_FIRST.length - rank;
 
 interface Entry {
   readonly literal: string;
-  /** Of the word by which it is looked up. */
+  /** Where its look-up word starts in the literal. */
   readonly offset: number;
   readonly pattern: RegExp;
 }
@@ -24,11 +24,12 @@ interface Entry {
 /**
  * Tells, in one pass over a text, which of many patterns could match it. Nearly all text matches none, so hardly any
  * pattern has to be run, or even compiled. It is worked out from the patterns, so it never hides a match.
+ * Redaction depends on that: a pattern skipped by mistake would leak a secret.
  */
 export class RegexPrefilter {
   private readonly isTaken = new Uint8Array(2 ** HASH_BITS);
   private readonly entries = new Map<number, Entry[]>();
-  /** Those with no literal to go by. */
+  /** The patterns with no required literal, which are always tried. */
   private readonly always: ReadonlySet<RegExp>;
 
   constructor(patterns: Iterable<RegExp>) {

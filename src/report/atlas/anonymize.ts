@@ -91,7 +91,7 @@ function anonymousCluster(cluster: AtlasCluster, alias: Aliases): AtlasCluster {
   };
 }
 
-/** Kept only where one well-known command takes the place of another, and then worded afresh. */
+/** Keeps a workaround only if one well-known command replaces another, and then words it afresh. */
 function anonymousWorkaround({ correction, sessions, recoveredSessions }: Workaround): Workaround | null {
   if (correction?.change.kind !== "prefix") return null;
   const { command, change } = correction;

@@ -11,24 +11,24 @@ const LISTED_SIGNATURES = 8;
 type PlaceOf = (member: Occurrence) => number;
 
 /** All that a cluster's page needs of its members, beyond their numbers. */
-export interface Portrait extends Pick<AtlasCluster, "offer" | "membership"> {
+export interface ClusterDetails extends Pick<AtlasCluster, "offer" | "membership"> {
   readonly examples: readonly Occurrence[];
 }
 
 /** What is held of a cluster until it is known whether there is room to list it, so that the store is read once. */
-export type Sketch = Members | Portrait;
+export type PendingDetails = Members | ClusterDetails;
 
-/** A large cluster's members are too many to hold. A small one is seldom listed, so its portrait can wait. */
-export function sketchOf(store: Store, members: Members, placeOf: PlaceOf): Sketch {
-  return members.length > EXAMPLES_PER_CLUSTER ? portraitOf(store, members, placeOf) : members;
+/** A large cluster's members are too many to hold. A small one is seldom listed, so its details can wait. */
+export function deferDetails(store: Store, members: Members, placeOf: PlaceOf): PendingDetails {
+  return members.length > EXAMPLES_PER_CLUSTER ? readDetails(store, members, placeOf) : members;
 }
 
-export function portraitOf(store: Store, sketch: Sketch, placeOf: PlaceOf): Portrait {
-  if ("examples" in sketch) return sketch;
-  const { signatures, ...membership } = membershipOf(sketch, store.clusters.signaturesOf(sketch[0].failure.cluster));
+export function readDetails(store: Store, pending: PendingDetails, placeOf: PlaceOf): ClusterDetails {
+  if ("examples" in pending) return pending;
+  const { signatures, ...membership } = membershipOf(pending, store.clusters.signaturesOf(pending[0].failure.cluster));
   return {
-    offer: offerFor(sketch),
+    offer: offerFor(pending),
     membership: { ...membership, signatures: signatures.slice(0, LISTED_SIGNATURES) },
-    examples: chooseExamples(sketch, placeOf),
+    examples: chooseExamples(pending, placeOf),
   };
 }

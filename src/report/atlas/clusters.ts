@@ -3,24 +3,24 @@ import { groupBy } from "../../core/model/collections.js";
 import { count } from "../../core/model/text.js";
 import type { Store } from "../../platform/store/store.js";
 import { longTailAmong } from "../queries/longtail.js";
-import { portraitOf } from "./cluster-details.js";
+import { readDetails } from "./cluster-details.js";
 import type { CountedCluster, Counts } from "./counts.js";
 import type { AtlasCluster, AtlasData } from "./data.js";
 import { describeExample, EXAMPLES_PER_CLUSTER } from "./examples.js";
-import { asManyAsFit, type Room, shortfall } from "./size-budget.js";
+import { asManyAsFit, type SizeBudget, shortfall } from "./size-budget.js";
 
 type Described = Pick<AtlasData, "clusters" | "unlisted" | "lookalikes" | "leftOut">;
 
 /** Describes the clusters that there is room for: those with a fix, then the highest ranked. */
-export function describeClusters(store: Store, counts: Counts, room: Room): Described {
+export function describeClusters(store: Store, counts: Counts, budget: SizeBudget): Described {
   const withFix = store.fixes.byCluster();
   const byClaim = counts.clusters.toSorted(
     (a, b) => Number(withFix.has(b.cluster.id)) - Number(withFix.has(a.cluster.id)),
   );
   const chosen = new Map<string, readonly Occurrence[]>();
-  const descriptions = asManyAsFit(byClaim, room.clusters, ({ cluster, sketch }) => {
+  const descriptions = asManyAsFit(byClaim, budget.clusters, ({ cluster, pending }) => {
     const { id, title, cause, nature, about, workaround, state, gaps } = cluster;
-    const { offer, membership, examples } = portraitOf(store, sketch, counts.placeOf);
+    const { offer, membership, examples } = readDetails(store, pending, counts.placeOf);
     chosen.set(id, examples);
     return {
       ...{ id, title, cause, class: cluster.class, nature, about, workaround, gaps, offer, membership },
@@ -30,7 +30,7 @@ export function describeClusters(store: Store, counts: Counts, room: Room): Desc
   const listed = new Map(descriptions.map((description) => [description.id, description]));
 
   const wanted = inTurns([...listed.keys()].map((id) => chosen.get(id) ?? []));
-  const kept = asManyAsFit(wanted, room.examples, (member) => ({
+  const kept = asManyAsFit(wanted, budget.examples, (member) => ({
     cluster: member.failure.cluster,
     example: describeExample(store, member, counts.placeOf(member)),
   }));
@@ -44,7 +44,7 @@ export function describeClusters(store: Store, counts: Counts, room: Room): Desc
   const rest = counts.clusters.filter(({ cluster }) => !listed.has(cluster.id));
   const unlisted = rest.filter(isOpenFriction).map(({ failures }) => failures);
   const groups = lookalikesAmong(store, counts, listed);
-  const lookalikes = asManyAsFit(groups, room.lookalikes, (group) => group);
+  const lookalikes = asManyAsFit(groups, budget.lookalikes, (group) => group);
   const leftOut = [
     ...(unlisted.length > 0
       ? [
@@ -71,7 +71,7 @@ function isOpenFriction({ cluster }: CountedCluster): boolean {
   return cluster.nature === "friction" && cluster.state !== "ignored";
 }
 
-/** The top clusters' examples, which people will open, then one of each other cluster's, then the rest. */
+/** Orders examples by priority: the top clusters', then one of each other cluster's, then the rest. */
 function inTurns(lists: readonly (readonly Occurrence[])[], top = 30): Occurrence[] {
   const others = lists.slice(top);
   const turns = Array.from({ length: EXAMPLES_PER_CLUSTER }, (_none, turn) =>
@@ -81,8 +81,8 @@ function inTurns(lists: readonly (readonly Occurrence[])[], top = 30): Occurrenc
 }
 
 function lookalikesAmong(store: Store, counts: Counts, listed: ReadonlyMap<string, unknown>): string[][] {
-  const small = counts.clusters.flatMap(({ cluster, sketch }) =>
-    "examples" in sketch ? [] : { cluster, members: sketch },
+  const small = counts.clusters.flatMap(({ cluster, pending }) =>
+    "examples" in pending ? [] : { cluster, members: pending },
   );
   return longTailAmong(store, small, {})
     .groups.map(({ clusters }) => clusters.map(({ id }) => id).filter((id) => listed.has(id)))

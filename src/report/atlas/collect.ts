@@ -14,34 +14,34 @@ import type { AtlasData, AtlasTrial } from "./data.js";
 import { describeFieldTrial, describeLearning, describeTrial } from "./experiments.js";
 import { answersFailureIn, describeFix, fixesByUrgency } from "./fixes.js";
 import { describeLedger } from "./ledger.js";
-import { asManyAsFit, ROOM, type Room, shortfall } from "./size-budget.js";
+import { asManyAsFit, SIZE_BUDGET, type SizeBudget, shortfall } from "./size-budget.js";
 
 /** Gathers what the page shows. A file made for one project or client holds only the fixes for its own failures. */
-export function collectAtlas(context: Context, filter: Filter = {}, room: Room = ROOM): AtlasData {
+export function collectAtlas(context: Context, filter: Filter = {}, budget: SizeBudget = SIZE_BUDGET): AtlasData {
   const { store } = context;
   regroup(store);
   const asked = selectionOf(context, filter);
   const reach = new CurrentReach(context);
-  const counts = countsWithin(store, asked, reach, room.counts);
+  const counts = countsWithin(store, asked, reach, budget.counts);
   const { places, activity, selection } = counts;
-  const { leftOut, ...clusters } = describeClusters(store, counts, room);
+  const { leftOut, ...clusters } = describeClusters(store, counts, budget);
 
   const isEverywhere = asked.projects === null && asked.agent === null;
   const allFixes = fixesByUrgency(store).filter(({ fix }) => isEverywhere || answersFailureIn(store, fix, asked));
   const watched = new Map(watchFixes(context, reach).map((each) => [each.fix, each]));
-  const fixes = asManyAsFit(allFixes, room.fixes, (each) =>
+  const fixes = asManyAsFit(allFixes, budget.fixes, (each) =>
     describeFix(context, each, places, watched.get(each.fix.id)),
   );
   const ids = new Set<string | null>(allFixes.map(({ fix }) => fix.id));
 
   const allTrials = trialsIn(store).filter(({ fix }) => isEverywhere || ids.has(fix));
-  const trials = asManyAsFit(allTrials, room.trials, (trial) => trial);
+  const trials = asManyAsFit(allTrials, budget.trials, (trial) => trial);
   const allLearning = isEverywhere ? store.learning.list() : [];
-  const learning = asManyAsFit(allLearning, room.learning, describeLearning);
+  const learning = asManyAsFit(allLearning, budget.learning, describeLearning);
 
   const ledger = describeLedger(store);
   const allRows = ledger.rows.filter(({ subject }) => isEverywhere || ids.has(subject));
-  const rows = asManyAsFit(allRows, room.ledger, (row) => row);
+  const rows = asManyAsFit(allRows, budget.ledger, (row) => row);
 
   return {
     today: dayOf(context.now()),

@@ -7,13 +7,13 @@ import { FAILURE_STANDINGS } from "../../diagnose/cluster/state.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
 import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
-import { type Sketch, sketchOf } from "./cluster-details.js";
+import { deferDetails, type PendingDetails } from "./cluster-details.js";
 import type { Activity, AtlasCluster, Failure, Place } from "./data.js";
 import { bytesOf } from "./size-budget.js";
 
 export interface CountedCluster extends Pick<AtlasCluster, "failures"> {
   readonly cluster: Cluster;
-  readonly sketch: Sketch;
+  readonly pending: PendingDetails;
 }
 
 /** The numbers from which the page works out every figure. */
@@ -69,7 +69,7 @@ function countsOf(store: Store, selection: Selection, reach: Reach): { counts: C
     for (const { startedAt } of members) times.push(startedAt);
     counted.set(cluster, {
       ...countCluster(surveyed, reach, placeOf, sessions),
-      sketch: sketchOf(store, members, placeOf),
+      pending: deferDetails(store, members, placeOf),
     });
     return { cluster, occasions: occasionsOf(members) };
   });
@@ -82,7 +82,7 @@ function countCluster(
   reach: Reach,
   placeOf: Counts["placeOf"],
   sessions: Numbering<string>,
-): Omit<CountedCluster, "sketch"> {
+): Omit<CountedCluster, "pending"> {
   const standings = standingsOf(members, fixes, reach).map((standing) => FAILURE_STANDINGS.indexOf(standing));
   const failures = members.map((member, index): Failure => {
     const { startedAt, detour, recovery } = member;

@@ -11,7 +11,7 @@ export const EXAMPLES_PER_CLUSTER = 5;
 const STEPS = { before: 3, after: 6 };
 const LONGEST = { prompt: 240, input: 700, output: 700, step: 160 };
 
-/** Recovered and recent ones first, from as many places as there are, and no command twice from one place. */
+/** Picks a cluster's examples: recovered and recent ones first, from every place, and no command twice from one. */
 export function chooseExamples(members: Members, placeOf: (member: Occurrence) => number): Occurrence[] {
   const preferred = members.toReversed().sort((a, b) => Number(!a.recovery) - Number(!b.recovery));
   const firstOfEach = (keyOf: (member: Occurrence) => unknown): Occurrence[] =>

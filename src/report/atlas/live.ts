@@ -7,7 +7,7 @@ import { measureFix } from "../../measure/proofs/measure.js";
 import type { Context } from "../../platform/context.js";
 import { collectAtlas } from "./collect.js";
 import { renderPage } from "./page.js";
-import type { Action, AtlasServer, Outcome, Site } from "./site.js";
+import type { Action, ActionResult, AtlasServer, LiveAtlas } from "./site.js";
 import { serialise } from "./size-budget.js";
 
 const MAX_PORT = 65_535;
@@ -21,7 +21,7 @@ export async function serveAtlas(context: Context, { port = 0 }: ServeOptions): 
   const remedy = "Give another with --port, or leave it out to take a free one.";
   if (!Number.isInteger(port) || port < 0 || port > MAX_PORT)
     throw new FlywheelError("bad_input", `There is no port ${port}: the last is ${MAX_PORT}.`, remedy);
-  const site: Site = {
+  const site: LiveAtlas = {
     page: renderPage(null),
     revision: () => context.store.atlas.revision(),
     data: () => serialise(collectAtlas(context)),
@@ -37,7 +37,7 @@ export async function serveAtlas(context: Context, { port = 0 }: ServeOptions): 
 }
 
 /** Each action is the very function that the CLI's command of that name runs. A refusal is an outcome. */
-async function act(context: Context, action: Action, reference: string, reason: string): Promise<Outcome> {
+async function act(context: Context, action: Action, reference: string, reason: string): Promise<ActionResult> {
   try {
     return { ok: true, message: await carryOut(context, action, context.store.fixes.named(reference), reason) };
   } catch (error) {

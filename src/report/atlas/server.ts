@@ -10,13 +10,13 @@ import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
 import { messageOf } from "../../core/model/errors.js";
-import { ACTIONS, type AtlasServer, type Site } from "./site.js";
+import { ACTIONS, type AtlasServer, type LiveAtlas } from "./site.js";
 
 const LOOPBACK = "127.0.0.1";
 const MAX_REASON_BYTES = 16 * 1024;
 
 /** The token goes in the address's fragment, which a browser sends to no server and puts in no `Referer`. */
-export async function listen(site: Site, wanted: number): Promise<AtlasServer> {
+export async function listen(site: LiveAtlas, wanted: number): Promise<AtlasServer> {
   const server = createServer().listen(wanted, LOOPBACK);
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
@@ -37,7 +37,7 @@ export async function listen(site: Site, wanted: number): Promise<AtlasServer> {
   return { url: `http://${LOOPBACK}:${port}/#token=${token}`, port, close };
 }
 
-function appFor(site: Site, port: number, token: string): Hono {
+function appFor(site: LiveAtlas, port: number, token: string): Hono {
   return new Hono()
     .use(secureHeaders({ xFrameOptions: "DENY", strictTransportSecurity: false }))
     .use(ownOriginOnly(port))
@@ -65,7 +65,7 @@ function appFor(site: Site, port: number, token: string): Hono {
     );
 }
 
-/** Another host name is a site that has pointed its name at this machine. Another origin is a site that calls it. */
+/** Refuses any other Host, against DNS rebinding, and any other Origin, against cross-site requests. */
 function ownOriginOnly(port: number): MiddlewareHandler {
   const hosts = [LOOPBACK, "localhost"].map((name) => new URL(`http://${name}:${port}`).host);
   return async (context, next) => {

@@ -5,19 +5,19 @@ export const ACTIONS = ["approve", "reject", "measure", "undo"] as const;
 export type Action = (typeof ACTIONS)[number];
 
 /** What came of an action, in words for the person who asked. */
-export interface Outcome {
+export interface ActionResult {
   readonly ok: boolean;
   readonly message: string;
 }
 
-export interface Site {
+export interface LiveAtlas {
   /** Holds nothing from the store. */
   readonly page: { readonly html: string; readonly policy: string };
   /** Changes when the store does. */
   revision(): string;
   /** `AtlasData`, as JSON. */
   data(): string;
-  act(action: Action, fix: string, reason: string): Promise<Outcome>;
+  act(action: Action, fix: string, reason: string): Promise<ActionResult>;
 }
 
 export interface AtlasServer {

@@ -1,7 +1,7 @@
 import { count } from "../../core/model/text.js";
 
 /** The bytes that each part may take. With the page's own code they come to less than 10 MB. */
-export const ROOM = {
+export const SIZE_BUDGET = {
   counts: 5_000_000,
   clusters: 1_200_000,
   examples: 2_000_000,
@@ -12,7 +12,7 @@ export const ROOM = {
   ledger: 150_000,
 };
 
-export type Room = typeof ROOM;
+export type SizeBudget = typeof SIZE_BUDGET;
 
 /** JSON that is safe inside a script element, and has no mark that could reorder the text of a command or a diff. */
 export function serialise(value: unknown): string {

@@ -1,6 +1,6 @@
 import { groupBy, sum } from "../../core/model/collections.js";
+import { sparkline } from "../../core/model/format.js";
 import { dayOf, type Period, periodOf, startOf } from "../../core/model/periods.js";
-import { sparkline } from "../../core/model/sparkline.js";
 import { surveyClusters } from "../../diagnose/cluster/clusters.js";
 import { standingsOf } from "../../diagnose/cluster/standing.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
@@ -8,7 +8,7 @@ import type { Context } from "../../platform/context.js";
 import type { DailyCalls } from "../../platform/store/activity.js";
 import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
-import { type EpisodeTotals, type HistorySummary, summariseTotals, totalsAt } from "./history.js";
+import { type EpisodeTotals, type HistorySummary, summariseTotals, totalsAt } from "./episode-totals.js";
 
 /** Up to so many days of activity are shown by day. */
 const LONGEST_DAILY_SPAN = 42;

@@ -8,8 +8,8 @@ import type { PromoteReport } from "../../diagnose/outcomes/promote.js";
 import { promote } from "../../diagnose/outcomes/promote.js";
 import type { LabelTally } from "../../diagnose/outcomes/tally.js";
 import { relabelAll } from "../../diagnose/outcomes/tally.js";
-import type { OutOption } from "../prototype/copy.js";
-import { inPlaceOrCopy } from "../prototype/copy.js";
+import type { OutOption } from "../prototype/labelled-copy.js";
+import { inPlaceOrCopy } from "../prototype/labelled-copy.js";
 import { Section } from "./section.js";
 
 export interface GoldOptions extends PullRequestOptions, OutOption {}

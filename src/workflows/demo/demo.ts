@@ -30,7 +30,7 @@ export interface DemoReport {
   readonly ledger: LedgerVerification;
 }
 
-/** The real loop on a scratch project, home and store, all gone afterwards. Of the user's world it takes only PATH. */
+/** The real loop on a scratch project, home and store, all gone afterwards. It inherits only PATH. */
 export function runDemo(path: string | undefined): Promise<DemoReport> {
   return withScratchFolder(async (scratch) => {
     const [project, userHome] = [join(scratch, "shop"), join(scratch, "home")];

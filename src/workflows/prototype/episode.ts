@@ -46,7 +46,7 @@ function reasonIn(evidence: JsonObject): string {
   return `${repo}#${number} was ${mergedAt ? `merged at ${mergedAt}` : "closed without a merge"}`;
 }
 
-/** A fork's copy of an episode has another id and session, but the same prompt id and time. */
+/** An episode's deduplication key. A fork's copy has another id and session, but the same prompt id and time. */
 function keyOf(record: JsonObject): string {
   const prompt = asString(record.prompt_id);
   const own = prompt === null || prompt.startsWith("_orphan") ? asString(record.id) : prompt;

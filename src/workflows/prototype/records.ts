@@ -15,7 +15,7 @@ export function keepRecords(store: Store, kind: ImportedKind, records: Iterable<
       for (const record of waiting.splice(0)) keepRecord(store, kind, record);
     });
   for (const record of records) {
-    // Where the two releases have shared a ledger, these rows are our own.
+    // In a ledger that both programs wrote to, the rows with a `format` are ours.
     if (kind === "ledger" && "format" in record) continue;
     count++;
     if (waiting.push(record) === RECORDS_PER_TRANSACTION) commit();

@@ -9,7 +9,7 @@ import { listed } from "../../core/model/text.js";
 import { lastingNode } from "../../platform/system/node-path.js";
 import { packagePath } from "../../platform/system/package.js";
 
-/** They divide a day, so that every scheduler can state them by the clock, and catch up after sleep. */
+/** The allowed intervals. Each divides a day, so that a scheduler can state it by the clock and catch up after sleep. */
 export const INTERVALS_IN_HOURS: readonly number[] = [1, 2, 3, 4, 6, 8, 12, 24];
 /** For a daily tick: an hour at which a laptop is likely to be open. */
 const ANCHOR_HOUR = 12;
@@ -45,7 +45,7 @@ export function jobFor({ home, machine }: Home, everyHours: number): Job {
   return { command, env, hours, minute: MINUTE };
 }
 
-/** Never a key or a token: a job's file is no place for one. */
+/** The job's environment. It is written to a file, so it never includes a key or a token. */
 function environmentOf(machine: Machine): Record<string, string> {
   const { env, userHome } = machine;
   const folders = distinct((env.PATH ?? "").split(delimiter).filter(isAbsolute));
@@ -57,7 +57,7 @@ function environmentOf(machine: Machine): Record<string, string> {
   return { HOME: userHome, PATH: folders.join(delimiter) || "/usr/bin:/bin", ...Object.fromEntries(entries) };
 }
 
-/** Those that the clients read to find their files. They are watched doing so, so that no list here can fall behind. */
+/** The variables that clients read to find their files, recorded by a proxy so that no list here can go stale. */
 function variablesThatMoveClients(machine: Machine): string[] {
   const names = new Set<string>();
   const get = (env: Machine["env"], name: string): string | undefined => {

@@ -24,7 +24,7 @@ function plistPath({ home, machine }: Home): string {
   return join(machine.userHome, "Library/LaunchAgents", `${labelOf(home)}.plist`);
 }
 
-/** By the calendar, because launchd makes up for such a time after sleep, and not for an interval. */
+/** Uses calendar times, because after sleep launchd catches up on those and not on an interval. */
 function texts({ command, env, hours, minute }: Job, { home }: Home): string[] {
   const job = {
     Label: labelOf(home),

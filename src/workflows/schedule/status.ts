@@ -7,7 +7,7 @@ import { atlasFile } from "../../platform/home/home-files.js";
 import { faultOf, lastTick, type Tick } from "../../platform/home/last-tick.js";
 import { type InstalledJob, installedJob, SCHEDULERS } from "./installed.js";
 
-/** A machine may well be off over a long weekend. */
+/** How late a tick must be to count as overdue. A machine may well be off over a long weekend. */
 const OVERDUE_DAYS = 4;
 const INSTALL_AGAIN = "Run `flywheel schedule install` again.";
 
@@ -29,7 +29,7 @@ export interface ScheduleStatus {
   /** Null if none is installed. */
   readonly job: InstalledJob | null;
   readonly settings: TickSettings;
-  /** Whoever started it. */
+  /** The latest tick, whether the scheduler or a person started it. */
   readonly lastTick: Tick | null;
   readonly problems: readonly ScheduleProblem[];
 }

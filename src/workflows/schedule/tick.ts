@@ -28,7 +28,7 @@ export async function tick(home: string, open: () => Context, now: () => number)
   }
 }
 
-/** One that fails does not hold up the others. */
+/** Runs a tick's steps in order. One that fails does not hold up the others. */
 async function takeSteps(home: string, open: () => Context): Promise<TickStep[]> {
   const [settings, context] = [tickSettings(home), open()];
   const trialsBefore = context.store.field.running().length;

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { AtlasFix } from "../../../src/report/atlas/data.js";
-import type { Action, Outcome } from "../../../src/report/atlas/site.js";
+import type { Action, ActionResult } from "../../../src/report/atlas/site.js";
 import { Icon } from "../../shared/icon.js";
 import { type Act, useScene } from "../context.js";
 import { Prose } from "./text.js";
@@ -45,7 +45,7 @@ function actionsFor({ state, isMissing, gate }: AtlasFix): Action[] {
 function Buttons({ fix, act }: { fix: AtlasFix; act: Act }): JSX.Element {
   const [pending, setPending] = useState<Action | null>(null);
   const [isRejecting, setRejecting] = useState(false);
-  const [outcome, setOutcome] = useState<Outcome | null>(null);
+  const [outcome, setOutcome] = useState<ActionResult | null>(null);
   const status = useRef<HTMLDivElement>(null);
 
   async function run(action: Action, reason?: string): Promise<void> {

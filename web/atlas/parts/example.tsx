@@ -1,10 +1,11 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { duration } from "../../../src/core/model/format.js";
 import { count } from "../../../src/core/model/text.js";
 import type { Example, Step } from "../../../src/report/atlas/data.js";
 import { Icon, type IconName } from "../../shared/icon.js";
 import { useScene } from "../context.js";
-import { compact, date, duration } from "../format.js";
+import { compact, date } from "../format.js";
 import { Panel } from "./text.js";
 
 const MARKS: Record<Step["status"], IconName> = { ok: "check", failed: "cross", excused: "dash", unknown: "question" };

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
+import { duration } from "../../../src/core/model/format.js";
 import { count, grouped } from "../../../src/core/model/text.js";
 import { useScene } from "../context.js";
 import { isAgreed, isOpenFriction, type Row } from "../figures.js";
-import { compact, date, duration } from "../format.js";
+import { compact, date } from "../format.js";
 import { refine } from "../route.js";
 import { coarsened, failuresOver, type Timeline } from "../timeline.js";
 import { StateBadge } from "./badges.js";

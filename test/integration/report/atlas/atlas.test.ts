@@ -9,7 +9,7 @@ import { anonymize } from "../../../../src/report/atlas/anonymize.js";
 import { collectAtlas } from "../../../../src/report/atlas/collect.js";
 import { describeTrial } from "../../../../src/report/atlas/experiments.js";
 import { describeFix } from "../../../../src/report/atlas/fixes.js";
-import { ROOM } from "../../../../src/report/atlas/size-budget.js";
+import { SIZE_BUDGET } from "../../../../src/report/atlas/size-budget.js";
 import { isPublicModel } from "../../../../src/report/atlas/vocabulary.js";
 import { figuresOf, totalsOf } from "../../../../web/atlas/figures.js";
 import { isoDate, shortNamesOf } from "../../../../web/atlas/format.js";
@@ -91,7 +91,7 @@ describe("the page's figures", () => {
 
 describe("a store that is too large for one page", () => {
   it("keeps its totals when clusters and examples go, and says what went", () => {
-    const small = collectAtlas(showcase.context, {}, { ...ROOM, clusters: 5_000, examples: 3_000, ledger: 400 });
+    const small = collectAtlas(showcase.context, {}, { ...SIZE_BUDGET, clusters: 5_000, examples: 3_000, ledger: 400 });
     expect(small.clusters.length).toBeLessThan(data.clusters.length);
     expect(frictionIn(small)).toEqual(frictionIn(data));
     expect(small.clusters.map(({ id }) => id)).toEqual(
@@ -102,7 +102,7 @@ describe("a store that is too large for one page", () => {
   });
 
   it("keeps the newest days whole when even the counts do not fit", () => {
-    const small = collectAtlas(showcase.context, {}, { ...ROOM, counts: 3_000 });
+    const small = collectAtlas(showcase.context, {}, { ...SIZE_BUDGET, counts: 3_000 });
     const [, day] = /All calls before .*?(\d{4}-\d\d-\d\d)/.exec(small.leftOut[0]);
     const from = new Date(Date.parse(day) + DAY_MS).toISOString();
     expect(frictionIn(small).calls).toBeLessThan(frictionIn(data).calls);
@@ -132,7 +132,7 @@ describe("what speaks against a result", () => {
   });
 
   it("names the failure of a trial whose cluster is not listed", () => {
-    const { trials, clusters } = collectAtlas(showcase.context, {}, { ...ROOM, clusters: 0 });
+    const { trials, clusters } = collectAtlas(showcase.context, {}, { ...SIZE_BUDGET, clusters: 0 });
     expect(clusters).toEqual([]);
     expect(trials.map(({ problem }) => problem)).toContain("`python` is not on the PATH");
   });

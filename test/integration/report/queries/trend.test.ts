@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { sparkline } from "../../../../src/core/model/format.js";
 import { dayOf, periodOf, startOf } from "../../../../src/core/model/periods.js";
-import { sparkline } from "../../../../src/core/model/sparkline.js";
 import { fails, ok, PYTHON_MISTAKE, toJsonl } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "../../../support/world.js";
 

@@ -82,7 +82,7 @@ function groundsOf({ diff, gate }: ReviewItem): string {
   return JSON.stringify([diff, gate]);
 }
 
-/** There is no default, so a stray Enter decides nothing. */
+/** Asks for one of the choices. There is no default, so a stray Enter decides nothing. */
 async function choose(choices: readonly Choice[]): Promise<Choice> {
   const question = `${choices.map((choice) => `[${choice[0]}]${choice.slice(1)}`).join(", ")}? `;
   for (;;) {
@@ -92,7 +92,7 @@ async function choose(choices: readonly Choice[]): Promise<Choice> {
   }
 }
 
-/** Null for Ctrl-C and Ctrl-D. */
+/** Reads one line of input. Null for Ctrl-C and Ctrl-D. */
 async function ask(question: string): Promise<string | null> {
   if (process.stdin.readableEnded) return null;
   const { createInterface } = await import("node:readline");
@@ -105,7 +105,7 @@ async function ask(question: string): Promise<string | null> {
   return answer;
 }
 
-/** One fix's trouble, such as an unreadable file, does not end the walk. */
+/** Prints an error in one fix, such as an unreadable file, and lets the review go on. */
 async function reportingErrors<Result>(work: () => Promise<Result>): Promise<Result | null> {
   try {
     return await work();

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { FlywheelError, messageOf } from "../core/model/errors.js";
-import { readSmallFile } from "../platform/system/files.js";
+import { FlywheelError, messageOf } from "../../core/model/errors.js";
+import { readSmallFile } from "../../platform/system/files.js";
 
 const REMEDY = "Give a file that `flywheel propose --out` wrote, or the fix's id.";
 

@@ -6,7 +6,7 @@ import { oneLine, show } from "../terminal.js";
 
 type HookFlags = CommonFlags & { readonly agent?: string; readonly advise?: boolean };
 
-export function addAdminCommands(program: Command): void {
+export function addHookCommands(program: Command): void {
   const hook = program
     .command("hook")
     .description("install or remove the hook that enforces guards, runs field trials and records each turn's commit");

@@ -8,7 +8,7 @@ import { notice, show } from "../terminal.js";
 
 type WorkerFlags = CommonFlags & Omit<WorkerOptions, "signal"> & { readonly lostAfter?: number };
 
-export function addFleetCommands(program: Command): void {
+export function addWorkerCommand(program: Command): void {
   const queue = new Option("--queue <redis-url>", "the queue to take jobs from").env("FLYWHEEL_QUEUE");
   const another = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
   withCommonFlags(program.command("worker"))

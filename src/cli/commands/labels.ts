@@ -30,7 +30,7 @@ GH_ENTERPRISE_TOKEN or GITHUB_ENTERPRISE_TOKEN for any other host. GH_HOST or
 GITHUB_API_URL changes the host of a plain owner/name.`;
 
 /** The commands that say how episodes ended. */
-export function addGoldCommands(program: Command): void {
+export function addLabelCommands(program: Command): void {
   withFilterFlags(program.command("episodes"))
     .description("list the latest episodes with their labels")
     .option("--top <count>", "how many (default: 20)", parseCount)

@@ -10,7 +10,7 @@ import type { ReviewItem } from "../../workflows/api/review.js";
 import { canAsk, confirm } from "../confirm.js";
 import { notice } from "../terminal.js";
 
-/** An edit that is refused can be corrected in the same file, so that nobody has to type it again. */
+/** Edits a fix in the user's editor. A refused edit reopens the same file, so that nothing is typed twice. */
 export function editInEditor(flywheel: Flywheel, { fix, fields }: ReviewItem): Promise<StoredFix> {
   return withScratchFolder(async (folder) => {
     const path = join(folder, `${fix.id}.txt`);
@@ -29,7 +29,7 @@ export function editInEditor(flywheel: Flywheel, { fix, fields }: ReviewItem): P
   });
 }
 
-/** As in git, the setting is a command line of the user's own. The path is only ever an argument. */
+/** Runs $VISUAL or $EDITOR as a shell command line, as git does. The path is only ever an argument. */
 function runEditor(path: string): void {
   const editor = process.env.VISUAL || process.env.EDITOR || (canAsk() ? "vi" : null);
   const remedy = "Set EDITOR to an editor that waits, such as `code --wait`, or use --set. The fix is unchanged.";
