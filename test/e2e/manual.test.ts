@@ -70,7 +70,7 @@ function sampleWorld() {
   return world;
 }
 
-/** That machine with a fix for its top failure, and with the servers that the page names. */
+/** That machine with the servers that the page names. Only the README starts without a fix for the top failure. */
 async function sceneFor({ path, text }) {
   const world = sampleWorld();
   installStandIns(world);
@@ -80,7 +80,7 @@ async function sceneFor({ path, text }) {
   const model = await serveAnswers([{ text: DRAFT }]);
   const redis = text.includes("redis://") ? await startRedis() : undefined;
   onTestFinished(() => Promise.all([model.close(), redis?.stop()]));
-  const { flywheel, fix } = await world.proposed();
+  const { flywheel, fix } = path === "README.md" ? { flywheel: world.open() } : await world.proposed();
   const scene = { world, flywheel, fix, model, queue: redis?.url };
   await inside(world, () => PREPARE[path]?.(scene));
   return scene;
@@ -89,7 +89,7 @@ async function sceneFor({ path, text }) {
 /** Puts this machine's ids and servers in for the manual's. A cluster's id is the same on every machine. */
 function filledIn(text, { flywheel, fix, model, queue }) {
   return text
-    .replace(/\b(?:FIX|fx_[0-9a-f]+)\b/g, fix.id)
+    .replace(/\b(?:FIX|fx_[0-9a-f]+)\b/g, () => fix.id)
     .replace(/\bRUN\b/g, () => flywheel.runs.list({ failed: true })[0].id)
     .replace("sha256:…", () => flywheel.verifyLedger().head)
     .replace(/http:\/\/localhost:\d+/g, model.address)
