@@ -69,5 +69,6 @@ const notices = [...packages].sort().map((folder) => {
   const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
   return `${name} ${version}\n\n${file ? readFileSync(join(folder, file), "utf8") : `${license}, by ${author?.name ?? author}\n`}`;
 });
+notices.push(readFileSync("data/prices.LICENSE", "utf8"));
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join(`\n${"-".repeat(80)}\n`));
 chmodSync("dist/cli.js", 0o755);

@@ -27,7 +27,7 @@ for (const file of files) {
   const source = readFileSync(join(root, file), "utf8");
   const specifiers = [...source.matchAll(IMPORT)].map(([, specifier]) => specifier);
   const imports = specifiers
-    .filter((specifier) => specifier.startsWith("."))
+    .filter((specifier) => specifier.startsWith(".") && !specifier.endsWith(".json"))
     .map((specifier) => join(dirname(file), specifier).replace(/\.js$/, ".ts"));
   importsByFile.set(file, imports);
 

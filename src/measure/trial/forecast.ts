@@ -1,9 +1,9 @@
 import { sum } from "../../core/model/collections.js";
+import { costOf, listPriceOf } from "../../core/model/prices.js";
 import type { Price } from "../../core/model/run.js";
 import type { Trial, TrialTask } from "../../core/model/trial.js";
 import { forecastPairs, type Rates } from "../../core/stats/forecast.js";
 import type { Store } from "../../platform/store/store.js";
-import { costOf, listPriceOf } from "../runs/gateway/prices.js";
 import { doubtIn, scoresOf } from "./judge.js";
 import { hasPrice, type Settings } from "./options.js";
 

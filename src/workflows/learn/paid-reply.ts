@@ -1,9 +1,9 @@
 import type { Tokens } from "../../core/model/episode.js";
+import { costOf, listPriceOf } from "../../core/model/prices.js";
 import { replyTo } from "../../fix/writers/ask.js";
 import type { WriteRequest, WriterConfig } from "../../fix/writers/writer.js";
 import type { Budget } from "../../measure/runs/budget.js";
 import { ADDED_TOKENS, LONGEST_REPLY } from "../../measure/runs/gateway/bounds.js";
-import { costOf, listPriceOf } from "../../measure/runs/gateway/prices.js";
 import { OutOfBudget } from "./rollouts.js";
 
 /** A writer's reply, paid from the budget where the writer calls an endpoint and its model has a list price. */

@@ -2,10 +2,10 @@ import { text as textOf } from "node:stream/consumers";
 import pRetry from "p-retry";
 import { FlywheelError, messageOf, systemCodeOf } from "../../../core/model/errors.js";
 import { asObject, asObjects, type JsonObject, parseObject } from "../../../core/model/json.js";
+import type { Charged } from "../../../core/model/prices.js";
 import { NO_TOKENS } from "../../../core/model/run.js";
 import { safeExcerpt } from "../../../core/redact/excerpt.js";
 import { CHAT, errorIn, usageIn } from "../gateway/apis.js";
-import type { Charged } from "../gateway/bounds.js";
 import type { Limit, Meter, Permit } from "../gateway/meter.js";
 import { KEY_VARIABLE, type Upstream, wasNeverSent } from "../gateway/upstream.js";
 

@@ -1,6 +1,7 @@
 import { sum } from "../../../core/model/collections.js";
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../../../core/model/json.js";
-import { type Charged, REPLY_LIMITS, type ReplyLimit } from "./bounds.js";
+import type { Charged } from "../../../core/model/prices.js";
+import { REPLY_LIMITS, type ReplyLimit } from "./bounds.js";
 
 /** The model APIs that the gateway understands. Whatever is not listed here is not forwarded. */
 

@@ -1,4 +1,5 @@
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../../../core/model/json.js";
+import type { Charged } from "../../../core/model/prices.js";
 
 /** The most tokens that a request can be charged for, known before it is sent. */
 
@@ -11,16 +12,6 @@ export const LONGEST_REPLY = 128_000;
 const REFERENCE = /^(?:previous_response_id|conversation|cached_?content|file_?(?:id|ur[il]|data))$/i;
 /** A reply that must be shorter is not worth asking for. */
 const SHORTEST_REPLY = 1_024;
-
-/** One reply's tokens, by how they are charged. No token is in two of these. */
-export interface Charged {
-  readonly input: number;
-  readonly cached: number;
-  /** Written to the cache, and written to it for an hour, which only Anthropic offers. */
-  readonly written?: number;
-  readonly writtenForLong?: number;
-  readonly output: number;
-}
 
 /** How one API limits the length of a reply. */
 export interface ReplyLimit {

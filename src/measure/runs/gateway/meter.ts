@@ -1,11 +1,11 @@
 import type { Tokens } from "../../../core/model/episode.js";
 import type { JsonObject } from "../../../core/model/json.js";
+import type { Charged } from "../../../core/model/prices.js";
+import { costOf, isFree, listPriceOf } from "../../../core/model/prices.js";
 import { NO_TOKENS, type Price, type RunLimits } from "../../../core/model/run.js";
 import type { Funds } from "../funds.js";
 import type { Route } from "./apis.js";
-import type { Charged } from "./bounds.js";
 import { boundsOf, isPremium } from "./bounds.js";
-import { costOf, isFree, listPriceOf } from "./prices.js";
 
 /** Why a request may not go out. `price`: there is a limit in dollars, and no way to count them. */
 export type Limit = "turns" | "dollars" | "price" | "stopped";

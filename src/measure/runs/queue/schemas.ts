@@ -1,12 +1,13 @@
 import * as v from "valibot";
-import type { GuardRule } from "../../../core/model/correction.js";
-import type { RunCall, RunJob, RunResult, Task } from "../../../core/model/run.js";
+import type { RunJob, RunResult } from "../../../core/model/run.js";
 import { FAILURE_CLASSES } from "../../../core/model/signature.js";
 import { DRIVER_NAMES } from "../driver-names.js";
 
-/** Jobs and results as they come from another machine. Each `satisfies` fails when its type gains a field. */
-
-type Fields<Shape> = Record<keyof Shape, v.GenericSchema>;
+/**
+ * Parses jobs and results that come from another machine. The types in `core/model/run.ts` are the definition, and the
+ * last lines here fail to compile if they have a field, at any depth, that a schema lacks. They are not inferred from
+ * the schemas, because the library exports them and its users do not install Valibot.
+ */
 
 const LONGEST_RUN_MS = 2 ** 31 - 1;
 
@@ -38,7 +39,7 @@ const CORRECTION = v.strictObject({
   jobs: v.optional(TEXTS),
   places: v.optional(TEXTS),
   lacks: v.optional(v.picklist(["program", "permission", "file"])),
-} satisfies Fields<GuardRule>);
+});
 
 const FAILURE = v.strictObject({
   cluster: TEXT,
@@ -52,7 +53,7 @@ const FAILURE = v.strictObject({
   stopped: v.boolean(),
   recovered: v.boolean(),
   detour: v.strictObject({ calls: v.number(), seconds: v.number(), tokens: v.number() }),
-} satisfies Fields<NonNullable<RunCall["failure"]>>);
+});
 
 const CALLS = v.array(
   v.strictObject({
@@ -65,7 +66,7 @@ const CALLS = v.array(
     output: v.nullable(TEXT),
     failure: v.nullable(FAILURE),
     redo: v.optional(TEXT),
-  } satisfies Fields<RunCall>),
+  }),
 );
 
 /** A suite's task has further fields. They mean nothing to a run, but are part of the id that seeds it. */
@@ -86,9 +87,9 @@ const TASK = v.looseObject({
       }),
     ),
   ),
-} satisfies Fields<Task>);
+});
 
-export const JOB: v.GenericSchema<unknown, RunJob> = v.strictObject({
+export const JOB = v.strictObject({
   experiment: TEXT,
   arm: TEXT,
   repeat: v.number(),
@@ -98,25 +99,25 @@ export const JOB: v.GenericSchema<unknown, RunJob> = v.strictObject({
     baseUrl: v.optional(v.pipe(TEXT, v.url("it must be a URL"))),
     command: v.optional(TEXT),
     price: v.optional(TOKENS),
-  } satisfies Fields<RunJob["agent"]>),
+  }),
   task: TASK,
   delivery: v.strictObject({
     files: FILES,
     guards: v.array(v.strictObject({ cluster: TEXT, correction: CORRECTION, advice: TEXT })),
     watchFor: TEXTS,
-  } satisfies Fields<RunJob["delivery"]>),
+  }),
   after: v.optional(CALLS),
   concealed: v.optional(TEXTS),
   limits: v.strictObject({
     timeoutMs: v.pipe(v.number(), v.minValue(1), v.maxValue(LONGEST_RUN_MS)),
     turns: AMOUNT,
     usd: v.optional(AMOUNT),
-  } satisfies Fields<RunJob["limits"]>),
-} satisfies Fields<RunJob>);
+  }),
+});
 
 export const USAGE = v.strictObject({ tokens: TOKENS, usd: v.nullable(AMOUNT), seconds: AMOUNT });
 
-export const RESULT: v.GenericSchema<unknown, RunResult> = v.variant("status", [
+export const RESULT = v.variant("status", [
   v.object({
     status: v.picklist(["finished", "cut_off"]),
     usage: USAGE,
@@ -124,7 +125,7 @@ export const RESULT: v.GenericSchema<unknown, RunResult> = v.variant("status", [
     seen: TEXTS,
     guarded: v.boolean(),
     check: v.nullable(v.strictObject({ passed: v.boolean(), output: TEXT })),
-  } satisfies Fields<Exclude<RunResult, { status: "crashed" }>>),
+  }),
   v.object({
     status: v.literal("crashed"),
     usage: USAGE,
@@ -132,3 +133,7 @@ export const RESULT: v.GenericSchema<unknown, RunResult> = v.variant("status", [
     reason: TEXT,
   }),
 ]);
+
+type AllFields<Shape> = Shape extends object ? { readonly [Key in keyof Shape]-?: AllFields<Shape[Key]> } : Shape;
+type Parsed = { job: v.InferOutput<typeof JOB>; result: v.InferOutput<typeof RESULT> };
+({}) as AllFields<Parsed> satisfies AllFields<{ job: RunJob; result: RunResult }>;

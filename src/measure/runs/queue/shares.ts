@@ -1,6 +1,6 @@
+import { isFree } from "../../../core/model/prices.js";
 import { isSimulated, type RunJob, type RunResult } from "../../../core/model/run.js";
 import type { Funds } from "../funds.js";
-import { isFree } from "../gateway/prices.js";
 import type { Reply } from "./messages.js";
 
 export interface Share {

@@ -10,7 +10,6 @@ import { NO_DELIVERY, OUT_OF_MONEY } from "../../../../src/core/model/run.js";
 import { endingOf } from "../../../../src/measure/runs/clients/ending.js";
 import { Funds } from "../../../../src/measure/runs/funds.js";
 import { Gateway } from "../../../../src/measure/runs/gateway/gateway.js";
-import { listPriceOf } from "../../../../src/measure/runs/gateway/prices.js";
 import { ReplyReader } from "../../../../src/measure/runs/gateway/reply.js";
 import { upstreamOf } from "../../../../src/measure/runs/gateway/upstream.js";
 import { timedOut } from "../../../../src/platform/sandbox/limits.js";
@@ -205,7 +204,6 @@ describe("the gateway", () => {
     expect(gateway.meter.usd * 1e6).toBeCloseTo(70 + 200 * 1.25 + 100 * 2 + 3 + 35);
     await ask(MESSAGES, { model: "claude-haiku-4-50" });
     expect(gateway.meter).toMatchObject({ usd: null, tokens: { input: 740 } });
-    expect([100_000, 100_001].map((tokens) => listPriceOf("claude-haiku-5-5", tokens).input)).toEqual([0.1, 0.5]);
   });
 
   test("charges OpenAI's higher rates for the whole of a long request", async () => {
