@@ -14,9 +14,10 @@ if (!Number.isInteger(size / WORDINGS_PER_CAUSE) || size <= 0) {
   process.exit(2);
 }
 
-const { clusterIdOf, encodeRows, EVERYTHING, regroup, Store } = await importSource(
+const { clusterIdOf, encodeRows, EVERYTHING, observeFailedCall, regroup, Store } = await importSource(
   ...[
     "diagnose/cluster/regroup",
+    "diagnose/detectors/failure",
     "core/model/signature",
     "platform/store/rows",
     "platform/store/selection",
@@ -62,7 +63,7 @@ function add(store, from, count) {
     ...{ startedAt: from, interrupted: false, label: "unknown", tier: "unknown", method: "bench", evidence: [] },
   };
   const calls = Array.from({ length: count }, (_none, index) => failedCall(from + index, id));
-  const rows = encodeRows({ episodes: [episode], replies: [], calls, aftermaths: new Map() });
+  const rows = encodeRows({ episodes: [episode], replies: [], calls, observations: calls.flatMap(observeFailedCall) });
   store.transaction(() => store.intake.save(rows, 1));
 }
 

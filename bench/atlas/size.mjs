@@ -17,18 +17,28 @@ if (!Number.isInteger(size / FAILURES_PER_SESSION) || size <= 0) {
   process.exit(2);
 }
 
-const { clusterIdOf, encodeRows, launchBrowser, openPage, regroup, seededRandom, Store, writeAtlas } =
-  await importSource(
-    ...[
-      "report/atlas/write",
-      "diagnose/cluster/regroup",
-      "core/model/signature",
-      "core/stats/random",
-      "platform/store/rows",
-      "platform/store/store",
-    ].map((name) => `src/${name}.ts`),
-    "test/support/browser.ts",
-  );
+const {
+  clusterIdOf,
+  encodeRows,
+  launchBrowser,
+  observeFailedCall,
+  openPage,
+  regroup,
+  seededRandom,
+  Store,
+  writeAtlas,
+} = await importSource(
+  ...[
+    "report/atlas/write",
+    "diagnose/cluster/regroup",
+    "diagnose/detectors/failure",
+    "core/model/signature",
+    "core/stats/random",
+    "platform/store/rows",
+    "platform/store/store",
+  ].map((name) => `src/${name}.ts`),
+  "test/support/browser.ts",
+);
 const random = seededRandom("atlas");
 const below = (limit) => Math.floor(random() * limit);
 const filler = (length) => "lorem <ipsum> dolor é ".repeat(length / 20).slice(0, length);
@@ -62,8 +72,8 @@ function addSessions(store, from, count) {
     ),
   );
   const detour = () => ({ calls: 1 + below(12), seconds: below(200_000) / 1000, tokens: below(30_000) });
-  const aftermaths = new Map(calls.map(({ id }) => [id, { recovery: null, detour: detour() }]));
-  store.transaction(() => store.intake.save(encodeRows({ episodes, replies, calls, aftermaths }), 1));
+  const observations = calls.flatMap(observeFailedCall).map((each) => ({ ...each, detour: detour() }));
+  store.transaction(() => store.intake.save(encodeRows({ episodes, replies, calls, observations }), 1));
 }
 
 /** Times are those of the page's thread on the processor. Returns the total of failures that the page shows. */

@@ -47,11 +47,11 @@ export class Turns extends Batch {
   }
 }
 
-function recoveriesIn({ failures }: Rows): Map<string, Recovery | null> {
-  const columns = [...wordSet(COLUMNS.failures)];
-  const [call, recovery] = [columns.indexOf("call"), columns.indexOf("recovery")];
-  const rows: string[][] = JSON.parse(failures.json);
-  return new Map(rows.map((row) => [row[call] as string, JSON.parse(row[recovery] ?? "null")]));
+function recoveriesIn({ observations }: Rows): Map<string, Recovery | null> {
+  const columns = [...wordSet(COLUMNS.observations)];
+  const cell = (row: readonly string[], column: string): string => row[columns.indexOf(column)] as string;
+  const failures = (JSON.parse(observations.json) as string[][]).filter((row) => cell(row, "type") === "failure");
+  return new Map(failures.map((row) => [cell(row, "call"), JSON.parse(cell(row, "evidence")).recovery]));
 }
 
 function labelled({ tool, input, status, excuse, failure }: Call, recovery: Call | undefined): Labelled {

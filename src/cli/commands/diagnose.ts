@@ -4,6 +4,7 @@ import { quote } from "shell-quote";
 import type { ClusterState } from "../../core/model/cluster.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { isPlainWord } from "../../core/model/text.js";
+import { OBSERVATION_TYPES, type ObservationType } from "../../diagnose/detectors/registry.js";
 import type { HarvestReport } from "../../diagnose/harvest/report.js";
 import { holdsOldHome } from "../../platform/system/old-home.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
@@ -62,7 +63,8 @@ export function addDiagnoseCommands(program: Command): void {
     );
 
   withFilterFlags(program.command("clusters"))
-    .description("list every cluster of failures, ranked")
+    .description("list every cluster of failures, or of another type of observation, ranked")
+    .addOption(new Option("--type <type>", "what was observed").choices(OBSERVATION_TYPES).default("failure"))
     .option("--top <count>", "only the first so many", parseCount)
     .option("--min-size <calls>", "only clusters with at least so many calls", parseCount)
     .addOption(
@@ -74,13 +76,15 @@ export function addDiagnoseCommands(program: Command): void {
         "ignored",
       ]),
     )
-    .action((flags: FilterFlags & { top?: number; minSize?: number; state?: ClusterState }) =>
+    .action((flags: FilterFlags & { type: ObservationType; top?: number; minSize?: number; state?: ClusterState }) =>
       withFlywheel(flags, (flywheel) => {
         const all = flywheel.clusters(flags);
         const clusters = all.filter(
           ({ calls, state }) => calls >= (flags.minSize ?? 1) && state === (flags.state ?? state),
         );
-        show(flags.json, clusters.slice(0, flags.top), (shown) => renderClusterTable(shown, all.length > 0));
+        show(flags.json, clusters.slice(0, flags.top), (shown) =>
+          renderClusterTable(shown, flags.type, all.length > 0),
+        );
       }),
     );
 

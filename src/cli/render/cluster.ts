@@ -1,5 +1,6 @@
-import type { Occurrence } from "../../core/model/cluster.js";
+import { isOccurrence, type Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
+import type { Observation } from "../../core/model/observation.js";
 import { clipEnd, count } from "../../core/model/text.js";
 import type { Ignoring } from "../../diagnose/cluster/clusters.js";
 import type { ClusterDetail } from "../../report/queries/detail.js";
@@ -13,11 +14,13 @@ const LISTED_IDS = 4;
 const LISTED_SIGNATURES = 8;
 
 export function renderCluster(cluster: ClusterDetail): string[] {
-  const { id, projects, workaround, occurrences, fixes } = cluster;
+  const { id, projects, workaround, fixes } = cluster;
+  const members = [...cluster.occurrences, ...cluster.observations];
+  const isFailure = cluster.type === "failure";
   const otherProjects = projects.length > LISTED_PROJECTS ? `, and ${projects.length - LISTED_PROJECTS} more` : "";
   const overview: [string, string | null][] = [
     ["signature", oneLine(cluster.signature)],
-    ["kind", `${cluster.nature}, ${cluster.class}, ${cluster.state}`],
+    ["kind", `${isFailure ? `${cluster.nature}, ${cluster.class}` : cluster.type}, ${cluster.state}`],
     [
       "about",
       `${cluster.about.kind === "machine" ? "this machine" : projects.length > 1 ? "each project" : "the project"}: ${cluster.about.reason}`,
@@ -25,8 +28,8 @@ export function renderCluster(cluster: ClusterDetail): string[] {
     ["reach", `${describeReach(cluster)} · ${cluster.agents.join(", ")}`],
     ["projects", oneLine(projects.slice(0, LISTED_PROJECTS).join(", ")) + otherProjects],
     ["seen", describeSeen(cluster)],
-    ["detour", describeDetour(cluster.detour)],
-    ["recovered", `${cluster.recovered} of ${count(cluster.calls, "call")}`],
+    ["detour", isFailure || Object.values(cluster.detour).some(Boolean) ? describeDetour(cluster.detour) : null],
+    ["recovered", isFailure ? `${cluster.recovered} of ${count(cluster.calls, "call")}` : null],
     ["worked", workaround && describeWorkaround(workaround)],
     ...cluster.gaps.map(({ reason, calls }): [string, string] => [
       "not fixed",
@@ -35,13 +38,18 @@ export function renderCluster(cluster: ClusterDetail): string[] {
     ["automatic fix", cluster.eligibility && oneLine(cluster.eligibility)],
     ...fixes.map((fix): [string, string] => ["fix", `${fix.id} (${fix.kind}, ${fix.state})`]),
   ];
-  const examples = [...groupBy(occurrences, ({ input }) => input).values()].slice(0, EXAMPLES);
+  const examples = [
+    ...groupBy(members, ({ call, input, message }) => (call === null ? message : input)).values(),
+  ].slice(0, EXAMPLES);
   return [
     hanging("", `${bold(oneLine(cluster.title))}  ${dim(id)}`),
     ...facts(overview),
     ...renderMembership(cluster),
-    ...examples.flatMap(([newest]) => ["", ...renderOccurrence(newest)]),
-    ...(occurrences.length > examples.length ? ["", dim(`--json lists all ${occurrences.length}.`)] : []),
+    ...examples.flatMap(([newest]) => [
+      "",
+      ...(isOccurrence(newest) ? renderOccurrence(newest) : renderObservation(newest)),
+    ]),
+    ...(members.length > examples.length ? ["", dim(`--json lists all ${members.length}.`)] : []),
     ...renderOffer(cluster),
   ];
 }
@@ -79,54 +87,65 @@ function someOf(ids: readonly string[]): string {
   return ids.slice(0, LISTED_IDS).join(", ") + (ids.length > LISTED_IDS ? ` and ${ids.length - LISTED_IDS} more` : "");
 }
 
-export function renderIgnoring({ id, title, ignored, changed }: Ignoring): string[] {
+export function renderIgnoring({ id, type, title, ignored, changed }: Ignoring): string[] {
   const now = ignored ? (changed ? "Now ignored" : "Already ignored") : changed ? "No longer ignored" : "Not ignored";
+  const [effect, list] =
+    type === "failure"
+      ? ["The summary, the trend and the loop leave it out.", "clusters"]
+      : ["It is now ranked last.", `clusters --type ${type}`];
   return [
     hanging("", `${now}: ${oneLine(title)}  ${dim(id)}`),
-    ...(ignored ? ["The summary, the trend and the loop leave it out. A fix that has landed stays in force."] : []),
+    ...(ignored ? [`${effect} A fix that has landed stays in force.`] : []),
     ...nextSteps(
       ignored
         ? [
             [`unignore ${id}`, "take it back"],
-            ["clusters --state ignored", "list what is ignored"],
+            [`${list} --state ignored`, "list what is ignored"],
           ]
         : [],
     ),
   ];
 }
 
-function renderOccurrence({
-  startedAt,
-  agent,
-  session,
-  tool,
-  kind,
-  input,
-  failure,
-  recovery,
-  recoveredBy,
-  detour,
-}: Occurrence): string[] {
-  const describe = (name: string, text: string | null, toolKind = kind): string =>
-    clipEnd(oneLine(toolKind === "shell" ? (text ?? "") : `${name} ${text ?? ""}`), 240);
+function renderObservation(observation: Observation): string[] {
+  const { tool, kind, input, message } = observation;
+  return [
+    renderOrigin(observation),
+    ...(tool === null ? [] : [hanging(dim("  call    "), describeCall(tool, input, kind))]),
+    ...(message === "" ? [] : [hanging(dim("  says    "), clipEnd(oneLine(message), 240))]),
+  ];
+}
+
+function renderOrigin({ startedAt, agent, session }: Observation, remark = ""): string {
+  return hanging("", dim(`${dayInUtc(startedAt)} · ${agent} · session ${oneLine(session)}${remark}`));
+}
+
+function describeCall(tool: string, input: string | null, kind: Observation["kind"]): string {
+  return clipEnd(oneLine(kind === "shell" ? (input ?? "") : `${tool} ${input ?? ""}`), 240);
+}
+
+function renderOccurrence(occurrence: Occurrence): string[] {
+  const { tool, kind, input, failure, recovery, recoveredBy, detour } = occurrence;
   const remark = failure.stopped ? " · stopped by a guard" : failure.hidden ? " · its exit code was hidden" : "";
   return [
-    hanging("", dim(`${dayInUtc(startedAt)} · ${agent} · session ${oneLine(session)}${remark}`)),
-    hanging(red("  failed  "), describe(tool, input)),
+    renderOrigin(occurrence, remark),
+    hanging(red("  failed  "), describeCall(tool, input, kind)),
     hanging("          ", dim(oneLine(failure.message) || "(no output)")),
     ...(recovery?.after
-      ? [hanging(dim("  then    "), describe(recovery.after.kind, recovery.after.input, recovery.after.kind))]
+      ? [hanging(dim("  then    "), describeCall(recovery.after.kind, recovery.after.input, recovery.after.kind))]
       : []),
     recoveredBy
       ? hanging(
           green("  worked  "),
-          `${describe(recoveredBy.tool, recoveredBy.input)}  ${dim(`(detour ${describeDetour(detour)})`)}`,
+          `${describeCall(recoveredBy.tool, recoveredBy.input, kind)}  ${dim(`(detour ${describeDetour(detour)})`)}`,
         )
       : dim("  no recovery seen"),
   ];
 }
 
-function renderOffer({ id, offer, nature, state }: ClusterDetail): string[] {
+function renderOffer({ id, type, offer, nature, state }: ClusterDetail): string[] {
+  if (type !== "failure")
+    return state === "ignored" ? nextSteps([[`unignore ${id}`, "take it back"]]) : ["", "No fix is known."];
   if (state === "ignored") return nextSteps([[`unignore ${id}`, "bring it back into the summary and the loop"]]);
   if (offer === "stock") return nextSteps([[`propose --cluster ${id}`, "stock advice for this error, unproven"]]);
   if (offer === "derived") {

@@ -3,6 +3,7 @@ import type { Cluster } from "../../core/model/cluster.js";
 import { sum } from "../../core/model/collections.js";
 import type { FixState } from "../../core/model/fix.js";
 import { count, grouped, listed } from "../../core/model/text.js";
+import { detectorFor } from "../../diagnose/detectors/registry.js";
 import type { SearchedFolder } from "../../diagnose/harvest/report.js";
 import type { SummarisedCluster, Summary } from "../../report/queries/summary.js";
 import { bold, dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
@@ -66,8 +67,9 @@ function describeProspect({ offer, fixState }: SummarisedCluster): string {
   return { derived: green(" · a fix is ready"), stock: " · stock advice available", none: "" }[offer ?? "none"];
 }
 
-export function describeReach({ sessions, calls, hidden }: Cluster): string {
-  return `${count(sessions, "session")} · ${count(calls, "call")}${hidden > 0 ? ` (${hidden} hidden)` : ""}`;
+export function describeReach({ type, sessions, calls, hidden }: Cluster): string {
+  const noun = type === "failure" ? "call" : detectorFor(type).noun;
+  return `${count(sessions, "session")} · ${count(calls, noun)}${hidden > 0 ? ` (${hidden} hidden)` : ""}`;
 }
 
 export function describeWorkaround({
@@ -106,12 +108,19 @@ export function renderNoSessions(searched: readonly SearchedFolder[], hasOldHome
   ];
 }
 
-export function renderClusterTable(clusters: readonly Cluster[], isNarrowed: boolean): string[] {
-  if (clusters.length === 0) return [isNarrowed ? "No cluster matches." : "No failed calls."];
-  const header = ["ID", "SESSIONS", "CALLS", "LAST SEEN", "NATURE", "ABOUT", "STATE", "TITLE"].map((name) => dim(name));
+export function renderClusterTable(clusters: readonly Cluster[], type: string, isNarrowed: boolean): string[] {
+  if (clusters.length === 0) return [isNarrowed ? "No cluster matches." : `No ${detectorFor(type).noun}s.`];
+  const size = type === "failure" ? "CALLS" : "TIMES";
+  const header = ["ID", "SESSIONS", size, "LAST SEEN", "NATURE", "ABOUT", "STATE", "TITLE"].map((name) => dim(name));
   const rows = clusters.map(({ id, sessions, calls, lastSeen, nature, about, state, title }) => [
-    ...[id, grouped(sessions), grouped(calls)],
-    ...[dayInUtc(lastSeen), nature, about.kind, state, oneLine(title)],
+    id,
+    grouped(sessions),
+    grouped(calls),
+    dayInUtc(lastSeen),
+    nature,
+    about.kind,
+    state,
+    oneLine(title),
   ]);
   return table([header, ...rows], [1, 2]);
 }

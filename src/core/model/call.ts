@@ -98,7 +98,7 @@ export interface Recovery {
 }
 
 /** What followed a failed call. */
-export interface Aftermath {
+export interface RecoveryAndDetour {
   readonly recovery: Recovery | null;
   readonly detour: Detour;
 }

@@ -1,5 +1,6 @@
-import type { Aftermath, Call, Detour, FailedCall } from "./call.js";
+import type { Call, Detour, Failure, Recovery } from "./call.js";
 import type { Correction } from "./correction.js";
+import type { Observation } from "./observation.js";
 import type { FailureClass, Nature, Signature } from "./signature.js";
 
 /** `fixed`: a fix is in force wherever the failure happened, and it has not come back. `regressed`: it has. */
@@ -20,17 +21,19 @@ export interface PlacedCall extends Call {
   readonly project: string | null;
 }
 
-/** A member of a cluster. */
-export interface Occurrence extends PlacedCall, Aftermath {
-  readonly failure: FailedCall["failure"];
-  /** When its session began, which is when the agent read its instructions. */
-  readonly sessionStartedAt: number;
+/** The `evidence` of a `failure`. */
+export type FailureEvidence = { readonly hidden: boolean; readonly recovery: Recovery | null };
+
+/** An observation of type `failure`, together with its failed call. */
+export interface Occurrence extends PlacedCall, Omit<Observation, keyof PlacedCall> {
+  readonly failure: Failure;
+  readonly recovery: Recovery | null;
   /** The call that `recovery` names. */
   readonly recoveredBy: Pick<Call, "tool" | "input"> | null;
-  /** The signature that this call was given, on one line. `failure.diagnosis` is its cluster's. */
-  readonly ownSignature: string;
-  /** The version of the rules that gave it. */
-  readonly rulesVersion: number;
+}
+
+export function isOccurrence(observation: Observation): observation is Occurrence {
+  return observation.type === "failure";
 }
 
 /** What a failure is a fact about. */
@@ -57,9 +60,11 @@ export interface Gap {
   readonly calls: number;
 }
 
-/** Failures that one fix would cure. */
+/** Observations that one fix would cure. */
 export interface Cluster {
   readonly id: string;
+  /** The type of its observations, such as `failure`. */
+  readonly type: string;
   readonly title: string;
   /** `cause` on one line. */
   readonly signature: string;
@@ -70,10 +75,11 @@ export interface Cluster {
   /** Why it is not `fixed` although a fix is applied. The widest comes first. */
   readonly gaps: readonly Gap[];
   readonly about: Locus;
-  /** Whether a proven fix may land without a person: it is friction, not ignored, and failed in enough sessions. */
+  /** Whether a proven fix may land without a person: it is friction that failed in enough sessions, and is not ignored. */
   readonly eligible: boolean;
-  /** How many different signatures its calls have. */
+  /** How many different signatures its members have. */
   readonly signatures: number;
+  /** How many members it has, whether or not they are calls. */
   readonly calls: number;
   /** How many of the calls looked fine to the client. */
   readonly hidden: number;

@@ -1,9 +1,11 @@
-import type { Cluster, Occurrence } from "../../core/model/cluster.js";
+import { type Cluster, isOccurrence, type Occurrence } from "../../core/model/cluster.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { resolveId } from "../../core/model/ids.js";
+import type { Observation } from "../../core/model/observation.js";
 import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import { detectorFor } from "../detectors/registry.js";
 import { gateSettingsIn } from "./eligibility.js";
 import { clusterWithOldSignature } from "./old-signature.js";
 import { occasionsOf, rankClusters } from "./rank.js";
@@ -11,28 +13,40 @@ import type { Reach } from "./standing.js";
 import { type Members, summariseCluster } from "./summarise.js";
 
 /** A cluster with what it was summarised from. */
-export interface Surveyed {
+export interface Surveyed<Member extends Observation = Occurrence> {
   readonly cluster: Cluster;
-  readonly members: Members;
+  readonly members: Members<Member>;
   readonly fixes: readonly StoredFix[];
 }
 
-/** Every cluster with a member in the selection, one at a time, so that only one's members are held. */
-export function* surveyClusters(store: Store, selection: Selection, reach: Reach): Iterable<Surveyed> {
+/** Every cluster of a type, by default `failure`, with a member in the selection. Only one's members are held at a time. */
+export function surveyClusters(store: Store, selection: Selection, reach: Reach): Iterable<Surveyed>;
+export function surveyClusters(
+  store: Store,
+  selection: Selection,
+  reach: Reach,
+  type: string,
+): Iterable<Surveyed<Observation>>;
+export function* surveyClusters(
+  store: Store,
+  selection: Selection,
+  reach: Reach,
+  type = "failure",
+): Iterable<Surveyed<Observation>> {
   const fixesOf = store.fixes.byCluster();
   const ignored = store.clusters.ignored();
   const gate = gateSettingsIn(store.home);
-  for (const members of runsOfOneCluster(store.calls.occurrences(selection))) {
-    const id = members[0].failure.cluster;
+  for (const members of splitByCluster(store.observations.ofType(detectorFor(type).type, selection))) {
+    const id = members[0].cluster;
     const fixes = fixesOf.get(id) ?? [];
     yield { cluster: summariseCluster(members, { fixes, isIgnored: ignored.has(id), gate, reach }), members, fixes };
   }
 }
 
-/** Every cluster with a member in the selection, ranked. */
-export function listClusters(store: Store, selection: Selection, reach: Reach): Cluster[] {
+/** Every cluster of a type with a member in the selection, ranked. */
+export function listClusters(store: Store, selection: Selection, reach: Reach, type = "failure"): Cluster[] {
   return rankClusters(
-    Array.from(surveyClusters(store, selection, reach), ({ cluster, members }) => ({
+    Array.from(surveyClusters(store, selection, reach, type), ({ cluster, members }) => ({
       cluster,
       occasions: occasionsOf(members),
     })),
@@ -54,6 +68,7 @@ export function clusterNamed(store: Store, reference: string): string {
 /** A cluster after `ignore`. */
 export interface Ignoring {
   readonly id: string;
+  readonly type: string;
   readonly title: string;
   readonly ignored: boolean;
   /** False if it was already so. */
@@ -63,29 +78,43 @@ export interface Ignoring {
 export function setIgnored(store: Store, reference: string, ignored: boolean): Ignoring {
   return store.transaction(() => {
     const id = clusterNamed(store, reference);
-    return { id, title: store.clusters.titleOf(id), ignored, changed: store.clusters.setIgnored(id, ignored) };
+    const type = store.observations.typeIn(id) ?? "failure";
+    return { id, type, title: store.clusters.titleOf(id), ignored, changed: store.clusters.setIgnored(id, ignored) };
   });
 }
 
-export function membersOf(store: Store, id: string, selection: Selection): Members {
-  const [first, ...rest] = store.calls.occurrences(selection, id);
+export function readMembers(store: Store, id: string, selection: Selection): Members<Observation> {
+  const [first, ...rest] = store.observations.inCluster(id, selection);
   if (first) return [first, ...rest];
-  if (!store.calls.hasFailuresIn(id)) {
+  if (store.observations.typeIn(id) === null) {
     const message = `${id} has no failures left: they were forgotten, or newer rules do not count them as failures.`;
     throw new FlywheelError("not_found", message, "Run `flywheel fixes` to see any fixes that it had.");
   }
-  throw new FlywheelError("not_found", `No failure in ${id} matches the filter.`, "Widen or drop the filter.");
+  throw new FlywheelError("not_found", `Nothing in ${id} matches the filter.`, "Widen or drop the filter.");
 }
 
-function* runsOfOneCluster(occurrences: Iterable<Occurrence>): Iterable<Members> {
-  let run: [Occurrence, ...Occurrence[]] | null = null;
-  for (const occurrence of occurrences) {
-    if (run?.[0].failure.cluster === occurrence.failure.cluster) {
-      run.push(occurrence);
+/** The members of a cluster, for work that needs failed calls: deriving a fix, and replaying. */
+export function membersOf(store: Store, id: string, selection: Selection): Members {
+  const members = readMembers(store, id, selection);
+  if (areFailures(members)) return members;
+  const message = `No fix is known for ${id}: it is a cluster of ${detectorFor(members[0].type).noun}s, not of failed calls.`;
+  throw new FlywheelError("no_fix_known", message, `Run \`flywheel show ${id}\` to see them.`);
+}
+
+/** A cluster's members are all of one type. */
+export function areFailures(members: Members<Observation>): members is Members {
+  return isOccurrence(members[0]);
+}
+
+function* splitByCluster(observations: Iterable<Observation>): Iterable<Members<Observation>> {
+  let members: [Observation, ...Observation[]] | null = null;
+  for (const observation of observations) {
+    if (members?.[0].cluster === observation.cluster) {
+      members.push(observation);
       continue;
     }
-    if (run) yield run;
-    run = [occurrence];
+    if (members) yield members;
+    members = [observation];
   }
-  if (run) yield run;
+  if (members) yield members;
 }

@@ -21,8 +21,8 @@ export function isSeenOftenEnough(sessions: number, gate: GateSettings): boolean
 }
 
 /** Whether a fix could land without a person, in words. Null where no fix is wanted. */
-export function describeEligibility({ eligible, nature, state }: Cluster, gate: GateSettings): string | null {
-  if (nature === "work" || state === "ignored" || state === "fixed") return null;
+export function describeEligibility({ type, eligible, nature, state }: Cluster, gate: GateSettings): string | null {
+  if (type !== "failure" || nature === "work" || state === "ignored" || state === "fixed") return null;
   if (gate instanceof FlywheelError) return `none while the settings are wrong. ${gate.message}`;
   if (gate.alwaysAsk) return "none, because gate.alwaysAsk is set";
   return eligible

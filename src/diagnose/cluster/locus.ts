@@ -1,5 +1,6 @@
-import type { Locus, Occurrence, Workaround } from "../../core/model/cluster.js";
+import type { Locus, Workaround } from "../../core/model/cluster.js";
 import type { Change } from "../../core/model/correction.js";
+import type { Observation } from "../../core/model/observation.js";
 import { isMissingProgram } from "../../core/model/signature.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import { holdsPersonalValue } from "./personal.js";
@@ -8,8 +9,11 @@ const machine = (reason: string): Locus => ({ kind: "machine", reason });
 const project = (reason: string): Locus => ({ kind: "project", reason });
 
 /** Whether a failure is a fact about this machine or about a project. A fix's scope also needs the evidence to agree. */
-export function locusOf(members: readonly [Occurrence, ...Occurrence[]], workaround: Workaround | null): Locus {
-  const { signature, class: failureClass, nature } = members[0].failure.diagnosis;
+export function locusOf(members: readonly [Observation, ...Observation[]], workaround: Workaround | null): Locus {
+  const { signature, class: failureClass, nature } = members[0].diagnosis;
+  const isInSeveral = members.some((member) => member.project !== members[0].project);
+  if (members[0].type !== "failure")
+    return isInSeveral ? machine("it was seen in several projects") : project("it was seen in no other");
   if (nature === "work") return project("it is feedback on the project's code");
   if (isAboutClientTools(members, workaround)) return machine("a client's tools behave the same in every project");
   if (workaround?.correction && holdsPersonalValue(workaround.correction))
@@ -22,13 +26,12 @@ export function locusOf(members: readonly [Occurrence, ...Occurrence[]], workaro
   if (failureClass === "network" || signature.cause === "not-authenticated")
     return machine("it comes from the network or an account");
   if (isAboutAVersion(signature.cause)) return machine("the installed version decides what a program accepts");
-  const isInSeveral = members.some((member) => member.project !== members[0].project);
   return project(isInSeveral ? "nothing shows that one answer holds for all of them" : "it was seen in no other");
 }
 
 /** One cause may be met both in the shell and in a client's own tools. Those count if several projects met it there. */
-export function isAboutClientTools(members: readonly Occurrence[], workaround: Workaround | null): boolean {
-  const inTools = members.filter(({ kind }) => kind !== "shell");
+export function isAboutClientTools(members: readonly Observation[], workaround: Workaround | null): boolean {
+  const inTools = members.filter(({ type, kind }) => type === "failure" && kind !== "shell");
   if (inTools.length === members.length) return true;
   return !workaround?.correction && inTools.some(({ project }) => project !== inTools[0]?.project);
 }
@@ -44,7 +47,7 @@ export function dependsOnProject(change: Change): boolean {
 }
 
 /** By its bare name. One that a project's script went on to run, or that has a path, is the project's. */
-function callsMissingProgram({ input, failure: { diagnosis } }: Occurrence): boolean {
+function callsMissingProgram({ input, diagnosis }: Observation): boolean {
   const { signature } = diagnosis;
   const name = signature.program ?? "/";
   return (

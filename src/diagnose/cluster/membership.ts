@@ -1,6 +1,6 @@
 import { groupBy } from "../../core/model/collections.js";
-import type { Signature } from "../../core/model/signature.js";
-import { listed } from "../../core/model/text.js";
+import type { Observation } from "../../core/model/observation.js";
+import { detectorFor } from "../detectors/registry.js";
 import type { Members } from "./summarise.js";
 
 /** Why a cluster's members belong together. */
@@ -22,8 +22,8 @@ export interface MemberSignature {
 }
 
 /** `current` are the signatures that lead to the cluster under today's rules. */
-export function membershipOf(members: Members, current: ReadonlySet<string>): Membership {
-  const ran = members.filter(({ failure }) => !failure.stopped);
+export function membershipOf(members: Members<Observation>, current: ReadonlySet<string>): Membership {
+  const ran = members.filter(({ stopped }) => !stopped);
   const signatures = [...groupBy(ran.toReversed(), ({ ownSignature }) => ownSignature)]
     .map(([signature, calls]) => ({
       signature,
@@ -33,23 +33,8 @@ export function membershipOf(members: Members, current: ReadonlySet<string>): Me
     }))
     .sort((a, b) => b.calls - a.calls);
   const isMerged = signatures.filter(({ isCurrent }) => isCurrent).length > 1;
+  const { type, diagnosis } = members[0];
   const reason =
-    ran.length === 0 ? "One guard stopped these calls." : reasonFor(members[0].failure.diagnosis.signature, isMerged);
+    ran.length === 0 ? "One guard stopped these calls." : detectorFor(type).explain(diagnosis.signature, isMerged);
   return { reason, signatures, stopped: members.length - ran.length };
-}
-
-function reasonFor({ cause, program, subject }: Signature, isMerged: boolean): string {
-  if (cause !== "unrecognised") {
-    const shared = [
-      ...(program === null ? [] : [`program \`${program}\``]),
-      ...(subject === null ? [] : [`subject \`${subject}\``]),
-    ];
-    return shared.length === 0
-      ? `Each matches the rule \`${cause}\`, whatever the file, program or client.`
-      : `Each matches the rule \`${cause}\`, with the same ${listed(shared)}.`;
-  }
-  if (subject === null) return `No rule knows this error. In each, \`${program}\` failed without a message.`;
-  return isMerged
-    ? "No rule knows this error. The messages come from one program, and each differs from another only in names or in one word."
-    : `No rule knows this error. \`${program}\` gave the same message, apart from paths, numbers and quoted names.`;
 }

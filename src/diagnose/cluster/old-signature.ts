@@ -1,4 +1,4 @@
-import type { Occurrence } from "../../core/model/cluster.js";
+import { isOccurrence, type Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
@@ -17,6 +17,7 @@ export function clusterWithOldSignature(store: Store, signature: string): string
     words.every((word) => `${tool} ${input}`.includes(word)) &&
     `${input} ${output}`.toLowerCase().includes(salient);
   const clusters: string[] = [];
-  for (const failed of store.calls.occurrences(EVERYTHING)) if (fits(failed)) clusters.push(failed.failure.cluster);
+  for (const each of store.observations.ofType("failure", EVERYTHING))
+    if (isOccurrence(each) && fits(each)) clusters.push(each.cluster);
   return [...groupBy(clusters, (id) => id)].sort(([, a], [, b]) => b.length - a.length)[0]?.[0] ?? null;
 }

@@ -1,5 +1,6 @@
-import type { Cluster, Occurrence } from "../../core/model/cluster.js";
+import type { Cluster } from "../../core/model/cluster.js";
 import { groupBy, sum } from "../../core/model/collections.js";
+import type { Observation } from "../../core/model/observation.js";
 import { dayOf } from "../../core/model/periods.js";
 import { sessionKeyOf } from "./workaround.js";
 
@@ -24,7 +25,7 @@ export interface Contender<Ranked extends Rankable = Cluster> {
 }
 
 /** `members` are oldest first. */
-export function occasionsOf(members: readonly Occurrence[]): Occasion[] {
+export function occasionsOf(members: readonly Observation[]): Occasion[] {
   return occasionsAmong(members, sessionKeyOf, ({ startedAt }) => dayOf(startedAt));
 }
 

@@ -1,60 +1,67 @@
-import { groupBy, sum } from "../../core/model/collections.js";
-import type { Flow } from "../../platform/store/grouping.js";
+import { groupBy } from "../../core/model/collections.js";
+import type { SignatureGroup } from "../../platform/store/grouping.js";
 import type { Store } from "../../platform/store/store.js";
-import { KeyHolders } from "./key-holders.js";
-import { likenessKeys } from "./similarity.js";
+import { detectorFor } from "../detectors/registry.js";
+import { runChangedDetectors } from "../harvest/relabel.js";
 import { ClusterIdAssigner, type Group } from "./stable-ids.js";
 
 /**
- * Puts new and relabelled failures into clusters. The work grows with them and with the clusters that they leave,
- * not with the store. A failure whose signature is known was placed as it was stored, and needs none.
+ * Puts new and changed observations into clusters. The work grows with them and with the clusters that they leave,
+ * not with the store. An observation whose signature is known was placed as it was stored, and needs none.
  */
 export function regroup(store: Store): void {
+  runChangedDetectors(store);
   const { grouping } = store;
   if (!grouping.isDue) return;
-  const placeLoose = (): void => {
-    const flows = grouping.loosen().sort((a, b) => a.firstSeen - b.firstSeen || (a.signature < b.signature ? -1 : 1));
-    grouping.place(new ClusterIdAssigner(store, groupAlike(store, flows)).placements());
+  const assign = (): void => {
+    const parts = grouping
+      .unassignStale()
+      .sort((a, b) => a.firstSeen - b.firstSeen || (a.signature < b.signature ? -1 : 1));
+    grouping.place(new ClusterIdAssigner(store, groupSimilar(store, parts)).placements());
   };
-  store.evenIfReadOnly(() => grouping.transaction(placeLoose));
+  store.evenIfReadOnly(() => grouping.transaction(assign));
   store.advice.refresh();
 }
 
-/** Joins signatures that share a key, with each other and with the clusters that hold one. It stores their keys. */
-function groupAlike({ grouping }: Store, flows: readonly Flow[]): Group[] {
-  const sets = new DisjointSets(flows.length);
-  const bySignature = new Map<string, number>();
-  const byCluster = new Map<string, number>();
-  /** Says whether the flow is the first to have this in common with any other. */
-  const share = (holders: Map<string, number>, trait: string, flow: number): boolean => {
-    const holder = holders.get(trait);
-    if (holder === undefined) holders.set(trait, flow);
-    else sets.join(holder, flow);
-    return holder === undefined;
+/** Joins signatures that share a similarity key, with each other and with the clusters that hold one. It stores their keys. */
+function groupSimilar({ grouping }: Store, parts: readonly SignatureGroup[]): Group[] {
+  const sets = new DisjointSets(parts.length);
+  // Each of these gives the index of the first part that had the trait.
+  const [bySignature, byCluster, byKey] = [
+    new Map<string, number>(),
+    new Map<string, number>(),
+    new Map<number, number>(),
+  ];
+  const joinBy = <Trait>(firsts: Map<Trait, number>, trait: Trait, index: number): void => {
+    const first = firsts.get(trait);
+    if (first === undefined) firsts.set(trait, index);
+    else sets.join(first, index);
   };
-  const keysOfFlows = flows.map((flow, index) => {
-    if (flow.placed === null) return share(bySignature, flow.signature, index) ? likenessKeys(flow, flow.nature) : [];
-    share(byCluster, flow.placed, index);
-    return [];
-  });
+  for (const [index, part] of parts.entries()) {
+    if (part.placed !== null) {
+      joinBy(byCluster, part.placed, index);
+      continue;
+    }
+    joinBy(bySignature, part.signature, index);
+    for (const key of detectorFor(part.type).similarityKeys?.(part, part.nature) ?? []) joinBy(byKey, key, index);
+  }
 
-  const holders = new KeyHolders(sum(keysOfFlows, ({ length }) => length));
-  for (const [flow, own] of keysOfFlows.entries()) for (const key of own) sets.join(holders.claim(key, flow), flow);
-  const keys = holders.list();
-  for (const [key, cluster] of grouping.holdersOf(keys)) share(byCluster, cluster, holders.holderOf(key));
-  const signatures = flows.map(({ signature }) => signature);
-  grouping.saveKeys(keys, (key) => signatures[holders.holderOf(key)] as string);
+  const keys = [...byKey.keys()].sort((a, b) => a - b);
+  const firstWith = (key: number): number => byKey.get(key) as number;
+  for (const [key, cluster] of grouping.clustersByKey(keys)) joinBy(byCluster, cluster, firstWith(key));
+  grouping.saveKeys(keys, (key) => (parts[firstWith(key)] as SignatureGroup).signature);
 
-  const touched = groupBy(byCluster, ([, flow]) => sets.rootOf(flow));
-  return [...groupBy(flows.keys(), (index) => sets.rootOf(index))].map(([root, indexes]) => {
-    const own = indexes.map((index) => flows[index]) as [Flow, ...Flow[]];
+  const touched = groupBy(byCluster, ([, index]) => sets.rootOf(index));
+  return [...groupBy(parts.keys(), (index) => sets.rootOf(index))].map(([root, indexes]) => {
+    const own = indexes.map((index) => parts[index]) as [SignatureGroup, ...SignatureGroup[]];
     const clusters = touched.get(root)?.map(([cluster]) => cluster) ?? [];
     const origins = new Map<string, number>();
-    for (const { origin, calls } of own) if (origin !== null) origins.set(origin, (origins.get(origin) ?? 0) + calls);
-    return { flows: own, signatures: new Set(own.map(({ signature }) => signature)), origins, clusters };
+    for (const { origin, size } of own) if (origin !== null) origins.set(origin, (origins.get(origin) ?? 0) + size);
+    return { parts: own, signatures: new Set(own.map(({ signature }) => signature)), origins, clusters };
   });
 }
 
+/** Union-find over the numbers below `size`. */
 class DisjointSets {
   private readonly parents: Int32Array;
 

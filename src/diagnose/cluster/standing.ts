@@ -1,12 +1,13 @@
 import { HOOKED_CLIENTS } from "../../clients/registry.js";
-import type { Gap, Occurrence } from "../../core/model/cluster.js";
+import type { Gap } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
 import { type Fix, isInScope, rootOf, type StoredFix, setupOf } from "../../core/model/fix.js";
+import type { Observation } from "../../core/model/observation.js";
 import { guardRuleOf, guardStops } from "../../core/shell/guard.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import type { FailureStanding } from "./state.js";
 
-export type Whereabouts = Pick<Occurrence, "agent" | "project" | "directory">;
+export type Whereabouts = Pick<Observation, "agent" | "project" | "directory">;
 
 /** What files and hooks say now about applied fixes. The store only knows that they were once written. */
 export interface Reach {
@@ -22,7 +23,7 @@ export interface Reach {
 export type GuardMiss = "unmatched" | "retried" | "unseen";
 
 /** Whether a fix was made for the place where this failure happened. `Reach` says whether it gets there now. */
-export function covers(fix: Fix, { agent, project }: Pick<Occurrence, "agent" | "project">): boolean {
+export function covers(fix: Fix, { agent, project }: Pick<Observation, "agent" | "project">): boolean {
   if (!isInScope(fix.scope, project)) return false;
   if (fix.kind === "environment") return true;
   return (fix.kind === "guard" ? HOOKED_CLIENTS.map(({ name }) => name) : fix.agents).includes(agent);
@@ -36,7 +37,7 @@ export function isInForce(fix: StoredFix): boolean {
 
 /** For each of a cluster's members, in order. */
 export function standingsOf(
-  members: readonly Occurrence[],
+  members: readonly Observation[],
   fixes: readonly StoredFix[],
   reach: Reach,
 ): FailureStanding[] {
@@ -51,10 +52,10 @@ export function standingsOf(
 }
 
 /** Whether the fix had its chance to prevent this failure. `members` are those of its cluster, or at least of its session. */
-export function isReturn(fix: StoredFix, member: Occurrence, members: readonly Occurrence[], reach: Reach): boolean {
+export function isReturn(fix: StoredFix, member: Observation, members: readonly Observation[], reach: Reach): boolean {
   const landedAt = Date.parse(fix.changedAt);
   // A call that a guard stopped is the guard at work.
-  if (member.failure.stopped || member.startedAt <= landedAt) return false;
+  if (member.stopped || member.startedAt <= landedAt) return false;
   const isReached = reach.obstacle(fix, member) === null;
   const mayHaveHadIt = isReached || (covers(fix, member) && reach.absenceOf(fix) !== null);
   if (fix.kind === "environment") return mayHaveHadIt;
@@ -65,15 +66,15 @@ export function isReturn(fix: StoredFix, member: Occurrence, members: readonly O
   return guardMissOf(fix, member, members) !== "unseen" || (isReached && member.sessionStartedAt > hookedSince);
 }
 
-export function guardMissOf(guard: Fix, member: Occurrence, members: readonly Occurrence[]): GuardMiss {
+export function guardMissOf(guard: Fix, member: Observation, members: readonly Observation[]): GuardMiss {
   if (!ruleMatches(guard, member)) return "unmatched";
-  const isItsStop = ({ failure, agent, session, input }: Occurrence): boolean =>
-    failure.stopped && agent === member.agent && session === member.session && input === member.input;
+  const isItsStop = ({ stopped, agent, session, input }: Observation): boolean =>
+    stopped && agent === member.agent && session === member.session && input === member.input;
   return members.some(isItsStop) ? "retried" : "unseen";
 }
 
 /** Whether our hook would stop this call, if it had the fix's rule. */
-export function ruleMatches({ correction, criterion, scope }: Fix, member: Occurrence): boolean {
+export function ruleMatches({ correction, criterion, scope }: Fix, member: Observation): boolean {
   const hooks = HOOKED_CLIENTS.find(({ name }) => name === member.agent)?.hooks;
   if (!correction || !hooks || member.kind !== "shell" || member.input === null) return false;
   const where = { directory: hooks.seeDirectory ? member.directory : null, project: rootOf(scope, member.project) };
@@ -81,7 +82,7 @@ export function ruleMatches({ correction, criterion, scope }: Fix, member: Occur
 }
 
 /** Why a cluster that has a fix is still open, for the failures that none reaches. The widest gap comes first. */
-export function gapsIn(members: readonly Occurrence[], fixes: readonly StoredFix[], reach: Reach): Gap[] {
+export function gapsIn(members: readonly Observation[], fixes: readonly StoredFix[], reach: Reach): Gap[] {
   const applied = fixes.filter(isApplied);
   const reasons = members.flatMap((member) => {
     const obstacles = applied.map((fix) => reach.obstacle(fix, member));

@@ -1,6 +1,7 @@
-import type { Cluster, Occurrence } from "../../core/model/cluster.js";
+import { type Cluster, isOccurrence, type Occurrence } from "../../core/model/cluster.js";
 import { distinct, groupBy, sum } from "../../core/model/collections.js";
 import type { StoredFix } from "../../core/model/fix.js";
+import type { Observation } from "../../core/model/observation.js";
 import { formatSignature } from "../../core/model/signature.js";
 import { type GateSettings, isSeenOftenEnough } from "./eligibility.js";
 import { locusOf } from "./locus.js";
@@ -9,7 +10,8 @@ import { gapsIn, type Reach, standingsOf } from "./standing.js";
 import { stateOf } from "./state.js";
 import { findWorkaround, sessionsIn } from "./workaround.js";
 
-export type Members = readonly [Occurrence, ...Occurrence[]];
+/** Observations of one cluster, oldest first. */
+export type Members<Member extends Observation = Occurrence> = readonly [Member, ...Member[]];
 
 /** What bears on a cluster besides its members. */
 export interface Circumstances {
@@ -20,12 +22,17 @@ export interface Circumstances {
 }
 
 /** Describes a cluster from its members, oldest first. */
-export function summariseCluster(members: Members, { fixes, isIgnored, gate, reach }: Circumstances): Cluster {
-  const { cluster: id, diagnosis } = members[0].failure;
+export function summariseCluster(
+  members: Members<Observation>,
+  { fixes, isIgnored, gate, reach }: Circumstances,
+): Cluster {
+  const { cluster: id, type, diagnosis } = members[0];
   const sessions = sessionsIn(members);
-  const workaround = findWorkaround(members);
+  const failures = members.filter(isOccurrence);
+  const workaround = findWorkaround(failures);
   return {
     id,
+    type,
     title: diagnosis.title,
     signature: formatSignature(diagnosis.signature),
     cause: diagnosis.signature,
@@ -34,18 +41,17 @@ export function summariseCluster(members: Members, { fixes, isIgnored, gate, rea
     state: stateOf(standingsOf(members, fixes, reach), sessions, isIgnored),
     gaps: gapsIn(members, fixes, reach),
     about: locusOf(members, workaround),
-    eligible: diagnosis.nature === "friction" && !isIgnored && isSeenOftenEnough(sessions, gate),
-    signatures:
-      distinct(members.flatMap(({ failure, ownSignature }) => (failure.stopped ? [] : ownSignature))).length || 1,
+    eligible: type === "failure" && diagnosis.nature === "friction" && !isIgnored && isSeenOftenEnough(sessions, gate),
+    signatures: distinct(members.flatMap(({ stopped, ownSignature }) => (stopped ? [] : ownSignature))).length || 1,
     calls: members.length,
-    hidden: members.filter(({ failure }) => failure.hidden).length,
-    recovered: members.filter(({ recovery }) => recovery !== null).length,
+    hidden: failures.filter(({ failure }) => failure.hidden).length,
+    recovered: failures.filter(({ recovery }) => recovery !== null).length,
     sessions,
     days: occasionsOf(members).length,
     agents: byReach(members, ({ agent }) => agent),
     projects: byReach(members, ({ project }) => project),
     firstSeen: new Date(members[0].startedAt).toISOString(),
-    lastSeen: new Date((members.at(-1) as Occurrence).startedAt).toISOString(),
+    lastSeen: new Date((members.at(-1) as Observation).startedAt).toISOString(),
     detour: {
       calls: sum(members, ({ detour }) => detour.calls),
       seconds: Math.round(sum(members, ({ detour }) => detour.seconds)),
@@ -56,7 +62,7 @@ export function summariseCluster(members: Members, { fixes, isIgnored, gate, rea
 }
 
 /** The members' values for a key, those seen in the most sessions first. */
-export function byReach(members: readonly Occurrence[], keyOf: (member: Occurrence) => string | null): string[] {
+export function byReach(members: readonly Observation[], keyOf: (member: Observation) => string | null): string[] {
   const reach = [...groupBy(members, keyOf)].map(([key, group]) => ({ key, sessions: sessionsIn(group) }));
   return reach.sort((a, b) => b.sessions - a.sessions).flatMap(({ key }) => key ?? []);
 }

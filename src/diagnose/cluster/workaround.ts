@@ -47,8 +47,8 @@ export function findWorkaround(occurrences: readonly Occurrence[]): Workaround |
     : null;
 }
 
-export function sessionsIn(occurrences: readonly PlacedCall[]): number {
-  return distinct(occurrences.map(sessionKeyOf)).length;
+export function sessionsIn(members: readonly Pick<PlacedCall, "agent" | "session">[]): number {
+  return distinct(members.map(sessionKeyOf)).length;
 }
 
 export function sessionKeyOf({ agent, session }: Pick<PlacedCall, "agent" | "session">): string {

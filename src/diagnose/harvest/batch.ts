@@ -1,8 +1,11 @@
-import type { Aftermath, Call } from "../../core/model/call.js";
+import { type Call, isFailed } from "../../core/model/call.js";
 import { groupBy } from "../../core/model/collections.js";
 import type { Episode, Reply } from "../../core/model/episode.js";
 import { encodeRows, type Rows } from "../../platform/store/rows.js";
-import { type History, judgeEpisode } from "../label/judge.js";
+import type { History } from "../detectors/detector.js";
+import { observeFailedCall } from "../detectors/failure.js";
+import { observe } from "../detectors/registry.js";
+import { labelEpisode } from "../label/episode.js";
 
 const ROW_WEIGHT = 200;
 
@@ -37,20 +40,22 @@ export class Batch {
     }
   }
 
-  /** Labels the episodes, which is far cheaper here than once they are stored. Then it starts afresh. */
+  /** Labels and observes the episodes, which is far cheaper here than once they are stored. Then it starts afresh. */
   drain(): Rows {
     const history = this.history();
-    const aftermaths = new Map<string, Aftermath>();
-    const episodes = [...this.episodes.values()].map((episode) => {
-      const judgement = judgeEpisode(episode, history);
-      for (const [call, aftermath] of judgement.aftermaths) aftermaths.set(call, aftermath);
-      return { ...episode, ...judgement.outcome };
-    });
+    const [episodes, calls] = [[...this.episodes.values()], [...this.calls.values()]];
+    const failedInEarlierEpisodes = calls.filter(isFailed).filter(({ episode }) => !this.episodes.has(episode));
     const rows = encodeRows({
-      episodes,
-      aftermaths,
+      episodes: episodes.map((episode) => ({
+        ...episode,
+        ...labelEpisode(episode, history.callsOf(episode.id), history.episodeAfter(episode.id)),
+      })),
       replies: [...this.replies.values()],
-      calls: [...this.calls.values()],
+      calls,
+      observations: [
+        ...failedInEarlierEpisodes.flatMap(observeFailedCall),
+        ...episodes.flatMap((episode) => observe(episode, history.callsOf(episode.id), history)),
+      ],
     });
     for (const table of [this.episodes, this.replies, this.calls]) table.clear();
     this.weight = 0;

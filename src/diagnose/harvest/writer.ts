@@ -60,6 +60,6 @@ export function saveInstalments(store: Store, instalments: readonly ReadBatch[])
 export function settle(store: Store): void {
   attributeCopies(store);
   supersedeImportedEpisodes(store);
-  regroup(store);
   relabelStaleEpisodes(store);
+  regroup(store);
 }

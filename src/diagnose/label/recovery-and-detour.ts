@@ -1,4 +1,4 @@
-import { type Aftermath, type Call, type Detour, isFailed } from "../../core/model/call.js";
+import { type Call, type Detour, isFailed, type RecoveryAndDetour } from "../../core/model/call.js";
 import { groupBy, sum } from "../../core/model/collections.js";
 import { RECOVERY_WINDOW, RecoveryFinder } from "./recovery.js";
 
@@ -19,12 +19,15 @@ export interface Stretch {
 }
 
 /** The recovery and detour of each of the episode's failed calls, by call id. */
-export function traceAftermaths(episode: string, { calls, project, replyTokens }: Stretch): Map<string, Aftermath> {
+export function traceRecoveries(
+  episode: string,
+  { calls, project, replyTokens }: Stretch,
+): Map<string, RecoveryAndDetour> {
   const finder = new RecoveryFinder(project);
   const byReply = groupBy(calls, (call) => call.reply);
   const tokensOf = ({ reply }: Call): number => (replyTokens.get(reply ?? "") ?? 0) / (byReply.get(reply)?.length ?? 1);
 
-  const aftermaths = new Map<string, Aftermath>();
+  const traced = new Map<string, RecoveryAndDetour>();
   for (const [index, call] of calls.entries()) {
     if (call.episode !== episode || !isFailed(call)) continue;
     const later = calls.slice(index + 1, index + 1 + RECOVERY_WINDOW);
@@ -34,9 +37,9 @@ export function traceAftermaths(episode: string, { calls, project, replyTokens }
     const detour = recovery
       ? detourAlong([call, ...later.slice(0, end + 1)], tokensOf)
       : { calls: 1, seconds: runningMs(call) / 1000, tokens: Math.round(tokensOf(call)) };
-    aftermaths.set(call.id, { recovery, detour });
+    traced.set(call.id, { recovery, detour });
   }
-  return aftermaths;
+  return traced;
 }
 
 /** The cost of getting from the first call to the last. Each step pays for running one call and writing the next. */

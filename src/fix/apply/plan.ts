@@ -12,7 +12,6 @@ import { applyReplacement } from "../../core/text-edit/replacement.js";
 import { siteOf } from "../../core/text-edit/site.js";
 import { hasGoneMissing, targetPathOf } from "../../diagnose/cluster/presence.js";
 import type { Context } from "../../platform/context.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { asWorded } from "../../platform/system/reworded.js";
 import { decide } from "../gate/gate.js";
@@ -50,9 +49,7 @@ const REWORDED = "It has been reworded in its file. Its evidence is on the words
 export function planFix(context: Context, fix: StoredFix): { plan: Plan; change: FileChange | null } {
   const { store, machine } = context;
   const target = targetPathOf(fix, store.home);
-  const failures = [...store.calls.occurrences(EVERYTHING, fix.cluster)].filter(({ project }) =>
-    isInScope(fix.scope, project),
-  );
+  const failures = store.observations.failuresIn(fix.cluster).filter(({ project }) => isInScope(fix.scope, project));
   const submission = submissionOf(context, fix, failures);
   const gate = mindingFieldTrials(store, fix, decide(submission));
   // The change is made from the very bytes that the gate judged.

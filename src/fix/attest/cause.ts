@@ -3,7 +3,6 @@ import { distinct } from "../../core/model/collections.js";
 import { type Fix, isInScope } from "../../core/model/fix.js";
 import { type LessonOrigin, lessonOriginOf } from "../../core/model/learning.js";
 import { formatSignature } from "../../core/model/signature.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 
 /** The problem that a fix answers. */
@@ -26,7 +25,7 @@ export interface Cause {
 export function causeOf(store: Store, fix: Fix, maxFailures = Number.POSITIVE_INFINITY): Cause {
   const clusters = distinct(store.fixes.clustersOf(fix.id));
   const failures = clusters
-    .flatMap((cluster) => [...store.calls.occurrences(EVERYTHING, cluster)])
+    .flatMap((cluster) => store.observations.failuresIn(cluster))
     .filter(({ project }) => isInScope(fix.scope, project))
     .sort((a, b) => b.startedAt - a.startedAt);
   const signature = formatSignature(fix.criterion.signature);

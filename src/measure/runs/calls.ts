@@ -1,14 +1,14 @@
-import type { Aftermath, Call } from "../../core/model/call.js";
+import type { Call, RecoveryAndDetour } from "../../core/model/call.js";
 import type { RunCall } from "../../core/model/run.js";
-import { traceAftermaths } from "../../diagnose/label/recovery-and-detour.js";
+import { traceRecoveries } from "../../diagnose/label/recovery-and-detour.js";
 
-/** A labelled call as a run keeps it. `aftermath` is that of a failed one. */
-export function runCallOf(call: Call, aftermath: Aftermath | undefined): RunCall {
+/** A labelled call as a run keeps it. `traced` is that of a failed one. */
+export function runCallOf(call: Call, traced: RecoveryAndDetour | undefined): RunCall {
   const { tool, kind, input, verbatim, status, exitCode, output } = call;
   const kept = { tool, kind, input, verbatim, status, exitCode, output };
-  if (!call.failure || !aftermath) return { ...kept, failure: null };
+  if (!call.failure || !traced) return { ...kept, failure: null };
   const { cluster, diagnosis, message, stopped } = call.failure;
-  const { recovery, detour } = aftermath;
+  const { recovery, detour } = traced;
   return { ...kept, failure: { cluster, diagnosis, message, stopped, recovered: recovery !== null, detour } };
 }
 
@@ -19,6 +19,6 @@ export function runCallsOf(
   replyTokens: ReadonlyMap<string, number> = new Map(),
 ): RunCall[] {
   const asOne = calls.map((call) => ({ ...call, episode: "run" }));
-  const aftermaths = traceAftermaths("run", { calls: asOne, project, replyTokens });
-  return calls.map((call) => runCallOf(call, aftermaths.get(call.id)));
+  const recoveries = traceRecoveries("run", { calls: asOne, project, replyTokens });
+  return calls.map((call) => runCallOf(call, recoveries.get(call.id)));
 }

@@ -1,7 +1,7 @@
 import { sum } from "../../core/model/collections.js";
 import type { Run, RunCall, RunFailure } from "../../core/model/run.js";
 import type { ArmOutcome, Trial, TrialPair, VoidPair } from "../../core/model/trial.js";
-import { likenessKeys } from "../../diagnose/cluster/similarity.js";
+import { similarityKeys } from "../../diagnose/detectors/similarity.js";
 import type { Store } from "../../platform/store/store.js";
 import { type CompletedRun, isCompleted } from "../runs/paired.js";
 import type { Subject } from "./subject.js";
@@ -17,9 +17,9 @@ export function belongingTo(store: Store, { cluster, members }: Subject): (failu
     [cluster],
     members.map(({ id }) => id),
   );
-  const keys = new Set(signatures.flatMap((signature) => likenessKeys(signature, diagnosis.nature)));
+  const keys = new Set(signatures.flatMap((signature) => similarityKeys(signature, diagnosis.nature)));
   return ({ cluster: id, diagnosis: { signature, nature } }) =>
-    leadsTo.has(id) ? leadsTo.get(id) === cluster : likenessKeys(signature, nature).some((key) => keys.has(key));
+    leadsTo.has(id) ? leadsTo.get(id) === cluster : similarityKeys(signature, nature).some((key) => keys.has(key));
 }
 
 function outcomeOf(

@@ -1,7 +1,8 @@
-import type { Occurrence } from "../../core/model/cluster.js";
+import { isOccurrence } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import type { Correction } from "../../core/model/correction.js";
 import { type Fix, isInScope } from "../../core/model/fix.js";
+import type { Observation } from "../../core/model/observation.js";
 import { isMissingProgram } from "../../core/model/signature.js";
 import { correctCommandLine } from "../../core/shell/correct.js";
 import type { Invocation } from "../../core/shell/invocation.js";
@@ -22,14 +23,16 @@ interface Job {
  * Tells whether a session had the chance to fail: it did a job in which the failure has happened, in the wrong
  * way or the right one. A session that never ran Python says nothing about a note on `python`.
  */
-export function chanceTest(store: Store, fix: Fix, members: readonly Occurrence[]): (session: SessionSpan) => boolean {
-  const failed = members.filter(({ failure }) => !failure.stopped);
+export function chanceTest(store: Store, fix: Fix, members: readonly Observation[]): (session: SessionSpan) => boolean {
+  // What is seen in a prompt could have been seen in any session.
+  if (members.some(({ call }) => call === null)) return () => true;
+  const failed = members.filter(({ stopped }) => !stopped);
   const jobsIn = new Map(failed.map((member) => [member, jobsOf(member, fix.correction)]));
   const jobs = [...new Map([...jobsIn.values()].flat().map((job) => [JSON.stringify(job), job])).values()];
   // Where no one command is to blame, any call of the tool could have failed so.
   const unnamed = failed.filter((member) => jobsIn.get(member)?.length === 0);
-  const kinds = distinct(unnamed.flatMap(({ kind }) => (kind === "other" ? [] : kind)));
-  const tools = distinct(unnamed.map(({ tool }) => tool));
+  const kinds = distinct(unnamed.flatMap(({ kind }) => (kind === "other" ? [] : (kind ?? []))));
+  const tools = distinct(unnamed.flatMap(({ tool }) => tool ?? []));
   const commands = jobs.map(({ name }) => name.split(" "));
 
   const affected = new Set(members.map(sessionKeyOf));
@@ -54,13 +57,13 @@ function namesOf(invocation: Invocation): string[] {
 }
 
 /** The command that failed, what it wraps, and what takes its place. A missing program fails whatever its job. */
-function jobsOf(member: Occurrence, advised: Correction | null): Job[] {
+function jobsOf(member: Observation, advised: Correction | null): Job[] {
   if (member.kind !== "shell") return [];
   const line = parseCommandLine(member.input ?? "");
-  const at = line.invocations.findIndex(({ offset }) => offset === member.failure.culprit);
+  const at = line.invocations.findIndex(({ offset }) => offset === member.culprit);
   const culprit = line.invocations[at];
   if (!culprit) return [];
-  const { signature } = member.failure.diagnosis;
+  const { signature } = member.diagnosis;
   const isMissing = isMissingProgram(signature, culprit.words[0]);
   // `python3` stands in for `python` at every job, but `uv` stands in for `pytest` only as `uv run pytest`.
   const isRenamed = ({ words }: Invocation): boolean =>
@@ -68,7 +71,7 @@ function jobsOf(member: Occurrence, advised: Correction | null): Job[] {
   const nameOf = (each: Invocation): string => (isRenamed(each) ? each.program : jobOf(each));
   const wrapped = culprit.wraps === null ? [] : line.invocations.slice(at + 1, at + 2);
 
-  const change = member.recovery?.change;
+  const change = isOccurrence(member) ? member.recovery?.change : null;
   const corrections = [advised, change && { command: culprit.words.slice(0, 1), change }];
   const tried = new Set(line.invocations.map(jobOf));
   const substitutes = corrections

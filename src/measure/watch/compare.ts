@@ -60,9 +60,9 @@ export function recurrenceOf(sessions: readonly Observed[]): Recurrence {
 }
 
 function shareOf(sessions: readonly Observed[]): Share {
-  return { hits: sessions.filter(({ failures }) => failures.length > 0).length, of: sessions.length };
+  return { hits: sessions.filter(({ observations }) => observations.length > 0).length, of: sessions.length };
 }
 
 function detoursOf(sessions: readonly Observed[], part: keyof Detour): number[] {
-  return sessions.map(({ failures }) => sum(failures, ({ detour }) => detour[part]));
+  return sessions.map(({ observations }) => sum(observations, ({ detour }) => detour[part]));
 }

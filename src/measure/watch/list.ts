@@ -1,14 +1,13 @@
-import type { Occurrence } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
+import type { Observation } from "../../core/model/observation.js";
 import { standingOf } from "../../core/model/standing.js";
 import { covers, isInForce, type Reach } from "../../diagnose/cluster/standing.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { tokensPerSession } from "../../fix/instructions/cost.js";
 import type { Context } from "../../platform/context.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 import { asWorded } from "../../platform/system/reworded.js";
 import { compareSides } from "./compare.js";
@@ -43,9 +42,7 @@ function watched(history: History, fix: StoredFix): WatchedFix {
   const worded = asWorded(fix);
   const { id, kind, advice, scope, changedAt } = worded;
   const cluster = store.fixes.clustersOf(id)[0] ?? fix.cluster;
-  const members = distinct(store.fixes.clustersOf(id)).flatMap((each) => [
-    ...store.calls.occurrences(EVERYTHING, each),
-  ]);
+  const members = distinct(store.fixes.clustersOf(id)).flatMap((each) => store.observations.inCluster(each));
   const sides = sidesOf(history, fix, members);
   const { standing, obstacles } = reachOf(fix, members, reach);
   const seen: Omit<WatchedFix, "offers"> = {
@@ -61,7 +58,7 @@ function watched(history: History, fix: StoredFix): WatchedFix {
     observational: true,
     ...compareSides(sides, kind, standing),
     ...seriesOf(sides, Date.parse(changedAt)),
-    returned: sides.after.filter(({ failures }) => failures.some(({ failure }) => !failure.stopped)).length,
+    returned: sides.after.filter(({ observations }) => observations.some(({ stopped }) => !stopped)).length,
     experiment: latestExperiment(store, fix),
     recheck: lastRecheck(store.home, id),
     tokensPerSession: tokensPerSession(worded),
@@ -74,7 +71,7 @@ function watched(history: History, fix: StoredFix): WatchedFix {
 
 function reachOf(
   fix: StoredFix,
-  members: readonly Occurrence[],
+  members: readonly Observation[],
   reach: Reach,
 ): Pick<WatchedFix, "standing" | "obstacles"> {
   const found = distinct(members.filter((member) => covers(fix, member)).map((member) => reach.obstacle(fix, member)));

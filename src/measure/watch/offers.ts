@@ -1,6 +1,6 @@
-import type { Occurrence } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import type { StoredFix } from "../../core/model/fix.js";
+import type { Observation } from "../../core/model/observation.js";
 import { count } from "../../core/model/text.js";
 import {
   covers,
@@ -43,27 +43,27 @@ export function offersFor(situation: Situation): Offer[] {
 
 type Proposal = Omit<Offer, "fix"> | null;
 
-/** A recent session's failures, and those of them that the fix should have prevented and no later fix answers. */
+/** A recent session's observations, and those of them that the fix should have prevented and no later fix answers. */
 interface Relapse {
-  readonly failures: readonly Occurrence[];
-  readonly returns: readonly Occurrence[];
+  readonly observations: readonly Observation[];
+  readonly returns: readonly Observation[];
 }
 
 function recentReturns({ fix, sides: { before, after }, siblings, reach }: Situation): Relapse[] {
   const later = siblings.filter((each) => isInForce(each) && each.changedAt > fix.changedAt);
-  const isOpen = (member: Occurrence): boolean => later.every((each) => reach.obstacle(each, member) !== null);
+  const isOpen = (member: Observation): boolean => later.every((each) => reach.obstacle(each, member) !== null);
   // A guard or an edit also holds in a session that was under way when it landed.
   return [...before, ...after]
     .slice(-RECENT_SESSIONS)
-    .map(({ failures }) => ({
-      failures,
-      returns: failures.filter((each) => isReturn(fix, each, failures, reach) && isOpen(each)),
+    .map(({ observations }) => ({
+      observations,
+      returns: observations.filter((each) => isReturn(fix, each, observations, reach) && isOpen(each)),
     }))
     .filter(({ returns }) => returns.length > 0);
 }
 
 function guardOffer({ fix, siblings }: Situation, relapses: readonly Relapse[]): Proposal {
-  const isAnswered = (member: Occurrence): boolean =>
+  const isAnswered = (member: Observation): boolean =>
     siblings.some(
       (each) =>
         each.kind === "guard" && ["applied", "rejected", "blocked"].includes(each.state) && covers(each, member),
@@ -80,7 +80,7 @@ function reworkOffer({ fix, seen }: Situation, relapses: readonly Relapse[]): Pr
   if (relapses.length === 0) return null;
   const misses =
     fix.kind === "guard"
-      ? relapses.flatMap(({ failures, returns }) => returns.map((each) => guardMissOf(fix, each, failures)))
+      ? relapses.flatMap(({ observations, returns }) => returns.map((each) => guardMissOf(fix, each, observations)))
       : [];
   const detail = [
     `The failure came back in ${count(relapses.length, "recent session")}, so its cluster is open again.`,
@@ -101,9 +101,9 @@ function groundsToRetire({ seen, sides: { after } }: Situation): Pick<Offer, "re
   const { experiment, recheck, finding, kind } = seen;
   const trial = experiment?.method === "field" ? "A field trial" : "A trial";
   if (experiment?.verdict === "harmed") return { reason: "harmed", detail: `${trial} found that it does harm.` };
-  const isSince = ({ startedAt, failure }: Occurrence): boolean =>
-    !failure.stopped && startedAt > Date.parse(recheck?.at ?? "");
-  if (recheck?.result === "green" && !after.some(({ failures }) => failures.some(isSince)))
+  const isSince = ({ startedAt, stopped }: Observation): boolean =>
+    !stopped && startedAt > Date.parse(recheck?.at ?? "");
+  if (recheck?.result === "green" && !after.some(({ observations }) => observations.some(isSince)))
     return { reason: "witness_green", detail: "The recorded command now works without it." };
   if (experiment?.verdict === "no_effect") return { reason: "no_effect", detail: `${trial} found no effect.` };
   // An experiment outranks an observation, and a guard costs nothing until it fires.

@@ -1,8 +1,8 @@
 import { HOOKED_CLIENTS } from "../../clients/registry.js";
-import type { Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
 import type { Decision } from "../../core/model/decision.js";
 import { isInScope, type StoredFix } from "../../core/model/fix.js";
+import type { Observation } from "../../core/model/observation.js";
 import { covers, type Reach } from "../../diagnose/cluster/standing.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
@@ -12,10 +12,10 @@ import type { SessionSpan } from "../../platform/store/sessions.js";
 import type { Store } from "../../platform/store/store.js";
 import { chanceTest } from "./chances.js";
 
-/** A session in a fix's scope, with the failures that the fix is meant to prevent. */
+/** A session in a fix's scope, with the observations that the fix is meant to prevent. */
 export interface Observed {
   readonly startedAt: number;
-  readonly failures: readonly Occurrence[];
+  readonly observations: readonly Observation[];
 }
 
 /** Each oldest first. */
@@ -37,7 +37,7 @@ export interface History {
 type Test = (session: SessionSpan) => boolean;
 
 /** Parts the sessions by when they began. `before` starts with the first that met the failure. */
-export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, members: readonly Occurrence[]): Sides {
+export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, members: readonly Observation[]): Sides {
   const reached = new Set(members.filter((member) => reach.obstacle(fix, member) === null).map(({ agent }) => agent));
   // A fix that now reaches nobody is still shown with the sessions that it was made for.
   const isWatched = (agent: string, project: string | null): boolean =>
@@ -46,7 +46,7 @@ export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, mem
       : isInScope(fix.scope, project) &&
         (reached.has(agent) || reach.obstacle(fix, { agent, project, directory: null }) === null);
   const watched = members.filter(({ agent, project }) => isWatched(agent, project));
-  const failuresIn = groupBy(watched, sessionKeyOf);
+  const bySession = groupBy(watched, sessionKeyOf);
   const hadChance = chanceTest(store, fix, watched);
   const twins = twinsOf(store, fix);
   const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [sessionKeyOf(each), each.arm]));
@@ -58,12 +58,12 @@ export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, mem
   for (const span of sessions) {
     if (!span.projects.some((project) => isWatched(span.agent, project))) continue;
     const [key, isAfter] = [sessionKeyOf(span), span.startedAt > landedAt];
-    const observed = { startedAt: span.startedAt, failures: failuresIn.get(key) ?? [] };
+    const observed = { startedAt: span.startedAt, observations: bySession.get(key) ?? [] };
     const isOnWrongSide = isAfter
       ? arms.get(key) === "control" || lackedHook(span)
       : arms.get(key) === "treated" || landings.some((wasInForce) => wasInForce(span));
     if (isOnWrongSide) sides.leftOut++;
-    else if (!isAfter && sides.before.length + observed.failures.length === 0) continue;
+    else if (!isAfter && sides.before.length + observed.observations.length === 0) continue;
     else if (hadChance(span)) sides[isAfter ? "after" : "before"].push(observed);
     else if (isAfter) sides.withoutChance++;
   }

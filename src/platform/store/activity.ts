@@ -1,6 +1,7 @@
 import type { Tier } from "../../core/model/episode.js";
 import type { JsonObject } from "../../core/model/json.js";
 import { DAY_MS } from "../../core/model/periods.js";
+import { IS_FAILURE_OF_CALL } from "./call-rows.js";
 import type { Database } from "./database.js";
 import { parametersOf, type Selection, selected } from "./selection.js";
 
@@ -22,8 +23,8 @@ export interface DailyEpisodes {
 }
 
 const IS_FRICTION = `c.status = 'failed' AND EXISTS (
-  SELECT 1 FROM failures f JOIN clusters k ON k.id = f.cluster JOIN signatures s ON s.id = k.signature
-  WHERE f.agent = c.agent AND f.call = c.id AND s.nature = 'friction' AND NOT k.ignored)`;
+  SELECT 1 FROM observations o JOIN clusters k ON k.id = o.cluster JOIN signatures s ON s.id = k.signature
+  WHERE ${IS_FAILURE_OF_CALL} AND s.nature = 'friction' AND NOT k.ignored)`;
 
 /** Counts over time. Days are counted from 1970, in UTC, and come oldest first. */
 export class Activity {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { ADVICE_FORMAT, type AdviceFile, type Answer, adviceFolder, advicePath, wordsIn } from "../home/advice-file.js";
-import { FORMATTED_SIGNATURE } from "./call-rows.js";
+import { FORMATTED_SIGNATURE, IS_FAILURE_OF_CALL } from "./call-rows.js";
 import type { Database } from "./database.js";
 import type { StoredFieldTrials } from "./field.js";
 import type { Fixes } from "./fixes.js";
@@ -79,9 +79,9 @@ export class PublishedAdvice {
 
   private shellSignaturesOf(cluster: string): SignatureRow[] {
     const sql = `SELECT json_group_array(json_array(id, formatted, json(lines))) FROM (
-      SELECT s.id, ${FORMATTED_SIGNATURE} AS formatted, json_group_array(DISTINCT f.message) AS lines
-      FROM failures f JOIN signatures s ON s.id = f.signature JOIN calls c ON c.agent = f.agent AND c.id = f.call
-      WHERE f.cluster = ? AND c.kind = 'shell' AND NOT f.stopped GROUP BY s.id)`;
+      SELECT s.id, ${FORMATTED_SIGNATURE} AS formatted, json_group_array(DISTINCT o.message) AS lines
+      FROM observations o JOIN signatures s ON s.id = o.signature JOIN calls c ON ${IS_FAILURE_OF_CALL}
+      WHERE o.cluster = ? AND c.kind = 'shell' AND NOT o.stopped GROUP BY s.id)`;
     return this.db.json(sql, cluster);
   }
 }

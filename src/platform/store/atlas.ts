@@ -1,4 +1,5 @@
 import type { Call } from "../../core/model/call.js";
+import { IS_FAILURE_OF_CALL } from "./call-rows.js";
 import type { Database } from "./database.js";
 
 /** A call, as far as it shows what an agent was doing. */
@@ -12,8 +13,8 @@ export class AtlasQueries {
 
   /** The model behind each failed call whose transcript names one, by the call's client and id. */
   modelsOfFailures(): Map<string, string> {
-    const sql = `SELECT json_group_array(json_array(f.agent || ' ' || f.call, r.model))
-      FROM failures f JOIN calls c ON c.agent = f.agent AND c.id = f.call
+    const sql = `SELECT json_group_array(json_array(c.agent || ' ' || c.id, r.model))
+      FROM observations o CROSS JOIN calls c ON ${IS_FAILURE_OF_CALL}
       JOIN replies r ON r.agent = c.agent AND r.id = c.reply WHERE r.model IS NOT NULL`;
     return new Map(this.db.json<[string, string][]>(sql));
   }

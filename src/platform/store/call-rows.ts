@@ -1,14 +1,14 @@
-import type { Call, FailedCall, Failure, Recovery } from "../../core/model/call.js";
-import type { Occurrence, PlacedCall } from "../../core/model/cluster.js";
+import type { Call, Failure } from "../../core/model/call.js";
+import type { PlacedCall } from "../../core/model/cluster.js";
 import type { Diagnosis, Signature } from "../../core/model/signature.js";
 
 /**
- * How calls are read back from their tables: calls `c`, episodes `e`, failures `f`, clusters `k`,
- * signatures `s`, recoveries `r`. Each is one JSON array, because the driver takes several times as long to hand
+ * How calls are read back from their tables: calls `c`, episodes `e`, observations `o`, clusters `k`,
+ * signatures `s`. Each is one JSON array, because the driver takes several times as long to hand
  * over the same values as columns.
  */
 
-type Columns<Row, Names extends readonly (keyof Row)[]> = { [Index in keyof Names]: Row[Names[Index]] };
+export type Columns<Row, Names extends readonly (keyof Row)[]> = { [Index in keyof Names]: Row[Names[Index]] };
 
 type FailureRow = [
   ...Columns<
@@ -29,45 +29,36 @@ export type CallRow = [
 ];
 
 type PlacedRow = [call: CallRow, session: string, project: string | null];
-type OccurrenceRow = [
-  PlacedRow,
-  Recovery | null,
-  tool: string | null,
-  input: string | null,
-  detour: [calls: number, seconds: number, tokens: number],
-  ownSignature: string,
-  rulesVersion: number,
-  sessionStartedAt: number,
-];
 
-function callRow(cluster: string, signature: string): string {
+/** `failure` is the expression for its `FailureRow`. */
+export function callRow(failure: string): string {
   return `json_array(c.agent, c.id, c.episode, c.position, c.reply, c.tool, c.kind, c.input, c.directory,
-  c.started_at, c.ended_at, c.status, c.excuse, c.exit_code, c.output, c.client_id, c.verbatim,
-  iif(c.status != 'failed', NULL, json((
+    c.started_at, c.ended_at, c.status, c.excuse, c.exit_code, c.output, c.client_id, c.verbatim,
+    ${failure}, c.shell, c.declined_by)`;
+}
+
+/** The observation `o` that holds the diagnosis of the call `c`. */
+export const IS_FAILURE_OF_CALL = "o.call = c.id AND o.agent = c.agent AND o.type = 'failure'";
+
+function failureRow(cluster: string, signature: string): string {
+  return `iif(c.status != 'failed', NULL, json((
     SELECT json_array(${cluster}, s.cause, s.program, s.subject, s.class, s.nature, s.title,
-      f.message, f.culprit, f.hidden, f.stopped)
-    FROM failures f LEFT JOIN clusters k ON k.id = f.cluster JOIN signatures s ON s.id = ${signature}
-    WHERE f.agent = c.agent AND f.call = c.id))), c.shell, c.declined_by)`;
+      o.message, o.culprit, o.evidence ->> 'hidden', o.stopped)
+    FROM observations o LEFT JOIN clusters k ON k.id = o.cluster JOIN signatures s ON s.id = ${signature}
+    WHERE ${IS_FAILURE_OF_CALL})))`;
 }
 
 /** As the labeller gave it, so that an episode is judged alike before it is stored and after. */
-export const CALL_ROW = callRow("f.signature", "f.signature");
+export const CALL_ROW = callRow(failureRow("o.signature", "o.signature"));
 
 /** With its cluster's id and diagnosis. */
-const PLACED_ROW = `json_array(${callRow("coalesce(k.id, f.signature)", "coalesce(k.signature, f.signature)")},
+const PLACED_ROW = `json_array(${callRow(failureRow("coalesce(k.id, o.signature)", "coalesce(k.signature, o.signature)"))},
   e.session, e.project)`;
 
 /** What `formatSignature` gives for `s`. */
 export const FORMATTED_SIGNATURE = "s.cause || coalesce(':' || s.program, '') || coalesce(':' || s.subject, '')";
 
 export const SELECT_CALLS = `SELECT ${PLACED_ROW} AS json FROM calls c JOIN episodes e ON e.id = c.episode`;
-
-export const SELECT_OCCURRENCES = `SELECT json_array(${PLACED_ROW}, json(f.recovery), r.tool, r.input,
-    json_array(f.detour_calls, f.detour_seconds, f.detour_tokens),
-    (SELECT ${FORMATTED_SIGNATURE} FROM signatures s WHERE s.id = f.signature), f.rules_version,
-    coalesce((SELECT min(started_at) FROM episodes WHERE session = e.session AND subagent IS NULL), e.started_at)) AS json
-  FROM failures f JOIN calls c ON c.agent = f.agent AND c.id = f.call
-  JOIN episodes e ON e.id = c.episode LEFT JOIN calls r ON r.agent = f.agent AND r.id = f.recovery ->> 'call'`;
 
 export function callFromRow(row: CallRow): Call {
   return {
@@ -96,18 +87,6 @@ export function callFromRow(row: CallRow): Call {
 
 export function placedCallFromRow([call, session, project]: PlacedRow): PlacedCall {
   return Object.assign(callFromRow(call), { session, project });
-}
-
-export function occurrenceFromRow(row: OccurrenceRow): Occurrence {
-  const [call, recovery, tool, input, [calls, seconds, tokens], ownSignature, rulesVersion, sessionStartedAt] = row;
-  return Object.assign(placedCallFromRow(call) as PlacedCall & FailedCall, {
-    recovery,
-    recoveredBy: tool === null ? null : { tool, input },
-    detour: { calls, seconds, tokens },
-    ownSignature,
-    rulesVersion,
-    sessionStartedAt,
-  });
 }
 
 function failureFromRow(row: FailureRow): Failure {

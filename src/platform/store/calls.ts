@@ -1,15 +1,13 @@
-import type { Aftermath, Call } from "../../core/model/call.js";
-import type { Occurrence, PlacedCall } from "../../core/model/cluster.js";
+import type { Call } from "../../core/model/call.js";
+import type { PlacedCall } from "../../core/model/cluster.js";
 import {
   CALL_ROW,
   type CallRow,
   callFromRow,
-  occurrenceFromRow,
+  IS_FAILURE_OF_CALL,
   placedCallFromRow,
   SELECT_CALLS,
-  SELECT_OCCURRENCES,
 } from "./call-rows.js";
-import { currentCluster } from "./clusters.js";
 import type { Database } from "./database.js";
 import { parametersOf, type Selection, selected } from "./selection.js";
 
@@ -27,19 +25,10 @@ const CALLS_OF_EPISODE = `SELECT json_group_array(${CALL_ROW})
 export class Calls {
   constructor(private readonly db: Database) {}
 
-  saveAftermath(agent: string, call: string, { recovery, detour }: Aftermath): void {
-    this.db.run(
-      `UPDATE failures SET recovery = ?, detour_calls = ?, detour_seconds = ?, detour_tokens = ?
-       WHERE agent = ? AND call = ?`,
-      recovery && JSON.stringify(recovery),
-      ...[detour.calls, detour.seconds, detour.tokens, agent, call],
-    );
-  }
-
   /** Only a store that is being repaired has any. */
   failedWithoutLabel(): Call[] {
     const sql = `SELECT json_group_array(${CALL_ROW}) FROM calls c
-      WHERE status = 'failed' AND NOT EXISTS (SELECT 1 FROM failures WHERE agent = c.agent AND call = c.id)`;
+      WHERE status = 'failed' AND NOT EXISTS (SELECT 1 FROM observations o WHERE ${IS_FAILURE_OF_CALL})`;
     return this.db.json<CallRow[]>(sql).map(callFromRow);
   }
 
@@ -55,24 +44,6 @@ export class Calls {
     }
   }
 
-  /** Newest first. */
-  declined(selection: Selection): PlacedCall[] {
-    const sql = `${SELECT_CALLS} WHERE c.excuse = 'declined' AND ${selected("c.started_at")} ORDER BY c.started_at DESC, c.id`;
-    return this.db
-      .all<{ json: string }>(sql, ...parametersOf(selection))
-      .map(({ json }) => placedCallFromRow(JSON.parse(json)));
-  }
-
-  /** Failed calls, cluster by cluster, oldest first within each. A cluster's former id will do. */
-  *occurrences(selection: Selection, cluster: string | null = null): Iterable<Occurrence> {
-    const isWanted = cluster ? `f.cluster = ${currentCluster("?4")}` : "?4 IS NULL AND f.cluster IS NOT NULL";
-    const sql = `${SELECT_OCCURRENCES} WHERE ${selected("c.started_at")} AND ${isWanted}
-      ORDER BY f.cluster, c.started_at, c.position, c.id`;
-    for (const { json } of this.db.iterate<{ json: string }>(sql, ...parametersOf(selection), cluster)) {
-      yield occurrenceFromRow(JSON.parse(json));
-    }
-  }
-
   /** What tells in which shell a call ran. */
   howRun(id: string): (Pick<Call, "shell" | "output"> & { agent: string }) | undefined {
     return this.db.get("SELECT agent, shell, output FROM calls WHERE id = ? AND kind = 'shell' LIMIT 1", id);
@@ -82,10 +53,6 @@ export class Calls {
     const sql = `SELECT json_group_array(id) FROM calls
       WHERE status = 'failed' AND episode IN (SELECT value FROM json_each(?))`;
     return this.db.json(sql, JSON.stringify(episodes));
-  }
-
-  hasFailuresIn(cluster: string): boolean {
-    return this.db.get(`SELECT 1 FROM failures WHERE cluster = ${currentCluster("?")} LIMIT 1`, cluster) !== undefined;
   }
 
   tally(selection: Selection): Tally[] {

@@ -31,7 +31,7 @@ export class Clusters {
   /** The cluster that a formatted signature leads to, under today's rules or earlier ones. */
   withSignature(formatted: string): string | null {
     const sql = `SELECT coalesce(cluster, ${currentCluster("s.id")},
-        (SELECT cluster FROM failures WHERE signature = s.id)) AS cluster
+        (SELECT cluster FROM observations WHERE signature = s.id)) AS cluster
       FROM signatures s WHERE ${FORMATTED_SIGNATURE} = ?`;
     return this.db.get<{ cluster: string | null }>(sql, formatted)?.cluster ?? null;
   }
@@ -77,10 +77,10 @@ export class Clusters {
    */
   locate(clusters: readonly string[], calls: readonly string[]): (Signature & { call: string; cluster: string })[] {
     return this.db.all(
-      `SELECT f.call, f.cluster, s.cause, s.program, s.subject
-       FROM failures f JOIN clusters k ON k.id = f.cluster JOIN signatures own ON own.id = f.signature
-       JOIN signatures s ON s.id = iif(own.cluster IS f.cluster, own.id, k.signature)
-       WHERE f.cluster IN (SELECT value FROM json_each(?)) AND f.call IN (SELECT value FROM json_each(?))`,
+      `SELECT o.call, o.cluster, s.cause, s.program, s.subject
+       FROM observations o JOIN clusters k ON k.id = o.cluster JOIN signatures own ON own.id = o.signature
+       JOIN signatures s ON s.id = iif(own.cluster IS o.cluster, own.id, k.signature)
+       WHERE o.cluster IN (SELECT value FROM json_each(?)) AND o.call IN (SELECT value FROM json_each(?))`,
       ...[JSON.stringify(clusters), JSON.stringify(calls)],
     );
   }

@@ -1,20 +1,20 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import { currentCluster } from "./clusters.js";
 import type { Database } from "./database.js";
+import { OBSERVED, OBSERVED_AT } from "./selection.js";
 
 const LISTED = "(SELECT value FROM json_each(?))";
 
-const IN_USE = "(SELECT signature FROM failures)";
+const IN_USE = "(SELECT signature FROM observations)";
 
 /** A cluster that loses a signature is grouped again, since that one may have held its keys, or led it. */
 const ERASE_EMPTY_CLUSTERS = `
   DELETE FROM clusters WHERE coalesce(successor, id) NOT IN (
-    SELECT cluster FROM failures WHERE cluster IS NOT NULL UNION SELECT ${currentCluster("cluster")} FROM fixes);
+    SELECT cluster FROM observations WHERE cluster IS NOT NULL UNION SELECT ${currentCluster("cluster")} FROM fixes);
   UPDATE clusters SET parent = NULL WHERE parent NOT IN (SELECT id FROM clusters);
   UPDATE clusters SET stale = 1 WHERE id IN (SELECT cluster FROM signatures WHERE id NOT IN ${IN_USE});
   UPDATE clusters AS k SET signature = coalesce(
-      (SELECT f.signature FROM failures f JOIN calls c ON c.agent = f.agent AND c.id = f.call
-       WHERE f.cluster = k.id ORDER BY f.stopped, c.started_at LIMIT 1), signature)
+      (SELECT o.signature FROM ${OBSERVED} WHERE o.cluster = k.id ORDER BY o.stopped, ${OBSERVED_AT} LIMIT 1), signature)
     WHERE signature NOT IN ${IN_USE};
   DELETE FROM signatures
     WHERE id NOT IN ${IN_USE} AND id NOT IN (SELECT signature FROM clusters WHERE signature IS NOT NULL);
@@ -25,7 +25,7 @@ const ERASE_EMPTY_CLUSTERS = `
 export class Eraser {
   constructor(private readonly db: Database) {}
 
-  /** With their calls and replies. Says how many calls that was. */
+  /** With their calls, replies and observations. Says how many calls that was. */
   eraseEpisodes(ids: readonly string[]): number {
     if (ids.length === 0) return 0;
     const { db } = this;
@@ -34,6 +34,7 @@ export class Eraser {
     // Without it, the foreign key is checked by a search of all replies for each episode. It is too large to keep.
     db.exec("CREATE INDEX replies_by_episode ON replies (episode)");
     db.run(`DELETE FROM replies WHERE episode IN ${LISTED}`, list);
+    db.run(`DELETE FROM observations WHERE episode IN ${LISTED}`, list);
     db.run(`DELETE FROM imported_episodes WHERE episode IN ${LISTED}`, list);
     db.run(`DELETE FROM episodes WHERE id IN ${LISTED}`, list);
     db.exec("DROP INDEX replies_by_episode");
@@ -67,7 +68,7 @@ export class Eraser {
   }
 
   private eraseCallsWhere(condition: string, ...parameters: (string | number)[]): number {
-    const sql = `DELETE FROM failures WHERE (agent, call) IN (SELECT agent, id FROM calls WHERE ${condition})`;
+    const sql = `DELETE FROM observations WHERE (call, agent) IN (SELECT id, agent FROM calls WHERE ${condition})`;
     this.db.run(sql, ...parameters);
     return this.db.run(`DELETE FROM calls WHERE ${condition}`, ...parameters);
   }

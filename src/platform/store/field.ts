@@ -7,6 +7,7 @@ export interface SessionLoss extends Detour {
   readonly session: string;
   readonly project: string | null;
   readonly startedAt: number;
+  /** How many of their observations it had. */
   readonly failures: number;
 }
 
@@ -100,8 +101,8 @@ export class StoredFieldTrials {
          lost AS (
            SELECT e.session, count(*) AS failures, sum(detour_calls) AS calls, sum(detour_seconds) AS seconds,
              sum(detour_tokens) AS tokens
-           FROM failures f JOIN calls c ON c.agent = f.agent AND c.id = f.call JOIN episodes e ON e.id = c.episode
-           WHERE f.cluster IN ${listIn("?2")} AND ${isWanted} GROUP BY 1)
+           FROM observations o JOIN episodes e ON e.id = o.episode
+           WHERE o.cluster IN ${listIn("?2")} AND ${isWanted} GROUP BY 1)
        SELECT session, project, startedAt, coalesce(failures, 0) AS failures, coalesce(calls, 0) AS calls,
          coalesce(seconds, 0) AS seconds, coalesce(tokens, 0) AS tokens
        FROM began LEFT JOIN lost USING (session) ORDER BY startedAt, session`,

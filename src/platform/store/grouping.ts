@@ -1,15 +1,18 @@
+import { chunksOf } from "../../core/model/collections.js";
 import type { Nature, Signature } from "../../core/model/signature.js";
 import type { Database } from "./database.js";
+import { OBSERVED, OBSERVED_AT } from "./selection.js";
 
-/** The loose failures that have one signature and were in one cluster. */
-export interface Flow extends Signature {
+/** The unassigned observations that have one signature and were in one cluster. */
+export interface SignatureGroup extends Signature {
+  readonly type: string;
   readonly signature: string;
   readonly nature: Nature;
-  /** Null for failures that are new. */
+  /** Null for observations that are new. */
   readonly origin: string | null;
   /** Where the signature already belongs, if anywhere. */
   readonly placed: string | null;
-  readonly calls: number;
+  readonly size: number;
   readonly firstSeen: number;
 }
 
@@ -39,34 +42,27 @@ export interface Placement {
 
 const LISTED = "(SELECT value FROM json_each(?1))";
 const STALE = "(SELECT id FROM clusters WHERE stale = 1)";
-const REREAD = "failures WHERE loose = 1 AND stopped = 0 AND former IS NOT NULL";
+const REREAD = "observations WHERE unassigned = 1 AND stopped = 0 AND former IS NOT NULL";
 const KEYS_PER_STATEMENT = 50_000;
 /** Ids are hashes, so a large merge goes all over their indexes. SQLite takes this memory only as it needs it. */
 const CACHE_KIB = 131_072;
 
 /**
- * Loosens the failures whose signature still holds. The others were read under older rules, with a signature that
- * their fellows have since left, so they stay with their cluster's id.
+ * Unassigns the members of stale clusters whose signature still holds. The others were diagnosed under older rules, with a
+ * signature that those read again no longer get, so they stay with their cluster's id.
  */
-const LOOSEN = `WITH reread AS MATERIALIZED (SELECT DISTINCT rules_version, nullif(former, signature) AS vacated
+const UNASSIGN = `WITH reread AS MATERIALIZED (SELECT DISTINCT rules_version, nullif(former, signature) AS vacated
     FROM ${REREAD})
-  UPDATE failures AS f SET loose = 1 WHERE cluster IN ${STALE} AND NOT stopped AND (
+  UPDATE observations AS o SET unassigned = 1 WHERE cluster IN ${STALE} AND NOT stopped AND (
     rules_version IN (SELECT rules_version FROM reread)
     OR (signature NOT IN (SELECT vacated FROM reread WHERE vacated IS NOT NULL)
-      AND cluster = (SELECT cluster FROM signatures WHERE id = f.signature)))`;
+      AND cluster = (SELECT cluster FROM signatures WHERE id = o.signature)))`;
 
-const FLOWS = `SELECT json_group_array(
-    json_array(s.id, s.cause, s.program, s.subject, s.nature, origin, s.cluster, calls, at))
-  FROM (SELECT f.signature, f.cluster AS origin, count(*) AS calls, min(c.started_at) AS at
-    FROM failures f CROSS JOIN calls c ON c.agent = f.agent AND c.id = f.call
-    WHERE f.loose = 1 AND f.stopped = 0 GROUP BY f.signature, f.cluster) flow
-  CROSS JOIN signatures s ON s.id = flow.signature`;
-
-type FlowRow = [string, string, string | null, string | null, Nature, string | null, string | null, number, number];
-
-function flowFromRow([signature, cause, program, subject, nature, origin, placed, calls, firstSeen]: FlowRow): Flow {
-  return { signature, cause, program, subject, nature, origin, placed, calls, firstSeen };
-}
+const UNASSIGNED = `SELECT json_group_array(json_object('type', type, 'signature', s.id, 'cause', s.cause, 'program', s.program,
+    'subject', s.subject, 'nature', s.nature, 'origin', origin, 'placed', s.cluster, 'size', size, 'firstSeen', at))
+  FROM (SELECT o.type, o.signature, o.cluster AS origin, count(*) AS size, min(${OBSERVED_AT}) AS at FROM ${OBSERVED}
+    WHERE o.unassigned = 1 AND o.stopped = 0 GROUP BY o.signature, o.cluster) own
+  CROSS JOIN signatures s ON s.id = own.signature`;
 
 const SAVE_CLUSTERS = `INSERT INTO clusters (id, signature, first_seen, ignored, parent)
   SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4 FROM json_each(?) WHERE true
@@ -76,21 +72,22 @@ const SAVE_CLUSTERS = `INSERT INTO clusters (id, signature, first_seen, ignored,
 /** A guard names the id that its cluster had when it was made, which a new store may never have seen. */
 const PLACE_STOPPED_CALLS = `
   INSERT INTO clusters (id, signature, first_seen)
-    SELECT f.signature, f.signature, min(c.started_at)
-    FROM failures f CROSS JOIN calls c ON c.agent = f.agent AND c.id = f.call JOIN signatures s ON s.id = f.signature
-    WHERE f.loose = 1 AND f.stopped = 1 AND s.cluster IS NULL GROUP BY f.signature ON CONFLICT DO NOTHING;
-  UPDATE failures AS f SET loose = 0, former = NULL, cluster = coalesce(
-      (SELECT coalesce(successor, id) FROM clusters WHERE id = f.signature),
-      (SELECT cluster FROM signatures WHERE id = f.signature))
-    WHERE loose = 1 AND stopped = 1`;
+    SELECT o.signature, o.signature, min(${OBSERVED_AT})
+    FROM ${OBSERVED} JOIN signatures s ON s.id = o.signature
+    WHERE o.unassigned = 1 AND o.stopped = 1 AND s.cluster IS NULL GROUP BY o.signature ON CONFLICT DO NOTHING;
+  UPDATE observations AS o SET unassigned = 0, former = NULL, cluster = coalesce(
+      (SELECT coalesce(successor, id) FROM clusters WHERE id = o.signature),
+      (SELECT cluster FROM signatures WHERE id = o.signature))
+    WHERE unassigned = 1 AND stopped = 1`;
 
-/** The steps of putting loose failures into clusters. Call all but `isDue` inside `transaction`. */
+/** The steps of putting unassigned observations into clusters. Call all but `isDue` inside `transaction`. */
 export class Grouping {
   constructor(private readonly db: Database) {}
 
   get isDue(): boolean {
     return (
-      this.db.get(`SELECT 1 WHERE EXISTS (SELECT 1 FROM failures WHERE loose = 1) OR EXISTS ${STALE}`) !== undefined
+      this.db.get(`SELECT 1 WHERE EXISTS (SELECT 1 FROM observations WHERE unassigned = 1) OR EXISTS ${STALE}`) !==
+      undefined
     );
   }
 
@@ -104,33 +101,30 @@ export class Grouping {
     }
   }
 
-  /** Takes apart each cluster that a failure may be leaving, and gives all that is then loose. */
-  loosen(): Flow[] {
+  /** Takes apart each cluster that an observation may be leaving, and gives all that is then unassigned. */
+  unassignStale(): SignatureGroup[] {
     const { db } = this;
     db.run(`UPDATE clusters SET stale = 1 WHERE id IN (SELECT cluster FROM ${REREAD})`);
-    db.run(LOOSEN);
+    db.run(UNASSIGN);
     db.run(`UPDATE signatures SET cluster = NULL WHERE cluster IN ${STALE}`);
-    return db.json<FlowRow[]>(FLOWS).map(flowFromRow);
+    return db.json(UNASSIGNED);
   }
 
-  /** Those of these keys that a placed signature holds, each with its cluster. */
-  holdersOf(keys: Float64Array): [key: number, cluster: string][] {
-    if (!this.db.get("SELECT 1 FROM signature_keys LIMIT 1")) return [];
+  /** Those of these similarity keys that a placed signature has, each with its cluster. */
+  clustersByKey(keys: readonly number[]): [key: number, cluster: string][] {
     const sql = `SELECT json_group_array(json_array(k.key, s.cluster)) FROM json_each(?) wanted
       CROSS JOIN signature_keys k ON k.key = wanted.value CROSS JOIN signatures s ON s.id = k.signature
       WHERE s.cluster IS NOT NULL`;
-    return chunksOf(keys).flatMap((chunk) => this.db.json<[number, string][]>(sql, `[${chunk.join()}]`));
+    return chunksOf(keys, KEYS_PER_STATEMENT).flatMap((chunk) =>
+      this.db.json<[number, string][]>(sql, JSON.stringify(chunk)),
+    );
   }
 
-  /** Sorted keys go in several times faster. The holders' ids are of one length, and go in as one run of text. */
-  saveKeys(keys: Float64Array, holderOf: (key: number) => string): void {
-    const sql = `INSERT OR REPLACE INTO signature_keys
-      SELECT value, CAST(substr(CAST(?2 AS BLOB), key * CAST(?3 AS INTEGER) + 1, ?3) AS TEXT) FROM json_each(?1)`;
-    for (const chunk of chunksOf(keys)) {
-      const own: string[] = [];
-      for (const key of chunk) own.push(holderOf(key));
-      this.db.run(sql, `[${chunk.join()}]`, own.join(""), own[0]?.length ?? 0);
-    }
+  /** Sorted keys go in several times faster. */
+  saveKeys(keys: readonly number[], signatureOf: (key: number) => string): void {
+    const sql = "INSERT OR REPLACE INTO signature_keys SELECT value ->> 0, value ->> 1 FROM json_each(?)";
+    for (const chunk of chunksOf(keys, KEYS_PER_STATEMENT))
+      this.db.run(sql, JSON.stringify(chunk.map((key) => [key, signatureOf(key)])));
   }
 
   known(ids: readonly string[]): Map<string, KnownCluster> {
@@ -141,14 +135,14 @@ export class Grouping {
     return new Map(this.db.json<KnownCluster[]>(sql, JSON.stringify(ids)).map((each) => [each.id, each]));
   }
 
-  /** How many failures in a cluster are not loose. */
+  /** How many observations in a cluster are not unassigned. */
   sizeOf(cluster: string): number {
-    return this.db.json("SELECT json_quote(count(*)) FROM failures WHERE cluster = ? AND loose = 0", cluster);
+    return this.db.json("SELECT json_quote(count(*)) FROM observations WHERE cluster = ? AND unassigned = 0", cluster);
   }
 
   /** The signatures that these calls of a cluster have now. */
   signaturesOf(cluster: string, calls: readonly string[]): string[] {
-    const sql = `SELECT json_group_array(signature) FROM failures WHERE cluster = ?2 AND call IN ${LISTED}`;
+    const sql = `SELECT json_group_array(signature) FROM observations WHERE cluster = ?2 AND call IN ${LISTED}`;
     return this.db.json(sql, JSON.stringify(calls), cluster);
   }
 
@@ -164,14 +158,14 @@ export class Grouping {
     for (const placement of placements) if (placement.parent !== null) this.splitOff(placement);
     for (const { id, absorbed } of placements) if (absorbed.length > 0) this.absorb(id, absorbed);
     db.exec(PLACE_STOPPED_CALLS);
-    db.run(`UPDATE failures AS f SET cluster = (SELECT cluster FROM signatures WHERE id = f.signature),
-      loose = 0, former = NULL WHERE loose = 1`);
+    db.run(`UPDATE observations AS o SET cluster = (SELECT cluster FROM signatures WHERE id = o.signature),
+      unassigned = 0, former = NULL WHERE unassigned = 1`);
     db.run("UPDATE clusters SET stale = 0 WHERE stale = 1");
   }
 
   /** A cluster that gets its old id back also gets the members that stayed with that id. */
   private splitOff({ id, parent, fixes }: Placement): void {
-    this.db.run("UPDATE failures SET cluster = ?1 WHERE cluster = ?2 AND signature = ?1", id, parent);
+    this.db.run("UPDATE observations SET cluster = ?1 WHERE cluster = ?2 AND signature = ?1", id, parent);
     for (const fix of fixes) this.db.run("INSERT OR IGNORE INTO shared_fixes VALUES (?, ?)", fix, id);
   }
 
@@ -180,14 +174,8 @@ export class Grouping {
       `UPDATE clusters SET successor = ?2 WHERE successor IN ${LISTED}`,
       `UPDATE clusters SET successor = ?2, signature = NULL WHERE id IN ${LISTED}`,
       `UPDATE signatures SET cluster = ?2 WHERE cluster IN ${LISTED}`,
-      `UPDATE failures SET cluster = ?2 WHERE cluster IN ${LISTED}`,
+      `UPDATE observations SET cluster = ?2 WHERE cluster IN ${LISTED}`,
     ])
       this.db.run(sql, JSON.stringify(absorbed), id);
   }
-}
-
-function chunksOf(keys: Float64Array): Float64Array[] {
-  return Array.from({ length: Math.ceil(keys.length / KEYS_PER_STATEMENT) }, (_none, index) =>
-    keys.subarray(index * KEYS_PER_STATEMENT, (index + 1) * KEYS_PER_STATEMENT),
-  );
 }

@@ -1,7 +1,22 @@
+/**
+ * Merges rows into the store, so that reading a transcript twice, in pieces, or along with a fork's copy ends the same.
+ *
+ * Say that a first harvest stored episode E, whose call `npm test` had no result yet. The second harvest reads on:
+ *
+ * 1. It brings that call again, now failed. The stored call keeps its place and takes the result.
+ * 2. It brings the call's observation. If its signature has a cluster it goes straight in; if not, it is left unassigned
+ *    for `regroup`.
+ * 3. E was already here, so these rows are not all of it. It is marked stale, and is then labelled and observed again from
+ *    the store (`replaceObservations`), which finds the recovery that neither piece held alone.
+ *
+ * Rows of episodes that are wholly new, which is most of them, need no third step.
+ */
+
 import { wordSet } from "../../core/model/collections.js";
+import type { NewObservation } from "../../core/model/observation.js";
 import type { Database } from "./database.js";
 import type { Episodes } from "./episodes.js";
-import { COLUMNS, encodeEpisodes, joinRows, type Rows, type Table } from "./rows.js";
+import { COLUMNS, encodeEpisodes, encodeObservations, joinRows, type Rows, type Table } from "./rows.js";
 
 type Name = keyof typeof COLUMNS;
 
@@ -68,8 +83,8 @@ const SAVE_CLAIMS = `${withIncoming("episodes")},
   UNION ALL SELECT * FROM contested WHERE true
   ON CONFLICT DO UPDATE SET held_since = ${EARLIER_HOLD}`;
 
-const DROP_OLD_FAILURES = `${withIncoming("calls")} DELETE FROM failures WHERE (agent, call) IN
-  (SELECT agent, id FROM incoming JOIN calls USING (agent, id) WHERE calls.status IN ('ok', 'excused'))`;
+const DROP_OLD_FAILURES = `${withIncoming("calls")} DELETE FROM observations WHERE type = 'failure' AND (call, agent) IN
+  (SELECT id, agent FROM incoming JOIN calls USING (agent, id) WHERE calls.status IN ('ok', 'excused'))`;
 
 const KNOWN_EPISODES = "SELECT json_group_array(id) FROM episodes WHERE id IN (SELECT value FROM json_each(?))";
 
@@ -77,31 +92,45 @@ const OWNERS_OF_CALLS = `${withIncoming("calls")} SELECT json_group_array(DISTIN
   WHERE (agent, id) IN (SELECT agent, id FROM incoming)`;
 
 /** A stopped call knows only its cluster's id, so it must not overwrite what the real failures said. */
-const SAVE_SIGNATURES = `${withIncoming("failures")} INSERT INTO signatures
+const SAVE_SIGNATURES = `${withIncoming("observations")} INSERT INTO signatures
   SELECT signature, cause, program, subject, class, nature, title, NULL FROM incoming
   WHERE ${IS_ADMITTED} AND NOT (stopped AND signature IN (SELECT id FROM signatures)) ORDER BY stopped DESC
   ON CONFLICT (id) DO UPDATE SET (cause, program, subject, class, nature, title) =
     (excluded.cause, excluded.program, excluded.subject, excluded.class, excluded.nature, excluded.title)`;
 
-const FAILURE_COLUMNS = [
-  ...wordSet("signature message culprit hidden stopped recovery detour_calls detour_seconds detour_tokens"),
-];
+/** The columns of an observation that have no bearing on its cluster. */
+const DETAILS = [...wordSet("message culprit evidence detour_calls detour_seconds detour_tokens")];
+const columnsOf = (table: string): string[] => DETAILS.map((column) => `${table}.${column}`);
 const STARTS_AFRESH = "(excluded.stopped OR stopped OR cluster IS NULL)";
 const STAYS = "(excluded.signature = signature AND excluded.cluster IS cluster)";
 
 /**
- * A failure whose signature has a cluster goes straight into it. Any other is left loose. So is one that is read again
- * and comes out differently, but it keeps its cluster for now, so that the cluster's id can follow it.
+ * An observation whose signature has a cluster goes straight into it. Any other is left unassigned. So is one that is
+ * detected again and comes out differently, but it keeps its cluster for now, so that the cluster's id can follow it.
+ * A fork may hold a call in another episode, so the stored call says whose it is.
  */
-const SAVE_FAILURES = `${withIncoming("failures")}
-  INSERT INTO failures (agent, call, ${FAILURE_COLUMNS}, rules_version, cluster, loose)
-  SELECT agent, call, ${FAILURE_COLUMNS}, ?2, s.cluster, s.cluster IS NULL
-  FROM incoming LEFT JOIN signatures s ON s.id = signature AND NOT stopped WHERE ${IS_ADMITTED}
-  ON CONFLICT (agent, call) DO UPDATE SET ${FAILURE_COLUMNS.map((column) => `${column} = excluded.${column}`)},
-    rules_version = excluded.rules_version,
-    cluster = iif(${STARTS_AFRESH}, excluded.cluster, cluster),
-    loose = iif(${STARTS_AFRESH}, excluded.loose, loose OR NOT ${STAYS}),
-    former = iif(${STARTS_AFRESH}, NULL, coalesce(former, iif(${STAYS}, NULL, signature)))`;
+function saveObservationsWhere(condition: string): string {
+  return `${withIncoming("observations")}
+    INSERT INTO observations (episode, type, key, agent, call, signature, stopped, ${DETAILS}, rules_version, cluster, unassigned)
+    SELECT coalesce((SELECT episode FROM calls WHERE agent = i.agent AND id = i.call), episode),
+      type, key, agent, call, signature, stopped, ${DETAILS}, iif(type = 'failure', ?2, 0), s.cluster, s.cluster IS NULL
+    FROM incoming i LEFT JOIN signatures s ON s.id = signature AND NOT stopped WHERE ${condition}
+    ON CONFLICT (episode, type, key) DO UPDATE SET (${DETAILS}) = (${columnsOf("excluded")}),
+      signature = excluded.signature, stopped = excluded.stopped, rules_version = excluded.rules_version,
+      cluster = iif(${STARTS_AFRESH}, excluded.cluster, cluster),
+      unassigned = iif(${STARTS_AFRESH}, excluded.unassigned, unassigned OR NOT ${STAYS}),
+      former = iif(${STARTS_AFRESH}, NULL, coalesce(former, iif(${STAYS}, NULL, signature)))`;
+}
+
+const SAVE_OBSERVATIONS = saveObservationsWhere(IS_ADMITTED);
+
+const IS_UNCHANGED = "(o.episode, o.type, o.key, o.signature) = (i.episode, i.type, i.key, i.signature)";
+const UPDATE_UNCHANGED = `${withIncoming("observations")}
+  UPDATE observations AS o SET (${DETAILS}) = (${columnsOf("i")}) FROM incoming i WHERE ${IS_UNCHANGED}`;
+const SAVE_CHANGED = saveObservationsWhere(`NOT EXISTS (SELECT 1 FROM observations o WHERE ${IS_UNCHANGED})`);
+const DROP_UNSEEN = `${withIncoming("observations")} DELETE FROM observations
+  WHERE episode IN (SELECT value FROM json_each(?2)) AND type IN (SELECT value FROM json_each(?3))
+    AND (episode, type, key) NOT IN (SELECT episode, type, key FROM incoming)`;
 
 /** Takes rows in. Taking the same ones twice changes nothing. */
 export class Intake {
@@ -127,16 +156,16 @@ export class Intake {
   }
 
   /** Episodes whose labels may depend on rows that were already here are marked stale. */
-  save({ episodes, continued, replies, calls, failures }: Rows, rulesVersion: number): void {
+  save({ episodes, continued, replies, calls, observations }: Rows, rulesVersion: number): void {
     const { db } = this;
     const encoded = encodeEpisodes(episodes);
     const episodesWereNew = this.add("episodes", encoded);
     if (!episodesWereNew) db.run(SAVE_CLAIMS, encoded.json);
     const repliesWereNew = this.add("replies", replies);
     const callsWereNew = this.add("calls", calls);
-    if (failures.count > 0) {
-      db.run(SAVE_SIGNATURES, failures.json);
-      db.run(SAVE_FAILURES, failures.json, rulesVersion);
+    if (observations.count > 0) {
+      db.run(SAVE_SIGNATURES, observations.json);
+      db.run(SAVE_OBSERVATIONS, observations.json, rulesVersion);
     }
     if (!callsWereNew) db.run(DROP_OLD_FAILURES, calls.json);
 
@@ -146,6 +175,22 @@ export class Intake {
       ...(callsWereNew ? [] : db.json<string[]>(OWNERS_OF_CALLS, calls.json)),
     ];
     if (stale.length > 0) this.episodes.markStale(stale);
+  }
+
+  /**
+   * Makes `observations` all that these stored episodes have of these types. One whose signature is unchanged keeps its
+   * cluster and its rules' version: a stored failure has not been diagnosed again.
+   */
+  replaceObservations(
+    episodes: readonly string[],
+    types: readonly string[],
+    observations: readonly NewObservation[],
+  ): void {
+    const { json } = encodeObservations(observations);
+    this.db.run(DROP_UNSEEN, json, JSON.stringify(episodes), JSON.stringify(types));
+    this.db.run(SAVE_SIGNATURES, json);
+    this.db.run(UPDATE_UNCHANGED, json);
+    this.db.run(SAVE_CHANGED, json, 0);
   }
 
   /** Says whether every row was new. */

@@ -76,13 +76,14 @@ function rewriteRecord(table: string, json: string, rewrite: Rewrite): string {
   return table === "fixes" && safe !== json ? withCulpritsMoved(JSON.parse(json), safe, rewrite) : safe;
 }
 
-/** A failure names its culprit by its place in the command, which has moved. */
+/** An observation names its culprit by its place in the command, which has moved. */
 function followCommand(db: Database, { agent = null, id = null, input }: Row, safe: string, rewrite: Rewrite): void {
   db.run("UPDATE calls SET verbatim = 0 WHERE agent = ? AND id = ?", agent, id);
-  const where = "WHERE agent = ? AND call = ?";
-  const culprit = db.get<{ culprit: number | null }>(`SELECT culprit FROM failures ${where}`, agent, id)?.culprit;
-  if (culprit)
-    db.run(`UPDATE failures SET culprit = ? ${where}`, moved(culprit, input as string, safe, rewrite), agent, id);
+  // The copy that was taken before an upgrade has them under their old name.
+  const table = db.get("SELECT 1 FROM sqlite_schema WHERE name = 'failures'") ? "failures" : "observations";
+  const sql = `SELECT rowid, culprit FROM ${table} WHERE agent = ? AND call = ? AND culprit > 0`;
+  for (const { rowid, culprit } of db.all<{ rowid: number; culprit: number }>(sql, agent, id))
+    db.run(`UPDATE ${table} SET culprit = ? WHERE rowid = ?`, moved(culprit, input as string, safe, rewrite), rowid);
 }
 
 function withCulpritsMoved({ criterion }: Fix, safe: string, rewrite: Rewrite): string {

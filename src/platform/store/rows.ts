@@ -1,6 +1,7 @@
-import { type Aftermath, type Call, type FailedCall, isFailed } from "../../core/model/call.js";
+import type { Call } from "../../core/model/call.js";
 import { distinct, groupBy, sum, wordSet } from "../../core/model/collections.js";
 import type { LabelledEpisode, Reply } from "../../core/model/episode.js";
+import type { NewObservation } from "../../core/model/observation.js";
 
 /**
  * What a stretch of one transcript adds to the store. The bulky parts are JSON text, an array for each row: that
@@ -13,7 +14,7 @@ export interface Rows {
   readonly continued: readonly string[];
   readonly replies: Table;
   readonly calls: Table;
-  readonly failures: Table;
+  readonly observations: Table;
 }
 
 export interface Table {
@@ -25,7 +26,7 @@ export interface Contents {
   readonly episodes: readonly LabelledEpisode[];
   readonly replies: readonly Reply[];
   readonly calls: readonly Call[];
-  readonly aftermaths: ReadonlyMap<string, Aftermath>;
+  readonly observations: readonly NewObservation[];
 }
 
 /** Each table's columns, in the order of its rows. */
@@ -35,13 +36,11 @@ export const COLUMNS = {
   replies: "agent id episode model input_tokens cached_tokens output_tokens",
   calls: `agent id client_id episode position reply tool kind verbatim started_at ended_at status excuse exit_code
     directory input output shell declined_by`,
-  failures: `agent call episode signature message culprit hidden stopped recovery detour_calls detour_seconds detour_tokens
-    cause program subject class nature title`,
+  observations: `episode type key agent call signature stopped message culprit evidence
+    detour_calls detour_seconds detour_tokens cause program subject class nature title`,
 } as const;
 
-const NO_AFTERMATH: Aftermath = { recovery: null, detour: { calls: 1, seconds: 0, tokens: 0 } };
-
-export function encodeRows({ episodes, replies, calls, aftermaths }: Contents): Rows {
+export function encodeRows({ episodes, replies, calls, observations }: Contents): Rows {
   const held = new Set(episodes.map(({ id }) => id));
   const named = distinct([
     ...episodes.flatMap(({ previous }) => previous ?? []),
@@ -53,12 +52,12 @@ export function encodeRows({ episodes, replies, calls, aftermaths }: Contents): 
     continued: named.filter((id) => !held.has(id)),
     replies: tableOf(replies.map(replyRow)),
     calls: tableOf(calls.map(callRow)),
-    failures: tableOf(calls.filter(isFailed).map((call) => failureRow(call, aftermaths.get(call.id) ?? NO_AFTERMATH))),
+    observations: encodeObservations(observations),
   };
 }
 
 export function joinRows(all: readonly Rows[]): Rows {
-  const joined = (name: "replies" | "calls" | "failures"): Table => {
+  const joined = (name: "replies" | "calls" | "observations"): Table => {
     const tables = all.map((rows) => rows[name]).filter(({ count }) => count > 0);
     return { count: sum(tables, ({ count }) => count), json: `[${tables.map(({ json }) => json.slice(1, -1))}]` };
   };
@@ -67,7 +66,7 @@ export function joinRows(all: readonly Rows[]): Rows {
     continued: all.flatMap(({ continued }) => continued),
     replies: joined("replies"),
     calls: joined("calls"),
-    failures: joined("failures"),
+    observations: joined("observations"),
   };
 }
 
@@ -84,11 +83,14 @@ export function encodeEpisodes(episodes: readonly LabelledEpisode[]): Table {
   return tableOf(episodes.map(episodeRow));
 }
 
+export function encodeObservations(observations: readonly NewObservation[]): Table {
+  return tableOf(observations.map(observationRow));
+}
+
 function episodeOf({ episode }: Reply | Call): string {
   return episode;
 }
 
-// biome-ignore-start format: a row is easier to hold against its columns on a line or two
 function episodeRow(e: LabelledEpisode): unknown[] {
   return [
     e.id,
@@ -137,30 +139,30 @@ function callRow(c: Call): unknown[] {
   ];
 }
 
-function failureRow({ agent, id, episode, failure: f }: FailedCall, { recovery, detour }: Aftermath): unknown[] {
-  const { signature, nature, title } = f.diagnosis;
+function observationRow(o: NewObservation): unknown[] {
+  const { signature, nature, title } = o.diagnosis;
   return [
-    agent,
-    id,
-    episode,
-    f.cluster,
-    f.message,
-    f.culprit,
-    f.hidden,
-    f.stopped,
-    recovery && JSON.stringify(recovery),
-    detour.calls,
-    detour.seconds,
-    detour.tokens,
+    o.episode,
+    o.type,
+    o.key,
+    o.agent,
+    o.call,
+    o.signatureId,
+    o.stopped,
+    o.message,
+    o.culprit,
+    JSON.stringify(o.evidence),
+    o.detour.calls,
+    o.detour.seconds,
+    o.detour.tokens,
     signature.cause,
     signature.program,
     signature.subject,
-    f.diagnosis.class,
+    o.diagnosis.class,
     nature,
     title,
   ];
 }
-// biome-ignore-end format: the rows end here
 
 /** A NUL or half a surrogate pair, as JSON spells them. SQLite would store neither as text. */
 const UNSTORABLE = /\\u(?:0000|d[89a-f]\w\w)/;

@@ -18,3 +18,10 @@ export function selected(timeColumn: string): string {
 export function parametersOf({ projects, agent, since }: Selection): Parameter[] {
   return [projects && JSON.stringify(projects), agent, since];
 }
+
+/** Observations `o`, each with its episode `e` and any call `c`. */
+export const OBSERVED = `observations o CROSS JOIN episodes e ON e.id = o.episode
+  LEFT JOIN calls c ON c.agent = o.agent AND c.id = o.call`;
+
+/** When such an observation happened. */
+export const OBSERVED_AT = "coalesce(c.started_at, e.started_at)";

@@ -63,8 +63,8 @@ export class Sessions {
 
   /** When a guard last stopped a call in this client. */
   lastStop(agent: string): number | null {
-    const sql = `SELECT json_quote(max(c.started_at)) FROM failures f JOIN calls c ON c.agent = f.agent AND c.id = f.call
-      WHERE f.agent = ? AND f.stopped`;
+    const sql = `SELECT json_quote(max(c.started_at)) FROM observations o JOIN calls c ON c.agent = o.agent AND c.id = o.call
+      WHERE o.agent = ? AND o.stopped`;
     return this.db.json(sql, agent);
   }
 }

@@ -24,6 +24,7 @@ import { Journal } from "./journal.js";
 import { StoredLearning } from "./learning.js";
 import { LedgerIndex } from "./ledger-index.js";
 import { withHomeLock } from "./lock.js";
+import { Observations } from "./observations.js";
 import { openDatabase } from "./open.js";
 import { Outcomes } from "./outcomes.js";
 import { Copies } from "./recovery/copies.js";
@@ -41,6 +42,7 @@ export class Store {
   readonly attribution: Attribution;
   readonly outcomes: Outcomes;
   readonly calls: Calls;
+  readonly observations: Observations;
   readonly clusters: Clusters;
   readonly grouping: Grouping;
   readonly activity: Activity;
@@ -78,6 +80,7 @@ export class Store {
     this.attribution = new Attribution(this.db);
     this.outcomes = new Outcomes(this.db);
     this.calls = new Calls(this.db);
+    this.observations = new Observations(this.db);
     this.clusters = new Clusters(this.db);
     this.grouping = new Grouping(this.db);
     this.activity = new Activity(this.db);

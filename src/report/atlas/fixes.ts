@@ -41,8 +41,7 @@ export function fixesByUrgency(store: Store): Listed[] {
 
 /** Whether it is meant to prevent a failure that these projects or this client have had, at any time. */
 export function answersFailureIn(store: Store, fix: Fix, selection: Selection): boolean {
-  const failures = [...store.calls.occurrences({ ...selection, since: null }, fix.cluster)];
-  return failures.some((failure) => covers(fix, failure));
+  return store.observations.inCluster(fix.cluster, { ...selection, since: null }).some((each) => covers(fix, each));
 }
 
 function placesCoveredBy(fix: Fix, places: readonly Place[]): number[] {

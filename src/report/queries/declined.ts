@@ -1,14 +1,16 @@
-import { type Refusal, refusalIn } from "../../clients/shared/transcripts/refusals.js";
-import type { PlacedCall } from "../../core/model/cluster.js";
-import { distinct, groupBy } from "../../core/model/collections.js";
-import { parseCommandLine } from "../../core/shell/parse.js";
-import { isScaffolding, isWorker, jobOf } from "../../core/shell/programs.js";
-import { sessionsIn } from "../../diagnose/cluster/workaround.js";
+import type { Decliner } from "../../core/model/call.js";
+import { distinct } from "../../core/model/collections.js";
+import type { Observation } from "../../core/model/observation.js";
+import { surveyClusters } from "../../diagnose/cluster/clusters.js";
+import type { Refusal } from "../../diagnose/detectors/declined.js";
+import { CurrentReach } from "../../fix/delivery/reach.js";
+import type { Context } from "../../platform/context.js";
 import type { Selection } from "../../platform/store/selection.js";
-import type { Store } from "../../platform/store/store.js";
 
-/** Calls of one kind that were declined. They did not fail, so they are in no cluster and never get a fix. */
+/** A cluster of declined calls, with the reasons given. */
 export interface DeclinedGroup {
+  /** The cluster's id. */
+  readonly id: string;
   /** A shell command's job, such as `git push`; `edit` or `read` for any client's file tools; else the tool. */
   readonly what: string;
   readonly calls: number;
@@ -27,38 +29,27 @@ export interface Decline extends Refusal {
   readonly input: string | null;
 }
 
-/** These only prepare for the job that the user objects to. */
-const LEADS_UP = /^git (?:add|fetch)$/;
-
-/** The most sessions first. To decline a question or a plan is to answer it, so those are left out. */
-export function declinedGroups(store: Store, selection: Selection, minSize: number): DeclinedGroup[] {
-  const calls = store.calls.declined(selection).filter(({ kind }) => kind !== "ask");
-  return [...groupBy(calls, whatOf)]
-    .filter(([, group]) => group.length >= minSize)
-    .map(([what, group]) => ({
-      what,
-      calls: group.length,
-      sessions: sessionsIn(group),
-      agents: distinct(group.map(({ agent }) => agent)),
-      projects: distinct(group.flatMap(({ project }) => project ?? [])),
-      lastSeen: new Date(group[0].startedAt).toISOString(),
-      declines: group.map(declineOf),
-    }))
+/** The most sessions first, without those that are ignored. Clients and projects come most recent first. */
+export function listDeclined(context: Context, selection: Selection, minSize: number): DeclinedGroup[] {
+  return [...surveyClusters(context.store, selection, new CurrentReach(context), "declined")]
+    .filter(({ cluster }) => cluster.calls >= minSize && cluster.state !== "ignored")
+    .map(({ cluster: { id, cause, calls, sessions, lastSeen }, members }) => {
+      const newestFirst = members.toSorted((a, b) => b.startedAt - a.startedAt || (`${a.call}` < `${b.call}` ? -1 : 1));
+      return {
+        id,
+        what: cause.program as string,
+        calls,
+        sessions,
+        agents: distinct(newestFirst.map(({ agent }) => agent)),
+        projects: distinct(newestFirst.flatMap(({ project }) => project ?? [])),
+        lastSeen,
+        declines: newestFirst.map(declineOf),
+      };
+    })
     .sort((a, b) => b.sessions - a.sessions || b.calls - a.calls || (a.what < b.what ? -1 : 1));
 }
 
-function whatOf({ kind, tool, input }: PlacedCall): string {
-  if (kind !== "shell") return kind === "edit" || kind === "read" ? kind : tool;
-  const { invocations } = parseCommandLine(input ?? "");
-  const workers = invocations.filter(isWorker);
-  const main =
-    workers.find((each) => !LEADS_UP.test(jobOf(each))) ??
-    workers[0] ??
-    invocations.find((each) => !isScaffolding(each)) ??
-    invocations[0];
-  return main ? jobOf(main) : kind;
-}
-
-function declineOf({ startedAt, agent, session, input, output, declinedBy }: PlacedCall): Decline {
-  return { at: new Date(startedAt).toISOString(), agent, session, input, ...refusalIn(output ?? "", declinedBy) };
+function declineOf({ startedAt, agent, session, input, evidence, message }: Observation): Decline {
+  const at = new Date(startedAt).toISOString();
+  return { at, agent, session, input, by: evidence.by as Decliner, reason: message || null };
 }

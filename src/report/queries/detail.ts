@@ -1,6 +1,7 @@
 import type { Cluster, Occurrence } from "../../core/model/cluster.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { clusterNamed, membersOf } from "../../diagnose/cluster/clusters.js";
+import type { Observation } from "../../core/model/observation.js";
+import { areFailures, clusterNamed, readMembers } from "../../diagnose/cluster/clusters.js";
 import { describeEligibility, gateSettingsIn } from "../../diagnose/cluster/eligibility.js";
 import { type Membership, membershipOf } from "../../diagnose/cluster/membership.js";
 import { summariseCluster } from "../../diagnose/cluster/summarise.js";
@@ -18,15 +19,17 @@ export interface ClusterDetail extends Cluster {
   readonly offer: Offer;
   readonly membership: Membership;
   readonly lineage: Lineage;
-  /** Every failed call, newest first. */
+  /** Every failed call, newest first. A cluster of another type has none. */
   readonly occurrences: readonly Occurrence[];
+  /** The members of a cluster of another type, newest first. */
+  readonly observations: readonly Observation[];
   readonly fixes: readonly StoredFix[];
 }
 
 export function detailOf(context: Context, reference: string, selection: Selection): ClusterDetail {
   const { store } = context;
   const id = clusterNamed(store, reference);
-  const members = membersOf(store, id, selection);
+  const members = readMembers(store, id, selection);
   const fixes = store.fixes.list(id);
   const gate = gateSettingsIn(store.home);
   const isIgnored = store.clusters.ignored().has(id);
@@ -34,10 +37,11 @@ export function detailOf(context: Context, reference: string, selection: Selecti
   return {
     ...cluster,
     eligibility: describeEligibility(cluster, gate),
-    offer: offerFor(members),
+    offer: areFailures(members) ? offerFor(members) : null,
     membership: membershipOf(members, store.clusters.signaturesOf(id)),
     lineage: store.clusters.lineageOf(id),
-    occurrences: members.toReversed(),
+    occurrences: areFailures(members) ? members.toReversed() : [],
+    observations: areFailures(members) ? [] : members.toReversed(),
     fixes: fixes.map(asWorded),
   };
 }

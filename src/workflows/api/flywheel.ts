@@ -11,6 +11,7 @@ import { type CallRecord, callRecords, type EpisodeRecord, episodeRecords } from
 import { selectionOf } from "../../diagnose/cluster/filter.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
+import type { ObservationType } from "../../diagnose/detectors/registry.js";
 import type { HarvestOptions } from "../../diagnose/harvest/harvest.js";
 import type { HarvestReport } from "../../diagnose/harvest/report.js";
 import { applyFix } from "../../fix/apply/apply.js";
@@ -42,7 +43,7 @@ import type { ImportedRecord } from "../../platform/store/imports.js";
 import { Store } from "../../platform/store/store.js";
 import { asWorded } from "../../platform/system/reworded.js";
 import { warn } from "../../platform/system/warn.js";
-import { type DeclinedGroup, declinedGroups } from "../../report/queries/declined.js";
+import { type DeclinedGroup, listDeclined } from "../../report/queries/declined.js";
 import { type ClusterDetail, detailOf } from "../../report/queries/detail.js";
 import { type LongTail, type LongTailSettings, longTailOf } from "../../report/queries/longtail.js";
 import { type Status, statusOf } from "../../report/queries/status.js";
@@ -156,12 +157,12 @@ export class Flywheel {
     return summarise(this.#context, selectionOf(this.#context, filter), top);
   }
 
-  /** Every cluster, ranked: friction first, then by what a fix would save. */
-  clusters(filter: Filter = {}): Cluster[] {
-    return listClusters(this.#context.store, selectionOf(this.#context, filter), new CurrentReach(this.#context));
+  /** Every cluster of one `type` of observation, by default of failures, ranked: friction first, then by what a fix would save. */
+  clusters({ type, ...filter }: Filter & { readonly type?: ObservationType } = {}): Cluster[] {
+    return listClusters(this.#context.store, selectionOf(this.#context, filter), new CurrentReach(this.#context), type);
   }
 
-  /** One cluster, by id or signature, with its failed calls and its fixes. */
+  /** One cluster, by id or signature, with its members and its fixes. */
   cluster(id: string, filter: Filter = {}): ClusterDetail {
     return detailOf(this.#context, id, selectionOf(this.#context, filter));
   }
@@ -182,7 +183,7 @@ export class Flywheel {
 
   /** The kinds of call that were declined at least `minSize` times, twice by default, with the reasons given. */
   declined({ minSize = 2, ...filter }: Filter & { readonly minSize?: number } = {}): DeclinedGroup[] {
-    return declinedGroups(this.#context.store, selectionOf(this.#context, filter), minSize);
+    return listDeclined(this.#context, selectionOf(this.#context, filter), minSize);
   }
 
   /** Friction per hundred calls over time: overall, and by cluster, project, client and model. */

@@ -1,5 +1,6 @@
 import { CLIENTS } from "../../clients/registry.js";
-import type { Call } from "../../core/model/call.js";
+import { type Call, isFailed } from "../../core/model/call.js";
+import { observeFailedCall } from "../../diagnose/detectors/failure.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { labelVersionWith } from "../../diagnose/label/version.js";
 import { readConfig } from "../../platform/config/config.js";
@@ -14,6 +15,11 @@ export function relabelSalvagedCalls(store: Store): void {
     return { ...call, ...labelCall(call, result, CLIENTS.find(({ name }) => name === call.agent)?.errors, rules) };
   };
   const calls = store.calls.failedWithoutLabel().map(relabel);
-  const rows = encodeRows({ episodes: [], replies: [], calls, aftermaths: new Map() });
+  const rows = encodeRows({
+    episodes: [],
+    replies: [],
+    calls,
+    observations: calls.filter(isFailed).flatMap(observeFailedCall),
+  });
   store.transaction(() => store.intake.save(rows, labelVersionWith(rules)));
 }

@@ -136,6 +136,6 @@ function isMadeFromForgotten(store: Store, fix: StoredFix, erasedCalls: Readonly
     [...fix.criterion.witnesses, ...(fix.criterion.checks ?? [])].some(
       ({ call, project }) => erasedCalls.has(call) || forgotten.covers({ project }),
     ) ||
-    (!isLesson(fix) && !store.calls.hasFailuresIn(fix.cluster))
+    (!isLesson(fix) && store.observations.typeIn(fix.cluster) === null)
   );
 }

@@ -16,7 +16,7 @@ import { withRedo } from "./redo.js";
 class RunRows extends Batch {
   override drain(): Rows {
     this.weight = 0;
-    return encodeRows({ episodes: [], replies: [], calls: [], aftermaths: new Map() });
+    return encodeRows({ episodes: [], replies: [], calls: [], observations: [] });
   }
 
   /** A subagent's calls come between its parent's. */

@@ -22,7 +22,7 @@ const NAME = /^(\d+)-(whole|decisions|migration)\.db$/;
 
 /** The large tables, which a `decisions` copy leaves to the last whole one. */
 export const RECORD_TABLES: ReadonlySet<string> = new Set([
-  ...["episodes", "replies", "calls", "failures", "captures", "signature_keys", "cursors", "verifier_checks"],
+  ...["episodes", "replies", "calls", "observations", "captures", "signature_keys", "cursors", "verifier_checks"],
   ...["imported_episodes", "imported_records", "runs", "run_parts", "findings"],
 ]);
 

@@ -13,19 +13,19 @@ import { salvage } from "./salvage.js";
 /** Without these, every transcript is read again, and what came from an old file is redacted again. */
 const NOT_RESTORED = new Set(["cursors", "verifier_checks", "redactions"]);
 
-/** What the foreign keys do not say: a failure has a signature and a standing cluster, and a fix has a cluster. */
+/** What the foreign keys do not say: an observation has a signature and a standing cluster, and a fix has a cluster. */
 const REJOIN = `
-  DELETE FROM failures WHERE signature NOT IN (SELECT id FROM signatures)
-    OR (agent, call) IN (SELECT agent, id FROM calls WHERE status IN ('ok', 'excused'));
+  DELETE FROM observations WHERE signature NOT IN (SELECT id FROM signatures)
+    OR (type = 'failure' AND (agent, call) IN (SELECT agent, id FROM calls WHERE status IN ('ok', 'excused')));
   INSERT OR IGNORE INTO clusters (id, signature, first_seen)
     SELECT cluster, (SELECT min(id) FROM signatures s WHERE s.cluster = fixes.cluster), made_at FROM fixes;
   UPDATE clusters SET successor = NULL WHERE successor NOT IN (SELECT id FROM clusters);
   UPDATE clusters SET parent = NULL WHERE parent NOT IN (SELECT id FROM clusters);
   UPDATE clusters SET signature = NULL WHERE signature NOT IN (SELECT id FROM signatures);
   UPDATE signatures SET cluster = (SELECT coalesce(successor, id) FROM clusters WHERE id = signatures.cluster);
-  UPDATE failures SET cluster = (SELECT coalesce(successor, id) FROM clusters WHERE id = failures.cluster);
-  UPDATE failures SET loose = 1 WHERE cluster IS NULL;
-  UPDATE clusters AS k SET signature = (SELECT min(signature) FROM failures WHERE cluster = k.id) WHERE signature IS NULL;
+  UPDATE observations SET cluster = (SELECT coalesce(successor, id) FROM clusters WHERE id = observations.cluster);
+  UPDATE observations SET unassigned = 1 WHERE cluster IS NULL;
+  UPDATE clusters AS k SET signature = (SELECT min(signature) FROM observations WHERE cluster = k.id) WHERE signature IS NULL;
   DELETE FROM signature_keys WHERE signature NOT IN (SELECT id FROM signatures);
   UPDATE episodes SET stale = 1`;
 

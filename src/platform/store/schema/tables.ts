@@ -113,30 +113,37 @@ export const TABLES: string = `
     episode TEXT
   ) STRICT, WITHOUT ROWID;
 
-  -- FAILURES AND CLUSTERS
+  -- OBSERVATIONS AND CLUSTERS
 
-  -- A failed call. A loose one waits to be put in a cluster; if it was read again, it still names its former signature.
-  CREATE TABLE failures (
+  -- One thing that a detector saw, such as a failed call. An unassigned one waits to be put in a cluster; if it was
+  -- detected again and came out differently, it still names its cluster and its former signature.
+  CREATE TABLE observations (
+    episode TEXT NOT NULL REFERENCES episodes (id),
+    type TEXT NOT NULL,
+    key TEXT NOT NULL,
     agent TEXT NOT NULL,
-    call TEXT NOT NULL,
-    cluster TEXT REFERENCES clusters (id),
+    call TEXT,
+    signature TEXT NOT NULL,
+    stopped INTEGER NOT NULL,
     message TEXT NOT NULL,
     culprit INTEGER,
-    hidden INTEGER NOT NULL,
-    stopped INTEGER NOT NULL,
-    recovery TEXT,
-    detour_calls INTEGER NOT NULL DEFAULT 1,
-    detour_seconds REAL NOT NULL DEFAULT 0,
-    detour_tokens INTEGER NOT NULL DEFAULT 0,
-    signature TEXT NOT NULL,
+    evidence TEXT NOT NULL,
+    detour_calls INTEGER NOT NULL,
+    detour_seconds REAL NOT NULL,
+    detour_tokens INTEGER NOT NULL,
     rules_version INTEGER NOT NULL,
-    loose INTEGER NOT NULL,
+    cluster TEXT REFERENCES clusters (id),
+    unassigned INTEGER NOT NULL,
     former TEXT,
-    PRIMARY KEY (agent, call),
+    PRIMARY KEY (episode, type, key),
     FOREIGN KEY (agent, call) REFERENCES calls (agent, id)
   ) STRICT;
-  CREATE INDEX failures_by_cluster ON failures (cluster);
-  CREATE INDEX loose_failures ON failures (stopped, former) WHERE loose = 1;
+  CREATE INDEX observations_by_call ON observations (call);
+  CREATE INDEX observations_by_cluster ON observations (cluster);
+  CREATE INDEX unassigned_observations ON observations (stopped, former) WHERE unassigned = 1;
+
+  -- The version of each detector that has been run over every episode.
+  CREATE TABLE detectors (type TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
   -- A signature has no cluster before it is placed, and none once the rules have stopped giving it.
   CREATE TABLE signatures (

@@ -16,5 +16,40 @@ export const UPGRADE_FROM_10: string = `
     PRIMARY KEY (episode, session)
   ) STRICT, WITHOUT ROWID;
 
+  CREATE TABLE observations (
+    episode TEXT NOT NULL REFERENCES episodes (id),
+    type TEXT NOT NULL,
+    key TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    call TEXT,
+    signature TEXT NOT NULL,
+    stopped INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    culprit INTEGER,
+    evidence TEXT NOT NULL,
+    detour_calls INTEGER NOT NULL,
+    detour_seconds REAL NOT NULL,
+    detour_tokens INTEGER NOT NULL,
+    rules_version INTEGER NOT NULL,
+    cluster TEXT REFERENCES clusters (id),
+    unassigned INTEGER NOT NULL,
+    former TEXT,
+    PRIMARY KEY (episode, type, key),
+    FOREIGN KEY (agent, call) REFERENCES calls (agent, id)
+  ) STRICT;
+  CREATE INDEX observations_by_call ON observations (call);
+  CREATE INDEX observations_by_cluster ON observations (cluster);
+  CREATE INDEX unassigned_observations ON observations (stopped, former) WHERE unassigned = 1;
+  INSERT INTO observations
+    SELECT c.episode, 'failure', call, f.agent, call, signature, stopped, message, culprit,
+      json_object('hidden', json(iif(hidden, 'true', 'false')), 'recovery', json(recovery)),
+      detour_calls, detour_seconds, detour_tokens, rules_version, cluster, loose, former
+    FROM failures f JOIN calls c ON c.agent = f.agent AND c.id = f.call;
+  DROP TABLE failures;
+
+  -- The other detectors are not listed, so they are run over the stored episodes before anything is counted.
+  CREATE TABLE detectors (type TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+  INSERT INTO detectors VALUES ('failure', 1);
+
   CREATE TABLE redactions (rules INTEGER PRIMARY KEY) STRICT;
 `;

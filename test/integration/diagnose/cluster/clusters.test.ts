@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stopMessage } from "../../../../src/core/model/guard-message.js";
 import { groupByOverlap } from "../../../../src/diagnose/cluster/overlap.js";
-import { likenessKeys } from "../../../../src/diagnose/cluster/similarity.js";
+import { similarityKeys } from "../../../../src/diagnose/detectors/similarity.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { fails, ok, PYTHON_MISTAKE, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "../../../support/world.js";
@@ -20,7 +20,7 @@ describe("near-identical errors", () => {
   const areAlike = (...pair) => {
     const [a, b] = pair.map((text) => {
       const [program, subject] = text.split(" | ");
-      return likenessKeys({ cause: "unrecognised", program, subject }, "friction");
+      return similarityKeys({ cause: "unrecognised", program, subject }, "friction");
     });
     return a.some((key) => b.includes(key));
   };
@@ -136,7 +136,7 @@ describe("near-identical errors", () => {
     expect(flywheel.clusters()).toMatchObject([{ id, calls: 2, title: expect.stringContaining("blue") }]);
   });
 
-  test("failures that a dead harvest left loose are placed before they are listed", async () => {
+  test("failures that a dead harvest left unassigned are placed before they are listed", async () => {
     const world = createWorld();
     world.repeat([stalled("red", "big")], 2);
     const flywheel = await world.harvested();
@@ -144,7 +144,7 @@ describe("near-identical errors", () => {
     const store = new Store(flywheel.home);
     expect(store.grouping.isDue).toBe(false);
     store.db.exec(
-      "UPDATE failures SET cluster = NULL, loose = 1; UPDATE signatures SET cluster = NULL; DELETE FROM clusters",
+      "UPDATE observations SET cluster = NULL, unassigned = 1; UPDATE signatures SET cluster = NULL; DELETE FROM clusters",
     );
     store.close();
     expect(flywheel.clusters()).toEqual(before);
@@ -284,23 +284,4 @@ describe("the long tail", () => {
       { seed: 4 },
     );
   });
-});
-
-test("declined calls are grouped by job with their reasons, and never become a cluster", async () => {
-  const world = createWorld();
-  const refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected.";
-  const declined = (command, text) => tool("Bash", { command }, text);
-  world.claude([declined("git push origin main", `${refusal} To tell you how to proceed, the user said:\nopen a PR`)]);
-  world.claude([declined("cd web && git add . && git push", refusal), declined("rm -r build", refusal)]);
-  world.claude([declined("git push", "Permission to use Bash with command git push has been denied.")]);
-  const flywheel = await world.harvested();
-  const declines = [
-    { by: "policy", reason: null },
-    { by: "user", reason: null },
-    { by: "user", reason: "open a PR" },
-  ];
-  expect(flywheel.declined()).toMatchObject([{ what: "git push", sessions: 3, declines }]);
-  expect(flywheel.declined({ minSize: 1 }).map(({ what }) => what)).toEqual(["git push", "rm"]);
-  expect(world.run(["declined"]).stdout).toContain("you said  open a PR");
-  expect([flywheel.clusters(), (await flywheel.loop()).steps]).toEqual([[], []]);
 });

@@ -104,7 +104,7 @@ describe("a repair", () => {
 
   test.each([
     ["its header", () => overwrite(1)],
-    ["the labels of its failed calls", (world) => overwrite(rootPageOf(world, "failures"))],
+    ["the labels of its failed calls", (world) => overwrite(rootPageOf(world, "observations"))],
     ["the root of a table", (world) => overwrite(rootPageOf(world, "calls"))],
   ])("saves every row of a file that has lost %s, with no copy and no transcript", async (_name, changeFor) => {
     const { world, flywheel, fix } = await withFix();
@@ -260,7 +260,7 @@ describe("a repair", () => {
     const rowsOf = (bytes) => {
       const db = new Database(":memory:");
       salvage(world.write("../part.db", bytes), db);
-      const tables = ["episodes", "calls", "replies", "failures", "clusters", "signatures", "fixes", "forgotten"];
+      const tables = ["episodes", "calls", "replies", "observations", "clusters", "signatures", "fixes", "forgotten"];
       return tables.flatMap((table) => db.all(`SELECT * FROM ${table}`).map((row) => table + JSON.stringify(row)));
     };
     const held = new Set(rowsOf(whole));
@@ -327,7 +327,7 @@ describe("copies", () => {
   test("are never replaced by a large store's damage, which a query meets with the remedy", async () => {
     const { world, flywheel } = await withFix();
     enlarge(world);
-    damage(world, flywheel, overwrite(rootPageOf(world, "failures")));
+    damage(world, flywheel, overwrite(rootPageOf(world, "observations")));
     age(world);
     const before = snapshot(inHome(world, "copies"));
     expect(world.run(["clusters"])).toMatchObject({ status: 1, stderr: expect.stringContaining("doctor --repair") });

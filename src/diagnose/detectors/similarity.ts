@@ -53,10 +53,8 @@ interface Word {
 
 const knownTokens = new Map<string, Token>();
 
-export const KEY_RANGE = 2 ** 53;
-
-/** Whole numbers below `KEY_RANGE`. A signature that a rule gave has none: the rule has already said what matters. */
-export function likenessKeys({ cause, program, subject }: Signature, nature: Nature): number[] {
+/** Whole numbers of 53 bits. A signature that a rule gave has none: the rule has already said what matters. */
+export function similarityKeys({ cause, program, subject }: Signature, nature: Nature): number[] {
   if (cause !== "unrecognised" || program === null || subject === null) return [];
   const words = wordsOf(subject);
   const telling = words.filter(({ isTelling }) => isTelling).length;
