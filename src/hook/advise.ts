@@ -35,7 +35,7 @@ export async function advise(invocation: HookInvocation): Promise<JsonObject | n
   const answer = inScope.find((each) => each.signature === signature);
   if (!answer || (await isOnTrial(answer, invocation))) return null;
   const { advice } = (answer.note && rewordingOf(answer.advice, answer.note)) ?? answer;
-  return contextReply(invocation, `Flywheel has seen this failure before. What worked then: ${advice}`);
+  return contextReply(invocation, `Flywheel has seen this failure before. ${advice}`);
 }
 
 /** A control must go without. A treated session must too, or the trial would credit its fix with this advice. */

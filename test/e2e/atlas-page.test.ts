@@ -77,7 +77,7 @@ describe("the atlas", () => {
     expect(await textOf(".call.bad")).toMatch(/python scripts\/seed.py.*command not found/s);
     expect(await textOf(".call.good")).toContain("python3 scripts/seed.py");
     expect(await textOf(".steps")).toMatch(/git status.*failure.*which python3.*recovery/s);
-    expect(await textOf(".diff")).toContain("+- Run `python3 …` instead of `python …`");
+    expect(await textOf(".diff")).toContain("+- Use `python3`, not `python`");
     expect(await textOf(".facts")).toMatch(/A person approved it.*Helped.*\+60 points \(.*Observational.*It fell/s);
     expect(await textOf("main")).toMatch(/Simulated: helped.*Each matches the rule command-not-found/s);
     expect(await page.locator(".facts canvas").count()).toBe(1);

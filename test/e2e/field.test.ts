@@ -6,7 +6,7 @@ import { documentOf } from "../support/formats/gemini-cli-sessions.js";
 import { prompt } from "../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, ROOT } from "../support/world.js";
 
-const NOTE = "Run `greet2 …` instead of `greet …`.";
+const NOTE = "Use `greet2`, not `greet`:";
 const PLACEBO = "Take care over each step.";
 const SCRIPT = {
   seed: "b",

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { runClaudeCode, runCodex } from "../support/clients.js";
 import { createWorld, GREET_SCRIPT, OWN_AGENTS_MD, OWN_CLAUDE_MD, SCRIPT_MISTAKE, snapshot } from "../support/world.js";
 
-const NOTE = "Run `greet2 …` instead of `greet …`.";
+const NOTE = "Use `greet2`, not `greet`:";
 const lines = (text) =>
   text
     .trim()
@@ -103,7 +103,7 @@ describe.runIf(process.platform === "linux")("with the real CLIs and a scripted 
     (files) => {
       const world = createWorld();
       const marks = files.split(" ").map((file, index) => world.write(file, `MARK_${index}\n`) && `MARK_${index}`);
-      const advice = "Run `sh ./greet.sh …`";
+      const advice = "Use `sh ./greet.sh`";
       const loaded = () => {
         const [request] = runClaudeCode(world, []);
         return [...marks, advice].filter((text) => request.includes(text));
@@ -124,6 +124,6 @@ describe.runIf(process.platform === "linux")("with the real CLIs and a scripted 
     world.write("web/build.mjs", "console.log('built')\n");
     for (let index = 0; index < 3; index++) runClaudeCode(world, ["node build.mjs", "cd web && node build.mjs"]);
     world.json(["loop", "--apply"]);
-    expect(world.read("CLAUDE.md")).toContain("Run `node build.mjs …` from `web/`, not from the project's root.");
+    expect(world.read("CLAUDE.md")).toContain("Run `node build.mjs` from `web/`, not from the project's root.");
   });
 });

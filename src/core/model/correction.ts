@@ -92,3 +92,26 @@ export function wordsChangedBy(change: Change): readonly string[] {
       return [];
   }
 }
+
+/** What a note or a guard tells the agent to do, as a sentence without its full stop. */
+export function instructionFor({ command, change }: Correction): string {
+  const code = (words: readonly string[]): string => `\`${words.join(" ")}\``;
+  const place = (folder: string): string => (folder === "." ? "the project's root" : `\`${folder}/\``);
+  switch (change.kind) {
+    case "prefix":
+      return `Use ${code([...change.to, ...command.slice(change.from.length)])}, not ${code(command)}`;
+    case "unwrap":
+      return `Do not use ${code([change.wrapper])} to run a command`;
+    case "flags":
+      if (change.add.length === 0) return `Run ${code(command)} without ${code(change.drop)}`;
+      return `Run ${code(command)} with ${code(change.add)}${change.drop.length > 0 ? `, not ${code(change.drop)}` : ""}`;
+    case "variables":
+      return `Set ${code(change.assignments)} when you run ${code(command)}`;
+    case "source":
+      return `Run ${code(["source", change.script])} before ${code(command)}, in the same command`;
+    case "directory":
+      return `Run ${code(command)} from ${place(change.to)}, not from ${place(change.from)}`;
+    case "quote":
+      return `Quote the file patterns that you give to ${code(command)}`;
+  }
+}

@@ -1,14 +1,14 @@
 import type { LocalClient } from "../../clients/client.js";
 import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
 import type { Occurrence, Workaround } from "../../core/model/cluster.js";
-import type { Correction } from "../../core/model/correction.js";
+import { type Correction, instructionFor } from "../../core/model/correction.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Rule } from "../../core/model/rule.js";
 import type { Diagnosis } from "../../core/model/signature.js";
 import { count, isPlainWord } from "../../core/model/text.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import { byReach, type Members } from "../../diagnose/cluster/summarise.js";
-import { describeCorrection, findWorkaround } from "../../diagnose/cluster/workaround.js";
+import { findWorkaround } from "../../diagnose/cluster/workaround.js";
 import { RULES } from "../../diagnose/label/rulebook.js";
 import { risksOf } from "../gate/change.js";
 import { candidateScopes, type Scoped } from "./scope.js";
@@ -59,16 +59,20 @@ function adviceFor(members: Members, agent: LocalClient): Advice | null {
   const stock = (agent.errors.find(isOwn) ?? RULES.mistakes.find(isOwn))?.advice;
   const correction = diagnosis.nature === "friction" ? findWorkaround(members)?.correction : null;
   if (correction && (stock === undefined || risksOf(correction).length === 0))
-    return {
-      source: "recoveries",
-      advice: `Run ${withMarkExplained(describeCorrection(correction))}.${reasonFor(diagnosis)}`,
-      correction,
-    };
+    return { source: "recoveries", advice: wordAdvice(correction, diagnosis), correction };
   return stock === undefined ? null : { source: "stock", advice: stock, correction: null };
 }
 
-function withMarkExplained(correction: string): string {
-  return correction.includes(REDACTED) ? `${correction}, with the real secret in place of ${REDACTED}` : correction;
+/** Such as "Use `bun`, not `rtk bun`: `rtk` has no `bun` subcommand." */
+function wordAdvice(correction: Correction, { signature: { cause, program, subject }, title }: Diagnosis): string {
+  const instruction = instructionFor(correction);
+  const secret = instruction.includes(REDACTED) ? ` Put the real secret in place of ${REDACTED}.` : "";
+  // Anyone can write a tool's output, so no more than a single plain word of it may become a standing instruction.
+  const quoted = [...(program?.split(" ") ?? []), ...(subject === null ? [] : [subject])];
+  if (cause === "unrecognised" || !quoted.every(isPlainWord)) return `${instruction}.${secret}`;
+  const error = title.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase());
+  const isOtherProgram = correction.change.kind === "prefix" || correction.change.kind === "unwrap";
+  return `${instruction}${isOtherProgram ? ":" : ". Otherwise"} ${error}.${secret}`;
 }
 
 export function noFixKnown(members: Members): FlywheelError {
@@ -78,14 +82,6 @@ export function noFixKnown(members: Members): FlywheelError {
     : "it was seen only in trajectories or traces, which do not say where their agent takes instructions from";
   const message = `No fix is known for ${cluster}: ${why}.`;
   return new FlywheelError("no_fix_known", message, `Run \`flywheel show ${cluster}\` to see what the agent did.`);
-}
-
-/** Anyone can write a tool's output, so no more than a single plain word of it may become a standing instruction. */
-function reasonFor({ signature: { cause, program, subject }, title }: Diagnosis): string {
-  const words = [...(program?.split(" ") ?? []), ...(subject === null ? [] : [subject])];
-  return cause !== "unrecognised" && words.every(isPlainWord)
-    ? ` (The error otherwise: ${title.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase())}.)`
-    : "";
 }
 
 function whyNone({ nature }: Diagnosis, workaround: Workaround | null): string {

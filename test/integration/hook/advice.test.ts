@@ -9,7 +9,7 @@ import { besideModel, SESSION } from "../../support/clients.js";
 import { createWorld, GREET_MISTAKE, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE } from "../../support/world.js";
 
 const DENIED = "bash: line 1: ./greet.sh: Permission denied";
-const ADVICE = "What worked then: Run `sh ./greet.sh";
+const ADVICE = "this failure before. Use `sh ./greet.sh";
 
 /** A note that is proposed, with advice turned on for Claude Code. */
 async function setUp(mistake = SCRIPT_MISTAKE) {
@@ -81,7 +81,7 @@ test("a note that is reworded after it was published is given in its new words",
   const { world, flywheel, fix, fail } = await setUp();
   await flywheel.apply(fix.id, { approved: true });
   world.write("CLAUDE.md", world.read("CLAUDE.md").replace(fix.advice, "Go through `bash`."));
-  expect(fail().stdout).toContain('What worked then: Go through `bash`."');
+  expect(fail().stdout).toContain('this failure before. Go through `bash`."');
 });
 
 test("no session in a field trial of the cluster is advised, and one outside it is", async () => {
@@ -118,7 +118,7 @@ test.runIf(process.platform === "linux")(
     await flywheel.apply(fix.id, { approved: true });
     const { status, requests } = besideModel(world, { commands: ["greet world"] }, [...SESSION.claude, "Greet."]);
     expect(status).toBe(0);
-    const advised = requests.map((request) => request.includes("What worked then: Run `greet2"));
+    const advised = requests.map((request) => request.includes("this failure before. Use `greet2"));
     expect([advised[0], advised.at(-1)]).toEqual([false, true]);
   },
 );

@@ -24,12 +24,11 @@ const LINE_KINDS = new Map([
   ["@", "muted"],
 ]);
 
-/** The advice, without the error that it quotes. An anonymized fix has no words of its own. */
+/** The advice. An anonymized fix has no words of its own. */
 export function useNameOf(): (fix: AtlasFix) => string {
   const { clusters } = useScene();
   return ({ advice, kind, problem, clusters: [cluster = ""] }) =>
-    advice.replace(/ \(The error otherwise: .*/s, "") ||
-    `${capitalised(kind)} for: ${clusters.get(cluster)?.title ?? problem}`;
+    advice || `${capitalised(kind)} for: ${clusters.get(cluster)?.title ?? problem}`;
 }
 
 export function useScopeOf(): (fix: AtlasFix) => string {

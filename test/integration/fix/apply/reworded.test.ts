@@ -20,10 +20,10 @@ test("a note that was reworded by hand is shown and served as its file has it", 
   rewrite(fix.advice, WORDS.replace(" with", "\n  with"));
   for (const command of [["fixes"], ["show", fix.id], ["why", fix.id], ["watch", fix.id]]) {
     const shown = world.run(command).stdout.replace(/\s+/g, " ");
-    expect([shown.includes("Say hello"), shown.includes("Run `greet2")], command[0]).toEqual([true, false]);
+    expect([shown.includes("Say hello"), shown.includes("Use `greet2")], command[0]).toEqual([true, false]);
   }
   const page = world.read((await flywheel.atlas.write()).path);
-  expect([page.includes(WORDS), page.includes("(The error otherwise: `greet`")]).toEqual([true, false]);
+  expect([page.includes(WORDS), page.includes("Use `greet2`, not `greet`")]).toEqual([true, false]);
   expect(await flywheel.advice.pitfalls({ project: world.project })).toMatchObject([{ advice: WORDS }]);
   expect(flywheel.cluster(fix.cluster).fixes).toMatchObject([{ advice: WORDS, original: { advice: fix.advice } }]);
   expect(flywheel.plan(fix.id).notices).toEqual([expect.stringContaining("reworded")]);
