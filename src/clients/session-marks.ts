@@ -1,7 +1,9 @@
 /** Which sessions the hook has seen a prompt of, and which a command. Each mark is an empty file, named by a hash. */
+
 import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { sha256Hex } from "#sha256";
+import { homePath } from "../platform/home/layout.js";
 import type { HookEvent } from "./shared/hooks/protocol.js";
 
 /** The mark keeps the time of the session's first such event. */
@@ -18,5 +20,5 @@ export function unguardedSince(home: string, agent: string, session: string): nu
 }
 
 function markOf(home: string, agent: string, session: string, event: HookEvent): string {
-  return join(home, "fired", `${agent}.sessions`, `${sha256Hex(session).slice(0, 32)}.${event}`);
+  return homePath(home, "fired", `${agent}.sessions`, `${sha256Hex(session).slice(0, 32)}.${event}`);
 }

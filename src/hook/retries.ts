@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256Hex } from "#sha256";
+import { homePath } from "../platform/home/layout.js";
 
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 
@@ -9,7 +10,7 @@ const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
  * hook that cannot remember throws, and stops nothing.
  */
 export function isFirstAttempt(home: string, session: string, command: string): boolean {
-  const folder = join(home, "stopped");
+  const folder = homePath(home, "stopped");
   const mark = join(folder, sha256Hex(`${session}\n${command}`));
   if (existsSync(mark)) return false;
   mkdirSync(folder, { recursive: true, mode: 0o700 });

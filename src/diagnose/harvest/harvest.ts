@@ -3,7 +3,7 @@ import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import { readConfig } from "../../platform/config/config.js";
 import { noteGivenPaths } from "../../platform/home/given-paths.js";
-import { copiesFolder, damagedFolder } from "../../platform/home/home-files.js";
+import { homePath } from "../../platform/home/layout.js";
 import type { FileStamp } from "../../platform/store/cursors.js";
 import type { Store } from "../../platform/store/store.js";
 import { labelVersionWith } from "../label/version.js";
@@ -37,7 +37,7 @@ export async function harvest(store: Store, machine: Machine, options: HarvestOp
   const onProblem = (problem: Problem): void => addProblem(findings, problem);
   const searched = options.paths?.length ? givenFolders(options.paths) : clientFolders(machine);
   const roots = searched.flatMap((folder) => (folder.exists ? folder.path : []));
-  const own = [store.home, store.path, copiesFolder(store.home), damagedFolder(store.home)];
+  const own = [store.home, store.path, homePath(store.home, "copies"), homePath(store.home, "damaged")];
   const files = findTranscripts(roots, own, onProblem);
   if (store.isLive) noteGivenPaths(store.home, outsideClientFolders(roots, machine));
   const stampOf = store.cursors.stamps();

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { distinct } from "../../core/model/collections.js";
-import { keepOut, type LogRow, logFolder } from "../../platform/home/capture-log.js";
+import { keepOut, type LogRow } from "../../platform/home/capture-log.js";
+import { homePath } from "../../platform/home/layout.js";
 import { rowsIn } from "../../platform/home/rows.js";
 import type { Store } from "../../platform/store/store.js";
 
@@ -15,7 +16,7 @@ export interface Log {
 }
 
 export function* readLogs(home: string): Iterable<Log> {
-  const folder = logFolder(home);
+  const folder = homePath(home, "captures");
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".jsonl")) : [];
   for (const path of names.sort().map((name) => join(folder, name))) yield { path, ...rowsIn<LogRow>(path) };
 }

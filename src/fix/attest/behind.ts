@@ -1,6 +1,6 @@
 import type { LedgerEntry } from "../../core/model/decision.js";
 import { count } from "../../core/model/text.js";
-import { storeFile } from "../../platform/home/home-files.js";
+import { homePath } from "../../platform/home/layout.js";
 import { DamagedStoreError } from "../../platform/store/errors.js";
 import type { Store } from "../../platform/store/store.js";
 import { isSignedBy, readKey } from "./key.js";
@@ -21,7 +21,9 @@ export function trustedEntries(store: Store): LedgerEntry[] {
 /** A sound file that knows of fewer decisions than the ledger is an old one, put in the store's place. */
 export function isBehind(store: Store): DamagedStoreError | null {
   const missing = trustedEntries(store).filter((entry) => !store.ledger.holds(entry)).length;
-  return missing > 0 ? new DamagedStoreError(storeFile(store.home), `lacks ${count(missing, "decision")}`) : null;
+  return missing > 0
+    ? new DamagedStoreError(homePath(store.home, "store"), `lacks ${count(missing, "decision")}`)
+    : null;
 }
 
 /** A decision that was made in such a store would fork the ledger, and a repair could keep only one branch. */

@@ -1,9 +1,9 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, sign, verify } from "node:crypto";
 import { existsSync, readFileSync, renameSync } from "node:fs";
-import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { memoised } from "../../core/model/collections.js";
 import { FlywheelError, isMissingFile, messageOf } from "../../core/model/errors.js";
+import { homePath } from "../../platform/home/layout.js";
 import type { Store } from "../../platform/store/store.js";
 
 /** What an Ed25519 public key's 32 bytes follow in DER (RFC 8410). */
@@ -24,7 +24,7 @@ export interface SigningKey {
 type Purpose = "entry" | "seal";
 
 export function keyPath({ folder }: Pick<Store, "folder">): string {
-  return join(folder, "ledger.key");
+  return homePath(folder, "ledgerKey");
 }
 
 /** Null if the file is missing, or holds no Ed25519 private key. */

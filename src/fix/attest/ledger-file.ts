@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { LedgerEntry } from "../../core/model/decision.js";
 import { hashValue } from "../../core/model/hash.js";
 import { asNumber, isObject, type JsonObject, parseObject } from "../../core/model/json.js";
+import { homePath } from "../../platform/home/layout.js";
 import type { Store } from "../../platform/store/store.js";
 import { readStart } from "../../platform/system/files.js";
 import { holdsOldHome } from "../../platform/system/old-home.js";
@@ -23,7 +23,7 @@ const OPENING_BYTES = 4096;
  * ours goes beside it if it is taken.
  */
 export function ledgerPath({ folder }: Pick<Store, "folder">): string {
-  const [usual, beside] = [join(folder, "ledger.jsonl"), join(folder, "decisions.jsonl")];
+  const [usual, beside] = [homePath(folder, "ledger"), homePath(folder, "ledgerBesidePrototype")];
   if (existsSync(beside)) return beside;
   const opening = readStart(usual, OPENING_BYTES);
   if (opening.includes('{"format":')) return usual;

@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { asNumber, asString, parseObject } from "../../core/model/json.js";
+import { homePath } from "../../platform/home/layout.js";
 import type { IndexedEntry } from "../../platform/store/ledger-index.js";
 import type { Store } from "../../platform/store/store.js";
 import { readSmallText } from "../../platform/system/files.js";
@@ -17,7 +17,7 @@ export interface Seal extends IndexedEntry {
 const EMPTY_LEDGER: IndexedEntry = { seq: 0, hash: "" };
 
 export function sealPath({ folder }: Pick<Store, "folder">): string {
-  return join(folder, "ledger.seal");
+  return homePath(folder, "ledgerSeal");
 }
 
 /** Null if it is missing, or its signature does not hold. */

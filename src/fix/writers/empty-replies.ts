@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { contentId } from "../../core/model/hash.js";
+import { homePath } from "../../platform/home/layout.js";
 import type { Brief } from "./brief.js";
 import type { Writer } from "./writer.js";
 
 /** An empty file for each brief that a writer answered with no fix, so that a scheduled loop does not pay for it daily. */
 function markOf(home: string, { name, model }: Writer, brief: Brief): string {
-  return join(home, "fruitless", contentId("br", [name, model ?? null, brief.hash], 24));
+  return homePath(home, "emptyReplies", contentId("br", [name, model ?? null, brief.hash], 24));
 }
 
 export function wasFruitless(home: string, writer: Writer, brief: Brief): boolean {

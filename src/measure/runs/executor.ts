@@ -1,9 +1,10 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import pLimit from "p-limit";
 import { FlywheelError, requirePositive } from "../../core/model/errors.js";
 import type { BudgetLimit } from "../../core/model/run.js";
 import { type Run, type RunJob, runIdOf } from "../../core/model/run.js";
 import type { Context } from "../../platform/context.js";
+import { homePath } from "../../platform/home/layout.js";
 import { type BackendOptions, openRunner } from "./backends.js";
 import { Budget, type BudgetOptions, type Spending } from "./budget.js";
 import type { Runner } from "./runner.js";
@@ -20,7 +21,7 @@ export interface LabOptions extends BackendOptions, BudgetOptions {
 }
 
 export function snapshotsIn(home: string): Snapshots {
-  return new Snapshots(join(home, "snapshots"));
+  return new Snapshots(homePath(home, "snapshots"));
 }
 
 /** Lends a lab, and closes whatever it has opened. */

@@ -1,9 +1,9 @@
-import { join } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
 import type { Trial } from "../../core/model/trial.js";
 import type { Context } from "../../platform/context.js";
+import { homePath } from "../../platform/home/layout.js";
 import { tryLock } from "../../platform/store/lock.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import type { Spending } from "../runs/budget.js";
@@ -81,7 +81,7 @@ function keepCorrection(context: Context, { plan: { trial }, subject: { fix } }:
 
 /** Two commands would both pay for the same runs, and each would overwrite the other's pairs. */
 function claim({ store }: Context, { id, pairs }: Trial): () => void {
-  const release = tryLock(join(store.home, "locks", id));
+  const release = tryLock(homePath(store.home, "locks", id));
   if (release && (store.trials.find(id)?.pairs.length ?? 0) === pairs.length) return release;
   release?.();
   throw new FlywheelError("unavailable", `${id} is being run by another command.`, "Try again when that has ended.");

@@ -1,15 +1,13 @@
 import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
 import { hashValue } from "../../core/model/hash.js";
-import { copiesFolder } from "../home/home-files.js";
+import { homePath } from "../home/layout.js";
 import { isLink, readSmallText } from "../system/files.js";
 import { type Config, DEFAULT_CONFIG, parseConfig } from "./file.js";
 
 export type { Config } from "./file.js";
-
-export const CONFIG_FILE = "config.json";
 
 export interface Settings {
   readonly config: Config;
@@ -23,7 +21,7 @@ export function readConfig(home: string): Config {
 }
 
 export function readSettings(home: string): Settings {
-  const [path, copy] = [join(home, CONFIG_FILE), copyPath(home)];
+  const [path, copy] = [homePath(home, "config"), homePath(home, "configCopy")];
   const text = readSmallText(path);
   const own = text === null ? null : parseConfig(text, path);
   if (own) return { config: own, loss: null };
@@ -44,7 +42,7 @@ export function readSettings(home: string): Settings {
 
 /** Keeps a copy of valid settings, to fall back on. Gives what the user should be told, if anything. */
 export function keepSettings(home: string, isWritable: boolean): Settings["loss"] {
-  const [path, copy] = [join(home, CONFIG_FILE), copyPath(home)];
+  const [path, copy] = [homePath(home, "config"), homePath(home, "configCopy")];
   try {
     const text = readSmallText(path);
     if (text !== null && text === readSmallText(copy)) return null;
@@ -80,8 +78,4 @@ function limitsOf({ gate, rules, schedule, writer }: Config, isAccident: boolean
     // Without its address, `--llm openai` would send to the vendor what was meant for the user's own server.
     ...(writer?.baseUrl === undefined ? {} : { writer }),
   };
-}
-
-function copyPath(home: string): string {
-  return join(copiesFolder(home), CONFIG_FILE);
 }

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Checkout, StartingCheckout } from "../../core/model/episode.js";
 import { contentId } from "../../core/model/hash.js";
 import { foldersAround, withForwardSlashes } from "../../core/model/paths.js";
+import { homePath } from "./layout.js";
 import { appendLine } from "./rows.js";
 
 /** The hook never opens the store. It appends to a file for each session, which `promote` takes in. */
@@ -23,24 +23,20 @@ export type LogRow = Observation & {
 
 type Forgettable = "folder" | "project" | "session";
 
-export function logFolder(home: string): string {
-  return join(home, "captures");
-}
-
 export function appendRow(home: string, row: LogRow): void {
-  mkdirSync(logFolder(home), { recursive: true, mode: 0o700 });
-  appendLine(join(logFolder(home), `${contentId("session", row.session, 32)}.jsonl`), row);
+  mkdirSync(homePath(home, "captures"), { recursive: true, mode: 0o700 });
+  appendLine(homePath(home, "captures", `${contentId("session", row.session, 32)}.jsonl`), row);
 }
 
 /** Leaves an empty mark, named by a hash, so that nothing more is recorded about what was forgotten. */
 export function keepOut(home: string, kind: Forgettable, names: readonly string[]): void {
-  mkdirSync(logFolder(home), { recursive: true, mode: 0o700 });
+  mkdirSync(homePath(home, "captures"), { recursive: true, mode: 0o700 });
   for (const name of names) writeFileSync(markOf(home, kind, name), "");
 }
 
 export function isKeptOut(home: string, session: string, project: string | null): boolean {
   // Most homes have no mark, and listing the folder is quicker than hashing each name.
-  const names = existsSync(logFolder(home)) ? readdirSync(logFolder(home)) : [];
+  const names = existsSync(homePath(home, "captures")) ? readdirSync(homePath(home, "captures")) : [];
   if (!names.some((name) => name.endsWith(".forgotten"))) return false;
   const isMarked = (kind: Forgettable, name: string): boolean => existsSync(markOf(home, kind, name));
   if (isMarked("session", session)) return true;
@@ -50,10 +46,10 @@ export function isKeptOut(home: string, session: string, project: string | null)
 
 /** The names of the marks. They are the hashes that the store keeps, and outlast it. */
 export function keptOutHashes(home: string): string[] {
-  const names = existsSync(logFolder(home)) ? readdirSync(logFolder(home)) : [];
+  const names = existsSync(homePath(home, "captures")) ? readdirSync(homePath(home, "captures")) : [];
   return names.flatMap((name) => /^(.+)\.forgotten$/.exec(name)?.[1] ?? []);
 }
 
 function markOf(home: string, kind: Forgettable, name: string): string {
-  return join(logFolder(home), `${contentId(kind, withForwardSlashes(name), 32)}.forgotten`);
+  return homePath(home, "captures", `${contentId(kind, withForwardSlashes(name), 32)}.forgotten`);
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { homePath } from "./layout.js";
 
 /** When a client last ran our hook, in milliseconds since 1970. Null if it never has. */
 export function lastFired(home: string, agent: string): number | null {
@@ -15,5 +16,5 @@ export function noteFiring(home: string, agent: string): void {
 }
 
 function markOf(home: string, agent: string): string {
-  return join(home, "fired", agent);
+  return homePath(home, "fired", agent);
 }

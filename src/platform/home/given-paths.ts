@@ -1,7 +1,6 @@
-import { join } from "node:path";
 import { distinct } from "../../core/model/collections.js";
 import { withHomeLock } from "../store/lock.js";
-import { copiesFolder } from "./home-files.js";
+import { homePath } from "./layout.js";
 import { readStateFile, writeStateFile } from "./state-file.js";
 
 /** The paths that harvest was given, so that a repair can read them again. The store keeps only their hashes. */
@@ -9,7 +8,7 @@ import { readStateFile, writeStateFile } from "./state-file.js";
 const MAX_PATHS = 1_000;
 
 export function givenPaths(home: string): string[] {
-  return readStateFile<string[]>(fileIn(home)) ?? [];
+  return readStateFile<string[]>(homePath(home, "givenPaths")) ?? [];
 }
 
 export function noteGivenPaths(home: string, paths: readonly string[]): void {
@@ -27,10 +26,6 @@ function edit(home: string, change: (known: readonly string[]) => string[]): voi
   withHomeLock(home, () => {
     const known = givenPaths(home);
     const changed = change(known);
-    if (changed.join() !== known.join()) writeStateFile(fileIn(home), changed);
+    if (changed.join() !== known.join()) writeStateFile(homePath(home, "givenPaths"), changed);
   });
-}
-
-function fileIn(home: string): string {
-  return join(copiesFolder(home), "paths.json");
 }

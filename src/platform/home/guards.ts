@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { GuardRule } from "../../core/model/correction.js";
 import type { Scope } from "../../core/model/fix.js";
+import { homePath } from "./layout.js";
 
 /** A rule in format 1 is not narrowed to the commands that were seen to fail. */
 export const GUARD_FORMAT = 2;
@@ -17,15 +18,15 @@ export interface GuardFile {
 }
 
 export function guardsFolder(home: string): string {
-  return join(home, "guards");
+  return homePath(home, "guards");
 }
 
 export function guardPath(home: string, fix: string): string {
-  return join(guardsFolder(home), `${fix}.json`);
+  return homePath(home, "guards", `${fix}.json`);
 }
 
 export function loadGuards(home: string): GuardFile[] {
-  const folder = guardsFolder(home);
+  const folder = homePath(home, "guards");
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
   return names.map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
 }

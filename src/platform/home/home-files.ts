@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "../system/files.js";
 import { holdsOutput, obstacleToOutput, pageKind } from "../system/output-file.js";
+import { homePath } from "./layout.js";
 
 /** Files in the home that are made from the store, and that `forget` therefore has to find. */
 
@@ -13,7 +14,10 @@ export const ATLAS = pageKind("atlas");
  */
 export function atlasFile(home: string, { anonymized = false } = {}): string {
   for (let number = 1; ; number++) {
-    const path = join(home, `atlas${anonymized ? "-anonymized" : ""}${number > 1 ? `-${number}` : ""}.html`);
+    const path = homePath(home, "atlas").replace(
+      /\.html$/,
+      `${anonymized ? "-anonymized" : ""}${number > 1 ? `-${number}` : ""}.html`,
+    );
     if (!existsSync(path) || obstacleToOutput(path, ATLAS) === null) return path;
   }
 }
@@ -25,23 +29,23 @@ export function atlasFilesIn(home: string): string[] {
 }
 
 export function recheckFile(home: string, fix: string): string {
-  return join(home, "rechecks", `${fix}.json`);
+  return homePath(home, "rechecks", `${fix}.json`);
 }
 
 export function storeFile(folder: string): string {
-  return join(folder, "flywheel.db");
+  return homePath(folder, "store");
 }
 
 /** Recent copies of the store, and one of the settings. */
 export function copiesFolder(home: string): string {
-  return join(home, "copies");
+  return homePath(home, "copies");
 }
 
 export function damagedStoresIn(home: string): string[] {
-  return namesIn(damagedFolder(home)).map((name) => join(damagedFolder(home), name));
+  return namesIn(homePath(home, "damaged")).map((name) => homePath(home, "damaged", name));
 }
 
 /** Each store that a repair replaced, in a folder of its own. */
 export function damagedFolder(home: string): string {
-  return join(home, "damaged");
+  return homePath(home, "damaged");
 }

@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { parseObject } from "../../core/model/json.js";
 import { tryLock } from "../store/lock.js";
 import { isWritable, readSmallText } from "../system/files.js";
+import { homePath } from "./layout.js";
 import { readStateFile, writeStateFile } from "./state-file.js";
 
 /** The latest tick is kept beside the store and not in it, because a store that will not open is one way to fail. */
@@ -27,26 +28,26 @@ export function scheduleFile(home: string, name: string): string {
 }
 
 export function lockTick(home: string): (() => void) | null {
-  return tryLock(scheduleFile(home, "tick.lock"));
+  return tryLock(homePath(home, "tickLock"));
 }
 
 export function keepTick(home: string, tick: Tick): void {
-  writeStateFile(scheduleFile(home, "last-tick.json"), tick);
+  writeStateFile(homePath(home, "lastTick"), tick);
 }
 
 /** A step's detail, and the scheduler's log of errors, may quote a command or a path. When and how it ended stays. */
 export function forgetTickDetails(home: string): void {
-  const path = scheduleFile(home, "last-tick.json");
+  const path = homePath(home, "lastTick");
   const tick = parseObject(readSmallText(path) ?? "") as Tick | null;
-  for (const each of [path, scheduleFile(home, "tick.log")]) rmSync(each, { force: true });
+  for (const each of [path, homePath(home, "tickLog")]) rmSync(each, { force: true });
   if (!Array.isArray(tick?.steps)) return;
   keepTick(home, { ...tick, steps: tick.steps.map((step) => ({ ...step, detail: "Its details were forgotten." })) });
 }
 
 export function lastTick(home: string): Tick | null {
-  const read = (): Tick | null => readStateFile(scheduleFile(home, "last-tick.json"));
+  const read = (): Tick | null => readStateFile(homePath(home, "lastTick"));
   const tick = read();
-  const release = tick?.result === "running" && isWritable(scheduleFile(home, "")) ? lockTick(home) : null;
+  const release = tick?.result === "running" && isWritable(dirname(homePath(home, "tickLock"))) ? lockTick(home) : null;
   if (!release) return tick;
   try {
     // It may have ended since it was read.

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Scope } from "../../core/model/fix.js";
 import type { GuardFile } from "./guards.js";
+import { homePath } from "./layout.js";
 
 /** All that the hook needs to know of a running field trial. Each has a folder, which goes when it ends. */
 export interface TrialFile {
@@ -19,7 +20,7 @@ export interface TrialFile {
 }
 
 export function trialFolder(home: string, trial: string): string {
-  return join(home, "field", trial);
+  return homePath(home, "fieldTrials", trial);
 }
 
 export function trialPath(home: string, trial: string): string {
@@ -27,7 +28,7 @@ export function trialPath(home: string, trial: string): string {
 }
 
 export function trialsWithFolders(home: string): string[] {
-  const folder = join(home, "field");
+  const folder = homePath(home, "fieldTrials");
   return existsSync(folder) ? readdirSync(folder).sort() : [];
 }
 

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { FlywheelError, systemCodeOf } from "../../core/model/errors.js";
+import { homePath } from "../home/layout.js";
 import { Database } from "./database.js";
 
 /** Long enough to outlast someone who only looks whether the lock is held. */
@@ -16,7 +17,7 @@ const heldHomes = new Set<string>();
  */
 export function withHomeLock<Result>(home: string, work: () => Result): Result {
   if (heldHomes.has(home)) return work();
-  const release = tryLock(join(home, "locks", "home"), TURN_MS);
+  const release = tryLock(homePath(home, "locks", "home"), TURN_MS);
   if (!release) {
     const message = `Another Flywheel has been at work in ${home} for ${TURN_MS / 60_000} minutes.`;
     throw new FlywheelError("conflict", message, "Try again when it has finished.");

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
 import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
-import { storeFile } from "../home/home-files.js";
+import { homePath } from "../home/layout.js";
 import { isWritable } from "../system/files.js";
 import { Database, inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage, readOnlyError } from "./errors.js";
@@ -11,22 +10,20 @@ import { cloneAttached, saveAs } from "./recovery/clone.js";
 import { copyBeforeMigration, SMALL_STORE_BYTES } from "./recovery/copies.js";
 import { requireWholePages } from "./recovery/damage.js";
 import { requireSound } from "./recovery/soundness.js";
-import { migrate, readVersion, STORE_VERSION } from "./schema/version.js";
-
-/** Only a home that has had a store has any of these. */
-const SIGNS_OF_A_STORE = ["flywheel.db-wal", "ledger.key", "ledger.seal", "copies", "damaged"];
+import { markRedacted } from "./redactions.js";
+import { createTables, migrate, readVersion, STORE_VERSION } from "./schema/version.js";
 
 /**
  * Opens the store in `folder`, which is the home or holds a throwaway copy of its store. It creates the first one and
  * upgrades an old one. It never starts afresh in place of one that was lost.
  */
 export function openDatabase(home: string, folder: string): { db: Database; isReadOnly: boolean } {
-  const [path, named] = [storeFile(folder), storeFile(home)];
+  const [path, named] = [homePath(folder, "store"), homePath(home, "store")];
   try {
-    if (!existsSync(path)) createFirst(home, folder);
+    const isNew = !existsSync(path) && createFirst(home, folder);
     requireWholePages(path, named);
     const isReadOnly = !isWritable(folder) || !isWritable(path);
-    return { db: isReadOnly ? loadIntoMemory(home, path) : openInPlace(home, folder), isReadOnly };
+    return { db: isReadOnly ? loadIntoMemory(home, path) : openInPlace(home, folder, isNew), isReadOnly };
   } catch (error) {
     if (error instanceof FlywheelError) throw error;
     throw new FlywheelError(
@@ -40,35 +37,41 @@ export function openDatabase(home: string, folder: string): { db: Database; isRe
   }
 }
 
-function createFirst(home: string, folder: string): void {
-  const path = storeFile(folder);
+/** False if another first run got there first. */
+function createFirst(home: string, folder: string): boolean {
+  const path = homePath(folder, "store");
   // In this order, since another first run may be leaving these signs just now.
-  if (hasHadStore(home) && !existsSync(path)) throw new DamagedStoreError(storeFile(home), "is missing");
+  if (hasHadStore(home) && !existsSync(path)) throw new DamagedStoreError(homePath(home, "store"), "is missing");
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  withHomeLock(folder, () => {
-    if (!existsSync(path)) createStore(path);
+  return withHomeLock(folder, () => {
+    if (existsSync(path)) return false;
+    createStore(path, markRedacted);
+    return true;
   });
 }
 
 /** The file appears whole, so an empty one is never the work of a crash or of two first runs at once. */
-export function createStore(path: string): void {
+export function createStore(path: string, fill?: (db: Database) => void): void {
   inMemory((db) => {
-    migrate(db, path);
+    createTables(db);
+    fill?.(db);
     saveAs(db, "main", path);
   });
 }
 
+/** Only a home that has had a store has any of these. */
 function hasHadStore(home: string): boolean {
-  return SIGNS_OF_A_STORE.some((name) => existsSync(join(home, name)));
+  const signs = (["ledgerKey", "ledgerSeal", "copies", "damaged"] as const).map((entry) => homePath(home, entry));
+  return [`${homePath(home, "store")}-wal`, ...signs].some(existsSync);
 }
 
-function openInPlace(home: string, folder: string): Database {
-  const [path, named] = [storeFile(folder), storeFile(home)];
+function openInPlace(home: string, folder: string, isNew: boolean): Database {
+  const [path, named] = [homePath(folder, "store"), homePath(home, "store")];
   const db = new Database(path, (error) => explainDamage(error, named));
   const version = readVersion(db, named);
   if (version === 0 && hasHadStore(home)) throw new DamagedStoreError(named, "has been emptied");
   // Damage in a large store is met by the first query that reads it, or by the daily copy, which reads all of it.
-  if (db.size <= SMALL_STORE_BYTES || version < STORE_VERSION) requireSound(db, named);
+  if (!isNew && (db.size <= SMALL_STORE_BYTES || version < STORE_VERSION)) requireSound(db, named);
   if (version < STORE_VERSION) withHomeLock(folder, () => upgrade(db, home, folder));
   useWriteAheadLog(db);
   return db;
@@ -76,10 +79,10 @@ function openInPlace(home: string, folder: string): Database {
 
 function upgrade(db: Database, home: string, folder: string): void {
   // Asked again under the lock: another process may have got here first.
-  const version = readVersion(db, storeFile(home));
+  const version = readVersion(db, homePath(home, "store"));
   if (version === STORE_VERSION) return;
   if (version > 0 && folder === home) copyBeforeMigration(home);
-  migrate(db, storeFile(home));
+  migrate(db, homePath(home, "store"));
 }
 
 /** In memory, even a store that is due for an upgrade can be read, and no folder has to be writable. */

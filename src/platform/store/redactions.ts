@@ -24,6 +24,10 @@ export class Redactions {
 
   /** Wipes the old text from free pages and the write-ahead log. If a reader holds on to the log, it stays due. */
   finish(): void {
-    if (this.db.wipe()) this.db.run("INSERT OR IGNORE INTO redactions VALUES (?)", RULES_VERSION);
+    if (this.db.wipe()) markRedacted(this.db);
   }
+}
+
+export function markRedacted(db: Database): void {
+  db.run("INSERT OR IGNORE INTO redactions VALUES (?)", RULES_VERSION);
 }

@@ -1,13 +1,12 @@
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { sum } from "../../core/model/collections.js";
 import { foldersAround } from "../../core/model/paths.js";
 import { count } from "../../core/model/text.js";
 import { isBehind } from "../../fix/attest/behind.js";
 import { ledgerFiles } from "../../fix/attest/ledger.js";
 import { verifyLedger } from "../../fix/attest/verify.js";
-import { CONFIG_FILE, readSettings } from "../../platform/config/config.js";
-import { storeFile } from "../../platform/home/home-files.js";
+import { readSettings } from "../../platform/config/config.js";
+import { homePath } from "../../platform/home/layout.js";
 import { listCopies } from "../../platform/store/recovery/copies.js";
 import { damageIn } from "../../platform/store/recovery/damage.js";
 import { copyStore } from "../../platform/store/recovery/file-copy.js";
@@ -21,13 +20,15 @@ const READABLE_BY_OTHERS = 0o044;
 /** Opening a store migrates it and settles interrupted writes, so only a copy is opened. Throws if it is damaged. */
 export function openCopy(home: string, scratch: string): Store {
   copyStore(home, scratch, ledgerFiles({ folder: home }));
-  const damage = existsSync(storeFile(scratch)) ? damageIn(storeFile(scratch), storeFile(home)) : null;
+  const damage = existsSync(homePath(scratch, "store"))
+    ? damageIn(homePath(scratch, "store"), homePath(home, "store"))
+    : null;
   if (damage) throw damage;
   return new Store(home, scratch);
 }
 
 export function examineStore(copy: Store): Finding {
-  const path = storeFile(copy.home);
+  const path = homePath(copy.home, "store");
   const obstacle = obstacleAt(path);
   if (obstacle) return failed(`There can be no store at ${path}: ${obstacle}.`, "Set FLYWHEEL_HOME to a folder.");
   const closed = foldersAround(path)
@@ -62,7 +63,7 @@ export function examineLedger(copy: Store): Finding {
 }
 
 export function examineConfig(home: string): Finding {
-  const path = join(home, CONFIG_FILE);
+  const path = homePath(home, "config");
   const { loss } = readSettings(home);
   if (loss) return warning(loss.message, loss.remedy);
   return ok(existsSync(path) ? `${path} is valid.` : `There is no ${path}, so the defaults hold.`);

@@ -11,7 +11,7 @@ import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import { givenPaths } from "../../platform/home/given-paths.js";
 import { guardPath } from "../../platform/home/guards.js";
-import { copiesFolder, damagedFolder, storeFile } from "../../platform/home/home-files.js";
+import { homePath } from "../../platform/home/layout.js";
 import { inMemory } from "../../platform/store/database.js";
 import { DamagedStoreError, readOnlyError } from "../../platform/store/errors.js";
 import { withHomeLock } from "../../platform/store/lock.js";
@@ -99,7 +99,7 @@ function diagnose(home: string, scratch: string): { damage: string; isStale: boo
 function replaceStore(home: string, scratch: string): Replacement | null {
   const found = diagnose(home, scratch);
   if (!found) return null;
-  const draft = join(copiesFolder(home), `${DRAFT}-repair`);
+  const draft = homePath(home, "copies", `${DRAFT}-repair`);
   rmSync(draft, { recursive: true, force: true });
   mkdirSync(draft, { recursive: true, mode: 0o700 });
   try {
@@ -112,7 +112,7 @@ function replaceStore(home: string, scratch: string): Replacement | null {
     forgetAgain(store);
     store.close();
 
-    const path = storeFile(home);
+    const path = homePath(home, "store");
     const setAside = setStoreAside(home);
     // SQLite would take the old file's log for the new one's.
     const dropLog = (): void => {
@@ -127,11 +127,11 @@ function replaceStore(home: string, scratch: string): Replacement | null {
 }
 
 function setStoreAside(home: string): string | null {
-  const files = ["", "-wal"].map((suffix) => storeFile(home) + suffix);
+  const files = ["", "-wal"].map((suffix) => homePath(home, "store") + suffix);
   const filled = files.filter((path) => statSync(path, { throwIfNoEntry: false })?.size);
   if (filled.length === 0) return null;
-  mkdirSync(damagedFolder(home), { recursive: true, mode: 0o700 });
-  const folder = mkdtempSync(join(damagedFolder(home), `${new Date().toISOString().slice(0, 10)}-`));
+  mkdirSync(homePath(home, "damaged"), { recursive: true, mode: 0o700 });
+  const folder = mkdtempSync(homePath(home, "damaged", `${new Date().toISOString().slice(0, 10)}-`));
   for (const path of filled) {
     copyFileSync(path, join(folder, basename(path)));
     chmodSync(join(folder, basename(path)), 0o600);

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { lstatSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { hashBytes } from "../../core/model/hash.js";
@@ -6,14 +6,11 @@ import { type Rewrite, redactorOf, rewriteJson } from "../../core/redact/stored.
 import { flushLedger } from "../../fix/attest/ledger.js";
 import { attestedHashes, type Hashes, recordRedaction } from "../../fix/attest/redaction.js";
 import type { Context } from "../../platform/context.js";
-import { atlasFilesIn, damagedFolder } from "../../platform/home/home-files.js";
-import { scheduleFile } from "../../platform/home/last-tick.js";
+import { atlasFilesIn } from "../../platform/home/home-files.js";
+import { homePath, pathsWhere } from "../../platform/home/layout.js";
 import { redactCopies } from "../../platform/store/recovery/copies.js";
 import { namesIn } from "../../platform/system/files.js";
 import { removeFolder } from "../../platform/system/scratch.js";
-
-/** Their files are JSON or JSON Lines, made from the store or by the hook. */
-const FOLDERS = ["guards", "advice", "field", "captures", "rechecks"];
 
 /**
  * Takes out of the whole home the secrets that an earlier release stored. The store comes last: until it is committed
@@ -30,7 +27,7 @@ export function removeMissedSecrets(context: Context): void {
     redactFiles(context, rewrite);
     if (isAnyFound) {
       redactCopies(store.home, rewrite);
-      blankOut(filesUnder(damagedFolder(store.home)), echoed);
+      blankOut(filesUnder(homePath(store.home, "damaged")), echoed);
       removeDerivedFiles(store.home, echoed);
     }
     store.transaction(() => {
@@ -46,14 +43,14 @@ export function removeMissedSecrets(context: Context): void {
 
 function redactFiles(context: Context, rewrite: Rewrite): void {
   const { home } = context.store;
-  const [log, lastTick] = [scheduleFile(home, "tick.log"), scheduleFile(home, "last-tick.json")];
-  const paths = [...FOLDERS.flatMap((folder) => filesUnder(join(home, folder))), ...[log, lastTick].filter(existsSync)];
+  const log = homePath(home, "tickLog");
+  const paths = [...pathsWhere(home, ({ isQuotingJson }) => isQuotingJson), log].flatMap((path) => filesUnder(path));
   const changes = paths.flatMap((path) => {
     const before = readFileSync(path, "utf8");
     const after = path === log ? rewrite(before, "output") : rewriteJson(before, rewrite);
     return after === before ? [] : { path, before, after };
   });
-  const guards = changes.filter(({ path }) => path.startsWith(join(home, "guards")));
+  const guards = changes.filter(({ path }) => path.startsWith(homePath(home, "guards")));
   const hashes = (side: "before" | "after"): Hashes =>
     new Map(guards.map((each) => [each.path, hashBytes(each[side])]));
   recordRedaction(context, hashes("before"), hashes("after"));
@@ -79,18 +76,15 @@ function removeDerivedFiles(home: string, secrets: readonly string[]): void {
     const content = readFileSync(path);
     return secrets.some((secret) => content.includes(secret));
   };
-  for (const name of namesIn(join(home, "snapshots"))) {
-    const snapshot = join(home, "snapshots", name);
+  for (const name of namesIn(homePath(home, "snapshots"))) {
+    const snapshot = homePath(home, "snapshots", name);
     if (filesUnder(snapshot).some(holdsSecret)) removeFolder(snapshot);
   }
 }
 
-/** It follows no link. */
-function filesUnder(folder: string): string[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    if (entry.isDirectory()) return filesUnder(path);
-    return entry.isFile() ? path : [];
-  });
+/** The file at a path, or all the files in a folder there. It follows no link inside it. */
+function filesUnder(path: string, look = statSync): string[] {
+  const stats = look(path, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) return namesIn(path).flatMap((name) => filesUnder(join(path, name), lstatSync));
+  return stats?.isFile() ? [path] : [];
 }

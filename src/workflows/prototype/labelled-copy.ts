@@ -3,6 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import { ledgerFiles } from "../../fix/attest/ledger.js";
 import type { Context } from "../../platform/context.js";
+import { homePath } from "../../platform/home/layout.js";
 import { Store } from "../../platform/store/store.js";
 import { resolveLinks } from "../../platform/system/files.js";
 
@@ -20,7 +21,7 @@ export async function inPlaceOrCopy<Result>(
   const { store } = context;
   if (out === undefined || resolveLinks(resolve(out)) === resolveLinks(store.home)) return work(context);
   const name = basename(store.path);
-  const companions = [...ledgerFiles(store), join(store.home, "guards")].filter((path) => existsSync(path));
+  const companions = [...ledgerFiles(store), homePath(store.home, "guards")].filter((path) => existsSync(path));
   if ([store.path, ...companions].some((path) => existsSync(join(out, basename(path))))) {
     const remedy = "To label that store, name it with --in too. For a fresh copy, choose a folder with no store.";
     throw new FlywheelError("conflict", `${out} already holds a store, whose labels a copy would replace.`, remedy);

@@ -1,7 +1,7 @@
 import type { Home } from "../../core/model/home.js";
 import type { Machine } from "../../core/model/machine.js";
 import { quoted } from "../../core/shell/quote.js";
-import { scheduleFile } from "../../platform/home/last-tick.js";
+import { homePath } from "../../platform/home/layout.js";
 import { findProgram } from "../../platform/system/process.js";
 import { type Job, jobName } from "./job.js";
 import { MARK, type Scheduler } from "./scheduler.js";
@@ -9,14 +9,14 @@ import { ask, refusalOf, tell } from "./tools.js";
 
 /** cron takes about a thousand characters to a line, which a PATH can fill, so the line only starts a script. */
 function scriptPath(home: string): string {
-  return scheduleFile(home, "tick.sh");
+  return homePath(home, "tickScript");
 }
 
 function texts({ command, env }: Job, { home }: Home): string[] {
   const lines = [
     `# ${MARK}`,
     ...Object.entries(env).map(([name, value]) => `export ${name}=${quoted(value)}`),
-    `exec ${command.map(quoted).join(" ")} >/dev/null 2>${quoted(scheduleFile(home, "tick.log"))}`,
+    `exec ${command.map(quoted).join(" ")} >/dev/null 2>${quoted(homePath(home, "tickLog"))}`,
   ];
   return [`${lines.join("\n")}\n`];
 }

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { scheduleFile } from "../../platform/home/last-tick.js";
+import { homePath } from "../../platform/home/layout.js";
 import { readStateFile, writeStateFile } from "../../platform/home/state-file.js";
 import { cron } from "./cron.js";
 import { launchd } from "./launchd.js";
@@ -22,10 +22,10 @@ export interface InstalledJob {
 }
 
 export function installedJob(home: string): InstalledJob | null {
-  return readStateFile(scheduleFile(home, "job.json"));
+  return readStateFile(homePath(home, "scheduledJob"));
 }
 
 export function keepInstalledJob(home: string, job: InstalledJob | null): void {
-  if (job) writeStateFile(scheduleFile(home, "job.json"), job);
-  else rmSync(scheduleFile(home, "job.json"), { force: true });
+  if (job) writeStateFile(homePath(home, "scheduledJob"), job);
+  else rmSync(homePath(home, "scheduledJob"), { force: true });
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Home } from "../../core/model/home.js";
-import { scheduleFile } from "../../platform/home/last-tick.js";
+import { homePath } from "../../platform/home/layout.js";
 import { type Job, jobName } from "./job.js";
 import { MARK, type Scheduler } from "./scheduler.js";
 import { ask, refusalOf, tell } from "./tools.js";
@@ -31,7 +31,7 @@ function texts({ command, env, hours, minute }: Job, { home }: Home): string[] {
     ProgramArguments: command,
     EnvironmentVariables: env,
     StartCalendarInterval: hours.map((Hour) => ({ Hour, Minute: minute })),
-    StandardErrorPath: scheduleFile(home, "tick.log"),
+    StandardErrorPath: homePath(home, "tickLog"),
     ProcessType: "Background",
   };
   const lines = [

@@ -1,9 +1,10 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { LAYOUT } from "../../home/layout.js";
 import type { Database } from "../database.js";
 
 /** One name will do under the home's lock, and what a crash leaves is then cleared by the next run. */
-export const DRAFT = "unfinished";
+export const DRAFT: string = LAYOUT.storeDraft.path;
 
 /**
  * Builds in an empty database the schema and rows of the one that is attached as `other`. `filter` gives, for a table,

@@ -1,7 +1,7 @@
 import { appendFileSync, chmodSync, copyFileSync, existsSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { FlywheelError, isMissingFile } from "../../../core/model/errors.js";
-import { storeFile } from "../../home/home-files.js";
+import { homePath } from "../../home/layout.js";
 
 const ATTEMPTS = 100;
 const CHUNK_BYTES = 4 * 1024 * 1024;
@@ -13,13 +13,13 @@ const descriptors = new Map<string, number>();
  * `companions` are copied as of the same moment.
  */
 export function copyStore(home: string, destination: string, companions: readonly string[] = []): void {
-  const steady = [storeFile(home), ...companions];
+  const steady = [homePath(home, "store"), ...companions];
   const versions = (): string =>
     steady.map((path) => (existsSync(path) ? statSync(path, { bigint: true }).mtimeNs : null)).join();
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const before = versions();
-    for (const path of [...steady, `${storeFile(home)}-wal`])
-      copyIfThere(path, join(destination, basename(path)), path === storeFile(home));
+    for (const path of [...steady, `${homePath(home, "store")}-wal`])
+      copyIfThere(path, join(destination, basename(path)), path === homePath(home, "store"));
     // The log may grow meanwhile, but a file that was copied during a checkpoint would look damaged.
     if (versions() === before) return;
   }

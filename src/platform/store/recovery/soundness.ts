@@ -1,12 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import { groupBy } from "../../../core/model/collections.js";
+import { groupBy, wordSet } from "../../../core/model/collections.js";
 import type { Database } from "../database.js";
 import { DamagedStoreError } from "../errors.js";
 
 /** In any table, a text column with one of these names holds JSON. */
-export const JSON_COLUMNS: ReadonlySet<string> = new Set([
-  ...["content", "evidence", "recovery", "job", "result", "ending", "notices"],
-]);
+export const JSON_COLUMNS: ReadonlySet<string> = wordSet("content evidence recovery job result ending notices");
 /** A table is read in a bounded number of batches, since each one steps over all the rows before it. */
 const MAX_BATCHES = 32;
 const MIN_BATCH_ROWS = 2_000;
@@ -30,18 +28,21 @@ export function requireSound(
      WHERE t.type = 'table' AND c.type = 'TEXT'`,
     schema,
   );
-  for (const [table, own] of groupBy(columns, (each) => each.table)) {
+  const tables = [...groupBy(columns, (each) => each.table)];
+  const counts = db.json<number[]>(
+    `SELECT json_array(${tables.map(([table]) => `(SELECT count(*) FROM ${schema}.[${table}])`)})`,
+  );
+  for (const [index, [table, own]] of tables.entries()) {
     const names = own.map(({ column }) => column);
-    if (isGarbled(db, `${schema}.[${table}]`, names))
+    if (isGarbled(db, `${schema}.[${table}]`, names, counts[index] ?? 0))
       throw new DamagedStoreError(named, `is damaged: some text in its ${table} is garbled`);
   }
 }
 
 /** SQLite's own checks do not look into text. It is fetched as bytes, since libsql aborts on text that is not UTF-8. */
-function isGarbled(db: Database, table: string, columns: readonly string[]): boolean {
+function isGarbled(db: Database, table: string, columns: readonly string[], rows: number): boolean {
   const texts = columns.map((name) => `[${name}]`);
   const notJson = columns.flatMap((name) => (JSON_COLUMNS.has(name) ? `NOT json_valid([${name}])` : []));
-  const rows = db.json<number>(`SELECT json_quote(count(*)) FROM ${table}`);
   const size = Math.max(Math.ceil(rows / MAX_BATCHES), MIN_BATCH_ROWS);
   const sql = `SELECT max(${notJson.join(" OR ") || "false"}) AS hasBadJson,
     CAST(group_concat(concat(${texts})) AS BLOB) AS text FROM (SELECT * FROM ${table} LIMIT ${size} OFFSET ?)`;
