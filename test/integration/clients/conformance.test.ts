@@ -4,19 +4,11 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { CLIENTS, LOCAL_CLIENTS } from "../../../src/clients/registry.js";
+import { loadFormats } from "../../support/client-samples.js";
 import { fails, ok, PYTHON_MISTAKE, prompt } from "../../support/transcripts.js";
 import { contentsOf, createWorld, snapshot, tokensIn } from "../../support/world.js";
 
-/**
- * What every reader must do. `test/support/formats/NAME.ts` lists the ways in which that client stores a session:
- *
- *   name     for the test's title
- *   layout   "lines" (appended to), "document" (rewritten whole) or "database"
- *   files    given {session, cwd, start, steps}, the files by their path in a home folder, the transcript first.
- *            Each command is one reply of 300 input, 9,000 cached and 100 output tokens.
- *   novelty  for "lines": a record of a type that the reader has never seen
- *   lacks    what the format cannot hold: "directory", "later prompts", "usual place"
- */
+/** What every reader must do. `test/support/client-samples.ts` says how to give a new client its sample. */
 
 const SESSION = "5f0c9a7b-e2d4-4c11-9a55-0123456789ab";
 const OTHER_SESSION = "77aa1b2c-3d4e-4f50-8b66-ba9876543210";
@@ -24,12 +16,11 @@ const FIRST_TURN = [prompt("Prüfe das 🙂"), ...PYTHON_MISTAKE, fails("grep -r
 const SECOND_TURN = [prompt("Now the tests"), ok("go test ./... | tail", "--- FAIL: TestSum (0.00s)\nFAIL")];
 
 const cases = [];
-for (const agent of CLIENTS) {
-  const { FORMATS } = await import(`../../support/formats/${agent.name}.ts`);
-  cases.push(...FORMATS.map((format) => [`${agent.displayName}, ${format.name}`, agent, format]));
+for (const client of CLIENTS) {
+  cases.push(...(await loadFormats(client)).map((format) => [`${client.displayName}, ${format.name}`, client, format]));
 }
 
-describe.each(cases)("%s", (_title, agent, { layout, files, novelty, lacks = [] }) => {
+describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = [] }) => {
   const hasTurns = !lacks.includes("later prompts");
   const steps = [...FIRST_TURN, ...SECOND_TURN.slice(hasTurns ? 0 : 1)];
   const story = { session: SESSION, cwd: "/work/my-app.v2", start: "2026-03-01T10:00:00Z", steps };
@@ -59,7 +50,7 @@ describe.each(cases)("%s", (_title, agent, { layout, files, novelty, lacks = [] 
     const project = lacks.includes("directory") ? null : story.cwd;
     expect(stored.episodes).toMatchObject(
       ["Prüfe das 🙂", ...(hasTurns ? ["Now the tests"] : [])].map((text) => ({
-        agent: agent.name,
+        agent: client.name,
         prompt: text,
         project,
       })),
@@ -75,7 +66,7 @@ describe.each(cases)("%s", (_title, agent, { layout, files, novelty, lacks = [] 
     expect(stored.tokens).toEqual({ input: 1200, cached: 36_000, output: 400 });
   });
 
-  const hasUsualPlace = LOCAL_CLIENTS.includes(agent) && !lacks.includes("usual place");
+  const hasUsualPlace = LOCAL_CLIENTS.includes(client) && !lacks.includes("usual place");
   test.runIf(hasUsualPlace)("is found with no path given, and left as it was", async () => {
     const { world, write } = setUp();
     const folder = join(write({}, undefined, world.home), "..");
@@ -224,6 +215,6 @@ describe.each(cases)("%s", (_title, agent, { layout, files, novelty, lacks = [] 
     const { report, stored } = await harvest();
     expect(stored).toEqual(clean.stored);
     expect(report.problems).toEqual([{ path, line: 2, message: "is not a JSON object" }]);
-    expect(report.unknownRecords).toMatchObject([{ agent: agent.name, count: 2 }]);
+    expect(report.unknownRecords).toMatchObject([{ agent: client.name, count: 2 }]);
   });
 });
