@@ -28,12 +28,12 @@ export type Completed =
 Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: Reflect.get(globalThis, "AI_SDK_LOG_WARNINGS") ?? false });
 
 /** A redirect would carry the key and the brief to an address that the user never named. */
-const fetchHere: typeof fetch = (address, init) => fetch(address, { ...init, redirect: "manual" });
+const fetchWithoutRedirects: typeof fetch = (address, init) => fetch(address, { ...init, redirect: "manual" });
 
 /** The SDK tries twice more after a rate limit or a server's error, and waits as `Retry-After` says. */
 export async function complete(completion: Completion): Promise<Completed> {
   const { api, baseUrl, apiKey, model, maxTokens, isVendor, signal, onUsage, ...text } = completion;
-  const settings = { baseURL: baseUrl, apiKey: apiKey ?? "", fetch: fetchHere };
+  const settings = { baseURL: baseUrl, apiKey: apiKey ?? "", fetch: fetchWithoutRedirects };
   const provider = api === "anthropic" ? createAnthropic(settings) : createOpenAICompatible({ name: api, ...settings });
   try {
     const result = await generateText({

@@ -12,7 +12,7 @@ const RELATIVE_PATH = /^(["']?)((?![/-])[\p{L}\p{N}_ ./-]{1,200})\1$/u;
 
 /** Pipes the brief to the user's own shell command. */
 export function commandWriter(command: string, model: string | undefined, { env }: Machine): Writer {
-  const words = ["/bin/sh", "-c", withFilesFrom(process.cwd(), command)] as const;
+  const words = ["/bin/sh", "-c", withAbsolutePaths(process.cwd(), command)] as const;
   return {
     name: "command",
     model,
@@ -26,8 +26,11 @@ export function commandWriter(command: string, model: string | undefined, { env 
   };
 }
 
-/** The command runs in an empty folder, where `node writer.mjs` would not find the file that the user meant. */
-function withFilesFrom(folder: string, command: string): string {
+/**
+ * Makes the paths of existing files absolute. The command runs in an empty folder,
+ * where `node writer.mjs` would not find the file that the user meant.
+ */
+function withAbsolutePaths(folder: string, command: string): string {
   const hereDocument = command.indexOf("<<");
   return command.replace(WORD, (word, offset: number) => {
     const path = RELATIVE_PATH.exec(word)?.[2] ?? "";

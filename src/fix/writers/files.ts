@@ -29,9 +29,9 @@ export function isProse(path: string): boolean {
 export function showTarget(path: string, root: string | null, clientFolder: string): ShownFile {
   const real = resolveLinks(path);
   const folder = resolveLinks(clientFolder);
-  const isInstructions = isWithin(folder, real) && isProse(real) && isOrdinary(folder, real);
-  const mayShow = isInstructions || (root !== null && isOrdinary(resolveLinks(root), real));
-  return { path: (root && relativeWithin(root, path)) ?? path, text: mayShow ? textOf(real) : WITHHELD };
+  const isInstructions = isWithin(folder, real) && isProse(real) && mayBeShown(folder, real);
+  const mayShow = isInstructions || (root !== null && mayBeShown(resolveLinks(root), real));
+  return { path: (root && relativeWithin(root, path)) ?? path, text: mayShow ? readText(real) : WITHHELD };
 }
 
 /**
@@ -46,10 +46,10 @@ export function showProjectFiles(root: string, members: Members, machine: Machin
   const named = inside(words.filter((word) => /[./]/.test(word)).slice(0, MAX_CANDIDATES));
   const manifests = [...inside(MANIFESTS), ...MANIFESTS];
   const realRoot = resolveLinks(root);
-  return distinct([...knownToGit(root, named, machine), ...manifests])
-    .filter((path) => isPlainFile(join(realRoot, path)) && isOrdinary(realRoot, join(realRoot, path)))
+  return distinct([...listKnownToGit(root, named, machine), ...manifests])
+    .filter((path) => isPlainFile(join(realRoot, path)) && mayBeShown(realRoot, join(realRoot, path)))
     .slice(0, MAX_PROJECT_FILES)
-    .map((path) => ({ path, text: textOf(join(realRoot, path)) }));
+    .map((path) => ({ path, text: readText(join(realRoot, path)) }));
 }
 
 /** The names at the top of the project, which tell its package manager and its layout. */
@@ -62,8 +62,8 @@ export function listProject(root: string): string[] {
     .slice(0, MAX_LISTED);
 }
 
-/** Outside a repository, or without git, there are none. */
-function knownToGit(root: string, paths: readonly string[], machine: Machine): string[] {
+/** Those of `paths` that git tracks or would track. Outside a repository, or without git, there are none. */
+function listKnownToGit(root: string, paths: readonly string[], machine: Machine): string[] {
   const files = paths.filter((path) => !path.startsWith("."));
   if (files.length === 0) return [];
   const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", ...files];
@@ -71,7 +71,7 @@ function knownToGit(root: string, paths: readonly string[], machine: Machine): s
   return files.filter((path) => known.has(path));
 }
 
-/** A link could lead to a file that git would have kept back. */
+/** A small regular file, and no link: a link could lead to a file that git ignores. */
 function isPlainFile(path: string): boolean {
   if (!existsSync(path) || resolveLinks(path) !== path) return false;
   const stats = statSync(path);
@@ -79,12 +79,12 @@ function isPlainFile(path: string): boolean {
 }
 
 /** Inside the project, and open to a fix of some kind: no secrets, and nothing of git's, ours or a client's settings. */
-function isOrdinary(root: string, path: string): boolean {
+function mayBeShown(root: string, path: string): boolean {
   const name = foldedBelow(root, path);
   return isWithin(root, path) && (whyClosedToAdvice(name) === null || whyClosedToEnvironment(name) === null);
 }
 
-function textOf(path: string): string | null {
+function readText(path: string): string | null {
   const bytes = readSmallFile(path);
   return bytes && (bytes.includes(0) ? WITHHELD : new TextDecoder().decode(bytes));
 }

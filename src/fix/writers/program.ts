@@ -4,7 +4,7 @@ import type { Machine } from "../../core/model/machine.js";
 import { failed } from "../../core/model/writer-errors.js";
 import { findProgram, startProcess } from "../../platform/system/process.js";
 
-/** Codex's catalogue of models is the longest thing that we read. */
+/** The longest output that we read is Codex's list of models. */
 const MAX_OUTPUT = 8 * 1024 * 1024;
 const KEPT_STDERR = 16 * 1024;
 

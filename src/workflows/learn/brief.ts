@@ -11,8 +11,8 @@ const PROMPT_LENGTH = 400;
 const STEP_LENGTH = 200;
 export const LESSON_LENGTH = 300;
 
-/** A failed training run, with the step that sank it if that is known. */
-export interface Example extends FailedRun {
+/** A failed training run, with the step that made it fail if that is known. */
+export interface LessonExample extends FailedRun {
   readonly blamed?: RunCall | undefined;
 }
 
@@ -27,19 +27,19 @@ export function examplesOf({ failures }: FailureMode, attempt: number): FailedRu
  * Short prose, since a very small model copies a labelled line back. Of a check it shows one printed line: the rest of
  * the output may quote the check's own files.
  */
-export function lessonBrief(examples: readonly Example[]): string {
+export function lessonBrief(examples: readonly LessonExample[]): string {
   const scope = examples.length > 1 ? " in any task of this kind" : "";
   return [...examples.map(describe), `What should the agent always do${scope}? Answer in one short sentence.`].join(
     " ",
   );
 }
 
-function describe({ run: { job, result }, blamed, message }: Example): string {
+function describe({ run: { job, result }, blamed, message }: LessonExample): string {
   const step = blamed ?? (result.status === "crashed" ? undefined : result.calls.at(-1));
   const action = step && (step.kind === "shell" ? (step.input ?? "") : `${step.tool} ${step.input ?? ""}`);
-  const deed = action === undefined ? "gave an answer" : `ran \`${inOneLine(action, STEP_LENGTH)}\``;
+  const described = action === undefined ? "gave an answer" : `ran \`${inOneLine(action, STEP_LENGTH)}\``;
   return [
-    `An agent ${deed} for the task "${inOneLine(job.task.prompt, PROMPT_LENGTH)}"`,
+    `An agent ${described} for the task "${inOneLine(job.task.prompt, PROMPT_LENGTH)}"`,
     ...(blamed ? ["That was the step that went wrong."] : []),
     `A check then printed: "${inOneLine(message, LESSON_LENGTH)}".`,
   ].join(" ");

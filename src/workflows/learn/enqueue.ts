@@ -26,7 +26,7 @@ import type { LearnOptions } from "./options.js";
 export function enqueueLessons(context: Context, run: LearningRun, target: string | undefined): Lesson[] {
   return run.lessons.map((lesson) => {
     if (!lesson.kept || lesson.validation === null) return lesson;
-    const fix = storedNote(context, run, lesson, target);
+    const fix = storeNote(context, run, lesson, target);
     if (!run.simulated) recordTrialResult(context, fix, resultOf(run, lesson.validation));
     // One that a person has decided on, or edited, is not offered again.
     if (fix.state === "proposed") holdBack(context, planFix(context, fix).plan);
@@ -39,7 +39,7 @@ export function checkTarget(machine: Machine, { agent, target }: LearnOptions): 
   readSmallFile(placeOf(target, localClientNamed(clientOf(agent.driver)), machine).path);
 }
 
-function storedNote(
+function storeNote(
   { store, machine, now }: Context,
   { suite, agent: { driver }, writer, simulated }: LearningRun,
   { text: advice, failure, brief }: Lesson,

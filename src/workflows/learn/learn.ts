@@ -16,38 +16,38 @@ import { PARTS, type Part, type Suite, type SuiteTask } from "../../measure/suit
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import { checkTarget, enqueueLessons } from "./enqueue.js";
-import { chooseTutor, type LessonWriter, ownLesson } from "./lesson-writer.js";
-import { Loop } from "./loop.js";
-import { type LearningReport, type LearnOptions, plannedRuns, type Settings } from "./options.js";
+import { checkOwnLesson, chooseLessonWriter, type LessonWriter } from "./lesson-writer.js";
+import { LearningLoop } from "./loop.js";
+import { type LearningReport, type LearningSettings, type LearnOptions, plannedRuns } from "./options.js";
 import { gainBetween, OutOfBudget, Rollouts, scoreOf } from "./rollouts.js";
 import { studyOf } from "./study.js";
 import { checkMaxPairs } from "./validate.js";
 
-interface School {
+interface LearningContext {
   readonly context: Context;
   readonly options: LearnOptions;
-  readonly lab: Lab;
+  readonly executor: Lab;
   readonly suite: Suite;
-  readonly tutor: LessonWriter;
+  readonly writer: LessonWriter;
 }
 
 /** Makes each planned learning run. Only the first one's lessons are queued: to pick the best would use sealed scores. */
 export async function learn(context: Context, options: LearnOptions): Promise<LearningReport> {
   const plan = plannedRuns({
     ...options,
-    add: options.add?.map(ownLesson),
-    drop: lessonsNamed(context, options.drop),
+    add: options.add?.map(checkOwnLesson),
+    drop: resolveLessonIds(context, options.drop),
   });
-  checkMaxPairs(plan[0] as Settings);
-  const tutor = chooseTutor(context, options);
+  checkMaxPairs(plan[0] as LearningSettings);
+  const writer = chooseLessonWriter(context, options);
   checkTarget(context.machine, options);
   const concealed = [...(options.concealed ?? []), ...secretsOfSuite(options.suite)];
-  return withExecutor(context, { ...options, concealed }, async (lab) => {
-    const suite = await loadSuite(options.suite, lab.snapshots);
+  return withExecutor(context, { ...options, concealed }, async (executor) => {
+    const suite = await loadSuite(options.suite, executor.snapshots);
     checkSuite(suite, options.agent);
     const runs: LearningRun[] = [];
     for (const settings of plan) {
-      const run = await learnOnce({ context, options, lab, suite, tutor }, settings);
+      const run = await learnOnce({ context, options, executor, suite, writer }, settings);
       const isFinished = run.final !== null;
       const lessons = isFinished && runs.length === 0 ? enqueueLessons(context, run, options.target) : run.lessons;
       runs.push({ ...run, lessons });
@@ -55,15 +55,15 @@ export async function learn(context: Context, options: LearnOptions): Promise<Le
       if (!isFinished) break;
     }
     const study = plan.length > 1 ? studyOf(runs, plan.length) : null;
-    return { ...(runs[0] as LearningRun), study, spent: lab.spent };
+    return { ...(runs[0] as LearningRun), study, spent: executor.spent };
   });
 }
 
 /** Scores the sealed tasks, lets the loop learn on the others, and scores the sealed ones again. */
-async function learnOnce(school: School, settings: Settings): Promise<LearningRun> {
-  const { context, options, lab, suite } = school;
-  const heading = headingOf(school, settings);
-  const rollouts = new Rollouts(lab, heading.experiment, options.agent);
+async function learnOnce(learning: LearningContext, settings: LearningSettings): Promise<LearningRun> {
+  const { context, options, executor, suite } = learning;
+  const identity = identifyRun(learning, settings);
+  const rollouts = new Rollouts(executor, identity.experiment, options.agent);
   const tasksIn = (part: Part, most?: number): SuiteTask[] =>
     shuffled(
       suite.tasks.filter((task) => task.part === part),
@@ -71,7 +71,7 @@ async function learnOnce(school: School, settings: Settings): Promise<LearningRu
     ).slice(0, most);
   const sealed: { baseline?: CompletedRun[]; final?: CompletedRun[] } = {};
   const record = (ending: LearningStop | null): LearningRun => ({
-    ...heading,
+    ...identity,
     ending,
     ...sealedScores(sealed.baseline, sealed.final),
     curve: loop.curve,
@@ -80,23 +80,23 @@ async function learnOnce(school: School, settings: Settings): Promise<LearningRu
     crashed: rollouts.crashed.size,
     updatedAt: new Date(context.now()).toISOString(),
   });
-  const loop: Loop = new Loop({
+  const loop: LearningLoop = new LearningLoop({
     train: tasksIn("train", settings.trainTasks),
     validation: tasksIn("validation", settings.validationTasks),
     settings,
     rollouts,
-    tutor: school.tutor,
+    writer: learning.writer,
     rules: readConfig(context.store.home).rules,
-    blame: (runs) => blamed(school, runs),
+    blame: (runs) => findBlamedStep(learning, runs),
     onProgress(lesson) {
       context.store.learning.save(record(null));
       if (lesson) options.onLesson?.(lesson);
     },
   });
   try {
-    sealed.baseline = await rollouts.of(tasksIn("test"), []);
+    sealed.baseline = await rollouts.run(tasksIn("test"), []);
     const ending = await loop.run();
-    sealed.final = loop.policy.length === 0 ? sealed.baseline : await rollouts.of(tasksIn("test"), loop.policy);
+    sealed.final = loop.policy.length === 0 ? sealed.baseline : await rollouts.run(tasksIn("test"), loop.policy);
     return record(ending);
   } catch (error) {
     if (error instanceof OutOfBudget) return record(error.limit);
@@ -105,18 +105,18 @@ async function learnOnce(school: School, settings: Settings): Promise<LearningRu
 }
 
 /** The experiment leaves out the writer and K, so that learning runs which differ in those share what they can. */
-function headingOf(
-  { suite: { name, hash }, options: { agent }, tutor }: School,
-  settings: Settings,
+function identifyRun(
+  { suite: { name, hash }, options: { agent }, writer }: LearningContext,
+  settings: LearningSettings,
 ): Pick<LearningRun, "id" | "experiment" | "suite" | "agent" | "writer" | "simulated" | "seed" | "rollouts"> {
   const { seed, rollouts } = settings;
   const experiment = contentId("ex", { hash, agent, seed });
   return {
-    id: contentId("lr", { experiment, settings, writer: tutor.identity }),
+    id: contentId("lr", { experiment, settings, writer: writer.identity }),
     experiment,
     suite: { name, hash },
     agent: { ...agent, command: agent.command && redact(agent.command) },
-    writer: { name: tutor.name, model: tutor.model },
+    writer: { name: writer.name, model: writer.model },
     simulated: isSimulated(agent),
     seed,
     rollouts,
@@ -137,11 +137,14 @@ function sealedScores(
  * A finding that the user has asked for, else a new one for the first run that can be restored. The findings made here
  * are never preferred, or a resumed run would write other briefs than it did before.
  */
-async function blamed({ context: { store }, lab }: School, runs: readonly Run[]): Promise<Finding | null> {
+async function findBlamedStep(
+  { context: { store }, executor }: LearningContext,
+  runs: readonly Run[],
+): Promise<Finding | null> {
   const requested = runs.map(({ id }) => store.learning.finding(id, { requested: true })).find((each) => each?.decided);
   const run = runs.find((each) => whyNotBlamable(each) === null);
   if (requested || !run) return requested ?? null;
-  const finding = await findStep(lab, run).catch((error: unknown) => {
+  const finding = await findStep(executor, run).catch((error: unknown) => {
     // The writer is then shown the last step, as it is without `blame`.
     if (error instanceof NotBlamable) return null;
     throw error;
@@ -150,7 +153,7 @@ async function blamed({ context: { store }, lab }: School, runs: readonly Run[])
   return finding;
 }
 
-function lessonsNamed({ store }: Context, references: readonly string[] = []): string[] {
+function resolveLessonIds({ store }: Context, references: readonly string[] = []): string[] {
   const ids = distinct(store.learning.list().flatMap(({ lessons }) => lessons.map(({ id }) => id)));
   return references.map((each) => resolveId(each, ids, "lesson", "`flywheel learn` prints each lesson's id."));
 }

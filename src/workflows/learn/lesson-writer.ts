@@ -1,17 +1,22 @@
+import type { Tokens } from "../../core/model/episode.js";
 import { type ErrorCode, FlywheelError } from "../../core/model/errors.js";
 import { contentId, hashValue } from "../../core/model/hash.js";
+import { costOf, listPriceOf } from "../../core/model/prices.js";
 import { clipEnd } from "../../core/model/text.js";
 import { REDACTED, redact } from "../../core/redact/redact.js";
 import { checkMarkup, checkText } from "../../fix/gate/text.js";
+import { replyTo } from "../../fix/writers/ask.js";
 import { chooseWriter } from "../../fix/writers/choose.js";
 import { PLACEHOLDER } from "../../fix/writers/echo.js";
+import type { WriteRequest, WriterConfig } from "../../fix/writers/writer.js";
 import type { Budget } from "../../measure/runs/budget.js";
+import { ADDED_TOKENS, LONGEST_REPLY } from "../../measure/runs/gateway/bounds.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import { flattened, LESSON_LENGTH, LESSON_SYSTEM_PROMPT, lessonIn } from "./brief.js";
 import { commonestMessage, type FailureMode } from "./failures.js";
 import { DEFAULTS, LESSON_WRITERS, type LearnOptions } from "./options.js";
-import { paidReply } from "./paid-reply.js";
+import { OutOfBudget } from "./rollouts.js";
 
 /** A writer, as the learning loop uses it. */
 export interface LessonWriter {
@@ -19,11 +24,11 @@ export interface LessonWriter {
   readonly model: string | null;
   /** Differs between any two writers that might answer differently. */
   readonly identity: string;
-  /** Gives an empty text if the reply cannot be a note. `occasion` tells apart briefs that happen to be alike. */
-  write(mode: FailureMode, brief: string, occasion: string, budget: Budget): Promise<string>;
+  /** Gives an empty text if the reply cannot be a note. `salt` tells apart briefs that happen to be alike. */
+  write(mode: FailureMode, brief: string, salt: string, budget: Budget): Promise<string>;
 }
 
-const WITHOUT_A_MODEL = { echo: () => PLACEHOLDER, quote: commonestMessage, fake: distil };
+const WITHOUT_A_MODEL = { echo: () => PLACEHOLDER, quote: commonestMessage, fake: keepSharedWords };
 
 const REMEDIES: Partial<Record<ErrorCode, string>> = {
   writer_timed_out: "Allow longer with --writer-timeout.",
@@ -31,15 +36,15 @@ const REMEDIES: Partial<Record<ErrorCode, string>> = {
   writer_refused: "Choose another --writer or --model.",
 };
 
-export function chooseTutor({ store, machine }: Context, options: LearnOptions): LessonWriter {
+export function chooseLessonWriter({ store, machine }: Context, options: LearnOptions): LessonWriter {
   const { llm, llmCommand, baseUrl, writerTokens: maxTokens = DEFAULTS.writerTokens } = options;
   if (llm === "echo" || llm === "quote" || llm === "fake") return withoutAModel(llm, options);
-  const engagement = chooseWriter({ ...options, llm }, store.home, machine);
-  if (!engagement) {
+  const config = chooseWriter({ ...options, llm }, store.home, machine);
+  if (!config) {
     const remedy = `Name one with --writer: ${LESSON_WRITERS.join(", ")}. \`quote\` needs no model.`;
     throw new FlywheelError("bad_input", "Learning needs a writer.", remedy);
   }
-  const { name, model = null } = engagement.writer;
+  const { name, model = null } = config.writer;
   const configured = readConfig(store.home).writer;
   const place = llmCommand ?? baseUrl ?? configured?.command ?? configured?.baseUrl;
   const identity = hashValue({ name, model, place, maxTokens });
@@ -47,13 +52,13 @@ export function chooseTutor({ store, machine }: Context, options: LearnOptions):
     name,
     model,
     identity,
-    async write(_mode, brief, occasion, budget) {
-      const id = contentId("rp", { identity, brief, occasion }, 24);
+    async write(_mode, brief, salt, budget) {
+      const id = contentId("rp", { identity, brief, occasion: salt }, 24);
       const request = { brief, system: LESSON_SYSTEM_PROMPT, kinds: ["note"], maxTokens } as const;
       const reply =
-        store.learning.reply(id) ?? redact(await paidReply(budget, engagement, request).catch(withOurRemedy));
+        store.learning.reply(id) ?? redact(await askWithinBudget(budget, config, request).catch(rethrowForLearning));
       store.learning.keepReply(id, reply);
-      return ifFitForANote(lessonIn(reply));
+      return emptyIfBlocked(lessonIn(reply));
     },
   };
 }
@@ -63,18 +68,39 @@ function withoutAModel(name: keyof typeof WITHOUT_A_MODEL, options: LearnOptions
     const remedy = "Name another writer. For the agent's model, use --agent-model and --agent-url.";
     throw new FlywheelError("bad_input", `The ${name} writer takes no model, address or command.`, remedy);
   }
-  return { name, model: null, identity: name, write: async (mode) => ifFitForANote(WITHOUT_A_MODEL[name](mode)) };
+  return { name, model: null, identity: name, write: async (mode) => emptyIfBlocked(WITHOUT_A_MODEL[name](mode)) };
 }
 
-/** The writers' own remedies speak of `propose`. */
-function withOurRemedy(error: unknown): never {
+/** A writer's reply, paid from the budget where the writer calls an endpoint and its model has a list price. */
+async function askWithinBudget(
+  budget: Budget,
+  config: WriterConfig,
+  request: Omit<WriteRequest, "folder" | "signal">,
+): Promise<string> {
+  const { model = "", replyLimit } = config.writer;
+  const price = listPriceOf(model);
+  if (!replyLimit || !price) return replyTo(config, request);
+  const written = Buffer.byteLength(`${request.system}${request.brief}`) + ADDED_TOKENS;
+  const most = costOf({ input: 0, cached: 0, written, output: replyLimit(request.maxTokens) ?? LONGEST_REPLY }, price);
+  const reservation = await budget.reserve(most);
+  if (!reservation) throw new OutOfBudget(budget.limitReached ?? "dollars");
+  let cost: number | null = null;
+  const onUsage = (tokens: Tokens): void => {
+    cost = costOf(tokens, price);
+    budget.add({ usd: cost });
+  };
+  return replyTo(config, { ...request, onUsage }).finally(() => reservation.settle(cost ?? most));
+}
+
+/** Replaces a writer's remedy, which speaks of `propose`. */
+function rethrowForLearning(error: unknown): never {
   if (!(error instanceof FlywheelError)) throw error;
   const remedy = `${REMEDIES[error.code] ?? error.remedy} The runs so far are kept, and are not paid for again.`;
   throw new FlywheelError(error.code, error.message, remedy, { cause: error });
 }
 
 /** The simulated writer keeps the words that all the failures printed, and leaves out what differs between tasks. */
-function distil(mode: FailureMode): string {
+function keepSharedWords(mode: FailureMode): string {
   const printed = mode.failures.map(({ message }) => new Set(message.split(" ")));
   const words = commonestMessage(mode).split(" ");
   const rule = words.map((word) => (printed.every((each) => each.has(word)) ? word : "…")).join(" ");
@@ -82,15 +108,15 @@ function distil(mode: FailureMode): string {
 }
 
 /** A lesson of the user's own, as the agent is to be given it. */
-export function ownLesson(given: string): string {
+export function checkOwnLesson(given: string): string {
   const text = flattened(given);
-  if (text !== "" && text.length <= LESSON_LENGTH && ifFitForANote(redact(text)) === text) return text;
+  if (text !== "" && text.length <= LESSON_LENGTH && emptyIfBlocked(redact(text)) === text) return text;
   const remedy = `Give up to ${LESSON_LENGTH} characters of plain advice, with no secret and nothing that the gate blocks.`;
   throw new FlywheelError("bad_input", `"${clipEnd(redact(text), 60)}" cannot be a lesson.`, remedy);
 }
 
-/** No runs are spent on a text that the gate would block, and no agent is shown it. */
-function ifFitForANote(text: string): string {
+/** Empties a text that the gate would block, so that no runs are spent on it and no agent is shown it. */
+function emptyIfBlocked(text: string): string {
   const isBlocked = [...checkText([text]), ...checkMarkup(text)].some(({ ruling }) => ruling === "block");
   return isBlocked || text.includes(REDACTED) ? "" : text;
 }

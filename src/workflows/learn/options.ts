@@ -20,15 +20,15 @@ export interface LearnOptions extends LabOptions, Omit<WriterOptions, "llm"> {
   /** K: how often each training task is rolled out in a round. Several make a sweep. */
   readonly rollouts?: number | readonly number[];
   readonly lessonsPerRound?: number;
-  /** Use a seeded sample of so many, not all. */
+  /** Use a seeded sample of this many tasks, not all. */
   readonly trainTasks?: number;
   readonly validationTasks?: number;
   /** The most pairs that one lesson is tested on. */
   readonly maxPairs?: number;
   readonly replicates?: number;
-  /** Of the first replicate. The others count on from it. */
+  /** The first replicate's seed. Each further replicate adds 1. */
   readonly seed?: number;
-  /** Find the step that sank a failed run, and tell the writer. */
+  /** Find the step that made a run fail, and tell the writer. */
   readonly blame?: boolean;
   /** Lessons of your own. They take the first round, and are tested like the writer's. */
   readonly add?: readonly string[];
@@ -43,12 +43,12 @@ export interface LearnOptions extends LabOptions, Omit<WriterOptions, "llm"> {
 /** The first learning run, whose lessons were queued. With several replicates or Ks, `study` has them all. */
 export interface LearningReport extends LearningRun {
   readonly study: Study | null;
-  /** By this call, on the agent's runs and a writer that reports its cost. */
+  /** What this call spent on the agent's runs, and on a writer that reports its cost. */
   readonly spent: Spending;
 }
 
 /** All that shapes one learning run, besides its suite, its agent and its writer. */
-export interface Settings {
+export interface LearningSettings {
   readonly seed: number;
   readonly rollouts: number;
   readonly rounds: number;
@@ -76,7 +76,7 @@ const MOST = {
 };
 
 /** The settings of each learning run: every K for the first replicate, then for the second. */
-export function plannedRuns(options: LearnOptions): Settings[] {
+export function plannedRuns(options: LearnOptions): LearningSettings[] {
   for (const [name, most] of Object.entries(MOST))
     for (const value of [options[name as keyof typeof MOST] ?? []].flat()) checkRange(name, value, 1, most);
   const { seed = DEFAULTS.seed, replicates = 1, trainTasks, validationTasks, blame = false } = options;

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Gain, Score } from "../../core/model/learning.js";
-import type { BudgetLimit } from "../../core/model/run.js";
 import {
   type AgentChoice,
+  type BudgetLimit,
   type Delivery,
   NO_DELIVERY,
   type Run,
@@ -28,7 +28,7 @@ import { readSmallText } from "../../platform/system/files.js";
 const LIMITS: RunLimits = { timeoutMs: 600_000, turns: 30 };
 
 /** The texts of the lessons that the agent is given. */
-export type Policy = readonly string[];
+export type LessonPolicy = readonly string[];
 
 /** The budget ran out in the middle of a step, whose partial results must decide nothing. */
 export class OutOfBudget extends Error {
@@ -43,18 +43,18 @@ export class Rollouts {
   readonly crashed = new Set<string>();
 
   constructor(
-    readonly lab: Lab,
+    readonly executor: Lab,
     private readonly experiment: string,
     private readonly agent: AgentChoice,
   ) {}
 
-  /** Each task so many times. Runs that crashed are left out. */
-  async of(tasks: readonly SuiteTask[], policy: Policy, times = 1): Promise<CompletedRun[]> {
+  /** Runs each task `times` times. Runs that crashed are left out. */
+  async run(tasks: readonly SuiteTask[], policy: LessonPolicy, times = 1): Promise<CompletedRun[]> {
     const jobs = Array.from({ length: times }, (_, repeat) =>
       tasks.map((task) => this.job(task, policy, task.part, repeat)),
     ).flat();
     const runs: Run[] = [];
-    for await (const run of this.lab.results(jobs)) runs.push(run);
+    for await (const run of this.executor.results(jobs)) runs.push(run);
     for (const run of runs) (isCompleted(run) ? this.completed : this.crashed).add(run.id);
     if (runs.length < jobs.length || !runs.every(isCompleted)) this.stopAtLimit();
     const [first] = runs;
@@ -70,27 +70,27 @@ export class Rollouts {
     plan: readonly PlannedPair[],
     test: Required<Pick<PairedTest, "stopWhen">> & JudgeOptions,
   ): Promise<Gain> {
-    const { judgement, pairs, leftOut } = await testPairs(this.lab, plan, { ...test, passes });
+    const { judgement, pairs, leftOut } = await testPairs(this.executor, plan, { ...test, passes });
     for (const { runs } of pairs) this.completed.add(runs.control.id).add(runs.treated.id);
     if (pairs.length + leftOut < plan.length && !test.stopWhen(judgement, pairs)) this.stopAtLimit();
     return gainOf(judgement, pairs);
   }
 
-  job(suiteTask: SuiteTask, policy: Policy, arm: string, repeat: number): RunJob {
+  job(suiteTask: SuiteTask, policy: LessonPolicy, arm: string, repeat: number): RunJob {
     const { part: _part, tags: _tags, ...task } = suiteTask;
     const { experiment, agent } = this;
     return { experiment, arm, repeat, agent, task, delivery: this.delivery(task.workspace, policy), limits: LIMITS };
   }
 
   stopAtLimit(): void {
-    const limit = this.lab.limitReached;
+    const limit = this.executor.limitReached;
     if (limit) throw new OutOfBudget(limit);
   }
 
   /** The task's own instructions are delivered under every policy, so that only the lessons differ. */
-  private delivery(workspace: string, policy: Policy): Delivery {
+  private delivery(workspace: string, policy: LessonPolicy): Delivery {
     const path = instructionFileFor(this.agent.driver);
-    const own = readSmallText(join(this.lab.snapshots.folderOf(workspace), path))?.trimEnd();
+    const own = readSmallText(join(this.executor.snapshots.folderOf(workspace), path))?.trimEnd();
     const text = [own, policy.map((lesson) => `- ${lesson}`).join("\n")].filter(Boolean).join("\n\n");
     return text === "" ? NO_DELIVERY : { ...NO_DELIVERY, files: [{ path, text: `${text}\n` }] };
   }

@@ -6,16 +6,16 @@ import { judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pai
 import type { CompletedRun } from "../../measure/runs/paired.js";
 import type { SuiteTask } from "../../measure/suites/suite.js";
 import type { FailureMode } from "./failures.js";
-import type { Settings } from "./options.js";
-import { gainBetween, type Policy, type Rollouts } from "./rollouts.js";
+import type { LearningSettings } from "./options.js";
+import { gainBetween, type LessonPolicy, type Rollouts } from "./rollouts.js";
 
-/** A lesson that is shown to work on one task may work on that task alone. */
+/** The fewest tasks to test a lesson on: one that works on a single task may work on that task alone. */
 const FEWEST_TASKS = 3;
 /** A test is given up once a gain of this size looks out of reach. Giving up can never keep a lesson wrongly. */
 const GAIN_WORTH_WAITING_FOR = 0.3;
-/** Before that, one unlucky pair would sink a good lesson. */
+/** With fewer pairs, one unlucky pair would sink a good lesson. */
 const PAIRS_BEFORE_GIVING_UP = 8;
-/** Generous, since a lesson that is dropped wrongly costs less than one that does harm. */
+/** The significance level for harm. It is lax: dropping a lesson wrongly costs less than keeping a harmful one. */
 const HARM_ALPHA = 0.2;
 
 /**
@@ -39,8 +39,12 @@ export function tasksToTry(
  */
 export function validate(
   rollouts: Rollouts,
-  { policy, lesson, tasks }: { readonly policy: Policy; readonly lesson: string; readonly tasks: readonly SuiteTask[] },
-  settings: Settings,
+  {
+    policy,
+    lesson,
+    tasks,
+  }: { readonly policy: LessonPolicy; readonly lesson: string; readonly tasks: readonly SuiteTask[] },
+  settings: LearningSettings,
 ): Promise<Gain> {
   const id = lessonIdOf(lesson);
   const plan = Array.from({ length: settings.maxPairs }, (_, index) => {
@@ -55,7 +59,7 @@ export function validate(
 }
 
 /** Refuses settings under which even a lesson that won every pair would be refused. */
-export function checkMaxPairs(settings: Settings): void {
+export function checkMaxPairs(settings: LearningSettings): void {
   const wins: Pair[] = [];
   while (judgePairs(wins, { fixesTested: mostLessons(settings) }).verdict !== "helped")
     wins.push({ task: wins.length, control: false, treated: true, heldOut: true });
@@ -64,8 +68,8 @@ export function checkMaxPairs(settings: Settings): void {
   throw new FlywheelError("bad_input", message, "Raise --max-pairs.");
 }
 
-/** They share the error rate, whether or not they all come to be tried. */
-function mostLessons({ rounds, lessonsPerRound, add }: Settings): number {
+/** How many lessons a run can test. They share the error rate, whether or not all are tested. */
+function mostLessons({ rounds, lessonsPerRound, add }: LearningSettings): number {
   return (add.length || lessonsPerRound) + (rounds - 1) * lessonsPerRound;
 }
 

@@ -1,20 +1,23 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
+import { contentId } from "../../core/model/hash.js";
 import { count } from "../../core/model/text.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
+import type { Brief } from "../../fix/writers/brief.js";
 import { type DraftRequest, prepareRequest, writeFix } from "../../fix/writers/draft-request.js";
 import { listFixesFor } from "../../fix/writers/earlier-fixes.js";
 import { ECHO } from "../../fix/writers/echo.js";
-import { noteFruitless, wasFruitless } from "../../fix/writers/empty-replies.js";
 import type { WriterConfig } from "../../fix/writers/writer.js";
 import type { Context } from "../../platform/context.js";
+import { homePath } from "../../platform/home/layout.js";
 import type { FixWriter } from "./find-fix.js";
 import type { NoCandidate, StepSettings } from "./step.js";
 
-/** For one run, unless `max` says otherwise. */
+/** The most briefs in one run, unless `max` says otherwise. */
 const DEFAULT_MAX_BRIEFS = 5;
-/** For one failure in one scope, over all runs. */
+/** The most written fixes for one failure in one scope, over all runs. */
 const MAX_WRITTEN_FIXES = 3;
 
 /** Limits one run's use of a writer, since every brief costs money and the loop may run unattended. */
@@ -59,7 +62,7 @@ export class WriterQuota implements FixWriter {
     if (scope.kind === "project" && !existsSync(scope.root)) return `${scope.root} is not on this machine.`;
     const written = listFixesFor(store, members).filter(({ source }) => source === "model").length;
     if (written >= MAX_WRITTEN_FIXES) return `${written} written fixes have not settled it. ${byHand}`;
-    const isRepeat = wasFruitless(store.home, this.config.writer, brief);
+    const isRepeat = existsSync(this.emptyReplyPath(brief));
     return isRepeat ? `The writer has had this very brief, and gave no fix. ${byHand}` : null;
   }
 
@@ -67,7 +70,17 @@ export class WriterQuota implements FixWriter {
     const isAboutTheBrief =
       error instanceof FlywheelError && ["no_fix_known", "bad_reply", "writer_refused"].includes(error.code);
     if (!isAboutTheBrief) this.hasFailed = true;
-    else if (!this.isPlaceholder) noteFruitless(this.context.store.home, this.config.writer, brief);
+    else if (!this.isPlaceholder) {
+      const path = this.emptyReplyPath(brief);
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      writeFileSync(path, "", { mode: 0o600 });
+    }
     throw error;
+  }
+
+  /** An empty file marks each brief that got no fix, so that a scheduled loop does not pay for it daily. */
+  private emptyReplyPath(brief: Brief): string {
+    const { name, model = null } = this.config.writer;
+    return homePath(this.context.store.home, "emptyReplies", contentId("br", [name, model, brief.hash], 24));
   }
 }

@@ -12,7 +12,7 @@ import { snapshotsIn } from "../../../../src/measure/runs/executor.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { lessonBrief, lessonIn } from "../../../../src/workflows/learn/brief.js";
 import { failureModes } from "../../../../src/workflows/learn/failures.js";
-import { Loop } from "../../../../src/workflows/learn/loop.js";
+import { LearningLoop } from "../../../../src/workflows/learn/loop.js";
 import { plannedRuns } from "../../../../src/workflows/learn/options.js";
 import { Rollouts } from "../../../../src/workflows/learn/rollouts.js";
 import { serveAnswers } from "../../../support/answers.mjs";
@@ -249,12 +249,12 @@ describe("the loop", () => {
         }
       },
     };
-    const loop = new Loop({
+    const loop = new LearningLoop({
       train: tasksIn("train", kinds),
       validation: tasksIn("validation", kinds),
       settings: plannedRuns({ rollouts: 1, blame: blame !== null, ...settings })[0],
       rollouts: new Rollouts(lab, `seed ${seed}`, FAKE),
-      tutor: { write: async (mode, brief) => `${mode.failures[0].message}, no. ${briefs.push(brief)}` },
+      writer: { write: async (mode, brief) => `${mode.failures[0].message}, no. ${briefs.push(brief)}` },
       rules: [],
       blame: async ([run]) => ({ ...blame, run: run.id }),
       onProgress: () => null,
