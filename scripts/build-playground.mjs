@@ -1,8 +1,10 @@
 // Bundles the playground into one file, dist/web/playground.html. Run by itself, it builds only that.
+
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { withoutClientFiles } from "./client-plugins.mjs";
 
 const WITHOUT_NODE = "./web/playground/without-node.ts";
 
@@ -35,7 +37,7 @@ export async function buildPlayground() {
     alias: { "node:path": "pathe" },
     inject: [WITHOUT_NODE],
     loader: { ".jsonl": "text" },
-    plugins: [withoutNode],
+    plugins: [withoutNode, withoutClientFiles("instructions", "headless", "writer", "hook-trust")],
     metafile: true,
     logLevel: "warning",
     logOverride: { "empty-import-meta": "silent" },

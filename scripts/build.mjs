@@ -7,7 +7,7 @@ import asc from "assemblyscript/asc";
 import { build } from "esbuild";
 import { buildAtlas } from "./build-atlas.mjs";
 import { buildPlayground } from "./build-playground.mjs";
-import { onlyHookProtocols } from "./hook-clients.mjs";
+import { onlyHookProtocols, withoutClientFiles } from "./client-plugins.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
@@ -47,7 +47,9 @@ const results = await Promise.all([
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__filename" },
   }),
-  script("src/hook/labeller.ts", "hook-labeller"),
+  script("src/fix/delivery/hook/labeller.ts", "hook-labeller", {
+    plugins: [withoutClientFiles("reader", "instructions", "headless", "writer", "hook-trust")],
+  }),
   script("src/diagnose/harvest/worker.ts", "harvest-worker", {
     define: { "import.meta.url": "__url" },
     banner: { js: '"use strict"; const __url = require("node:url").pathToFileURL(__filename);' },

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { quote } from "shell-quote";
 import { describe, expect, test } from "vitest";
-import { HOOKED_CLIENTS } from "../../../src/clients/registry.js";
+import { hookedClientNamed } from "../../../src/clients/registry.js";
 import { hookCommand, hookWordsOf } from "../../../src/clients/shared/hooks/command.js";
 import { lastingNode } from "../../../src/platform/system/node-path.js";
 import { createWorld, ROOT } from "../../support/world.js";
@@ -47,14 +47,16 @@ describe("the Node that a saved command names", () => {
 
 test("on Windows a client that uses PowerShell gets a call, and any command is read back as it was meant", () => {
   const commandFor = (agent, home, platform) => hookCommand(SCRIPT, home, agent, { env: {}, platform });
-  const [claude, codex, gemini] = HOOKED_CLIENTS.map((agent) => commandFor(agent, "C:\\O'Neil $x", "win32"));
+  const [claude, codex, gemini] = ["claude", "codex", "gemini"].map((name) =>
+    commandFor(hookedClientNamed(name), "C:\\O'Neil $x", "win32"),
+  );
   expect(gemini).toBe(`& '${process.execPath}' '${SCRIPT}' 'C:\\O''Neil $x' 'gemini-cli'`);
   expect([claude[0], codex[0]]).toEqual(["/", "&"]);
 
   const homes = fc.string({ unit: fc.constantFrom(..."a \\'’\"$&é"), minLength: 1 });
   fc.assert(
     fc.property(homes, fc.constantFrom("win32", "linux"), (home, platform) => {
-      expect(hookWordsOf(commandFor(HOOKED_CLIENTS[2], home, platform))?.[2]).toBe(home);
+      expect(hookWordsOf(commandFor(hookedClientNamed("gemini"), home, platform))?.[2]).toBe(home);
     }),
   );
 });

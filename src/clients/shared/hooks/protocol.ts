@@ -16,8 +16,9 @@ export type HookEvent =
 type EventNames = { readonly [Event in HookEvent]?: string };
 
 /**
- * How one client talks to hooks. A client exports it as `HOOKS` from its `hooks.ts`, which is the only file of its folder
- * that the build puts into the hook program. So that file must import nothing large.
+ * How a client's hooks differ from Claude Code's, whose layout of settings and fields of payloads they must share. A
+ * client exports this as `HOOKS` from its `hooks.ts`. That is the only file of its folder that the build puts into the
+ * hook program, so it must import nothing large.
  */
 export interface HookProtocol {
   /** The file in the config folder that registers hooks. */
@@ -34,6 +35,8 @@ export interface HookProtocol {
   /** The further events that advice after a failure needs. */
   readonly adviceEvents: EventNames;
   readonly shellTool: string;
+  /** The field of that tool's input that names a directory for the command, if it has one. */
+  readonly directoryField?: string;
   /** Whether a hook is told the directory that the command will run in, and not just the session's. */
   readonly seeDirectory: boolean;
   /** When the client runs commands without its tool hooks, as the end of a sentence. Absent if it never does. */

@@ -3,9 +3,9 @@ import { appendFileSync, readdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { parseInvocation } from "../../../../src/clients/shared/hooks/invocation.js";
+import { recordTurn } from "../../../../src/diagnose/outcomes/record-turn.js";
 import { pairByTime } from "../../../../src/diagnose/outcomes/turns.js";
-import { parseInvocation } from "../../../../src/hook/event.js";
-import { record } from "../../../../src/hook/record.js";
 import { repositoryAt } from "../../../../src/platform/system/checkout.js";
 import { claudeRecords, fails, ok, prompt, toJsonl } from "../../../support/transcripts.js";
 import { createWorld, ROOT, snapshot } from "../../../support/world.js";
@@ -24,7 +24,7 @@ function setUp() {
   const commit = () => git("commit -q --allow-empty -am work") || git("rev-parse HEAD");
   const eventOf = (name, more) => ({ hook_event_name: name, session_id: "s", cwd: world.project, ...more });
   const see = (seconds, name, more = {}) =>
-    record(
+    recordTurn(
       parseInvocation(eventOf(name, more), "command-cwd", {
         home: flywheel.home,
         userHome: world.home,

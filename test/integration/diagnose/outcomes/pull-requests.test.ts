@@ -3,10 +3,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
+import { parseInvocation } from "../../../../src/clients/shared/hooks/invocation.js";
 import { repositoryNamed } from "../../../../src/diagnose/outcomes/hosts.js";
+import { recordTurn } from "../../../../src/diagnose/outcomes/record-turn.js";
 import { tokenFor } from "../../../../src/diagnose/outcomes/token.js";
-import { parseInvocation } from "../../../../src/hook/event.js";
-import { record } from "../../../../src/hook/record.js";
 import { pull, standIn } from "../../../support/github.js";
 import { fails, ok, prompt, tool } from "../../../support/transcripts.js";
 import { CLI, createWorld } from "../../../support/world.js";
@@ -115,7 +115,7 @@ describe("linking", () => {
     git("-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "work");
     for (const [index, hook_event_name] of ["UserPromptSubmit", "Stop"].entries()) {
       const settings = { home: flywheel.home, userHome: world.home };
-      record(
+      recordTurn(
         parseInvocation({ hook_event_name, session_id: "s", cwd: world.project }, "command-cwd", {
           ...settings,
           at: Date.parse(START) + index * 9000,

@@ -2,9 +2,9 @@ import { execFile } from "node:child_process";
 import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { enrol } from "../../../../src/hook/enrol.js";
-import { parseInvocation } from "../../../../src/hook/event.js";
-import { respond } from "../../../../src/hook/respond.js";
+import { parseInvocation } from "../../../../src/clients/shared/hooks/invocation.js";
+import { enrol } from "../../../../src/fix/delivery/hook/enrol.js";
+import { enforceGuards } from "../../../../src/fix/delivery/hook/guard.js";
 import { readAttendance } from "../../../../src/platform/home/enrolment-log.js";
 import { lastFired } from "../../../../src/platform/home/fired.js";
 import { trialsFor } from "../../../../src/platform/home/trial-files.js";
@@ -37,12 +37,13 @@ async function setUp({ kind = "note", applied = false, mistake = SCRIPT_MISTAKE 
       },
     );
   const fire = (...event) =>
-    enrol(trialsFor(firing(...event).home, firing(...event).client.agent), firing(...event))?.hookSpecificOutput
+    enrol(trialsFor(firing(...event).home, firing(...event).client.name), firing(...event))?.hookSpecificOutput
       .additionalContext ?? null;
   const begin = (session, more = {}) => fire("SessionStart", session, { source: "startup", ...more });
   const isStopped = async (session) =>
-    (await respond(firing("PreToolUse", session, { tool_name: "Bash", tool_input: { command: "./greet.sh" } }))) !==
-    null;
+    (await enforceGuards(
+      firing("PreToolUse", session, { tool_name: "Bash", tool_input: { command: "./greet.sh" } }),
+    )) !== null;
   let count = 0;
   /** Whole sessions, whose steps depend on whether they got the fix. */
   const work = async (sessions, stepsIf) => {

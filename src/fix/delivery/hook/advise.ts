@@ -1,22 +1,25 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { workingDirectory } from "../clients/shared/transcripts/tool-arguments.js";
-import { isInScope } from "../core/model/fix.js";
-import { asObject, asString, type JsonObject } from "../core/model/json.js";
-import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../platform/home/advice-file.js";
-import { trialsFor } from "../platform/home/trial-files.js";
-import { isInRunFolder } from "../platform/system/own-runs.js";
-import { projectOf } from "../platform/system/project.js";
-import { contextReply, type HookInvocation } from "./event.js";
+import { contextReply, type HookInvocation } from "../../../clients/shared/hooks/invocation.js";
+import { isInScope } from "../../../core/model/fix.js";
+import { asString, type JsonObject } from "../../../core/model/json.js";
+import {
+  ADVICE_FORMAT,
+  type AdviceFile,
+  type Answer,
+  advicePath,
+  wordsIn,
+} from "../../../platform/home/advice-file.js";
+import { trialsFor } from "../../../platform/home/trial-files.js";
+import { isInRunFolder } from "../../../platform/system/own-runs.js";
+import { projectOf } from "../../../platform/system/project.js";
 import type * as Labeller from "./labeller.js";
 
-/** The reply to a shell call that has ended: advice, if it failed in a way that a vouched-for fix answers. */
+/** The reply to a shell call that has ended: advice, if it failed in a way that a proven or approved fix answers. */
 export async function advise(invocation: HookInvocation): Promise<JsonObject | null> {
-  const { home, userHome, client, cwd, payload } = invocation;
+  const { home, userHome, client, cwd, shellCall, payload } = invocation;
   const path = advicePath(home, client.name);
-  const input = asObject(payload.tool_input);
-  const command = asString(input.command);
-  if (payload.tool_name !== client.hooks.shellTool || command === null || payload.is_interrupt === true) return null;
+  if (shellCall === null || payload.is_interrupt === true) return null;
   if (!existsSync(path) || isInRunFolder(cwd ?? "")) return null;
 
   const report = asString(client.hooks.reportIn(payload)) ?? "";
@@ -29,22 +32,21 @@ export async function advise(invocation: HookInvocation): Promise<JsonObject | n
   const inScope = likely.filter(({ scope }) => isInScope(scope, project));
   if (inScope.length === 0) return null;
 
-  const directory = workingDirectory(cwd, input.dir_path);
-  const { signatureOf, rewordingOf } = await loadLabeller();
-  const signature = signatureOf({ home, agent: client.name, command, directory, report });
+  const { labelSignature, rewordingOf } = await loadLabeller();
+  const signature = labelSignature({ home, client: client.name, report, ...shellCall });
   const answer = inScope.find((each) => each.signature === signature);
   if (!answer || (await isOnTrial(answer, invocation))) return null;
   const { advice } = (answer.note && rewordingOf(answer.advice, answer.note)) ?? answer;
   return contextReply(invocation, `Flywheel has seen this failure before. ${advice}`);
 }
 
-/** A control must go without. A treated session must too, or the trial would credit its fix with this advice. */
+/** A session in a field trial's control arm must get no advice. Nor must a treated one, or the trial would credit its fix with this advice. */
 async function isOnTrial({ trials }: Answer, invocation: HookInvocation): Promise<boolean> {
   const running = trialsFor(invocation.home, invocation.client.name).filter(({ id }) => trials.includes(id));
   return running.length > 0 && (await import("./enrol.js")).isEnrolledIn(running, invocation);
 }
 
-/** It is bundled apart: it is several times the size of the hook, and few calls need it. */
+/** The labeller is bundled apart, beside the hook's script: it is several times the size of the hook, and few calls need it. */
 async function loadLabeller(): Promise<typeof Labeller> {
   const path = join(dirname(process.argv[1] as string), "hook-labeller.cjs");
   return (await import("node:module")).createRequire(path)(path);

@@ -1,4 +1,4 @@
-// An esbuild plugin that derives the hook program's list of clients from the registry, with only their hook protocols.
+// esbuild plugins that keep the parts of the clients' descriptions out of the bundles that never use them.
 import { existsSync } from "node:fs";
 import { build } from "esbuild";
 
@@ -15,6 +15,7 @@ async function hookedClientNames() {
   return HOOKED_CLIENTS.map(({ name }) => name);
 }
 
+/** Derives the hook program's list of clients from the registry, with only their names and hook protocols. */
 export const onlyHookProtocols = {
   name: "only-hook-protocols",
   setup(bundler) {
@@ -29,3 +30,16 @@ export const onlyHookProtocols = {
     });
   },
 };
+
+/** Leaves out what each client's `index.ts` imports from these files, so those parts are undefined in the bundle. */
+export const withoutClientFiles = (...names) => ({
+  name: "without-client-files",
+  setup(bundler) {
+    const imports = new RegExp(`^\\./(?:${names.join("|")})\\.js$`);
+    bundler.onResolve({ filter: imports }, ({ importer }) =>
+      /[\\/]clients[\\/][^\\/]+[\\/]index\.ts$/.test(importer) ? { path: "part", namespace: "left-out" } : null,
+    );
+    // As CommonJS, it may lack names.
+    bundler.onLoad({ filter: /^/, namespace: "left-out" }, () => ({ contents: "module.exports = {};" }));
+  },
+});

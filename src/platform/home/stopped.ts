@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256Hex } from "#sha256";
-import { homePath } from "../platform/home/layout.js";
+import { homePath } from "./layout.js";
 
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 

@@ -1,13 +1,13 @@
-import { asString, type JsonObject } from "../core/model/json.js";
-import { safeHookName } from "../core/redact/names.js";
-import { appendRow, isKeptOut, type Observation } from "../platform/home/capture-log.js";
-import { readCheckout, readHead } from "../platform/system/checkout.js";
-import { isInRunFolder } from "../platform/system/own-runs.js";
-import { checkoutOf, projectOf } from "../platform/system/project.js";
-import type { HookInvocation } from "./event.js";
+import type { HookInvocation } from "../../clients/shared/hooks/invocation.js";
+import { asString, type JsonObject } from "../../core/model/json.js";
+import { safeHookName } from "../../core/redact/names.js";
+import { appendRow, isKeptOut, type Observation } from "../../platform/home/capture-log.js";
+import { readCheckout, readHead } from "../../platform/system/checkout.js";
+import { isInRunFolder } from "../../platform/system/own-runs.js";
+import { checkoutOf, projectOf } from "../../platform/system/project.js";
 
-/** Notes where a turn began and ended, and which commands failed. No prompt, command or output is kept. */
-export function record(invocation: HookInvocation): void {
+/** The hook's part in `promote`: logs where a turn began and ended, and which commands failed. It keeps no text. */
+export function recordTurn(invocation: HookInvocation): void {
   const { home, userHome, session, cwd, at, payload } = invocation;
   if (session === null || isInRunFolder(cwd ?? "")) return;
   const project = cwd === null ? null : safeHookName(projectOf(cwd, userHome));
