@@ -4,7 +4,7 @@ import type { Client } from "../clients/client.js";
 import { CLIENTS, clientNamed } from "../clients/registry.js";
 import type { Filter } from "../core/model/cluster.js";
 import { FlywheelError } from "../core/model/errors.js";
-import { FIX_KINDS } from "../core/model/fix.js";
+import { FIX_KINDS } from "../fix/kinds/list.js";
 import { WRITER_NAMES } from "../fix/writers/writer.js";
 import { Flywheel } from "../workflows/api/flywheel.js";
 

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { editsInstructions } from "../../core/model/change.js";
 import { count } from "../../core/model/text.js";
 import type { DemoReport } from "../../workflows/demo/demo.js";
 import { runDemo } from "../../workflows/demo/demo.js";
@@ -27,7 +28,7 @@ export function addDemoCommand(program: Command): void {
 function renderDemo({ summary, loop, undone, restored, ledger }: DemoReport): string[] {
   const stage = (command: string): string[] => ["", bold(cyan(`$ flywheel ${command}`.trim()))];
   const notes = loop.steps.flatMap(
-    ({ result, plan }) => (result === "applied" && plan?.fix.kind === "note" && plan.diff) || [],
+    ({ result, plan }) => (result === "applied" && plan && editsInstructions(plan.fix) && plan.diff) || [],
   );
   return [
     hanging(

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
+import { isGuard, setupOf } from "../../core/model/change.js";
 import type { Evidence } from "../../core/model/evidence.js";
-import { type FixState, type StoredFix, setupOf } from "../../core/model/fix.js";
+import type { FixState, StoredFix } from "../../core/model/fix.js";
 import { describeHookFault, type HookFault } from "../../fix/apply/hook.js";
 import type { Plan } from "../../fix/apply/plan.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
@@ -8,7 +9,7 @@ import type { Written } from "../../workflows/api/written.js";
 import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, withCommonFlags, withFlywheel } from "../options.js";
 import { renderEvidence } from "../render/evidence.js";
-import { renderDiff, renderFixTable, renderPlan, renderSetup } from "../render/fix.js";
+import { renderChange, renderFixTable, renderPlan, renderSetup } from "../render/fix.js";
 import { nextSteps, notice, oneLine, print, show } from "../terminal.js";
 
 const STATES: readonly FixState[] = ["proposed", "queued", "blocked", "superseded", "applied", "undone", "rejected"];
@@ -91,7 +92,7 @@ async function reportReplay(
 }
 
 export function noticeMissingHooks(flywheel: Flywheel, landed: readonly StoredFix[]): void {
-  if (landed.some(({ kind }) => kind === "guard")) noticeHookFaults(flywheel.hookFaults());
+  if (landed.some(isGuard)) noticeHookFaults(flywheel.hookFaults());
 }
 
 export function noticeHookFaults(faults: readonly HookFault[]): void {
@@ -99,10 +100,7 @@ export function noticeHookFaults(faults: readonly HookFault[]): void {
 }
 
 function renderWritten(headline: string, { fix, target, diff }: Written): string[] {
-  return [
-    `${headline} ${fix.kind} ${fix.id} (${oneLine(target)}).`,
-    ...(diff && fix.kind !== "guard" ? ["", ...renderDiff(diff)] : []),
-  ];
+  return [`${headline} ${fix.kind} ${fix.id} (${oneLine(target)}).`, ...renderChange(fix, diff)];
 }
 
 async function askForApproval(plan: Plan): Promise<boolean> {

@@ -1,23 +1,24 @@
 import { basename } from "node:path";
+import { editsInstructions, isGuard, setupOf } from "../../core/model/change.js";
 import type { GateDecision, Objection } from "../../core/model/decision.js";
 import { isExperiment, speaksAgainst } from "../../core/model/evidence.js";
-import type { FixKind, StoredFix } from "../../core/model/fix.js";
-import { setupOf } from "../../core/model/fix.js";
+import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { isOnlySimulated } from "../../core/model/learning.js";
 import { standingOf } from "../../core/model/standing.js";
 import { describeCorrection } from "../../diagnose/cluster/workaround.js";
 import type { Plan } from "../../fix/apply/plan.js";
+import type { Proof } from "../../fix/kinds/kind.js";
+import { kindOf } from "../../fix/kinds/list.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
 import { describeEvidence } from "./evidence.js";
 
 export { describeEvidence };
 
 const RULINGS = { allow: green("allowed"), needs_approval: yellow("needs your approval"), block: red("blocked") };
-const PROOFS: Record<FixKind, string> = {
-  note: "replay both forms in the sandbox",
-  guard: "backtest it on your history",
-  skill: "see whether it can be tested",
-  environment: "replay the failure with and without it, in the sandbox",
+const PROOFS: Record<Proof, string> = {
+  advice: "replay both forms in the sandbox",
+  backtest: "backtest it on your history",
+  replay: "replay the failure with and without it, in the sandbox",
 };
 
 export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapproved, notices }: Plan): string[] {
@@ -46,7 +47,7 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapp
       ["reason", fix.rejection ? oneLine(fix.rejection) : null],
       ...notices.map((text) => ["notice", oneLine(text)] as const),
     ]),
-    ...(diff && fix.kind !== "guard" && !isLanded ? ["", ...renderDiff(diff)] : []),
+    ...(isLanded ? [] : renderChange(fix, diff)),
     ...(setup === null ? [] : ["", `  ${plain(setup)}`]),
   ];
 }
@@ -58,25 +59,22 @@ export function renderPlanSteps({ fix, evidence, gate, isMissing, isLeftBehind, 
   if (fix.state === "rejected") return nextSteps([[`review ${fix.id} --reopen`, "take the rejection back"]]);
   if (fix.state === "superseded") return nextSteps([["review", "see the fixes that wait"]]);
   if (gate.ruling === "block") {
-    const canBeGuard = fix.kind === "note" && fix.correction !== null;
+    const canBeGuard = editsInstructions(fix) && fix.correction !== null;
     return nextSteps(
       canBeGuard ? [[`propose --cluster ${fix.cluster} --kind guard`, "a guard needs no file of yours"]] : [],
     );
   }
+  const { proof, trial } = kindOf(fix);
   if (isContradicted(fix)) return nextSteps([[`show ${fix.cluster}`, "see what the agent did"]]);
-  if (
-    !standingOf(fix, evidence).proof &&
-    fix.effect !== "helped" &&
-    (fix.correction !== null || fix.kind === "environment")
-  )
-    return nextSteps([[`measure ${fix.id}`, PROOFS[fix.kind]]]);
+  if (!standingOf(fix, evidence).proof && fix.effect !== "helped" && (fix.correction !== null || proof === "replay"))
+    return nextSteps([[`measure ${fix.id}`, PROOFS[proof]]]);
   const isUnproven = gate.objections.some(({ code }) => code === "unproven") || fix.verdict === "not_replayable";
   const trials = [
     [`trial-run ${fix.id} --agent claude --dry-run`, "see what it would take to try it on your own tasks"],
     [`field start ${fix.id}`, "try it on half of your sessions, for no extra runs"],
   ] as const;
   return nextSteps([
-    ...(isUnproven && fix.kind !== "environment" && fix.effect === null ? trials : []),
+    ...(isUnproven && trial !== null && fix.effect === null ? trials : []),
     gate.ruling === "allow" ? [`apply ${fix.id}`, "land it"] : [`apply ${fix.id} --yes`, "approve and land it"],
   ]);
 }
@@ -119,6 +117,11 @@ function describeSource({ source, author, replaces, effect }: StoredFix): string
 /** The command has a line to itself, unwrapped and with its spaces, so that it can be copied. */
 export function renderSetup(command: string, folder: string): string[] {
   return [`Run this yourself, in ${oneLine(folder)}:`, "", `  ${plain(command)}`, ""];
+}
+
+/** The diff of a file of the user's, after a blank line. A guard's file is ours, and says no more than its rule. */
+export function renderChange(fix: Fix, diff: string | null): string[] {
+  return diff && !isGuard(fix) ? ["", ...renderDiff(diff)] : [];
 }
 
 export function renderDiff(diff: string): string[] {

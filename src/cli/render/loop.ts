@@ -1,3 +1,4 @@
+import { isGuard, setupOf } from "../../core/model/change.js";
 import { distinct, groupBy } from "../../core/model/collections.js";
 import { standingOf } from "../../core/model/standing.js";
 import { count } from "../../core/model/text.js";
@@ -77,8 +78,9 @@ function renderStep({ cluster, result, reason, plan }: LoopStep, dryRun: boolean
 }
 
 function placeOf({ fix, target }: Plan): [string, string | null] {
-  if (fix.kind === "environment" && fix.setup !== null) return ["set-up", oneLine(fix.setup)];
-  return ["file", fix.kind === "guard" ? null : oneLine(target)];
+  const setup = setupOf(fix);
+  if (setup !== null) return ["set-up", oneLine(setup)];
+  return ["file", isGuard(fix) ? null : oneLine(target)];
 }
 
 export function renderLoopSteps({ steps, dryRun }: LoopReport): string[] {

@@ -5,7 +5,7 @@ import type { Offer, Recurrence, WatchedFix, WatchedSpan } from "../../measure/w
 import type { Retirement } from "../../measure/watch/retire.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, table, yellow } from "../terminal.js";
 import { day } from "./figures.js";
-import { renderDiff } from "./fix.js";
+import { renderChange } from "./fix.js";
 
 const CAVEAT =
   "Observational: the work, the model and the project change too, and a fix tends to land just after a bad run. Only a trial or a field trial shows that it helped. Ranges are 95% intervals.";
@@ -39,7 +39,7 @@ export function renderRetirement({ fix, target, diff, tokensPerSession, changed 
     changed && tokensPerSession > 0 ? ` Each session saves about ${count(tokensPerSession, "token")}.` : "";
   return [
     hanging("", `${changed ? "Retired" : "Already retired:"} ${fix.kind} ${fix.id} (${oneLine(target)}).${saving}`),
-    ...(diff && fix.kind !== "guard" ? ["", ...renderDiff(diff)] : []),
+    ...renderChange(fix, diff),
     ...nextSteps([[`review ${fix.id} --reopen`, "put it back in the queue"]]),
   ];
 }

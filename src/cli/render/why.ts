@@ -1,6 +1,6 @@
+import { isGuard } from "../../core/model/change.js";
 import type { LedgerEntry } from "../../core/model/decision.js";
-import type { Author } from "../../core/model/draft.js";
-import type { Scope } from "../../core/model/fix.js";
+import type { Author, Scope } from "../../core/model/fix.js";
 import type { Trace } from "../../fix/attest/why.js";
 import { bold, COMMAND, dim, facts, hanging, oneLine, red, table } from "../terminal.js";
 import { renderCause } from "./cause.js";
@@ -18,7 +18,7 @@ export function renderTrace(trace: Trace): string[] {
     ...facts([
       ["advice", fix && oneLine(fix.advice)],
       ["scope", fix && describeScope(fix.scope)],
-      ["file", fix && fix.kind !== "guard" && fix.edit ? oneLine(fix.edit.path) : null],
+      ["file", fix && !isGuard(fix) && fix.edit ? oneLine(fix.edit.path) : null],
       ["writer", writer && describeWriter(writer)],
       ...editedFrom.map((each): [string, string] => ["edited from", `${each.id}, by ${describeWriter(each.writer)}`]),
       ["rejected", fix?.rejection ? oneLine(fix.rejection) : null],

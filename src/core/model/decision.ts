@@ -1,4 +1,4 @@
-import type { Author } from "./draft.js";
+import type { Author } from "./fix.js";
 
 export type Ruling = "allow" | "needs_approval" | "block";
 

@@ -1,26 +1,20 @@
-import type { Replacement } from "../text-edit/replacement.js";
-import type { Correction } from "./correction.js";
+import type { Edit } from "../text-edit/editor.js";
 import type { Criterion } from "./criterion.js";
-import type { Author } from "./draft.js";
 import { FlywheelError } from "./errors.js";
 import type { Effect, Verdict } from "./evidence.js";
+import { contentId } from "./hash.js";
 import { isWithin } from "./paths.js";
 
 export type { Criterion, Witness } from "./criterion.js";
 
-export const FIX_KINDS = ["note", "guard", "skill", "environment"] as const;
+/** Filled in by `fix/kinds/list.ts`, so that the list of kinds is the one place that names them all. */
+// biome-ignore lint/suspicious/noEmptyInterface: it is augmented.
+export interface KindTypes {}
 
-export type FixKind = (typeof FIX_KINDS)[number];
+export type FixKind = Content["kind"];
 
-export function kindNamed(name: string): FixKind {
-  const kind = FIX_KINDS.find((each) => each === name);
-  if (kind) return kind;
-  const message =
-    name === "weights"
-      ? "The weights layer is unavailable: Flywheel does not train models."
-      : `There is no kind of fix named "${name}".`;
-  throw new FlywheelError("bad_input", message, `Use one of: ${FIX_KINDS.join(", ")}.`);
-}
+/** What a writer or a person supplies. It has no place for a test or a criterion. */
+export type Draft = KindTypes["listed"]["draft"];
 
 export type Scope = { readonly kind: "project"; readonly root: string } | { readonly kind: "machine" };
 
@@ -33,19 +27,16 @@ export function rootOf(scope: Scope, project: string | null): string | null {
   return scope.kind === "project" ? scope.root : project;
 }
 
-/** Lines to add to a file, beside lines that it already has. */
-export interface Edit {
-  readonly path: string;
-  /**
-   * Whole lines that must occur exactly once, each as a fingerprint, because the user's file may hold a secret.
-   * Empty for a file that was new or empty: the lines then go at its end.
-   */
-  readonly anchor: readonly string[];
-  readonly side: "before" | "after";
-  readonly lines: readonly string[];
+export interface Author {
+  /** `claude`, `codex`, `gemini`, `command`, `echo`, `anthropic`, `openai` or `person`. */
+  readonly writer: string;
+  readonly model: string | null;
+  /** The hash of the brief that it answered. */
+  readonly brief: string | null;
 }
 
-interface FixContent {
+/** What every fix has, beside its kind and what it changes. */
+export interface FixContent {
   readonly cluster: string;
   readonly scope: Scope;
   /** Hashed into the fix's id, so that neither can change under the other. */
@@ -63,36 +54,7 @@ interface FixContent {
   readonly replaces?: string;
 }
 
-/** Advice in a file that the agent loads. */
-export interface NoteContent extends FixContent {
-  readonly kind: "note";
-  /** The clients that it reaches. The first is the one that it was written for. */
-  readonly agents: readonly [string, ...string[]];
-  readonly correction: Correction | null;
-  readonly edit: Edit;
-}
-
-/** A rule by which our hook stops a call and gives the advice. */
-export interface GuardContent extends FixContent {
-  readonly kind: "guard";
-  readonly correction: Correction;
-}
-
-/** An Agent Skill: a new `SKILL.md`, which the client loads when its description fits the task. */
-export interface SkillContent extends FixContent {
-  readonly kind: "skill";
-  readonly agents: readonly [string, ...string[]];
-  readonly correction: null;
-  readonly edit: Edit;
-}
-
-/** A change after which the unchanged command works: an edit to a project file, or a command for the user to run. */
-export type EnvironmentContent = FixContent & { readonly kind: "environment"; readonly correction: null } & (
-    | { readonly edit: Replacement; readonly setup: null }
-    | { readonly edit: null; readonly setup: string }
-  );
-
-export type Content = NoteContent | GuardContent | SkillContent | EnvironmentContent;
+export type Content<Kind = string> = Extract<KindTypes["listed"]["content"], { readonly kind: Kind }>;
 
 /** Never changes: `id` is a hash of the rest. */
 export type Fix = Content & { readonly id: string };
@@ -114,9 +76,28 @@ export type StoredFix = Fix & {
   /** Why a person rejected it, if they said. */
   readonly rejection?: string;
   /** Of a note or a skill that was reworded in its file: what landed, and what its evidence is on. `advice` is what it says now. */
-  readonly original?: Pick<NoteContent, "advice" | "edit">;
+  readonly original?: { readonly advice: string; readonly edit: Edit };
 };
 
-export function setupOf(fix: Fix): string | null {
-  return fix.kind === "environment" ? fix.setup : null;
+export function withId<Own extends Content>(content: Own): Own & { readonly id: string } {
+  return { id: contentId("fx", content), ...content };
 }
+
+export const FIX_KINDS = ["note", "guard", "skill", "environment"] as const;
+
+export function kindNamed(name: string): FixKind {
+  const kind = FIX_KINDS.find((each) => each === name);
+  if (kind) return kind;
+  const message =
+    name === "weights"
+      ? "The weights layer is unavailable: Flywheel does not train models."
+      : `There is no kind of fix named "${name}".`;
+  throw new FlywheelError("bad_input", message, `Use one of: ${FIX_KINDS.join(", ")}.`);
+}
+
+export { setupOf } from "./change.js";
+export type NoteContent = Content<"note">;
+export type GuardContent = Content<"guard">;
+export type SkillContent = Content<"skill">;
+export type EnvironmentContent = Content<"environment">;
+export type { Edit };

@@ -23,3 +23,7 @@ export function foldersAround(path: string): string[] {
   for (const folder of folders) if (!folders.includes(dirname(folder))) folders.push(dirname(folder));
   return folders;
 }
+
+export function isMarkdown(path: string): boolean {
+  return /\.(?:md|mdc|markdown)$/i.test(path);
+}

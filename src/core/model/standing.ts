@@ -1,5 +1,6 @@
+import { setupOf } from "./change.js";
 import { type Evidence, isExperiment, isRedToGreen } from "./evidence.js";
-import { type Fix, type StoredFix, setupOf } from "./fix.js";
+import type { Fix, StoredFix } from "./fix.js";
 
 /** The evidence that speaks for a fix now. A stored fix's `verdict` and `effect` are the verdicts of these two. */
 export interface Standing {

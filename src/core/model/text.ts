@@ -39,3 +39,11 @@ export function escapeRegExp(text: string): string {
 export function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
 }
+
+export function singleSpaced(text: string): string {
+  return text.trim().replace(/\s+/g, " ");
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

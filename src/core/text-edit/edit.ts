@@ -1,11 +1,22 @@
 import { distinct } from "../model/collections.js";
-import type { Edit } from "../model/fix.js";
 import { contentId } from "../model/hash.js";
 import { findLines, type Line, lineEndingOf, linesOf, NEWLINE, RETURN, spliceBytes } from "./lines.js";
 import { blocksIn, findMarker, scanMarkdown } from "./markers.js";
 
+/** Lines to add to a file, beside lines that it already has. */
+export interface Insertion {
+  readonly path: string;
+  /**
+   * Whole lines that must occur exactly once, each as a fingerprint, because the user's file may hold a secret.
+   * Empty for a file that was new or empty: the lines then go at its end.
+   */
+  readonly anchor: readonly string[];
+  readonly side: "before" | "after";
+  readonly lines: readonly string[];
+}
+
 /** The file with the edit made, or null unless its anchor occurs exactly once. Every existing byte stays. */
-export function applyEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
+export function applyEdit(bytes: Uint8Array, edit: Omit<Insertion, "side"> & { side: string }): Uint8Array | null {
   const lines = linesOf(bytes);
   const eol = lineEndingOf(bytes);
   const block = edit.lines.join(eol);
@@ -26,7 +37,7 @@ export function applyEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
  * The file without the edit's lines and the blank line that came with them, whatever else has changed since.
  * Null unless those lines are there exactly once, as written.
  */
-export function revertEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
+export function revertEdit(bytes: Uint8Array, edit: Insertion): Uint8Array | null {
   const lines = linesOf(bytes);
   const { quoted } = scanMarkdown(lines);
   const [first, ...others] = findLines(lines, edit.lines).filter((at) => !quoted[at]);
@@ -45,12 +56,12 @@ export function revertEdit(bytes: Uint8Array, edit: Edit): Uint8Array | null {
 }
 
 /** The index of the line that opens the edit's block, or -1 if the file does not have it. */
-export function findBlock(lines: readonly Line[], edit: Edit): number {
+export function findBlock(lines: readonly Line[], edit: Pick<Insertion, "lines">): number {
   return findMarker(lines, edit.lines[0]);
 }
 
 /** The lines of the edit's block as the file has them now, markers included. Null unless it has both markers. */
-export function blockNow(lines: readonly Line[], edit: Pick<Edit, "lines">): string[] | null {
+export function blockNow(lines: readonly Line[], edit: Pick<Insertion, "lines">): string[] | null {
   const begin = findMarker(lines, edit.lines[0]);
   const end = blocksIn(lines).find((block) => block.begin === begin)?.end;
   return end ? lines.slice(begin, end + 1).map(({ text }) => text) : null;

@@ -38,6 +38,10 @@ function closerOf(line: string): RegExp | null {
   return /^ {0,3}<!--/.test(line) && !line.includes("-->") ? /-->/ : null;
 }
 
+export function isMarker(line: string): boolean {
+  return MARKER.test(line);
+}
+
 /** The index of the first line that is this marker and is not quoted, or -1. */
 export function findMarker(lines: readonly Line[], marker: string | undefined): number {
   const { quoted } = scanMarkdown(lines);

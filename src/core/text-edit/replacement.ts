@@ -53,3 +53,31 @@ function byteAt(bytes: Uint8Array, offset: number): number {
   for (let seen = 0; seen < offset; seen++) at += bytes[at] === RETURN && bytes[at + 1] === NEWLINE ? 2 : 1;
   return at;
 }
+
+/** Whether two replacements make the same change, however much of the text around it each one quotes. */
+export function isSameReplacement(one: Replacement, other: Replacement): boolean {
+  const growthOf = ({ find, replace }: Replacement): number => replace.length - find.length;
+  if (one.path !== other.path || growthOf(one) !== growthOf(other)) return false;
+  if (one.find === other.find) return one.replace === other.replace;
+  return agreeWhereTheyOverlap(one, other) || agreeWhereTheyOverlap(other, one);
+}
+
+/** Tries each place in the first's text at which the second's could begin. */
+function agreeWhereTheyOverlap(first: Replacement, second: Replacement): boolean {
+  if (second.find === "") return false;
+  for (let at = 0; at < first.find.length; at++) {
+    const overlap = first.find.slice(at, at + second.find.length);
+    if (!second.find.startsWith(overlap)) continue;
+    // That one text ends in the letters with which the other begins is no sign that they stand at one place.
+    const isContained = overlap === second.find || overlap === first.find;
+    if (!isContained && (splitsWord(first.find, at) || splitsWord(second.find, overlap.length))) continue;
+    const byFirst = first.replace + second.find.slice(overlap.length);
+    const bySecond = first.find.slice(0, at) + second.replace + first.find.slice(at + overlap.length);
+    if (byFirst === bySecond) return true;
+  }
+  return false;
+}
+
+function splitsWord(text: string, at: number): boolean {
+  return /\w\w/.test(text.charAt(at - 1) + text.charAt(at));
+}

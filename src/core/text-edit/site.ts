@@ -4,18 +4,20 @@ import { findText, type Replacement, replaceSpan, type Span } from "./replacemen
 
 /** Where a replacement was made, in terms that outlast other changes to the file and hold none of its text. */
 export interface Site {
-  /** Runs of lines that took in the new text, occurred once, and were not there before. Widest first. */
+  /** Only those that the file did not have before. Widest first. */
   readonly landmarks: readonly Landmark[];
   /** The new text's offset in its first line. */
   readonly column: number;
 }
 
-interface Landmark {
+/** A run of lines that occurred once in the edited file, around or beside the edit. */
+export interface Landmark {
   readonly fingerprints: readonly string[];
   /** How many of them stand above the new text. */
   readonly above: number;
 }
 
+/** How many lines a landmark takes in above and below the edit. */
 const CONTEXTS = [
   [3, 3],
   [1, 1],
@@ -36,24 +38,35 @@ export function siteOf(before: Uint8Array, after: Uint8Array, { find }: Replacem
     first,
     lines.findLastIndex((line) => line.start < end),
   );
-  const [old, fresh] = [fingerprintsOf(linesOf(before)), fingerprintsOf(lines)];
-  const landmarks = CONTEXTS.map(([above, below]) => ({
-    fingerprints: fresh.slice(Math.max(first - above, 0), last + 1 + below),
-    above: Math.min(above, first),
-  })).filter(
-    ({ fingerprints }) => placesOf(fingerprints, fresh).length === 1 && placesOf(fingerprints, old).length === 0,
+  const old = fingerprintsOf(linesOf(before));
+  const landmarks = landmarksAround(fingerprintsOf(lines), first, last + 1 - first).filter(
+    ({ fingerprints }) => placesOf(fingerprints, old).length === 0,
   );
   return { landmarks, column: start - (lines[first] as Line).start };
+}
+
+/** The landmarks for `count` new lines from the index `first`, widest first. `prints` are those of the edited file. */
+export function landmarksAround(prints: readonly string[], first: number, count: number): Landmark[] {
+  return CONTEXTS.map(([above, below]) => ({
+    fingerprints: prints.slice(Math.max(first - above, 0), first + count + below),
+    above: Math.min(above, first),
+  })).filter(({ fingerprints }) => fingerprints.length > 0 && placesOf(fingerprints, prints).length === 1);
+}
+
+/** The index of the edit's first line, by each landmark that still occurs exactly once. */
+export function findLandmarks(lines: readonly Line[], landmarks: readonly Landmark[]): number[] {
+  const prints = fingerprintsOf(lines);
+  return landmarks.flatMap(({ fingerprints, above }) => {
+    const [place, another] = placesOf(fingerprints, prints);
+    return place === undefined || another !== undefined ? [] : place + above;
+  });
 }
 
 /** The file with the old text back and every later change kept. Null unless the new text is surely at its site. */
 export function revertReplacement(bytes: Uint8Array, { find, replace }: Replacement, site: Site): Uint8Array | null {
   const lines = linesOf(bytes);
-  const prints = fingerprintsOf(lines);
-  for (const { fingerprints, above } of site.landmarks) {
-    const [place, another] = placesOf(fingerprints, prints);
-    if (place === undefined || another !== undefined) continue;
-    const start = (lines[place + above] as Line).start + site.column;
+  for (const first of findLandmarks(lines, site.landmarks)) {
+    const start = (lines[first] as Line).start + site.column;
     const [span] = replace === "" ? [{ start: 0, end: 0 }] : findText(bytes.subarray(start), replace);
     if (span?.start === 0 && start <= bytes.length) return replaceSpan(bytes, { start, end: start + span.end }, find);
   }

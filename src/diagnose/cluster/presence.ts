@@ -1,25 +1,15 @@
-import { type Fix, type StoredFix, setupOf } from "../../core/model/fix.js";
-import { blockNow, findBlock, wordingOf } from "../../core/text-edit/edit.js";
-import { linesOf } from "../../core/text-edit/lines.js";
-import { findText } from "../../core/text-edit/replacement.js";
-import { isReverted } from "../../core/text-edit/site.js";
+import { editorOf, isGuard, setupOf } from "../../core/model/change.js";
+import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { guardPath } from "../../platform/home/guards.js";
 import { obstacleAt, readSmallFile } from "../../platform/system/files.js";
 
 /** Whether a file holds a fix, whatever else has changed in it. */
 export function isIn(content: Uint8Array | null, fix: Fix): boolean {
-  if (content === null) return false;
-  if (fix.kind === "note") {
-    const lines = linesOf(content);
-    const block = blockNow(lines, fix.edit);
-    return block ? wordingOf(block) !== "" : findBlock(lines, fix.edit) >= 0;
-  }
-  if (fix.kind !== "environment" || !fix.edit?.find) return true;
-  return !isReverted(content, fix.edit) && (fix.edit.replace === "" || findText(content, fix.edit.replace).length > 0);
+  return content !== null && (editorOf(fix)?.isIn(content) ?? true);
 }
 
 export function targetPathOf(fix: Fix, home: string): string {
-  if (fix.kind === "guard") return guardPath(home, fix.id);
+  if (isGuard(fix)) return guardPath(home, fix.id);
   return (
     fix.edit?.path ?? (fix.scope.kind === "project" ? fix.scope.root : (fix.criterion.witnesses[0]?.project ?? "."))
   );

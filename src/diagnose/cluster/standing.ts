@@ -1,7 +1,8 @@
 import { HOOKED_CLIENTS } from "../../clients/registry.js";
+import { changesEnvironment, editsInstructions, isGuard, setupOf } from "../../core/model/change.js";
 import type { Gap } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
-import { type Fix, isInScope, rootOf, type StoredFix, setupOf } from "../../core/model/fix.js";
+import { type Fix, isInScope, rootOf, type StoredFix } from "../../core/model/fix.js";
 import type { Observation } from "../../core/model/observation.js";
 import { guardRuleOf, guardStops } from "../../core/shell/guard.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
@@ -25,8 +26,8 @@ export type GuardMiss = "unmatched" | "retried" | "unseen";
 /** Whether a fix was made for the place where this failure happened. `Reach` says whether it gets there now. */
 export function covers(fix: Fix, { agent, project }: Pick<Observation, "agent" | "project">): boolean {
   if (!isInScope(fix.scope, project)) return false;
-  if (fix.kind === "environment") return true;
-  return (fix.kind === "guard" ? HOOKED_CLIENTS.map(({ name }) => name) : fix.agents).includes(agent);
+  if (changesEnvironment(fix)) return true;
+  return (isGuard(fix) ? HOOKED_CLIENTS.map(({ name }) => name) : fix.agents).includes(agent);
 }
 
 /** Applying a set-up command only approves it. A green replay is the one sign that it was run, and worked. */
@@ -58,9 +59,9 @@ export function isReturn(fix: StoredFix, member: Observation, members: readonly 
   if (member.stopped || member.startedAt <= landedAt) return false;
   const isReached = reach.obstacle(fix, member) === null;
   const mayHaveHadIt = isReached || (covers(fix, member) && reach.absenceOf(fix) !== null);
-  if (fix.kind === "environment") return mayHaveHadIt;
+  if (changesEnvironment(fix)) return mayHaveHadIt;
   // A client reads its instructions and its hooks as a session begins, so one that was under way had neither.
-  if (fix.kind !== "guard") return mayHaveHadIt && member.sessionStartedAt > landedAt;
+  if (editsInstructions(fix)) return mayHaveHadIt && member.sessionStartedAt > landedAt;
   const hookedSince = reach.hookedSince(member.agent);
   if (hookedSince === null || !isInScope(fix.scope, member.project)) return false;
   return guardMissOf(fix, member, members) !== "unseen" || (isReached && member.sessionStartedAt > hookedSince);

@@ -1,8 +1,9 @@
 import { HOOKED_CLIENTS } from "../../clients/registry.js";
+import { type GuardChange, isGuard } from "../../core/model/change.js";
 import type { PlacedCall } from "../../core/model/cluster.js";
 import type { GuardRule } from "../../core/model/correction.js";
 import type { BacktestProof } from "../../core/model/evidence.js";
-import { type Fix, type GuardContent, isInScope, rootOf } from "../../core/model/fix.js";
+import { type Fix, isInScope, rootOf } from "../../core/model/fix.js";
 import { clipEnd, count } from "../../core/model/text.js";
 import { guardRuleOf } from "../../core/shell/guard.js";
 import { workingElsewhere, wouldStop } from "../../diagnose/cluster/working-calls.js";
@@ -11,7 +12,7 @@ import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 
 /** Holds a guard against the recorded shell calls since its failure began, in clients that have our hook. It runs none of them. */
-export function backtest(store: Store, guard: Fix & GuardContent): BacktestProof {
+export function backtest(store: Store, guard: Fix & GuardChange): BacktestProof {
   return holdAgainstHistory(store, guard, guardRuleOf(guard.correction, guard.criterion));
 }
 
@@ -52,6 +53,6 @@ function holdAgainstHistory(store: Store, { cluster, scope, criterion }: Fix, ru
 export function workingCallsOf(store: Store, fix: Fix): number {
   if (fix.correction === null) return 0;
   // A note is not narrowed as a guard is: the agent reads it as holding for every such command.
-  const { figures } = fix.kind === "guard" ? backtest(store, fix) : holdAgainstHistory(store, fix, fix.correction);
+  const { figures } = isGuard(fix) ? backtest(store, fix) : holdAgainstHistory(store, fix, fix.correction);
   return figures.workingStopped;
 }

@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { isGuard } from "../../core/model/change.js";
 import { hashBytes } from "../../core/model/hash.js";
 import type { Context } from "../../platform/context.js";
 import { adviceFolder } from "../../platform/home/advice-file.js";
@@ -7,7 +8,7 @@ import { guardsFolder } from "../../platform/home/guards.js";
 import { namesIn, readSmallText } from "../../platform/system/files.js";
 import { ON_NO_FIX } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
-import { guardTextOf } from "./guard-file.js";
+import { guardTextOf } from "../kinds/guard.js";
 
 /** Migrates the hook's guards and advice from format 1, by writing them again from their fixes. */
 export function migrateHookFiles(context: Context): void {
@@ -31,7 +32,7 @@ export function migrateHookFiles(context: Context): void {
 function outdatedGuards({ store }: Context): { path: string; before: string; after: string }[] {
   return inFirstFormat(guardsFolder(store.home)).flatMap(({ path, text }) => {
     const fix = store.fixes.find(basename(path, ".json"));
-    return fix?.kind === "guard" ? { path, before: text, after: guardTextOf(fix) } : [];
+    return fix && isGuard(fix) ? { path, before: text, after: guardTextOf(fix) } : [];
   });
 }
 

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { editorOf } from "../../core/model/change.js";
 import type { Decision } from "../../core/model/decision.js";
 import { FlywheelError, messageOf } from "../../core/model/errors.js";
 import { hashBytes } from "../../core/model/hash.js";
 import { foldersAround } from "../../core/model/paths.js";
 import { spliceBytes } from "../../core/text-edit/lines.js";
 import type { Site } from "../../core/text-edit/site.js";
-import { isIn } from "../../diagnose/cluster/presence.js";
 import type { Context } from "../../platform/context.js";
 import type { JournalEntry, NumberedJournalEntry } from "../../platform/store/journal.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
@@ -114,9 +114,10 @@ function reachedItsFile({ store }: Context, { path, decision }: JournalEntry): b
   const hash = hashOf(content);
   if (hash === decision.file?.after) return true;
   const fix = hash === decision.file?.before ? null : store.fixes.find(decision.subject);
-  // Any file could be one that a fix created. Only a note or a replacement can be told in it.
-  const isRecognisable = fix?.kind === "note" || (fix?.kind === "environment" && Boolean(fix.edit?.find));
-  return isRecognisable && isIn(content, fix) === (decision.event === "applied");
+  const editor = fix && editorOf(fix);
+  // Any file could be one that a fix created, so only an edit within a file can be recognised.
+  if (!editor || editor.action === "create") return false;
+  return (content !== null && editor.isIn(content)) === (decision.event === "applied");
 }
 
 /** The atomic replace writes a copy first, named with a number. It is ours if it is empty or holds what we meant. */

@@ -1,5 +1,6 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { localClientNamed } from "../../clients/registry.js";
+import { changesEnvironment, editorOf, editsInstructions, isGuard } from "../../core/model/change.js";
 import type { Occurrence } from "../../core/model/cluster.js";
 import type { GateDecision, Objection } from "../../core/model/decision.js";
 import type { Evidence } from "../../core/model/evidence.js";
@@ -7,17 +8,14 @@ import { type Fix, isInScope, type StoredFix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import { redact } from "../../core/redact/redact.js";
-import { applyEdit } from "../../core/text-edit/edit.js";
-import { applyReplacement } from "../../core/text-edit/replacement.js";
-import { siteOf } from "../../core/text-edit/site.js";
 import { hasGoneMissing, targetPathOf } from "../../diagnose/cluster/presence.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { asWorded } from "../../platform/system/reworded.js";
 import { decide } from "../gate/gate.js";
+import { guardTextOf } from "../kinds/guard.js";
+import { asWorded } from "../kinds/wording.js";
 import { filingScope } from "../propose/scope.js";
 import { mindingFieldTrials } from "./field-trials.js";
-import { guardTextOf } from "./guard-file.js";
 import type { FileChange } from "./journalled-write.js";
 import { isLeftBehind } from "./left-behind.js";
 import { submissionOf } from "./submission.js";
@@ -79,32 +77,35 @@ function changeOf(
   target: string,
   file: { path: string; content: Uint8Array | null } | null,
 ): FileChange | null {
-  if (fix.kind === "guard") {
+  if (isGuard(fix)) {
     const path = resolveLinks(target);
     return { path, before: readSmallFile(path), after: Buffer.from(guardTextOf(fix)) };
   }
-  if (file === null || fix.edit === null) return null;
+  const editor = editorOf(fix);
+  if (file === null || editor === null) return null;
   const { path, content: before } = file;
-  if (fix.kind !== "environment")
-    return { path, before, after: applyEdit(before ?? new Uint8Array(), fix.edit) as Uint8Array };
-  const after = applyReplacement(before, fix.edit) as Uint8Array;
-  return { path, before, after, ...(before ? { site: siteOf(before, after, fix.edit) } : {}) };
+  const after = editor.apply(before) as Uint8Array;
+  const site = before && editor.siteIn?.(before, after);
+  return { path, before, after, ...(site ? { site } : {}) };
 }
 
 function noticesOn(fix: Fix, [first, ...others]: readonly Occurrence[], machine: Machine): string[] {
-  if (fix.kind === "guard" || fix.edit === null || first === undefined) return [];
-  const { path } = fix.edit;
+  const editor = editorOf(fix);
+  if (editor === null || first === undefined) return [];
+  const { path, action, added } = editor;
   const members = [first, ...others] as const;
   const isAboutMachine =
     fix.scope.kind === "machine" ||
     filingScope({ scope: fix.scope, members }).kind === "machine" ||
-    (fix.kind === "environment" && fix.edit.replace.includes(machine.userHome));
+    (changesEnvironment(fix) && added.includes(machine.userHome));
   const isShared = members.some(
     ({ project }) => project && isWithin(project, path) && !isWithin(project, machine.userHome),
   );
   if (!isAboutMachine || !isShared || path.endsWith(".local.md")) return [];
   const personal =
-    fix.kind === "note" && localClientNamed(fix.agents[0]).instructions.noteFile({ kind: "machine" }, machine);
+    editsInstructions(fix) &&
+    action === "insert" &&
+    localClientNamed(fix.agents[0]).instructions.noteFile({ kind: "machine" }, machine);
   const notice = `This is a fact about this machine, and your team may commit ${path}.`;
   return [personal ? `${notice} Your own file is ${personal}.` : notice];
 }

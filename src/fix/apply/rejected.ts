@@ -2,7 +2,8 @@ import type { Occurrence } from "../../core/model/cluster.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { covers } from "../../diagnose/cluster/standing.js";
 import type { Store } from "../../platform/store/store.js";
-import { givesSameAdvice, isSameFix } from "../kinds/same-fix.js";
+import { givesSameAdvice } from "../kinds/same-advice.js";
+import { isSameFix } from "../kinds/same-fix.js";
 
 /** The rejection that holds against a fix: its own, else that of one that says or does the same, in any cluster. */
 export function rejectedTwin(store: Store, fix: Fix): StoredFix | undefined {

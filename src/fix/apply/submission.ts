@@ -9,6 +9,7 @@ import { resolveLinks } from "../../platform/system/files.js";
 import { PROJECT_FILES } from "../../platform/system/project-files.js";
 import type { Submission } from "../gate/gate.js";
 import { findJudges } from "../gate/protected-checks.js";
+import { kindOf } from "../kinds/list.js";
 import { workingCallsOf } from "./backtest.js";
 import { rejectedTwin } from "./rejected.js";
 import { surroundingsOf } from "./surroundings.js";
@@ -22,6 +23,7 @@ export function submissionOf({ store, machine }: Context, fix: StoredFix, failur
     state === "undone" || store.journal.lastFor(id)?.decision.event === "undone";
   return {
     fix,
+    rules: kindOf(fix).gate,
     policy: readConfig(store.home).gate,
     surroundings: surroundingsOf(fix, root, store.home, machine),
     target: targetOf(fix, root, failures, machine),

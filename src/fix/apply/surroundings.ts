@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { LOCAL_CLIENTS } from "../../clients/registry.js";
+import { changesEnvironment } from "../../core/model/change.js";
 import type { Fix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
@@ -20,7 +21,7 @@ export function surroundingsOf(fix: Fix, root: string, home: string, machine: Ma
     ...linksIn(machine.userHome).filter((link) => isOffLimits(link, machine.userHome)),
     ...LINKING_FOLDERS.flatMap((name) => linksIn(join(root, name))).filter((link) => isOffLimits(link, root)),
   ];
-  const links = fix.kind === "environment" ? protectedLinks() : [];
+  const links = changesEnvironment(fix) ? protectedLinks() : [];
   const linkedFrom = new Map(links.map((link) => [PROJECT_FILES.resolveLinks(link), link]));
   // A project that is itself linked in, as a skill or a plug-in, is still open to a fix.
   for (const real of linkedFrom.keys()) if (isWithin(real, root)) linkedFrom.delete(real);

@@ -1,3 +1,4 @@
+import { isGuard } from "../../core/model/change.js";
 import type { Objection } from "../../core/model/decision.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
@@ -15,7 +16,7 @@ export function objectionsSinceLanding(store: Store, fix: StoredFix): Objection[
   if (fix.state !== "applied" || !store.journal.isUnattended(fix.id)) return [];
   return [
     ...checkChange(fix, isMeaningKept(fix)),
-    ...(fix.kind === "guard" ? checkWorkingCalls(fix, workingCallsOf(store, fix)) : []),
+    ...(isGuard(fix) ? checkWorkingCalls(fix, workingCallsOf(store, fix)) : []),
   ];
 }
 

@@ -1,14 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
+import { isGuard, setupOf } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Edit, Fix, StoredFix } from "../../core/model/fix.js";
-import { setupOf } from "../../core/model/fix.js";
-import { listed } from "../../core/model/text.js";
-import { blockNow, revertEdit, wordingOf } from "../../core/text-edit/edit.js";
-import { linesOf } from "../../core/text-edit/lines.js";
-import { blocksIn, findMarker, scanMarkdown } from "../../core/text-edit/markers.js";
+import type { StoredFix } from "../../core/model/fix.js";
+import { escapeRegExp, listed } from "../../core/model/text.js";
+import { REDACTED } from "../../core/redact/mark.js";
+import { type Edit, type Editor, editorFor, isBlock } from "../../core/text-edit/editor.js";
 import type { Replacement } from "../../core/text-edit/replacement.js";
-import { isReverted, revertReplacement } from "../../core/text-edit/site.js";
 import { targetPathOf } from "../../diagnose/cluster/presence.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
@@ -18,13 +16,13 @@ import { otherBranchesWith } from "./branches.js";
 import {
   commitWrite,
   contentBefore,
+  type FileChange,
   recordWithoutWriting,
   removeEmptyFolders,
   type Write,
 } from "./journalled-write.js";
 import { isLeftBehind, landingOf } from "./left-behind.js";
 import { diffOf } from "./plan.js";
-import { withSecretsOf } from "./secrets.js";
 
 /**
  * Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. A fix that
@@ -50,30 +48,41 @@ function takeOut(context: Context, fix: StoredFix): FixChange {
   if (!write)
     throw new FlywheelError("bad_input", `${fix.id} has not been applied.`, "Run `flywheel fixes` to see which have.");
 
-  const path = resolveLinks(fix.kind === "guard" ? target : write.path);
+  const edit = isGuard(fix) ? null : fix.edit;
+  if (edit) return undoEdit(context, fix, edit, write);
+  const path = resolveLinks(target);
+  return commitUndo(context, fix, { path, before: readSmallFile(path), after: null });
+}
+
+function undoEdit(context: Context, fix: StoredFix, edit: Edit | Replacement, write: Write): FixChange {
+  const path = resolveLinks(write.path);
   // A folder that we made may well have been deleted with the fix. One that was there before has more likely moved.
-  if (fix.kind !== "guard" && !existsSync(dirname(write.folders?.at(-1) ?? path))) {
+  if (!existsSync(dirname(write.folders?.at(-1) ?? path))) {
     const remedy = "If the folder has moved, move it back, or take the fix out by hand. If it is gone, so is the fix.";
     throw conflict(`The fix was written to ${path}, and that folder is no longer there.`, remedy);
   }
   const before = readSmallFile(path);
-  const after = before === null ? null : without(context, withSecretsOf(before, fix), write, before);
+  const after = before && contentWithout(context, editorFor(withSecretsOf(before, edit)), write, before);
 
-  const elsewhere = fix.kind === "guard" ? null : otherBranchesWith(fix, path, context.machine);
-  const branches = elsewhere?.names ?? [];
+  const { names: branches, wasHereToo } = otherBranchesWith(fix, path, context.machine);
   const names = listed(branches);
-  if (before === after && branches.length > 0 && !elsewhere?.wasHereToo)
+  if (before === after && branches.length > 0 && !wasHereToo)
     throw conflict(
       `${fix.id} is not in ${path} as checked out, but ${names} ${branches.length > 1 ? "have" : "has"} it.`,
       `Check that branch out in ${dirname(path)}, or take the fix out of it by hand and commit. Then run this again. The fix is still applied.`,
     );
 
-  const change = { path, before, after };
-  const diff = before === after ? null : diffOf(change);
-  commitWrite(context, change, decisionOn("undone", { fix, diff, evidence: [], gate: null }, "person"));
-  if (fix.kind !== "guard") removeEmptyFolders(write);
+  const undone = commitUndo(context, fix, { path, before, after });
+  removeEmptyFolders(write);
   const notices = [`It is also committed on ${names}. Merge this change there, or switch and run \`undo\` again.`];
-  return { fix: store.fixes.find(fix.id) as StoredFix, target, diff, ...(branches.length > 0 ? { notices } : {}) };
+  return branches.length > 0 ? { ...undone, notices } : undone;
+}
+
+function commitUndo(context: Context, fix: StoredFix, change: FileChange): FixChange {
+  const { store } = context;
+  const diff = change.before === change.after ? null : diffOf(change);
+  commitWrite(context, change, decisionOn("undone", { fix, diff, evidence: [], gate: null }, "person"));
+  return { fix: store.fixes.find(fix.id) as StoredFix, target: targetPathOf(fix, store.home), diff };
 }
 
 function withdrawApproval(context: Context, fix: StoredFix, target: string): FixChange {
@@ -84,57 +93,35 @@ function withdrawApproval(context: Context, fix: StoredFix, target: string): Fix
   return { fix: context.store.fixes.find(fix.id) as StoredFix, target, diff: null, notices };
 }
 
-function without(context: Context, fix: Fix, write: Write, content: Uint8Array): Uint8Array | null {
-  if (fix.kind === "guard") return null;
+/** Null is "no such file". It is `content` itself if the user has already taken the edit out. */
+function contentWithout({ store }: Context, editor: Editor, write: Write, content: Uint8Array): Uint8Array | null {
   const exact = contentBefore(write, content);
   if (exact !== undefined) return exact;
-  if (fix.kind === "note") return withoutNote(context, write.path, content, fix.edit);
-  if (fix.kind === "environment" && fix.edit?.find) return withoutReplacement(write, content, fix.edit);
-  throw conflict(
-    `${write.path} has been edited since the fix created it, and undoing it would lose that.`,
-    "Move or delete the file, then run this again.",
-  );
-}
-
-function withoutReplacement({ path, site }: Write, content: Uint8Array, edit: Replacement): Uint8Array {
-  const reverted = site && revertReplacement(content, edit, site);
-  if (reverted) return reverted;
-  if (isReverted(content, edit)) return content;
-  throw conflict(
-    `The lines that the fix changed in ${path} have been edited or copied, and undoing it could lose that.`,
-    "Put the old text back by hand (it is `edit.find` in `flywheel fixes --json`), then run this again.",
-  );
-}
-
-function withoutNote({ store }: Context, path: string, content: Uint8Array, edit: Edit): Uint8Array | null {
-  const lines = linesOf(content);
-  // A block that was only laid out anew, or emptied, holds no words of the user's.
-  const block = blockNow(lines, edit);
-  const isAllOurs = block !== null && ["", wordingOf(edit.lines)].includes(wordingOf(block));
-  const isSingle = lines.filter(({ text }) => text.trimEnd() === edit.lines[0]).length === 1;
-  const reverted = revertEdit(content, isAllOurs && isSingle ? { ...edit, lines: block } : edit);
+  const reverted = editor.revert(content, write.site);
   if (reverted) {
-    const weCreatedIt = store.journal.writesTo(path).some(({ decision }) => decision.file?.before === null);
+    const weCreatedIt = store.journal.writesTo(write.path).some(({ decision }) => decision.file?.before === null);
     return reverted.length === 0 && weCreatedIt ? null : reverted;
   }
-  const at = (index: number): string => `line ${index + 1} of ${path}`;
-  const byHand = "Remove the block by hand, markers included, then run this again.";
-  const [begin, end] = [findMarker(lines, edit.lines[0]), findMarker(lines, edit.lines.at(-1))];
-  if (blocksIn(lines).some((each) => each.begin === begin && each.end === null))
-    throw conflict(`The note that begins at ${at(begin)} has no end marker, so where it ends is unknown.`, byHand);
-  if (begin >= 0 || end >= 0)
-    throw conflict(
-      `The note at ${at(begin >= 0 ? begin : end)} has been edited or copied, and undoing it would lose that.`,
-      byHand,
-    );
-  const { openFrom } = scanMarkdown(lines);
-  if (openFrom !== null && lines.slice(openFrom).some(({ text }) => text === edit.lines[0]))
-    throw conflict(
-      `The note lies in a code fence or comment that opens at ${at(openFrom)} and is never closed.`,
-      "Close it, then run this again.",
-    );
-  // With no marker left, the user has already taken the note out.
+  const obstacle = editor.conflictIn(content, write.path);
+  if (obstacle) throw obstacle;
   return content;
+}
+
+/** An upgrade may have redacted a fix that had landed. Its file still has the secret, and undoing goes by the text. */
+function withSecretsOf(content: Uint8Array, edit: Edit | Replacement): Edit | Replacement {
+  if ("lines" in edit)
+    return isBlock(edit) ? { ...edit, lines: unredacted(edit.lines.join("\n"), content).split("\n") } : edit;
+  return { ...edit, find: unredacted(edit.find, content, edit.replace), replace: unredacted(edit.replace, content) };
+}
+
+/** `text` with each mark replaced by what the file has for the same mark of `landed`. */
+function unredacted(text: string, content: Uint8Array, landed = text): string {
+  if (!text.includes(REDACTED)) return text;
+  const parts = landed.split(REDACTED).map((part) => escapeRegExp(part).replaceAll("\n", "\\r?\\n"));
+  // A secret at either end is taken to be one word.
+  const pattern = parts.reduce((start, part) => start + (start && part ? "(.+?)" : "(\\S+)") + part);
+  const [, ...secrets] = new RegExp(pattern).exec(new TextDecoder().decode(content)) ?? [];
+  return text.replaceAll(REDACTED, () => secrets.shift() ?? REDACTED);
 }
 
 function conflict(message: string, remedy: string): FlywheelError {

@@ -1,9 +1,8 @@
 import { userInfo } from "node:os";
 import { distinct } from "../../core/model/collections.js";
 import type { Decision, LedgerEntry, Provenance } from "../../core/model/decision.js";
-import type { Author } from "../../core/model/draft.js";
 import { systemCodeOf } from "../../core/model/errors.js";
-import type { Fix } from "../../core/model/fix.js";
+import type { Author, Fix } from "../../core/model/fix.js";
 import type { Store } from "../../platform/store/store.js";
 import { entriesMentioning } from "./ledger-file.js";
 

@@ -1,3 +1,4 @@
+import { isGuard } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
 import type { LedgerEntry } from "../../core/model/decision.js";
 import { hashBytes, hashValue } from "../../core/model/hash.js";
@@ -137,7 +138,7 @@ function faultOfSubject(
   if (!fix && store.forgotten.has("fix", subject)) return null;
   if (!fix || !succession(fixHash).includes(hashOfFix(fix)))
     return `the stored fix ${subject} is not the one that was attested`;
-  if (isLastLanding && fix.kind === "guard" && fix.state === "applied") {
+  if (isLastLanding && isGuard(fix) && fix.state === "applied") {
     const path = guardPath(store.home, fix.id);
     const content = readSmallFile(path);
     if (content === null || !succession(file?.after ?? "").includes(hashBytes(content)))

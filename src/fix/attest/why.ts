@@ -1,12 +1,12 @@
+import { editorOf } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
 import type { LedgerEntry } from "../../core/model/decision.js";
-import type { Author } from "../../core/model/draft.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Evidence } from "../../core/model/evidence.js";
-import { isInScope, type StoredFix } from "../../core/model/fix.js";
+import { type Author, isInScope, type StoredFix } from "../../core/model/fix.js";
 import { resolveId } from "../../core/model/ids.js";
 import type { Store } from "../../platform/store/store.js";
-import { asWorded } from "../../platform/system/reworded.js";
+import { asWorded } from "../kinds/wording.js";
 import { type Cause, causeOf } from "./cause.js";
 import { readLedgerLines } from "./ledger-file.js";
 import { entriesOn, writerOf } from "./provenance.js";
@@ -86,7 +86,7 @@ function likeliest(fixes: readonly StoredFix[], cluster: string, folder: string)
     fix.state === "applied" || fix.state === "undone",
     isInScope(fix.scope, folder),
     fix.state === "applied",
-    fix.kind === "note",
+    editorOf(fix)?.action === "insert",
     fix.cluster === cluster,
   ];
   const rank = (fix: StoredFix): number => merits(fix).reduce((sum, merit) => sum * 2 + Number(merit), 0);

@@ -6,6 +6,7 @@ import { HOOK_SCRIPT, hookWordsOf } from "../../clients/shared/hooks/command.js"
 import type { HookObstacle, RegisteredHooks } from "../../clients/shared/hooks/protocol.js";
 import { withAdvice } from "../../clients/shared/hooks/protocol.js";
 import { installedEntries, requireReadable } from "../../clients/shared/hooks/settings.js";
+import { isGuard } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Home } from "../../core/model/home.js";
 import { asObject } from "../../core/model/json.js";
@@ -67,7 +68,7 @@ type HookDiagnosis = Omit<HookHealth, "agent" | "installedAt">;
 export function isHookNeeded(store: Store, agent: string): boolean {
   return (
     store.field.running().some(({ design }) => design.agents.includes(agent)) ||
-    store.fixes.list().some(({ kind, state }) => kind === "guard" && state === "applied")
+    store.fixes.list().some((fix) => isGuard(fix) && fix.state === "applied")
   );
 }
 

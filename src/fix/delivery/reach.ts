@@ -1,8 +1,9 @@
 import type { HookedClient } from "../../clients/client.js";
 import { CLIENTS, HOOKED_CLIENTS } from "../../clients/registry.js";
+import { changesEnvironment, type InstructionChange, isGuard } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import { isInScope, type NoteContent, type SkillContent, type StoredFix } from "../../core/model/fix.js";
+import { isInScope, type StoredFix } from "../../core/model/fix.js";
 import { hasGoneMissing } from "../../diagnose/cluster/presence.js";
 import { isInForce, type Reach, type Whereabouts } from "../../diagnose/cluster/standing.js";
 import type { Context } from "../../platform/context.js";
@@ -20,15 +21,12 @@ export class CurrentReach implements Reach {
       return `The fix is for another project than ${place.project ?? "the one that failed"}.`;
     const absence = this.absenceOf(fix);
     if (absence !== null) return absence;
-    if (fix.kind === "environment")
-      return isInForce(fix) ? null : "No replay has shown that the set-up command was run.";
-    return fix.kind === "guard"
-      ? this.#withoutHook(fix, place.agent)
-      : orUnreadable(() => this.#withoutFile(fix, place));
+    if (changesEnvironment(fix)) return isInForce(fix) ? null : "No replay has shown that the set-up command was run.";
+    return isGuard(fix) ? this.#withoutHook(fix, place.agent) : orUnreadable(() => this.#withoutFile(fix, place));
   }
 
   absenceOf(fix: StoredFix): string | null {
-    const gone = `The ${fix.kind === "environment" ? "edit" : fix.kind} is no longer in its file.`;
+    const gone = `The ${changesEnvironment(fix) ? "edit" : fix.kind} is no longer in its file.`;
     return this.#once(["absence", fix.id], () =>
       orUnreadable(() => (hasGoneMissing(fix, this.context.store.home) ? gone : null)),
     );
@@ -56,10 +54,7 @@ export class CurrentReach implements Reach {
   }
 
   /** Where a session began is not stored, so the project's root will do, and so will the folder of the call. */
-  #withoutFile(
-    fix: StoredFix & (NoteContent | SkillContent),
-    { agent, project, directory }: Whereabouts,
-  ): string | null {
+  #withoutFile(fix: StoredFix & InstructionChange, { agent, project, directory }: Whereabouts): string | null {
     const { machine } = this.context;
     let reason: string | null = null;
     for (const start of distinct([project ?? machine.userHome, directory ?? project ?? machine.userHome])) {

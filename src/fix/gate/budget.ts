@@ -1,6 +1,7 @@
+import type { InstructionChange } from "../../core/model/change.js";
 import { type Correction, wordsChangedBy } from "../../core/model/correction.js";
 import type { Objection } from "../../core/model/decision.js";
-import type { NoteContent } from "../../core/model/fix.js";
+import type { FixContent } from "../../core/model/fix.js";
 import type { Policy } from "../../core/model/policy.js";
 import { type Line, linesOf } from "../../core/text-edit/lines.js";
 import { blocksIn, linesOfNotes, scanMarkdown } from "../../core/text-edit/markers.js";
@@ -26,7 +27,7 @@ export function* checkBudget(path: string, lines: readonly Line[], { noteTokens 
 
 /** `lines` are those of the note's own file. What a client loads beside it counts as well. */
 export function* checkRepetition(
-  note: NoteContent,
+  note: FixContent & InstructionChange,
   lines: readonly Line[],
   companions: readonly Companion[],
 ): Iterable<Objection> {
@@ -48,7 +49,7 @@ export function* checkRepetition(
 
 /** The line that says what the note does, or else one that has all its words. */
 function repeatIn(
-  { advice, correction, edit }: NoteContent,
+  { advice, correction, edit }: FixContent & InstructionChange,
   lines: readonly Line[],
 ): { at: number; isSure: boolean } | null {
   const { quoted } = scanMarkdown(lines);

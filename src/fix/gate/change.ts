@@ -1,3 +1,4 @@
+import { isGuard } from "../../core/model/change.js";
 import { commonPrefix } from "../../core/model/collections.js";
 import { type Correction, wordsChangedBy } from "../../core/model/correction.js";
 import type { Objection } from "../../core/model/decision.js";
@@ -19,7 +20,7 @@ export function* checkChange(fix: Fix, keepsMeaning: boolean): Iterable<Objectio
     ? ` Each session that recovered also changed something else: see \`flywheel show ${fix.cluster}\`.`
     : "";
   const message = `It ${differenceIn(fix.correction)}${exampleOf(fix, fix.correction)}.${more} Check that this does the same job.`;
-  yield approval(fix.kind === "guard" ? "advice_untested" : "may_do_less", message);
+  yield approval(isGuard(fix) ? "advice_untested" : "may_do_less", message);
 }
 
 /** The words that a change brings in. */

@@ -1,50 +1,104 @@
-import { basename, dirname } from "pathe";
+import type { InstructionChange } from "../../core/model/change.js";
+import { sameWords } from "../../core/model/collections.js";
 import type { Objection } from "../../core/model/decision.js";
-import type { Edit, NoteContent, SkillContent } from "../../core/model/fix.js";
+import type { Fix } from "../../core/model/fix.js";
 import { DEFAULT_POLICY, type Policy } from "../../core/model/policy.js";
-import { faultInSkill, SKILL_FILE, skillIn } from "../../core/model/skill.js";
-import { applyEdit, findAnchor, findBlock } from "../../core/text-edit/edit.js";
+import { applyEdit, findAnchor, findBlock, type Insertion } from "../../core/text-edit/edit.js";
+import { editorFor, isBlock } from "../../core/text-edit/editor.js";
+import { frontMatterOf } from "../../core/text-edit/front-matter.js";
+import {
+  applyLineReplacement,
+  hasLineReplacement,
+  knowsOldLines,
+  type LineReplacement,
+} from "../../core/text-edit/line-replacement.js";
 import { type Line, linesOf } from "../../core/text-edit/lines.js";
-import { blocksIn } from "../../core/text-edit/markers.js";
+import { blocksIn, scanMarkdown } from "../../core/text-edit/markers.js";
 import { checkBudget, checkRepetition } from "./budget.js";
 import { approval, block } from "./objections.js";
 import { checkSize, type Target } from "./target.js";
 
 export const MAX_CHANGED_LINES = DEFAULT_POLICY.maxLines;
 
-export function* checkNote(note: NoteContent, target: Target, policy: Policy): Iterable<Objection> {
-  const { edit } = note;
-  yield* checkSize(edit.lines.join("\n"), policy);
+/** Judges an edit of a file of instructions: a block to insert, lines to replace or delete, or a new file. */
+export function* checkInstructionEdit(
+  fix: Fix & InstructionChange,
+  target: Target,
+  policy: Policy,
+): Iterable<Objection> {
+  const { edit } = fix;
+  yield* checkSize(editorFor(edit), policy);
+  if (edit.side === "instead") yield* checkLineReplacement(edit, target);
+  else if (isBlock(edit)) yield* checkBlock(fix, edit, target, policy);
+  else if (target.content !== null)
+    yield block("already_present", `${edit.path} exists. Give the ${fix.kind} another name.`);
+
+  if (target.wouldHide)
+    yield block("hides_instructions", `Creating ${edit.path} would stop the client loading ${target.wouldHide}.`);
+  else if (!target.isLoaded)
+    yield approval(
+      "not_known_to_load",
+      `${edit.path} is not the file that Flywheel would choose: check that the client loads it.`,
+    );
+}
+
+function* checkBlock(
+  note: Fix & InstructionChange,
+  edit: Insertion,
+  target: Target,
+  policy: Policy,
+): Iterable<Objection> {
   const content = target.content ?? new Uint8Array();
   const lines = linesOf(content);
   const obstacle = obstacleTo(edit, lines);
   if (obstacle) {
     yield obstacle;
-  } else {
-    const after = applyEdit(content, edit) as Uint8Array;
-    yield* checkLoading(edit, after, target);
-    yield* checkBudget(edit.path, linesOf(after), policy);
-    yield* checkRepetition(note, lines, target.companions?.() ?? []);
+    return;
   }
-  if (target.wouldHide)
-    yield block("hides_instructions", `Creating ${edit.path} would stop the client loading ${target.wouldHide}.`);
-  else yield* checkKnownToLoad(edit, target);
+  const after = applyEdit(content, edit) as Uint8Array;
+  yield* checkLoading(edit, after, target);
+  yield* checkBudget(edit.path, linesOf(after), policy);
+  yield* checkRepetition(note, lines, target.companions?.() ?? []);
 }
 
-export function* checkSkill({ edit }: SkillContent, target: Target, policy: Policy): Iterable<Objection> {
-  yield* checkSize(edit.lines.join("\n"), policy);
-  const skill = skillIn(edit.lines);
-  const isInPlace = basename(edit.path) === SKILL_FILE && basename(dirname(edit.path)) === skill?.name;
-  const fault =
-    skill && isInPlace
-      ? faultInSkill(skill)
-      : "A skill is a SKILL.md in a folder of its name, with only a name and a description in its front matter.";
-  if (fault) yield block("invalid_skill", fault);
-  if (target.content !== null) yield block("already_present", `${edit.path} exists. Give the skill another name.`);
-  yield* checkKnownToLoad(edit, target);
+function* checkLineReplacement(edit: LineReplacement, target: Target): Iterable<Objection> {
+  const content = target.content ?? new Uint8Array();
+  const lines = linesOf(content);
+  const places = findAnchor(lines, edit.anchor);
+  const fault = anchorFault("The lines that it changes", places.length, edit.path);
+  if (hasLineReplacement(content, edit) && (places.length > 0 || edit.lines.length > 0))
+    yield block("already_present", `${edit.path} already has this change.`);
+  else if (fault) yield fault;
+  else if (!knowsOldLines(edit))
+    yield block("not_text", "The lines that it changes could not be put back: they hold a secret, or are not UTF-8.");
+  else {
+    const after = applyLineReplacement(content, edit) as Uint8Array;
+    const part = structureChangedBy(edit, (places[0] as number) + edit.above, lines, linesOf(after));
+    if (part) yield block("edits_structure", `In ${edit.path} it changes ${part}. Edit that by hand.`);
+    if (after.length > content.length) yield* checkRoom(after, target, "the change");
+  }
 }
 
-function obstacleTo(edit: Edit, lines: readonly Line[]): Objection | null {
+/** Front matter can grant tools, a fence or a comment decides what else is read, and our notes go by `undo`. */
+function structureChangedBy(
+  edit: LineReplacement,
+  first: number,
+  before: readonly Line[],
+  after: readonly Line[],
+): string | null {
+  const frontMatter = (lines: readonly Line[]): string[] =>
+    lines.slice(0, frontMatterOf(lines).length).map(({ text }) => text);
+  if (!sameWords(frontMatter(before), frontMatter(after))) return "the front matter";
+  const end = first + edit.oldLines.length;
+  if (blocksIn(before).some((note) => note.begin < end && (note.end ?? note.begin + 1) >= first))
+    return "one of Flywheel's notes";
+  const quotingOf = (lines: readonly Line[], count: number): string =>
+    scanMarkdown(lines).quoted.toSpliced(first, count).join();
+  const isQuotingKept = quotingOf(before, edit.oldLines.length) === quotingOf(after, edit.lines.length);
+  return isQuotingKept ? null : "where a code fence or a comment begins or ends";
+}
+
+function obstacleTo(edit: Insertion, lines: readonly Line[]): Objection | null {
   const unclosed = blocksIn(lines).find(({ end }) => end === null);
   if (unclosed) {
     const where = `line ${unclosed.begin + 1} of ${edit.path}`;
@@ -57,14 +111,17 @@ function obstacleTo(edit: Edit, lines: readonly Line[]): Objection | null {
   if (marker >= 0)
     return block("already_present", `${edit.path} already has a note for this failure, at line ${marker + 1}.`);
   const places = edit.anchor.length === 0 ? 1 : findAnchor(lines, edit.anchor).length;
-  const beside = "The lines beside which the note goes";
-  if (places === 0) return block("anchor_absent", `${beside} are no longer in ${edit.path}. Propose it again.`);
-  if (places > 1) return block("anchor_repeated", `${beside} occur more than once in ${edit.path}. Propose it again.`);
-  return null;
+  return anchorFault("The lines beside which the note goes", places, edit.path);
+}
+
+function anchorFault(lines: string, places: number, path: string): Objection | null {
+  if (places === 0) return block("anchor_absent", `${lines} are no longer in ${path}. Propose it again.`);
+  return places > 1 ? block("anchor_repeated", `${lines} occur more than once in ${path}. Propose it again.`) : null;
 }
 
 /** The file may have grown, or gained a code fence, since the note's place was chosen. */
-function* checkLoading(edit: Edit, after: Uint8Array, { loadLimit, behind }: Target): Iterable<Objection> {
+function* checkLoading(edit: Insertion, after: Uint8Array, target: Target): Iterable<Objection> {
+  const { loadLimit } = target;
   const lines = linesOf(after);
   const first = findBlock(lines, edit);
   const last = first < 0 ? undefined : lines[first + edit.lines.length - 1];
@@ -75,25 +132,21 @@ function* checkLoading(edit: Edit, after: Uint8Array, { loadLimit, behind }: Tar
       "not_loaded",
       `The note would land past the ${loadLimit} bytes that the client loads. Propose it again.`,
     );
-  else if (loadLimit !== null && after.length > loadLimit)
-    yield approval(
-      "pushes_text_out",
-      `The client loads only ${loadLimit} bytes of this file, so the note pushes other text out.`,
-    );
-  else if (loadLimit !== null) {
-    const later = behind?.();
-    if (later && after.length + later.bytes > loadLimit)
-      yield approval(
-        "pushes_text_out",
-        `This file and those below it share ${loadLimit} bytes, so the note pushes text out in a session that loads ${later.path}.`,
-      );
-  }
+  else yield* checkRoom(after, target, "the note");
 }
 
-function* checkKnownToLoad({ path }: Edit, { isLoaded }: Target): Iterable<Objection> {
-  if (!isLoaded)
+/** Whether the grown file pushes text past the client's limit, its own or that of a file loaded after it. */
+function* checkRoom({ length }: Uint8Array, { loadLimit, behind }: Target, cause: string): Iterable<Objection> {
+  if (loadLimit === null) return;
+  if (length > loadLimit) {
+    const message = `The client loads only ${loadLimit} bytes of this file, so ${cause} pushes other text out.`;
+    yield approval("pushes_text_out", message);
+    return;
+  }
+  const later = behind?.();
+  if (later && length + later.bytes > loadLimit)
     yield approval(
-      "not_known_to_load",
-      `${path} is not the file that Flywheel would choose: check that the client loads it.`,
+      "pushes_text_out",
+      `This file and those below it share ${loadLimit} bytes, so ${cause} pushes text out in a session that loads ${later.path}.`,
     );
 }

@@ -18,7 +18,7 @@ export function* checkReplacement(
   policy: Policy,
 ): Iterable<Objection> {
   const { path, content, allowedFolders } = target;
-  yield* checkSize(edit.find.split("\n").length > edit.replace.split("\n").length ? edit.find : edit.replace, policy);
+  yield* checkSize({ added: edit.replace, removed: edit.find }, policy);
   const names = [relativeWithin(root, edit.path), relativeWithin(allowedFolders[0] as string, path)];
   const role = names.map((name) => name && roleOf(name, path, judges)).find(Boolean);
   if (role) {

@@ -1,3 +1,4 @@
+import { changesEnvironment } from "../../core/model/change.js";
 import type { Objection } from "../../core/model/decision.js";
 import { type Evidence, speaksAgainst } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
@@ -8,12 +9,8 @@ import { approval } from "./objections.js";
 /** So many words in a row are a quotation, and no coincidence. */
 const QUOTED_WORDS = 6;
 
-/** Whether the evidence, oldest first, vouches for all that the fix says. `outputs` are what the failures printed. */
-export function* checkEvidence(
-  fix: Fix,
-  evidence: readonly Evidence[],
-  outputs: readonly string[],
-): Iterable<Objection> {
+/** Whether the evidence, oldest first, vouches for all that the fix says. */
+export function* checkEvidence(fix: Fix, evidence: readonly Evidence[]): Iterable<Objection> {
   const { proof, experiment } = standingOf(fix, evidence);
   // An agent can do better for advice that is wrong, so a gain stands in for a proof, and never overrules one.
   const hasHelped = experiment?.verdict === "helped" && !speaksAgainst(proof?.verdict ?? null);
@@ -27,12 +24,16 @@ export function* checkEvidence(
   if (harm) yield approval("harmed", `In a ${nameOfTrial(harm)}, the agent did worse with it.`);
   if (experiment?.verdict === "no_effect")
     yield approval("no_effect", `In a ${nameOfTrial(experiment)}, it made no difference.`);
-  if (fix.source === "model" && quotes(fix.kind === "skill" ? fix.edit.lines.join("\n") : fix.advice, outputs))
+}
+
+/** `outputs` are what the failures printed. */
+export function* checkQuoting({ source }: Fix, wording: string, outputs: readonly string[]): Iterable<Objection> {
+  if (source === "model" && quotes(wording, outputs))
     yield approval("quotes_output", "It repeats a tool's output, which anyone can write.");
 }
 
 function doubtAbout(fix: Fix, proof: Evidence | undefined): Objection | null {
-  if (fix.correction === null && fix.kind !== "environment") {
+  if (fix.correction === null && !changesEnvironment(fix)) {
     const what = fix.source === "stock" ? "This is stock advice" : "It has no advised command to test";
     return approval("unproven", `${what}, and ${fix.source === "stock" ? "" : "is "}unproven.`);
   }

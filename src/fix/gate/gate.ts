@@ -1,3 +1,11 @@
+import {
+  changesEnvironment,
+  editorOf,
+  editsInstructions,
+  isGuard,
+  replacesInstructions,
+  setupOf,
+} from "../../core/model/change.js";
 import type { Correction } from "../../core/model/correction.js";
 import type { GateDecision, Objection } from "../../core/model/decision.js";
 import type { Evidence } from "../../core/model/evidence.js";
@@ -7,9 +15,9 @@ import { relativeWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
 import { count } from "../../core/model/text.js";
 import { checkChange, checkRecovery, wordsAddedBy } from "./change.js";
-import { checkNote, checkSkill } from "./edit.js";
+import { checkInstructionEdit } from "./edit.js";
 import { checkReplacement } from "./environment.js";
-import { checkEvidence } from "./evidence.js";
+import { checkEvidence, checkQuoting } from "./evidence.js";
 import { approval, block } from "./objections.js";
 import { folded, isInstructionFile } from "./paths.js";
 import type { Judges } from "./protected-checks.js";
@@ -18,9 +26,18 @@ import { checkFile, objectionToPlace, type Surroundings, type Target } from "./t
 import { roleOf } from "./tests.js";
 import { checkMarkup, checkRisk, checkText } from "./text.js";
 
+/** What a kind of fix adds to the checks that follow from its change. */
+export interface KindRules<Own> {
+  /** The words that it puts before an agent, to be judged for risk and for quoting a tool's output. */
+  wording(fix: Own): string;
+  /** Objections of the kind's own. It must be pure, as the gate is. */
+  check?(fix: Own): Iterable<Objection>;
+}
+
 /** Everything that the gate needs to know. It looks at nothing itself. */
 export interface Submission {
   readonly fix: Fix;
+  readonly rules: KindRules<Fix>;
   readonly policy: Policy;
   readonly surroundings: Surroundings;
   /** Null for a guard, which goes into Flywheel's own folder, and for a set-up command. */
@@ -49,14 +66,16 @@ export interface Submission {
 
 /** The one policy on every path that writes a fix. */
 export function decide(submission: Submission): GateDecision {
-  const { fix, evidence, outputs, keepsMeaning } = submission;
+  const { fix, rules, evidence, outputs, keepsMeaning } = submission;
   const objections = [
     ...checkProject(submission),
+    ...(rules.check?.(fix) ?? []),
     ...checkWrite(submission),
     ...checkChange(fix, keepsMeaning),
     ...checkRecovery(fix, submission.recovery),
     ...checkWords(submission),
-    ...checkEvidence(fix, evidence, outputs),
+    ...checkEvidence(fix, evidence),
+    ...checkQuoting(fix, rules.wording(fix), outputs),
     ...checkHistory(submission),
     ...checkStandingRules(submission),
   ];
@@ -67,12 +86,12 @@ export function decide(submission: Submission): GateDecision {
 
 function* checkProject({ fix, isProjectHere }: Submission): Iterable<Objection> {
   if (isProjectHere || fix.scope.kind === "machine") return;
-  const objection = fix.kind === "guard" ? approval : block;
+  const objection = isGuard(fix) ? approval : block;
   yield objection("project_absent", `The project ${fix.scope.root} is not on this machine.`);
 }
 
 function* checkWrite({ fix, target, judges, surroundings, policy }: Submission): Iterable<Objection> {
-  if (fix.kind === "guard") return;
+  if (isGuard(fix)) return;
   const root = fix.scope.kind === "project" ? fix.scope.root : (fix.criterion.witnesses[0]?.project ?? "/");
   if (fix.edit === null) {
     yield* checkSetup(fix.setup, root, judges, surroundings, policy);
@@ -83,15 +102,14 @@ function* checkWrite({ fix, target, judges, surroundings, policy }: Submission):
   // Of a file that is closed to the fix, the gate says nothing more: its reasons are shown to the next writer.
   const refusal =
     objectionToPlace(fix, path, target, surroundings, policy) ??
-    (fix.kind === "environment" ? null : objectionToJudge(root, target, judges)) ??
+    (changesEnvironment(fix) ? null : objectionToJudge(root, target, judges)) ??
     (target.obstacle ? block("not_a_file", `${path} cannot be written: ${target.obstacle}.`) : null) ??
     (target.content?.includes(0) ? block("not_text", `${path} is not UTF-8 text. Save it as UTF-8.`) : null);
   if (refusal) {
     yield refusal;
     return;
   }
-  if (fix.kind === "note") yield* checkNote(fix, target, policy);
-  else if (fix.kind === "skill") yield* checkSkill(fix, target, policy);
+  if (editsInstructions(fix)) yield* checkInstructionEdit(fix, target, policy);
   else yield* checkReplacement(fix.edit, root, target, judges, policy);
   yield* checkFile(path, target);
 }
@@ -103,28 +121,22 @@ function objectionToJudge(root: string, { path, allowedFolders }: Target, judges
   return role ? block("edits_judge", `${path} is ${role}. A fix may not change what judges it.`) : null;
 }
 
-function* checkWords({ fix, keepsMeaning }: Submission): Iterable<Objection> {
+function* checkWords({ fix, rules, keepsMeaning }: Submission): Iterable<Objection> {
   // Harmless advice could come with a rule that is not.
   const rule = fix.correction ? wordsAddedBy(fix.correction) : "";
-  if (fix.kind === "environment") {
-    const added = fix.edit === null ? fix.setup : fix.edit.replace;
-    const removed = fix.edit?.find ?? "";
+  const { action, added = setupOf(fix) ?? "", removed = "" } = editorOf(fix) ?? {};
+  yield* checkText([fix.advice, rule, added, removed]);
+  if (changesEnvironment(fix)) {
     const kept = new Set(removed.split("\n"));
-    yield* checkText([fix.advice, added, removed]);
-    yield* checkRisk(
-      added
-        .split("\n")
-        .filter((line) => !kept.has(line))
-        .join("\n"),
-    );
+    const newLines = added.split("\n").filter((line) => !kept.has(line));
+    yield* checkRisk(newLines.join("\n"));
     return;
   }
-  const lines = fix.kind === "guard" ? "" : fix.edit.lines.join("\n");
-  yield* checkText([fix.advice, rule, lines]);
   // These words are our own: stock advice, and the wording of a change that is known to be harmless.
   const isReviewed = fix.source === "stock" || (fix.source === "recoveries" && keepsMeaning);
-  if (!isReviewed) yield* checkRisk(fix.kind === "skill" ? lines : `${fix.advice}\n${rule}`);
-  if (fix.kind !== "guard") yield* checkMarkup(fix.kind === "skill" ? lines : fix.edit.lines.slice(1, -1).join("\n"));
+  if (!isReviewed || replacesInstructions(fix)) yield* checkRisk(`${rules.wording(fix)}\n${rule}`);
+  // A block's first and last lines are our markers.
+  if (editsInstructions(fix)) yield* checkMarkup(action === "insert" ? fix.edit.lines.slice(1, -1).join("\n") : added);
 }
 
 function* checkHistory({
@@ -148,16 +160,17 @@ function* checkHistory({
   if (wasUndone) yield approval("undone_before", "A fix for this failure was undone before.");
 }
 
-export function* checkWorkingCalls({ kind }: Fix, workingCalls: number): Iterable<Objection> {
+export function* checkWorkingCalls(fix: Fix, workingCalls: number): Iterable<Objection> {
   if (workingCalls === 0) return;
   const calls = count(workingCalls, "call");
-  yield kind === "guard"
+  yield isGuard(fix)
     ? block("stops_working_calls", `It would have stopped ${calls} that worked.`)
     : approval("form_also_works", `The form that it warns against worked in ${calls}.`);
 }
 
 function* checkStandingRules({ fix, policy }: Submission): Iterable<Objection> {
-  if (fix.kind === "environment")
+  if (replacesInstructions(fix)) yield approval("changes_instructions", "It changes lines that you wrote.");
+  if (changesEnvironment(fix))
     yield approval(
       "changes_environment",
       fix.edit ? "It changes a file of the project." : "It is a command for you to run.",

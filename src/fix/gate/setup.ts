@@ -28,7 +28,7 @@ export function* checkSetup(
   surroundings: Surroundings,
   policy: Policy,
 ): Iterable<Objection> {
-  yield* checkSize(command, policy);
+  yield* checkSize({ added: command, removed: "" }, policy);
   const { invocations } = parseCommandLine(command);
   const own = invocations.find(({ program }) => OWN_PROGRAMS.test(program));
   if (own) yield block("protected_file", `It runs ${own.program}, and so could change settings or permissions.`);

@@ -1,9 +1,11 @@
 import { basename } from "pathe";
+import { changesEnvironment } from "../../core/model/change.js";
 import type { Objection } from "../../core/model/decision.js";
 import type { Fix } from "../../core/model/fix.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
 import { listed } from "../../core/model/text.js";
+import type { Editor } from "../../core/text-edit/editor.js";
 import { approval, block } from "./objections.js";
 import { folded, foldedBelow, matchesPattern, whyClosedToAdvice, whyClosedToEnvironment } from "./paths.js";
 import { hiddenCharacterIn } from "./text.js";
@@ -58,7 +60,7 @@ export function objectionToPlace(
   { userHome, flywheelHome, clientFolders, linkedFrom }: Surroundings,
   { protect }: Policy,
 ): Objection | null {
-  const isEnvironment = fix.kind === "environment";
+  const isEnvironment = changesEnvironment(fix);
   const odd = hiddenCharacterIn(named.replace(/[\n\t]/g, "\0"));
   if (odd) return block("invisible_text", `The path holds the invisible character ${odd}.`);
 
@@ -101,7 +103,11 @@ function whyClosedInClient(
 }
 
 /** A fix names one file, so none can touch two. */
-export function* checkSize(text: string, { maxLines }: Policy): Iterable<Objection> {
+export function* checkSize(
+  { added, removed }: Pick<Editor, "added" | "removed">,
+  { maxLines }: Policy,
+): Iterable<Objection> {
+  const text = removed.split("\n").length > added.split("\n").length ? removed : added;
   const lines = text.replace(/\n$/, "").split("\n").length;
   const most = maxLines * CHARACTERS_PER_LINE;
   if (lines > maxLines) yield block("too_many_lines", `It changes ${lines} lines, and the limit is ${maxLines}.`);

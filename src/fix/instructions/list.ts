@@ -4,6 +4,7 @@ import { basename, dirname, resolve } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
 import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
 import { filesUnder, type InstructionSource, type SessionSite } from "../../clients/shared/instructions.js";
+import { editorOf, editsInstructions } from "../../core/model/change.js";
 import { groupBy, once, sum } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
@@ -32,7 +33,11 @@ export function listInstructions(context: Context, options: InstructionOptions):
   const failingIn = failingCommandsIn(store, project, texts);
   const ourSkills = store.fixes
     .list()
-    .flatMap((fix) => (fix.kind === "skill" && fix.state === "applied" ? resolveLinks(fix.edit.path) : []));
+    .flatMap((fix) =>
+      fix.state === "applied" && editsInstructions(fix) && editorOf(fix)?.action === "create"
+        ? resolveLinks(fix.edit.path)
+        : [],
+    );
   const marked = clients.map((client) => ({
     ...client,
     files: client.files.map((file) => {

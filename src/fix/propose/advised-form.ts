@@ -11,6 +11,18 @@ import { isScaffolding, jobOf } from "../../core/shell/programs.js";
 import { type Attempt, compareAttempts } from "../../diagnose/label/compare.js";
 import { culpritOf } from "./post-conditions.js";
 
+/** The fields of a draft that advises another form of the recorded command, as a writer's brief describes them. */
+export const COMMAND_FORM = {
+  advice: "One or two sentences on one line, that tell the agent what to do",
+  command: "`data.witness.command`, changed as the advice says and no further",
+};
+
+/** Tells a writer which commands `correctionTo` accepts. Null if there is no witness to start from. */
+export function describeAllowedChanges({ witnesses: [witness] }: Criterion): string | null {
+  if (!witness) return null;
+  return `"command" must be \`${witness.command}\` with one change: other leading words, a wrapper dropped, a flag, a variable, a script sourced first, or another directory.`;
+}
+
 /** The newest witness with the correction made. */
 export function advisedForm(correction: Correction, { witnesses: [witness] }: Criterion): string | null {
   return witness ? correctCommandLine(correction, parseCommandLine(witness.command), witness) : null;

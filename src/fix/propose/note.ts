@@ -1,12 +1,13 @@
 import { dirname } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
 import { LOCAL_CLIENTS } from "../../clients/registry.js";
+import type { InstructionChange } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
-import type { Edit, NoteContent, Scope } from "../../core/model/fix.js";
+import type { Scope } from "../../core/model/fix.js";
 import { contentId } from "../../core/model/hash.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
-import { anchorAt } from "../../core/text-edit/edit.js";
+import { anchorAt, type Insertion } from "../../core/text-edit/edit.js";
 import { linesOf } from "../../core/text-edit/lines.js";
 import { scanMarkdown } from "../../core/text-edit/markers.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
@@ -43,7 +44,7 @@ export function noteIn(
   agent: LocalClient,
   machine: Machine,
   met: readonly string[] = [],
-): Pick<NoteContent, "agents" | "edit"> {
+): Pick<InstructionChange, "agents" | "edit"> {
   const isPersonal = loads(agent, path, { kind: "machine" }, machine);
   const where: Scope = isPersonal ? { kind: "machine" } : scope;
   const atWork = clientsAtWork([agent.name, ...met], machine);
@@ -70,7 +71,12 @@ export function noteLines(name: string, advice: string): string[] {
 }
 
 /** Puts the lines at the end of the file, or at its top where the client would never read as far as the end. */
-export function placeNote(path: string, content: Uint8Array | null, lines: string[], loadLimit: number | null): Edit {
+export function placeNote(
+  path: string,
+  content: Uint8Array | null,
+  lines: string[],
+  loadLimit: number | null,
+): Insertion {
   const bytes = content ?? new Uint8Array();
   const sizeAfter = bytes.length + new TextEncoder().encode(["", "", ...lines].join("\r\n")).length;
   // A comment or a code fence that is never closed would swallow the note.

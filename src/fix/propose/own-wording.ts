@@ -1,10 +1,11 @@
 import { type Correction, wordsChangedBy } from "../../core/model/correction.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Criterion, Fix } from "../../core/model/fix.js";
+import type { Criterion, Draft, Fix } from "../../core/model/fix.js";
 import { commandsNamedIn, isWarnedOfAt } from "../../core/model/named-commands.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { findWorkaround } from "../../diagnose/cluster/workaround.js";
 import type { Context } from "../../platform/context.js";
+import { DEFAULT_KIND, KINDS, kindNamed } from "../kinds/list.js";
 import { advisedForm, correctionTo } from "./advised-form.js";
 import { sealCriterion } from "./criterion.js";
 import { briefingFor, fixFromDraft, PERSON } from "./from-draft.js";
@@ -20,9 +21,12 @@ export interface Wording extends ProposalRequest {
 
 /** A note or a guard in the user's words. The criterion is the recorded one, as for any other fix. */
 export function wordedFix({ store, machine }: Context, all: Members, wording: Wording): Fix {
-  const { text: advice, kind = "note", target } = wording;
-  if (kind !== "note" && kind !== "guard")
-    throw new FlywheelError("bad_input", "Your own text makes a note or a guard.", "Leave out --kind, or --text.");
+  const { text: advice, kind = DEFAULT_KIND, target } = wording;
+  const { fromAdvice } = kindNamed(kind).drafting;
+  if (fromAdvice === null) {
+    const nouns = KINDS.flatMap(({ noun, drafting }) => (drafting.fromAdvice ? noun : []));
+    throw new FlywheelError("bad_input", `Your own text makes ${nouns.join(" or ")}.`, "Leave out --kind, or --text.");
+  }
   if (advice.trim() === "" || advice.length > MAX_TEXT_CHARACTERS)
     throw new FlywheelError("bad_input", "The text is empty, or far too long.", "Give --text a sentence or two.");
   const briefing = briefingFor(all, { kind, target }, machine);
@@ -30,7 +34,7 @@ export function wordedFix({ store, machine }: Context, all: Members, wording: Wo
   const correction = wording.command === undefined ? correctionMeantBy(advice, briefing.members, criterion) : null;
   const command = wording.command ?? (correction && advisedForm(correction, criterion)) ?? "";
   const origin = { briefing, criterion, author: PERSON, target, correction };
-  return fixFromDraft({ kind, advice, command }, origin, machine);
+  return fixFromDraft({ kind, ...fromAdvice(advice, command) } as Draft, origin, machine);
 }
 
 /** The rule that the proofs will test: what worked, if the text advises that, or else a command that the text quotes. */

@@ -1,11 +1,11 @@
-import type { Draft } from "../../core/model/draft.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Fix, StoredFix } from "../../core/model/fix.js";
+import type { Draft, Fix, StoredFix } from "../../core/model/fix.js";
 import { listed } from "../../core/model/text.js";
 import type { Context } from "../../platform/context.js";
 import { planFix } from "../apply/plan.js";
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { formFitting, kindOf } from "../kinds/list.js";
 import { draftOf, editedFix } from "../propose/from-draft.js";
 import { currentFix, isWaiting, refuseIfApplied } from "./queue.js";
 
@@ -13,9 +13,14 @@ import { currentFix, isWaiting, refuseIfApplied } from "./queue.js";
 export type EditableFields = Readonly<Record<string, string>>;
 
 export function editableFields(fix: Fix): EditableFields {
-  const { kind, ...fields } = draftOf(fix);
-  const canAdviseCommand = kind === "note" && fix.criterion.witnesses.length > 0;
-  return canAdviseCommand && !("command" in fields) ? { ...fields, command: "" } : fields;
+  const { kind: _kind, ...fields } = draftOf(fix);
+  // A command is judged against the recorded one, so it can be added only where there is one.
+  const addable = optionalFieldsOf(fix).filter((name) => name !== "command" || fix.criterion.witnesses.length > 0);
+  return { ...fields, ...Object.fromEntries(addable.flatMap((name) => (name in fields ? [] : [[name, ""]]))) };
+}
+
+function optionalFieldsOf(fix: Fix): readonly string[] {
+  return formFitting(kindOf(fix), draftOf(fix)).optional ?? [];
 }
 
 /** Queues a person's version in place of the fix. It is a new fix, so no evidence is its own yet. */
@@ -53,6 +58,8 @@ function changedDraft(fix: Fix, changes: EditableFields): Draft | null {
     if (typeof value !== "string") throw new FlywheelError("bad_input", `"${name}" must be text.`, remedy);
   }
   if (Object.entries(changes).every(([name, value]) => fields[name] === value)) return null;
-  const draft = { ...draftOf(fix), ...changes };
-  return draft.kind === "note" && draft.command === "" ? { kind: "note", advice: draft.advice } : draft;
+  const isLeftOut = ([name, value]: [string, string]): boolean => value === "" && optionalFieldsOf(fix).includes(name);
+  return Object.fromEntries(
+    Object.entries({ ...draftOf(fix), ...changes }).filter((field) => !isLeftOut(field)),
+  ) as Draft;
 }

@@ -1,5 +1,5 @@
-import type { Draft } from "../../core/model/draft.js";
 import { FlywheelError, messageOf } from "../../core/model/errors.js";
+import type { Draft } from "../../core/model/fix.js";
 import { failed, quoted, timedOut } from "../../core/model/writer-errors.js";
 import { RUN_FOLDER_PREFIX } from "../../platform/system/own-runs.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";

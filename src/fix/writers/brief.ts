@@ -1,7 +1,6 @@
 import type { Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
-import type { Draft } from "../../core/model/draft.js";
-import type { Criterion, FixKind, Scope } from "../../core/model/fix.js";
+import type { Criterion, Draft, FixKind, Scope } from "../../core/model/fix.js";
 import { hashBytes } from "../../core/model/hash.js";
 import type { JsonObject } from "../../core/model/json.js";
 import { formatSignature } from "../../core/model/signature.js";
@@ -9,7 +8,9 @@ import { safeExcerpt } from "../../core/redact/excerpt.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { MAX_CHANGED_LINES } from "../gate/edit.js";
+import { kindNamed } from "../kinds/list.js";
 import type { ShownFile } from "./files.js";
+import { NO_FIX } from "./reply.js";
 
 /** Harvest knows a brief by this and by `constraints`, and passes over a session that starts with one. */
 const SCHEMA = "flywheel/brief@2";
@@ -30,51 +31,6 @@ const CONSTRAINTS = [
   "Do not repeat a fix under `data.alreadyTried`, or what `data.target` already says.",
   "[REDACTED] stands for a secret and […] for text left out. Use neither in a reply, except [REDACTED] in a command that has it.",
 ];
-
-const ADVICE = "One or two sentences on one line, that tell the agent what to do";
-const COMMAND = "`data.witness.command`, changed as the advice says and no further";
-const PURPOSE = "One sentence on what this changes and why";
-const FORMS: Record<FixKind, readonly { readonly use: string; readonly form: Draft }[]> = {
-  note: [
-    {
-      use: "The project is sound and the agent needs to know something. Leave out `command` if there is no witness, or the advice does not change it.",
-      form: { kind: "note", advice: ADVICE, command: COMMAND },
-    },
-  ],
-  guard: [
-    {
-      use: "One simple change to the command cures it. A hook will stop the failing form and give the advice.",
-      form: { kind: "guard", advice: ADVICE, command: COMMAND },
-    },
-  ],
-  skill: [
-    {
-      use: "The cure is a procedure of several steps, which only some tasks need.",
-      form: {
-        kind: "skill",
-        name: "lower-case-with-hyphens",
-        description: "One line on what it does and when to use it",
-        body: "The steps, in at most 12 lines of Markdown",
-      },
-    },
-  ],
-  environment: [
-    {
-      use: "A project file is wrong, and the unchanged command should work.",
-      form: {
-        kind: "environment",
-        advice: PURPOSE,
-        path: "Relative to the project",
-        find: "Text that occurs exactly once in that file, or the empty string to create the file",
-        replace: "What takes its place",
-      },
-    },
-    {
-      use: "Something must be installed or generated, and the unchanged command should then work.",
-      form: { kind: "environment", advice: PURPOSE, setup: "One shell command, run from the project's root" },
-    },
-  ],
-};
 
 export interface Tried {
   readonly draft: Draft;
@@ -108,8 +64,12 @@ export interface Brief {
 
 export function composeBrief(material: Material): Brief {
   const { kinds } = material;
-  const none = { use: "The evidence shows no fix. Do not guess.", form: { kind: "none", reason: "One sentence" } };
-  const replyForms = [...kinds.flatMap((kind) => FORMS[kind]), none];
+  const replyForms = [...kinds, "none"].flatMap((kind) =>
+    (kind === "none" ? [NO_FIX] : kindNamed(kind).drafting.forms).map(({ use, fields }) => ({
+      use,
+      form: { kind, ...fields },
+    })),
+  );
   const text = spell({ task: TASK, constraints: CONSTRAINTS, replyForms, data: dataOf(material) });
   return { text, hash: hashBytes(text), kinds };
 }

@@ -5,10 +5,10 @@ import { covers, isInForce, standingsOf } from "../../diagnose/cluster/standing.
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import { asWorded } from "../../platform/system/reworded.js";
 import { planFix } from "../apply/plan.js";
 import { describeRejection } from "../apply/rejected.js";
 import { CurrentReach } from "../delivery/reach.js";
+import { asWorded } from "../kinds/wording.js";
 import { draftOf } from "../propose/from-draft.js";
 import type { Tried } from "./brief.js";
 

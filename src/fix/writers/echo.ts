@@ -1,18 +1,14 @@
-import type { Draft } from "../../core/model/draft.js";
-import type { FixKind } from "../../core/model/fix.js";
+import { DEFAULT_KIND, kindNamed } from "../kinds/list.js";
 import type { Writer } from "./writer.js";
 
 export const PLACEHOLDER = "Placeholder: no model wrote this, and it fixes nothing.";
 
-const REPLIES: Record<FixKind, Draft | { kind: "none"; reason: string }> = {
-  note: { kind: "note", advice: PLACEHOLDER },
-  skill: { kind: "skill", name: "placeholder", description: PLACEHOLDER, body: PLACEHOLDER },
-  environment: { kind: "environment", advice: PLACEHOLDER, setup: "true" },
-  guard: { kind: "none", reason: "a guard stops real calls, so there is no placeholder for one" },
-};
-
 /** Shows the way that a written fix takes, with no model. */
 export const ECHO: Writer = {
   name: "echo",
-  write: async ({ kinds }) => JSON.stringify(REPLIES[kinds[0] ?? "note"]),
+  async write({ kinds: [kind = DEFAULT_KIND] }) {
+    const { noun, drafting } = kindNamed(kind);
+    const none = { kind: "none", reason: `${noun} acts on real calls, so there is no placeholder for one` };
+    return JSON.stringify(drafting.placeholder ? { kind, ...drafting.placeholder(PLACEHOLDER) } : none);
+  },
 };

@@ -1,23 +1,19 @@
 import * as v from "valibot";
-import type { Draft } from "../../core/model/draft.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { FixKind } from "../../core/model/fix.js";
+import type { Draft, FixKind } from "../../core/model/fix.js";
 import { type JsonObject, parseObject } from "../../core/model/json.js";
 import { clipEnd } from "../../core/model/text.js";
+import type { DraftFields, DraftForm } from "../kinds/kind.js";
+import { formFitting, kindNamed } from "../kinds/list.js";
 
 const MAX_REPLY_LENGTH = 32_000;
 const SAYS_WHAT_SUCCESS_IS = /test|check|criteri|eval|verif|assert|expect|witness|success|proof|condition/i;
 
 const ANY_TEXT = v.string("must be a string");
 const TEXT = v.pipe(ANY_TEXT, v.regex(/\S/, "must not be empty"));
-const FORMS = {
-  note: v.strictObject({ kind: v.literal("note"), advice: TEXT, command: v.optional(TEXT) }),
-  guard: v.strictObject({ kind: v.literal("guard"), advice: TEXT, command: TEXT }),
-  skill: v.strictObject({ kind: v.literal("skill"), name: TEXT, description: TEXT, body: TEXT }),
-  edit: v.strictObject({ kind: v.literal("environment"), advice: TEXT, path: TEXT, find: ANY_TEXT, replace: ANY_TEXT }),
-  setup: v.strictObject({ kind: v.literal("environment"), advice: TEXT, setup: TEXT }),
-  none: v.strictObject({ kind: v.literal("none"), reason: TEXT }),
-};
+
+/** The one form of reply that is no kind of fix. */
+export const NO_FIX = { use: "The evidence shows no fix. Do not guess.", fields: { reason: "One sentence" } };
 
 /** A writer may say that it knows no fix, which is better than a guess. */
 export type Reply = Draft | { readonly kind: "none"; readonly reason: string };
@@ -31,10 +27,17 @@ export function parseReply(text: string, kinds: readonly FixKind[]): Reply {
   }
   const kind = [...kinds, "none" as const].find((each) => each === object.kind);
   if (kind === undefined) throw badReply(`"kind" must be one of: ${kinds.join(", ")}, none.`);
-  const form = kind === "environment" ? FORMS["setup" in object ? "setup" : "edit"] : FORMS[kind];
-  const result = v.safeParse(form, object);
-  if (result.success) return result.output;
+  const result = v.safeParse(schemaOf(kind === "none" ? NO_FIX : formFitting(kindNamed(kind), object)), object);
+  if (result.success) return result.output as Reply;
   throw badReply(result.issues.map(describe).join(" "));
+}
+
+function schemaOf({ fields, optional = [], mayBeEmpty = [] }: DraftForm<DraftFields>): v.GenericSchema {
+  const entries = Object.keys(fields).map((name) => {
+    const text = mayBeEmpty.includes(name) ? ANY_TEXT : TEXT;
+    return [name, optional.includes(name) ? v.optional(text) : text] as const;
+  });
+  return v.strictObject({ kind: TEXT, ...Object.fromEntries(entries) });
 }
 
 /** Allows the two wrappings that say nothing: a code fence, and the thinking that some local models print first. */

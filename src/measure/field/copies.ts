@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { localClientNamed } from "../../clients/registry.js";
+import { editsInstructions, type InstructionChange } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { NoteContent, StoredFix } from "../../core/model/fix.js";
+import type { Fix, StoredFix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { instructionsAt } from "../../fix/instructions/list.js";
 import { readSmallText, resolveLinks } from "../../platform/system/files.js";
@@ -10,7 +11,7 @@ import { readSmallText, resolveLinks } from "../../platform/system/files.js";
 /** We take out only what we put in. The same words, copied by hand, would still reach the controls. */
 export function checkNoOtherCopy(
   machine: Machine,
-  note: NoteContent,
+  note: Fix & InstructionChange,
   agents: readonly string[],
   takenOut: readonly StoredFix[],
 ): void {
@@ -18,7 +19,7 @@ export function checkNoOtherCopy(
   const inOneLine = (text: string): string => text.replace(/\s+/g, " ");
   for (const path of filesReaching(machine, note, agents)) {
     const copies = inOneLine(readSmallText(path) ?? "").split(inOneLine(note.advice)).length - 1;
-    const ours = takenOut.filter((each) => each.kind === "note" && resolveLinks(each.edit.path) === path).length;
+    const ours = takenOut.filter((each) => editsInstructions(each) && resolveLinks(each.edit.path) === path).length;
     if (copies <= ours) continue;
     const message = `${path} has another copy of this note, so the controls would see it.`;
     throw new FlywheelError("conflict", message, "Take it out for the length of the trial, and run this again.");
@@ -26,7 +27,11 @@ export function checkNoOtherCopy(
 }
 
 /** All that these clients may load in the note's project, or for a note on the machine in those of its witnesses. */
-function filesReaching(machine: Machine, { scope, criterion, edit }: NoteContent, agents: readonly string[]): string[] {
+function filesReaching(
+  machine: Machine,
+  { scope, criterion, edit }: Fix & InstructionChange,
+  agents: readonly string[],
+): string[] {
   const clients = agents.map((name) => localClientNamed(name));
   const projects =
     scope.kind === "project" ? [scope.root] : criterion.witnesses.flatMap(({ project }) => project ?? []);

@@ -1,4 +1,5 @@
 import { HOOKED_CLIENTS } from "../../clients/registry.js";
+import { editorOf, editsInstructions } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { FieldDesign } from "../../core/model/field.js";
@@ -8,9 +9,10 @@ import { alphaOfAttempt } from "../../core/stats/sessions.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { clientsInUse, hookStatus } from "../../fix/apply/hook.js";
 import { planFix } from "../../fix/apply/plan.js";
+import { kindOf } from "../../fix/kinds/list.js";
+import { asWorded } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import { asWorded } from "../../platform/system/reworded.js";
 import { checkNoOtherCopy } from "./copies.js";
 import { forecastFor } from "./forecast.js";
 
@@ -45,7 +47,7 @@ export function planFieldTrial(context: Context, fix: StoredFix, options: FieldO
     throw new FlywheelError("conflict", message, remedy);
   }
   const approvals = approvalsFor(context, fix, applied);
-  if (fix.kind === "note") checkNoOtherCopy(context.machine, fix, agents, applied);
+  if (editsInstructions(fix)) checkNoOtherCopy(context.machine, fix, agents, applied);
 
   const alpha = alphaOfAttempt(attemptsOn(store, fix) + 1) / (options.fixesTested ?? 1);
   const until = Math.min(...applied.map(({ changedAt }) => Date.parse(changedAt)));
@@ -74,8 +76,7 @@ function checkOptions({ weeks = 1, fixesTested = 1 }: FieldOptions): void {
 
 function agentsReachedBy(fix: StoredFix): string[] {
   const hooked = HOOKED_CLIENTS.map(({ name }) => name);
-  if (fix.kind === "guard") return hooked;
-  if (fix.kind !== "note") {
+  if (kindOf(fix).fieldTrial(fix) === null) {
     const message = `${fix.id} changes files that every session shares, so it cannot be given to half of them.`;
     throw new FlywheelError(
       "bad_input",
@@ -83,6 +84,7 @@ function agentsReachedBy(fix: StoredFix): string[] {
       "A field trial takes a note or a guard. Try `flywheel measure` or `flywheel trial-run`.",
     );
   }
+  if (!editsInstructions(fix)) return hooked;
   const reached = fix.agents.filter((name) => hooked.includes(name));
   if (reached.length > 0) return reached;
   const remedy = `Field trials work in ${listed(HOOKED_CLIENTS.map(({ displayName }) => displayName))}.`;
@@ -100,7 +102,7 @@ function appliedTwinsOf(store: Store, fix: StoredFix): StoredFix[] {
 /** Half of the sessions get the fix, so it has to pass the gate. One that is in force already has. */
 function approvalsFor(context: Context, fix: StoredFix, applied: readonly StoredFix[]): string[] {
   if (applied.length > 0) {
-    const where = distinct(applied.map((each) => (each.kind === "note" ? each.edit.path : "the guards in force")));
+    const where = distinct(applied.map((each) => editorOf(each)?.path ?? "the guards in force"));
     return [
       `Controls must not get it, so it is taken out of ${listed(where)}. It is put back at the end, unless it did harm or had no effect.`,
     ];

@@ -3,6 +3,7 @@ import { type Fix, isInScope } from "../../core/model/fix.js";
 import { DAY_MS } from "../../core/model/periods.js";
 import { seededRandom } from "../../core/stats/random.js";
 import { type Prospect, sessionsToVerdict } from "../../core/stats/sessions.js";
+import { kindOf } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
 import type { SessionLoss } from "../../platform/store/field.js";
 import { lossOf } from "./record.js";
@@ -35,7 +36,7 @@ export function forecastFor(
   const affected = baseline.filter(({ failures }) => failures > 0);
 
   const scale =
-    fix.kind === "guard"
+    kindOf(fix).metric === "detour"
       ? { outcome: "detour" as const, ceiling: ceilingFor(affected) }
       : { outcome: "recurrence" as const, ceiling: 1 };
   // A note can prevent the failure. A guard only cuts its detour down to the call that it stops.

@@ -1,7 +1,8 @@
+import { editsInstructions, isGuard } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { TrialVerdict } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { contentId } from "../../core/model/hash.js";
+import { withId } from "../../core/model/fix.js";
 import { applyFix } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
 import { clientsAtWork, roomIn } from "../../fix/instructions/reach.js";
@@ -17,8 +18,8 @@ export function putBack(context: Context, fix: StoredFix, verdict: TrialVerdict)
   try {
     const placed = inItsFileNow(context, fix);
     const { target } = applyFix(context, placed, true);
-    if (fix.kind === "guard") return "The guard is in force again.";
-    return `The note is back in ${target}${placed.id === fix.id ? "" : `, in a new place and so as ${placed.id}`}.`;
+    if (isGuard(fix)) return `The ${fix.kind} is in force again.`;
+    return `The ${fix.kind} is back in ${target}${placed.id === fix.id ? "" : `, in a new place and so as ${placed.id}`}.`;
   } catch (error) {
     if (!(error instanceof FlywheelError)) throw error;
     return `The ${fix.kind} could not be put back. ${error.message} See \`flywheel show ${fix.id}\`.`;
@@ -29,7 +30,7 @@ export function putBack(context: Context, fix: StoredFix, verdict: TrialVerdict)
 function inItsFileNow(context: Context, fix: StoredFix): StoredFix {
   const { objections } = planFix(context, fix).plan.gate;
   const hasLostItsPlace = objections.length > 0 && objections.every(({ code }) => code.startsWith("anchor_"));
-  if (fix.kind !== "note" || !hasLostItsPlace) return fix;
+  if (!editsInstructions(fix) || !hasLostItsPlace) return fix;
   const { id, state: _state, changedAt: _at, verdict: _verdict, effect: _effect, rejection: _why, ...note } = fix;
   const { path, lines } = note.edit;
   const { machine } = context;
@@ -40,6 +41,5 @@ function inItsFileNow(context: Context, fix: StoredFix): StoredFix {
     [...lines],
     roomIn(path, readers, note.scope, machine)?.bytes ?? null,
   );
-  const content = { ...note, edit, replaces: id };
-  return context.store.fixes.add({ id: contentId("fx", content), ...content }, context.now());
+  return context.store.fixes.add(withId({ ...note, edit, replaces: id }), context.now());
 }

@@ -5,10 +5,10 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFieldTrial } from "../../core/model/field.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { contentId } from "../../core/model/hash.js";
-import { guardFileOf } from "../../fix/apply/guard-file.js";
 import { undoFix } from "../../fix/apply/undo.js";
 import { decisionOn } from "../../fix/attest/decisions.js";
 import { flushLedger, recordDecision } from "../../fix/attest/ledger.js";
+import { kindOf } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
 import { type TrialFile, trialFolder, trialPath } from "../../platform/home/trial-files.js";
 import { type FieldOptions, planFieldTrial } from "./design.js";
@@ -57,13 +57,9 @@ export function startFieldTrial(context: Context, fix: StoredFix, options: Field
 }
 
 function openToSessions(home: string, { id, design, seed, deadline }: StoredFieldTrial, fix: StoredFix): void {
-  const file: TrialFile = {
-    format: 1,
-    ...{ id, scope: fix.scope, agents: design.agents, seed, deadline },
-    // The lines between its markers. A word about the trial would change what is being tested.
-    note: fix.kind === "note" ? fix.edit.lines.slice(1, -1).join("\n") : null,
-    guard: fix.kind === "guard" ? guardFileOf(fix) : null,
-  };
+  const treatment = kindOf(fix).fieldTrial(fix);
+  if (treatment === null) throw new Error(`${fix.id} has nothing to give to a session.`);
+  const file: TrialFile = { format: 1, id, scope: fix.scope, agents: design.agents, seed, deadline, ...treatment };
   mkdirSync(trialFolder(home, id), { recursive: true, mode: 0o700 });
   writeFileAtomic.sync(trialPath(home, id), `${JSON.stringify(file, null, 2)}\n`, { mode: 0o600 });
 }

@@ -11,9 +11,10 @@ import { REDACTED } from "../../core/redact/redact.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { Context } from "../../platform/context.js";
 import { checkoutOf } from "../../platform/system/project.js";
+import { clientOfDriver } from "../runs/driver-names.js";
 import { canResume } from "../runs/drivers/client.js";
 import type { Snapshots } from "../runs/snapshots.js";
-import { clientOf, reachesProject, takeOutOf } from "./arms.js";
+import { reachesProject, takeOutOf } from "./arms.js";
 import { unseenBy } from "./held-out.js";
 import { didJobOf } from "./job.js";
 import type { Settings } from "./options.js";
@@ -136,7 +137,7 @@ class Rebuilder {
   }
 
   private resumptionOf({ episode, failures }: Source, recording: Recording | null): Opening | string {
-    const isOwnSession = canResume(this.driver) && clientOf(this.driver)?.name === episode.agent;
+    const isOwnSession = canResume(this.driver) && clientOfDriver(this.driver)?.name === episode.agent;
     const cut = episode.subagent === null && recording?.cuts.get(failures[0].clientId);
     if (isOwnSession && cut) return { prompt: GO_ON, cut };
     const why = isOwnSession && !recording ? "its transcript is gone" : `${this.driver} cannot resume its session`;

@@ -1,10 +1,11 @@
 import type { Occurrence } from "../../core/model/cluster.js";
+import type { Fix } from "../../core/model/fix.js";
 import { hashValue } from "../../core/model/hash.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
 import { findAdvice } from "../../fix/propose/advice.js";
 import { HELD_OUT_SHARE, isSealed } from "../../fix/propose/held-out.js";
 import type { Store } from "../../platform/store/store.js";
-import type { Subject, Treatable } from "./subject.js";
+import type { Subject } from "./subject.js";
 
 /** Tells the failures of sessions that the fix was made without. */
 export function unseenBy(store: Store, { fix, members }: Subject): (member: Occurrence) => boolean {
@@ -18,12 +19,12 @@ export function unseenBy(store: Store, { fix, members }: Subject): (member: Occu
 }
 
 /** A brief tells of the fixes that were tried before, and those may quote their witnesses. */
-function quotedBefore(store: Store, fix: Treatable, madeAt: number): Set<string> {
+function quotedBefore(store: Store, fix: Fix, madeAt: number): Set<string> {
   const before = store.fixes.list(fix.cluster).filter(({ id }) => (store.fixes.madeAt(id) ?? 0) <= madeAt);
   return new Set(before.flatMap(({ criterion }) => criterion.witnesses.map(({ call }) => call)));
 }
 
-function shareKeptFrom(fix: Treatable, earlier: readonly Occurrence[]): number {
+function shareKeptFrom(fix: Fix, earlier: readonly Occurrence[]): number {
   // A person can read every session, whatever a brief left out.
   if (fix.source === "person") return 0;
   if (fix.source === "stock") return 1;

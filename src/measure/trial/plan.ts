@@ -5,9 +5,10 @@ import { isSimulated } from "../../core/model/run.js";
 import { count } from "../../core/model/text.js";
 import type { LeftOut, Trial, TrialTask } from "../../core/model/trial.js";
 import { judgePairs } from "../../core/stats/pairs.js";
+import { kindOf } from "../../fix/kinds/list.js";
+import { asWorded } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import { asWorded } from "../../platform/system/reworded.js";
 import { episodeTasks } from "./episode-tasks.js";
 import { type Forecast, forecastOf } from "./forecast.js";
 import { alphaFor, nextAttempt } from "./judge.js";
@@ -92,7 +93,7 @@ function trialOf({ store, now }: Context, subject: Subject, { agent }: Settings,
   const at = new Date(now()).toISOString();
   return {
     ...{ id, cluster, fix: fix?.id ?? null, kind: fix?.kind ?? null, treatment, agent, simulated, suite },
-    measure: subject.fix?.kind === "guard" ? "detour" : "pass",
+    measure: subject.fix && kindOf(subject.fix).metric === "detour" ? "detour" : "pass",
     ...judgePairs([]),
     ...{ attempt, alpha: alphaFor(attempt), tasks: known?.tasks ?? [], pairs: [], voidPairs: known?.voidPairs ?? [] },
     ...{ stop: null, startedAt: known?.startedAt ?? at, updatedAt: at },

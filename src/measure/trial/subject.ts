@@ -1,17 +1,15 @@
 import { FlywheelError } from "../../core/model/errors.js";
-import { type Fix, type GuardContent, isInScope, type NoteContent, type SkillContent } from "../../core/model/fix.js";
+import { type Fix, isInScope } from "../../core/model/fix.js";
 import { isLesson } from "../../core/model/learning.js";
 import { isSimulated } from "../../core/model/run.js";
 import type { Treatment } from "../../core/model/trial.js";
 import { clusterNamed, membersOf } from "../../diagnose/cluster/clusters.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
+import { type AnyKind, kindOf } from "../../fix/kinds/list.js";
 import { deriveFix } from "../../fix/propose/propose.js";
 import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Settings } from "./options.js";
-
-/** A fix that works through what the agent does. */
-export type Treatable = Fix & (NoteContent | SkillContent | GuardContent);
 
 /** What a trial is about. */
 export interface Subject {
@@ -19,7 +17,7 @@ export interface Subject {
   /** Those in the fix's scope. */
   readonly members: Members;
   /** Also kept from both arms of an A/A run. If it was derived just now, it is not yet stored. */
-  readonly fix: Treatable | null;
+  readonly fix: Fix | null;
   readonly treatment: Treatment;
   /** Why a simulation has no fix to try. */
   readonly whyNoFix: string | null;
@@ -37,8 +35,8 @@ export function subjectOf(context: Context, settings: Settings): Subject {
     if (treatment !== "nothing" && !isSimulated(settings.agent)) throw fix;
     return { cluster, members: all, fix: null, treatment: "nothing", whyNoFix: fix.message };
   }
-  if (fix.kind === "guard" && treatment === "placebo") {
-    const message = `${fix.id} is a guard, which puts no text before the agent, so it has no placebo.`;
+  if (treatment === "placebo" && trialDeliveryOf(fix).placebo(fix) === null) {
+    const message = `${fix.id} adds no text of its own to the instructions of the agent, so it has no placebo.`;
     throw new FlywheelError("bad_input", message, "Use --aa.");
   }
   const [first, ...others] = all.filter(({ project }) => isInScope(fix.scope, project));
@@ -55,22 +53,32 @@ function clusterOf({ store }: Context, fix: Fix | null, reference: string | unde
 }
 
 /** The cluster's newest fix that still stands, so that the same command goes on with the same trial. */
-function fixFor(context: Context, members: Members): Treatable | FlywheelError {
+function fixFor(context: Context, members: Members): Fix | FlywheelError {
   const { fixes } = context.store;
   const standing = fixes
     .list(members[0].failure.cluster)
-    .filter(({ kind, state }) => kind !== "environment" && state !== "rejected" && state !== "superseded");
+    .filter((fix) => kindOf(fix).trial !== null && fix.state !== "rejected" && fix.state !== "superseded");
   const [newest] = standing.sort((a, b) => (fixes.madeAt(b.id) ?? 0) - (fixes.madeAt(a.id) ?? 0));
   const fix = newest ?? deriveFix(context, members, {});
   return fix instanceof FlywheelError ? fix : treatable(fix);
 }
 
-function treatable(fix: Fix): Treatable {
+function treatable(fix: Fix): Fix {
   if (isLesson(fix)) {
     const remedy = "Try it on another agent or suite with `flywheel learn --add TEXT`.";
     throw new FlywheelError("bad_input", `${fix.id} is a lesson, which has no recorded failures to try it on.`, remedy);
   }
-  if (fix.kind !== "environment") return fix;
-  const message = `${fix.id} changes the environment, and not what the agent does, so a replay proves it.`;
+  trialDeliveryOf(fix);
+  return fix;
+}
+
+/** Throws for a kind of fix that no trial can give to an agent. */
+export function trialDeliveryOf(fix: Fix): NonNullable<AnyKind["trial"]> {
+  const { trial, noun, proof } = kindOf(fix);
+  if (trial) return trial;
+  const message =
+    proof === "replay"
+      ? `${fix.id} changes the environment, and not what the agent does, so a replay proves it.`
+      : `${fix.id} is ${noun}, which a trial cannot give to an agent.`;
   throw new FlywheelError("bad_input", message, `Run \`flywheel measure ${fix.id}\`.`);
 }

@@ -1,10 +1,11 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Run, RunFailure, RunJob, Task } from "../../core/model/run.js";
 import type { LeftOut, Trial, TrialStop, VoidPair } from "../../core/model/trial.js";
+import type { Arms } from "../../fix/kinds/kind.js";
 import type { Context } from "../../platform/context.js";
 import type { Lab } from "../runs/executor.js";
 import { type PlannedPair, runPairs } from "../runs/paired.js";
-import { type Arms, armsOf } from "./arms.js";
+import { armsOf } from "./arms.js";
 import { alphaFor, judgeTrial, nextAttempt } from "./judge.js";
 import type { Settings } from "./options.js";
 import { belongingTo, faultIn, pairOf } from "./outcome.js";

@@ -3,6 +3,7 @@ import { sum } from "../../core/model/collections.js";
 import type { FixKind } from "../../core/model/fix.js";
 import { mean, meanChangeInterval, type Share, shareChangeInterval } from "../../core/stats/change.js";
 import { shareInterval } from "../../core/stats/proportion.js";
+import { kindNamed } from "../../fix/kinds/list.js";
 import type { ObservedChange, Recurrence, WatchedFix, WatchedSpan, WatchFinding } from "./record.js";
 import type { Observed, Sides } from "./sides.js";
 
@@ -17,7 +18,7 @@ export function compareSides(sides: Sides, kind: FixKind, standing: WatchedFix["
   const ifInForce = (finding: WatchFinding): WatchFinding => (standing === "in_force" ? finding : "not_in_force");
   if (Math.min(before.length, after.length) < MIN_SESSIONS_TO_COMPARE)
     return { ...spans, change: null, finding: ifInForce("too_little_data") };
-  const { level, ...change } = kind === "guard" ? changeInDetour(sides) : changeInRecurrence(sides);
+  const { level, ...change } = kindNamed(kind).metric === "detour" ? changeInDetour(sides) : changeInRecurrence(sides);
   return { ...spans, change, finding: ifInForce(findingOf(change, level)) };
 }
 

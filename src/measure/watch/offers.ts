@@ -1,3 +1,4 @@
+import { editsInstructions, isGuard } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import type { Observation } from "../../core/model/observation.js";
@@ -65,11 +66,10 @@ function recentReturns({ fix, sides: { before, after }, siblings, reach }: Situa
 function guardOffer({ fix, siblings }: Situation, relapses: readonly Relapse[]): Proposal {
   const isAnswered = (member: Observation): boolean =>
     siblings.some(
-      (each) =>
-        each.kind === "guard" && ["applied", "rejected", "blocked"].includes(each.state) && covers(each, member),
+      (each) => isGuard(each) && ["applied", "rejected", "blocked"].includes(each.state) && covers(each, member),
     );
   const ignoring = relapses.filter(({ returns }) =>
-    returns.some((each) => fix.kind === "note" && ruleMatches(fix, each) && !isAnswered(each)),
+    returns.some((each) => editsInstructions(fix) && ruleMatches(fix, each) && !isAnswered(each)),
   );
   if (ignoring.length < IGNORED_IN_SESSIONS) return null;
   const detail = `The note is ignored: ${count(ignoring.length, "recent session")} made the very mistake that it warns of. A guard would stop the call.`;
@@ -78,10 +78,9 @@ function guardOffer({ fix, siblings }: Situation, relapses: readonly Relapse[]):
 
 function reworkOffer({ fix, seen }: Situation, relapses: readonly Relapse[]): Proposal {
   if (relapses.length === 0) return null;
-  const misses =
-    fix.kind === "guard"
-      ? relapses.flatMap(({ observations, returns }) => returns.map((each) => guardMissOf(fix, each, observations)))
-      : [];
+  const misses = isGuard(fix)
+    ? relapses.flatMap(({ observations, returns }) => returns.map((each) => guardMissOf(fix, each, observations)))
+    : [];
   const detail = [
     `The failure came back in ${count(relapses.length, "recent session")}, so its cluster is open again.`,
     ...distinct(misses).map((miss) => GUARD_MISSES[miss]),
@@ -97,8 +96,8 @@ function retireOffer(situation: Situation): Proposal {
   return { action: "retire", reason: grounds.reason, detail: grounds.detail + cost, command: `retire ${fix}` };
 }
 
-function groundsToRetire({ seen, sides: { after } }: Situation): Pick<Offer, "reason" | "detail"> | null {
-  const { experiment, recheck, finding, kind } = seen;
+function groundsToRetire({ fix, seen, sides: { after } }: Situation): Pick<Offer, "reason" | "detail"> | null {
+  const { experiment, recheck, finding } = seen;
   const trial = experiment?.method === "field" ? "A field trial" : "A trial";
   if (experiment?.verdict === "harmed") return { reason: "harmed", detail: `${trial} found that it does harm.` };
   const isSince = ({ startedAt, stopped }: Observation): boolean =>
@@ -107,7 +106,7 @@ function groundsToRetire({ seen, sides: { after } }: Situation): Pick<Offer, "re
     return { reason: "witness_green", detail: "The recorded command now works without it." };
   if (experiment?.verdict === "no_effect") return { reason: "no_effect", detail: `${trial} found no effect.` };
   // An experiment outranks an observation, and a guard costs nothing until it fires.
-  if (experiment !== null || kind === "guard" || (finding !== "unchanged" && finding !== "rose")) return null;
+  if (experiment !== null || isGuard(fix) || (finding !== "unchanged" && finding !== "rose")) return null;
   const change = finding === "rose" ? "has risen" : "has not fallen by as much as half";
   return { reason: "no_fall", detail: `Recurrence ${change} since it landed (observed, not tested).` };
 }

@@ -1,4 +1,5 @@
 import { HOOKED_CLIENTS } from "../../clients/registry.js";
+import { isGuard } from "../../core/model/change.js";
 import { groupBy } from "../../core/model/collections.js";
 import type { Decision } from "../../core/model/decision.js";
 import { isInScope, type StoredFix } from "../../core/model/fix.js";
@@ -51,7 +52,7 @@ export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, mem
   const twins = twinsOf(store, fix);
   const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [sessionKeyOf(each), each.arm]));
   const landings = twins.map((twin) => landingsOf(store, twin));
-  const lackedHook = fix.kind === "guard" && reached.size > 0 ? hooklessIn(store) : () => false;
+  const lackedHook = isGuard(fix) && reached.size > 0 ? hooklessIn(store) : () => false;
   const landedAt = Date.parse(fix.changedAt);
 
   const sides = { before: [] as Observed[], after: [] as Observed[], leftOut: 0, withoutChance: 0 };

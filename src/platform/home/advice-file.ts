@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import type { Edit, Scope } from "../../core/model/fix.js";
+import type { Scope } from "../../core/model/fix.js";
+import type { Edit } from "../../core/text-edit/editor.js";
 
 /** Format 1 also held advice that was waiting for a person, so the hook gives none from it. */
 export const ADVICE_FORMAT = 2;

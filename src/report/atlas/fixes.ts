@@ -1,9 +1,10 @@
+import { editorOf, isGuard, setupOf } from "../../core/model/change.js";
 import { groupBy } from "../../core/model/collections.js";
 import type { GateDecision } from "../../core/model/decision.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import { type Experiment, isExperiment } from "../../core/model/evidence.js";
-import { type Fix, type StoredFix, setupOf } from "../../core/model/fix.js";
+import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { isOnlySimulated } from "../../core/model/learning.js";
 import { localDayOf } from "../../core/model/periods.js";
 import { clipEnd, clipMiddle } from "../../core/model/text.js";
@@ -11,12 +12,12 @@ import { targetPathOf } from "../../diagnose/cluster/presence.js";
 import { covers } from "../../diagnose/cluster/standing.js";
 import { planFix } from "../../fix/apply/plan.js";
 import { entriesMentioning } from "../../fix/attest/ledger-file.js";
+import { asWorded } from "../../fix/kinds/wording.js";
 import { waitingFixes } from "../../fix/review/queue.js";
 import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
 import type { Context } from "../../platform/context.js";
 import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
-import { asWorded } from "../../platform/system/reworded.js";
 import type { Aftermath, AtlasEvidence, AtlasFix, Place } from "./data.js";
 
 const KEPT = { runs: 8, command: 400, output: 300 };
@@ -83,7 +84,7 @@ function standingOf(context: Context, fix: StoredFix): Pick<AtlasFix, "diff" | "
     const { diff, gate, isMissing, notices } = planFix(context, fix).plan;
     const isLanded = fix.state === "applied" && !isMissing;
     return isLanded
-      ? { diff: fix.kind === "guard" ? diff : null, gate: gateAtLanding(context.store, fix), isMissing, notices }
+      ? { diff: isGuard(fix) ? diff : null, gate: gateAtLanding(context.store, fix), isMissing, notices }
       : { diff, gate, isMissing, notices };
   } catch (error) {
     if (!(error instanceof FlywheelError)) throw error;
@@ -103,12 +104,10 @@ function gateAtLanding(store: Store, { id }: Fix): GateDecision | null {
 
 /** For a fix that is in its file already, or cannot go in: its own lines, with none of the file's around them. */
 function linesChangedBy(fix: Fix): string | null {
-  if (fix.kind === "guard" || fix.edit === null) return null;
+  const editor = editorOf(fix);
+  if (editor === null) return null;
   const marked = (mark: string, text: string): string[] => (text ? text.split("\n").map((line) => mark + line) : []);
-  const { edit } = fix;
-  return (
-    "lines" in edit ? marked("+", edit.lines.join("\n")) : [...marked("-", edit.find), ...marked("+", edit.replace)]
-  ).join("\n");
+  return [...marked("-", editor.removed), ...marked("+", editor.added)].join("\n");
 }
 
 function aftermathOf(watched: WatchedFix): Aftermath {

@@ -16,6 +16,7 @@ import { occasionsOf, rankClusters } from "../../diagnose/cluster/rank.js";
 import { summariseCluster } from "../../diagnose/cluster/summarise.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
+import { asWorded } from "../../fix/kinds/wording.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
@@ -23,7 +24,6 @@ import { EVERYTHING } from "../../platform/store/selection.js";
 import { isMeaningKept, isVouchedFor } from "../../platform/store/vouched.js";
 import { resolveLinks } from "../../platform/system/files.js";
 import { projectOf } from "../../platform/system/project.js";
-import { asWorded } from "../../platform/system/reworded.js";
 
 const MAX_TEXT_LENGTH = 200_000;
 /** A shorter line, such as "failed", would be found in any error. */
@@ -163,6 +163,7 @@ function workedIn(
     members.every(({ kind }) => kind !== "shell") ||
     vouched.some(advises) ||
     (!fixes.filter(advises).some(isRefused) &&
-      isMeaningKept({ kind: "note", correction, criterion: sealCriterion(members), verdict: null }));
+      correction !== null &&
+      isMeaningKept({ correction, criterion: sealCriterion(members), verdict: null }));
   return mayBeGiven ? { summary, sessions } : null;
 }

@@ -6,10 +6,10 @@ import { describeEligibility, gateSettingsIn } from "../../diagnose/cluster/elig
 import { type Membership, membershipOf } from "../../diagnose/cluster/membership.js";
 import { summariseCluster } from "../../diagnose/cluster/summarise.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
+import { asWorded } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
 import type { Lineage } from "../../platform/store/clusters.js";
 import type { Selection } from "../../platform/store/selection.js";
-import { asWorded } from "../../platform/system/reworded.js";
 import { type Offer, offerFor } from "./summary.js";
 
 /** A cluster with its evidence. */

@@ -12,7 +12,7 @@ import { isLeftBehind } from "../../fix/apply/left-behind.js";
 import { objectionsSinceLanding } from "../../fix/apply/unapproved.js";
 import { verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
-import { givesSameAdvice } from "../../fix/kinds/same-fix.js";
+import { givesSameAdvice } from "../../fix/kinds/same-advice.js";
 import { findAdvice } from "../../fix/propose/advice.js";
 import { watchFixes } from "../../measure/watch/list.js";
 import type { Offer } from "../../measure/watch/record.js";

@@ -1,9 +1,8 @@
+import { changesEnvironment, editorOf, setupOf } from "../../core/model/change.js";
 import type { Decision, LedgerEntry } from "../../core/model/decision.js";
-import { type Fix, type FixState, setupOf } from "../../core/model/fix.js";
+import type { Fix, FixState } from "../../core/model/fix.js";
 import { hashBytes } from "../../core/model/hash.js";
-import { revertEdit } from "../../core/text-edit/edit.js";
-import { applyReplacement, findText } from "../../core/text-edit/replacement.js";
-import { siteOf } from "../../core/text-edit/site.js";
+import { applyReplacement } from "../../core/text-edit/replacement.js";
 import { targetPathOf } from "../../diagnose/cluster/presence.js";
 import { spliceBetween, type Write } from "../../fix/apply/journalled-write.js";
 import { trustedEntries } from "../../fix/attest/behind.js";
@@ -59,18 +58,19 @@ function writeOf(fix: Fix, decision: Decision, home: string): Write {
   const { file } = decision;
   const isExact =
     file?.before === null || (before && hashBytes(before) === file?.before && hashBytes(after) === file.after);
-  const hasSite = before && fix.kind === "environment" && fix.edit && findText(before, fix.edit.find).length === 1;
+  const editor = editorOf(fix);
+  const site = before && editor?.apply(before) && editor.siteIn?.(before, after);
   return {
     path,
     // Without the file's hashes, `undo` looks for the fix itself and never trusts the splice.
     decision: isExact ? decision : { ...decision, file: null },
     splice: spliceBetween({ path, before: before ?? after, after }),
-    ...(hasSite ? { site: siteOf(before, after, fix.edit) } : {}),
+    ...(site ? { site } : {}),
   };
 }
 
 function withoutFix(fix: Fix, content: Uint8Array): Uint8Array | null {
-  if (fix.kind === "note") return revertEdit(content, fix.edit);
-  if (fix.kind !== "environment" || !fix.edit?.find) return null;
+  if (!changesEnvironment(fix) || !fix.edit?.find) return editorOf(fix)?.revert(content) ?? null;
+  // The site that would say where the text was replaced is lost with the journal entry.
   return applyReplacement(content, { ...fix.edit, find: fix.edit.replace, replace: fix.edit.find });
 }

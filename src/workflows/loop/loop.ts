@@ -1,10 +1,11 @@
 import type { Cluster, Filter } from "../../core/model/cluster.js";
 import { sum } from "../../core/model/collections.js";
-import { type FixKind, kindNamed } from "../../core/model/fix.js";
+import type { FixKind } from "../../core/model/fix.js";
 import { selectionOf } from "../../diagnose/cluster/filter.js";
 import type { HarvestOptions } from "../../diagnose/harvest/harvest.js";
 import type { HarvestReport } from "../../diagnose/harvest/report.js";
 import { type HookFault, hookFaults } from "../../fix/apply/hook.js";
+import { kindNamed } from "../../fix/kinds/list.js";
 import { chooseWriter } from "../../fix/writers/choose.js";
 import type { WriterOptions } from "../../fix/writers/writer.js";
 import type { Context } from "../../platform/context.js";

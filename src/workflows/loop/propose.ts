@@ -1,8 +1,9 @@
 import type { Filter } from "../../core/model/cluster.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import { type Fix, type FixKind, kindNamed, type StoredFix } from "../../core/model/fix.js";
+import type { Fix, FixKind, StoredFix } from "../../core/model/fix.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { describeRejection, rejectedTwin } from "../../fix/apply/rejected.js";
+import { kindNamed } from "../../fix/kinds/list.js";
 import { isSameFix } from "../../fix/kinds/same-fix.js";
 import { type Wording, wordedFix } from "../../fix/propose/own-wording.js";
 import { deriveFix, isDerivable } from "../../fix/propose/propose.js";

@@ -2,18 +2,22 @@ import { expect, test } from "vitest";
 import { DEFAULT_POLICY } from "../../../../src/core/model/policy.js";
 import { fingerprintOf } from "../../../../src/core/text-edit/edit.js";
 import { decide } from "../../../../src/fix/gate/gate.js";
+import { kindNamed } from "../../../../src/fix/kinds/list.js";
+import { noteLines } from "../../../../src/fix/propose/note.js";
 
 function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
   const path = edit.path ?? "/app/CLAUDE.md";
+  const inFile = {
+    agents: ["claude-code"],
+    edit: { path, anchor: [fingerprintOf("end")], side: "after", lines: blockOf(3), ...edit },
+  };
   return {
     fix: {
-      ...{
-        kind: "note",
-        source: "recoveries",
-        advice: "Run `b …` instead of `a …`.",
-        scope: { kind: "project", root: "/app" },
-      },
-      edit: { path, anchor: [fingerprintOf("end")], side: "after", lines: ["note"], ...edit },
+      kind: "note",
+      source: "recoveries",
+      advice: "Run `b …` instead of `a …`.",
+      scope: { kind: "project", root: "/app" },
+      ...(fix.kind === "guard" ? {} : inFile),
       correction: { command: ["a"], change: { kind: "prefix", from: ["a"], to: ["b"] } },
       criterion: { signature: { cause: "unrecognised", program: "a", subject: null }, class: "other", witnesses: [] },
       ...fix,
@@ -26,6 +30,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
       },
       ...{ isLoaded: true, loadLimit: null, wouldHide: null, ...target },
     },
+    rules: kindNamed(fix.kind ?? "note").gate,
     evidence: [evidence("confirmed")],
     policy: DEFAULT_POLICY,
     surroundings: {
@@ -47,6 +52,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
   };
 }
 const bytes = (text) => new TextEncoder().encode(text);
+const blockOf = (length) => noteLines("x", "note").toSpliced(1, 1, ...Array(length - 2).fill("x"));
 const evidence = (verdict) => ({ method: "advice", verdict, figures: {} });
 const outcome = (changes) => {
   const { ruling, objections } = decide(submission(changes));
@@ -54,14 +60,14 @@ const outcome = (changes) => {
 };
 
 test("a confirmed note of up to twenty lines is allowed", () => {
-  expect(outcome({ edit: { lines: Array(20).fill("x") } })).toEqual(["allow"]);
+  expect(outcome({ edit: { lines: blockOf(20) } })).toEqual(["allow"]);
 });
 
 test.each([
   ["anchor_absent", { target: { content: bytes("start\n") } }],
   ["anchor_repeated", { target: { content: bytes("end\nend\n") } }],
-  ["already_present", { target: { content: bytes("note\nend\n") } }],
-  ["too_many_lines", { edit: { lines: Array(21).fill("x") } }],
+  ["already_present", { target: { content: bytes(`${blockOf(3).join("\n")}\nend\n`) } }],
+  ["too_many_lines", { edit: { lines: blockOf(21) } }],
   ["not_text", { target: { content: new Uint8Array(Buffer.from("end\n", "utf16le")) } }],
   ...[
     ".env",
@@ -86,7 +92,7 @@ test.each([
 test.each([
   ["creates_file", { edit: { anchor: [] }, target: { content: null } }],
   ["not_known_to_load", { target: { isLoaded: false } }],
-  ["pushes_text_out", { edit: { side: "before" }, target: { loadLimit: 12 } }],
+  ["pushes_text_out", { edit: { side: "before" }, target: { loadLimit: 60 } }],
   ["unconfirmed", { evidence: [] }],
   ["unconfirmed", { evidence: [evidence("confirmed"), evidence("not_reproduced")] }],
   ["unproven", { fix: { correction: null } }],
