@@ -13,21 +13,26 @@ class SlowFirst extends BaseSequencer {
   }
 }
 
-const project = (name) => ({ extends: true, test: { name, include: [`test/${name}/**/*.test.ts`] } });
+const project = (name) => ({
+  test: {
+    name,
+    include: [`test/${name}/**/*.test.ts`],
+    setupFiles: ["test/support/isolate.ts"],
+    // A worker keeps its modules, and their optimised code, from one file to the next.
+    isolate: false,
+    // Only there to end a hang. Speed is no business of the tests.
+    testTimeout: 420_000,
+    hookTimeout: 240_000,
+  },
+});
 
 export default defineConfig({
   test: {
     projects: ["unit", "integration", "e2e"].map(project),
-    setupFiles: ["test/support/isolate.ts"],
-    // A worker keeps its modules, and their optimised code, from one file to the next.
-    isolate: false,
     // Each project would otherwise transform all of src/ again.
     experimental: { fsModuleCache: true },
     sequence: { sequencer: SlowFirst },
     // Many tests wait for another process, so one worker for each core would leave the cores idle.
     maxWorkers: availableParallelism() + 1,
-    // Only there to end a hang. Speed is no business of the tests.
-    testTimeout: 420_000,
-    hookTimeout: 240_000,
   },
 });

@@ -48,7 +48,7 @@ describe.runIf(process.platform === "linux")("a field trial with the real CLIs a
       const useful = await start(flywheel.review.reopen(fix.id));
       const { sessions, requests } = runSessions(world, client, SCRIPT, SESSIONS);
 
-      expect(world.run(["harvest"]).stderr).toContain(`The field trial of note ${fix.id} has ended: helped.`);
+      expect((await world.run(["harvest"])).stderr).toContain(`The field trial of note ${fix.id} has ended: helped.`);
       const seenIn = (noted) => {
         const own = sessions.filter((each) => each.noted === noted);
         return { sessions: own.length, affected: own.filter(({ erred }) => erred).length };

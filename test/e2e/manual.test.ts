@@ -8,10 +8,11 @@ import { buildProgram } from "../../src/cli/program.js";
 import * as library from "../../src/index.js";
 import { readConfig } from "../../src/platform/config/config.js";
 import { serveAnswers } from "../support/answers.mjs";
+import { inside } from "../support/in-process.js";
 import { PAGES } from "../support/manual.js";
 import { startRedis } from "../support/redis.js";
 import { commit } from "../support/trials.js";
-import { inside, installStandIns, readLine, type } from "../support/typing.js";
+import { installStandIns, readLine, type } from "../support/typing.js";
 import { createWorld, ROOT } from "../support/world.js";
 
 /** All that is not run to its end. It is still held against the CLI's flags. */

@@ -33,9 +33,9 @@ test.runIf(process.platform === "linux")("the recording is of the demo (else: sc
   expect(JSON.stringify(recording).match(/(?<=[ "'`])\/(?!sample\/|dev\/null)\w+/g)).toBeNull();
 });
 
-test("the command prints where the page is, and a copy that cannot be made is explained", () => {
+test("the command prints where the page is, and a copy that cannot be made is explained", async () => {
   const world = createWorld();
-  expect(world.json(["playground"]).path).toBe(playgroundAt(undefined));
+  expect((await world.json(["playground"])).path).toBe(playgroundAt(undefined));
   expect(() => playgroundAt(world.root)).toThrow(/Cannot write the playground/);
 });
 
@@ -142,7 +142,7 @@ describe("the page", () => {
   test("gives each client's transcript the labels that harvest gives it", async () => {
     const files = {};
     for (const [index, { name }] of CLIENTS.entries()) {
-      const { FORMATS } = await import(`./agents/${name}/formats.ts`);
+      const { FORMATS } = await import(`../support/formats/${name}.ts`);
       const story = { session: `5f0c9a7b-e2d4-4c11-9a55-0123456789a${index}`, cwd: "/work/app", steps: STEPS };
       const format = FORMATS.find(({ layout }) => layout !== "database");
       const [[path, text]] = Object.entries(format.files({ ...story, start: "2026-03-01T10:00:00Z" }));

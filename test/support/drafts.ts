@@ -1,3 +1,4 @@
+import { onTestFinished } from "vitest";
 import { membersOf } from "../../src/diagnose/cluster/clusters.js";
 import { sealCriterion } from "../../src/fix/propose/criterion.js";
 import { briefingFor, fixFromDraft } from "../../src/fix/propose/from-draft.js";
@@ -11,16 +12,14 @@ export async function drafting(world) {
   const flywheel = await world.harvested();
   const cluster = flywheel.clusters()[0].id;
   const machine = machineOf(world);
+  // One connection serves every draft, since closing a store after a change makes a copy of it.
+  const store = new Store(flywheel.home);
+  onTestFinished(() => store.close());
   const add = (draft, { target, writer = "command" } = {}) => {
-    const store = new Store(flywheel.home);
-    try {
-      const briefing = briefingFor(membersOf(store, cluster, EVERYTHING), { kind: draft.kind, target }, machine);
-      const author = { writer, model: null, brief: null };
-      const criterion = sealCriterion(briefing.members, store);
-      return store.fixes.add(fixFromDraft(draft, { briefing, criterion, author, target }, machine), Date.now());
-    } finally {
-      store.close();
-    }
+    const briefing = briefingFor(membersOf(store, cluster, EVERYTHING), { kind: draft.kind, target }, machine);
+    const author = { writer, model: null, brief: null };
+    const criterion = sealCriterion(briefing.members, store);
+    return store.fixes.add(fixFromDraft(draft, { briefing, criterion, author, target }, machine), Date.now());
   };
   /** The gate's ruling on a draft, then its reasons. */
   const judge = (draft, options) => {

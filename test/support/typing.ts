@@ -1,13 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { parse } from "shell-quote";
-import { vi } from "vitest";
 import { buildProgram } from "../../src/cli/program.js";
+import { captured, inside } from "./in-process.js";
 import { CLI } from "./world.js";
 
 /** These run until they are stopped, so each needs a process of its own. */
 const SERVERS = ["serve", "worker", "mcp"];
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** A shell line's leading variables, its words, and the file that it redirects to. */
 export function readLine(line, home = "~") {
@@ -23,56 +22,23 @@ export function readLine(line, home = "~") {
   };
 }
 
-/** Runs `work` with this process in the world's project, and with no environment but the world's. */
-export async function inside(world, work, extraEnv = {}) {
-  const [folder, env] = [process.cwd(), { ...process.env }];
-  const become = (next) => {
-    for (const name of Object.keys(process.env)) delete process.env[name];
-    Object.assign(process.env, next);
-  };
-  become({ ...world.env, ...extraEnv });
-  process.chdir(world.project);
-  try {
-    return await work();
-  } finally {
-    process.chdir(folder);
-    become(env);
-  }
-}
-
 /** Runs a `flywheel …` line as if it were typed in the world's project. What the command throws is thrown. */
 export async function type(world, line) {
   const { env, words, output } = readLine(line, world.home);
   const args = words.slice(1);
   const ended = SERVERS.includes(args[0])
     ? await startAndStop(world, args, env)
-    : await inside(world, () => runInProcess(args), env);
+    : await inside(world, () => captured(() => parseAndRun(args)), env);
   if (output) world.write(output, ended.stdout);
   return ended;
 }
 
-/** A process for each would take ten times as long. */
-async function runInProcess(args) {
-  const printed = { stdout: "", stderr: "" };
-  const listeners = STOP_SIGNALS.flatMap((name) => process.listeners(name));
-  const spies = ["stdout", "stderr"].map((name) =>
-    vi.spyOn(process[name], "write").mockImplementation((text) => {
-      printed[name] += text;
-      return true;
-    }),
-  );
+async function parseAndRun(args) {
   try {
     await buildProgram().parseAsync(args, { from: "user" });
-    return { status: process.exitCode ?? 0, ...printed };
   } catch (error) {
     // Help and the version end in this way.
-    if (error.exitCode === 0) return { status: 0, ...printed };
-    throw error;
-  } finally {
-    process.exitCode = undefined;
-    for (const spy of spies) spy.mockRestore();
-    for (const name of STOP_SIGNALS)
-      for (const listener of process.listeners(name)) if (!listeners.includes(listener)) process.off(name, listener);
+    if (error.exitCode !== 0) throw error;
   }
 }
 

@@ -106,8 +106,15 @@ export function createWorld() {
       const flywheel = await world.harvested(extraEnv);
       return { flywheel, fix: await flywheel.propose(flywheel.clusters()[0].id, options) };
     },
-    /** Runs the built CLI. */
-    run(args, extraEnv = {}) {
+    /** Runs the CLI in this process, one command at a time. Returns `{status, stdout, stderr}`. */
+    async run(args, extraEnv = {}) {
+      // Loaded here, because most unit tests have no use for the CLI.
+      const { runCli } = await import("../../src/cli/run.js");
+      const { captured, inside } = await import("./in-process.js");
+      return inside(world, () => captured(() => runCli(args)), extraEnv);
+    },
+    /** The same by the built CLI, for where the process matters: its exit, locks, time zone or first warnings. */
+    spawn(args, extraEnv = {}) {
       const result = spawnSync(process.execPath, [CLI, ...args], {
         env: { ...env, ...extraEnv },
         cwd: project,
@@ -115,8 +122,8 @@ export function createWorld() {
       });
       return { status: result.status, stdout: result.stdout, stderr: result.stderr };
     },
-    json(args, extraEnv = {}) {
-      const { status, stdout, stderr } = world.run([...args, "--json"], extraEnv);
+    async json(args, extraEnv = {}) {
+      const { status, stdout, stderr } = await world.run([...args, "--json"], extraEnv);
       if (status !== 0) throw new Error(`flywheel ${args.join(" ")} exited with ${status}: ${stderr}`);
       return JSON.parse(stdout);
     },

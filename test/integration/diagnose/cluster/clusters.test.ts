@@ -70,7 +70,7 @@ describe("near-identical errors", () => {
     const detail = flywheel.cluster(id);
     expect(detail).toMatchObject({ calls: 2, signatures: 2, state: "recurring" });
     for (const { signature } of detail.membership.signatures) expect(flywheel.cluster(signature).id).toBe(id);
-    expect(world.run(["show", id]).stdout).toMatch(
+    expect((await world.run(["show", id])).stdout).toMatch(
       /Why these belong together\n.*only in names or in one word.\n.*blue.*\n.*red/,
     );
   });
@@ -238,14 +238,14 @@ test("an ignored cluster leaves the summary, the trend and the loop, stays so as
   world.repeat(GREET_MISTAKE, 3);
   const flywheel = await world.harvested();
   const [{ id }] = flywheel.clusters();
-  expect(world.json(["ignore", id.slice(0, 8)])).toMatchObject({ id, ignored: true, changed: true });
+  expect(await world.json(["ignore", id.slice(0, 8)])).toMatchObject({ id, ignored: true, changed: true });
   expect(flywheel.ignore(id).changed).toBe(false);
   world.claude(GREET_MISTAKE);
   expect((await flywheel.loop()).steps).toEqual([]);
   expect(flywheel.summary()).toMatchObject({ clusters: [], ignored: 1, friction: { calls: 0 } });
   expect(await flywheel.trend()).toMatchObject({ clusters: [], summary: { friction: 0, calls: 8 } });
-  expect(world.json(["clusters", "--state", "ignored"])).toMatchObject([{ id, calls: 4, eligible: false }]);
-  world.json(["unignore", id]);
+  expect(await world.json(["clusters", "--state", "ignored"])).toMatchObject([{ id, calls: 4, eligible: false }]);
+  await world.json(["unignore", id]);
   expect(flywheel.summary().clusters).toMatchObject([{ id, state: "recurring" }]);
 });
 
@@ -258,13 +258,13 @@ describe("the long tail", () => {
     const flywheel = await world.harvested();
     const before = flywheel.clusters();
     const flags = ["--in", join(flywheel.home, "episodes"), "--min-size", "3", "--jaccard", "0.3", "--top", "5"];
-    expect(world.json(["longtail", ...flags])).toMatchObject({
+    expect(await world.json(["longtail", ...flags])).toMatchObject({
       groups: [{ tool: "shell", errorClass: "command_not_found", size: 2, span: { sessions: 2, projects: 1 } }],
       loners: { total: 1, byToolClass: [{ tool: "shell", errorClass: "other", count: 1 }] },
     });
     expect(flywheel.longtail({ jaccard: 1 })).toMatchObject({ groups: [], loners: { total: 3 } });
     expect(flywheel.longtail({ minSize: 4, jaccard: 0.3 }).groups[0].size).toBe(5);
-    expect(world.run(["longtail", "--jaccard", "2"]).status).toBe(2);
+    expect((await world.run(["longtail", "--jaccard", "2"])).status).toBe(2);
     expect(flywheel.clusters()).toEqual(before);
   });
 

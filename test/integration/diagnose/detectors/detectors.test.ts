@@ -45,7 +45,7 @@ describe("declined calls", () => {
     ];
     expect(flywheel.declined()).toMatchObject([{ what: "git push", sessions: 3, declines }]);
     expect(flywheel.declined({ minSize: 1 }).map(({ what }) => what)).toEqual(["git push", "rm"]);
-    expect(world.run(["declined"]).stdout).toContain("you said  open a PR");
+    expect((await world.run(["declined"])).stdout).toContain("you said  open a PR");
     expect([flywheel.clusters(), (await flywheel.loop()).steps]).toEqual([[], []]);
     expect([flywheel.summary().friction.calls, flywheel.status().friction]).toEqual([0, 0]);
     expect([...flywheel.calls()].filter(({ cluster }) => cluster !== null)).toEqual([]);
@@ -54,10 +54,12 @@ describe("declined calls", () => {
   test("form clusters that can be listed, shown and ignored, and that have no known fix", async () => {
     const world = worldWithPushes();
     const flywheel = await world.harvested();
-    const [push, remove] = world.json(["clusters", "--type", "declined"]);
+    const [push, remove] = await world.json(["clusters", "--type", "declined"]);
     expect(push).toMatchObject({ type: "declined", signature: "declined:git push", calls: 3, state: "recurring" });
     expect(push.eligible).toBe(false);
-    expect(world.run(["show", push.id]).stdout).toMatch(/3 declined calls.*git push origin main\s+says +open a PR/s);
+    expect((await world.run(["show", push.id])).stdout).toMatch(
+      /3 declined calls.*git push origin main\s+says +open a PR/s,
+    );
     await expect(flywheel.propose(push.id)).rejects.toMatchObject({ code: "no_fix_known" });
 
     flywheel.ignore(push.id);
@@ -78,10 +80,10 @@ describe("declined calls", () => {
   });
 });
 
-test("an unknown type is wrong usage, and the known ones are named", () => {
+test("an unknown type is wrong usage, and the known ones are named", async () => {
   const world = createWorld();
   const naming = expect.stringContaining("failure, declined");
-  expect(world.run(["clusters", "--type", "typo"])).toMatchObject({ status: 2, stderr: naming });
+  expect(await world.run(["clusters", "--type", "typo"])).toMatchObject({ status: 2, stderr: naming });
   expect(() => world.open().clusters({ type: "typo" })).toThrow(expect.objectContaining({ remedy: naming }));
 });
 

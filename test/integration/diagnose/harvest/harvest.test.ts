@@ -162,12 +162,12 @@ test("a secret from a command is removed wherever its output repeats it", async 
   expect(JSON.stringify(snapshot(flywheel.home))).not.toContain("Zq7x");
 });
 
-test("takes the flags of flywheel 0.1, and goes on where a limit stopped it", () => {
+test("takes the flags of flywheel 0.1, and goes on where a limit stopped it", async () => {
   const world = createWorld();
   world.repeat(PYTHON_MISTAKE, 3);
   const old = ["--limit", "2", "--quiet", "--include-sidechains"];
-  expect(world.run(["harvest", ...old])).toEqual({ status: 0, stdout: "", stderr: "" });
-  expect(world.json(["harvest", "--exclude-sidechains", "--max-group-records", "9"]).filesRead).toBe(1);
+  expect(await world.run(["harvest", ...old])).toEqual({ status: 0, stdout: "", stderr: "" });
+  expect((await world.json(["harvest", "--exclude-sidechains", "--max-group-records", "9"])).filesRead).toBe(1);
 });
 
 test("sub-folders and worktrees belong to their repository", async () => {
@@ -250,10 +250,12 @@ test("a file that cannot be read is named, and read once it can be", async () =>
   expect(contentsOf(await world.harvested()).calls).toHaveLength(3);
 });
 
-test("the command line says which record types it did not know", () => {
+test("the command line says which record types it did not know", async () => {
   const world = createWorld();
   appendFileSync(world.claude([ok("ls")]), '{"type":"novel"}\n{"type":"novel"}\n');
-  expect(world.run(["harvest"]).stderr).toContain("2 Claude Code records of a type that is new to Flywheel (novel)");
+  expect((await world.run(["harvest"])).stderr).toContain(
+    "2 Claude Code records of a type that is new to Flywheel (novel)",
+  );
 });
 
 test("relabelling keeps a gold label", async () => {
@@ -266,16 +268,16 @@ test("relabelling keeps a gold label", async () => {
   expect(contentsOf(flywheel).episodes).toMatchObject([{ label: "pass", tier: "gold" }]);
 });
 
-test("a store from a newer release, or a file that is no store, is refused and left as it is", () => {
+test("a store from a newer release, or a file that is no store, is refused and left as it is", async () => {
   const world = createWorld();
   const path = world.write(join(world.env.FLYWHEEL_HOME, "flywheel.db"), "");
   new Database(path).exec("PRAGMA user_version = 999");
   const newer = readFileSync(path);
-  expect(world.run([])).toMatchObject({ status: 1, stderr: expect.stringContaining("newer Flywheel") });
+  expect(await world.run([])).toMatchObject({ status: 1, stderr: expect.stringContaining("newer Flywheel") });
   expect(readFileSync(path)).toEqual(newer);
 
   world.write(path, "notes\n".repeat(100));
-  expect(world.run([])).toMatchObject({ status: 1, stderr: expect.stringContaining("is damaged") });
+  expect(await world.run([])).toMatchObject({ status: 1, stderr: expect.stringContaining("is damaged") });
   expect(world.read(path)).toBe("notes\n".repeat(100));
 });
 

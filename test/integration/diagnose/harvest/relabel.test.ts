@@ -230,11 +230,11 @@ test("a user's own rule takes over two clusters, and gives them back when it is 
   const rules = [{ cause: "moon", title: "The moon is wrong", pattern: "moon" }];
   const config = world.write(join(flywheel.home, "config.json"), JSON.stringify({ rules }));
 
-  world.json(["harvest"]);
+  await world.json(["harvest"]);
   expect(outline(flywheel)).toEqual([{ id: ignored.id, signature: "moon", calls: 3, state: "ignored" }]);
-  expect(world.json(["show", smaller.id]).id).toBe(ignored.id);
+  expect((await world.json(["show", smaller.id])).id).toBe(ignored.id);
   rmSync(config);
-  world.json(["harvest"]);
+  await world.json(["harvest"]);
   expect(outline(flywheel)).toEqual(before);
 });
 

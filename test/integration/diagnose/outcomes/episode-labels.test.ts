@@ -20,7 +20,7 @@ async function setUp() {
 test("a person's label outlasts relabelling and a growing transcript, until it is taken back", async () => {
   const { world, flywheel, id, current } = await setUp();
   const note = `fine, with ghp_${"k9".repeat(18)}`;
-  expect(world.json(["label", id.slice(3, 9), "--pass", "--note", note])).toMatchObject({
+  expect(await world.json(["label", id.slice(3, 9), "--pass", "--note", note])).toMatchObject({
     ...{ id, label: "pass", ...PERSON },
     evidence: [{ why: "fine, with [REDACTED]" }],
   });
@@ -31,9 +31,9 @@ test("a person's label outlasts relabelling and a growing transcript, until it i
   await flywheel.harvest();
   await flywheel.labels.relabel();
   expect(current()).toMatchObject({ id, label: "pass", ...PERSON });
-  expect(world.json(["label", id, "--fail"])).toMatchObject({ label: "fail", ...PERSON });
-  expect(world.json(["label", id, "--clear"])).toMatchObject(ENDED_RED);
-  expect(world.json(["label", id, "--clear"])).toMatchObject(ENDED_RED);
+  expect(await world.json(["label", id, "--fail"])).toMatchObject({ label: "fail", ...PERSON });
+  expect(await world.json(["label", id, "--clear"])).toMatchObject(ENDED_RED);
+  expect(await world.json(["label", id, "--clear"])).toMatchObject(ENDED_RED);
 });
 
 test.each(["0123", "3210", "2031"])("gold sources arriving in order %s have the same precedence", async (order) => {
@@ -69,7 +69,7 @@ test("an import does not overrule a person, and its label returns when theirs is
 test("flywheel 0.1's line relabels in place and prints tiers and labels", async () => {
   const { world, flywheel } = await setUp();
   const episodes = join(flywheel.home, "episodes");
-  expect(world.run(["label", "--in", episodes, "--out", episodes])).toEqual({
+  expect(await world.run(["label", "--in", episodes, "--out", episodes])).toEqual({
     status: 0,
     stdout: 'tiers {"gold":0,"strong":1,"weak":0,"unknown":0}\nlabels {"pass":0,"fail":1,"unknown":0}\n',
     stderr: "",
@@ -82,12 +82,12 @@ test("--out takes a whole, private copy, and never replaces a store", async () =
   await flywheel.apply((await world.proposed({ kind: "guard" })).fix.id, { approved: true });
   await flywheel.labels.set(id, "pass");
   const out = join(world.root, "copy");
-  expect(world.json(["label", "--out", join(out, "episodes")]).tiers.gold).toBe(1);
+  expect((await world.json(["label", "--out", join(out, "episodes")])).tiers.gold).toBe(1);
   expect(readdirSync(out).filter((name) => name.startsWith("."))).toEqual([]);
   expect(statSync(join(out, "flywheel.db")).mode & 0o077).toBe(0);
-  expect(world.json(["episodes", "--in", out])).toEqual(world.json(["episodes"]));
-  expect(world.json(["ledger", "verify", "--in", out])).toMatchObject({ ok: true, entries: 1 });
-  expect(world.run(["label", "--out", out])).toMatchObject({
+  expect(await world.json(["episodes", "--in", out])).toEqual(await world.json(["episodes"]));
+  expect(await world.json(["ledger", "verify", "--in", out])).toMatchObject({ ok: true, entries: 1 });
+  expect(await world.run(["label", "--out", out])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("already holds a store"),
   });
@@ -97,11 +97,11 @@ test("episodes are listed newest first, with their text made harmless", async ()
   const { world, flywheel, id } = await setUp();
   world.claude([prompt("Later \u0007\u202e\nwork"), ok("ls")], { start: "2026-04-01T10:00:00Z" });
   await flywheel.harvest();
-  const [, newest, oldest] = world.run(["episodes"]).stdout.split("\n");
+  const [, newest, oldest] = (await world.run(["episodes"])).stdout.split("\n");
   expect(newest).toMatch(/2026-04-01 10:00 +unknown +unknown +Later \uFFFD\uFFFD work$/);
   expect(oldest).toMatch(new RegExp(`^${id} .* fail +strong +Mend the cart$`));
-  expect(world.json(["episodes", "--top", "1"])).toHaveLength(1);
-  expect(world.json(["episodes", "--agent", "codex"])).toEqual([]);
+  expect(await world.json(["episodes", "--top", "1"])).toHaveLength(1);
+  expect(await world.json(["episodes", "--agent", "codex"])).toEqual([]);
 });
 
 test.each([
@@ -112,7 +112,7 @@ test.each([
   ["label nothing --pass", 1, "flywheel episodes"],
 ])("`%s` is refused", async (line, status, hint) => {
   const { world, current } = await setUp();
-  expect(world.run(line.split(" "))).toMatchObject({ status, stderr: expect.stringContaining(hint) });
+  expect(await world.run(line.split(" "))).toMatchObject({ status, stderr: expect.stringContaining(hint) });
   expect(current()).toMatchObject(ENDED_RED);
   expect(existsSync(join(world.project, "elsewhere"))).toBe(false);
 });

@@ -67,7 +67,9 @@ test("each episode gets the commit and branch of its own turn, once it is harves
 
   const lastMonth = new Date(Date.now() - 30 * 86_400_000);
   utimesSync(logs()[0], lastMonth, lastMonth);
-  expect(world.run(["promote", "--in", join(flywheel.home, "episodes")]).stdout).toContain("Promoted 0 episodes.");
+  expect((await world.run(["promote", "--in", join(flywheel.home, "episodes")])).stdout).toContain(
+    "Promoted 0 episodes.",
+  );
   expect(logs()).toEqual([]);
   await flywheel.labels.relabel();
   expect(episodes()).toMatchObject([

@@ -157,10 +157,10 @@ describe("apply and undo", () => {
     db.exec("CREATE TRIGGER crash BEFORE INSERT ON ledger BEGIN SELECT RAISE(ABORT, 'crash'); END");
     await expect(flywheel.apply(fix.id, APPROVED)).rejects.toThrow("crash");
     db.exec("DROP TRIGGER crash");
-    expect(world.json(["fixes"])).toMatchObject([{ state: "applied" }]);
-    world.json(["undo", fix.id]);
+    expect(await world.json(["fixes"])).toMatchObject([{ state: "applied" }]);
+    await world.json(["undo", fix.id]);
     expect(world.read("CLAUDE.md")).toBe("# A\n");
-    expect(world.json(["ledger", "verify"])).toMatchObject({ ok: true, entries: 2 });
+    expect(await world.json(["ledger", "verify"])).toMatchObject({ ok: true, entries: 2 });
   });
 });
 
@@ -220,7 +220,7 @@ describe("the ledger", () => {
         .map((each) => `${each}\n`)
         .join(""),
     );
-    const { status, stdout } = world.run(["ledger", "verify", "--json"]);
+    const { status, stdout } = await world.run(["ledger", "verify", "--json"]);
     expect([status, JSON.parse(stdout).problems[0].line]).toEqual([1, line]);
   });
 
@@ -236,7 +236,7 @@ describe("the ledger", () => {
       const { world, ledger, lines, db } = await withHistory();
       db.prepare("UPDATE ledger SET unwritten = ? WHERE seq = 3").run([`${lines[2]}\n`]);
       world.write(ledger, `${lines[0]}\n${lines[1]}\n${`${lines[2]}\n`.slice(0, written)}`);
-      expect(world.json(["ledger", "verify"])).toMatchObject({ ok: true, entries: 3 });
+      expect(await world.json(["ledger", "verify"])).toMatchObject({ ok: true, entries: 3 });
     },
   );
 });

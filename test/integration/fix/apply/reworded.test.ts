@@ -19,7 +19,7 @@ test("a note that was reworded by hand is shown and served as its file has it", 
   const { world, flywheel, fix, rewrite } = await landed();
   rewrite(fix.advice, WORDS.replace(" with", "\n  with"));
   for (const command of [["fixes"], ["show", fix.id], ["why", fix.id], ["watch", fix.id]]) {
-    const shown = world.run(command).stdout.replace(/\s+/g, " ");
+    const shown = (await world.run(command)).stdout.replace(/\s+/g, " ");
     expect([shown.includes("Say hello"), shown.includes("Use `greet2")], command[0]).toEqual([true, false]);
   }
   const page = world.read((await flywheel.atlas.write()).path);
@@ -59,7 +59,7 @@ test("a skill is listed with the description that its file has", async () => {
 test("a trial of a reworded note says which words it tries, and a field trial is refused", async () => {
   const { world, flywheel, fix, rewrite } = await landed();
   rewrite(fix.advice, WORDS);
-  const { notices } = world.json(["trial-run", fix.id, "--agent", "fake", "--dry-run"]);
+  const { notices } = await world.json(["trial-run", fix.id, "--agent", "fake", "--dry-run"]);
   expect(notices).toContainEqual(expect.stringContaining("reworded"));
   await expect(flywheel.field.start(fix.id, { approved: true })).rejects.toThrow("has been reworded");
   expect(flywheel.field.list()).toEqual([]);

@@ -147,7 +147,7 @@ describe("verify", () => {
     const { pem } = flywheel.ledger.key();
     const { head } = flywheel.verifyLedger();
     const args = ["ledger", "verify", "--key", world.write("kept.pem", pem), "--head", head];
-    expect(world.run(args).status).toBe(0);
+    expect((await world.run(args)).status).toBe(0);
     const pair = generateKeyPairSync("ed25519");
     writeWithStore(forged(entries(), 0, { signed: true, pair }));
     for (const path of [key, seal]) rmSync(path);
@@ -157,7 +157,7 @@ describe("verify", () => {
     writeFileSync(seal, JSON.stringify({ seq: 3, hash: last.hash, key: last.key, signature }));
     writeFileSync(key, pair.privateKey.export({ type: "pkcs8", format: "pem" }), { mode: 0o600 });
     expect(flywheel.verifyLedger().ok).toBe(true);
-    expect(world.run(args)).toMatchObject({
+    expect(await world.run(args)).toMatchObject({
       status: 1,
       stdout: expect.stringMatching(/key that you gave.*does not hold/s),
     });
@@ -175,11 +175,14 @@ describe("the key", () => {
     expect(() => flywheel.ledger.key()).toThrow("is missing or damaged");
 
     await flywheel.undo(fix.id);
-    expect(world.run(["ledger", "verify"])).toMatchObject({
+    expect(await world.run(["ledger", "verify"])).toMatchObject({
       status: 1,
       stdout: expect.stringMatching(/:4: the signing key changes.*ledger reseal/s),
     });
-    expect(world.json(["ledger", "reseal"]).verification).toMatchObject({ ok: true, resealed: [expect.any(String)] });
+    expect((await world.json(["ledger", "reseal"])).verification).toMatchObject({
+      ok: true,
+      resealed: [expect.any(String)],
+    });
     await flywheel.apply(fix.id, APPROVED);
     expect(flywheel.verifyLedger()).toMatchObject({ ok: true, entries: 6 });
     expect(readdirSync(flywheel.home).some((name) => name.startsWith("ledger.key.damaged"))).toBe(what === "damaged");
@@ -220,10 +223,9 @@ describe("the key", () => {
 
 test("the export is in-toto in DSSE, by a verifier that shares no code with ours", async () => {
   const { world, entries } = await withHistory();
-  const pem = world.run(["ledger", "key"]).stdout;
-  const envelopes = world
-    .run(["ledger", "export"])
-    .stdout.trimEnd()
+  const pem = (await world.run(["ledger", "key"])).stdout;
+  const envelopes = (await world.run(["ledger", "export"])).stdout
+    .trimEnd()
     .split("\n")
     .map((line) => JSON.parse(line));
   const pae = (type, body) =>
@@ -271,7 +273,7 @@ describe("why", () => {
         cause: { sessions: 3, failures: Array(3).fill({ input: "greet world" }) },
       });
     expect(flywheel.ledger.why(guard.id).evidence).toMatchObject([{ method: "backtest", verdict: "confirmed" }]);
-    expect(world.run(["why", fix.cluster]).stdout).toMatch(
+    expect((await world.run(["why", fix.cluster])).stdout).toMatch(
       /writer +Flywheel.*3 failed calls in 3 sessions.*failed +greet world.*#1 .*applied +by user:.*#2 .*undone .*revokes #1/s,
     );
     expect(() => flywheel.ledger.why("fx_000")).toThrow('no fix or cluster "fx_000"');

@@ -131,7 +131,7 @@ describe("a cluster with a guard", () => {
   test("is shown as it is where there is no temporary folder to try the hook in", async () => {
     const { world, flywheel } = await guarded();
     await flywheel.installHook();
-    const status = world.json(["status"], { TMPDIR: join(world.root, "gone") });
+    const status = await world.json(["status"], { TMPDIR: join(world.root, "gone") });
     expect(status).toMatchObject({ clusters: { fixed: 1 }, hookFaults: [] });
   });
 
@@ -162,10 +162,12 @@ test("the terminal names a dead hook though no guard needs it", async () => {
   world.repeat(GREET_MISTAKE);
   const [{ path }] = await (await world.harvested()).installHook();
   world.write(path, world.read(path).replaceAll(join(ROOT, "dist"), "/gone"));
-  expect(world.run(["status"]).stdout).toMatch(/hook: The hook in Claude Code .*\/gone\/flywheel-hook.cjs is gone/s);
+  expect((await world.run(["status"])).stdout).toMatch(
+    /hook: The hook in Claude Code .*\/gone\/flywheel-hook.cjs is gone/s,
+  );
   const { id } = (await world.proposed()).fix;
   for (const command of [["loop"], ["field", "start", id]])
-    expect(world.run([...command, "--dry-run"]).stderr).toContain("/gone/flywheel-hook.cjs is gone");
+    expect((await world.run([...command, "--dry-run"])).stderr).toContain("/gone/flywheel-hook.cjs is gone");
 });
 
 test("the summary and status offer no fix that was rejected, or that is applied already", async () => {
@@ -173,11 +175,14 @@ test("the summary and status offer no fix that was rejected, or that is applied 
   world.repeat(GREET_MISTAKE);
   const { flywheel, fix } = await world.proposed();
   flywheel.review.reject(fix.id);
-  expect([world.run([]).stdout, flywheel.status().proposable]).toEqual([expect.stringMatching(/you\s+rejected/), 0]);
+  expect([(await world.run([])).stdout, flywheel.status().proposable]).toEqual([
+    expect.stringMatching(/you\s+rejected/),
+    0,
+  ]);
   flywheel.review.reopen(fix.id);
   await flywheel.apply(fix.id, { approved: true });
   world.codex(GREET_MISTAKE);
-  const { stdout } = world.run([]);
+  const { stdout } = await world.run([]);
   expect([stdout.includes("ready"), stdout.includes("not fixed: Codex does not load")]).toEqual([false, true]);
   expect(flywheel.status()).toMatchObject({ eligible: 0, proposable: 0 });
 });
@@ -186,6 +191,6 @@ test("the day on which a cluster was last seen finds it when given to --since, i
   const world = createWorld();
   world.claude(GREET_MISTAKE, { start: "2026-03-01T20:00:00Z" });
   const zone = { TZ: "Asia/Tokyo" };
-  const [, day] = /last seen (\S+)/.exec(world.run([], zone).stdout);
+  const [, day] = /last seen (\S+)/.exec(world.spawn([], zone).stdout);
   expect((await world.harvested()).clusters({ since: new Date(day) })).toHaveLength(1);
 });

@@ -326,7 +326,7 @@ test("a note's command that is no known change is refused with the reason", asyn
 
 test("`measure` says that a fix is blocked", async () => {
   const { world, add } = await broken();
-  expect(world.run(["measure", add(setup("git config a.b c")).id]).stdout).toMatch(/blocked\.\s+It\s+runs/);
+  expect((await world.run(["measure", add(setup("git config a.b c")).id])).stdout).toMatch(/blocked\.\s+It\s+runs/);
 });
 
 test("a rejected fix is blocked, whoever writes it again", async () => {

@@ -74,7 +74,7 @@ describe("a fact about this machine", () => {
     world.repeat(GREET_MISTAKE, elsewhere, { cwd: "/other" });
     const { fix } = await world.proposed({ target: world.write("CLAUDE.md", "# Team\n") });
     expect(fix.scope.kind).toBe(elsewhere ? "machine" : "project");
-    expect(world.run(["apply", fix.id, "--yes"]).stderr).toContain("your team may commit");
+    expect((await world.run(["apply", fix.id, "--yes"])).stderr).toContain("your team may commit");
     expect(world.read("CLAUDE.md")).toContain("greet2");
   });
 });
@@ -181,8 +181,8 @@ describe("a set-up command", () => {
   test("is approved, recorded and printed but never run, and the next apply replays the witness", async () => {
     const { world, flywheel, id, out } = await proposed();
     await flywheel.measure(id);
-    expect(world.run(["apply", id]).status).toBe(1);
-    const { stdout, stderr } = world.run(["apply", id, "--yes"]);
+    expect((await world.run(["apply", id])).status).toBe(1);
+    const { stdout, stderr } = await world.run(["apply", id, "--yes"]);
     expect([stdout, stderr]).toEqual([
       expect.stringContaining("\n  mkdir  out\n"),
       expect.stringContaining(`apply ${id}`),
@@ -192,11 +192,11 @@ describe("a set-up command", () => {
       decidedBy: "person",
       file: null,
     });
-    expect(world.json(["apply", id]).evidence).toMatchObject([{ verdict: "not_fixed" }]);
+    expect((await world.json(["apply", id])).evidence).toMatchObject([{ verdict: "not_fixed" }]);
     expect(existsSync(out)).toBe(false);
     mkdirSync(out);
-    expect(world.json(["apply", id]).evidence).toMatchObject([{ verdict: "confirmed" }]);
-    expect(world.run(["undo", id]).stderr).toContain("cannot reverse it");
+    expect((await world.json(["apply", id])).evidence).toMatchObject([{ verdict: "confirmed" }]);
+    expect((await world.run(["undo", id])).stderr).toContain("cannot reverse it");
     expect([existsSync(out), flywheel.verifyLedger()]).toMatchObject([true, { ok: true, entries: 2 }]);
   });
 
@@ -274,10 +274,10 @@ describe("a process that is killed in mid-apply", () => {
     const before = snapshot(world.project);
     const fix = add(kind === "skill" ? skill() : edit("a.cfg", "old", "new"));
     killAt(moment, world, ["apply", fix.id, "--yes"], fix.edit.path);
-    expect(world.json(["fixes"])).toMatchObject([{ state }]);
-    if (state === "applied") world.json(["undo", fix.id]);
+    expect(await world.json(["fixes"])).toMatchObject([{ state }]);
+    if (state === "applied") await world.json(["undo", fix.id]);
     expect(snapshot(world.project)).toEqual(before);
-    expect(world.json(["ledger", "verify"])).toMatchObject({ ok: true, entries: state === "applied" ? 2 : 0 });
+    expect(await world.json(["ledger", "verify"])).toMatchObject({ ok: true, entries: state === "applied" ? 2 : 0 });
   });
 
   test.each(["note", "edit"])("is recovered though the user has edited the file since: %s", async (kind) => {
@@ -285,7 +285,7 @@ describe("a process that is killed in mid-apply", () => {
     const fix = add(kind === "note" ? { kind, advice: "Make the folder." } : edit("a.cfg", "old", "new"));
     killAt("after", world, ["apply", fix.id, "--yes"], fix.edit.path);
     appendFileSync(fix.edit.path, "mine\n");
-    world.json(["undo", fix.id]);
+    await world.json(["undo", fix.id]);
     expect(world.read(fix.edit.path)).toBe("old\nmine\n");
   });
 });

@@ -33,10 +33,10 @@ async function withQueue(mistakes = [GREET_MISTAKE]) {
 
 test("without a terminal it shows the problem, diff, gate and evidence, and a flag approves", async () => {
   const { world, flywheel, fix } = await withQueue();
-  expect(world.run(["review"]).stdout).toMatch(
+  expect((await world.run(["review"])).stdout).toMatch(
     /3 failed calls in 3 sessions.*greet world.*evidence +advice.*gate.*\n\+- Run/s,
   );
-  expect(world.json(["review"])).toMatchObject([
+  expect(await world.json(["review"])).toMatchObject([
     { fix: { id: fix.id }, problem: { calls: 3 }, fields: { advice: fix.advice }, evidence: [{ method: "advice" }] },
   ]);
   flywheel.ignore(fix.cluster);
@@ -47,10 +47,10 @@ test("without a terminal it shows the problem, diff, gate and evidence, and a fl
     [fix.id, "--reason", "x"],
     [fix.id, "--set", "x"],
   ])
-    expect(world.run(["review", ...args]).status).toBe(2);
+    expect((await world.run(["review", ...args])).status).toBe(2);
   expect(world.read("CLAUDE.md")).toBe("# A\n");
 
-  expect(world.json(["review", fix.id, "--approve"]).fix.state).toBe("applied");
+  expect((await world.json(["review", fix.id, "--approve"])).fix.state).toBe("applied");
   expect(world.read("CLAUDE.md")).toContain(fix.advice);
   expect(flywheel.ledger.why(fix.id).decisions.at(-1)).toMatchObject({ event: "applied", decidedBy: "person" });
   expect(() => flywheel.review.reject(fix.id)).toThrow("is applied");
@@ -68,7 +68,7 @@ test("approval never overrides a block", async () => {
 
 test("a rejected fix stays out of the queue, keeps its reason redacted, and can be taken back", async () => {
   const { world, flywheel, review, fix, loop, ledger, stateOf } = await withQueue();
-  const rejected = world.json(["review", fix.id, "--reject", "--reason", `wrong tool, see ${SECRET}`]);
+  const rejected = await world.json(["review", fix.id, "--reject", "--reason", `wrong tool, see ${SECRET}`]);
   expect(rejected).toMatchObject({ state: "rejected", rejection: "wrong tool, see [REDACTED]" });
   expect(review.reject(fix.id).rejection).toBe(rejected.rejection);
   await loop();
@@ -77,7 +77,7 @@ test("a rejected fix stays out of the queue, keeps its reason redacted, and can 
   expect(JSON.stringify(await flywheel.brief(fix.cluster))).toContain(rejected.rejection);
   expect(ledger()).not.toContain("wrong tool");
 
-  expect(world.json(["review", fix.id, "--reopen"])).not.toHaveProperty("rejection");
+  expect(await world.json(["review", fix.id, "--reopen"])).not.toHaveProperty("rejection");
   expect(() => review.reopen(fix.id)).toThrow("is not rejected");
   expect(review.queue()).toMatchObject([{ id: fix.id }]);
   await review.approve(fix.id);
@@ -126,7 +126,7 @@ describe("an edit", () => {
   test("is a new fix with the same criterion and no evidence, which the loop does not push out", async () => {
     const { world, flywheel, review, fix, loop, stateOf } = await withQueue();
     expect(review.edit(fix.id, review.show(fix.id).fields)).toEqual(fix);
-    const edit = world.json(["review", fix.id, "--set", "advice=Say greet2, as in a=b."]);
+    const edit = await world.json(["review", fix.id, "--set", "advice=Say greet2, as in a=b."]);
     expect(edit).toMatchObject({
       advice: "Say greet2, as in a=b.",
       state: "queued",
@@ -161,7 +161,7 @@ describe("an edit", () => {
       [{}, "no editor is set"],
       [{ EDITOR: "false" }, "exit code 1"],
     ])
-      expect(world.run(["review", fix.id, "--edit"], env)).toMatchObject({
+      expect(await world.run(["review", fix.id, "--edit"], env)).toMatchObject({
         status: 1,
         stderr: expect.stringContaining(words),
       });
@@ -233,7 +233,7 @@ describe.skipIf(process.platform !== "linux")("on a terminal", () => {
     expect([status, stateOf(fix), world.read("CLAUDE.md")]).toEqual([0, "queued", "# A\n"]);
 
     review.reject(fix.id, { reason: "no\u001b\u0007\u202e" });
-    for (const text of [screen, world.run(["why", fix.id]).stdout])
+    for (const text of [screen, (await world.run(["why", fix.id])).stdout])
       for (const sequence of ["\u001b]", "\u0007", "\u009b", "\u202e"]) expect(text).not.toContain(sequence);
   });
 });

@@ -71,7 +71,14 @@ describe("the brief", () => {
     });
     expect(isProposerBrief(text)).toBe(true);
 
-    const printed = world.run(["propose", "--cluster", cluster, "--brief", "--llm-command", `touch ${world.root}/ran`]);
+    const printed = await world.run([
+      "propose",
+      "--cluster",
+      cluster,
+      "--brief",
+      "--llm-command",
+      `touch ${world.root}/ran`,
+    ]);
     expect(printed.stdout).toBe(text);
     expect(existsSync(join(world.root, "ran"))).toBe(false);
     expect(flywheel.fixes()).toEqual([]);
@@ -193,7 +200,9 @@ describe("propose", () => {
     const { world, flywheel, cluster } = await unsolvedWorld();
     world.write("my writer.sh", `cat > ${world.root}/brief; pwd > ${world.root}/cwd; echo '${JSON.stringify(NOTE)}'`);
     const { text } = await flywheel.brief(cluster);
-    expect(world.json(["propose", "--cluster", cluster, "--llm-command", "sh 'my writer.sh'"])).toMatchObject(NOTE);
+    expect(await world.json(["propose", "--cluster", cluster, "--llm-command", "sh 'my writer.sh'"])).toMatchObject(
+      NOTE,
+    );
     expect(world.read("../brief")).toBe(text);
     const folder = world.read("../cwd").trim();
     expect([isInRunFolder(folder), existsSync(folder)]).toEqual([true, false]);
@@ -203,7 +212,7 @@ describe("propose", () => {
     const { world, cluster } = await unsolvedWorld();
     const { path, ...rest } = EDIT;
     const command = `cat <<'END'\n${JSON.stringify({ ...rest, path }, null, 1)}\nEND`;
-    expect(world.json(["propose", "--cluster", cluster, "--llm-command", command]).kind).toBe("environment");
+    expect((await world.json(["propose", "--cluster", cluster, "--llm-command", command])).kind).toBe("environment");
   });
 
   test("takes flywheel 0.1's flags, marks a placeholder, and refuses weights", async () => {
@@ -220,11 +229,11 @@ describe("propose", () => {
       "echo",
     ];
     expect(nature).toBe("work");
-    expect(world.run(args)).toMatchObject({ status: 1, stderr: expect.stringContaining("--force-demo") });
-    const fix = world.json([...args, "--force-demo", "--timeout", "180", "--out", "patches/a.json"]);
+    expect(await world.run(args)).toMatchObject({ status: 1, stderr: expect.stringContaining("--force-demo") });
+    const fix = await world.json([...args, "--force-demo", "--timeout", "180", "--out", "patches/a.json"]);
     expect(fix).toMatchObject({ source: "placeholder", advice: expect.stringMatching(/^Placeholder/) });
     expect(JSON.parse(world.read("patches/a.json"))).toEqual(fix);
-    expect(world.run([...args, "--kind", "weights"])).toMatchObject({
+    expect(await world.run([...args, "--kind", "weights"])).toMatchObject({
       status: 1,
       stderr: expect.stringContaining("unavailable"),
     });

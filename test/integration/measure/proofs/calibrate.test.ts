@@ -6,7 +6,7 @@ function witnessFile(world, content, name = "witnesses/all.json") {
   return world.write(join(world.root, name), JSON.stringify(content));
 }
 
-test("tells stable from flaky witnesses, in flywheel 0.1's files and with its flags", () => {
+test("tells stable from flaky witnesses, in flywheel 0.1's files and with its flags", async () => {
   const world = createWorld();
   const witness = (cmd, more = {}) => ({ kind: "command", cmd, cwd: world.project, replayable: true, ...more });
   // A byte is the exit code, so four runs agree once in millions.
@@ -15,7 +15,7 @@ test("tells stable from flaky witnesses, in flywheel 0.1's files and with its fl
   witnessFile(world, { failure: { witness: witness("true", { cwd: "/no/such/project" }) } }, "witnesses/b.json");
   witnessFile(world, [witness("sleep 600", { observed_exit_code: 124 }), witness("false")], "witnesses/c.json");
   const flags = ["--repeats", "4", "--timeout-ms", "30000", "--max-witnesses", "4", "--max-total-ms", "600000"];
-  expect(world.json(["calibrate", "--witnesses", join(world.root, "witnesses"), ...flags])).toMatchObject({
+  expect(await world.json(["calibrate", "--witnesses", join(world.root, "witnesses"), ...flags])).toMatchObject({
     stable: 1,
     flaky: 1,
     leftOut: 1,
@@ -26,7 +26,7 @@ test("tells stable from flaky witnesses, in flywheel 0.1's files and with its fl
       { stability: "timed_out", runs: 0 },
     ],
   });
-  expect(world.run(["calibrate", "--repeats", "1"]).status).toBe(2);
+  expect((await world.run(["calibrate", "--repeats", "1"])).status).toBe(2);
 });
 
 test("takes a cluster's witnesses, or one of each cluster in the store", async () => {

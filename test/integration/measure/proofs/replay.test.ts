@@ -198,12 +198,20 @@ test("measure takes a patch file with flywheel 0.1's flags, and keeps nothing", 
   const world = brokenProject(FILES, "sh job.sh");
   const { fix } = await world.propose(edit("job.sh", "set -e", "set -eu"));
   const patch = world.write(join(world.root, "patch.json"), JSON.stringify(fix));
-  const { status, stdout, stderr } = world.run(["measure", "--patch", patch, "--apply", "--keep", "--runner", "node"]);
+  const { status, stdout, stderr } = await world.run([
+    "measure",
+    "--patch",
+    patch,
+    "--apply",
+    "--keep",
+    "--runner",
+    "node",
+  ]);
   expect([status, world.read("job.sh")]).toEqual([0, FILES["job.sh"]]);
   expect(stdout).toContain("replay not_fixed");
   expect(stderr).toContain(`apply ${fix.id}`);
-  expect(world.run(["measure"]).status).toBe(2);
-  expect(world.run(["measure", "--patch", "job.sh"])).toMatchObject({
+  expect((await world.run(["measure"])).status).toBe(2);
+  expect(await world.run(["measure", "--patch", "job.sh"])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("is not JSON"),
   });

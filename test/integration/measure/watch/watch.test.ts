@@ -164,7 +164,7 @@ describe("before and after", () => {
     await flywheel.apply(fix.id, { approved: true });
     world.claude(FINE, { start: "2026-03-21T01:00:00Z" });
     await flywheel.harvest();
-    const { stdout } = world.run(["watch", fix.id], { TZ: zone });
+    const { stdout } = world.spawn(["watch", fix.id], { TZ: zone });
     expect(stdout).toMatch(
       new RegExp(`landed ${landingDay}.*2026-03-04 +1 of 1 session.*landed\n +${sessionDay} +0 of 1`, "s"),
     );

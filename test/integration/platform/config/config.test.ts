@@ -146,7 +146,7 @@ describe("settings that are lost", () => {
     const { world, path, flywheel, fix } = await configured('{ "gate": { "protect": ["*.md"] } }');
     rmSync(path);
     expect(flywheel.plan(fix.id).gate.ruling).toBe("block");
-    expect(world.run(["status"])).toMatchObject({
+    expect(world.spawn(["status"])).toMatchObject({
       status: 0,
       stderr: expect.stringMatching(/^flywheel: \S+config.json is gone, .* Copy \S+ back/),
     });

@@ -66,7 +66,8 @@ test("killed again and again, harvest leaves a whole store each time, and ends w
       while (child.exitCode === null && !isDue()) await sleep(1);
       child.kill("SIGKILL");
       await exit;
-      counts.push(world.json(["clusters"], home).reduce((sum, { calls }) => sum + calls, 0));
+      const clusters = JSON.parse(world.spawn(["clusters", "--json"], home).stdout);
+      counts.push(clusters.reduce((sum, { calls }) => sum + calls, 0));
     }
     expect(faultsIn(home.FLYWHEEL_HOME)).toEqual([]);
     expect(contentsOf(await world.harvested(home))).toEqual(whole);

@@ -25,7 +25,7 @@ async function harvestedWorld() {
 test("`report` writes to the home, and leaves the current folder alone", async () => {
   const { world, flywheel } = await harvestedWorld();
   world.write("atlas.html", THEIRS);
-  expect(world.json(["report"]).path).toBe(join(flywheel.home, "atlas.html"));
+  expect((await world.json(["report"])).path).toBe(join(flywheel.home, "atlas.html"));
   expect([readdirSync(world.project).sort(), world.read("atlas.html")]).toEqual([[".git", "atlas.html"], THEIRS]);
 });
 
@@ -94,11 +94,11 @@ test("`propose` and `trial-run` refuse a file that is not theirs before any work
   ];
   world.write("package.json", '{\n  "id": "mine"\n}\n');
   for (const command of commands)
-    expect(world.run([...command, "--out", "package.json"]).stderr).toContain("would replace a file");
-  expect(world.run([...commands[0], "--out", "fix.md"]).stderr).toContain("it is JSON");
+    expect((await world.run([...command, "--out", "package.json"])).stderr).toContain("would replace a file");
+  expect((await world.run([...commands[0], "--out", "fix.md"])).stderr).toContain("it is JSON");
   expect([flywheel.fixes(), JSON.parse(world.read("package.json"))]).toEqual([[], { id: "mine" }]);
 
   const result = ["trial-run", ...cluster, "--agent", "fake", "--max-runs", "2"];
   for (const command of [commands[0], commands[0], commands[1], result, commands[1]])
-    expect(world.run([...command, "--out", `${command[0]}.json`])).toMatchObject({ status: 0 });
+    expect(await world.run([...command, "--out", `${command[0]}.json`])).toMatchObject({ status: 0 });
 });

@@ -203,10 +203,10 @@ describe("flywheel report", () => {
     await expect(showcase.flywheel.atlas.write({ out: showcase.root })).rejects.toThrow(/it is a folder/);
   });
 
-  it("takes the command line of flywheel 0.1, and writes a private file even for an empty store", () => {
+  it("takes the command line of flywheel 0.1, and writes a private file even for an empty store", async () => {
     const world = createWorld();
     world.open().fixes();
-    const { status, stdout, stderr } = world.run([
+    const { status, stdout, stderr } = await world.run([
       "report",
       "--in",
       join(world.env.FLYWHEEL_HOME, "episodes"),

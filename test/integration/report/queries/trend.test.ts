@@ -51,7 +51,7 @@ test("friction per hundred calls, by day, with gaps, and by cluster, project, cl
     [null, later],
     ["sample", earlier],
   ]);
-  expect(world.json(["trend"])).toEqual(trend);
+  expect(await world.json(["trend"])).toEqual(trend);
 });
 
 test("by week, and a cluster is new only if it has no past, also a past that the window hides", async () => {
@@ -90,13 +90,13 @@ test("`status` and `trend` follow a cluster from its first failures to its fix a
   expect(flywheel.status()).toMatchObject({ regressed: [{ id }], missing: [fix.id], ledger: { ok: true, entries: 2 } });
   const { points, clusters } = await flywheel.trend();
   expect([points.at(-1).regressedClusters, clusters[0].mark]).toEqual([[id], "regressed"]);
-  expect(world.run(["trend"]).stdout).toMatch(/1 regressed[\s\S]*\[regressed\] `greet`/);
-  expect(world.run(["status", "--in", join(flywheel.home, "episodes")]).stdout).toMatch(
+  expect((await world.run(["trend"])).stdout).toMatch(/1 regressed[\s\S]*\[regressed\] `greet`/);
+  expect((await world.run(["status", "--in", join(flywheel.home, "episodes")])).stdout).toMatch(
     /^episodes: 4$[\s\S]*^regressed: /m,
   );
 });
 
-test("0.1's history is shown from a file or from an import, and its absence is only a notice", () => {
+test("0.1's history is shown from a file or from an import, and its absence is only a notice", async () => {
   const world = createWorld();
   const rows = toJsonl([
     { ts: "2026-01-01T08:00:00Z", episodes: 5, fail_labels: 5 },
@@ -108,14 +108,14 @@ test("0.1's history is shown from a file or from an import, and its absence is o
     { date: "2026-01-01", episodes: 10, failRate: 0.1, newEpisodes: 0 },
     { date: "2026-01-03", episodes: 40, failRate: 0.25, newEpisodes: 30 },
   ];
-  expect(world.json(["trend", "--history", file]).history).toMatchObject({ points, unusable: 2 });
-  expect(world.run(["trend", "--history", "none.jsonl"])).toMatchObject({
+  expect((await world.json(["trend", "--history", file])).history).toMatchObject({ points, unusable: 2 });
+  expect(await world.run(["trend", "--history", "none.jsonl"])).toMatchObject({
     status: 0,
     stderr: expect.stringContaining("no history at none.jsonl"),
     stdout: expect.stringContaining("no calls"),
   });
-  world.json(["import", join(world.root, "old")]);
-  expect(world.run(["trend"]).stdout).toMatch(/2026-01-03 +40 +30 +25.0%/);
+  await world.json(["import", join(world.root, "old")]);
+  expect((await world.run(["trend"])).stdout).toMatch(/2026-01-03 +40 +30 +25.0%/);
 });
 
 test("a week starts on the Monday on or before each of its days", () => {

@@ -93,7 +93,7 @@ describe("a repair", () => {
     const { world, flywheel } = await withFix();
     damage(world, flywheel, () => Buffer.alloc(0));
     const before = snapshot(world.root);
-    const run = (...args) => world.run(args, { PATH: world.tools });
+    const run = (...args) => world.spawn(args, { PATH: world.tools });
     expect(run("doctor", "--repair")).toMatchObject({ status: 1, stderr: expect.stringMatching(/emptied.*\n.*--yes/) });
     expect(snapshot(world.root)).toEqual(before);
     expect(run("doctor", "--repair", "--yes")).toMatchObject({
@@ -137,7 +137,7 @@ describe("a repair", () => {
     damage(world, flywheel, (bytes) =>
       bytes.fill(0xff, bytes.indexOf('"criterion"'), bytes.indexOf('"criterion"') + 4),
     );
-    expect(world.run(["fixes"])).toMatchObject({ status: 1, stderr: expect.stringContaining("doctor --repair") });
+    expect(world.spawn(["fixes"])).toMatchObject({ status: 1, stderr: expect.stringContaining("doctor --repair") });
     expect((await flywheel.doctor.repair()).damage).toContain("some text in its fixes is garbled");
     expect(everything(flywheel)).toEqual(before);
   });
@@ -188,7 +188,7 @@ describe("a repair", () => {
     damage(world, flywheel, () => old);
     const untouched = snapshot(inHome(world, "copies"));
     const refusal = { message: expect.stringContaining("lacks 1 decision") };
-    expect(world.run(["fixes"])).toMatchObject({ status: 0, stderr: refusal.message });
+    expect(world.spawn(["fixes"])).toMatchObject({ status: 0, stderr: refusal.message });
     await expect(async () => flywheel.review.reject(fix.id)).rejects.toMatchObject(refusal);
     await expect(flywheel.installHook({ agent: "codex" })).rejects.toMatchObject(refusal);
     await expect(flywheel.forget({ project: world.project })).rejects.toMatchObject(refusal);
@@ -277,9 +277,9 @@ describe("a repair", () => {
 test("a program that examines its open store goes on sharing it with other commands", async () => {
   const { world, flywheel } = await withFix();
   await flywheel.doctor.damage();
-  world.run(["fixes"]);
+  world.spawn(["fixes"]);
   await flywheel.labels.set([...flywheel.episodes()][0].id, "fail");
-  expect(world.run(["status"]).stdout).toContain("1 gold");
+  expect(world.spawn(["status"]).stdout).toContain("1 gold");
 });
 
 describe("copies", () => {
@@ -330,9 +330,9 @@ describe("copies", () => {
     damage(world, flywheel, overwrite(rootPageOf(world, "observations")));
     age(world);
     const before = snapshot(inHome(world, "copies"));
-    expect(world.run(["clusters"])).toMatchObject({ status: 1, stderr: expect.stringContaining("doctor --repair") });
+    expect(world.spawn(["clusters"])).toMatchObject({ status: 1, stderr: expect.stringContaining("doctor --repair") });
     sql(inHome(world, "flywheel.db"), "INSERT INTO forgotten VALUES ('something new')");
-    expect(world.run(["fixes"])).toMatchObject({ status: 0, stderr: expect.stringContaining("doctor --repair") });
+    expect(world.spawn(["fixes"])).toMatchObject({ status: 0, stderr: expect.stringContaining("doctor --repair") });
     expect(snapshot(inHome(world, "copies"))).toEqual(before);
   });
 
@@ -344,7 +344,7 @@ describe("copies", () => {
     age(world);
     const before = snapshot(inHome(world, "copies"));
     sql(inHome(world, "flywheel.db"), "INSERT INTO forgotten VALUES ('something new')");
-    expect(world.run(["fixes"])).toMatchObject({ status: 0, stderr: expect.stringContaining("doctor --repair") });
+    expect(world.spawn(["fixes"])).toMatchObject({ status: 0, stderr: expect.stringContaining("doctor --repair") });
     await expect(flywheel.forget({ project: world.project })).rejects.toMatchObject({ code: "store_unusable" });
     expect(snapshot(inHome(world, "copies"))).toEqual(before);
   });

@@ -124,10 +124,10 @@ test("the command asks first, and refuses what it cannot place", async () => {
     [["--session", "session-", "--yes"], "fits more than one session"],
     [["--yes"], "either a project or a session"],
   ])
-    expect(refusal(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining(text) });
-  expect(refusal("--project", "/one/app", "--dry-run").stdout).toContain("Would forget /one/app: 1 session");
+    expect(await refusal(...args)).toMatchObject({ status: 1, stderr: expect.stringContaining(text) });
+  expect((await refusal("--project", "/one/app", "--dry-run")).stdout).toContain("Would forget /one/app: 1 session");
   world.claude([ok("c")], { cwd: "/one/app" });
   await flywheel.harvest();
   expect(sessionsIn(flywheel)).toHaveLength(3);
-  expect(world.json(["forget", "--project", "/one/app", "--yes"])).toMatchObject({ sessions: 2 });
+  expect(await world.json(["forget", "--project", "/one/app", "--yes"])).toMatchObject({ sessions: 2 });
 });

@@ -106,15 +106,15 @@ test("one note serves both clients where they load the same file", async () => {
   expect(results(await world.open().loop(LAND))).toEqual(["applied note"]);
 });
 
-test("a dry run touches nothing, with a store or without", () => {
+test("a dry run touches nothing, with a store or without", async () => {
   const world = setUp();
   for (let run = 0; run < 2; run++) {
     const before = snapshot(world.root);
-    expect(world.json(["loop", "--apply", "--dry-run"]).steps).toMatchObject([
+    expect((await world.json(["loop", "--apply", "--dry-run"])).steps).toMatchObject([
       { plan: { diff: expect.stringContaining("sh ./greet.sh"), evidence: [] } },
     ]);
     expect(snapshot(world.root)).toEqual(before);
-    world.json(["harvest"]);
+    await world.json(["harvest"]);
     world.claude(SCRIPT_MISTAKE);
   }
 });

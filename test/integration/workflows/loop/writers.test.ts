@@ -87,12 +87,12 @@ test("an environment fix answers for a client that has no hook, too", async () =
 test("a dry run asks no writer, but shows echo's placeholder", async () => {
   const { world } = await unsolvedWorld();
   const before = snapshot(world.project);
-  const { stdout } = world.run(["loop", "--dry-run", "--llm-command", `touch ${world.project}/ran`]);
+  const { stdout } = await world.run(["loop", "--dry-run", "--llm-command", `touch ${world.project}/ran`]);
   expect(stdout).toContain("The command writer would be asked.");
   const home = join(world.env.FLYWHEEL_HOME, "episodes");
-  expect(world.json(["loop", "--mode", "review", "--in", home, "--llm", "echo", "--dry-run"]).steps).toMatchObject([
-    { result: "queued", plan: { fix: { source: "placeholder" } } },
-  ]);
+  expect(
+    (await world.json(["loop", "--mode", "review", "--in", home, "--llm", "echo", "--dry-run"])).steps,
+  ).toMatchObject([{ result: "queued", plan: { fix: { source: "placeholder" } } }]);
   expect([snapshot(world.project), world.open().fixes()]).toEqual([before, []]);
 });
 

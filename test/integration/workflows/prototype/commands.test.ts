@@ -62,8 +62,8 @@ test("help, the version and exit codes", async () => {
   for (const help of ["help", "--help", "-h"]) await says(`flywheel ${help}`, /trial-run/);
   for (const name of COMMANDS.split(" ")) await says(`flywheel ${name} --help`, `Usage: flywheel ${name}`);
   await says("flywheel version", /flywheel \d+\.\d+\.\d+/);
-  expect(world.run(["clusters", "--no-such-flag"]).status).toBe(2);
-  expect(world.run(["propose", "--cluster", "absent"])).toMatchObject({
+  expect((await world.run(["clusters", "--no-such-flag"])).status).toBe(2);
+  expect(await world.run(["propose", "--cluster", "absent"])).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(/^flywheel: /),
   });

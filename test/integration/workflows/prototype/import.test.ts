@@ -121,7 +121,7 @@ test("a home that holds 0.1 keeps every byte of it, and nothing in it is run", a
   });
   const oldFiles = () => names.map((name) => world.read(join(flywheel.home, name)));
   const before = oldFiles();
-  expect(world.run(["import"]).stdout).toContain("Imported 1 episode");
+  expect((await world.run(["import"])).stdout).toContain("Imported 1 episode");
   world.repeat(GREET_MISTAKE);
   await flywheel.apply((await world.proposed()).fix.id, { approved: true });
   await flywheel.forget({ session: "a" });
@@ -143,16 +143,19 @@ test("what is forgotten leaves the records, and is not imported again", async ()
   expect(JSON.stringify(snapshot(flywheel.home))).not.toContain("zebra");
 });
 
-test("a folder with nothing of 0.1 is refused", () => {
-  expect(createWorld().run(["import", "."])).toMatchObject({
+test("a folder with nothing of 0.1 is refused", async () => {
+  expect(await createWorld().run(["import", "."])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("nothing of flywheel 0.1"),
   });
 });
 
-test("a home of 0.1 that has not been imported says so, and an id of 0.1 gets its own remedy", () => {
+test("a home of 0.1 that has not been imported says so, and an id of 0.1 gets its own remedy", async () => {
   const world = createWorld();
   world.write(join(world.env.FLYWHEEL_HOME, "history.jsonl"), "");
-  expect(world.run(["clusters"])).toMatchObject({ status: 0, stderr: expect.stringContaining("`flywheel import`") });
+  expect(await world.run(["clusters"])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("`flywheel import`"),
+  });
   expect(() => world.open().cluster("cl_sha256:0123456789abcdef")).toThrow(/id of flywheel 0\.1/);
 });
