@@ -1,12 +1,12 @@
-import { recheckFile } from "../../platform/home/home-files.js";
+import { homePath } from "../../platform/home/layout.js";
 import { readStateFile, writeStateFile } from "../../platform/home/state-file.js";
 import type { Recheck } from "./record.js";
 
 /** A re-check says whether a fix is still needed, not whether it is right, so it is kept apart from the evidence. */
 export function lastRecheck(home: string, fix: string): Recheck | null {
-  return readStateFile(recheckFile(home, fix));
+  return readStateFile(homePath(home, "rechecks", `${fix}.json`));
 }
 
 export function keepRecheck(home: string, fix: string, recheck: Recheck): void {
-  writeStateFile(recheckFile(home, fix), recheck);
+  writeStateFile(homePath(home, "rechecks", `${fix}.json`), recheck);
 }

@@ -1,10 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn } from "../system/files.js";
 import { holdsOutput, obstacleToOutput, pageKind } from "../system/output-file.js";
 import { homePath } from "./layout.js";
-
-/** Files in the home that are made from the store, and that `forget` therefore has to find. */
 
 export const ATLAS = pageKind("atlas");
 
@@ -14,10 +11,8 @@ export const ATLAS = pageKind("atlas");
  */
 export function atlasFile(home: string, { anonymized = false } = {}): string {
   for (let number = 1; ; number++) {
-    const path = homePath(home, "atlas").replace(
-      /\.html$/,
-      `${anonymized ? "-anonymized" : ""}${number > 1 ? `-${number}` : ""}.html`,
-    );
+    const suffix = `${anonymized ? "-anonymized" : ""}${number > 1 ? `-${number}` : ""}`;
+    const path = homePath(home, "atlas").replace(/\.html$/, `${suffix}.html`);
     if (!existsSync(path) || obstacleToOutput(path, ATLAS) === null) return path;
   }
 }
@@ -26,26 +21,4 @@ export function atlasFile(home: string, { anonymized = false } = {}): string {
 export function atlasFilesIn(home: string): string[] {
   const pages = readdirSync(home).flatMap((name) => (/\.html?$/i.test(name) ? join(home, name) : []));
   return pages.filter((path) => holdsOutput(path, ATLAS));
-}
-
-export function recheckFile(home: string, fix: string): string {
-  return homePath(home, "rechecks", `${fix}.json`);
-}
-
-export function storeFile(folder: string): string {
-  return homePath(folder, "store");
-}
-
-/** Recent copies of the store, and one of the settings. */
-export function copiesFolder(home: string): string {
-  return homePath(home, "copies");
-}
-
-export function damagedStoresIn(home: string): string[] {
-  return namesIn(homePath(home, "damaged")).map((name) => homePath(home, "damaged", name));
-}
-
-/** Each store that a repair replaced, in a folder of its own. */
-export function damagedFolder(home: string): string {
-  return homePath(home, "damaged");
 }

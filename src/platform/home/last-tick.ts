@@ -1,12 +1,10 @@
 import { rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { parseObject } from "../../core/model/json.js";
 import { tryLock } from "../store/lock.js";
 import { isWritable, readSmallText } from "../system/files.js";
 import { homePath } from "./layout.js";
 import { readStateFile, writeStateFile } from "./state-file.js";
-
-/** The latest tick is kept beside the store and not in it, because a store that will not open is one way to fail. */
 
 export interface TickStep {
   readonly step: "start" | "harvest" | "field" | "fixes" | "atlas";
@@ -23,10 +21,6 @@ export interface Tick {
   readonly steps: readonly TickStep[];
 }
 
-export function scheduleFile(home: string, name: string): string {
-  return join(home, "schedule", name);
-}
-
 export function lockTick(home: string): (() => void) | null {
   return tryLock(homePath(home, "tickLock"));
 }
@@ -35,11 +29,11 @@ export function keepTick(home: string, tick: Tick): void {
   writeStateFile(homePath(home, "lastTick"), tick);
 }
 
-/** A step's detail, and the scheduler's log of errors, may quote a command or a path. When and how it ended stays. */
+/** A step's detail may quote a command or a path. When and how it ended stays. */
 export function forgetTickDetails(home: string): void {
   const path = homePath(home, "lastTick");
   const tick = parseObject(readSmallText(path) ?? "") as Tick | null;
-  for (const each of [path, homePath(home, "tickLog")]) rmSync(each, { force: true });
+  rmSync(path, { force: true });
   if (!Array.isArray(tick?.steps)) return;
   keepTick(home, { ...tick, steps: tick.steps.map((step) => ({ ...step, detail: "Its details were forgotten." })) });
 }

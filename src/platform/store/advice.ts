@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { ADVICE_FORMAT, type AdviceFile, type Answer, adviceFolder, advicePath, wordsIn } from "../home/advice-file.js";
+import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../home/advice-file.js";
+import { homePath } from "../home/layout.js";
 import { FORMATTED_SIGNATURE, IS_FAILURE_OF_CALL } from "./call-rows.js";
 import type { Database } from "./database.js";
 import type { StoredFieldTrials } from "./field.js";
@@ -48,14 +49,14 @@ export class PublishedAdvice {
   };
 
   private paths(): string[] {
-    const folder = adviceFolder(this.store.home);
+    const folder = homePath(this.store.home, "advice");
     const names = existsSync(folder) ? readdirSync(folder) : [];
     return names.filter((name) => name.endsWith(".json")).map((name) => join(folder, name));
   }
 
   private write(paths: readonly string[]): void {
     const file: AdviceFile = { format: ADVICE_FORMAT, answers: this.answers() };
-    mkdirSync(adviceFolder(this.store.home), { recursive: true, mode: 0o700 });
+    mkdirSync(homePath(this.store.home, "advice"), { recursive: true, mode: 0o700 });
     for (const path of paths) writeFileAtomic.sync(path, `${JSON.stringify(file, null, 2)}\n`, { mode: 0o600 });
   }
 

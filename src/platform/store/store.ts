@@ -1,7 +1,6 @@
 import { statSync } from "node:fs";
-import { join } from "node:path";
 import { asNumber, parseObject } from "../../core/model/json.js";
-import { storeFile } from "../home/home-files.js";
+import { homePath } from "../home/layout.js";
 import { readSmallText } from "../system/files.js";
 import { Activity } from "./activity.js";
 import { PublishedAdvice } from "./advice.js";
@@ -139,17 +138,17 @@ export class Store {
 
   /** A quick sign that an old file has been put in its place. The seal is read first, since it is written last. */
   get isOlderThanSeal(): boolean {
-    const sealed = asNumber(parseObject(readSmallText(join(this.folder, "ledger.seal")) ?? "")?.seq) ?? 0;
+    const sealed = asNumber(parseObject(readSmallText(homePath(this.folder, "ledgerSeal")) ?? "")?.seq) ?? 0;
     return sealed > (this.ledger.last()?.seq ?? 0);
   }
 
   /** Reads all of it, which opening does only for a small store. */
   requireSound(): void {
-    requireSound(this.db, storeFile(this.home));
+    requireSound(this.db, homePath(this.home, "store"));
   }
 
   get path(): string {
-    return storeFile(this.folder);
+    return homePath(this.folder, "store");
   }
 
   close(): void {

@@ -21,7 +21,7 @@ import { EVERYTHING } from "../../platform/store/selection.js";
 import { Store } from "../../platform/store/store.js";
 import { isWritable } from "../../platform/system/files.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
-import { eraseFromFieldTrials } from "../forget/field.js";
+import { eraseFromFieldTrials } from "../forget/files.js";
 import { forgetAgain } from "../forget/forget.js";
 import { catchUpWithLedger } from "./catch-up.js";
 import { openCopy } from "./home.js";

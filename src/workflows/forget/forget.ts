@@ -1,20 +1,16 @@
-import { basename } from "node:path";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { isLesson } from "../../core/model/learning.js";
 import { expel } from "../../diagnose/harvest/forgotten.js";
-import { eraseIfForgotten, readLogs } from "../../diagnose/outcomes/logs.js";
 import { requireUpToDate } from "../../fix/attest/behind.js";
 import type { Context } from "../../platform/context.js";
-import { keepOut, keptOutHashes } from "../../platform/home/capture-log.js";
-import { forgetGivenPaths } from "../../platform/home/given-paths.js";
-import { damagedStoresIn } from "../../platform/home/home-files.js";
+import { keptOutHashes } from "../../platform/home/capture-log.js";
+import { homePath } from "../../platform/home/layout.js";
 import type { Store } from "../../platform/store/store.js";
-import { eraseFromFieldTrials } from "./field.js";
-import { eraseReports } from "./reports.js";
-import { projectTarget, sessionTarget, type Target } from "./target.js";
-import { eraseOrphanedTrials } from "./trials.js";
+import { namesIn } from "../../platform/system/files.js";
+import { eraseFromFiles } from "./files.js";
+import { type ForgetTarget, projectTarget, sessionTarget } from "./target.js";
 
 export interface ForgetOptions {
   /** A path or a folder's name. It takes in the projects under it, unless it is the home folder or above. */
@@ -46,8 +42,8 @@ export interface ForgetReport {
 export function forget(context: Context, options: ForgetOptions): ForgetReport {
   const { store } = context;
   const dryRun = options.dryRun === true;
-  const work = (): [Target, ForgetReport] => {
-    const target = targetOf(context, options);
+  const work = (): [ForgetTarget, ForgetReport] => {
+    const target = findTarget(context, options);
     return [target, { dryRun, ...erase(store, target) }];
   };
   if (dryRun) return store.rehearse(work)[1];
@@ -57,15 +53,7 @@ export function forget(context: Context, options: ForgetOptions): ForgetReport {
     requireUpToDate(store);
     store.requireSound();
     const [target, report] = store.transaction(work);
-    keepOut(store.home, target.kind, target.names);
-    store.copies.discardAll();
-    eraseFromFieldTrials(store);
-    eraseOrphanedTrials(store);
-    store.copies.update();
-    for (const log of readLogs(store.home)) eraseIfForgotten(store, log);
-    eraseReports(store, report.fixes);
-    forgetGivenPaths(store.home, [...target.names.map((name) => basename(name)), ...target.sessions]);
-    store.eraser.scrub();
+    eraseFromFiles(store, target);
     return report;
   });
 }
@@ -82,19 +70,19 @@ export function forgetAgain(store: Store): void {
     // As a rule the copies were taken after it was forgotten.
     if (sessions.length === 0 && !episodes.directories().some((project) => forgotten.covers({ project }))) return;
     eraseSessions(store, sessions);
-    eraseOrphanedTrials(store);
   });
 }
 
-function targetOf(context: Context, { project, session }: ForgetOptions): Target {
+function findTarget(context: Context, { project, session }: ForgetOptions): ForgetTarget {
   if (project !== undefined && session === undefined) return projectTarget(context, project);
   if (session !== undefined && project === undefined) return sessionTarget(context, session);
   throw new FlywheelError("bad_input", "Say what to forget.", "Give either a project or a session.");
 }
 
-function erase(store: Store, { kind, names, sessions }: Target): Omit<ForgetReport, "dryRun"> {
+function erase(store: Store, { kind, names, sessions }: ForgetTarget): Omit<ForgetReport, "dryRun"> {
   store.forgotten.add(kind, names);
-  return { name: names[0], ...eraseSessions(store, sessions), damagedStores: damagedStoresIn(store.home) };
+  const damagedStores = namesIn(homePath(store.home, "damaged")).map((name) => homePath(store.home, "damaged", name));
+  return { name: names[0], ...eraseSessions(store, sessions), damagedStores };
 }
 
 function eraseSessions(
@@ -116,7 +104,9 @@ function eraseSessions(
   store.forgotten.add("fix", [...idsOf(true), ...idsOf(false)]);
   store.eraser.eraseFixes(idsOf(false));
   store.eraser.eraseEmptyClusters();
-  store.advice.refresh();
+  const trials = store.trials.orphans().map(({ id }) => id);
+  store.runs.erase(trials);
+  store.trials.erase(trials);
   return {
     projects: distinct(episodes.flatMap(({ project }) => project ?? [])).sort(),
     sessions: distinct(episodes.map(({ session }) => session)).length,

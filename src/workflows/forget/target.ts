@@ -8,14 +8,14 @@ import { resolveLinks } from "../../platform/system/files.js";
 import { projectOf } from "../../platform/system/project.js";
 
 /** What the user has named, and what the store holds of it. */
-export interface Target {
+export interface ForgetTarget {
   readonly kind: "folder" | "project" | "session";
   /** More than one for a path that leads through a link. */
   readonly names: readonly [string, ...string[]];
   readonly sessions: readonly string[];
 }
 
-export function sessionTarget({ store }: Context, reference: string): Target {
+export function sessionTarget({ store }: Context, reference: string): ForgetTarget {
   const known = store.episodes.sessions();
   const isWhole = known.includes(reference) || store.forgotten.has("session", reference);
   const id = isWhole
@@ -24,10 +24,10 @@ export function sessionTarget({ store }: Context, reference: string): Target {
   return { kind: "session", names: [id], sessions: [id] };
 }
 
-export function projectTarget(context: Context, reference: string): Target {
+export function projectTarget(context: Context, reference: string): ForgetTarget {
   const { store, machine } = context;
   const known = store.episodes.projects();
-  const names = pathsOf(context, reference, known);
+  const names = resolveProject(context, reference, known);
   // A session that was started in the home folder is a project of its own, not all of the user's work.
   const kind = names.some((name) => isWithin(name, machine.userHome)) ? "project" : "folder";
   const projects = known.filter((project) =>
@@ -41,7 +41,7 @@ export function projectTarget(context: Context, reference: string): Target {
   return { kind, names, sessions: store.episodes.sessions(projects) };
 }
 
-function pathsOf({ machine }: Context, reference: string, known: readonly string[]): [string, ...string[]] {
+function resolveProject({ machine }: Context, reference: string, known: readonly string[]): [string, ...string[]] {
   if (reference === "") throw new FlywheelError("bad_input", "The project's name is empty.", "Give a name or a path.");
   const [named, ...namesakes] = known.filter((project) => project === reference || basename(project) === reference);
   if (named !== undefined && namesakes.length > 0) {

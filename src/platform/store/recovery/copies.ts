@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { FlywheelError, messageOf, systemCodeOf } from "../../../core/model/errors.js";
 import { DAY_MS } from "../../../core/model/periods.js";
 import type { Rewrite } from "../../../core/redact/stored.js";
-import { copiesFolder, damagedFolder, storeFile } from "../../home/home-files.js";
+import { homePath } from "../../home/layout.js";
 import { namesIn } from "../../system/files.js";
 import { warn } from "../../system/warn.js";
 import { Database, inMemory } from "../database.js";
@@ -80,18 +80,17 @@ export class Copies {
     } catch (error) {
       if (error instanceof FlywheelError) warn(`${error.message} ${error.remedy}`);
       else if (systemCodeOf(error))
-        warn(`Cannot keep a copy of the store in ${copiesFolder(home)}: ${messageOf(error)}.`);
+        warn(`Cannot keep a copy of the store in ${homePath(home, "copies")}: ${messageOf(error)}.`);
       else throw error;
     }
   }
 
-  /** Deletes every copy, and every store that a repair set aside, since they hold what has been forgotten. */
+  /** Deletes every copy, since they hold what has been forgotten. */
   discardAll(): void {
     const { home } = this.store;
-    const folder = copiesFolder(home);
+    const folder = homePath(home, "copies");
     for (const name of namesIn(folder).filter((each) => NAME.test(each) || each.startsWith(DRAFT)))
       rmSync(join(folder, name), { recursive: true });
-    rmSync(damagedFolder(home), { recursive: true, force: true });
     this.changesSeen = -1;
   }
 
@@ -102,7 +101,7 @@ export class Copies {
     const { home } = this.store;
     // Copies of an old file that was put in the store's place would push the good ones out.
     if (this.store.isOlderThanSeal)
-      warn(`${storeFile(home)} is older than the ledger's seal, so it is not copied. Run \`flywheel doctor\`.`);
+      warn(`${homePath(home, "store")} is older than the ledger's seal, so it is not copied. Run \`flywheel doctor\`.`);
     else takeCopy(home, kind);
   }
 
@@ -122,9 +121,9 @@ export class Copies {
 
 /** Newest first. */
 export function listCopies(home: string): Copy[] {
-  const copies = namesIn(copiesFolder(home)).flatMap((name) => {
+  const copies = namesIn(homePath(home, "copies")).flatMap((name) => {
     const [, number, kind] = NAME.exec(name) ?? [];
-    const path = join(copiesFolder(home), name);
+    const path = homePath(home, "copies", name);
     const stats = kind ? statSync(path, { throwIfNoEntry: false }) : undefined;
     return stats ? { path, number: Number(number), kind: kind as Copy["kind"], takenAt: stats.mtimeMs } : [];
   });
@@ -160,18 +159,18 @@ function redactCopy(path: string, rewrite: Rewrite): void {
 
 /** It checks all that it copies, so a damaged store fails here, before any good copy is dropped. */
 function takeCopy(home: string, kind: Copy["kind"]): void {
-  mkdirSync(copiesFolder(home), { recursive: true, mode: 0o700 });
+  mkdirSync(homePath(home, "copies"), { recursive: true, mode: 0o700 });
   const number = (listCopies(home)[0]?.number ?? 0) + 1;
-  const path = join(copiesFolder(home), `${String(number).padStart(6, "0")}-${kind}.db`);
+  const path = homePath(home, "copies", `${String(number).padStart(6, "0")}-${kind}.db`);
   const write = (db: Database): void => {
     const schema = kind === "decisions" ? "main" : "other";
     if (kind === "decisions") cloneAttached(db, rowsWithDecisions);
-    requireSound(db, storeFile(home), "quick_check", schema);
+    requireSound(db, homePath(home, "store"), "quick_check", schema);
     saveAs(db, schema, path);
   };
   inMemory(
-    (db) => db.withAttached(storeFile(home), "mode=ro", () => write(db)),
-    (error) => explainDamage(error, storeFile(home)),
+    (db) => db.withAttached(homePath(home, "store"), "mode=ro", () => write(db)),
+    (error) => explainDamage(error, homePath(home, "store")),
   );
   prune(listCopies(home));
 }

@@ -1,7 +1,7 @@
 import { copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { groupBy } from "../../../core/model/collections.js";
-import { storeFile } from "../../home/home-files.js";
+import { homePath } from "../../home/layout.js";
 import { Database } from "../database.js";
 import { SHOW_NO_LABEL, SHOW_WINNING_GOLD } from "../episodes.js";
 import { createStore } from "../open.js";
@@ -44,9 +44,9 @@ export interface Restoration {
  * since damage can change a number unseen, and the transcripts bring a record up to date.
  */
 export function rebuildStore(home: string, folder: string, isStale: boolean): Restoration {
-  const [path, remains, part] = [storeFile(folder), join(folder, "remains"), join(folder, "part")];
+  const [path, remains, part] = [homePath(folder, "store"), join(folder, "remains"), join(folder, "part")];
   createStore(path);
-  const salvaged = salvageInto(remains, storeFile(home));
+  const salvaged = salvageInto(remains, homePath(home, "store"));
   if (!isStale) merge(path, remains, (table) => !RECORD_TABLES.has(table));
 
   const copies: Copy[] = [];

@@ -231,9 +231,7 @@ describe("a password in a database URL", () => {
     world.repeat([fails("migrate up", "error: DATABASE_URL is not set"), ok(`DATABASE_URL=${url} migrate up`)]);
     const { flywheel, fix } = await world.proposed({ kind: "note" });
     await flywheel.apply(fix.id, { approved: true });
-    expect(world.read("CLAUDE.md")).toContain(
-      "`DATABASE_URL=postgres://app:[REDACTED]@localhost/shop` set, with the real",
-    );
+    expect(world.read("CLAUDE.md")).toContain("Set `DATABASE_URL=postgres://app:[REDACTED]@localhost/shop` when");
   });
 });
 
