@@ -19,7 +19,7 @@ const { clusterIdOf, encodeRows, EVERYTHING, observeFailedCall, regroup, Store }
     "diagnose/cluster/regroup",
     "diagnose/detectors/failure",
     "core/model/signature",
-    "platform/store/rows",
+    "platform/store/tables/rows",
     "platform/store/selection",
     "platform/store/store",
   ].map((name) => `src/${name}.ts`),

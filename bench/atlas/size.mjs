@@ -34,7 +34,7 @@ const {
     "diagnose/detectors/failure",
     "core/model/signature",
     "core/stats/random",
-    "platform/store/rows",
+    "platform/store/tables/rows",
     "platform/store/store",
   ].map((name) => `src/${name}.ts`),
   "test/support/browser.ts",

@@ -3,7 +3,7 @@ import { groupBy, wordSet } from "../../src/core/model/collections.js";
 import type { Outcome } from "../../src/core/model/episode.js";
 import { type FailureClass, formatSignature, type Nature } from "../../src/core/model/signature.js";
 import { Batch } from "../../src/diagnose/harvest/batch.js";
-import { COLUMNS, type Rows } from "../../src/platform/store/rows.js";
+import { COLUMNS, type Rows } from "../../src/platform/store/tables/rows.js";
 
 /** A call, as the page shows it. */
 export interface Labelled {

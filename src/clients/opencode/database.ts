@@ -1,6 +1,6 @@
 import { contentId } from "../../core/model/hash.js";
 import { type JsonObject, parseObject } from "../../core/model/json.js";
-import type { ForeignDatabase } from "../../platform/store/foreign-database.js";
+import type { ForeignDatabase } from "../../platform/system/foreign-database.js";
 import type { DatabaseFormat, DatabaseSession } from "../shared/transcripts/format.js";
 
 export const DATABASE: DatabaseFormat = { tables: ["session", "message", "part"], sessions };

@@ -1,6 +1,6 @@
 import { groupBy } from "../../core/model/collections.js";
-import type { SignatureGroup } from "../../platform/store/grouping.js";
 import type { Store } from "../../platform/store/store.js";
+import type { SignatureGroup } from "../../platform/store/tables/grouping.js";
 import { detectorFor } from "../detectors/registry.js";
 import { runChangedDetectors } from "../harvest/relabel.js";
 import { ClusterIdAssigner, type Group } from "./stable-ids.js";

@@ -14,8 +14,8 @@
 import { groupBy, sum } from "../../core/model/collections.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { contentId } from "../../core/model/hash.js";
-import type { KnownCluster, Placement, SignatureGroup } from "../../platform/store/grouping.js";
 import type { Store } from "../../platform/store/store.js";
+import type { KnownCluster, Placement, SignatureGroup } from "../../platform/store/tables/grouping.js";
 
 /** Unassigned observations that today's rules put in one cluster. */
 export interface Group {

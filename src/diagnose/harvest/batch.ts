@@ -1,7 +1,7 @@
 import { type Call, isFailed } from "../../core/model/call.js";
 import { groupBy } from "../../core/model/collections.js";
 import type { Episode, Reply } from "../../core/model/episode.js";
-import { encodeRows, type Rows } from "../../platform/store/rows.js";
+import { encodeRows, type Rows } from "../../platform/store/tables/rows.js";
 import type { History } from "../detectors/detector.js";
 import { observeFailedCall } from "../detectors/failure.js";
 import { observe } from "../detectors/registry.js";

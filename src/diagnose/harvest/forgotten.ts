@@ -1,8 +1,8 @@
 import { distinct } from "../../core/model/collections.js";
 import type { Episode } from "../../core/model/episode.js";
-import type { Owner } from "../../platform/store/forgotten.js";
-import { episodesByDirectory } from "../../platform/store/rows.js";
 import type { Store } from "../../platform/store/store.js";
+import type { Owner } from "../../platform/store/tables/forgotten.js";
+import { episodesByDirectory } from "../../platform/store/tables/rows.js";
 import { isOfThisRelease } from "../label/version.js";
 import type { ReadBatch, ReadingState } from "./reading.js";
 

@@ -1,6 +1,6 @@
 import { groupBy } from "../../core/model/collections.js";
-import type { Claim } from "../../platform/store/attribution.js";
 import type { Store } from "../../platform/store/store.js";
+import type { Claim } from "../../platform/store/tables/attribution.js";
 
 /** Gives each episode that forks have copied to the session that it most likely came from, whichever was read first. */
 export function attributeCopies(store: Store): void {

@@ -1,4 +1,4 @@
-import type { Cursor } from "../../platform/store/cursors.js";
+import type { Cursor } from "../../platform/store/tables/cursors.js";
 import type { TranscriptFile } from "./discover.js";
 import { readTranscript } from "./read-file.js";
 import { createReadContext, type ReadBatch, type ReadSettings } from "./reading.js";

@@ -1,8 +1,8 @@
 import type { Client } from "../../clients/client.js";
 import { CLIENTS } from "../../clients/registry.js";
 import type { DatabaseSession } from "../../clients/shared/transcripts/format.js";
-import type { Cursor } from "../../platform/store/cursors.js";
-import { ForeignDatabase } from "../../platform/store/foreign-database.js";
+import type { Cursor } from "../../platform/store/tables/cursors.js";
+import { ForeignDatabase } from "../../platform/system/foreign-database.js";
 import { type ReadBatch, type Reading, UNFINISHED } from "./reading.js";
 
 /**

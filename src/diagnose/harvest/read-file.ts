@@ -1,6 +1,6 @@
 import { closeSync, openSync } from "node:fs";
 import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
-import type { Cursor } from "../../platform/store/cursors.js";
+import type { Cursor } from "../../platform/store/tables/cursors.js";
 import { type ByteSource, decompressedBytes, isCompressed, plainBytes } from "./bytes.js";
 import type { TranscriptFile } from "./discover.js";
 import { readDatabase } from "./read-database.js";

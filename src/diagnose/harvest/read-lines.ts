@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readSync } from "node:fs";
 import { clientNamed } from "../../clients/registry.js";
-import type { Cursor } from "../../platform/store/cursors.js";
+import type { Cursor } from "../../platform/store/tables/cursors.js";
 import { type ByteSource, isCompressed } from "./bytes.js";
 import { MAX_LINE_BYTES, NEWLINE, readLines } from "./lines.js";
 import { type ReadBatch, type Reading, type ReadingState, UNFINISHED } from "./reading.js";

@@ -1,7 +1,7 @@
 import { sum } from "../../core/model/collections.js";
 import type { Label, Tier } from "../../core/model/episode.js";
-import type { LabelCount } from "../../platform/store/outcomes.js";
 import type { Store } from "../../platform/store/store.js";
+import type { LabelCount } from "../../platform/store/tables/outcomes.js";
 import { relabelStaleEpisodes } from "../harvest/relabel.js";
 
 export interface LabelTally {

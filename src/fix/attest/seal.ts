@@ -1,8 +1,8 @@
 import writeFileAtomic from "write-file-atomic";
 import { asNumber, asString, parseObject } from "../../core/model/json.js";
 import { homePath } from "../../platform/home/layout.js";
-import type { IndexedEntry } from "../../platform/store/ledger-index.js";
 import type { Store } from "../../platform/store/store.js";
+import type { IndexedEntry } from "../../platform/store/tables/ledger-index.js";
 import { readSmallText } from "../../platform/system/files.js";
 import { generateKey, isSignedBy, readKey, type SigningKey, saveKey, signatureOf } from "./key.js";
 

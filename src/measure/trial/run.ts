@@ -4,7 +4,7 @@ import type { Fix } from "../../core/model/fix.js";
 import type { Trial } from "../../core/model/trial.js";
 import type { Context } from "../../platform/context.js";
 import { homePath } from "../../platform/home/layout.js";
-import { tryLock } from "../../platform/store/lock.js";
+import { tryLock } from "../../platform/home/lock.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import type { Spending } from "../runs/budget.js";
 import { type Lab, withExecutor } from "../runs/executor.js";

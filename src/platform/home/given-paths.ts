@@ -1,6 +1,6 @@
 import { distinct } from "../../core/model/collections.js";
-import { withHomeLock } from "../store/lock.js";
 import { homePath } from "./layout.js";
+import { withHomeLock } from "./lock.js";
 import { readStateFile, writeStateFile } from "./state-file.js";
 
 /** The paths that harvest was given, so that a repair can read them again. The store keeps only their hashes. */

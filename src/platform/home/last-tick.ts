@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { parseObject } from "../../core/model/json.js";
-import { tryLock } from "../store/lock.js";
 import { isWritable, readSmallText } from "../system/files.js";
 import { homePath } from "./layout.js";
+import { tryLock } from "./lock.js";
 import { readStateFile, writeStateFile } from "./state-file.js";
 
 export interface TickStep {

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../home/advice-file.js";
 import { homePath } from "../home/layout.js";
-import { FORMATTED_SIGNATURE, IS_FAILURE_OF_CALL } from "./call-rows.js";
 import type { Database } from "./database.js";
 import type { StoredFieldTrials } from "./field.js";
-import type { Fixes } from "./fixes.js";
-import type { Forgotten } from "./forgotten.js";
 import type { Journal } from "./journal.js";
+import { FORMATTED_SIGNATURE, IS_FAILURE_OF_CALL } from "./tables/call-rows.js";
+import type { Fixes } from "./tables/fixes.js";
+import type { Forgotten } from "./tables/forgotten.js";
 import { isVouchedFor } from "./vouched.js";
 
 interface Sources {

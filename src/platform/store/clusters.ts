@@ -1,6 +1,6 @@
 import type { Signature } from "../../core/model/signature.js";
-import { FORMATTED_SIGNATURE } from "./call-rows.js";
 import type { Database } from "./database.js";
+import { FORMATTED_SIGNATURE } from "./tables/call-rows.js";
 
 /** What the id in a column or parameter leads to now: itself, or the cluster that it was merged into. */
 export function currentCluster(id: string): string {

@@ -1,7 +1,7 @@
 import { hashValue } from "../../core/model/hash.js";
 import type { JsonObject } from "../../core/model/json.js";
 import type { Database } from "./database.js";
-import type { Owner } from "./forgotten.js";
+import type { Owner } from "./tables/forgotten.js";
 
 export type ImportedKind = "history" | "ledger" | "queue" | "patch" | "attestation" | "capture" | "trial";
 

@@ -1,17 +1,17 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
 import { homePath } from "../home/layout.js";
+import { withHomeLock } from "../home/lock.js";
 import { isWritable } from "../system/files.js";
+import { accessTo } from "../system/foreign-database.js";
 import { Database, inMemory } from "./database.js";
 import { DamagedStoreError, explainDamage, readOnlyError } from "./errors.js";
-import { accessTo } from "./foreign-database.js";
-import { withHomeLock } from "./lock.js";
 import { cloneAttached, saveAs } from "./recovery/clone.js";
 import { copyBeforeMigration, SMALL_STORE_BYTES } from "./recovery/copies.js";
 import { requireWholePages } from "./recovery/damage.js";
 import { requireSound } from "./recovery/soundness.js";
-import { markRedacted } from "./redactions.js";
 import { createTables, migrate, readVersion, STORE_VERSION } from "./schema/version.js";
+import { markRedacted } from "./tables/redactions.js";
 
 /**
  * Opens the store in `folder`, which is the home or holds a throwaway copy of its store. It creates the first one and

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Filter } from "../../core/model/cluster.js";
 import type { Context } from "../../platform/context.js";
-import { ATLAS, atlasFile } from "../../platform/home/home-files.js";
+import { ATLAS, atlasFile } from "../../platform/home/atlas-file.js";
 import { checkOutput, writeOutput } from "../../platform/system/output-file.js";
 import { anonymize } from "./anonymize.js";
 import { collectAtlas } from "./collect.js";

@@ -4,8 +4,8 @@ import { observeFailedCall } from "../../diagnose/detectors/failure.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { labelVersionWith } from "../../diagnose/label/version.js";
 import { readConfig } from "../../platform/config/config.js";
-import { encodeRows } from "../../platform/store/rows.js";
 import type { Store } from "../../platform/store/store.js";
+import { encodeRows } from "../../platform/store/tables/rows.js";
 
 /** Labels again, from the output that was stored, each failed call whose label was lost with a damaged page. */
 export function relabelSalvagedCalls(store: Store): void {

@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { eraseIfForgotten, readLogs } from "../../diagnose/outcomes/logs.js";
+import { atlasFilesIn } from "../../platform/home/atlas-file.js";
 import { keepOut } from "../../platform/home/capture-log.js";
 import { attendancePath, readAttendance } from "../../platform/home/enrolment-log.js";
 import { forgetGivenPaths } from "../../platform/home/given-paths.js";
-import { atlasFilesIn } from "../../platform/home/home-files.js";
 import { forgetTickDetails } from "../../platform/home/last-tick.js";
 import { type HomeEntry, homePath, type LAYOUT, pathsWhere } from "../../platform/home/layout.js";
 import { trialFolder, trialsWithFolders } from "../../platform/home/trial-files.js";

@@ -6,7 +6,7 @@ import { type Rewrite, redactorOf, rewriteJson } from "../../core/redact/stored.
 import { flushLedger } from "../../fix/attest/ledger.js";
 import { attestedHashes, type Hashes, recordRedaction } from "../../fix/attest/redaction.js";
 import type { Context } from "../../platform/context.js";
-import { atlasFilesIn } from "../../platform/home/home-files.js";
+import { atlasFilesIn } from "../../platform/home/atlas-file.js";
 import { homePath, pathsWhere } from "../../platform/home/layout.js";
 import { redactCopies } from "../../platform/store/recovery/copies.js";
 import { namesIn } from "../../platform/system/files.js";

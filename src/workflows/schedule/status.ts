@@ -3,7 +3,7 @@ import { isAbsolute } from "node:path";
 import type { Home } from "../../core/model/home.js";
 import { DAY_MS } from "../../core/model/periods.js";
 import { readConfig } from "../../platform/config/config.js";
-import { atlasFile } from "../../platform/home/home-files.js";
+import { atlasFile } from "../../platform/home/atlas-file.js";
 import { faultOf, lastTick, type Tick } from "../../platform/home/last-tick.js";
 import { type InstalledJob, installedJob, SCHEDULERS } from "./installed.js";
 

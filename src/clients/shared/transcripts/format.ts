@@ -1,7 +1,7 @@
 import type { Outcome } from "../../../core/model/episode.js";
 import type { TranscriptEvent } from "../../../core/model/events.js";
 import type { Fetch, JsonObject, Outline } from "../../../core/model/json.js";
-import type { ForeignDatabase } from "../../../platform/store/foreign-database.js";
+import type { ForeignDatabase } from "../../../platform/system/foreign-database.js";
 
 /** How to read a client's transcripts. A record is one line of a JSON Lines file, or a whole JSON document. */
 export interface TranscriptFormat {

@@ -7,7 +7,7 @@ import type { RunCall } from "../../../core/model/run.js";
 import { Batch } from "../../../diagnose/harvest/batch.js";
 import { readTranscript } from "../../../diagnose/harvest/read-file.js";
 import { createReadContext, type ReadContext } from "../../../diagnose/harvest/reading.js";
-import { encodeRows, type Rows } from "../../../platform/store/rows.js";
+import { encodeRows, type Rows } from "../../../platform/store/tables/rows.js";
 import { runCallsOf } from "../calls.js";
 import type { DriverContext } from "../driver.js";
 import { withRedo } from "./redo.js";

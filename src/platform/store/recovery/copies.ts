@@ -4,12 +4,12 @@ import { FlywheelError, messageOf, systemCodeOf } from "../../../core/model/erro
 import { DAY_MS } from "../../../core/model/periods.js";
 import type { Rewrite } from "../../../core/redact/stored.js";
 import { homePath } from "../../home/layout.js";
+import { withHomeLock } from "../../home/lock.js";
 import { namesIn } from "../../system/files.js";
 import { warn } from "../../system/warn.js";
 import { Database, inMemory } from "../database.js";
 import { DamagedStoreError, explainDamage, isSqliteError } from "../errors.js";
-import { withHomeLock } from "../lock.js";
-import { rewriteStore } from "../rewrite.js";
+import { rewriteStore } from "../tables/rewrite.js";
 import { cloneAttached, DRAFT, saveAs } from "./clone.js";
 import { requireSound } from "./soundness.js";
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { chmodSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { ForeignDatabase } from "../../../../src/platform/store/foreign-database.js";
+import { ForeignDatabase } from "../../../../src/platform/system/foreign-database.js";
 import { databaseOf, exportOf, insertsOf } from "../../../support/formats/opencode-sessions.js";
 import { ok, PYTHON_MISTAKE, prompt } from "../../../support/transcripts.js";
 import { createWorld, ROOT, snapshot } from "../../../support/world.js";

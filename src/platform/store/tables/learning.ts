@@ -1,7 +1,7 @@
-import type { Finding } from "../../core/model/finding.js";
-import type { LearningRun } from "../../core/model/learning.js";
-import type { Diagnosis } from "../../core/model/signature.js";
-import type { Database } from "./database.js";
+import type { Finding } from "../../../core/model/finding.js";
+import type { LearningRun } from "../../../core/model/learning.js";
+import type { Diagnosis } from "../../../core/model/signature.js";
+import type { Database } from "../database.js";
 
 export class StoredLearning {
   constructor(private readonly db: Database) {}

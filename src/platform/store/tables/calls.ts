@@ -1,5 +1,7 @@
-import type { Call } from "../../core/model/call.js";
-import type { PlacedCall } from "../../core/model/cluster.js";
+import type { Call } from "../../../core/model/call.js";
+import type { PlacedCall } from "../../../core/model/cluster.js";
+import type { Database } from "../database.js";
+import { parametersOf, type Selection, selected } from "../selection.js";
 import {
   CALL_ROW,
   type CallRow,
@@ -8,8 +10,6 @@ import {
   placedCallFromRow,
   SELECT_CALLS,
 } from "./call-rows.js";
-import type { Database } from "./database.js";
-import { parametersOf, type Selection, selected } from "./selection.js";
 
 /** What one client's part of the store holds. */
 export interface Tally {

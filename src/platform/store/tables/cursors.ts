@@ -1,5 +1,5 @@
-import { hashBytes } from "../../core/model/hash.js";
-import type { Database } from "./database.js";
+import { hashBytes } from "../../../core/model/hash.js";
+import type { Database } from "../database.js";
 
 /** Enough to tell, without opening a transcript, that there is nothing new in it. */
 export interface FileStamp {

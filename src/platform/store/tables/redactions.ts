@@ -1,5 +1,5 @@
-import type { Rewrite, StoredSecrets } from "../../core/redact/stored.js";
-import type { Database } from "./database.js";
+import type { Rewrite, StoredSecrets } from "../../../core/redact/stored.js";
+import type { Database } from "../database.js";
 import { rewriteStore, secretsInStore } from "./rewrite.js";
 
 /** Raise it when redaction learns a new kind of secret, and every home is redacted again. */

@@ -1,6 +1,6 @@
-import type { Capture, Label, Tier } from "../../core/model/episode.js";
-import { hashBytes } from "../../core/model/hash.js";
-import type { Database } from "./database.js";
+import type { Capture, Label, Tier } from "../../../core/model/episode.js";
+import { hashBytes } from "../../../core/model/hash.js";
+import type { Database } from "../database.js";
 
 export interface LabelCount {
   readonly label: Label;

@@ -1,8 +1,8 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { FlywheelError, systemCodeOf } from "../../core/model/errors.js";
-import { homePath } from "../home/layout.js";
-import { Database } from "./database.js";
+import { Database } from "../store/database.js";
+import { homePath } from "./layout.js";
 
 /** Long enough to outlast someone who only looks whether the lock is held. */
 const GLANCE_MS = 200;

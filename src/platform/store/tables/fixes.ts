@@ -1,10 +1,10 @@
-import { groupBy } from "../../core/model/collections.js";
-import type { Evidence } from "../../core/model/evidence.js";
-import type { Fix, FixState, StoredFix } from "../../core/model/fix.js";
-import { resolveId } from "../../core/model/ids.js";
-import { standingOf } from "../../core/model/standing.js";
-import { currentCluster } from "./clusters.js";
-import type { Database } from "./database.js";
+import { groupBy } from "../../../core/model/collections.js";
+import type { Evidence } from "../../../core/model/evidence.js";
+import type { Fix, FixState, StoredFix } from "../../../core/model/fix.js";
+import { resolveId } from "../../../core/model/ids.js";
+import { standingOf } from "../../../core/model/standing.js";
+import { currentCluster } from "../clusters.js";
+import type { Database } from "../database.js";
 
 interface Row {
   readonly content: string;

@@ -12,9 +12,9 @@
  * Rows of episodes that are wholly new, which is most of them, need no third step.
  */
 
-import { wordSet } from "../../core/model/collections.js";
-import type { NewObservation } from "../../core/model/observation.js";
-import type { Database } from "./database.js";
+import { wordSet } from "../../../core/model/collections.js";
+import type { NewObservation } from "../../../core/model/observation.js";
+import type { Database } from "../database.js";
 import type { Episodes } from "./episodes.js";
 import { COLUMNS, encodeEpisodes, encodeObservations, joinRows, type Rows, type Table } from "./rows.js";
 

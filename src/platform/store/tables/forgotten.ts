@@ -1,7 +1,7 @@
-import type { Episode } from "../../core/model/episode.js";
-import { contentId } from "../../core/model/hash.js";
-import { foldersAround, withForwardSlashes } from "../../core/model/paths.js";
-import type { Database } from "./database.js";
+import type { Episode } from "../../../core/model/episode.js";
+import { contentId } from "../../../core/model/hash.js";
+import { foldersAround, withForwardSlashes } from "../../../core/model/paths.js";
+import type { Database } from "../database.js";
 
 /** A `folder` stands for every project in it. A subagent's name counts as a `session`. */
 export type Forgettable = "folder" | "project" | "session" | "episode" | "fix";

@@ -1,9 +1,9 @@
-import type { Tokens } from "../../core/model/episode.js";
-import { resolveId } from "../../core/model/ids.js";
-import type { Trial } from "../../core/model/trial.js";
-import { redact } from "../../core/redact/redact.js";
-import { currentCluster } from "./clusters.js";
-import type { Database } from "./database.js";
+import type { Tokens } from "../../../core/model/episode.js";
+import { resolveId } from "../../../core/model/ids.js";
+import type { Trial } from "../../../core/model/trial.js";
+import { redact } from "../../../core/redact/redact.js";
+import { currentCluster } from "../clusters.js";
+import type { Database } from "../database.js";
 
 const LEADS_TO = `coalesce(${currentCluster("trials.cluster")}, cluster)`;
 

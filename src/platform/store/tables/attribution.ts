@@ -1,4 +1,4 @@
-import type { Database } from "./database.js";
+import type { Database } from "../database.js";
 
 /** One session's hold on an episode that several sessions hold. */
 export interface Claim {

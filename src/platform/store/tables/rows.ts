@@ -1,7 +1,7 @@
-import type { Call } from "../../core/model/call.js";
-import { distinct, groupBy, sum, wordSet } from "../../core/model/collections.js";
-import type { LabelledEpisode, Reply } from "../../core/model/episode.js";
-import type { NewObservation } from "../../core/model/observation.js";
+import type { Call } from "../../../core/model/call.js";
+import { distinct, groupBy, sum, wordSet } from "../../../core/model/collections.js";
+import type { LabelledEpisode, Reply } from "../../../core/model/episode.js";
+import type { NewObservation } from "../../../core/model/observation.js";
 
 /**
  * What a stretch of one transcript adds to the store. The bulky parts are JSON text, an array for each row: that

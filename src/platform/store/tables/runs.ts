@@ -1,8 +1,8 @@
-import { hashValue } from "../../core/model/hash.js";
-import { resolveId } from "../../core/model/ids.js";
-import type { Run } from "../../core/model/run.js";
-import { redact } from "../../core/redact/redact.js";
-import type { Database } from "./database.js";
+import { hashValue } from "../../../core/model/hash.js";
+import { resolveId } from "../../../core/model/ids.js";
+import type { Run } from "../../../core/model/run.js";
+import { redact } from "../../../core/redact/redact.js";
+import type { Database } from "../database.js";
 
 interface Row {
   readonly id: string;

@@ -1,4 +1,4 @@
-import { distinct } from "../../core/model/collections.js";
+import { distinct } from "../../../core/model/collections.js";
 import {
   GOLD_SOURCES,
   type GoldSource,
@@ -6,9 +6,9 @@ import {
   type LabelledEpisode,
   type Outcome,
   type Tokens,
-} from "../../core/model/episode.js";
-import type { Database } from "./database.js";
-import { EVERYTHING, parametersOf, type Selection, selected } from "./selection.js";
+} from "../../../core/model/episode.js";
+import type { Database } from "../database.js";
+import { EVERYTHING, parametersOf, type Selection, selected } from "../selection.js";
 
 type Row = Omit<LabelledEpisode, "interrupted" | "evidence"> & { interrupted: number; evidence: string };
 

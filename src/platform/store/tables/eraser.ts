@@ -1,7 +1,7 @@
-import { FlywheelError } from "../../core/model/errors.js";
-import { currentCluster } from "./clusters.js";
-import type { Database } from "./database.js";
-import { OBSERVED, OBSERVED_AT } from "./selection.js";
+import { FlywheelError } from "../../../core/model/errors.js";
+import { currentCluster } from "../clusters.js";
+import type { Database } from "../database.js";
+import { OBSERVED, OBSERVED_AT } from "../selection.js";
 
 const LISTED = "(SELECT value FROM json_each(?))";
 

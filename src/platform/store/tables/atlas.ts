@@ -1,6 +1,6 @@
-import type { Call } from "../../core/model/call.js";
+import type { Call } from "../../../core/model/call.js";
+import type { Database } from "../database.js";
 import { IS_FAILURE_OF_CALL } from "./call-rows.js";
-import type { Database } from "./database.js";
 
 /** A call, as far as it shows what an agent was doing. */
 export type Neighbour = Pick<Call, "id" | "position" | "tool" | "kind" | "input" | "status">;

@@ -1,6 +1,6 @@
-import type { Call, Failure } from "../../core/model/call.js";
-import type { PlacedCall } from "../../core/model/cluster.js";
-import type { Diagnosis, Signature } from "../../core/model/signature.js";
+import type { Call, Failure } from "../../../core/model/call.js";
+import type { PlacedCall } from "../../../core/model/cluster.js";
+import type { Diagnosis, Signature } from "../../../core/model/signature.js";
 
 /**
  * How calls are read back from their tables: calls `c`, episodes `e`, observations `o`, clusters `k`,

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { FlywheelError } from "../../core/model/errors.js";
-import { Database, type Parameter } from "./database.js";
+import { Database, type Parameter } from "../store/database.js";
 
 /** A client's write takes milliseconds. A lock that is held for longer is reported, not waited for. */
 const BUSY_TIMEOUT_MS = 1_000;

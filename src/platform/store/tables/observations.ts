@@ -1,10 +1,10 @@
-import { type FailureEvidence, isOccurrence, type Occurrence } from "../../core/model/cluster.js";
-import type { Observation } from "../../core/model/observation.js";
-import type { Diagnosis, Signature } from "../../core/model/signature.js";
+import { type FailureEvidence, isOccurrence, type Occurrence } from "../../../core/model/cluster.js";
+import type { Observation } from "../../../core/model/observation.js";
+import type { Diagnosis, Signature } from "../../../core/model/signature.js";
+import { currentCluster } from "../clusters.js";
+import type { Database, Parameter } from "../database.js";
+import { EVERYTHING, OBSERVED, OBSERVED_AT, parametersOf, type Selection, selected } from "../selection.js";
 import { type CallRow, type Columns, callFromRow, callRow, FORMATTED_SIGNATURE } from "./call-rows.js";
-import { currentCluster } from "./clusters.js";
-import type { Database, Parameter } from "./database.js";
-import { EVERYTHING, OBSERVED, OBSERVED_AT, parametersOf, type Selection, selected } from "./selection.js";
 
 type Row = [
   content: Omit<Observation, "diagnosis" | "stopped" | "call" | "tool" | "kind" | "input" | "directory">,

@@ -1,8 +1,14 @@
-import type { Witness } from "../../core/model/criterion.js";
-import type { Fix } from "../../core/model/fix.js";
-import { isTextField, type Rewrite, rewriteJson, type StoredSecrets, secretsAmong } from "../../core/redact/stored.js";
-import type { Database, Parameter } from "./database.js";
-import { type JournalEntry, withRemovedText } from "./journal.js";
+import type { Witness } from "../../../core/model/criterion.js";
+import type { Fix } from "../../../core/model/fix.js";
+import {
+  isTextField,
+  type Rewrite,
+  rewriteJson,
+  type StoredSecrets,
+  secretsAmong,
+} from "../../../core/redact/stored.js";
+import type { Database, Parameter } from "../database.js";
+import { type JournalEntry, withRemovedText } from "../journal.js";
 
 /** They hold only ids, hashes, numbers and models' names. */
 const SKIPPED = ["ledger", "forgotten", "replies", "signature_keys", "shared_fixes"];
