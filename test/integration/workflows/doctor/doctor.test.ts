@@ -79,7 +79,7 @@ test("names each broken part, and repairs none", async () => {
   const before = snapshot(world.root);
   const said = await checksIn(world);
   expect(snapshot(world.root)).toEqual(before);
-  expect(said("hook")).toMatch(/^failed: Codex skips a hook/);
+  expect(said("hook")).toMatch(/^failed: Codex silently skips a hook/);
   expect(said("writer")).toMatch(/^failed: `claude` is not on the PATH/);
   expect(said("ledger")).toMatch(/^failed/);
   expect(said("sandbox")).toMatch(/^warning/);
