@@ -1,5 +1,5 @@
 import type { InstructionChange } from "../../core/model/change.js";
-import { type Correction, wordsChangedBy } from "../../core/model/correction.js";
+import { type Correction, instructionFor, wordsChangedBy } from "../../core/model/correction.js";
 import type { Objection } from "../../core/model/decision.js";
 import type { FixContent } from "../../core/model/fix.js";
 import type { Policy } from "../../core/model/policy.js";
@@ -49,22 +49,26 @@ export function* checkRepetition(
 
 /** The line that says what the note does, or else one that has all its words. */
 function repeatIn(
-  { advice, correction, edit }: FixContent & InstructionChange,
+  { advice, author, correction, edit }: FixContent & InstructionChange,
   lines: readonly Line[],
 ): { at: number; isSure: boolean } | null {
   const { quoted } = scanMarkdown(lines);
   const said = lines.map(({ text }, at) => (quoted[at] ? "" : inWords(text)));
-  // A note of ours may speak of another project, so it counts only if it is the same to the letter.
   const ours = linesOfNotes(lines);
   const theirs = said.map((line, at) => (ours.has(at) ? "" : line));
-  const gist = inWords(advice.split(" (The error otherwise: ")[0] as string);
+  const words = correction ? [...correction.command, ...wordsChangedBy(correction.change)].map(inWords) : null;
+  // A note of ours may speak of another project, so it counts only if it is the same to the letter, or if it has the
+  // same marker and correction: an earlier release may have worded it otherwise.
+  const isOurs = ({ text }: Line, at: number): boolean =>
+    text === edit.lines[1] ||
+    (!author && lines[at - 1]?.text === edit.lines[0] && (words ?? []).every((word) => said[at]?.includes(word)));
+  const gist = inWords(correction && !author ? instructionFor(correction) : advice);
   const statements = [gist, ...(correction ? contrastsOf(correction) : [])].filter((each) => each.trim() !== "");
   const same = [
-    lines.findIndex(({ text }, at) => ours.has(at) && text === edit.lines[1]),
+    lines.findIndex((line, at) => ours.has(at) && isOurs(line, at)),
     ...statements.map((statement) => lineThatSays(statement, theirs)),
   ].find((at) => at >= 0);
   if (same !== undefined) return { at: same, isSure: true };
-  const words = correction ? [...correction.command, ...wordsChangedBy(correction.change)].map(inWords) : null;
   const similar = words ? theirs.findIndex((line) => words.every((word) => line.includes(word))) : -1;
   return similar >= 0 ? { at: similar, isSure: false } : null;
 }
