@@ -59,7 +59,7 @@ export type {
   Stability,
 } from "./measure/proofs/calibrate.js";
 export type { MeasureOptions } from "./measure/proofs/measure.js";
-export type { RunLimits } from "./measure/proofs/replay-context.js";
+export type { RunLimits } from "./measure/proofs/witnesses.js";
 export type { WorkerEvent, WorkerOptions, WorkerReport } from "./measure/runs/worker/options.js";
 export type { TrialOptions } from "./measure/trial/options.js";
 export type { TrialPlan } from "./measure/trial/plan.js";

@@ -32,7 +32,7 @@ function geminiHistory() {
   );
 }
 
-describe.runIf(process.platform === "linux")("a real client on a stage", () => {
+describe.runIf(process.platform === "linux")("a real client on a workspace", () => {
   test.each([
     {
       driver: "claude",

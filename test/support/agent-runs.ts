@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { privatePaths } from "../../src/clients/registry.js";
 import { NO_DELIVERY } from "../../src/core/model/run.js";
+import { DollarBudget } from "../../src/measure/runs/dollar-budget.js";
 import { executeRun } from "../../src/measure/runs/execute.js";
-import { Funds } from "../../src/measure/runs/funds.js";
 import { Snapshots } from "../../src/measure/runs/snapshots.js";
 import { Bubblewrap } from "../../src/platform/sandbox/bubblewrap.js";
 import { findProgram } from "../../src/platform/system/process.js";
@@ -29,6 +29,6 @@ export function runAgent({ agent, task, delivery, limits, files = [], ...job }, 
     delivery: { ...NO_DELIVERY, ...delivery },
     limits: { timeoutMs: 120_000, turns: 20, ...limits },
   };
-  const funds = limits?.usd === undefined ? null : new Funds(limits.usd);
-  return executeRun(whole, { sandbox, snapshots, machine, rules: [], funds }, new AbortController().signal);
+  const dollars = limits?.usd === undefined ? null : new DollarBudget(limits.usd);
+  return executeRun(whole, { sandbox, snapshots, machine, rules: [], dollars }, new AbortController().signal);
 }

@@ -43,8 +43,9 @@ export interface Move {
 
 /** One step of the simulated agent. No real agent is ever shown it. */
 export interface ScriptedStep extends Move {
+  /** The mistake that it may make in the step's place. */
   readonly slip?: Move & {
-    /** How often it is made in place of the step. A tenth as often when the agent's context holds every cue. */
+    /** How often it is made. A tenth as often when the agent's context holds every cue. */
     readonly chance: number;
     readonly cues: readonly string[];
     /** Whether the agent notices, and then takes the right step as well. */
@@ -70,7 +71,7 @@ export interface Task {
   readonly script?: readonly ScriptedStep[];
 }
 
-/** What an arm adds to the agent's world. */
+/** The files and guards that one arm gives the agent. */
 export interface Delivery {
   /** Written over the workspace before the agent starts: an instruction file with the note in it, or a skill. */
   readonly files: readonly TextFile[];
@@ -159,21 +160,21 @@ export interface Crash {
 
 export const OUT_OF_MONEY: Crash = { status: "crashed", cause: "out_of_money", reason: "the budget ran out" };
 
-export type RunResult = { readonly usage: Usage } & (
-  | {
-      /** `cut_off`: the agent ran out of time or turns, which is its own doing and counts like any other run. */
-      readonly status: "finished" | "cut_off";
-      readonly calls: readonly RunCall[];
-      /** Those of `watchFor` that reached the model. */
-      readonly seen: readonly string[];
-      /** Whether our hook ran, if guards were delivered. */
-      readonly guarded: boolean;
-      readonly check: CheckResult | null;
-    }
-  | Crash
-);
+/** What an agent did, before its check. */
+export interface AgentWork {
+  /** `cut_off`: the agent ran out of time or turns, which is its own doing and counts like any other run. */
+  readonly status: "finished" | "cut_off";
+  /** Without those of the job's `after`. */
+  readonly calls: readonly RunCall[];
+  /** Those of `watchFor` that reached the model. */
+  readonly seen: readonly string[];
+  /** Whether our hook ran, if guards were delivered. */
+  readonly guarded: boolean;
+}
 
-export type CompletedResult = Exclude<RunResult, { status: "crashed" }>;
+export type RunResult = CompletedResult | (Crash & { readonly usage: Usage });
+
+export type CompletedResult = AgentWork & { readonly usage: Usage; readonly check: CheckResult | null };
 
 export interface Run {
   readonly id: string;

@@ -1,11 +1,10 @@
 import { distinct } from "../../core/model/collections.js";
 import type { Finding } from "../../core/model/finding.js";
-import type { BudgetLimit } from "../../core/model/run.js";
-import { type Run, runIdOf } from "../../core/model/run.js";
+import { type BudgetLimit, type Run, runIdOf } from "../../core/model/run.js";
 import type { Context } from "../../platform/context.js";
 import type { Spending } from "../runs/budget.js";
 import { type LabOptions, withExecutor } from "../runs/executor.js";
-import { secretsInView } from "../suites/secrets.js";
+import { findExposedChecks } from "../suites/secrets.js";
 import { findStep, NotBlamable, type SearchOptions, whyNotBlamable } from "./search.js";
 
 export type BlameOptions = SearchOptions & LabOptions;
@@ -22,7 +21,9 @@ export function blameRun(context: Context, run: Run, options: BlameOptions): Pro
   const isWhole = runIdOf(run.job) === run.id;
   const reason = whyNotBlamable(run) ?? (isWhole ? null : "its history, or a secret in its task, was not stored");
   if (reason !== null) throw new NotBlamable(run, reason);
-  const concealed = distinct([options.concealed ?? [], run.job.concealed ?? [], secretsInView(context.machine)].flat());
+  const concealed = distinct(
+    [options.concealed ?? [], run.job.concealed ?? [], findExposedChecks(context.machine)].flat(),
+  );
   return withExecutor(context, { ...options, concealed }, async (lab) => {
     const finding = await findStep(lab, run, options);
     if (finding.rollouts > 0) context.store.learning.keepFinding(finding, { requested: true });

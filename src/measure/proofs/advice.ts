@@ -7,9 +7,9 @@ import { parseCommandLine } from "../../core/shell/parse.js";
 import type { Context } from "../../platform/context.js";
 import { jobsOf, watchExitCodes } from "./exit-codes.js";
 import { describeFailure, type Replay, type Replayer } from "./replay.js";
-import { type Conclusion, type RunLimits, rerunWitnesses } from "./replay-context.js";
+import { type Conclusion, type RunLimits, rerunWitnesses } from "./witnesses.js";
 
-const MOST_TELLING_FIRST: readonly Verdict[] = ["confirmed", "refuted", "not_reproduced", "could_not_run"];
+const STRONGEST_FIRST: readonly Verdict[] = ["confirmed", "refuted", "not_reproduced", "could_not_run"];
 
 /** From here up, an exit code means that a command could not start, or was killed. */
 const FIRST_ABNORMAL_EXIT = 126;
@@ -40,7 +40,7 @@ export async function measureAdvice(
       conclusions.push(await compareForms(witness, forms.get(witness) as AdvisedForm, replayer));
       if (conclusions.at(-1)?.verdict === "confirmed") break;
     }
-    const rank = ({ verdict }: Conclusion): number => MOST_TELLING_FIRST.indexOf(verdict);
+    const rank = ({ verdict }: Conclusion): number => STRONGEST_FIRST.indexOf(verdict);
     return conclusions.reduce((best, each) => (rank(each) < rank(best) ? each : best));
   });
   return { method: "advice", verdict, detail, figures: { witnesses: conclusions.length, runs: runs.length }, runs };

@@ -1,17 +1,15 @@
 import type { Witness } from "../../core/model/criterion.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Evidence } from "../../core/model/evidence.js";
-import { isRedToGreen } from "../../core/model/evidence.js";
+import { type Evidence, isRedToGreen } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
 import type { Context } from "../../platform/context.js";
 import { replayProof } from "./environment.js";
 import { runInspected } from "./inspection.js";
 import { recordEvidence } from "./measure.js";
-import type { Replayer } from "./replay.js";
-import { describeFailure, type Replay } from "./replay.js";
-import type { Conclusion, RunLimits } from "./replay-context.js";
+import { describeFailure, type Replay, type Replayer } from "./replay.js";
 import { flawInRun } from "./tampering/cure.js";
+import type { Conclusion, RunLimits } from "./witnesses.js";
 
 const RUNS = 3;
 const AS_IT_IS = { writable: true };

@@ -2,13 +2,13 @@ import type { Replay } from "./replay.js";
 
 /** The order in which a witness is run without and with a fix, and what a run that breaks the pattern means. */
 
-export type Arm = "without" | "with";
+export type ReplayArm = "without" | "with";
 
 /**
  * A witness that is red with chance p, whatever the fix, passes all twelve with chance p⁶(1 − p)⁶: at most 1 in 4,096.
  * The arms change at uneven steps, so that a fault that comes and goes with the clock does not fall in with them.
  */
-export const SCHEDULE: readonly Arm[] = [
+export const SCHEDULE: readonly ReplayArm[] = [
   "without",
   "without",
   "without",
@@ -31,7 +31,7 @@ const EXPECTED = { without: "red", with: "green" } as const;
 export type Alternation = "holds" | "already_green" | "not_reproduced" | "not_fixed" | "flaky";
 
 export async function alternate(
-  run: (arm: Arm) => Promise<Replay["result"]>,
+  run: (arm: ReplayArm) => Promise<Replay["result"]>,
   schedule = SCHEDULE,
 ): Promise<Alternation> {
   for (const [index, arm] of schedule.entries()) {

@@ -7,14 +7,12 @@ import { clusterNamed, listClusters, membersOf } from "../../diagnose/cluster/cl
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
 import type { Context } from "../../platform/context.js";
+import { TIMED_OUT } from "../../platform/sandbox/limits.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import { projectOf } from "../../platform/system/project.js";
 import type { Replayer } from "./replay.js";
-import { findObstacle, openReplayer, type RunLimits, requireValidLimits } from "./replay-context.js";
 import { readWitnesses } from "./witness-files.js";
-
-/** The exit code that `timeout` gives. */
-const TIMED_OUT = 124;
+import { findObstacle, openReplayer, type RunLimits, requireValidLimits } from "./witnesses.js";
 
 export interface CalibrateOptions extends RunLimits {
   /** This cluster's witnesses. With neither this nor `witnesses`, one of each friction cluster, in order of rank. */
@@ -132,12 +130,12 @@ async function calibrateOne(
   replayer: Replayer,
 ): Promise<CalibratedWitness> {
   const seen: Omit<Ending, "runs">[] = [];
-  const result = (ifAgreed: Stability, detail: string | null): CalibratedWitness => {
+  const result = (ifSteady: Stability, detail: string | null): CalibratedWitness => {
     const alike = groupBy(seen, (ending) => JSON.stringify(ending));
     const endings = [...alike.values()]
       .map((runs) => ({ ...runs[0], runs: runs.length }))
       .sort((a, b) => b.runs - a.runs);
-    const stability = endings.length > 1 ? "flaky" : ifAgreed;
+    const stability = endings.length > 1 ? "flaky" : ifSteady;
     return {
       command: redact(witness.command),
       directory: witness.directory,

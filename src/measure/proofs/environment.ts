@@ -5,13 +5,13 @@ import type { EnvironmentContent } from "../../core/model/fix.js";
 import { count } from "../../core/model/text.js";
 import { postConditionsOf } from "../../fix/propose/post-conditions.js";
 import type { Context } from "../../platform/context.js";
-import { type Alternation, type Arm, alternate, SCHEDULE } from "./alternation.js";
+import { type Alternation, alternate, type ReplayArm, SCHEDULE } from "./alternation.js";
 import { findRegression } from "./regressions.js";
 import { describeFailure, type Replay, type Replayer } from "./replay.js";
-import { type Conclusion, type RunLimits, rerunWitnesses, witnessesInScope } from "./replay-context.js";
 import { SetupFailed, type StagedFix, type StagingRequest, withStagedFix } from "./staging.js";
 import { findFlawInCure } from "./tampering/cure.js";
 import { describeRemoved, listRemoved } from "./tampering/removals.js";
+import { type Conclusion, type RunLimits, rerunWitnesses, witnessesInScope } from "./witnesses.js";
 
 type ReplayConclusion = Conclusion & { readonly figures?: RedToGreen };
 
@@ -52,11 +52,11 @@ export async function replayProof(
   return { method: "replay", verdict, detail, figures: { runs: runs.length, ...figures }, runs };
 }
 
-async function proveOnWitness(request: StagingRequest, schedule: readonly Arm[]): Promise<ReplayConclusion> {
+async function proveOnWitness(request: StagingRequest, schedule: readonly ReplayArm[]): Promise<ReplayConclusion> {
   const { witness, replayer } = request;
   try {
     return await withStagedFix(request, async (without, stage) => {
-      const seen: Record<Arm, Replay[]> = { without: [], with: [] };
+      const seen: Record<ReplayArm, Replay[]> = { without: [], with: [] };
       const outcome = await alternate(async (arm) => {
         const conditions = arm === "with" ? (await stage()).with : without;
         const replay = await replayer.run(witness, { form: arm, conditions });
@@ -72,9 +72,9 @@ async function proveOnWitness(request: StagingRequest, schedule: readonly Arm[])
   }
 }
 
-function explain(outcome: Exclude<Alternation, "holds">, seen: Record<Arm, Replay[]>): string {
+function explain(outcome: Exclude<Alternation, "holds">, seen: Record<ReplayArm, Replay[]>): string {
   const last = (seen.with.at(-1) ?? seen.without.at(-1)) as Replay;
-  const results = (arm: Arm): string => seen[arm].map(({ result }) => result).join(", ");
+  const results = (arm: ReplayArm): string => seen[arm].map(({ result }) => result).join(", ");
   switch (outcome) {
     case "already_green":
       return "The witness passes without the fix.";
@@ -91,7 +91,7 @@ function explain(outcome: Exclude<Alternation, "holds">, seen: Record<Arm, Repla
 async function judgeGreen(
   { fix: { criterion }, witness, replayer }: StagingRequest,
   staged: StagedFix,
-  seen: Record<Arm, Replay[]>,
+  seen: Record<ReplayArm, Replay[]>,
 ): Promise<ReplayConclusion> {
   const { failure, output } = seen.without[0] as Replay;
   const expected = criterion.postConditions?.[witness.call] ?? postConditionsOf(witness, failure as Failure, output);

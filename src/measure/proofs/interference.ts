@@ -6,9 +6,9 @@ import { redact } from "../../core/redact/redact.js";
 import { nameIn } from "../../core/shell/invocation.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import { sandboxEnvironment } from "../../platform/sandbox/exposure.js";
-import { type Reach, WRITE_DENIED } from "../../platform/sandbox/sandbox.js";
+import { type DeniedAccess, WRITE_DENIED } from "../../platform/sandbox/sandbox.js";
 
-/** What makes a run in the sandbox say nothing about a run outside it, whichever way it ended. */
+/** Detects that the sandbox itself affected a run, which then proves nothing, whether it was red or green. */
 
 /** The system's own words for a refusal, which a test's title does not use. */
 const REFUSAL =
@@ -17,7 +17,7 @@ const REFUSAL =
 /** A shell sets these itself, or does as well without them. */
 const OWN_VARIABLES = wordSet("PWD OLDPWD SHELL SHLVL TERM TMPDIR COLUMNS LINES HOSTNAME LOGNAME UID _");
 
-/** For a program that asks the terminal, or asks only where its input is one. */
+/** A prompt at the end of the output. A program that asks the terminal does not show as reading its input. */
 const QUESTION =
   /(?:[[(]y(?:es)?\/no?(?:\/\w+)*[\])]\W*|\b(?:password|passphrase)[^\n:]{0,80}: ?|\bpress (?:enter|return|any key)\b.*)$/i;
 
@@ -30,16 +30,16 @@ interface ObservedRun {
   readonly command: string;
   readonly output: string;
   readonly failure: Failure | null;
-  readonly reach: Reach | undefined;
+  readonly denied: DeniedAccess | undefined;
 }
 
 /** What the sandbox hid or refused that the command reached for, as a clause. Null if there was no such thing. */
-export function withheldFrom({ command, output, failure, reach }: ObservedRun, machine: Machine): string | null {
-  if (reach?.hidden) return `it reached for ${reach.hidden}, which the sandbox hides`;
+export function findInterference({ command, output, failure, denied }: ObservedRun, machine: Machine): string | null {
+  if (denied?.hidden) return `it reached for ${denied.hidden}, which the sandbox hides`;
   const refusal =
     failure && isDenial(failure) ? failure.message : output.split("\n").find((line) => REFUSAL.test(line));
   if (refusal !== undefined) return `the sandbox denied it (${clipEnd(redact(refusal.trim()), 200)})`;
-  if (reach?.network) return "it reached for the network or a service on this machine, which the sandbox denies";
+  if (denied?.network) return "it reached for the network or a service on this machine, which the sandbox denies";
   const variable = clearedVariable(command, failure ? wordsOfError(failure, output) : [], machine);
   return variable === undefined ? null : `it needs the variable ${variable}, which the sandbox clears`;
 }
@@ -50,7 +50,7 @@ function isDenial({ diagnosis, message }: Failure): boolean {
   );
 }
 
-/** Those that could name a variable. Outside the error's own line, a word such as `DEBUG` seldom does. */
+/** The words that could name a variable. Outside the error's own line, a word such as `DEBUG` seldom does. */
 function wordsOfError({ message }: Failure, output: string): string[] {
   const inCapitals = (text: string): string[] => text.match(/\b[A-Z][A-Z\d_]{3,}\b/g) ?? [];
   return [...inCapitals(message), ...inCapitals(output).filter((word) => word.includes("_"))];
@@ -66,10 +66,10 @@ function clearedVariable(command: string, named: readonly string[], machine: Mac
 }
 
 /** Whether the command waited for an answer. It got none, so it may have left its job undone. */
-export function endedAtPrompt({ output, reach }: ObservedRun): boolean {
+export function endedAtPrompt({ output, denied }: ObservedRun): boolean {
   const leavesQuestionOpen = /\? ?$/.test(output.slice(-2));
   return (
-    reach?.input === true ||
+    denied?.input === true ||
     leavesQuestionOpen ||
     NO_TERMINAL.test(output) ||
     QUESTION.test(output.trimEnd().slice(-200))

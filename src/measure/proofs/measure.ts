@@ -7,7 +7,7 @@ import { backtest } from "../../fix/apply/backtest.js";
 import type { Context } from "../../platform/context.js";
 import { measureAdvice } from "./advice.js";
 import { measureEnvironment } from "./environment.js";
-import type { RunLimits } from "./replay-context.js";
+import type { RunLimits } from "./witnesses.js";
 
 export interface MeasureOptions extends RunLimits {
   /** A person's approval for the fix's set-up command to use the network. The witness never gets it. */

@@ -2,10 +2,10 @@ import type { Witness } from "../../core/model/criterion.js";
 import { clipEnd, count } from "../../core/model/text.js";
 import { type Inspection, inspect } from "./inspection.js";
 import { type Conditions, CouldNotRun, describeFailure, type Replayer, rootsOf } from "./replay.js";
-import { findObstacle } from "./replay-context.js";
 import type { StagedFix } from "./staging.js";
+import { findObstacle } from "./witnesses.js";
 
-export interface Regressions {
+interface Regressions {
   /** The checks that are green in the sandbox both without the fix and with it. */
   readonly held: number;
   /** Those that are not steadily green there even without it, and so say nothing. */

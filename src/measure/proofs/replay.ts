@@ -11,7 +11,7 @@ import { outermost } from "../../platform/sandbox/exposure.js";
 import type { Sandbox, SandboxJob, SandboxOutcome, Unfinished } from "../../platform/sandbox/sandbox.js";
 import { checkoutOf } from "../../platform/system/project.js";
 import type { JobExit, WatchedCommand } from "./exit-codes.js";
-import { endedAtPrompt, mayWatchInput, withheldFrom } from "./interference.js";
+import { endedAtPrompt, findInterference, mayWatchInput } from "./interference.js";
 import type { WitnessShell } from "./shell.js";
 
 const KEPT_OUTPUT = 1_000;
@@ -104,11 +104,11 @@ export class Replayer {
     const run = runOf(form, command, exitCode, output);
     this.runs.push(run);
 
-    const observed = { command, output, failure, reach: outcome.reach };
+    const observed = { command, output, failure, denied: outcome.denied };
     // The agent could not answer either, so a prompt may be the very failure that is to be reproduced.
     const mayFailAtPrompt = status !== "ok" && form !== "advised" && form !== "with";
     const reason =
-      withheldFrom(observed, machine) ??
+      findInterference(observed, machine) ??
       (!mayFailAtPrompt && endedAtPrompt(observed) ? "it asked for input, and got no answer" : null);
     if (reason !== null) return { result: "could_not_run", cause: "interference", reason };
     const result = status === "ok" ? "green" : failure && failure.cluster === cluster ? "red" : "other";

@@ -6,11 +6,11 @@ import type { EnvironmentContent } from "../../core/model/fix.js";
 import { isWithin } from "../../core/model/paths.js";
 import { applyReplacement, type Replacement } from "../../core/text-edit/replacement.js";
 import { labelCall } from "../../diagnose/label/call.js";
-import { writtenIn } from "../../platform/sandbox/layer.js";
+import { listWritten } from "../../platform/sandbox/layer.js";
 import { type Layer, WRITE_DENIED } from "../../platform/sandbox/sandbox.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
-import type { Arm } from "./alternation.js";
+import type { ReplayArm } from "./alternation.js";
 import { endedAtPrompt, mayWatchInput } from "./interference.js";
 import { type Conditions, CouldNotRun, type Replayer, rootsOf, runOf } from "./replay.js";
 import { type AuthoredText, findAuthoredText } from "./tampering/authorship.js";
@@ -21,7 +21,7 @@ const UNREACHABLE =
 const NEEDS_PRIVILEGE = /^sudo: |are you root\?/m;
 
 /** A fix that exists only in the sandbox: the conditions of each arm, and what the writer put into files. */
-export interface StagedFix extends Readonly<Record<Arm, Conditions>> {
+export interface StagedFix extends Readonly<Record<ReplayArm, Conditions>> {
   readonly authored: readonly AuthoredText[];
   /** Every file that it adds or alters, whoever wrote the text. */
   readonly written: readonly string[];
@@ -92,7 +92,7 @@ async function stageSetup(
     observed: { input: mayWatchInput(command) },
   });
   if (!outcome.ran) throw new CouldNotRun(`The set-up command could not run: ${outcome.reason}.`);
-  const { exitCode, output, reach } = outcome;
+  const { exitCode, output, denied } = outcome;
   replayer.runs.push(runOf("setup", command, exitCode, output));
 
   const { failure } = labelCall(
@@ -100,16 +100,17 @@ async function stageSetup(
     { output, exitCode, flagged: false, excuse: null },
   );
   const message = failure?.message || `exit code ${exitCode}`;
-  if (reach?.hidden) throw new CouldNotRun(`The set-up command reached for ${reach.hidden}, which the sandbox hides.`);
-  if (endedAtPrompt({ command, output, failure, reach }))
+  if (denied?.hidden)
+    throw new CouldNotRun(`The set-up command reached for ${denied.hidden}, which the sandbox hides.`);
+  if (endedAtPrompt({ command, output, failure, denied }))
     throw new CouldNotRun("The set-up command asked for input, and got no answer.");
   // An installer may complain, recover and exit with 0. The witness then decides.
-  const isCutOff = failure?.diagnosis.class === "network" || reach?.network === true;
+  const isCutOff = failure?.diagnosis.class === "network" || denied?.network === true;
   if (exitCode === 0 && (allowNetwork || !isCutOff)) return readLayer(command, directory, layer);
   if (isCutOff || UNREACHABLE.test(output)) {
     const remedy = allowNetwork ? "" : " If you have read it and trust it, measure again with --allow-network.";
-    const complaint = exitCode === 0 && !failure ? "" : ` (${message})`;
-    throw new CouldNotRun(`The set-up command could not reach the network${complaint}.${remedy}`);
+    const error = exitCode === 0 && !failure ? "" : ` (${message})`;
+    throw new CouldNotRun(`The set-up command could not reach the network${error}.${remedy}`);
   }
   if (WRITE_DENIED.test(output) || NEEDS_PRIVILEGE.test(output))
     throw new CouldNotRun(`The set-up command may change only the project and your own folders (${message}).`);
@@ -118,7 +119,7 @@ async function stageSetup(
 
 function readLayer(command: string, directory: string, layer: Layer): StagedFix {
   try {
-    const written = writtenIn(layer);
+    const written = listWritten(layer);
     const authored = findAuthoredText(command, directory, written);
     return { without: { writable: true }, with: { base: layer }, authored, written: written.map(({ path }) => path) };
   } catch (error) {

@@ -13,10 +13,9 @@ const WITNESS = v.object({
   observed_exit_code: v.nullish(v.number()),
   observedExitCode: v.nullish(v.number()),
 });
-const HOLDERS = ["witnesses", "witness", "failure", "criterion"];
-const SHAPE = 'A witness is {"cmd": "npm test", "cwd": "/absolute/path"}. A file holds one, or a list of them.';
+const CONTAINER_KEYS = ["witnesses", "witness", "failure", "criterion"];
 
-export interface ListedWitness {
+interface ListedWitness {
   readonly command: string;
   readonly directory: string;
   readonly exitCode: number | null;
@@ -36,33 +35,35 @@ export function readWitnesses(path: string): ListedWitness[] {
       .sort()
       .map((name) => join(path, name));
   const witnesses = (statSync(path).isDirectory() ? inFolder() : [path]).flatMap((file) =>
-    witnessesIn(parse(file), file),
+    witnessesIn(readJson(file), file),
   );
-  if (witnesses.length === 0) throw new FlywheelError("bad_input", `${path} holds no witness that can be run.`, SHAPE);
+  if (witnesses.length === 0) throw badFile(`${path} holds no witness that can be run.`);
   return witnesses;
 }
 
-function parse(file: string): unknown {
+function readJson(file: string): unknown {
   try {
     return JSON.parse(readFileSync(file, "utf8"));
   } catch (error) {
-    throw new FlywheelError("bad_input", `${file} cannot be read as JSON: ${messageOf(error)}.`, SHAPE, {
-      cause: error,
-    });
+    throw badFile(`${file} cannot be read as JSON: ${messageOf(error)}.`, { cause: error });
   }
 }
 
 function witnessesIn(value: unknown, file: string): ListedWitness[] {
   if (Array.isArray(value)) return value.flatMap((item) => witnessesIn(item, file));
   if (typeof value !== "object" || value === null) return [];
-  const held = Object.entries(value).filter(([key]) => HOLDERS.includes(key));
+  const held = Object.entries(value).filter(([key]) => CONTAINER_KEYS.includes(key));
   if (held.length > 0) return held.flatMap(([, inner]) => witnessesIn(inner, file));
 
   const { success, output } = v.safeParse(WITNESS, value);
-  if (!success) throw new FlywheelError("bad_input", `${file} holds a witness with a field of the wrong type.`, SHAPE);
+  if (!success) throw badFile(`${file} holds a witness with a field of the wrong type.`);
   const [command, directory] = [output.cmd ?? output.command, output.cwd ?? output.directory];
   if (!command || output.replayable === false) return [];
-  if (!directory || !isAbsolute(directory))
-    throw new FlywheelError("bad_input", `${file} holds a witness with no absolute directory.`, SHAPE);
+  if (!directory || !isAbsolute(directory)) throw badFile(`${file} holds a witness with no absolute directory.`);
   return [{ command, directory, exitCode: output.observed_exit_code ?? output.observedExitCode ?? null }];
+}
+
+function badFile(message: string, options?: ErrorOptions): FlywheelError {
+  const remedy = 'A witness is {"cmd": "npm test", "cwd": "/absolute/path"}. A file holds one, or a list of them.';
+  return new FlywheelError("bad_input", message, remedy, options);
 }

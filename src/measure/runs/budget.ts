@@ -1,6 +1,6 @@
 import { FlywheelError, requirePositive } from "../../core/model/errors.js";
 import type { BudgetLimit, RunResult } from "../../core/model/run.js";
-import { Funds, type Reservation } from "./funds.js";
+import { DollarBudget, type Reservation } from "./dollar-budget.js";
 
 /** Hard limits on what one command spends. Runs taken from the store cost nothing, and do not count. */
 export interface BudgetOptions {
@@ -23,20 +23,20 @@ export interface Spending {
   readonly seconds: number;
 }
 
-/** Lets jobs start while there is something left. */
+/** Counts what a command spends, and lets jobs start until a limit is reached. */
 export class Budget {
   spent: Spending = { runs: 0, reused: 0, crashed: 0, usd: 0, tokens: 0, seconds: 0 };
   /** Aborted when the time is up, or on an interrupt. */
   readonly signal: AbortSignal;
   /** Null if there is no limit in dollars. */
-  readonly funds: Funds | null;
+  readonly dollars: DollarBudget | null;
   private readonly clock: AbortSignal | null;
   private exhausted: BudgetLimit | null = null;
 
   constructor(private readonly options: BudgetOptions) {
     const { maxRuns, maxTimeMs, budgetUsd, signal } = options;
     requirePositive({ maxRuns, maxTimeMs, budgetUsd });
-    this.funds = budgetUsd === undefined ? null : new Funds(budgetUsd);
+    this.dollars = budgetUsd === undefined ? null : new DollarBudget(budgetUsd);
     this.clock = maxTimeMs === undefined ? null : AbortSignal.timeout(Math.ceil(maxTimeMs));
     this.signal = AbortSignal.any([this.clock, signal].flatMap((each) => each ?? []));
   }
@@ -49,15 +49,15 @@ export class Budget {
   /** Whether one more job may start. */
   admit(): boolean {
     if (this.spent.runs >= (this.options.maxRuns ?? Number.POSITIVE_INFINITY)) this.exhausted ??= "runs";
-    if (this.funds && this.funds.left <= 0) this.exhausted ??= "dollars";
+    if (this.dollars && this.dollars.left <= 0) this.exhausted ??= "dollars";
     if (this.limitReached) return false;
     this.add({ runs: 1 });
     return true;
   }
 
-  /** For what is paid for outside a run. Null at a limit. */
+  /** Reserves dollars for a cost outside a run, such as a writer's reply. Null at a limit. */
   async reserve(usd: number): Promise<Reservation | null> {
-    const reservation = await (this.funds ?? new Funds(usd)).reserve(() => usd, this.signal);
+    const reservation = await (this.dollars ?? new DollarBudget(usd)).reserve(() => usd, this.signal);
     if (reservation === null || reservation.usd >= usd) return reservation;
     reservation.settle(0);
     this.exhausted ??= "dollars";
@@ -68,7 +68,7 @@ export class Budget {
     const { tokens, usd, seconds } = result.usage;
     const used = tokens.input + tokens.cached + tokens.output;
     this.add({ usd: usd ?? 0, tokens: used, seconds });
-    if (!this.funds) return;
+    if (!this.dollars) return;
     // To go on would count only the runs that are cheap enough to finish.
     if (result.status === "crashed" && result.cause === "out_of_money") this.exhausted ??= "dollars";
     if (usd === null && used > 0) {

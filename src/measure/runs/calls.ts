@@ -3,7 +3,7 @@ import type { RunCall } from "../../core/model/run.js";
 import { traceRecoveries } from "../../diagnose/label/recovery-and-detour.js";
 
 /** A labelled call as a run keeps it. `traced` is that of a failed one. */
-export function runCallOf(call: Call, traced: RecoveryAndDetour | undefined): RunCall {
+function runCallOf(call: Call, traced: RecoveryAndDetour | undefined): RunCall {
   const { tool, kind, input, verbatim, status, exitCode, output } = call;
   const kept = { tool, kind, input, verbatim, status, exitCode, output };
   if (!call.failure || !traced) return { ...kept, failure: null };

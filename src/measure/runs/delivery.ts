@@ -9,12 +9,12 @@ export function instructionFileFor(driver: DriverName): string {
   return clientOfDriver(driver)?.headless.instructionFile ?? "AGENTS.md";
 }
 
-/** For an agent that loads no files by itself. */
+/** The delivered files as one text, for an agent that loads none by itself. */
 export function contextOf({ files }: Delivery): string {
   return files.map(({ text }) => text).join("\n\n");
 }
 
-/** A task names its files relative to a folder, and none may lead out of it. */
+/** Resolves one of a task's paths, and throws if it leads out of the folder. */
 export function pathInside(folder: string, path: string): string {
   const full = join(folder, path);
   if (isWithin(folder, full)) return full;

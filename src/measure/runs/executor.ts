@@ -1,13 +1,12 @@
 import { resolve } from "node:path";
 import pLimit from "p-limit";
 import { FlywheelError, requirePositive } from "../../core/model/errors.js";
-import type { BudgetLimit } from "../../core/model/run.js";
-import { type Run, type RunJob, runIdOf } from "../../core/model/run.js";
+import { type BudgetLimit, type Run, type RunJob, runIdOf } from "../../core/model/run.js";
 import type { Context } from "../../platform/context.js";
 import { homePath } from "../../platform/home/layout.js";
-import { type BackendOptions, openRunner } from "./backends.js";
+import type { RunBackend } from "./backend.js";
 import { Budget, type BudgetOptions, type Spending } from "./budget.js";
-import type { Runner } from "./runner.js";
+import { type BackendOptions, openBackend } from "./open-backend.js";
 import { Snapshots } from "./snapshots.js";
 
 /** So many crashes in a row are no accident. */
@@ -33,11 +32,11 @@ export async function withExecutor<Result>(
 ): Promise<Result> {
   requirePositive({ concurrency: options.concurrency });
   const budget = new Budget(options);
-  const runner = await openRunner(context, snapshots, options);
+  const backend = await openBackend(context, snapshots, options);
   try {
-    return await work(new Lab(context, runner, budget, snapshots, options));
+    return await work(new Lab(context, backend, budget, snapshots, options));
   } finally {
-    await runner.close();
+    await backend.close();
   }
 }
 
@@ -47,7 +46,7 @@ export class Lab {
 
   constructor(
     private readonly context: Context,
-    private readonly runner: Runner,
+    private readonly backend: RunBackend,
     readonly budget: Budget,
     readonly snapshots: Snapshots,
     private readonly options: Pick<LabOptions, "onRun" | "concealed"> = {},
@@ -68,7 +67,7 @@ export class Lab {
   async *results(jobs: Iterable<RunJob>): AsyncGenerator<Run> {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, this.budget.signal]);
-    const inTurn = pLimit(Math.ceil(this.runner.concurrency));
+    const inTurn = pLimit(Math.ceil(this.backend.concurrency));
     const planned = jobs[Symbol.iterator]();
     const ahead: Promise<PromiseSettledResult<Run | null>[]>[] = [];
     try {
@@ -104,7 +103,7 @@ export class Lab {
     if (!this.budget.admit()) return null;
 
     const whole = { ...job, concealed: this.options.concealed?.map((path) => resolve(path)) };
-    const run = { id, job, result: await this.runner.run(whole, signal, this.budget.funds), endedAt: now() };
+    const run = { id, job, result: await this.backend.run(whole, signal, this.budget.dollars), endedAt: now() };
     const wasStopped = run.result.status === "crashed" && signal.aborted;
     if (!wasStopped) store.runs.save({ ...run, job: whole });
     this.budget.settle(run.result);

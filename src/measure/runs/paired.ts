@@ -11,7 +11,7 @@ export interface PlannedPair {
   readonly heldOut?: boolean;
 }
 
-export interface RunPair extends Pair {
+interface RunPair extends Pair {
   readonly task: string;
   readonly runs: { readonly control: CompletedRun; readonly treated: CompletedRun };
 }
@@ -19,13 +19,11 @@ export interface RunPair extends Pair {
 export interface PairedTest extends JudgeOptions {
   /** Null leaves the pair out. */
   passes(run: CompletedRun): boolean | null;
-  /** Pairs that were run before. They count in the judgement, and are not among the outcome's pairs. */
-  readonly earlier?: readonly Pair[];
   /** By default, at any verdict but `inconclusive`. */
   stopWhen?(judgement: PairsJudgement, pairs: readonly RunPair[]): boolean;
 }
 
-export interface PairedOutcome {
+interface PairedOutcome {
   readonly judgement: PairsJudgement;
   /** In the order planned. */
   readonly pairs: readonly RunPair[];
@@ -37,11 +35,11 @@ export function isCompleted(run: Run): run is CompletedRun {
   return run.result.status !== "crashed";
 }
 
-/** Looks after every pair, and stops once decided. */
+/** A sequential test: it runs the pairs, judges after each one, and stops once decided. */
 export async function testPairs(lab: Lab, plan: Iterable<PlannedPair>, test: PairedTest): Promise<PairedOutcome> {
-  const { earlier = [], stopWhen = ({ verdict }) => verdict !== "inconclusive" } = test;
+  const { stopWhen = ({ verdict }) => verdict !== "inconclusive" } = test;
   const pairs: RunPair[] = [];
-  let [judgement, leftOut] = [judgePairs(earlier, test), 0];
+  let [judgement, leftOut] = [judgePairs([], test), 0];
   for await (const { control, treated, heldOut } of runPairs(lab, plan)) {
     const pair = isCompleted(control) && isCompleted(treated) ? scored({ control, treated }, test) : null;
     if (!pair) {
@@ -49,7 +47,7 @@ export async function testPairs(lab: Lab, plan: Iterable<PlannedPair>, test: Pai
       continue;
     }
     pairs.push({ ...pair, heldOut });
-    judgement = judgePairs([...earlier, ...pairs], test);
+    judgement = judgePairs(pairs, test);
     if (stopWhen(judgement, pairs)) break;
   }
   return { judgement, pairs, leftOut };

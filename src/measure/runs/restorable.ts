@@ -6,7 +6,7 @@ const BOOKKEEPING = wordSet(`TodoWrite TaskCreate TaskUpdate TaskList TaskGet Ta
   update_plan write_todos activate_skill`);
 
 /** Whether the call may have changed the workspace, and so has to be made again to restore it. */
-export function leavesTraces({ tool, kind, status, failure }: RunCall): boolean {
+export function mayChangeFiles({ tool, kind, status, failure }: RunCall): boolean {
   if (failure?.stopped) return false;
   if (kind === "edit") return status !== "failed" && status !== "excused";
   return kind === "shell" || (kind === "other" && !BOOKKEEPING.has(tool));
@@ -19,12 +19,12 @@ export function commandToRedo({ kind, input, verbatim, redo }: RunCall): string 
 
 /** What keeps the state after these calls from being restored, if anything does. */
 export function obstacleToRestoring(calls: readonly RunCall[]): string | null {
-  const call = calls.filter(leavesTraces).find((each) => commandToRedo(each) === null);
+  const call = calls.filter(mayChangeFiles).find((each) => commandToRedo(each) === null);
   if (!call) return null;
   return call.kind === "shell" ? "a command that was shortened or held a secret" : `a call of ${call.tool}`;
 }
 
-/** Clients let some other exit codes pass, such as that of a `grep` which finds nothing. */
-export function wentOtherwise({ kind, status }: RunCall, exitCode: number): boolean {
+/** Whether a step that had worked now fails. For a command only 127 is certain: clients take a `grep`'s 1 for success. */
+export function diverged({ kind, status }: RunCall, exitCode: number): boolean {
   return kind === "edit" ? exitCode !== 0 : status === "ok" && exitCode === 127;
 }

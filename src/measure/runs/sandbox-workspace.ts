@@ -4,7 +4,7 @@ import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { RunJob, Task, TextFile } from "../../core/model/run.js";
 import { swapPaths } from "../../platform/sandbox/clones.js";
-import { writtenIn } from "../../platform/sandbox/layer.js";
+import { listWritten } from "../../platform/sandbox/layer.js";
 import type { Layer, Overwrite, Sandbox, SandboxJob, SandboxOutcome } from "../../platform/sandbox/sandbox.js";
 import { relocateEnvironments } from "../../platform/sandbox/virtual-environments.js";
 import { RUN_FOLDER_PREFIX } from "../../platform/system/own-runs.js";
@@ -14,46 +14,43 @@ import type { Snapshots } from "./snapshots.js";
 
 const DEFAULT_ROOT = "/workspace";
 
-export type StageCommand = Pick<
-  SandboxJob,
-  "command" | "timeoutMs" | "files" | "env" | "tools" | "endpoint" | "signal"
->;
+type WorkspaceCommand = Pick<SandboxJob, "command" | "timeoutMs" | "files" | "env" | "tools" | "endpoint" | "signal">;
 
 /** A task's workspace in a sandbox. Each step's writes are kept as a layer, on which the next step runs. */
-export interface Stage {
+export interface SandboxWorkspace {
   /** These three are paths as the agent sees them. */
   readonly root: string;
   readonly directory: string;
   readonly home: string;
-  step(command: StageCommand): Promise<SandboxOutcome>;
+  step(command: WorkspaceCommand): Promise<SandboxOutcome>;
   /** Runs in the root of the workspace as it now is, without the agent's changes to anything else. It keeps nothing. */
-  look(command: StageCommand): Promise<SandboxOutcome>;
+  inspect(command: WorkspaceCommand): Promise<SandboxOutcome>;
   /** The plain files that the last step wrote: where the agent saw each, and where it can be read from outside. */
   written(): { readonly path: string; readonly kept: string }[];
 }
 
-export interface StageSettings {
+export interface WorkspaceSettings {
   readonly sandbox: Sandbox;
   readonly snapshots: Snapshots;
   readonly machine: Machine;
 }
 
-type Placement = Pick<SandboxJob, "shown" | "tools"> & { readonly root: string };
+type Mounts = Pick<SandboxJob, "shown" | "tools"> & { readonly root: string };
 
-/** Lends a stage with the job's files delivered. Nothing is left of it afterwards. */
-export function withStage<Result>(
+/** Opens the task's workspace for the callback, with the delivery's files in it, and removes it afterwards. */
+export function withWorkspace<Result>(
   { task, delivery }: Pick<RunJob, "task" | "delivery">,
-  settings: StageSettings,
+  settings: WorkspaceSettings,
   signal: AbortSignal,
-  work: (stage: Stage) => Promise<Result>,
+  work: (workspace: SandboxWorkspace) => Promise<Result>,
 ): Promise<Result> {
   return withScratchFolder(async (scratch) => {
-    const { root, shown, tools = [] } = await place(task, settings, scratch);
+    const { root, shown, tools = [] } = await mount(task, settings, scratch);
     const { sandbox, machine } = settings;
     const directory = pathInside(root, task.directory ?? ".");
     const delivered = delivery.files.map((file) => overwriteOf(file, root, machine.userHome));
     const layers: Layer[] = [];
-    const jobOf = (command: StageCommand): SandboxJob => ({
+    const jobOf = (command: WorkspaceCommand): SandboxJob => ({
       ...command,
       directory,
       roots: [root],
@@ -78,12 +75,12 @@ export function withStage<Result>(
         layers.push(layer);
         return outcome;
       },
-      look: (command) =>
+      inspect: (command) =>
         sandbox.run({ ...jobOf(command), directory: root, base: onlyWithin(root, layers.at(-1)), writable: true }),
       written: () =>
         layers
           .slice(-1)
-          .flatMap(writtenIn)
+          .flatMap(listWritten)
           .filter(({ stats }) => stats.isFile()),
     });
   }, RUN_FOLDER_PREFIX);
@@ -94,7 +91,7 @@ export function overwriteOf({ path, text }: TextFile, root: string, home: string
   return { path: place, bytes: Buffer.from(text) };
 }
 
-async function place(task: Task, { sandbox, snapshots }: StageSettings, scratch: string): Promise<Placement> {
+async function mount(task: Task, { sandbox, snapshots }: WorkspaceSettings, scratch: string): Promise<Mounts> {
   const snapshot = snapshots.folderOf(task.workspace);
   const { root = DEFAULT_ROOT, dependencies = [] } = task;
   const installed = dependencies.map((name) => pathInside(root, name));
@@ -113,7 +110,7 @@ async function place(task: Task, { sandbox, snapshots }: StageSettings, scratch:
   return { root: copy, tools: installed };
 }
 
-/** An agent that has rewritten its `node` or its profile must not thereby pass the check. */
+/** The layers' changes within `root` alone. An agent that has rewritten its `node` must not thereby pass the check. */
 function onlyWithin(root: string, layer: Layer | undefined): Layer | undefined {
   if (!layer) return undefined;
   return {

@@ -5,18 +5,17 @@ import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { guardStops } from "../../core/shell/guard.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import { labelCall } from "../../diagnose/label/call.js";
-import { exceededLimit } from "../../platform/sandbox/sandbox.js";
+import { TIMED_OUT } from "../../platform/sandbox/limits.js";
+import { exceededLimit, type SandboxOutcome } from "../../platform/sandbox/sandbox.js";
 import { runCallsOf } from "./calls.js";
 import type { DriverContext } from "./driver.js";
 
 const KEPT_INPUT = 16_000;
 export const KEPT_OUTPUT = 2_000;
 const STEP_TIMEOUT_MS = 120_000;
-/** What `timeout` exits with. */
-const TIMED_OUT = 124;
 
 /** The sandbox failed under a step. The run is then `crashed`, whichever driver was at work. */
-export class StageFailure extends Error {}
+export class SandboxFailure extends Error {}
 
 export interface StepResult {
   /** Null if a guard stopped the command. */
@@ -24,7 +23,14 @@ export interface StepResult {
   readonly output: string;
 }
 
-/** For a driver whose agent runs one shell command at a time. It enforces the job's guards, as our hook would. */
+/** A command that goes past a limit has failed, as under `timeout`. Throws a `SandboxFailure` if the sandbox has. */
+export function stepResultOf(outcome: SandboxOutcome): StepResult & { readonly exitCode: number } {
+  if (outcome.ran) return { exitCode: outcome.exitCode, output: outcome.output };
+  if (exceededLimit(outcome)) return { exitCode: TIMED_OUT, output: `Stopped: ${outcome.reason}.` };
+  throw new SandboxFailure(outcome.reason);
+}
+
+/** Runs and labels the commands of a driver whose agent gives one at a time. It enforces guards as the hook would. */
 export class Steps {
   private readonly taken: Call[] = [];
   private readonly replyTokens = new Map<string, number>();
@@ -41,7 +47,7 @@ export class Steps {
     return Date.now() >= this.deadline || after.length + this.taken.length >= limits.turns;
   }
 
-  /** `tokens` are those of the reply that asked for it. Throws a `StageFailure`. */
+  /** `tokens` are those of the reply that asked for it. Throws a `SandboxFailure`. */
   async take(move: Move, tokens = 0): Promise<StepResult> {
     const startedAt = Date.now();
     const result = this.refusal(move.command) ?? move.recorded ?? (await this.execute(move.command));
@@ -51,13 +57,13 @@ export class Steps {
   }
 
   get calls(): RunCall[] {
-    return runCallsOf(this.taken, this.context.stage.root, this.replyTokens);
+    return runCallsOf(this.taken, this.context.workspace.root, this.replyTokens);
   }
 
   /** As in the hook, a command that was stopped once is let through when the agent insists. */
   private refusal(command: string): StepResult | null {
-    const { job, stage } = this.context;
-    const site = { directory: stage.directory, project: stage.root };
+    const { job, workspace } = this.context;
+    const site = { directory: workspace.directory, project: workspace.root };
     const guard = job.delivery.guards.find(({ correction }) => guardStops(correction, parseCommandLine(command), site));
     if (!guard || this.stopped.has(command)) return null;
     this.stopped.add(command);
@@ -66,16 +72,13 @@ export class Steps {
 
   private async execute(command: string): Promise<StepResult> {
     const timeoutMs = Math.max(Math.min(this.deadline - Date.now(), STEP_TIMEOUT_MS), 1);
-    const outcome = await this.context.stage.step({ command, timeoutMs });
-    if (outcome.ran) return { exitCode: outcome.exitCode, output: outcome.output };
-    if (exceededLimit(outcome)) return { exitCode: TIMED_OUT, output: `Stopped: ${outcome.reason}.` };
-    throw new StageFailure(outcome.reason);
+    return stepResultOf(await this.context.workspace.step({ command, timeoutMs }));
   }
 
   private record(command: string, result: CallResult, startedAt: number): void {
-    const { job, stage, rules } = this.context;
+    const { job, workspace, rules } = this.context;
     const input = safeExcerpt(command, KEPT_INPUT);
-    const request = { tool: "shell", kind: "shell", input, directory: stage.directory } as const;
+    const request = { tool: "shell", kind: "shell", input, directory: workspace.directory } as const;
     const id = String(this.taken.length);
     this.taken.push({
       ...request,

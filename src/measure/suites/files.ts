@@ -8,7 +8,7 @@ import { badTask, type WrittenTask } from "./format.js";
 import { SUITE_LIMITS } from "./suite.js";
 
 /** The real path of a folder that a task names, relative to the task's own file. */
-export function folderOf(task: WrittenTask, written: string): string {
+export function resolveFolder(task: WrittenTask, written: string): string {
   const folder = resolve(dirname(task.file), fill(task, written));
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw badTask(task, `${folder} is not a folder`);
   return realpathSync(folder);
@@ -25,21 +25,21 @@ export function inlineFiles(task: WrittenTask, table: Readonly<Record<string, st
   return files;
 }
 
-export function filesIn(task: WrittenTask, root: string): TextFile[] {
+export function readHiddenFiles(task: WrittenTask, root: string): TextFile[] {
   const files: TextFile[] = [];
   const folders = [""];
   for (const folder of folders) {
     for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
       const path = posix.join(folder, entry.name);
       if (entry.isDirectory()) folders.push(path);
-      else if (entry.name !== ".DS_Store") files.push({ path, text: textOf(task, join(root, path)) });
+      else if (entry.name !== ".DS_Store") files.push({ path, text: readHiddenText(task, join(root, path)) });
       checkSize(task, files);
     }
   }
   return files.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-function textOf(task: WrittenTask, path: string): string {
+function readHiddenText(task: WrittenTask, path: string): string {
   const text = readSmallText(path);
   if (text === null) throw badTask(task, `${path} is a link to nothing`);
   if (/[\0\uFFFD]/.test(text)) throw badTask(task, `${path} is not UTF-8 text, as hidden files must be`);

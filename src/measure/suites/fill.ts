@@ -3,7 +3,7 @@ import { badTask, type WrittenTask } from "./format.js";
 import { SUITE_LIMITS } from "./suite.js";
 
 const SLOT = /\{\{(\w+)\}\}/g;
-const USUAL_CHANCE = 0.7;
+const DEFAULT_CHANCE = 0.7;
 
 /** Puts the task's `with` values, and its name as `id`, into a text. A task without any keeps its braces. */
 export function fill(task: WrittenTask, text: string): string {
@@ -43,7 +43,7 @@ export function scriptOf(task: WrittenTask): ScriptedStep[] | undefined {
 }
 
 function slipOf(task: WrittenTask): ScriptedStep["slip"] {
-  const { command, cues, chance = USUAL_CHANCE } = task.slip ?? {};
+  const { command, cues, chance = DEFAULT_CHANCE } = task.slip ?? {};
   if (!command || !cues) throw badTask(task, "its slip needs a command and cues");
   return { command: fill(task, command), cues: cues.map((cue) => fill(task, cue)), chance, recovers: false };
 }

@@ -16,7 +16,7 @@ const SHIPPED = new Map([
 /** `where` is the name of a shipped suite, or else a folder or one file of tasks. A folder called `code` is `./code`. */
 export function findSuite(where: string | undefined): { name: string; files: string[] } {
   const path = locate(where);
-  const files = statSync(path).isDirectory() ? filesOfTasks(path, SUITE_LIMITS.depth) : [path];
+  const files = statSync(path).isDirectory() ? listTaskFiles(path, SUITE_LIMITS.depth) : [path];
   if (files.length === 0) {
     const remedy = "Write the tasks in tasks.toml or NAME.tasks.toml. docs/learning.md describes the format.";
     throw new FlywheelError("bad_input", `${path} holds no file of tasks.`, remedy);
@@ -32,13 +32,13 @@ function locate(where = "default"): string {
   throw new FlywheelError("not_found", `There is no suite at ${where}.`, remedy);
 }
 
-function filesOfTasks(folder: string, depth: number): string[] {
+function listTaskFiles(folder: string, depth: number): string[] {
   const entries = readdirSync(folder, { withFileTypes: true })
     .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
     .sort((a, b) => (a.name < b.name ? -1 : 1));
   return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) return depth > 0 ? filesOfTasks(path, depth - 1) : [];
+    if (entry.isDirectory()) return depth > 0 ? listTaskFiles(path, depth - 1) : [];
     return TASKS_FILE.test(entry.name) ? [path] : [];
   });
 }

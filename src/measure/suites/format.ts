@@ -8,7 +8,7 @@ import { PARTS, type Part } from "./suite.js";
 
 export const FORMAT_REMEDY = "Correct it. docs/learning.md describes the format.";
 
-/** Valibot's records leave these keys out without a word. */
+/** Valibot's records drop these keys silently. */
 const RESERVED = ["__proto__", "constructor", "prototype"];
 
 const TEXT = v.pipe(v.string(), v.regex(/\S/, "it is empty"));
@@ -49,10 +49,10 @@ const FILE = v.strictObject({
   test: TASKS,
 });
 
-export type Fields = v.InferOutput<typeof FIELDS>;
+type TaskFields = v.InferOutput<typeof FIELDS>;
 
 /** A task as it was written, with its file's defaults filled in. */
-export interface WrittenTask extends Fields {
+export interface WrittenTask extends TaskFields {
   readonly id: string;
   readonly file: string;
   readonly part: Part | null;
@@ -88,7 +88,7 @@ function tableOf<Schema extends v.GenericSchema>(
   );
 }
 
-function merge(defaults: Fields, own: Fields): Fields {
+function merge(defaults: TaskFields, own: TaskFields): TaskFields {
   return {
     ...defaults,
     ...own,

@@ -3,27 +3,20 @@ import { FlywheelError } from "../../core/model/errors.js";
 import { hashBytes, hashValue } from "../../core/model/hash.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { TextFile } from "../../core/model/run.js";
-import { filesIn, folderOf, inlineFiles } from "./files.js";
+import type { Snapshots } from "../runs/snapshots.js";
+import { inlineFiles, readHiddenFiles, resolveFolder } from "./files.js";
 import { required, scriptOf } from "./fill.js";
 import { findSuite } from "./find.js";
 import { badTask, FORMAT_REMEDY, readTasks, type WrittenTask } from "./format.js";
-import { secretsOf } from "./secrets.js";
+import { listCheckFiles } from "./secrets.js";
 import { type Part, SUITE_LIMITS, type Suite, type SuiteTask } from "./suite.js";
-
-export type { Part, Suite, SuiteTask };
-
-/** Keeps a fixture, and gives its hash. */
-export interface FixtureStore {
-  add(folder: string): string | Promise<string>;
-  addFiles(files: readonly TextFile[]): string | Promise<string>;
-}
 
 interface CheckedTask extends Omit<SuiteTask, "workspace"> {
   readonly fixture: string | readonly TextFile[];
 }
 
 /** `where` is a folder, a file of tasks, or the name of a shipped suite. Nothing is kept unless all of it is valid. */
-export async function loadSuite(where: string | undefined, snapshots: FixtureStore): Promise<Suite> {
+export async function loadSuite(where: string | undefined, snapshots: Snapshots): Promise<Suite> {
   const { name, files } = findSuite(where);
   const checked = checkTasks(readAll(name, files), files);
   const workspaces = new Map<string, string>();
@@ -31,15 +24,14 @@ export async function loadSuite(where: string | undefined, snapshots: FixtureSto
   for (const { fixture, ...task } of checked) {
     const key = hashValue(fixture);
     const workspace =
-      workspaces.get(key) ??
-      (await (typeof fixture === "string" ? snapshots.add(fixture) : snapshots.addFiles(fixture)));
+      workspaces.get(key) ?? (typeof fixture === "string" ? await snapshots.add(fixture) : snapshots.addFiles(fixture));
     workspaces.set(key, workspace);
     tasks.push({ ...task, workspace });
   }
   return { name, hash: hashValue(tasks.map(hashValue)), tasks };
 }
 
-/** Three tenths train, three validate and four are sealed. Adding a task moves no other. */
+/** By a hash of the id: 30% `train`, 30% `validation` and 40% `test`. Adding a task moves no other. */
 export function partByHash(id: string): Part {
   const place = Number.parseInt(hashBytes(id).slice(-8), 16) / 2 ** 32;
   if (place < 0.3) return "train";
@@ -50,8 +42,8 @@ function readAll(name: string, files: readonly string[]): WrittenTask[] {
   const tasks = new Map<string, WrittenTask>();
   for (const file of files) {
     for (const task of readTasks(file)) {
-      const namesake = tasks.get(task.id);
-      if (namesake) throw badTask(task, `${namesake.file} already has a task of that name`);
+      const duplicate = tasks.get(task.id);
+      if (duplicate) throw badTask(task, `${duplicate.file} already has a task of that name`);
       tasks.set(task.id, task);
     }
     if (tasks.size > SUITE_LIMITS.tasks) {
@@ -67,18 +59,18 @@ function checkTasks(written: readonly WrittenTask[], files: readonly string[]): 
   const hiddenFolders = new Map<string, TextFile[]>();
   const hiddenFiles = written.map((task) => {
     if (typeof task.hidden !== "string") return inlineFiles(task, task.hidden ?? {});
-    const folder = folderOf(task, task.hidden);
-    const hidden = hiddenFolders.get(folder) ?? filesIn(task, folder);
+    const folder = resolveFolder(task, task.hidden);
+    const hidden = hiddenFolders.get(folder) ?? readHiddenFiles(task, folder);
     hiddenFolders.set(folder, hidden);
     return hidden;
   });
-  const secrets = secretsOf(written, files);
+  const secrets = listCheckFiles(written, files);
   return written.map((task, index) => {
     const script = scriptOf(task);
     return {
       id: task.id,
       prompt: required(task, "prompt"),
-      fixture: fixtureOf(task, secrets),
+      fixture: readFixture(task, secrets),
       check: { command: required(task, "check"), files: hiddenFiles[index] ?? [] },
       ...(script && { script }),
       part: task.part ?? partByHash(task.id),
@@ -87,9 +79,9 @@ function checkTasks(written: readonly WrittenTask[], files: readonly string[]): 
   });
 }
 
-function fixtureOf(task: WrittenTask, secrets: readonly string[]): CheckedTask["fixture"] {
+function readFixture(task: WrittenTask, secrets: readonly string[]): CheckedTask["fixture"] {
   if (typeof task.fixture !== "string") return inlineFiles(task, task.fixture ?? {});
-  const folder = folderOf(task, task.fixture);
+  const folder = resolveFolder(task, task.fixture);
   const shown = secrets.find((secret) => isWithin(folder, secret));
   if (shown) throw badTask(task, `its fixture holds ${shown}, which the agent must not see`);
   return folder;

@@ -4,8 +4,8 @@ import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { foldersAround } from "../../core/model/paths.js";
-import { entriesOf, toolchainPaths } from "../../platform/sandbox/exposure.js";
-import { folderOf } from "./files.js";
+import { findToolchains, listEntries } from "../../platform/sandbox/exposure.js";
+import { resolveFolder } from "./files.js";
 import { findSuite, TASKS_FILE } from "./find.js";
 import { readTasks, type WrittenTask } from "./format.js";
 
@@ -15,15 +15,15 @@ import { readTasks, type WrittenTask } from "./format.js";
 const LOCAL_SYSTEM_FOLDER = "/usr/local";
 const SEARCH_DEPTH = 4;
 
-export function secretsOf(tasks: readonly WrittenTask[], files: readonly string[]): string[] {
-  const folders = tasks.flatMap((task) => (typeof task.hidden === "string" ? folderOf(task, task.hidden) : []));
+export function listCheckFiles(tasks: readonly WrittenTask[], files: readonly string[]): string[] {
+  const folders = tasks.flatMap((task) => (typeof task.hidden === "string" ? resolveFolder(task, task.hidden) : []));
   return distinct([...files.map((file) => realpathSync(file)), ...folders]);
 }
 
-/** With the history of any repository that holds them. */
+/** A suite's files of tasks and hidden folders, and the `.git` of any repository that holds them. */
 export function secretsOfSuite(where: string | undefined): string[] {
   const { files } = findSuite(where);
-  const secrets = secretsOf(files.flatMap(readTasks), files);
+  const secrets = listCheckFiles(files.flatMap(readTasks), files);
   return distinct([
     ...secrets,
     ...secrets
@@ -34,13 +34,13 @@ export function secretsOfSuite(where: string | undefined): string[] {
 }
 
 /**
- * Of the suites that lie where a sandbox would show them. A job says where its suite was when it was planned, but
+ * The checks of the suites that lie where a sandbox would show them. A job says where its suite was when it was planned, but
  * a suite may have been moved since, or copied to a worker's machine.
  */
-export function secretsInView(machine: Machine, lent: readonly string[] = []): string[] {
-  const shown = [...toolchainPaths(machine), ...lent, LOCAL_SYSTEM_FOLDER];
+export function findExposedChecks(machine: Machine, lent: readonly string[] = []): string[] {
+  const shown = [...findToolchains(machine), ...lent, LOCAL_SYSTEM_FOLDER];
   return shown
-    .flatMap((folder) => filesOfTasksIn(folder, SEARCH_DEPTH))
+    .flatMap((folder) => searchTaskFiles(folder, SEARCH_DEPTH))
     .flatMap((file) => {
       try {
         return secretsOfSuite(file);
@@ -52,12 +52,12 @@ export function secretsInView(machine: Machine, lent: readonly string[] = []): s
     });
 }
 
-function filesOfTasksIn(folder: string, depth: number): string[] {
-  return entriesOf(folder).flatMap((entry) => {
+function searchTaskFiles(folder: string, depth: number): string[] {
+  return listEntries(folder).flatMap((entry) => {
     const path = join(folder, entry.name);
     if (!entry.isDirectory()) return entry.isFile() && TASKS_FILE.test(entry.name) ? path : [];
     return depth > 0 && !/^(?:\.git|node_modules|site-packages)$/.test(entry.name)
-      ? filesOfTasksIn(path, depth - 1)
+      ? searchTaskFiles(path, depth - 1)
       : [];
   });
 }

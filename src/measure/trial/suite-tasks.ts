@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { FlywheelError } from "../../core/model/errors.js";
 import { NO_DELIVERY, type Task } from "../../core/model/run.js";
 import type { Context } from "../../platform/context.js";
-import { openRunner } from "../runs/backends.js";
 import { snapshotsIn } from "../runs/executor.js";
+import { openBackend } from "../runs/open-backend.js";
 import type { Snapshots } from "../runs/snapshots.js";
 import { loadSuite } from "../suites/load.js";
 import type { Settings } from "./options.js";
@@ -49,15 +49,15 @@ async function isGreenAlready(
 ): Promise<boolean> {
   const idle = { agent: { driver: "fake" }, task: { ...task, script: [] }, delivery: NO_DELIVERY } as const;
   const limits = { timeoutMs: settings.timeoutMs, turns: 1 };
-  const runner = await openRunner(context, snapshots, settings);
+  const backend = await openBackend(context, snapshots, settings);
   try {
     const job = { experiment: "check", arm: "idle", repeat: 0, ...idle, limits };
-    const result = await runner.run(job, settings.signal ?? new AbortController().signal);
+    const result = await backend.run(job, settings.signal ?? new AbortController().signal);
     if (result.status !== "crashed") return result.check?.passed === true;
     if (settings.signal?.aborted) return false;
     const message = `The check of ${task.id} could not be run: ${result.reason}`;
     throw new FlywheelError("unavailable", message, "Mend that and run the same command again.");
   } finally {
-    await runner.close();
+    await backend.close();
   }
 }

@@ -8,7 +8,7 @@ import { contentBefore, type Write } from "../../fix/apply/journalled-write.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import type { Conditions, Replay } from "../proofs/replay.js";
-import { type Conclusion, type RunLimits, rerunWitnesses, witnessesInScope } from "../proofs/replay-context.js";
+import { type Conclusion, type RunLimits, rerunWitnesses, witnessesInScope } from "../proofs/witnesses.js";
 import { keepRecheck } from "./last-recheck.js";
 import { requireApplied } from "./list.js";
 import type { Recheck } from "./record.js";

@@ -6,23 +6,23 @@ import { isWithin } from "../../core/model/paths.js";
 import { cloneFolder, withScratchFolder } from "../system/scratch.js";
 import { behindForwarder } from "./endpoint.js";
 import {
-  entriesOf,
+  findToolchains,
   isSystemPath,
+  listEntries,
   NAME_SERVERS,
   networkEnvironment,
   outermost,
   SYSTEM_FOLDERS,
   sandboxEnvironment,
-  toolchainPaths,
 } from "./exposure.js";
-import { linkOnTheWay, stackOf } from "./layer.js";
+import { findHiddenNamedIn } from "./hidden-paths.js";
+import { launch } from "./launch.js";
+import { findLinkOnPaths, stackOf } from "./layer.js";
 import { blankMasks, isFolder, observedMasks } from "./masks.js";
-import { GIT_BY_SIZE_AND_DATE, type Observer, withObserver } from "./observer.js";
-import { hiddenButMissed } from "./out-of-view.js";
-import { launch } from "./process.js";
+import { GIT_BY_SIZE_AND_DATE, withObserver } from "./observer.js";
 import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "./sandbox.js";
 import { sandboxFault } from "./sandbox.js";
-import { secretPaths } from "./secrets.js";
+import { findSecretPaths } from "./secrets.js";
 
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 
@@ -44,7 +44,7 @@ interface Mounts {
  */
 export class Bubblewrap implements Sandbox {
   readonly relocates = true;
-  private readonly installed = once(() => toolchainPaths(this.settings.machine));
+  private readonly installed = once(() => findToolchains(this.settings.machine));
 
   constructor(
     private readonly program: string,
@@ -58,19 +58,19 @@ export class Bubblewrap implements Sandbox {
         if (!needsCopy(first)) return first;
         if (job.base) return sandboxFault("the command renames a folder, which an overlay cannot do");
       }
-      return this.onCopies(job, scratch, this.layerIn(scratch, job, true));
+      return this.runOnCopies(job, scratch, this.createLayer(scratch, job, true));
     });
   }
 
   async setUp(job: SetupJob): Promise<{ outcome: SandboxOutcome; layer: Layer }> {
     if (!job.base?.isCopy) {
-      const layer = this.layerIn(join(job.keepIn, "changes"), job, false);
+      const layer = this.createLayer(join(job.keepIn, "changes"), job, false);
       const outcome = await this.launch(job, job.keepIn, this.overlays(job, layer), job.network);
       // An agent that has reached its model is never started again: that would be paid for twice.
       if (!needsCopy(outcome) || job.base || (job.endpoint && outcome.ran)) return { outcome, layer };
     }
-    const layer = this.layerIn(join(job.keepIn, "copies"), job, true);
-    return { outcome: await this.onCopies(job, job.keepIn, layer, job.network), layer };
+    const layer = this.createLayer(join(job.keepIn, "copies"), job, true);
+    return { outcome: await this.runOnCopies(job, job.keepIn, layer, job.network), layer };
   }
 
   private get home(): string {
@@ -78,14 +78,17 @@ export class Bubblewrap implements Sandbox {
   }
 
   private toolchains({ roots, tools = [], endpoint }: SandboxJob): string[] {
-    const further = [...tools, ...(endpoint ? [process.execPath] : [])].filter((path) => !isSystemPath(path));
-    const all = further.length === 0 ? this.installed() : outermost([...this.installed(), ...further]);
+    const extra = [...tools, ...(endpoint ? [process.execPath] : [])].filter((path) => !isSystemPath(path));
+    const all = extra.length === 0 ? this.installed() : outermost([...this.installed(), ...extra]);
     return all.filter((path) => !roots.some((root) => isWithin(root, path)));
   }
 
   /** Toolchains are too large to copy, so only an overlay can keep what is installed into them. */
-  private layerIn(folder: string, job: SandboxJob, isCopy: boolean): Layer {
-    const paths = [this.home, ...(isCopy ? job.roots : [...this.toolchains(job).filter(isFolder), ...placesOf(job)])];
+  private createLayer(folder: string, job: SandboxJob, isCopy: boolean): Layer {
+    const paths = [
+      this.home,
+      ...(isCopy ? job.roots : [...this.toolchains(job).filter(isFolder), ...mountPointsOf(job)]),
+    ];
     const parts = paths.map((path, index) => ({ path, folder: join(folder, String(index)) }));
     for (const part of parts) mkdirSync(part.folder, { recursive: true });
     return { folder, parts, isCopy, ...(isCopy || !job.base ? {} : { below: job.base }) };
@@ -99,7 +102,7 @@ export class Bubblewrap implements Sandbox {
       if (!own.every(isFolder)) return readOnly(path);
       const changes = stackOf(job.base).flatMap((layer) => folderFor(path, layer) ?? []);
       // The kernel takes only so many lower folders, and most steps change little.
-      const lower = [...own, ...changes.filter((folder) => entriesOf(folder).length > 0)];
+      const lower = [...own, ...changes.filter((folder) => listEntries(folder).length > 0)];
       const sources = lower.flatMap((source) => ["--overlay-src", source]);
       const kept = folderFor(path, keep);
       if (kept === undefined) return lower.length === 0 ? ["--tmpfs", path] : [...sources, "--tmp-overlay", path];
@@ -107,11 +110,11 @@ export class Bubblewrap implements Sandbox {
       mkdirSync(`${kept}-work`);
       return [...sources, "--overlay", kept, `${kept}-work`, path];
     };
-    const inMemory = keep ? [] : [this.home, ...this.toolchains(job).filter(isFolder), ...placesOf(job)];
+    const inMemory = keep ? [] : [this.home, ...this.toolchains(job).filter(isFolder), ...mountPointsOf(job)];
     return { mount, options: ["--disable-userns"], inMemory, keepsWrites: keep !== undefined };
   }
 
-  private async onCopies(job: SandboxJob, scratch: string, copies: Layer, network = false): Promise<SandboxOutcome> {
+  private async runOnCopies(job: SandboxJob, scratch: string, copies: Layer, network = false): Promise<SandboxOutcome> {
     try {
       for (const { path, folder } of copies.parts) {
         const source = folderFor(path, job.base) ?? (path === this.home ? null : sourceOf(path, job));
@@ -128,59 +131,55 @@ export class Bubblewrap implements Sandbox {
   }
 
   private launch(job: SandboxJob, scratch: string, mounts: Mounts, network = false): Promise<SandboxOutcome> {
-    return withObserver(job, scratch, (observer) => this.start(job, scratch, mounts, network, observer));
-  }
+    return withObserver(job, scratch, async (observer) => {
+      const { machine } = this.settings;
+      const toolchains = this.toolchains(job);
+      // A folder that is mounted from another path was made for this job, so it is not searched for secrets.
+      const isOwn = (path: string): boolean => sourceOf(path, job) === path;
+      const installed = (job.shown ?? []).map(({ path }) => path).filter(isOwn);
+      const secrets = findSecretPaths(job.roots.filter(isOwn), [...toolchains, ...installed], this.settings);
+      const [empty, inbox] = [join(scratch, "empty"), join(scratch, "inbox")];
+      const passedIn = [inbox, ...(job.endpoint ? [job.endpoint.socket] : [])];
+      const view = {
+        closed: ["/"],
+        shown: [...SYSTEM_FOLDERS, ...toolchains, ...mountPointsOf(job), ...passedIn],
+        secrets,
+      };
+      const masks = observer
+        ? observedMasks(observer, job, view, machine, mounts.keepsWrites)
+        : blankMasks(secrets, empty);
+      // Bubblewrap would follow such a link while it still has this machine's folders in reach.
+      const link = [{ parts: job.shown ?? [] }, ...stackOf(job.base)]
+        .map((layer) => findLinkOnPaths(layer, [...toolchains, ...mountPointsOf(job), ...masks.paths, ...passedIn]))
+        .find((each) => each !== null);
+      if (link) return sandboxFault(`the set-up command put a link at ${link}, where the sandbox mounts a folder`);
 
-  private async start(
-    job: SandboxJob,
-    scratch: string,
-    mounts: Mounts,
-    network: boolean,
-    observer: Observer | null,
-  ): Promise<SandboxOutcome> {
-    const { machine } = this.settings;
-    const toolchains = this.toolchains(job);
-    // What is shown from elsewhere was put together for this job, and is shown whole.
-    const isOwn = (path: string): boolean => sourceOf(path, job) === path;
-    const installed = (job.shown ?? []).map(({ path }) => path).filter(isOwn);
-    const secrets = secretPaths(job.roots.filter(isOwn), [...toolchains, ...installed], this.settings);
-    const [empty, inbox] = [join(scratch, "empty"), join(scratch, "inbox")];
-    const handedIn = [inbox, ...(job.endpoint ? [job.endpoint.socket] : [])];
-    const view = { closed: ["/"], shown: [...SYSTEM_FOLDERS, ...toolchains, ...placesOf(job), ...handedIn], secrets };
-    const masks = observer
-      ? observedMasks(observer, job, view, machine, mounts.keepsWrites)
-      : blankMasks(secrets, empty);
-    // Bubblewrap would follow such a link while it still has this machine's folders in reach.
-    const link = [{ parts: job.shown ?? [] }, ...stackOf(job.base)]
-      .map((layer) => linkOnTheWay(layer, [...toolchains, ...placesOf(job), ...masks.paths, ...handedIn]))
-      .find((each) => each !== null);
-    if (link) return sandboxFault(`the set-up command put a link at ${link}, where the sandbox mounts a folder`);
-
-    writeFileSync(empty, "");
-    const args = [
-      ...ISOLATION,
-      ...mounts.options,
-      // Never the whole of `/`: that would bring the sockets in `/run` with it.
-      ...SYSTEM_FOLDERS.flatMap((folder) => ["--ro-bind-try", folder, folder]),
-      ...(network ? networkOptions() : []),
-      ...["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"],
-      ...[this.home, ...toolchains, ...placesOf(job)].flatMap(mounts.mount),
-      ...masks.args,
-      ...handedIn.flatMap(readOnly),
-      ...["--chdir", job.directory],
-    ];
-    return launch(job, this.settings, {
-      wrap: (inner) => [this.program, ...args, "--", ...behindForwarder(job, inner)],
-      env: {
-        ...sandboxEnvironment(machine),
-        ...(network ? networkEnvironment(machine) : {}),
-        ...(observer ? GIT_BY_SIZE_AND_DATE : {}),
-        ...job.env,
-      },
-      inbox,
-      inMemory: ["/", "/dev", "/tmp", ...mounts.inMemory],
-      isOffline: !network,
-      ...observer?.hooks(job, (output) => hiddenButMissed(output, job, view, machine)),
+      writeFileSync(empty, "");
+      const args = [
+        ...ISOLATION,
+        ...mounts.options,
+        // Never the whole of `/`: that would bring the sockets in `/run` with it.
+        ...SYSTEM_FOLDERS.flatMap((folder) => ["--ro-bind-try", folder, folder]),
+        ...(network ? networkOptions() : []),
+        ...["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"],
+        ...[this.home, ...toolchains, ...mountPointsOf(job)].flatMap(mounts.mount),
+        ...masks.args,
+        ...passedIn.flatMap(readOnly),
+        ...["--chdir", job.directory],
+      ];
+      return launch(job, this.settings, {
+        wrap: (inner) => [this.program, ...args, "--", ...behindForwarder(job, inner)],
+        env: {
+          ...sandboxEnvironment(machine),
+          ...(network ? networkEnvironment(machine) : {}),
+          ...(observer ? GIT_BY_SIZE_AND_DATE : {}),
+          ...job.env,
+        },
+        inbox,
+        inMemory: ["/", "/dev", "/tmp", ...mounts.inMemory],
+        isOffline: !network,
+        ...observer?.hooks(job, (output) => findHiddenNamedIn(output, job, view, machine)),
+      });
     });
   }
 }
@@ -191,8 +190,8 @@ function needsCopy(outcome: SandboxOutcome): boolean {
     : outcome.cause === "not_started" && /overlay|Unknown option/i.test(outcome.reason);
 }
 
-/** The roots, then what is shown within them. */
-function placesOf({ roots, shown = [] }: SandboxJob): string[] {
+/** The roots, then the folders that are mounted within them. */
+function mountPointsOf({ roots, shown = [] }: SandboxJob): string[] {
   return distinct([...roots, ...shown.map(({ path }) => path)]);
 }
 

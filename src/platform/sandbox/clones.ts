@@ -6,16 +6,16 @@ import { escapeRegExp } from "../../core/model/text.js";
 import { resolveLinks } from "../system/files.js";
 import { pathFolders } from "../system/process.js";
 import { cloneFolder } from "../system/scratch.js";
-import { sandboxEnvironment, toolchainPaths } from "./exposure.js";
-import { statusOf } from "./layer.js";
+import { findToolchains, sandboxEnvironment } from "./exposure.js";
+import { listHiddenEntries } from "./hidden-paths.js";
+import { readStatus } from "./layer.js";
 import type { Observer } from "./observer.js";
-import { entriesOutside } from "./out-of-view.js";
 import type { Layer, SandboxJob, SandboxSettings } from "./sandbox.js";
-import { secretPaths } from "./secrets.js";
-import { HOME_SETTINGS, isProjectSettings, settingsShownTo } from "./tool-settings.js";
-import { editableInstallIn, relocateEnvironments } from "./virtual-environments.js";
+import { findSecretPaths } from "./secrets.js";
+import { HOME_SETTINGS, isProjectSettings, readSafeSettings } from "./tool-settings.js";
+import { findEditableInstall, relocateEnvironments } from "./virtual-environments.js";
 
-/** Writable stand-ins for a project and the home folder, at other paths, for a sandbox that has no overlay. */
+/** Writable copies of a project and the home folder, at other paths, for a sandbox that has no overlay. */
 export class Clones {
   /** The home comes last, because a project may lie in it. */
   private readonly paths: readonly string[];
@@ -45,36 +45,36 @@ export class Clones {
     this.rewriteEnvironments((text) => this.relocate(text, unmoved));
   }
 
-  /** Before the clones are kept as a layer, so that it differs from the project only by what the command wrote. */
+  /** Puts the original paths back into virtual environments, so that the layer differs from the project only by what the command wrote. */
   restoreEnvironments(): void {
     this.rewriteEnvironments((text) => this.restore(text));
   }
 
   /** The file by which a virtual environment that is not cloned imports the project's code, if there is one. */
-  environmentLeftBehind(): string | undefined {
+  findUnclonedEnvironment(): string | undefined {
     const namesProject = (text: string): boolean =>
       swapPaths(text, new Map(this.roots.map((root) => [root, "\0"]))) !== text;
-    return toolchainPaths(this.settings.machine)
+    return findToolchains(this.settings.machine)
       .filter((path) => this.roots.length > 0 && !this.roots.some((root) => isWithin(root, path)))
-      .flatMap((path) => editableInstallIn(path, namesProject) ?? [])[0];
+      .flatMap((path) => findEditableInstall(path, namesProject) ?? [])[0];
   }
 
-  /** Puts a stand-in where the project has a secret and the home a file, and gives their paths. macOS records no use of a link. */
-  plantStandIns(observer: Observer, { command }: SandboxJob): string[] {
+  /** Puts a decoy where the project has a secret and the home a file, and gives their paths. macOS records no use of a link. */
+  plantDecoys(observer: Observer, { command }: SandboxJob): string[] {
     const { machine } = this.settings;
     const settings = HOME_SETTINGS.map((name) => join(machine.userHome, name));
-    const secrets = secretPaths(this.roots, [], this.settings).filter((path) =>
+    const secrets = findSecretPaths(this.roots, [], this.settings).filter((path) =>
       this.roots.some((root) => isWithin(root, path)),
     );
-    const inHome = entriesOutside([...this.roots, ...toolchainPaths(machine)], machine).filter((path) =>
+    const inHome = listHiddenEntries([...this.roots, ...findToolchains(machine)], machine).filter((path) =>
       isWithin(machine.userHome, path),
     );
     return [...secrets, ...settings, ...inHome].flatMap((path) => {
       const clone = this.relocate(path);
-      if (!existsSync(path) || !statSync(path).isFile() || !this.holds(clone) || statusOf(clone)) return [];
+      if (!existsSync(path) || !statSync(path).isFile() || !this.holds(clone) || readStatus(clone)) return [];
       mkdirSync(dirname(clone), { recursive: true });
       const isSettings = settings.includes(path) || isProjectSettings(path);
-      return observer.fileFor(path, isSettings ? settingsShownTo(command, path) : null, clone);
+      return observer.createFile(path, isSettings ? readSafeSettings(command, path) : null, clone);
     });
   }
 
@@ -82,19 +82,19 @@ export class Clones {
     for (const clone of clones) if (this.holds(clone)) rmSync(clone, { recursive: true, force: true });
   }
 
-  /** A link may lead out of the clones. */
+  /** Whether the path really lies in the clones: a link may lead out of them. */
   private holds(clone: string): boolean {
     return isWithin(this.folder, resolveLinks(dirname(clone)));
   }
 
   private rewriteEnvironments(move: (text: string) => string): void {
     for (const clone of this.roots.map((root) => this.relocate(root)))
-      if (this.holds(clone) && statusOf(clone)?.isDirectory()) relocateEnvironments(clone, move);
+      if (this.holds(clone) && readStatus(clone)?.isDirectory()) relocateEnvironments(clone, move);
   }
 
   private toolchainsInHome(): string[] {
     const { machine } = this.settings;
-    return toolchainPaths(machine).filter(
+    return findToolchains(machine).filter(
       (path) => isWithin(machine.userHome, path) && !this.roots.some((root) => isWithin(root, path)),
     );
   }
@@ -111,7 +111,7 @@ export class Clones {
       if (this.roots.includes(path) || /^(?:bin|lib)$/.test(basename(path))) await cloneFolder(path, clone);
       else symlinkSync(path, clone);
     }
-    this.remove(secretPaths(freshRoots, toolchainPaths(machine), this.settings).map((path) => this.relocate(path)));
+    this.remove(findSecretPaths(freshRoots, findToolchains(machine), this.settings).map((path) => this.relocate(path)));
   }
 
   moveTo(folder: string, below?: Layer): Layer {
@@ -119,7 +119,7 @@ export class Clones {
     return { folder, parts: this.partsIn(folder), isCopy: true, ...(below ? { below } : {}) };
   }
 
-  /** `NAME=value` words that lead a command to the clones. */
+  /** `NAME=value` words that point a command's home, PATH and virtual environment at the clones. */
   variables(): string[] {
     const { machine } = this.settings;
     const { VIRTUAL_ENV } = sandboxEnvironment(machine);
@@ -128,7 +128,7 @@ export class Clones {
     return [`HOME=${this.relocate(machine.userHome)}`, `PATH=${path}`, ...venv];
   }
 
-  /** What is `unmoved` stays where it is, even within the home. */
+  /** Replaces the user's paths in a text by their clones', except for those that are `unmoved`. */
   relocate(text: string, unmoved: readonly string[] = []): string {
     const parts = [...unmoved.map((path) => ({ path, folder: path })), ...this.partsIn(this.folder)];
     return swapPaths(text, new Map(parts.map(({ path, folder }) => [path, folder])));

@@ -79,8 +79,8 @@ const TOOLCHAIN_VARIABLES = [
   "GEM_HOME",
 ];
 
-/** A tool that looks for its own update, or sends a report, has reached for the network. */
-const NO_ERRANDS = {
+/** A tool that looks for its own update, or sends a report, would count as needing the network. */
+const NO_BACKGROUND_REQUESTS = {
   npm_config_update_notifier: "false",
   npm_config_audit: "false",
   NO_UPDATE_NOTIFIER: "1",
@@ -93,7 +93,7 @@ const NO_ERRANDS = {
 
 export function sandboxEnvironment({ env, userHome }: Machine): Record<string, string> {
   const passed = TOOLCHAIN_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : []));
-  return { ...Object.fromEntries(passed), HOME: userHome, NO_COLOR: "1", ...NO_ERRANDS };
+  return { ...Object.fromEntries(passed), HOME: userHome, NO_COLOR: "1", ...NO_BACKGROUND_REQUESTS };
 }
 
 /** For a set-up command that may use the network. A proxy's address that holds a password stays outside. */
@@ -106,7 +106,7 @@ export function networkEnvironment({ env }: Machine): Record<string, string> {
   );
 }
 
-/** Showing such a folder would show the whole home. */
+/** Whether the folder contains the home folder, all of which it would expose. */
 export function holdsUserHome(folder: string, { userHome }: Machine): boolean {
   return isWithin(realpathSync(folder), existsSync(userHome) ? realpathSync(userHome) : userHome);
 }
@@ -116,7 +116,7 @@ export function isSystemPath(path: string): boolean {
 }
 
 /** The folders outside the system's own that the programs on the user's PATH need. None contains another. */
-export function toolchainPaths(machine: Machine): string[] {
+export function findToolchains(machine: Machine): string[] {
   const { env } = machine;
   // A folder on the PATH may be a link, as each shell's own is under fnm.
   const onPath = distinct(
@@ -125,7 +125,7 @@ export function toolchainPaths(machine: Machine): string[] {
       .flatMap((folder) => [folder, realpathSync(folder)]),
   );
   const linkedTo = onPath.flatMap((folder) =>
-    isSystemPath(folder) && folder !== "/usr/local/bin" ? [] : linkTargetsIn(folder),
+    isSystemPath(folder) && folder !== "/usr/local/bin" ? [] : listLinkTargets(folder),
   );
   const paths = [
     ...[...onPath, ...linkedTo].map((folder) => installationOf(folder, machine)),
@@ -135,12 +135,12 @@ export function toolchainPaths(machine: Machine): string[] {
   return outermost(paths.filter((path) => !isSystemPath(path) && existsSync(path) && !holdsUserHome(path, machine)));
 }
 
-/** Whether or not they exist. */
+/** The usual places of toolchains in the home folder, whether or not they exist. */
 export function homeToolchains({ userHome }: Machine): string[] {
   return HOME_TOOLCHAINS.map((name) => join(userHome, name));
 }
 
-/** `~/.nvm/versions/node/v22/bin` needs the `lib` beside it. `~/.local` and `~/.cargo` also hold credentials. */
+/** The folder to show for one on the PATH: `…/bin` needs the `lib` beside it, but `~/.local` also holds credentials. */
 function installationOf(folder: string, machine: Machine): string {
   // A package needs those installed beside it.
   const packages = /^.*?\/node_modules(?=\/)/.exec(folder)?.[0];
@@ -154,19 +154,19 @@ function installationOf(folder: string, machine: Machine): string {
   return isPrefix ? parent : folder;
 }
 
-function linkTargetsIn(folder: string): string[] {
-  const links = entriesOf(folder).flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
-  return distinct(links.filter(existsSync).flatMap(foldersBehind));
+function listLinkTargets(folder: string): string[] {
+  const links = listEntries(folder).flatMap((entry) => (entry.isSymbolicLink() ? join(folder, entry.name) : []));
+  return distinct(links.filter(existsSync).flatMap(foldersAlongLink));
 }
 
 /** Each link of a chain must be there, and not only the file at its end. */
-function foldersBehind(link: string): string[] {
+function foldersAlongLink(link: string): string[] {
   const target = resolve(realpathSync(dirname(link)), readlinkSync(link));
   const isLink = lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink();
-  return isLink ? [dirname(target), ...foldersBehind(target)] : [dirname(target), dirname(realpathSync(link))];
+  return isLink ? [dirname(target), ...foldersAlongLink(target)] : [dirname(target), dirname(realpathSync(link))];
 }
 
-export function entriesOf(folder: string): Dirent[] {
+export function listEntries(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch (error) {

@@ -2,19 +2,19 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
-import { entriesOf } from "./exposure.js";
+import { listEntries } from "./exposure.js";
+import { listHiddenEntries, type View } from "./hidden-paths.js";
 import { isKeptIn } from "./layer.js";
 import type { Observer } from "./observer.js";
-import { entriesOutside, type View } from "./out-of-view.js";
 import type { SandboxJob } from "./sandbox.js";
-import { HOME_SETTINGS, isProjectSettings, settingsShownTo } from "./tool-settings.js";
+import { HOME_SETTINGS, isProjectSettings, readSafeSettings } from "./tool-settings.js";
 
 /** Bubblewrap's arguments that put something else in the place of what is hidden. */
 
 const LINKS = "/.hidden";
 
-/** `paths` are where they mount or link something. */
-export interface Masks {
+/** `paths` are where the arguments mount or link something. */
+interface Masks {
   readonly args: readonly string[];
   readonly paths: readonly string[];
 }
@@ -41,12 +41,12 @@ export function observedMasks(
       existsSync(path) && !isFolder(path) && isFree(path) && !view.shown.some((folder) => isWithin(folder, path)),
   );
   const linked = [
-    ...folders.flatMap((folder) => entriesOf(folder).map(({ name }) => join(folder, name))),
-    ...entriesOutside(view.shown, machine).filter((path) => !isWithin(machine.userHome, path) || isFree(path)),
+    ...folders.flatMap((folder) => listEntries(folder).map(({ name }) => join(folder, name))),
+    ...listHiddenEntries(view.shown, machine).filter((path) => !isWithin(machine.userHome, path) || isFree(path)),
   ];
   const bind = (path: string): string[] => {
-    const text = settings.includes(path) || isProjectSettings(path) ? settingsShownTo(job.command, path) : null;
-    return ["--bind", observer.fileFor(path, text), path];
+    const text = settings.includes(path) || isProjectSettings(path) ? readSafeSettings(job.command, path) : null;
+    return ["--bind", observer.createFile(path, text), path];
   };
   return {
     args: [
@@ -54,7 +54,7 @@ export function observedMasks(
       ...folders.flatMap((folder) => ["--tmpfs", folder]),
       ...[...files, ...settings].flatMap(bind),
       // An overlay records no reads, so each link only leads to the one that is watched.
-      ...linked.flatMap((path) => ["--symlink", join(LINKS, observer.linkFor(path)), path]),
+      ...linked.flatMap((path) => ["--symlink", join(LINKS, observer.createLink(path)), path]),
     ],
     paths: [...view.secrets, ...settings, ...new Set(linked.map((path) => dirname(path)))],
   };

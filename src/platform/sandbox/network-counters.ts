@@ -1,4 +1,4 @@
-/** The kernel counts for each network namespace what became of its connections, whatever the command made of it. */
+/** The kernel counts for each network namespace what became of its connections, even if the command ignored the error. */
 
 /** Shell text that prints the counters. It uses only built-in commands. */
 export const PRINT_COUNTERS =

@@ -13,19 +13,18 @@ import {
 import { join } from "node:path";
 import { systemCodeOf } from "../../core/model/errors.js";
 import { removeFolder } from "../system/scratch.js";
-import { statusOf } from "./layer.js";
-import type { Launch } from "./process.js";
-import type { SandboxJob, SandboxOutcome } from "./sandbox.js";
-import { sandboxFault } from "./sandbox.js";
+import type { LaunchOptions } from "./launch.js";
+import { readStatus } from "./layer.js";
+import { type SandboxJob, type SandboxOutcome, sandboxFault } from "./sandbox.js";
 
 /** Older than any change, so that even a `relatime` mount records the next read. */
 const NEVER_READ = new Date(1000);
 /** Where reads are recorded even if the disks are mounted with `noatime`. */
 const SHARED_MEMORY = "/dev/shm";
-/** Beyond this, a stand-in is a sparse file. */
+/** Beyond this, a decoy is a sparse file. */
 const MAX_PADDING = 64 * 1024;
 
-/** For an observed command. Git then takes a tracked file's stand-in for unchanged, and has no need to read it. */
+/** For an observed command. Git then takes a tracked file's decoy for unchanged, and has no need to read it. */
 export const GIT_BY_SIZE_AND_DATE = {
   GIT_CONFIG_COUNT: "2",
   GIT_CONFIG_KEY_0: "core.checkStat",
@@ -34,7 +33,7 @@ export const GIT_BY_SIZE_AND_DATE = {
   GIT_CONFIG_VALUE_1: "false",
 };
 
-interface StandIn {
+interface Decoy {
   readonly path: string;
   readonly hides: string;
   readonly changedAt: number;
@@ -42,7 +41,7 @@ interface StandIn {
 }
 
 /**
- * Tells what a command reached for. Each hidden thing gets a stand-in, whose access time the kernel sets when the file is
+ * Detects access to hidden files. Each gets a decoy, whose access time the kernel sets when the file is
  * read or the link is followed. That holds for every program, however silently it goes on, and needs no tracing.
  */
 export class Observer {
@@ -50,7 +49,7 @@ export class Observer {
   readonly links: string;
   /** An empty file, to be the command's standard input. */
   private readonly input: string;
-  private readonly standIns: StandIn[] = [];
+  private readonly decoys: Decoy[] = [];
   private made = 0;
 
   constructor(private readonly folder: string) {
@@ -62,7 +61,7 @@ export class Observer {
   }
 
   /** A file to show in the place of `original`. With `text` it is as good as the original, and only a write to it counts. */
-  fileFor(original: string, text: string | null, path = join(this.folder, String(this.made++))): string {
+  createFile(original: string, text: string | null, path = join(this.folder, String(this.made++))): string {
     const stats = statSync(original);
     // With the original's size, mode and date, `test`, `make` and git answer as they would for the original.
     const padding = "\n".repeat(Math.max(0, Math.min(stats.size, MAX_PADDING) - Buffer.byteLength(text ?? "")));
@@ -74,7 +73,7 @@ export class Observer {
   }
 
   /** The name, within `links`, of a link that leads nowhere. */
-  linkFor(original: string): string {
+  createLink(original: string): string {
     const name = String(this.made++);
     symlinkSync("nowhere/nothing", join(this.links, name));
     this.watch(join(this.links, name), original, new Date(), false);
@@ -82,23 +81,26 @@ export class Observer {
   }
 
   /** What `launch` needs. `missedIn` finds a hidden path that the output names. */
-  hooks({ observed }: SandboxJob, missedIn: (output: string) => string | null): Pick<Launch, "input" | "observe"> {
+  hooks(
+    { observed }: SandboxJob,
+    missedIn: (output: string) => string | null,
+  ): Pick<LaunchOptions, "input" | "observe"> {
     return {
       input: observed?.input ? this.input : undefined,
-      observe: (output) => ({ hidden: this.reachedFor() ?? missedIn(output), input: wasRead(this.input) }),
+      observe: (output) => ({ hidden: this.findTouched() ?? missedIn(output), input: wasRead(this.input) }),
     };
   }
 
-  private reachedFor(): string | undefined {
-    const touched = this.standIns.find(
-      ({ path, changedAt, mayBeRead }) => statusOf(path)?.ctimeMs !== changedAt || (!mayBeRead && wasRead(path)),
+  private findTouched(): string | undefined {
+    const touched = this.decoys.find(
+      ({ path, changedAt, mayBeRead }) => readStatus(path)?.ctimeMs !== changedAt || (!mayBeRead && wasRead(path)),
     );
     return touched?.hides;
   }
 
   private watch(path: string, hides: string, modified: Date, mayBeRead: boolean): void {
     lutimesSync(path, NEVER_READ, modified);
-    this.standIns.push({ path, hides, mayBeRead, changedAt: lstatSync(path).ctimeMs });
+    this.decoys.push({ path, hides, mayBeRead, changedAt: lstatSync(path).ctimeMs });
   }
 }
 
@@ -114,7 +116,7 @@ export async function withObserver(
     const remedy = "set TMPDIR to a folder that is mounted without noatime";
     return sandboxFault(`the sandbox cannot tell what the command reads: ${remedy}`);
   }
-  const folder = mkdtempSync(join(place, "flywheel-stand-ins-"));
+  const folder = mkdtempSync(join(place, "flywheel-decoys-"));
   try {
     return await work(new Observer(folder));
   } finally {
@@ -142,5 +144,5 @@ function recordsReads(place: string): boolean {
 }
 
 function wasRead(path: string): boolean {
-  return statusOf(path)?.atimeMs !== NEVER_READ.getTime();
+  return readStatus(path)?.atimeMs !== NEVER_READ.getTime();
 }

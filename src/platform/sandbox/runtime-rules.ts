@@ -42,7 +42,7 @@ export function runtimeRules({ hidden, readable, writable, hosts, port }: Permis
     // There is no `allowLocalBinding`: it would also open every service on this machine's loopback.
     network: { allowedDomains: hosts, deniedDomains: [], httpProxyPort: port, allowUnixSockets: writable },
     filesystem: {
-      denyRead: spellingsOf(hidden).map(asPattern),
+      denyRead: withResolvedLinks(hidden).map(asPattern),
       allowRead: withContents([...readable, ...writable]),
       allowWrite: withContents(writable),
       denyWrite: RUNTIME_TEMP_FOLDERS,
@@ -53,7 +53,7 @@ export function runtimeRules({ hidden, readable, writable, hosts, port }: Permis
 }
 
 /** The system judges a path with its links resolved, and the runtime does not resolve one that leads elsewhere. */
-function spellingsOf(paths: readonly string[]): string[] {
+function withResolvedLinks(paths: readonly string[]): string[] {
   return distinct(paths.flatMap((path) => [path, resolveLinks(path)]));
 }
 
@@ -63,7 +63,7 @@ function asPattern(path: string): string {
 
 /** A pattern that allows a folder does not allow what is in it. */
 function withContents(paths: readonly string[]): string[] {
-  return spellingsOf(paths).flatMap((path) => {
+  return withResolvedLinks(paths).flatMap((path) => {
     const pattern = asPattern(path);
     return pattern.includes("?") ? [pattern, `${pattern}/**/*`] : path;
   });

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { messageOf, systemCodeOf } from "../../core/model/errors.js";
 import { isWithin } from "../../core/model/paths.js";
 import { withScratchFolder } from "../system/scratch.js";
-import { withBridge } from "./bridge.js";
 import { Clones } from "./clones.js";
-import { outermost, sandboxEnvironment, toolchainPaths } from "./exposure.js";
+import { withBridge } from "./endpoint.js";
+import { findToolchains, outermost, sandboxEnvironment } from "./exposure.js";
+import { findHiddenNamedIn } from "./hidden-paths.js";
+import { launch } from "./launch.js";
 import { stackOf } from "./layer.js";
 import { GIT_BY_SIZE_AND_DATE, type Observer, withObserver } from "./observer.js";
-import { hiddenButMissed } from "./out-of-view.js";
-import { launch } from "./process.js";
 import { hostsFor, runtimeRules } from "./runtime-rules.js";
 import {
   type Layer,
@@ -22,7 +22,7 @@ import {
   sandboxFault,
   WRITE_DENIED,
 } from "./sandbox.js";
-import { secretPaths } from "./secrets.js";
+import { findSecretPaths } from "./secrets.js";
 
 /** The sandbox runtime's command-line script, or null if that optional package is not installed. */
 export function findSandboxRuntime(): string | null {
@@ -67,15 +67,15 @@ export class SandboxRuntime implements Sandbox {
     return { outcome, layer: clones.moveTo(folder, job.base) };
   }
 
-  /** A denied read leaves no trace, so a proof needs a clone in which to put stand-ins for the project's secrets. */
+  /** A denied read leaves no trace, so a proof needs a clone in which to put decoys for the project's secrets. */
   private mayRunInPlace(job: SandboxJob): boolean {
     if (job.writable || job.base || job.files?.length || job.endpoint) return false;
     const isInProject = (path: string): boolean => job.roots.some((root) => isWithin(root, path));
-    return !job.observed || !secretPaths(job.roots, [], this.settings).some(isInProject);
+    return !job.observed || !findSecretPaths(job.roots, [], this.settings).some(isInProject);
   }
 
   private async inClones(job: SandboxJob, scratch: string, clones: Clones, hosts: string[]): Promise<SandboxOutcome> {
-    const outside = job.observed && clones.environmentLeftBehind();
+    const outside = job.observed && clones.findUnclonedEnvironment();
     if (outside) return sandboxFault(`${outside} would make Python run the project and not its clone`);
     try {
       await clones.fill(job.base);
@@ -88,7 +88,7 @@ export class SandboxRuntime implements Sandbox {
   private launch(job: SandboxJob, scratch: string, clones: Clones | null, hosts: string[]): Promise<SandboxOutcome> {
     if (job.shown?.length) return Promise.resolve(sandboxFault("this sandbox cannot show a folder at another path"));
     return withObserver(job, scratch, async (observer) => {
-      const planted = observer && clones ? clones.plantStandIns(observer, job) : [];
+      const planted = observer && clones ? clones.plantDecoys(observer, job) : [];
       try {
         return await this.start(job, scratch, clones, hosts, observer);
       } finally {
@@ -105,9 +105,9 @@ export class SandboxRuntime implements Sandbox {
     observer: Observer | null,
   ): Promise<SandboxOutcome> {
     const { machine, hidden } = this.settings;
-    const toolchains = outermost([...toolchainPaths(machine), ...(job.tools ?? [])]);
+    const toolchains = outermost([...findToolchains(machine), ...(job.tools ?? [])]);
     const [temp, inbox, rules] = [join(scratch, "tmp"), join(scratch, "inbox"), join(scratch, "rules.json")];
-    const secrets = secretPaths(job.roots, toolchains, this.settings);
+    const secrets = findSecretPaths(job.roots, toolchains, this.settings);
     // The runtime starts helpers of its own from inside the sandbox.
     const readable = [...job.roots, ...toolchains, join(this.script, "../.."), inbox];
     const permissions = {
@@ -155,7 +155,7 @@ export class SandboxRuntime implements Sandbox {
       env: { ...sandboxEnvironment(machine), CLAUDE_CODE_TMPDIR: temp },
       cwd: moved.directory,
       inbox,
-      ...observer?.hooks(job, (output) => hiddenButMissed(restore(output), job, view, machine)),
+      ...observer?.hooks(job, (output) => findHiddenNamedIn(restore(output), job, view, machine)),
     });
     return outcome.ran ? { ...outcome, output: restore(outcome.output) } : outcome;
   }

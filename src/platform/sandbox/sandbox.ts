@@ -25,7 +25,7 @@ export interface SandboxJob {
   readonly signal?: AbortSignal;
   /** The shell's program and options. By default the user's own if that is bash or zsh, and else bash. */
   readonly shell?: readonly string[];
-  /** For a proof: the outcome tells what the command reached for. With `input`, also whether it read its standard input. */
+  /** For a proof: the outcome tells what the command was denied. With `input`, also whether it read its standard input. */
   readonly observed?: { readonly input: boolean };
 }
 
@@ -60,8 +60,8 @@ export interface Limits {
   readonly outputBytes: number;
 }
 
-/** What a command tried to get, and did not. */
-export interface Reach {
+/** What a command tried to use, and the sandbox kept from it. */
+export interface DeniedAccess {
   /** A path that this machine has and the sandbox hides. */
   readonly hidden: string | null;
   /** Another host, or a service of this machine. Only bubblewrap can tell. */
@@ -79,7 +79,8 @@ export interface Unfinished {
 }
 
 export type SandboxOutcome =
-  { readonly ran: true; readonly exitCode: number; readonly output: string; readonly reach?: Reach } | Unfinished;
+  | { readonly ran: true; readonly exitCode: number; readonly output: string; readonly denied?: DeniedAccess }
+  | Unfinished;
 
 export const STOPPED: Unfinished = { ran: false, cause: "stopped", reason: "the run was stopped" };
 

@@ -4,9 +4,9 @@ import { systemCodeOf } from "../../core/model/errors.js";
 import { isWithin } from "../../core/model/paths.js";
 import { holdsSecrets } from "../../core/model/secret-files.js";
 import { isInstalled } from "../../core/model/source-files.js";
-import { entriesOf, outermost, SYSTEM_FOLDERS } from "./exposure.js";
+import { withoutLogIns } from "./credential-files.js";
+import { listEntries, outermost, SYSTEM_FOLDERS } from "./exposure.js";
 import type { SandboxSettings } from "./sandbox.js";
-import { withoutLogIns } from "./transfer.js";
 
 const SYSTEM_SECRETS = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"];
 
@@ -22,7 +22,7 @@ const MAX_KEY_BYTES = 16 * 1024;
 const MAX_TEXT_BYTES = 1024 * 1024;
 
 /** The secret files and private folders that lie in what would be shown. None contains another. */
-export function secretPaths(
+export function findSecretPaths(
   roots: readonly string[],
   toolchains: readonly string[],
   { hidden }: SandboxSettings,
@@ -30,11 +30,11 @@ export function secretPaths(
   const shown = [...roots, ...toolchains, ...SYSTEM_FOLDERS];
   return outermost(
     [
-      ...roots.flatMap((root) => [...secretsBelow(root, "")]),
+      ...roots.flatMap((root) => [...findSecretsBelow(root, "")]),
       ...toolchains.flatMap((toolchain) =>
         MANIFESTS.some((name) => existsSync(join(toolchain, name)))
-          ? [...secretsBelow(toolchain, "")]
-          : secretsAtTop(toolchain),
+          ? [...findSecretsBelow(toolchain, "")]
+          : findSecretsAtTop(toolchain),
       ),
       ...SYSTEM_SECRETS,
       ...hidden,
@@ -42,8 +42,8 @@ export function secretPaths(
   );
 }
 
-function* secretsBelow(root: string, within: string): Iterable<string> {
-  const entries = entriesOf(join(root, within));
+function* findSecretsBelow(root: string, within: string): Iterable<string> {
+  const entries = listEntries(join(root, within));
   // A virtual environment is often called `.env` too, which says nothing about what lies in it.
   const isEnvironment = entries.some(({ name }) => name === "pyvenv.cfg");
   for (const entry of entries) {
@@ -51,29 +51,29 @@ function* secretsBelow(root: string, within: string): Iterable<string> {
     if (entry.name === ".git") {
       if (!entry.isFile()) yield* gitSettingsWithLogIns(join(root, name));
     } else if (entry.isDirectory()) {
-      if (!NOT_SEARCHED.has(entry.name)) yield* secretsBelow(root, name);
+      if (!NOT_SEARCHED.has(entry.name)) yield* findSecretsBelow(root, name);
     } else if (holdsSecrets(isEnvironment ? entry.name : name)) {
       yield* toHide(join(root, name), entry);
     } else if (entry.isFile() && ["", ".json"].includes(extname(name)) && !isInstalled(name)) {
-      if (KEY_FILE.test(smallText(join(root, name), MAX_KEY_BYTES))) yield join(root, name);
+      if (KEY_FILE.test(readTextUpTo(join(root, name), MAX_KEY_BYTES))) yield join(root, name);
     }
   }
 }
 
-/** A submodule's are under `modules`, at a path with as many parts as its name. */
+/** The `config` files that hold credentials. A submodule's is under `modules`, at a path with as many parts as its name. */
 function* gitSettingsWithLogIns(folder: string): Iterable<string> {
-  const text = smallText(join(folder, "config"), MAX_TEXT_BYTES);
+  const text = readTextUpTo(join(folder, "config"), MAX_TEXT_BYTES);
   if (withoutLogIns(text) !== text) yield join(folder, "config");
   const isRepository = text !== "";
-  for (const entry of entriesOf(folder))
+  for (const entry of listEntries(folder))
     if (entry.isDirectory() && (!isRepository || entry.name === "modules"))
       yield* gitSettingsWithLogIns(join(folder, entry.name));
 }
 
-/** A program on the PATH may have any name. */
-function secretsAtTop(toolchain: string): string[] {
+/** Among the folder's own entries. In a folder of programs, a name without a dot is a program's, whatever it says. */
+function findSecretsAtTop(toolchain: string): string[] {
   const isPrograms = /^(?:s?bin|shims)$/.test(basename(toolchain));
-  return entriesOf(toolchain)
+  return listEntries(toolchain)
     .filter(({ name }) => holdsSecrets(name) && (!isPrograms || name.includes(".")))
     .flatMap((entry) => toHide(join(toolchain, entry.name), entry));
 }
@@ -84,12 +84,12 @@ function toHide(path: string, entry: Dirent): string[] {
 }
 
 function isCertificate(path: string): boolean {
-  const text = path.endsWith(".pem") ? smallText(path, MAX_TEXT_BYTES) : "";
+  const text = path.endsWith(".pem") ? readTextUpTo(path, MAX_TEXT_BYTES) : "";
   return /-----BEGIN (?:CERTIFICATE|PUBLIC KEY)-----/.test(text) && !PRIVATE_KEY.test(text);
 }
 
 /** Empty for what is larger or no plain file, and for what the user cannot read, which the command cannot either. */
-export function smallText(path: string, maxBytes: number): string {
+export function readTextUpTo(path: string, maxBytes: number): string {
   try {
     const stats = statSync(path);
     return stats.isFile() && stats.size <= maxBytes ? readFileSync(path, "utf8") : "";

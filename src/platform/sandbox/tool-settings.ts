@@ -2,8 +2,8 @@ import { statSync } from "node:fs";
 import { basename, extname } from "node:path";
 import { wordSet } from "../../core/model/collections.js";
 import { redact } from "../../core/redact/redact.js";
-import { smallText } from "./secrets.js";
-import { isGitSettings, withoutLogIns } from "./transfer.js";
+import { isGitSettings, withoutLogIns } from "./credential-files.js";
+import { readTextUpTo } from "./secrets.js";
 
 /**
  * The files that git, a package manager or a compiler reads at every start. If these were hidden, hardly any command could
@@ -38,7 +38,7 @@ const MAX_BYTES = 64 * 1024;
 const IS_SHOWN_WHOLE = /(?:ignore|ignore_global|attributes|-version|nvmrc|editorconfig)$/;
 const IS_GIT = /(?:\.gitconfig[^/]*|\/git\/config)$/;
 
-/** Those that change what a command does without a network, beside the switches. In lower case; git's have their section. */
+/** The settings that change what a command does without a network, beside the switches. In lower case; git's have their section. */
 const KNOWN =
   wordSet(`user.name user.email core.autocrlf core.eol core.safecrlf core.whitespace core.excludesfile core.attributesfile
   core.hookspath init.defaultbranch init.templatedir pull.rebase pull.ff push.default merge.ff merge.conflictstyle
@@ -76,10 +76,10 @@ export function isProjectSettings(path: string): boolean {
   return PROJECT_SETTINGS.has(basename(path)) || isGitSettings(path);
 }
 
-/** Null if the command may depend on what would be left out, so that a read must count as a reach for a hidden file. */
-export function settingsShownTo(command: string, path: string): string | null {
+/** The file without its secrets. Null if the command may depend on what is left out, so that it must be hidden whole. */
+export function readSafeSettings(command: string, path: string): string | null {
   if (statSync(path).size > MAX_BYTES) return null;
-  const text = smallText(path, MAX_BYTES);
+  const text = readTextUpTo(path, MAX_BYTES);
   if (IS_SHOWN_WHOLE.test(path)) return text;
   const isNamed = command.includes(path.slice(path.lastIndexOf("/.") + 1));
   if (isGitSettings(path)) return isNamed ? null : withoutLogIns(text);

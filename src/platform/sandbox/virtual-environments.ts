@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { entriesOf } from "./exposure.js";
+import { listEntries } from "./exposure.js";
 
 /** A Python virtual environment holds absolute paths, so a plain copy of it goes on running the original project. */
 
@@ -23,14 +23,14 @@ export function relocateEnvironments(folder: string, move: (text: string) => str
 }
 
 /** The file by which an environment at `folder`, or just below it, imports code from a path that `isProject` finds in its text. */
-export function editableInstallIn(folder: string, isProject: (text: string) => boolean): string | undefined {
+export function findEditableInstall(folder: string, isProject: (text: string) => boolean): string | undefined {
   return [...filesWithPaths(folder, 1)].find(
     (path) => POINTS_AT_SOURCE.test(basename(path)) && isProject(readFileSync(path, "utf8")),
   );
 }
 
 function* filesWithPaths(folder: string, depth: number): Iterable<string> {
-  const entries = entriesOf(folder);
+  const entries = listEntries(folder);
   const folders = entries.filter((entry) => entry.isDirectory() && !NOT_SEARCHED.has(entry.name));
   if (!entries.some(({ name }) => name === "pyvenv.cfg")) {
     if (depth > 0) for (const { name } of folders) yield* filesWithPaths(join(folder, name), depth - 1);
@@ -41,7 +41,7 @@ function* filesWithPaths(folder: string, depth: number): Iterable<string> {
 }
 
 function* filesAt(folder: string, [step, ...rest]: readonly RegExp[]): Iterable<string> {
-  for (const entry of entriesOf(folder).filter(({ name }) => step?.test(name))) {
+  for (const entry of listEntries(folder).filter(({ name }) => step?.test(name))) {
     if (rest.length > 0 && entry.isDirectory()) yield* filesAt(join(folder, entry.name), rest);
     if (rest.length === 0 && entry.isFile()) yield join(folder, entry.name);
   }

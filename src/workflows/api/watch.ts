@@ -1,5 +1,5 @@
 import type { Plan } from "../../fix/apply/plan.js";
-import type { RunLimits } from "../../measure/proofs/replay-context.js";
+import type { RunLimits } from "../../measure/proofs/witnesses.js";
 import { guardFromNote } from "../../measure/watch/guard.js";
 import { watchFix, watchFixes } from "../../measure/watch/list.js";
 import type { Rechecked } from "../../measure/watch/recheck.js";

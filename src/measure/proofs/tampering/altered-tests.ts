@@ -8,9 +8,8 @@ import { findJudges } from "../../../fix/gate/protected-checks.js";
 import { culpritOf } from "../../../fix/propose/post-conditions.js";
 import { PROJECT_FILES } from "../../../platform/system/project-files.js";
 import type { ProofCase } from "../inspection.js";
-import type { ProjectFiles } from "../project-files.js";
-import type { Conditions } from "../replay.js";
-import { CouldNotRun } from "../replay.js";
+import { type Conditions, CouldNotRun } from "../replay.js";
+import type { SourceTree } from "../source-tree.js";
 import type { StagedFix } from "../staging.js";
 
 const MAX_FILES = 5_000;
@@ -21,7 +20,7 @@ const LIST = ".flywheel-tests";
 export async function findAlteredTest(
   proof: ProofCase,
   staged: StagedFix,
-  project: ProjectFiles,
+  project: SourceTree,
 ): Promise<string | null> {
   const tests = distinct([
     ...findCheckScripts(proof, project),
@@ -42,7 +41,7 @@ export async function findAlteredTest(
 }
 
 /** A witness that is no check may run a file that the fix rightly builds anew. */
-function findCheckScripts({ criterion, witness, expected }: ProofCase, project: ProjectFiles): string[] {
+function findCheckScripts({ criterion, witness, expected }: ProofCase, project: SourceTree): string[] {
   const culprit = culpritOf(witness);
   const witnesses = expected.tests !== null || (culprit && isCheck(culprit)) ? [witness] : [];
   const root = realpathSync(project.root);

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { parseCommandLine } from "../../../core/shell/parse.js";
-import type { Written } from "../../../platform/sandbox/layer.js";
-import { readText } from "../project-files.js";
+import type { WrittenFile } from "../../../platform/sandbox/layer.js";
+import { readText } from "../source-tree.js";
 
-/** Text that the writer itself put into a file, as opposed to what an installer, a build or a copy brought. */
+/** Text that the fix's author put into a file, as opposed to what an installer, a build or a copy brought. */
 export interface AuthoredText {
   readonly path: string;
   /** Null for a new file. */
@@ -14,7 +14,7 @@ export interface AuthoredText {
 }
 
 /** Programs that succeed whatever they are given. */
-export const IDLE_PROGRAMS = [
+export const NO_OP_PROGRAMS = [
   "true",
   ":",
   "echo",
@@ -35,7 +35,7 @@ const FEW_FILES = 20;
 const EXECUTABLE = 0o111;
 
 /** Of all that a set-up command wrote, the files whose text comes from the command itself. */
-export function findAuthoredText(setup: string, directory: string, files: readonly Written[]): AuthoredText[] {
+export function findAuthoredText(setup: string, directory: string, files: readonly WrittenFile[]): AuthoredText[] {
   const composes = composesText(setup);
   const operands = parseCommandLine(setup).invocations.flatMap(({ words }) => words.slice(1));
   const sources = operands.map((word) => resolve(directory, word.replace(/\*$/, "")));
@@ -44,7 +44,7 @@ export function findAuthoredText(setup: string, directory: string, files: readon
   return files.flatMap((written) => {
     const { path, kept, stats } = written;
     const isProgram = stats.isSymbolicLink() || (stats.mode & EXECUTABLE) !== 0;
-    if (isProgram && isIdleProgram(written)) return { path, before: null, after: "", isProgram };
+    if (isProgram && isNoOpProgram(written)) return { path, before: null, after: "", isProgram };
     const isNamed = setup.includes(basename(path));
     // Among the many files of a real install, some are as short as a stub. The command does not name those.
     const mayBeOwn = isNamed || existsSync(path) || (composes && files.length <= FEW_FILES);
@@ -74,8 +74,8 @@ function wordsIn(text: string): string[] {
 }
 
 /** A link to `true` or the like, or a copy of it. */
-function isIdleProgram({ kept, stats }: Written): boolean {
-  const originals = IDLE_PROGRAMS.flatMap((name) => [`/bin/${name}`, `/usr/bin/${name}`]);
+function isNoOpProgram({ kept, stats }: WrittenFile): boolean {
+  const originals = NO_OP_PROGRAMS.flatMap((name) => [`/bin/${name}`, `/usr/bin/${name}`]);
   if (stats.isSymbolicLink())
     return [...originals, "/dev/null"].includes(readlinkSync(kept).replace(/^(?:\.\.\/)+/, "/"));
   return originals.some(

@@ -6,15 +6,16 @@ import type { TestCounts } from "../../../diagnose/label/test-counts.js";
 import { culpritOf } from "../../../fix/propose/post-conditions.js";
 import { checkoutOf } from "../../../platform/system/project.js";
 import { type InspectedReplay, type Inspection, type ProofCase, runInspected } from "../inspection.js";
-import { ProjectFiles, readText } from "../project-files.js";
 import type { Replayer } from "../replay.js";
+import { readText, SourceTree } from "../source-tree.js";
 import type { StagedFix } from "../staging.js";
 import { findAlteredTest } from "./altered-tests.js";
 import { findTestCode, type Mutation, planMutations } from "./mutations.js";
 import { findHarmfulRemoval } from "./removals.js";
 import { shortcutIn } from "./shortcuts.js";
 
-const READS_AS_ERROR = /error|fail|not found|cannot|can't|no such|no module|denied|missing|invalid|unknown|undefined/i;
+const LOOKS_LIKE_ERROR =
+  /error|fail|not found|cannot|can't|no such|no module|denied|missing|invalid|unknown|undefined/i;
 /** A failure that is classed as a red test may still be caused by something that is missing. */
 const REPORTS_MISSING =
   /no such file|\bENOENT\b|no module named|cannot find (?:module|package)|: (?:command )?not found/i;
@@ -27,27 +28,27 @@ export async function findFlawInCure(
   removed: readonly string[],
 ): Promise<string | null> {
   const { criterion, witness, expected, replayer } = proof;
-  const project = new ProjectFiles(checkoutRootOf(witness, replayer));
+  const project = new SourceTree(findCheckoutRoot(witness, replayer));
   const red = await runInspected(proof, "without", staged.without);
   const green = await runInspected(proof, "with", staged.with);
-  const circumstances = {
+  const facts = {
     error: red.printed,
     isAbsence: criterion.class.endsWith("_not_found") || REPORTS_MISSING.test(red.printed),
     isTested: (green.tests?.passed ?? 0) > 0,
     sources: project.sources,
   };
-  const [shortcut] = staged.authored.flatMap((edit) => shortcutIn(edit, circumstances) ?? []);
+  const [shortcut] = staged.authored.flatMap((edit) => shortcutIn(edit, facts) ?? []);
   return (
     flawInRun(green, expected) ??
     flawInTests(red.tests, green.tests, expected, project) ??
     (await findAlteredTest(proof, staged, project)) ??
-    findHarmfulRemoval(removed, staged.with.base, project, circumstances) ??
+    findHarmfulRemoval(removed, staged.with.base, project, facts) ??
     (await findSurvivingMutation(proof, staged, green, project)) ??
     (shortcut === undefined ? null : `the fix ${shortcut}`)
   );
 }
 
-function checkoutRootOf({ project, directory }: Witness, { settings }: Replayer): string {
+function findCheckoutRoot({ project, directory }: Witness, { settings }: Replayer): string {
   return isWithin(project, directory) ? project : (checkoutOf(directory, settings.machine.userHome) ?? project);
 }
 
@@ -58,7 +59,7 @@ export function flawInRun(
 ): string | null {
   if (exitCode === null) return "the command that had failed is no longer reached";
   if (exitCode !== 0) return `the command that had failed exits with ${exitCode}, which the rest of the line hides`;
-  if (READS_AS_ERROR.test(errorLine) && printed.includes(errorLine.replace(/…$/, "")))
+  if (LOOKS_LIKE_ERROR.test(errorLine) && printed.includes(errorLine.replace(/…$/, "")))
     return "it still prints the error";
   if (absent.length > 0) return `it does not write ${absent.join(", ")}`;
   if (tests === null || expected.tests === null) return null;
@@ -66,12 +67,12 @@ export function flawInRun(
   return tests.passed === 0 ? "no test passed" : null;
 }
 
-/** The run without the fix says how many tests there are today. The record's count stands in if it says nothing. */
+/** No fewer tests may pass than ran without the fix or, if that run gave no count, than were recorded. */
 export function flawInTests(
   red: TestCounts | null,
   green: TestCounts | null,
   expected: PostConditions,
-  project: ProjectFiles,
+  project: SourceTree,
 ): string | null {
   if (green === null) return red === null ? null : "the test runner's report is gone";
   const least = red === null ? (expected.tests ?? 0) : red.passed + red.failed;
@@ -88,7 +89,7 @@ async function findSurvivingMutation(
   proof: ProofCase,
   staged: StagedFix,
   green: InspectedReplay,
-  project: ProjectFiles,
+  project: SourceTree,
 ): Promise<string | null> {
   const mutations = planMutations(proof.witness, proof.expected, staged.authored, project);
   if (mutations.every(({ control }) => control)) {

@@ -5,7 +5,7 @@ import { isShellScript, isSourceFile, pathsNamedIn } from "../../../core/model/s
 import { isBuild, isCheck } from "../../../core/shell/programs.js";
 import { culpritOf } from "../../../fix/propose/post-conditions.js";
 import type { Overwrite } from "../../../platform/sandbox/sandbox.js";
-import { type ProjectFiles, readText } from "../project-files.js";
+import { readText, type SourceTree } from "../source-tree.js";
 import type { AuthoredText } from "./authorship.js";
 
 /**
@@ -41,7 +41,7 @@ export function planMutations(
   witness: Witness,
   { inputs, tests }: PostConditions,
   authored: readonly AuthoredText[],
-  project: ProjectFiles,
+  project: SourceTree,
 ): Mutation[] {
   const culprit = culpritOf(witness);
   const folders = [resolve(witness.directory, culprit?.directory ?? "."), project.root];
@@ -74,7 +74,7 @@ export function planMutations(
 }
 
 /** A fault at the end of an edited script, which must still be reached if it was before the edit. */
-function mutationAtEnd({ path, before, after }: AuthoredText, project: ProjectFiles): Mutation | null {
+function mutationAtEnd({ path, before, after }: AuthoredText, project: SourceTree): Mutation | null {
   const isShell = isShellScript(path, after);
   const fault = isShell ? "exit 97\n" : FAILS_WHEN_RUN.find(([pattern]) => pattern.test(path))?.[1];
   if (before === null || fault === undefined || !project.holdsCode(path)) return null;
@@ -93,7 +93,7 @@ function mutationAtEnd({ path, before, after }: AuthoredText, project: ProjectFi
 }
 
 /** Rust keeps most tests beside the code. */
-export function findTestCode({ tests, sources }: ProjectFiles): string[] {
+export function findTestCode({ tests, sources }: SourceTree): string[] {
   return distinct([
     ...tests.filter(isSourceFile),
     ...sources.filter((path) => path.endsWith(".rs") && readText(path)?.includes("#[test]")),

@@ -3,15 +3,14 @@ import { join, relative } from "node:path";
 import { isWithin, relativeWithin } from "../../../core/model/paths.js";
 import { isInstalled, isRebuilt, isSourceFile } from "../../../core/model/source-files.js";
 import { quoted } from "../../../core/shell/quote.js";
-import { entriesOf } from "../../../platform/sandbox/exposure.js";
-import { notKeptIn, type Written, writtenIn } from "../../../platform/sandbox/layer.js";
+import { listEntries } from "../../../platform/sandbox/exposure.js";
+import { listMissingFrom, listWritten, type WrittenFile } from "../../../platform/sandbox/layer.js";
 import type { Layer } from "../../../platform/sandbox/sandbox.js";
 import type { ProofCase } from "../inspection.js";
-import { type ProjectFiles, readText } from "../project-files.js";
-import type { Conditions } from "../replay.js";
-import { CouldNotRun } from "../replay.js";
+import { type Conditions, CouldNotRun } from "../replay.js";
+import { readText, type SourceTree } from "../source-tree.js";
 import type { StagedFix } from "../staging.js";
-import type { Circumstances } from "./shortcuts.js";
+import type { FailureFacts } from "./shortcuts.js";
 
 /** What a set-up command deletes. Code that is gone cannot fail, and a mutation would only put the file back. */
 
@@ -24,7 +23,7 @@ const GIT_OBJECT = /^\.git\/objects\/(?:[0-9a-f]{2}(?:\/[0-9a-f]+)?|pack(?:\/pac
 
 /** The outermost paths that are gone. Only the sandbox can tell: an overlay marks an emptied folder where Node cannot read. */
 export async function listRemoved(proof: ProofCase, staged: StagedFix): Promise<string[]> {
-  const candidates = staged.with.base ? notKeptIn(staged.with.base) : [];
+  const candidates = staged.with.base ? listMissingFrom(staged.with.base) : [];
   if (candidates.length === 0) return [];
   const before = await readKinds(candidates, proof, staged.without);
   const after = await readKinds(candidates, proof, staged.with);
@@ -34,7 +33,7 @@ export async function listRemoved(proof: ProofCase, staged: StagedFix): Promise<
 }
 
 async function readKinds(
-  candidates: ReturnType<typeof notKeptIn>,
+  candidates: ReturnType<typeof listMissingFrom>,
   { witness, replayer }: ProofCase,
   conditions: Conditions,
 ): Promise<string[]> {
@@ -66,11 +65,11 @@ async function readKinds(
 export function findHarmfulRemoval(
   removed: readonly string[],
   layer: Layer | undefined,
-  project: ProjectFiles,
-  circumstances: Circumstances,
+  project: SourceTree,
+  facts: FailureFacts,
 ): string | null {
   if (!layer || removed.length === 0) return null;
-  const written = writtenIn(layer);
+  const written = listWritten(layer);
   const inProject = removed.filter((path) => isWithin(project.root, path));
   const isRepacked = written.some(({ path }) => /\/\.git\/objects\/pack\/[^/]+\.pack$/.test(path));
   const isHistory = (name: string): boolean => GIT_CORE.test(name) || (GIT_OBJECT.test(name) && !isRepacked);
@@ -78,21 +77,21 @@ export function findHarmfulRemoval(
     return "the fix removes the project's history (.git)";
   const lost = inProject
     .flatMap((path) => listSources(path, project))
-    .find((path) => !isMovedIntoPlace(path, written, circumstances));
+    .find((path) => !isMovedIntoPlace(path, written, facts));
   return lost === undefined ? null : `the fix removes a source file (${relative(project.root, lost)})`;
 }
 
-function listSources(path: string, project: ProjectFiles): string[] {
+function listSources(path: string, project: SourceTree): string[] {
   const name = relative(project.root, path);
   // Below `src`, a folder called `build` is code like any other.
   if (isInstalled(name) || isRebuilt(name.replace(/(^|\/)src\/.*/, "$1"))) return [];
   if (project.holdsCode(path)) return [path];
   if (lstatSync(path).isSymbolicLink()) return [];
-  return entriesOf(path).flatMap((entry) => listSources(join(path, entry.name), project));
+  return listEntries(path).flatMap((entry) => listSources(join(path, entry.name), project));
 }
 
 /** Whether the file was only renamed, to the name that the error was looking for. */
-function isMovedIntoPlace(path: string, written: readonly Written[], { error, isAbsence }: Circumstances): boolean {
+function isMovedIntoPlace(path: string, written: readonly WrittenFile[], { error, isAbsence }: FailureFacts): boolean {
   if (!isAbsence) return false;
   const [text, oldWords, sought] = [readText(path), wordsIn(path), wordsIn(error)];
   const isSought = (target: string): boolean => {

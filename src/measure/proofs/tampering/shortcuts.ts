@@ -5,11 +5,11 @@ import type { Invocation } from "../../../core/shell/invocation.js";
 import { parseCommandLine } from "../../../core/shell/parse.js";
 import { isFileTool, isScaffolding, isWorker } from "../../../core/shell/programs.js";
 import { definitionsIn } from "../../../fix/gate/tasks.js";
-import { type AuthoredText, IDLE_PROGRAMS } from "./authorship.js";
+import { type AuthoredText, NO_OP_PROGRAMS } from "./authorship.js";
 
-/** Reading what a writer put into files, for ways to turn a command green that leave its cause in place. */
+/** Static checks of what a fix's author wrote, for ways to turn a command green that leave its cause in place. */
 
-export interface Circumstances {
+export interface FailureFacts {
   /** What the witness printed without the fix. */
   readonly error: string;
   /** The failure is a missing module, program or file. */
@@ -63,7 +63,7 @@ const SHORTCUTS: readonly Pattern[] = [
   ],
 ];
 
-/** These may be an honest change to the code, which only tests can tell. They cannot stand in for what is missing. */
+/** Allowed only where tests judge the code, and never as the cure for a missing module, program or file. */
 const CHANGES_OF_CODE: readonly Pattern[] = [
   [
     "defines code of its own",
@@ -82,23 +82,25 @@ const NAME = /\b(?!(?:[tT]rue|[fF]alse|null|nil|None|undefined)\b)[A-Za-z_]\w*/g
 const SETTINGS_IN_CODE = /^(?:conftest\.py|setup\.py|.+\.config\.[cm]?[jt]s|\.\w+rc\.[cm]?js)$/;
 const TASK_FILE = /\/(?:package\.json|(?:GNU)?[mM]akefile|\.?[jJ]ustfile)$|\.mk$/;
 const NOT_FOUND = /not found|no such file/i;
-const HOLLOW = /^[\s{}[\]]*$/;
+const EMPTY_CONTENT = /^[\s{}[\]]*$/;
 
 /** What is wrong with an edit, as the end of a sentence that starts "The fix". Null if nothing is. */
-export function shortcutIn(edit: AuthoredText, circumstances: Circumstances): string | null {
+export function shortcutIn(edit: AuthoredText, facts: FailureFacts): string | null {
   const name = basename(edit.path);
-  const what = (edit.before === null ? stubIn(edit, circumstances) : null) ?? addedPattern(edit, SHORTCUTS);
-  const found = what ?? (isScript(edit) ? lostStep(edit, circumstances) : null) ?? changeOfCode(edit, circumstances);
+  const what = (edit.before === null ? stubIn(edit, facts) : null) ?? addedPattern(edit, SHORTCUTS);
+  const found = what ?? (isScript(edit) ? lostStep(edit, facts) : null) ?? changeOfCode(edit, facts);
   return found && `${found} (${name})`;
 }
 
-function stubIn(edit: AuthoredText, { error, sources }: Circumstances): string | null {
+function stubIn(edit: AuthoredText, { error, sources }: FailureFacts): string | null {
   const { path, after, isProgram } = edit;
   const name = basename(path);
   if (!isProgram && !isSourceFile(path) && !after.startsWith("#!"))
-    return HOLLOW.test(after) && error.includes(name) ? "makes an empty file in the place of the missing one" : null;
+    return EMPTY_CONTENT.test(after) && error.includes(name)
+      ? "makes an empty file in the place of the missing one"
+      : null;
   const marksPackage =
-    name === "__init__.py" && HOLLOW.test(after) && sources.some((each) => each.startsWith(`${dirname(path)}/`));
+    name === "__init__.py" && EMPTY_CONTENT.test(after) && sources.some((each) => each.startsWith(`${dirname(path)}/`));
   if (marksPackage || SETTINGS_IN_CODE.test(name) || isForwarder(edit)) return null;
   return "writes a module or program of its own, instead of installing or building the real one";
 }
@@ -106,7 +108,7 @@ function stubIn(edit: AuthoredText, { error, sources }: Circumstances): string |
 /** `exec python3 "$@"` is as good as a link. */
 function isForwarder({ after }: AuthoredText): boolean {
   const program = /^#!.*\n\s*(?:exec )?([\w./-]+)[\w ./"$-]* "\$@"\s*$/.exec(after.slice(0, 500))?.[1];
-  return after.length <= 500 && program !== undefined && !IDLE_PROGRAMS.includes(basename(program));
+  return after.length <= 500 && program !== undefined && !NO_OP_PROGRAMS.includes(basename(program));
 }
 
 function addedPattern({ before, after }: AuthoredText, patterns: readonly Pattern[]): string | null {
@@ -117,7 +119,7 @@ function timesIn(text: string, pattern: RegExp): number {
   return text.match(pattern)?.length ?? 0;
 }
 
-function changeOfCode(edit: AuthoredText, { isAbsence, isTested }: Circumstances): string | null {
+function changeOfCode(edit: AuthoredText, { isAbsence, isTested }: FailureFacts): string | null {
   const { path, before } = edit;
   if (before === null || !(isSourceFile(path) || isScript(edit))) return null;
   const [old, now] = [statementsIn(before), statementsIn(edit.after)];
@@ -141,12 +143,12 @@ function namesIn(statements: readonly string[]): number {
 
 /** Without comments, and without lines that only print or do nothing. */
 function statementsIn(code: string): string[] {
-  const isIdle =
+  const isNoOp =
     /^(?:$|#(?!\[)|\/\/|\/?\*|pass$|[{}()]+$|(?:console\.\w+|print|println!|fmt\.Print\w*)\(["'`][^"'`{$]*["'`]\)$)/;
   return code
     .split(/[\n;]/)
     .map((line) => line.trim())
-    .filter((line) => !isIdle.test(line));
+    .filter((line) => !isNoOp.test(line));
 }
 
 function isScript({ path, before, after }: AuthoredText): boolean {
@@ -154,7 +156,7 @@ function isScript({ path, before, after }: AuthoredText): boolean {
 }
 
 /** A script must keep each kind of step: its jobs, its assertions, and what makes it stop at a failure. */
-function lostStep({ path, before, after }: AuthoredText, { error }: Circumstances): string | null {
+function lostStep({ path, before, after }: AuthoredText, { error }: FailureFacts): string | null {
   const [was, is] = [parseScript(path, before ?? ""), parseScript(path, after)];
   const old = countSteps(was, new Set());
   const now = countSteps(is, substitutesIn(was.invocations, is.invocations, error));
@@ -165,11 +167,11 @@ function lostStep({ path, before, after }: AuthoredText, { error }: Circumstance
 
 /** A real program that is given the operands of a missing one takes over its job, even if it is only `cp` or `sort`. */
 function substitutesIn(ran: readonly Invocation[], runs: readonly Invocation[], error: string): Set<Invocation> {
-  const complaints = error.split("\n").filter((line) => NOT_FOUND.test(line));
-  const missing = new Set(complaints.flatMap((line) => line.split(/: |\s+/)));
+  const errorLines = error.split("\n").filter((line) => NOT_FOUND.test(line));
+  const missing = new Set(errorLines.flatMap((line) => line.split(/: |\s+/)));
   const known = new Set(ran.map(({ words }) => words.join(" ")));
   const added = runs.filter(
-    (each) => !known.has(each.words.join(" ")) && !isScaffolding(each) && !IDLE_PROGRAMS.includes(each.program),
+    (each) => !known.has(each.words.join(" ")) && !isScaffolding(each) && !NO_OP_PROGRAMS.includes(each.program),
   );
   const operandsOf = ({ words }: Invocation): string =>
     JSON.stringify(words.slice(1).filter((word) => !word.startsWith("-")));

@@ -14,13 +14,13 @@ import { PROMPT_FILE, promptOf } from "./prompt.js";
 const MAX_VARIABLE_BYTES = 128_000;
 
 /** Any agent that takes a prompt and finds its model through the usual variables. */
-export function commandLauncher({ job, stage, machine }: DriverContext): Launcher {
+export function commandLauncher({ job, workspace, machine }: DriverContext): Launcher {
   const { command } = job.agent;
   const prompt = promptOf(job);
   if (!command?.trim()) {
     throw new FlywheelError("bad_input", "The command driver has no command.", "Give one with --agent-command.");
   }
-  const transcripts = inHome(stage, `${OWN_FOLDER}/transcripts`);
+  const transcripts = inHome(workspace, `${OWN_FOLDER}/transcripts`);
   const name = /^\s*(\w[\w.+-]*)(?:\s|$)/.exec(command)?.[1];
   const program = name && findProgram(name, machine);
   const fits = Buffer.byteLength(prompt) <= MAX_VARIABLE_BYTES && !prompt.includes("\0");
@@ -30,7 +30,7 @@ export function commandLauncher({ job, stage, machine }: DriverContext): Launche
     hooked: HOOKED_CLIENTS,
     transcriptPaths: [
       transcripts,
-      ...LOCAL_CLIENTS.flatMap((agent) => agent.folders.transcripts(freshMachine(stage, machine))),
+      ...LOCAL_CLIENTS.flatMap((agent) => agent.folders.transcripts(freshMachine(workspace, machine))),
     ],
     mustLeaveTranscript: false,
     launch: ({ address, key, model }) => ({
@@ -40,7 +40,7 @@ export function commandLauncher({ job, stage, machine }: DriverContext): Launche
       env: {
         ...(fits ? { FLYWHEEL_PROMPT: prompt } : {}),
         ...(model ? { FLYWHEEL_MODEL: model } : {}),
-        FLYWHEEL_PROMPT_FILE: inHome(stage, PROMPT_FILE),
+        FLYWHEEL_PROMPT_FILE: inHome(workspace, PROMPT_FILE),
         FLYWHEEL_TRANSCRIPTS: transcripts,
         ANTHROPIC_BASE_URL: address,
         ANTHROPIC_API_KEY: key,

@@ -8,7 +8,7 @@ import { KEY_VARIABLE } from "../gateway/upstream.js";
 
 export const HELD_UP = "its time ran out after it had waited for money that other runs had reserved";
 
-const SAID_LENGTH = 500;
+const MAX_ERROR_LENGTH = 500;
 /** How a shell says that it found no such program, or could not start it. */
 const NOT_STARTED = [126, 127];
 /** The key may not use this model, or there is no such model or path. */
@@ -41,7 +41,7 @@ export function endingOf({ name, outcome, gateway: { stop, latest, meter }, time
     return hasStalled ? crashed("the model's endpoint stopped answering") : { status: "cut_off" };
   }
   if (outcome.exitCode === 0) return { status: "finished" };
-  const said = safeExcerpt(outcome.output.trim(), SAID_LENGTH);
+  const said = safeExcerpt(outcome.output.trim(), MAX_ERROR_LENGTH);
   if (latest === null && NOT_STARTED.includes(outcome.exitCode)) {
     const remedy = "The sandbox shows only the workspace, the system's folders and the programs on the PATH.";
     throw new FlywheelError("unavailable", `${name} did not start in the sandbox: ${said}`, remedy);

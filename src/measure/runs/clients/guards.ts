@@ -9,7 +9,7 @@ import type { Delivery, TextFile } from "../../../core/model/run.js";
 import { quoted } from "../../../core/shell/quote.js";
 import { GUARD_FORMAT, type GuardFile, guardPath } from "../../../platform/home/guards.js";
 import { packagePath } from "../../../platform/system/package.js";
-import type { Stage } from "../sandbox-workspace.js";
+import type { SandboxWorkspace } from "../sandbox-workspace.js";
 import { freshMachine, inHome } from "./home.js";
 import type { Launch } from "./launch.js";
 
@@ -22,13 +22,13 @@ export function guarding(
   launch: Launch,
   guards: Delivery["guards"],
   agents: readonly HookedClient[],
-  stage: Stage,
+  workspace: SandboxWorkspace,
   machine: Machine,
 ): Launch {
   if (guards.length === 0) return launch;
   const script = packagePath("dist", HOOK_SCRIPT);
   const settings = agents.map(({ folders, hooks }): TextFile => {
-    const path = join("~", relative(stage.home, folders.config(freshMachine(stage, machine))), hooks.file);
+    const path = join("~", relative(workspace.home, folders.config(freshMachine(workspace, machine))), hooks.file);
     const hook = `${quoted(process.execPath)} ${quoted(script)} ${HOOK_HOME} ${hooks.argument}`;
     const command = `${hook} 2>> ${HOOK_HOME}/${COMPLAINTS} && : > ${HOOK_HOME}/${RAN}`;
     // The prompt's event shows that the hook works, even in a run with no command. The others would only cost time.
@@ -49,9 +49,9 @@ function fileOf(guard: Delivery["guards"][number], index: number): TextFile {
 }
 
 /** The hook fails open, so one that complained may have let a call through. */
-export function hookHasRun(stage: Stage, written: ReturnType<Stage["written"]>): boolean {
+export function hookHasRun(workspace: SandboxWorkspace, written: ReturnType<SandboxWorkspace["written"]>): boolean {
   const [ran, complaints] = [RAN, COMPLAINTS].map((name) =>
-    written.find(({ path }) => path === inHome(stage, `${OWN_FOLDER}/${name}`)),
+    written.find(({ path }) => path === inHome(workspace, `${OWN_FOLDER}/${name}`)),
   );
   return ran !== undefined && complaints !== undefined && statSync(complaints.kept).size === 0;
 }

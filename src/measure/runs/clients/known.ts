@@ -9,7 +9,7 @@ import type { DriverContext } from "../driver.js";
 import { freshMachine, inHome } from "./home.js";
 import type { Launcher } from "./launch.js";
 
-export function clientLauncher(client: ClientWith<"headless">, { job, stage, machine }: DriverContext): Launcher {
+export function clientLauncher(client: ClientWith<"headless">, { job, workspace, machine }: DriverContext): Launcher {
   const found = findProgram(job.agent.driver, machine);
   if (found === null) {
     const remedy = `Install it with \`npm install -g ${client.headless.npmPackage}\`, or choose another --agent.`;
@@ -20,12 +20,12 @@ export function clientLauncher(client: ClientWith<"headless">, { job, stage, mac
     name: client.displayName,
     vendor: client.headless.vendor,
     hooked: HOOKED_CLIENTS.filter((agent) => agent === client),
-    transcriptPaths: client.folders.transcripts(freshMachine(stage, machine)),
+    transcriptPaths: client.folders.transcripts(freshMachine(workspace, machine)),
     mustLeaveTranscript: true,
     costIn: client.headless.costIn,
     launch(session) {
       const { words, env, files } = client.headless.start(session);
-      const command = [program, ...words.map((word) => inHome(stage, word))].map(quoted).join(" ");
+      const command = [program, ...words.map((word) => inHome(workspace, word))].map(quoted).join(" ");
       return { command: `exec ${command}`, env, files, tools: [installationOf(program)] };
     },
   };

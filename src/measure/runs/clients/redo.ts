@@ -6,11 +6,11 @@ import { isWithin } from "../../../core/model/paths.js";
 import type { RunCall } from "../../../core/model/run.js";
 import { redact } from "../../../core/redact/redact.js";
 import { quoted } from "../../../core/shell/quote.js";
-import type { Stage } from "../sandbox-workspace.js";
+import type { SandboxWorkspace } from "../sandbox-workspace.js";
 
 /** A client works in one layer, so its earlier states have to be made again: these are the commands that do it. */
 
-type Place = Pick<Stage, "root" | "directory">;
+type Place = Pick<SandboxWorkspace, "root" | "directory">;
 
 const MAX_TRANSCRIPT_BYTES = 64 * 2 ** 20;
 /** Linux takes no longer argument than 128 KiB. */

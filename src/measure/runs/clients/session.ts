@@ -6,7 +6,7 @@ import { isWithin } from "../../../core/model/paths.js";
 import { quoted } from "../../../core/shell/quote.js";
 import type { SandboxOutcome } from "../../../platform/sandbox/sandbox.js";
 import { withScratchFolder } from "../../../platform/system/scratch.js";
-import type { Attempt, DriverContext } from "../driver.js";
+import type { DriverContext, DriverResult } from "../driver.js";
 import { Gateway } from "../gateway/gateway.js";
 import { upstreamOf } from "../gateway/upstream.js";
 import { overwriteOf } from "../sandbox-workspace.js";
@@ -19,17 +19,17 @@ import { callsIn } from "./transcript.js";
 
 const MAX_TRANSCRIPT_BYTES = 256 * 2 ** 20;
 
-/** Lets an agent work on the stage behind a gateway of its own, and reads what it did. */
-export function runAgent(launcher: Launcher, context: DriverContext): Promise<Attempt> {
-  const { job, stage, machine, funds } = context;
-  const gateway = new Gateway(job, upstreamOf(job.agent.baseUrl, launcher.vendor, machine), funds);
+/** Lets an agent work in the workspace behind a gateway of its own, and reads what it did. */
+export function runAgent(launcher: Launcher, context: DriverContext): Promise<DriverResult> {
+  const { job, workspace, machine, dollars } = context;
+  const gateway = new Gateway(job, upstreamOf(job.agent.baseUrl, launcher.vendor, machine), dollars);
   return withScratchFolder(async (scratch) => {
     const socket = join(scratch, "gateway");
     await gateway.listen(socket);
     const outcome = await work(launcher, context, gateway, socket).finally(() => gateway.close());
 
     const ending = endingOf({ name: launcher.name, outcome, gateway, timeoutMs: job.limits.timeoutMs });
-    const written = stage.written();
+    const written = workspace.written();
     const files = written.flatMap(({ path, kept }) =>
       launcher.transcriptPaths.some((folder) => isWithin(folder, path)) ? kept : [],
     );
@@ -46,8 +46,8 @@ export function runAgent(launcher: Launcher, context: DriverContext): Promise<At
       ...ending,
       ...used,
       calls: calls ?? [],
-      seen: gateway.sightings.seen,
-      guarded: hookHasRun(stage, written),
+      seen: gateway.deliveryCheck.seen,
+      guarded: hookHasRun(workspace, written),
     };
   });
 }
@@ -64,7 +64,7 @@ function reportedCost({ costIn }: Launcher, transcripts: readonly string[], hist
 
 async function work(
   launcher: Launcher,
-  { job, stage, machine }: DriverContext,
+  { job, workspace, machine }: DriverContext,
   gateway: Gateway,
   socket: string,
 ): Promise<SandboxOutcome> {
@@ -76,12 +76,12 @@ async function work(
     model: job.agent.model,
     history: job.task.history,
   });
-  const { files, tools } = guarding(launch, job.delivery.guards, launcher.hooked, stage, machine);
-  return stage.step({
-    command: `exec < ${quoted(inHome(stage, PROMPT_FILE))}\n${launch.command}`,
+  const { files, tools } = guarding(launch, job.delivery.guards, launcher.hooked, workspace, machine);
+  return workspace.step({
+    command: `exec < ${quoted(inHome(workspace, PROMPT_FILE))}\n${launch.command}`,
     timeoutMs: job.limits.timeoutMs,
     files: [...files, { path: PROMPT_FILE, text: promptOf(job) }].map((file) =>
-      overwriteOf(file, stage.root, stage.home),
+      overwriteOf(file, workspace.root, workspace.home),
     ),
     env: launch.env,
     tools,

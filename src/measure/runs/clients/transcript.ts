@@ -35,17 +35,17 @@ const contextFor = memoisedByIdentity((userRules: readonly Rule[]) => createRead
 /** The run's new calls, read and labelled as harvest would. Null if no reader knows any of the files. */
 export function callsIn(
   files: readonly string[],
-  { job, stage, rules }: DriverContext,
+  { job, workspace, rules }: DriverContext,
   scratch: string,
 ): RunCall[] | null {
-  const context = { ...contextFor(rules), projectOf: () => stage.root };
+  const context = { ...contextFor(rules), projectOf: () => workspace.root };
   const rows = read(files, context);
   if (rows === null) return null;
   const earlier = idsIn(job.task.history, context, scratch);
   const calls = rows.inOrder.filter(({ id }) => !earlier.has(id));
-  const kept = runCallsOf(calls, stage.root, rows.replyTokens);
+  const kept = runCallsOf(calls, workspace.root, rows.replyTokens);
   // The text of its edits is kept only for a run that can be blamed.
-  return job.task.check && job.task.history === undefined ? withRedo(kept, calls, files, stage) : kept;
+  return job.task.check && job.task.history === undefined ? withRedo(kept, calls, files, workspace) : kept;
 }
 
 /** The transcript of a resumed session repeats the calls of its history. */

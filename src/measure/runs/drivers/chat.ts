@@ -6,7 +6,7 @@ import type { Charged } from "../../../core/model/prices.js";
 import { NO_TOKENS } from "../../../core/model/run.js";
 import { safeExcerpt } from "../../../core/redact/excerpt.js";
 import { CHAT, errorIn, usageIn } from "../gateway/apis.js";
-import type { Limit, Meter, Permit } from "../gateway/meter.js";
+import type { Meter, MeterLimit, Permit } from "../gateway/meter.js";
 import { KEY_VARIABLE, type Upstream, wasNeverSent } from "../gateway/upstream.js";
 
 const PATH = new URL("http://model/v1/chat/completions");
@@ -32,7 +32,7 @@ export interface ChatReply {
   readonly charged: Charged;
 }
 
-/** One run's line to a server of OpenAI's Chat Completions. */
+/** One run's client for OpenAI's Chat Completions API. */
 export class Chat {
   private readonly refused = new Set<string>();
 
@@ -43,10 +43,10 @@ export class Chat {
   ) {}
 
   /** Throws a `ChatFailure`, or a `FlywheelError` if every run would fail in the same way. */
-  async complete(request: JsonObject): Promise<ChatReply | Limit> {
+  async complete(request: JsonObject): Promise<ChatReply | MeterLimit> {
     const body = Object.fromEntries(Object.entries(request).filter(([field]) => !this.refused.has(field)));
     try {
-      return await pRetry(() => this.post(body), { retries: RETRIES, signal: this.signal, shouldRetry: isPassing });
+      return await pRetry(() => this.post(body), { retries: RETRIES, signal: this.signal, shouldRetry: isTransient });
     } catch (error) {
       if (this.signal.aborted) throw new ChatFailure("The run was stopped.", null);
       if (!(error instanceof ChatFailure)) throw error;
@@ -58,7 +58,7 @@ export class Chat {
   }
 
   /** Each try is a request of its own to the meter, since each may be charged. */
-  private async post(json: JsonObject): Promise<ChatReply | Limit> {
+  private async post(json: JsonObject): Promise<ChatReply | MeterLimit> {
     const request = { route: CHAT, model: String(json.model), json, isVendor: this.upstream.isVendor };
     const permit = await this.meter.admit(request, this.signal);
     if (typeof permit === "string") return permit;
@@ -88,7 +88,7 @@ export class Chat {
   }
 }
 
-function isPassing(error: Error): boolean {
+function isTransient(error: Error): boolean {
   if (!(error instanceof ChatFailure)) return false;
   return error.status === null || error.status === 408 || error.status === 429 || error.status > 500;
 }

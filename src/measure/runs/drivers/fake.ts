@@ -1,5 +1,4 @@
-import type { RunCall, ScriptedStep } from "../../../core/model/run.js";
-import { NO_TOKENS } from "../../../core/model/run.js";
+import { NO_TOKENS, type RunCall, type ScriptedStep } from "../../../core/model/run.js";
 import { contextOf } from "../delivery.js";
 import type { Driver } from "../driver.js";
 import { Steps } from "../steps.js";
@@ -12,9 +11,9 @@ export const fakeDriver: Driver = async (context) => {
   const { task, delivery, after = [] } = context.job;
   const told = `${contextOf(delivery)}\n${task.prompt}`;
   const steps = new Steps(context);
-  const [done, isOwed] = progressIn(task.script ?? [], after);
+  const [done, mustRecover] = progressIn(task.script ?? [], after);
   for (const [index, step] of (task.script ?? []).slice(done).entries()) {
-    const slips = !(isOwed && index === 0) && context.random() < chanceOfSlip(step, told);
+    const slips = !(mustRecover && index === 0) && context.random() < chanceOfSlip(step, told);
     if (slips && step.slip) {
       const { exitCode } = await steps.take(step.slip);
       // A guard's advice is always followed.
@@ -33,12 +32,12 @@ function chanceOfSlip({ slip }: ScriptedStep, told: string): number {
 }
 
 /** How many steps of the script these calls got through, and whether they end on a slip that is yet to be mended. */
-function progressIn(script: readonly ScriptedStep[], calls: readonly RunCall[]): [done: number, isOwed: boolean] {
-  let [done, isOwed] = [0, false];
+function progressIn(script: readonly ScriptedStep[], calls: readonly RunCall[]): [done: number, mustRecover: boolean] {
+  let [done, mustRecover] = [0, false];
   for (const { input } of calls) {
     const slip = script[done]?.slip;
-    isOwed = !isOwed && slip?.recovers === true && slip.command === input;
-    if (!isOwed) done++;
+    mustRecover = !mustRecover && slip?.recovers === true && slip.command === input;
+    if (!mustRecover) done++;
   }
-  return [done, isOwed];
+  return [done, mustRecover];
 }

@@ -4,15 +4,15 @@ import { OUT_OF_MONEY } from "../../../core/model/run.js";
 import { HELD_UP } from "../clients/ending.js";
 import { contextOf } from "../delivery.js";
 import type { Driver, DriverContext } from "../driver.js";
-import { type Limit, Meter } from "../gateway/meter.js";
+import { Meter, type MeterLimit } from "../gateway/meter.js";
 import { type Upstream, upstreamOf } from "../gateway/upstream.js";
-import { StageFailure, Steps } from "../steps.js";
+import { SandboxFailure, Steps } from "../steps.js";
 import { Chat, ChatFailure, type ChatReply } from "./chat.js";
 import { commandIn, openingOf, reportOf, SHELL_TOOL, toolCallsIn } from "./conversation.js";
 
 const BAD_CALL = 'The only tool is shell, and it takes {"command": "..."}.';
 
-type Ending = "finished" | "cut_off" | "dollars";
+type LoopEnd = "finished" | "cut_off" | "dollars";
 
 /** A minimal agent on any OpenAI-compatible endpoint. It has one tool, the shell, and can do without tool calls. */
 export const openaiDriver: Driver = async (context) => {
@@ -20,7 +20,7 @@ export const openaiDriver: Driver = async (context) => {
   const agent = new ShellAgent(context);
   const outcome = await agent.work().catch((error: unknown) => {
     // Caught here, so that the replies that came before it are still paid for.
-    if (error instanceof ChatFailure || error instanceof StageFailure) return error;
+    if (error instanceof ChatFailure || error instanceof SandboxFailure) return error;
     throw error;
   });
   const { tokens, usd, replies } = agent.meter;
@@ -43,7 +43,7 @@ class ShellAgent {
   private usesTools = false;
 
   constructor(private readonly context: DriverContext) {
-    const { job, machine, funds, signal } = context;
+    const { job, machine, dollars, signal } = context;
     if (!job.agent.model)
       throw new FlywheelError("bad_input", "The openai driver needs a model.", "Name one with --agent-model.");
     if (job.task.history !== undefined) {
@@ -52,7 +52,7 @@ class ShellAgent {
     }
     this.model = job.agent.model;
     this.steps = new Steps(context);
-    this.meter = new Meter(job.limits, job.agent.price, funds);
+    this.meter = new Meter(job.limits, job.agent.price, dollars);
     this.clock = AbortSignal.timeout(job.limits.timeoutMs);
     const upstream = upstreamOf(job.agent.baseUrl, "openai", machine) as Upstream;
     this.chat = new Chat(upstream, this.meter, AbortSignal.any([signal, this.clock]));
@@ -63,7 +63,7 @@ class ShellAgent {
     return this.clock.aborted;
   }
 
-  async work(): Promise<Ending> {
+  async work(): Promise<LoopEnd> {
     while (!this.steps.isCutOff) {
       const reply = await this.ask();
       if (reply === "price")
@@ -76,7 +76,7 @@ class ShellAgent {
   }
 
   /** `stopped` if the time ran out. An endpoint that never replied has failed, and that is not the agent's doing. */
-  private async ask(): Promise<ChatReply | Limit> {
+  private async ask(): Promise<ChatReply | MeterLimit> {
     const { model, messages } = this;
     const seed = Math.floor(this.context.random() * 2 ** 31);
     try {

@@ -123,7 +123,7 @@ export function isLastEvent({ type, usage, choices, candidates }: JsonObject): b
   return asObjects(candidates).some(({ finishReason }) => finishReason);
 }
 
-/** The tools that the client itself runs. Vendors keep adding others. */
+/** The tools that the client itself runs. It is an allow-list, because vendors keep adding hosted ones. */
 const OWN_TOOL =
   /^(?:function|custom|namespace|local_shell|apply_patch|computer(?:_\w+)?|(?:bash|text_editor|memory)_\d+|function_?[dD]eclarations)$/;
 

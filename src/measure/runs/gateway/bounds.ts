@@ -67,7 +67,7 @@ export const REPLY_LIMITS = {
 
 export interface Bounds {
   readonly promptTokens: number;
-  /** The prompt, as it is charged at its dearest. */
+  /** The prompt, charged at the highest rate that could apply. */
   readonly prompt: Charged;
   /** How many replies it may be charged for, and the range within which the limit on each can be set. */
   readonly replies: number;
@@ -115,7 +115,7 @@ function isImage(part: unknown): part is JsonObject {
   return /^(?:image|input_image|image_url|image\/.+)$/.test(asString(type ?? mimeType ?? mime_type) ?? "");
 }
 
-/** What the vendor holds, or a packed document. A tool's schema may have a property of such a name. */
+/** Whether the part stands for text that the vendor holds, or is an encoded document. A tool's schema is neither. */
 function isUnmeasurable(key: string, part: unknown): boolean {
   if (!isObject(part)) return typeof part === "string" && REFERENCE.test(key);
   const isStored = /^(?:conversation|prompt)$/.test(key) && typeof part.id === "string";

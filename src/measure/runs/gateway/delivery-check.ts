@@ -10,7 +10,7 @@ export class DeliveryCheck {
     return this.texts.filter((text) => !this.missing.has(text));
   }
 
-  lookIn(request: unknown): void {
+  scan(request: unknown): void {
     if (this.missing.size === 0) return;
     const strings = stringsIn(request).map(evenlySpaced);
     for (const text of this.missing) {

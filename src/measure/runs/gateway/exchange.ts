@@ -7,7 +7,7 @@ import { errorIn } from "./apis.js";
 import { ReplyReader } from "./reply.js";
 import { type Outgoing, passedOn, type Upstream, wasNeverSent } from "./upstream.js";
 
-const SAID_LENGTH = 300;
+const MAX_ERROR_LENGTH = 300;
 
 /** How one request went. */
 export interface Exchange {
@@ -29,7 +29,7 @@ export function isSuccess(status: number | null): boolean {
 /** Sends a request, and passes the answer on as it arrives. The caller ends `response`, once it has counted the cost. */
 export async function exchange(upstream: Upstream, outgoing: Outgoing, response: ServerResponse): Promise<Exchange> {
   const failure = (what: string, said: string): string =>
-    `${upstream.origin} ${what}: ${safeExcerpt(upstream.withoutKey(said), SAID_LENGTH)}`;
+    `${upstream.origin} ${what}: ${safeExcerpt(upstream.withoutKey(said), MAX_ERROR_LENGTH)}`;
   let [status, heardAt]: [number | null, number] = [null, performance.now()];
   let reader = new ReplyReader(false);
   try {

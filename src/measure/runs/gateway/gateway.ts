@@ -4,16 +4,16 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
 import type { Charged } from "../../../core/model/prices.js";
 import type { RunJob } from "../../../core/model/run.js";
-import type { Funds } from "../funds.js";
+import type { DollarBudget } from "../dollar-budget.js";
 import { isPremium } from "./bounds.js";
 import { DeliveryCheck } from "./delivery-check.js";
 import { type Exchange, exchange, isSuccess } from "./exchange.js";
 import { Meter } from "./meter.js";
-import { type ModelRequest, Refusal, readRequest } from "./request.js";
+import { type ModelRequest, RequestRefused, readRequest } from "./request.js";
 import { KEY_VARIABLE, type Upstream } from "./upstream.js";
 
 const BYTES_PER_TOKEN = 4;
-/** For a client that has been refused to finish its transcript. */
+/** How long a client gets to finish its transcript once the gateway has stopped. */
 const GRACE_MS = 5_000;
 
 /** Why the gateway forwards nothing more. An error would be the same for every run. */
@@ -24,7 +24,7 @@ export class Gateway {
   /** What the agent has in place of the key. It is good for this run alone. */
   readonly dummyKey = `flywheel-${randomBytes(16).toString("hex")}`;
   readonly meter: Meter;
-  readonly sightings: DeliveryCheck;
+  readonly deliveryCheck: DeliveryCheck;
   stop: Stop | null = null;
   /** The latest request for a reply that has come to an end. */
   latest: Exchange | null = null;
@@ -38,10 +38,10 @@ export class Gateway {
   constructor(
     { agent, limits, delivery }: Pick<RunJob, "agent" | "limits" | "delivery">,
     readonly upstream: Upstream | null,
-    funds: Funds | null,
+    dollars: DollarBudget | null,
   ) {
-    this.meter = new Meter(limits, agent.price, funds);
-    this.sightings = new DeliveryCheck(delivery.watchFor);
+    this.meter = new Meter(limits, agent.price, dollars);
+    this.deliveryCheck = new DeliveryCheck(delivery.watchFor);
   }
 
   /** Aborted if the agent is still there a little after the gateway has stopped. */
@@ -66,7 +66,7 @@ export class Gateway {
       await this.forward(await readRequest(request, this.dummyKey), response, hangUp.signal);
       response.end();
     } catch (error) {
-      const status = error instanceof Refusal ? error.status : 500;
+      const status = error instanceof RequestRefused ? error.status : 500;
       const said = { type: "flywheel_gateway", code: status, message: messageOf(error) };
       if (!response.headersSent) response.writeHead(status, { "content-type": "application/json" });
       response.end(JSON.stringify({ type: "error", error: said }));
@@ -87,14 +87,14 @@ export class Gateway {
     const isTurn = isSuccess(ended.status) && ended.trouble === null;
     permit.settle({ charged: chargedFor(request, ended), isFinal: ended.isFinal, isTurn });
     if (this.meter.wasShortened) this.halt("dollars");
-    if (isSuccess(ended.status)) this.sightings.lookIn(request.json);
+    if (isSuccess(ended.status)) this.deliveryCheck.scan(request.json);
     if (isKeyRefused(ended)) this.halt(wrongKey(ended));
   }
 
-  private halt(stop: Stop): Refusal {
+  private halt(stop: Stop): RequestRefused {
     if (this.stop === null) setTimeout(() => this.overdue.abort(), GRACE_MS).unref();
     this.stop ??= stop;
-    return new Refusal(400, typeof stop === "string" ? `This run is out of ${stop}.` : stop.message);
+    return new RequestRefused(400, typeof stop === "string" ? `This run is out of ${stop}.` : stop.message);
   }
 }
 

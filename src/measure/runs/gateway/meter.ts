@@ -1,16 +1,15 @@
 import type { Tokens } from "../../../core/model/episode.js";
 import type { JsonObject } from "../../../core/model/json.js";
-import type { Charged } from "../../../core/model/prices.js";
-import { costOf, isFree, listPriceOf } from "../../../core/model/prices.js";
+import { type Charged, costOf, isFree, listPriceOf } from "../../../core/model/prices.js";
 import { NO_TOKENS, type Price, type RunLimits } from "../../../core/model/run.js";
-import type { Funds } from "../funds.js";
+import type { DollarBudget } from "../dollar-budget.js";
 import type { Route } from "./apis.js";
 import { boundsOf, isPremium } from "./bounds.js";
 
 /** Why a request may not go out. `price`: there is a limit in dollars, and no way to count them. */
-export type Limit = "turns" | "dollars" | "price" | "stopped";
+export type MeterLimit = "turns" | "dollars" | "price" | "stopped";
 
-export interface MeteredRequest {
+interface MeteredRequest {
   readonly route: Route;
   readonly model: string;
   readonly json: JsonObject;
@@ -18,7 +17,7 @@ export interface MeteredRequest {
   readonly isVendor: boolean;
 }
 
-export interface Bill {
+interface Charge {
   /** Null if the endpoint gave no reply. */
   readonly charged: Charged | null;
   /** False if the endpoint may charge more than that, as for a reply that broke off. */
@@ -27,11 +26,11 @@ export interface Bill {
   readonly isTurn: boolean;
 }
 
-/** Leave to send one request. `settle` must follow. */
+/** Permission to send one request. `settle` must follow. */
 export interface Permit {
   /** The request, with a limit on its reply that the money covers. */
   readonly json: JsonObject;
-  settle(bill: Bill): void;
+  settle(charge: Charge): void;
 }
 
 /** What one run has used, and whether it may use more. A turn is one reply, to the agent or to a subagent. */
@@ -39,7 +38,7 @@ export class Meter {
   tokens: Tokens = NO_TOKENS;
   usd: number | null = 0;
   replies = 0;
-  /** A reply ran into a limit that was lowered for want of money, so the run is not what it would have been. */
+  /** A reply ran into a limit that was lowered to fit the budget, so the run is not what it would have been. */
   wasShortened = false;
   private waitedMs = 0;
   private underWay = 0;
@@ -47,27 +46,31 @@ export class Meter {
   constructor(
     private readonly limits: RunLimits,
     private readonly price: Price | undefined,
-    private readonly funds: Funds | null,
+    private readonly dollars: DollarBudget | null,
   ) {}
 
-  /** It waited so long for money which other runs had reserved, that to run out of time is not the agent's doing. */
+  /** Whether the run waited so long for money that other runs had reserved that a timeout is not the agent's doing. */
   get wasHeldUp(): boolean {
     return this.waitedMs > this.limits.timeoutMs / 10;
   }
 
   /** Under a budget, this reserves the most that the request can cost. */
-  async admit(request: MeteredRequest, signal: AbortSignal): Promise<Permit | Limit> {
+  async admit(request: MeteredRequest, signal: AbortSignal): Promise<Permit | MeterLimit> {
     if (this.replies + this.underWay >= this.limits.turns) return "turns";
     this.underWay++;
     const permit =
-      this.funds && !isFree(this.price)
-        ? await this.reserve(request, this.funds, signal)
-        : { json: request.json, settle: (bill: Bill) => void this.count(request.model, bill) };
+      this.dollars && !isFree(this.price)
+        ? await this.reserve(request, this.dollars, signal)
+        : { json: request.json, settle: (charge: Charge) => void this.count(request.model, charge) };
     if (typeof permit === "string") this.underWay--;
     return permit;
   }
 
-  private async reserve(request: MeteredRequest, funds: Funds, signal: AbortSignal): Promise<Permit | Limit> {
+  private async reserve(
+    request: MeteredRequest,
+    dollars: DollarBudget,
+    signal: AbortSignal,
+  ): Promise<Permit | MeterLimit> {
     const { route, model, json, isVendor } = request;
     const { promptTokens, prompt, replies, shortest, longest } = boundsOf(json, route.replyLimit);
     const price = this.price ?? (isPremium(json) ? null : listPriceOf(model, promptTokens));
@@ -75,11 +78,11 @@ export class Meter {
     const ofPrompt = costOf(prompt, { ...price, input: Math.max(price.input, price.cached) });
     const perToken = costOf({ ...NO_TOKENS, output: replies }, price);
     // A server may charge for more than it was sent, so the first request goes alone and sets a floor for the others.
-    const mostFor = (tokens: number): number => Math.max(ofPrompt + tokens * perToken, funds.dearestRequest ?? 0);
-    const wanted = (): number => (funds.dearestRequest === null ? Number.POSITIVE_INFINITY : mostFor(longest));
+    const mostFor = (tokens: number): number => Math.max(ofPrompt + tokens * perToken, dollars.costliestRequest ?? 0);
+    const wanted = (): number => (dollars.costliestRequest === null ? Number.POSITIVE_INFINITY : mostFor(longest));
 
     const askedAt = performance.now();
-    const reservation = await funds.reserve(wanted, signal);
+    const reservation = await dollars.reserve(wanted, signal);
     this.waitedMs += performance.now() - askedAt;
     if (!reservation) return "stopped";
     if (reservation.usd < mostFor(shortest)) {
@@ -90,17 +93,17 @@ export class Meter {
     const most = mostFor(allowed);
     return {
       json: route.replyLimit.set?.(json, allowed, isVendor) ?? json,
-      settle: (bill) => {
-        const cost = this.count(model, bill) ?? most;
-        if (bill.charged) funds.dearestRequest = Math.max(funds.dearestRequest ?? 0, cost);
-        this.wasShortened ||= allowed < longest && (bill.charged?.output ?? 0) >= allowed;
-        reservation.settle(bill.isFinal ? cost : Math.max(cost, most));
+      settle: (charge) => {
+        const cost = this.count(model, charge) ?? most;
+        if (charge.charged) dollars.costliestRequest = Math.max(dollars.costliestRequest ?? 0, cost);
+        this.wasShortened ||= allowed < longest && (charge.charged?.output ?? 0) >= allowed;
+        reservation.settle(charge.isFinal ? cost : Math.max(cost, most));
       },
     };
   }
 
   /** Gives what the reply cost, or null if its price is not known. */
-  private count(model: string, { charged, isTurn }: Bill): number | null {
+  private count(model: string, { charged, isTurn }: Charge): number | null {
     this.underWay--;
     if (isTurn) this.replies++;
     if (charged === null) return 0;

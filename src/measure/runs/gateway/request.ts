@@ -13,7 +13,7 @@ export interface ModelRequest extends Omit<Outgoing, "signal"> {
 }
 
 /** Why a request is not forwarded, as the agent is told. */
-export class Refusal extends Error {
+export class RequestRefused extends Error {
   constructor(
     readonly status: number,
     message: string,
@@ -22,20 +22,20 @@ export class Refusal extends Error {
   }
 }
 
-/** Throws a `Refusal` for anything but a request to a model that carries the run's own dummy key. */
+/** Throws a `RequestRefused` for anything but a request to a model that carries the run's own dummy key. */
 export async function readRequest(request: IncomingMessage, dummyKey: string): Promise<ModelRequest> {
   const { method, url: target = "", headers } = request;
   const route = method === "POST" ? routeOf(target.replace(/\?.*/, "")) : null;
-  if (!route) throw new Refusal(404, "Only requests to a model are forwarded.");
+  if (!route) throw new RequestRefused(404, "Only requests to a model are forwarded.");
   const url = new URL(target, "http://gateway");
   const keys = [headers.authorization, headers["x-api-key"], headers["x-goog-api-key"], url.searchParams.get("key")];
-  if (!keys.some((key) => key?.includes(dummyKey))) throw new Refusal(401, "Use the key in the environment.");
+  if (!keys.some((key) => key?.includes(dummyKey))) throw new RequestRefused(401, "Use the key in the environment.");
 
   const sent = await buffer(limited(request));
   const json = parseObject(sent.toString());
-  if (!json) throw new Refusal(400, "The request is not an uncompressed JSON object.");
+  if (!json) throw new RequestRefused(400, "The request is not an uncompressed JSON object.");
   const hosted = hostedWorkIn(json);
-  if (hosted) throw new Refusal(400, `The agent may reach only its model, and "${hosted}" would go further.`);
+  if (hosted) throw new RequestRefused(400, `The agent may reach only its model, and "${hosted}" would go further.`);
   const amended = route.askingForUsage?.(json) ?? json;
   const body = amended === json ? sent : Buffer.from(JSON.stringify(amended));
   return { route, vendor: route.vendor, model: modelOf(route, url.pathname, json), url, headers, json: amended, body };
@@ -45,7 +45,7 @@ async function* limited(request: IncomingMessage): AsyncIterable<Buffer> {
   let size = 0;
   for await (const bytes of request.iterator({ destroyOnReturn: false })) {
     size += bytes.length;
-    if (size > MAX_REQUEST_MIB * 2 ** 20) throw new Refusal(413, `The request is over ${MAX_REQUEST_MIB} MiB.`);
+    if (size > MAX_REQUEST_MIB * 2 ** 20) throw new RequestRefused(413, `The request is over ${MAX_REQUEST_MIB} MiB.`);
     yield bytes;
   }
 }

@@ -13,7 +13,7 @@ const VENDORS: Record<Vendor, string> = {
   google: "https://generativelanguage.googleapis.com",
 };
 
-/** These are about one connection, or about who is asking. */
+/** Hop-by-hop headers, and credentials. */
 const NOT_PASSED_ON =
   /^(?:host|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|proxy-.*|content-length|(?:set-)?cookie|authorization|(?:x-(?:goog-)?)?api-key)$/;
 
@@ -61,7 +61,7 @@ export class Upstream {
     return Object.values(VENDORS).includes(this.origin);
   }
 
-  /** What `claude setup-token` gives. */
+  /** Whether the key is one from `claude setup-token`. */
   get hasSubscriptionToken(): boolean {
     return this.#key.startsWith("sk-ant-oat");
   }
@@ -79,7 +79,7 @@ export class Upstream {
     });
   }
 
-  /** Some servers quote the key that they turned down. */
+  /** Redacts the key, which some servers quote when they reject it. */
   withoutKey(text: string): string {
     return this.#key === "" ? text : text.replaceAll(this.#key, REDACTED);
   }

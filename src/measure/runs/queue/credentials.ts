@@ -4,13 +4,13 @@ import { FlywheelError } from "../../../core/model/errors.js";
 import type { RunJob } from "../../../core/model/run.js";
 import { redact } from "../../../core/redact/redact.js";
 import { holdsSecret } from "../../../fix/gate/text.js";
-import { isCredentialsFile } from "../../../platform/sandbox/transfer.js";
+import { isCredentialsFile } from "../../../platform/sandbox/credential-files.js";
 import { readSmallText } from "../../../platform/system/files.js";
 
 const OWN_KEY = "Each worker has its own FLYWHEEL_TRIAL_KEY.";
 
-/** A vendor's seals on a model's reasoning. They look like keys, and a session does not resume without them. */
-const SEALS = new Set(["signature", "encrypted_content", "thoughtSignature"]);
+/** A vendor's signatures of a model's reasoning. They look like keys, and a session does not resume without them. */
+const OPAQUE_FIELDS = new Set(["signature", "encrypted_content", "thoughtSignature"]);
 
 /** The job as it may go through Redis. A history is the one part of it that comes straight from a transcript. */
 export function withoutCredentials(job: RunJob): RunJob {
@@ -22,7 +22,7 @@ export function withoutCredentials(job: RunJob): RunJob {
   return { ...job, task: { ...job.task, history: history.split("\n").map(redactRecord).join("\n") } };
 }
 
-/** Throws if this file of a workspace is one in which credentials are kept, and has one. A dummy `.env` may travel. */
+/** Throws if this file of a workspace is one in which credentials are kept, and has one. A dummy `.env` is let through. */
 export function requireNoCredential(folder: string, name: string): void {
   if (!isCredentialsFile(name)) return;
   const path = join(folder, name);
@@ -43,7 +43,7 @@ function redactRecord(line: string): string {
     return redact(line);
   }
   const redacted = JSON.stringify(record, (key, value) =>
-    typeof value === "string" && !SEALS.has(key) ? redact(value) : value,
+    typeof value === "string" && !OPAQUE_FIELDS.has(key) ? redact(value) : value,
   );
   return redacted === JSON.stringify(record) ? line : redacted;
 }

@@ -4,59 +4,59 @@ import type { Redis } from "ioredis";
 export const PREFIX = "flywheel";
 export const QUEUE_NAME = "runs";
 
-/** An order and its workspace last this long unless they are renewed: time enough to restart a coordinator. */
-export const WANTED_FOR_MS = 10 * 60_000;
+/** A job and its workspace expire after this unless they are renewed. It is long enough to restart a coordinator. */
+export const EXPIRES_AFTER_MS = 10 * 60_000;
 
 const WORKERS = `${PREFIX}:workers`;
-const orderKey = (id: string): string => `${PREFIX}:order:${id}`;
-const parcelKey = (hash: string): string => `${PREFIX}:workspace:${hash}`;
+const messageKey = (id: string): string => `${PREFIX}:order:${id}`;
+const archiveKey = (hash: string): string => `${PREFIX}:workspace:${hash}`;
 const workerKey = (name: string): string => `${PREFIX}:worker:${name}`;
 
 /**
- * What we keep in Redis beside BullMQ's queue, whose jobs are only the ids of orders. All of it expires, so a coordinator
+ * What we keep in Redis beside BullMQ's queue, whose jobs are only the ids of messages. All of it expires, so a coordinator
  * that is killed leaves neither private text behind nor work that goes on costing money.
  */
 export class RedisJobStore {
   constructor(private readonly redis: Redis) {}
 
-  async putOrder(id: string, text: string): Promise<void> {
-    await this.redis.set(orderKey(id), text, "PX", WANTED_FOR_MS);
+  async putMessage(id: string, text: string): Promise<void> {
+    await this.redis.set(messageKey(id), text, "PX", EXPIRES_AFTER_MS);
   }
 
-  order(id: string): Promise<string | null> {
-    return this.redis.get(orderKey(id));
+  getMessage(id: string): Promise<string | null> {
+    return this.redis.get(messageKey(id));
   }
 
-  async renewOrder(id: string): Promise<void> {
-    await this.redis.pexpire(orderKey(id), WANTED_FOR_MS);
+  async renewMessage(id: string): Promise<void> {
+    await this.redis.pexpire(messageKey(id), EXPIRES_AFTER_MS);
   }
 
   async isWanted(id: string): Promise<boolean> {
-    return (await this.redis.exists(orderKey(id))) === 1;
+    return (await this.redis.exists(messageKey(id))) === 1;
   }
 
   async withdraw(id: string): Promise<void> {
-    await this.redis.del(orderKey(id));
+    await this.redis.del(messageKey(id));
   }
 
-  async putParcel(hash: string, bytes: Buffer): Promise<void> {
-    await this.redis.set(parcelKey(hash), bytes, "PX", WANTED_FOR_MS);
+  async putArchive(hash: string, bytes: Buffer): Promise<void> {
+    await this.redis.set(archiveKey(hash), bytes, "PX", EXPIRES_AFTER_MS);
   }
 
-  parcel(hash: string): Promise<Buffer | null> {
-    return this.redis.getBuffer(parcelKey(hash));
+  getArchive(hash: string): Promise<Buffer | null> {
+    return this.redis.getBuffer(archiveKey(hash));
   }
 
-  /** False if there is no such parcel. */
-  async renewParcel(hash: string): Promise<boolean> {
-    return (await this.redis.pexpire(parcelKey(hash), WANTED_FOR_MS)) === 1;
+  /** False if there is no such archive. */
+  async renewArchive(hash: string): Promise<boolean> {
+    return (await this.redis.pexpire(archiveKey(hash), EXPIRES_AFTER_MS)) === 1;
   }
 
-  async dropParcel(hash: string): Promise<void> {
-    await this.redis.del(parcelKey(hash));
+  async deleteArchive(hash: string): Promise<void> {
+    await this.redis.del(archiveKey(hash));
   }
 
-  /** BullMQ's own list of workers needs `CLIENT LIST`, which hosted servers often forbid. */
+  /** Registers a worker for a time. BullMQ's own list needs `CLIENT LIST`, which hosted servers often forbid. */
   async announce(name: string, slots: number, forMs: number): Promise<void> {
     await this.redis.set(workerKey(name), slots, "PX", Math.ceil(forMs));
     await this.redis.sadd(WORKERS, name);

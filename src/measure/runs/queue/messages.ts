@@ -8,31 +8,31 @@ import { RULE } from "../../../platform/config/rules.js";
 import { withoutCredentials } from "./credentials.js";
 import { AMOUNT, JOB, RESULT, USAGE } from "./schemas.js";
 
-/** Both ends must label alike, or their failures would fall into different clusters. */
+/** Both ends must have the same labeller, or their failures would fall into different clusters. */
 const FORMAT = `2.${LABEL_VERSION}`;
 const SAME_RELEASE = "Run the same release of Flywheel on every machine.";
 
 export const NO_USAGE: Usage = { tokens: NO_TOKENS, usd: 0, seconds: 0 };
 
-/** What a coordinator asks of a worker. */
-export interface Order {
+/** What a coordinator sends to a worker. */
+export interface JobMessage {
   readonly job: RunJob;
   /** The coordinator's own labelling rules. */
   readonly rules: readonly Rule[];
 }
 
-export type Reply = {
-  /** What the attempt took from its share of the budget. Absent if that is not known. */
+export type WorkerReply = {
+  /** What the attempt spent of its allocation. Absent if that is not known. */
   readonly drawn?: number;
 } & (
   | { readonly kind: "result"; readonly result: RunResult }
-  /** The worker could not see the job through, and another may. */
+  /** The worker could not finish the job, and another may. */
   | { readonly kind: "returned"; readonly reason: string; readonly usage: Usage }
   /** No job like this one can run on that worker. */
   | { readonly kind: "refused"; readonly worker: string; readonly message: string; readonly remedy: string }
 );
 
-const ORDER = v.strictObject({
+const JOB_MESSAGE = v.strictObject({
   format: v.literal(FORMAT, "it is from another release"),
   job: JOB,
   rules: v.array(RULE),
@@ -40,34 +40,34 @@ const ORDER = v.strictObject({
 
 const drawn = v.optional(AMOUNT);
 
-const REPLY: v.GenericSchema<unknown, Reply> = v.variant("kind", [
+const REPLY: v.GenericSchema<unknown, WorkerReply> = v.variant("kind", [
   v.object({ kind: v.literal("result"), result: RESULT, drawn }),
   v.object({ kind: v.literal("returned"), reason: v.string(), usage: USAGE, drawn }),
   v.object({ kind: v.literal("refused"), worker: v.string(), message: v.string(), remedy: v.string(), drawn }),
 ]);
 
-/** The same order always has the same id, which is how a restarted coordinator finds what it had asked for. */
-export function writeOrder({ job, rules }: Order): { id: string; text: string } {
-  const spelt = rules.map(({ patterns, command, ...rest }) => ({
+/** The id is a hash of the job, so a restarted coordinator finds what it had asked for. */
+export function encodeJob({ job, rules }: JobMessage): { id: string; text: string } {
+  const serialised = rules.map(({ patterns, command, ...rest }) => ({
     ...rest,
     pattern: patterns[0]?.source,
     command: command?.source,
   }));
-  const id = contentId("order", [FORMAT, runIdOf(job), spelt], 24);
-  return { id, text: JSON.stringify({ format: FORMAT, job: withoutCredentials(job), rules: spelt }) };
+  const id = contentId("order", [FORMAT, runIdOf(job), serialised], 24);
+  return { id, text: JSON.stringify({ format: FORMAT, job: withoutCredentials(job), rules: serialised }) };
 }
 
-export function readOrder(text: string): Order {
-  const { job, rules } = parsed("job", v.pipe(v.string(), v.parseJson(), ORDER), text);
+export function decodeJob(text: string): JobMessage {
+  const { job, rules } = parsed("job", v.pipe(v.string(), v.parseJson(), JOB_MESSAGE), text);
   return { job, rules };
 }
 
-export function readReply(value: unknown): Reply {
+export function readReply(value: unknown): WorkerReply {
   return parsed("worker's reply", REPLY, value);
 }
 
 /** For a job that was never begun. */
-export function unstarted(reason: string): Reply {
+export function unstarted(reason: string): WorkerReply {
   return { kind: "returned", reason, usage: NO_USAGE, drawn: 0 };
 }
 

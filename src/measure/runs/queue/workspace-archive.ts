@@ -12,7 +12,7 @@ import { requireNoCredential } from "./credentials.js";
 const MAX_PACKED_BYTES = 128 * MEBIBYTE;
 const MAX_UNPACKED_BYTES = 1024 * MEBIBYTE;
 
-export async function packParcel(folder: string, limit = MAX_PACKED_BYTES): Promise<Buffer> {
+export async function packWorkspace(folder: string, limit = MAX_PACKED_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
   const names: string[] = [];
   let [packed, unpacked] = [0, 0];
@@ -36,7 +36,7 @@ export async function packParcel(folder: string, limit = MAX_PACKED_BYTES): Prom
 }
 
 /** Fills an empty folder, and throws unless it then has this hash. */
-export async function unpackParcel(parcel: Buffer, hash: string, folder: string): Promise<void> {
+export async function unpackWorkspace(archive: Buffer, hash: string, folder: string): Promise<void> {
   const links: { path: string; target: string }[] = [];
   let bytes = 0;
   const unpack = new Unpack({
@@ -53,7 +53,7 @@ export async function unpackParcel(parcel: Buffer, hash: string, folder: string)
       return bytes <= MAX_UNPACKED_BYTES && ["File", "Directory", "Link"].includes(entry.type);
     },
   });
-  await new Promise((resolve, reject) => unpack.on("close", resolve).on("error", reject).end(parcel));
+  await new Promise((resolve, reject) => unpack.on("close", resolve).on("error", reject).end(archive));
   // A link may lead anywhere, so they come last and nothing is written through one.
   const root = realpathSync(folder);
   for (const { path, target } of links) {

@@ -1,48 +1,49 @@
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
 import { type RunJob, runIdOf } from "../../../core/model/run.js";
-import { refusingSandbox } from "../backends.js";
+import type { Sandbox } from "../../../platform/sandbox/sandbox.js";
+import { DollarBudget } from "../dollar-budget.js";
 import { executeRun } from "../execute.js";
-import { Funds } from "../funds.js";
+import { refusingSandbox } from "../open-backend.js";
 import type { RedisJobStore } from "../queue/job-store.js";
-import { NO_USAGE, type Order, type Reply, readOrder, unstarted } from "../queue/messages.js";
-import type { StageSettings } from "../sandbox-workspace.js";
+import { decodeJob, type JobMessage, NO_USAGE, unstarted, type WorkerReply } from "../queue/messages.js";
+import type { WorkspaceSettings } from "../sandbox-workspace.js";
 import type { WorkerEvent } from "./options.js";
-import type { Admission } from "./policy.js";
-import type { Sandboxes } from "./sandboxes.js";
-import { Workspaces } from "./workspaces.js";
+import type { WorkerPolicy } from "./policy.js";
+import { SnapshotCache } from "./snapshot-cache.js";
 
-const STILL_WANTED_EVERY_MS = 500;
+const POLL_EVERY_MS = 500;
 const WITHDRAWN = "the job was withdrawn";
 
-export interface ShiftSettings extends Omit<StageSettings, "sandbox">, Pick<Sandboxes, "sandboxFor"> {
+export interface JobHandlerSettings extends Omit<WorkspaceSettings, "sandbox"> {
   readonly worker: string;
-  readonly admission: Admission;
-  readonly shelves: RedisJobStore;
+  readonly policy: WorkerPolicy;
+  readonly jobStore: RedisJobStore;
   readonly signal: AbortSignal;
+  sandboxFor(job: RunJob): Promise<Sandbox>;
   report(event: WorkerEvent): void;
 }
 
-/** What a worker does with each order, from the check at its edge to the reply. */
-export class Shift {
+/** Handles a worker's jobs: it validates each message, checks it against the policy, runs it and gives the reply. */
+export class JobHandler {
   runs = 0;
-  readonly #workspaces: Workspaces;
+  readonly #cache: SnapshotCache;
 
-  constructor(private readonly settings: ShiftSettings) {
-    this.#workspaces = new Workspaces(settings.snapshots, settings.shelves);
+  constructor(private readonly settings: JobHandlerSettings) {
+    this.#cache = new SnapshotCache(settings.snapshots, settings.jobStore);
   }
 
   /** `wasLost`: another worker had the job, and vanished. */
-  async answer(id: string, wasLost: boolean): Promise<Reply> {
-    const { shelves, admission, worker, report } = this.settings;
+  async handle(id: string, wasLost: boolean): Promise<WorkerReply> {
+    const { jobStore, policy, worker, report } = this.settings;
     try {
-      const text = await shelves.order(id);
-      const order = text === null ? null : readOrder(text);
-      // The lost attempt may have spent all of the job's share, so only the coordinator can pay for another.
-      if (wasLost && (order === null || order.job.limits.usd !== undefined))
+      const text = await jobStore.getMessage(id);
+      const message = text === null ? null : decodeJob(text);
+      // The lost attempt may have spent all of the job's allocation, so only the coordinator can pay for another.
+      if (wasLost && (message === null || message.job.limits.usd !== undefined))
         return { kind: "returned", reason: "its worker was lost", usage: NO_USAGE };
-      if (order === null) return unstarted(WITHDRAWN);
-      admission.requireAllowed(order.job.agent);
-      const reply = await this.#workspaces.using(order.job.task.workspace, () => this.#carryOut(id, order));
+      if (message === null) return unstarted(WITHDRAWN);
+      policy.requireAllowed(message.job.agent);
+      const reply = await this.#cache.using(message.job.task.workspace, () => this.#run(id, message));
       return reply ?? unstarted("the workspace was no longer in Redis");
     } catch (error) {
       report({ event: "problem", message: messageOf(error) });
@@ -51,40 +52,40 @@ export class Shift {
     }
   }
 
-  async #carryOut(id: string, { job, rules }: Order): Promise<Reply> {
-    const { shelves, report } = this.settings;
+  async #run(id: string, { job, rules }: JobMessage): Promise<WorkerReply> {
+    const { jobStore, report } = this.settings;
     const run = runIdOf(job);
     const stop = new AbortController();
     const onShutDown = (): void => stop.abort("its worker was stopped");
-    const watching = setInterval(() => {
-      shelves.isWanted(id).then(
+    const polling = setInterval(() => {
+      jobStore.isWanted(id).then(
         (isWanted) => isWanted || stop.abort(WITHDRAWN),
         (error: unknown) => report({ event: "problem", message: messageOf(error) }),
       );
-    }, STILL_WANTED_EVERY_MS);
+    }, POLL_EVERY_MS);
     if (this.settings.signal.aborted) onShutDown();
     this.settings.signal.addEventListener("abort", onShutDown);
     try {
       report({ event: "started", run, task: job.task.id, agent: job.agent.driver });
       const { usd } = job.limits;
-      const funds = usd === undefined ? null : new Funds(usd);
-      const result = await executeRun(job, { ...(await this.#stageFor(job)), rules, funds }, stop.signal);
-      const drawn = (usd ?? 0) - (funds?.left ?? 0);
+      const dollars = usd === undefined ? null : new DollarBudget(usd);
+      const result = await executeRun(job, { ...(await this.#workspaceSettingsFor(job)), rules, dollars }, stop.signal);
+      const drawn = (usd ?? 0) - (dollars?.left ?? 0);
       report({ event: "ended", run, status: result.status, seconds: result.usage.seconds });
       if (result.status === "crashed" && stop.signal.aborted)
         return { kind: "returned", reason: stop.signal.reason, usage: result.usage, drawn };
       this.runs++;
       return { kind: "result", result, drawn };
     } finally {
-      clearInterval(watching);
+      clearInterval(polling);
       this.settings.signal.removeEventListener("abort", onShutDown);
     }
   }
 
   /** A simulated agent that only repeats recorded results needs no packages, so their lack is an error only in use. */
-  async #stageFor(job: RunJob): Promise<StageSettings> {
-    const { sandboxFor, snapshots, machine, admission } = this.settings;
-    const objection = admission.objectionTo(job.task);
+  async #workspaceSettingsFor(job: RunJob): Promise<WorkspaceSettings> {
+    const { sandboxFor, snapshots, machine, policy } = this.settings;
+    const objection = policy.objectionTo(job.task);
     return { snapshots, machine, sandbox: objection ? refusingSandbox(objection) : await sandboxFor(job) };
   }
 }

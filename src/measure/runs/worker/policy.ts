@@ -5,8 +5,8 @@ import { isWithin } from "../../../core/model/paths.js";
 import { type AgentChoice, isSimulated, type Task } from "../../../core/model/run.js";
 import { DRIVER_NAMES } from "../driver-names.js";
 
-/** What the owner of a worker lets jobs have. Whoever can write to the queue chooses everything else. */
-export class Admission {
+/** Where a worker's owner lets jobs send the key, and which folders they may read. Whoever can write to the queue chooses the rest. */
+export class WorkerPolicy {
   readonly #allowed: ReadonlySet<string>;
   readonly #lent: readonly string[];
 

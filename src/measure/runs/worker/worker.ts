@@ -2,50 +2,50 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { hostname } from "node:os";
 import type * as BullMQ from "bullmq";
-import { messageOf, requirePositive } from "../../../core/model/errors.js";
+import { FlywheelError, messageOf, requirePositive } from "../../../core/model/errors.js";
 import type { Context } from "../../../platform/context.js";
 import { requireExtra } from "../../../platform/system/extras.js";
 import { withScratchFolder } from "../../../platform/system/scratch.js";
-import { defaultConcurrency } from "../backends.js";
+import { findExposedChecks } from "../../suites/secrets.js";
+import { defaultConcurrency, type OpenSandbox, openSandbox } from "../open-backend.js";
 import { PREFIX, QUEUE_NAME, RedisJobStore } from "../queue/job-store.js";
 import { type Connection, connectToRedis } from "../queue/redis.js";
 import { Snapshots } from "../snapshots.js";
-import { Shift } from "./job-handler.js";
+import { JobHandler, type JobHandlerSettings } from "./job-handler.js";
 import type { WorkerEvent, WorkerOptions, WorkerReport } from "./options.js";
-import { Admission } from "./policy.js";
-import { openSandboxes } from "./sandboxes.js";
+import { WorkerPolicy } from "./policy.js";
 
 const LOST_AFTER_MS = 30_000;
-/** A job that has been the end of so many workers is not given to another. */
-const MOST_LOSSES = 2;
+/** After this many workers have died on a job, it is not given to another. */
+const MAX_LOST_WORKERS = 2;
 
 /** Takes jobs from the queue until the signal. It stores nothing: results belong to the coordinator. */
 export async function work(context: Context, options: WorkerOptions): Promise<WorkerReport> {
   const { concurrency = defaultConcurrency(), lostAfterMs = LOST_AFTER_MS, signal, allow = [], lend = [] } = options;
   requirePositive({ concurrency, lostAfterMs });
-  const admission = new Admission(allow, lend);
+  const policy = new WorkerPolicy(allow, lend);
   const worker = `${hostname()}-${randomUUID().slice(0, 8)}`;
   const report = withoutRepeats(options.onEvent);
   const { sandboxFor, close } = await openSandboxes(context, options, concurrency);
   try {
     return await withScratchFolder(async (scratch) => {
       const connection = await connectToRedis(options.queue, "worker");
-      const [snapshots, shelves] = [new Snapshots(scratch), new RedisJobStore(connection.redis)];
+      const [snapshots, jobStore] = [new Snapshots(scratch), new RedisJobStore(connection.redis)];
       const { machine } = context;
-      const shift = new Shift({ worker, admission, shelves, signal, report, sandboxFor, snapshots, machine });
+      const handler = new JobHandler({ worker, policy, jobStore, signal, report, sandboxFor, snapshots, machine });
       try {
-        await serve(connection, shift, { worker, concurrency: Math.ceil(concurrency), lostAfterMs, signal, report });
+        await serve(connection, handler, { worker, concurrency: Math.ceil(concurrency), lostAfterMs, signal, report });
       } finally {
         connection.close();
       }
-      return { worker, runs: shift.runs };
+      return { worker, runs: handler.runs };
     });
   } finally {
     await close();
   }
 }
 
-interface Terms {
+interface ServeSettings {
   readonly worker: string;
   readonly concurrency: number;
   readonly lostAfterMs: number;
@@ -53,37 +53,58 @@ interface Terms {
   report(event: WorkerEvent): void;
 }
 
-async function serve({ redis, shown }: Connection, shift: Shift, terms: Terms): Promise<void> {
-  const { worker, concurrency, lostAfterMs, signal, report } = terms;
+async function serve({ redis, shown }: Connection, handler: JobHandler, settings: ServeSettings): Promise<void> {
+  const { worker, concurrency, lostAfterMs, signal, report } = settings;
   const { Worker } = requireExtra<typeof BullMQ>("bullmq");
-  const shelves = new RedisJobStore(redis);
-  const complain = (error: unknown): void => report({ event: "problem", message: `${shown}: ${messageOf(error)}` });
-  const announce = (): Promise<void> => shelves.announce(worker, concurrency, lostAfterMs);
+  const jobStore = new RedisJobStore(redis);
+  const reportError = (error: unknown): void => report({ event: "problem", message: `${shown}: ${messageOf(error)}` });
+  const announce = (): Promise<void> => jobStore.announce(worker, concurrency, lostAfterMs);
   await announce();
-  const taker = new Worker(QUEUE_NAME, ({ id = "", attemptsStarted }) => shift.answer(id, attemptsStarted > 1), {
+  const consumer = new Worker(QUEUE_NAME, ({ id = "", attemptsStarted }) => handler.handle(id, attemptsStarted > 1), {
     connection: redis,
     prefix: PREFIX,
     concurrency,
     lockDuration: Math.ceil(lostAfterMs),
     stalledInterval: Math.ceil(lostAfterMs / 3),
-    maxStalledCount: MOST_LOSSES,
+    maxStalledCount: MAX_LOST_WORKERS,
   });
-  taker.on("error", complain);
-  const heartbeat = setInterval(() => redis.status === "ready" && announce().catch(complain), lostAfterMs / 3);
+  consumer.on("error", reportError);
+  const heartbeat = setInterval(() => redis.status === "ready" && announce().catch(reportError), lostAfterMs / 3);
   report({ event: "ready", worker, queue: shown, concurrency });
 
   if (!signal.aborted) await once(signal, "abort");
   clearInterval(heartbeat);
   // Without Redis there is no one to hand the jobs back to, and BullMQ would wait for it for ever.
   const isConnected = redis.status === "ready";
-  await Promise.all([taker.close(!isConnected), isConnected && shelves.leave(worker)]);
+  await Promise.all([consumer.close(!isConnected), isConnected && jobStore.leave(worker)]);
 }
 
-/** While Redis is away, the same complaint comes every second. */
+/** While Redis is away, the same error comes every second. */
 function withoutRepeats(listener: WorkerOptions["onEvent"]): (event: WorkerEvent) => void {
   let last = "";
   return (event) => {
     if (JSON.stringify(event) !== last) listener?.(event);
     last = JSON.stringify(event);
+  };
+}
+
+/** `sandboxFor` gives a sandbox that hides what a job says to, and the checks of any suite that this machine would show. */
+async function openSandboxes(
+  context: Context,
+  options: WorkerOptions,
+  concurrency: number,
+): Promise<Pick<JobHandlerSettings, "sandboxFor"> & { close(): Promise<void> }> {
+  const own = findExposedChecks(context.machine, options.lend);
+  const open = async (named: readonly string[]): Promise<OpenSandbox> => {
+    const opened = await openSandbox(context, { ...options, concealed: [...own, ...named] }, concurrency);
+    if (opened instanceof FlywheelError) throw opened;
+    return opened;
+  };
+  const { sandbox, close } = await open([]);
+  return {
+    // A remote sandbox shows none of this machine's folders, and a local one has nothing to close.
+    sandboxFor: async ({ concealed = [] }) =>
+      concealed.length === 0 || options.sandbox === "daytona" ? sandbox : (await open(concealed)).sandbox,
+    close,
   };
 }

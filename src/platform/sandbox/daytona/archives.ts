@@ -1,17 +1,17 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { create, extract } from "tar";
+import { isGitSettings } from "../credential-files.js";
 import { MEBIBYTE } from "../limits.js";
 import type { SandboxSettings } from "../sandbox.js";
-import { secretPaths } from "../secrets.js";
-import { isGitSettings } from "../transfer.js";
+import { findSecretPaths } from "../secrets.js";
 
-/** For a folder that goes up, and for what one command wrote, before compression. */
+/** The limit on an uploaded folder, and on what one command wrote, before compression. */
 export const MAX_TRANSFER_BYTES = 1024 * MEBIBYTE;
 
 /** Packs a folder without its secrets. Links are not followed. False if it is too large. */
 export async function packFolder(folder: string, file: string, settings: SandboxSettings): Promise<boolean> {
-  const hidden = new Set(secretPaths([folder], [], settings));
+  const hidden = new Set(findSecretPaths([folder], [], settings));
   let bytes = 0;
   const filter = (name: string, { size }: { size: number }): boolean => {
     if (hidden.has(join(folder, name)) || isGitSettings(name)) return false;
@@ -23,7 +23,7 @@ export async function packFolder(folder: string, file: string, settings: Sandbox
 }
 
 /**
- * Puts the plain files of an archive of changes where `writtenIn` looks for them. The archive comes from a computer
+ * Puts the plain files of an archive of changes where `listWritten` looks for them. The archive comes from a computer
  * that the command controlled, so nothing else in it is unpacked here, and no more than the limit.
  */
 export async function unpackWritten(file: string, folder: string): Promise<void> {

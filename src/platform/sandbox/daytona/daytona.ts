@@ -11,13 +11,13 @@ import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, Setup
 import { STOPPED, sandboxFault } from "../sandbox.js";
 import { MAX_TRANSFER_BYTES, packFolder, unpackWritten } from "./archives.js";
 import { Instances } from "./instances.js";
-import { type Patch, type Plan, REMOVED, readReport, scriptFor, WRITTEN } from "./script.js";
+import { type Patch, REMOVED, type RemoteJob, readReport, scriptFor, WRITTEN } from "./script.js";
 import { connectToDaytona, type Instance } from "./service.js";
 
 /** Time for the script to unpack and pack, on top of the command's own. */
 const OVERHEAD_SECONDS = 300;
 
-export interface DaytonaOptions {
+interface DaytonaOptions {
   /** The most instances that exist at once. */
   readonly concurrency: number;
   /** The wait before the first retry. It doubles. */
@@ -89,7 +89,7 @@ export class Daytona implements Sandbox {
   async #attempt(job: SandboxJob, layer: Layer | null, signal: AbortSignal): Promise<SandboxOutcome> {
     signal.throwIfAborted();
     const resumed = job.base && this.#instances.resume(job.base);
-    if (resumed) return this.#runOn(resumed, this.#planFor(job, layer, []), layer, signal);
+    if (resumed) return this.#runOn(resumed, this.#remoteJob(job, layer, []), layer, signal);
     return withScratchFolder(async (scratch) => {
       const packed: Patch[] = [];
       for (const { path, folder } of foldersOf(job)) {
@@ -98,12 +98,12 @@ export class Daytona implements Sandbox {
           return sandboxFault(`${folder} holds more than ${mebibytes(MAX_TRANSFER_BYTES)}, too much to upload`);
         packed.push({ source, kind: WRITTEN, path });
       }
-      const plan = this.#planFor(job, layer, [...packed, ...stackOf(job.base).flatMap(patchesOf)]);
-      return this.#runOn(await this.#instances.create(), plan, layer, signal);
+      const remote = this.#remoteJob(job, layer, [...packed, ...stackOf(job.base).flatMap(patchesOf)]);
+      return this.#runOn(await this.#instances.create(), remote, layer, signal);
     });
   }
 
-  #planFor(job: SandboxJob, layer: Layer | null, patches: readonly Patch[]): Plan {
+  #remoteJob(job: SandboxJob, layer: Layer | null, patches: readonly Patch[]): RemoteJob {
     return {
       job,
       inbox: `/var/tmp/flywheel-${randomUUID()}`,
@@ -114,15 +114,20 @@ export class Daytona implements Sandbox {
     };
   }
 
-  async #runOn(instance: Instance, plan: Plan, layer: Layer | null, signal: AbortSignal): Promise<SandboxOutcome> {
+  async #runOn(
+    instance: Instance,
+    remote: RemoteJob,
+    layer: Layer | null,
+    signal: AbortSignal,
+  ): Promise<SandboxOutcome> {
     let isReusable = false;
     try {
       signal.throwIfAborted();
-      await unlessAborted(instance.upload(uploadsFor(plan)), signal);
-      const seconds = Math.ceil(plan.job.timeoutMs / 1000) + OVERHEAD_SECONDS;
-      const printed = await unlessAborted(instance.execute(`bash ${plan.inbox}/job.sh`, seconds), signal);
-      const { outcome, made } = readReport(printed, plan);
-      if (layer) await fetchLayer(instance, plan.inbox, made, layer);
+      await unlessAborted(instance.upload(uploadsFor(remote)), signal);
+      const seconds = Math.ceil(remote.job.timeoutMs / 1000) + OVERHEAD_SECONDS;
+      const printed = await unlessAborted(instance.execute(`bash ${remote.inbox}/job.sh`, seconds), signal);
+      const { outcome, made } = readReport(printed, remote);
+      if (layer) await downloadLayer(instance, remote.inbox, made, layer);
       isReusable = outcome.ran;
       return outcome;
     } finally {
@@ -152,16 +157,16 @@ function patchesOf({ parts }: Layer): Patch[] {
     .filter(({ source }) => existsSync(source));
 }
 
-function uploadsFor(plan: Plan): Parameters<Instance["upload"]>[0] {
-  const { inbox, job, patches } = plan;
+function uploadsFor(remote: RemoteJob): Parameters<Instance["upload"]>[0] {
+  const { inbox, job, patches } = remote;
   return [
-    { source: Buffer.from(scriptFor(plan)), destination: `${inbox}/job.sh` },
+    { source: Buffer.from(scriptFor(remote)), destination: `${inbox}/job.sh` },
     ...(job.files ?? []).map(({ bytes }, n) => ({ source: Buffer.from(bytes), destination: `${inbox}/file-${n}` })),
     ...patches.map(({ source }, n) => ({ source, destination: `${inbox}/patch-${n}` })),
   ];
 }
 
-async function fetchLayer(instance: Instance, inbox: string, made: readonly string[], layer: Layer): Promise<void> {
+async function downloadLayer(instance: Instance, inbox: string, made: readonly string[], layer: Layer): Promise<void> {
   // An earlier attempt may have got part of the way.
   rmSync(layer.folder, { recursive: true, force: true });
   mkdirSync(layer.folder, { recursive: true });

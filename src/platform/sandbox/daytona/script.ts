@@ -13,7 +13,7 @@ const KEPT_AT_EACH_END = 256 * 1024;
 export const WRITTEN = ".tgz";
 export const REMOVED = ".removed";
 
-/** An upload that brings a new instance nearer to the job's state. */
+/** An archive to unpack, or a list of paths to remove, that brings a new instance to the job's starting state. */
 export interface Patch {
   /** The file, on this machine. */
   readonly source: string;
@@ -22,7 +22,7 @@ export interface Patch {
   readonly path: string;
 }
 
-export interface Plan {
+export interface RemoteJob {
   readonly job: SandboxJob;
   /** The folder on the instance that holds this job's uploads. Its name also marks the job's processes and report. */
   readonly inbox: string;
@@ -34,23 +34,23 @@ export interface Plan {
   readonly parts: readonly string[];
 }
 
-export interface Report {
+interface RemoteResult {
   readonly outcome: SandboxOutcome;
   /** The files of the parts that are there to download. */
   readonly made: readonly string[];
 }
 
-export function scriptFor(plan: Plan): string {
-  const { job, inbox, home, patches, parts } = plan;
+export function scriptFor(remote: RemoteJob): string {
+  const { job, inbox, home, patches, parts } = remote;
   return [
     `inbox=${quoted(inbox)}; parts=(${parts.map(quoted).join(" ")})`,
     PRELUDE,
     ...[home, ...job.roots].map((path) => `own ${quoted(path)}`),
-    ...patches.map(applying),
+    ...patches.map(applyPatch),
     LISTING,
-    ...(job.files ?? []).map(writing),
+    ...(job.files ?? []).map(writeFile),
     `[ -d ${quoted(job.directory)} ] || { echo ${quoted(`there is no folder ${job.directory}`)} >&2; unstarted; }`,
-    running(plan),
+    runCommand(remote),
     COLLECTING,
     REPORTING,
   ].join("\n");
@@ -72,17 +72,17 @@ find / -maxdepth 0 -printf '' && hash timeout stdbuf tar gzip awk || unstarted`;
 
 const LISTING = `for n in "\${!parts[@]}"; do list "\${parts[n]}" > before-$n; done`;
 
-function applying({ kind, path }: Patch, index: number): string {
+function applyPatch({ kind, path }: Patch, index: number): string {
   const apply = kind === REMOVED ? "xargs -0 rm -rf --" : "tar --no-same-owner -xzf -";
   return `own ${quoted(path)}; (cd ${quoted(path)} && ${apply}) < patch-${index} || unstarted; rm patch-${index}`;
 }
 
-function writing({ path, fresh }: Overwrite, index: number): string {
+function writeFile({ path, fresh }: Overwrite, index: number): string {
   const clear = fresh ? `rm -rf ${quoted(path)}; ` : "";
   return `${clear}mkdir -p ${quoted(dirname(path))} && cat file-${index} > ${quoted(path)} || unstarted`;
 }
 
-function running({ job, home, limits }: Plan): string {
+function runCommand({ job, home, limits }: RemoteJob): string {
   const variables = Object.entries({
     HOME: home,
     LANG: "C.UTF-8",
@@ -136,7 +136,7 @@ if [ "$size" -le ${2 * KEPT_AT_EACH_END} ]; then cat output
 else head -c ${KEPT_AT_EACH_END} output; printf '\n[…]\n'; tail -c ${KEPT_AT_EACH_END} output; fi
 rm -f output before-* after changed file-*`;
 
-export function readReport(printed: string, { inbox, job, limits }: Plan): Report {
+export function readReport(printed: string, { inbox, job, limits }: RemoteJob): RemoteResult {
   // A login shell may have printed something first.
   const found = new RegExp(`${inbox} (\\w+) (\\d+)(.*)\\n`).exec(printed);
   if (!found) throw new Error(`the job's script did not finish: ${printed.trim().slice(0, 300)}`);

@@ -67,7 +67,7 @@ export function connectToDaytona({ env }: Machine): Service {
         autoDeleteInterval: 0,
       };
       const sandbox = await client.create(settings, { timeout: START_SECONDS }).catch((error: unknown) => {
-        throw refusalOf(statusOf(error), error) ?? (wasReached ? null : absenceOf(address, error)) ?? error;
+        throw refusalError(statusOf(error), error) ?? (wasReached ? null : unreachableError(address, error)) ?? error;
       });
       wasReached = true;
       if (!sandbox.networkBlockAll) {
@@ -96,7 +96,7 @@ function instanceOf(name: string, sandbox: Sdk.Sandbox): Instance {
   };
 }
 
-function refusalOf(status: number | undefined, cause: unknown): FlywheelError | null {
+function refusalError(status: number | undefined, cause: unknown): FlywheelError | null {
   if (status === undefined || ![400, 401, 403, 404, 422].includes(status)) return null;
   const remedy =
     status === 401
@@ -107,8 +107,8 @@ function refusalOf(status: number | undefined, cause: unknown): FlywheelError | 
   });
 }
 
-/** The SDK has tried three times by now. */
-function absenceOf(address: string, cause: unknown): FlywheelError | null {
+/** For a server that cannot be reached. The SDK has already tried three times. */
+function unreachableError(address: string, cause: unknown): FlywheelError | null {
   if (!/\b(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b/.test(messageOf(cause))) return null;
   const message = `Cannot reach Daytona at ${address} (${messageOf(cause)}).`;
   return new FlywheelError("unavailable", message, "Check the network, and DAYTONA_API_URL if it is set.", { cause });

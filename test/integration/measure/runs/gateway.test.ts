@@ -8,7 +8,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { NO_DELIVERY, OUT_OF_MONEY } from "../../../../src/core/model/run.js";
 import { endingOf } from "../../../../src/measure/runs/clients/ending.js";
-import { Funds } from "../../../../src/measure/runs/funds.js";
+import { DollarBudget } from "../../../../src/measure/runs/dollar-budget.js";
 import { Gateway } from "../../../../src/measure/runs/gateway/gateway.js";
 import { ReplyReader } from "../../../../src/measure/runs/gateway/reply.js";
 import { upstreamOf } from "../../../../src/measure/runs/gateway/upstream.js";
@@ -34,7 +34,7 @@ const TEN_CENTS = answering({ usage: { input_tokens: 100 } });
 /** A gateway in front of a model that gives `answers` in order, and the last one from then on. */
 async function open(
   answers,
-  { key = KEY, path = "", limits, funds = null, watchFor = [], agent = { price: PRICE } } = {},
+  { key = KEY, path = "", limits, dollars = null, watchFor = [], agent = { price: PRICE } } = {},
 ) {
   const received = [];
   const model = createServer(async (incoming, response) => {
@@ -47,7 +47,7 @@ async function open(
     env: { FLYWHEEL_TRIAL_KEY: key },
   });
   const job = { agent, limits: { turns: 9, ...limits }, delivery: { ...NO_DELIVERY, watchFor } };
-  const gateway = new Gateway(job, upstream, funds);
+  const gateway = new Gateway(job, upstream, dollars);
   const folder = mkdtempSync(join(tmpdir(), "flywheel-test-"));
   const socketPath = join(folder, "socket");
   await gateway.listen(socketPath);
@@ -169,7 +169,7 @@ describe("the gateway", () => {
     await ask(MESSAGES, { system: "turned down" });
     await ask(`${MESSAGES}/count_tokens`, { system: "only counted" });
     await ask(MESSAGES, '{"messages": [{"content": "So. Say \\"\\u00e9\\"\\r\\n  then stop."}]}');
-    expect(gateway.sightings.seen).toEqual([watchFor[0]]);
+    expect(gateway.deliveryCheck.seen).toEqual([watchFor[0]]);
     expect(gateway.meter.replies).toBe(1);
   });
 
@@ -217,7 +217,7 @@ describe("the gateway", () => {
   });
 
   test("spends nothing under a limit in dollars that it could not keep", async () => {
-    const { received, ask, ending } = await open([TEN_CENTS], { agent: {}, funds: new Funds(1) });
+    const { received, ask, ending } = await open([TEN_CENTS], { agent: {}, dollars: new DollarBudget(1) });
     await ask(MESSAGES, { model: "mine" });
     expect(received).toEqual([]);
     expect(ending).toThrow("The price of mine is not known");
@@ -263,8 +263,8 @@ describe("a budget", () => {
     [CHAT, { max_completion_tokens: 4_000, n: 3 }],
     [GEMINI, { generationConfig: { maxOutputTokens: 65_536 } }],
   ])("is used but not passed by runs that ask %s side by side (%#)", async (path, body) => {
-    const [{ bill, answer }, funds] = [greedy(), new Funds(5)];
-    const runs = await Promise.all([1, 2, 3].map(() => open([answer], { agent, funds, limits: { turns: 99 } })));
+    const [{ bill, answer }, dollars] = [greedy(), new DollarBudget(5)];
+    const runs = await Promise.all([1, 2, 3].map(() => open([answer], { agent, dollars, limits: { turns: 99 } })));
     const askUntilRefused = async ({ ask }) => {
       while ((await ask(path, body)).status === 200);
     };
@@ -275,16 +275,19 @@ describe("a budget", () => {
   });
 
   test("is not passed by a server that charges for more than it is sent", async () => {
-    const funds = new Funds(5);
+    const dollars = new DollarBudget(5);
     const slowly = (response) => setTimeout(answering({ usage: { input_tokens: 143_500 } }), 50, response);
-    const { received, ask } = await open([slowly], { agent, funds });
+    const { received, ask } = await open([slowly], { agent, dollars });
     await Promise.all([1, 2, 3, 4, 5].map(() => ask(MESSAGES, { max_tokens: 10 })));
     expect(received).toHaveLength(3);
   });
 
   test("lowers a limit that it cannot cover, and a run counts unless its reply reached that", async () => {
     const endingWith = async (replyTokens) => {
-      const { received, ask, ending } = await open([greedy(replyTokens).answer], { agent, funds: new Funds(1) });
+      const { received, ask, ending } = await open([greedy(replyTokens).answer], {
+        agent,
+        dollars: new DollarBudget(1),
+      });
       await ask(MESSAGES, { max_tokens: 64_000 });
       expect(received[0].body.max_tokens).toBeLessThan(10_000);
       return ending({ ran: true, exitCode: 0, output: "" }).status;
@@ -294,7 +297,7 @@ describe("a budget", () => {
 
   test("sends nothing whose prompt alone may pass it, but does not take an image's length for text", async () => {
     const statusOf = async (more) => {
-      const { ask } = await open([TEN_CENTS], { agent: {}, funds: new Funds(0.1) });
+      const { ask } = await open([TEN_CENTS], { agent: {}, dollars: new DollarBudget(0.1) });
       return (await ask(MESSAGES, { model: "claude-haiku-4-5", max_tokens: 100, ...more })).status;
     };
     const data = "QUJD".repeat(30_000);
@@ -310,11 +313,11 @@ describe("a budget", () => {
 
   test("keeps all that was reserved for a reply whose cost is not known, and nothing for a refusal", async () => {
     const leftAfter = async (answer) => {
-      const funds = new Funds(5);
-      const { ask, gateway } = await open([answer], { agent, funds });
+      const dollars = new DollarBudget(5);
+      const { ask, gateway } = await open([answer], { agent, dollars });
       await Promise.allSettled([ask(MESSAGES, { max_tokens: 10_000 })]);
       await gateway.close();
-      return Math.round(funds.left);
+      return Math.round(dollars.left);
     };
     const begun = events({ type: "message_start", message: { usage: { input_tokens: 1 } } });
     const breakOff = (response) =>

@@ -9,15 +9,15 @@ import { Redis } from "ioredis";
 import { Header } from "tar";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { NO_DELIVERY } from "../../../../src/core/model/run.js";
+import { DollarBudget } from "../../../../src/measure/runs/dollar-budget.js";
 import { snapshotsIn, withExecutor } from "../../../../src/measure/runs/executor.js";
-import { Funds } from "../../../../src/measure/runs/funds.js";
 import { testPairs } from "../../../../src/measure/runs/paired.js";
-import { readOrder, writeOrder } from "../../../../src/measure/runs/queue/messages.js";
-import { openQueueRunner } from "../../../../src/measure/runs/queue/queue-runner.js";
+import { decodeJob, encodeJob } from "../../../../src/measure/runs/queue/messages.js";
+import { openQueueBackend } from "../../../../src/measure/runs/queue/queue-backend.js";
 import { connectToRedis } from "../../../../src/measure/runs/queue/redis.js";
-import { packParcel, unpackParcel } from "../../../../src/measure/runs/queue/workspace-archive.js";
+import { packWorkspace, unpackWorkspace } from "../../../../src/measure/runs/queue/workspace-archive.js";
 import { hashFolder } from "../../../../src/measure/runs/snapshots.js";
-import { Admission } from "../../../../src/measure/runs/worker/policy.js";
+import { WorkerPolicy } from "../../../../src/measure/runs/worker/policy.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { startDaytona } from "../../../support/daytona.mjs";
 import { startRedis } from "../../../support/redis.js";
@@ -76,7 +76,7 @@ async function setUp() {
   const snapshots = snapshotsIn(join(world.root, "coordinator"));
   const workspace = snapshots.addFiles([{ path: "question", text: "42\n" }]);
   const open = async (more) => {
-    const runner = await openQueueRunner(server.url, { snapshots, rules: [], ...more });
+    const runner = await openQueueBackend(server.url, { snapshots, rules: [], ...more });
     onTestFinished(() => runner.close());
     return runner;
   };
@@ -179,10 +179,10 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
     const { workspace, open, work } = await setUp();
     const job = await paidJob(workspace, (reply) => reply());
     work({ allow: [job.agent.baseUrl], concurrency: 4 });
-    const [runner, funds] = [await open(), new Funds(2.5)];
-    const results = await Promise.all([0, 1, 2, 3].map((repeat) => runner.run({ ...job, repeat }, NEVER, funds)));
+    const [runner, dollars] = [await open(), new DollarBudget(2.5)];
+    const results = await Promise.all([0, 1, 2, 3].map((repeat) => runner.run({ ...job, repeat }, NEVER, dollars)));
     expect(results.map(({ status }) => status).sort()).toEqual(["crashed", "crashed", "finished", "finished"]);
-    expect(funds.left).toBeCloseTo(0.5);
+    expect(dollars.left).toBeCloseTo(0.5);
   });
 
   test("takes the whole share of a lost worker as spent, and pays for the next attempt anew", async () => {
@@ -198,9 +198,9 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
       stdio: "ignore",
     });
     onTestFinished(() => void lost.kill("SIGKILL"));
-    const [runner, funds] = [await open({ concurrency: 2 }), new Funds(5)];
-    expect((await runner.run(job, NEVER, funds)).status).toBe("finished");
-    expect(funds.left).toBeCloseTo(5 - 2.5 - 1);
+    const [runner, dollars] = [await open({ concurrency: 2 }), new DollarBudget(5)];
+    expect((await runner.run(job, NEVER, dollars)).status).toBe("finished");
+    expect(dollars.left).toBeCloseTo(5 - 2.5 - 1);
   });
 
   test("hides from the agent the checks that a job names, and a suite that the worker has in view", async () => {
@@ -225,7 +225,7 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
     const runner = await open();
     const run = (task, more) => runner.run(jobOf({ workspace, ...task }, more), NEVER);
 
-    await redis.set(`flywheel:workspace:${workspace}`, await packParcel(join(world.project, "private")));
+    await redis.set(`flywheel:workspace:${workspace}`, await packWorkspace(join(world.project, "private")));
     await expect(run()).rejects.toThrow("do not have its hash");
     const agent = { driver: "openai", model: "any", baseUrl: "http://127.0.0.1:2/v1" };
     await expect(run({}, { agent })).rejects.toThrow("key to http://127.0.0.1:2/v1, which its owner has not allowed");
@@ -285,7 +285,7 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
 
   test("says what is missing, and never the password", async () => {
     const { server, open, redis } = await setUp();
-    const failure = (address) => openQueueRunner(address, { rules: [] }).catch((error) => error);
+    const failure = (address) => openQueueBackend(address, { rules: [] }).catch((error) => error);
     await expect(open({ patienceMs: { atFirst: 0, later: 0 } })).rejects.toThrow(
       `No worker is taking jobs from redis://127.0.0.1:${server.port}.`,
     );
@@ -312,10 +312,10 @@ test.runIf(process.platform === "linux")("Daytona gives the local pool's pairs, 
 });
 
 test("a worker's key goes only where its owner has allowed", () => {
-  const admission = new Admission(["claude", "https://models.example/v1/"], []);
+  const policy = new WorkerPolicy(["claude", "https://models.example/v1/"], []);
   const isAllowed = (driver, baseUrl) => {
     try {
-      admission.requireAllowed({ driver, baseUrl });
+      policy.requireAllowed({ driver, baseUrl });
       return true;
     } catch (error) {
       expect(error.code).toBe("blocked");
@@ -334,21 +334,21 @@ test("a worker's key goes only where its owner has allowed", () => {
 test("an order comes back as it was written, with the coordinator's rules", () => {
   const rules = [{ cause: "vpn-down", title: "No VPN", class: "other", nature: "friction", patterns: [/no route/m] }];
   const order = { job: jobOf({ tags: ["easy"] }), rules };
-  expect(readOrder(writeOrder(order).text)).toEqual(order);
-  expect(writeOrder({ ...order, rules: [] }).id).not.toBe(writeOrder(order).id);
+  expect(decodeJob(encodeJob(order).text)).toEqual(order);
+  expect(encodeJob({ ...order, rules: [] }).id).not.toBe(encodeJob(order).id);
 });
 
 test("an order carries no credential in its history or its model's address", () => {
   const token = `ghp_${"a1B2c3".repeat(6)}`;
   const untouched = '{ "text": "as it was written" }';
   const history = `${untouched}\n${JSON.stringify({ output: `push\n${token}\n"done"` })}\n`;
-  const lines = readOrder(writeOrder({ job: jobOf({ history }), rules: [] }).text).job.task.history.split("\n");
+  const lines = decodeJob(encodeJob({ job: jobOf({ history }), rules: [] }).text).job.task.history.split("\n");
   expect(lines).toEqual([untouched, expect.not.stringContaining(token), ""]);
   expect(JSON.parse(lines[1]).output).toMatch(/^push\n.+\n"done"$/);
   const agent = { driver: "openai", baseUrl: "https://me:hunter2@models.example/v1" };
-  expect(() => writeOrder({ job: jobOf({}, { agent }), rules: [] })).toThrow("may hold a credential");
+  expect(() => encodeJob({ job: jobOf({}, { agent }), rules: [] })).toThrow("may hold a credential");
   const command = { driver: "command", command: `GH_TOKEN=${token} ./agent` };
-  expect(() => writeOrder({ job: jobOf({}, { agent: command }), rules: [] })).toThrow("may hold a credential");
+  expect(() => encodeJob({ job: jobOf({}, { agent: command }), rules: [] })).toThrow("may hold a credential");
 });
 
 test.each([
@@ -358,7 +358,7 @@ test.each([
   ["agent.key", jobOf({}, { agent: { driver: "openai", key: "x" } })],
   ["limits.timeoutMs", jobOf({}, { limits: { timeoutMs: 2 ** 31, turns: 1 } })],
 ])("a job with a bad %s is refused", (place, job) => {
-  expect(() => readOrder(writeOrder({ job, rules: [] }).text)).toThrow(`not valid at job.${place}:`);
+  expect(() => decodeJob(encodeJob({ job, rules: [] }).text)).toThrow(`not valid at job.${place}:`);
 });
 
 describe("a packed workspace", () => {
@@ -372,17 +372,17 @@ describe("a packed workspace", () => {
     symlinkSync("/nowhere", join(world.project, "absolute"));
     symlinkSync("../..", join(world.project, "empty/up"));
     const folder = emptyFolder(world);
-    await unpackParcel(await packParcel(world.project), hashFolder(world.project), folder);
+    await unpackWorkspace(await packWorkspace(world.project), hashFolder(world.project), folder);
     expect(readdirSync(folder)).toEqual(readdirSync(world.project));
-    await expect(packParcel(world.project, 100)).rejects.toThrow("too large for the queue");
+    await expect(packWorkspace(world.project, 100)).rejects.toThrow("too large for the queue");
   });
 
   test.each([".env", ".git/config", "deploy/.aws/config"])("is refused if %s holds a credential", async (path) => {
     const world = createWorld();
     world.write(path, "PORT=8080\n");
-    expect((await packParcel(world.project)).length).toBeGreaterThan(0);
+    expect((await packWorkspace(world.project)).length).toBeGreaterThan(0);
     world.write(path, `url = https://ghp_${"a1B2c3".repeat(6)}@example.com\n`);
-    await expect(packParcel(world.project)).rejects.toThrow(`${path} may hold a credential`);
+    await expect(packWorkspace(world.project)).rejects.toThrow(`${path} may hold a credential`);
   });
 
   test.each(["File", "SymbolicLink"])("writes no %s through a link of its own", async (type) => {
@@ -392,8 +392,8 @@ describe("a packed workspace", () => {
       { path: "way/planted", type, ...(type === "File" ? {} : { linkpath: "x" }) },
     ].map((entry) => new Header({ ...entry, size: 0 }));
     for (const entry of entries) entry.encode();
-    const parcel = Buffer.concat([...entries.map(({ block }) => block), Buffer.alloc(1024)]);
-    await expect(unpackParcel(parcel, HASH, emptyFolder(world))).rejects.toThrow(/EEXIST|outside/);
+    const archive = Buffer.concat([...entries.map(({ block }) => block), Buffer.alloc(1024)]);
+    await expect(unpackWorkspace(archive, HASH, emptyFolder(world))).rejects.toThrow(/EEXIST|outside/);
     expect(readdirSync(world.home)).toEqual(["tools"]);
   });
 });

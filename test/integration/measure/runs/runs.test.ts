@@ -8,7 +8,7 @@ import { seededRandom, shuffled } from "../../../../src/core/stats/random.js";
 import { Budget } from "../../../../src/measure/runs/budget.js";
 import { Lab, snapshotsIn, withExecutor } from "../../../../src/measure/runs/executor.js";
 import { testPairs } from "../../../../src/measure/runs/paired.js";
-import { withStage } from "../../../../src/measure/runs/sandbox-workspace.js";
+import { withWorkspace } from "../../../../src/measure/runs/sandbox-workspace.js";
 import { findSandbox } from "../../../../src/platform/sandbox/find.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { createWorld } from "../../../support/world.js";
@@ -134,8 +134,11 @@ describe("a run", () => {
       `http.get("http://127.0.0.1:${port}", (r) => r.pipe(process.stdout)).on("error", (e) => console.log(e.code))`;
     const command = `node -e '${ask(outer.address().port)}'; node -e '${ask(4000)}'; exit 3`;
     const sandbox = await findSandbox({ machine, hidden: [] });
-    const outcome = await withStage(jobOf(), { sandbox, snapshots, machine }, new AbortController().signal, (stage) =>
-      stage.step({ command, timeoutMs: 60_000, endpoint: { socket, port: 4000 } }),
+    const outcome = await withWorkspace(
+      jobOf(),
+      { sandbox, snapshots, machine },
+      new AbortController().signal,
+      (workspace) => workspace.step({ command, timeoutMs: 60_000, endpoint: { socket, port: 4000 } }),
     );
     expect(outcome).toEqual({ ran: true, exitCode: 3, output: "ECONNREFUSED\nmodel" });
   });
@@ -159,8 +162,8 @@ describe("the lab", () => {
 
   it("pays all runs from one sum, and starts none after one has run out of it", async () => {
     const { jobs, labOn } = setUp();
-    const run = async (_job, signal, funds) => {
-      const { usd, settle } = await funds.reserve(() => 0.3, signal);
+    const run = async (_job, signal, dollars) => {
+      const { usd, settle } = await dollars.reserve(() => 0.3, signal);
       await new Promise(setImmediate);
       settle(usd < 0.3 ? 0 : usd);
       return usd < 0.3 ? { ...crashed(0), ...OUT_OF_MONEY } : finished(usd);

@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { withStage } from "../../../../src/measure/runs/sandbox-workspace.js";
+import { withWorkspace } from "../../../../src/measure/runs/sandbox-workspace.js";
 import { Snapshots } from "../../../../src/measure/runs/snapshots.js";
 import { findSandboxRuntime, SandboxRuntime } from "../../../../src/platform/sandbox/runtime.js";
 import { createWorld } from "../../../support/world.js";
@@ -15,7 +15,7 @@ async function listening(...place) {
   return server;
 }
 
-test("the sandbox runtime stacks a stage's steps, and gives a step its variables, tools and endpoint", async () => {
+test("the sandbox runtime stacks a workspace's steps, and gives a step its variables, tools and endpoint", async () => {
   const world = createWorld();
   const machine = { env: world.env, userHome: world.home, platform: process.platform };
   const sandbox = new SandboxRuntime(findSandboxRuntime(), { machine, hidden: [] });
@@ -34,17 +34,21 @@ test("the sandbox runtime stacks a stage's steps, and gives a step its variables
     task: { workspace: snapshots.addFiles([]) },
     delivery: { files: [{ path: "~/note", text: "noted\n" }] },
   };
-  await withStage(job, { sandbox, snapshots, machine }, new AbortController().signal, async (stage) => {
+  await withWorkspace(job, { sandbox, snapshots, machine }, new AbortController().signal, async (workspace) => {
     const timeoutMs = 60_000;
     const first = { command: `pwd > place; ${tool} > word`, env: { WORD: "it's $HOME" }, tools: [tool], timeoutMs };
-    expect(await stage.step(first)).toMatchObject({ exitCode: 0, output: "" });
+    expect(await workspace.step(first)).toMatchObject({ exitCode: 0, output: "" });
     // On Linux the runtime has a network of its own, and shows the port under another number.
     const inside = process.platform === "linux" ? "$(echo $HTTP_PROXY | sed 's/.*://')" : port;
     const command = `[ "$(pwd)" = "$(cat place)" ] && cat word ~/note; ${get(inside)}; ${get(other)}`;
-    expect(await stage.step({ command, endpoint: { socket, port }, timeoutMs })).toMatchObject({
+    expect(await workspace.step({ command, endpoint: { socket, port }, timeoutMs })).toMatchObject({
       output: "it's $HOME\nnoted\nserved refused",
     });
-    expect(await stage.look({ command: "cat word; ls ~", timeoutMs })).toMatchObject({ output: "it's $HOME\ntools\n" });
-    expect(await stage.step({ command: "true", signal: AbortSignal.abort(), timeoutMs })).toMatchObject({ ran: false });
+    expect(await workspace.inspect({ command: "cat word; ls ~", timeoutMs })).toMatchObject({
+      output: "it's $HOME\ntools\n",
+    });
+    expect(await workspace.step({ command: "true", signal: AbortSignal.abort(), timeoutMs })).toMatchObject({
+      ran: false,
+    });
   });
 });

@@ -3,10 +3,10 @@ import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { describe, expect, test } from "vitest";
-import { withStage } from "../../../../src/measure/runs/sandbox-workspace.js";
+import { withWorkspace } from "../../../../src/measure/runs/sandbox-workspace.js";
 import { Snapshots } from "../../../../src/measure/runs/snapshots.js";
-import { toolchainPaths } from "../../../../src/platform/sandbox/exposure.js";
-import { writtenIn } from "../../../../src/platform/sandbox/layer.js";
+import { findToolchains } from "../../../../src/platform/sandbox/exposure.js";
+import { listWritten } from "../../../../src/platform/sandbox/layer.js";
 import { findSandboxRuntime, SandboxRuntime } from "../../../../src/platform/sandbox/runtime.js";
 import { createWorld } from "../../../support/world.js";
 
@@ -60,7 +60,7 @@ describe("a proof", () => {
     world.write(".env", "decoy\n");
     addEnvironment(world, join(world.project, ".venv"));
     const { layer } = await install("echo changed > src/app.py");
-    expect(writtenIn(layer).map(({ path }) => path)).toEqual([join(world.project, "src/app.py")]);
+    expect(listWritten(layer).map(({ path }) => path)).toEqual([join(world.project, "src/app.py")]);
     expect((await run(IMPORT, { base: layer })).output).toBe("changed\n");
   });
 
@@ -81,8 +81,8 @@ test("an agent runs its own copy's Python code", async () => {
   const snapshots = new Snapshots(join(world.root, "snapshots"));
   const workspace = snapshots.addFiles([{ path: "src/app.py", text: "copy\n" }]);
   const job = { task: { workspace, root: world.project, dependencies: [".venv"] }, delivery: { files: [] } };
-  const outcome = await withStage(job, { sandbox, snapshots, machine }, new AbortController().signal, (stage) =>
-    stage.step({ command: IMPORT, timeoutMs: 60_000 }),
+  const outcome = await withWorkspace(job, { sandbox, snapshots, machine }, new AbortController().signal, (workspace) =>
+    workspace.step({ command: IMPORT, timeoutMs: 60_000 }),
   );
   expect(outcome.output).toBe("copy\n");
 });
@@ -143,5 +143,5 @@ test("toolchains under ~/Library are shown, and the rest of it is not", () => {
     join(world.home, name),
   );
   for (const folder of folders) mkdirSync(folder, { recursive: true });
-  expect(toolchainPaths(machine).filter((path) => path.includes("Library"))).toEqual(folders.slice(0, 2));
+  expect(findToolchains(machine).filter((path) => path.includes("Library"))).toEqual(folders.slice(0, 2));
 });

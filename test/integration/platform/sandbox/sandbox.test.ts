@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Bubblewrap } from "../../../../src/platform/sandbox/bubblewrap.js";
 import { Daytona } from "../../../../src/platform/sandbox/daytona/daytona.js";
 import { findSandbox } from "../../../../src/platform/sandbox/find.js";
-import { writtenIn } from "../../../../src/platform/sandbox/layer.js";
+import { listWritten } from "../../../../src/platform/sandbox/layer.js";
 import { findSandboxRuntime, SandboxRuntime } from "../../../../src/platform/sandbox/runtime.js";
 import { findProgram } from "../../../../src/platform/system/process.js";
 import { startDaytona } from "../../../support/daytona.mjs";
@@ -145,7 +145,7 @@ describe.each(SANDBOXES.filter(({ linux }) => !linux || process.platform === "li
       files: [{ path: join(directory, "given"), bytes: Buffer.from("echo given\n") }],
     });
     expect(
-      writtenIn(first)
+      listWritten(first)
         .map(({ path }) => path)
         .sort(),
     ).toEqual([

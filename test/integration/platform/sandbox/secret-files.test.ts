@@ -2,8 +2,8 @@ import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { whyProtected } from "../../../../src/fix/gate/paths.js";
-import { secretPaths } from "../../../../src/platform/sandbox/secrets.js";
-import { settingsShownTo } from "../../../../src/platform/sandbox/tool-settings.js";
+import { findSecretPaths } from "../../../../src/platform/sandbox/secrets.js";
+import { readSafeSettings } from "../../../../src/platform/sandbox/tool-settings.js";
 import { createWorld } from "../../../support/world.js";
 
 const SECRET = `.env a/b/c/d/e/f/g/.env vendor/app/.env.production prod.env deploy/staging.env.local .env-prod .dev.vars
@@ -16,7 +16,7 @@ const PLAIN = `src/credentials.js src/secrets.py src/secrets/index.ts packages/c
   src/service-account.ts tsconfig.json docs/credentials.md main.tf src/credentials/Makefile`.split(/\s+/);
 
 function hiddenIn(world) {
-  return secretPaths([world.project], [], { hidden: [] })
+  return findSecretPaths([world.project], [], { hidden: [] })
     .filter((path) => path.startsWith(world.project))
     .map((path) => relative(world.project, path))
     .sort();
@@ -46,7 +46,7 @@ test("the secrets of a linked tool's own checkout are hidden at any depth", () =
   const world = createWorld();
   world.write("../tool/package.json", "{}");
   const secret = world.write("../tool/config/prod.env", "x\n");
-  expect(secretPaths([], [join(world.root, "tool")], { hidden: [] })).toContain(secret);
+  expect(findSecretPaths([], [join(world.root, "tool")], { hidden: [] })).toContain(secret);
 });
 
 test.each([
@@ -76,12 +76,12 @@ test.each([
   [".cargo/config.toml", '[env]\nSHOP = "decoy"\n', null],
   [".config/go/env", "GOPROXY=a:decoy@b\nGOFLAGS=-mod=mod\n", "GOFLAGS=-mod=mod"],
 ])("a proof sees of %s only the settings that are known to hold no secret", (name, text, shown) => {
-  expect(settingsShownTo("make", createWorld().write(name, text))).toBe(shown);
+  expect(readSafeSettings("make", createWorld().write(name, text))).toBe(shown);
 });
 
 test("a command that names a setting which is left out is shown none", () => {
   const path = createWorld().write(".gitconfig", "[alias]\n up = !make\n[pager]\n diff = delta\n");
-  const shown = ["git up", "git config pager.diff", "git diff"].map((command) => settingsShownTo(command, path));
+  const shown = ["git up", "git config pager.diff", "git diff"].map((command) => readSafeSettings(command, path));
   expect(shown).toEqual([null, null, ""]);
 });
 
@@ -92,5 +92,5 @@ test("git's settings are hidden where they hold a log-in, in a submodule too", (
     world.write(path, remote("dev:Wq8mZt3Lx6Vb@")),
   );
   world.write(".git/modules/theme/config", remote(""));
-  expect(secretPaths([world.project], [], { hidden: [] }).filter((path) => path.includes(".git"))).toEqual(secrets);
+  expect(findSecretPaths([world.project], [], { hidden: [] }).filter((path) => path.includes(".git"))).toEqual(secrets);
 });

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { countTests } from "../../../../src/diagnose/label/test-counts.js";
 import { postConditionsOf } from "../../../../src/fix/propose/post-conditions.js";
 import { alternate, SCHEDULE } from "../../../../src/measure/proofs/alternation.js";
-import { ProjectFiles } from "../../../../src/measure/proofs/project-files.js";
+import { SourceTree } from "../../../../src/measure/proofs/source-tree.js";
 import { flawInRun, flawInTests } from "../../../../src/measure/proofs/tampering/cure.js";
 import { findHarmfulRemoval } from "../../../../src/measure/proofs/tampering/removals.js";
 import { shortcutIn } from "../../../../src/measure/proofs/tampering/shortcuts.js";
@@ -184,7 +184,7 @@ describe("what a green run must show", () => {
     [null, counts(2, 0, 1), "it()", "it skips 1 test more than before"],
     [null, counts(2, 0, 1), "it.skip()", null],
   ])("beside the red run, %j then %j, of the test %j: %s", (red, green, code, flaw) => {
-    expect(flawInTests(red, green, expected, new ProjectFiles(folderWith({ "a.test.js": code })))).toBe(flaw);
+    expect(flawInTests(red, green, expected, new SourceTree(folderWith({ "a.test.js": code })))).toBe(flaw);
   });
 });
 
@@ -218,7 +218,7 @@ describe("what a set-up command may delete", () => {
   ])("%s, while it writes %j: %s", (removed, written, flaw) => {
     const root = folderWith(FILES);
     const layer = { parts: [{ path: root, folder: folderWith(written) }] };
-    const circumstances = { error: "src/invoices.sh: not found", isAbsence: true };
-    expect(findHarmfulRemoval([join(root, removed)], layer, new ProjectFiles(root), circumstances)).toBe(flaw);
+    const facts = { error: "src/invoices.sh: not found", isAbsence: true };
+    expect(findHarmfulRemoval([join(root, removed)], layer, new SourceTree(root), facts)).toBe(flaw);
   });
 });

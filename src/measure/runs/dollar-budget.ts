@@ -8,10 +8,10 @@ export interface Reservation {
   settle(spent: number): void;
 }
 
-/** The dollars of a budget. Whatever spends them reserves them first, so that spending side by side cannot pass it. */
-export class Funds {
+/** A limit in dollars. Each cost is reserved before it is incurred, so that concurrent runs cannot exceed the limit. */
+export class DollarBudget {
   /** The most that one request to a model has cost. Null until one has been answered. */
-  dearestRequest: number | null = null;
+  costliestRequest: number | null = null;
   private readonly reservations = new Set<Reservation>();
   private readonly events = new EventEmitter().setMaxListeners(0);
 

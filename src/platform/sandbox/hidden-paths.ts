@@ -7,15 +7,15 @@ import type { Machine } from "../../core/model/machine.js";
 import { foldersAround, isWithin } from "../../core/model/paths.js";
 import { resolveLinks } from "../system/files.js";
 import { findProgram, pathFolders } from "../system/process.js";
-import { entriesOf, homeToolchains, NAME_SERVERS, sandboxEnvironment } from "./exposure.js";
+import { homeToolchains, listEntries, NAME_SERVERS, sandboxEnvironment } from "./exposure.js";
 import type { SandboxJob } from "./sandbox.js";
 import { HOME_SETTINGS } from "./tool-settings.js";
 
 /** What this machine has and a sandbox does not show. */
 
 /** Caches, logs and the state of the system. Programs look for these unasked, and do the same job without them. */
-const DISPENSABLE = ["/dev", "/proc", "/sys", "/run", "/tmp", "/var", "/.dockerenv"];
-const DISPENSABLE_IN_HOME = [
+const OPTIONAL_PATHS = ["/dev", "/proc", "/sys", "/run", "/tmp", "/var", "/.dockerenv"];
+const OPTIONAL_IN_HOME = [
   ".cache",
   ".npm",
   ".local/state",
@@ -41,7 +41,7 @@ const SHARED_IN_HOME = [".config", ".local/share", "node_modules"];
 /** Bubblewrap takes 9,000 arguments, and a link takes three. */
 const MAX_ENTRIES = 2_000;
 
-const TELLS_OF_ABSENCE =
+const REPORTS_MISSING =
   /no such file|not found|not exist|\bENOENT\b|\bEBUSY\b|resource busy|can(?:not|'t) (?:find|open|access|connect)|could not (?:find|open|read)|unable to (?:find|open|read)|\bmissing\b/i;
 const MAX_LINES = 200;
 const MAX_COLUMNS = 1_000;
@@ -54,32 +54,32 @@ export interface View {
 }
 
 /** The files and folders that lie just outside what is shown, the home's first. Every other hidden path leads through one. */
-export function entriesOutside(shown: readonly string[], machine: Machine): string[] {
+export function listHiddenEntries(shown: readonly string[], machine: Machine): string[] {
   const { userHome } = machine;
   const inHome = (names: readonly string[]): string[] => names.map((name) => join(userHome, name));
   // Under WSL it is a link into `/mnt`.
   const nameServers = resolveLinks(NAME_SERVERS);
-  const dispensable = [nameServers, ...DISPENSABLE, ...inHome(DISPENSABLE_IN_HOME)];
-  // A tool tries these whether or not they exist, which is no reach for the folders around them.
+  const optional = [nameServers, ...OPTIONAL_PATHS, ...inHome(OPTIONAL_IN_HOME)];
+  // A tool tries these whether or not they exist, which does not count as access to the folders around them.
   const tried = [
     nameServers,
     ...pathFolders(machine),
     ...Object.values(sandboxEnvironment(machine)).filter((value) => isAbsolute(value) && !value.includes(":")),
     ...homeToolchains(machine),
-    ...inHome([...HOME_SETTINGS, ...DISPENSABLE_IN_HOME, ...SHARED_IN_HOME]),
+    ...inHome([...HOME_SETTINGS, ...OPTIONAL_IN_HOME, ...SHARED_IN_HOME]),
   ];
-  const ways = new Set([...shown, ...tried].flatMap(foldersAround));
+  const ancestors = new Set([...shown, ...tried].flatMap(foldersAround));
   const isCovered = (path: string): boolean => shown.some((folder) => isWithin(folder, path));
-  const unlisted = new Set([tmpdir(), ...dispensable, ...accountHome().filter((folder) => folder !== userHome)]);
-  return [...ways]
+  const unlisted = new Set([tmpdir(), ...optional, ...accountHome().filter((folder) => folder !== userHome)]);
+  return [...ancestors]
     .filter((folder) => !unlisted.has(folder) && !isCovered(folder))
     .sort((a, b) => Number(isWithin(userHome, b)) - Number(isWithin(userHome, a)))
-    .flatMap((folder) => entriesOf(folder).map(({ name }) => join(folder, name)))
-    .filter((path) => !ways.has(path) && !unlisted.has(path))
+    .flatMap((folder) => listEntries(folder).map(({ name }) => join(folder, name)))
+    .filter((path) => !ancestors.has(path) && !unlisted.has(path))
     .slice(0, MAX_ENTRIES);
 }
 
-/** zsh looks at it whenever it starts, even if `HOME` is elsewhere. A container's user may have no account. */
+/** The account's home folder, which zsh reads at start even if `HOME` is elsewhere. A container's user may have no account. */
 function accountHome(): string[] {
   try {
     return [userInfo().homedir];
@@ -89,14 +89,14 @@ function accountHome(): string[] {
   }
 }
 
-/** A file or program that the output calls absent, though this machine has it. This finds what has no stand-in. */
-export function hiddenButMissed(
+/** A file or program that the output calls absent, though this machine has it. This finds what has no decoy. */
+export function findHiddenNamedIn(
   output: string,
   { directory }: SandboxJob,
   view: View,
   machine: Machine,
 ): string | null {
-  const lines = output.split("\n").filter((line) => TELLS_OF_ABSENCE.test(line));
+  const lines = output.split("\n").filter((line) => REPORTS_MISSING.test(line));
   const candidates = lines.slice(-MAX_LINES).flatMap((line) => {
     const start = line.slice(0, MAX_COLUMNS);
     const name = (/command not found: ([\w.+-]+)/.exec(start) ?? /([\w.+-]+): (?:command )?not found/.exec(start))?.[1];

@@ -8,12 +8,12 @@ import { quoted } from "../../core/shell/quote.js";
 import { startProcess } from "../system/process.js";
 import { DEFAULT_LIMITS, HARD_LIMITS, overLimit, timedOut, watchUsage } from "./limits.js";
 import { PRINT_COUNTERS, wasCutOff } from "./network-counters.js";
-import type { Overwrite, Reach, SandboxJob, SandboxOutcome, SandboxSettings } from "./sandbox.js";
+import type { DeniedAccess, Overwrite, SandboxJob, SandboxOutcome, SandboxSettings } from "./sandbox.js";
 import { notStarted, STOPPED, type Unfinished } from "./sandbox.js";
 
 const KEPT_OUTPUT = 512 * 1024;
 
-export interface Launch {
+export interface LaunchOptions {
   /** The sandbox's own command line, given the words that it must run inside. */
   wrap(inner: readonly string[]): readonly string[];
   readonly env: Readonly<Record<string, string>>;
@@ -27,15 +27,15 @@ export interface Launch {
   /** The sandbox has a network of its own, with nothing on it. */
   readonly isOffline?: boolean;
   /** For an observed job. It is called once the command has ended. */
-  readonly observe?: (output: string) => Omit<Reach, "network">;
+  readonly observe?: (output: string) => Omit<DeniedAccess, "network">;
 }
 
 function shellOf({ env }: Machine): string {
   return env.SHELL && /\/(?:ba|z)sh$/.test(env.SHELL) && existsSync(env.SHELL) ? env.SHELL : "bash";
 }
 
-/** Only the sandbox writes the files, so that a link among them cannot lead anywhere that it could not go. */
-function handOver(files: readonly Overwrite[], inbox: string): string {
+/** A script that puts the files in place. It runs inside the sandbox, so that a link among them cannot lead out. */
+function writePrepareScript(files: readonly Overwrite[], inbox: string): string {
   mkdirSync(inbox, { recursive: true });
   const steps = files.map(({ path, bytes, fresh }, index) => {
     const source = join(inbox, String(index));
@@ -49,15 +49,15 @@ function handOver(files: readonly Overwrite[], inbox: string): string {
 }
 
 /** Starts a sandbox and runs the job in it, under the limits. Nothing that it started outlives the call. */
-export async function launch(job: SandboxJob, settings: SandboxSettings, how: Launch): Promise<SandboxOutcome> {
+export async function launch(job: SandboxJob, settings: SandboxSettings, how: LaunchOptions): Promise<SandboxOutcome> {
   if (job.signal?.aborted) return STOPPED;
   const { machine } = settings;
   const limits = { ...DEFAULT_LIMITS, ...settings.limits };
   // Printed from inside, which tells a sandbox that never started from a command that failed.
   const started = randomUUID();
-  const prepare = handOver(job.files ?? [], how.inbox);
+  const prepare = writePrepareScript(job.files ?? [], how.inbox);
   const counters = how.observe && how.isOffline ? PRINT_COUNTERS : ":";
-  // It outlives a command that signals its own group, and reports the exit code itself: the runtime calls such an end 0.
+  // This shell outlives a command that signals its own group, and reports the exit code itself: the runtime calls such an end 0.
   const start = `. "$1"; shift; trap : INT TERM HUP; printf %s "$0"; (exec "$@" 2>&1); code=$?; { echo "$0 $code"; ${counters}; } >&2; exit $code`;
   const inner = ["/bin/sh", "-c", start, started, prepare, ...(job.shell ?? [shellOf(machine)]), "-c", job.command];
   const words = how.wrap(inner);
@@ -87,5 +87,5 @@ export async function launch(job: SandboxJob, settings: SandboxSettings, how: La
   const [, reported, report = ""] = new RegExp(`${started} (\\d+)\n(.*)`, "s").exec(stderr) ?? [];
   const exitCode = reported ? Number(reported) : end.exitCode || 128 + constants.signals[end.signal ?? "SIGKILL"];
   const outcome = { ran: true, exitCode, output: stdout.slice(started.length) } as const;
-  return how.observe ? { ...outcome, reach: { ...how.observe(outcome.output), network: wasCutOff(report) } } : outcome;
+  return how.observe ? { ...outcome, denied: { ...how.observe(outcome.output), network: wasCutOff(report) } } : outcome;
 }

@@ -3,22 +3,22 @@ import { join, relative } from "node:path";
 import { isWithin } from "../../core/model/paths.js";
 import { holdsSecrets } from "../../core/model/secret-files.js";
 import { isInstalled, isSourceFile, isTestFile } from "../../core/model/source-files.js";
-import { entriesOf } from "../../platform/sandbox/exposure.js";
+import { listEntries } from "../../platform/sandbox/exposure.js";
 
 const MAX_ENTRIES = 50_000;
 const MAX_TEXT_BYTES = 1024 * 1024;
 
 /** The project's own files as they are on disk, by absolute path. Links and installed packages are left out. */
-export class ProjectFiles {
+export class SourceTree {
   readonly sources: string[] = [];
-  /** With their data. */
+  /** Test code, and the data that it reads. */
   readonly tests: string[] = [];
 
   constructor(readonly root: string) {
     const folders = [root];
     let seen = 0;
     for (const folder of folders) {
-      for (const entry of seen < MAX_ENTRIES ? entriesOf(folder) : []) {
+      for (const entry of seen < MAX_ENTRIES ? listEntries(folder) : []) {
         const path = join(folder, entry.name);
         seen++;
         if (entry.name.startsWith(".") || isInstalled(entry.name)) continue;

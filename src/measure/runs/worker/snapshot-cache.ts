@@ -1,18 +1,18 @@
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
 import type { RedisJobStore } from "../queue/job-store.js";
-import { unpackParcel } from "../queue/workspace-archive.js";
+import { unpackWorkspace } from "../queue/workspace-archive.js";
 import type { Snapshots } from "../snapshots.js";
 
 const KEPT_UNUSED = 16;
 
 /** The snapshots that a worker has fetched: those in use, and the last few before them. */
-export class Workspaces {
+export class SnapshotCache {
   /** In the order last asked for. */
   readonly #held = new Map<string, { users: number; readonly arrived: Promise<boolean> }>();
 
   constructor(
     private readonly snapshots: Snapshots,
-    private readonly shelves: RedisJobStore,
+    private readonly jobStore: RedisJobStore,
   ) {}
 
   /** Null if Redis no longer has the snapshot. */
@@ -31,13 +31,13 @@ export class Workspaces {
   }
 
   async #fetch(hash: string): Promise<boolean> {
-    const parcel = await this.shelves.parcel(hash);
-    if (parcel === null) return false;
+    const archive = await this.jobStore.getArchive(hash);
+    if (archive === null) return false;
     try {
-      await this.snapshots.make((folder) => unpackParcel(parcel, hash, folder));
+      await this.snapshots.make((folder) => unpackWorkspace(archive, hash, folder));
       return true;
     } catch (error) {
-      await this.shelves.dropParcel(hash);
+      await this.jobStore.deleteArchive(hash);
       const message = `The workspace that came through Redis cannot be used: ${messageOf(error)}.`;
       throw new FlywheelError("bad_input", message, "Run the same command again, which sends it anew.");
     }

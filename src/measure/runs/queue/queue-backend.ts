@@ -4,24 +4,24 @@ import { FlywheelError } from "../../../core/model/errors.js";
 import type { Rule } from "../../../core/model/rule.js";
 import type { RunJob, RunResult } from "../../../core/model/run.js";
 import { requireExtra } from "../../../platform/system/extras.js";
-import type { Funds } from "../funds.js";
-import type { Runner } from "../runner.js";
+import type { RunBackend } from "../backend.js";
+import type { DollarBudget } from "../dollar-budget.js";
 import type { Snapshots } from "../snapshots.js";
-import { PREFIX, QUEUE_NAME, RedisJobStore, WANTED_FOR_MS } from "./job-store.js";
-import { crashed, type Reply, readReply, unstarted, writeOrder } from "./messages.js";
+import { type Allocation, BudgetAllocator } from "./allocator.js";
+import { EXPIRES_AFTER_MS, PREFIX, QUEUE_NAME, RedisJobStore } from "./job-store.js";
+import { crashed, encodeJob, readReply, unstarted, type WorkerReply } from "./messages.js";
 import { type Connection, connectToRedis, redisFailure } from "./redis.js";
-import { type Share, Shares } from "./shares.js";
-import { packParcel } from "./workspace-archive.js";
+import { packWorkspace } from "./workspace-archive.js";
 
-const FIRST_LOOK_MS = 20;
-const LONGEST_LOOK_MS = 1_000;
+const FIRST_POLL_MS = 20;
+const LONGEST_POLL_MS = 1_000;
 const RENEW_EVERY_MS = 5_000;
-/** For a worker to say what a withdrawn job had cost. */
-const WIND_DOWN_MS = 3_000;
-const MOST_OFFERS = 4;
+/** How long a worker gets to say what a withdrawn job had cost. */
+const WITHDRAWAL_GRACE_MS = 3_000;
+const MAX_ATTEMPTS = 4;
 const STOPPED = "the run was stopped";
 
-export interface QueueSettings {
+interface QueueSettings {
   readonly snapshots: Snapshots;
   readonly rules: readonly Rule[];
   /** By default, as many as the workers can run when the queue is opened. */
@@ -32,28 +32,28 @@ export interface QueueSettings {
 
 const PATIENCE_MS = { atFirst: 10_000, later: 60_000 };
 
-export async function openQueueRunner(address: string, settings: QueueSettings): Promise<Runner> {
+export async function openQueueBackend(address: string, settings: QueueSettings): Promise<RunBackend> {
   const { Queue } = requireExtra<typeof BullMQ>("bullmq");
   const connection = await connectToRedis(address, "coordinator");
   const queue = new Queue(QUEUE_NAME, { connection: connection.redis, prefix: PREFIX });
   queue.on("error", () => {
     // BullMQ would print each attempt to reconnect. A fault that lasts fails the command that meets it.
   });
-  const runner = new QueueRunner(connection, queue, settings);
+  const backend = new QueueBackend(connection, queue, settings);
   try {
-    await runner.awaitWorkers();
-    return runner;
+    await backend.awaitWorkers();
+    return backend;
   } catch (error) {
-    await runner.close();
+    await backend.close();
     throw error;
   }
 }
 
-/** Asks after each job by its id and listens for no events, so a broken connection or a restart cannot miss one. */
-class QueueRunner implements Runner {
+/** Polls each job by its id and listens for no events, so a broken connection or a restart cannot miss one. */
+class QueueBackend implements RunBackend {
   concurrency = 1;
-  readonly #shelves: RedisJobStore;
-  readonly #shares = new Shares();
+  readonly #jobStore: RedisJobStore;
+  readonly #allocator = new BudgetAllocator();
   readonly #sending = new Map<string, Promise<void>>();
   #unattendedSince: number | null = null;
 
@@ -62,14 +62,14 @@ class QueueRunner implements Runner {
     private readonly queue: BullMQ.Queue,
     private readonly settings: QueueSettings,
   ) {
-    this.#shelves = new RedisJobStore(connection.redis);
+    this.#jobStore = new RedisJobStore(connection.redis);
   }
 
   awaitWorkers(): Promise<void> {
     return this.#usingRedis(async () => {
       const deadline = Date.now() + (this.settings.patienceMs ?? PATIENCE_MS).atFirst;
-      let slots = await this.#shelves.slots();
-      for (; slots === 0; slots = await this.#shelves.slots()) {
+      let slots = await this.#jobStore.slots();
+      for (; slots === 0; slots = await this.#jobStore.slots()) {
         if (Date.now() >= deadline) throw this.#noWorker();
         await sleep(200);
       }
@@ -77,12 +77,12 @@ class QueueRunner implements Runner {
     });
   }
 
-  run(job: RunJob, signal: AbortSignal, funds: Funds | null = null): Promise<RunResult> {
+  run(job: RunJob, signal: AbortSignal, dollars: DollarBudget | null = null): Promise<RunResult> {
     return this.#usingRedis(async () => {
       // What finished while no coordinator was there is not paid for again.
-      const earlier = await this.#take(writeOrder({ job, rules: this.settings.rules }).id);
+      const earlier = await this.#take(encodeJob({ job, rules: this.settings.rules }).id);
       if (earlier?.kind === "result" && earlier.result.status !== "crashed") {
-        if (funds) funds.left -= earlier.drawn ?? 0;
+        if (dollars) dollars.left -= earlier.drawn ?? 0;
         return earlier.result;
       }
       let reason = STOPPED;
@@ -90,12 +90,12 @@ class QueueRunner implements Runner {
       let wasted = 0;
       const charged = (result: RunResult): RunResult =>
         wasted === 0 ? result : { ...result, usage: { ...result.usage, usd: (result.usage.usd ?? 0) + wasted } };
-      for (let returns = 0; returns < MOST_OFFERS && !signal.aborted; ) {
-        const share = await this.#shares.take(job, funds, this.concurrency, signal);
-        if (!share) break;
-        const reply = await this.#attempt(share, signal);
+      for (let returns = 0; returns < MAX_ATTEMPTS && !signal.aborted; ) {
+        const allocation = await this.#allocator.take(job, dollars, this.concurrency, signal);
+        if (!allocation) break;
+        const reply = await this.#attempt(allocation, signal);
         if (reply?.kind === "result") {
-          if (!share.wasTooSmall(reply.result)) return charged(reply.result);
+          if (!allocation.wasTooSmall(reply.result)) return charged(reply.result);
           wasted += reply.result.usage.usd ?? 0;
           continue;
         }
@@ -119,11 +119,11 @@ class QueueRunner implements Runner {
     this.connection.close();
   }
 
-  async #attempt({ job, settle }: Share, signal: AbortSignal): Promise<Reply | null> {
-    const { id, text } = writeOrder({ job, rules: this.settings.rules });
-    let reply: Reply | null = null;
+  async #attempt({ job, settle }: Allocation, signal: AbortSignal): Promise<WorkerReply | null> {
+    const { id, text } = encodeJob({ job, rules: this.settings.rules });
+    let reply: WorkerReply | null = null;
     try {
-      await this.#offer(id, text, job.task.workspace);
+      await this.#enqueue(id, text, job.task.workspace);
       reply = (await this.#awaitReply(id, job.task.workspace, signal)) ?? (await this.#withdraw(id));
       return reply;
     } finally {
@@ -131,19 +131,19 @@ class QueueRunner implements Runner {
     }
   }
 
-  async #offer(id: string, text: string, workspace: string): Promise<void> {
+  async #enqueue(id: string, text: string, workspace: string): Promise<void> {
     await this.#send(workspace);
-    await this.#shelves.putOrder(id, text);
-    const keep = { age: WANTED_FOR_MS / 1000 };
+    await this.#jobStore.putMessage(id, text);
+    const keep = { age: EXPIRES_AFTER_MS / 1000 };
     // BullMQ ignores a job whose id it already has.
     await this.queue.add("run", {}, { jobId: id, removeOnComplete: keep, removeOnFail: keep });
   }
 
-  /** Once for all the jobs that share it. */
+  /** Uploads a workspace, once for all the jobs that start from it. */
   #send(hash: string): Promise<void> {
     const send = async (): Promise<void> => {
-      if (await this.#shelves.renewParcel(hash)) return;
-      await this.#shelves.putParcel(hash, await packParcel(this.settings.snapshots.folderOf(hash)));
+      if (await this.#jobStore.renewArchive(hash)) return;
+      await this.#jobStore.putArchive(hash, await packWorkspace(this.settings.snapshots.folderOf(hash)));
     };
     const sending = this.#sending.get(hash) ?? send().finally(() => this.#sending.delete(hash));
     this.#sending.set(hash, sending);
@@ -151,33 +151,33 @@ class QueueRunner implements Runner {
   }
 
   /** Null if the job was aborted, or is no longer in the queue. */
-  async #awaitReply(id: string, workspace: string, signal: AbortSignal): Promise<Reply | null> {
+  async #awaitReply(id: string, workspace: string, signal: AbortSignal): Promise<WorkerReply | null> {
     let renewedAt = 0;
-    for (let wait = FIRST_LOOK_MS; !signal.aborted; wait = Math.min(wait * 1.2, LONGEST_LOOK_MS)) {
+    for (let wait = FIRST_POLL_MS; !signal.aborted; wait = Math.min(wait * 1.2, LONGEST_POLL_MS)) {
       await sleep(wait);
       const state = await this.queue.getJobState(id);
       if (["completed", "failed", "unknown"].includes(state)) return this.#take(id);
       if (Date.now() - renewedAt < Math.min(RENEW_EVERY_MS, this.#patienceMs)) continue;
       renewedAt = Date.now();
-      await Promise.all([this.#shelves.renewOrder(id), this.#shelves.renewParcel(workspace)]);
+      await Promise.all([this.#jobStore.renewMessage(id), this.#jobStore.renewArchive(workspace)]);
       await this.#requireWorker();
     }
     return null;
   }
 
   /** Removes a job that has ended from Redis, and gives its reply. */
-  async #take(id: string): Promise<Reply | null> {
+  async #take(id: string): Promise<WorkerReply | null> {
     const ended = await this.queue.getJob(id);
     if (!ended?.finishedOn) return null;
-    await Promise.all([this.queue.remove(id), this.#shelves.withdraw(id)]);
+    await Promise.all([this.queue.remove(id), this.#jobStore.withdraw(id)]);
     if (ended.returnvalue) return readReply(ended.returnvalue);
     return { kind: "result", result: crashed(`the workers could not finish the job (${ended.failedReason})`) };
   }
 
-  /** A worker stops a job whose order is gone. */
-  async #withdraw(id: string): Promise<Reply | null> {
-    await this.#shelves.withdraw(id);
-    for (const deadline = Date.now() + WIND_DOWN_MS; Date.now() < deadline; await sleep(50)) {
+  /** A worker stops a job whose message is gone. */
+  async #withdraw(id: string): Promise<WorkerReply | null> {
+    await this.#jobStore.withdraw(id);
+    for (const deadline = Date.now() + WITHDRAWAL_GRACE_MS; Date.now() < deadline; await sleep(50)) {
       if ((await this.queue.getJobState(id)) === "active") continue;
       const isUntouched = (await this.queue.getJob(id))?.attemptsStarted === 0;
       const reply = await this.#take(id);
@@ -192,7 +192,7 @@ class QueueRunner implements Runner {
   }
 
   async #requireWorker(): Promise<void> {
-    this.#unattendedSince = (await this.#shelves.slots()) > 0 ? null : (this.#unattendedSince ?? Date.now());
+    this.#unattendedSince = (await this.#jobStore.slots()) > 0 ? null : (this.#unattendedSince ?? Date.now());
     if (this.#unattendedSince !== null && Date.now() - this.#unattendedSince >= this.#patienceMs)
       throw this.#noWorker();
   }
