@@ -1,6 +1,5 @@
 import type { Edit } from "../text-edit/editor.js";
 import type { Criterion } from "./criterion.js";
-import { FlywheelError } from "./errors.js";
 import type { Effect, Verdict } from "./evidence.js";
 import { contentId } from "./hash.js";
 import { isWithin } from "./paths.js";
@@ -83,21 +82,6 @@ export function withId<Own extends Content>(content: Own): Own & { readonly id: 
   return { id: contentId("fx", content), ...content };
 }
 
-export const FIX_KINDS = ["note", "guard", "skill", "environment"] as const;
-
-export function kindNamed(name: string): FixKind {
-  const kind = FIX_KINDS.find((each) => each === name);
-  if (kind) return kind;
-  const message =
-    name === "weights"
-      ? "The weights layer is unavailable: Flywheel does not train models."
-      : `There is no kind of fix named "${name}".`;
-  throw new FlywheelError("bad_input", message, `Use one of: ${FIX_KINDS.join(", ")}.`);
-}
-
-export { setupOf } from "./change.js";
 export type NoteContent = Content<"note">;
-export type GuardContent = Content<"guard">;
 export type SkillContent = Content<"skill">;
 export type EnvironmentContent = Content<"environment">;
-export type { Edit };

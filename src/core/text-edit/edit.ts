@@ -16,7 +16,7 @@ export interface Insertion {
 }
 
 /** The file with the edit made, or null unless its anchor occurs exactly once. Every existing byte stays. */
-export function applyEdit(bytes: Uint8Array, edit: Omit<Insertion, "side"> & { side: string }): Uint8Array | null {
+export function applyEdit(bytes: Uint8Array, edit: Insertion): Uint8Array | null {
   const lines = linesOf(bytes);
   const eol = lineEndingOf(bytes);
   const block = edit.lines.join(eol);

@@ -1,13 +1,13 @@
 import { setupOf } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { hasGoneMissing, targetPathOf } from "../../diagnose/cluster/presence.js";
 import type { Context } from "../../platform/context.js";
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
 import { asWorded } from "../kinds/wording.js";
 import { commitWrite, recordWithoutWriting } from "./journalled-write.js";
 import { type Plan, planFix } from "./plan.js";
+import { hasGoneMissing, targetPathOf } from "./presence.js";
 import { approveLanded } from "./unapproved.js";
 
 /** A fix after `apply` or `undo`. */

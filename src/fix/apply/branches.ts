@@ -3,8 +3,8 @@ import { dirname, relative } from "node:path";
 import type { Fix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { foldersAround } from "../../core/model/paths.js";
-import { isIn } from "../../diagnose/cluster/presence.js";
 import { askGit } from "../../platform/system/git.js";
+import { isIn } from "./presence.js";
 
 /** The other local branches whose last commit holds a fix. */
 export interface Branches {

@@ -8,7 +8,6 @@ import { type Fix, isInScope, type StoredFix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import { redact } from "../../core/redact/redact.js";
-import { hasGoneMissing, targetPathOf } from "../../diagnose/cluster/presence.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { decide } from "../gate/gate.js";
@@ -17,7 +16,7 @@ import { asWorded } from "../kinds/wording.js";
 import { filingScope } from "../propose/scope.js";
 import { mindingFieldTrials } from "./field-trials.js";
 import type { FileChange } from "./journalled-write.js";
-import { isLeftBehind } from "./left-behind.js";
+import { hasGoneMissing, isLeftBehind, targetPathOf } from "./presence.js";
 import { submissionOf } from "./submission.js";
 import { objectionsSinceLanding } from "./unapproved.js";
 

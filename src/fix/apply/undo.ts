@@ -7,7 +7,6 @@ import { escapeRegExp, listed } from "../../core/model/text.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import { type Edit, type Editor, editorFor, isBlock } from "../../core/text-edit/editor.js";
 import type { Replacement } from "../../core/text-edit/replacement.js";
-import { targetPathOf } from "../../diagnose/cluster/presence.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { decisionOn } from "../attest/decisions.js";
@@ -21,8 +20,8 @@ import {
   removeEmptyFolders,
   type Write,
 } from "./journalled-write.js";
-import { isLeftBehind, landingOf } from "./left-behind.js";
 import { diffOf } from "./plan.js";
+import { isLeftBehind, landingOf, targetPathOf } from "./presence.js";
 
 /**
  * Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. A fix that

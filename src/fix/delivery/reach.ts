@@ -4,9 +4,9 @@ import { changesEnvironment, type InstructionChange, isGuard } from "../../core/
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { isInScope, type StoredFix } from "../../core/model/fix.js";
-import { hasGoneMissing } from "../../diagnose/cluster/presence.js";
 import { isInForce, type Reach, type Whereabouts } from "../../diagnose/cluster/standing.js";
 import type { Context } from "../../platform/context.js";
+import { hasGoneMissing } from "../apply/presence.js";
 import { type HookHealth, hookHealth } from "./hook-health.js";
 import { sourcesAt, whyNotLoaded } from "./loading.js";
 

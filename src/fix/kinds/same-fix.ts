@@ -12,5 +12,3 @@ export function isSameFix(one: Fix, other: Fix): boolean {
 export function scopesOverlap(one: Scope, other: Scope): boolean {
   return one.kind === "machine" || other.kind === "machine" || isInScope(one, other.root) || isInScope(other, one.root);
 }
-
-export { givesSameAdvice } from "./same-advice.js";

@@ -74,7 +74,7 @@ export function checkTakesTarget({ noun, drafting }: AnyKind, target: string | u
     );
 }
 
-export function noteFileFor(audience: Audience, target: string | undefined, machine: Machine): string {
+function noteFileFor(audience: Audience, target: string | undefined, machine: Machine): string {
   if (target !== undefined) return resolve(target);
   const { agent, members } = audience;
   const scope = filingScope(audience);
@@ -84,7 +84,7 @@ export function noteFileFor(audience: Audience, target: string | undefined, mach
     : sharedFile(agent, clientsOf(members), scope, machine);
 }
 
-export function clientsOf(members: Members): string[] {
+function clientsOf(members: Members): string[] {
   return distinct(members.map(({ agent }) => agent));
 }
 

@@ -1,16 +1,16 @@
-import { basename } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Criterion, FixKind, Scope, StoredFix } from "../../core/model/fix.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { Context } from "../../platform/context.js";
 import { describeRejection, rejectedTwin } from "../apply/rejected.js";
+import { KINDS, kindNamed } from "../kinds/list.js";
 import { type Briefing, briefingFor, fixFromDraft } from "../propose/from-draft.js";
 import { sealForWriter } from "../propose/held-out.js";
 import type { ProposalRequest } from "../propose/propose.js";
 import { askWriter } from "./ask.js";
 import { type Brief, composeBrief } from "./brief.js";
 import { listFailedAttempts } from "./earlier-fixes.js";
-import { isProse, listProject, showProjectFiles, showTarget } from "./files.js";
+import { listProject, showProjectFiles, showTarget } from "./files.js";
 import type { WriterConfig } from "./writer.js";
 
 /** What a writer is to be asked, and the criterion that its fix will be held to. */
@@ -29,13 +29,14 @@ export function prepareRequest(context: Context, all: Members, request: Proposal
   const briefing = briefingFor(all, { kind, target }, machine);
   const { scope, members, agent, targetPath } = briefing;
   const { criterion, shown } = sealForWriter(members, store);
-  if (kind === "guard" && criterion.witnesses.length === 0) {
-    const message = `No guard can be written for ${members[0].failure.cluster}: it has no recorded command to start from.`;
+  if (kind && kindNamed(kind).drafting.requires === "command" && criterion.witnesses.length === 0) {
+    const message = `No ${kind} can be written for ${members[0].failure.cluster}: it has no recorded command to start from.`;
     throw new FlywheelError("no_fix_known", message, "Propose a note instead.");
   }
   const kinds = kind ? [kind] : kindsIn(scope);
   const root = scope.kind === "project" ? scope.root : null;
-  const mayEdit = root !== null && kinds.includes("environment") && target === undefined;
+  const mayEdit =
+    root !== null && kinds.some((each) => kindNamed(each).drafting.requires === "project") && target === undefined;
   const brief = composeBrief({
     kinds,
     scope,
@@ -50,14 +51,15 @@ export function prepareRequest(context: Context, all: Members, request: Proposal
   return { briefing, criterion, target, brief };
 }
 
+/** A later kind in the list may claim a part of what an earlier one does. */
 function kindFor(target: string | undefined): FixKind | undefined {
-  if (target === undefined) return undefined;
-  return basename(target) === "SKILL.md" ? "skill" : isProse(target) ? "note" : "environment";
+  return target === undefined ? undefined : KINDS.findLast(({ drafting }) => drafting.claimsTarget?.(target))?.name;
 }
 
-/** A guard needs our hook, so one is written only on request. */
 function kindsIn(scope: Scope): FixKind[] {
-  return scope.kind === "project" ? ["note", "environment", "skill"] : ["note", "skill"];
+  return KINDS.filter(
+    ({ drafting }) => drafting.isOfferedByDefault && (drafting.requires !== "project" || scope.kind === "project"),
+  ).map(({ name }) => name);
 }
 
 /** Has the writer answer the brief, and stores the fix. */

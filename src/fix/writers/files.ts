@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { distinct } from "../../core/model/collections.js";
 import type { Machine } from "../../core/model/machine.js";
-import { isWithin, relativeWithin } from "../../core/model/paths.js";
+import { isMarkdown, isWithin, relativeWithin } from "../../core/model/paths.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { askGit } from "../../platform/system/git.js";
@@ -21,15 +21,11 @@ export interface ShownFile {
   readonly text: string | null;
 }
 
-export function isProse(path: string): boolean {
-  return /\.(?:md|mdc|markdown)$/i.test(path);
-}
-
 /** The file that a fix would go into. Its text is shown if it is the project's, or instructions in the client's folder. */
 export function showTarget(path: string, root: string | null, clientFolder: string): ShownFile {
   const real = resolveLinks(path);
   const folder = resolveLinks(clientFolder);
-  const isInstructions = isWithin(folder, real) && isProse(real) && mayBeShown(folder, real);
+  const isInstructions = isWithin(folder, real) && isMarkdown(real) && mayBeShown(folder, real);
   const mayShow = isInstructions || (root !== null && mayBeShown(resolveLinks(root), real));
   return { path: (root && relativeWithin(root, path)) ?? path, text: mayShow ? readText(real) : WITHHELD };
 }

@@ -1,8 +1,8 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
-import { targetPathOf } from "../../diagnose/cluster/presence.js";
 import type { FixChange } from "../../fix/apply/apply.js";
+import { targetPathOf } from "../../fix/apply/presence.js";
 import { undoFix } from "../../fix/apply/undo.js";
 import { decisionOn } from "../../fix/attest/decisions.js";
 import { flushLedger, recordDecision } from "../../fix/attest/ledger.js";

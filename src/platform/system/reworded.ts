@@ -1,9 +1,6 @@
-import { sameWords } from "../../core/model/collections.js";
-import type { Edit, StoredFix } from "../../core/model/fix.js";
-import { skillIn, skillLines } from "../../core/model/skill.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { blockNow, wordingOf } from "../../core/text-edit/edit.js";
-import { frontMatterOf } from "../../core/text-edit/front-matter.js";
+import type { Edit } from "../../core/text-edit/editor.js";
 import { type Line, linesOf } from "../../core/text-edit/lines.js";
 import { readIfReadable } from "./files.js";
 
@@ -14,16 +11,6 @@ export const MAX_REWORDING_CHARACTERS = 4_000;
 export interface Rewording {
   readonly advice: string;
   readonly lines: readonly string[];
-}
-
-/** An applied fix as it is to be shown or served: a note or a skill in the words that its file has now. */
-export function asWorded(fix: StoredFix): StoredFix {
-  if ((fix.kind !== "note" && fix.kind !== "skill") || fix.state !== "applied" || fix.original) return fix;
-  const { advice, edit } = fix;
-  const now = fix.kind === "note" ? rewordingOf(advice, edit) : skillRewordingOf(edit);
-  return now
-    ? ({ ...fix, advice: now.advice, edit: { ...edit, lines: now.lines }, original: { advice, edit } } as StoredFix)
-    : fix;
 }
 
 /** Null if the note's words are unchanged, or are no longer there. */
@@ -37,21 +24,6 @@ export function rewordingOf(advice: string, edit: Pick<Edit, "path" | "lines">):
   const lead = landed.endsWith(advice) ? landed.slice(0, -advice.length) : "";
   const words = wordingOf(lines);
   return { advice: words.startsWith(lead) ? words.slice(lead.length) : words, lines };
-}
-
-function skillRewordingOf(edit: Edit): Rewording | null {
-  const [landed, lines] = [skillIn(edit.lines), readLines(edit.path)];
-  const texts = lines.map(({ text }) => text);
-  if (landed === null || lines.length === 0 || sameWords(texts, edit.lines)) return null;
-  const { fields, length } = frontMatterOf(lines);
-  const safe = (text: string): string => safeExcerpt(text.trim(), MAX_REWORDING_CHARACTERS);
-  const description = safe((fields.get("description")?.text ?? "").replace(/\\(["\\])/g, "$1")).replace(
-    /[\s\p{Cc}]+/gu,
-    " ",
-  );
-  const body = safe(texts.slice(length).join("\n"));
-  if (description === landed.description && body === landed.body) return null;
-  return { advice: description, lines: skillLines({ name: landed.name, description, body }) };
 }
 
 export function readLines(path: string): Line[] {

@@ -8,7 +8,7 @@ import { gateSettingsIn, isSeenOftenEnough } from "../../diagnose/cluster/eligib
 import { covers, isInForce } from "../../diagnose/cluster/standing.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { type HookFault, hookFaults } from "../../fix/apply/hook.js";
-import { isLeftBehind } from "../../fix/apply/left-behind.js";
+import { isLeftBehind } from "../../fix/apply/presence.js";
 import { objectionsSinceLanding } from "../../fix/apply/unapproved.js";
 import { verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";

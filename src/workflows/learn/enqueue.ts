@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
 import { localClientNamed } from "../../clients/registry.js";
 import type { TrialResult } from "../../core/model/evidence.js";
-import type { NoteContent, Scope, StoredFix } from "../../core/model/fix.js";
+import type { Content, Scope, StoredFix } from "../../core/model/fix.js";
 import { contentId } from "../../core/model/hash.js";
 import { type Gain, LESSON_CAUSES, type LearningRun, type Lesson } from "../../core/model/learning.js";
 import type { Machine } from "../../core/model/machine.js";
@@ -57,7 +57,7 @@ function storeNote(
   if (known) return known;
 
   const diagnosis: Diagnosis = { signature, class: "test_failure", nature: "work", title: failure.message };
-  const content: NoteContent = {
+  const content: Content<"note"> = {
     kind: "note",
     cluster,
     scope,
@@ -76,7 +76,7 @@ function storeNote(
 function authorshipOf(
   { name, model }: LearningRun["writer"],
   brief: Lesson["brief"],
-): Pick<NoteContent, "source" | "author"> {
+): Pick<Content<"note">, "source" | "author"> {
   if (brief === null) return { source: "person", author: { writer: "person", model: null, brief } };
   return { source: name === "echo" ? "placeholder" : "model", author: { writer: name, model, brief } };
 }

@@ -10,6 +10,7 @@
  * 3. Pick. The note is taken. It lands if the gate allows it and the user asked for that, and else waits in the queue.
  */
 
+import { changesEnvironment } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { standingOf } from "../../core/model/standing.js";
@@ -17,6 +18,7 @@ import type { Members } from "../../diagnose/cluster/summarise.js";
 import { applyFix, holdBack } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
 import { describeRejection, rejectedInAnyKind, rejectedTwin } from "../../fix/apply/rejected.js";
+import { isProvenBy } from "../../fix/kinds/list.js";
 import { asGuard, deriveFix } from "../../fix/propose/propose.js";
 import { listFixesFor } from "../../fix/writers/earlier-fixes.js";
 import { measureFix } from "../../measure/proofs/measure.js";
@@ -134,10 +136,9 @@ async function prove(context: Context, candidate: Fix, settings: StepSettings): 
   const { store, now } = context;
   const fix = store.fixes.add(candidate, now());
   // A verdict is kept until the fix is to land: a replay can take minutes, and `measure` repeats one.
-  const isDue =
-    fix.verdict === null || fix.verdict === "could_not_run" || (settings.land && fix.kind !== "environment");
+  const isDue = fix.verdict === null || fix.verdict === "could_not_run" || (settings.land && !changesEnvironment(fix));
   // A guard's backtest runs no command, so it is safe in a dry run and for a fix that the gate blocks.
-  if (!isDue || fix.kind !== "guard") {
+  if (!isDue || !isProvenBy(fix, "backtest")) {
     const { plan } = planFix(context, fix);
     if (!isDue || plan.gate.ruling === "block" || settings.dryRun) return plan;
   }
@@ -155,7 +156,7 @@ function whyUntested({ fix, evidence, gate }: Plan): string | null {
 /** An environment fix, and one that a person is editing, are a person's to land. */
 function landOrHoldBack(context: Context, plan: Plan, settings: StepSettings, reason: string | null): StepResult {
   const { fix, gate } = plan;
-  const lands = settings.land && gate.ruling === "allow" && fix.kind !== "environment" && fix.source !== "person";
+  const lands = settings.land && gate.ruling === "allow" && !changesEnvironment(fix) && fix.source !== "person";
   if (lands) applyFix(context, fix, false);
   else holdBack(context, plan);
   const result = lands ? "applied" : gate.ruling === "block" ? "blocked" : "queued";

@@ -44,7 +44,9 @@ export async function propose(context: Context, members: Members, options: Propo
   const writer: FixWriter | null = config && {
     isPlaceholder: false,
     ask: async () => {
-      if (!isKnown && !options.force && options.kind !== "environment") refuseWork(members);
+      // A change to the project can cure what no advice could prevent.
+      const changesProject = options.kind !== undefined && kindNamed(options.kind).drafting.requires === "project";
+      if (!isKnown && !options.force && !changesProject) refuseWork(members);
       return [await writeFix(context, config, prepareRequest(context, members, options))];
     },
   };

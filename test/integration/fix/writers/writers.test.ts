@@ -2,7 +2,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { FIX_KINDS } from "../../../../src/core/model/fix.js";
+import { FIX_KINDS } from "../../../../src/fix/kinds/list.js";
 import { parseReply } from "../../../../src/fix/writers/reply.js";
 import { FlywheelError } from "../../../../src/index.js";
 import { isInRunFolder, isProposerBrief } from "../../../../src/platform/system/own-runs.js";

@@ -1,11 +1,31 @@
-import { editorOf, editsInstructions } from "../../core/model/change.js";
-import type { StoredFix } from "../../core/model/fix.js";
+import { editorOf, editsInstructions, isGuard, setupOf } from "../../core/model/change.js";
+import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { hashBytes } from "../../core/model/hash.js";
+import { guardPath } from "../../platform/home/guards.js";
 import type { Store } from "../../platform/store/store.js";
-import { readIfReadable, resolveLinks } from "../../platform/system/files.js";
+import { obstacleAt, readIfReadable, readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { rewordingOf } from "../../platform/system/reworded.js";
 import { isSameFix } from "../kinds/same-fix.js";
 import type { Write } from "./journalled-write.js";
+
+/** Whether a file holds a fix, whatever else has changed in it. */
+export function isIn(content: Uint8Array | null, fix: Fix): boolean {
+  return content !== null && (editorOf(fix)?.isIn(content) ?? true);
+}
+
+export function targetPathOf(fix: Fix, home: string): string {
+  if (isGuard(fix)) return guardPath(home, fix.id);
+  return (
+    fix.edit?.path ?? (fix.scope.kind === "project" ? fix.scope.root : (fix.criterion.witnesses[0]?.project ?? "."))
+  );
+}
+
+/** A checkout or a reset can take a fix away, and another can bring it back, so this is never stored. */
+export function hasGoneMissing(fix: StoredFix, home: string): boolean {
+  if (fix.state !== "applied" || setupOf(fix) !== null) return false;
+  const path = targetPathOf(fix, home);
+  return obstacleAt(path) !== null || !isIn(readSmallFile(path), fix);
+}
 
 /** The write by which a fix last went into its file, or null if it never did. */
 export function landingOf({ journal }: Store, { id }: StoredFix): Write | null {
