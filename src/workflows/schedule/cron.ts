@@ -33,7 +33,7 @@ function tagOf(home: string): string {
   return ` # ${jobName(home)}`;
 }
 
-/** Each byte is one character, so that the user's lines go back as they came, whatever their encoding. */
+/** Reads the crontab as Latin-1, so that the user's lines are written back unchanged, whatever their encoding. */
 function readLines(machine: Machine): string[] {
   const words = ["crontab", "-l"] as const;
   const answer = ask(machine, words);

@@ -14,7 +14,7 @@ export interface Answer {
 
 type Words = readonly [program: string, ...args: string[]];
 
-/** Runs a scheduler's own tool, for which failing may be an answer. */
+/** Runs a scheduler's own tool. A non-zero exit is returned and not thrown, since it may be the answer. */
 export function ask(machine: Machine, [program, ...args]: Words, input?: Uint8Array): Answer {
   const path = findProgram(program, machine);
   if (!path) return { ok: false, stdout: Buffer.alloc(0), complaint: "it is not on the PATH" };
