@@ -88,25 +88,20 @@ export type { LongTail, LongTailSettings, LooseGroup } from "./report/queries/lo
 export type { Status } from "./report/queries/status.js";
 export type { Summary } from "./report/queries/summary.js";
 export type { ClusterSeries, Series, TrendPoint } from "./report/queries/trend.js";
-export type { Advice } from "./workflows/api/advice.js";
-export type { Atlas } from "./workflows/api/atlas.js";
+export type { Fleet, Learning, Runs, Trials } from "./workflows/api/agent-runs.js";
 export type { Audit } from "./workflows/api/audit.js";
 export type { Doctor } from "./workflows/api/doctor.js";
 export type { FieldTrials } from "./workflows/api/field-trials.js";
-export type { Fleet } from "./workflows/api/fleet.js";
 export {
   Flywheel,
   type FlywheelOptions,
   type TrendOptions,
   type TrendReport,
 } from "./workflows/api/flywheel.js";
-export type { Instructions } from "./workflows/api/instructions.js";
 export type { GoldOptions, Labels } from "./workflows/api/labels.js";
-export type { Learning } from "./workflows/api/learning.js";
+export type { Advice, Atlas, Instructions } from "./workflows/api/reports.js";
 export type { Review, ReviewItem } from "./workflows/api/review.js";
-export type { Runs } from "./workflows/api/runs.js";
 export type { Schedule } from "./workflows/api/schedule.js";
-export type { Trials } from "./workflows/api/trials.js";
 export type { Watch } from "./workflows/api/watch.js";
 export type { Written } from "./workflows/api/written.js";
 export type { Checkup, DoctorCheck } from "./workflows/doctor/check.js";

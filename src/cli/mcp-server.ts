@@ -5,7 +5,7 @@ import { z } from "zod";
 import { FlywheelError } from "../core/model/errors.js";
 import { count } from "../core/model/text.js";
 import type { Pitfall } from "../report/pitfalls/pitfalls.js";
-import type { Advice } from "../workflows/api/advice.js";
+import type { Advice } from "../workflows/api/reports.js";
 
 const READ_ONLY = { readOnlyHint: true, idempotentHint: true, openWorldHint: false };
 const INSTRUCTIONS =

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { CLIENTS } from "../../src/clients/registry.js";
-import { playgroundAt } from "../../src/report/atlas/playground.js";
+import { playgroundAt } from "../../src/report/atlas/write.js";
 import { runDemo } from "../../src/workflows/demo/demo.js";
 import { readTranscript } from "../../web/playground/read.js";
 import { recordingOf } from "../../web/playground/record.js";

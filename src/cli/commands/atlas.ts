@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
-import { openInBrowser } from "../browser.js";
+import { messageOf } from "../../core/model/errors.js";
+import { count } from "../../core/model/text.js";
+import { type AtlasFile, playgroundAt } from "../../report/atlas/write.js";
 import {
   type CommonFlags,
   type FilterFlags,
@@ -10,7 +12,6 @@ import {
   withFilterFlags,
   withFlywheel,
 } from "../options.js";
-import { describeAtlasFile } from "../render/atlas.js";
 import { untilStopped } from "../stop-signal.js";
 import { notice, plain, show } from "../terminal.js";
 
@@ -48,4 +49,37 @@ export function addAtlasCommands(program: Command): void {
         await close();
       }),
     );
+}
+
+function describeAtlasFile({ bytes, anonymized, clusters, fixes, leftOut }: AtlasFile): string {
+  const size = `${count(clusters, "cluster")} and ${count(fixes, "fix", "fixes")}, in ${(bytes / 1e6).toFixed(1)} MB.`;
+  if (clusters === 0) return `${size} \`flywheel harvest\` reads new transcripts.`;
+  const privacy = anonymized
+    ? "It holds figures, dates and well-known names, and none of your own text."
+    : "It quotes your prompts, commands and paths: --anonymize makes a copy fit to share.";
+  return [`${size} ${privacy}`, ...leftOut.map((sentence) => `Left out: ${sentence}`)].join("\n");
+}
+
+export function addPlaygroundCommands(program: Command): void {
+  withCommonFlags(program.command("playground"))
+    .description("open a page that steps through the loop, and labels your own errors in the browser")
+    .option("--out <file>", "copy the page there, instead of opening it")
+    .option("--no-open", "only print where the page is")
+    .action(async ({ json, out, open }: CommonFlags & { out?: string; open: boolean }) => {
+      const path = playgroundAt(out);
+      const url = pathToFileURL(path).href;
+      show(json, { path, url }, () => [plain(path)]);
+      if (open && !json && out === undefined) await openInBrowser(url);
+    });
+}
+
+/** Opens a page. The command has done its job by now, so a machine with no browser gets a notice and not an error. */
+async function openInBrowser(url: string): Promise<void> {
+  const { default: open } = await import("open");
+  try {
+    const opener = await open(url);
+    if (opener.pid === undefined) await once(opener, "spawn");
+  } catch (error) {
+    notice(`Could not start a browser: ${messageOf(error)}. Open the address above yourself.`);
+  }
 }

@@ -1,11 +1,10 @@
 import type { Command } from "commander";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
-import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderCheckup, renderRepair } from "../render/doctor.js";
-import { oneLine, print, show } from "../terminal.js";
+import { canAsk, confirm, oneLine, print, show } from "../terminal.js";
 
 type DoctorFlags = CommonFlags & { readonly repair?: boolean; readonly yes?: boolean };
 

@@ -1,10 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { FieldOptions, FieldPlan } from "../../measure/field/design.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
-import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { noticeUnhooked, renderFieldPlan, renderFieldTrials, renderStarted } from "../render/field.js";
-import { print, show } from "../terminal.js";
+import { canAsk, confirm, print, show } from "../terminal.js";
 import { noticeHookFaults } from "./fix.js";
 
 interface StartFlags extends CommonFlags, FieldOptions {

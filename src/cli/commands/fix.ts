@@ -6,11 +6,10 @@ import { describeHookFault, type HookFault } from "../../fix/apply/hook.js";
 import type { Plan } from "../../fix/apply/plan.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
 import type { Written } from "../../workflows/api/written.js";
-import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, withCommonFlags, withFlywheel } from "../options.js";
 import { renderEvidence } from "../render/evidence.js";
 import { renderChange, renderFixTable, renderPlan, renderSetup } from "../render/fix.js";
-import { nextSteps, notice, oneLine, print, show } from "../terminal.js";
+import { canAsk, confirm, nextSteps, notice, oneLine, print, show } from "../terminal.js";
 
 const STATES: readonly FixState[] = ["proposed", "queued", "blocked", "superseded", "applied", "undone", "rejected"];
 

@@ -4,12 +4,11 @@ import type { StoredFix } from "../../core/model/fix.js";
 import type { EditableFields } from "../../fix/review/edit.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
 import type { ReviewItem } from "../../workflows/api/review.js";
-import { canAsk } from "../confirm.js";
 import { type CommonFlags, FIX_ID, withCommonFlags, withFlywheel } from "../options.js";
 import { describeEdit, describeRejection, renderQueue, renderRemaining } from "../render/review.js";
 import { editInEditor } from "../review/editor.js";
 import { walk } from "../review/walk.js";
-import { nextSteps, notice, print, show } from "../terminal.js";
+import { canAsk, nextSteps, notice, print, show } from "../terminal.js";
 import { reportApplied } from "./fix.js";
 
 interface ReviewFlags extends CommonFlags {

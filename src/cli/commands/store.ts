@@ -4,11 +4,10 @@ import { count, listed } from "../../core/model/text.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
 import type { ForgetOptions, ForgetReport } from "../../workflows/forget/forget.js";
 import type { ImportReport } from "../../workflows/prototype/import.js";
-import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, homeNamedBy, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { noticeSkipped } from "../render/harvest.js";
-import { nextSteps, oneLine, print, show } from "../terminal.js";
+import { canAsk, confirm, nextSteps, oneLine, print, show } from "../terminal.js";
 
 type ForgetFlags = CommonFlags & ForgetOptions & { readonly yes?: boolean };
 

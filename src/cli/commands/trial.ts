@@ -3,13 +3,12 @@ import type { TrialOptions } from "../../measure/trial/options.js";
 import type { TrialPlan } from "../../measure/trial/plan.js";
 import { checkOutput } from "../../platform/system/output-file.js";
 import { fixIdIn, homeBeside } from "../../workflows/prototype/patch-file.js";
-import { canAsk, confirm } from "../confirm.js";
 import { type CommonFlags, FIX_ID, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderTrial, renderTrialPlan, renderTrialReport, renderTrialTable } from "../render/trial.js";
 import { agentChoiceOf, labOptionsOf, type RunFlags, withRunFlags } from "../run-flags.js";
 import { SAVED_TRIAL, saveJson } from "../save-json.js";
-import { show } from "../terminal.js";
+import { canAsk, confirm, show } from "../terminal.js";
 
 interface TrialFlags extends CommonFlags, RunFlags, Omit<TrialOptions, "agent" | "fix"> {
   readonly patch?: string;

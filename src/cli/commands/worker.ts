@@ -1,10 +1,9 @@
 import { type Command, Option } from "commander";
 import { count } from "../../core/model/text.js";
-import type { WorkerOptions } from "../../measure/runs/worker/options.js";
+import type { WorkerEvent, WorkerOptions } from "../../measure/runs/worker/options.js";
 import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
-import { describeWorkerEvent } from "../render/worker.js";
 import { untilStopped } from "../stop-signal.js";
-import { notice, show } from "../terminal.js";
+import { notice, oneLine, show } from "../terminal.js";
 
 type WorkerFlags = CommonFlags & Omit<WorkerOptions, "signal"> & { readonly lostAfter?: number };
 
@@ -34,4 +33,17 @@ export function addWorkerCommand(program: Command): void {
         show(flags.json, report, ({ worker, runs }) => [`${worker} has stopped, after ${count(runs, "run")}.`]);
       }),
     );
+}
+
+function describeWorkerEvent(event: WorkerEvent): string {
+  switch (event.event) {
+    case "ready":
+      return `${event.worker} is taking up to ${count(event.concurrency, "job")} at once from ${event.queue}. Ctrl-C stops it.`;
+    case "started":
+      return `${event.run}  started: ${event.agent} on ${oneLine(event.task)}`;
+    case "ended":
+      return `${event.run}  ${event.status.replace("_", " ")} after ${event.seconds.toFixed(1)} s`;
+    case "problem":
+      return oneLine(event.message);
+  }
 }

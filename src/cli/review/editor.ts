@@ -7,8 +7,7 @@ import { formOf, readForm } from "../../fix/review/form.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
 import type { ReviewItem } from "../../workflows/api/review.js";
-import { canAsk, confirm } from "../confirm.js";
-import { notice } from "../terminal.js";
+import { canAsk, confirm, notice } from "../terminal.js";
 
 /** Edits a fix in the user's editor. A refused edit reopens the same file, so that nothing is typed twice. */
 export function editInEditor(flywheel: Flywheel, { fix, fields }: ReviewItem): Promise<StoredFix> {

@@ -5,3 +5,9 @@ export interface Machine {
   readonly userHome: string;
   readonly platform: string;
 }
+
+/** A Flywheel home whose store has not been opened, and may not open. */
+export interface Home {
+  readonly home: string;
+  readonly machine: Machine;
+}

@@ -1,7 +1,7 @@
 import { isStandIn } from "./placeholders.js";
 import { matchFrom, readWord, type Value } from "./values.js";
 
-/** One kind of secret. The sieve goes by `pattern`, so each of its alternatives needs a rare literal. */
+/** One kind of secret. The prefilter goes by `pattern`, so each of its alternatives needs a rare literal. */
 export interface Finder {
   readonly pattern: RegExp;
   findSecret(text: string, match: RegExpExecArray): Value | null;

@@ -1,8 +1,11 @@
 import type { Filter } from "../../core/model/cluster.js";
-import { dayOf } from "../../core/model/periods.js";
+import { asNumber, isObject } from "../../core/model/json.js";
+import { dayOf, localDayOf } from "../../core/model/periods.js";
 import { selectionOf } from "../../diagnose/cluster/filter.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import { describeHookFault, hookFaults } from "../../fix/apply/hook.js";
+import { asRecorded, hashOfEntry, readLedgerLines } from "../../fix/attest/ledger-file.js";
+import { verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { listFieldTrials } from "../../measure/field/record.js";
 import { watchFixes } from "../../measure/watch/list.js";
@@ -10,10 +13,9 @@ import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { describeClusters } from "./clusters.js";
 import { countsWithin } from "./counts.js";
-import type { AtlasData, AtlasTrial } from "./data.js";
+import type { AtlasData, AtlasLedger, AtlasTrial, LedgerRow } from "./data.js";
 import { describeFieldTrial, describeLearning, describeTrial } from "./experiments.js";
 import { answersFailureIn, describeFix, fixesByUrgency } from "./fixes.js";
-import { describeLedger } from "./ledger.js";
 import { asManyAsFit, SIZE_BUDGET, type SizeBudget, shortfall } from "./size-budget.js";
 
 /** Gathers what the page shows. A file made for one project or client holds only the fixes for its own failures. */
@@ -79,4 +81,30 @@ function trialsIn(store: Store): AtlasTrial[] {
 
 function dateOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
+}
+
+const LISTED_PROBLEMS = 10;
+
+/** An entry that the store never recorded is one of the problems, and not one of the rows. */
+function describeLedger(store: Store): AtlasLedger {
+  const { ok, entries, problems } = verifyLedger(store);
+  const rows = readLedgerLines(store)
+    .map(({ entry }) => entry)
+    .filter(isObject)
+    .filter((entry) => store.ledger.holds({ seq: asNumber(entry.seq) ?? 0, hash: hashOfEntry(entry) }))
+    .map(asRecorded)
+    .map(
+      ({ seq, at, event, subject, decidedBy, approver, hash, evidence }): LedgerRow => ({
+        ...{ seq, event, subject, decidedBy, hash },
+        day: localDayOf(Date.parse(at)),
+        approver,
+        evidence: evidence.map(({ method, verdict }) => ({ method, verdict })),
+      }),
+    );
+  return {
+    ok,
+    entries,
+    problems: problems.slice(0, LISTED_PROBLEMS).map(({ line, message }) => `Line ${line}: ${message}.`),
+    rows: rows.reverse(),
+  };
 }

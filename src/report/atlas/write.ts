@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Filter } from "../../core/model/cluster.js";
 import type { Context } from "../../platform/context.js";
 import { ATLAS, atlasFile } from "../../platform/home/atlas-file.js";
-import { checkOutput, writeOutput } from "../../platform/system/output-file.js";
+import { checkOutput, pageKind, writeOutput } from "../../platform/system/output-file.js";
+import { packagePath } from "../../platform/system/package.js";
 import { anonymize } from "./anonymize.js";
 import { collectAtlas } from "./collect.js";
 import { renderPage } from "./page.js";
@@ -35,4 +37,12 @@ export async function writeAtlas(context: Context, options: AtlasOptions = {}): 
   writeOutput(path, ATLAS, html, data.anonymized ? 0o644 : 0o600);
   const { anonymized, clusters, fixes, leftOut } = data;
   return { path, bytes: Buffer.byteLength(html), anonymized, clusters: clusters.length, fixes: fixes.length, leftOut };
+}
+
+/** The path of the playground's page: the package's own, or a copy made at `out`. */
+export function playgroundAt(out: string | undefined): string {
+  const page = packagePath("dist", "web", "playground.html");
+  if (out === undefined) return page;
+  writeOutput(out, pageKind("playground"), readFileSync(page), 0o644);
+  return resolve(out);
 }

@@ -1,9 +1,8 @@
-import type { Home } from "../../core/model/home.js";
+import type { Home } from "../../core/model/machine.js";
 import type { Context } from "../../platform/context.js";
 import type { Checkup } from "../doctor/check.js";
 import { checkUp } from "../doctor/checkup.js";
-import type { Repair } from "../doctor/repair.js";
-import { findDamage, repair } from "../doctor/repair.js";
+import { findDamage, type Repair, repair } from "../doctor/repair.js";
 import { Section } from "./section.js";
 
 /** Checks that each part works on this machine, and repairs the store. */

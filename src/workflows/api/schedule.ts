@@ -1,10 +1,8 @@
-import type { Home } from "../../core/model/home.js";
+import type { Home } from "../../core/model/machine.js";
 import type { Context } from "../../platform/context.js";
 import type { Tick } from "../../platform/home/last-tick.js";
-import type { ScheduleChange, ScheduleOptions } from "../schedule/install.js";
-import { installSchedule, removeSchedule } from "../schedule/install.js";
-import type { ScheduleStatus } from "../schedule/status.js";
-import { scheduleStatus } from "../schedule/status.js";
+import { installSchedule, removeSchedule, type ScheduleChange, type ScheduleOptions } from "../schedule/install.js";
+import { type ScheduleStatus, scheduleStatus } from "../schedule/status.js";
 import { tick } from "../schedule/tick.js";
 import { Section } from "./section.js";
 

@@ -1,5 +1,5 @@
 import { HOOKED_CLIENTS, LOCAL_CLIENTS } from "../../clients/registry.js";
-import type { Home } from "../../core/model/home.js";
+import type { Home } from "../../core/model/machine.js";
 import type { Store } from "../../platform/store/store.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import { type Checkup, check, type DoctorCheck, type Finding, findingFrom, warning } from "./check.js";

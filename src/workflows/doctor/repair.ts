@@ -1,7 +1,7 @@
 import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { sum } from "../../core/model/collections.js";
-import type { Home } from "../../core/model/home.js";
+import type { Home } from "../../core/model/machine.js";
 import { clientFolders } from "../../diagnose/harvest/discover.js";
 import { harvest } from "../../diagnose/harvest/harvest.js";
 import { isBehind, trustedEntries } from "../../fix/attest/behind.js";

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import type { LocalClient } from "../../clients/client.js";
 import { clientsWith } from "../../clients/registry.js";
-import type { Home } from "../../core/model/home.js";
-import type { Machine } from "../../core/model/machine.js";
+import type { Home, Machine } from "../../core/model/machine.js";
 import { count, listed } from "../../core/model/text.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import { isScaffolding } from "../../core/shell/programs.js";

@@ -2,6 +2,9 @@ import { resolve } from "node:path";
 import { sum } from "../../core/model/collections.js";
 import type { Outcome } from "../../core/model/episode.js";
 import { FlywheelError } from "../../core/model/errors.js";
+import { asString, type JsonObject } from "../../core/model/json.js";
+import { safeName } from "../../core/redact/excerpt.js";
+import { safeJson } from "../../core/redact/json.js";
 import { createReadContext, type ReadContext, Reading } from "../../diagnose/harvest/reading.js";
 import { addProblem, noFindings, type Problem } from "../../diagnose/harvest/report.js";
 import { saveInstalments, settle } from "../../diagnose/harvest/writer.js";
@@ -11,7 +14,6 @@ import type { ImportedKind, ImportedSpan } from "../../platform/store/imports.js
 import type { Store } from "../../platform/store/store.js";
 import { goldLabelOf, OLD_EPISODES, spanOf } from "./episode.js";
 import { OldHome } from "./files.js";
-import { keepRecords } from "./records.js";
 
 /** What the old home holds. Importing it again gives the same figures, and adds nothing to the store. */
 export interface ImportReport {
@@ -90,4 +92,29 @@ function importEpisodes(store: Store, home: OldHome, path: string, readContext: 
     if (waiting.push([span, gold]) === EPISODES_PER_TRANSACTION || reading.isFull) commit();
   }
   commit();
+}
+
+const RECORDS_PER_TRANSACTION = 2_000;
+
+/** Keeps records that nothing here acts on, but that cannot be made again. Says how many there were. */
+function keepRecords(store: Store, kind: ImportedKind, records: Iterable<JsonObject>): number {
+  let count = 0;
+  const waiting: JsonObject[] = [];
+  const commit = (): void =>
+    store.transaction(() => {
+      for (const record of waiting.splice(0)) keepRecord(store, kind, record);
+    });
+  for (const record of records) {
+    // In a ledger that both programs wrote to, the rows with a `format` are ours.
+    if (kind === "ledger" && "format" in record) continue;
+    count++;
+    if (waiting.push(record) === RECORDS_PER_TRANSACTION) commit();
+  }
+  commit();
+  return count;
+}
+
+function keepRecord(store: Store, kind: ImportedKind, record: JsonObject): void {
+  const owner = { session: asString(record.session_id), project: safeName(asString(record.target ?? record.cwd)) };
+  if (!store.forgotten.covers(owner)) store.imports.addRecord({ kind, content: safeJson(record) }, owner);
 }

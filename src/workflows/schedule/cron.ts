@@ -1,5 +1,4 @@
-import type { Home } from "../../core/model/home.js";
-import type { Machine } from "../../core/model/machine.js";
+import type { Home, Machine } from "../../core/model/machine.js";
 import { quoted } from "../../core/shell/quote.js";
 import { homePath } from "../../platform/home/layout.js";
 import { findProgram } from "../../platform/system/process.js";

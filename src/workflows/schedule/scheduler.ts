@@ -1,5 +1,4 @@
-import type { Home } from "../../core/model/home.js";
-import type { Machine } from "../../core/model/machine.js";
+import type { Home, Machine } from "../../core/model/machine.js";
 import type { Job } from "./job.js";
 
 export const SCHEDULER_NAMES = ["launchd", "systemd", "cron"] as const;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import type { Home } from "../../core/model/home.js";
+import type { Home } from "../../core/model/machine.js";
 import { DAY_MS } from "../../core/model/periods.js";
 import { readConfig } from "../../platform/config/config.js";
 import { atlasFile } from "../../platform/home/atlas-file.js";

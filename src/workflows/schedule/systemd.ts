@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import type { Home } from "../../core/model/home.js";
+import type { Home } from "../../core/model/machine.js";
 import { type Job, jobName } from "./job.js";
 import { MARK, type Scheduler } from "./scheduler.js";
 import { ask, tell } from "./tools.js";

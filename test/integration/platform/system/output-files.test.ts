@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, lstatSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { playgroundAt } from "../../../../src/report/atlas/playground.js";
+import { playgroundAt } from "../../../../src/report/atlas/write.js";
 import { CLI, createWorld, GREET_MISTAKE } from "../../../support/world.js";
 
 const THEIRS = "<!doctype html>\n<title>Flywheel atlas</title>\n<p>My own maps.</p>\n";
