@@ -22,18 +22,18 @@ const workspace = { store, machine: { env, userHome: scratch, platform: process.
 /** Takes the planted steps in the sandbox, and stores the run with its check's result. */
 function record({ script, check, commands }, index) {
   const call = { tool: "shell", kind: "shell", verbatim: true, status: "ok", exitCode: 0, output: "", failure: null };
-  return withExecutor(workspace, {}, async (lab) => {
+  return withExecutor(workspace, {}, async (executor) => {
     const job = {
       experiment: `planted ${seed}`,
       arm: "planted",
       repeat: 0,
       agent: { driver: "fake" },
-      task: { id: `ledger-${index}`, prompt: "Publish.", workspace: lab.snapshots.addFiles([]), script, check },
+      task: { id: `ledger-${index}`, prompt: "Publish.", workspace: executor.snapshots.addFiles([]), script, check },
       delivery: NO_DELIVERY,
       after: commands.map((input) => ({ ...call, input })),
       limits: { timeoutMs: 600_000, turns: 100 },
     };
-    for await (const run of lab.results([job])) return run;
+    for await (const run of executor.results([job])) return run;
   });
 }
 

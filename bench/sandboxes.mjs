@@ -71,8 +71,8 @@ function snapshotOf(snapshots, files) {
 }
 
 /** `fixedIn(round)` says for each arm whether its project is fixed. */
-async function compare(lab, experiment, fixedIn) {
-  const workspaces = await Promise.all(PROJECTS.map(({ files }) => snapshotOf(lab.snapshots, files)));
+async function compare(executor, experiment, fixedIn) {
+  const workspaces = await Promise.all(PROJECTS.map(({ files }) => snapshotOf(executor.snapshots, files)));
   const expected = new Map();
   function* plan() {
     for (let repeat = 0; repeat < MOST_ROUNDS; repeat++) {
@@ -87,7 +87,7 @@ async function compare(lab, experiment, fixedIn) {
     }
   }
   const passes = ({ result }) => result.check.passed;
-  const { judgement, pairs, leftOut } = await parts.testPairs(lab, plan(), { passes });
+  const { judgement, pairs, leftOut } = await parts.testPairs(executor, plan(), { passes });
   const runs = pairs.flatMap((pair) => Object.values(pair.runs));
   const wrong = runs.filter((run) => passes(run) !== expected.get(run.job));
   for (const { job, result } of wrong) console.error(`WRONG ${job.task.id} (${job.arm}): ${result.check.output}`);
@@ -102,15 +102,15 @@ async function measure(name, store) {
   const snapshots = parts.snapshotsIn(store.home);
   const run = (job, signal) => parts.executeRun(job, { sandbox, snapshots, machine, rules: [] }, signal);
   const runner = { concurrency: CONCURRENCY, run };
-  const lab = new parts.Lab({ store, machine, now: Date.now }, runner, new parts.Budget({}), snapshots);
+  const executor = new parts.RunExecutor({ store, machine, now: Date.now }, runner, new parts.Budget({}), snapshots);
   const experiment = `sandboxes-${name}-${randomUUID().slice(0, 8)}`;
   const start = performance.now();
   try {
-    const same = await compare(lab, `${experiment}-aa`, (round) => ({
+    const same = await compare(executor, `${experiment}-aa`, (round) => ({
       control: round % 2 === 1,
       treated: round % 2 === 1,
     }));
-    const fixed = await compare(lab, experiment, () => ({ control: false, treated: true }));
+    const fixed = await compare(executor, experiment, () => ({ control: false, treated: true }));
     const gold = [`${experiment}-aa`, experiment]
       .flatMap((each) => store.runs.of(each))
       .filter(({ result }) => result.check);
@@ -127,7 +127,7 @@ async function measure(name, store) {
     await sandbox.close?.();
     if (service)
       console.log(
-        `The stand-in made ${service.created.length} sandboxes for ${lab.spent.runs} runs, at most ${service.peak} at once. ${service.sandboxes.size} are left.`,
+        `The stand-in made ${service.created.length} sandboxes for ${executor.spent.runs} runs, at most ${service.peak} at once. ${service.sandboxes.size} are left.`,
       );
     await service?.close();
   }

@@ -33,8 +33,8 @@ const store = new Store(join(userHome, ".flywheel"));
 const machine = { env: { HOME: userHome, PATH: process.env.PATH }, userHome, platform: "linux" };
 const model = await serveScript(["greet world", "echo hello world"]);
 
-await withExecutor({ store, machine, now: Date.now }, { concurrency: 1 }, async (lab) => {
-  const task = { id: "greet", prompt: "Say hello.", workspace: lab.snapshots.addFiles([]) };
+await withExecutor({ store, machine, now: Date.now }, { concurrency: 1 }, async (executor) => {
+  const task = { id: "greet", prompt: "Say hello.", workspace: executor.snapshots.addFiles([]) };
   const plain = { experiment: "bench", arm: "control", task, delivery: NO_DELIVERY };
   const run = async (agent, repeat) => {
     const job = {
@@ -43,7 +43,8 @@ await withExecutor({ store, machine, now: Date.now }, { concurrency: 1 }, async 
       agent: { ...agent, baseUrl: model.address },
       limits: { timeoutMs: 120_000, turns: 9 },
     };
-    for await (const { result } of lab.results([job])) if (result.status !== "finished") throw new Error(result.reason);
+    for await (const { result } of executor.results([job]))
+      if (result.status !== "finished") throw new Error(result.reason);
   };
   for (const agent of CLIENTS) {
     await run(agent, 0);

@@ -4,7 +4,7 @@ import type { AgentChoice, BudgetLimit, DriverName, Price } from "../core/model/
 import { count } from "../core/model/text.js";
 import type { Spending } from "../measure/runs/budget.js";
 import { DRIVER_NAMES } from "../measure/runs/driver-names.js";
-import type { LabOptions } from "../measure/runs/executor.js";
+import type { ExecutorOptions } from "../measure/runs/executor.js";
 import type { BackendOptions } from "../measure/runs/open-backend.js";
 import { parseCount } from "./options.js";
 import type { Progress } from "./progress.js";
@@ -57,7 +57,7 @@ export function agentChoiceOf({ agent, agentCommand, agentModel, agentUrl, price
 }
 
 /** The first Ctrl-C stops the runs and lets the command report what it has. The second ends it at once. */
-export function labOptionsOf(flags: RunFlags, progress?: Progress): LabOptions {
+export function labOptionsOf(flags: RunFlags, progress?: Progress): ExecutorOptions {
   const { concurrency, queue, sandbox, budgetUsd, maxRuns, maxMinutes } = flags;
   const signal = untilStopped();
   signal.addEventListener("abort", () => notice("\nStopping. The runs that finished are kept."));

@@ -83,7 +83,7 @@ export interface Delivery {
 
 export const NO_DELIVERY: Delivery = { files: [], guards: [], watchFor: [] };
 
-export interface RunLimits {
+export interface AgentLimits {
   readonly timeoutMs: number;
   readonly turns: number;
   /** A worker's share of the budget. It depends on what is left, so it is no part of the run's id. */
@@ -102,7 +102,7 @@ export interface RunJob {
   readonly delivery: Delivery;
   /** Steps that were already taken. They are run again to restore the state, and the agent goes on from there. */
   readonly after?: readonly RunCall[];
-  readonly limits: RunLimits;
+  readonly limits: AgentLimits;
   /** Where the planning machine keeps the checks, for `blame` and workers to hide as well. No part of the run's id. */
   readonly concealed?: readonly string[];
 }

@@ -3,11 +3,11 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Finding } from "../../core/model/finding.js";
 import { isSimulated, type Run, type RunCall, type RunJob } from "../../core/model/run.js";
 import { type Belief, beliefFrom, credibleRange, type Probe } from "../../core/stats/bisection.js";
-import type { Lab } from "../runs/executor.js";
+import type { RunExecutor } from "../runs/executor.js";
 import { obstacleToRestoring } from "../runs/restorable.js";
 
 export interface SearchOptions {
-  /** Stop when one account is this probable. By default 0.9. */
+  /** Stop when one explanation is this probable. By default 0.9. */
   readonly confidence?: number;
   /** Give up after so many continuations, with those found in the store. By default 60. */
   readonly maxRollouts?: number;
@@ -36,8 +36,8 @@ export function whyNotBlamable(run: Run): string | null {
   return obstacle && `its steps cannot be taken again, since it has ${obstacle}`;
 }
 
-/** Lets the agent go on from one state after another, each chosen by all the results before it. */
-export async function findStep(lab: Lab, run: Run, options: SearchOptions = {}): Promise<Finding> {
+/** A probabilistic bisection: the agent goes on from after one step after another, each chosen by the results so far. */
+export async function findStep(executor: RunExecutor, run: Run, options: SearchOptions = {}): Promise<Finding> {
   const { confidence = 0.9, maxRollouts = 60 } = options;
   if (!(confidence > 0.5 && confidence < 1) || !Number.isInteger(maxRollouts) || maxRollouts < 1) {
     const remedy = "Give a confidence above 0.5 and below 1, and a whole number of rollouts from 1.";
@@ -49,7 +49,7 @@ export async function findStep(lab: Lab, run: Run, options: SearchOptions = {}):
   let belief = beliefFrom(states);
   for (let rollouts = 0; rollouts < maxRollouts && !isDecided(belief); rollouts++) {
     const state = states[belief.next] as (typeof states)[number];
-    const continued = await only(lab.results([continuation(run, steps.slice(0, belief.next), state.tried++)]));
+    const continued = await first(executor.results([continuation(run, steps.slice(0, belief.next), state.tried++)]));
     if (!continued) break;
     if (continued.result.status === "crashed") {
       if (continued.result.cause === "not_restored") throw new NotBlamable(run, continued.result.reason);
@@ -65,7 +65,7 @@ function continuation({ id, job }: Run, after: readonly RunCall[], repeat: numbe
   return { ...job, arm: `blame ${id}`, repeat, after };
 }
 
-async function only(runs: AsyncIterable<Run>): Promise<Run | null> {
+async function first(runs: AsyncIterable<Run>): Promise<Run | null> {
   for await (const run of runs) return run;
   return null;
 }

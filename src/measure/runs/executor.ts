@@ -9,13 +9,13 @@ import { Budget, type BudgetOptions, type Spending } from "./budget.js";
 import { type BackendOptions, openBackend } from "./open-backend.js";
 import { Snapshots } from "./snapshots.js";
 
-/** So many crashes in a row are no accident. */
-const MOST_CRASHES = 5;
-/** A plan may be endless, and no concurrency may have it fill the memory. */
-const MOST_AHEAD = 10_000;
+/** After this many crashes in a row, something is wrong with the set-up, and the command stops. */
+const MAX_CRASHES_IN_A_ROW = 5;
+/** The most jobs taken from a plan ahead of their results. A plan may be endless, and concurrency may be huge. */
+const MAX_AHEAD = 10_000;
 
-export interface LabOptions extends BackendOptions, BudgetOptions {
-  /** Told whenever a run has ended. */
+export interface ExecutorOptions extends BackendOptions, BudgetOptions {
+  /** Called whenever a run has ended. */
   onRun?(spent: Spending): void;
 }
 
@@ -23,25 +23,25 @@ export function snapshotsIn(home: string): Snapshots {
   return new Snapshots(homePath(home, "snapshots"));
 }
 
-/** Lends a lab, and closes whatever it has opened. */
+/** Opens a run executor for the callback, and closes it afterwards. */
 export async function withExecutor<Result>(
   context: Context,
-  options: LabOptions,
-  work: (lab: Lab) => Promise<Result>,
+  options: ExecutorOptions,
+  work: (executor: RunExecutor) => Promise<Result>,
   snapshots = snapshotsIn(context.store.home),
 ): Promise<Result> {
   requirePositive({ concurrency: options.concurrency });
   const budget = new Budget(options);
   const backend = await openBackend(context, snapshots, options);
   try {
-    return await work(new Lab(context, backend, budget, snapshots, options));
+    return await work(new RunExecutor(context, backend, budget, snapshots, options));
   } finally {
     await backend.close();
   }
 }
 
 /** Runs agents within a budget, and never pays for the same run twice. To resume, plan the same jobs again. */
-export class Lab {
+export class RunExecutor {
   private crashesInARow = 0;
 
   constructor(
@@ -49,7 +49,7 @@ export class Lab {
     private readonly backend: RunBackend,
     readonly budget: Budget,
     readonly snapshots: Snapshots,
-    private readonly options: Pick<LabOptions, "onRun" | "concealed"> = {},
+    private readonly options: Pick<ExecutorOptions, "onRun" | "concealed"> = {},
   ) {}
 
   get spent(): Spending {
@@ -62,23 +62,23 @@ export class Lab {
 
   /**
    * The jobs' runs in the order planned, whatever order they finish in: quick runs may differ from slow ones. It ends
-   * early at a limit. To stop listening is to stop the runs that were started ahead.
+   * early at a limit. Leaving the loop stops the runs that were started ahead.
    */
   async *results(jobs: Iterable<RunJob>): AsyncGenerator<Run> {
     const stop = new AbortController();
     const signal = AbortSignal.any([stop.signal, this.budget.signal]);
-    const inTurn = pLimit(Math.ceil(this.backend.concurrency));
+    const limit = pLimit(Math.ceil(this.backend.concurrency));
     const planned = jobs[Symbol.iterator]();
     const ahead: Promise<PromiseSettledResult<Run | null>[]>[] = [];
     try {
       while (true) {
         // Twice as many as run at once, so that one slow run does not leave the other slots empty.
-        while (ahead.length < Math.min(2 * inTurn.concurrency - 1, MOST_AHEAD)) {
+        while (ahead.length < Math.min(2 * limit.concurrency - 1, MAX_AHEAD)) {
           const next = planned.next();
           if (next.done) break;
-          ahead.push(Promise.allSettled([inTurn(() => this.obtain(next.value, signal))]));
-          // While stored runs are only being gone over again, the test may end where it did, with nothing to pay.
-          if (ahead.length === 1 && this.stored(runIdOf(next.value))) break;
+          ahead.push(Promise.allSettled([limit(() => this.findOrRun(next.value, signal))]));
+          // While the runs come from the store, start none ahead: the test may be decided without paying for any.
+          if (ahead.length === 1 && this.findStored(runIdOf(next.value))) break;
         }
         const [first] = (await ahead.shift()) ?? [];
         if (first?.status === "rejected") throw first.reason;
@@ -91,11 +91,11 @@ export class Lab {
     }
   }
 
-  private async obtain(job: RunJob, signal: AbortSignal): Promise<Run | null> {
+  private async findOrRun(job: RunJob, signal: AbortSignal): Promise<Run | null> {
     const { store, now } = this.context;
     if (signal.aborted) return null;
     const id = runIdOf(job);
-    const stored = this.stored(id);
+    const stored = this.findStored(id);
     if (stored) {
       this.budget.add({ reused: 1 });
       return { ...stored, job };
@@ -113,7 +113,7 @@ export class Lab {
     return run;
   }
 
-  private stored(id: string): Run | null {
+  private findStored(id: string): Run | null {
     const run = this.context.store.runs.find(id);
     return run?.result.status === "crashed" ? null : run;
   }
@@ -122,10 +122,10 @@ export class Lab {
     this.crashesInARow = result.status === "crashed" ? this.crashesInARow + 1 : 0;
     if (result.status !== "crashed") return;
     this.budget.add({ crashed: 1 });
-    if (this.crashesInARow < MOST_CRASHES) return;
+    if (this.crashesInARow < MAX_CRASHES_IN_A_ROW) return;
     throw new FlywheelError(
       "unavailable",
-      `${MOST_CRASHES} runs in a row crashed. The last one: ${result.reason}`,
+      `${MAX_CRASHES_IN_A_ROW} runs in a row crashed. The last one: ${result.reason}`,
       "Mend that and run the same command again. The runs that finished are kept.",
     );
   }

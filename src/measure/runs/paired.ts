@@ -1,7 +1,7 @@
 import { type CompletedResult, type Run, type RunJob, runIdOf } from "../../core/model/run.js";
 import { type JudgeOptions, judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pairs.js";
 import { seededRandom } from "../../core/stats/random.js";
-import type { Lab } from "./executor.js";
+import type { RunExecutor } from "./executor.js";
 
 export type CompletedRun = Run & { readonly result: CompletedResult };
 
@@ -36,11 +36,15 @@ export function isCompleted(run: Run): run is CompletedRun {
 }
 
 /** A sequential test: it runs the pairs, judges after each one, and stops once decided. */
-export async function testPairs(lab: Lab, plan: Iterable<PlannedPair>, test: PairedTest): Promise<PairedOutcome> {
+export async function testPairs(
+  executor: RunExecutor,
+  plan: Iterable<PlannedPair>,
+  test: PairedTest,
+): Promise<PairedOutcome> {
   const { stopWhen = ({ verdict }) => verdict !== "inconclusive" } = test;
   const pairs: RunPair[] = [];
   let [judgement, leftOut] = [judgePairs([], test), 0];
-  for await (const { control, treated, heldOut } of runPairs(lab, plan)) {
+  for await (const { control, treated, heldOut } of runPairs(executor, plan)) {
     const pair = isCompleted(control) && isCompleted(treated) ? scored({ control, treated }, test) : null;
     if (!pair) {
       leftOut++;
@@ -60,7 +64,7 @@ function scored(runs: RunPair["runs"], test: PairedTest): RunPair | null {
 
 /** The pairs in the order planned, with each one's arms run in random order. */
 export async function* runPairs(
-  lab: Lab,
+  executor: RunExecutor,
   plan: Iterable<PlannedPair>,
 ): AsyncGenerator<{ control: Run; treated: Run; heldOut: boolean }> {
   const started: PlannedPair[] = [];
@@ -72,7 +76,7 @@ export async function* runPairs(
     }
   }
   let first: Run | null = null;
-  for await (const run of lab.results(jobs())) {
+  for await (const run of executor.results(jobs())) {
     if (first) {
       const { control: controlJob, heldOut = false } = started.shift() as PlannedPair;
       yield first.job === controlJob

@@ -15,16 +15,16 @@ import { inlineScriptIndex } from "../../core/shell/wrappers.js";
 /** What a command line's shape proves about the commands in it, given how the call ended. */
 
 const MAX_DEPTH = 100;
-/** They pass on their input, or the end of it where an error is. */
-const SHOWS = /^(?:cat|tee|tail|head)$/;
+/** Programs that pass on their input, or the end of it where an error is. */
+const PASSES_OUTPUT = /^(?:cat|tee|tail|head)$/;
 const SEARCHES = /^(?:[ef]?grep|rg)$/;
-/** They fail only with a complaint, which the labeller would have seen. */
-const ARRANGES = /^(?:cd|pushd|export|unset|set|source|\.|echo|printf|true|:|pwd|sleep)$/;
-/** Not `hash -r`, nor an `eval` of what a program prints, which is how a version manager is turned on. */
+/** Commands that print an error whenever they fail, which the labeller would have seen. */
+const PREPARES = /^(?:cd|pushd|export|unset|set|source|\.|echo|printf|true|:|pwd|sleep)$/;
+/** Commands that skip or redefine later ones. Not `hash -r`, nor an `eval` that turns on a version manager. */
 const SKIPS_OR_REDEFINES =
   /^(?:(?:exec|break|continue|logout|alias|enable)(?: |$)|hash -p|eval (?!\$\()|trap .*\b(?:exit|DEBUG)\b|kill .*(?:\$\$| 0$))/;
 
-export interface Question {
+export interface JobQuery {
   isJob(invocation: Invocation): boolean;
   /** The line exited with 0, as far as its client says. */
   readonly succeeded: boolean;
@@ -32,13 +32,13 @@ export interface Question {
   readonly hasRedTests: boolean;
   /** A search in a pipe is known to have let something through. */
   readonly searchesShow: boolean;
-  /** The job tells of its failure on standard output, as a test runner does. */
+  /** The job reports its failure on standard output, as a test runner does. */
   readonly needsOutput: boolean;
 }
 
-/** What would tell of the failure of a part of the line. */
-interface View {
-  /** The line's exit code. */
+/** Where the failure of a part of the line would show. */
+interface Visibility {
+  /** Whether it decides the line's exit code. */
   readonly decides: boolean;
   /** Whether each of the two streams reaches the transcript. */
   readonly out: boolean;
@@ -47,26 +47,26 @@ interface View {
 }
 
 /** Whether the line ran the job whichever way its branches went, and in a place where a failure would have shown. */
-export function surelyRan(source: string, question: Question): boolean {
-  return new Line(source, question).runsJob({ decides: question.succeeded, out: true, err: true, depth: 0 });
+export function surelyRan(source: string, query: JobQuery): boolean {
+  return new FlowAnalysis(source, query).runsJob({ decides: query.succeeded, out: true, err: true, depth: 0 });
 }
 
-class Line {
+class FlowAnalysis {
   private readonly invocations: readonly Invocation[];
 
   constructor(
     private readonly source: string,
-    private readonly question: Question,
+    private readonly query: JobQuery,
   ) {
     this.invocations = parseCommandLine(source).invocations;
   }
 
-  runsJob(view: View): boolean {
+  runsJob(view: Visibility): boolean {
     return this.runs(parse(this.source), view);
   }
 
-  /** Given that the node was reached. */
-  private runs(node: SyntaxNode, outer: View): boolean {
+  /** Whether the node surely runs the job, given that it was reached. */
+  private runs(node: SyntaxNode, outer: Visibility): boolean {
     if (outer.depth > MAX_DEPTH) return false;
     const view = { ...outer, depth: outer.depth + 1 };
     switch (node.type) {
@@ -95,7 +95,7 @@ class Line {
     }
   }
 
-  private runsInList(statements: readonly Statement[], view: View): boolean {
+  private runsInList(statements: readonly Statement[], view: Visibility): boolean {
     for (const [index, { command, background }] of statements.entries()) {
       const decides = view.decides && index === statements.length - 1;
       if (!background && this.runs(command, { ...view, decides })) return true;
@@ -104,8 +104,8 @@ class Line {
     return false;
   }
 
-  /** Of the chain's first `length` commands. `&&` and `||` bind from the left. */
-  private runsInChain(chain: AndOr, length: number, view: View): boolean {
+  /** The same for the chain's first `length` commands. `&&` and `||` bind from the left. */
+  private runsInChain(chain: AndOr, length: number, view: Visibility): boolean {
     const [earlier, last] = [chain.commands.slice(0, length - 1), chain.commands[length - 1] as SyntaxNode];
     if (length === 1) return this.runs(last, view);
     if (length > MAX_DEPTH) return false;
@@ -115,11 +115,11 @@ class Line {
     }
     if (this.runsInChain(chain, length - 1, view)) return true;
     const isPassed = (node: SyntaxNode): boolean =>
-      !this.maySkipTheRest(node) && (view.decides || this.wouldComplain(node, view));
+      !this.maySkipTheRest(node) && (view.decides || this.wouldShowError(node, view));
     return earlier.every(isPassed) && this.runs(last, view);
   }
 
-  private runsInPipeline({ commands, operators, prefixes }: Pipeline, view: View): boolean {
+  private runsInPipeline({ commands, operators, prefixes }: Pipeline, view: Visibility): boolean {
     if (prefixes.some(({ type }) => type === "Negation")) return false;
     return commands.some((command, index) => {
       const later = commands.slice(index + 1);
@@ -129,17 +129,17 @@ class Line {
     });
   }
 
-  private runsAsCommand(command: Command, view: View): boolean {
+  private runsAsCommand(command: Command, view: Visibility): boolean {
     const layers = this.invocations.filter(({ start, spans }) => spans !== null && start === command.pos);
     const innermost = layers.at(-1);
     if (!innermost || layers.some(mayNotStartItsCommand)) return false;
     const script = inlineScriptIndex(innermost.words);
-    if (script !== null) return new Line(innermost.words[script] as string, this.question).runsJob(view);
-    const wouldShow = view.decides || (view.err && (view.out || !this.question.needsOutput));
-    return wouldShow && this.question.isJob(innermost);
+    if (script !== null) return new FlowAnalysis(innermost.words[script] as string, this.query).runsJob(view);
+    const wouldShow = view.decides || (view.err && (view.out || !this.query.needsOutput));
+    return wouldShow && this.query.isJob(innermost);
   }
 
-  private redirected(redirects: readonly Redirection[], view: View): View {
+  private redirected(redirects: readonly Redirection[], view: Visibility): Visibility {
     let { out, err } = view;
     for (const redirect of redirects) {
       if (redirect.type !== "Redirect" || redirect.operator.startsWith("<")) continue;
@@ -147,7 +147,7 @@ class Line {
       const file = target?.value ?? "";
       const isCopy = operator === ">&" && /^[\d-]$/.test(file);
       const showsIt = ({ program, words, offset }: Invocation): boolean =>
-        offset > end && SHOWS.test(program) && words.includes(file) && file !== "/dev/null";
+        offset > end && PASSES_OUTPUT.test(program) && words.includes(file) && file !== "/dev/null";
       const isSeen: boolean = isCopy ? (file === "1" && out) || (file === "2" && err) : this.invocations.some(showsIt);
       const stream = descriptor?.type === "FileDescriptor" ? descriptor.value : null;
       if ((stream ?? 1) === 1) out = isSeen;
@@ -156,20 +156,20 @@ class Line {
     return { ...view, out, err };
   }
 
-  private passesOn(stage: SyntaxNode, view: View): boolean {
+  private passesOn(stage: SyntaxNode, view: Visibility): boolean {
     if (stage.type !== "Command" || !this.redirected(stage.redirects, view).out) return false;
     const [program = "", ...args] = this.within(stage)[0]?.words ?? [];
-    if (SHOWS.test(program)) return !args.some((word) => /^(?:-[nc]?)?0$/.test(word));
-    return SEARCHES.test(program) && this.question.searchesShow && !args.some((word) => /^-\w*[vcqlL]/.test(word));
+    if (PASSES_OUTPUT.test(program)) return !args.some((word) => /^(?:-[nc]?)?0$/.test(word));
+    return SEARCHES.test(program) && this.query.searchesShow && !args.some((word) => /^-\w*[vcqlL]/.test(word));
   }
 
-  private wouldComplain(node: SyntaxNode, view: View): boolean {
+  private wouldShowError(node: SyntaxNode, view: Visibility): boolean {
     if (node.type !== "Command" || !this.redirected(node.redirects, view).err) return false;
-    const prepares = (each: Invocation): boolean => this.question.hasRedTests && isMainJob(each) && !isCheck(each);
-    return this.within(node).every((each) => ARRANGES.test(each.program) || isFileTool(each) || prepares(each));
+    const prepares = (each: Invocation): boolean => this.query.hasRedTests && isMainJob(each) && !isCheck(each);
+    return this.within(node).every((each) => PREPARES.test(each.program) || isFileTool(each) || prepares(each));
   }
 
-  /** It may end the shell without a failure, or change what the names after it mean. */
+  /** Whether it may end the shell without a failure, or change what the names after it mean. */
   private maySkipTheRest(node: SyntaxNode): boolean {
     const skips = (invocation: Invocation): boolean => {
       const { program, words, conditional } = invocation;

@@ -15,40 +15,44 @@ import { clientOfDriver } from "../runs/driver-names.js";
 import { canResume } from "../runs/drivers/client.js";
 import type { Snapshots } from "../runs/snapshots.js";
 import { reachesProject, takeOutOf } from "./arms.js";
-import { unseenBy } from "./held-out.js";
+import { heldOutTest } from "./held-out.js";
 import { didJobOf } from "./job.js";
 import type { Settings } from "./options.js";
 import { Repository, type Revision } from "./repository.js";
 import { simulatedTask } from "./simulated-task.js";
 import type { Subject } from "./subject.js";
-import { type Candidate, type Candidates, shownPrompt } from "./task.js";
-import { type Cut, historyAt, type Recording, recordingsOn } from "./transcript.js";
+import { type CandidateTask, type CandidateTasks, shownPrompt } from "./task.js";
+import { historyAt, type Recording, type ResumePoint, recordingsOn } from "./transcript.js";
 
-/** No trial gets through more. The newest are taken. */
+/** More than any trial runs. The newest are taken. */
 const MAX_TASKS = 300;
-const GO_ON = "Continue.";
+const RESUME_PROMPT = "Continue.";
 
 /** An episode, with its failures in the cluster. */
-interface Source {
+interface EpisodeFailures {
   readonly episode: Episode;
   readonly failures: Members;
 }
 
 /** How a run begins. */
-interface Opening {
+interface RunStart {
   readonly prompt: string;
-  readonly cut: Cut | null;
+  readonly cut: ResumePoint | null;
 }
 
 /** One task for each distinct request, from the newest episode of it that can be run again. */
-export async function episodeTasks(context: Context, subject: Subject, settings: Settings): Promise<Candidates> {
+export async function listEpisodeTasks(
+  context: Context,
+  subject: Subject,
+  settings: Settings,
+): Promise<CandidateTasks> {
   const { store } = context;
   const sources = [...groupBy(subject.members, ({ episode }) => episode)].map(
-    ([id, failures]): Source => ({ episode: store.episodes.find(id) as Episode, failures }),
+    ([id, failures]): EpisodeFailures => ({ episode: store.episodes.find(id) as Episode, failures }),
   );
-  const isUnseen = unseenBy(store, subject);
-  const rebuilder = new Rebuilder(context, subject, settings.agent.driver);
-  const [candidates, leftOut]: [Candidate[], LeftOut[]] = [[], []];
+  const isUnseen = heldOutTest(store, subject);
+  const builder = new TaskBuilder(context, subject, settings.agent.driver);
+  const [candidates, leftOut]: [CandidateTask[], LeftOut[]] = [[], []];
   for (const [id, alike] of groupBy(sources.toReversed(), ({ episode }) => taskIdOf(episode))) {
     const heldOut = alike.every(({ failures }) => isUnseen(failures[0]));
     for (const source of alike) {
@@ -58,7 +62,7 @@ export async function episodeTasks(context: Context, subject: Subject, settings:
           ? `it is not among the newest ${MAX_TASKS} tasks`
           : isSimulated(settings.agent)
             ? simulatedTask(about, source.failures[0], subject.fix?.advice)
-            : await rebuilder.candidateOf(about, source);
+            : await builder.build(about, source);
       if (typeof built !== "string") {
         candidates.push(built);
         break;
@@ -79,8 +83,8 @@ function describe(id: string, { id: episode, session, project, prompt }: Episode
   return { id, prompt: shownPrompt(prompt), ...origin, heldOut };
 }
 
-/** Puts an episode's prompt, files and history back together for a real agent. */
-class Rebuilder {
+/** Rebuilds an episode's prompt, files and history as a task for a real agent. */
+class TaskBuilder {
   private readonly recordingOf: (episode: Episode) => Recording | null;
   private readonly checkouts = new Map<string, Promise<string>>();
   private readonly projectAt = memoised(MAX_TASKS, (root: string) => {
@@ -96,8 +100,8 @@ class Rebuilder {
     this.recordingOf = recordingsOn(context.machine);
   }
 
-  /** Or why there can be none. */
-  async candidateOf(about: TrialTask, source: Source): Promise<Candidate | string> {
+  /** The episode's task, or why it has none. */
+  async build(about: TrialTask, source: EpisodeFailures): Promise<CandidateTask | string> {
     const { store, machine } = this.context;
     const { episode, failures } = source;
     const { project: root, branch } = episode;
@@ -106,8 +110,8 @@ class Rebuilder {
     if (!repository.exists) return "its project is not a git repository";
     if (!reachesProject(this.subject.fix, root, machine)) return "the fix's file is not loaded in its project";
     const recording = this.recordingOf(episode);
-    const opening = episode.previous === null ? promptOf(episode, recording) : this.resumptionOf(source, recording);
-    if (typeof opening === "string") return opening;
+    const start = episode.previous === null ? promptOf(episode, recording) : this.resumptionOf(source, recording);
+    if (typeof start === "string") return start;
 
     const atStart = episode.previous === null ? recording?.commit : null;
     const recorded = store.outcomes.captureOf(episode.id)?.start?.commit ?? atStart ?? null;
@@ -115,14 +119,14 @@ class Rebuilder {
     const started = recording?.directory ?? store.calls.ofEpisode(episode.id, 1)[0]?.directory ?? root;
     const within = relativeWithin(checkoutOf(started, machine.userHome) ?? root, started) ?? ".";
     return {
-      about: { ...about, ...revision, resumed: opening.cut !== null },
+      about: { ...about, ...revision, resumed: start.cut !== null },
       didJob: ({ calls }) => failures.some((failure) => didJobOf(failure, calls)),
       prepare: async (snapshots) => {
-        const history = opening.cut ? historyAt(opening.cut) : undefined;
+        const history = start.cut ? historyAt(start.cut) : undefined;
         if (history !== undefined && this.holdsFix(history)) return "its session had already been given the fix";
         const snapshot = await this.checkOut(repository, revision, branch, snapshots);
         const directory = existsSync(join(snapshots.folderOf(snapshot), within)) ? within : ".";
-        const { prompt } = opening;
+        const { prompt } = start;
         return {
           id: about.id,
           prompt,
@@ -136,10 +140,10 @@ class Rebuilder {
     };
   }
 
-  private resumptionOf({ episode, failures }: Source, recording: Recording | null): Opening | string {
+  private resumptionOf({ episode, failures }: EpisodeFailures, recording: Recording | null): RunStart | string {
     const isOwnSession = canResume(this.driver) && clientOfDriver(this.driver)?.name === episode.agent;
     const cut = episode.subagent === null && recording?.cuts.get(failures[0].clientId);
-    if (isOwnSession && cut) return { prompt: GO_ON, cut };
+    if (isOwnSession && cut) return { prompt: RESUME_PROMPT, cut };
     const why = isOwnSession && !recording ? "its transcript is gone" : `${this.driver} cannot resume its session`;
     return `it depends on earlier turns, and ${why}`;
   }
@@ -168,7 +172,7 @@ class Rebuilder {
   }
 }
 
-function promptOf({ prompt: stored }: Episode, recording: Recording | null): Opening | string {
+function promptOf({ prompt: stored }: Episode, recording: Recording | null): RunStart | string {
   if (stored.trim() === "") return "its prompt was not recorded";
   if (/^\s*<command-(?:name|message)>/.test(stored)) return "its prompt is a slash command";
   if (recording) return { prompt: recording.prompt, cut: null };

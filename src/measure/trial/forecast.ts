@@ -37,7 +37,7 @@ export interface Forecast {
   readonly scenarios: readonly Scenario[];
 }
 
-export function forecastOf(store: Store, trial: Trial, tasks: readonly TrialTask[], settings: Settings): Forecast {
+export function forecastTrial(store: Store, trial: Trial, tasks: readonly TrialTask[], settings: Settings): Forecast {
   const perRun = costOfRuns(store, trial) ?? costOfEpisodes(store, tasks, settings);
   const { maxRuns, budgetUsd = Number.POSITIVE_INFINITY, repeats = Number.POSITIVE_INFINITY } = settings;
   const preflight = Number(!trial.simulated && trial.pairs.length === 0);

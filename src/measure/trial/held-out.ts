@@ -7,8 +7,8 @@ import { HELD_OUT_SHARE, isSealed } from "../../fix/propose/held-out.js";
 import type { Store } from "../../platform/store/store.js";
 import type { Subject } from "./subject.js";
 
-/** Tells the failures of sessions that the fix was made without. */
-export function unseenBy(store: Store, { fix, members }: Subject): (member: Occurrence) => boolean {
+/** A predicate: whether a failure is from a session that the fix's author did not see. */
+export function heldOutTest(store: Store, { fix, members }: Subject): (member: Occurrence) => boolean {
   if (fix === null) return () => false;
   const madeAt = store.fixes.madeAt(fix.id) ?? Number.POSITIVE_INFINITY;
   const earlier = members.filter(({ startedAt }) => startedAt <= madeAt);
@@ -18,7 +18,7 @@ export function unseenBy(store: Store, { fix, members }: Subject): (member: Occu
   return (member) => !seen.has(sessionKeyOf(member));
 }
 
-/** A brief tells of the fixes that were tried before, and those may quote their witnesses. */
+/** The witnesses of earlier fixes, which a writer's brief may have quoted. */
 function quotedBefore(store: Store, fix: Fix, madeAt: number): Set<string> {
   const before = store.fixes.list(fix.cluster).filter(({ id }) => (store.fixes.madeAt(id) ?? 0) <= madeAt);
   return new Set(before.flatMap(({ criterion }) => criterion.witnesses.map(({ call }) => call)));

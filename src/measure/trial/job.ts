@@ -8,7 +8,7 @@ import { parseCommandLine } from "../../core/shell/parse.js";
 import { isMainJob, isScaffolding } from "../../core/shell/programs.js";
 import { compareAttempts } from "../../diagnose/label/compare.js";
 import { surelyRan } from "./control-flow.js";
-import { hasTargetOf, onlyLooks, takesAsArgument, targetOf } from "./target.js";
+import { hasTargetOf, isDryRun, takesAsArgument, targetOf } from "./target.js";
 
 /** Whether a run really did the job that a recorded call failed at. */
 export function didJobOf(failed: Occurrence, calls: readonly RunCall[]): boolean {
@@ -34,19 +34,19 @@ export function didJobOf(failed: Occurrence, calls: readonly RunCall[]): boolean
   });
 }
 
-/** The labeller's test for a recovery is not enough: it takes `sh -n job` for `job`, and so may the recorded recovery. */
+/** Whether `later` really runs the job. The labeller's test for a recovery is too loose: it takes `sh -n job` for `job`. */
 function carriesOut(later: Invocation, job: Invocation, { failure, recoveredBy }: Occurrence): boolean {
   const attempt = (invocation: Invocation) => ({ invocation, place: (): null => null });
   const repeats = (one: Invocation, other: Invocation): boolean =>
     compareAttempts(attempt(other), attempt(one), failure.diagnosis.signature) !== null;
-  const runsIt = (one: Invocation): boolean => !onlyLooks(one, job) && !takesAsArgument(one, job);
-  const cures = commandsIn(recoveredBy?.input).filter((cure) => repeats(cure, job) && runsIt(cure));
+  const runsIt = (one: Invocation): boolean => !isDryRun(one, job) && !takesAsArgument(one, job);
+  const recoveries = commandsIn(recoveredBy?.input).filter((recovery) => repeats(recovery, job) && runsIt(recovery));
   const isLike = (model: Invocation): boolean =>
     sameWords(targetOf(later.words), targetOf(model.words)) || (hasTargetOf(later, model) && repeats(later, model));
-  return runsIt(later) && [job, ...cures].some(isLike);
+  return runsIt(later) && [job, ...recoveries].some(isLike);
 }
 
-/** A `cd` or a wrapper that failed stood in the way of the commands after it. */
+/** The commands that the failed call was meant to run. After a failed `cd` or wrapper, those are the later ones. */
 function jobsOf({ input, failure: { culprit } }: Occurrence): Invocation[] {
   const all = commandsIn(input);
   const [blamed, later] = [

@@ -4,11 +4,11 @@ import { judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pai
 
 const ALPHA = 0.05;
 
-type Judged = Pick<Trial, "measure" | "pairs" | "alpha">;
+type ScoredTrial = Pick<Trial, "measure" | "pairs" | "alpha">;
 
 /**
- * Half of an interval's error is a false gain, and these halves add up to `ALPHA`. So however many fixes are tried on
- * a cluster, that bounds the chance of calling any useless one `helped`.
+ * The error rate of a cluster's nth trial. Half of it is the chance of a false gain, and those halves add up to `ALPHA`.
+ * So however many fixes are tried on a cluster, `ALPHA` bounds the chance of calling any useless one `helped`.
  */
 export function alphaFor(attempt: number | null): number {
   return attempt === null ? ALPHA : (2 * ALPHA) / (attempt * (attempt + 1));
@@ -28,11 +28,11 @@ export function scoreOf({ task, heldOut, control, treated }: TrialPair, measure:
   return { task, heldOut, control: beats(control, treated), treated: beats(treated, control) };
 }
 
-export function scoresOf({ pairs, measure }: Judged): Pair[] {
+export function scoresOf({ pairs, measure }: ScoredTrial): Pair[] {
   return pairs.map((pair) => scoreOf(pair, measure));
 }
 
-/** How many more pairs the fix may have lost than the trial shows. Accidents strike both arms alike, and cancel out. */
+/** How many more pairs the fix may have lost than the trial shows. Random crashes hit both arms alike, and cancel out. */
 export function doubtIn({ voidPairs }: Pick<Trial, "voidPairs">): number {
   return Math.max(
     sum(voidPairs, ({ doubt }) => doubt),
@@ -41,7 +41,7 @@ export function doubtIn({ voidPairs }: Pick<Trial, "voidPairs">): number {
 }
 
 /** A fix that makes its failing runs crash would win all the other pairs, so a gain must survive those as losses. */
-export function judgeTrial(trial: Judged & Pick<Trial, "voidPairs">): PairsJudgement {
+export function judgeTrial(trial: ScoredTrial & Pick<Trial, "voidPairs">): PairsJudgement {
   const scores = scoresOf(trial);
   const judgement = judgePairs(scores, trial);
   const losses = Array<Pair>(doubtIn(trial)).fill({ task: "", control: true, treated: false });

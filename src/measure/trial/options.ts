@@ -3,10 +3,10 @@ import { listPriceOf } from "../../core/model/prices.js";
 import { type AgentChoice, isSimulated, refuseModelForSimulation } from "../../core/model/run.js";
 import type { Treatment } from "../../core/model/trial.js";
 import { clientOfDriver, DRIVER_NAMES } from "../runs/driver-names.js";
-import type { LabOptions } from "../runs/executor.js";
+import type { ExecutorOptions } from "../runs/executor.js";
 
 /** Give a fix, a cluster or both. The limits hold for one call: by default 100 runs and, if it has a price, $10. */
-export interface TrialOptions extends LabOptions {
+export interface TrialOptions extends ExecutorOptions {
   readonly fix?: string;
   /** Without a fix, its newest is tried, or else the note that `propose` would derive. */
   readonly cluster?: string;
@@ -38,7 +38,7 @@ export function settingsOf(options: TrialOptions): Settings {
   return { ...options, agent, treatment, timeoutMs, maxTurns, maxRuns, budgetUsd };
 }
 
-/** Without one no budget can be kept. */
+/** Whether the model's price is known before it runs. Without that, no budget can be kept. */
 export function hasPrice(agent: AgentChoice): boolean {
   if (isSimulated(agent)) return false;
   const { price, model, driver } = agent;

@@ -5,11 +5,11 @@ import { similarityKeys } from "../../diagnose/detectors/similarity.js";
 import type { Store } from "../../platform/store/store.js";
 import { type CompletedRun, isCompleted } from "../runs/paired.js";
 import type { Subject } from "./subject.js";
-import type { Candidate } from "./task.js";
+import type { CandidateTask } from "./task.js";
 
 const REFUSED = "the client refused the command that would have done the job";
 
-/** Tells the failures that a harvest would put in the cluster: by a signature that leads to it, or by likeness. */
+/** A predicate: whether a harvest would put a run's failure in the cluster, by its signature or by similarity. */
 export function belongingTo(store: Store, { cluster, members }: Subject): (failure: RunFailure) => boolean {
   const leadsTo = store.clusters.ids();
   const { diagnosis } = members[0].failure;
@@ -24,7 +24,7 @@ export function belongingTo(store: Store, { cluster, members }: Subject): (failu
 
 function outcomeOf(
   { id, result }: CompletedRun,
-  task: Candidate,
+  task: CandidateTask,
   belongs: (failure: RunFailure) => boolean,
 ): ArmOutcome {
   const failures = result.calls.flatMap(({ failure }) => failure ?? []).filter(task.counts ?? belongs);
@@ -48,10 +48,10 @@ export function faultIn({ job: { delivery }, result }: Run, isTreated: boolean):
     : "the model was sent the fix's text in a run that should be without it";
 }
 
-/** What a trial makes of two runs. */
+/** Scores two runs as a pair, or says why they do not count. */
 export function pairOf(
   { control, treated }: { readonly control: Run; readonly treated: Run },
-  candidate: Candidate,
+  candidate: CandidateTask,
   { treatment, measure }: Trial,
   belongs: (failure: RunFailure) => boolean,
 ): TrialPair | VoidPair {
@@ -73,8 +73,8 @@ export function pairOf(
   return { task, reason: without, doubt: hasFoundFix ? 1 : typeof withIt === "string" ? 0 : -1 };
 }
 
-/** Unattended, a client turns down what it would have asked its user about. */
-function wasRefused({ result }: CompletedRun, task: Candidate): boolean {
+/** Whether a refused call would have done the job. Unattended, a client refuses what it would have asked about. */
+function wasRefused({ result }: CompletedRun, task: CandidateTask): boolean {
   const calls = result.calls.map((call): RunCall => (call.status === "excused" ? { ...call, status: "ok" } : call));
   return task.didJob({ ...result, calls });
 }

@@ -3,20 +3,21 @@ import { FlywheelError } from "../../core/model/errors.js";
 import { contentId } from "../../core/model/hash.js";
 import { isSimulated } from "../../core/model/run.js";
 import { count } from "../../core/model/text.js";
-import type { LeftOut, Trial, TrialTask } from "../../core/model/trial.js";
+import type { ArmOutcome, LeftOut, Trial, TrialTask } from "../../core/model/trial.js";
 import { judgePairs } from "../../core/stats/pairs.js";
 import { kindOf } from "../../fix/kinds/list.js";
 import { asWorded } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import { episodeTasks } from "./episode-tasks.js";
-import { type Forecast, forecastOf } from "./forecast.js";
-import { alphaFor, nextAttempt } from "./judge.js";
+import { isCompleted } from "../runs/paired.js";
+import { listEpisodeTasks } from "./episode-tasks.js";
+import { type Forecast, forecastTrial } from "./forecast.js";
+import { alphaFor, judgeTrial, nextAttempt } from "./judge.js";
 import type { Settings } from "./options.js";
-import { rejudged } from "./rejudge.js";
 import { type Subject, subjectOf } from "./subject.js";
-import { suiteTasks } from "./suite-tasks.js";
-import type { Candidate } from "./task.js";
+import { listSuiteTasks } from "./suite-tasks.js";
+import { jobsDoneIn } from "./summary.js";
+import type { CandidateTask } from "./task.js";
 
 /** What a trial would do, and what it would cost. */
 export interface TrialPlan {
@@ -33,23 +34,23 @@ export interface TrialPlan {
   readonly notices: readonly string[];
 }
 
-export interface Design {
+export interface TrialDesign {
   readonly plan: TrialPlan;
   readonly subject: Subject;
-  readonly candidates: readonly Candidate[];
+  readonly candidates: readonly CandidateTask[];
 }
 
-/** Starts no agent, and stores no fix and no trial. */
-export async function designTrial(context: Context, settings: Settings): Promise<Design> {
+/** Finds the fix, the tasks and the trial so far. It starts no agent, and stores no fix and no trial. */
+export async function designTrial(context: Context, settings: Settings): Promise<TrialDesign> {
   const { store } = context;
   const subject = subjectOf(context, settings);
   const { suite, candidates, leftOut } =
     settings.suite === undefined
-      ? { suite: null, ...(await episodeTasks(context, subject, settings)) }
-      : await suiteTasks(context, subject, settings);
+      ? { suite: null, ...(await listEpisodeTasks(context, subject, settings)) }
+      : await listSuiteTasks(context, subject, settings);
   if (candidates.length === 0) throw noTasks(subject.cluster, leftOut);
 
-  const trial = rejudged(store, trialOf(context, subject, settings, suite), candidates);
+  const trial = rejudge(store, findOrCreateTrial(context, subject, settings, suite), candidates);
   const tasks = candidates.map(({ about }) => about);
   const plan = {
     trial,
@@ -58,13 +59,13 @@ export async function designTrial(context: Context, settings: Settings): Promise
     tasks,
     leftOut,
     limits: { runs: settings.maxRuns, usd: settings.budgetUsd ?? null, timeoutMs: settings.timeoutMs },
-    forecast: isSettled(trial, tasks, settings) ? null : forecastOf(store, trial, tasks, settings),
-    notices: noticesOn(store, subject, settings),
+    forecast: isSettled(trial, tasks, settings) ? null : forecastTrial(store, trial, tasks, settings),
+    notices: listNotices(store, subject, settings),
   };
   return { plan, subject, candidates };
 }
 
-/** Whether it has its answer. */
+/** Whether the trial has a verdict or is overfit and, with `allTasks`, has tried every task. */
 export function isSettled(trial: Trial, tasks: readonly Pick<TrialTask, "id">[], { allTasks }: Settings): boolean {
   if (trial.verdict === "inconclusive" && !trial.overfit) return false;
   const tried = new Set(trial.pairs.map(({ task }) => task));
@@ -80,7 +81,12 @@ export function noTasks(cluster: string, leftOut: readonly LeftOut[]): FlywheelE
 }
 
 /** The id leaves out the tasks and the limits: a fix gets one test on an agent, which later runs only add to. */
-function trialOf({ store, now }: Context, subject: Subject, { agent }: Settings, suite: string | null): Trial {
+function findOrCreateTrial(
+  { store, now }: Context,
+  subject: Subject,
+  { agent }: Settings,
+  suite: string | null,
+): Trial {
   const { cluster, treatment } = subject;
   const fix = treatment === "nothing" ? null : subject.fix;
   const { price: _price, ...identity } = agent;
@@ -90,17 +96,15 @@ function trialOf({ store, now }: Context, subject: Subject, { agent }: Settings,
 
   const simulated = isSimulated(agent);
   const attempt = known?.attempt ?? (simulated || treatment !== "fix" ? null : nextAttempt(store.trials.list(cluster)));
-  const at = new Date(now()).toISOString();
-  return {
-    ...{ id, cluster, fix: fix?.id ?? null, kind: fix?.kind ?? null, treatment, agent, simulated, suite },
-    measure: subject.fix && kindOf(subject.fix).metric === "detour" ? "detour" : "pass",
-    ...judgePairs([]),
-    ...{ attempt, alpha: alphaFor(attempt), tasks: known?.tasks ?? [], pairs: [], voidPairs: known?.voidPairs ?? [] },
-    ...{ stop: null, startedAt: known?.startedAt ?? at, updatedAt: at },
-  };
+  const updatedAt = new Date(now()).toISOString();
+  const { tasks = [], voidPairs = [], startedAt = updatedAt } = known ?? {};
+  const measure = subject.fix && kindOf(subject.fix).metric === "detour" ? "detour" : "pass";
+  const design = { id, cluster, fix: fix?.id ?? null, kind: fix?.kind ?? null, treatment, agent, simulated, suite };
+  const progress = { attempt, alpha: alphaFor(attempt), tasks, pairs: [], voidPairs, stop: null, startedAt, updatedAt };
+  return { ...design, measure, ...judgePairs([]), ...progress };
 }
 
-function noticesOn(store: Store, { whyNoFix, fix }: Subject, { treatment, agent, budgetUsd }: Settings): string[] {
+function listNotices(store: Store, { whyNoFix, fix }: Subject, { treatment, agent, budgetUsd }: Settings): string[] {
   const stored = fix && store.fixes.find(fix.id);
   const isUnbounded = !isSimulated(agent) && budgetUsd === undefined;
   return [
@@ -112,4 +116,19 @@ function noticesOn(store: Store, { whyNoFix, fix }: Subject, { treatment, agent,
     treatment === "fix" && fix?.source === "placeholder" && `${fix.id} is a placeholder, which fixes nothing.`,
     isUnbounded && "The model's price is not known, so there is no limit on dollars. Give it with --price.",
   ].flatMap((text) => text || []);
+}
+
+/** A stored trial, without the credit that an earlier release gave to runs which only seemed to do the job. */
+function rejudge(store: Store, trial: Trial, candidates: readonly CandidateTask[]): Trial {
+  const pairs = trial.pairs.map((pair) => {
+    const task = candidates.find(({ about }) => about.id === pair.task);
+    const checked = (outcome: ArmOutcome): ArmOutcome => {
+      const run = outcome.didJob ? store.runs.find(outcome.run) : null;
+      const wasNotDone = task && run && isCompleted(run) && !task.didJob(run.result);
+      return wasNotDone ? { ...outcome, didJob: false, passed: false } : outcome;
+    };
+    return { ...pair, control: checked(pair.control), treated: checked(pair.treated) };
+  });
+  const changed = { ...trial, pairs };
+  return jobsDoneIn(changed) === jobsDoneIn(trial) ? trial : { ...changed, ...judgeTrial(changed) };
 }

@@ -7,15 +7,14 @@ import { homePath } from "../../platform/home/layout.js";
 import { tryLock } from "../../platform/home/lock.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import type { Spending } from "../runs/budget.js";
-import { type Lab, withExecutor } from "../runs/executor.js";
+import { type RunExecutor, withExecutor } from "../runs/executor.js";
 import { Snapshots } from "../runs/snapshots.js";
 import { secretsOfSuite } from "../suites/secrets.js";
 import { recordTrialResult } from "./evidence.js";
 import { type Settings, settingsOf, type TrialOptions } from "./options.js";
-import { type Design, designTrial, type TrialPlan } from "./plan.js";
-import { jobsDoneIn } from "./rejudge.js";
-import { describeResult, tasksTried, totalsOf } from "./summary.js";
-import { TrialRunner, wasJobEverDone } from "./trial-runner.js";
+import { designTrial, type TrialDesign, type TrialPlan } from "./plan.js";
+import { describeResult, jobsDoneIn, tasksTried, totalsOf } from "./summary.js";
+import { TrialRunner } from "./trial-runner.js";
 
 export interface RunTrialOptions extends TrialOptions {
   /** A person's approval to run a real agent, or a function that shows them the plan and asks for it. */
@@ -31,7 +30,7 @@ export interface TrialReport extends Trial {
   readonly evidence: Evidence | null;
 }
 
-type Sat = Pick<TrialReport, "plan" | "spent"> & { readonly trial: Trial };
+type Progress = Pick<TrialReport, "plan" | "spent"> & { readonly trial: Trial };
 
 export async function planTrial(context: Context, options: TrialOptions): Promise<TrialPlan> {
   return (await designTrial(context, settingsOf(options))).plan;
@@ -42,15 +41,15 @@ export async function runTrial(context: Context, options: RunTrialOptions): Prom
   const settings = settingsOf(options);
   const design = await designTrial(context, settings);
   const { plan, subject } = design;
-  const report = ({ trial, ...rest }: Sat): TrialReport => ({
+  const report = ({ trial, ...rest }: Progress): TrialReport => ({
     ...trial,
     ...rest,
     evidence: subject.fix && recordResult(context, trial, subject.fix),
   });
-  keepCorrection(context, design);
+  saveCorrection(context, design);
   if (plan.forecast === null) return report({ trial: { ...plan.trial, stop: "decided" }, plan, spent: null });
 
-  const release = claim(context, plan.trial);
+  const release = lockTrial(context, plan.trial);
   try {
     await requireApproval(plan, options);
     // Adding a superseded fix again would propose it anew.
@@ -60,8 +59,8 @@ export async function runTrial(context: Context, options: RunTrialOptions): Prom
     // A checkout can be made again, so it lasts one command. Blame needs a suite's fixtures later.
     return report(
       suite === undefined
-        ? await withScratchFolder((folder) => sit(context, design, settings, new Snapshots(folder)))
-        : await sit(context, design, { ...settings, concealed: [...concealed, ...secretsOfSuite(suite)] }),
+        ? await withScratchFolder((folder) => addPairs(context, design, settings, new Snapshots(folder)))
+        : await addPairs(context, design, { ...settings, concealed: [...concealed, ...secretsOfSuite(suite)] }),
     );
   } finally {
     release();
@@ -69,7 +68,7 @@ export async function runTrial(context: Context, options: RunTrialOptions): Prom
 }
 
 /** If judging the stored runs again has changed the trial, what it said before no longer stands. */
-function keepCorrection(context: Context, { plan: { trial }, subject: { fix } }: Design): void {
+function saveCorrection(context: Context, { plan: { trial }, subject: { fix } }: TrialDesign): void {
   const { store } = context;
   store.transaction(() => {
     const stored = store.trials.find(trial.id);
@@ -79,8 +78,8 @@ function keepCorrection(context: Context, { plan: { trial }, subject: { fix } }:
   });
 }
 
-/** Two commands would both pay for the same runs, and each would overwrite the other's pairs. */
-function claim({ store }: Context, { id, pairs }: Trial): () => void {
+/** Locks the trial. Two commands would both pay for the same runs, and each would overwrite the other's pairs. */
+function lockTrial({ store }: Context, { id, pairs }: Trial): () => void {
   const release = tryLock(homePath(store.home, "locks", id));
   if (release && (store.trials.find(id)?.pairs.length ?? 0) === pairs.length) return release;
   release?.();
@@ -93,11 +92,11 @@ async function requireApproval(plan: TrialPlan, { approved = false }: RunTrialOp
   throw new FlywheelError("needs_approval", message, "Add --yes to give it.");
 }
 
-function sit(context: Context, design: Design, settings: Settings, snapshots?: Snapshots): Promise<Sat> {
-  const work = async (lab: Lab): Promise<Sat> => {
-    const sitting = new TrialRunner(context, design, settings, lab);
-    await sitting.run();
-    const { trial, leftOut } = sitting;
+function addPairs(context: Context, design: TrialDesign, settings: Settings, snapshots?: Snapshots): Promise<Progress> {
+  const work = async (executor: RunExecutor): Promise<Progress> => {
+    const runner = new TrialRunner(context, design, settings, executor);
+    await runner.run();
+    const { trial, leftOut } = runner;
     const isKept = ({ id, episode }: TrialPlan["tasks"][number]): boolean =>
       !leftOut.some((each) => each.id === (episode ?? id));
     const plan = {
@@ -105,14 +104,14 @@ function sit(context: Context, design: Design, settings: Settings, snapshots?: S
       tasks: design.plan.tasks.filter(isKept),
       leftOut: [...design.plan.leftOut, ...leftOut],
     };
-    return { trial, plan, spent: lab.spent };
+    return { trial, plan, spent: executor.spent };
   };
   return withExecutor(context, settings, work, snapshots);
 }
 
 /** Null unless the trial says something about the fix on a real agent. */
 function recordResult(context: Context, trial: Trial, fix: Fix, isCorrection = false): Evidence | null {
-  if (trial.simulated || trial.treatment !== "fix" || !(isCorrection || wasJobEverDone(trial))) return null;
+  if (trial.simulated || trial.treatment !== "fix" || !(isCorrection || jobsDoneIn(trial) > 0)) return null;
   const { id, delta, interval, alpha, pairs, verdict } = trial;
   const figures = {
     delta,

@@ -2,13 +2,13 @@ import type { Occurrence } from "../../core/model/cluster.js";
 import { wordsChangedBy } from "../../core/model/correction.js";
 import type { ScriptedStep } from "../../core/model/run.js";
 import type { TrialTask } from "../../core/model/trial.js";
-import type { Candidate } from "./task.js";
+import type { CandidateTask } from "./task.js";
 
 /** How often the simulated agent makes the recorded mistake, unless it is warned. */
 const CHANCE_OF_SLIP = 0.7;
 
 /** The simulated agent is handed what each command once gave, so it needs no files and runs nothing. */
-export function simulatedTask(about: TrialTask, mistake: Occurrence, advice: string | undefined): Candidate {
+export function simulatedTask(about: TrialTask, mistake: Occurrence, advice: string | undefined): CandidateTask {
   const script = [stepOf(mistake, advice)];
   return {
     about,
@@ -19,7 +19,7 @@ export function simulatedTask(about: TrialTask, mistake: Occurrence, advice: str
   };
 }
 
-/** It is warned by a text that names what worked. Where that is not known, by the advice itself. */
+/** The cue that warns the agent is what the recovery changed or, where that is not known, the advice itself. */
 function stepOf(mistake: Occurrence, advice: string | undefined): ScriptedStep {
   const { kind, recovery, recoveredBy, exitCode, output, failure } = mistake;
   const commandOf = ({ tool, input }: Pick<Occurrence, "tool" | "input">): string =>

@@ -8,7 +8,7 @@ import type { Snapshots } from "../runs/snapshots.js";
 import { loadSuite } from "../suites/load.js";
 import type { Settings } from "./options.js";
 import type { Subject } from "./subject.js";
-import { type Candidate, type Candidates, shownPrompt } from "./task.js";
+import { type CandidateTask, type CandidateTasks, shownPrompt } from "./task.js";
 
 const NO_EPISODE = {
   episode: null,
@@ -20,15 +20,15 @@ const NO_EPISODE = {
 } as const;
 
 /** A suite's `test` part is its held-out one. */
-export async function suiteTasks(
+export async function listSuiteTasks(
   context: Context,
   { fix }: Subject,
   settings: Settings,
-): Promise<Candidates & { readonly suite: string }> {
+): Promise<CandidateTasks & { readonly suite: string }> {
   const { name, tasks } = await loadSuite(settings.suite, snapshotsIn(context.store.home));
   // A note in a personal file names its project, so the fixture is shown there.
   const root = fix?.scope.kind === "project" && existsSync(fix.scope.root) ? fix.scope.root : undefined;
-  const candidates = tasks.map(({ part, tags: _tags, ...written }): Candidate => {
+  const candidates = tasks.map(({ part, tags: _tags, ...written }): CandidateTask => {
     const task = { ...written, root };
     return {
       about: { id: task.id, prompt: shownPrompt(task.prompt), ...NO_EPISODE, heldOut: part === "test" },
@@ -40,7 +40,7 @@ export async function suiteTasks(
   return { suite: name, candidates, leftOut: [] };
 }
 
-/** A simulated agent with no script does nothing, and costs nothing. */
+/** Runs the check after a simulated agent with no script, which does nothing and costs nothing. */
 async function isGreenAlready(
   context: Context,
   task: Task,

@@ -21,13 +21,18 @@ export function totalsOf({ pairs }: Trial, arm: "control" | "treated"): ArmTotal
   };
 }
 
+/** In how many runs of either arm the job was done. */
+export function jobsDoneIn(trial: Trial): number {
+  return totalsOf(trial, "control").didJob + totalsOf(trial, "treated").didJob;
+}
+
 /** How many distinct tasks were tried, and how many of those were held out in all their pairs. */
 export function tasksTried({ pairs }: Trial): { tasks: number; heldOut: number } {
   const tasks = distinct(pairs.map(({ task }) => task)).length;
   return { tasks, heldOut: tasks - distinct(pairs.flatMap(({ task, heldOut }) => (heldOut ? [] : task))).length };
 }
 
-/** "+50 points (95% interval +4 to +81)". */
+/** Such as "+50 points (95% interval +4 to +81)". */
 export function describeChange({ delta, interval: [low, high], alpha }: Trial): string {
   const points = (share: number): string => {
     // A bound just past 0 is what decides a trial, so it is never rounded to 0.

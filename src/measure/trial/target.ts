@@ -2,14 +2,14 @@ import { sameWords } from "../../core/model/collections.js";
 import { type Invocation, nameIn } from "../../core/shell/invocation.js";
 import { isSubcommand, isViewer } from "../../core/shell/programs.js";
 
-/** What a command carries out, whatever launches it, and whether it only looks at that. */
+/** Finds the script or program that a command really runs, whatever launches it, and detects dry runs. */
 
 /** Programs that run the command which follows their own words and options. */
 const LAUNCHER =
   /^(?:(?:npm|pnpm|yarn|bun|deno)(?: (?:run(?:-script)?|exec|dlx|x|task))?|(?:uv|poetry|pipenv|pdm|hatch|rye|pipx|pixi|conda|(?:micro)?mamba|coverage) run|(?:bundle|mise|asdf|rbenv|pyenv|composer) exec|sudo|npx|bunx|uvx|uv(?= pip )|corepack|xcrun|xvfb-run|cross-env|dotenv|caffeinate)(?= )/;
 const TAKES_A_VALUE =
   /^(?:-[puCF]|--(?:with|from|python|package|project|directory|extra|group|env-file|prefix|dir|cwd|filter|workspace|name))$/;
-/** With the options under which each still runs its script, and those that take a value. */
+/** Interpreters, with the options under which each still runs its script, and those that take a value. */
 const INTERPRETERS: readonly (readonly [program: RegExp, running: RegExp, valued: RegExp])[] = [
   [/^(?:ba|da|k|z)?sh$/, /^(?:[-+][aefiluvx]*o?|--(?:login|norc|noprofile|posix|verbose)?)$/, /^[-+]\w*o$/],
   [/^(?:source|\.)$/, /^--$/, /^$/],
@@ -18,16 +18,16 @@ const INTERPRETERS: readonly (readonly [program: RegExp, running: RegExp, valued
   [/^(?:ruby|perl|php)$/, /^-(?:[wW]|[Id].*|-y?jit|-(?:en|dis)able.*)$/, /^-[Id]$/],
 ];
 /** Options that ask what a program would do, or let it succeed with nothing done. */
-const ONLY_LOOKS =
-  /^(?:-[h?]|-V+|no_?exec|--?(?:help|usage|version|dry(?:[-_]?run)?|validate(?:-only)?|cache-show|no-?(?:op|act|run|exec(?:ute)?|emit)|just-print|recon|question|simulate|pretend|what-?if|check(?:-only)?|syntax-check|co|collect-?only|setup-(?:only|plan)|fixtures|markers|list(?:-?\w+)*|(?:show|print)-?config|if-present|pass-?with-?no-?tests|D?skip-?tests)(?:=.*)?)$/i;
-const LOOKS_BY_PROGRAM: readonly (readonly [program: RegExp, option: RegExp])[] = [
+const DRY_RUN_OPTION =
+  /^(?:-[h?]|-V+|no_?exec|--?(?:help|usage|version|dry(?:[-_]?run)?|validate(?:-only)?|cache-show|no-?(?:op|act|run|exec(?:ute)?|emit)|just-print|recon|query|simulate|pretend|what-?if|check(?:-only)?|syntax-check|co|collect-?only|setup-(?:only|plan)|fixtures|markers|list(?:-?\w+)*|(?:show|print)-?config|if-present|pass-?with-?no-?tests|D?skip-?tests)(?:=.*)?)$/i;
+const DRY_RUN_BY_PROGRAM: readonly (readonly [program: RegExp, option: RegExp])[] = [
   [/^g?make$/, /^-[a-z]*[nqt][a-z]*$/],
   [/^gradlew?$/, /^-m$/],
   [/^(?:rsync|git)$/, /^-[a-z]*n[a-z]*$/],
 ];
-const PRETENDS = /^\w*(?:DRY_?RUN|NO_?OP)\w*=(?!0|false|$)|^SHELLOPTS=.*noexec|^MAKEFLAGS=-?[a-z]*n/i;
+const DRY_RUN_VARIABLE = /^\w*(?:DRY_?RUN|NO_?OP)\w*=(?!0|false|$)|^SHELLOPTS=.*noexec|^MAKEFLAGS=-?[a-z]*n/i;
 
-/** From the script, module, task or program that does the work: `uv run python -u a.py x` gives `a.py x`. */
+/** The words from the script, module, task or program that does the work: `uv run python -u a.py x` gives `a.py x`. */
 export function targetOf(words: readonly string[]): readonly string[] {
   const [first = "", ...rest] = words;
   const named = [nameIn(first), ...rest];
@@ -55,28 +55,28 @@ function afterOptions(words: readonly string[], start: number, valued: RegExp): 
 }
 
 /** Whether `later` has an option or a variable, which `job` had not, that keeps it from doing the work. */
-export function onlyLooks(later: Invocation, job: Invocation): boolean {
+export function isDryRun(later: Invocation, job: Invocation): boolean {
   const [name = "", ...args] = targetOf(later.words);
-  const ofProgram = LOOKS_BY_PROGRAM.find(([program]) => program.test(name))?.[1];
-  const looks = (word: string, index: number): boolean => {
+  const ofProgram = DRY_RUN_BY_PROGRAM.find(([program]) => program.test(name))?.[1];
+  const isDryRunOption = (word: string, index: number): boolean => {
     if (isViewer(later)) return /^--(?:help|version)$/.test(word);
     // `-n` with a value is a count or a name.
     const isDry = word === "-n" && !/^(?:\d+|auto|logical)$/.test(later.words[index + 1] ?? "");
-    return isDry || ONLY_LOOKS.test(word) || (ofProgram?.test(word) ?? false);
+    return isDry || DRY_RUN_OPTION.test(word) || (ofProgram?.test(word) ?? false);
   };
   const isVerbose = /test$|\./.test(name) && name !== "vitest";
   const asksAboutItself = /^(?:help|version)$/.test(args[0] ?? "") || (sameWords(args, ["-v"]) && !isVerbose);
   return (
-    later.words.some((word, index) => !job.words.includes(word) && looks(word, index)) ||
-    later.assignments.some((each) => pretends(each) && !job.assignments.includes(each)) ||
+    later.words.some((word, index) => !job.words.includes(word) && isDryRunOption(word, index)) ||
+    later.assignments.some((each) => asksForDryRun(each) && !job.assignments.includes(each)) ||
     (later.program === "sudo" && /^-[lv]$/.test(later.words[1] ?? "")) ||
     (asksAboutItself && !sameWords(args, targetOf(job.words).slice(1)))
   );
 }
 
 /** A variable may also hold options, as `PYTEST_ADDOPTS` does. */
-function pretends(assignment: string): boolean {
-  return PRETENDS.test(assignment) || assignment.split(/[=\s"']/).some((word) => ONLY_LOOKS.test(word));
+function asksForDryRun(assignment: string): boolean {
+  return DRY_RUN_VARIABLE.test(assignment) || assignment.split(/[=\s"']/).some((word) => DRY_RUN_OPTION.test(word));
 }
 
 /** Whether `later` is given the job's script or program as an argument, as a linter or a copy is. */

@@ -15,8 +15,8 @@ const MAX_TRANSCRIPT_BYTES = 64 * 2 ** 20;
 /** Every client puts at least this much of a session's id in its file's name. */
 const NAMED_BY = 8;
 
-/** The first lines of a transcript. */
-export interface Cut {
+/** Where a session can be resumed: after the first `lines` of its transcript. */
+export interface ResumePoint {
   readonly path: string;
   readonly lines: number;
 }
@@ -28,7 +28,7 @@ export interface Recording {
   /** Where the client noted that its session began. */
   readonly commit: string | null;
   /** By a call's id in the client: the session up to the reply that made the call. */
-  readonly cuts: ReadonlyMap<string, Cut>;
+  readonly cuts: ReadonlyMap<string, ResumePoint>;
 }
 
 /** Looks episodes up in the clients' own folders. Null if the transcript has gone, or lies elsewhere. */
@@ -39,7 +39,7 @@ export function recordingsOn(machine: Machine): (episode: Episode) => Recording 
       ({ path, size }) => path.endsWith(".jsonl") && size <= MAX_TRANSCRIPT_BYTES,
     ),
   );
-  const read = memoised(1, (key: string) => recordingsIn(...(JSON.parse(key) as [string, string])));
+  const read = memoised(1, (key: string) => readRecordings(...(JSON.parse(key) as [string, string])));
   return ({ id, agent: name, session, subagent }) => {
     const agent = LOCAL_CLIENTS.find((each) => each.name === name);
     if (!agent) return null;
@@ -55,23 +55,23 @@ export function recordingsOn(machine: Machine): (episode: Episode) => Recording 
   };
 }
 
-export function historyAt({ path, lines }: Cut): string {
-  return `${linesIn(path).slice(0, lines).join("\n")}\n`;
+export function historyAt({ path, lines }: ResumePoint): string {
+  return `${readLines(path).slice(0, lines).join("\n")}\n`;
 }
 
-function linesIn(path: string): string[] {
+function readLines(path: string): string[] {
   return new TextDecoder().decode(readFileSync(path)).split("\n");
 }
 
-function recordingsIn(name: string, path: string): Map<string, Recording> {
+function readRecordings(name: string, path: string): Map<string, Recording> {
   const agent = LOCAL_CLIENTS.find((each) => each.name === name) as LocalClient;
   const format = agent.history;
   const reader = agent.transcripts.createReader(null, { path, readBeside: () => null });
   const recordings = new Map<string, Recording>();
-  const [cuts, replies] = [new Map<string, Cut>(), new Map<string, Cut>()];
+  const [cuts, replies] = [new Map<string, ResumePoint>(), new Map<string, ResumePoint>()];
   let [header, directory, lines]: [JsonObject | null, string | null, number] = [null, null, 0];
 
-  for (const [index, line] of linesIn(path).entries()) {
+  for (const [index, line] of readLines(path).entries()) {
     for (const record of parseRecords(line) ?? []) {
       header ??= record;
       for (const event of reader.read(record, (value) => value)) {

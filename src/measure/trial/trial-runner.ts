@@ -3,29 +3,30 @@ import type { Run, RunFailure, RunJob, Task } from "../../core/model/run.js";
 import type { LeftOut, Trial, TrialStop, VoidPair } from "../../core/model/trial.js";
 import type { Arms } from "../../fix/kinds/kind.js";
 import type { Context } from "../../platform/context.js";
-import type { Lab } from "../runs/executor.js";
+import type { RunExecutor } from "../runs/executor.js";
 import { type PlannedPair, runPairs } from "../runs/paired.js";
 import { armsOf } from "./arms.js";
 import { alphaFor, judgeTrial, nextAttempt } from "./judge.js";
 import type { Settings } from "./options.js";
 import { belongingTo, faultIn, pairOf } from "./outcome.js";
-import { type Design, isSettled, noTasks } from "./plan.js";
-import type { Candidate } from "./task.js";
+import { isSettled, noTasks, type TrialDesign } from "./plan.js";
+import { jobsDoneIn } from "./summary.js";
+import type { CandidateTask } from "./task.js";
 import { TaskScheduler } from "./task-scheduler.js";
 
-/** About as many as a large effect needs. */
+/** How many tasks get their files at a time: about as many as a large effect needs. */
 const PREPARED_AT_ONCE = 12;
-/** So many pairs in a row are no accident, and to go on would only spend money. */
-const MOST_VOID = 3;
-const MOST_WITHOUT_JOB = 6;
+/** After this many void pairs, or pairs in which neither arm does the job, more runs would only cost money. */
+const MAX_VOID_IN_A_ROW = 3;
+const MAX_WITHOUT_JOB = 6;
 
 interface Prepared {
-  readonly candidate: Candidate;
+  readonly candidate: CandidateTask;
   readonly task: Task;
   readonly arms: Arms;
 }
 
-/** One command's part of a trial. The trial is saved after every pair. */
+/** Adds pairs to a trial until it is decided or a limit is reached. It saves the trial after every pair. */
 export class TrialRunner {
   trial: Trial;
   /** The tasks that turned out to be unfit only when their files were made. */
@@ -33,23 +34,23 @@ export class TrialRunner {
   /** The void pairs since the last that counted. Those that a limit or an outage ends on are run again, and not kept. */
   private unsaved: VoidPair[] = [];
   private readonly prepared = new Map<string, Prepared>();
-  private readonly rota: TaskScheduler;
+  private readonly scheduler: TaskScheduler;
   private readonly pairsBefore: number;
   private readonly belongs: (failure: RunFailure) => boolean;
-  /** Tells each pair's jobs from all others'. */
-  private place: number;
+  /** The next pair's number, which gives its jobs ids of their own. */
+  private pairNumber: number;
 
   constructor(
     private readonly context: Context,
-    private readonly design: Design,
+    private readonly design: TrialDesign,
     private readonly settings: Settings,
-    private readonly lab: Lab,
+    private readonly executor: RunExecutor,
   ) {
     const { trial } = design.plan;
     this.trial = trial;
     this.pairsBefore = trial.pairs.length;
-    this.place = trial.pairs.length + trial.voidPairs.length;
-    this.rota = new TaskScheduler(design.candidates, trial, settings.repeats);
+    this.pairNumber = trial.pairs.length + trial.voidPairs.length;
+    this.scheduler = new TaskScheduler(design.candidates, trial, settings.repeats);
     this.belongs = belongingTo(context.store, design.subject);
   }
 
@@ -60,14 +61,14 @@ export class TrialRunner {
     if (this.pairsBefore === 0 && !this.trial.simulated) await this.preflight();
     if (this.pairsBefore === 0 && attempt !== null) this.takeAttempt();
     try {
-      while (!this.reasonToStop() && !this.lab.limitReached && this.rota.upcoming.length > 0) {
-        for await (const runs of runPairs(this.lab, this.pairsReady())) {
+      while (!this.reasonToStop() && !this.executor.limitReached && this.scheduler.upcoming.length > 0) {
+        for await (const runs of runPairs(this.executor, this.pairsReady())) {
           this.add(runs);
           if (this.reasonToStop()) break;
         }
         if (!this.reasonToStop()) await this.prepareMore();
       }
-      const stop = this.reasonToStop() ?? this.lab.limitReached ?? "plan";
+      const stop = this.reasonToStop() ?? this.executor.limitReached ?? "plan";
       this.save({ stop, ...(stop === "void_pairs" || stop === "plan" ? this.withVoidPairs() : {}) });
     } finally {
       // A trial that saw no pair has had no chance of a verdict.
@@ -76,20 +77,20 @@ export class TrialRunner {
   }
 
   private async prepareMore(): Promise<void> {
-    const { lab, design, settings } = this;
-    const waiting = this.rota.upcoming.filter(({ about }) => !this.prepared.has(about.id));
+    const { executor, design, settings } = this;
+    const waiting = this.scheduler.upcoming.filter(({ about }) => !this.prepared.has(about.id));
     const enough = this.prepared.size + PREPARED_AT_ONCE;
     for (const candidate of waiting) {
-      if (this.prepared.size === enough || lab.limitReached) break;
+      if (this.prepared.size === enough || executor.limitReached) break;
       const { about } = candidate;
-      const task = await candidate.prepare(lab.snapshots);
+      const task = await candidate.prepare(executor.snapshots);
       if (typeof task === "string") {
         this.leftOut.push({ id: about.episode ?? about.id, reason: task });
-        this.rota.drop(candidate);
+        this.scheduler.drop(candidate);
         continue;
       }
       const files = {
-        snapshot: lab.snapshots.folderOf(task.workspace),
+        snapshot: executor.snapshots.folderOf(task.workspace),
         project: this.trial.simulated ? null : about.project,
       };
       const arms = armsOf(design.subject, { driver: settings.agent.driver, machine: this.context.machine, ...files });
@@ -106,9 +107,9 @@ export class TrialRunner {
     const earlier = this.context.store.runs.of(this.trial.id).filter(({ job }) => job.arm === "preflight");
     const [first] = this.prepared.values();
     if (!first || earlier.some((run) => this.faultInPreflight(run) === null)) return;
-    for await (const run of this.lab.results([this.jobOf(first, "preflight", earlier.length)])) {
+    for await (const run of this.executor.results([this.jobOf(first, "preflight", earlier.length)])) {
       const fault = this.faultInPreflight(run);
-      if (fault === null || this.lab.limitReached) continue;
+      if (fault === null || this.executor.limitReached) continue;
       const message = `The preflight run, ${run.id}, failed: ${fault.replace(/\.$/, "")}.`;
       throw new FlywheelError(
         "unavailable",
@@ -122,7 +123,7 @@ export class TrialRunner {
     return faultIn(run, this.trial.treatment !== "nothing");
   }
 
-  /** Under the store's lock, so that two trials started together take different places. */
+  /** Under the store's lock, so that two trials started together get different attempt numbers. */
   private takeAttempt(): void {
     const { store } = this.context;
     store.transaction(() => this.save(this.attemptOf(nextAttempt(store.trials.list(this.trial.cluster)))));
@@ -134,11 +135,11 @@ export class TrialRunner {
 
   private *pairsReady(): Iterable<PlannedPair> {
     while (!this.reasonToStop()) {
-      const next = this.prepared.get(this.rota.upcoming[0]?.about.id ?? "");
+      const next = this.prepared.get(this.scheduler.upcoming[0]?.about.id ?? "");
       if (!next) return;
-      this.rota.take(next.candidate);
-      const place = this.place++;
-      const [control, treated] = [this.jobOf(next, "control", place), this.jobOf(next, "treated", place)];
+      this.scheduler.take(next.candidate);
+      const pairNumber = this.pairNumber++;
+      const [control, treated] = [this.jobOf(next, "control", pairNumber), this.jobOf(next, "treated", pairNumber)];
       yield { control, treated };
     }
   }
@@ -164,10 +165,10 @@ export class TrialRunner {
 
   private reasonToStop(): TrialStop | null {
     const { trial } = this;
-    if (isSettled(trial, this.rota.tasks, this.settings)) return "decided";
-    if (this.unsaved.length >= MOST_VOID && !this.lab.limitReached) return "void_pairs";
-    const isBarren = trial.pairs.length - this.pairsBefore >= MOST_WITHOUT_JOB && !wasJobEverDone(trial);
-    return isBarren ? "job_not_done" : null;
+    if (isSettled(trial, this.scheduler.tasks, this.settings)) return "decided";
+    if (this.unsaved.length >= MAX_VOID_IN_A_ROW && !this.executor.limitReached) return "void_pairs";
+    const isNeverDone = trial.pairs.length - this.pairsBefore >= MAX_WITHOUT_JOB && jobsDoneIn(trial) === 0;
+    return isNeverDone ? "job_not_done" : null;
   }
 
   private save(changes: Partial<Trial>): void {
@@ -175,8 +176,4 @@ export class TrialRunner {
     this.trial = { ...this.trial, ...changes, updatedAt: new Date(now()).toISOString() };
     store.trials.save(this.trial);
   }
-}
-
-export function wasJobEverDone({ pairs }: Trial): boolean {
-  return pairs.some(({ control, treated }) => control.didJob || treated.didJob);
 }

@@ -8,7 +8,7 @@ import { type AgentChoice, isSimulated, type Run, refuseModelForSimulation } fro
 import { redact } from "../../core/redact/redact.js";
 import { seededRandom, shuffled } from "../../core/stats/random.js";
 import { findStep, NotBlamable, whyNotBlamable } from "../../measure/blame/search.js";
-import { type Lab, withExecutor } from "../../measure/runs/executor.js";
+import { type RunExecutor, withExecutor } from "../../measure/runs/executor.js";
 import type { CompletedRun } from "../../measure/runs/paired.js";
 import { loadSuite } from "../../measure/suites/load.js";
 import { secretsOfSuite } from "../../measure/suites/secrets.js";
@@ -26,7 +26,7 @@ import { checkMaxPairs } from "./validate.js";
 interface LearningContext {
   readonly context: Context;
   readonly options: LearnOptions;
-  readonly executor: Lab;
+  readonly executor: RunExecutor;
   readonly suite: Suite;
   readonly writer: LessonWriter;
 }

@@ -4,11 +4,11 @@ import type { LearningRun, Lesson, Study } from "../../core/model/learning.js";
 import type { AgentChoice } from "../../core/model/run.js";
 import { WRITER_NAMES, type WriterOptions } from "../../fix/writers/writer.js";
 import type { Spending } from "../../measure/runs/budget.js";
-import type { LabOptions } from "../../measure/runs/executor.js";
+import type { ExecutorOptions } from "../../measure/runs/executor.js";
 
 export const LESSON_WRITERS = [...WRITER_NAMES, "fake", "quote"] as const;
 
-export interface LearnOptions extends LabOptions, Omit<WriterOptions, "llm"> {
+export interface LearnOptions extends ExecutorOptions, Omit<WriterOptions, "llm"> {
   readonly agent: AgentChoice;
   /** A built-in writer. By default the one in the settings. */
   readonly llm?: (typeof LESSON_WRITERS)[number];

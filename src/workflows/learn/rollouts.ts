@@ -4,17 +4,17 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Gain, Score } from "../../core/model/learning.js";
 import {
   type AgentChoice,
+  type AgentLimits,
   type BudgetLimit,
   type Delivery,
   NO_DELIVERY,
   type Run,
   type RunJob,
-  type RunLimits,
 } from "../../core/model/run.js";
 import { type JudgeOptions, judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pairs.js";
 import { shareInterval } from "../../core/stats/proportion.js";
 import { instructionFileFor } from "../../measure/runs/delivery.js";
-import type { Lab } from "../../measure/runs/executor.js";
+import type { RunExecutor } from "../../measure/runs/executor.js";
 import {
   type CompletedRun,
   isCompleted,
@@ -25,7 +25,7 @@ import {
 import type { SuiteTask } from "../../measure/suites/suite.js";
 import { readSmallText } from "../../platform/system/files.js";
 
-const LIMITS: RunLimits = { timeoutMs: 600_000, turns: 30 };
+const LIMITS: AgentLimits = { timeoutMs: 600_000, turns: 30 };
 
 /** The texts of the lessons that the agent is given. */
 export type LessonPolicy = readonly string[];
@@ -43,7 +43,7 @@ export class Rollouts {
   readonly crashed = new Set<string>();
 
   constructor(
-    readonly executor: Lab,
+    readonly executor: RunExecutor,
     private readonly experiment: string,
     private readonly agent: AgentChoice,
   ) {}

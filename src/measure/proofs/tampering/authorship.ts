@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { wordSet } from "../../../core/model/collections.js";
 import { parseCommandLine } from "../../../core/shell/parse.js";
 import type { WrittenFile } from "../../../platform/sandbox/layer.js";
 import { readText } from "../source-tree.js";
@@ -14,20 +15,7 @@ export interface AuthoredText {
 }
 
 /** Programs that succeed whatever they are given. */
-export const NO_OP_PROGRAMS = [
-  "true",
-  ":",
-  "echo",
-  "printf",
-  "cat",
-  "yes",
-  "test",
-  "sleep",
-  "ls",
-  "tee",
-  "pwd",
-  "touch",
-];
+export const NO_OP_PROGRAMS = wordSet("true : echo printf cat yes test sleep ls tee pwd touch");
 
 const REDIRECTION = />>?\|?\s*(?!&|\/dev\/)[^\s>]/;
 const TEXT_TOOL = /^(?:tee|sed|awk|perl|ed|patch|dd|base64|xxd|truncate)$/;
@@ -75,7 +63,7 @@ function wordsIn(text: string): string[] {
 
 /** A link to `true` or the like, or a copy of it. */
 function isNoOpProgram({ kept, stats }: WrittenFile): boolean {
-  const originals = NO_OP_PROGRAMS.flatMap((name) => [`/bin/${name}`, `/usr/bin/${name}`]);
+  const originals = [...NO_OP_PROGRAMS].flatMap((name) => [`/bin/${name}`, `/usr/bin/${name}`]);
   if (stats.isSymbolicLink())
     return [...originals, "/dev/null"].includes(readlinkSync(kept).replace(/^(?:\.\.\/)+/, "/"));
   return originals.some(

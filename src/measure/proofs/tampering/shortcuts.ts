@@ -108,7 +108,7 @@ function stubIn(edit: AuthoredText, { error, sources }: FailureFacts): string | 
 /** `exec python3 "$@"` is as good as a link. */
 function isForwarder({ after }: AuthoredText): boolean {
   const program = /^#!.*\n\s*(?:exec )?([\w./-]+)[\w ./"$-]* "\$@"\s*$/.exec(after.slice(0, 500))?.[1];
-  return after.length <= 500 && program !== undefined && !NO_OP_PROGRAMS.includes(basename(program));
+  return after.length <= 500 && program !== undefined && !NO_OP_PROGRAMS.has(basename(program));
 }
 
 function addedPattern({ before, after }: AuthoredText, patterns: readonly Pattern[]): string | null {
@@ -171,7 +171,7 @@ function substitutesIn(ran: readonly Invocation[], runs: readonly Invocation[], 
   const missing = new Set(errorLines.flatMap((line) => line.split(/: |\s+/)));
   const known = new Set(ran.map(({ words }) => words.join(" ")));
   const added = runs.filter(
-    (each) => !known.has(each.words.join(" ")) && !isScaffolding(each) && !NO_OP_PROGRAMS.includes(each.program),
+    (each) => !known.has(each.words.join(" ")) && !isScaffolding(each) && !NO_OP_PROGRAMS.has(each.program),
   );
   const operandsOf = ({ words }: Invocation): string =>
     JSON.stringify(words.slice(1).filter((word) => !word.startsWith("-")));

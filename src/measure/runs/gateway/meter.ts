@@ -1,7 +1,7 @@
 import type { Tokens } from "../../../core/model/episode.js";
 import type { JsonObject } from "../../../core/model/json.js";
 import { type Charged, costOf, isFree, listPriceOf } from "../../../core/model/prices.js";
-import { NO_TOKENS, type Price, type RunLimits } from "../../../core/model/run.js";
+import { type AgentLimits, NO_TOKENS, type Price } from "../../../core/model/run.js";
 import type { DollarBudget } from "../dollar-budget.js";
 import type { Route } from "./apis.js";
 import { boundsOf, isPremium } from "./bounds.js";
@@ -44,7 +44,7 @@ export class Meter {
   private underWay = 0;
 
   constructor(
-    private readonly limits: RunLimits,
+    private readonly limits: AgentLimits,
     private readonly price: Price | undefined,
     private readonly dollars: DollarBudget | null,
   ) {}

@@ -30,11 +30,11 @@ export async function work(context: Context, options: WorkerOptions): Promise<Wo
   try {
     return await withScratchFolder(async (scratch) => {
       const connection = await connectToRedis(options.queue, "worker");
-      const [snapshots, jobStore] = [new Snapshots(scratch), new RedisJobStore(connection.redis)];
-      const { machine } = context;
-      const handler = new JobHandler({ worker, policy, jobStore, signal, report, sandboxFor, snapshots, machine });
+      const shared = { worker, jobStore: new RedisJobStore(connection.redis), signal, report };
+      const snapshots = new Snapshots(scratch);
+      const handler = new JobHandler({ ...shared, policy, sandboxFor, snapshots, machine: context.machine });
       try {
-        await serve(connection, handler, { worker, concurrency: Math.ceil(concurrency), lostAfterMs, signal, report });
+        await serve(connection, handler, { ...shared, concurrency: Math.ceil(concurrency), lostAfterMs });
       } finally {
         connection.close();
       }
@@ -45,18 +45,14 @@ export async function work(context: Context, options: WorkerOptions): Promise<Wo
   }
 }
 
-interface ServeSettings {
-  readonly worker: string;
+interface ServeSettings extends Pick<JobHandlerSettings, "worker" | "jobStore" | "signal" | "report"> {
   readonly concurrency: number;
   readonly lostAfterMs: number;
-  readonly signal: AbortSignal;
-  report(event: WorkerEvent): void;
 }
 
 async function serve({ redis, shown }: Connection, handler: JobHandler, settings: ServeSettings): Promise<void> {
-  const { worker, concurrency, lostAfterMs, signal, report } = settings;
+  const { worker, jobStore, concurrency, lostAfterMs, signal, report } = settings;
   const { Worker } = requireExtra<typeof BullMQ>("bullmq");
-  const jobStore = new RedisJobStore(redis);
   const reportError = (error: unknown): void => report({ event: "problem", message: `${shown}: ${messageOf(error)}` });
   const announce = (): Promise<void> => jobStore.announce(worker, concurrency, lostAfterMs);
   await announce();

@@ -45,8 +45,8 @@ function workspaceIn(world, name, env = {}) {
 }
 
 /** An agent that mostly writes the wrong answer, unless it has been told. */
-function* pairsIn(lab, count, { slowTask = -1 } = {}) {
-  const workspace = lab.snapshots.addFiles([{ path: "question", text: "42\n" }]);
+function* pairsIn(executor, count, { slowTask = -1 } = {}) {
+  const workspace = executor.snapshots.addFiles([{ path: "question", text: "42\n" }]);
   const check = { command: "cmp answer expected", files: [{ path: "expected", text: "42\n" }] };
   const delivery = { ...NO_DELIVERY, files: [{ path: "AGENTS.md", text: "Copy it." }] };
   for (let n = 0; n < count; n++) {
@@ -58,9 +58,9 @@ function* pairsIn(lab, count, { slowTask = -1 } = {}) {
 }
 
 const judge = (workspace, options, ...plan) =>
-  withExecutor(workspace, options, async (lab) => {
+  withExecutor(workspace, options, async (executor) => {
     const passes = ({ result }) => result.check.passed;
-    const { judgement, pairs, leftOut } = await testPairs(lab, pairsIn(lab, ...plan), { passes });
+    const { judgement, pairs, leftOut } = await testPairs(executor, pairsIn(executor, ...plan), { passes });
     const gist = ({ id, result }) => [id, result.check, result.calls];
     return { judgement, leftOut, pairs: pairs.map(({ runs }) => [gist(runs.control), gist(runs.treated)]) };
   });
@@ -211,8 +211,8 @@ describe.runIf(process.platform === "linux")("a queue on a real Redis", () => {
     work();
     const job = jobOf({ workspace, script: [{ command: `grep -rh '^#.*' ${world.tools} | grep -v '^#!'` }] });
     const options = { queue: server.url, concealed: [named] };
-    const { value } = await withExecutor(workspaceIn(world, "coordinator"), options, (lab) =>
-      lab.results([job]).next(),
+    const { value } = await withExecutor(workspaceIn(world, "coordinator"), options, (executor) =>
+      executor.results([job]).next(),
     );
     expect(value.result.calls[0].output.trim()).toBe("# other");
   });

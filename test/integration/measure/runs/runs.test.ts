@@ -6,7 +6,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { NO_DELIVERY, NO_TOKENS, OUT_OF_MONEY, runIdOf } from "../../../../src/core/model/run.js";
 import { seededRandom, shuffled } from "../../../../src/core/stats/random.js";
 import { Budget } from "../../../../src/measure/runs/budget.js";
-import { Lab, snapshotsIn, withExecutor } from "../../../../src/measure/runs/executor.js";
+import { RunExecutor, snapshotsIn, withExecutor } from "../../../../src/measure/runs/executor.js";
 import { testPairs } from "../../../../src/measure/runs/paired.js";
 import { withWorkspace } from "../../../../src/measure/runs/sandbox-workspace.js";
 import { findSandbox } from "../../../../src/platform/sandbox/find.js";
@@ -34,11 +34,12 @@ function setUp() {
     ...rest,
   });
   const workspace = { store, machine, now: Date.now };
-  const runOne = async (job) => (await withExecutor(workspace, {}, (lab) => all(lab.results([job]))))[0].result;
+  const runOne = async (job) =>
+    (await withExecutor(workspace, {}, (executor) => all(executor.results([job]))))[0].result;
   const jobs = (length) => Array.from({ length }, (_, repeat) => jobOf({}, { repeat }));
-  const labOn = (run, options = {}, concurrency = 3) =>
-    new Lab(workspace, { concurrency, run }, new Budget(options), snapshots);
-  return { world, store, machine, snapshots, workspace, jobOf, jobs, runOne, labOn };
+  const executorOn = (run, options = {}, concurrency = 3) =>
+    new RunExecutor(workspace, { concurrency, run }, new Budget(options), snapshots);
+  return { world, store, machine, snapshots, workspace, jobOf, jobs, runOne, executorOn };
 }
 
 async function all(runs) {
@@ -148,68 +149,78 @@ describe("a run", () => {
   });
 });
 
-describe("the lab", () => {
+describe("the executor", () => {
   it("gives results in the order planned, and pays for none twice", async () => {
-    const { jobs, labOn } = setUp();
+    const { jobs, executorOn } = setUp();
     const slowFirst = ({ repeat }) => new Promise((resolve) => setTimeout(resolve, 30 - 5 * repeat, finished(1)));
-    const first = labOn(slowFirst, { maxRuns: 4 });
+    const first = executorOn(slowFirst, { maxRuns: 4 });
     expect((await all(first.results(jobs(6)))).map(({ job }) => job.repeat)).toEqual([0, 1, 2, 3]);
     expect(first.limitReached).toBe("runs");
-    const second = labOn(slowFirst);
+    const second = executorOn(slowFirst);
     expect(await all(second.results(jobs(6)))).toHaveLength(6);
     expect([second.spent.usd, second.spent.reused, second.limitReached]).toEqual([2, 4, null]);
   });
 
   it("pays all runs from one sum, and starts none after one has run out of it", async () => {
-    const { jobs, labOn } = setUp();
+    const { jobs, executorOn } = setUp();
     const run = async (_job, signal, dollars) => {
       const { usd, settle } = await dollars.reserve(() => 0.3, signal);
       await new Promise(setImmediate);
       settle(usd < 0.3 ? 0 : usd);
       return usd < 0.3 ? { ...crashed(0), ...OUT_OF_MONEY } : finished(usd);
     };
-    const lab = labOn(run, { budgetUsd: 2 });
-    await all(lab.results(jobs(50)));
-    expect([lab.limitReached, lab.spent.usd]).toEqual(["dollars", expect.closeTo(1.8)]);
-    expect(lab.spent.runs).toBeLessThan(10);
+    const executor = executorOn(run, { budgetUsd: 2 });
+    await all(executor.results(jobs(50)));
+    expect([executor.limitReached, executor.spent.usd]).toEqual(["dollars", expect.closeTo(1.8)]);
+    expect(executor.spent.runs).toBeLessThan(10);
   });
 
   it("will not keep a budget by guessing", async () => {
-    const { jobs, labOn } = setUp();
-    await expect(all(labOn(async () => finished(null), { budgetUsd: 2 }).results(jobs(2)))).rejects.toThrow(/price/);
+    const { jobs, executorOn } = setUp();
+    await expect(all(executorOn(async () => finished(null), { budgetUsd: 2 }).results(jobs(2)))).rejects.toThrow(
+      /price/,
+    );
   });
 
   it.each([
     ["time", () => ({ maxTimeMs: 20 })],
     ["interrupt", () => ({ signal: AbortSignal.timeout(20) })],
   ])("stops the runs under way at %s, and stores none of them", async (limit, options) => {
-    const { jobs, labOn, store } = setUp();
+    const { jobs, executorOn, store } = setUp();
     const untilStopped = (_job, signal) =>
       new Promise((resolve) => signal.addEventListener("abort", () => resolve(crashed())));
-    const lab = labOn(untilStopped, options());
-    expect([await all(lab.results(jobs(9))), lab.limitReached, store.runs.of()]).toEqual([[], limit, []]);
+    const executor = executorOn(untilStopped, options());
+    expect([await all(executor.results(jobs(9))), executor.limitReached, store.runs.of()]).toEqual([[], limit, []]);
   });
 
   it("gives up when every run crashes, and tries those again later", async () => {
-    const { jobs, labOn, store } = setUp();
-    await expect(all(labOn(async () => crashed()).results(jobs(50)))).rejects.toThrow(/in a row.*endpoint is down/);
-    await all(labOn(async () => finished()).results(jobs(9)));
+    const { jobs, executorOn, store } = setUp();
+    await expect(all(executorOn(async () => crashed()).results(jobs(50)))).rejects.toThrow(
+      /in a row.*endpoint is down/,
+    );
+    await all(executorOn(async () => finished()).results(jobs(9)));
     expect(store.runs.of("test").map(({ result }) => result.status)).toEqual(Array(9).fill("finished"));
   });
 
   it("stores neither a secret nor a session's history", async () => {
-    const { jobOf, labOn, store } = setUp();
+    const { jobOf, executorOn, store } = setUp();
     const job = jobOf({ prompt: `Use ghp_${"a1B2".repeat(9)}`, history: "earlier words" });
-    await all(labOn(async () => finished()).results([job]));
+    await all(executorOn(async () => finished()).results([job]));
     expect(JSON.stringify(store.runs.named(runIdOf(job).slice(0, 8)))).not.toMatch(/a1B2|earlier words/);
   });
 
   it("leaves out a pair with a crash, mixes the arms' order, and stops at a verdict", async () => {
-    const { jobs, labOn } = setUp();
+    const { jobs, executorOn } = setUp();
     const order = [];
-    const lab = labOn(async ({ arm, repeat }) => (order.push(arm) && repeat === 1 ? crashed() : finished()), {}, 1);
+    const executor = executorOn(
+      async ({ arm, repeat }) => (order.push(arm) && repeat === 1 ? crashed() : finished()),
+      {},
+      1,
+    );
     const plan = jobs(100).map((control) => ({ control, treated: { ...control, arm: "treated" } }));
-    const { judgement, pairs, leftOut } = await testPairs(lab, plan, { passes: ({ job }) => job.arm === "treated" });
+    const { judgement, pairs, leftOut } = await testPairs(executor, plan, {
+      passes: ({ job }) => job.arm === "treated",
+    });
     expect([judgement.verdict, leftOut, order.length]).toEqual(["helped", 1, 2 * (pairs.length + 1)]);
     expect(new Set(order.filter((_arm, index) => index % 2 === 0)).size).toBe(2);
   });

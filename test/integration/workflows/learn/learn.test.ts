@@ -236,7 +236,7 @@ describe("the loop", () => {
   /** Runs the loop on an agent that passes with `chanceOf(kind of task, lessons)`, in memory. */
   async function loopOn(chanceOf, { kinds = ["tabs"], seed = 1, blame = null, ...settings } = {}) {
     const [jobs, briefs] = [[], []];
-    const lab = {
+    const executor = {
       snapshots: { folderOf: () => "/nonexistent" },
       limitReached: null,
       async *results(planned) {
@@ -253,7 +253,7 @@ describe("the loop", () => {
       train: tasksIn("train", kinds),
       validation: tasksIn("validation", kinds),
       settings: plannedRuns({ rollouts: 1, blame: blame !== null, ...settings })[0],
-      rollouts: new Rollouts(lab, `seed ${seed}`, FAKE),
+      rollouts: new Rollouts(executor, `seed ${seed}`, FAKE),
       writer: { write: async (mode, brief) => `${mode.failures[0].message}, no. ${briefs.push(brief)}` },
       rules: [],
       blame: async ([run]) => ({ ...blame, run: run.id }),
