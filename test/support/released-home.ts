@@ -21,9 +21,9 @@ export const MISSED_SECRETS = [
  * A world whose home is the one that 968cbec wrote. Paths are hashed into ids and signed in the ledger, so `run` and
  * `json` mount it where it was written, at /home/dev. `open` reads it where it lies, and finds no project there.
  */
-export function releasedHome() {
+export function releasedHome(fixture = FIXTURE) {
   const world = createWorld();
-  execFileSync("tar", ["-xzf", join(FIXTURE, "home.tar.gz"), "--no-same-owner", "-C", world.home]);
+  execFileSync("tar", ["-xzf", join(fixture, "home.tar.gz"), "--no-same-owner", "-C", world.home]);
   const project = join(world.home, "shop");
   const mounts = [
     ["--dev-bind", "/", "/"],

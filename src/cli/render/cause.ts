@@ -1,5 +1,5 @@
 import type { Occurrence } from "../../core/model/cluster.js";
-import type { LessonOrigin } from "../../core/model/learning.js";
+import type { LessonSubject } from "../../core/model/subject.js";
 import { clipEnd, count } from "../../core/model/text.js";
 import type { Cause } from "../../fix/attest/cause.js";
 import { bold, dim, green, hanging, oneLine, red } from "../terminal.js";
@@ -7,12 +7,13 @@ import { dayInUtc } from "./figures.js";
 
 /** The problem that a fix answers, with its newest few failures. */
 export function renderCause(
-  { cluster, title, calls, sessions, firstSeen, failures, lesson }: Cause,
+  { cluster, title, calls, sessions, firstSeen, failures, lesson, rule }: Cause,
   examples: number,
 ): string[] {
   const [newest] = failures;
   const heading = hanging("", `${bold(oneLine(title))}  ${dim(cluster)}`);
   if (lesson) return [heading, hanging("  ", describeOrigin(lesson))];
+  if (rule) return [heading, `  ${count(rule.lines.length, "line")} that you wrote.`];
   if (!newest || firstSeen === null) return [heading, "  Its failures are no longer in the store."];
   const [first, last] = [dayInUtc(firstSeen), dayInUtc(newest.startedAt)];
   const span = first === last ? `on ${first}` : `${first} to ${last}`;
@@ -23,7 +24,7 @@ export function renderCause(
   ];
 }
 
-function describeOrigin({ suite, simulated }: LessonOrigin): string {
+function describeOrigin({ suite, simulated }: LessonSubject): string {
   const origin = `A lesson from failed checks of the suite ${oneLine(suite)}.`;
   return simulated ? `${origin} The agent was simulated, so its test is no evidence.` : origin;
 }

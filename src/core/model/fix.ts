@@ -3,6 +3,7 @@ import type { Criterion } from "./criterion.js";
 import type { Effect, Verdict } from "./evidence.js";
 import { contentId } from "./hash.js";
 import { isWithin } from "./paths.js";
+import type { FixSubject } from "./subject.js";
 
 export type { Criterion, Witness } from "./criterion.js";
 
@@ -36,6 +37,7 @@ export interface Author {
 
 /** What every fix has, beside its kind and what it changes. */
 export interface FixContent {
+  /** The id of its subject: a cluster, a lesson or one of the user's rules. */
   readonly cluster: string;
   readonly scope: Scope;
   /** Hashed into the fix's id, so that neither can change under the other. */
@@ -65,6 +67,7 @@ export type Fix = Content & { readonly id: string };
 export type FixState = "proposed" | "queued" | "blocked" | "superseded" | "applied" | "undone" | "rejected";
 
 export type StoredFix = Fix & {
+  readonly subject: FixSubject;
   readonly state: FixState;
   /** When it entered that state, as an ISO date. */
   readonly changedAt: string;
@@ -77,6 +80,12 @@ export type StoredFix = Fix & {
   /** Of a note or a skill that was reworded in its file: what landed, and what its evidence is on. `advice` is what it says now. */
   readonly original?: { readonly advice: string; readonly edit: Edit };
 };
+
+/** The fix as it was made and hashed. */
+export function withoutState(stored: StoredFix): Fix {
+  const { subject, state, changedAt, verdict, effect, rejection, original, ...fix } = stored;
+  return { ...fix, ...original } as Fix;
+}
 
 export function withId<Own extends Content>(content: Own): Own & { readonly id: string } {
   return { id: contentId("fx", content), ...content };

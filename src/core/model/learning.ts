@@ -1,5 +1,5 @@
 import type { Estimate } from "./evidence.js";
-import type { Fix, StoredFix } from "./fix.js";
+import type { StoredFix } from "./fix.js";
 import type { AgentChoice, BudgetLimit } from "./run.js";
 
 /** A pass rate from 0 to 1 over one run of each task, with its 95% interval. */
@@ -112,28 +112,7 @@ export interface Study {
   readonly lessons: readonly LessonTally[];
 }
 
-/** The cause in the criterion of a lesson's note. The signature's program is the suite, and its subject the message. */
-export const LESSON_CAUSES = { real: "failed-check", simulated: "simulated-check" } as const;
-
-export interface LessonOrigin {
-  readonly suite: string;
-  /** What the failed checks printed. */
-  readonly message: string;
-  readonly simulated: boolean;
-}
-
-/** Null unless the fix was learnt from a suite, and so answers no failure in the user's own sessions. */
-export function lessonOriginOf({ criterion }: Pick<Fix, "criterion">): LessonOrigin | null {
-  const { cause, program, subject } = criterion.signature;
-  const simulated = cause === LESSON_CAUSES.simulated;
-  return simulated || cause === LESSON_CAUSES.real ? { suite: program ?? "", message: subject ?? "", simulated } : null;
-}
-
-export function isLesson(fix: Pick<Fix, "criterion">): boolean {
-  return lessonOriginOf(fix) !== null;
-}
-
 /** A lesson that no real agent has tried. */
-export function isOnlySimulated(fix: StoredFix): boolean {
-  return lessonOriginOf(fix)?.simulated === true && fix.effect === null;
+export function isOnlySimulated({ subject, effect }: StoredFix): boolean {
+  return subject.kind === "lesson" && subject.simulated && effect === null;
 }

@@ -23,6 +23,7 @@ export function submissionOf({ store, machine }: Context, fix: StoredFix, failur
     state === "undone" || store.journal.lastFor(id)?.decision.event === "undone";
   return {
     fix,
+    subject: fix.subject,
     rules: kindOf(fix).gate,
     policy: readConfig(store.home).gate,
     surroundings: surroundingsOf(fix, root, store.home, machine),

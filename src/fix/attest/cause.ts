@@ -1,8 +1,8 @@
 import type { Occurrence } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
-import { type Fix, isInScope } from "../../core/model/fix.js";
-import { type LessonOrigin, lessonOriginOf } from "../../core/model/learning.js";
+import { isInScope, type StoredFix } from "../../core/model/fix.js";
 import { formatSignature } from "../../core/model/signature.js";
+import { type LessonSubject, type RuleSubject, titleOfSubject } from "../../core/model/subject.js";
 import type { Store } from "../../platform/store/store.js";
 
 /** The problem that a fix answers. */
@@ -19,10 +19,12 @@ export interface Cause {
   /** Newest first. */
   readonly failures: readonly Occurrence[];
   /** Only for a lesson, whose failures are graded runs and not calls. */
-  readonly lesson?: LessonOrigin;
+  readonly lesson?: LessonSubject;
+  /** Only for a fix of a rule, which has no failures either. */
+  readonly rule?: RuleSubject;
 }
 
-export function causeOf(store: Store, fix: Fix, maxFailures = Number.POSITIVE_INFINITY): Cause {
+export function causeOf(store: Store, fix: StoredFix, maxFailures = Number.POSITIVE_INFINITY): Cause {
   const clusters = distinct(store.fixes.clustersOf(fix.id));
   const failures = clusters
     .flatMap((cluster) => store.observations.failuresIn(cluster))
@@ -30,15 +32,16 @@ export function causeOf(store: Store, fix: Fix, maxFailures = Number.POSITIVE_IN
     .sort((a, b) => b.startedAt - a.startedAt);
   const signature = formatSignature(fix.criterion.signature);
   const oldest = failures.at(-1);
-  const lesson = lessonOriginOf(fix);
+  const { subject } = fix;
   return {
     cluster: clusters[0] ?? fix.cluster,
-    title: failures[0]?.failure.diagnosis.title ?? lesson?.message ?? signature,
+    title: failures[0]?.failure.diagnosis.title ?? titleOfSubject(subject) ?? signature,
     signature,
     calls: failures.length,
     sessions: distinct(failures.map(({ session }) => session)).length,
     firstSeen: oldest ? new Date(oldest.startedAt).toISOString() : null,
     failures: failures.slice(0, maxFailures),
-    ...(lesson && { lesson }),
+    ...(subject.kind === "lesson" && { lesson: subject }),
+    ...(subject.kind === "rule" && { rule: subject }),
   };
 }

@@ -1,6 +1,6 @@
 import type { Decision, GateDecision } from "../../core/model/decision.js";
 import type { Evidence } from "../../core/model/evidence.js";
-import type { Fix, StoredFix } from "../../core/model/fix.js";
+import { type StoredFix, withoutState } from "../../core/model/fix.js";
 import { hashBytes, hashValue } from "../../core/model/hash.js";
 
 /** What a decision about a fix rested on. */
@@ -44,15 +44,6 @@ export function decisionOn(event: Decision["event"], grounds: Grounds, decidedBy
   };
 }
 
-export function hashOfFix(stored: StoredFix): string {
-  const {
-    state: _state,
-    changedAt: _at,
-    verdict: _verdict,
-    effect: _effect,
-    rejection: _why,
-    original,
-    ...fix
-  } = stored;
-  return hashValue({ ...(fix satisfies Fix), ...original });
+export function hashOfFix(fix: StoredFix): string {
+  return hashValue(withoutState(fix));
 }

@@ -65,7 +65,7 @@ function fixNamed(store: Store, reference: string, folder: string): string {
   const fixes = [...store.fixes.list(), ...decided];
   const clusters = store.clusters.ids();
   const ids = distinct([...fixes.flatMap(({ id, cluster }) => [id, cluster]), ...clusters.keys()]);
-  const named = /\b(?:cl|fx)_[0-9a-f]+/.exec(reference)?.[0] ?? reference;
+  const named = /\b(?:cl|fx|ru)_[0-9a-f]+/.exec(reference)?.[0] ?? reference;
   const id = resolveId(named, ids, "fix or cluster", "Run `flywheel fixes` to list the fixes of this home.");
   if (fixes.some((fix) => fix.id === id)) return id;
 

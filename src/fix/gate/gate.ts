@@ -10,9 +10,9 @@ import type { Correction } from "../../core/model/correction.js";
 import type { GateDecision, Objection } from "../../core/model/decision.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
-import { isLesson } from "../../core/model/learning.js";
 import { relativeWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
+import type { FixSubject } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
 import { checkChange, checkRecovery, wordsAddedBy } from "./change.js";
 import { checkInstructionEdit } from "./edit.js";
@@ -37,6 +37,7 @@ export interface KindRules<Own> {
 /** Everything that the gate needs to know. It looks at nothing itself. */
 export interface Submission {
   readonly fix: Fix;
+  readonly subject: FixSubject;
   readonly rules: KindRules<Fix>;
   readonly policy: Policy;
   readonly surroundings: Surroundings;
@@ -76,6 +77,7 @@ export function decide(submission: Submission): GateDecision {
     ...checkWords(submission),
     ...checkEvidence(fix, evidence),
     ...checkQuoting(fix, rules.wording(fix), outputs),
+    ...checkSubject(submission),
     ...checkHistory(submission),
     ...checkStandingRules(submission),
   ];
@@ -139,15 +141,15 @@ function* checkWords({ fix, rules, keepsMeaning }: Submission): Iterable<Objecti
   if (editsInstructions(fix)) yield* checkMarkup(action === "insert" ? fix.edit.lines.slice(1, -1).join("\n") : added);
 }
 
-function* checkHistory({
-  fix,
-  policy,
-  workingCalls,
-  sessions,
-  wasUndone,
-  rejectedAs,
-  superseded,
-}: Submission): Iterable<Objection> {
+/** A lesson needs nothing here: its trial is judged with the other evidence. */
+function* checkSubject({ subject, sessions, policy }: Submission): Iterable<Objection> {
+  if (subject.kind === "rule")
+    yield approval("about_your_rule", "It is about a rule of yours, which no proof can judge.");
+  if (subject.kind === "cluster" && sessions < policy.minSessions)
+    yield approval("rarely_seen", `The failure was seen in only ${count(sessions, "session")}.`);
+}
+
+function* checkHistory({ fix, workingCalls, wasUndone, rejectedAs, superseded }: Submission): Iterable<Objection> {
   if (rejectedAs) yield block("rejected", `You rejected this fix, as ${rejectedAs}.`);
   if (superseded)
     yield block(
@@ -155,8 +157,6 @@ function* checkHistory({
       `It is superseded by ${superseded.by ?? "a newer fix"}. To have it after all, run \`flywheel review ${fix.id} --reopen\`.`,
     );
   yield* checkWorkingCalls(fix, workingCalls);
-  if (sessions < policy.minSessions && !isLesson(fix))
-    yield approval("rarely_seen", `The failure was seen in only ${count(sessions, "session")}.`);
   if (wasUndone) yield approval("undone_before", "A fix for this failure was undone before.");
 }
 

@@ -9,11 +9,11 @@ export interface QueueOptions {
 
 /** Longest waiting first. A cluster that is ignored keeps its fixes out. */
 export function waitingFixes(store: Store, { all = false }: QueueOptions): StoredFix[] {
-  const ignored = store.clusters.ignored();
+  const ignored = store.fixes.ignored();
   return store.fixes
     .list()
     .filter((fix) => (all ? isWaiting(fix) : fix.state === "queued"))
-    .filter(({ id }) => store.fixes.clustersOf(id).some((cluster) => !ignored.has(cluster)))
+    .filter(({ id }) => !ignored.has(id))
     .reverse();
 }
 

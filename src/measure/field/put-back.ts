@@ -2,7 +2,7 @@ import { editsInstructions, isGuard } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { TrialVerdict } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { withId } from "../../core/model/fix.js";
+import { withId, withoutState } from "../../core/model/fix.js";
 import { applyFix } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
 import { clientsAtWork, roomIn } from "../../fix/instructions/reach.js";
@@ -30,8 +30,8 @@ export function putBack(context: Context, fix: StoredFix, verdict: TrialVerdict)
 function inItsFileNow(context: Context, fix: StoredFix): StoredFix {
   const { objections } = planFix(context, fix).plan.gate;
   const hasLostItsPlace = objections.length > 0 && objections.every(({ code }) => code.startsWith("anchor_"));
-  if (!editsInstructions(fix) || !hasLostItsPlace) return fix;
-  const { id, state: _state, changedAt: _at, verdict: _verdict, effect: _effect, rejection: _why, ...note } = fix;
+  const { id, ...note } = withoutState(fix);
+  if (!editsInstructions(note) || !hasLostItsPlace) return fix;
   const { path, lines } = note.edit;
   const { machine } = context;
   const readers = clientsAtWork([note.agents[0]], machine).filter(({ name }) => note.agents.includes(name));

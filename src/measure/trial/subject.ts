@@ -1,6 +1,5 @@
 import { FlywheelError } from "../../core/model/errors.js";
-import { type Fix, isInScope } from "../../core/model/fix.js";
-import { isLesson } from "../../core/model/learning.js";
+import { type Fix, isInScope, type StoredFix } from "../../core/model/fix.js";
 import { isSimulated } from "../../core/model/run.js";
 import type { Treatment } from "../../core/model/trial.js";
 import { clusterNamed, membersOf } from "../../diagnose/cluster/clusters.js";
@@ -63,10 +62,13 @@ function fixFor(context: Context, members: Members): Fix | FlywheelError {
   return fix instanceof FlywheelError ? fix : treatable(fix);
 }
 
-function treatable(fix: Fix): Fix {
-  if (isLesson(fix)) {
-    const remedy = "Try it on another agent or suite with `flywheel learn --add TEXT`.";
-    throw new FlywheelError("bad_input", `${fix.id} is a lesson, which has no recorded failures to try it on.`, remedy);
+function treatable(fix: Fix | StoredFix): Fix {
+  if ("subject" in fix && fix.subject.kind !== "cluster") {
+    const [what, remedy] =
+      fix.subject.kind === "lesson"
+        ? ["a lesson", "Try it on another agent or suite with `flywheel learn --add TEXT`."]
+        : ["about a rule", `Read it with \`flywheel show ${fix.id}\`.`];
+    throw new FlywheelError("bad_input", `${fix.id} is ${what}, which has no recorded failures to try it on.`, remedy);
   }
   trialDeliveryOf(fix);
   return fix;

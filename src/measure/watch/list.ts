@@ -3,6 +3,7 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import type { Observation } from "../../core/model/observation.js";
 import { standingOf } from "../../core/model/standing.js";
+import { titleOfSubject } from "../../core/model/subject.js";
 import { covers, isInForce, type Reach } from "../../diagnose/cluster/standing.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
@@ -50,7 +51,7 @@ function watched(history: History, fix: StoredFix): WatchedFix {
     advice,
     scope,
     cluster,
-    title: store.clusters.titleOf(cluster),
+    title: titleOfSubject(fix.subject) ?? store.clusters.titleOf(cluster),
     landedAt: changedAt,
     standing,
     obstacles,

@@ -7,6 +7,7 @@ import { type Experiment, isExperiment } from "../../core/model/evidence.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { isOnlySimulated } from "../../core/model/learning.js";
 import { localDayOf } from "../../core/model/periods.js";
+import { titleOfSubject } from "../../core/model/subject.js";
 import { clipEnd, clipMiddle } from "../../core/model/text.js";
 import { covers } from "../../diagnose/cluster/standing.js";
 import { planFix } from "../../fix/apply/plan.js";
@@ -65,7 +66,7 @@ export function describeFix(
     isWaiting: isWaiting && gate?.ruling !== "block",
     isSimulated: isOnlySimulated(fix),
     clusters,
-    problem: store.clusters.titleOf(clusters[0] ?? fix.cluster),
+    problem: titleOfSubject(fix.subject) ?? store.clusters.titleOf(clusters[0] ?? fix.cluster),
     day: localDayOf(Date.parse(fix.changedAt)),
     project: scope.kind === "project" ? scope.root : null,
     places: placesCoveredBy(fix, places),

@@ -120,11 +120,10 @@ function countFixes(store: Store, reach: CurrentReach): Pick<Status, "fixes" | "
   const all = store.fixes.list();
   const fixes = { proposed: 0, queued: 0, blocked: 0, superseded: 0, applied: 0, undone: 0, rejected: 0 };
   for (const { state } of all) fixes[state]++;
-  const ignored = store.clusters.ignored();
-  const isSilenced = (fix: string): boolean => store.fixes.clustersOf(fix).every((cluster) => ignored.has(cluster));
+  const ignored = store.fixes.ignored();
   return {
     fixes,
-    queue: all.filter(({ id, state }) => state === "queued" && !isSilenced(id)).map(({ id }) => id),
+    queue: all.filter(({ id, state }) => state === "queued" && !ignored.has(id)).map(({ id }) => id),
     missing: all.filter((fix) => reach.absenceOf(fix) !== null).map(({ id }) => id),
     leftBehind: all.filter((fix) => isLeftBehind(store, fix)).map(({ id }) => id),
   };

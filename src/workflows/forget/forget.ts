@@ -1,7 +1,6 @@
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { isLesson } from "../../core/model/learning.js";
 import { expel } from "../../diagnose/harvest/forgotten.js";
 import { requireUpToDate } from "../../fix/attest/behind.js";
 import type { Context } from "../../platform/context.js";
@@ -126,6 +125,6 @@ function isMadeFromForgotten(store: Store, fix: StoredFix, erasedCalls: Readonly
     [...fix.criterion.witnesses, ...(fix.criterion.checks ?? [])].some(
       ({ call, project }) => erasedCalls.has(call) || forgotten.covers({ project }),
     ) ||
-    (!isLesson(fix) && store.observations.typeIn(fix.cluster) === null)
+    (fix.subject.kind === "cluster" && store.observations.typeIn(fix.cluster) === null)
   );
 }

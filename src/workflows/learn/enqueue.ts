@@ -1,13 +1,13 @@
 import { dirname, resolve } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
 import { localClientNamed } from "../../clients/registry.js";
+import { editorOf } from "../../core/model/change.js";
 import type { TrialResult } from "../../core/model/evidence.js";
-import type { Content, Scope, StoredFix } from "../../core/model/fix.js";
-import { contentId } from "../../core/model/hash.js";
-import { type Gain, LESSON_CAUSES, type LearningRun, type Lesson } from "../../core/model/learning.js";
+import { type FixContent, type Scope, type StoredFix, withId } from "../../core/model/fix.js";
+import type { Gain, LearningRun, Lesson } from "../../core/model/learning.js";
 import type { Machine } from "../../core/model/machine.js";
 import type { DriverName } from "../../core/model/run.js";
-import type { Diagnosis } from "../../core/model/signature.js";
+import { fieldsForLesson } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
 import { holdBack } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
@@ -34,9 +34,9 @@ export function enqueueLessons(context: Context, run: LearningRun, target: strin
   });
 }
 
-/** Throws now what would be thrown once every run had been paid for. */
+/** Throws if the target cannot be read, before any run has been paid for. */
 export function checkTarget(machine: Machine, { agent, target }: LearnOptions): void {
-  readSmallFile(placeOf(target, localClientNamed(clientOf(agent.driver)), machine).path);
+  readSmallFile(resolveTarget(target, localClientNamed(clientOf(agent.driver)), machine).path);
 }
 
 function storeNote(
@@ -46,42 +46,29 @@ function storeNote(
   target: string | undefined,
 ): StoredFix {
   const agent = localClientNamed(clientOf(driver));
-  const { scope, path } = placeOf(target, agent, machine);
-  const signature = {
-    cause: LESSON_CAUSES[simulated ? "simulated" : "real"],
-    program: suite.name,
-    subject: failure.message,
-  };
-  const cluster = contentId("cl", { signature, advice });
-  const known = store.fixes.list(cluster).findLast((fix) => fix.kind === "note" && fix.edit.path === path);
+  const { scope, path } = resolveTarget(target, agent, machine);
+  const subject = { kind: "lesson", suite: suite.name, message: failure.message, simulated } as const;
+  const { cluster, criterion } = fieldsForLesson(subject, advice, now());
+  const known = store.fixes.list(cluster).findLast((fix) => editorOf(fix)?.path === path);
   if (known) return known;
 
-  const diagnosis: Diagnosis = { signature, class: "test_failure", nature: "work", title: failure.message };
-  const content: Content<"note"> = {
-    kind: "note",
-    cluster,
-    scope,
-    criterion: { signature, class: diagnosis.class, since: now(), witnesses: [] },
-    ...authorshipOf(writer, brief),
-    advice,
-    correction: null,
-    ...noteIn(path, { cluster, scope, advice }, agent, machine),
-  };
-  return store.transaction(() => {
-    store.learning.addCluster(cluster, diagnosis, now());
-    return store.fixes.add({ id: contentId("fx", content), ...content }, now());
-  });
+  const note = { cluster, scope, criterion, ...authorshipOf(writer, brief), advice, correction: null };
+  return store.fixes.add(withId({ kind: "note", ...note, ...noteIn(path, note, agent, machine) }), now(), subject);
 }
 
 function authorshipOf(
   { name, model }: LearningRun["writer"],
   brief: Lesson["brief"],
-): Pick<Content<"note">, "source" | "author"> {
+): Pick<FixContent, "source" | "author"> {
   if (brief === null) return { source: "person", author: { writer: "person", model: null, brief } };
   return { source: name === "echo" ? "placeholder" : "model", author: { writer: name, model, brief } };
 }
 
-function placeOf(target: string | undefined, agent: LocalClient, machine: Machine): { scope: Scope; path: string } {
+function resolveTarget(
+  target: string | undefined,
+  agent: LocalClient,
+  machine: Machine,
+): { scope: Scope; path: string } {
   if (target === undefined) {
     const scope = { kind: "project", root: projectOf(process.cwd(), machine.userHome) } as const;
     return { scope, path: agent.instructions.noteFile(scope, machine) };

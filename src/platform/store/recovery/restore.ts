@@ -18,7 +18,8 @@ const REJOIN = `
   DELETE FROM observations WHERE signature NOT IN (SELECT id FROM signatures)
     OR (type = 'failure' AND (agent, call) IN (SELECT agent, id FROM calls WHERE status IN ('ok', 'excused')));
   INSERT OR IGNORE INTO clusters (id, signature, first_seen)
-    SELECT cluster, (SELECT min(id) FROM signatures s WHERE s.cluster = fixes.cluster), made_at FROM fixes;
+    SELECT cluster, (SELECT min(id) FROM signatures s WHERE s.cluster = fixes.cluster), made_at FROM fixes
+    WHERE cluster IS NOT NULL;
   UPDATE clusters SET successor = NULL WHERE successor NOT IN (SELECT id FROM clusters);
   UPDATE clusters SET parent = NULL WHERE parent NOT IN (SELECT id FROM clusters);
   UPDATE clusters SET signature = NULL WHERE signature NOT IN (SELECT id FROM signatures);

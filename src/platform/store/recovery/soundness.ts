@@ -4,7 +4,9 @@ import type { Database } from "../database.js";
 import { DamagedStoreError } from "../errors.js";
 
 /** In any table, a text column with one of these names holds JSON. */
-export const JSON_COLUMNS: ReadonlySet<string> = wordSet("content evidence recovery job result ending notices");
+export const JSON_COLUMNS: ReadonlySet<string> = wordSet(
+  "content evidence recovery job result ending notices other_subject",
+);
 /** A table is read in a bounded number of batches, since each one steps over all the rows before it. */
 const MAX_BATCHES = 32;
 const MIN_BATCH_ROWS = 2_000;

@@ -178,15 +178,17 @@ export const TABLES: string = `
   -- FIXES AND DECISIONS
 
   -- "rejection" is the reason that a person gave, redacted. It is in the fix's own row, so that it is forgotten with it.
+  -- A fix answers a "cluster", or else the rule or lesson that "other_subject" holds as JSON.
   CREATE TABLE fixes (
     id TEXT PRIMARY KEY,
-    cluster TEXT NOT NULL REFERENCES clusters (id),
     kind TEXT NOT NULL,
     content TEXT NOT NULL,
     state TEXT NOT NULL,
     changed_at INTEGER NOT NULL,
     rejection TEXT,
-    made_at INTEGER NOT NULL DEFAULT 0
+    made_at INTEGER NOT NULL DEFAULT 0,
+    cluster TEXT REFERENCES clusters (id),
+    other_subject TEXT
   ) STRICT;
 
   -- The fixes that a split-off cluster took with it.

@@ -10,7 +10,8 @@ const IN_USE = "(SELECT signature FROM observations)";
 /** A cluster that loses a signature is grouped again, since that one may have held its keys, or led it. */
 const ERASE_EMPTY_CLUSTERS = `
   DELETE FROM clusters WHERE coalesce(successor, id) NOT IN (
-    SELECT cluster FROM observations WHERE cluster IS NOT NULL UNION SELECT ${currentCluster("cluster")} FROM fixes);
+    SELECT cluster FROM observations WHERE cluster IS NOT NULL
+    UNION SELECT ${currentCluster("cluster")} FROM fixes WHERE cluster IS NOT NULL);
   UPDATE clusters SET parent = NULL WHERE parent NOT IN (SELECT id FROM clusters);
   UPDATE clusters SET stale = 1 WHERE id IN (SELECT cluster FROM signatures WHERE id NOT IN ${IN_USE});
   UPDATE clusters AS k SET signature = coalesce(

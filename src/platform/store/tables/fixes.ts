@@ -3,6 +3,7 @@ import type { Evidence } from "../../../core/model/evidence.js";
 import type { Fix, FixState, StoredFix } from "../../../core/model/fix.js";
 import { resolveId } from "../../../core/model/ids.js";
 import { standingOf } from "../../../core/model/standing.js";
+import type { FixSubject } from "../../../core/model/subject.js";
 import { currentCluster } from "../clusters.js";
 import type { Database } from "../database.js";
 
@@ -11,20 +12,24 @@ interface Row {
   readonly state: FixState;
   readonly changed_at: number;
   readonly rejection: string | null;
+  readonly other_subject: string | null;
   readonly evidence: string;
 }
 
-const SELECT = `SELECT content, state, changed_at, rejection,
+const SELECT = `SELECT content, state, changed_at, rejection, other_subject,
   (SELECT json_group_array(json(content)) FROM (SELECT content FROM evidence WHERE fix = fixes.id ORDER BY seq)) AS evidence
   FROM fixes`;
-const PLACE = `${currentCluster("cluster")}, kind, content -> '$.scope', content -> '$.edit.path'`;
+/** The id of what a fix answers now. */
+const SUBJECT = `coalesce(${currentCluster("cluster")}, content ->> 'cluster')`;
+const PLACE = `${SUBJECT}, kind, content -> '$.scope', content -> '$.edit.path'`;
 
 /** The clusters that each fix answers now: the one that its id leads to, then the parts that share it. */
-const ANSWERS = `(SELECT id AS fix, ${currentCluster("cluster")} AS cluster FROM fixes
+const ANSWERS = `(SELECT id AS fix, ${currentCluster("cluster")} AS cluster FROM fixes WHERE cluster IS NOT NULL
   UNION ALL SELECT fix, ${currentCluster("cluster")} FROM shared_fixes)`;
 
-function fromRow({ content, state, changed_at, rejection, evidence }: Row): StoredFix {
-  const fix = { ...(JSON.parse(content) as Fix), state, changedAt: new Date(changed_at).toISOString() };
+function fromRow({ content, state, changed_at, rejection, other_subject, evidence }: Row): StoredFix {
+  const subject: FixSubject = other_subject === null ? { kind: "cluster" } : JSON.parse(other_subject);
+  const fix = { ...(JSON.parse(content) as Fix), subject, state, changedAt: new Date(changed_at).toISOString() };
   const { proof, experiment } = standingOf(fix, JSON.parse(evidence));
   const effect = (experiment?.verdict ?? null) as StoredFix["effect"];
   return { ...fix, verdict: proof?.verdict ?? null, effect, ...(rejection === null ? {} : { rejection }) };
@@ -37,12 +42,15 @@ export class Fixes {
     private readonly onChange: () => void,
   ) {}
 
-  /** Proposing the same fix again leaves its evidence as it is, and its state too unless another had taken its place. */
-  add(fix: Fix, now: number): StoredFix {
-    const row = [fix.id, fix.cluster, fix.kind, JSON.stringify(fix), now];
-    const sql = `INSERT OR IGNORE INTO fixes (id, cluster, kind, content, state, changed_at, made_at)
-      VALUES (?1, ?2, ?3, ?4, 'proposed', ?5, ?5)`;
-    this.db.run(sql, ...row);
+  /**
+   * Proposing the same fix again leaves its evidence as it is, and its state too unless another had taken its place.
+   * A fix that `replaces` another has that one's subject.
+   */
+  add(fix: Fix, now: number, subject: FixSubject | undefined = this.find(fix.replaces ?? "")?.subject): StoredFix {
+    const answers = subject && subject.kind !== "cluster" ? [null, JSON.stringify(subject)] : [fix.cluster, null];
+    const sql = `INSERT OR IGNORE INTO fixes (id, kind, content, state, changed_at, made_at, cluster, other_subject)
+      VALUES (?1, ?2, ?3, 'proposed', ?4, ?4, ?5, ?6)`;
+    this.db.run(sql, fix.id, fix.kind, JSON.stringify(fix), now, ...answers);
     const revive = "UPDATE fixes SET state = 'proposed', changed_at = ? WHERE id = ? AND state = 'superseded'";
     if (this.db.run(revive, now, fix.id) > 0) this.onChange();
     return this.find(fix.id) as StoredFix;
@@ -72,11 +80,17 @@ export class Fixes {
     return this.find(resolveId(reference, ids, "fix", "Run `flywheel fixes` to list them.")) as StoredFix;
   }
 
-  /** Most recently changed first. */
-  list(cluster: string | null = null): StoredFix[] {
-    const sql = `${SELECT} WHERE ?1 IS NULL OR id IN (SELECT fix FROM ${ANSWERS} WHERE cluster = ${currentCluster("?1")})
-      ORDER BY changed_at DESC, id`;
-    return this.db.all<Row>(sql, cluster).map(fromRow);
+  /** All fixes, or those for the cluster, rule or lesson with this id. Most recently changed first. */
+  list(subject: string | null = null): StoredFix[] {
+    const sql = `${SELECT} WHERE ?1 IS NULL OR (cluster IS NULL AND content ->> 'cluster' = ?1)
+      OR id IN (SELECT fix FROM ${ANSWERS} WHERE cluster = ${currentCluster("?1")}) ORDER BY changed_at DESC, id`;
+    return this.db.all<Row>(sql, subject).map(fromRow);
+  }
+
+  /** The ids of the fixes that answer only clusters which are ignored. */
+  ignored(): Set<string> {
+    const sql = `SELECT fix FROM ${ANSWERS} GROUP BY fix HAVING min(cluster IN (SELECT id FROM clusters WHERE ignored))`;
+    return new Set(this.db.all<{ fix: string }>(sql).map(({ fix }) => fix));
   }
 
   /** Most recently rejected first. */

@@ -1,6 +1,5 @@
 import type { Finding } from "../../../core/model/finding.js";
 import type { LearningRun } from "../../../core/model/learning.js";
-import type { Diagnosis } from "../../../core/model/signature.js";
 import type { Database } from "../database.js";
 
 export class StoredLearning {
@@ -38,15 +37,5 @@ export class StoredLearning {
        ON CONFLICT DO UPDATE SET content = excluded.content, requested = max(requested, excluded.requested)`,
       ...[finding.run, JSON.stringify(finding), requested],
     );
-  }
-
-  /** Every fix answers a cluster. A lesson's has no members, since graded runs are kept apart from production. */
-  addCluster(id: string, { signature, class: failureClass, nature, title }: Diagnosis, firstSeen: number): void {
-    const described = [id, signature.cause, signature.program, signature.subject, failureClass, nature, title];
-    this.db.run(
-      "INSERT OR IGNORE INTO signatures (id, cause, program, subject, class, nature, title) VALUES (?, ?, ?, ?, ?, ?, ?)",
-      ...described,
-    );
-    this.db.run("INSERT OR IGNORE INTO clusters (id, signature, first_seen) VALUES (?1, ?1, ?2)", id, firstSeen);
   }
 }

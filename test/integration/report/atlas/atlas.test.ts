@@ -3,7 +3,6 @@ import { request } from "node:http";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { LESSON_CAUSES } from "../../../../src/core/model/learning.js";
 import { DAY_MS } from "../../../../src/core/model/periods.js";
 import { anonymize } from "../../../../src/report/atlas/anonymize.js";
 import { collectAtlas } from "../../../../src/report/atlas/collect.js";
@@ -123,12 +122,12 @@ describe("what speaks against a result", () => {
 
   it("is kept with a lesson that was learnt on a simulated agent", () => {
     const fix = showcase.context.store.fixes.find(showcase.fixes.note.id);
-    const isSimulated = (cause) => {
-      const lesson = { ...fix, criterion: { ...fix.criterion, signature: { cause, program: "suite", subject: "x" } } };
+    const isSimulated = (simulated) => {
+      const lesson = { ...fix, subject: { kind: "lesson", suite: "suite", message: "x", simulated } };
       const fixes = [describeFix(showcase.context, { fix: lesson, isWaiting: true }, [], undefined)];
       return anonymize({ ...data, fixes }).fixes[0].isSimulated;
     };
-    expect([LESSON_CAUSES.simulated, LESSON_CAUSES.real].map(isSimulated)).toEqual([true, false]);
+    expect([true, false].map(isSimulated)).toEqual([true, false]);
   });
 
   it("names the failure of a trial whose cluster is not listed", () => {

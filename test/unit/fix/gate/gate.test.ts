@@ -30,6 +30,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
       },
       ...{ isLoaded: true, loadLimit: null, wouldHide: null, ...target },
     },
+    subject: { kind: "cluster" },
     rules: kindNamed(fix.kind ?? "note").gate,
     evidence: [evidence("confirmed")],
     policy: DEFAULT_POLICY,
