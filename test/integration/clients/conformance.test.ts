@@ -4,6 +4,10 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { CLIENTS, LOCAL_CLIENTS } from "../../../src/clients/registry.js";
+import { findTranscripts } from "../../../src/diagnose/harvest/discover.js";
+import { readTranscript } from "../../../src/diagnose/harvest/read-file.js";
+import { createReadContext } from "../../../src/diagnose/harvest/reading.js";
+import { joinRows } from "../../../src/platform/store/tables/rows.js";
 import { loadFormats } from "../../support/client-samples.js";
 import { fails, ok, PYTHON_MISTAKE, prompt } from "../../support/transcripts.js";
 import { contentsOf, createWorld, snapshot, tokensIn } from "../../support/world.js";
@@ -18,6 +22,18 @@ const SECOND_TURN = [prompt("Now the tests"), ok("go test ./... | tail", "--- FA
 const cases = [];
 for (const client of CLIENTS) {
   cases.push(...(await loadFormats(client)).map((format) => [`${client.displayName}, ${format.name}`, client, format]));
+}
+
+/** What harvest would store from a folder, and the problems that it would report. It spares the cost of a store. */
+function readRows(folder, world) {
+  const context = createReadContext({ userHome: world.home, userRules: [] });
+  const files = findTranscripts([folder], [], (problem) => expect.unreachable(problem.message));
+  const batches = files.flatMap((file) => [...readTranscript(file, null, context)]);
+  return {
+    rows: joinRows(batches.map(({ rows }) => rows)),
+    problems: batches.flatMap(({ findings }) => findings.problems),
+    unknownRecords: batches.flatMap(({ findings }) => [...findings.unknownRecords.values()]),
+  };
 }
 
 describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = [] }) => {
@@ -39,7 +55,7 @@ describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = []
       const report = await flywheel.harvest({ paths: [folder] });
       return { report, stored: { ...contentsOf(flywheel), tokens: tokensIn(flywheel) }, flywheel };
     };
-    return { world, folder, write, open, harvest };
+    return { world, folder, write, open, harvest, read: () => readRows(folder, world) };
   }
 
   test("gives the prompts, the calls with their true status, the recovery and the tokens", async () => {
@@ -154,23 +170,22 @@ describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = []
     ["each record laid out", (text) => eachRecord(text, (record) => JSON.stringify(JSON.parse(record), null, 2))],
     ["keys in another order", (text) => eachRecord(text, (record) => JSON.stringify(JSON.parse(record), reversed))],
     ["text escaped as ASCII", (text) => text.replace(/[\u0080-\uffff]/g, escaped)],
-  ])("with %s, gives the same", async (_what, edit) => {
-    const { write, harvest } = setUp();
+  ])("with %s, gives the same", (_what, edit) => {
+    const { write, read } = setUp();
     write();
-    const clean = await harvest();
+    const { rows } = read();
+    expect(rows.calls.count).toBeGreaterThanOrEqual(4);
     write({}, edit);
-    const { report, stored } = await harvest();
-    expect(stored).toEqual(clean.stored);
-    expect(report.problems).toEqual([]);
+    expect(read()).toEqual({ rows, problems: [], unknownRecords: [] });
   });
 
-  test("compressed, gives the same", async () => {
-    const { write, harvest } = setUp();
+  test("compressed, gives the same", () => {
+    const { write, read } = setUp();
     write();
-    const clean = await harvest();
+    const clean = read();
     const path = write({}, gzipSync);
     renameSync(path, `${path}.gz`);
-    expect((await harvest()).stored).toEqual(clean.stored);
+    expect(read()).toEqual(clean);
   });
 
   test("survives any field being of the wrong type", async () => {
@@ -190,18 +205,18 @@ describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = []
 
   if (layout !== "lines") return;
 
-  test("keeps a whole record that is glued to a torn one, wherever that was torn", async () => {
-    const { write, harvest } = setUp();
+  test("keeps a whole record that is glued to a torn one, wherever that was torn", () => {
+    const { write, read } = setUp();
     write();
-    const clean = await harvest();
-    await fc.assert(
-      fc.asyncProperty(fc.infiniteStream(fc.nat()), async (dice) => {
+    const clean = read();
+    fc.assert(
+      fc.property(fc.infiniteStream(fc.nat()), (dice) => {
         const torn = (record) => record.slice(0, 1 + (dice.next().value % (record.length - 1)));
         write({}, (text) => eachRecord(text, (record) => torn(record) + record));
-        const { report, stored } = await harvest();
-        expect(stored.calls).toEqual(clean.stored.calls);
-        expect(report.unknownRecords).toEqual([]);
-        expect(report.problems[0]).toMatchObject({ line: 1, message: "is not a JSON object" });
+        const { rows, problems, unknownRecords } = read();
+        expect([rows.calls, rows.observations]).toEqual([clean.rows.calls, clean.rows.observations]);
+        expect(unknownRecords).toEqual([]);
+        expect(problems[0]).toMatchObject({ line: 1, message: "is not a JSON object" });
       }),
       { numRuns: 3 },
     );

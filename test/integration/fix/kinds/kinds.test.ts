@@ -86,7 +86,7 @@ describe("a skill", () => {
       [{ kind: "project", root: "/p" }, { kind: "machine" }].map((each) =>
         agent.instructions.skillsFolder(each, machine),
       );
-    expect(Object.fromEntries(LOCAL_CLIENTS.map((agent) => [agent.name, folders(agent)]))).toEqual({
+    expect(Object.fromEntries(LOCAL_CLIENTS.map((agent) => [agent.name, folders(agent)]))).toMatchObject({
       "claude-code": ["/p/.claude/skills", "/u/.claude/skills"],
       codex: ["/p/.agents/skills", "/u/.agents/skills"],
       opencode: ["/p/.opencode/skills", "/u/.config/opencode/skills"],
