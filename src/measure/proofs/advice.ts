@@ -1,6 +1,6 @@
 import type { Correction } from "../../core/model/correction.js";
 import type { AdviceProof, Verdict } from "../../core/model/evidence.js";
-import type { NoteContent, SkillContent, Witness } from "../../core/model/fix.js";
+import type { Fix, Witness } from "../../core/model/fix.js";
 import { isJobReport } from "../../core/model/signature.js";
 import { correctCommandLine, makesMistake } from "../../core/shell/correct.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
@@ -23,7 +23,7 @@ interface AdvisedForm {
 /** Shows that a note is true: the failed form still fails with its signature, and the advised form works. */
 export async function measureAdvice(
   context: Context,
-  { criterion, correction }: NoteContent | SkillContent,
+  { criterion, correction }: Pick<Fix, "criterion" | "correction">,
   limits: RunLimits,
 ): Promise<AdviceProof> {
   const forms = new Map(

@@ -1,3 +1,4 @@
+import { changesEnvironment } from "../../core/model/change.js";
 import type { Witness } from "../../core/model/criterion.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { type Evidence, isRedToGreen } from "../../core/model/evidence.js";
@@ -21,7 +22,7 @@ const AS_IT_IS = { writable: true };
  */
 export async function replayAfterSetup(context: Context, stored: Fix, limits: RunLimits = {}): Promise<Evidence> {
   const fix = underCurrentRules(context.store, stored);
-  if (fix.kind !== "environment")
+  if (!changesEnvironment(fix))
     throw new FlywheelError(
       "bad_input",
       `${fix.id} is a ${fix.kind}, and has no set-up command.`,

@@ -1,7 +1,8 @@
 import type { Failure } from "../../core/model/call.js";
+import type { EnvironmentChange } from "../../core/model/change.js";
 import type { Witness } from "../../core/model/criterion.js";
 import type { RedToGreen, ReplayProof } from "../../core/model/evidence.js";
-import type { EnvironmentContent } from "../../core/model/fix.js";
+import type { FixContent } from "../../core/model/fix.js";
 import { count } from "../../core/model/text.js";
 import { postConditionsOf } from "../../fix/propose/post-conditions.js";
 import type { Context } from "../../platform/context.js";
@@ -21,7 +22,7 @@ type ReplayConclusion = Conclusion & { readonly figures?: RedToGreen };
  */
 export function measureEnvironment(
   context: Context,
-  fix: EnvironmentContent,
+  fix: FixContent & EnvironmentChange,
   { allowNetwork, ...limits }: RunLimits & { readonly allowNetwork?: boolean },
   schedule = SCHEDULE,
 ): Promise<ReplayProof> {
@@ -42,7 +43,7 @@ export function measureEnvironment(
 /** Reruns the witnesses in the fix's scope, and gives what `judge` concludes as a `replay` measurement. */
 export async function replayProof(
   context: Context,
-  fix: EnvironmentContent,
+  fix: FixContent & EnvironmentChange,
   limits: RunLimits,
   judge: (witnesses: readonly [Witness, ...Witness[]], replayer: Replayer) => Promise<ReplayConclusion>,
 ): Promise<ReplayProof> {

@@ -4,6 +4,7 @@ import { contentId } from "../../core/model/hash.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
 import { backtest } from "../../fix/apply/backtest.js";
+import { isProvenBy } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
 import { measureAdvice } from "./advice.js";
 import { measureEnvironment } from "./environment.js";
@@ -21,8 +22,8 @@ export async function measureFix(context: Context, fix: Fix, options: MeasureOpt
 }
 
 async function prove(context: Context, fix: Fix, options: MeasureOptions): Promise<Measurement> {
-  if (fix.kind === "guard") return backtest(context.store, fix);
-  const measurement = await (fix.kind === "environment"
+  if (isProvenBy(fix, "backtest")) return backtest(context.store, fix);
+  const measurement = await (isProvenBy(fix, "replay")
     ? measureEnvironment(context, fix, options)
     : measureAdvice(context, fix, options));
   if (!mayLackSecret(measurement)) return measurement;

@@ -1,8 +1,9 @@
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
+import type { EnvironmentChange } from "../../core/model/change.js";
 import type { Witness } from "../../core/model/criterion.js";
 import { messageOf, systemCodeOf } from "../../core/model/errors.js";
-import type { EnvironmentContent } from "../../core/model/fix.js";
+import type { FixContent } from "../../core/model/fix.js";
 import { isWithin } from "../../core/model/paths.js";
 import { applyReplacement, type Replacement } from "../../core/text-edit/replacement.js";
 import { labelCall } from "../../diagnose/label/call.js";
@@ -28,7 +29,7 @@ export interface StagedFix extends Readonly<Record<ReplayArm, Conditions>> {
 }
 
 export interface StagingRequest {
-  readonly fix: EnvironmentContent;
+  readonly fix: FixContent & EnvironmentChange;
   readonly witness: Witness;
   readonly replayer: Replayer;
   readonly allowNetwork: boolean;

@@ -1,3 +1,4 @@
+import { changesEnvironment } from "../../core/model/change.js";
 import type { ReplayRun } from "../../core/model/evidence.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { isJobReport } from "../../core/model/signature.js";
@@ -34,7 +35,7 @@ async function rerun(
 ): Promise<Conclusion<Recheck["result"]> & Pick<Rechecked, "runs">> {
   const conditions = conditionsWithout(context, fix);
   if (typeof conditions === "string") return { verdict: "not_replayable", detail: conditions, runs: [] };
-  const form = fix.kind === "environment" ? "without" : "failed";
+  const form = changesEnvironment(fix) ? "without" : "failed";
   const works = ({ result, failure }: Replay): boolean =>
     result === "green" ||
     (failure !== null && isJobReport(failure.diagnosis.class) && !isJobReport(fix.criterion.class));
@@ -58,7 +59,7 @@ async function rerun(
 
 /** The project as it would be without the fix, or why that cannot be staged. Advice changes nothing for a shell. */
 function conditionsWithout({ store }: Context, fix: Fix): Conditions | string {
-  if (fix.kind !== "environment") return {};
+  if (!changesEnvironment(fix)) return {};
   if (fix.edit === null) return "What a set-up command did cannot be taken away, so nothing was run.";
   const write: Write | null = store.journal.lastFor(fix.id);
   const content = write && readSmallFile(write.path);

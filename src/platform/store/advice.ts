@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { editsInstructions } from "../../core/model/change.js";
+import { isBlock } from "../../core/text-edit/editor.js";
 import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../home/advice-file.js";
 import { homePath } from "../home/layout.js";
 import type { Database } from "./database.js";
@@ -70,7 +72,7 @@ export class PublishedAdvice {
       const signatures = vouched.length > 0 ? this.shellSignaturesOf(cluster) : [];
       return vouched.flatMap((fix) => {
         const { scope, advice } = fix;
-        const isLanded = fix.kind === "note" && fix.state === "applied";
+        const isLanded = editsInstructions(fix) && isBlock(fix.edit) && fix.state === "applied";
         const note = isLanded ? { note: { path: fix.edit.path, lines: fix.edit.lines } } : {};
         return signatures.map((row) => ({ scope, advice, ...note, signature: row[0], clues: cluesOf(row), trials }));
       });
