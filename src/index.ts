@@ -1,16 +1,18 @@
 /** The public library. Whatever is exported here keeps working in every later release, so add to it deliberately. */
 
+// The declarations of `FixKind`, `Draft` and `StoredFix` are completed by the list of kinds.
+import "./fix/kinds/list.js";
+
 export type { CallStatus, Detour } from "./core/model/call.js";
 export type { Cluster, ClusterState, Filter, Gap, Locus, Occurrence, Workaround } from "./core/model/cluster.js";
 export type { PostConditions } from "./core/model/criterion.js";
 export type { GateDecision, LedgerEntry } from "./core/model/decision.js";
-export type { Author, Draft } from "./core/model/draft.js";
 export type { Capture, Checkout, Label, Outcome, StartingCheckout, Tier } from "./core/model/episode.js";
 export { type ErrorCode, FlywheelError } from "./core/model/errors.js";
 export type { Effect, Evidence, TrialVerdict, Verdict } from "./core/model/evidence.js";
 export type { FieldForecast, FieldWait } from "./core/model/field.js";
 export type { Finding } from "./core/model/finding.js";
-export type { FixKind, FixState, Scope, StoredFix } from "./core/model/fix.js";
+export type { Author, Draft, FixKind, FixState, Scope, StoredFix } from "./core/model/fix.js";
 export type { CurvePoint, LearningRun, Lesson, Study } from "./core/model/learning.js";
 export type { Observation } from "./core/model/observation.js";
 export type { FailureClass, Nature, Signature } from "./core/model/signature.js";

@@ -1,1 +1,0 @@
-export type { Author, Draft } from "./fix.js";
