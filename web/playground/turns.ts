@@ -1,9 +1,9 @@
 import type { Call, CallStatus, Excuse, Recovery } from "../../src/core/model/call.js";
-import { groupBy, wordSet } from "../../src/core/model/collections.js";
+import { groupBy } from "../../src/core/model/collections.js";
 import type { Outcome } from "../../src/core/model/episode.js";
 import { type FailureClass, formatSignature, type Nature } from "../../src/core/model/signature.js";
 import { Batch } from "../../src/diagnose/harvest/batch.js";
-import { COLUMNS, type Rows } from "../../src/platform/store/tables/rows.js";
+import { decode, type Rows } from "../../src/platform/store/tables/rows.js";
 
 /** A call, as the page shows it. */
 export interface Labelled {
@@ -48,10 +48,10 @@ export class Turns extends Batch {
 }
 
 function recoveriesIn({ observations }: Rows): Map<string, Recovery | null> {
-  const columns = [...wordSet(COLUMNS.observations)];
-  const cell = (row: readonly string[], column: string): string => row[columns.indexOf(column)] as string;
-  const failures = (JSON.parse(observations.json) as string[][]).filter((row) => cell(row, "type") === "failure");
-  return new Map(failures.map((row) => [cell(row, "call"), JSON.parse(cell(row, "evidence")).recovery]));
+  const rows = decode<{ type: string; call: string; evidence: string }>("observations", observations);
+  return new Map(
+    rows.filter(({ type }) => type === "failure").map((row) => [row.call, JSON.parse(row.evidence).recovery]),
+  );
 }
 
 function labelled({ tool, input, status, excuse, failure }: Call, recovery: Call | undefined): Labelled {

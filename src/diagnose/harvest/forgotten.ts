@@ -1,8 +1,9 @@
-import { distinct } from "../../core/model/collections.js";
+import type { Call } from "../../core/model/call.js";
+import { distinct, groupBy } from "../../core/model/collections.js";
 import type { Episode } from "../../core/model/episode.js";
 import type { Store } from "../../platform/store/store.js";
 import type { Owner } from "../../platform/store/tables/forgotten.js";
-import { episodesByDirectory } from "../../platform/store/tables/rows.js";
+import { decode } from "../../platform/store/tables/rows.js";
 import { isOfThisRelease } from "../label/version.js";
 import type { ReadBatch, ReadingState } from "./reading.js";
 
@@ -15,8 +16,9 @@ export function admit(store: Store, instalment: ReadBatch): ReadBatch {
   const inside = rows.episodes.filter(({ subagent, project }) => subagent === null && forgotten.covers({ project }));
   const sessions = distinct(inside.map(({ session }) => session));
   forgotten.add("session", sessions);
-  const visitors = [...episodesByDirectory(rows)].flatMap(([project, ids]) =>
-    forgotten.covers({ project }) ? ids : [],
+  const calls = decode<Pick<Call, "episode" | "directory">>("calls", rows.calls);
+  const visitors = [...groupBy(calls, ({ directory }) => directory)].flatMap(([project, own]) =>
+    project !== null && forgotten.covers({ project }) ? distinct(own.map(({ episode }) => episode)) : [],
   );
   forgotten.add("episode", visitors);
   const strays = [...store.episodes.ofSessions(sessions), ...visitors.flatMap((id) => store.episodes.find(id) ?? [])];

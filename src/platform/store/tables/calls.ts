@@ -2,14 +2,7 @@ import type { Call } from "../../../core/model/call.js";
 import type { PlacedCall } from "../../../core/model/cluster.js";
 import type { Database } from "../database.js";
 import { parametersOf, type Selection, selected } from "../selection.js";
-import {
-  CALL_ROW,
-  type CallRow,
-  callFromRow,
-  IS_FAILURE_OF_CALL,
-  placedCallFromRow,
-  SELECT_CALLS,
-} from "./call-rows.js";
+import { CALL, IS_FAILURE_OF_CALL, PLACED_CALL } from "./call-rows.js";
 
 /** What one client's part of the store holds. */
 export interface Tally {
@@ -19,7 +12,7 @@ export interface Tally {
   readonly failed: number;
 }
 
-const CALLS_OF_EPISODE = `SELECT json_group_array(${CALL_ROW})
+const CALLS_OF_EPISODE = `SELECT json_group_array(${CALL})
   FROM (SELECT * FROM calls WHERE episode = ? ORDER BY position, started_at LIMIT ?) c`;
 
 export class Calls {
@@ -27,24 +20,24 @@ export class Calls {
 
   /** Only a store that is being repaired has any. */
   failedWithoutLabel(): Call[] {
-    const sql = `SELECT json_group_array(${CALL_ROW}) FROM calls c
+    const sql = `SELECT json_group_array(${CALL}) FROM calls c
       WHERE status = 'failed' AND NOT EXISTS (SELECT 1 FROM observations o WHERE ${IS_FAILURE_OF_CALL})`;
-    return this.db.json<CallRow[]>(sql).map(callFromRow);
+    return this.db.json(sql);
   }
 
   ofEpisode(episode: string, limit = -1): Call[] {
-    return this.db.json<CallRow[]>(CALLS_OF_EPISODE, episode, limit).map(callFromRow);
+    return this.db.json(CALLS_OF_EPISODE, episode, limit);
   }
 
   *select(selection: Selection, kind: Call["kind"] | null = null): Iterable<PlacedCall> {
-    const sql = `${SELECT_CALLS} WHERE ${selected("c.started_at")} AND (?4 IS NULL OR c.kind = ?4)
+    const sql = `SELECT ${PLACED_CALL} AS json FROM calls c JOIN episodes e ON e.id = c.episode
+      WHERE ${selected("c.started_at")} AND (?4 IS NULL OR c.kind = ?4)
       ORDER BY e.started_at, e.id, c.position, c.started_at`;
-    for (const { json } of this.db.iterate<{ json: string }>(sql, ...parametersOf(selection), kind)) {
-      yield placedCallFromRow(JSON.parse(json));
-    }
+    for (const { json } of this.db.iterate<{ json: string }>(sql, ...parametersOf(selection), kind))
+      yield JSON.parse(json);
   }
 
-  /** What tells in which shell a call ran. */
+  /** The recorded shell of a call, with the output and the client from which it can otherwise be inferred. */
   howRun(id: string): (Pick<Call, "shell" | "output"> & { agent: string }) | undefined {
     return this.db.get("SELECT agent, shell, output FROM calls WHERE id = ? AND kind = 'shell' LIMIT 1", id);
   }

@@ -12,7 +12,6 @@
  * Rows of episodes that are wholly new, which is most of them, need no third step.
  */
 
-import { wordSet } from "../../../core/model/collections.js";
 import type { NewObservation } from "../../../core/model/observation.js";
 import type { Database } from "../database.js";
 import type { Episodes } from "./episodes.js";
@@ -22,7 +21,7 @@ type Name = keyof typeof COLUMNS;
 
 /** Makes the JSON in parameter 1 into the table `incoming`. Each row is parsed once, and not once for each column. */
 function withIncoming(name: Name): string {
-  const columns = [...wordSet(COLUMNS[name])].map((column, index) => `jsonb_extract(row, '$[${index}]') AS ${column}`);
+  const columns = COLUMNS[name].map((column, index) => `jsonb_extract(row, '$[${index}]') AS ${column}`);
   return `WITH parsed AS MATERIALIZED (SELECT jsonb(value) AS row FROM json_each(?)),
     incoming AS (SELECT ${columns} FROM parsed)`;
 }
@@ -31,11 +30,11 @@ function withIncoming(name: Name): string {
 const IS_ADMITTED = "episode IN (SELECT id FROM episodes)";
 
 function insertInto(name: "replies" | "calls"): string {
-  return `${withIncoming(name)} INSERT INTO ${name} (${[...wordSet(COLUMNS[name])]})
+  return `${withIncoming(name)} INSERT INTO ${name} (${COLUMNS[name]})
     SELECT * FROM incoming WHERE ${IS_ADMITTED} ON CONFLICT (agent, id)`;
 }
 
-const INSERT_EPISODES = `${withIncoming("episodes")} INSERT INTO episodes (${[...wordSet(COLUMNS.episodes)]}, stale)
+const INSERT_EPISODES = `${withIncoming("episodes")} INSERT INTO episodes (${COLUMNS.episodes}, stale)
   SELECT *, 0 FROM incoming WHERE true ON CONFLICT (id)`;
 
 const EARLIER_HOLD = "coalesce(min(held_since, excluded.held_since), held_since, excluded.held_since)";
@@ -99,7 +98,7 @@ const SAVE_SIGNATURES = `${withIncoming("observations")} INSERT INTO signatures
     (excluded.cause, excluded.program, excluded.subject, excluded.class, excluded.nature, excluded.title)`;
 
 /** The columns of an observation that have no bearing on its cluster. */
-const DETAILS = [...wordSet("message culprit evidence detour_calls detour_seconds detour_tokens")];
+const DETAILS = ["message", "culprit", "evidence", "detour_calls", "detour_seconds", "detour_tokens"];
 const columnsOf = (table: string): string[] => DETAILS.map((column) => `${table}.${column}`);
 const STARTS_AFRESH = "(excluded.stopped OR stopped OR cluster IS NULL)";
 const STAYS = "(excluded.signature = signature AND excluded.cluster IS cluster)";

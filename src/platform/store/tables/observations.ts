@@ -1,29 +1,22 @@
 import { type FailureEvidence, isOccurrence, type Occurrence } from "../../../core/model/cluster.js";
 import type { Observation } from "../../../core/model/observation.js";
-import type { Diagnosis, Signature } from "../../../core/model/signature.js";
 import { currentCluster } from "../clusters.js";
 import type { Database, Parameter } from "../database.js";
 import { EVERYTHING, OBSERVED, OBSERVED_AT, parametersOf, type Selection, selected } from "../selection.js";
-import { type CallRow, type Columns, callFromRow, callRow, FORMATTED_SIGNATURE } from "./call-rows.js";
+import { asBoolean, CALL_FIELDS, DIAGNOSIS, FORMATTED_SIGNATURE } from "./call-rows.js";
 
-type Row = [
-  content: Omit<Observation, "diagnosis" | "stopped" | "call" | "tool" | "kind" | "input" | "directory">,
-  diagnosis: Columns<Diagnosis & Signature, ["cause", "program", "subject", "class", "nature", "title"]>,
-  stopped: number,
-  call: CallRow | null,
-  recoveredBy: Occurrence["recoveredBy"],
-];
+const OBSERVATION = `json_object('type', o.type, 'agent', o.agent, 'episode', o.episode, 'session', e.session,
+  'project', e.project, 'call', o.call, 'tool', c.tool, 'kind', c.kind, 'input', c.input, 'directory', c.directory,
+  'cluster', o.cluster, 'diagnosis', ${DIAGNOSIS}, 'message', o.message, 'culprit', o.culprit,
+  'stopped', ${asBoolean("o.stopped")}, 'evidence', json(o.evidence),
+  'detour', json_object('calls', o.detour_calls, 'seconds', o.detour_seconds, 'tokens', o.detour_tokens),
+  'ownSignature', (SELECT ${FORMATTED_SIGNATURE} FROM signatures s WHERE s.id = o.signature),
+  'rulesVersion', o.rules_version, 'startedAt', ${OBSERVED_AT}, 'sessionStartedAt',
+  coalesce((SELECT min(started_at) FROM episodes WHERE session = e.session AND subagent IS NULL), e.started_at))`;
 
-const SELECT = `SELECT json_array(
-    json_object('type', o.type, 'agent', o.agent, 'episode', o.episode, 'session', e.session, 'project', e.project,
-      'cluster', o.cluster, 'message', o.message, 'culprit', o.culprit, 'evidence', json(o.evidence),
-      'detour', json_object('calls', o.detour_calls, 'seconds', o.detour_seconds, 'tokens', o.detour_tokens),
-      'ownSignature', (SELECT ${FORMATTED_SIGNATURE} FROM signatures s WHERE s.id = o.signature),
-      'rulesVersion', o.rules_version, 'startedAt', ${OBSERVED_AT}, 'sessionStartedAt',
-      coalesce((SELECT min(started_at) FROM episodes WHERE session = e.session AND subagent IS NULL), e.started_at)),
-    json_array(s.cause, s.program, s.subject, s.class, s.nature, s.title), o.stopped,
-    iif(c.id IS NULL, NULL, ${callRow("NULL")}),
-    iif(r.id IS NULL, NULL, json_object('tool', r.tool, 'input', r.input))) AS json
+/** A failure comes with the whole of its call, and with the call that recovered it. */
+const SELECT = `SELECT json_array(${OBSERVATION}, iif(o.type != 'failure', NULL, json_object(${CALL_FIELDS},
+    'recoveredBy', iif(r.id IS NULL, NULL, json_object('tool', r.tool, 'input', r.input))))) AS json
   FROM ${OBSERVED} JOIN clusters k ON k.id = o.cluster JOIN signatures s ON s.id = coalesce(k.signature, o.signature)
   LEFT JOIN calls r ON r.agent = o.agent AND r.id = o.evidence ->> '$.recovery.call'`;
 
@@ -75,23 +68,13 @@ export class Observations {
   }
 }
 
-function fromRow([content, diagnosisRow, stoppedFlag, callColumns, recoveredBy]: Row): Observation | Occurrence {
-  const [cause, program, subject, failureClass, nature, title] = diagnosisRow;
-  const diagnosis = { signature: { cause, program, subject }, class: failureClass, nature, title };
-  const call = callColumns && callFromRow(callColumns);
-  const { id = null, tool = null, kind = null, input = null, directory = null } = call ?? {};
-  const observation = Object.assign(content, {
-    diagnosis,
-    stopped: stoppedFlag === 1,
-    call: id,
-    tool,
-    kind,
-    input,
-    directory,
-  });
-  if (observation.type !== "failure") return observation;
-  const { cluster, message, culprit, stopped } = observation;
+function fromRow([observation, failedCall]: [
+  Observation,
+  Omit<Occurrence, "failure" | "recovery"> | null,
+]): Observation {
+  if (!failedCall) return observation;
+  const { cluster, diagnosis, message, culprit, stopped } = observation;
   const { hidden, recovery } = observation.evidence as FailureEvidence;
   const failure = { cluster, diagnosis, message, culprit, hidden, stopped };
-  return Object.assign(observation, call, { failure, recovery, recoveredBy });
+  return Object.assign(observation, failedCall, { failure, recovery }) satisfies Occurrence;
 }

@@ -1,5 +1,5 @@
 import type { Call } from "../../../core/model/call.js";
-import { distinct, groupBy, sum, wordSet } from "../../../core/model/collections.js";
+import { distinct, sum } from "../../../core/model/collections.js";
 import type { LabelledEpisode, Reply } from "../../../core/model/episode.js";
 import type { NewObservation } from "../../../core/model/observation.js";
 
@@ -29,29 +29,41 @@ export interface Contents {
   readonly observations: readonly NewObservation[];
 }
 
-/** Each table's columns, in the order of its rows. */
+/** Each table's columns, in the order of its rows. A column holds the field that `fieldFor` names. */
 export const COLUMNS = {
-  episodes: `id agent session subagent previous project branch prompt started_at interrupted label tier method evidence
-    held_since`,
-  replies: "agent id episode model input_tokens cached_tokens output_tokens",
-  calls: `agent id client_id episode position reply tool kind verbatim started_at ended_at status excuse exit_code
-    directory input output shell declined_by`,
-  observations: `episode type key agent call signature stopped message culprit evidence
-    detour_calls detour_seconds detour_tokens cause program subject class nature title`,
-} as const;
+  episodes: columns(`id agent session subagent previous project branch prompt started_at interrupted
+    label tier method evidence held_since`),
+  replies: columns("agent id episode model input_tokens cached_tokens output_tokens"),
+  calls: columns(`agent id client_id episode position reply tool kind verbatim started_at ended_at status excuse
+    exit_code directory input output shell declined_by`),
+  observations: columns(`episode type key agent call signature stopped message culprit evidence
+    detour_calls detour_seconds detour_tokens cause program subject class nature title`),
+};
+
+function columns(names: string): readonly string[] {
+  return names.split(/\s+/);
+}
+
+/** `started_at` holds `startedAt`. */
+export function fieldFor(column: string): string {
+  return column.replace(/_(.)/g, (_both, letter: string) => letter.toUpperCase());
+}
 
 export function encodeRows({ episodes, replies, calls, observations }: Contents): Rows {
   const held = new Set(episodes.map(({ id }) => id));
-  const named = distinct([
+  const named = [
     ...episodes.flatMap(({ previous }) => previous ?? []),
-    ...replies.map(episodeOf),
-    ...calls.map(episodeOf),
-  ]);
+    ...[...replies, ...calls].map(({ episode }) => episode),
+  ];
   return {
     episodes,
-    continued: named.filter((id) => !held.has(id)),
-    replies: tableOf(replies.map(replyRow)),
-    calls: tableOf(calls.map(callRow)),
+    continued: distinct(named).filter((id) => !held.has(id)),
+    replies: encode("replies", replies),
+    // Most clients' ids are unique as they are, and are not stored twice.
+    calls: encode(
+      "calls",
+      calls.map((call) => (call.clientId === call.id ? { ...call, clientId: null } : call)),
+    ),
     observations: encodeObservations(observations),
   };
 }
@@ -70,106 +82,39 @@ export function joinRows(all: readonly Rows[]): Rows {
   };
 }
 
-/** For each directory that a call was made in, the episodes that made one. */
-export function episodesByDirectory({ calls }: Rows): Map<string, string[]> {
-  const columns = [...wordSet(COLUMNS.calls)];
-  const [episode, directory] = [columns.indexOf("episode"), columns.indexOf("directory")];
-  const rows = (JSON.parse(calls.json) as string[][]).filter((row) => row[directory] !== null);
-  const groups = [...groupBy(rows, (row) => row[directory] as string)];
-  return new Map(groups.map(([name, own]) => [name, distinct(own.map((row) => row[episode] as string))]));
-}
-
 export function encodeEpisodes(episodes: readonly LabelledEpisode[]): Table {
-  return tableOf(episodes.map(episodeRow));
+  const flat = episodes.map((episode) => ({ ...episode, evidence: JSON.stringify(episode.evidence) }));
+  return encode("episodes", flat);
 }
 
 export function encodeObservations(observations: readonly NewObservation[]): Table {
-  return tableOf(observations.map(observationRow));
+  const flat = observations.map(({ diagnosis, signatureId, evidence, detour, ...rest }) => ({
+    ...rest,
+    ...diagnosis,
+    ...diagnosis.signature,
+    signature: signatureId,
+    evidence: JSON.stringify(evidence),
+    detourCalls: detour.calls,
+    detourSeconds: detour.seconds,
+    detourTokens: detour.tokens,
+  }));
+  return encode("observations", flat);
 }
 
-function episodeOf({ episode }: Reply | Call): string {
-  return episode;
-}
-
-function episodeRow(e: LabelledEpisode): unknown[] {
-  return [
-    e.id,
-    e.agent,
-    e.session,
-    e.subagent,
-    e.previous,
-    e.project,
-    e.branch,
-    e.prompt,
-    e.startedAt,
-    e.interrupted,
-    e.label,
-    e.tier,
-    e.method,
-    JSON.stringify(e.evidence),
-    e.heldSince ?? null,
-  ];
-}
-
-function replyRow(r: Reply): unknown[] {
-  return [r.agent, r.id, r.episode, r.model, r.inputTokens, r.cachedTokens, r.outputTokens];
-}
-
-function callRow(c: Call): unknown[] {
-  return [
-    c.agent,
-    c.id,
-    c.clientId === c.id ? null : c.clientId,
-    c.episode,
-    c.position,
-    c.reply,
-    c.tool,
-    c.kind,
-    c.verbatim,
-    c.startedAt,
-    c.endedAt,
-    c.status,
-    c.excuse,
-    c.exitCode,
-    c.directory,
-    c.input,
-    c.output,
-    c.shell,
-    c.declinedBy,
-  ];
-}
-
-function observationRow(o: NewObservation): unknown[] {
-  const { signature, nature, title } = o.diagnosis;
-  return [
-    o.episode,
-    o.type,
-    o.key,
-    o.agent,
-    o.call,
-    o.signatureId,
-    o.stopped,
-    o.message,
-    o.culprit,
-    JSON.stringify(o.evidence),
-    o.detour.calls,
-    o.detour.seconds,
-    o.detour.tokens,
-    signature.cause,
-    signature.program,
-    signature.subject,
-    o.diagnosis.class,
-    nature,
-    title,
-  ];
+/** The rows of a table again, by column. */
+export function decode<Row>(name: keyof typeof COLUMNS, { json }: Table): Row[] {
+  return JSON.parse(json).map((row: unknown[]) =>
+    Object.fromEntries(COLUMNS[name].map((column, at) => [column, row[at]])),
+  );
 }
 
 /** A NUL or half a surrogate pair, as JSON spells them. SQLite would store neither as text. */
 const UNSTORABLE = /\\u(?:0000|d[89a-f]\w\w)/;
 const UNSTORABLE_OR_BACKSLASH = new RegExp(String.raw`\\\\|${UNSTORABLE.source}`, "g");
 
-function tableOf(rows: readonly unknown[][]): Table {
-  const json = JSON.stringify(rows);
+function encode(name: keyof typeof COLUMNS, records: readonly object[]): Table {
+  const fields = COLUMNS[name].map(fieldFor);
+  const json = JSON.stringify(records.map((record) => fields.map((field) => Reflect.get(record, field))));
   const mend = (found: string): string => (found === "\\\\" ? found : "\uFFFD");
-  return { count: rows.length, json: UNSTORABLE.test(json) ? json.replace(UNSTORABLE_OR_BACKSLASH, mend) : json };
+  return { count: records.length, json: UNSTORABLE.test(json) ? json.replace(UNSTORABLE_OR_BACKSLASH, mend) : json };
 }
