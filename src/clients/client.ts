@@ -1,4 +1,5 @@
 import type { Machine } from "../core/model/machine.js";
+import type { ProtectedPaths } from "../core/model/protected-paths.js";
 import type { Rule } from "../core/model/rule.js";
 import type { ShellName } from "../core/model/shells.js";
 import type { HeadlessMode, HistoryFormat } from "./shared/headless.js";
@@ -28,6 +29,7 @@ export interface LocalClient extends Client {
   readonly program: string;
   readonly folders: ClientFolders;
   readonly instructions: InstructionFormat;
+  readonly protectedPaths: ProtectedPaths;
   /** With these, our hook can enforce guards, record turns and run field trials in it. */
   readonly hooks?: ClientHooks;
   /** With this, it can be the agent in a trial. */

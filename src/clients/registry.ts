@@ -1,5 +1,6 @@
 import { FlywheelError } from "../core/model/errors.js";
 import type { Machine } from "../core/model/machine.js";
+import type { AllProtectedPaths } from "../core/model/protected-paths.js";
 import { atif } from "./atif/index.js";
 import { claudeCode } from "./claude-code/index.js";
 import type { Client, ClientWith, HookedClient, LocalClient } from "./client.js";
@@ -26,6 +27,15 @@ export const CLIENTS: readonly Client[] = [
 
 export const LOCAL_CLIENTS = CLIENTS.filter((client): client is LocalClient => "folders" in client);
 export const HOOKED_CLIENTS = clientsWith("hooks");
+
+/** For the gate, which is pure and so is handed them. */
+export const PROTECTED_PATHS: AllProtectedPaths = {
+  folders: LOCAL_CLIENTS.flatMap(({ protectedPaths }) => protectedPaths.folders),
+  settings: LOCAL_CLIENTS.flatMap(({ protectedPaths }) => protectedPaths.settings ?? []),
+  definitions: LOCAL_CLIENTS.flatMap(({ protectedPaths }) => protectedPaths.definitions ?? []),
+  instructionFiles: LOCAL_CLIENTS.flatMap(({ protectedPaths }) => protectedPaths.instructionFiles ?? []),
+  programs: LOCAL_CLIENTS.map(({ program }) => program),
+};
 
 export function clientsWith<Part extends keyof LocalClient>(part: Part): ClientWith<Part>[] {
   return LOCAL_CLIENTS.filter((client): client is ClientWith<Part> => client[part] !== undefined);

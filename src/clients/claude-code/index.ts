@@ -1,3 +1,4 @@
+import { definitionsIn } from "../../core/model/protected-paths.js";
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { FOLDERS } from "./folders.js";
@@ -32,6 +33,12 @@ export const claudeCode: LocalClient = {
   },
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
+  protectedPaths: {
+    folders: [".claude"],
+    settings: [".claude.json"],
+    definitions: definitionsIn(".claude"),
+    instructionFiles: ["claude.md"],
+  },
   hooks: { ...HOOKS, readReport: (report) => resultOfError(report, null) },
   headless: HEADLESS,
   history: { awaitsReply: (record) => record.type === "user" && record.isSidechain !== true },

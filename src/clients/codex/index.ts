@@ -1,3 +1,4 @@
+import { definitionsIn } from "../../core/model/protected-paths.js";
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { FOLDERS } from "./folders.js";
@@ -23,6 +24,7 @@ export const codex: LocalClient = {
   errors: ERRORS,
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
+  protectedPaths: { folders: [".codex"], definitions: definitionsIn(".codex") },
   hooks: { ...HOOKS, findObstacle },
   headless: HEADLESS,
   history: HISTORY,

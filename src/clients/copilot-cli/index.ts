@@ -1,3 +1,4 @@
+import { definitionsIn } from "../../core/model/protected-paths.js";
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { FOLDERS } from "./folders.js";
@@ -18,4 +19,10 @@ export const copilotCli: LocalClient = {
   errors: ERRORS,
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
+  protectedPaths: {
+    folders: [".copilot"],
+    settings: [".github/copilot", ".github/skills", ".github/instructions"],
+    definitions: definitionsIn(".copilot", ".github"),
+    instructionFiles: ["copilot-instructions.md"],
+  },
 };

@@ -1,3 +1,4 @@
+import { definitionsIn } from "../../core/model/protected-paths.js";
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
 import { FOLDERS } from "./folders.js";
@@ -21,6 +22,12 @@ export const geminiCli: LocalClient = {
   shell: { only: "bash" },
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
+  protectedPaths: {
+    folders: [".gemini"],
+    settings: [".geminiignore"],
+    definitions: definitionsIn(".gemini"),
+    instructionFiles: ["gemini.md"],
+  },
   hooks: { ...HOOKS, readReport: readHookReport },
   headless: HEADLESS,
   history: { awaitsReply: (record) => record.type === "user" },

@@ -1,3 +1,4 @@
+import { definitionsIn } from "../../core/model/protected-paths.js";
 import type { LocalClient } from "../client.js";
 import { DATABASE } from "./database.js";
 import { ERRORS } from "./errors.js";
@@ -18,4 +19,9 @@ export const opencode: LocalClient = {
   errors: ERRORS,
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
+  protectedPaths: {
+    folders: [".opencode"],
+    settings: ["opencode.json", "opencode.jsonc"],
+    definitions: definitionsIn(".opencode"),
+  },
 };

@@ -16,4 +16,5 @@ export const pi: LocalClient = {
   errors: ERRORS,
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
+  protectedPaths: { folders: [".pi"] },
 };

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { LOCAL_CLIENTS } from "../../clients/registry.js";
+import { LOCAL_CLIENTS, PROTECTED_PATHS } from "../../clients/registry.js";
 import { changesEnvironment } from "../../core/model/change.js";
 import type { Fix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
@@ -11,21 +11,30 @@ import { isOffLimits } from "../gate/paths.js";
 import type { Surroundings } from "../gate/target.js";
 
 /** The folders of a project in which a protected name is often a link to a file with a harmless one. */
-const LINKING_FOLDERS = [".", ".git", ".git/hooks", ".husky", ".claude", ".codex", ".gemini", ".opencode"];
+const LINKING_FOLDERS = [".", ".git", ".git/hooks", ".husky", ...PROTECTED_PATHS.folders];
 
 export function surroundingsOf(fix: Fix, root: string, home: string, machine: Machine): Surroundings {
   const flywheelHome = resolveLinks(home);
-  const clientFolders = LOCAL_CLIENTS.map((agent) => resolveLinks(agent.folders.config(machine)));
+  const clientFolders = LOCAL_CLIENTS.map((client) => resolveLinks(client.folders.config(machine)));
   const protectedLinks = (): string[] => [
     ...[flywheelHome, ...clientFolders].flatMap(linksIn),
-    ...linksIn(machine.userHome).filter((link) => isOffLimits(link, machine.userHome)),
-    ...LINKING_FOLDERS.flatMap((name) => linksIn(join(root, name))).filter((link) => isOffLimits(link, root)),
+    ...linksIn(machine.userHome).filter((link) => isOffLimits(link, machine.userHome, PROTECTED_PATHS)),
+    ...LINKING_FOLDERS.flatMap((name) => linksIn(join(root, name))).filter((link) =>
+      isOffLimits(link, root, PROTECTED_PATHS),
+    ),
   ];
   const links = changesEnvironment(fix) ? protectedLinks() : [];
   const linkedFrom = new Map(links.map((link) => [PROJECT_FILES.resolveLinks(link), link]));
   // A project that is itself linked in, as a skill or a plug-in, is still open to a fix.
   for (const real of linkedFrom.keys()) if (isWithin(real, root)) linkedFrom.delete(real);
-  return { userHome: resolveLinks(machine.userHome), flywheelHome, clientFolders, linkedFrom, namesIn };
+  return {
+    userHome: resolveLinks(machine.userHome),
+    flywheelHome,
+    clientFolders,
+    protectedPaths: PROTECTED_PATHS,
+    linkedFrom,
+    namesIn,
+  };
 }
 
 function namesIn(folder: string): string[] {

@@ -104,7 +104,7 @@ function* checkWrite({ fix, target, judges, surroundings, policy }: Submission):
   // Of a file that is closed to the fix, the gate says nothing more: its reasons are shown to the next writer.
   const refusal =
     objectionToPlace(fix, path, target, surroundings, policy) ??
-    (changesEnvironment(fix) ? null : objectionToJudge(root, target, judges)) ??
+    (changesEnvironment(fix) ? null : objectionToJudge(root, target, judges, surroundings)) ??
     (target.obstacle ? block("not_a_file", `${path} cannot be written: ${target.obstacle}.`) : null) ??
     (target.content?.includes(0) ? block("not_text", `${path} is not UTF-8 text. Save it as UTF-8.`) : null);
   if (refusal) {
@@ -117,9 +117,14 @@ function* checkWrite({ fix, target, judges, surroundings, policy }: Submission):
 }
 
 /** A test's expected output can be a text file too. */
-function objectionToJudge(root: string, { path, allowedFolders }: Target, judges: Judges): Objection | null {
+function objectionToJudge(
+  root: string,
+  { path, allowedFolders }: Target,
+  judges: Judges,
+  { protectedPaths }: Surroundings,
+): Objection | null {
   const name = [root, ...allowedFolders].map((folder) => relativeWithin(folder, path)).find(Boolean);
-  const role = name && !isInstructionFile(folded(name)) ? roleOf(name, path, judges) : null;
+  const role = name && !isInstructionFile(folded(name), protectedPaths) ? roleOf(name, path, judges) : null;
   return role ? block("edits_judge", `${path} is ${role}. A fix may not change what judges it.`) : null;
 }
 

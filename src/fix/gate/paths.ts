@@ -1,19 +1,16 @@
 import { basename, isAbsolute, matchesGlob } from "pathe";
 import { foldersAround, relativeWithin } from "../../core/model/paths.js";
+import { type AllProtectedPaths, definitionsIn } from "../../core/model/protected-paths.js";
 import { holdsSecrets } from "../../core/model/secret-files.js";
 
 /** Which paths no fix may write. Each list is tried on a path's folded form. */
 
 const REPOSITORY = /(?:^|\/)(?:\.git|git~\d|\.hg|\.svn|\.jj|\.gitconfig|\.gitmodules|\.gitattributes)(?:\/|$)/;
 const OUR_HOME = /(?:^|\/)\.flywheel(?:\/|$)/;
-const CLIENT_FOLDER = /(?:^|\/)\.(?:claude|codex|gemini|copilot|opencode|pi|agents|cursor|windsurf|vscode)(?:\/|$)/;
-const CLIENT_SETTINGS =
-  /(?:^|\/)(?:\.mcp\.json|\.claude\.json|opencode\.jsonc?|\.aider\.conf\.yml|\.(?:gemini|cursor)ignore)$|(?:^|\/)\.github\/(?:copilot|hooks|agents|skills|instructions)\//;
-/** These are Markdown, but their front matter grants tools, and some run commands. */
-const CLIENT_DEFINITIONS =
-  /(?:^|\/)\.(?:claude|codex|gemini|copilot|opencode|github)\/(?:agents?|commands?|hooks|plugins)\//;
-const INSTRUCTIONS =
-  /(?:^|\/)(?:(?:claude|agents|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|skill\.md|\.cursorrules)$/;
+/** What several clients share, and what belongs to tools that Flywheel has no description of. */
+const OTHER_SETTINGS = [".agents", ".mcp.json", ".cursor", ".cursorignore", ".windsurf", ".vscode", ".aider.conf.yml"];
+const OTHER_INSTRUCTIONS = ["agents.md", "skill.md", ".cursorrules"];
+const CLIENT_SETTINGS = "it holds a client's settings or permissions";
 const HOOKS_AND_CI = [
   /(?:^|\/)(?:\.husky|\.githooks|\.?lefthook|\.ci|\.circleci|\.buildkite|\.woodpecker|\.devcontainer)\//,
   /(?:^|\/)\.(?:github|gitea|forgejo)\/(?:workflows|actions)\//,
@@ -44,36 +41,50 @@ export function foldedBelow(root: string, path: string): string {
 }
 
 /** What a folded path is, if that closes it to every fix. */
-export function whyProtected(name: string): string | null {
+export function whyProtected(name: string, clients: AllProtectedPaths): string | null {
   if (holdsSecrets(name)) return "it may hold secrets";
   if (REPOSITORY.test(name)) return "it is the repository's own data";
   if (OUR_HOME.test(name)) return "it is Flywheel's own";
-  if (CLIENT_DEFINITIONS.test(name)) return "it holds a client's settings or permissions";
-  return null;
+  return passesThrough(name, clients.definitions) ? CLIENT_SETTINGS : null;
 }
 
 /** Only prose is open to a note or a skill, which keeps it out of every client's settings and of all code. */
-export function whyClosedToAdvice(name: string): string | null {
+export function whyClosedToAdvice(name: string, clients: AllProtectedPaths): string | null {
   const isProse = PROSE.test(name) && !TEXT_THAT_TOOLS_READ.test(name);
-  return whyProtected(name) ?? (isProse ? null : "advice may go only into a Markdown or text file of instructions");
+  return (
+    whyProtected(name, clients) ?? (isProse ? null : "advice may go only into a Markdown or text file of instructions")
+  );
 }
 
-export function whyClosedToEnvironment(name: string): string | null {
-  const always = whyProtected(name);
+export function whyClosedToEnvironment(name: string, clients: AllProtectedPaths): string | null {
+  const always = whyProtected(name, clients);
   if (always) return always;
-  if (CLIENT_FOLDER.test(name) || CLIENT_SETTINGS.test(name)) return "it holds a client's settings or permissions";
-  if (isInstructionFile(name)) return "it instructs an agent, which is for a note or a skill to do";
+  if (passesThrough(name, [...clients.folders, ...clients.settings, ...OTHER_SETTINGS])) return CLIENT_SETTINGS;
+  if (isInstructionFile(name, clients)) return "it instructs an agent, which is for a note or a skill to do";
   if (HOOKS_AND_CI.some((pattern) => pattern.test(name))) return "it is a hook or a part of CI";
   return SHELL_START_UP.test(name) ? "every shell runs it" : null;
 }
 
-export function isInstructionFile(name: string): boolean {
-  return INSTRUCTIONS.test(name);
+export function isInstructionFile(name: string, clients: AllProtectedPaths): boolean {
+  return [...clients.instructionFiles, ...OTHER_INSTRUCTIONS].includes(
+    basename(name).replace(/\.(?:local|override)\.md$/, ".md"),
+  );
+}
+
+/** For a folded path below a client's config folder, which a variable can move to any name. */
+export function whyClosedInConfig(name: string, isEnvironment: boolean, clients: AllProtectedPaths): string | null {
+  if (isEnvironment) return whyProtected(name, clients) ?? CLIENT_SETTINGS;
+  return passesThrough(`./${name}`, definitionsIn(".")) ? CLIENT_SETTINGS : whyClosedToAdvice(name, clients);
+}
+
+/** Whether the path is one of these, or lies in one, at any depth. */
+function passesThrough(name: string, paths: readonly string[]): boolean {
+  return paths.some((path) => `/${name}/`.includes(`/${path}/`));
 }
 
 /** Whether an environment fix must keep away from this file of the project at `root`, whatever the settings. */
-export function isOffLimits(path: string, root: string): boolean {
-  return whyClosedToEnvironment(foldedBelow(root, path)) !== null;
+export function isOffLimits(path: string, root: string, clients: AllProtectedPaths): boolean {
+  return whyClosedToEnvironment(foldedBelow(root, path), clients) !== null;
 }
 
 /** As in `.gitignore`: a glob with no slash holds at any depth, and one that names a folder holds for all in it. */

@@ -18,7 +18,6 @@ const REWRITES = /^(?:sed|perl|awk|ed|tee|rm|unlink|mv|dd|truncate|patch|find|gi
 const COPIES = /^(?:cp|ln|install|rsync)$/;
 const REDIRECTED = />[>|]?\s*([^\s;|&<>()]+)/g;
 const SETS_A_TASK = /^(?:p?npm|bun) (?:pkg (?:set|delete) .*\bscripts\b|set-script\b)/;
-const OWN_PROGRAMS = /^(?:flywheel|claude|codex|gemini|copilot|opencode)$/;
 
 /** A command can do anything, so a person always reads it. This refuses what it plainly may not do. */
 export function* checkSetup(
@@ -30,7 +29,9 @@ export function* checkSetup(
 ): Iterable<Objection> {
   yield* checkSize({ added: command, removed: "" }, policy);
   const { invocations } = parseCommandLine(command);
-  const own = invocations.find(({ program }) => OWN_PROGRAMS.test(program));
+  const own = invocations.find(({ program }) =>
+    ["flywheel", ...surroundings.protectedPaths.programs].includes(program),
+  );
   if (own) yield block("protected_file", `It runs ${own.program}, and so could change settings or permissions.`);
   if (invocations.some(({ words }) => SETS_A_TASK.test(words.join(" "))))
     yield block("edits_judge", "It sets a package's script, which may judge the fix.");
@@ -73,7 +74,7 @@ function whyClosed(path: string, root: string, surroundings: Surroundings, { pro
   const holdsIt = (folder: string): boolean => isWithin(folded(folder), folded(path)) && !isWithin(folder, root);
   if ([flywheelHome, ...clientFolders, ...linkedFrom.keys()].some(holdsIt)) return "it holds settings or secrets";
   if (protect.some((glob) => matchesPattern(glob, path, root, userHome))) return "your settings protect it";
-  return whyClosedToEnvironment(foldedBelow(root, path));
+  return whyClosedToEnvironment(foldedBelow(root, path), surroundings.protectedPaths);
 }
 
 function isJudging(path: string, root: string, judges: Judges): boolean {

@@ -4,10 +4,18 @@ import type { Objection } from "../../core/model/decision.js";
 import type { Fix } from "../../core/model/fix.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
+import type { AllProtectedPaths } from "../../core/model/protected-paths.js";
 import { listed } from "../../core/model/text.js";
 import type { Editor } from "../../core/text-edit/editor.js";
 import { approval, block } from "./objections.js";
-import { folded, foldedBelow, matchesPattern, whyClosedToAdvice, whyClosedToEnvironment } from "./paths.js";
+import {
+  folded,
+  foldedBelow,
+  matchesPattern,
+  whyClosedInConfig,
+  whyClosedToAdvice,
+  whyClosedToEnvironment,
+} from "./paths.js";
 import { hiddenCharacterIn } from "./text.js";
 
 /** Folders that the gate must know, with their links resolved. */
@@ -16,6 +24,7 @@ export interface Surroundings {
   readonly flywheelHome: string;
   /** Where each client keeps its settings. */
   readonly clientFolders: readonly string[];
+  readonly protectedPaths: AllProtectedPaths;
   /** Where protected links lead, each with its link: a git hook, or settings kept in a repository of dotfiles. */
   readonly linkedFrom: ReadonlyMap<string, string>;
   /** What a folder holds, for a command's globs. */
@@ -57,7 +66,7 @@ export function objectionToPlace(
   fix: Fix,
   named: string,
   { path, allowedFolders }: Target,
-  { userHome, flywheelHome, clientFolders, linkedFrom }: Surroundings,
+  { userHome, flywheelHome, clientFolders, protectedPaths, linkedFrom }: Surroundings,
   { protect }: Policy,
 ): Objection | null {
   const isEnvironment = changesEnvironment(fix);
@@ -74,10 +83,12 @@ export function objectionToPlace(
     forms.some((form) => matchesPattern(each, form.path, form.root ?? "/", userHome)),
   );
   const link = isEnvironment ? [...linkedFrom].find(([real]) => liesIn(real))?.[1] : undefined;
+  const whyClosed = isEnvironment ? whyClosedToEnvironment : whyClosedToAdvice;
+  const inConfig = nameInConfigFolder(path, clientFolders, folder);
   const why =
     (liesIn(flywheelHome) ? "it is Flywheel's own" : null) ??
-    names.map(isEnvironment ? whyClosedToEnvironment : whyClosedToAdvice).find(Boolean) ??
-    whyClosedInClient(path, clientFolders, folder, isEnvironment) ??
+    names.map((name) => whyClosed(name, protectedPaths)).find(Boolean) ??
+    (inConfig === null ? null : whyClosedInConfig(inConfig, isEnvironment, protectedPaths)) ??
     (link === undefined ? null : `${link} is a link to it`) ??
     (glob === undefined ? null : `your settings protect \`${glob}\``);
   if (why) return block("protected_file", `${path} is protected: ${why}.`);
@@ -87,19 +98,13 @@ export function objectionToPlace(
   return null;
 }
 
-/** A variable can move a client's folder, to any name. A project that itself lies inside one is still a project. */
-function whyClosedInClient(
-  path: string,
-  clientFolders: readonly string[],
-  folder: string | undefined,
-  isEnvironment: boolean,
-): string | null {
+/** The folded path below the client's config folder that holds it, if any. A worktree in there is still a project. */
+function nameInConfigFolder(path: string, clientFolders: readonly string[], folder: string | undefined): string | null {
   const client = clientFolders.map(folded).find((each) => isWithin(each, folded(path)));
   if (client === undefined) return null;
-  const name = `.claude/${foldedBelow(client, folded(path))}`;
-  const isInnerProject = folder !== undefined && folded(folder) !== client && name.startsWith(".claude/worktrees/");
-  if (isInnerProject) return null;
-  return isEnvironment ? whyClosedToEnvironment(name) : whyClosedToAdvice(name);
+  const name = foldedBelow(client, folded(path));
+  const isInnerProject = folder !== undefined && folded(folder) !== client && name.startsWith("worktrees/");
+  return isInnerProject ? null : name;
 }
 
 /** A fix names one file, so none can touch two. */

@@ -1,4 +1,5 @@
 import { isAbsolute, relative, resolve } from "node:path";
+import { PROTECTED_PATHS } from "../../clients/registry.js";
 import type { EnvironmentChange } from "../../core/model/change.js";
 import type { Scope } from "../../core/model/fix.js";
 import { isMarkdown, isWithin } from "../../core/model/paths.js";
@@ -84,7 +85,11 @@ function checkedReplacement({ path: name, find, replace }: Replacement, root: st
   const path = resolve(root, name);
   const real = resolveLinks(path);
   // What is wrong with `find` tells the writer about the file, so that is said only of a file that it may edit.
-  if (isWithin(resolveLinks(root), real) && !isOffLimits(path, root) && !isOffLimits(real, resolveLinks(root)))
+  if (
+    isWithin(resolveLinks(root), real) &&
+    !isOffLimits(path, root, PROTECTED_PATHS) &&
+    !isOffLimits(real, resolveLinks(root), PROTECTED_PATHS)
+  )
     checkOccursOnce(name, real, find);
   return { path, find, replace };
 }

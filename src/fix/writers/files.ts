@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { PROTECTED_PATHS } from "../../clients/registry.js";
 import { distinct } from "../../core/model/collections.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isMarkdown, isWithin, relativeWithin } from "../../core/model/paths.js";
@@ -53,7 +54,7 @@ export function listProject(root: string): string[] {
   const entries = existsSync(root) ? readdirSync(root, { withFileTypes: true }) : [];
   const names = entries.map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name));
   return names
-    .filter((name) => whyProtected(folded(name)) === null)
+    .filter((name) => whyProtected(folded(name), PROTECTED_PATHS) === null)
     .sort()
     .slice(0, MAX_LISTED);
 }
@@ -77,7 +78,10 @@ function isPlainFile(path: string): boolean {
 /** Inside the project, and open to a fix of some kind: no secrets, and nothing of git's, ours or a client's settings. */
 function mayBeShown(root: string, path: string): boolean {
   const name = foldedBelow(root, path);
-  return isWithin(root, path) && (whyClosedToAdvice(name) === null || whyClosedToEnvironment(name) === null);
+  return (
+    isWithin(root, path) &&
+    [whyClosedToAdvice, whyClosedToEnvironment].some((why) => why(name, PROTECTED_PATHS) === null)
+  );
 }
 
 function readText(path: string): string | null {

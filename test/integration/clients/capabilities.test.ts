@@ -2,11 +2,19 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CLIENTS, clientNamed, clientsWith, HOOKED_CLIENTS, LOCAL_CLIENTS } from "../../../src/clients/registry.js";
+import {
+  CLIENTS,
+  clientNamed,
+  clientsWith,
+  HOOKED_CLIENTS,
+  LOCAL_CLIENTS,
+  PROTECTED_PATHS,
+} from "../../../src/clients/registry.js";
 import { hookWordsOf } from "../../../src/clients/shared/hooks/command.js";
 import { installedEntries } from "../../../src/clients/shared/hooks/settings.js";
 import { stopMessage } from "../../../src/core/model/guard-message.js";
 import { probeHook } from "../../../src/fix/delivery/hook-probe.js";
+import { isOffLimits } from "../../../src/fix/gate/paths.js";
 import { historyAt, recordingsOn } from "../../../src/measure/trial/transcript.js";
 import { writeSessions } from "../../support/client-samples.js";
 import { prompt } from "../../support/transcripts.js";
@@ -76,6 +84,14 @@ describe.each(named(LOCAL_CLIENTS))("the folders and instructions of %s", (_titl
     expect(await filesLoadedIn(flywheel, world)).toMatchObject([{ path, loads: "always", rules: [{ isNote: true }] }]);
     await flywheel.undo(fix.id);
     expect(existsSync(path)).toBe(false);
+  });
+
+  test("no environment fix may write its instructions or skills", () => {
+    const world = createWorld();
+    const scope = { kind: "project", root: world.project };
+    const { noteFile, skillsFolder } = client.instructions;
+    const paths = [noteFile(scope, machineOf(world)), join(skillsFolder(scope, machineOf(world)), "greet/run.sh")];
+    expect(paths.filter((path) => !isOffLimits(path, world.project, PROTECTED_PATHS))).toEqual([]);
   });
 
   test.each(["project", "machine"])("it lists a skill in its folder for the %s", async (kind) => {

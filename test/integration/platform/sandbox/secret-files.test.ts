@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
+import { PROTECTED_PATHS } from "../../../../src/clients/registry.js";
 import { whyProtected } from "../../../../src/fix/gate/paths.js";
 import { findSecretPaths } from "../../../../src/platform/sandbox/secrets.js";
 import { readSafeSettings } from "../../../../src/platform/sandbox/tool-settings.js";
@@ -26,7 +27,9 @@ test("the sandbox hides, and the gate closes, secret files of every kind at any 
   const world = createWorld();
   for (const path of [...SECRET, ...PLAIN]) world.write(path, "x\n");
   expect(hiddenIn(world)).toEqual(SECRET.toSorted());
-  expect([...SECRET, ...PLAIN].filter((path) => whyProtected(path.toLowerCase()) !== null)).toEqual(SECRET);
+  expect([...SECRET, ...PLAIN].filter((path) => whyProtected(path.toLowerCase(), PROTECTED_PATHS) !== null)).toEqual(
+    SECRET,
+  );
 });
 
 test("a private key is hidden under any name, and a certificate or a virtual environment is not", () => {

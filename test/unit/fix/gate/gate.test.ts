@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { PROTECTED_PATHS } from "../../../../src/clients/registry.js";
 import { DEFAULT_POLICY } from "../../../../src/core/model/policy.js";
 import { fingerprintOf } from "../../../../src/core/text-edit/edit.js";
 import { decide } from "../../../../src/fix/gate/gate.js";
@@ -37,6 +38,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
     surroundings: {
       userHome: "/home",
       flywheelHome: "/app/.flywheel",
+      protectedPaths: PROTECTED_PATHS,
       clientFolders: ["/home/.claude"],
       linkedFrom: new Map(),
     },
