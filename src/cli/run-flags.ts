@@ -3,7 +3,7 @@ import { FlywheelError } from "../core/model/errors.js";
 import type { AgentChoice, BudgetLimit, DriverName, Price } from "../core/model/run.js";
 import { count } from "../core/model/text.js";
 import type { Spending } from "../measure/runs/budget.js";
-import { DRIVER_NAMES } from "../measure/runs/driver-names.js";
+import { DRIVER_NAMES } from "../measure/runs/driver.js";
 import type { ExecutorOptions } from "../measure/runs/executor.js";
 import type { BackendOptions } from "../measure/runs/open-backend.js";
 import { parseCount } from "./options.js";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
+import type { SearchOptions } from "../../measure/blame/blame.js";
 import type { RunFilter } from "../../measure/blame/episodes.js";
-import type { SearchOptions } from "../../measure/blame/search.js";
 import { type CommonFlags, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderBlame, renderRun, renderRuns } from "../render/runs.js";

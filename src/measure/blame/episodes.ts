@@ -9,7 +9,7 @@ import {
   type Usage,
 } from "../../core/model/run.js";
 import type { Store } from "../../platform/store/store.js";
-import { stepsOf } from "./search.js";
+import { stepsOf } from "./blame.js";
 
 export interface RunFilter {
   /** The id of a trial, or a learning run's `experiment`, or the start of either. */

@@ -12,9 +12,11 @@ import type { Sandbox, SandboxJob, SandboxOutcome, Unfinished } from "../../plat
 import { checkoutOf } from "../../platform/system/project.js";
 import type { JobExit, WatchedCommand } from "./exit-codes.js";
 import { endedAtPrompt, findInterference, mayWatchInput } from "./interference.js";
-import type { WitnessShell } from "./shell.js";
 
 const KEPT_OUTPUT = 1_000;
+
+/** A shell's program and options, or why there is none. Without `words`, it is the user's own. */
+export type WitnessShell = { readonly words?: readonly string[] } | { readonly missing: string };
 
 interface ReplaySettings {
   readonly sandbox: Sandbox;

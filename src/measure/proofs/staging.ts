@@ -11,7 +11,6 @@ import { listWritten } from "../../platform/sandbox/layer.js";
 import { type Layer, WRITE_DENIED } from "../../platform/sandbox/sandbox.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
-import type { ReplayArm } from "./alternation.js";
 import { endedAtPrompt, mayWatchInput } from "./interference.js";
 import { type Conditions, CouldNotRun, type Replayer, rootsOf, runOf } from "./replay.js";
 import { type AuthoredText, findAuthoredText } from "./tampering/authorship.js";
@@ -22,7 +21,9 @@ const UNREACHABLE =
 const NEEDS_PRIVILEGE = /^sudo: |are you root\?/m;
 
 /** A fix that exists only in the sandbox: the conditions of each arm, and what the writer put into files. */
-export interface StagedFix extends Readonly<Record<ReplayArm, Conditions>> {
+export interface StagedFix {
+  readonly without: Conditions;
+  readonly with: Conditions;
   readonly authored: readonly AuthoredText[];
   /** Every file that it adds or alters, whoever wrote the text. */
   readonly written: readonly string[];

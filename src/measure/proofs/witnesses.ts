@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { privatePaths } from "../../clients/registry.js";
+import { CLIENTS, privatePaths } from "../../clients/registry.js";
 import { memoisedByIdentity } from "../../core/model/collections.js";
 import type { Witness } from "../../core/model/criterion.js";
 import { requirePositive } from "../../core/model/errors.js";
@@ -7,19 +7,28 @@ import type { ReplayRun, Verdict } from "../../core/model/evidence.js";
 import { type Fix, isInScope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
+import { type ShellName, shellNamed } from "../../core/model/shells.js";
 import { clusterIdOf, type Signature } from "../../core/model/signature.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import { holdsUserHome } from "../../platform/sandbox/exposure.js";
 import { findSandbox, type NoSandbox } from "../../platform/sandbox/find.js";
 import { MEBIBYTE } from "../../platform/sandbox/limits.js";
+import type { Store } from "../../platform/store/store.js";
+import { findProgram } from "../../platform/system/process.js";
 import { projectOf } from "../../platform/system/project.js";
+import type { WitnessShell } from "./replay.js";
 import { CouldNotRun, Replayer } from "./replay.js";
-import { findShell } from "./shell.js";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 /** A project changes, and an old witness may no longer fail or may name a script that is gone. So several are offered. */
 const MAX_WITNESSES = 3;
+
+const REPLAYED: readonly ShellName[] = ["bash", "zsh", "sh", "dash"];
+const ZSH_ERROR = /^(?:\(eval\)|zsh):(?:\w+:)?\d+: /m;
+const BASH_ERROR = /^(?:\S*\/)?bash: /m;
+/** Older releases of a client left zsh's `=name` expansion on. */
+const EQUALS_ERROR = /^(?:\(eval\)|zsh):\d+: \S+(?<!:) not found$/m;
 
 /** Each holds for one replayed command. */
 export interface RunLimits {
@@ -117,4 +126,29 @@ export async function openReplayer(
     rules: readConfig(store.home).rules,
     shellOf: memoisedByIdentity((witness: Witness) => findShell(witness, store, machine)),
   });
+}
+
+/** The shell in which the agent ran the witness. It is read from the stored call, so it is no part of a fix's id. */
+function findShell({ call, command }: Witness, store: Store, machine: Machine): WitnessShell {
+  const recorded = store.calls.howRun(call);
+  if (!recorded) return {};
+  const clientShell = CLIENTS.find(({ name }) => name === recorded.agent)?.shell;
+  const output = recorded.output ?? "";
+  const builtIn = clientShell?.builtInPrograms?.find(
+    (name) => `\n${output}`.includes(`\n${name}: `) && !command.includes(name),
+  );
+  if (builtIn) return { missing: `it failed in the client's built-in ${builtIn}, which the sandbox does not have` };
+  const own = shellNamed(machine.env.SHELL ?? null);
+  const name = recorded.shell ?? clientShell?.only ?? shellNamedByError(output) ?? (own === "zsh" ? own : "bash");
+  if (!REPLAYED.includes(name)) return { missing: `the agent ran it in ${name}, in which nothing is replayed` };
+  const program =
+    own === name && existsSync(machine.env.SHELL as string) ? machine.env.SHELL : findProgram(name, machine);
+  if (!program) return { missing: `the agent ran it in ${name}, which is not on the PATH` };
+  const options = name === "zsh" ? (clientShell?.zshOptions ?? []) : [];
+  const applied = options.filter((option) => option !== "NO_EQUALS" || !EQUALS_ERROR.test(output));
+  return { words: [program, ...applied.flatMap((option) => ["-o", option])] };
+}
+
+function shellNamedByError(output: string): ShellName | null {
+  return ZSH_ERROR.test(output) ? "zsh" : BASH_ERROR.test(output) ? "bash" : null;
 }

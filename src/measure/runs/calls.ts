@@ -1,6 +1,13 @@
 import type { Call, RecoveryAndDetour } from "../../core/model/call.js";
+import { wordSet } from "../../core/model/collections.js";
 import type { RunCall } from "../../core/model/run.js";
 import { traceRecoveries } from "../../diagnose/label/recovery-and-detour.js";
+
+/** The calls of a run: how they are kept, and how they are made again to restore its state. */
+
+/** The clients' tools that change no file. A subagent's own calls are among the run's. */
+const BOOKKEEPING = wordSet(`TodoWrite TaskCreate TaskUpdate TaskList TaskGet Task Agent Skill ToolSearch EnterPlanMode
+  update_plan write_todos activate_skill`);
 
 /** A labelled call as a run keeps it. `traced` is that of a failed one. */
 function runCallOf(call: Call, traced: RecoveryAndDetour | undefined): RunCall {
@@ -21,4 +28,28 @@ export function runCallsOf(
   const asOne = calls.map((call) => ({ ...call, episode: "run" }));
   const recoveries = traceRecoveries("run", { calls: asOne, project, replyTokens });
   return calls.map((call) => runCallOf(call, recoveries.get(call.id)));
+}
+
+/** Whether the call may have changed the workspace, and so has to be made again to restore it. */
+export function mayChangeFiles({ tool, kind, status, failure }: RunCall): boolean {
+  if (failure?.stopped) return false;
+  if (kind === "edit") return status !== "failed" && status !== "excused";
+  return kind === "shell" || (kind === "other" && !BOOKKEEPING.has(tool));
+}
+
+/** The shell command that makes the call again, if there is one. */
+export function commandToRedo({ kind, input, verbatim, redo }: RunCall): string | null {
+  return redo ?? (kind === "shell" && input && verbatim ? input : null);
+}
+
+/** What keeps the state after these calls from being restored, if anything does. */
+export function obstacleToRestoring(calls: readonly RunCall[]): string | null {
+  const call = calls.filter(mayChangeFiles).find((each) => commandToRedo(each) === null);
+  if (!call) return null;
+  return call.kind === "shell" ? "a command that was shortened or held a secret" : `a call of ${call.tool}`;
+}
+
+/** Whether a step that had worked now fails. For a command only 127 is certain: clients take a `grep`'s 1 for success. */
+export function diverged({ kind, status }: RunCall, exitCode: number): boolean {
+  return kind === "edit" ? exitCode !== 0 : status === "ok" && exitCode === 127;
 }

@@ -1,8 +1,12 @@
+import type { ClientWith } from "../../clients/client.js";
+import { clientsWith } from "../../clients/registry.js";
 import type { Machine } from "../../core/model/machine.js";
 import type { Rule } from "../../core/model/rule.js";
-import type { AgentWork, Crash, RunJob, Usage } from "../../core/model/run.js";
+import type { AgentWork, Crash, Delivery, DriverName, RunJob, Usage } from "../../core/model/run.js";
 import type { DollarBudget } from "./dollar-budget.js";
 import type { SandboxWorkspace } from "./sandbox-workspace.js";
+
+export const DRIVER_NAMES = [...clientsWith("headless").map(({ program }) => program), "openai", "command", "fake"];
 
 export interface DriverContext {
   readonly job: RunJob;
@@ -26,3 +30,18 @@ export type DriverResult = Pick<Usage, "tokens" | "usd"> & (AgentWork | Crash);
  * would make every run fail, such as a missing key or program, and that ends the experiment.
  */
 export type Driver = (context: DriverContext) => Promise<DriverResult>;
+
+/** The client that a driver runs. Null for Flywheel's own drivers. */
+export function clientOfDriver(driver: DriverName): ClientWith<"headless"> | null {
+  return clientsWith("headless").find(({ program }) => program === driver) ?? null;
+}
+
+/** The file in a workspace that the driver's agent loads. */
+export function instructionFileFor(driver: DriverName): string {
+  return clientOfDriver(driver)?.headless.instructionFile ?? "AGENTS.md";
+}
+
+/** The delivered files as one text, for an agent that loads none by itself. */
+export function contextOf({ files }: Delivery): string {
+  return files.map(({ text }) => text).join("\n\n");
+}

@@ -14,12 +14,12 @@ import {
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { seededRandom } from "../../core/stats/random.js";
 import { exceededLimit } from "../../platform/sandbox/sandbox.js";
+import { commandToRedo, diverged, mayChangeFiles, obstacleToRestoring } from "./calls.js";
 import type { DollarBudget } from "./dollar-budget.js";
 import type { Driver } from "./driver.js";
 import { clientDriver } from "./drivers/client.js";
 import { fakeDriver } from "./drivers/fake.js";
 import { openaiDriver } from "./drivers/openai.js";
-import { commandToRedo, diverged, mayChangeFiles, obstacleToRestoring } from "./restorable.js";
 import { overwriteOf, type SandboxWorkspace, type WorkspaceSettings, withWorkspace } from "./sandbox-workspace.js";
 import { KEPT_OUTPUT, SandboxFailure, stepResultOf } from "./steps.js";
 

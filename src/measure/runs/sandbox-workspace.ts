@@ -3,14 +3,12 @@ import { dirname, join } from "node:path";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { RunJob, Task, TextFile } from "../../core/model/run.js";
-import { swapPaths } from "../../platform/sandbox/clones.js";
+import { relocateEnvironments, swapPaths } from "../../platform/sandbox/clones.js";
 import { listWritten } from "../../platform/sandbox/layer.js";
 import type { Layer, Overwrite, Sandbox, SandboxJob, SandboxOutcome } from "../../platform/sandbox/sandbox.js";
-import { relocateEnvironments } from "../../platform/sandbox/virtual-environments.js";
 import { RUN_FOLDER_PREFIX } from "../../platform/system/own-runs.js";
 import { cloneFolder, withScratchFolder } from "../../platform/system/scratch.js";
-import { pathInside } from "./delivery.js";
-import type { Snapshots } from "./snapshots.js";
+import { pathInside, type Snapshots } from "./snapshots.js";
 
 const DEFAULT_ROOT = "/workspace";
 

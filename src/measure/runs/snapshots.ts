@@ -12,9 +12,9 @@ import {
 import { dirname, join } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import { hashBytes, hashValue } from "../../core/model/hash.js";
+import { isWithin } from "../../core/model/paths.js";
 import type { TextFile } from "../../core/model/run.js";
 import { cloneFolder, removeFolder } from "../../platform/system/scratch.js";
-import { pathInside } from "./delivery.js";
 
 const HASH = /^sha256:([\da-f]{64})$/;
 
@@ -102,4 +102,11 @@ function* entriesUnder(root: string, within: string): Iterable<readonly [path: s
     else if (entry.isSymbolicLink()) yield [path, `link ${readlinkSync(full)}`];
     else if (entry.isFile()) yield [path, `${statSync(full).mode & 0o100} ${hashBytes(readFileSync(full))}`];
   }
+}
+
+/** Resolves one of a task's paths, and throws if it leads out of the folder. */
+export function pathInside(folder: string, path: string): string {
+  const full = join(folder, path);
+  if (isWithin(folder, full)) return full;
+  throw new FlywheelError("bad_input", `A task's path, ${path}, leads out of its workspace.`, "Leave out the `..`.");
 }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import { packagePath } from "../../platform/system/package.js";
-import { SUITE_LIMITS } from "./suite.js";
+import { SUITE_LIMITS } from "./format.js";
 
 export const TASKS_FILE = /(?:^|\.)tasks\.toml$/;
 

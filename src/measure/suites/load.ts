@@ -4,12 +4,19 @@ import { hashBytes, hashValue } from "../../core/model/hash.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { TextFile } from "../../core/model/run.js";
 import type { Snapshots } from "../runs/snapshots.js";
-import { inlineFiles, readHiddenFiles, resolveFolder } from "./files.js";
-import { required, scriptOf } from "./fill.js";
+import { inlineFiles, readHiddenFiles, required, resolveFolder, scriptOf } from "./fields.js";
 import { findSuite } from "./find.js";
-import { badTask, FORMAT_REMEDY, readTasks, type WrittenTask } from "./format.js";
+import {
+  badTask,
+  FORMAT_REMEDY,
+  type Part,
+  readTasks,
+  SUITE_LIMITS,
+  type Suite,
+  type SuiteTask,
+  type WrittenTask,
+} from "./format.js";
 import { listCheckFiles } from "./secrets.js";
-import { type Part, SUITE_LIMITS, type Suite, type SuiteTask } from "./suite.js";
 
 interface CheckedTask extends Omit<SuiteTask, "workspace"> {
   readonly fixture: string | readonly TextFile[];

@@ -5,7 +5,7 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { foldersAround } from "../../core/model/paths.js";
 import { findToolchains, listEntries } from "../../platform/sandbox/exposure.js";
-import { resolveFolder } from "./files.js";
+import { resolveFolder } from "./fields.js";
 import { findSuite, TASKS_FILE } from "./find.js";
 import { readTasks, type WrittenTask } from "./format.js";
 

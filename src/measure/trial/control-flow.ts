@@ -24,7 +24,7 @@ const PREPARES = /^(?:cd|pushd|export|unset|set|source|\.|echo|printf|true|:|pwd
 const SKIPS_OR_REDEFINES =
   /^(?:(?:exec|break|continue|logout|alias|enable)(?: |$)|hash -p|eval (?!\$\()|trap .*\b(?:exit|DEBUG)\b|kill .*(?:\$\$| 0$))/;
 
-export interface JobQuery {
+interface JobQuery {
   isJob(invocation: Invocation): boolean;
   /** The line exited with 0, as far as its client says. */
   readonly succeeded: boolean;

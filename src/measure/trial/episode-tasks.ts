@@ -1,32 +1,41 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Occurrence } from "../../core/model/cluster.js";
 import { groupBy, memoised, once } from "../../core/model/collections.js";
+import { wordsChangedBy } from "../../core/model/correction.js";
 import type { Episode } from "../../core/model/episode.js";
-import { contentId } from "../../core/model/hash.js";
+import type { Fix } from "../../core/model/fix.js";
+import { contentId, hashValue } from "../../core/model/hash.js";
 import { relativeWithin } from "../../core/model/paths.js";
-import { type DriverName, isSimulated } from "../../core/model/run.js";
+import { type DriverName, isSimulated, type ScriptedStep } from "../../core/model/run.js";
 import { SHORTENED } from "../../core/model/text.js";
 import type { LeftOut, TrialTask } from "../../core/model/trial.js";
 import { REDACTED } from "../../core/redact/redact.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
+import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
+import { findAdvice } from "../../fix/propose/advice.js";
+import { HELD_OUT_SHARE, isSealed } from "../../fix/propose/held-out.js";
 import type { Context } from "../../platform/context.js";
+import type { Store } from "../../platform/store/store.js";
 import { checkoutOf } from "../../platform/system/project.js";
-import { clientOfDriver } from "../runs/driver-names.js";
+import { clientOfDriver } from "../runs/driver.js";
 import { canResume } from "../runs/drivers/client.js";
 import type { Snapshots } from "../runs/snapshots.js";
-import { reachesProject, takeOutOf } from "./arms.js";
-import { heldOutTest } from "./held-out.js";
 import { didJobOf } from "./job.js";
 import type { Settings } from "./options.js";
 import { Repository, type Revision } from "./repository.js";
-import { simulatedTask } from "./simulated-task.js";
-import type { Subject } from "./subject.js";
+import { reachesProject, type Subject, takeOutOf } from "./subject.js";
 import { type CandidateTask, type CandidateTasks, shownPrompt } from "./task.js";
 import { historyAt, type Recording, type ResumePoint, recordingsOn } from "./transcript.js";
+
+/** Makes a trial's tasks from the episodes in which the failure happened. */
 
 /** More than any trial runs. The newest are taken. */
 const MAX_TASKS = 300;
 const RESUME_PROMPT = "Continue.";
+
+/** How often the simulated agent makes the recorded mistake, unless it is warned. */
+const CHANCE_OF_SLIP = 0.7;
 
 /** An episode, with its failures in the cluster. */
 interface EpisodeFailures {
@@ -178,4 +187,63 @@ function promptOf({ prompt: stored }: Episode, recording: Recording | null): Run
   if (recording) return { prompt: recording.prompt, cut: null };
   const isWhole = !stored.includes(SHORTENED) && !stored.includes(REDACTED);
   return isWhole ? { prompt: stored, cut: null } : "its stored prompt is not whole, and its transcript is gone";
+}
+
+/** A predicate: whether a failure is from a session that the fix's author did not see. */
+function heldOutTest(store: Store, { fix, members }: Subject): (member: Occurrence) => boolean {
+  if (fix === null) return () => false;
+  const madeAt = store.fixes.madeAt(fix.id) ?? Number.POSITIVE_INFINITY;
+  const earlier = members.filter(({ startedAt }) => startedAt <= madeAt);
+  const share = shareKeptFrom(fix, earlier);
+  const quoted = fix.source === "model" ? quotedBefore(store, fix, madeAt) : new Set();
+  const seen = new Set(earlier.filter((member) => !isSealed(member, share) || quoted.has(member.id)).map(sessionKeyOf));
+  return (member) => !seen.has(sessionKeyOf(member));
+}
+
+/** The witnesses of earlier fixes, which a writer's brief may have quoted. */
+function quotedBefore(store: Store, fix: Fix, madeAt: number): Set<string> {
+  const before = store.fixes.list(fix.cluster).filter(({ id }) => (store.fixes.madeAt(id) ?? 0) <= madeAt);
+  return new Set(before.flatMap(({ criterion }) => criterion.witnesses.map(({ call }) => call)));
+}
+
+function shareKeptFrom(fix: Fix, earlier: readonly Occurrence[]): number {
+  // A person can read every session, whatever a brief left out.
+  if (fix.source === "person") return 0;
+  if (fix.source === "stock") return 1;
+  if (fix.source !== "recoveries") return fix.criterion.heldOutShare ?? 0;
+  // Deriving is a pure function, so a fix that the other sessions give by themselves owes nothing to the sealed ones.
+  const [first, ...others] = earlier.filter((member) => !isSealed(member, HELD_OUT_SHARE));
+  const again = first && findAdvice([first, ...others])?.advice;
+  return again && hashValue(again.correction) === hashValue(fix.correction) ? HELD_OUT_SHARE : 0;
+}
+
+/** The simulated agent is handed what each command once gave, so it needs no files and runs nothing. */
+function simulatedTask(about: TrialTask, mistake: Occurrence, advice: string | undefined): CandidateTask {
+  const script = [stepOf(mistake, advice)];
+  return {
+    about,
+    prepare: async (snapshots) => ({ id: about.id, prompt: about.prompt, workspace: snapshots.addFiles([]), script }),
+    didJob: ({ calls }) => calls.at(-1)?.status === "ok",
+    // The only failure in its script is the cluster's, though a shortened output may not be recognised again.
+    counts: () => true,
+  };
+}
+
+/** The cue that warns the agent is what the recovery changed or, where that is not known, the advice itself. */
+function stepOf(mistake: Occurrence, advice: string | undefined): ScriptedStep {
+  const { kind, recovery, recoveredBy, exitCode, output, failure } = mistake;
+  const commandOf = ({ tool, input }: Pick<Occurrence, "tool" | "input">): string =>
+    kind === "shell" && input !== null ? input : tool;
+  const cue = (recovery?.change && wordsChangedBy(recovery.change).join(" ")) || advice;
+  return {
+    command: commandOf(recoveredBy ?? mistake),
+    recorded: { exitCode: 0, output: "" },
+    slip: {
+      command: commandOf(mistake),
+      recorded: { exitCode: exitCode || 1, output: output ?? failure.message },
+      chance: CHANCE_OF_SLIP,
+      cues: cue ? [cue] : [],
+      recovers: true,
+    },
+  };
 }

@@ -2,7 +2,7 @@ import { FlywheelError, requirePositive } from "../../core/model/errors.js";
 import { listPriceOf } from "../../core/model/prices.js";
 import { type AgentChoice, isSimulated, refuseModelForSimulation } from "../../core/model/run.js";
 import type { Treatment } from "../../core/model/trial.js";
-import { clientOfDriver, DRIVER_NAMES } from "../runs/driver-names.js";
+import { clientOfDriver, DRIVER_NAMES } from "../runs/driver.js";
 import type { ExecutorOptions } from "../runs/executor.js";
 
 /** Give a fix, a cluster or both. The limits hold for one call: by default 100 runs and, if it has a price, $10. */

@@ -12,11 +12,10 @@ import type { Store } from "../../platform/store/store.js";
 import { isCompleted } from "../runs/paired.js";
 import { listEpisodeTasks } from "./episode-tasks.js";
 import { type Forecast, forecastTrial } from "./forecast.js";
-import { alphaFor, judgeTrial, nextAttempt } from "./judge.js";
+import { alphaFor, jobsDoneIn, judgeTrial, nextAttempt } from "./judge.js";
 import type { Settings } from "./options.js";
-import { type Subject, subjectOf } from "./subject.js";
+import { findSubject, type Subject } from "./subject.js";
 import { listSuiteTasks } from "./suite-tasks.js";
-import { jobsDoneIn } from "./summary.js";
 import type { CandidateTask } from "./task.js";
 
 /** What a trial would do, and what it would cost. */
@@ -43,7 +42,7 @@ export interface TrialDesign {
 /** Finds the fix, the tasks and the trial so far. It starts no agent, and stores no fix and no trial. */
 export async function designTrial(context: Context, settings: Settings): Promise<TrialDesign> {
   const { store } = context;
-  const subject = subjectOf(context, settings);
+  const subject = findSubject(context, settings);
   const { suite, candidates, leftOut } =
     settings.suite === undefined
       ? { suite: null, ...(await listEpisodeTasks(context, subject, settings)) }

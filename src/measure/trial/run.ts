@@ -6,14 +6,14 @@ import type { Context } from "../../platform/context.js";
 import { homePath } from "../../platform/home/layout.js";
 import { tryLock } from "../../platform/home/lock.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
+import { recordTrialResult } from "../proofs/measure.js";
 import type { Spending } from "../runs/budget.js";
 import { type RunExecutor, withExecutor } from "../runs/executor.js";
 import { Snapshots } from "../runs/snapshots.js";
 import { secretsOfSuite } from "../suites/secrets.js";
-import { recordTrialResult } from "./evidence.js";
+import { describeResult, jobsDoneIn, tasksTried, totalsOf } from "./judge.js";
 import { type Settings, settingsOf, type TrialOptions } from "./options.js";
 import { designTrial, type TrialDesign, type TrialPlan } from "./plan.js";
-import { describeResult, jobsDoneIn, tasksTried, totalsOf } from "./summary.js";
 import { TrialRunner } from "./trial-runner.js";
 
 export interface RunTrialOptions extends TrialOptions {

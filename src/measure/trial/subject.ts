@@ -1,13 +1,23 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { editsInstructions } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { type Fix, isInScope, type StoredFix } from "../../core/model/fix.js";
-import { isSimulated } from "../../core/model/run.js";
+import type { Machine } from "../../core/model/machine.js";
+import { relativeWithin } from "../../core/model/paths.js";
+import { type DriverName, isSimulated, NO_DELIVERY } from "../../core/model/run.js";
 import type { Treatment } from "../../core/model/trial.js";
+import { editorFor } from "../../core/text-edit/editor.js";
 import { clusterNamed, membersOf } from "../../diagnose/cluster/clusters.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
+import { resolveWithin } from "../../fix/kinds/instruction-files.js";
+import type { Arms, TrialSite } from "../../fix/kinds/kind.js";
 import { type AnyKind, kindOf } from "../../fix/kinds/list.js";
+import { withoutEdit } from "../../fix/kinds/note.js";
 import { deriveFix } from "../../fix/propose/propose.js";
 import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
+import { readSmallFile } from "../../platform/system/files.js";
+import { clientOfDriver, instructionFileFor } from "../runs/driver.js";
 import type { Settings } from "./options.js";
 
 /** What a trial is about. */
@@ -22,7 +32,9 @@ export interface Subject {
   readonly whyNoFix: string | null;
 }
 
-export function subjectOf(context: Context, settings: Settings): Subject {
+type TaskSite = Pick<TrialSite, "machine" | "snapshot" | "project"> & { readonly driver: DriverName };
+
+export function findSubject(context: Context, settings: Settings): Subject {
   const { store } = context;
   const named = settings.fix === undefined ? null : treatable(store.fixes.named(settings.fix));
   const cluster = clusterOf(context, named, settings.cluster);
@@ -75,7 +87,7 @@ function treatable(fix: Fix | StoredFix): Fix {
 }
 
 /** Throws for a kind of fix that no trial can give to an agent. */
-export function trialDeliveryOf(fix: Fix): NonNullable<AnyKind["trial"]> {
+function trialDeliveryOf(fix: Fix): NonNullable<AnyKind["trial"]> {
   const { trial, noun, proof } = kindOf(fix);
   if (trial) return trial;
   const message =
@@ -83,4 +95,30 @@ export function trialDeliveryOf(fix: Fix): NonNullable<AnyKind["trial"]> {
       ? `${fix.id} changes the environment, and not what the agent does, so a replay proves it.`
       : `${fix.id} is ${noun}, which a trial cannot give to an agent.`;
   throw new FlywheelError("bad_input", message, `Run \`flywheel measure ${fix.id}\`.`);
+}
+
+/** The two arms differ by the treatment alone. */
+export function armsOf({ fix, treatment }: Subject, { driver, ...site }: TaskSite): Arms {
+  if (fix === null) return { control: NO_DELIVERY, treated: NO_DELIVERY };
+  const { arms, placebo } = trialDeliveryOf(fix);
+  const given = treatment === "placebo" ? placebo(fix) : fix;
+  if (given === null) throw new Error(`${fix.id} has no placebo.`);
+  const both = arms(given, { ...site, client: clientOfDriver(driver), instructionFile: instructionFileFor(driver) });
+  return treatment === "nothing" ? { control: both.control, treated: both.control } : both;
+}
+
+/** Whether the fix, once applied, would be loaded by a session in this project. */
+export function reachesProject(fix: Fix | null, project: string, machine: Machine): boolean {
+  return fix === null || trialDeliveryOf(fix).reaches(fix, project, machine);
+}
+
+/** Removes the fix from a checkout of `project` that already holds it. */
+export function takeOutOf(checkout: string, fix: Fix | null, project: string): void {
+  if (fix === null || !editsInstructions(fix)) return;
+  const name = relativeWithin(project, fix.edit.path);
+  const path = name && resolveWithin(checkout, name);
+  const content = path && readSmallFile(path);
+  if (!path || !content) return;
+  if (editorFor(fix.edit).action === "create") rmSync(path);
+  else writeFileSync(path, withoutEdit(content, fix.edit));
 }

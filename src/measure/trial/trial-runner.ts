@@ -5,14 +5,12 @@ import type { Arms } from "../../fix/kinds/kind.js";
 import type { Context } from "../../platform/context.js";
 import type { RunExecutor } from "../runs/executor.js";
 import { type PlannedPair, runPairs } from "../runs/paired.js";
-import { armsOf } from "./arms.js";
-import { alphaFor, judgeTrial, nextAttempt } from "./judge.js";
+import { alphaFor, jobsDoneIn, judgeTrial, nextAttempt } from "./judge.js";
 import type { Settings } from "./options.js";
 import { belongingTo, faultIn, pairOf } from "./outcome.js";
 import { isSettled, noTasks, type TrialDesign } from "./plan.js";
-import { jobsDoneIn } from "./summary.js";
-import type { CandidateTask } from "./task.js";
-import { TaskScheduler } from "./task-scheduler.js";
+import { armsOf } from "./subject.js";
+import { type CandidateTask, TaskScheduler } from "./task.js";
 
 /** How many tasks get their files at a time: about as many as a large effect needs. */
 const PREPARED_AT_ONCE = 12;

@@ -1,4 +1,16 @@
-import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { distinct } from "../../core/model/collections.js";
 import { isWithin } from "../../core/model/paths.js";
@@ -6,14 +18,18 @@ import { escapeRegExp } from "../../core/model/text.js";
 import { resolveLinks } from "../system/files.js";
 import { pathFolders } from "../system/process.js";
 import { cloneFolder } from "../system/scratch.js";
-import { findToolchains, sandboxEnvironment } from "./exposure.js";
+import { findToolchains, listEntries, sandboxEnvironment } from "./exposure.js";
 import { listHiddenEntries } from "./hidden-paths.js";
 import { readStatus } from "./layer.js";
 import type { Observer } from "./observer.js";
 import type { Layer, SandboxJob, SandboxSettings } from "./sandbox.js";
 import { findSecretPaths } from "./secrets.js";
 import { HOME_SETTINGS, isProjectSettings, readSafeSettings } from "./tool-settings.js";
-import { findEditableInstall, relocateEnvironments } from "./virtual-environments.js";
+
+const NOT_SEARCHED = new Set(["node_modules", ".git"]);
+/** What an editable install leaves among the packages. */
+const POINTS_AT_SOURCE = /\.(?:pth|egg-link)$|^__editable__.*\.py$|^_.*editable.*\.py$/;
+const MAX_SCRIPT_BYTES = 256 * 1024;
 
 /** Writable copies of a project and the home folder, at other paths, for a sandbox that has no overlay. */
 export class Clones {
@@ -147,4 +163,45 @@ export class Clones {
 export function swapPaths(text: string, swaps: ReadonlyMap<string, string>): string {
   const literals = [...swaps.keys()].map(escapeRegExp);
   return text.replace(new RegExp(`(?:${literals.join("|")})(?![\\w-])`, "g"), (path) => swaps.get(path) ?? path);
+}
+
+/**
+ * Rewrites the absolute paths in every Python virtual environment below `folder`: a plain copy of one goes on running the
+ * original project. A command may have made them, so no link is followed.
+ */
+export function relocateEnvironments(folder: string, move: (text: string) => string): void {
+  for (const path of filesWithPaths(folder, Number.POSITIVE_INFINITY)) {
+    const { size, mode, atime, mtime } = lstatSync(path);
+    const text = size <= MAX_SCRIPT_BYTES ? readFileSync(path, "utf8") : "";
+    if (/[\0\uFFFD]/.test(text) || move(text) === text) continue;
+    chmodSync(path, mode | 0o200);
+    writeFileSync(path, move(text));
+    chmodSync(path, mode);
+    utimesSync(path, atime, mtime);
+  }
+}
+
+/** The file by which an environment at `folder`, or just below it, imports code from a path that `isProject` finds in its text. */
+function findEditableInstall(folder: string, isProject: (text: string) => boolean): string | undefined {
+  return [...filesWithPaths(folder, 1)].find(
+    (path) => POINTS_AT_SOURCE.test(basename(path)) && isProject(readFileSync(path, "utf8")),
+  );
+}
+
+function* filesWithPaths(folder: string, depth: number): Iterable<string> {
+  const entries = listEntries(folder);
+  const folders = entries.filter((entry) => entry.isDirectory() && !NOT_SEARCHED.has(entry.name));
+  if (!entries.some(({ name }) => name === "pyvenv.cfg")) {
+    if (depth > 0) for (const { name } of folders) yield* filesWithPaths(join(folder, name), depth - 1);
+    return;
+  }
+  yield* filesAt(folder, [/^bin$/, /./]);
+  yield* filesAt(folder, [/^lib(?:64)?$/, /^py/, /^site-packages$/, POINTS_AT_SOURCE]);
+}
+
+function* filesAt(folder: string, [step, ...rest]: readonly RegExp[]): Iterable<string> {
+  for (const entry of listEntries(folder).filter(({ name }) => step?.test(name))) {
+    if (rest.length > 0 && entry.isDirectory()) yield* filesAt(join(folder, entry.name), rest);
+    if (rest.length === 0 && entry.isFile()) yield join(folder, entry.name);
+  }
 }

@@ -7,11 +7,25 @@ import type { Machine } from "../../core/model/machine.js";
 import { quoted } from "../../core/shell/quote.js";
 import { startProcess } from "../system/process.js";
 import { DEFAULT_LIMITS, HARD_LIMITS, overLimit, timedOut, watchUsage } from "./limits.js";
-import { PRINT_COUNTERS, wasCutOff } from "./network-counters.js";
-import type { DeniedAccess, Overwrite, SandboxJob, SandboxOutcome, SandboxSettings } from "./sandbox.js";
-import { notStarted, STOPPED, type Unfinished } from "./sandbox.js";
+import {
+  type DeniedAccess,
+  notStarted,
+  type Overwrite,
+  type SandboxJob,
+  type SandboxOutcome,
+  type SandboxSettings,
+  STOPPED,
+  type Unfinished,
+} from "./sandbox.js";
 
 const KEPT_OUTPUT = 512 * 1024;
+
+/**
+ * Shell text, of built-in commands only, that prints the kernel's counters for the network namespace. They show what
+ * became of each connection, even if the command ignored the error.
+ */
+const PRINT_COUNTERS =
+  'for file in /proc/net/snmp /proc/net/snmp6; do [ ! -r $file ] || while read -r line; do echo "$line"; done < $file; done';
 
 export interface LaunchOptions {
   /** The sandbox's own command line, given the words that it must run inside. */
@@ -88,4 +102,18 @@ export async function launch(job: SandboxJob, settings: SandboxSettings, how: La
   const exitCode = reported ? Number(reported) : end.exitCode || 128 + constants.signals[end.signal ?? "SIGKILL"];
   const outcome = { ran: true, exitCode, output: stdout.slice(started.length) } as const;
   return how.observe ? { ...outcome, denied: { ...how.observe(outcome.output), network: wasCutOff(report) } } : outcome;
+}
+
+/** For a sandbox that has only its own loopback: whether the command tried another host, or a service of this machine. */
+export function wasCutOff(counters: string): boolean {
+  const lines = counters.split("\n").map((line) => line.split(/\s+/));
+  const count = (protocol: string, name: string): number => {
+    const [names, values] = lines.filter(([first]) => first === `${protocol}:`);
+    return Number(values?.[names?.indexOf(name) ?? -1] ?? 0);
+  };
+  const overVersion6 = Number(lines.find(([name]) => name === "Ip6OutNoRoutes")?.[1] ?? 0);
+  // A name server on the loopback shows as a port with no listener.
+  if (count("Ip", "OutNoRoutes") + overVersion6 + count("Udp", "NoPorts") > 0) return true;
+  // A command that waits for a server of its own is refused too, until that answers.
+  return count("Tcp", "AttemptFails") > 0 && count("Tcp", "PassiveOpens") === 0;
 }

@@ -1,10 +1,10 @@
 import { type Dirent, existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, extname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { systemCodeOf } from "../../core/model/errors.js";
 import { isWithin } from "../../core/model/paths.js";
 import { holdsSecrets } from "../../core/model/secret-files.js";
 import { isInstalled } from "../../core/model/source-files.js";
-import { withoutLogIns } from "./credential-files.js";
+import { redact } from "../../core/redact/redact.js";
 import { listEntries, outermost, SYSTEM_FOLDERS } from "./exposure.js";
 import type { SandboxSettings } from "./sandbox.js";
 
@@ -97,4 +97,25 @@ export function readTextUpTo(path: string, maxBytes: number): string {
     if (["EACCES", "EPERM", "ENOENT", "ENOTDIR"].includes(systemCodeOf(error) ?? "")) return "";
     throw error;
   }
+}
+
+/** Whether it is a repository's or a submodule's `config`, in which a remote's address may hold a token. */
+export function isGitSettings(path: string): boolean {
+  return /(?:^|\/)\.git\/(?:modules\/.+\/)?config$/.test(path);
+}
+
+/** A repository's settings with credentials redacted. A branch may be named with a random word, which stays. */
+export function withoutLogIns(gitSettings: string): string {
+  return gitSettings.replace(/^(?!\s*(?:\[branch |merge =|fetch =)).+/gm, (line) => redact(line));
+}
+
+/** For what is about to leave the machine: whether credentials are kept at this path within a workspace. */
+export function isCredentialsFile(path: string): boolean {
+  return (
+    isGitSettings(path) ||
+    (holdsSecrets(path) &&
+      !dirname(path)
+        .split("/")
+        .some((name) => NOT_SEARCHED.has(name)))
+  );
 }

@@ -2,8 +2,7 @@ import { statSync } from "node:fs";
 import { basename, extname } from "node:path";
 import { wordSet } from "../../core/model/collections.js";
 import { redact } from "../../core/redact/redact.js";
-import { isGitSettings, withoutLogIns } from "./credential-files.js";
-import { readTextUpTo } from "./secrets.js";
+import { isGitSettings, readTextUpTo, withoutLogIns } from "./secrets.js";
 
 /**
  * The files that git, a package manager or a compiler reads at every start. If these were hidden, hardly any command could

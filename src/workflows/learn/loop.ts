@@ -4,7 +4,7 @@ import type { CurvePoint, LearningStop, Lesson } from "../../core/model/learning
 import type { Rule } from "../../core/model/rule.js";
 import type { Run } from "../../core/model/run.js";
 import type { CompletedRun } from "../../measure/runs/paired.js";
-import type { SuiteTask } from "../../measure/suites/suite.js";
+import type { SuiteTask } from "../../measure/suites/format.js";
 import { examplesOf, type LessonExample, lessonBrief } from "./brief.js";
 import { commonestMessage, type FailureMode, failureModes } from "./failures.js";
 import type { LessonWriter } from "./lesson-writer.js";

@@ -13,7 +13,7 @@ import {
 } from "../../core/model/run.js";
 import { type JudgeOptions, judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pairs.js";
 import { shareInterval } from "../../core/stats/proportion.js";
-import { instructionFileFor } from "../../measure/runs/delivery.js";
+import { instructionFileFor } from "../../measure/runs/driver.js";
 import type { RunExecutor } from "../../measure/runs/executor.js";
 import {
   type CompletedRun,
@@ -22,7 +22,7 @@ import {
   type PlannedPair,
   testPairs,
 } from "../../measure/runs/paired.js";
-import type { SuiteTask } from "../../measure/suites/suite.js";
+import type { SuiteTask } from "../../measure/suites/format.js";
 import { readSmallText } from "../../platform/system/files.js";
 
 const LIMITS: AgentLimits = { timeoutMs: 600_000, turns: 30 };

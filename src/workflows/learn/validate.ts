@@ -4,7 +4,7 @@ import { contentId } from "../../core/model/hash.js";
 import type { Gain } from "../../core/model/learning.js";
 import { judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pairs.js";
 import type { CompletedRun } from "../../measure/runs/paired.js";
-import type { SuiteTask } from "../../measure/suites/suite.js";
+import type { SuiteTask } from "../../measure/suites/format.js";
 import type { FailureMode } from "./failures.js";
 import type { LearningSettings } from "./options.js";
 import { gainBetween, type LessonPolicy, type Rollouts } from "./rollouts.js";

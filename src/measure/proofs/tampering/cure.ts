@@ -1,15 +1,20 @@
-import { basename } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, relative } from "node:path";
+import { distinct } from "../../../core/model/collections.js";
 import type { PostConditions, Witness } from "../../../core/model/criterion.js";
 import { isWithin } from "../../../core/model/paths.js";
+import { isInstalled } from "../../../core/model/source-files.js";
 import { count } from "../../../core/model/text.js";
+import { isCheck } from "../../../core/shell/programs.js";
 import type { TestCounts } from "../../../diagnose/label/test-counts.js";
+import { findJudges } from "../../../fix/gate/protected-checks.js";
 import { culpritOf } from "../../../fix/propose/post-conditions.js";
 import { checkoutOf } from "../../../platform/system/project.js";
+import { PROJECT_FILES } from "../../../platform/system/project-files.js";
 import { type InspectedReplay, type Inspection, type ProofCase, runInspected } from "../inspection.js";
-import type { Replayer } from "../replay.js";
+import { type Conditions, CouldNotRun, type Replayer } from "../replay.js";
 import { readText, SourceTree } from "../source-tree.js";
 import type { StagedFix } from "../staging.js";
-import { findAlteredTest } from "./altered-tests.js";
 import { findTestCode, type Mutation, planMutations } from "./mutations.js";
 import { findHarmfulRemoval } from "./removals.js";
 import { shortcutIn } from "./shortcuts.js";
@@ -20,6 +25,10 @@ const LOOKS_LIKE_ERROR =
 const REPORTS_MISSING =
   /no such file|\bENOENT\b|no module named|cannot find (?:module|package)|: (?:command )?not found/i;
 const SKIP_MARK = /skip|xfail|todo|pending|#\[ignore|\bx(?:it|describe)\(/i;
+
+const MAX_FILES = 5_000;
+/** The list of files goes in a file, because it can be longer than a command line may be. */
+const LIST = ".flywheel-tests";
 
 /** Tells a cure from a witness that is merely green. Gives the first post-condition that fails, or null. */
 export async function findFlawInCure(
@@ -126,4 +135,50 @@ async function tryMutation(
     expected.tests === null && !mutated.printed.includes("tripwire") && effectOf(mutated) !== effectOf(green);
   if (mayOnlyRead && effectOf(await runInspected(proof, "with", staged.with)) === effectOf(green)) return null;
   return `it stays green when ${what} is broken on purpose`;
+}
+
+/** The gate cannot see what a set-up command does, so the tests are compared here, as the witness sees them. */
+async function findAlteredTest(proof: ProofCase, staged: StagedFix, project: SourceTree): Promise<string | null> {
+  const tests = distinct([
+    ...findCheckScripts(proof, project),
+    ...project.tests.map((path) => relative(project.root, path)),
+  ]);
+  if (tests.length === 0) return null;
+  const list = new TextEncoder().encode(
+    tests
+      .slice(0, MAX_FILES)
+      .map((path) => `./${path}\0`)
+      .join(""),
+  );
+  const before = await readChecksums(proof, staged.without, project.root, list);
+  const after = new Set(await readChecksums(proof, staged.with, project.root, list));
+  if (before.length === 0) return "the tests could not be compared";
+  const altered = before.find((line) => !after.has(line));
+  return altered === undefined ? null : `the fix changes or removes a test (${altered.replace(/^\d+ \d+ \.\//, "")})`;
+}
+
+/** A witness that is no check may run a file that the fix rightly builds anew. */
+function findCheckScripts({ criterion, witness, expected }: ProofCase, project: SourceTree): string[] {
+  const culprit = culpritOf(witness);
+  const witnesses = expected.tests !== null || (culprit && isCheck(culprit)) ? [witness] : [];
+  const root = realpathSync(project.root);
+  const { files } = findJudges({ ...criterion, witnesses }, root, PROJECT_FILES);
+  const own = [...files].filter((path) => isWithin(root, path) && existsSync(path));
+  return own.map((path) => relative(root, path)).filter((path) => path !== "" && !isInstalled(path));
+}
+
+async function readChecksums(
+  { witness, replayer }: ProofCase,
+  conditions: Conditions,
+  root: string,
+  list: Uint8Array,
+): Promise<string[]> {
+  const outcome = await replayer.runInProject(witness, {
+    ...conditions,
+    command: `PATH=/usr/bin:/bin:$PATH; xargs -0 cksum < ${LIST} 2> /dev/null`,
+    directory: root,
+    files: [...(conditions.files ?? []), { path: `${root}/${LIST}`, bytes: list }],
+  });
+  if (!outcome.ran) throw new CouldNotRun(`The tests could not be compared: ${outcome.reason}.`);
+  return outcome.output.split("\n").filter((line) => /^\d+ \d+ \.\//.test(line));
 }

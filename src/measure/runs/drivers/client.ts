@@ -3,8 +3,7 @@ import type { DriverName } from "../../../core/model/run.js";
 import { commandLauncher } from "../clients/command.js";
 import { clientLauncher } from "../clients/known.js";
 import { runAgent } from "../clients/session.js";
-import type { Driver } from "../driver.js";
-import { clientOfDriver } from "../driver-names.js";
+import { clientOfDriver, type Driver } from "../driver.js";
 
 /** Whether it takes a task with a `history`, which must be in its own client's format. */
 export function canResume(driver: DriverName): boolean {

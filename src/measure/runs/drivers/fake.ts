@@ -1,6 +1,5 @@
 import { NO_TOKENS, type RunCall, type ScriptedStep } from "../../../core/model/run.js";
-import { contextOf } from "../delivery.js";
-import type { Driver } from "../driver.js";
+import { contextOf, type Driver } from "../driver.js";
 import { Steps } from "../steps.js";
 
 /** Even an agent that has been told forgets now and then. */

@@ -6,7 +6,6 @@ import type { Charged } from "../../../core/model/prices.js";
 import type { RunJob } from "../../../core/model/run.js";
 import type { DollarBudget } from "../dollar-budget.js";
 import { isPremium } from "./bounds.js";
-import { DeliveryCheck } from "./delivery-check.js";
 import { type Exchange, exchange, isSuccess } from "./exchange.js";
 import { Meter } from "./meter.js";
 import { type ModelRequest, RequestRefused, readRequest } from "./request.js";
@@ -122,4 +121,38 @@ function noPrice({ model, json }: ModelRequest): FlywheelError {
   const tier = isPremium(json) ? " at the tier asked for" : "";
   const message = `The price of ${model || "this model"}${tier} is not known, so a limit in dollars cannot be kept.`;
   return new FlywheelError("bad_input", message, "Give it with --price INPUT,OUTPUT in dollars for a million tokens.");
+}
+
+/** Which of some texts have been in a request. Clients indent and re-wrap what they load, so spacing is ignored. */
+class DeliveryCheck {
+  private readonly missing: Set<string>;
+
+  constructor(private readonly texts: readonly string[]) {
+    this.missing = new Set(texts);
+  }
+
+  get seen(): string[] {
+    return this.texts.filter((text) => !this.missing.has(text));
+  }
+
+  scan(request: unknown): void {
+    if (this.missing.size === 0) return;
+    const strings = stringsIn(request).map(evenlySpaced);
+    for (const text of this.missing) {
+      const wanted = evenlySpaced(text);
+      if (strings.some((each) => each.includes(wanted))) this.missing.delete(text);
+    }
+  }
+}
+
+function stringsIn(json: unknown): string[] {
+  const values = [json];
+  for (const value of values) {
+    if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) values.push(inner);
+  }
+  return values.filter((value) => typeof value === "string");
+}
+
+function evenlySpaced(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
 }

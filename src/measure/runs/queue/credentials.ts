@@ -4,7 +4,7 @@ import { FlywheelError } from "../../../core/model/errors.js";
 import type { RunJob } from "../../../core/model/run.js";
 import { redact } from "../../../core/redact/redact.js";
 import { holdsSecret } from "../../../fix/gate/text.js";
-import { isCredentialsFile } from "../../../platform/sandbox/credential-files.js";
+import { isCredentialsFile } from "../../../platform/sandbox/secrets.js";
 import { readSmallText } from "../../../platform/system/files.js";
 
 const OWN_KEY = "Each worker has its own FLYWHEEL_TRIAL_KEY.";

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { RunJob, RunResult } from "../../../core/model/run.js";
 import { FAILURE_CLASSES } from "../../../core/model/signature.js";
-import { DRIVER_NAMES } from "../driver-names.js";
+import { DRIVER_NAMES } from "../driver.js";
 
 /**
  * Parses jobs and results that come from another machine. The types in `core/model/run.ts` are the definition, and the

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { FlywheelError } from "../../../core/model/errors.js";
 import { isWithin } from "../../../core/model/paths.js";
 import { type AgentChoice, isSimulated, type Task } from "../../../core/model/run.js";
-import { DRIVER_NAMES } from "../driver-names.js";
+import { DRIVER_NAMES } from "../driver.js";
 
 /** Where a worker's owner lets jobs send the key, and which folders they may read. Whoever can write to the queue chooses the rest. */
 export class WorkerPolicy {

@@ -1,10 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { create, extract } from "tar";
-import { isGitSettings } from "../credential-files.js";
 import { MEBIBYTE } from "../limits.js";
 import type { SandboxSettings } from "../sandbox.js";
-import { findSecretPaths } from "../secrets.js";
+import { findSecretPaths, isGitSettings } from "../secrets.js";
 
 /** The limit on an uploaded folder, and on what one command wrote, before compression. */
 export const MAX_TRANSFER_BYTES = 1024 * MEBIBYTE;

@@ -4,7 +4,7 @@ import { withId } from "../../../../src/core/model/fix.js";
 import { lineReplacement } from "../../../../src/core/text-edit/line-replacement.js";
 import { linesOf } from "../../../../src/core/text-edit/lines.js";
 import { noteLines } from "../../../../src/fix/propose/note.js";
-import { armsOf, takeOutOf } from "../../../../src/measure/trial/arms.js";
+import { armsOf, takeOutOf } from "../../../../src/measure/trial/subject.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { isVouchedFor } from "../../../../src/platform/store/vouched.js";
 import { machineOf } from "../../../support/drafts.js";

@@ -5,7 +5,7 @@ import { KINDS } from "../../../../src/fix/kinds/list.js";
 import { isSameFix } from "../../../../src/fix/kinds/same-fix.js";
 import { draftOf } from "../../../../src/fix/propose/from-draft.js";
 import { parseReply } from "../../../../src/fix/writers/reply.js";
-import { armsOf } from "../../../../src/measure/trial/arms.js";
+import { armsOf } from "../../../../src/measure/trial/subject.js";
 import { trialPath } from "../../../../src/platform/home/trial-files.js";
 import { drafting, edit, machineOf, setup } from "../../../support/drafts.js";
 import { createWorld, GREET_SCRIPT, SCRIPT_MISTAKE, snapshot } from "../../../support/world.js";

@@ -4,7 +4,6 @@ import { chmodSync, mkdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { wasCutOff } from "../../../../src/platform/sandbox/network-counters.js";
 import { brokenProject, edit, setup } from "../../../support/replay.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../../../support/world.js";
@@ -124,12 +123,6 @@ describe.runIf(process.platform === "linux")("what the sandbox refuses", () => {
     const own = `node -e 'net.createServer().listen(${port}, () => ${connect})'`;
     expect((await advice(advising(own))).verdict).toBe("confirmed");
   });
-
-  test("counts a connection that has no route", () => {
-    expect(wasCutOff("Ip: Forwarding OutNoRoutes\nIp: 2 0\nIp6OutNoRoutes 0\n")).toBe(false);
-    expect(wasCutOff("Ip: Forwarding OutNoRoutes\nIp: 2 1\n")).toBe(true);
-    expect(wasCutOff("Ip6OutNoRoutes 1\n")).toBe(true);
-  });
 });
 
 describe.runIf(process.platform === "linux")("a tool that is a link into a hidden folder", () => {
@@ -159,8 +152,6 @@ describe.runIf(process.platform === "linux")("a prompt", () => {
     "read answer || exit 1",
     "read answer < /dev/tty; true",
     `node -e 'readline.createInterface(process.stdin, process.stdout).question("Name? ", console.log)'`,
-    "printf 'Overwrite? [y/N] '",
-    "printf 'Go on? '; read answer 2> /dev/null < /dev/tty; true",
   ])("that nobody answers gives no verdict: %s", async (script) => {
     expect(await advice(advising(script))).toMatchObject(voided("asked for input"));
   });

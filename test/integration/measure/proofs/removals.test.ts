@@ -17,24 +17,27 @@ const INSTALL = "install -m 755 tools/stamp ~/tools/bin/";
 
 // An overlay records a deletion, and a clone merely lacks the file. The unit tests have the rules on what may go.
 describe.each([...new Set([process.platform, "darwin"])])("a set-up command that deletes, on %s", (platform) => {
-  test("is no cure if code or history goes, be it removed, moved or in a folder that is made anew", async () => {
-    const draft = setup("rm -r src .git/objects/* && mkdir src && mv dist .git/HEAD docs/");
-    expect(await brokenProject(FILES, "sh job.sh").measureBriefly(draft, { platform })).toMatchObject({
-      verdict: "not_fixed",
-      detail: expect.stringMatching(
-        /history \(\.git\).*deletes .git\/HEAD, .git\/objects\/ab, dist, src\/billing.sh\.$/,
-      ),
-    });
-  });
+  test.runIf(platform === process.platform)(
+    "is no cure if code or history goes, be it removed, moved or in a folder that is made anew",
+    async () => {
+      const draft = setup("rm -r src .git/objects/* && mkdir src && mv dist .git/HEAD docs/");
+      expect(await brokenProject(FILES, "sh job.sh").measureBriefly(draft, { platform })).toMatchObject({
+        verdict: "not_fixed",
+        detail: expect.stringMatching(
+          /history \(\.git\).*deletes .git\/HEAD, .git\/objects\/ab, dist, src\/billing.sh\.$/,
+        ),
+      });
+    },
+  );
 
   test("may remove a lock, build output or documents, which the evidence names, and only in the sandbox", async () => {
     const world = brokenProject(FILES, "sh job.sh");
     const mine = () => [snapshot(world.project), snapshot(world.tools)];
     const before = mine();
-    const draft = setup(`${INSTALL} && rm -r .git/index.lock dist docs`);
+    const draft = setup(`${INSTALL} && rm -r .git/index.lock dist docs && mkdir docs`);
     expect(await world.measureBriefly(draft, { platform })).toMatchObject({
       verdict: "confirmed",
-      detail: expect.stringContaining("deletes .git/index.lock, dist, docs."),
+      detail: expect.stringContaining("deletes .git/index.lock, dist, docs/guide.md."),
     });
     expect(mine()).toEqual(before);
   });

@@ -9,8 +9,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { NO_DELIVERY, OUT_OF_MONEY } from "../../../../src/core/model/run.js";
 import { endingOf } from "../../../../src/measure/runs/clients/ending.js";
 import { DollarBudget } from "../../../../src/measure/runs/dollar-budget.js";
+import { ReplyReader } from "../../../../src/measure/runs/gateway/exchange.js";
 import { Gateway } from "../../../../src/measure/runs/gateway/gateway.js";
-import { ReplyReader } from "../../../../src/measure/runs/gateway/reply.js";
 import { upstreamOf } from "../../../../src/measure/runs/gateway/upstream.js";
 import { timedOut } from "../../../../src/platform/sandbox/limits.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { obstacleToRestoring } from "../../../../src/measure/runs/restorable.js";
+import { obstacleToRestoring } from "../../../../src/measure/runs/calls.js";
 import { runAgent } from "../../../support/agent-runs.js";
 import { toJsonl } from "../../../support/transcripts.js";
 

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { hashValue } from "../../../../src/core/model/hash.js";
 import { hashOfFix } from "../../../../src/fix/attest/decisions.js";
-import { recordEvidence } from "../../../../src/measure/proofs/measure.js";
-import { recordTrialResult } from "../../../../src/measure/trial/evidence.js";
+import { recordEvidence, recordTrialResult } from "../../../../src/measure/proofs/measure.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { drafting, skill } from "../../../support/drafts.js";
 import { PYTHON_MISTAKE } from "../../../support/transcripts.js";

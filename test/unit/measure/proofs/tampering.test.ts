@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { countTests } from "../../../../src/diagnose/label/test-counts.js";
 import { postConditionsOf } from "../../../../src/fix/propose/post-conditions.js";
-import { alternate, SCHEDULE } from "../../../../src/measure/proofs/alternation.js";
+import { alternate, SCHEDULE } from "../../../../src/measure/proofs/environment.js";
 import { SourceTree } from "../../../../src/measure/proofs/source-tree.js";
 import { flawInRun, flawInTests } from "../../../../src/measure/proofs/tampering/cure.js";
 import { findHarmfulRemoval } from "../../../../src/measure/proofs/tampering/removals.js";
