@@ -3,7 +3,7 @@ import type { Cluster, Workaround } from "../../src/core/model/cluster.js";
 import { memoisedByIdentity, sum } from "../../src/core/model/collections.js";
 import { isWithin } from "../../src/core/model/paths.js";
 import { dayOf } from "../../src/core/model/periods.js";
-import { occasionsAmong, rankClusters } from "../../src/diagnose/cluster/rank.js";
+import { dailySessionsAmong, rankClusters } from "../../src/diagnose/cluster/rank.js";
 import { FAILURE_STANDINGS, type FailureStanding, stateOf } from "../../src/diagnose/cluster/state.js";
 import type { Activity, AtlasCluster, AtlasData, AtlasFix, Failure, Place } from "../../src/report/atlas/data.js";
 import type { Query } from "./route.js";
@@ -49,7 +49,7 @@ export function figuresOf(data: AtlasData, query: Query): Figures {
   const rows = rankClusters(
     data.clusters.flatMap((cluster) => {
       const failures = admitted(cluster.failures);
-      const occasions = occasionsAmong(
+      const occasions = dailySessionsAmong(
         failures,
         (failure) => failure[SESSION],
         (failure) => failure[DAY],

@@ -6,7 +6,7 @@ import { Assembler } from "../../src/diagnose/harvest/assembler.js";
 import { type ByteSource, decompressedBytes, isCompressed } from "../../src/diagnose/harvest/bytes.js";
 import { type ReadContext, Reading } from "../../src/diagnose/harvest/reading.js";
 import { parseRecords } from "../../src/diagnose/harvest/records.js";
-import type { Findings } from "../../src/diagnose/harvest/report.js";
+import type { ReadTotals } from "../../src/diagnose/harvest/report.js";
 import { type Labelled, type Turn, Turns } from "./turns.js";
 
 export const MAX_FILE_MIB = 32;
@@ -19,7 +19,7 @@ export interface Transcript {
   readonly agent: Client;
   readonly turns: readonly Turn[];
   /** What was left out. */
-  readonly findings: Findings;
+  readonly findings: ReadTotals;
 }
 
 export interface Pasted {
@@ -55,7 +55,7 @@ export async function readTranscript(file: File): Promise<Transcript> {
   if (whole) for (const record of whole) reading.take(record);
   else for (const [index, line] of text.split("\n").entries()) reading.takeLine(line, index + 1);
   if (!reading.agent) throw noTranscript(file, text);
-  return { name: file.name, agent: reading.agent, turns: turns.finish(), findings: reading.instalment(null).findings };
+  return { name: file.name, agent: reading.agent, turns: turns.finish(), findings: reading.takeBatch(null).totals };
 }
 
 async function textOf(file: File): Promise<string> {

@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 import sample from "../../samples/claude-code/empty-cart.jsonl";
 import { groupBy, sum } from "../../src/core/model/collections.js";
 import { count, grouped } from "../../src/core/model/text.js";
-import type { Findings } from "../../src/diagnose/harvest/report.js";
+import type { ReadTotals } from "../../src/diagnose/harvest/report.js";
 import { Empty, Panel, Prose, Stats } from "../atlas/parts/text.js";
 import { Trouble, TurnCard } from "./calls.js";
 import type { OpenedFile } from "./opened-file.js";
@@ -73,7 +73,11 @@ function Labels({ transcript: { name, agent, turns, findings } }: { transcript: 
   );
 }
 
-function LeftOut({ findings: { problems, problemCount, unknownRecords } }: { findings: Findings }): JSX.Element | null {
+function LeftOut({
+  findings: { problems, problemCount, unknownRecords },
+}: {
+  findings: ReadTotals;
+}): JSX.Element | null {
   const unknown = sum([...unknownRecords.values()], ({ count }) => count);
   const parts = [
     ...(problemCount > 0 ? [`${count(problemCount, "damaged line")}, from line ${problems[0]?.line}`] : []),

@@ -3,9 +3,8 @@ import type { Detour } from "../../core/model/call.js";
 import type { FieldWait } from "../../core/model/field.js";
 import { count, grouped, listed } from "../../core/model/text.js";
 import { MAX_FORECAST_SESSIONS } from "../../core/stats/sessions.js";
-import { describeArms } from "../../measure/field/describe.js";
 import type { FieldPlan } from "../../measure/field/design.js";
-import type { FieldArm, FieldTrial } from "../../measure/field/record.js";
+import { describeArms, type FieldArm, type FieldTrial } from "../../measure/field/record.js";
 import { bold, facts, green, nextSteps, notice, oneLine, red, yellow } from "../terminal.js";
 import { day } from "./figures.js";
 

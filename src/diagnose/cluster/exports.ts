@@ -42,8 +42,17 @@ export function* callRecords(store: Store, selection: Selection): Iterable<CallR
   for (const call of store.calls.select(selection)) {
     const { clientId: id, agent, session, episode, project, tool, input, shell, status, exitCode, failure } = call;
     yield {
-      ...{ id, agent, session, episode, project, startedAt: new Date(call.startedAt).toISOString() },
-      ...{ tool, input, shell, status, exitCode },
+      id,
+      agent,
+      session,
+      episode,
+      project,
+      startedAt: new Date(call.startedAt).toISOString(),
+      tool,
+      input,
+      shell,
+      status,
+      exitCode,
       nature: failure?.diagnosis.nature ?? null,
       class: failure?.diagnosis.class ?? null,
       cluster: failure?.cluster ?? null,

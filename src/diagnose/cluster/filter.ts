@@ -13,14 +13,14 @@ export function selectionOf(context: Context, { project, agent, since }: Filter)
   if (since && Number.isNaN(since.getTime()))
     throw new FlywheelError("bad_input", "`since` is not a date.", "Give a valid Date.");
   return {
-    projects: project === undefined ? null : projectsNamed(context, project),
+    projects: project === undefined ? null : resolveProjects(context, project),
     agent: agent === undefined ? null : clientNamed(agent).name,
     since: since?.getTime() ?? null,
   };
 }
 
 /** By folder name if any project has that name. Else by path: those under it, or the one that it lies in. */
-function projectsNamed({ store, machine }: Context, reference: string): string[] {
+function resolveProjects({ store, machine }: Context, reference: string): string[] {
   const known = store.episodes.projects();
   const named = known.filter((project) => basename(project) === reference);
   if (named.length > 0) return named;

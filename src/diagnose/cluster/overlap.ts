@@ -1,6 +1,6 @@
 import { distinct } from "../../core/model/collections.js";
 
-interface Gathering<Item> {
+interface OverlapGroup<Item> {
   readonly order: number;
   readonly words: ReadonlySet<string>;
   readonly items: [Item, ...Item[]];
@@ -23,8 +23,8 @@ export function groupByOverlap<Item>(
   for (const item of items) for (const word of wordsOf(item)) uses.set(word, (uses.get(word) ?? 0) + 1);
   const byRarity = (a: string, b: string): number => (uses.get(a) ?? 0) - (uses.get(b) ?? 0) || (a < b ? -1 : 1);
 
-  const groups: Gathering<Item>[] = [];
-  const byWord = new Map<string, Gathering<Item>[]>();
+  const groups: OverlapGroup<Item>[] = [];
+  const byWord = new Map<string, OverlapGroup<Item>[]>();
   for (const item of items) {
     const words = wordsOf(item).toSorted(byRarity);
     const rarest = words.slice(0, words.length - Math.ceil(threshold * words.length - ROUNDING) + 1);
@@ -36,7 +36,7 @@ export function groupByOverlap<Item>(
       nearest.group.items.push(item);
       continue;
     }
-    const group: Gathering<Item> = { order: groups.length, words: new Set(words), items: [item] };
+    const group: OverlapGroup<Item> = { order: groups.length, words: new Set(words), items: [item] };
     groups.push(group);
     for (const word of rarest) byWord.get(word)?.push(group) ?? byWord.set(word, [group]);
   }

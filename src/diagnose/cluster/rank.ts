@@ -5,36 +5,36 @@ import { dayOf } from "../../core/model/periods.js";
 import { sessionKeyOf } from "./workaround.js";
 
 const HALF_LIFE_DAYS = 30;
-/** What an occasion still counts for, however old it is. */
+/** The weight that a day's sessions keep, however old they are. */
 const LEAST_WEIGHT = 0.5;
-/** As costly as one call. */
+/** The time and the tokens that count as much as one call. */
 const SECONDS_PER_CALL = 60;
 const TOKENS_PER_CALL = 10_000;
 
 /** How many sessions first met a failure on one day, which is counted from 1970 in UTC. */
-export interface Occasion {
+export interface DailySessions {
   readonly day: number;
   readonly sessions: number;
 }
 
 type Rankable = Pick<Cluster, "id" | "nature" | "state" | "sessions" | "detour">;
 
-export interface Contender<Ranked extends Rankable = Cluster> {
+export interface RankInput<Ranked extends Rankable = Cluster> {
   readonly cluster: Ranked;
-  readonly occasions: readonly Occasion[];
+  readonly occasions: readonly DailySessions[];
 }
 
 /** `members` are oldest first. */
-export function occasionsOf(members: readonly Observation[]): Occasion[] {
-  return occasionsAmong(members, sessionKeyOf, ({ startedAt }) => dayOf(startedAt));
+export function occasionsOf(members: readonly Observation[]): DailySessions[] {
+  return dailySessionsAmong(members, sessionKeyOf, ({ startedAt }) => dayOf(startedAt));
 }
 
 /** The same for failures in any form, such as the page's. */
-export function occasionsAmong<Failure>(
+export function dailySessionsAmong<Failure>(
   failures: readonly Failure[],
   sessionOf: (failure: Failure) => unknown,
   dayOfFailure: (failure: Failure) => number,
-): Occasion[] {
+): DailySessions[] {
   const days = [...groupBy(failures, sessionOf).values()].map(([first]) => dayOfFailure(first));
   return [...groupBy(days, (day) => day)].map(([day, sessions]) => ({ day, sessions: sessions.length }));
 }
@@ -44,11 +44,11 @@ export function occasionsAmong<Failure>(
  * their square root, and the cost of a session by its logarithm: one bad afternoon does not outrank a daily nuisance.
  * Age is counted back from the newest failure, so that the order changes only when the store does.
  */
-export function rankClusters<Ranked extends Rankable>(contenders: readonly Contender<Ranked>[]): Ranked[] {
-  const newest = contenders.reduce((latest, { occasions }) => Math.max(latest, occasions.at(-1)?.day ?? 0), 0);
+export function rankClusters<Ranked extends Rankable>(inputs: readonly RankInput<Ranked>[]): Ranked[] {
+  const newest = inputs.reduce((latest, { occasions }) => Math.max(latest, occasions.at(-1)?.day ?? 0), 0);
   const weightOf = (day: number): number =>
     LEAST_WEIGHT + (1 - LEAST_WEIGHT) * 0.5 ** ((newest - day) / HALF_LIFE_DAYS);
-  return contenders
+  return inputs
     .map(({ cluster, occasions }) => {
       const breadth = sum(occasions, ({ day, sessions }) => Math.sqrt(sessions) * weightOf(day));
       return { cluster, tier: tierOf(cluster), score: breadth * Math.log2(2 + costPerSession(cluster)) };

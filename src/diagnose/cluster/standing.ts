@@ -8,12 +8,12 @@ import { guardRuleOf, guardStops } from "../../core/shell/guard.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import type { FailureStanding } from "./state.js";
 
-export type Whereabouts = Pick<Observation, "agent" | "project" | "directory">;
+export type SessionPlace = Pick<Observation, "agent" | "project" | "directory">;
 
 /** What files and hooks say now about applied fixes. The store only knows that they were once written. */
 export interface Reach {
   /** Why a session that began there now would not have the fix, in a sentence. Null if it would. */
-  obstacle(fix: StoredFix, place: Whereabouts): string | null;
+  obstacle(fix: StoredFix, place: SessionPlace): string | null;
   /** Says that it is no longer in its file, or that its file cannot be read. Null if it is there. */
   absenceOf(fix: StoredFix): string | null;
   /** When the client's hook was last installed. Null if it is not. */
@@ -30,13 +30,13 @@ export function covers(fix: Fix, { agent, project }: Pick<Observation, "agent" |
   return (isGuard(fix) ? HOOKED_CLIENTS.map(({ name }) => name) : fix.agents).includes(agent);
 }
 
-/** Applying a set-up command only approves it. A green replay is the one sign that it was run, and worked. */
+/** Whether a fix is active. Applying a set-up command only approves it: it takes a green replay to show that it was run. */
 export function isInForce(fix: StoredFix): boolean {
   const isSetup = setupOf(fix) !== null;
   return fix.state === "applied" && (!isSetup || fix.verdict === "confirmed" || fix.verdict === "already_green");
 }
 
-/** For each of a cluster's members, in order. */
+/** How each of a cluster's members stands to its fixes, in order. */
 export function standingsOf(
   members: readonly Observation[],
   fixes: readonly StoredFix[],

@@ -8,7 +8,7 @@ export const FAILURE_STANDINGS = ["open", "answered", "returned"] as const;
 
 export type FailureStanding = (typeof FAILURE_STANDINGS)[number];
 
-/** The one definition, for the terminal and for the page, which asks again whenever its filter changes. */
+/** A cluster's state. It is pure, and the one definition for the terminal and for the page, which asks again whenever its filter changes. */
 export function stateOf(standings: readonly FailureStanding[], sessions: number, isIgnored: boolean): ClusterState {
   if (isIgnored) return "ignored";
   if (standings.includes("returned")) return "regressed";

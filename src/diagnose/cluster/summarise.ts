@@ -4,7 +4,7 @@ import type { StoredFix } from "../../core/model/fix.js";
 import type { Observation } from "../../core/model/observation.js";
 import { formatSignature } from "../../core/model/signature.js";
 import { type GateSettings, isSeenOftenEnough } from "./eligibility.js";
-import { locusOf } from "./locus.js";
+import { failureScopeOf } from "./locus.js";
 import { occasionsOf } from "./rank.js";
 import { gapsIn, type Reach, standingsOf } from "./standing.js";
 import { stateOf } from "./state.js";
@@ -13,8 +13,8 @@ import { findWorkaround, sessionsIn } from "./workaround.js";
 /** Observations of one cluster, oldest first. */
 export type Members<Member extends Observation = Occurrence> = readonly [Member, ...Member[]];
 
-/** What bears on a cluster besides its members. */
-export interface Circumstances {
+/** What a cluster's state and eligibility depend on, besides its members. */
+export interface ClusterContext {
   readonly fixes: readonly StoredFix[];
   readonly isIgnored: boolean;
   readonly gate: GateSettings;
@@ -24,7 +24,7 @@ export interface Circumstances {
 /** Describes a cluster from its members, oldest first. */
 export function summariseCluster(
   members: Members<Observation>,
-  { fixes, isIgnored, gate, reach }: Circumstances,
+  { fixes, isIgnored, gate, reach }: ClusterContext,
 ): Cluster {
   const { cluster: id, type, diagnosis } = members[0];
   const sessions = sessionsIn(members);
@@ -40,7 +40,7 @@ export function summariseCluster(
     nature: diagnosis.nature,
     state: stateOf(standingsOf(members, fixes, reach), sessions, isIgnored),
     gaps: gapsIn(members, fixes, reach),
-    about: locusOf(members, workaround),
+    about: failureScopeOf(members, workaround),
     eligible: type === "failure" && diagnosis.nature === "friction" && !isIgnored && isSeenOftenEnough(sessions, gate),
     signatures: distinct(members.flatMap(({ stopped, ownSignature }) => (stopped ? [] : ownSignature))).length || 1,
     calls: members.length,
@@ -48,8 +48,8 @@ export function summariseCluster(
     recovered: failures.filter(({ recovery }) => recovery !== null).length,
     sessions,
     days: occasionsOf(members).length,
-    agents: byReach(members, ({ agent }) => agent),
-    projects: byReach(members, ({ project }) => project),
+    agents: bySessionCount(members, ({ agent }) => agent),
+    projects: bySessionCount(members, ({ project }) => project),
     firstSeen: new Date(members[0].startedAt).toISOString(),
     lastSeen: new Date((members.at(-1) as Observation).startedAt).toISOString(),
     detour: {
@@ -62,7 +62,10 @@ export function summariseCluster(
 }
 
 /** The members' values for a key, those seen in the most sessions first. */
-export function byReach(members: readonly Observation[], keyOf: (member: Observation) => string | null): string[] {
+export function bySessionCount(
+  members: readonly Observation[],
+  keyOf: (member: Observation) => string | null,
+): string[] {
   const reach = [...groupBy(members, keyOf)].map(([key, group]) => ({ key, sessions: sessionsIn(group) }));
   return reach.sort((a, b) => b.sessions - a.sessions).flatMap(({ key }) => key ?? []);
 }

@@ -17,7 +17,7 @@ export function wouldStop(rule: GuardRule, { input }: PlacedCall, where: Whereab
  * The calls that worked in the form that the rule warns against, at any time and in any client, in projects that never
  * met the cluster's failure. Such a project has the program in a way of its own, so the rule does not hold for the machine.
  */
-export function* workingElsewhere(store: Store, cluster: string, rule: GuardRule): Iterable<PlacedCall> {
+export function* findWorkingElsewhere(store: Store, cluster: string, rule: GuardRule): Iterable<PlacedCall> {
   const met = new Set(store.observations.inCluster(cluster).map(({ project }) => project));
   for (const call of store.calls.select(EVERYTHING, "shell"))
     if (!met.has(call.project) && didItsJob(call) && wouldStop(rule, call, call)) yield call;

@@ -18,7 +18,7 @@ import { shellThatComplained } from "./shell-errors.js";
 
 const PROMPT_LENGTH = 2_000;
 const OUTPUT_LENGTH = 1_500;
-/** Kept of output that is still waiting for its call, or for its command to end. */
+/** How much is kept of output that is still waiting for its call, or for its command to end. */
 const WAITING_OUTPUT_LENGTH = 16_000;
 /** Calls that never get a result, and subagents that have ended, would otherwise pile up in a long transcript. */
 const MAX_WAITING = 500;
@@ -36,7 +36,7 @@ interface Lane {
   isOwnRun?: boolean;
 }
 
-/** All that is needed to carry on in mid-file. It is saved between runs, so its text is redacted. */
+/** The state needed to resume in mid-file. It is saved between runs, so its text is redacted. */
 export interface AssemblerState {
   thread: Thread | null;
   projects: [session: string | null, project: string][];
@@ -48,7 +48,7 @@ export interface AssemblerState {
   early: [id: string, result: CallResult & { at: number }][];
 }
 
-export interface Surroundings {
+export interface AssemblerContext {
   readonly batch: Batch;
   readonly userRules: readonly Rule[];
   projectOf(directory: string): string;
@@ -63,7 +63,7 @@ export class Assembler {
   private thread: Thread | null;
   private position: number;
   private now: number | null;
-  /** That of any call which names none: as the transcript stated it, or as the last error showed. */
+  /** The default shell, for calls that name none: as the transcript stated it, or as the last error showed. */
   private shell: ShellName | null;
   private isInRunFolder: boolean;
   /** The project that each conversation started in, by its thread's `lane`. */
@@ -72,7 +72,7 @@ export class Assembler {
   private readonly unanswered: RecentMap<string, Call>;
   /** What was removed from waiting calls' commands, which an error may repeat. It is never saved. */
   private readonly secrets = new RecentMap<string, string[]>(MAX_WAITING);
-  /** The latest that a person gave in a prompt, which the agent may then use bare. Nor are these saved. */
+  /** The latest secrets that a person gave in a prompt, which the agent may then repeat unmarked. Nor are these saved. */
   private given: string[] = [];
   private echoesOfGiven: Echoes | null = null;
   /** Results that were written before their calls. */
@@ -80,7 +80,7 @@ export class Assembler {
 
   constructor(
     private readonly agent: Client,
-    private readonly surroundings: Surroundings,
+    private readonly context: AssemblerContext,
     saved: AssemblerState | null,
   ) {
     this.thread = saved?.thread ?? null;
@@ -118,7 +118,7 @@ export class Assembler {
     if (at !== null && at >= 0 && at < LATEST_TIME) this.now = Math.round(at);
     if (event.type === "thread") this.takeThread(event.thread);
     else if (event.type === "shell") this.shell = event.shell;
-    else if (this.surroundings.isOwnRun || !this.isOwnRun(event)) this.takeProduction(event);
+    else if (this.context.isOwnRun || !this.isOwnRun(event)) this.takeUserEvent(event);
   }
 
   /** A trial may fork a real session, so what counts is where each event happened, not where its thread began. */
@@ -128,7 +128,7 @@ export class Assembler {
     return this.isInRunFolder || lane.isOwnRun === true;
   }
 
-  private takeProduction(event: TranscriptEvent): void {
+  private takeUserEvent(event: TranscriptEvent): void {
     switch (event.type) {
       case "prompt":
         this.takePrompt(event.key, event.text);
@@ -154,7 +154,7 @@ export class Assembler {
   }
 
   private get time(): number {
-    return this.now ?? Math.round(this.surroundings.undatedAt);
+    return this.now ?? Math.round(this.context.undatedAt);
   }
 
   private lane(): Lane {
@@ -171,7 +171,7 @@ export class Assembler {
     this.thread = { session, subagent, directory: safeDirectory, branch: safeName(branch), lane, heldSince };
     this.isInRunFolder = isInRunFolder(directory ?? "");
     if (safeDirectory && !this.projects.has(lane ?? null))
-      this.projects.set(lane ?? null, this.surroundings.projectOf(safeDirectory));
+      this.projects.set(lane ?? null, this.context.projectOf(safeDirectory));
   }
 
   private takePrompt(key: string, text: string): Episode {
@@ -197,7 +197,7 @@ export class Assembler {
     const known = lane.episode?.id === id ? lane.episode : null;
     lane.episode = known ? amended(known, episode) : episode;
     lane.answered &&= known !== null;
-    if (lane.answered) this.surroundings.batch.addEpisode(lane.episode);
+    if (lane.answered) this.context.batch.addEpisode(lane.episode);
     return lane.episode;
   }
 
@@ -210,7 +210,7 @@ export class Assembler {
     const heldSince = Number.isSafeInteger(this.thread?.heldSince) ? this.thread?.heldSince : null;
     lane.episode = { ...episode, session: this.thread?.session ?? episode.session, heldSince };
     lane.answered = true;
-    this.surroundings.batch.addEpisode(lane.episode);
+    this.context.batch.addEpisode(lane.episode);
     return episode.id;
   }
 
@@ -225,7 +225,7 @@ export class Assembler {
 
   private takeReply({ id, model, inputTokens, cachedTokens, outputTokens }: Event<"reply">): void {
     const episode = this.answeredEpisode(id);
-    this.surroundings.batch.addReply({
+    this.context.batch.addReply({
       id: uniqueId(id, episode),
       agent: this.agent.name,
       episode,
@@ -265,7 +265,7 @@ export class Assembler {
       failure: null,
     };
     this.unanswered.set(key, call);
-    this.surroundings.batch.addCall(call);
+    this.context.batch.addCall(call);
     const result = this.early.get(key);
     if (result && this.early.delete(key)) this.takeResult(key, result, result.at);
   }
@@ -280,7 +280,7 @@ export class Assembler {
     this.unanswered.set(key, { ...call, kind, input, verbatim, shell: kind === "shell" ? call.shell : null });
   }
 
-  /** Remembers what it removed. */
+  /** Redacts a call's input, and remembers its secrets so that they can be removed from its output. */
   private safeInput(key: string, raw: string | null): string | null {
     if (raw === null) return null;
     const input = safeExcerpt(this.withoutGiven(raw), MAX_COMMAND_LENGTH);
@@ -303,7 +303,7 @@ export class Assembler {
     const { flagged, excuse, declinedBy = null } = result;
     const call = this.unanswered.get(key);
     const exitCode = Number.isSafeInteger(result.exitCode) ? result.exitCode : null;
-    const { batch, userRules } = this.surroundings;
+    const { batch, userRules } = this.context;
     const matters = !call || outputMatters(call, result, userRules);
     const lastOutput = !matters ? "" : typeof result.output === "string" ? result.output : result.output();
     if (!call) {
@@ -354,7 +354,7 @@ export class Assembler {
     const lane = this.lane();
     if (!lane.episode || !lane.answered) return;
     lane.episode = { ...lane.episode, interrupted: true };
-    this.surroundings.batch.addEpisode(lane.episode);
+    this.context.batch.addEpisode(lane.episode);
   }
 }
 

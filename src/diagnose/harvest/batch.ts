@@ -93,10 +93,7 @@ export function amended(known: Episode, repeat: Episode): Episode {
 
 function largerOf(known: Reply, repeat: Reply): Reply {
   return {
-    id: known.id,
-    agent: known.agent,
-    episode: known.episode,
-    model: known.model,
+    ...known,
     inputTokens: Math.max(known.inputTokens, repeat.inputTokens),
     cachedTokens: Math.max(known.cachedTokens, repeat.cachedTokens),
     outputTokens: Math.max(known.outputTokens, repeat.outputTokens),

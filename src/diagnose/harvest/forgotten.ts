@@ -7,27 +7,27 @@ import { decode } from "../../platform/store/tables/rows.js";
 import { isOfThisRelease } from "../label/version.js";
 import type { ReadBatch, ReadingState } from "./reading.js";
 
-/** An instalment without what has been forgotten. Call it under the lock that stores the rest. */
-export function admit(store: Store, instalment: ReadBatch): ReadBatch {
+/** A batch without what has been forgotten. Call it under the lock that stores the rest. */
+export function dropForgotten(store: Store, batch: ReadBatch): ReadBatch {
   const { forgotten } = store;
-  if (forgotten.isEmpty) return instalment;
-  const { rows, cursor } = instalment;
+  if (forgotten.isEmpty) return batch;
+  const { rows, cursor } = batch;
   // A session's subagents may have worked elsewhere, and may have been stored before it was read.
   const inside = rows.episodes.filter(({ subagent, project }) => subagent === null && forgotten.covers({ project }));
   const sessions = distinct(inside.map(({ session }) => session));
   forgotten.add("session", sessions);
   const calls = decode<Pick<Call, "episode" | "directory">>("calls", rows.calls);
-  const visitors = [...groupBy(calls, ({ directory }) => directory)].flatMap(([project, own]) =>
+  const visiting = [...groupBy(calls, ({ directory }) => directory)].flatMap(([project, own]) =>
     project !== null && forgotten.covers({ project }) ? distinct(own.map(({ episode }) => episode)) : [],
   );
-  forgotten.add("episode", visitors);
-  const strays = [...store.episodes.ofSessions(sessions), ...visitors.flatMap((id) => store.episodes.find(id) ?? [])];
-  if (strays.length > 0) expel(store, strays);
+  forgotten.add("episode", visiting);
+  const stored = [...store.episodes.ofSessions(sessions), ...visiting.flatMap((id) => store.episodes.find(id) ?? [])];
+  if (stored.length > 0) expel(store, stored);
 
   const refused = new Set(rows.episodes.filter((episode) => forgotten.covers(episode)));
   forgotten.addEpisodes([...refused]);
   return {
-    ...instalment,
+    ...batch,
     rows: { ...rows, episodes: rows.episodes.filter((episode) => !refused.has(episode)) },
     // With no place to go on from, the file is read from its start whenever it changes.
     cursor: cursor && holdsForgottenText(store, cursor.state) ? { ...cursor, position: null, state: null } : cursor,

@@ -4,9 +4,9 @@ import type { Claim } from "../../platform/store/tables/attribution.js";
 
 /** Gives each episode that forks have copied to the session that it most likely came from, whichever was read first. */
 export function attributeCopies(store: Store): void {
-  if (dueClaims(store).length === 0) return;
+  if (findWinningClaims(store).length === 0) return;
   store.transaction(() => {
-    const due = dueClaims(store);
+    const due = findWinningClaims(store);
     for (const claim of due) store.attribution.grant(claim);
     store.episodes.adoptSubagents(due.map(({ session }) => session));
   });
@@ -16,7 +16,7 @@ export function attributeCopies(store: Store): void {
  * The session that has held an episode longest wins. Where the transcripts do not tell, it is the one that went its own
  * way first: a parent ends where its fork carries on, or else has usually carried on before it.
  */
-function dueClaims({ attribution }: Store): Claim[] {
+function findWinningClaims({ attribution }: Store): Claim[] {
   const claims = attribution.claims();
   if (claims.length === 0) return [];
   const rivals = groupBy(claims, ({ episode }) => episode);

@@ -10,16 +10,16 @@ import { labelVersionWith } from "../label/version.js";
 import { clientFolders, findTranscripts, givenFolders, isCompanion, type TranscriptFile } from "./discover.js";
 import { readInOrder } from "./pool.js";
 import {
-  addFindings,
   addProblem,
+  addTotals,
+  emptyTotals,
   type HarvestProgress,
   type HarvestReport,
-  noFindings,
   type Problem,
 } from "./report.js";
 import { labelFromVerifiers } from "./verifiers.js";
 import { attributeWorktrees } from "./worktrees.js";
-import { Writer } from "./writer.js";
+import { BatchWriter } from "./writer.js";
 
 export interface HarvestOptions {
   /** Transcripts, or folders to search at any depth. By default, every client's own folders. */
@@ -33,8 +33,8 @@ export interface HarvestOptions {
 export async function harvest(store: Store, machine: Machine, options: HarvestOptions = {}): Promise<HarvestReport> {
   const settings = { userHome: machine.userHome, userRules: readConfig(store.home).rules };
   const labelVersion = labelVersionWith(settings.userRules);
-  const findings = noFindings();
-  const onProblem = (problem: Problem): void => addProblem(findings, problem);
+  const totals = emptyTotals();
+  const onProblem = (problem: Problem): void => addProblem(totals, problem);
   const searched = options.paths?.length ? givenFolders(options.paths) : clientFolders(machine);
   const roots = searched.flatMap((folder) => (folder.exists ? folder.path : []));
   const own = [store.home, store.path, homePath(store.home, "copies"), homePath(store.home, "damaged")];
@@ -51,30 +51,30 @@ export async function harvest(store: Store, machine: Machine, options: HarvestOp
     saved: stamps.get(file.path) ? store.cursors.find(file.path) : null,
   }));
 
-  const writer = new Writer(store);
+  const writer = new BatchWriter(store);
   const claimedBy = new Map([...stamps].map(([path, stamp]) => [path, stamp?.agent]));
-  for await (const instalment of readInOrder(jobs, settings, bytesToRead)) {
-    writer.add(instalment);
-    if (instalment.cursor) claimedBy.set(instalment.cursor.path, instalment.cursor.agent);
-    addFindings(findings, instalment.findings);
-    options.onProgress?.({ bytesRead: findings.bytesRead, bytesToRead: Math.max(bytesToRead, findings.bytesRead) });
+  for await (const batch of readInOrder(jobs, settings, bytesToRead)) {
+    writer.add(batch);
+    if (batch.cursor) claimedBy.set(batch.cursor.path, batch.cursor.agent);
+    addTotals(totals, batch.totals);
+    options.onProgress?.({ bytesRead: totals.bytesRead, bytesToRead: Math.max(bytesToRead, totals.bytesRead) });
   }
   writer.finish();
   attributeWorktrees(store, machine);
   labelFromVerifiers(store, files, (path) => claimedBy.get(path), onProblem);
 
-  const troubled = new Set(findings.problems.map(({ path }) => path));
+  const troubled = new Set(totals.problems.map(({ path }) => path));
   const isUnrecognised = ({ path, size }: TranscriptFile): boolean =>
     size > 0 && claimedBy.get(path) === null && !isCompanion(path) && !troubled.has(path);
   return {
     searched,
     filesFound: files.length,
     filesRead: changed.length,
-    bytesRead: findings.bytesRead,
+    bytesRead: totals.bytesRead,
     unrecognised: files.filter(isUnrecognised).map(({ path }) => path),
-    unknownRecords: [...findings.unknownRecords.values()].sort((a, b) => b.count - a.count),
-    problems: findings.problems,
-    problemCount: findings.problemCount,
+    unknownRecords: [...totals.unknownRecords.values()].sort((a, b) => b.count - a.count),
+    problems: totals.problems,
+    problemCount: totals.problemCount,
   };
 }
 

@@ -17,10 +17,10 @@ export interface Assignment {
   readonly thread: number;
 }
 
-export interface Delivery {
+export interface JobResult {
   readonly job: number;
   readonly thread: number;
-  readonly instalment: ReadBatch;
+  readonly batch: ReadBatch;
 }
 
 /** How far a thread may read ahead of the store, in the bytes of its rows. */
@@ -30,13 +30,13 @@ export function backlogIndexOf(thread: number): number {
   return 1 + thread;
 }
 
-export function* deliveries({ jobs, settings, counters, thread }: Assignment): Generator<Delivery, undefined> {
+export function* runJobs({ jobs, settings, counters, thread }: Assignment): Generator<JobResult, undefined> {
   const context = createReadContext(settings);
   for (let job = Atomics.add(counters, 0, 1); job < jobs.length; job = Atomics.add(counters, 0, 1)) {
     const { file, saved } = jobs[job] as Job;
-    for (const instalment of readTranscript(file, saved, context)) {
-      Atomics.add(counters, backlogIndexOf(thread), instalment.weight);
-      yield { job, thread, instalment };
+    for (const batch of readTranscript(file, saved, context)) {
+      Atomics.add(counters, backlogIndexOf(thread), batch.weight);
+      yield { job, thread, batch };
     }
   }
 }

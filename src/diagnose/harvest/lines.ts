@@ -8,18 +8,18 @@ export const NEWLINE = 0x0a;
 const CHUNK_BYTES = 256 * 1024;
 
 /**
- * The next stretch of a file. `lines` and `unfinished` lie in the window, from `start` to `end`, until the next is
+ * The next span of a file. `lines` and `unfinished` lie in the window, from `start` to `end`, until the next is
  * asked for. An `unfinished` line has no newline, and the client may still be writing it. An `overlong` one is gone.
  */
-export type Stretch =
+export type LineSpan =
   | { readonly kind: "lines" | "unfinished"; readonly start: number; readonly end: number }
   | { readonly kind: "overlong"; readonly bytes: number; readonly isFinished: boolean };
 
 /** Holds no more in memory than one chunk and one line. */
-export function* readLines(source: ByteSource, into: Pick<Skimmer, "window" | "widen">): Generator<Stretch> {
-  /** The start of a line, at the start of the window. */
+export function* readLines(source: ByteSource, into: Pick<Skimmer, "window" | "widen">): Generator<LineSpan> {
+  /** The length of the unfinished line that is kept at the start of the window. */
   let held = 0;
-  /** Of a line that is over the limit. */
+  /** The bytes skipped so far of a line that is over the limit. */
   let dropped = 0;
   while (true) {
     into.widen(held + CHUNK_BYTES);

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { packagePath } from "../../platform/system/package.js";
-import { type Assignment, backlogIndexOf, type Delivery, deliveries, type Job, MAX_BACKLOG } from "./jobs.js";
+import { type Assignment, backlogIndexOf, type Job, type JobResult, MAX_BACKLOG, runJobs } from "./jobs.js";
 import { isLast, type ReadBatch, type ReadSettings } from "./reading.js";
 
 /** One thread reads this much in the time that another takes to get going. */
@@ -11,7 +11,7 @@ const BYTES_PER_THREAD = 24 * 1024 * 1024;
 const MAX_THREADS = 3;
 
 /**
- * Reads the files on as many threads as pay, this one included. Instalments come in the order of the jobs, whoever
+ * Reads the files on as many threads as their size justifies, this one included. Batches come in the order of the jobs, whoever
  * read them, so the store is the same as if one thread had done it all.
  */
 export async function* readInOrder(
@@ -22,24 +22,24 @@ export async function* readInOrder(
   const helpers =
     Math.min(availableParallelism(), MAX_THREADS, jobs.length, 1 + Math.floor(bytes / BYTES_PER_THREAD)) - 1;
   const counters = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT * backlogIndexOf(MAX_THREADS)));
-  const inbox = new Inbox();
+  const queue = new ResultQueue();
   const workers = Array.from({ length: helpers }, (_none, index) =>
-    startWorker({ jobs, settings, counters, thread: index + 1 }, inbox),
+    startWorker({ jobs, settings, counters, thread: index + 1 }, queue),
   );
-  const own = deliveries({ jobs, settings, counters, thread: 0 });
+  const own = runJobs({ jobs, settings, counters, thread: 0 });
   try {
     for (let job = 0; job < jobs.length; ) {
-      const due = inbox.take(job);
+      const due = queue.take(job);
       if (due) {
-        Atomics.sub(counters, backlogIndexOf(due.thread), due.instalment.weight);
+        Atomics.sub(counters, backlogIndexOf(due.thread), due.batch.weight);
         Atomics.notify(counters, backlogIndexOf(due.thread));
-        yield due.instalment;
-        if (isLast(due.instalment)) job++;
+        yield due.batch;
+        if (isLast(due.batch)) job++;
         continue;
       }
       const read = Atomics.load(counters, backlogIndexOf(0)) > MAX_BACKLOG ? undefined : own.next().value;
-      if (read) inbox.put(read);
-      await (read ? yieldToEventLoop() : inbox.arrival());
+      if (read) queue.put(read);
+      await (read ? yieldToEventLoop() : queue.arrival());
     }
   } finally {
     own.return(undefined);
@@ -47,7 +47,7 @@ export async function* readInOrder(
   }
 }
 
-function startWorker(assignment: Assignment, inbox: Inbox): Worker {
+function startWorker(assignment: Assignment, queue: ResultQueue): Worker {
   const worker = new Worker(packagePath("dist", "harvest-worker.cjs"), {
     workerData: assignment,
     // The host program's own flags, such as a loader, are not for this script.
@@ -55,17 +55,17 @@ function startWorker(assignment: Assignment, inbox: Inbox): Worker {
     // Nearly all that it allocates is garbage by the next line, so half the usual space will do.
     resourceLimits: { maxYoungGenerationSizeMb: 24 },
   });
-  return worker.on("message", (delivery: Delivery) => inbox.put(delivery)).on("error", (error) => inbox.fail(error));
+  return worker.on("message", (result: JobResult) => queue.put(result)).on("error", (error) => queue.fail(error));
 }
 
-/** Deliveries that wait for their turn. */
-class Inbox {
-  private readonly byJob = new Map<number, Delivery[]>();
+/** The threads' batches, held until their job is the next to be stored. */
+class ResultQueue {
+  private readonly byJob = new Map<number, JobResult[]>();
   private failure: Error | null = null;
   private wake: (() => void) | null = null;
 
-  put(delivery: Delivery): void {
-    this.byJob.set(delivery.job, [...(this.byJob.get(delivery.job) ?? []), delivery]);
+  put(result: JobResult): void {
+    this.byJob.set(result.job, [...(this.byJob.get(result.job) ?? []), result]);
     this.wake?.();
   }
 
@@ -74,7 +74,7 @@ class Inbox {
     this.wake?.();
   }
 
-  take(job: number): Delivery | undefined {
+  take(job: number): JobResult | undefined {
     if (this.failure) throw this.failure;
     const waiting = this.byJob.get(job);
     if (waiting?.length === 1) this.byJob.delete(job);

@@ -11,10 +11,10 @@ export function readDocument(reading: Reading, source: ByteSource): ReadBatch {
   const { size } = reading.file;
   const text = size > MAX_DOCUMENT_BYTES ? null : readText(source);
   const records = text === null ? null : parseRecords(text);
-  if (text === null) reading.complain(null, `is a JSON document of more than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`);
-  else if (!records) reading.complain(null, "is not whole JSON, and will be read again when it changes");
+  if (text === null) reading.reportProblem(null, `is a JSON document of more than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`);
+  else if (!records) reading.reportProblem(null, "is not whole JSON, and will be read again when it changes");
   for (const record of records ?? []) reading.take(record);
-  return reading.instalment({ size, position: null, state: null });
+  return reading.takeBatch({ size, position: null, state: null });
 }
 
 /** Null if it is past the limit. */

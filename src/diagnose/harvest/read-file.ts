@@ -1,12 +1,15 @@
 import { closeSync, openSync } from "node:fs";
+import type { Client } from "../../clients/client.js";
+import { CLIENTS } from "../../clients/registry.js";
+import type { DatabaseSession } from "../../clients/shared/transcripts/format.js";
 import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
 import type { Cursor } from "../../platform/store/tables/cursors.js";
+import { ForeignDatabase } from "../../platform/system/foreign-database.js";
 import { type ByteSource, decompressedBytes, isCompressed, plainBytes } from "./bytes.js";
 import type { TranscriptFile } from "./discover.js";
-import { readDatabase } from "./read-database.js";
 import { readDocument } from "./read-document.js";
 import { readJsonLines } from "./read-lines.js";
-import { type ReadBatch, type ReadContext, Reading } from "./reading.js";
+import { type ReadBatch, type ReadContext, Reading, UNFINISHED } from "./reading.js";
 
 const OPENING_BYTES = 4096;
 const SQLITE_OPENING = "SQLite format 3\0";
@@ -15,7 +18,7 @@ const DOCUMENT_OPENING = /^\s*\{(?:[^\n]*[,[{])?[ \t\r]*\n(?![ \t\r\n]*\{")/;
 
 /**
  * Reads what is new in one file, whichever way it is stored. `saved` is its cursor from an earlier run. A file that
- * cannot be read is a finding, not an error.
+ * cannot be read is reported as a problem, and throws nothing.
  */
 export function* readTranscript(
   file: TranscriptFile,
@@ -28,8 +31,8 @@ export function* readTranscript(
     if (isDatabase) yield* readDatabase(reading, saved);
   } catch (error) {
     if (!(error instanceof FlywheelError) && systemCodeOf(error) === undefined) throw error;
-    reading.complain(null, `cannot be read: ${messageOf(error)}`);
-    yield reading.instalment(null);
+    reading.reportProblem(null, `cannot be read: ${messageOf(error)}`);
+    yield reading.takeBatch(null);
   }
 }
 
@@ -54,5 +57,45 @@ function* readUnlessDatabase(reading: Reading, saved: Cursor | null): Generator<
     return false;
   } finally {
     closeSync(fd);
+  }
+}
+
+/**
+ * Reads the sessions that have changed in a client's SQLite file. Its position is the fingerprints of the sessions
+ * that are stored. A time would not do: an import, or a file put in the place of another, brings older sessions.
+ */
+function* readDatabase(reading: Reading, saved: Cursor | null): Generator<ReadBatch> {
+  const database = new ForeignDatabase(reading.file.path);
+  const stored = new Set(Array.isArray(saved?.position) ? (saved.position as string[]) : []);
+  const current: string[] = [];
+  const takeBatch = (size: number, fingerprints: Iterable<string>): ReadBatch => {
+    reading.count(database.takeBytesRead());
+    return reading.takeBatch({ size, position: [...fingerprints], state: null });
+  };
+
+  function* readSession(agent: Client, session: DatabaseSession): Generator<ReadBatch> {
+    reading.begin(agent);
+    for (const record of session.records()) {
+      if (typeof record === "string") reading.reportProblem(null, `has a damaged row, ${record}`);
+      else reading.take(record);
+      if (reading.isFull) yield takeBatch(UNFINISHED, stored);
+    }
+    stored.add(session.fingerprint);
+  }
+
+  try {
+    const tables = database.tables();
+    const agent = CLIENTS.find((each) => each.transcripts.database?.tables.every((table) => tables.includes(table)));
+    if (agent?.transcripts.database) {
+      // The file is this client's even if no session is new.
+      reading.begin(agent);
+      for (const session of agent.transcripts.database.sessions(database)) {
+        current.push(session.fingerprint);
+        if (!stored.has(session.fingerprint)) yield* readSession(agent, session);
+      }
+    }
+    yield takeBatch(reading.file.size, current);
+  } finally {
+    database.close();
   }
 }

@@ -7,15 +7,15 @@ import { MAX_LINE_BYTES, NEWLINE, readLines } from "./lines.js";
 import { type ReadBatch, type Reading, type ReadingState, UNFINISHED } from "./reading.js";
 import { parseRecords, salvageRecords } from "./records.js";
 
-/** Transcripts can open with a long run of bookkeeping. A file that nobody has claimed by this line is not one. */
-const MAX_UNCLAIMED_LINES = 2_000;
+/** Transcripts can open with a long run of bookkeeping. A file that no client has recognised by this line is given up. */
+const MAX_UNRECOGNISED_LINES = 2_000;
 const FINGERPRINT_BYTES = 2048;
 
 interface LinePosition {
   /** The bytes and lines read so far. */
   readonly offset: number;
   readonly line: number;
-  /** Of what has been read, to notice a file that was rewritten. */
+  /** A hash of what has been read, to notice a file that was rewritten. */
   readonly fingerprint: string;
 }
 
@@ -31,31 +31,31 @@ export function* readJsonLines(
   const resumed = saved && resumablePosition(fd, file.size, saved);
   if (resumed && saved.agent) reading.begin(clientNamed(saved.agent), saved.state as ReadingState);
   let { offset, line } = resumed ?? { offset: 0, line: 0 };
-  const instalment = (size: number): ReadBatch => {
+  const takeBatch = (size: number): ReadBatch => {
     // Where a compressed file left off cannot be found again.
-    if (isCompressed(file.path) || !reading.agent) return reading.instalment({ size, position: null, state: null });
-    const position: LinePosition = { offset, line, fingerprint: fingerprintOf(fd, offset) };
-    return reading.instalment({ size, position, state: reading.state });
+    if (isCompressed(file.path) || !reading.agent) return reading.takeBatch({ size, position: null, state: null });
+    const position: LinePosition = { offset, line, fingerprint: readFingerprint(fd, offset) };
+    return reading.takeBatch({ size, position, state: reading.state });
   };
 
-  for (const stretch of readLines(bytesFrom(offset), skimmer)) {
-    if (stretch.kind === "lines") {
-      for (let start = stretch.start; start < stretch.end; ) {
+  for (const span of readLines(bytesFrom(offset), skimmer)) {
+    if (span.kind === "lines") {
+      for (let start = span.start; start < span.end; ) {
         const end = takeLine(reading, start, ++line) + 1;
         offset += end - start;
         start = end;
-        if (reading.isFull) yield instalment(UNFINISHED);
+        if (reading.isFull) yield takeBatch(UNFINISHED);
       }
-    } else if (stretch.kind === "overlong") {
-      reading.complain(line + 1, `is longer than ${MAX_LINE_BYTES / 2 ** 20} MiB`);
-      if (stretch.isFinished) [offset, line] = [offset + stretch.bytes, line + 1];
-    } else if (takeUnfinished(reading, skimmer.window.toString("utf8", stretch.start, stretch.end), line + 1)) {
-      offset += stretch.end - stretch.start;
+    } else if (span.kind === "overlong") {
+      reading.reportProblem(line + 1, `is longer than ${MAX_LINE_BYTES / 2 ** 20} MiB`);
+      if (span.isFinished) [offset, line] = [offset + span.bytes, line + 1];
+    } else if (takeUnfinished(reading, skimmer.window.toString("utf8", span.start, span.end), line + 1)) {
+      offset += span.end - span.start;
     }
-    if (!reading.agent && line >= MAX_UNCLAIMED_LINES) break;
+    if (!reading.agent && line >= MAX_UNRECOGNISED_LINES) break;
   }
-  if (!reading.agent) reading.withdrawComplaints();
-  yield instalment(file.size);
+  if (!reading.agent) reading.clearProblems();
+  yield takeBatch(file.size);
 }
 
 /** Takes the line at `start` in the window, and says where its newline is. */
@@ -84,11 +84,11 @@ function resumablePosition(fd: number, size: number, saved: Cursor): LinePositio
   const position = saved.position as LinePosition | null;
   // Clients only append. A file that changed without growing was edited, perhaps where no fingerprint looks.
   const hasGrown = position !== null && size > saved.size && size >= position.offset;
-  return hasGrown && fingerprintOf(fd, position.offset) === position.fingerprint ? position : null;
+  return hasGrown && readFingerprint(fd, position.offset) === position.fingerprint ? position : null;
 }
 
 /** A hash of both ends of a file's first `length` bytes. */
-function fingerprintOf(fd: number, length: number): string {
+function readFingerprint(fd: number, length: number): string {
   const hash = createHash("sha256");
   const sample = Buffer.alloc(Math.min(FINGERPRINT_BYTES, length));
   for (const offset of [0, length - sample.length]) {

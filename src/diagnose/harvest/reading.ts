@@ -17,7 +17,7 @@ import { Assembler, type AssemblerState } from "./assembler.js";
 import { Batch } from "./batch.js";
 import type { TranscriptFile } from "./discover.js";
 import { parseRecords, salvageRecords } from "./records.js";
-import { addProblem, addUnknown, type Findings, noFindings } from "./report.js";
+import { addProblem, addUnknown, emptyTotals, type ReadTotals } from "./report.js";
 import { Skimmer } from "./skim.js";
 
 /** The size in the cursor of a file that has not been read to its end. No file has it, so the next run goes on. */
@@ -28,12 +28,12 @@ const FULL_WEIGHT = 512 * 1024;
 
 const asItIs: Fetch = (value) => value;
 
-/** A stretch of one file, ready to be stored. Its cursor is committed with its rows, or neither is. */
+/** A part of one file, ready to be stored. Its cursor is committed with its rows, or neither is. */
 export interface ReadBatch {
   readonly rows: Rows;
   /** Null if the file could not be read, so that it is tried again. */
   readonly cursor: Cursor | null;
-  readonly findings: Findings;
+  readonly totals: ReadTotals;
   /** About how many bytes it takes. */
   readonly weight: number;
 }
@@ -42,13 +42,13 @@ export function isLast({ cursor }: ReadBatch): boolean {
   return cursor?.size !== UNFINISHED;
 }
 
-/** What decides how a transcript is read, besides what it holds. */
+/** The settings that affect how a transcript is read. */
 export interface ReadSettings {
   readonly userHome: string;
   readonly userRules: readonly Rule[];
 }
 
-/** What one thread uses for file after file. */
+/** The state that one thread reuses across files. */
 export interface ReadContext {
   readonly userRules: readonly Rule[];
   readonly labelVersion: number;
@@ -67,7 +67,7 @@ export function createReadContext({ userHome, userRules }: ReadSettings): ReadCo
   };
 }
 
-interface Claim {
+interface Conversation {
   readonly agent: Client;
   readonly reader: TranscriptReader;
   readonly assembler: Assembler;
@@ -78,11 +78,11 @@ export interface ReadingState {
   readonly assembler: AssemblerState;
 }
 
-/** One pass over one file: takes its records, however they are stored, and gives instalments. */
+/** One pass over one file: takes its records, however they are stored, and gives batches. */
 export class Reading {
   private readonly batch: Batch;
-  private findings = noFindings();
-  private claim: Claim | null = null;
+  private totals = emptyTotals();
+  private conversation: Conversation | null = null;
 
   constructor(
     readonly file: TranscriptFile,
@@ -93,45 +93,47 @@ export class Reading {
 
   /** The client that wrote the file, once a record has shown which. */
   get agent(): Client | null {
-    return this.claim?.agent ?? null;
+    return this.conversation?.agent ?? null;
   }
 
-  /** An episode that is cut in two has to be labelled again from the store, so it is worth going on to its end. */
+  /** Whether a batch is due. An episode that is cut in two has to be labelled again from the store, so it is worth going on to its end. */
   get isFull(): boolean {
     const { weight } = this.batch;
-    return weight >= FULL_WEIGHT && (weight >= 3 * FULL_WEIGHT || this.claim?.assembler.isBetweenTurns === true);
+    return weight >= FULL_WEIGHT && (weight >= 3 * FULL_WEIGHT || this.conversation?.assembler.isBetweenTurns === true);
   }
 
   get state(): ReadingState | null {
-    return this.claim && { reader: this.claim.reader.state, assembler: this.claim.assembler.state };
+    return (
+      this.conversation && { reader: this.conversation.reader.state, assembler: this.conversation.assembler.state }
+    );
   }
 
   /** Starts a conversation, or carries on with a saved one. */
-  begin(agent: Client, saved: ReadingState | null = null): Claim {
+  begin(agent: Client, saved: ReadingState | null = null): Conversation {
     const { batch, file } = this;
     const { projectOf, userRules, ownRun } = this.context;
     const place: TranscriptPlace = { path: file.path, readBeside: (name) => this.readBeside(name) };
-    const surroundings = { batch, projectOf, userRules, undatedAt: file.modifiedAt, isOwnRun: ownRun !== undefined };
-    const assembler = new Assembler(agent, surroundings, saved?.assembler ?? null);
-    this.claim = { agent, reader: agent.transcripts.createReader(saved?.reader ?? null, place), assembler };
-    return this.claim;
+    const context = { batch, projectOf, userRules, undatedAt: file.modifiedAt, isOwnRun: ownRun !== undefined };
+    const assembler = new Assembler(agent, context, saved?.assembler ?? null);
+    this.conversation = { agent, reader: agent.transcripts.createReader(saved?.reader ?? null, place), assembler };
+    return this.conversation;
   }
 
   take(record: JsonObject, fetch: Fetch = asItIs): void {
     const author = this.agent ?? CLIENTS.find((each) => each.transcripts.recognises(record));
     if (!author) return;
-    const { reader, assembler } = this.claim ?? this.begin(author);
+    const { reader, assembler } = this.conversation ?? this.begin(author);
     const at = asTime(record.timestamp);
     for (const event of reader.read(record, fetch)) {
       if (event.type !== "unknown") assembler.take(event, at);
-      else addUnknown(this.findings, { agent: author.name, type: clipEnd(safeName(event.recordType), 60), count: 1 });
+      else addUnknown(this.totals, { agent: author.name, type: clipEnd(safeName(event.recordType), 60), count: 1 });
     }
   }
 
   /** Takes the records in a line of JSON Lines. One that is damaged is reported, and what is whole in it is taken. */
   takeLine(text: string, line: number): void {
     const records = parseRecords(text);
-    if (!records) this.complain(line, "is not a JSON object");
+    if (!records) this.reportProblem(line, "is not a JSON object");
     for (const record of records ?? this.wholeRecordsIn(text)) this.take(record);
   }
 
@@ -145,28 +147,28 @@ export class Reading {
   }
 
   count(bytes: number): void {
-    this.findings.bytesRead += bytes;
+    this.totals.bytesRead += bytes;
   }
 
-  /** `message` goes on from "the line" or "it". */
-  complain(line: number | null, message: string): void {
-    addProblem(this.findings, { path: this.file.path, line, message });
+  /** Records that a line, or the file, was skipped. `message` completes "the line …" or "it …". */
+  reportProblem(line: number | null, message: string): void {
+    addProblem(this.totals, { path: this.file.path, line, message });
   }
 
-  /** What is no transcript has no damaged lines. */
-  withdrawComplaints(): void {
-    this.findings = { ...noFindings(), bytesRead: this.findings.bytesRead };
+  /** For a file that turns out to be no transcript, whose lines are therefore not damaged. */
+  clearProblems(): void {
+    this.totals = { ...emptyTotals(), bytesRead: this.totals.bytesRead };
   }
 
-  /** What has been read since the last instalment. With no `progress`, the file's cursor stays as it was. */
-  instalment(progress: Pick<Cursor, "size" | "position" | "state"> | null): ReadBatch {
-    const { findings } = this;
+  /** What has been read since the last batch. With no `progress`, the file's cursor stays as it was. */
+  takeBatch(progress: Pick<Cursor, "size" | "position" | "state"> | null): ReadBatch {
+    const { totals } = this;
     const { path, modifiedAt } = this.file;
-    this.findings = noFindings();
+    this.totals = emptyTotals();
     const agent = this.agent?.name ?? null;
     const cursor = progress && { path, modifiedAt, labelVersion: this.context.labelVersion, agent, ...progress };
     const weight = this.batch.weight + CURSOR_WEIGHT;
-    return { rows: this.batch.drain(), cursor, findings, weight };
+    return { rows: this.batch.drain(), cursor, totals, weight };
   }
 
   private readBeside(name: string): string | null {
@@ -175,7 +177,7 @@ export class Reading {
       return readSmallText(path);
     } catch (error) {
       if (!(error instanceof FlywheelError)) throw error;
-      addProblem(this.findings, { path, line: null, message: "cannot be read" });
+      addProblem(this.totals, { path, line: null, message: "cannot be read" });
       return null;
     }
   }

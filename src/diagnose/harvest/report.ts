@@ -42,31 +42,31 @@ export interface HarvestReport {
 const MAX_LISTED_PROBLEMS = 100;
 const MAX_UNKNOWN_TYPES = 100;
 
-/** What was left out, and how much was read. Plain data of a bounded size, so that it can pass between threads. */
-export interface Findings {
+/** The bytes read, and the lines and records skipped. Plain data of a bounded size, so that it can pass between threads. */
+export interface ReadTotals {
   bytesRead: number;
   problemCount: number;
   readonly problems: Problem[];
   readonly unknownRecords: Map<string, UnknownRecords>;
 }
 
-export function noFindings(): Findings {
+export function emptyTotals(): ReadTotals {
   return { bytesRead: 0, problemCount: 0, problems: [], unknownRecords: new Map() };
 }
 
-export function addProblem(findings: Findings, problem: Problem): void {
-  findings.problemCount++;
-  if (findings.problems.length < MAX_LISTED_PROBLEMS) findings.problems.push(problem);
+export function addProblem(totals: ReadTotals, problem: Problem): void {
+  totals.problemCount++;
+  if (totals.problems.length < MAX_LISTED_PROBLEMS) totals.problems.push(problem);
 }
 
-export function addUnknown({ unknownRecords }: Findings, { agent, type: ownType, count }: UnknownRecords): void {
+export function addUnknown({ unknownRecords }: ReadTotals, { agent, type: ownType, count }: UnknownRecords): void {
   const hasRoom = unknownRecords.size < MAX_UNKNOWN_TYPES || unknownRecords.has(`${agent} ${ownType}`);
   const type = hasRoom ? ownType : "(other types)";
   const key = `${agent} ${type}`;
   unknownRecords.set(key, { agent, type, count: count + (unknownRecords.get(key)?.count ?? 0) });
 }
 
-export function addFindings(total: Findings, more: Findings): void {
+export function addTotals(total: ReadTotals, more: ReadTotals): void {
   total.bytesRead += more.bytesRead;
   total.problemCount += more.problemCount;
   total.problems.push(...more.problems.slice(0, MAX_LISTED_PROBLEMS - total.problems.length));

@@ -5,7 +5,7 @@ const BY_ZSH = /^(?:\(eval\)|zsh)(?::[a-z]+)?:\d+: /m;
 const BY_BASH = /^(?:\S*\/)?bash: (?:[^:\n]{0,12}\d+[^:\n]{0,8}: )?(?<word>[^:\n]{1,200}): /m;
 const STARTS_ANOTHER_SHELL = /\b(?:zsh|bash|ssh|docker|podman|kubectl)\b/;
 
-/** The shell that ran `command`, if it signed an error in the output. */
+/** The shell that ran `command`, if an error in the output begins with its name. */
 export function shellThatComplained(command: string, output: string): ShellName | null {
   if (STARTS_ANOTHER_SHELL.test(command)) return null;
   if (BY_ZSH.test(output)) return "zsh";

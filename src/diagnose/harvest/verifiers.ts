@@ -20,11 +20,11 @@ import type { Problem } from "./report.js";
 
 type VerifiedAgent = Client & { readonly transcripts: { readonly verifier: VerifierFormat } };
 
-interface Run extends TranscriptFile {
+interface VerifiedTranscript extends TranscriptFile {
   readonly agent: VerifiedAgent;
 }
 
-interface Finding {
+interface VerifierResult {
   readonly path: string;
   readonly check: VerifierCheck;
   readonly episode: string | null;
@@ -39,8 +39,8 @@ const VERIFIED_AGENTS = new Map(
 );
 
 /**
- * Makes gold of the verifiers' results for runs that are already stored. A run is read again only when it or a result
- * has changed. `agentOf` names the client that claimed a file.
+ * Stores the verifiers' results as gold labels of the runs that are already stored. A run is read again only when it or a result
+ * has changed. `agentOf` names the client that recognised a file.
  */
 export function labelFromVerifiers(
   store: Store,
@@ -55,18 +55,18 @@ export function labelFromVerifiers(
   if (runs.length === 0) return;
 
   const lastCheckOf = store.outcomes.verifierChecks();
-  const findings = runs.flatMap((run) => {
+  const results = runs.flatMap((run) => {
     try {
-      return examine(store, run, lastCheckOf(run.path)) ?? [];
+      return readIfChanged(store, run, lastCheckOf(run.path)) ?? [];
     } catch (error) {
       if (!(error instanceof FlywheelError) && systemCodeOf(error) === undefined) throw error;
       onProblem({ path: run.path, line: null, message: `has a result that cannot be used: ${messageOf(error)}` });
       return [];
     }
   });
-  if (findings.length === 0) return;
+  if (results.length === 0) return;
   store.transaction(() => {
-    for (const { path, check, episode, outcome } of findings) {
+    for (const { path, check, episode, outcome } of results) {
       if (episode && outcome) store.episodes.saveGold(episode, outcome);
       store.outcomes.saveVerifierCheck(path, check);
     }
@@ -74,21 +74,21 @@ export function labelFromVerifiers(
 }
 
 /** Null if nothing has changed since the last check. */
-function examine(store: Store, run: Run, last: VerifierCheck | undefined): Finding | null {
-  const beside = firstResultFile(run);
+function readIfChanged(store: Store, run: VerifiedTranscript, last: VerifierCheck | undefined): VerifierResult | null {
+  const beside = findResultFile(run);
   const stamps = { run: `${LABEL_VERSION} ${run.size} ${run.modifiedAt}`, results: beside?.stamp ?? "" };
   if (last?.run === stamps.run && last.results === stamps.results) return null;
 
   const record = readRun(run);
   const inside = (record && run.agent.transcripts.verifier.partsInside(record).map(resultIn).find(Boolean)) ?? null;
-  const episode = record && (beside || inside) ? finalEpisode(store, run, record) : null;
+  const episode = record && (beside || inside) ? findFinalEpisode(store, run, record) : null;
   // A new run has taken the place of the one that the result is about.
   const isOutdated = beside && last?.results === beside.stamp && last.episode !== null && last.episode !== episode;
   const outcome = (beside && !isOutdated ? readResult(beside) : null) ?? inside;
   return { path: run.path, check: { ...stamps, episode: isOutdated ? last.episode : episode }, episode, outcome };
 }
 
-function firstResultFile({ agent, path }: Run): (ResultFile & { stamp: string }) | null {
+function findResultFile({ agent, path }: VerifiedTranscript): (ResultFile & { stamp: string }) | null {
   for (const [index, file] of agent.transcripts.verifier.filesBeside(path).entries()) {
     try {
       const stats = statSync(file.path, { throwIfNoEntry: false });
@@ -106,12 +106,14 @@ function readResult({ path, read }: ResultFile): Outcome | null {
     return read(JSON.parse(text));
   } catch (cause) {
     if (!(cause instanceof SyntaxError)) throw cause;
-    throw new FlywheelError("bad_input", `${path} is not whole JSON`, "Run the verifier again.", { cause });
+    throw new FlywheelError("bad_input", `${path} is not whole JSON`, "VerifiedTranscript the verifier again.", {
+      cause,
+    });
   }
 }
 
 /** Null for a file of several runs. */
-function readRun({ path, size }: Run): JsonObject | null {
+function readRun({ path, size }: VerifiedTranscript): JsonObject | null {
   const fd = openSync(path, "r");
   try {
     const bytes = plainBytes(fd, 0, size);
@@ -123,7 +125,7 @@ function readRun({ path, size }: Run): JsonObject | null {
 }
 
 /** A verifier judges how the run ended, which says nothing of its earlier prompts or of its subagents. */
-function finalEpisode(store: Store, { agent, path }: Run, record: JsonObject): string | null {
+function findFinalEpisode(store: Store, { agent, path }: VerifiedTranscript, record: JsonObject): string | null {
   const readBeside = (name: string): string | null => readSmallText(join(dirname(path), name));
   const ids: string[] = [];
   for (const event of agent.transcripts.createReader(null, { path, readBeside }).read(record, (value) => value))

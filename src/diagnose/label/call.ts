@@ -12,9 +12,9 @@ import {
   decidersOf,
   echoedFailure,
   INTERRUPTED,
+  matchExitCode,
   mayBeAnAnswer,
   mayEchoFailure,
-  meaningOf,
   onlyAnswers,
 } from "./exit-code.js";
 import { closingComplaint, complainer, isExpected } from "./hidden.js";
@@ -34,7 +34,7 @@ const OK: CallLabel = { status: "ok", failure: null };
 const EXCUSED: CallLabel = { status: "excused", failure: null };
 
 /** A call as the rules see it. Its output is redacted, and a tool other than the shell has no invocations. */
-interface Run {
+interface ParsedCall {
   readonly request: CallRequest;
   readonly invocations: readonly Invocation[] | null;
   /** With the errors that we know in English. */
@@ -55,13 +55,13 @@ export function labelCall(
   userRules: readonly Rule[] = [],
 ): CallLabel {
   if (result.excuse) return EXCUSED;
-  if (isReported(result)) return judgeReported(runOf(request, result), [...userRules, ...clientRules]);
+  if (isReported(result)) return judgeReported(parseCall(request, result), [...userRules, ...clientRules]);
   return (
     judgeByUser(request, result, userRules) ?? (outputMatters(request, result) ? judgeUnreported(request, result) : OK)
   );
 }
 
-/** When the client says that all went well, only a command whose exit code may be hidden is doubted. */
+/** Whether the label depends on the output. For a call that the client passed, it does only if an exit code may be hidden. */
 export function outputMatters(
   { kind, input }: CallRequest,
   result: Omit<CallResult, "output">,
@@ -80,7 +80,7 @@ function isReported({ flagged, exitCode }: Omit<CallResult, "output">): boolean 
   return flagged || (exitCode ?? 0) !== 0;
 }
 
-function runOf(request: CallRequest, result: CallResult): Run {
+function parseCall(request: CallRequest, result: CallResult): ParsedCall {
   const invocations = request.kind === "shell" ? parseCommandLine(request.input ?? "").invocations : null;
   const printed = safeText(result.output);
   const { exitCode } = result;
@@ -94,14 +94,14 @@ function judgeByUser(request: CallRequest, result: CallResult, userRules: readon
   const rules = userRules.filter(isUnmistakable);
   const raw = rawText(result.output);
   if (!rules.some(({ patterns }) => patterns.some((pattern) => pattern.test(raw)))) return null;
-  const run = runOf(request, result);
+  const run = parseCall(request, result);
   const matches = [...matchRules(rules, run.printed, run.invocations)];
   const match = matches.find(({ rule, named }) => named || rule.command || run.invocations?.some(isWorker));
   return match ? failedAs(run, match) : null;
 }
 
 /** The client flagged the call, or its exit code is not 0. `firstRules` come before the built-in ones. */
-function judgeReported(run: Run, firstRules: readonly Rule[]): CallLabel {
+function judgeReported(run: ParsedCall, firstRules: readonly Rule[]): CallLabel {
   const { request, invocations, output, printed, exitCode } = run;
   const cluster = stoppedCluster(output);
   if (cluster) {
@@ -120,7 +120,7 @@ function judgeReported(run: Run, firstRules: readonly Rule[]): CallLabel {
 
   const message = findErrorLine(output);
   const culprit = blame(message, ending.invocations, decidersOf(ending.invocations));
-  const meaning = matchSymptom(message, culprit) ?? meaningOf(ending, culprit, message);
+  const meaning = matchSymptom(message, culprit) ?? matchExitCode(ending, culprit, message);
   return meaning ? failedAs(run, inContext(meaning, request, output)) : failedUnrecognised(run, message, culprit);
 }
 
@@ -131,11 +131,11 @@ function judgeUnreported(request: CallRequest, result: CallResult): CallLabel {
   // Where the client records no exit code, every command's is hidden.
   const { invocations } = parseCommandLine(request.input ?? "");
   const suspects = invocations.filter((each) => each.masked || result.exitCode === null);
-  return suspects.length === 0 ? OK : judgeHidden(runOf(request, result), suspects);
+  return suspects.length === 0 ? OK : judgeHidden(parseCall(request, result), suspects);
 }
 
-/** The exit code says nothing against the `suspects`, so it takes clear words to fail the call. */
-function judgeHidden(run: Run, suspects: readonly Invocation[]): CallLabel {
+/** Looks for a failure of the `suspects`, whose exit codes are hidden. Only an unmistakable error counts. */
+function judgeHidden(run: ParsedCall, suspects: readonly Invocation[]): CallLabel {
   const { request, output } = run;
   const source = request.input ?? "";
   const invocations = run.invocations ?? [];
@@ -153,17 +153,17 @@ function judgeHidden(run: Run, suspects: readonly Invocation[]): CallLabel {
   return symptom ? failedAs(run, symptom) : failedUnrecognised(run, message, culprit);
 }
 
-function failedAs(run: Run, match: Match): CallLabel {
+function failedAs(run: ParsedCall, match: Match): CallLabel {
   const diagnosis = diagnoseMatch(match, run.request.tool);
   return { status: "failed", failure: failureOf(run, diagnosis, match.message, match.culprit) };
 }
 
-function failedUnrecognised(run: Run, message: string, culprit: Invocation | null): CallLabel {
+function failedUnrecognised(run: ParsedCall, message: string, culprit: Invocation | null): CallLabel {
   const diagnosis = diagnoseUnknown(message, culprit, run.request.tool);
   return { status: "failed", failure: failureOf(run, diagnosis, message, culprit) };
 }
 
-function failureOf(run: Run, diagnosis: Diagnosis, message: string, culprit: Invocation | null): Failure {
+function failureOf(run: ParsedCall, diagnosis: Diagnosis, message: string, culprit: Invocation | null): Failure {
   return {
     cluster: clusterIdOf(diagnosis.signature),
     diagnosis,

@@ -41,8 +41,8 @@ const ABOUT_A_PROGRAM = /^(?:install|i|add|get|remove|uninstall|show|list|ls|inf
 
 /** False for most command lines that cannot do the same job, which saves parsing them: they share no word with it. */
 export function mayRepeat({ words, program }: Invocation, commandLine: string): boolean {
-  const namesakesStem = program.replace(/^g(?=...)|-?\d[\d.]*$/g, "");
-  return commandLine.includes(namesakesStem) || words.some((word) => commandLine.includes(nameIn(word)));
+  const stem = program.replace(/^g(?=...)|-?\d[\d.]*$/g, "");
+  return commandLine.includes(stem) || words.some((word) => commandLine.includes(nameIn(word)));
 }
 
 /** Whether `later` does the job that `failed` set out to do, and what it does differently. */
@@ -54,7 +54,7 @@ export function compareAttempts(failed: Attempt, later: Attempt, signature: Sign
   if (a.wraps !== null && sameWords(a.words.slice(a.wraps), b.words)) {
     return { change: { kind: "unwrap", wrapper: a.words[0] as string } };
   }
-  if (isScaffolding(b) && a.program !== b.program && !areNamesakes(a.program, b.program)) return null;
+  if (isScaffolding(b) && a.program !== b.program && !areSameProgram(a.program, b.program)) return null;
 
   const change = changeOfInterpreter(a, b) ?? changeOfWords(a, b, signature) ?? changeOfLauncher(a, b, signature);
   if (change) return { change: isPlain(change) ? change : null };
@@ -93,7 +93,7 @@ function changeOfScript(a: Invocation, { sourced }: Invocation): Change | null {
 /** A missing program is run under another name or through a launcher, whatever the arguments. */
 function changeOfLauncher(a: Invocation, b: Invocation, signature: Signature): Change | null {
   if (!isMissingProgram(signature, a.program) || a.words[0] === b.words[0]) return null;
-  const at = b.words.slice(0, MAX_CHANGED_WORDS).findIndex((word) => areNamesakes(a.program, nameIn(word)));
+  const at = b.words.slice(0, MAX_CHANGED_WORDS).findIndex((word) => areSameProgram(a.program, nameIn(word)));
   const isLaunched =
     at === 0 || (at > 0 && LAUNCHES.test(b.words[at - 1] as string) && !handlesFiles(b) && b.program !== "git");
   return isLaunched ? { kind: "prefix", from: a.words.slice(0, 1), to: b.words.slice(0, at + 1) } : null;
@@ -139,7 +139,7 @@ function changeOfWords(a: Invocation, b: Invocation, signature: Signature): Chan
 /** `cat build.py` shares its argument with `python build.py`, but does not run it. */
 function isAnotherWayToRun(a: Invocation, b: Invocation, from: readonly string[], to: readonly string[]): boolean {
   if (to.some((word) => ABOUT_A_PROGRAM.test(word))) return false;
-  if (to.length === 0 || areNamesakes(a.program, b.program)) return true;
+  if (to.length === 0 || areSameProgram(a.program, b.program)) return true;
   if (from.length === 0) return !handlesFiles(b) && b.program !== "git";
   const searches = (invocation: Invocation): boolean => /^(?:[ef]?grep|rg|ag)$/.test(invocation.program);
   return (searches(a) && searches(b)) || (!handlesFiles(a) && !handlesFiles(b) && b.program !== "git");
@@ -157,7 +157,7 @@ function sharesAnArgument(a: Invocation, b: Invocation): boolean {
 }
 
 /** The same program but for a version or GNU's prefix: `pip` and `pip3`, `timeout` and `gtimeout`. */
-function areNamesakes(a: string, b: string): boolean {
+function areSameProgram(a: string, b: string): boolean {
   const [first, second] = [a, b].map((name) => name.replace(/-?\d[\d.]*$/, ""));
   return first === second || `g${first}` === second || first === `g${second}`;
 }

@@ -45,7 +45,7 @@ export function diagnoseUnknown(message: string, culprit: Invocation | null, too
   };
 }
 
-/** Stands in until the store meets one of the cluster's own failures, which a new store may never do. */
+/** The placeholder diagnosis of a guard's cluster until the store has one of the cluster's own failures, which a new store may never do. */
 export const STOPPED_BY_GUARD: Diagnosis = {
   signature: { cause: "stopped-by-guard", program: null, subject: null },
   class: "harness_blocked",

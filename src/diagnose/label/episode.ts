@@ -50,7 +50,7 @@ function isRebuke(prompt: string): boolean {
   return REBUKES.some((rebuke) => rebuke.test(opening));
 }
 
-/** Where the transcript has the result, it knows more than the hook does. */
+/** Whether the hook saw a call fail whose result the transcript lacks. A transcript's own result says more. */
 function failedUnseen(call: Call, { failures }: Capture): boolean {
   const seen = call.status === "unknown" && failures.find((failure) => failure.call === call.clientId);
   if (!seen) return false;

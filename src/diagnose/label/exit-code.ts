@@ -1,12 +1,22 @@
 import { COMMAND_TIMED_OUT } from "../../core/model/causes.js";
 import type { Cause } from "../../core/model/rule.js";
-import type { Invocation } from "../../core/shell/invocation.js";
-import { isAnswer, isBuild, isCheck, isProbe, isScaffolding, isViewer, isWorker } from "../../core/shell/programs.js";
-import { endsOnAnswer } from "./answer-output.js";
+import type { CommandLine, Invocation } from "../../core/shell/invocation.js";
+import {
+  isAnswer,
+  isBuild,
+  isCheck,
+  isFileTool,
+  isMainJob,
+  isProbe,
+  isScaffolding,
+  isViewer,
+  isWorker,
+  jobOf,
+} from "../../core/shell/programs.js";
 import { textAfter } from "./hidden.js";
 import type { Match } from "./match.js";
 import { EXIT_CODE_CAUSES, OWN_EXIT_CODE_CAUSES } from "./rules/exit-codes.js";
-import { holdsComplaint } from "./template.js";
+import { holdsComplaint, lastLineOf } from "./template.js";
 
 export const INTERRUPTED = 130;
 const XARGS_JOB_FAILED = 123;
@@ -17,7 +27,7 @@ const BROKEN_PIPE = 141;
 const TERMINATED = [143, 144];
 
 /** How a command line ended. */
-export interface Ending {
+export interface CommandResult {
   readonly source: string;
   readonly invocations: readonly Invocation[];
   readonly exitCode: number | null;
@@ -37,20 +47,20 @@ export function decidersOf(invocations: readonly Invocation[]): readonly Invocat
 }
 
 /** `grep` found nothing, or `diff` found something, and no other command can have given the exit code. */
-export function onlyAnswers(ending: Ending): boolean {
-  const deciders = decidersOf(ending.invocations);
-  const answering = deciders.filter((each) => answers(each, ending));
+export function onlyAnswers(result: CommandResult): boolean {
+  const deciders = decidersOf(result.invocations);
+  const answering = deciders.filter((each) => answers(each, result));
   return answering.length > 0 && deciders.every((each) => answering.includes(each) || !isWorker(each));
 }
 
 /** The same, but another command in the chain may have failed instead. The output tells which. */
-export function mayBeAnAnswer(ending: Ending): boolean {
-  return decidersOf(ending.invocations).some(
-    (each) => answers(each, ending) && endsOnAnswer(each, ending, ending.output),
+export function mayBeAnAnswer(result: CommandResult): boolean {
+  return decidersOf(result.invocations).some(
+    (each) => answers(each, result) && endsOnAnswer(each, result, result.output),
   );
 }
 
-function answers(invocation: Invocation, { source, invocations, exitCode, output }: Ending): boolean {
+function answers(invocation: Invocation, { source, invocations, exitCode, output }: CommandResult): boolean {
   // Old clients flag a call without giving its exit code. One that said nothing either most likely exited 1.
   const code = exitCode ?? (output.trim() === "" ? 1 : null);
   if (code === null) return false;
@@ -79,8 +89,8 @@ function runsForEver({ words }: Invocation): boolean {
 }
 
 /** What the exit code says by convention, where no message explains the failure. */
-export function meaningOf(
-  { invocations, exitCode }: Ending,
+export function matchExitCode(
+  { invocations, exitCode }: CommandResult,
   culprit: Invocation | null,
   message: string,
 ): Match | null {
@@ -97,7 +107,7 @@ export function meaningOf(
   return { rule, message, program: null, subject: null, word: null, culprit: giver, named: false };
 }
 
-/** False for nearly every call, and without a parse. */
+/** A cheap test before `echoedFailure`: false for nearly every call, without parsing it. */
 export function mayEchoFailure(source: string, output: string): boolean {
   return source.includes("$?") && /\b(?:exit|code|status|rc)\W{1,3}[1-9]/i.test(output);
 }
@@ -117,4 +127,50 @@ export function echoedFailure(invocations: readonly Invocation[], output: string
     return codes.length > 0 && codes.every((code) => code > 0 && !isAnswer(job, code));
   });
   return failed ?? null;
+}
+
+const DIFFERENCE = /^(?:@@ |\d+(?:,\d+)?[acd]\d|diff -|Only in |cmp: EOF on | \d+ files? changed)|\bdiffer(?:$|: )/m;
+
+/**
+ * What commands print when they answer "no", which tells that answer from the failure of another in the chain. The first
+ * row that fits the command decides, and null stands for silence. Any other command may print anything.
+ */
+const ANSWER_OUTPUTS: readonly (readonly [command: RegExp, output: RegExp | null])[] = [
+  [/^(?:cmp .*-s|git diff.* --quiet|\w*grep .*-\w*q\w*)(?: |$)/, null],
+  [/^(?:diff|cmp|(?:git|kubectl) diff)(?!.* (?:-y|--side-by-side|--name-\w+|--numstat)\b)/, DIFFERENCE],
+  [/^\w*grep (?:.* )?(?:-[a-zA-Z]*c[a-zA-Z]*|--count)(?: |$)/, /(?:^|[\n:])0\s*$/],
+  [/^(?:test|\[|\w*grep|rg|ag|pkill|pidof|command|hash|git (?:grep|config|check-ignore|merge-base))(?: |$)/, null],
+  [/^(?:which|printenv|ls|cat|stat)(?: -\S+)* [^\s*]+$/, null],
+];
+
+const SUCCESS =
+  /(?<!\b(?:not?|0) )\b(?:ok|done|built|compiled|finished|completed?|passed|success\w*|succeeded|generated|wrote|created|added|installed|up.to.date)\b|[✓✔]|\bin [\d.]+ ?m?s\b/i;
+
+/** Whether the output is what the command line would have printed, had it ended on this command's answer. */
+function endsOnAnswer(answerer: Invocation, { source, invocations }: CommandLine, output: string): boolean {
+  const command = [answerer.program, ...answerer.words.slice(1)].join(" ").slice(0, 500);
+  const isRedirected = /^[^|;&\n]*(?<!2)>/.test(textAfter(answerer, source));
+  const expected = isRedirected ? null : ANSWER_OUTPUTS.find(([pattern]) => pattern.test(command))?.[1];
+  if (expected) return expected.test(output);
+  if (holdsComplaint(output)) return false;
+  if (expected === undefined || output.trim() === "") return true;
+  const earlier = invocations.filter((each) => each.offset < answerer.offset && mayPrint(each));
+  return mayPrecedeAnswer(lastLineOf(output), earlier);
+}
+
+function mayPrint(invocation: Invocation): boolean {
+  if (isScaffolding(invocation)) return /^(?:echo|printf|pwd|pushd)$/.test(invocation.program);
+  return !isFileTool(invocation) && !/^(?:test|\[)$/.test(jobOf(invocation));
+}
+
+/** Whether one of these commands can have printed the line and then let the chain go on. */
+function mayPrecedeAnswer(line: string, earlier: readonly Invocation[]): boolean {
+  if (earlier.length === 0) return false;
+  // Git marks its failures with `fatal:` or `error:`. Other jobs fail in any words, so theirs must tell of success.
+  const job = earlier.findLast((each) => isMainJob(each) && !each.masked && each.program !== "git");
+  if (!job || SUCCESS.test(line)) return true;
+  // What a later command printed shows that the job passed. The text of an `echo` is known, and that of others is not.
+  return earlier.some(
+    (each) => each.offset > job.offset && (each.program !== "echo" || line === each.words.slice(1).join(" ")),
+  );
 }

@@ -27,7 +27,7 @@ export function closingComplaint(output: string): string | null {
   return COMPLAINT.test(text) ? text.slice(0, text.indexOf("\n")) : null;
 }
 
-/** Who made that complaint, unless it may be a test's log, a script's own report, or what a search picked out. */
+/** The command that printed that error, unless it may be a test's log, a script's own report, or what a search picked out. */
 export function complainer(
   complaint: string,
   suspects: readonly Invocation[],
@@ -42,7 +42,7 @@ export function complainer(
 }
 
 /** Whether the output's first line is the first command's own, and not from a file, a log, a test or another program. */
-export function speaksForItself(line: string, invocations: readonly Invocation[]): boolean {
+export function isFromFirstCommand(line: string, invocations: readonly Invocation[]): boolean {
   const [first] = invocations.filter((each) => !isScaffolding(each)).sort((a, b) => a.offset - b.offset);
   if (!first || isCheck(first) || runsOwnCode(first) || isSearchedForErrors(invocations)) return false;
   const signer = /^(?!error|fatal)([a-z][\w.-]*): /.exec(line)?.[1];
@@ -55,7 +55,7 @@ function isSearchedForErrors(invocations: readonly Invocation[]): boolean {
   return invocations.some((each) => isViewer(each) && each.words.some((word) => /error|fatal/i.test(word)));
 }
 
-/** The agent was asking whether something is there, or trying out how a program of its own takes a bad call. */
+/** Whether the error was expected: the agent was asking whether something is there, or trying out how a program of its own takes a bad call. */
 export function isExpected({ rule, culprit }: Match, source: string): boolean {
   if (culprit === null) return false;
   if (rule.class === "module_not_found") return isAnswer(culprit, 1);

@@ -57,8 +57,10 @@ export function* matchRules(
 function namedBy(suspects: readonly Invocation[], program: string | null, word: string | null): Invocation | undefined {
   const hasWord = (suspect: Invocation): boolean => word !== null && suspect.words.some((own) => spells(own, word));
   if (program !== null) {
-    const namesakes = suspects.filter((suspect) => suspect.program === program || launchedProgram(suspect) === program);
-    return namesakes.find(hasWord) ?? namesakes[0];
+    const sameProgram = suspects.filter(
+      (suspect) => suspect.program === program || launchedProgram(suspect) === program,
+    );
+    return sameProgram.find(hasWord) ?? sameProgram[0];
   }
   // `grep WORD log` finds the word in a quoted message without having caused it. A flag is never what it looks for.
   const mayBeQuoting = (suspect: Invocation): boolean =>
@@ -68,13 +70,13 @@ function namedBy(suspects: readonly Invocation[], program: string | null, word: 
   return suspects.find((suspect) => takesFiles(suspect) && !mayBeQuoting(suspect) && hasWord(suspect));
 }
 
-/** Messages quote an argument without its dashes, its value or its folder. */
+/** Whether a quoted word is this argument. Messages quote one without its dashes, its value or its folder. */
 function spells(argument: string, word: string): boolean {
   const bare = (text: string): string => text.replace(/^-+|=.*$/gs, "");
   return bare(argument) === bare(word) || argument.endsWith(`/${word}`);
 }
 
-/** When the message names nobody: the first command that does real work, and for a red report, one that gives such. */
+/** The culprit where the message names none: the first command that does real work, or for a red report, a check. */
 export function likeliest(suspects: readonly Invocation[], rule?: Rule): Invocation | null {
   const isWork = rule?.nature === "work";
   const checks = isWork ? suspects.filter(isCheck) : [];
@@ -93,14 +95,14 @@ export function likeliest(suspects: readonly Invocation[], rule?: Rule): Invocat
   );
 }
 
-/** It stands in another command's words, as `cat` does in `gh api -f body="$(cat notes)"`. */
+/** Whether it is substituted into another command's words, as `cat` does in `gh api -f body="$(cat notes)"`. */
 function isArgument({ offset }: Invocation, others: readonly Invocation[]): boolean {
   return others.some(
     (other) => !isScaffolding(other) && other.spans?.some(([start, end]) => start < offset && offset < end),
   );
 }
 
-/** For a message that no rule knows: whoever signed it, or else the last command that could have stopped the chain. */
+/** The culprit of a message that no rule knows: the program that it begins with, or else the last command that could have stopped the chain. */
 export function blame(
   message: string,
   suspects: readonly Invocation[],

@@ -10,7 +10,7 @@ const MAX_THINKING_MS = 120_000;
 const MAX_RUNNING_MS = 120_000;
 const MAX_FILE_TOOL_MS = 2_000;
 
-export interface Stretch {
+export interface CallWindow {
   /** An episode's calls, in order, then the first few of the episode after it. */
   readonly calls: readonly Call[];
   readonly project: string | null;
@@ -21,7 +21,7 @@ export interface Stretch {
 /** The recovery and detour of each of the episode's failed calls, by call id. */
 export function traceRecoveries(
   episode: string,
-  { calls, project, replyTokens }: Stretch,
+  { calls, project, replyTokens }: CallWindow,
 ): Map<string, RecoveryAndDetour> {
   const finder = new RecoveryFinder(project);
   const byReply = groupBy(calls, (call) => call.reply);

@@ -32,14 +32,14 @@ export const RULES: Rulebook = {
   ],
 };
 
-interface Place {
+interface RankedRule {
   readonly weight: keyof Rulebook;
   readonly rank: number;
   readonly rule: Rule;
 }
 
-const placesByPattern = once(() => {
-  const places = new Map<RegExp, Place[]>();
+const rulesByPattern = once(() => {
+  const places = new Map<RegExp, RankedRule[]>();
   for (const weight of ["mistakes", "reports", "lastResorts"] as const) {
     RULES[weight].forEach((rule, rank) => {
       const place = { weight, rank, rule };
@@ -49,21 +49,22 @@ const placesByPattern = once(() => {
   return places;
 });
 
-const sieve = once(() => new RegexPrefilter(placesByPattern().keys()));
+const prefilter = once(() => new RegexPrefilter(rulesByPattern().keys()));
 
 /** A last resort that can be mistaken, such as a usage line, never fails a call that looked fine. */
 const needReport = once(() => new Set(RULES.lastResorts.flatMap((rule) => (rule.unmistakable ? [] : rule.patterns))));
 
 /** Whether any rule could find a hidden failure in this output. */
 export function fitsAnyRule(output: string): boolean {
-  for (const pattern of sieve().candidates(output)) if (!needReport().has(pattern) && pattern.test(output)) return true;
+  for (const pattern of prefilter().candidates(output))
+    if (!needReport().has(pattern) && pattern.test(output)) return true;
   return false;
 }
 
 /** The rules, without the patterns that cannot match this output. */
 export function rulesFor(output: string): Rulebook {
-  const candidates = sieve().candidates(output);
-  const places = distinct([...candidates].flatMap((pattern) => placesByPattern().get(pattern) ?? []));
+  const candidates = prefilter().candidates(output);
+  const places = distinct([...candidates].flatMap((pattern) => rulesByPattern().get(pattern) ?? []));
   const narrowed: Record<keyof Rulebook, Rule[]> = { mistakes: [], reports: [], lastResorts: [] };
   for (const { weight, rule } of places.sort((a, b) => a.rank - b.rank))
     narrowed[weight].push({ ...rule, patterns: rule.patterns.filter((pattern) => candidates.has(pattern)) });

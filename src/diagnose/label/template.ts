@@ -27,7 +27,7 @@ export function lastLineOf(output: string): string {
   return text.slice(text.lastIndexOf("\n") + 1);
 }
 
-/** A program complains in its own voice, or the output ends on what reads like an error. */
+/** Whether a line begins with `error:` or `fatal:`, or the last line reads like an error. */
 export function holdsComplaint(output: string): boolean {
   const lastLine = lastLineOf(output);
   return PLAIN_COMPLAINT.test(output) || ERROR_LINES.some((pattern) => pattern.test(lastLine));

@@ -13,7 +13,7 @@ export function labelVersionWith(userRules: readonly Rule[]): number {
   return Number.parseInt(hashBytes(spelled).slice(-8), 16) * ROOM_FOR_OURS + LABEL_VERSION;
 }
 
-/** Whether this release gave the number, whatever the user's rules were. */
+/** Whether a label version is this release's, whatever the user's rules were. */
 export function isOfThisRelease(labelVersion: number): boolean {
   return labelVersion % ROOM_FOR_OURS === LABEL_VERSION;
 }

@@ -1,6 +1,6 @@
 import type { Invocation } from "../../core/shell/invocation.js";
 import { isCheck, isMainJob, isWorker, runsOwnCode } from "../../core/shell/programs.js";
-import { speaksForItself } from "./hidden.js";
+import { isFromFirstCommand } from "./hidden.js";
 import { type Match, matchRules } from "./match.js";
 import { withBareLines } from "./output.js";
 import { rulesFor } from "./rulebook.js";
@@ -10,7 +10,7 @@ const ALL_PASSED = /\b0 (?:fail|failed|failures)\b|\b[1-9]\d* pass(?:ed|ing)\b|^
 const SOME_FAILED = /\b[1-9]\d* (?:fail|errors?\b)|\bFAIL/;
 
 /**
- * A message that names the command beats a red report, which may quote any error at all. That beats a message that
+ * The rule that best explains an output. A message that names the command beats a red report, which may quote any error at all. That beats a message that
  * names nobody, and a stack trace comes last. Unless the call is `known` to have failed, only the clearer ones count.
  */
 export function bestMatch(text: string, suspects: readonly Invocation[] | null, known: boolean): Match | undefined {
@@ -35,15 +35,15 @@ export function bestMatch(text: string, suspects: readonly Invocation[] | null, 
   return mistakes.find(isCredible) ?? [...lastResorts].find(isCredible);
 }
 
-/** A command that cannot even start says so at once, in whatever words. */
+/** The rule that matches the output's first line, where a command that cannot even start reports that. */
 export function openingMatch(output: string, invocations: readonly Invocation[]): Match | undefined {
   const [line = ""] = output.trimStart().split("\n", 1);
-  if (!speaksForItself(line, invocations)) return undefined;
+  if (!isFromFirstCommand(line, invocations)) return undefined;
   const [match] = matchRules(rulesFor(line).mistakes, line, invocations);
   return match;
 }
 
-/** What a check or a script says in everyday words is about the code under test, not about how it was run. */
+/** Matches the rules for everyday words. From a check or a script, such words are about the code under test. */
 export function matchSymptom(message: string, culprit: Invocation | null): Match | undefined {
   const isAboutCode = culprit !== null && (isCheck(culprit) || runsOwnCode(culprit));
   const rules = SYMPTOM_RULES.filter(({ nature }) => (nature === "work") === isAboutCode);

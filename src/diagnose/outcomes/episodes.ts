@@ -11,30 +11,14 @@ export interface EpisodeView extends Omit<EpisodeRecord, "tokens"> {
   readonly capture: Capture | null;
 }
 
-export function viewOf(store: Store, episode: LabelledEpisode): EpisodeView {
-  const { id, agent, session, subagent, project, prompt, label, tier, method, evidence } = episode;
-  const capture = store.outcomes.captureOf(id);
+export function describeEpisode(store: Store, episode: LabelledEpisode): EpisodeView {
+  const { previous: _previous, interrupted: _interrupted, ...shown } = episode;
+  const capture = store.outcomes.captureOf(episode.id);
   const { branch, commit } = capture?.start ?? { branch: episode.branch, commit: null };
-  const startedAt = new Date(episode.startedAt).toISOString();
-  return {
-    id,
-    agent,
-    session,
-    subagent,
-    project,
-    startedAt,
-    prompt,
-    label,
-    tier,
-    method,
-    evidence,
-    branch,
-    commit,
-    capture,
-  };
+  return { ...shown, startedAt: new Date(episode.startedAt).toISOString(), branch, commit, capture };
 }
 
-export function episodeNamed(store: Store, reference: string): LabelledEpisode {
+export function resolveEpisode(store: Store, reference: string): LabelledEpisode {
   const whole = store.episodes.find(reference);
   if (whole) return whole;
   const id = resolveId(reference, store.episodes.ids(), "episode", "Run `flywheel episodes` to list them.");

@@ -2,15 +2,13 @@ import { Octokit } from "@octokit/core";
 import { paginateRest } from "@octokit/plugin-paginate-rest";
 import { retry } from "@octokit/plugin-retry";
 import { throttling } from "@octokit/plugin-throttling";
-import { FlywheelError } from "../../core/model/errors.js";
+import { FlywheelError, messageOf } from "../../core/model/errors.js";
 import { asNumber, asObject, asObjects, asString, asTime, type JsonObject } from "../../core/model/json.js";
 import type { Machine } from "../../core/model/machine.js";
-import { safeName } from "../../core/redact/excerpt.js";
+import { safeExcerpt, safeName } from "../../core/redact/excerpt.js";
 import { repositoryAt } from "../../platform/system/checkout.js";
-import { explain } from "./github-errors.js";
-import type { Host, Repository } from "./hosts.js";
+import { type Host, type Repository, readToken } from "./hosts.js";
 import type { PullRequest } from "./link.js";
-import { tokenFor } from "./token.js";
 
 const Client = Octokit.plugin(paginateRest, retry, throttling);
 
@@ -36,7 +34,7 @@ export class GitHub {
   private readonly host: Host;
 
   constructor({ host, owner, name }: Repository, env: Machine["env"], onWait?: (seconds: number) => void) {
-    const { source = null, token } = tokenFor(host, env) ?? {};
+    const { source = null, token } = readToken(host, env) ?? {};
     const mayWait = (seconds: number, _request: unknown, _client: unknown, waits: number): boolean => {
       const isWorthIt = seconds <= MAX_WAIT_SECONDS && waits < MAX_WAITS;
       if (isWorthIt) onWait?.(seconds);
@@ -101,7 +99,11 @@ export class GitHub {
     if (number === null || branch === null || openedAt === null) throw this.notGitHub();
     const mergedAt = asTime(item.merged_at);
     return {
-      ...{ repo, number, openedAt, branch: safeName(branch), base: safeName(asString(asObject(item.base).ref)) },
+      repo,
+      number,
+      openedAt,
+      branch: safeName(branch),
+      base: safeName(asString(asObject(item.base).ref)),
       headRepo: fork && this.qualified(fork),
       headCommit: asString(head.sha),
       closedAt: item.state === "open" ? null : (mergedAt ?? asTime(item.closed_at)),
@@ -130,10 +132,42 @@ export class GitHub {
 const fetchInTime: typeof fetch = (url, options) =>
   fetch(url, { ...options, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
 
-/** The next page's address is the server's word, and Octokit would send the token wherever it pointed. */
+/** The server gives the next page's address, and Octokit would send the token wherever it pointed. */
 function refuseOtherHosts({ api }: Host, url: string): void {
   const { origin } = new URL(url, api);
   if (origin === new URL(api).origin) return;
   const remedy = "Name the host by the address that it gives itself. Nothing was sent there.";
   throw new FlywheelError("blocked", `${api} puts its next page on another host, ${origin}.`, remedy);
+}
+
+/** A failed request as an error that the user can act on, or null for any other error. Octokit's own holds the request, so it is not kept as the cause. */
+function explain(error: unknown, host: Host, repo: string, tokenSource: string | null): FlywheelError | null {
+  const { status, response } = asObject(error);
+  if (typeof status !== "number") return null;
+  const said = safeExcerpt(messageOf(error), 300);
+  if (response === undefined)
+    return new FlywheelError("conflict", `Cannot reach ${host.api}: ${said}.`, "Check the host and your connection.");
+
+  const token = tokenSource && `the token ${tokenSource}`;
+  const setToken = `Set ${host.tokenVariables[0]} to a token that can read its pull requests, or log in with \`gh auth login\`.`;
+  if (status === 401)
+    return new FlywheelError("bad_input", `${host.name} ${token ? `refused ${token}` : "needs a token"}.`, setToken);
+  if (status === 404) {
+    const message = `${host.name} has no repository ${repo} that ${token ? `${token} can see` : "is public"}.`;
+    return new FlywheelError("not_found", message, `Check the name. ${setToken}`);
+  }
+  if (status === 429 || (status === 403 && /rate limit/i.test(said))) {
+    const wait = `Try again ${whenAllowed(asObject(asObject(response).headers))}.`;
+    const remedy = token ? wait : `${wait} A token in ${host.tokenVariables[0]} raises the limit.`;
+    return new FlywheelError("conflict", `The rate limit of ${host.name} is used up.`, remedy);
+  }
+  const message = `${host.name} answered ${status} for ${repo}: ${said}`;
+  return status === 403
+    ? new FlywheelError("blocked", message, setToken)
+    : new FlywheelError("conflict", message, "Try again later.");
+}
+
+function whenAllowed(headers: JsonObject): string {
+  const reset: string | null = new Date(Number(headers["x-ratelimit-reset"]) * 1000).toJSON();
+  return reset && headers["x-ratelimit-remaining"] === "0" ? `after ${reset}` : "later";
 }

@@ -8,7 +8,7 @@ import { repositoryNamed } from "./hosts.js";
 import { type Link, Linker, type PullRequest, type UnlinkedReason } from "./link.js";
 import { promote } from "./promote.js";
 import { tallyLabels } from "./tally.js";
-import { type PlacedEpisode, placeEpisodes, workOf } from "./work.js";
+import { type PlacedEpisode, placeEpisodes, readWork } from "./work.js";
 
 export interface PullRequestOptions {
   /** Each is `owner/name`, `host/owner/name` or a web address. */
@@ -63,7 +63,7 @@ export async function labelFromPullRequests(context: Context, options: PullReque
   const unplaced = placed.filter(({ remotes }) => remotes.length === 0);
   const linker = new Linker(pulls, new Map(sources.map(({ name, defaultBranch }) => [name, defaultBranch])));
   const links = new Map<string, Link>();
-  for (const [{ id }, work] of workOf(store, ours)) links.set(id, linker.link(work));
+  for (const [{ id }, work] of readWork(store, ours)) links.set(id, linker.link(work));
   for (const { episode } of unplaced) links.set(episode.id, { reason: "unknown_repository" });
 
   saveLinks(store, links);
@@ -79,7 +79,7 @@ async function openSources({ machine: { env } }: Context, { repos, onWait }: Pul
   return sources;
 }
 
-/** People with two accounts reach a host through an SSH alias, such as `github-work` or `github.com-work`. */
+/** A remote under its repository's present name. People with two accounts reach a host through an SSH alias, such as `github-work` or `github.com-work`. */
 function currentName(remote: string, sources: readonly Source[]): string {
   const [host = "", ...rest] = remote.split("/");
   const path = rest.join("/");
@@ -105,7 +105,7 @@ async function readPullRequests(
   return pulls.flat();
 }
 
-/** A label is withdrawn only on news of its pull request: it was reopened, or another has taken up its branch. */
+/** Stores the links as gold labels. One is withdrawn only if its pull request changed: it was reopened, or another has taken up its branch. */
 function saveLinks(store: Store, links: ReadonlyMap<string, Link>): void {
   store.transaction(() => {
     for (const [episode, link] of links) {

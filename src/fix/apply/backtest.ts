@@ -6,7 +6,7 @@ import type { BacktestProof } from "../../core/model/evidence.js";
 import { type Fix, isInScope, rootOf } from "../../core/model/fix.js";
 import { clipEnd, count } from "../../core/model/text.js";
 import { guardRuleOf } from "../../core/shell/guard.js";
-import { workingElsewhere, wouldStop } from "../../diagnose/cluster/working-calls.js";
+import { findWorkingElsewhere, wouldStop } from "../../diagnose/cluster/working-calls.js";
 import { didItsJob } from "../../diagnose/label/recovery.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
@@ -32,7 +32,7 @@ function holdAgainstHistory(store: Store, { cluster, scope, criterion }: Fix, ru
     else if (didItsJob(call)) addWorking(call);
     else figures.otherStopped++;
   }
-  if (scope.kind === "machine") for (const call of workingElsewhere(store, cluster, rule)) addWorking(call);
+  if (scope.kind === "machine") for (const call of findWorkingElsewhere(store, cluster, rule)) addWorking(call);
   figures.workingStopped = working.size;
 
   const { checked, failures, caught, workingStopped } = figures;

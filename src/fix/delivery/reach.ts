@@ -4,7 +4,7 @@ import { changesEnvironment, type InstructionChange, isGuard } from "../../core/
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { isInScope, type StoredFix } from "../../core/model/fix.js";
-import { isInForce, type Reach, type Whereabouts } from "../../diagnose/cluster/standing.js";
+import { isInForce, type Reach, type SessionPlace } from "../../diagnose/cluster/standing.js";
 import type { Context } from "../../platform/context.js";
 import { hasGoneMissing } from "../apply/presence.js";
 import { type HookHealth, hookHealth } from "./hook-health.js";
@@ -16,7 +16,7 @@ export class CurrentReach implements Reach {
 
   constructor(private readonly context: Pick<Context, "store" | "machine">) {}
 
-  obstacle(fix: StoredFix, place: Whereabouts): string | null {
+  obstacle(fix: StoredFix, place: SessionPlace): string | null {
     if (!isInScope(fix.scope, place.project))
       return `The fix is for another project than ${place.project ?? "the one that failed"}.`;
     const absence = this.absenceOf(fix);
@@ -54,7 +54,7 @@ export class CurrentReach implements Reach {
   }
 
   /** Where a session began is not stored, so the project's root will do, and so will the folder of the call. */
-  #withoutFile(fix: StoredFix & InstructionChange, { agent, project, directory }: Whereabouts): string | null {
+  #withoutFile(fix: StoredFix & InstructionChange, { agent, project, directory }: SessionPlace): string | null {
     const { machine } = this.context;
     let reason: string | null = null;
     for (const start of distinct([project ?? machine.userHome, directory ?? project ?? machine.userHome])) {

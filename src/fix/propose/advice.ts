@@ -7,7 +7,7 @@ import type { Rule } from "../../core/model/rule.js";
 import type { Diagnosis } from "../../core/model/signature.js";
 import { count, isPlainWord } from "../../core/model/text.js";
 import { REDACTED } from "../../core/redact/mark.js";
-import { byReach, type Members } from "../../diagnose/cluster/summarise.js";
+import { bySessionCount, type Members } from "../../diagnose/cluster/summarise.js";
 import { findWorkaround } from "../../diagnose/cluster/workaround.js";
 import { RULES } from "../../diagnose/label/rulebook.js";
 import { risksOf } from "../gate/change.js";
@@ -43,7 +43,7 @@ export function audiencesOf(members: Members): Audience[] {
   const [first, ...others] = members.filter(isWithinReach);
   return (first ? candidateScopes([first, ...others]) : []).map((scoped) => ({
     ...scoped,
-    agent: localClientNamed(byReach(scoped.members, (member) => member.agent)[0] as string),
+    agent: localClientNamed(bySessionCount(scoped.members, (member) => member.agent)[0] as string),
   }));
 }
 

@@ -5,7 +5,7 @@ import { withId } from "../../core/model/fix.js";
 import { hashValue } from "../../core/model/hash.js";
 import { capitalised, listed } from "../../core/model/text.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
-import { workingElsewhere } from "../../diagnose/cluster/working-calls.js";
+import { findWorkingElsewhere } from "../../diagnose/cluster/working-calls.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { DEFAULT_KIND, FIX_KINDS, kindNamed } from "../kinds/list.js";
@@ -63,7 +63,7 @@ export function asGuard(store: Store, { cluster, scope, criterion, source, advic
 /** Advice for the whole machine gives way to advice for each project, if the command works in some other. */
 function holdsInItsScope(store: Store, { scope, members, advice: { correction } }: ScopedAdvice): boolean {
   if (scope.kind === "project" || correction === null) return true;
-  const [working] = workingElsewhere(store, members[0].failure.cluster, correction);
+  const [working] = findWorkingElsewhere(store, members[0].failure.cluster, correction);
   return working === undefined;
 }
 

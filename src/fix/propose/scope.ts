@@ -2,8 +2,8 @@ import type { Occurrence } from "../../core/model/cluster.js";
 import { distinct, groupBy } from "../../core/model/collections.js";
 import type { Scope } from "../../core/model/fix.js";
 import { isMissingProgram } from "../../core/model/signature.js";
-import { dependsOnProject, isAboutAVersion, isAboutClientTools, locusOf } from "../../diagnose/cluster/locus.js";
-import { byReach, type Members } from "../../diagnose/cluster/summarise.js";
+import { dependsOnProject, failureScopeOf, isAboutAVersion, isAboutClientTools } from "../../diagnose/cluster/locus.js";
+import { bySessionCount, type Members } from "../../diagnose/cluster/summarise.js";
 import { findWorkaround } from "../../diagnose/cluster/workaround.js";
 
 export interface Scoped {
@@ -15,7 +15,7 @@ export interface Scoped {
 /** The scopes that a fix could have, best first: the whole machine if it qualifies, then each project by its reach. */
 export function candidateScopes(members: Members): Scoped[] {
   const byProject = groupBy(members, ({ project }) => project);
-  const projects = byReach(members, ({ project }) => project).map(
+  const projects = bySessionCount(members, ({ project }) => project).map(
     (root): Scoped => ({ scope: { kind: "project", root }, members: byProject.get(root) as Members }),
   );
   const isMachineWide = projects.length === 0 || (projects.length > 1 && holdsEverywhere(members));
@@ -24,7 +24,7 @@ export function candidateScopes(members: Members): Scoped[] {
 
 /** The scope whose files take the advice. A fact about this machine stays out of the team's, wherever it was met. */
 export function filingScope({ scope, members }: Scoped): Scope {
-  return locusOf(members, findWorkaround(members)).kind === "machine" ? { kind: "machine" } : scope;
+  return failureScopeOf(members, findWorkaround(members)).kind === "machine" ? { kind: "machine" } : scope;
 }
 
 /** A client's tools are the same everywhere. So is a program, if several projects found the same way round it. */

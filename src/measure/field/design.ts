@@ -1,20 +1,23 @@
-import { HOOKED_CLIENTS } from "../../clients/registry.js";
-import { editorOf, editsInstructions } from "../../core/model/change.js";
+import { existsSync } from "node:fs";
+import { HOOKED_CLIENTS, localClientNamed } from "../../clients/registry.js";
+import { editorOf, editsInstructions, type InstructionChange } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { FieldDesign } from "../../core/model/field.js";
-import type { StoredFix } from "../../core/model/fix.js";
+import type { Fix, StoredFix } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
 import { listed } from "../../core/model/text.js";
 import { alphaOfAttempt } from "../../core/stats/sessions.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { clientsInUse, hookStatus } from "../../fix/apply/hook.js";
 import { planFix } from "../../fix/apply/plan.js";
+import { instructionsAt } from "../../fix/instructions/list.js";
 import { kindOf } from "../../fix/kinds/list.js";
 import { asWorded } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import { checkNoOtherCopy } from "./copies.js";
-import { forecastFor } from "./forecast.js";
+import { readSmallText, resolveLinks } from "../../platform/system/files.js";
+import { forecastTrial } from "./forecast.js";
 
 export interface FieldOptions {
   /** The weeks to the deadline. By default three times the forecast, from 4 to 26. */
@@ -51,18 +54,21 @@ export function planFieldTrial(context: Context, fix: StoredFix, options: FieldO
 
   const alpha = alphaOfAttempt(attemptsOn(store, fix) + 1) / (options.fixesTested ?? 1);
   const until = Math.min(...applied.map(({ changedAt }) => Date.parse(changedAt)));
-  const scaled = forecastFor(context, { fix, agents, alpha, until });
+  const scaled = forecastTrial(context, { fix, agents, alpha, until });
   const likely = Math.ceil(3 * (scaled.forecast.ifItWorks?.weeks ?? WEEKS.mostByDefault));
   return {
     fix,
     weeks: options.weeks ?? Math.min(Math.max(likely, WEEKS.leastByDefault), WEEKS.mostByDefault),
-    ...{ agents, alpha, ...scaled, approvals },
+    agents,
+    alpha,
+    ...scaled,
+    approvals,
     takenOut: applied.map(({ id }) => id),
     unhooked: unhookedAmong(context, agents),
   };
 }
 
-/** Of the clients in use. A guard is for every client, and few people have them all. */
+/** The clients in use that lack the hook. Others are left out, since a guard is for every client, and few people have them all. */
 export function unhookedAmong(context: Context, agents: readonly string[]): string[] {
   const inUse = clientsInUse(context.machine).filter(({ name }) => agents.includes(name));
   return inUse.filter((agent) => !hookStatus(context, agent).enrolling).map(({ name }) => name);
@@ -99,7 +105,7 @@ function appliedTwinsOf(store: Store, fix: StoredFix): StoredFix[] {
   throw new FlywheelError("conflict", message, `Run \`flywheel field start ${applied[0].id}\`, or undo it first.`);
 }
 
-/** Half of the sessions get the fix, so it has to pass the gate. One that is in force already has. */
+/** The gate's reasons to ask a person. Half of the sessions get the fix, so it has to pass. One that is in force already has. */
 function approvalsFor(context: Context, fix: StoredFix, applied: readonly StoredFix[]): string[] {
   if (applied.length > 0) {
     const where = distinct(applied.map((each) => editorOf(each)?.path ?? "the guards in force"));
@@ -113,10 +119,45 @@ function approvalsFor(context: Context, fix: StoredFix, applied: readonly Stored
   throw new FlywheelError("blocked", `The gate blocks ${fix.id}. ${messages.join(" ")}`, "No trial was started.");
 }
 
-/** A trial that ended before it counted a session has spent none of the error rate. */
+/** How many field trials the cluster has had. One that ended before it counted a session has spent none of the error rate. */
 function attemptsOn(store: Store, { cluster }: StoredFix): number {
   const fixes = new Set(store.fixes.list(cluster).map(({ id }) => id));
   const hasCounted = (trial: string): boolean => store.field.enrolments(trial).some(({ state }) => state === "counted");
   return store.field.list().filter(({ id, fix, ending }) => fixes.has(fix) && (ending === null || hasCounted(id)))
     .length;
+}
+
+/** Refuses a note that someone also copied by hand: we take out only our own, so the controls would still see it. */
+function checkNoOtherCopy(
+  machine: Machine,
+  note: Fix & InstructionChange,
+  agents: readonly string[],
+  takenOut: readonly StoredFix[],
+): void {
+  // A copy may have been wrapped or indented.
+  const inOneLine = (text: string): string => text.replace(/\s+/g, " ");
+  for (const path of filesReaching(machine, note, agents)) {
+    const copies = inOneLine(readSmallText(path) ?? "").split(inOneLine(note.advice)).length - 1;
+    const ours = takenOut.filter((each) => editsInstructions(each) && resolveLinks(each.edit.path) === path).length;
+    if (copies <= ours) continue;
+    const message = `${path} has another copy of this note, so the controls would see it.`;
+    throw new FlywheelError("conflict", message, "Take it out for the length of the trial, and run this again.");
+  }
+}
+
+/** All that these clients may load in the note's project, or for a note on the machine in those of its witnesses. */
+function filesReaching(
+  machine: Machine,
+  { scope, criterion, edit }: Fix & InstructionChange,
+  agents: readonly string[],
+): string[] {
+  const clients = agents.map((name) => localClientNamed(name));
+  const projects =
+    scope.kind === "project" ? [scope.root] : criterion.witnesses.flatMap(({ project }) => project ?? []);
+  const loaded = distinct(projects)
+    .filter(existsSync)
+    .flatMap((project) => instructionsAt(project, clients, machine))
+    .flatMap(({ files }) => files.flatMap(({ path, loads }) => (loads === "never" ? [] : path)));
+  const personal = clients.map((client) => client.instructions.noteFile({ kind: "machine" }, machine));
+  return distinct([edit.path, ...personal, ...loaded].map((path) => resolveLinks(path)));
 }

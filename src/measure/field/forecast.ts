@@ -11,19 +11,19 @@ import { lossOf } from "./record.js";
 export const WEEK_MS = 7 * DAY_MS;
 const RECENT_WEEKS = 8;
 const BASELINE_SESSIONS = 200;
-/** So that a guard which lengthens a short detour can be seen to. */
+/** The least cap on a detour, in calls. With less, a guard that lengthens a short detour would not show. */
 const LEAST_CEILING = 3;
 
-interface Question extends Pick<FieldDesign, "agents" | "alpha"> {
+interface ForecastRequest extends Pick<FieldDesign, "agents" | "alpha"> {
   readonly fix: Fix;
   /** When the fix came into force, if it has. Later sessions say little about the controls. */
   readonly until: number;
 }
 
 /** Scales a trial to the user's own history, and says how long it is likely to take. */
-export function forecastFor(
+export function forecastTrial(
   { store, now }: Context,
-  { fix, agents, alpha, until }: Question,
+  { fix, agents, alpha, until }: ForecastRequest,
 ): Pick<FieldDesign, "outcome" | "ceiling" | "forecast"> {
   const history = store.field
     .losses(agents, store.fixes.clustersOf(fix.id), null)

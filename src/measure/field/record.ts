@@ -2,8 +2,8 @@ import type { Detour } from "../../core/model/call.js";
 import { sum } from "../../core/model/collections.js";
 import type { Arm, Enrolment, FieldDesign, FieldEnding, StoredFieldTrial } from "../../core/model/field.js";
 import type { FixKind, StoredFix } from "../../core/model/fix.js";
-import type { SessionsJudgement } from "../../core/stats/sessions.js";
-import { SessionTest } from "../../core/stats/sessions.js";
+import { count } from "../../core/model/text.js";
+import { type SessionsJudgement, SessionTest } from "../../core/stats/sessions.js";
 import type { Store } from "../../platform/store/store.js";
 
 export interface FieldArm {
@@ -51,7 +51,11 @@ export function recordOf(store: Store, trial: StoredFieldTrial): FieldTrial {
   const [control, treated] = [armOf("control", counted), armOf("treated", counted)];
   const dateOf = (time: number): string => new Date(time).toISOString();
   return {
-    ...{ id, fix, kind, cluster, advice },
+    id,
+    fix,
+    kind,
+    cluster,
+    advice,
     state: ending?.reason ?? "running",
     startedAt: dateOf(trial.startedAt),
     deadline: dateOf(trial.deadline),
@@ -67,7 +71,7 @@ export function recordOf(store: Store, trial: StoredFieldTrial): FieldTrial {
   };
 }
 
-/** From 0 to 1. */
+/** A session's outcome, scaled from 0 to 1. */
 export function lossOf(
   { outcome, ceiling }: Pick<FieldDesign, "outcome" | "ceiling">,
   failures: number,
@@ -108,4 +112,15 @@ function savedBetween(control: FieldArm, treated: FieldArm): Detour | null {
 
 export function detourBy(amountOf: (part: keyof Detour) => number): Detour {
   return { calls: amountOf("calls"), seconds: amountOf("seconds"), tokens: amountOf("tokens") };
+}
+
+/** What the two arms did, in a sentence. */
+export function describeArms({ outcome, control, treated }: FieldTrial): string {
+  if (outcome === "recurrence") {
+    const share = ({ affected, sessions }: FieldArm): string => `${affected} of ${count(sessions, "session")}`;
+    return `The failure recurred in ${share(control)} without the note, and in ${share(treated)} with it.`;
+  }
+  const cost = ({ detour, sessions }: FieldArm): string =>
+    `${count(detour.calls, "call")} in ${count(sessions, "session")}`;
+  return `Detours took ${cost(control)} without the guard, and ${cost(treated)} with it.`;
 }

@@ -10,11 +10,10 @@ import { CurrentReach } from "../../fix/delivery/reach.js";
 import { asWorded, tokensPerSession } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import { compareSides } from "./compare.js";
-import { lastRecheck } from "./last-recheck.js";
+import { compareSides, seriesOf } from "./compare.js";
+import { readLastRecheck } from "./last-recheck.js";
 import { offersFor } from "./offers.js";
 import type { WatchedFix } from "./record.js";
-import { seriesOf } from "./series.js";
 import { type History, sidesOf } from "./sides.js";
 
 /** Every applied fix, the latest to land first. */
@@ -60,7 +59,7 @@ function watched(history: History, fix: StoredFix): WatchedFix {
     ...seriesOf(sides, Date.parse(changedAt)),
     returned: sides.after.filter(({ observations }) => observations.some(({ stopped }) => !stopped)).length,
     experiment: latestExperiment(store, fix),
-    recheck: lastRecheck(store.home, id),
+    recheck: readLastRecheck(store.home, id),
     tokensPerSession: tokensPerSession(worded),
   };
   const siblings = store.fixes.list(cluster).filter((each) => each.id !== id);

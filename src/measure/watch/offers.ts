@@ -24,7 +24,7 @@ const GUARD_MISSES: Readonly<Record<GuardMiss, string>> = {
   unseen: "The guard's rule matches a call that was not stopped: `flywheel doctor` checks that the hook fires.",
 };
 
-export interface Situation {
+export interface OfferContext {
   readonly fix: StoredFix;
   readonly seen: Omit<WatchedFix, "offers">;
   readonly sides: Sides;
@@ -33,12 +33,12 @@ export interface Situation {
   readonly siblings: readonly StoredFix[];
 }
 
-export function offersFor(situation: Situation): Offer[] {
-  const { fix, seen } = situation;
+export function offersFor(context: OfferContext): Offer[] {
+  const { fix, seen } = context;
   // What happens while a fix is out of its file says nothing about the fix.
   if (seen.standing === "missing" || seen.standing === "awaiting_setup") return [];
-  const relapses = recentReturns(situation);
-  const offers = [guardOffer(situation, relapses) ?? reworkOffer(situation, relapses), retireOffer(situation)];
+  const relapses = recentReturns(context);
+  const offers = [guardOffer(context, relapses) ?? reworkOffer(context, relapses), retireOffer(context)];
   return offers.flatMap((offer) => (offer ? { fix: fix.id, ...offer } : []));
 }
 
@@ -50,7 +50,7 @@ interface Relapse {
   readonly returns: readonly Observation[];
 }
 
-function recentReturns({ fix, sides: { before, after }, siblings, reach }: Situation): Relapse[] {
+function recentReturns({ fix, sides: { before, after }, siblings, reach }: OfferContext): Relapse[] {
   const later = siblings.filter((each) => isInForce(each) && each.changedAt > fix.changedAt);
   const isOpen = (member: Observation): boolean => later.every((each) => reach.obstacle(each, member) !== null);
   // A guard or an edit also holds in a session that was under way when it landed.
@@ -63,7 +63,7 @@ function recentReturns({ fix, sides: { before, after }, siblings, reach }: Situa
     .filter(({ returns }) => returns.length > 0);
 }
 
-function guardOffer({ fix, siblings }: Situation, relapses: readonly Relapse[]): Proposal {
+function guardOffer({ fix, siblings }: OfferContext, relapses: readonly Relapse[]): Proposal {
   const isAnswered = (member: Observation): boolean =>
     siblings.some(
       (each) => isGuard(each) && ["applied", "rejected", "blocked"].includes(each.state) && covers(each, member),
@@ -76,7 +76,7 @@ function guardOffer({ fix, siblings }: Situation, relapses: readonly Relapse[]):
   return { action: "guard", reason: "ignored", detail, command: `watch ${fix.id} --guard` };
 }
 
-function reworkOffer({ fix, seen }: Situation, relapses: readonly Relapse[]): Proposal {
+function reworkOffer({ fix, seen }: OfferContext, relapses: readonly Relapse[]): Proposal {
   if (relapses.length === 0) return null;
   const misses = isGuard(fix)
     ? relapses.flatMap(({ observations, returns }) => returns.map((each) => guardMissOf(fix, each, observations)))
@@ -88,15 +88,15 @@ function reworkOffer({ fix, seen }: Situation, relapses: readonly Relapse[]): Pr
   return { action: "rework", reason: "returned", detail, command: `show ${seen.cluster}` };
 }
 
-function retireOffer(situation: Situation): Proposal {
-  const grounds = groundsToRetire(situation);
+function retireOffer(context: OfferContext): Proposal {
+  const grounds = groundsToRetire(context);
   if (!grounds) return null;
-  const { tokensPerSession, fix } = situation.seen;
+  const { tokensPerSession, fix } = context.seen;
   const cost = tokensPerSession > 0 ? ` It costs about ${count(tokensPerSession, "token")} in each session.` : "";
   return { action: "retire", reason: grounds.reason, detail: grounds.detail + cost, command: `retire ${fix}` };
 }
 
-function groundsToRetire({ fix, seen, sides: { after } }: Situation): Pick<Offer, "reason" | "detail"> | null {
+function groundsToRetire({ fix, seen, sides: { after } }: OfferContext): Pick<Offer, "reason" | "detail"> | null {
   const { experiment, recheck, finding } = seen;
   const trial = experiment?.method === "field" ? "A field trial" : "A trial";
   if (experiment?.verdict === "harmed") return { reason: "harmed", detail: `${trial} found that it does harm.` };

@@ -10,7 +10,7 @@ import type { Context } from "../../platform/context.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import type { Conditions, Replay } from "../proofs/replay.js";
 import { type Conclusion, type RunLimits, rerunWitnesses, witnessesInScope } from "../proofs/witnesses.js";
-import { keepRecheck } from "./last-recheck.js";
+import { saveRecheck } from "./last-recheck.js";
 import { requireApplied } from "./list.js";
 import type { Recheck } from "./record.js";
 
@@ -24,7 +24,7 @@ export async function recheckFix(context: Context, fix: StoredFix, limits: RunLi
   requireApplied(fix);
   const { verdict: result, detail, runs } = await rerun(context, underCurrentRules(context.store, fix), limits);
   const recheck = { at: new Date(context.now()).toISOString(), result, detail };
-  if (result !== "could_not_run" && result !== "not_replayable") keepRecheck(context.store.home, fix.id, recheck);
+  if (result !== "could_not_run" && result !== "not_replayable") saveRecheck(context.store.home, fix.id, recheck);
   return { fix: fix.id, ...recheck, runs };
 }
 

@@ -2,7 +2,7 @@ import type { Occurrence } from "../../core/model/cluster.js";
 import { membershipOf } from "../../diagnose/cluster/membership.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { Store } from "../../platform/store/store.js";
-import { offerFor } from "../queries/summary.js";
+import { fixSourceFor } from "../queries/summary.js";
 import type { AtlasCluster } from "./data.js";
 import { chooseExamples, EXAMPLES_PER_CLUSTER } from "./examples.js";
 
@@ -27,7 +27,7 @@ export function readDetails(store: Store, pending: PendingDetails, placeOf: Plac
   if ("examples" in pending) return pending;
   const { signatures, ...membership } = membershipOf(pending, store.clusters.signaturesOf(pending[0].failure.cluster));
   return {
-    offer: offerFor(pending),
+    offer: fixSourceFor(pending),
     membership: { ...membership, signatures: signatures.slice(0, LISTED_SIGNATURES) },
     examples: chooseExamples(pending, placeOf),
   };

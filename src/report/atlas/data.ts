@@ -9,7 +9,7 @@ import type { FailureClass, Nature, Signature } from "../../core/model/signature
 import type { Treatment } from "../../core/model/trial.js";
 import type { Membership } from "../../diagnose/cluster/membership.js";
 import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
-import type { Offer } from "../queries/summary.js";
+import type { FixSource } from "../queries/summary.js";
 
 /**
  * All that the page knows. It is no public format: each file holds the code that reads it. Days are counted from 1970
@@ -69,7 +69,7 @@ export interface AtlasCluster {
   readonly ignored: boolean;
   readonly about: Locus;
   readonly workaround: Workaround | null;
-  readonly offer: Offer;
+  readonly offer: FixSource;
   readonly membership: Membership | null;
   /** Why it is not fixed although a fix is applied, whatever the filter. */
   readonly gaps: readonly Gap[];

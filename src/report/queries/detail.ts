@@ -10,13 +10,13 @@ import { asWorded } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
 import type { Lineage } from "../../platform/store/clusters.js";
 import type { Selection } from "../../platform/store/selection.js";
-import { type Offer, offerFor } from "./summary.js";
+import { type FixSource, fixSourceFor } from "./summary.js";
 
 /** A cluster with its evidence. */
 export interface ClusterDetail extends Cluster {
   /** Whether a fix could land without a person, in words. Null where no fix is wanted. */
   readonly eligibility: string | null;
-  readonly offer: Offer;
+  readonly offer: FixSource;
   readonly membership: Membership;
   readonly lineage: Lineage;
   /** Every failed call, newest first. A cluster of another type has none. */
@@ -37,7 +37,7 @@ export function detailOf(context: Context, reference: string, selection: Selecti
   return {
     ...cluster,
     eligibility: describeEligibility(cluster, gate),
-    offer: areFailures(members) ? offerFor(members) : null,
+    offer: areFailures(members) ? fixSourceFor(members) : null,
     membership: membershipOf(members, store.clusters.signaturesOf(id)),
     lineage: store.clusters.lineageOf(id),
     occurrences: areFailures(members) ? members.toReversed() : [],

@@ -5,7 +5,7 @@ import { contentId } from "../../core/model/hash.js";
 import type { FailureClass, Nature } from "../../core/model/signature.js";
 import { type Surveyed, surveyClusters } from "../../diagnose/cluster/clusters.js";
 import { groupByOverlap } from "../../diagnose/cluster/overlap.js";
-import { byReach } from "../../diagnose/cluster/summarise.js";
+import { bySessionCount } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import type { Context } from "../../platform/context.js";
@@ -141,6 +141,6 @@ function describeGroup(store: Store, group: readonly [Rare, ...Rare[]]): LooseGr
       input,
       error: failure.message,
     })),
-    span: { sessions: sessionsIn(calls), projects: byReach(calls, ({ project }) => project).length },
+    span: { sessions: sessionsIn(calls), projects: bySessionCount(calls, ({ project }) => project).length },
   };
 }

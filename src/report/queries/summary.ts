@@ -11,10 +11,10 @@ import type { Selection } from "../../platform/store/selection.js";
 import type { Tally } from "../../platform/store/tables/calls.js";
 
 /** What Flywheel can offer for a cluster with no model: a fix derived from its recoveries, or stock advice. */
-export type Offer = "derived" | "stock" | null;
+export type FixSource = "derived" | "stock" | null;
 
 export interface SummarisedCluster extends Cluster {
-  readonly offer: Offer;
+  readonly offer: FixSource;
   /** The state of the fix for it that has got furthest. Null if none has been proposed. */
   readonly fixState: FixState | null;
 }
@@ -48,12 +48,12 @@ export function summarise(context: Context, selection: Selection, top: number): 
     clusters: friction.slice(0, top).map((cluster) => {
       const states = store.fixes.list(cluster.id).map(({ state }) => state);
       const fixState = FURTHEST_FIRST.find((state) => states.includes(state)) ?? null;
-      return { ...cluster, offer: offerFor(membersOf(store, cluster.id, selection)), fixState };
+      return { ...cluster, offer: fixSourceFor(membersOf(store, cluster.id, selection)), fixState };
     }),
   };
 }
 
-export function offerFor(members: Members): Offer {
+export function fixSourceFor(members: Members): FixSource {
   const source = findAdvice(members)?.advice.source;
   return source === "recoveries" ? "derived" : (source ?? null);
 }

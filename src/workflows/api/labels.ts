@@ -1,7 +1,7 @@
 import type { Filter } from "../../core/model/cluster.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { selectionOf } from "../../diagnose/cluster/filter.js";
-import { type EpisodeView, viewOf } from "../../diagnose/outcomes/episodes.js";
+import { describeEpisode, type EpisodeView } from "../../diagnose/outcomes/episodes.js";
 import type { GoldReport, PullRequestOptions } from "../../diagnose/outcomes/gold.js";
 import { clearLabel, setLabel } from "../../diagnose/outcomes/person.js";
 import type { PromoteReport } from "../../diagnose/outcomes/promote.js";
@@ -23,7 +23,7 @@ export class Labels extends Section {
     const context = this.context();
     const { store } = context;
     const limit = Math.min(top, Number.MAX_SAFE_INTEGER);
-    return store.episodes.latest(selectionOf(context, filter), limit).map((episode) => viewOf(store, episode));
+    return store.episodes.latest(selectionOf(context, filter), limit).map((episode) => describeEpisode(store, episode));
   }
 
   /** Records a person's word, which is gold and wins over every other source. */

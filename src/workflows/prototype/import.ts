@@ -6,8 +6,8 @@ import { asString, type JsonObject } from "../../core/model/json.js";
 import { safeName } from "../../core/redact/excerpt.js";
 import { safeJson } from "../../core/redact/json.js";
 import { createReadContext, type ReadContext, Reading } from "../../diagnose/harvest/reading.js";
-import { addProblem, noFindings, type Problem } from "../../diagnose/harvest/report.js";
-import { saveInstalments, settle } from "../../diagnose/harvest/writer.js";
+import { addProblem, emptyTotals, type Problem } from "../../diagnose/harvest/report.js";
+import { finishIntake, saveBatches } from "../../diagnose/harvest/writer.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import type { ImportedKind, ImportedSpan } from "../../platform/store/imports.js";
@@ -36,8 +36,8 @@ interface Counts {
 
 /** Takes in a flywheel 0.1 home, which it only reads. It never opens the scripts in `trials`, nor `daytona.env`. */
 export function importOldHome({ store, machine }: Context, folder: string): ImportReport {
-  const findings = noFindings();
-  const home = new OldHome(resolve(folder), (problem) => addProblem(findings, problem));
+  const totals = emptyTotals();
+  const home = new OldHome(resolve(folder), (problem) => addProblem(totals, problem));
   const keep = (kind: ImportedKind, ...names: string[]): number =>
     sum(
       names.flatMap((name) => home.files(name)),
@@ -53,7 +53,7 @@ export function importOldHome({ store, machine }: Context, folder: string): Impo
     trial: keep("trial", "daytona"),
   };
   const episodeFiles = home.files("episodes");
-  if (episodeFiles.length === 0 && findings.problemCount === 0 && !Object.values(records).some(Boolean)) {
+  if (episodeFiles.length === 0 && totals.problemCount === 0 && !Object.values(records).some(Boolean)) {
     const remedy = "Give the folder that holds its `episodes` folder, usually ~/.flywheel.";
     throw new FlywheelError("not_found", `There is nothing of flywheel 0.1 in ${home.folder}.`, remedy);
   }
@@ -61,8 +61,8 @@ export function importOldHome({ store, machine }: Context, folder: string): Impo
   const counts: Counts = { episodes: 0, goldLabels: 0, records };
   const readContext = createReadContext({ userHome: machine.userHome, userRules: readConfig(store.home).rules });
   for (const path of episodeFiles) importEpisodes(store, home, path, readContext, counts);
-  settle(store);
-  return { from: home.folder, ...counts, problems: findings.problems, problemCount: findings.problemCount };
+  finishIntake(store);
+  return { from: home.folder, ...counts, problems: totals.problems, problemCount: totals.problemCount };
 }
 
 function importEpisodes(store: Store, home: OldHome, path: string, readContext: ReadContext, counts: Counts): void {
@@ -70,7 +70,7 @@ function importEpisodes(store: Store, home: OldHome, path: string, readContext: 
   const waiting: [ImportedSpan, Outcome | null][] = [];
   const commit = (): void =>
     store.transaction(() => {
-      saveInstalments(store, [reading.instalment(null)]);
+      saveBatches(store, [reading.takeBatch(null)]);
       for (const [span, gold] of waiting.splice(0)) {
         if (!store.forgotten.covers({ session: span.session })) store.imports.addSpan(span);
         if (gold) store.episodes.setGoldLabel(span.episode, gold);

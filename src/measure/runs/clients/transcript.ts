@@ -58,9 +58,9 @@ function idsIn(history: string | undefined, context: ReadContext, scratch: strin
 
 function read(paths: readonly string[], context: ReadContext): RunRows | null {
   const ownRun = new RunRows();
-  const instalments = paths.flatMap((path) => {
+  const batches = paths.flatMap((path) => {
     const { size, mtimeMs } = statSync(path);
     return [...readTranscript({ path, size, modifiedAt: mtimeMs }, null, { ...context, ownRun })];
   });
-  return instalments.some(({ cursor }) => cursor?.agent) ? ownRun : null;
+  return batches.some(({ cursor }) => cursor?.agent) ? ownRun : null;
 }

@@ -101,7 +101,7 @@ export class Grouping {
     }
   }
 
-  /** Takes apart each cluster that an observation may be leaving, and gives all that is then unassigned. */
+  /** Unassigns the members of each cluster that an observation may be leaving, and gives all that is then unassigned. */
   unassignStale(): SignatureGroup[] {
     const { db } = this;
     db.run(`UPDATE clusters SET stale = 1 WHERE id IN (SELECT cluster FROM ${REREAD})`);

@@ -4,7 +4,7 @@ import type { LabelledEpisode, Reply } from "../../../core/model/episode.js";
 import type { NewObservation } from "../../../core/model/observation.js";
 
 /**
- * What a stretch of one transcript adds to the store. The bulky parts are JSON text, an array for each row: that
+ * What a part of one transcript adds to the store. The bulky parts are JSON text, an array for each row: that
  * passes between threads as one copy, and into SQLite as one statement.
  */
 export interface Rows {

@@ -176,7 +176,7 @@ describe("OpenCode's store", () => {
     });
   });
 
-  test("a long session is stored in instalments, and a harvest that stops in it goes on from there", async () => {
+  test("a long session is stored in batches, and a harvest that stops in it goes on from there", async () => {
     const long = Array.from({ length: 5000 }, (_, index) => ok(`echo ${index}`));
     const { flywheel, harvest } = setUp([sessionOf("a"), sessionOf("b", long)]);
     const stop = () => {

@@ -4,9 +4,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { parseInvocation } from "../../../../src/clients/shared/hooks/invocation.js";
-import { repositoryNamed } from "../../../../src/diagnose/outcomes/hosts.js";
+import { readToken, repositoryNamed } from "../../../../src/diagnose/outcomes/hosts.js";
 import { recordTurn } from "../../../../src/diagnose/outcomes/record-turn.js";
-import { tokenFor } from "../../../../src/diagnose/outcomes/token.js";
 import { pull, standIn } from "../../../support/github.js";
 import { fails, ok, prompt, tool } from "../../../support/transcripts.js";
 import { CLI, createWorld } from "../../../support/world.js";
@@ -228,7 +227,7 @@ describe("naming a repository", () => {
   ])("%s with %j is at %s", (reference, more, api, token) => {
     const env = { ...TOKENS, ...more };
     const { host, owner, name } = repositoryNamed(reference, env);
-    expect([host.api, owner, name, tokenFor(host, env).token]).toEqual([api, "a", "b", token]);
+    expect([host.api, owner, name, readToken(host, env).token]).toEqual([api, "a", "b", token]);
   });
 
   test.each(["b", "a/..", "a/b?x", "http://git.example/a/b", "git.example/x/a/b", "https://me:secret@git.example/a/b"])(
