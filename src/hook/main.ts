@@ -4,8 +4,8 @@ import { type HookInvocation, parseInvocation } from "../clients/shared/hooks/in
 import type { HookEvent } from "../clients/shared/hooks/protocol.js";
 import { messageOf } from "../core/model/errors.js";
 import { asObject, type JsonObject } from "../core/model/json.js";
-import { noteFiring } from "../platform/home/fired.js";
-import { trialsFor } from "../platform/home/trial-files.js";
+import { markFired } from "../platform/home/fired.js";
+import { readRunningTrials } from "../platform/home/trial-files.js";
 
 /** May give a reply for the client. Each imports its module lazily, so that an event evaluates only what it needs. */
 type Handler = (invocation: HookInvocation) => Promise<JsonObject | null>;
@@ -13,7 +13,7 @@ type Handler = (invocation: HookInvocation) => Promise<JsonObject | null>;
 const guard: Handler = async (invocation) => (await import("../fix/delivery/hook/guard.js")).enforceGuards(invocation);
 const advise: Handler = async (invocation) => (await import("../fix/delivery/hook/advise.js")).advise(invocation);
 const enrol: Handler = async (invocation) => {
-  const trials = trialsFor(invocation.home, invocation.client.name);
+  const trials = readRunningTrials(invocation.home, invocation.client.name);
   return trials.length === 0 ? null : (await import("../fix/delivery/hook/enrol.js")).enrol(trials, invocation);
 };
 const record: Handler = async (invocation) => {
@@ -22,7 +22,7 @@ const record: Handler = async (invocation) => {
 };
 const mark: Handler = async ({ home, client, session, event }) => {
   if (client.hooks.skipsToolHooks && session !== null)
-    (await import("../platform/home/session-marks.js")).markSession(home, client.name, session, event);
+    (await import("../platform/home/fired.js")).markSession(home, client.name, session, event);
   return null;
 };
 
@@ -48,7 +48,7 @@ async function handle([home = "", argument = ""]: readonly string[]): Promise<vo
     // `process.stdout` would first load Node's streams and sockets.
     if (reply) writeSync(1, JSON.stringify(reply));
   }
-  noteFiring(home, invocation.client.name);
+  markFired(home, invocation.client.name);
 }
 
 /** The hook fails open: a broken one must never stop the agent. */

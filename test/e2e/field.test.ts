@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readAttendance } from "../../src/platform/home/enrolment-log.js";
+import { readSessionEvents } from "../../src/platform/home/trial-files.js";
 import { ADDRESS, besideModel, configureClients, runSessions, SESSION } from "../support/clients.js";
 import { documentOf } from "../support/formats/gemini-cli-sessions.js";
 import { prompt } from "../support/transcripts.js";
@@ -81,7 +81,7 @@ describe.runIf(process.platform === "linux")("a field trial with the real CLIs a
       const { id } = await start(fix);
       const quiet = { note: NOTE, commands: [] };
       const first = run(quiet, ...SESSION[client], "Say hello.");
-      const [{ session }] = readAttendance(flywheel.home, id);
+      const [{ session }] = readSessionEvents(flywheel.home, id);
       const resumed = run(quiet, ...SESSION[client], ...resume(session), "Again.");
       const delegating = ["node", join(ROOT, "test/support/delegating-model.mjs"), ADDRESS];
       const forked = run(
@@ -111,7 +111,7 @@ describe.runIf(process.platform === "linux")("a field trial with the real CLIs a
     const { flywheel, fix, start, run } = await setUp("gemini");
     const trials = [await start(fix), await start(await flywheel.propose(fix.cluster, { kind: "guard" }))];
     const [opening] = run({ commands: [] }, ...SESSION.gemini, "Say hello.").requests;
-    const [{ session }] = readAttendance(flywheel.home, trials[0].id);
+    const [{ session }] = readSessionEvents(flywheel.home, trials[0].id);
     const [resumed, afterCall] = run(
       { commands: ["greet world"] },
       ...SESSION.gemini,

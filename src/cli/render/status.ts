@@ -1,6 +1,6 @@
 import { count, grouped } from "../../core/model/text.js";
 import { describeHookFault } from "../../fix/apply/hook.js";
-import { faultOf, type Tick } from "../../platform/home/last-tick.js";
+import { describeTickFault, type Tick } from "../../platform/home/last-tick.js";
 import type { Status } from "../../report/queries/status.js";
 import { dim, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
 import { renderEmptyStore } from "./figures.js";
@@ -51,7 +51,7 @@ export function renderStatus(status: Status): string[] {
 }
 
 function describeTick(tick: Tick): string {
-  const fault = faultOf(tick);
+  const fault = describeTickFault(tick);
   return `${minute(tick.startedAt)}, ${fault === null ? tick.result : red(`failed. ${oneLine(fault)}`)}`;
 }
 
@@ -62,7 +62,7 @@ function renderSteps(status: Status): string[] {
   if (!ledger.ok) steps.push(["ledger verify", "see what is wrong with the ledger"]);
   if (unapproved) steps.push(...stepsForUnapproved(unapproved.fix, unapproved.objections));
   if (status.hookFaults.length > 0) steps.push(["doctor", "check the hook"]);
-  if (lastTick && faultOf(lastTick)) steps.push(["tick", "try the tick again"]);
+  if (lastTick && describeTickFault(lastTick)) steps.push(["tick", "try the tick again"]);
   if (offers.length > 0) steps.push(["watch", "see what is offered, and why"]);
   if (regressed) steps.push([`show ${regressed.id}`, "see why a fix did not hold"]);
   if (missing) steps.push([`show ${missing}`, "read a fix that has left its file"]);

@@ -41,7 +41,7 @@ function skillsFolder(scope: Scope, machine: Machine): string {
   return scope.kind === "machine" ? join(machine.userHome, ".agents/skills") : join(scope.root, ".agents/skills");
 }
 
-function readSettings(machine: Machine): { names: string[]; limit: number } {
+function loadConfig(machine: Machine): { names: string[]; limit: number } {
   const { project_doc_max_bytes: limit, project_doc_fallback_filenames: fallbacks } = readCodexConfig(machine);
   return {
     names: [...NAMES, ...(Array.isArray(fallbacks) ? fallbacks.map(String) : [])],
@@ -52,7 +52,7 @@ function readSettings(machine: Machine): { names: string[]; limit: number } {
 function sources(site: SessionSite): InstructionSource[] {
   const { machine } = site;
   const config = FOLDERS.config(machine);
-  const { names, limit } = readSettings(machine);
+  const { names, limit } = loadConfig(machine);
   const folders = foldersDownTo(site, site.root);
   const personal = NAMES.map((name) => join(config, name)).filter((path) => isFile(path) && statSync(path).size > 0);
   const project = folders.flatMap((folder) => firstOf(names.map((name) => join(folder, name))));
@@ -83,7 +83,7 @@ function withinSharedLimit(files: readonly InstructionSource[], limit: number): 
 
 function roomIn(site: SessionSite, path: string): Room | null {
   const { machine } = site;
-  const { names, limit } = readSettings(machine);
+  const { names, limit } = loadConfig(machine);
   const real = resolveLinks(path);
   const isSameFile = (file: string): boolean => resolveLinks(file) === real;
   const bytesOf = (files: readonly string[]): number => sum(files, (file) => (isFile(file) ? statSync(file).size : 0));

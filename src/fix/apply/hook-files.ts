@@ -3,8 +3,7 @@ import writeFileAtomic from "write-file-atomic";
 import { isGuard } from "../../core/model/change.js";
 import { hashBytes } from "../../core/model/hash.js";
 import type { Context } from "../../platform/context.js";
-import { adviceFolder } from "../../platform/home/advice-file.js";
-import { guardsFolder } from "../../platform/home/guards.js";
+import { homePath } from "../../platform/home/layout.js";
 import { namesIn, readSmallText } from "../../platform/system/files.js";
 import { ON_NO_FIX } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
@@ -14,7 +13,7 @@ import { guardTextOf } from "../kinds/guard.js";
 export function migrateHookFiles(context: Context): void {
   const { store } = context;
   if (!store.isLive) return;
-  if (inFirstFormat(adviceFolder(store.home)).length > 0) store.advice.refresh();
+  if (inFirstFormat(homePath(store.home, "advice")).length > 0) store.advice.refresh();
   if (outdatedGuards(context).length === 0) return;
   store.exclusively(() => {
     // Asked again under the lock: another process may have got here first.
@@ -30,7 +29,7 @@ export function migrateHookFiles(context: Context): void {
 }
 
 function outdatedGuards({ store }: Context): { path: string; before: string; after: string }[] {
-  return inFirstFormat(guardsFolder(store.home)).flatMap(({ path, text }) => {
+  return inFirstFormat(homePath(store.home, "guards")).flatMap(({ path, text }) => {
     const fix = store.fixes.find(basename(path, ".json"));
     return fix && isGuard(fix) ? { path, before: text, after: guardTextOf(fix) } : [];
   });

@@ -45,7 +45,7 @@ export function clientsInUse(machine: Machine): readonly HookedClient[] {
 }
 
 export function hookStatus({ store, machine }: Context, agent: HookedClient): HookStatus {
-  const { path, text } = readSettings(agent, machine);
+  const { path, text } = loadConfig(agent, machine);
   const present = new Set(installedEntries(text, path).map(({ event }) => event));
   const hasAll = ({ events }: HookProtocol): boolean => Object.values(events).every((name) => present.has(name));
   return {
@@ -90,7 +90,7 @@ function addEntries(context: Context, agent: HookedClient, advise?: boolean): Ho
   const { advice } = context.store;
   const wasAdvising = advice.isOnFor(agent.name);
   const advising = advise ?? wasAdvising;
-  const { path, before, text } = readSettings(agent, context.machine);
+  const { path, before, text } = loadConfig(agent, context.machine);
   const command = hookCommand(packagePath("dist", HOOK_SCRIPT), context.store.home, agent, context.machine);
   const after = withHooks(text, path, command, advising ? withAdvice(agent.hooks) : agent.hooks);
   const changed = after !== text || advising !== wasAdvising;
@@ -100,7 +100,7 @@ function addEntries(context: Context, agent: HookedClient, advise?: boolean): Ho
 }
 
 function removeEntries(context: Context, agent: HookedClient): HookChange {
-  const { path, before, text } = readSettings(agent, context.machine);
+  const { path, before, text } = loadConfig(agent, context.machine);
   const changed = installedEntries(text, path).length > 0;
   if (changed) {
     const entry = context.store.journal.lastFor(subjectOf(agent));
@@ -121,10 +121,7 @@ function subjectOf(agent: HookedClient): string {
   return `hook:${agent.name}`;
 }
 
-function readSettings(
-  agent: HookedClient,
-  machine: Machine,
-): { path: string; before: Uint8Array | null; text: string } {
+function loadConfig(agent: HookedClient, machine: Machine): { path: string; before: Uint8Array | null; text: string } {
   const path = resolveLinks(join(agent.folders.config(machine), agent.hooks.file));
   const before = readSmallFile(path);
   return { path, before, text: decode(before, path) };

@@ -11,8 +11,7 @@ import type { Site } from "../../core/text-edit/site.js";
 import type { Context } from "../../platform/context.js";
 import type { JournalEntry, NumberedJournalEntry } from "../../platform/store/journal.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { requireUpToDate } from "../attest/behind.js";
-import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { flushLedger, recordDecision, requireUpToDate } from "../attest/ledger.js";
 
 /** The one door to the user's files: journal, atomic replace, ledger. Nothing else in Flywheel writes to them. */
 

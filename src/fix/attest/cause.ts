@@ -24,7 +24,7 @@ export interface Cause {
   readonly rule?: RuleSubject;
 }
 
-export function causeOf(store: Store, fix: StoredFix, maxFailures = Number.POSITIVE_INFINITY): Cause {
+export function findCause(store: Store, fix: StoredFix, maxFailures = Number.POSITIVE_INFINITY): Cause {
   const clusters = distinct(store.fixes.clustersOf(fix.id));
   const failures = clusters
     .flatMap((cluster) => store.observations.failuresIn(cluster))

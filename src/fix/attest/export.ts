@@ -2,9 +2,8 @@ import { sign } from "node:crypto";
 import type { LedgerEntry } from "../../core/model/decision.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Store } from "../../platform/store/store.js";
-import { keyPath, readKey, type SigningKey, toPem } from "./key.js";
+import { keyPath, readKey, type SigningKey, signingKey, toPem } from "./key.js";
 import { asRecorded, readLedgerLines } from "./ledger-file.js";
-import { signingKey } from "./seal.js";
 import { verifyLedger } from "./verify.js";
 
 const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
@@ -25,7 +24,7 @@ export interface LedgerKey {
   readonly pem: string;
 }
 
-/** Signs with today's key, so it first makes sure of what it vouches for. */
+/** Signs each entry again with the present key, and so verifies the ledger first. */
 export function exportLedger(store: Store): DsseEnvelope[] {
   return store.transaction(() => {
     const [problem] = verifyLedger(store).problems;
@@ -40,7 +39,7 @@ export function exportLedger(store: Store): DsseEnvelope[] {
   });
 }
 
-/** Makes the home's first key if need be, but never one in place of a key that was lost. */
+/** The public key. It makes the home's first key if need be, but never one in place of a key that was lost. */
 export function ledgerKey(store: Store): LedgerKey {
   if (readLedgerLines(store).some(({ entry }) => entry !== null) && readKey(store) === null) {
     const remedy = "Restore it from a backup, or go on with a new key by `flywheel ledger reseal`.";
@@ -50,7 +49,7 @@ export function ledgerKey(store: Store): LedgerKey {
   return { id: publicKey, pem: toPem(publicKey) };
 }
 
-/** Subjects are matched by digest, so a file as it was written can be looked up by its `sha256sum`. It has no name here. */
+/** An entry as an in-toto Statement. The written file is a subject without its path: look it up by its `sha256sum`. */
 function statementOf(entry: LedgerEntry): object {
   const hashes = { file: entry.file?.after, [entry.subject]: entry.fix, entry: entry.hash };
   const subject = Object.entries(hashes).flatMap(([name, hash]) =>

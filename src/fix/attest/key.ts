@@ -3,13 +3,16 @@ import { existsSync, readFileSync, renameSync } from "node:fs";
 import writeFileAtomic from "write-file-atomic";
 import { memoised } from "../../core/model/collections.js";
 import { FlywheelError, isMissingFile, messageOf } from "../../core/model/errors.js";
+import { asNumber, asString, parseObject } from "../../core/model/json.js";
 import { homePath } from "../../platform/home/layout.js";
 import type { Store } from "../../platform/store/store.js";
+import type { IndexedEntry } from "../../platform/store/tables/ledger-index.js";
+import { readSmallText } from "../../platform/system/files.js";
 
 /** What an Ed25519 public key's 32 bytes follow in DER (RFC 8410). */
 const SPKI_PREFIX = "302a300506032b6570032100";
 
-const keyObjectOf = memoised(8, (publicKey: string): KeyObject => {
+const publicKeyObject = memoised(8, (publicKey: string): KeyObject => {
   const x = Buffer.from(publicKey, "hex").toString("base64url");
   return createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x }, format: "jwk" });
 });
@@ -32,7 +35,7 @@ export function readKey(store: Store): SigningKey | null {
   const path = keyPath(store);
   try {
     const secret = parseKey(readFileSync(path, "utf8"), createPrivateKey);
-    return secret && signingKeyOf(secret);
+    return secret && toSigningKey(secret);
   } catch (error) {
     if (isMissingFile(error)) return null;
     const message = `Cannot read the ledger's key, ${path}: ${messageOf(error)}.`;
@@ -41,32 +44,32 @@ export function readKey(store: Store): SigningKey | null {
 }
 
 export function generateKey(): SigningKey {
-  return signingKeyOf(generateKeyPairSync("ed25519").privateKey);
+  return toSigningKey(generateKeyPairSync("ed25519").privateKey);
 }
 
-/** A damaged key is set aside, since its owner may yet mend it. */
+/** Writes the key. A damaged one is renamed and kept, since its owner may still recover it. */
 export function saveKey(store: Store, { secret }: SigningKey): void {
   const path = keyPath(store);
   if (existsSync(path)) renameSync(path, `${path}.damaged-${Date.now()}`);
   writeFileAtomic.sync(path, secret.export({ type: "pkcs8", format: "pem" }), { mode: 0o600 });
 }
 
-export function signatureOf({ secret }: SigningKey, purpose: Purpose, text: string): string {
+export function signText({ secret }: SigningKey, purpose: Purpose, text: string): string {
   return sign(null, messageFor(purpose, text), secret).toString("hex");
 }
 
 export function isSignedBy(publicKey: unknown, purpose: Purpose, text: string, signature: unknown): boolean {
   if (!isHex(publicKey, 32) || !isHex(signature, 64)) return false;
-  return verify(null, messageFor(purpose, text), keyObjectOf(publicKey), Buffer.from(signature, "hex"));
+  return verify(null, messageFor(purpose, text), publicKeyObject(publicKey), Buffer.from(signature, "hex"));
 }
 
 export function toPem(publicKey: string): string {
-  return keyObjectOf(publicKey).export({ type: "spki", format: "pem" }).toString();
+  return publicKeyObject(publicKey).export({ type: "spki", format: "pem" }).toString();
 }
 
 export function fromPem(pem: string): string {
   const key = parseKey(pem, createPublicKey);
-  if (key) return hexOf(key);
+  if (key) return toHex(key);
   throw new FlywheelError(
     "bad_input",
     "That is not an Ed25519 public key.",
@@ -84,11 +87,11 @@ function parseKey(pem: string, parse: (pem: string) => KeyObject): KeyObject | n
   }
 }
 
-function signingKeyOf(secret: KeyObject): SigningKey {
-  return { secret, publicKey: hexOf(createPublicKey(secret)) };
+function toSigningKey(secret: KeyObject): SigningKey {
+  return { secret, publicKey: toHex(createPublicKey(secret)) };
 }
 
-function hexOf(publicKey: KeyObject): string {
+function toHex(publicKey: KeyObject): string {
   return publicKey.export({ type: "spki", format: "der" }).toString("hex").slice(SPKI_PREFIX.length);
 }
 
@@ -98,4 +101,58 @@ function messageFor(purpose: Purpose, text: string): Buffer {
 
 function isHex(value: unknown, bytes: number): value is string {
   return typeof value === "string" && value.length === bytes * 2 && /^[0-9a-f]+$/.test(value);
+}
+
+/**
+ * The signed hash of the ledger's last entry. A chain that is cut short is still a valid chain, and the store's list of
+ * hashes can be cut to match, but this cannot without the key. Call what writes it in a transaction.
+ */
+export interface Seal extends IndexedEntry {
+  readonly key: string;
+}
+
+const EMPTY_LEDGER: IndexedEntry = { seq: 0, hash: "" };
+
+export function sealPath({ folder }: Pick<Store, "folder">): string {
+  return homePath(folder, "ledgerSeal");
+}
+
+/** Null if it is missing, or its signature does not hold. */
+export function readSeal(store: Store): Seal | null {
+  const seal = parseObject(readSmallText(sealPath(store)) ?? "") ?? {};
+  const [seq, hash, key] = [asNumber(seal.seq), asString(seal.hash), asString(seal.key)];
+  if (seq === null || hash === null || key === null) return null;
+  return isSignedBy(key, "seal", `${seq} ${hash}`, seal.signature) ? { seq, hash, key } : null;
+}
+
+export function writeSeal(store: Store, key: SigningKey): void {
+  const { seq, hash } = store.ledger.last() ?? EMPTY_LEDGER;
+  const seal = { seq, hash, key: key.publicKey, signature: signText(key, "seal", `${seq} ${hash}`) };
+  writeFileAtomic.sync(sealPath(store), `${JSON.stringify(seal)}\n`, { mode: 0o600 });
+}
+
+/** Seals the newest entry. A seal that does not match the store stays, or the next decision would hide the tampering. */
+export function advanceSeal(store: Store): void {
+  const [key, seal] = [readKey(store), readSeal(store)];
+  if (key && seal?.key === key.publicKey && fitsStore(store, seal)) writeSeal(store, key);
+}
+
+/**
+ * The home's key, made under the store's lock if there is none. So a lost key never stands in the way of an undo:
+ * the change of key shows in the ledger, which does not verify until a person reseals it.
+ */
+export function signingKey(store: Store): SigningKey {
+  return store.transaction(() => {
+    const known = readKey(store);
+    if (known) return known;
+    const [key, seal] = [generateKey(), readSeal(store)];
+    // The seal goes first, so that a key without a seal is never the work of a crash.
+    if (seal === null || fitsStore(store, seal)) writeSeal(store, key);
+    saveKey(store, key);
+    return key;
+  });
+}
+
+function fitsStore(store: Store, seal: Seal): boolean {
+  return seal.seq === EMPTY_LEDGER.seq || store.ledger.holds(seal);
 }

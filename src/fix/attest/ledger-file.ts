@@ -43,11 +43,12 @@ export function readLedgerLines(store: Store): LedgerLine[] {
     .filter(({ entry }) => !isPrototypeRow(entry));
 }
 
-/** The entries that mention an id, oldest first, whether or not they have reached the file. Forged ones are left out. */
-export function entriesMentioning(store: Store, id: string): LedgerEntry[] {
+/** The entries about a subject, oldest first, whether or not they have reached the file. Forged ones are left out. */
+export function entriesOn(store: Store, subject: string): LedgerEntry[] {
   const found = [...readLedgerText(store).split("\n"), ...store.ledger.unwritten()]
-    .map((text) => (text.includes(id) ? parseObject(text) : null))
+    .map((text) => (text.includes(subject) ? parseObject(text) : null))
     .filter(isObject)
+    .filter((entry) => entry.subject === subject)
     .filter((entry) => store.ledger.holds({ seq: asNumber(entry.seq) ?? 0, hash: hashOfEntry(entry) }))
     .map(asRecorded);
   return [...new Map(found.map((entry) => [entry.seq, entry])).values()].sort((a, b) => a.seq - b.seq);
@@ -57,7 +58,7 @@ export function hashOfEntry({ hash: _hash, signature: _signature, ...content }: 
   return hashValue(content);
 }
 
-/** For an entry whose hash is one that we wrote, and which therefore has our shape. */
+/** Types a parsed line as an entry. Use it only for one whose hash we wrote, which therefore has our shape. */
 export function asRecorded(entry: JsonObject): LedgerEntry {
   return entry as unknown as LedgerEntry;
 }

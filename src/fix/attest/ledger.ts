@@ -1,14 +1,18 @@
 import { appendFileSync } from "node:fs";
-import type { Decision, LedgerEntry } from "../../core/model/decision.js";
+import { userInfo } from "node:os";
+import { distinct } from "../../core/model/collections.js";
+import type { Decision, LedgerEntry, Provenance } from "../../core/model/decision.js";
+import { systemCodeOf } from "../../core/model/errors.js";
+import type { Author, Fix } from "../../core/model/fix.js";
 import { hashValue } from "../../core/model/hash.js";
+import { count } from "../../core/model/text.js";
+import { homePath } from "../../platform/home/layout.js";
+import { DamagedStoreError } from "../../platform/store/errors.js";
 import type { Store } from "../../platform/store/store.js";
-import { requireUpToDate } from "./behind.js";
-import { keyPath, signatureOf } from "./key.js";
-import { ledgerPath, readLedgerText } from "./ledger-file.js";
-import { provenanceOf } from "./provenance.js";
-import { advanceSeal, sealPath, signingKey } from "./seal.js";
+import { advanceSeal, isSignedBy, keyPath, readKey, sealPath, signingKey, signText } from "./key.js";
+import { asRecorded, entriesOn, hashOfEntry, ledgerPath, readLedgerLines, readLedgerText } from "./ledger-file.js";
 
-/** What a copy of the store needs beside it for its ledger to verify. */
+/** The files that a copy of the store needs beside it for its ledger to verify. */
 export function ledgerFiles(store: Pick<Store, "folder">): string[] {
   return [ledgerPath(store), keyPath(store), sealPath(store)];
 }
@@ -24,12 +28,12 @@ export function recordDecision(store: Store, decision: Decision, now: number): L
       seq: (last?.seq ?? 0) + 1,
       at: new Date(now).toISOString(),
       ...decision,
-      ...provenanceOf(store, decision),
+      ...traceProvenance(store, decision),
       key: key.publicKey,
       prev: last?.hash ?? null,
     };
     const hash = hashValue(content);
-    const entry: LedgerEntry = { ...content, hash, signature: signatureOf(key, "entry", hash) };
+    const entry: LedgerEntry = { ...content, hash, signature: signText(key, "entry", hash) };
     store.ledger.add(entry, `${JSON.stringify(entry)}\n`);
     return entry;
   });
@@ -51,4 +55,63 @@ export function flushLedger(store: Store): void {
     advanceSeal(store);
     store.ledger.markWritten();
   });
+}
+
+const UNDOES: Partial<Record<Decision["event"], Decision["event"]>> = {
+  undone: "applied",
+  hook_removed: "hook_installed",
+  schedule_removed: "schedule_installed",
+};
+
+function traceProvenance(store: Store, { subject, event, decidedBy }: Decision): Provenance {
+  const fix = store.fixes.find(subject);
+  const earlier = entriesOn(store, subject);
+  const parent = earlier.at(-1) ?? (fix?.replaces ? entriesOn(store, fix.replaces).at(-1) : undefined);
+  const revoked = earlier.findLast((entry) => entry.event === UNDOES[event]);
+  return {
+    writer: fix && writerOf(fix),
+    approver: decidedBy === "gate" ? "gate" : `user:${loginName()}`,
+    parents: distinct([revoked, parent].flatMap((entry) => entry?.hash ?? [])),
+    revokes: revoked?.hash ?? null,
+  };
+}
+
+export function writerOf({ author }: Fix): Author {
+  return { writer: author?.writer ?? "flywheel", model: author?.model ?? null, brief: author?.brief ?? null };
+}
+
+function loginName(): string {
+  try {
+    return userInfo().username;
+  } catch (error) {
+    // A container often runs under a number that has no name.
+    if (systemCodeOf(error) !== "ERR_SYSTEM_ERROR") throw error;
+    return String(process.getuid?.());
+  }
+}
+
+/** The ledger file's entries, as far as they form one chain that the home's key has signed. */
+export function trustedEntries(store: Store): LedgerEntry[] {
+  const chain: LedgerEntry[] = [];
+  for (const { entry } of readLedgerLines(store)) {
+    if (entry === null || entry.hash !== hashOfEntry(entry) || entry.prev !== (chain.at(-1)?.hash ?? null)) break;
+    chain.push(asRecorded(entry));
+  }
+  const key = readKey(store)?.publicKey;
+  // A signature covers every entry before it, whichever key signed those.
+  return chain.slice(0, chain.findLastIndex(({ hash, signature }) => isSignedBy(key, "entry", hash, signature)) + 1);
+}
+
+/** The error for a store that lacks some of the ledger's decisions, as when an old file was put in its place. Else null. */
+export function findOutdatedStore(store: Store): DamagedStoreError | null {
+  const missing = trustedEntries(store).filter((entry) => !store.ledger.holds(entry)).length;
+  return missing > 0
+    ? new DamagedStoreError(homePath(store.home, "store"), `lacks ${count(missing, "decision")}`)
+    : null;
+}
+
+/** Throws for an outdated store. A decision made in it would fork the ledger, and a repair could keep only one branch. */
+export function requireUpToDate(store: Store): void {
+  const behind = store.isOlderThanSeal && findOutdatedStore(store);
+  if (behind) throw behind;
 }

@@ -7,7 +7,7 @@ import type { Store } from "../../platform/store/store.js";
 import { hashOfFix, ON_NO_FIX } from "./decisions.js";
 import { recordDecision } from "./ledger.js";
 
-/** By the id or the path of what was hashed. */
+/** Hashes, by the id or the path of what was hashed. */
 export type Hashes = ReadonlyMap<string, string>;
 
 export function attestedHashes({ fixes }: Store): Hashes {
@@ -21,7 +21,7 @@ export function attestedHashes({ fixes }: Store): Hashes {
   );
 }
 
-/** `was` is of the content as it was found, so that what had been tampered with still does not verify. */
+/** Records each hash that changed. `was` must hash the content as found, so that what was tampered with still fails. */
 export function recordRedaction({ store, now }: Context, was: Hashes, is: Hashes): void {
   const replaced = [...was].flatMap(([name, before]) => {
     const after = is.get(name) ?? before;
@@ -31,8 +31,8 @@ export function recordRedaction({ store, now }: Context, was: Hashes, is: Hashes
     recordDecision(store, { event: "redacted", subject: "store", ...ON_NO_FIX, replaced, decidedBy: "gate" }, now());
 }
 
-/** Gives an attested hash, and each that has since taken its place. `entries` are oldest first. */
-export function successionIn(entries: readonly LedgerEntry[]): (attested: string) => string[] {
+/** Maps an attested hash to itself and each hash that has since replaced it. `entries` are oldest first. */
+export function traceReplacements(entries: readonly LedgerEntry[]): (attested: string) => string[] {
   const replacements = entries.flatMap(({ replaced }) => replaced ?? []);
   return (attested) => {
     const hashes = [attested];

@@ -1,10 +1,9 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Context } from "../../platform/context.js";
 import { ON_NO_FIX } from "./decisions.js";
+import { signingKey, writeSeal } from "./key.js";
 import { flushLedger, recordDecision } from "./ledger.js";
-import type { LedgerProblem } from "./problem.js";
-import { signingKey, writeSeal } from "./seal.js";
-import { type LedgerVerification, verifyLedger } from "./verify.js";
+import { type LedgerProblem, type LedgerVerification, verifyLedger } from "./verify.js";
 
 export interface Resealing {
   /** What the person accepted. Empty if nothing was wrong, and then nothing was done. */
@@ -12,7 +11,7 @@ export interface Resealing {
   readonly verification: LedgerVerification;
 }
 
-/** A person vouches for the ledger as it stands, after a lost key or a restored backup. The ledger keeps that for good. */
+/** Seals the ledger as it stands, after a lost key or a restored backup, and records in it that a person did so. */
 export function reseal({ store, now }: Context): Resealing {
   const accepted = store.transaction(() => {
     const { problems } = verifyLedger(store);

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { isGuard } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
 import type { LedgerEntry } from "../../core/model/decision.js";
@@ -8,12 +9,23 @@ import { guardPath } from "../../platform/home/guards.js";
 import type { Store } from "../../platform/store/store.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { hashOfFix } from "./decisions.js";
-import { fromPem, isSignedBy } from "./key.js";
-import { checkKeyAndSeal } from "./key-checks.js";
+import { fromPem, isSignedBy, keyPath, readKey, readSeal, sealPath } from "./key.js";
 import { flushLedger } from "./ledger.js";
 import { asRecorded, hashOfEntry, type LedgerLine, ledgerPath, readLedgerLines } from "./ledger-file.js";
-import type { LedgerProblem } from "./problem.js";
-import { successionIn } from "./redaction.js";
+import { traceReplacements } from "./redaction.js";
+
+/**
+ * `entries`: the ledger's lines. `store`: a fix, evidence or guard that they attest. `seal`: the key or the seal, which a
+ * person may put right by resealing. `exposed_key`: others can read the key. `expected`: what the caller asked for.
+ */
+export type LedgerProblemKind = "entries" | "store" | "seal" | "exposed_key" | "expected";
+
+export interface LedgerProblem {
+  /** One past the last line for a problem that is in no line. */
+  readonly line: number;
+  readonly kind: LedgerProblemKind;
+  readonly message: string;
+}
 
 export interface LedgerVerification {
   readonly ok: boolean;
@@ -28,7 +40,7 @@ export interface LedgerVerification {
   readonly problems: readonly LedgerProblem[];
 }
 
-/** What was noted somewhere else, out of reach of whoever can write to the home. */
+/** A key or a hash that the user kept elsewhere, out of reach of whoever can write to the home. */
 export interface LedgerExpectations {
   /** A public key, as PEM, that must have signed the last entry. */
   readonly key?: string;
@@ -63,24 +75,28 @@ export function verifyLedger(store: Store, expected: LedgerExpectations = {}): L
 
 function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number): Iterable<LedgerProblem> {
   const recorded = new Set<unknown>(store.ledger.hashes());
-  const excused = isRecordedAsLost(lines);
+  const isLostSince = isRecordedAsLost(lines);
   const isSound = ({ entry, text }: LedgerLine): boolean =>
-    entry?.replaced !== undefined && faultOfContent(entry, text) === null;
-  const succession = successionIn(lines.filter(isSound).flatMap(({ entry }) => (entry ? asRecorded(entry) : [])));
-  const landings = new Map(lines.flatMap(({ entry }) => (entry?.event === "applied" ? [[entry.subject, entry]] : [])));
+    entry?.replaced !== undefined && checkContent(entry, text) === null;
+  const replacementsOf = traceReplacements(
+    lines.filter(isSound).flatMap(({ entry }) => (entry ? asRecorded(entry) : [])),
+  );
+  const lastApplied = new Map(
+    lines.flatMap(({ entry }) => (entry?.event === "applied" ? [[entry.subject, entry]] : [])),
+  );
   for (const [position, { line, text, entry }] of lines.entries()) {
     if (entry === null) {
       yield { line, kind: "entries", message: "this is not a ledger entry, or only part of one" };
       continue;
     }
     const fault =
-      faultOfContent(entry, text) ??
-      faultOfLink(entry, lines[position - 1]?.entry ?? null) ??
+      checkContent(entry, text) ??
+      checkLink(entry, lines[position - 1]?.entry ?? null) ??
       (recorded.has(entry.hash) ? null : "the store never recorded this entry");
-    const isLastLanding = landings.get(entry.subject) === entry;
+    const isLastApplied = lastApplied.get(entry.subject) === entry;
     const message =
       fault ??
-      (excused(asRecorded(entry)) ? null : faultOfSubject(asRecorded(entry), isLastLanding, store, succession));
+      (isLostSince(asRecorded(entry)) ? null : checkSubject(asRecorded(entry), isLastApplied, store, replacementsOf));
     if (message !== null) yield { line, kind: fault ? "entries" : "store", message };
   }
   if (lines.length < recorded.size) {
@@ -92,7 +108,7 @@ function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number):
 /** The fixes that the ledger names, and that the store lacks, or lacks some evidence of. */
 export function subjectsWithLostRecords(store: Store): string[] {
   const lines = readLedgerLines(store);
-  const excused = isRecordedAsLost(lines);
+  const isLostSince = isRecordedAsLost(lines);
   const isLost = ({ subject, evidence }: LedgerEntry): boolean => {
     if (!store.fixes.find(subject)) return !store.forgotten.has("fix", subject);
     const stored = store.fixes.evidence(subject);
@@ -100,11 +116,11 @@ export function subjectsWithLostRecords(store: Store): string[] {
   };
   const recorded = new Set<unknown>(store.ledger.hashes());
   const entries = lines.flatMap(({ entry }) => (entry && recorded.has(hashOfEntry(entry)) ? asRecorded(entry) : []));
-  const lost = entries.filter((entry) => entry.fix !== null && !excused(entry) && isLost(entry));
+  const lost = entries.filter((entry) => entry.fix !== null && !isLostSince(entry) && isLost(entry));
   return distinct(lost.map(({ subject }) => subject));
 }
 
-/** A repair's `lost` entry stands for the records that the entries before it on the same fix can no longer be held against. */
+/** Tells whether a repair has since recorded an entry's fix as `lost`, so that there is nothing to check the entry against. */
 function isRecordedAsLost(lines: readonly LedgerLine[]): (entry: LedgerEntry) => boolean {
   const lostAt = new Map(
     lines.flatMap(({ entry }) => (entry?.event === "lost" ? [[entry.subject, Number(entry.seq)]] : [])),
@@ -112,7 +128,7 @@ function isRecordedAsLost(lines: readonly LedgerLine[]): (entry: LedgerEntry) =>
   return ({ subject, seq }) => seq < (lostAt.get(subject) ?? 0);
 }
 
-function faultOfContent(entry: JsonObject, text: string): string | null {
+function checkContent(entry: JsonObject, text: string): string | null {
   const hash = hashOfEntry(entry);
   if (entry.hash !== hash) return "the entry was edited: its hash does not match its content";
   if (entry.signature === undefined) return "the entry's signature was removed";
@@ -121,31 +137,31 @@ function faultOfContent(entry: JsonObject, text: string): string | null {
   return text === JSON.stringify(entry) ? null : "the entry was edited: it is not spelt as it was written";
 }
 
-function faultOfLink(entry: JsonObject, previous: JsonObject | null): string | null {
+function checkLink(entry: JsonObject, previous: JsonObject | null): string | null {
   return entry.prev === (previous?.hash ?? null)
     ? null
     : "the entry does not follow the one before: one was removed, added or moved";
 }
 
-function faultOfSubject(
+function checkSubject(
   { subject, fix: fixHash, evidence, file }: LedgerEntry,
-  isLastLanding: boolean,
+  isLastApplied: boolean,
   store: Store,
-  succession: (attested: string) => string[],
+  replacementsOf: (attested: string) => string[],
 ): string | null {
   if (fixHash === null) return null;
   const fix = store.fixes.find(subject);
   if (!fix && store.forgotten.has("fix", subject)) return null;
-  if (!fix || !succession(fixHash).includes(hashOfFix(fix)))
+  if (!fix || !replacementsOf(fixHash).includes(hashOfFix(fix)))
     return `the stored fix ${subject} is not the one that was attested`;
-  if (isLastLanding && isGuard(fix) && fix.state === "applied") {
+  if (isLastApplied && isGuard(fix) && fix.state === "applied") {
     const path = guardPath(store.home, fix.id);
     const content = readSmallFile(path);
-    if (content === null || !succession(file?.after ?? "").includes(hashBytes(content)))
+    if (content === null || !replacementsOf(file?.after ?? "").includes(hashBytes(content)))
       return `${path} is not the guard that was attested`;
   }
   const stored = new Set(store.fixes.evidence(subject).map(hashValue));
-  const altered = evidence.find((each) => !succession(each.hash).some((hash) => stored.has(hash)));
+  const altered = evidence.find((each) => !replacementsOf(each.hash).some((hash) => stored.has(hash)));
   return altered ? `the stored evidence ${altered.id} is not what was attested` : null;
 }
 
@@ -158,4 +174,35 @@ function* checkExpectations(
     yield { line, kind: "expected", message: "the last entry is not signed by the key that you gave" };
   if (head !== undefined && !entries.some(({ hash }) => hash === head))
     yield { line, kind: "expected", message: `the ledger does not hold the entry ${head}` };
+}
+
+/** Checks that this home's key signed the ledger. Each entry names its own key, so a valid signature alone says little. */
+function* checkKeyAndSeal(store: Store, lines: readonly LedgerLine[], end: number): Iterable<LedgerProblem> {
+  const signed = lines.filter(({ entry }) => entry?.key !== undefined);
+  const resealedAt = signed.findLastIndex(({ entry }) => entry?.event === "resealed");
+  const since = signed.slice(Math.max(resealedAt, 0));
+  const change = since.find(({ entry }) => entry?.key !== since[0]?.entry?.key);
+  if (change) yield { line: change.line, kind: "seal", message: "the signing key changes here" };
+
+  const key = readKey(store)?.publicKey ?? null;
+  const messages = [checkKey(store, key, signed.at(-1)), checkSeal(store, key, lines)];
+  for (const message of messages) if (message !== null) yield { line: end, kind: "seal", message };
+
+  if (key !== null && process.platform !== "win32" && statSync(keyPath(store)).mode & 0o077)
+    yield { line: end, kind: "exposed_key", message: `others may read or change the key, ${keyPath(store)}` };
+}
+
+function checkKey(store: Store, key: string | null, lastSigned: LedgerLine | undefined): string | null {
+  if (!lastSigned || lastSigned.entry?.key === key) return null;
+  return key === null
+    ? `the key that signed the ledger, ${keyPath(store)}, is missing or damaged`
+    : `the ledger is signed by another key than ${keyPath(store)}`;
+}
+
+function checkSeal(store: Store, key: string | null, lines: readonly LedgerLine[]): string | null {
+  const seal = readSeal(store);
+  if (seal === null) return key === null ? null : `the seal, ${sealPath(store)}, is missing or damaged`;
+  if (key !== null && seal.key !== key) return `the seal was made by another key than ${keyPath(store)}`;
+  if (seal.seq === 0 || lines.some(({ entry }) => entry?.hash === seal.hash)) return null;
+  return `the ledger was sealed at entry ${seal.seq}, which it no longer holds: it was cut short or rewritten`;
 }

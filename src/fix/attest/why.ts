@@ -7,9 +7,9 @@ import { type Author, isInScope, type StoredFix } from "../../core/model/fix.js"
 import { resolveId } from "../../core/model/ids.js";
 import type { Store } from "../../platform/store/store.js";
 import { asWorded } from "../kinds/wording.js";
-import { type Cause, causeOf } from "./cause.js";
-import { readLedgerLines } from "./ledger-file.js";
-import { entriesOn, writerOf } from "./provenance.js";
+import { type Cause, findCause } from "./cause.js";
+import { writerOf } from "./ledger.js";
+import { entriesOn, readLedgerLines } from "./ledger-file.js";
 import { verifyLedger } from "./verify.js";
 
 /** Where a rule came from, and what has become of it. */
@@ -33,15 +33,15 @@ export interface Trace {
 /** `reference` names a fix, or a cluster as a note's marker does. `folder` picks among a cluster's projects. */
 export function trace(store: Store, reference: string, folder: string): Trace {
   const { ok: verified } = verifyLedger(store);
-  const id = fixNamed(store, reference, folder);
+  const id = resolveFix(store, reference, folder);
   const fix = store.fixes.find(id);
-  const originals = fix ? originalsOf(store, fix) : [];
+  const originals = fix ? findOriginals(store, fix) : [];
   const decisions = [id, ...originals.map((each) => each.id)].flatMap((subject) => entriesOn(store, subject));
   const others = fix ? store.fixes.list(fix.cluster).filter((other) => other.id !== id) : [];
   return {
     id,
     fix: fix && asWorded(fix),
-    cause: fix && causeOf(store, fix),
+    cause: fix && findCause(store, fix),
     writer: fix ? writerOf(fix) : (decisions[0]?.writer ?? null),
     editedFrom: originals.map((original) => ({ id: original.id, writer: writerOf(original) })),
     evidence: store.fixes.evidence(id),
@@ -51,12 +51,12 @@ export function trace(store: Store, reference: string, folder: string): Trace {
   };
 }
 
-function originalsOf(store: Store, { replaces }: StoredFix): StoredFix[] {
+function findOriginals(store: Store, { replaces }: StoredFix): StoredFix[] {
   const original = replaces === undefined ? null : store.fixes.find(replaces);
-  return original ? [original, ...originalsOf(store, original)] : [];
+  return original ? [original, ...findOriginals(store, original)] : [];
 }
 
-function fixNamed(store: Store, reference: string, folder: string): string {
+function resolveFix(store: Store, reference: string, folder: string): string {
   const decided = readLedgerLines(store).flatMap(({ entry }) =>
     typeof entry?.subject === "string" && typeof entry.cluster === "string"
       ? { id: entry.subject, cluster: entry.cluster }
@@ -80,7 +80,7 @@ function fixNamed(store: Store, reference: string, folder: string): string {
   );
 }
 
-/** A marker stands around a note that was once applied, most likely in the project at hand. Ties go to the newest. */
+/** The fix that a cluster's marker most likely means: a note that was once applied, in this project. Ties go to the newest. */
 function likeliest(fixes: readonly StoredFix[], cluster: string, folder: string): StoredFix | undefined {
   const merits = (fix: StoredFix): boolean[] => [
     fix.state === "applied" || fix.state === "undone",

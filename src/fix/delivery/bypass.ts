@@ -1,5 +1,5 @@
 import type { HookedClient } from "../../clients/client.js";
-import { unguardedSince } from "../../platform/home/session-marks.js";
+import { unguardedSince } from "../../platform/home/fired.js";
 import type { Store } from "../../platform/store/store.js";
 
 /**

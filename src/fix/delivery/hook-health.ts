@@ -15,7 +15,7 @@ import type { Store } from "../../platform/store/store.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { goesAtUpgrade } from "../../platform/system/node-path.js";
 import { packagePath } from "../../platform/system/package.js";
-import { entriesOn } from "../attest/provenance.js";
+import { entriesOn } from "../attest/ledger-file.js";
 import { bypassingSessions } from "./bypass.js";
 import { type Probe, probeHook } from "./hook-probe.js";
 

@@ -6,8 +6,7 @@ import { DAY_MS } from "../../core/model/periods.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import { harvest } from "../../diagnose/harvest/harvest.js";
 import type { Context } from "../../platform/context.js";
-import { readAttendance, type SessionEvent } from "../../platform/home/enrolment-log.js";
-import { trialPath } from "../../platform/home/trial-files.js";
+import { readSessionEvents, type SessionEvent, trialPath } from "../../platform/home/trial-files.js";
 import type { Store } from "../../platform/store/store.js";
 import { endTrial, finishTrial } from "./end.js";
 import { detourBy, recordOf } from "./record.js";
@@ -42,7 +41,7 @@ function isStranded({ store, now }: Context, { id, startedAt }: StoredFieldTrial
 async function advance(context: Context, trial: StoredFieldTrial): Promise<void> {
   const { store, machine } = context;
   const now = context.now();
-  const attendance = groupBy(readAttendance(store.home, trial.id), ({ place }) => place);
+  const attendance = groupBy(readSessionEvents(store.home, trial.id), ({ place }) => place);
   const open = store.transaction(() => register(store, trial, attendance));
   // Strictly in the order of enrolment: a session that goes well ends sooner, and must not be counted sooner for it.
   const atWork = open.findIndex(({ place }) => !isOver(attendance.get(place) ?? [], now));

@@ -6,7 +6,7 @@ import { targetPathOf } from "../../fix/apply/presence.js";
 import { undoFix } from "../../fix/apply/undo.js";
 import { decisionOn } from "../../fix/attest/decisions.js";
 import { flushLedger, recordDecision } from "../../fix/attest/ledger.js";
-import { entriesOn } from "../../fix/attest/provenance.js";
+import { entriesOn } from "../../fix/attest/ledger-file.js";
 import { tokensPerSession } from "../../fix/kinds/wording.js";
 import { currentFix, refuseIfApplied } from "../../fix/review/queue.js";
 import type { Context } from "../../platform/context.js";

@@ -7,7 +7,7 @@ import type { Observation } from "../../core/model/observation.js";
 import { covers, type Reach } from "../../diagnose/cluster/standing.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
-import { entriesOn } from "../../fix/attest/provenance.js";
+import { entriesOn } from "../../fix/attest/ledger-file.js";
 import { bypassingSessions } from "../../fix/delivery/bypass.js";
 import type { SessionSpan } from "../../platform/store/sessions.js";
 import type { Store } from "../../platform/store/store.js";

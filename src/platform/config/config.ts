@@ -5,22 +5,21 @@ import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.
 import { hashValue } from "../../core/model/hash.js";
 import { homePath } from "../home/layout.js";
 import { isLink, readSmallText } from "../system/files.js";
-import { type Config, DEFAULT_CONFIG, parseConfig } from "./file.js";
+import { parseConfig } from "./file.js";
+import { type Config, DEFAULT_CONFIG } from "./schema.js";
 
-export type { Config } from "./file.js";
-
-export interface Settings {
+export interface LoadedConfig {
   readonly config: Config;
-  /** Set if the file has lost its settings, and more careful ones than the defaults stand in. */
+  /** Set if the file is gone or empty, and stricter settings than the defaults are used in its place. */
   readonly loss: { readonly message: string; readonly remedy: string } | null;
 }
 
-/** The settings in force. Losing the home's one optional settings file never makes them less careful. */
+/** The settings in force. The file is optional, but losing it never makes them less strict. */
 export function readConfig(home: string): Config {
-  return readSettings(home).config;
+  return loadConfig(home).config;
 }
 
-export function readSettings(home: string): Settings {
+export function loadConfig(home: string): LoadedConfig {
   const [path, copy] = [homePath(home, "config"), homePath(home, "configCopy")];
   const text = readSmallText(path);
   const own = text === null ? null : parseConfig(text, path);
@@ -41,18 +40,18 @@ export function readSettings(home: string): Settings {
 }
 
 /** Keeps a copy of valid settings, to fall back on. Gives what the user should be told, if anything. */
-export function keepSettings(home: string, isWritable: boolean): Settings["loss"] {
+export function backUpSettings(home: string, isWritable: boolean): LoadedConfig["loss"] {
   const [path, copy] = [homePath(home, "config"), homePath(home, "configCopy")];
   try {
     const text = readSmallText(path);
     if (text !== null && text === readSmallText(copy)) return null;
-    if (text === null || parseConfig(text, path) === null) return readSettings(home).loss;
+    if (text === null || parseConfig(text, path) === null) return loadConfig(home).loss;
     if (!isWritable) return null;
     mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
     writeFileAtomic.sync(copy, text, { mode: 0o600 });
     return null;
   } catch (error) {
-    // Settings that cannot be used stop each command that needs them, and no other.
+    // LoadedConfig that cannot be used stop each command that needs them, and no other.
     if (error instanceof FlywheelError) return null;
     if (systemCodeOf(error) === undefined) throw error;
     return {
@@ -62,7 +61,7 @@ export function keepSettings(home: string, isWritable: boolean): Settings["loss"
   }
 }
 
-/** Whatever in the last settings held Flywheel back, and nothing that let it do more. */
+/** The restrictions among the last valid settings, without any of their permissions. */
 function limitsOf({ gate, rules, schedule, writer }: Config, isAccident: boolean): Config {
   const usual = DEFAULT_CONFIG.gate;
   return {

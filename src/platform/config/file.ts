@@ -9,21 +9,7 @@ import {
 } from "jsonc-parser";
 import * as v from "valibot";
 import { FlywheelError } from "../../core/model/errors.js";
-import { POLICY } from "./policy.js";
-import { RULE } from "./rules.js";
-import { SCHEDULE } from "./schedule.js";
-import { WRITER } from "./writer.js";
-
-const CONFIG = v.strictObject({
-  rules: v.optional(v.pipe(v.array(RULE), v.maxLength(500, "there can be at most 500")), []),
-  gate: v.optional(POLICY, {}),
-  writer: v.optional(WRITER),
-  schedule: v.optional(SCHEDULE, {}),
-});
-
-export type Config = v.InferOutput<typeof CONFIG>;
-
-export const DEFAULT_CONFIG: Config = v.parse(CONFIG, {});
+import { CONFIG, type Config } from "./schema.js";
 
 /** JSON, in which comments and trailing commas are allowed. Null if the text holds no value. */
 export function parseConfig(text: string, path: string): Config | null {

@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import type { Scope } from "../../core/model/fix.js";
 import type { Edit } from "../../core/text-edit/editor.js";
+import { homePath } from "./layout.js";
 
 /** Format 1 also held advice that was waiting for a person, so the hook gives none from it. */
 export const ADVICE_FORMAT = 2;
@@ -25,15 +25,11 @@ export interface Answer {
   readonly trials: readonly string[];
 }
 
-export function adviceFolder(home: string): string {
-  return join(home, "advice");
-}
-
 export function advicePath(home: string, agent: string): string {
-  return join(adviceFolder(home), `${agent}.json`);
+  return homePath(home, "advice", `${agent}.json`);
 }
 
-/** What clues are made of. A plain pattern, since one for every script's letters is slow to compile. */
+/** A text's words, to compare with `clues`. The pattern is ASCII, since one for all of Unicode is slow to compile. */
 export function wordsIn(text: string): Set<string> {
   return new Set(text.toLowerCase().match(/[a-z]\w+/g));
 }

@@ -18,7 +18,7 @@ export function atlasFile(home: string, { anonymized = false } = {}): string {
 }
 
 /** Every atlas at the top of the home, whatever it is called. */
-export function atlasFilesIn(home: string): string[] {
+export function findAtlasFiles(home: string): string[] {
   const pages = readdirSync(home).flatMap((name) => (/\.html?$/i.test(name) ? join(home, name) : []));
   return pages.filter((path) => holdsOutput(path, ATLAS));
 }

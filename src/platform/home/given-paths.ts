@@ -15,7 +15,7 @@ export function noteGivenPaths(home: string, paths: readonly string[]): void {
   if (paths.length > 0) edit(home, (known) => distinct([...known, ...paths]).slice(-MAX_PATHS));
 }
 
-/** Drops each path that spells out one of the names. Clients write a project's path with dashes for its other signs. */
+/** Drops each path that spells out one of the names. Clients write a project's path with dashes for its punctuation. */
 export function forgetGivenPaths(home: string, names: readonly string[]): void {
   const dashed = (text: string): string => text.replace(/[^A-Za-z\d]/g, "-");
   const words = names.map(dashed);

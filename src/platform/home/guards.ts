@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { GuardRule } from "../../core/model/correction.js";
 import type { Scope } from "../../core/model/fix.js";
+import { namesIn } from "../system/files.js";
 import { homePath } from "./layout.js";
 
 /** A rule in format 1 is not narrowed to the commands that were seen to fail. */
@@ -17,16 +18,12 @@ export interface GuardFile {
   readonly advice: string;
 }
 
-export function guardsFolder(home: string): string {
-  return homePath(home, "guards");
-}
-
 export function guardPath(home: string, fix: string): string {
   return homePath(home, "guards", `${fix}.json`);
 }
 
 export function loadGuards(home: string): GuardFile[] {
   const folder = homePath(home, "guards");
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
+  const names = namesIn(folder).filter((name) => name.endsWith(".json"));
   return names.map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
 }

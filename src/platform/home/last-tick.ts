@@ -25,7 +25,7 @@ export function lockTick(home: string): (() => void) | null {
   return tryLock(homePath(home, "tickLock"));
 }
 
-export function keepTick(home: string, tick: Tick): void {
+export function saveTick(home: string, tick: Tick): void {
   writeStateFile(homePath(home, "lastTick"), tick);
 }
 
@@ -35,7 +35,7 @@ export function forgetTickDetails(home: string): void {
   const tick = parseObject(readSmallText(path) ?? "") as Tick | null;
   rmSync(path, { force: true });
   if (!Array.isArray(tick?.steps)) return;
-  keepTick(home, { ...tick, steps: tick.steps.map((step) => ({ ...step, detail: "Its details were forgotten." })) });
+  saveTick(home, { ...tick, steps: tick.steps.map((step) => ({ ...step, detail: "Its details were forgotten." })) });
 }
 
 export function lastTick(home: string): Tick | null {
@@ -45,15 +45,15 @@ export function lastTick(home: string): Tick | null {
   if (!release) return tick;
   try {
     // It may have ended since it was read.
-    const settled = read();
-    return settled?.result === "running" ? { ...settled, result: "interrupted" } : settled;
+    const latest = read();
+    return latest?.result === "running" ? { ...latest, result: "interrupted" } : latest;
   } finally {
     release();
   }
 }
 
 /** What went wrong, or null if nothing did. */
-export function faultOf({ result, steps }: Tick): string | null {
+export function describeTickFault({ result, steps }: Tick): string | null {
   if (result === "interrupted") return "It was stopped before it had finished.";
   return steps.flatMap(({ step, ok, detail }) => (ok ? [] : `${step}: ${detail}`)).join(" ") || null;
 }

@@ -16,13 +16,13 @@ export function appendLine(path: string, row: Row): void {
 }
 
 /** Oldest first. `unreadable` counts the lines that were cut short, or that a later release wrote. */
-export function rowsIn<Kind extends Row>(path: string): { rows: Kind[]; unreadable: number } {
-  const lines = linesOf(path);
+export function readRows<Kind extends Row>(path: string): { rows: Kind[]; unreadable: number } {
+  const lines = readLines(path);
   const rows = lines.map(parseObject).filter(isRow) as Kind[];
   return { rows: rows.sort((a, b) => a.at - b.at), unreadable: lines.length - rows.length };
 }
 
-function linesOf(path: string): string[] {
+function readLines(path: string): string[] {
   try {
     return readFileSync(path, "utf8").split("\n").filter(Boolean);
   } catch (error) {

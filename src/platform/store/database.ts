@@ -9,7 +9,7 @@ const BUSY_TIMEOUT_MS = 30_000;
 /** 16 MB, in the cache and in the log. Rows arrive in no order of their ids, so each commit touches pages all over. */
 const WORKING_PAGES = 4_000;
 
-/** A typed shell around libsql, which aborts the process on a boolean and cuts text at a NUL. */
+/** A typed wrapper around libsql, which aborts the process on a boolean and cuts text at a NUL. */
 export class Database {
   private readonly connection: Libsql.Database;
   private readonly statements = new Map<string, Libsql.Statement<unknown[]>>();
@@ -101,7 +101,7 @@ export class Database {
     this.isFrozen = isFrozen;
   }
 
-  /** Lends another file under the name `other`. Unlike a closed connection's, its file and locks are let go at once. */
+  /** Attaches a file as `other` for the callback. Detaching releases its locks at once, which closing a connection does not. */
   withAttached<Result>(path: string, uriParameters: string, work: () => Result): Result {
     this.run("ATTACH ? AS other", `${pathToFileURL(path).href}?${uriParameters}`);
     try {
@@ -111,14 +111,10 @@ export class Database {
     }
   }
 
-  /** Writes the file afresh, by way of a temporary one, since it may not fit in memory. */
-  rewrite(): void {
-    this.exec("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY");
-  }
-
-  /** Deleted text stays in free pages and in the write-ahead log. False if a reader kept the log from being emptied. */
+  /** Clears deleted text out of free pages and the write-ahead log. False if a reader kept the log from being emptied. */
   wipe(): boolean {
-    this.rewrite();
+    // By way of a temporary file, since the store may not fit in memory.
+    this.exec("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY");
     return !this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy;
   }
 
@@ -143,7 +139,7 @@ export class Database {
   }
 }
 
-/** Lends an empty database in memory. */
+/** Opens an empty database in memory for the callback. */
 export function inMemory<Result>(work: (db: Database) => Result, explain?: (error: unknown) => unknown): Result {
   const db = new Database(":memory:", explain);
   try {

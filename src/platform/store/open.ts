@@ -50,7 +50,7 @@ function createFirst(home: string, folder: string): boolean {
   });
 }
 
-/** The file appears whole, so an empty one is never the work of a crash or of two first runs at once. */
+/** Writes a new store atomically, so that neither a crash nor two first runs at once can leave an empty file. */
 export function createStore(path: string, fill?: (db: Database) => void): void {
   inMemory((db) => {
     createTables(db);
@@ -85,7 +85,7 @@ function upgrade(db: Database, home: string, folder: string): void {
   migrate(db, homePath(home, "store"));
 }
 
-/** In memory, even a store that is due for an upgrade can be read, and no folder has to be writable. */
+/** Copies a read-only store into memory, where it can be upgraded without writing to the home. */
 function loadIntoMemory(home: string, path: string): Database {
   const db = new Database(":memory:", (error) =>
     systemCodeOf(error) === "SQLITE_READONLY" ? readOnlyError(home, error) : explainDamage(error, path),

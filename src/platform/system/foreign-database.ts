@@ -33,11 +33,11 @@ export class ForeignDatabase {
   private bytesRead = 0;
   private readonly db = new Database(":memory:");
   /** Set if the file is read without locks, which is sound only while it stays as it was. */
-  private readonly unlockedVersion: string | null;
+  private readonly unlockedStamp: string | null;
 
   constructor(private readonly path: string) {
     const access = accessTo(path);
-    this.unlockedVersion = access === "immutable=1" ? versionOf(path) : null;
+    this.unlockedStamp = access === "immutable=1" ? readFileStamp(path) : null;
     this.db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
     // libsql keeps a closed connection's file and locks until it is collected. An attached file is let go at once.
     this.db.run("ATTACH ? AS client", `${pathToFileURL(path).href}?mode=ro&${access}`);
@@ -88,7 +88,7 @@ export class ForeignDatabase {
 
   private select<Row>(sql: string, parameters: readonly Parameter[] = []): Row[] {
     const rows = this.db.all<Row>(sql, ...parameters);
-    if (this.unlockedVersion !== null && this.unlockedVersion !== versionOf(this.path))
+    if (this.unlockedStamp !== null && this.unlockedStamp !== readFileStamp(this.path))
       throw new FlywheelError("conflict", "it changed while it was being read", "Harvest again.");
     return rows;
   }
@@ -116,7 +116,7 @@ function usesLog(path: string): boolean {
   }
 }
 
-function versionOf(path: string): string {
+function readFileStamp(path: string): string {
   const { ino, size, mtimeNs } = statSync(path, { bigint: true });
   return `${ino} ${size} ${mtimeNs}`;
 }

@@ -25,7 +25,7 @@ const FORMATS = [
 /** These stand for a stream even where the shell has pointed it at a file. */
 const DESCRIPTOR = /^\/dev\/(?:stdout|stderr|fd\/\d+)$/;
 
-/** One of our own pages, told by its head up to the title. */
+/** One of our own HTML pages, recognised by its head up to the title. */
 export function pageKind(name: string): OutputKind {
   const head = `<!doctype html>\\s+<html lang="en">\\s+<head>\\s+(?:<(?:meta|!--) [^>]*>\\s+)+`;
   const policy = `(?=[^]*<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'sha256-)`;
@@ -73,7 +73,7 @@ export function writeOutput(path: string, kind: OutputKind, content: string | Bu
   });
 }
 
-/** Such as a pipe or /dev/null: it holds nothing that writing would replace. */
+/** Whether it is a pipe or a device such as /dev/null, which holds nothing that writing would replace. */
 function isStream(path: string): boolean {
   const stats = existsSync(path) ? statSync(path) : null;
   return stats !== null && (DESCRIPTOR.test(path) || stats.isFIFO() || stats.isCharacterDevice());

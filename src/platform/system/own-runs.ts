@@ -1,4 +1,4 @@
-/** Every agent that Flywheel itself starts, to propose a fix or in a trial, works under a temporary folder named so. */
+/** Every agent that Flywheel itself starts, to propose a fix or in a trial, works in a temporary folder with this prefix. */
 export const RUN_FOLDER_PREFIX = "flywheel-run-";
 
 const IN_RUN_FOLDER = new RegExp(String.raw`[\\/]${RUN_FOLDER_PREFIX}[A-Za-z\d]{6}(?:[\\/]|$)`);

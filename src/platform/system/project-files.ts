@@ -8,7 +8,7 @@ import { readSmallText, resolveLinks } from "./files.js";
 const MAX_SCRIPT_BYTES = 1024 * 1024;
 const MAX_FOLDERS = 20_000;
 
-/** A word of a recorded command may be no path at all: too long, or below a file. It then names no file. */
+/** The file system, for the pure code that judges commands. */
 export const PROJECT_FILES: ProjectFiles = {
   read: (path) =>
     unlessNoPath(path, null, () => {
@@ -33,6 +33,7 @@ function foldersHolding(project: string, paths: readonly string[]): string[] | n
   return folders.filter((folder) => paths.some((path) => existsSync(join(project, folder, path))));
 }
 
+/** Gives the fallback for a word of a command that is no usable path: missing, too long, or below a file. */
 export function unlessNoPath<Result>(path: string, fallback: Result, look: () => Result): Result {
   try {
     return path.includes("\0") ? fallback : look();

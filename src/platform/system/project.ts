@@ -11,7 +11,7 @@ const NESTED_WORKTREE = /(?<=.)[\\/](?:\.(?:claude|gemini)[\\/]|\.)worktrees[\\/
  */
 export function projectOf(directory: string, userHome: string): string {
   const checkout = checkoutOf(directory, userHome);
-  if (checkout !== null) return mainCheckoutOf(join(checkout, ".git")) ?? checkout;
+  if (checkout !== null) return readMainCheckout(join(checkout, ".git")) ?? checkout;
   const outer = directory.replace(NESTED_WORKTREE, "");
   // A home, or a folder here that is no repository, may hold the worktrees of many.
   return outer === homeAround(outer) || existsSync(outer) ? directory : outer;
@@ -32,7 +32,7 @@ export function checkoutOf(directory: string, userHome: string): string | null {
 }
 
 /** In a worktree, `.git` is a file that points into the main checkout. The hook asks before each command, so git is not started. */
-function mainCheckoutOf(marker: string): string | null {
+function readMainCheckout(marker: string): string | null {
   try {
     const main = /^gitdir: (.*)[\\/]\.git[\\/]worktrees[\\/]/.exec(
       statSync(marker).isFile() ? readFileSync(marker, "utf8") : "",

@@ -7,7 +7,7 @@ import { onExit } from "signal-exit";
 
 const run = promisify(execFile);
 
-/** Lends a private temporary folder, and removes it afterwards, even on Ctrl-C. */
+/** Makes a private temporary folder for the callback, and removes it afterwards, even on Ctrl-C. */
 export async function withScratchFolder<Result>(
   work: (folder: string) => Promise<Result>,
   prefix = "flywheel-",

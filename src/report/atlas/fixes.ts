@@ -12,7 +12,7 @@ import { clipEnd, clipMiddle } from "../../core/model/text.js";
 import { covers } from "../../diagnose/cluster/standing.js";
 import { planFix } from "../../fix/apply/plan.js";
 import { targetPathOf } from "../../fix/apply/presence.js";
-import { entriesMentioning } from "../../fix/attest/ledger-file.js";
+import { entriesOn } from "../../fix/attest/ledger-file.js";
 import { asWorded } from "../../fix/kinds/wording.js";
 import { waitingFixes } from "../../fix/review/queue.js";
 import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
@@ -95,9 +95,7 @@ function standingOf(context: Context, fix: StoredFix): Pick<AtlasFix, "diff" | "
 
 /** The ledger keeps the objections' codes, not their words. */
 function gateAtLanding(store: Store, { id }: Fix): GateDecision | null {
-  const gate = entriesMentioning(store, id).findLast(
-    ({ event, subject }) => event === "applied" && subject === id,
-  )?.gate;
+  const gate = entriesOn(store, id).findLast(({ event }) => event === "applied")?.gate;
   if (!gate) return null;
   const objections = gate.objections.map((code) => ({ code, ruling: "needs_approval" as const, message: "" }));
   return { ruling: gate.ruling, objections };

@@ -28,14 +28,14 @@ import { migrateHookFiles } from "../../fix/apply/hook-files.js";
 import { finishInterruptedWrites } from "../../fix/apply/journalled-write.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
 import { undoFix } from "../../fix/apply/undo.js";
-import { isBehind } from "../../fix/attest/behind.js";
+import { findOutdatedStore } from "../../fix/attest/ledger.js";
 import { type LedgerVerification, verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { asWorded } from "../../fix/kinds/wording.js";
 import type { Brief } from "../../fix/writers/brief.js";
 import { type CalibrateOptions, type Calibration, calibrate } from "../../measure/proofs/calibrate.js";
 import { type MeasureOptions, measureFix } from "../../measure/proofs/measure.js";
-import { keepSettings } from "../../platform/config/config.js";
+import { backUpSettings } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import type { ImportedRecord } from "../../platform/store/imports.js";
 import { Store } from "../../platform/store/store.js";
@@ -285,7 +285,7 @@ export class Flywheel {
   get #context(): Context {
     if (this.#opened?.store.isReplaced) this.close();
     const context = this.#opened ?? this.#open();
-    const loss = keepSettings(this.home, context.store.isLive);
+    const loss = backUpSettings(this.home, context.store.isLive);
     if (loss) warn(`${loss.message} ${loss.remedy}`);
     // An interrupted harvest, an upgrade or `forget` may have left observations out of their clusters.
     regroup(context.store);
@@ -294,7 +294,7 @@ export class Flywheel {
 
   #open(): Context {
     this.#opened = { store: new Store(this.home), machine: this.#machine, now: Date.now };
-    const behind = this.#opened.store.isOlderThanSeal && isBehind(this.#opened.store);
+    const behind = this.#opened.store.isOlderThanSeal && findOutdatedStore(this.#opened.store);
     if (behind) warn(`${behind.message} ${behind.remedy}`);
     finishInterruptedWrites(this.#opened);
     removeMissedSecrets(this.#opened);

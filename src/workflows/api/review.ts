@@ -1,7 +1,7 @@
 import type { StoredFix } from "../../core/model/fix.js";
 import { applyFix } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
-import { type Cause, causeOf } from "../../fix/attest/cause.js";
+import { type Cause, findCause } from "../../fix/attest/cause.js";
 import { type EditableFields, editableFields, editFix } from "../../fix/review/edit.js";
 import { type QueueOptions, waitingFixes } from "../../fix/review/queue.js";
 import { rejectFix, reopenFix } from "../../fix/review/reject.js";
@@ -29,7 +29,7 @@ export class Review extends Section {
   show(fix: string): ReviewItem {
     const context = this.context();
     const { plan } = planFix(context, this.fix(fix));
-    return { ...plan, problem: causeOf(context.store, plan.fix, EXAMPLES), fields: editableFields(plan.fix) };
+    return { ...plan, problem: findCause(context.store, plan.fix, EXAMPLES), fields: editableFields(plan.fix) };
   }
 
   /** The same as `apply` with a person's approval, so it throws `blocked` if the gate says so. */

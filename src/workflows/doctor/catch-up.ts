@@ -5,7 +5,7 @@ import { hashBytes } from "../../core/model/hash.js";
 import { applyReplacement } from "../../core/text-edit/replacement.js";
 import { spliceBetween, type Write } from "../../fix/apply/journalled-write.js";
 import { targetPathOf } from "../../fix/apply/presence.js";
-import { trustedEntries } from "../../fix/attest/behind.js";
+import { trustedEntries } from "../../fix/attest/ledger.js";
 import type { Store } from "../../platform/store/store.js";
 import { obstacleAt, readSmallFile, resolveLinks } from "../../platform/system/files.js";
 
@@ -24,8 +24,8 @@ const STATE_AFTER: Partial<Record<Decision["event"], FixState>> = {
 export function catchUpWithLedger(store: Store): number {
   const entries = trustedEntries(store);
   const unknown = entries.filter((entry) => !store.ledger.holds(entry));
-  const isDecisive = ({ event }: LedgerEntry): boolean => event in STATE_AFTER;
-  const latest = new Map(entries.filter(isDecisive).map((entry) => [entry.subject, entry]));
+  const changesState = ({ event }: LedgerEntry): boolean => event in STATE_AFTER;
+  const latest = new Map(entries.filter(changesState).map((entry) => [entry.subject, entry]));
   store.transaction(() => {
     for (const entry of entries) store.ledger.addWritten(entry);
     for (const entry of entries) if (latest.get(entry.subject) === entry) carryOut(store, entry);
@@ -38,20 +38,20 @@ export function catchUpWithLedger(store: Store): number {
 function carryOut(store: Store, entry: LedgerEntry): void {
   const [fix, state, at] = [store.fixes.find(entry.subject), STATE_AFTER[entry.event], Date.parse(entry.at)];
   if (!fix || !state) return;
-  // Giving way to a newer fix is the one change of state that has no entry.
-  const hasGivenWay = fix.state === "superseded" && Date.parse(fix.changedAt) >= at;
-  if (fix.state !== state && !hasGivenWay) {
+  // Being superseded is the one change of state that has no entry.
+  const isSuperseded = fix.state === "superseded" && Date.parse(fix.changedAt) >= at;
+  if (fix.state !== state && !isSuperseded) {
     store.fixes.setReviewed(fix.id, state, at);
     if (state !== "rejected" && entry.event !== "reopened") store.fixes.setState(fix.id, state, at);
   }
   if (state !== "applied" || setupOf(fix) !== null) return;
   const known = store.journal.lastFor(fix.id)?.decision;
   if (known?.event !== "applied" || known.file?.after !== entry.file?.after)
-    store.journal.finish(store.journal.begin(writeOf(fix, entry, store.home)).seq);
+    store.journal.finish(store.journal.begin(reconstructWrite(fix, entry, store.home)).seq);
 }
 
 /** What `undo` needs of a write whose journal entry is lost, worked out from the fix and its file. */
-function writeOf(fix: Fix, decision: Decision, home: string): Write {
+function reconstructWrite(fix: Fix, decision: Decision, home: string): Write {
   const path = resolveLinks(targetPathOf(fix, home));
   const after = obstacleAt(path) === null ? readSmallFile(path) : null;
   const before = after && withoutFix(fix, after);

@@ -16,35 +16,35 @@ export interface Checkup {
   readonly checks: readonly DoctorCheck[];
 }
 
-export type Finding = Pick<DoctorCheck, "status" | "detail" | "remedy">;
+export type CheckResult = Pick<DoctorCheck, "status" | "detail" | "remedy">;
 
-export function ok(detail: string): Finding {
+export function ok(detail: string): CheckResult {
   return { status: "ok", detail, remedy: null };
 }
 
-export function off(detail: string, remedy: string): Finding {
+export function off(detail: string, remedy: string): CheckResult {
   return { status: "off", detail, remedy };
 }
 
-export function warning(detail: string, remedy: string): Finding {
+export function warning(detail: string, remedy: string): CheckResult {
   return { status: "warning", detail, remedy };
 }
 
-export function failed(detail: string, remedy: string): Finding {
+export function failed(detail: string, remedy: string): CheckResult {
   return { status: "failed", detail, remedy };
 }
 
-/** A part that throws has failed its check, and the others are still looked at. */
+/** Runs one check. An error counts as its failure, so that the other checks still run. */
 export async function check(
   part: DoctorCheck["part"],
-  examine: () => Finding | Finding[] | Promise<Finding | Finding[]>,
+  examine: () => CheckResult | CheckResult[] | Promise<CheckResult | CheckResult[]>,
   agent: string | null = null,
 ): Promise<DoctorCheck[]> {
-  const findings = await Promise.resolve().then(examine).catch(findingFrom);
-  return [findings].flat().map((finding) => ({ part, agent, ...finding }));
+  const results = await Promise.resolve().then(examine).catch(resultFromError);
+  return [results].flat().map((result) => ({ part, agent, ...result }));
 }
 
-export function findingFrom(error: unknown): Finding {
+export function resultFromError(error: unknown): CheckResult {
   if (error instanceof FlywheelError) return failed(error.message, error.remedy);
   if (systemCodeOf(error) === undefined) throw error;
   return failed(`${messageOf(error)}.`, "Check that the files are yours, and that the disk is not full.");

@@ -1,11 +1,22 @@
 import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { CLIENTS } from "../../clients/registry.js";
+import { type Call, isFailed } from "../../core/model/call.js";
 import { sum } from "../../core/model/collections.js";
 import type { Home } from "../../core/model/machine.js";
+import { observeFailedCall } from "../../diagnose/detectors/failure.js";
 import { clientFolders } from "../../diagnose/harvest/discover.js";
 import { harvest } from "../../diagnose/harvest/harvest.js";
-import { isBehind, trustedEntries } from "../../fix/attest/behind.js";
-import { flushLedger, ledgerFiles, recordDecision } from "../../fix/attest/ledger.js";
+import { labelCall } from "../../diagnose/label/call.js";
+import { labelVersionWith } from "../../diagnose/label/version.js";
+import { ON_NO_FIX } from "../../fix/attest/decisions.js";
+import {
+  findOutdatedStore,
+  flushLedger,
+  ledgerFiles,
+  recordDecision,
+  trustedEntries,
+} from "../../fix/attest/ledger.js";
 import { subjectsWithLostRecords } from "../../fix/attest/verify.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
@@ -19,13 +30,13 @@ import { DRAFT, saveAs } from "../../platform/store/recovery/clone.js";
 import { rebuildStore } from "../../platform/store/recovery/restore.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import { Store } from "../../platform/store/store.js";
+import { encodeRows } from "../../platform/store/tables/rows.js";
 import { isWritable } from "../../platform/system/files.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import { eraseFromFieldTrials } from "../forget/files.js";
 import { forgetAgain } from "../forget/forget.js";
 import { catchUpWithLedger } from "./catch-up.js";
 import { openCopy } from "./home.js";
-import { relabelSalvagedCalls } from "./relabel.js";
 
 export interface Repair {
   /** What was wrong with the store. */
@@ -53,7 +64,7 @@ export interface LostFix {
   readonly remedy: string | null;
 }
 
-type Replacement = Pick<Repair, "damage" | "copyTakenAt" | "salvagedRows" | "setAside" | "decisionsReplayed">;
+type StoreReplacement = Pick<Repair, "damage" | "copyTakenAt" | "salvagedRows" | "setAside" | "decisionsReplayed">;
 
 /** Says what a repair would mend, or null if the store needs none. It changes nothing. */
 export function findDamage(home: string): Promise<string | null> {
@@ -82,11 +93,11 @@ export async function repair({ home, machine }: Home, open: () => Context): Prom
   return { ...replaced, transcriptsRead: filesRead, sessions, calls, lost };
 }
 
-/** `isStale`: the file is sound, but an older one has been put in the store's place. */
+/** What is wrong with the store, or null. `isStale` says that the file is sound, but older than the ledger. */
 function diagnose(home: string, scratch: string): { damage: string; isStale: boolean } | null {
   try {
     const copy = openCopy(home, scratch);
-    const behind = isBehind(copy);
+    const behind = findOutdatedStore(copy);
     copy.close();
     return behind && { damage: behind.message, isStale: true };
   } catch (error) {
@@ -95,8 +106,8 @@ function diagnose(home: string, scratch: string): { damage: string; isStale: boo
   }
 }
 
-/** The new store is finished before it takes the old one's place, so a repair that is cut short can be run again. */
-function replaceStore(home: string, scratch: string): Replacement | null {
+/** Rebuilds the store. It replaces the old one only when finished, so an interrupted repair can be run again. */
+function replaceStore(home: string, scratch: string): StoreReplacement | null {
   const found = diagnose(home, scratch);
   if (!found) return null;
   const draft = homePath(home, "copies", `${DRAFT}-repair`);
@@ -139,7 +150,7 @@ function setStoreAside(home: string): string | null {
   return folder;
 }
 
-/** The ledger keeps each loss for good, and verifies again. */
+/** Records in the ledger each fix whose rows are lost, after which the ledger verifies again. */
 function recordLosses({ store, now }: Context): LostFix[] {
   const entries = trustedEntries(store);
   const lost = subjectsWithLostRecords(store).map((id): LostFix => {
@@ -151,11 +162,27 @@ function recordLosses({ store, now }: Context): LostFix[] {
       : `Take it out of its file by hand. A note's markers name ${last?.cluster}.`;
     return { id, part: "fix", remedy: last?.event === "applied" ? remedy : null };
   });
-  const nothing = { cluster: null, fix: null, criterion: null, diff: null, evidence: [], gate: null, file: null };
   store.transaction(() => {
     for (const { id } of lost)
-      recordDecision(store, { event: "lost", subject: id, ...nothing, decidedBy: "person" }, now());
+      recordDecision(store, { event: "lost", subject: id, ...ON_NO_FIX, decidedBy: "person" }, now());
   });
   flushLedger(store);
   return lost;
+}
+
+/** Labels again, from the output that was stored, each failed call whose label was lost with a damaged page. */
+function relabelSalvagedCalls(store: Store): void {
+  const { rules } = readConfig(store.home);
+  const relabel = (call: Call): Call => {
+    const result = { output: call.output ?? "", exitCode: call.exitCode, flagged: true, excuse: null };
+    return { ...call, ...labelCall(call, result, CLIENTS.find(({ name }) => name === call.agent)?.errors, rules) };
+  };
+  const calls = store.calls.failedWithoutLabel().map(relabel);
+  const rows = encodeRows({
+    episodes: [],
+    replies: [],
+    calls,
+    observations: calls.filter(isFailed).flatMap(observeFailedCall),
+  });
+  store.transaction(() => store.intake.save(rows, labelVersionWith(rules)));
 }

@@ -1,13 +1,12 @@
 import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { eraseIfForgotten, readLogs } from "../../diagnose/outcomes/logs.js";
-import { atlasFilesIn } from "../../platform/home/atlas-file.js";
-import { keepOut } from "../../platform/home/capture-log.js";
-import { attendancePath, readAttendance } from "../../platform/home/enrolment-log.js";
+import { findAtlasFiles } from "../../platform/home/atlas-file.js";
+import { markForgotten } from "../../platform/home/capture-log.js";
 import { forgetGivenPaths } from "../../platform/home/given-paths.js";
 import { forgetTickDetails } from "../../platform/home/last-tick.js";
 import { type HomeEntry, homePath, type LAYOUT, pathsWhere } from "../../platform/home/layout.js";
-import { trialFolder, trialsWithFolders } from "../../platform/home/trial-files.js";
+import { listTrialFolders, readSessionEvents, sessionLogPath, trialFolder } from "../../platform/home/trial-files.js";
 import type { Store } from "../../platform/store/store.js";
 import { namesIn } from "../../platform/system/files.js";
 import type { ForgetTarget } from "./target.js";
@@ -20,7 +19,7 @@ type CleanedEntry = {
 const CLEANERS: Readonly<Record<CleanedEntry, (store: Store, target: ForgetTarget) => void>> = {
   advice: (store) => store.advice.refresh(),
   captures(store, { kind, names }) {
-    keepOut(store.home, kind, names);
+    markForgotten(store.home, kind, names);
     for (const log of readLogs(store.home)) eraseIfForgotten(store, log);
   },
   copies: (store) => store.copies.discardAll(),
@@ -30,7 +29,7 @@ const CLEANERS: Readonly<Record<CleanedEntry, (store: Store, target: ForgetTarge
   lastTick: ({ home }) => forgetTickDetails(home),
   // It quotes prompts, commands and errors. The next tick writes it again.
   atlas({ home }) {
-    for (const path of atlasFilesIn(home)) rmSync(path, { force: true });
+    for (const path of findAtlasFiles(home)) rmSync(path, { force: true });
   },
   rechecks({ home, fixes }) {
     for (const name of namesIn(homePath(home, "rechecks")))
@@ -52,13 +51,13 @@ export function eraseFromFiles(store: Store, target: ForgetTarget): void {
 /** Takes what has been forgotten out of field trials, and out of the hook's files on them. */
 export function eraseFromFieldTrials({ home, field, forgotten }: Store): void {
   const erased = new Set<string>();
-  for (const trial of trialsWithFolders(home)) {
+  for (const trial of listTrialFolders(home)) {
     // A trial goes with its fix.
     if (field.find(trial) === null) rmSync(trialFolder(home, trial), { recursive: true, force: true });
-    for (const { session, project } of readAttendance(home, trial)) {
+    for (const { session, project } of readSessionEvents(home, trial)) {
       if (!forgotten.covers({ session, project })) continue;
       erased.add(session);
-      rmSync(attendancePath(home, trial, session), { force: true });
+      rmSync(sessionLogPath(home, trial, session), { force: true });
     }
   }
   for (const { id } of field.list())

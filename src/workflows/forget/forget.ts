@@ -2,9 +2,9 @@ import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { expel } from "../../diagnose/harvest/forgotten.js";
-import { requireUpToDate } from "../../fix/attest/behind.js";
+import { requireUpToDate } from "../../fix/attest/ledger.js";
 import type { Context } from "../../platform/context.js";
-import { keptOutHashes } from "../../platform/home/capture-log.js";
+import { readForgottenMarks } from "../../platform/home/capture-log.js";
 import { homePath } from "../../platform/home/layout.js";
 import type { Store } from "../../platform/store/store.js";
 import { namesIn } from "../../platform/system/files.js";
@@ -61,7 +61,7 @@ export function forget(context: Context, options: ForgetOptions): ForgetReport {
 export function forgetAgain(store: Store): void {
   const { forgotten, episodes } = store;
   store.transaction(() => {
-    forgotten.addHashes(keptOutHashes(store.home));
+    forgotten.addHashes(readForgottenMarks(store.home));
     if (forgotten.isEmpty) return;
     const projects = episodes.projects().filter((project) => forgotten.covers({ project }));
     const named = episodes.sessions().filter((session) => forgotten.has("session", session));
@@ -96,10 +96,12 @@ function eraseSessions(
   const calls = expel(store, episodes);
 
   const fixes = store.fixes.list().filter((fix) => isMadeFromForgotten(store, fix, callIds));
-  // A field trial has yet to put back what it took out.
-  const onLoan = store.field.unfinished().flatMap(({ design }) => design.takenOut);
+  // These count as applied: a field trial has removed them for now, and will put them back.
+  const toBeRestored = store.field.unfinished().flatMap(({ design }) => design.takenOut);
   const idsOf = (isApplied: boolean): string[] =>
-    fixes.filter(({ id, state }) => (state === "applied" || onLoan.includes(id)) === isApplied).map(({ id }) => id);
+    fixes
+      .filter(({ id, state }) => (state === "applied" || toBeRestored.includes(id)) === isApplied)
+      .map(({ id }) => id);
   store.forgotten.add("fix", [...idsOf(true), ...idsOf(false)]);
   store.eraser.eraseFixes(idsOf(false));
   store.eraser.eraseEmptyClusters();
@@ -116,7 +118,7 @@ function eraseSessions(
   };
 }
 
-/** A fix quotes its witnesses' commands, and names its project and its cluster. */
+/** Whether a fix holds forgotten text: it quotes its witnesses' commands, and names its project and its cluster. */
 function isMadeFromForgotten(store: Store, fix: StoredFix, erasedCalls: ReadonlySet<string>): boolean {
   const { forgotten } = store;
   return (

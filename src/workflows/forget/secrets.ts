@@ -6,7 +6,7 @@ import { type Rewrite, redactorOf, rewriteJson } from "../../core/redact/stored.
 import { flushLedger } from "../../fix/attest/ledger.js";
 import { attestedHashes, type Hashes, recordRedaction } from "../../fix/attest/redaction.js";
 import type { Context } from "../../platform/context.js";
-import { atlasFilesIn } from "../../platform/home/atlas-file.js";
+import { findAtlasFiles } from "../../platform/home/atlas-file.js";
 import { homePath, pathsWhere } from "../../platform/home/layout.js";
 import { redactCopies } from "../../platform/store/recovery/copies.js";
 import { namesIn } from "../../platform/system/files.js";
@@ -57,7 +57,7 @@ function redactFiles(context: Context, rewrite: Rewrite): void {
   for (const { path, after } of changes) writeFileAtomic.sync(path, after);
 }
 
-/** A store that a repair set aside cannot be opened. Its secrets are overwritten where they lie, so that no offset moves. */
+/** Overwrites secrets in place, so that no offset moves. It is for damaged stores, which cannot be opened. */
 function blankOut(paths: readonly string[], secrets: readonly string[]): void {
   for (const path of paths) {
     const content = readFileSync(path);
@@ -69,9 +69,9 @@ function blankOut(paths: readonly string[], secrets: readonly string[]): void {
   }
 }
 
-/** An atlas is written again by `report` or a tick, and a snapshot by the next run of its suite. */
+/** Deletes what can be made again: an atlas by `report` or a tick, and a snapshot by the next run of its suite. */
 function removeDerivedFiles(home: string, secrets: readonly string[]): void {
-  for (const path of atlasFilesIn(home)) rmSync(path);
+  for (const path of findAtlasFiles(home)) rmSync(path);
   const holdsSecret = (path: string): boolean => {
     const content = readFileSync(path);
     return secrets.some((secret) => content.includes(secret));

@@ -9,7 +9,7 @@ import { kindNamed } from "../../fix/kinds/list.js";
 import { chooseWriter } from "../../fix/writers/choose.js";
 import type { WriterOptions } from "../../fix/writers/writer.js";
 import type { Context } from "../../platform/context.js";
-import { copyStore } from "../../platform/store/recovery/file-copy.js";
+import { copyStoreFiles } from "../../platform/store/recovery/file-copy.js";
 import { Store } from "../../platform/store/store.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import { refresh } from "../refresh.js";
@@ -72,7 +72,7 @@ export function fixingStep(
 /** The same loop on a throwaway copy of the store. */
 export function rehearseLoop(home: string, world: Omit<Context, "store">, options: LoopOptions): Promise<LoopReport> {
   return withScratchFolder(async (scratch) => {
-    copyStore(home, scratch);
+    copyStoreFiles(home, scratch);
     const store = new Store(home, scratch);
     try {
       return await runLoop({ ...world, store }, { ...options, dryRun: true });

@@ -5,7 +5,7 @@ import { FlywheelError } from "../../core/model/errors.js";
 import { contentId } from "../../core/model/hash.js";
 import type { Home, Machine } from "../../core/model/machine.js";
 import { listed } from "../../core/model/text.js";
-import { lastingNode } from "../../platform/system/node-path.js";
+import { stableNodePath } from "../../platform/system/node-path.js";
 import { packagePath } from "../../platform/system/package.js";
 
 /** The allowed intervals. Each divides a day, so that a scheduler can state it by the clock and catch up after sleep. */
@@ -33,7 +33,7 @@ export function jobFor({ home, machine }: Home, everyHours: number): Job {
     const remedy = `Choose from ${listed(INTERVALS_IN_HOURS.map(String))} hours.`;
     throw new FlywheelError("bad_input", `A tick cannot run every ${everyHours} hours.`, remedy);
   }
-  const command = [lastingNode(machine), packagePath("dist", "cli.js"), "tick"];
+  const command = [stableNodePath(machine), packagePath("dist", "cli.js"), "tick"];
   const env = { ...environmentOf(machine), FLYWHEEL_HOME: home };
   const unfit = [...command, ...Object.values(env)].find((text) => /\p{Cc}/u.test(text));
   if (unfit !== undefined) {

@@ -4,7 +4,7 @@ import type { Home } from "../../core/model/machine.js";
 import { DAY_MS } from "../../core/model/periods.js";
 import { readConfig } from "../../platform/config/config.js";
 import { atlasFile } from "../../platform/home/atlas-file.js";
-import { faultOf, lastTick, type Tick } from "../../platform/home/last-tick.js";
+import { describeTickFault, lastTick, type Tick } from "../../platform/home/last-tick.js";
 import { type InstalledJob, installedJob, SCHEDULERS } from "./installed.js";
 
 /** How late a tick must be to count as overdue. A machine may well be off over a long weekend. */
@@ -36,7 +36,7 @@ export interface ScheduleStatus {
 
 export function scheduleStatus(place: Home, now: number): ScheduleStatus {
   const [job, tick] = [installedJob(place.home), lastTick(place.home)];
-  const fault = tick && faultOf(tick);
+  const fault = tick && describeTickFault(tick);
   const remedy = "Put that right, then run `flywheel tick`.";
   const problems = [
     job && problemWith(job, tick, place, now),

@@ -3,7 +3,7 @@ import { count } from "../../core/model/text.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { advanceFieldTrials } from "../../measure/field/advance.js";
 import type { Context } from "../../platform/context.js";
-import { keepTick, lockTick, type Tick, type TickStep } from "../../platform/home/last-tick.js";
+import { lockTick, saveTick, type Tick, type TickStep } from "../../platform/home/last-tick.js";
 import { writeAtlas } from "../../report/atlas/write.js";
 import { fixingStep } from "../loop/loop.js";
 import { refresh } from "../refresh.js";
@@ -18,10 +18,10 @@ export async function tick(home: string, open: () => Context, now: () => number)
   const startedAt = time();
   if (!release) return { result: "skipped", startedAt, endedAt: startedAt, steps: [] };
   try {
-    keepTick(home, { result: "running", startedAt, endedAt: null, steps: [] });
+    saveTick(home, { result: "running", startedAt, endedAt: null, steps: [] });
     const steps = await takeSteps(home, open).catch((error) => [failure("start", error)]);
     const ended: Tick = { result: steps.every(({ ok }) => ok) ? "ok" : "failed", startedAt, endedAt: time(), steps };
-    keepTick(home, ended);
+    saveTick(home, ended);
     return ended;
   } finally {
     release();

@@ -5,7 +5,7 @@ import { quote } from "shell-quote";
 import { describe, expect, test } from "vitest";
 import { hookedClientNamed } from "../../../src/clients/registry.js";
 import { hookCommand, hookWordsOf } from "../../../src/clients/shared/hooks/command.js";
-import { lastingNode } from "../../../src/platform/system/node-path.js";
+import { stableNodePath } from "../../../src/platform/system/node-path.js";
 import { createWorld, ROOT } from "../../support/world.js";
 
 const SCRIPT = join(ROOT, "dist/flywheel-hook.cjs");
@@ -21,7 +21,7 @@ describe("the Node that a saved command names", () => {
     const world = createWorld();
     const at = (name) => join(world.root, name);
     const running = world.write(at("brew/Cellar/node@22/22.1.0/bin/node"), "");
-    const nodeWith = (...folders) => lastingNode({ env: { PATH: folders.map(at).join(":") } }, running);
+    const nodeWith = (...folders) => stableNodePath({ env: { PATH: folders.map(at).join(":") } }, running);
     for (const folder of ["brew/bin", "fnm_multishells/12_34/bin"]) link(running, at(`${folder}/node`));
     world.write(at("other/node"), "");
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { advicePath } from "../../../src/platform/home/advice-file.js";
-import { readAttendance } from "../../../src/platform/home/enrolment-log.js";
+import { readSessionEvents } from "../../../src/platform/home/trial-files.js";
 import { Store } from "../../../src/platform/store/store.js";
 import { besideModel, SESSION } from "../../support/clients.js";
 import { createWorld, GREET_MISTAKE, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE } from "../../support/world.js";
@@ -89,7 +89,7 @@ test("no session in a field trial of the cluster is advised, and one outside it 
   judge("confirmed");
   const guard = await flywheel.propose(flywheel.clusters()[0].id, { kind: "guard" });
   const { id } = await flywheel.field.start(guard.id, { approved: true, seed: "b" });
-  const sessionIn = (arm) => readAttendance(flywheel.home, id).find((each) => each.arm === arm)?.session;
+  const sessionIn = (arm) => readSessionEvents(flywheel.home, id).find((each) => each.arm === arm)?.session;
   for (let index = 0; index < 8 && !(sessionIn("control") && sessionIn("treated")); index++)
     fire({ hook_event_name: "SessionStart", source: "startup", session_id: `new-${index}` });
   for (const arm of ["control", "treated"]) expect(fail({ session_id: sessionIn(arm) ?? "s" })).toMatchObject(SILENT);

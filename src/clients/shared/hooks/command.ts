@@ -1,6 +1,6 @@
 import { parse, quote } from "shell-quote";
 import type { Machine } from "../../../core/model/machine.js";
-import { lastingNode } from "../../../platform/system/node-path.js";
+import { stableNodePath } from "../../../platform/system/node-path.js";
 import type { HookedClient } from "../../client.js";
 
 /** Writes and parses the command line of our hook entries, for the shell that the client runs it in. */
@@ -14,7 +14,7 @@ const QUOTE = "['\u2018-\u201B]";
 const POWERSHELL_WORD = new RegExp(`'((?:(?!${QUOTE}).|${QUOTE}{2})*)'`, "g");
 
 export function hookCommand(script: string, home: string, { hooks }: HookedClient, machine: Machine): string {
-  const words = [lastingNode(machine), script, home, hooks.argument];
+  const words = [stableNodePath(machine), script, home, hooks.argument];
   return machine.platform === "win32" && hooks.usesPowerShell ? forPowerShell(words) : quote(words);
 }
 

@@ -10,7 +10,7 @@ import {
   advicePath,
   wordsIn,
 } from "../../../platform/home/advice-file.js";
-import { trialsFor } from "../../../platform/home/trial-files.js";
+import { readRunningTrials } from "../../../platform/home/trial-files.js";
 import { isInRunFolder } from "../../../platform/system/own-runs.js";
 import { projectOf } from "../../../platform/system/project.js";
 import type * as Labeller from "./labeller.js";
@@ -42,7 +42,7 @@ export async function advise(invocation: HookInvocation): Promise<JsonObject | n
 
 /** A session in a field trial's control arm must get no advice. Nor must a treated one, or the trial would credit its fix with this advice. */
 async function isOnTrial({ trials }: Answer, invocation: HookInvocation): Promise<boolean> {
-  const running = trialsFor(invocation.home, invocation.client.name).filter(({ id }) => trials.includes(id));
+  const running = readRunningTrials(invocation.home, invocation.client.name).filter(({ id }) => trials.includes(id));
   return running.length > 0 && (await import("./enrol.js")).isEnrolledIn(running, invocation);
 }
 

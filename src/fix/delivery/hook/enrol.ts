@@ -6,9 +6,14 @@ import { isInScope } from "../../../core/model/fix.js";
 import { contentId } from "../../../core/model/hash.js";
 import { asString, type JsonObject } from "../../../core/model/json.js";
 import { safeHookName } from "../../../core/redact/names.js";
-import { isKeptOut } from "../../../platform/home/capture-log.js";
-import { type Assignment, assignmentOf, noteAttendance } from "../../../platform/home/enrolment-log.js";
-import { type TrialFile, trialFolder } from "../../../platform/home/trial-files.js";
+import { isMarkedForgotten } from "../../../platform/home/capture-log.js";
+import {
+  type ArmAssignment,
+  appendSessionEvent,
+  readAssignment,
+  type TrialFile,
+  trialFolder,
+} from "../../../platform/home/trial-files.js";
 import { readStart } from "../../../platform/system/files.js";
 import { isInRunFolder } from "../../../platform/system/own-runs.js";
 import { projectOf } from "../../../platform/system/project.js";
@@ -21,7 +26,7 @@ export function enrol(trials: readonly TrialFile[], invocation: HookInvocation):
   const { home, userHome, client, event, session, cwd, at, payload } = invocation;
   if (session === null || isInRunFolder(cwd ?? "")) return null;
   const project = cwd === null ? null : projectOf(cwd, userHome);
-  if (isKeptOut(home, session, project)) return null;
+  if (isMarkedForgotten(home, session, project)) return null;
   const isNew = (): boolean =>
     event === "SessionStart" &&
     ["startup", "clear"].includes(asString(payload.source) ?? "") &&
@@ -40,7 +45,7 @@ export function enrol(trials: readonly TrialFile[], invocation: HookInvocation):
       transcript,
       ended: event === "SessionEnd",
     };
-    noteAttendance(home, trial.id, { format: 1, ...assignment, ...row });
+    appendSessionEvent(home, trial.id, { format: 1, ...assignment, ...row });
     return assignment.arm === "treated" ? (trial.note ?? []) : [];
   });
   return notes.length > 0 && client.hooks.notesAt.includes(event)
@@ -58,11 +63,11 @@ export function isEnrolledIn(trials: readonly TrialFile[], invocation: HookInvoc
 }
 
 /** The session's own arm, or else its parent's. A fork's transcript may be written late, so each event looks again. */
-function findAssignment({ id }: TrialFile, invocation: HookInvocation): Assignment | null {
+function findAssignment({ id }: TrialFile, invocation: HookInvocation): ArmAssignment | null {
   const { home, session } = invocation;
-  const own = session === null ? null : assignmentOf(home, id, session);
+  const own = session === null ? null : readAssignment(home, id, session);
   const parent = own === null ? findParent(invocation).parent : null;
-  return parent === null ? own : assignmentOf(home, id, parent);
+  return parent === null ? own : readAssignment(home, id, parent);
 }
 
 /** The session that this one is a fork of. The transcript is read once, however many trials ask. */
@@ -76,7 +81,7 @@ const findParent = memoisedByIdentity(({ client, session, payload }: HookInvocat
  * A session's first line in the trial's log gives its place, and the place decides its arm. Appends are atomic, so hooks
  * that run at once need no lock, and agree even about the same session.
  */
-function assign(home: string, { id, seed }: TrialFile, session: string): Assignment {
+function assign(home: string, { id, seed }: TrialFile, session: string): ArmAssignment {
   const [log, name] = [join(trialFolder(home, id), "roll"), contentId("session", session, 32)];
   appendFileSync(log, `\n${name}\n`, { mode: 0o600 });
   const place = distinct(readFileSync(log, "utf8").split("\n").filter(Boolean)).indexOf(name);

@@ -7,7 +7,7 @@ import { isInScope, rootOf } from "../../../core/model/fix.js";
 import { stopMessage } from "../../../core/model/guard-message.js";
 import type { JsonObject } from "../../../core/model/json.js";
 import { type GuardFile, loadGuards } from "../../../platform/home/guards.js";
-import { trialsFor } from "../../../platform/home/trial-files.js";
+import { readRunningTrials } from "../../../platform/home/trial-files.js";
 import { projectOf } from "../../../platform/system/project.js";
 
 /** The reply to a `PreToolUse` event, which stops the call if a guard matches it. Null lets the call through. */
@@ -32,13 +32,13 @@ export async function enforceGuards(invocation: HookInvocation): Promise<JsonObj
       (mistake) => !hasWhatItLacked(correction, directoryOf(mistake, directory ?? cwd), process.env.PATH ?? ""),
     ),
   );
-  if (!guard || !(await import("../../../platform/home/stopped.js")).isFirstAttempt(home, session ?? "", command))
+  if (!guard || !(await import("../../../platform/home/fired.js")).isFirstAttempt(home, session ?? "", command))
     return null;
   return client.hooks.deny(stopMessage(guard.cluster, guard.advice));
 }
 
 async function loadGuardsOnTrial(invocation: HookInvocation): Promise<GuardFile[]> {
-  const trials = trialsFor(invocation.home, invocation.client.name).filter(({ guard }) => guard !== null);
+  const trials = readRunningTrials(invocation.home, invocation.client.name).filter(({ guard }) => guard !== null);
   if (trials.length === 0) return [];
   return (await import("./enrol.js")).treatedIn(trials, invocation).flatMap(({ guard }) => guard ?? []);
 }

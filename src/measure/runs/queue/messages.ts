@@ -4,7 +4,7 @@ import { contentId } from "../../../core/model/hash.js";
 import type { Rule } from "../../../core/model/rule.js";
 import { NO_TOKENS, type RunJob, type RunResult, runIdOf, type Usage } from "../../../core/model/run.js";
 import { LABEL_VERSION } from "../../../diagnose/label/version.js";
-import { RULE } from "../../../platform/config/rules.js";
+import { RULE } from "../../../platform/config/schema.js";
 import { withoutCredentials } from "./credentials.js";
 import { AMOUNT, JOB, RESULT, USAGE } from "./schemas.js";
 

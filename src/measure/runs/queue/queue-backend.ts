@@ -3,7 +3,7 @@ import type * as BullMQ from "bullmq";
 import { FlywheelError } from "../../../core/model/errors.js";
 import type { Rule } from "../../../core/model/rule.js";
 import type { RunJob, RunResult } from "../../../core/model/run.js";
-import { requireExtra } from "../../../platform/system/extras.js";
+import { requireExtra } from "../../../platform/system/package.js";
 import type { RunBackend } from "../backend.js";
 import type { DollarBudget } from "../dollar-budget.js";
 import type { Snapshots } from "../snapshots.js";

@@ -1,7 +1,7 @@
 import { unescape as decode } from "node:querystring";
 import type * as IORedis from "ioredis";
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
-import { requireExtra } from "../../../platform/system/extras.js";
+import { requireExtra } from "../../../platform/system/package.js";
 
 const ANSWER_WITHIN_MS = 10_000;
 const RECONNECT_AFTER_MS = 1_000;

@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import type * as BullMQ from "bullmq";
 import { FlywheelError, messageOf, requirePositive } from "../../../core/model/errors.js";
 import type { Context } from "../../../platform/context.js";
-import { requireExtra } from "../../../platform/system/extras.js";
+import { requireExtra } from "../../../platform/system/package.js";
 import { withScratchFolder } from "../../../platform/system/scratch.js";
 import { findExposedChecks } from "../../suites/secrets.js";
 import { defaultConcurrency, type OpenSandbox, openSandbox } from "../open-backend.js";

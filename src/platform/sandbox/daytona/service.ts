@@ -1,7 +1,7 @@
 import type * as Sdk from "@daytona/sdk";
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
 import type { Machine } from "../../../core/model/machine.js";
-import { requireExtra } from "../../system/extras.js";
+import { requireExtra } from "../../system/package.js";
 
 const HOSTED = "https://app.daytona.io/api";
 const REQUEST_SECONDS = 60;

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { LAYOUT } from "../../home/layout.js";
 import type { Database } from "../database.js";
 
-/** One name will do under the home's lock, and what a crash leaves is then cleared by the next run. */
+/** The name of a file that is being written. One will do under the home's lock, and the next run clears what a crash left. */
 export const DRAFT: string = LAYOUT.storeDraft.path;
 
 /**

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { wordSet } from "../../../core/model/collections.js";
 import { FlywheelError, messageOf, systemCodeOf } from "../../../core/model/errors.js";
 import { DAY_MS } from "../../../core/model/periods.js";
 import type { Rewrite } from "../../../core/redact/stored.js";
@@ -9,7 +10,7 @@ import { namesIn } from "../../system/files.js";
 import { warn } from "../../system/warn.js";
 import { Database, inMemory } from "../database.js";
 import { DamagedStoreError, explainDamage, isSqliteError } from "../errors.js";
-import { rewriteStore } from "../tables/rewrite.js";
+import { rewriteStore } from "../tables/redactions.js";
 import { cloneAttached, DRAFT, saveAs } from "./clone.js";
 import { requireSound } from "./soundness.js";
 
@@ -21,10 +22,10 @@ const KEPT = { whole: 3, decisions: 2, migration: 1 };
 const NAME = /^(\d+)-(whole|decisions|migration)\.db$/;
 
 /** The large tables, which a `decisions` copy leaves to the last whole one. */
-export const RECORD_TABLES: ReadonlySet<string> = new Set([
-  ...["episodes", "replies", "calls", "observations", "captures", "signature_keys", "cursors", "verifier_checks"],
-  ...["imported_episodes", "imported_records", "runs", "run_parts", "findings"],
-]);
+export const RECORD_TABLES: ReadonlySet<string> = wordSet(
+  "episodes replies calls observations captures signature_keys cursors verifier_checks " +
+    "imported_episodes imported_records runs run_parts findings",
+);
 
 export interface Copy {
   readonly path: string;
@@ -41,7 +42,7 @@ interface Stamp {
   readonly decisions: string;
 }
 
-/** Besides the ledger's decisions, it covers all else that a person said or paid for. An empty store gives only zeros. */
+/** Its `decisions` cover the ledger, and all else that a person said or paid for. An empty store gives only zeros. */
 const STAMP = `SELECT (SELECT count(*) FROM calls) AS calls,
   json_array((SELECT count(*) FROM calls), (SELECT count(*) FROM episodes), (SELECT count(*) FROM captures),
     (SELECT total(size) + total(label_version) FROM cursors), (SELECT count(*) FROM imported_records),
@@ -51,7 +52,7 @@ const STAMP = `SELECT (SELECT count(*) FROM calls) AS calls,
     (SELECT total(length(content)) FROM trials), (SELECT coalesce(group_concat(id), 0) FROM clusters WHERE ignored),
     (SELECT coalesce(group_concat(episode || source || label), 0) FROM gold_labels)) AS decisions`;
 
-interface Owner {
+interface StoreState {
   readonly home: string;
   readonly isLive: boolean;
   readonly isReplaced: boolean;
@@ -65,7 +66,7 @@ export class Copies {
 
   constructor(
     private readonly db: Database,
-    private readonly store: Owner,
+    private readonly store: StoreState,
   ) {}
 
   /** Takes a copy if one is due. Call it outside a transaction. The work before it stands, so a failure is a warning. */
@@ -109,7 +110,7 @@ export class Copies {
     const { home } = this.store;
     const copies = listCopies(home).filter(({ kind }) => kind !== "migration");
     const [latest, whole] = [copies[0], copies.find(isWhole)];
-    const [last, base] = [stampOf(latest), stampOf(whole)];
+    const [last, base] = [readStamp(latest), readStamp(whole)];
     const now = this.db.get<Stamp>(STAMP) as Stamp;
     if (!base) return /[1-9]/.test(now.records + now.decisions) ? "whole" : null;
     const isNew = now.records !== base.records || now.decisions !== base.decisions;
@@ -157,7 +158,7 @@ function redactCopy(path: string, rewrite: Rewrite): void {
   }
 }
 
-/** It checks all that it copies, so a damaged store fails here, before any good copy is dropped. */
+/** Copies the store and checks all that it copies, so a damaged store fails here, before any good copy is dropped. */
 function takeCopy(home: string, kind: Copy["kind"]): void {
   mkdirSync(homePath(home, "copies"), { recursive: true, mode: 0o700 });
   const number = (listCopies(home)[0]?.number ?? 0) + 1;
@@ -190,7 +191,7 @@ function prune(copies: readonly Copy[]): void {
 }
 
 /** Null for a copy that cannot be read, which is as good as none. */
-function stampOf(copy: Copy | undefined): Stamp | null {
+function readStamp(copy: Copy | undefined): Stamp | null {
   if (!copy) return null;
   try {
     return inMemory((db) => db.withAttached(copy.path, "mode=ro&immutable=1", () => db.get<Stamp>(STAMP) ?? null));

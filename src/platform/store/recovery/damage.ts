@@ -6,7 +6,7 @@ import { PAGE_BYTES, withPages } from "./pages.js";
 import { requireSound } from "./soundness.js";
 
 /** Reads a whole store or copy that no process has open, and says what is wrong with it, under the path `named`. */
-export function damageIn(path: string, named = path): DamagedStoreError | null {
+export function findDamageIn(path: string, named = path): DamagedStoreError | null {
   try {
     requireWholePages(path, named);
     if (!withPages(path, (pages) => pages.hasHeader())) return new DamagedStoreError(named, "has a damaged header");

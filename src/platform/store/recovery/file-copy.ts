@@ -12,7 +12,7 @@ const descriptors = new Map<string, number>();
  * Copies a home's store, if it has one, without opening it: even a reader leaves marks beside a SQLite file. The
  * `companions` are copied as of the same moment.
  */
-export function copyStore(home: string, destination: string, companions: readonly string[] = []): void {
+export function copyStoreFiles(home: string, destination: string, companions: readonly string[] = []): void {
   const steady = [homePath(home, "store"), ...companions];
   const versions = (): string =>
     steady.map((path) => (existsSync(path) ? statSync(path, { bigint: true }).mtimeNs : null)).join();

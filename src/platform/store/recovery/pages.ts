@@ -38,7 +38,7 @@ const INTEGER_BYTES = [0, 1, 2, 3, 4, 6, 8];
 const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** Where the latest version of a page lies. */
-interface Place {
+interface PageLocation {
   readonly fd: number;
   readonly offset: number;
 }
@@ -54,7 +54,7 @@ export function withPages<Result>(path: string, work: (pages: PageReader) => Res
 
 export class PageReader {
   private readonly fds: number[] = [];
-  private readonly places = new Map<number, Place>();
+  private readonly places = new Map<number, PageLocation>();
 
   /** Either the file or its write-ahead log may be missing. */
   constructor(path: string) {
@@ -71,18 +71,18 @@ export class PageReader {
   }
 
   hasHeader(): boolean {
-    const page = this.bytesOf(1);
+    const page = this.readBytes(1);
     return HEADER_FIELDS.every(([offset, form]) => form.test(page.toString("hex", offset, FILE_HEADER_BYTES)));
   }
 
   /** The header's `user_version`, or null if the header is lost. */
   version(): number | null {
-    return this.hasHeader() ? this.bytesOf(1).readUInt32BE(VERSION_OFFSET) : null;
+    return this.hasHeader() ? this.readBytes(1).readUInt32BE(VERSION_OFFSET) : null;
   }
 
   /** Null if it is no page of a table or an index. It leaves out each cell that cannot be read. */
   read(number: number): TreePage | null {
-    const page = this.bytesOf(number);
+    const page = this.readBytes(number);
     const header = number === 1 ? FILE_HEADER_BYTES : 0;
     const type = page.readUInt8(header);
     const isInterior = type === INDEX_INTERIOR || type === TABLE_INTERIOR;
@@ -119,7 +119,7 @@ export class PageReader {
   private overlayLog(fd: number): void {
     const salt = readAt(fd, 16, 8);
     const [size, step] = [fstatSync(fd).size, FRAME_HEADER_BYTES + PAGE_BYTES];
-    const waiting = new Map<number, Place>();
+    const waiting = new Map<number, PageLocation>();
     for (let offset = LOG_HEADER_BYTES; offset + step <= size; offset += step) {
       const frame = readAt(fd, offset, FRAME_HEADER_BYTES);
       if (!frame.subarray(8, 16).equals(salt)) return;
@@ -130,7 +130,7 @@ export class PageReader {
     }
   }
 
-  private bytesOf(number: number): Buffer {
+  private readBytes(number: number): Buffer {
     const place = this.places.get(number);
     return place ? readAt(place.fd, place.offset, PAGE_BYTES) : Buffer.alloc(PAGE_BYTES);
   }
@@ -145,7 +145,7 @@ export class PageReader {
     for (let left = size - local; left > 0; left -= PAGE_BYTES - 4) {
       if (!this.places.has(next) || seen.has(next)) throw new RangeError("The chain of overflow pages is broken.");
       seen.add(next);
-      const overflow = this.bytesOf(next);
+      const overflow = this.readBytes(next);
       parts.push(overflow.subarray(4, 4 + left));
       next = overflow.readUInt32BE(0);
     }

@@ -7,14 +7,14 @@ import { createStore } from "../open.js";
 import { migrate } from "../schema/version.js";
 import { SHOW_NO_LABEL, SHOW_WINNING_GOLD } from "../tables/episodes.js";
 import { type Copy, listCopies, RECORD_TABLES } from "./copies.js";
-import { damageIn } from "./damage.js";
+import { findDamageIn } from "./damage.js";
 import { salvage } from "./salvage.js";
 
-/** Without these, every transcript is read again, and what came from an old file is redacted again. */
+/** Tables that are left empty, so that every transcript is read again, and what came from an old file is redacted again. */
 const NOT_RESTORED = new Set(["cursors", "verifier_checks", "redactions"]);
 
-/** What the foreign keys do not say: an observation has a signature and a standing cluster, and a fix has a cluster. */
-const REJOIN = `
+/** Restores the invariants that no foreign key states: an observation has a signature and a standing cluster, and a fix has a cluster. */
+const RESTORE_INVARIANTS = `
   DELETE FROM observations WHERE signature NOT IN (SELECT id FROM signatures)
     OR (type = 'failure' AND (agent, call) IN (SELECT agent, id FROM calls WHERE status IN ('ok', 'excused')));
   INSERT OR IGNORE INTO clusters (id, signature, first_seen)
@@ -45,10 +45,10 @@ export interface Restoration {
  * since damage can change a number unseen, and the transcripts bring a record up to date.
  */
 export function rebuildStore(home: string, folder: string, isStale: boolean): Restoration {
-  const [path, remains, part] = [homePath(folder, "store"), join(folder, "remains"), join(folder, "part")];
+  const [path, salvagePath, part] = [homePath(folder, "store"), join(folder, "salvaged"), join(folder, "part")];
   createStore(path);
-  const salvaged = salvageInto(remains, homePath(home, "store"));
-  if (!isStale) merge(path, remains, (table) => !RECORD_TABLES.has(table));
+  const salvaged = salvageInto(salvagePath, homePath(home, "store"));
+  if (!isStale) merge(path, salvagePath, (table) => !RECORD_TABLES.has(table));
 
   const copies: Copy[] = [];
   let hasDecisions = false;
@@ -57,7 +57,7 @@ export function rebuildStore(home: string, folder: string, isStale: boolean): Re
     // The old file may have been upgraded since, which leaves a new copy of it.
     if (isStale && copy.kind === "migration") continue;
     rmSync(part, { force: true });
-    const isSound = damageIn(copy.path) === null;
+    const isSound = findDamageIn(copy.path) === null;
     if (isSound) upgradeInto(part, copy.path);
     else if (salvageInto(part, copy.path) === 0) continue;
     // An older copy would bring back what has been withdrawn since, such as a label.
@@ -66,20 +66,20 @@ export function rebuildStore(home: string, folder: string, isStale: boolean): Re
     hasDecisions ||= isSound;
     if (isSound && copy.kind !== "decisions") break;
   }
-  merge(path, remains, () => true);
-  withUnchecked(path, makeConsistent);
+  merge(path, salvagePath, () => true);
+  withoutForeignKeys(path, makeConsistent);
   return { copies, salvaged };
 }
 
 function upgradeInto(path: string, sound: string): void {
   copyFileSync(sound, path);
-  withUnchecked(path, (db) => migrate(db, sound));
+  withoutForeignKeys(path, (db) => migrate(db, sound));
 }
 
 /** Says how many rows it saved. */
 function salvageInto(path: string, damaged: string): number {
   writeFileSync(path, "", { mode: 0o600 });
-  return withUnchecked(path, (db) => {
+  return withoutForeignKeys(path, (db) => {
     const rows = salvage(damaged, db);
     migrate(db, damaged);
     return rows;
@@ -87,7 +87,7 @@ function salvageInto(path: string, damaged: string): number {
 }
 
 function merge(path: string, part: string, isWanted: (table: string) => boolean): void {
-  withUnchecked(path, (db) =>
+  withoutForeignKeys(path, (db) =>
     db.withAttached(part, "mode=ro", () => {
       for (const table of tableNames(db).filter((name) => isWanted(name) && !NOT_RESTORED.has(name)))
         db.exec(`INSERT OR IGNORE INTO main.[${table}] SELECT * FROM other.[${table}]`);
@@ -96,7 +96,7 @@ function merge(path: string, part: string, isWanted: (table: string) => boolean)
 }
 
 /** Opens a file with its foreign keys off, since a row's parent may be lost, or come with a later copy. */
-function withUnchecked<Result>(path: string, work: (db: Database) => Result): Result {
+function withoutForeignKeys<Result>(path: string, work: (db: Database) => Result): Result {
   const db = new Database(path);
   try {
     db.exec("PRAGMA foreign_keys = OFF");
@@ -106,10 +106,10 @@ function withUnchecked<Result>(path: string, work: (db: Database) => Result): Re
   }
 }
 
-/** Rows from several moments, or from a file with gaps, may not fit together. The transcripts bring back what is dropped. */
+/** Drops the rows that do not fit together, as those of several copies may not. The transcripts bring them back. */
 function makeConsistent(db: Database): void {
   db.transaction(() => {
-    db.exec(REJOIN);
+    db.exec(RESTORE_INVARIANTS);
     let dropped: number;
     do dropped = dropOrphans(db);
     while (dropped > 0);

@@ -4,8 +4,8 @@ import { createTables, SCHEMAS } from "../schema/version.js";
 import { type PageReader, type StoredRecord, type TreePage, type Value, withPages } from "./pages.js";
 import { JSON_COLUMNS } from "./soundness.js";
 
-/** A stray record of fewer columns is told from an index entry only by ending in text, and only if it has them all. */
-const TELLING_COLUMNS = 6;
+/** An unreachable record with fewer columns looks like an index entry, unless it has all of its table's and ends in text. */
+const DISTINCTIVE_COLUMNS = 6;
 
 interface Column {
   readonly name: string;
@@ -30,11 +30,11 @@ type OnRow = (table: Table, values: readonly Value[]) => void;
 /** Builds in the empty `db` a store of the damaged file's version, with every row that is whole. Says how many. */
 export function salvage(path: string, db: Database): number {
   return withPages(path, (pages) => {
-    createTables(db, versionIn(pages));
+    createTables(db, detectVersion(pages));
     db.exec("PRAGMA foreign_keys = OFF");
     let saved = 0;
     db.transaction(() =>
-      scan(pages, tablesOf(db), ({ name, columns }, values) => {
+      scan(pages, readTables(db), ({ name, columns }, values) => {
         const names = columns.slice(0, values.length).map((column) => `[${column.name}]`);
         saved += db.run(`INSERT OR IGNORE INTO [${name}] (${names}) VALUES (${names.map(() => "?")})`, ...values);
       }),
@@ -43,8 +43,8 @@ export function salvage(path: string, db: Database): number {
   });
 }
 
-/** Without a header, it is the oldest that explains the most rows, so that no migration is skipped. */
-function versionIn(pages: PageReader): number {
+/** The file's version. Without a header, it is the oldest whose tables fit the most rows, so that no upgrade is skipped. */
+function detectVersion(pages: PageReader): number {
   const stated = pages.version();
   if (stated && SCHEMAS.has(stated)) return stated;
   let best = { version: 0, rows: -1 };
@@ -86,13 +86,14 @@ function scan(pages: PageReader, tables: readonly Table[], onRow: OnRow): void {
   }
 }
 
-/** Of two tables with one shape, a wrong guess is safe only for one whose rows are checked against a parent later. */
+/** The table that a page's records fit. Of two with one shape it guesses only one whose foreign key is checked later. */
 function tableByShape(tables: readonly Table[], records: readonly StoredRecord[]): Table | undefined {
-  const isTelling = ({ columns, hasRowid }: Table, { values }: StoredRecord): boolean =>
-    values.length >= TELLING_COLUMNS ||
+  const isDistinctive = ({ columns, hasRowid }: Table, { values }: StoredRecord): boolean =>
+    values.length >= DISTINCTIVE_COLUMNS ||
     (values.length === columns.length && (hasRowid || typeof values.at(-1) === "string"));
   const fitting = tables.filter(
-    (table) => 2 * sum(records, (record) => Number(isTelling(table, record) && fits(table, record))) > records.length,
+    (table) =>
+      2 * sum(records, (record) => Number(isDistinctive(table, record) && fits(table, record))) > records.length,
   );
   const [table, rival] = fitting.length > 1 ? fitting.filter(({ hasParent }) => hasParent) : fitting;
   return rival ? undefined : table;
@@ -123,11 +124,11 @@ function isJson(text: string): boolean {
 function tablesAt(version: number): Table[] {
   return inMemory((db) => {
     createTables(db, version);
-    return tablesOf(db);
+    return readTables(db);
   });
 }
 
-function tablesOf(db: Database): Table[] {
+function readTables(db: Database): Table[] {
   const tables = db.all<{ name: string; wr: number; parents: number }>(
     `SELECT name, wr, (SELECT count(*) FROM pragma_foreign_key_list(t.name)) AS parents
      FROM pragma_table_list t WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'`,
@@ -136,7 +137,8 @@ function tablesOf(db: Database): Table[] {
     // A table without rowids stores its key first.
     const found = db.all<{ name: string; type: string; notnull: number; dflt_value: string | null; pk: number }>(
       "SELECT * FROM pragma_table_info(?1) ORDER BY iif(?2 AND pk, pk - 100, cid)",
-      ...[name, wr],
+      name,
+      wr,
     );
     const isKeyedByRowid = !wr && found.filter(({ pk }) => pk).length === 1;
     const columns = found.map(({ name, type, notnull, dflt_value, pk }) => ({

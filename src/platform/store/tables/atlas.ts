@@ -21,13 +21,11 @@ export class AtlasQueries {
 
   /** A call with some of those before and after it in its episode, in order. */
   around({ episode, position }: Call, before: number, after: number): Neighbour[] {
-    return this.db.all(
-      `SELECT * FROM (SELECT ${NEIGHBOUR} FROM calls WHERE episode = ?1 AND position < ?2 ORDER BY position DESC LIMIT ?3)
+    const sql = `SELECT * FROM (SELECT ${NEIGHBOUR} FROM calls WHERE episode = ?1 AND position < ?2 ORDER BY position DESC LIMIT ?3)
        UNION ALL
        SELECT * FROM (SELECT ${NEIGHBOUR} FROM calls WHERE episode = ?1 AND position >= ?2 ORDER BY position LIMIT ?4 + 1)
-       ORDER BY position`,
-      ...[episode, position, before, after],
-    );
+       ORDER BY position`;
+    return this.db.all(sql, episode, position, before, after);
   }
 
   /** Changes whenever this process or another has written to the store. */

@@ -1,6 +1,6 @@
 import type { Database } from "../database.js";
 
-/** One session's hold on an episode that several sessions hold. */
+/** One session's claim to an episode that a fork has copied into several. */
 export interface Claim {
   readonly episode: string;
   readonly session: string;

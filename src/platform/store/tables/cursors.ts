@@ -1,7 +1,7 @@
 import { hashBytes } from "../../../core/model/hash.js";
 import type { Database } from "../database.js";
 
-/** Enough to tell, without opening a transcript, that there is nothing new in it. */
+/** A transcript's size and time, which tell without opening it that there is nothing new in it. */
 export interface FileStamp {
   readonly size: number;
   readonly modifiedAt: number;
@@ -27,17 +27,17 @@ export class Cursors {
   stamps(): (path: string) => FileStamp | undefined {
     const rows = this.db.all<FileStamp & { file: string }>(`SELECT file, ${STAMP} FROM cursors`);
     const byKey = new Map(rows.map((row) => [row.file, row]));
-    return (path) => (byKey.size === 0 ? undefined : byKey.get(keyOf(path)));
+    return (path) => (byKey.size === 0 ? undefined : byKey.get(pathKey(path)));
   }
 
   find(path: string): Cursor | null {
     type Row = FileStamp & { position: string; state: string };
-    const row = this.db.get<Row>(`SELECT ${STAMP}, position, state FROM cursors WHERE file = ?`, keyOf(path));
+    const row = this.db.get<Row>(`SELECT ${STAMP}, position, state FROM cursors WHERE file = ?`, pathKey(path));
     return row ? { ...row, path, position: JSON.parse(row.position), state: JSON.parse(row.state) } : null;
   }
 
   save({ path, size, modifiedAt, labelVersion, agent, position, state }: Cursor): void {
-    const row = [keyOf(path), size, modifiedAt, labelVersion, agent, JSON.stringify(position), JSON.stringify(state)];
+    const row = [pathKey(path), size, modifiedAt, labelVersion, agent, JSON.stringify(position), JSON.stringify(state)];
     this.db.run("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)", ...row);
   }
 
@@ -50,7 +50,7 @@ export class Cursors {
   }
 }
 
-/** A transcript's path names its project and session, which may have to be forgotten. */
-function keyOf(path: string): string {
+/** A path is stored as a hash, since it names a project and a session, which may have to be forgotten. */
+export function pathKey(path: string): string {
   return hashBytes(path).slice(-32);
 }

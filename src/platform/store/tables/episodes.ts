@@ -45,7 +45,7 @@ export class Episodes {
     this.db.run("UPDATE episodes SET stale = 1");
   }
 
-  /** Settles whose subagents these sessions' episodes are, and whose these subagents' own are. */
+  /** Gives the subagents' episodes of these sessions the session and the project of their top-level parent. */
   adoptSubagents(names: readonly string[]): void {
     this.joinParentProjects([...names, ...this.liftNestedSubagents(names)]);
   }
@@ -92,7 +92,7 @@ export class Episodes {
     return row ? fromRow(row) : null;
   }
 
-  /** Also any other that made a call in one of the `directories`. */
+  /** The episodes of these sessions, and any other that made a call in one of the `directories`. */
   ofSessions(sessions: readonly string[], directories: readonly string[] = []): LabelledEpisode[] {
     const own = `${SELECT} WHERE session IN (SELECT value FROM json_each(?))`;
     if (directories.length === 0) return this.db.all<Row>(own, JSON.stringify(sessions)).map(fromRow);
@@ -100,7 +100,7 @@ export class Episodes {
     return this.db.all<Row>(sql, JSON.stringify(sessions), JSON.stringify(directories)).map(fromRow);
   }
 
-  /** Each that a call was made in. */
+  /** Each directory that a call was made in. */
   directories(): string[] {
     return this.db.json("SELECT json_group_array(DISTINCT directory) FROM calls WHERE directory IS NOT NULL");
   }
@@ -112,13 +112,11 @@ export class Episodes {
     if (known && !(isPersons(outcome) && isPersons(known))) this.saveGold(id, outcome);
   }
 
-  /** Replaces what the same source said before. Each source's word is kept, and the episode shows the one that wins. */
+  /** Replaces what the same source said before. Each source's label is kept, and the episode shows the one that wins. */
   saveGold(id: string, { label, method, evidence }: Outcome): void {
     this.db.transaction(() => {
-      this.db.run(
-        "INSERT OR REPLACE INTO gold_labels SELECT id, ?, ?, ?, ? FROM episodes WHERE id = ?",
-        ...[goldSourceOf(method), label, method, JSON.stringify(evidence), id],
-      );
+      const sql = "INSERT OR REPLACE INTO gold_labels SELECT id, ?, ?, ?, ? FROM episodes WHERE id = ?";
+      this.db.run(sql, goldSourceOf(method), label, method, JSON.stringify(evidence), id);
       this.db.run(SHOW_WINNING_GOLD, id);
     });
   }
@@ -134,10 +132,8 @@ export class Episodes {
 
   /** A gold label stays, whatever the transcript suggests. */
   relabel(id: string, { label, tier, method, evidence }: Outcome): void {
-    this.db.run(
-      "UPDATE episodes SET label = ?, tier = ?, method = ?, evidence = ? WHERE id = ? AND tier != 'gold'",
-      ...[label, tier, method, JSON.stringify(evidence), id],
-    );
+    const sql = "UPDATE episodes SET label = ?, tier = ?, method = ?, evidence = ? WHERE id = ? AND tier != 'gold'";
+    this.db.run(sql, label, tier, method, JSON.stringify(evidence), id);
     this.db.run("UPDATE episodes SET stale = 0 WHERE id = ?", id);
   }
 
@@ -172,7 +168,7 @@ export class Episodes {
     return this.db.json("SELECT json_group_array(id) FROM episodes");
   }
 
-  /** Those of these projects, or all. */
+  /** The sessions of these projects, or of all. */
   sessions(projects: readonly string[] | null = null): string[] {
     const sql = `SELECT json_group_array(DISTINCT session) FROM episodes e WHERE ${selected("started_at")}`;
     return this.db.json(sql, ...parametersOf({ ...EVERYTHING, projects }));

@@ -32,10 +32,8 @@ export class StoredLearning {
   }
 
   keepFinding(finding: Finding, { requested }: { readonly requested: boolean }): void {
-    this.db.run(
-      `INSERT INTO findings VALUES (?, ?, ?)
-       ON CONFLICT DO UPDATE SET content = excluded.content, requested = max(requested, excluded.requested)`,
-      ...[finding.run, JSON.stringify(finding), requested],
-    );
+    const sql = `INSERT INTO findings VALUES (?, ?, ?)
+       ON CONFLICT DO UPDATE SET content = excluded.content, requested = max(requested, excluded.requested)`;
+    this.db.run(sql, finding.run, JSON.stringify(finding), requested);
   }
 }

@@ -6,7 +6,7 @@ export interface IndexedEntry {
 }
 
 /**
- * The store's own list of the ledger's hashes, by which a ledger that was cut short or rewritten whole is found out.
+ * The store's own list of the ledger's hashes, which exposes a ledger that was cut short or rewritten whole.
  * An entry is committed here together with what it records, and waits here until it is in the ledger file.
  */
 export class LedgerIndex {

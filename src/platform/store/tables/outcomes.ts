@@ -1,6 +1,6 @@
 import type { Capture, Label, Tier } from "../../../core/model/episode.js";
-import { hashBytes } from "../../../core/model/hash.js";
 import type { Database } from "../database.js";
+import { pathKey } from "./cursors.js";
 
 export interface LabelCount {
   readonly label: Label;
@@ -46,19 +46,15 @@ export class Outcomes {
   verifierChecks(): (path: string) => VerifierCheck | undefined {
     const rows = this.db.all<VerifierCheck & { file: string }>("SELECT * FROM verifier_checks");
     const byKey = new Map(rows.map((row) => [row.file, row]));
-    return (path) => byKey.get(keyOf(path));
+    return (path) => byKey.get(pathKey(path));
   }
 
   saveVerifierCheck(path: string, { run, results, episode }: VerifierCheck): void {
-    this.db.run("INSERT OR REPLACE INTO verifier_checks VALUES (?, ?, ?, ?)", keyOf(path), run, results, episode);
+    this.db.run("INSERT OR REPLACE INTO verifier_checks VALUES (?, ?, ?, ?)", pathKey(path), run, results, episode);
   }
 
   /** Writes the whole store, as it is now, into an empty file. */
   copyStoreInto(path: string): void {
     this.db.run("VACUUM INTO ?", path);
   }
-}
-
-function keyOf(path: string): string {
-  return hashBytes(path).slice(-32);
 }

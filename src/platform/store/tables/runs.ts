@@ -33,11 +33,12 @@ export class StoredRuns {
   save({ id, job: { task, delivery, ...job }, result, endedAt }: Run): void {
     this.db.transaction(() => {
       const parts = [this.savePart({ ...task, history: undefined }), this.savePart(delivery)];
+      const row = [id, job.experiment, ...parts, redacted(job), redacted(result), endedAt];
       this.db.run(
         `INSERT INTO runs (id, experiment, task, delivery, job, result, ended_at) VALUES (?, ?, ?, ?, ?, ?, ?)
          ON CONFLICT DO UPDATE SET result = excluded.result, ended_at = excluded.ended_at
            WHERE result ->> 'status' = 'crashed'`,
-        ...[id, job.experiment, ...parts, redacted(job), redacted(result), endedAt],
+        ...row,
       );
     });
   }

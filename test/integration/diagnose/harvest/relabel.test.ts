@@ -9,15 +9,15 @@ import { fails, ok, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "../../../support/world.js";
 
 /** A later release: a higher version, and rules that give some failures another cause. All else is the real thing. */
-const release = { raisedBy: 0, causeOf: null };
+const release = { raisedBy: 0, findCause: null };
 
 beforeEach(() => {
-  Object.assign(release, { raisedBy: 0, causeOf: null });
+  Object.assign(release, { raisedBy: 0, findCause: null });
   const [{ labelVersionWith }, { labelCall }] = [version, labeller];
   vi.spyOn(version, "labelVersionWith").mockImplementation((rules) => labelVersionWith(rules) + release.raisedBy);
   vi.spyOn(labeller, "labelCall").mockImplementation((request, ...rest) => {
     const label = labelCall(request, ...rest);
-    const cause = label.failure && !label.failure.stopped && release.causeOf?.(request.input ?? "");
+    const cause = label.failure && !label.failure.stopped && release.findCause?.(request.input ?? "");
     if (!cause) return label;
     if (cause === "none") return { status: "ok", failure: null };
     const signature = { cause, program: null, subject: null };
@@ -27,8 +27,8 @@ beforeEach(() => {
   return () => vi.restoreAllMocks();
 });
 
-async function changeRules(flywheel, causeOf, paths = []) {
-  Object.assign(release, { raisedBy: release.raisedBy + 1, causeOf });
+async function changeRules(flywheel, findCause, paths = []) {
+  Object.assign(release, { raisedBy: release.raisedBy + 1, findCause });
   await flywheel.harvest({ paths });
 }
 

@@ -5,9 +5,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parseInvocation } from "../../../../src/clients/shared/hooks/invocation.js";
 import { enrol } from "../../../../src/fix/delivery/hook/enrol.js";
 import { enforceGuards } from "../../../../src/fix/delivery/hook/guard.js";
-import { readAttendance } from "../../../../src/platform/home/enrolment-log.js";
 import { lastFired } from "../../../../src/platform/home/fired.js";
-import { trialsFor } from "../../../../src/platform/home/trial-files.js";
+import { readRunningTrials, readSessionEvents } from "../../../../src/platform/home/trial-files.js";
 import { ok, prompt } from "../../../support/transcripts.js";
 import { createWorld, ROOT, SCRIPT_MISTAKE, snapshot } from "../../../support/world.js";
 
@@ -37,7 +36,7 @@ async function setUp({ kind = "note", applied = false, mistake = SCRIPT_MISTAKE 
       },
     );
   const fire = (...event) =>
-    enrol(trialsFor(firing(...event).home, firing(...event).client.name), firing(...event))?.hookSpecificOutput
+    enrol(readRunningTrials(firing(...event).home, firing(...event).client.name), firing(...event))?.hookSpecificOutput
       .additionalContext ?? null;
   const begin = (session, more = {}) => fire("SessionStart", session, { source: "startup", ...more });
   const isStopped = async (session) =>
@@ -250,7 +249,7 @@ describe("the hook", () => {
     );
     fire("SessionStart", "parent", { source: "startup", transcript_path: original }, "gemini-cli");
     fire("BeforeAgent", "fork", { transcript_path: copy }, "gemini-cli");
-    expect(readAttendance(flywheel.home, id)).toMatchObject([
+    expect(readSessionEvents(flywheel.home, id)).toMatchObject([
       { session: "fork", place: 0 },
       { session: "parent", place: 0 },
     ]);
@@ -264,7 +263,7 @@ describe("the hook", () => {
     for (const source of ["resume", "fork", "compact"]) begin(source, { source });
     fire("SessionStart", "codex", { source: "startup" }, "session-cwd");
     begin("cleared", { source: "clear" });
-    expect(readAttendance(flywheel.home, id).map(({ session }) => session)).toEqual(["cleared"]);
+    expect(readSessionEvents(flywheel.home, id).map(({ session }) => session)).toEqual(["cleared"]);
   });
 
   test("assigns the arms of trials that run at once independently", async () => {
@@ -297,7 +296,7 @@ describe("the hook", () => {
     expect(lastFired(flywheel.home, "claude-code")).toBeNull();
     const replies = await Promise.all(["a", "b", "c", "d", "a", "b", "c", "d"].map(run));
     expect(replies.slice(4)).toEqual(replies.slice(0, 4));
-    const rows = readAttendance(flywheel.home, id);
+    const rows = readSessionEvents(flywheel.home, id);
     expect(new Set(rows.map(({ session, place }) => `${session} ${place}`)).size).toBe(4);
     expect(new Set(rows.map(({ place }) => place))).toEqual(new Set([0, 1, 2, 3]));
     expect([lastFired(flywheel.home, "claude-code"), lastFired(flywheel.home, "codex")]).toEqual([

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Daytona } from "../../../../src/platform/sandbox/daytona/daytona.js";
-import { requireExtra } from "../../../../src/platform/system/extras.js";
+import { requireExtra } from "../../../../src/platform/system/package.js";
 import { startDaytona } from "../../../support/daytona.mjs";
 import { createWorld } from "../../../support/world.js";
 

@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findObstacle } from "../../../../src/clients/codex/hook-trust.js";
-import { noteFiring } from "../../../../src/platform/home/fired.js";
+import { markFired } from "../../../../src/platform/home/fired.js";
 import { createWorld, GREET_MISTAKE, ROOT, snapshot } from "../../../support/world.js";
 
 /** With no bubblewrap on its PATH, so that each check-up does not start a sandbox. */
@@ -38,7 +38,7 @@ test("follows a hook from its entry to its firing", async () => {
   expect(await hook()).toMatch(/^warning: .* has not run it since/);
   await flywheel.harvest();
   expect(await hook()).toMatch(/^failed: The command works, but Claude Code has never run it/);
-  noteFiring(flywheel.home, "claude-code");
+  markFired(flywheel.home, "claude-code");
   expect(await hook()).toMatch(/^ok: It stopped a made-up call/);
   const settings = JSON.parse(world.read(path));
   world.write(path, JSON.stringify({ hooks: { PreToolUse: settings.hooks.PreToolUse } }));

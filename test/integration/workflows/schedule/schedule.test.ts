@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { keepTick } from "../../../../src/platform/home/last-tick.js";
+import { saveTick } from "../../../../src/platform/home/last-tick.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { cronWord } from "../../../../src/workflows/schedule/cron.js";
 import { tick } from "../../../../src/workflows/schedule/tick.js";
@@ -186,7 +186,7 @@ describe("tick", () => {
     const holder = spawn(process.execPath, ["-e", hold, join(flywheel.home, "schedule/tick.lock")], { cwd: ROOT });
     onTestFinished(() => void holder.kill());
     await once(holder.stdout, "data");
-    keepTick(flywheel.home, { result: "running", startedAt: new Date().toISOString(), endedAt: null, steps: [] });
+    saveTick(flywheel.home, { result: "running", startedAt: new Date().toISOString(), endedAt: null, steps: [] });
     expect((await flywheel.schedule.tick()).result).toBe("skipped");
     expect(flywheel.status().lastTick.result).toBe("running");
 

@@ -338,19 +338,19 @@ describe("a user's rule", () => {
   };
   const shell = (input) => ({ tool: "Bash", kind: "shell", input, directory: "/app" });
   const ended = (exitCode) => ({ output: "acme: connection refused", exitCode, flagged: false, excuse: null });
-  const causeOf = (input, exitCode, rule) =>
+  const findCause = (input, exitCode, rule) =>
     labelCall(shell(input), ended(exitCode), [{ ...VPN, cause: "client" }], [rule]).failure?.diagnosis.signature.cause;
 
   test("comes before the client's and the built-in ones", () => {
-    expect(causeOf("acme sync", 1, VPN)).toBe("vpn-down");
+    expect(findCause("acme sync", 1, VPN)).toBe("vpn-down");
   });
 
   test("fails a call that exited 0 only if it is unmistakable, and the text is not merely shown", () => {
     const sure = { ...VPN, unmistakable: true };
-    expect(causeOf("acme sync", 0, VPN)).toBeUndefined();
-    expect(causeOf("acme sync", 0, sure)).toBe("vpn-down");
-    expect(causeOf("cat sync.log", 0, sure)).toBeUndefined();
-    expect(causeOf("curl intranet", 0, { ...sure, command: /^curl / })).toBe("vpn-down");
+    expect(findCause("acme sync", 0, VPN)).toBeUndefined();
+    expect(findCause("acme sync", 0, sure)).toBe("vpn-down");
+    expect(findCause("cat sync.log", 0, sure)).toBeUndefined();
+    expect(findCause("curl intranet", 0, { ...sure, command: /^curl / })).toBe("vpn-down");
     expect([VPN, sure].map((rule) => outputMatters(shell("acme"), ended(0), [rule]))).toEqual([false, true]);
   });
 });
