@@ -7,6 +7,7 @@ import { Section } from "./section.js";
 
 /** Checks that each part works on this machine, and repairs the store. */
 export class Doctor extends Section {
+  /** @internal */
   constructor(
     context: () => Context,
     private readonly home: () => Home,

@@ -8,6 +8,7 @@ import { Section } from "./section.js";
 
 /** Runs the loop at intervals. */
 export class Schedule extends Section {
+  /** @internal */
   constructor(
     context: () => Context,
     private readonly home: () => Home,
