@@ -10,7 +10,7 @@ import {
   type JsonObject,
   parseObject,
 } from "../../core/model/json.js";
-import type { TranscriptPlace } from "../shared/transcripts/format.js";
+import type { TranscriptPlace, Usage } from "../shared/transcripts/format.js";
 import { answer, callsOf, resultsOf, type StepCall, textOf } from "./steps.js";
 
 const MAIN_FILE = "trajectory.json";
@@ -113,14 +113,10 @@ function* readTrajectory(trajectory: JsonObject, id: string, owner: Owner): Iter
   }
 
   // The totals take in earlier files and subagents, so they stand in for the steps' figures only in a lone trajectory.
+  const totals = asObject(trajectory.final_metrics);
   const isAlone = !steps.some(isCopy) && asObjects(trajectory.subagent_trajectories).length === 0;
   if (isAlone && steps.some(({ source }) => source === "agent") && !steps.some(({ metrics }) => metrics))
-    yield {
-      type: "reply",
-      id,
-      model: asString(agent.model_name),
-      ...tokensOf(asObject(trajectory.final_metrics), "total_"),
-    };
+    yield { type: "reply", id, model: asString(agent.model_name), ...tokensOf(totals, "total_") };
 }
 
 /** Where the agent ran is not in the schema. Harbor records it for Claude Code and Codex. */
@@ -138,7 +134,7 @@ function* readPrompt(text: string, key: string): Iterable<TranscriptEvent> {
   yield { type: "prompt", key, text: (task ?? text).trim() };
 }
 
-function tokensOf(metrics: JsonObject, prefix: string): Record<`${"input" | "cached" | "output"}Tokens`, number> {
+function tokensOf(metrics: JsonObject, prefix: string): Usage {
   const count = (name: string): number => asNumber(metrics[`${prefix}${name}_tokens`]) ?? 0;
   const cachedTokens = count("cached");
   return { inputTokens: count("prompt") - cachedTokens, cachedTokens, outputTokens: count("completion") };

@@ -1,17 +1,23 @@
 import type { CallRequest, CallResult } from "../../core/model/call.js";
 import type { TranscriptEvent } from "../../core/model/events.js";
-import { asNumber, asObject, asObjects, asString, asTexts, isObject, type JsonObject } from "../../core/model/json.js";
+import {
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  asTexts,
+  isObject,
+  type JsonObject,
+  parseObject,
+} from "../../core/model/json.js";
+import { commandsIn } from "../mini-swe-agent/messages.js";
+import { EMPTY_RESULT } from "../shared/transcripts/format.js";
 import { TERMINUS_PARSE_ERROR, TERMINUS_TIMEOUT } from "./errors.js";
-import { isScreen, splitScreen } from "./terminal.js";
-import { describeCall } from "./tool-request.js";
-import { decodeResult } from "./tool-result.js";
-import { callsWrittenIn } from "./written-calls.js";
+import { decodeResult, describeCall } from "./tool.js";
 
 export interface StepCall extends CallRequest {
   readonly id: string;
 }
-
-const NO_OUTPUT: CallResult = { output: "", exitCode: null, flagged: false, excuse: null };
 
 export function textOf(content: unknown): string {
   return asTexts(content).join("\n");
@@ -70,7 +76,7 @@ function outcomesOf(calls: readonly StepCall[], text: string, extra: JsonObject)
     return [[first, decode(first, text, extra)]];
 
   // Terminus has one observation for a whole batch.
-  const failure = { ...NO_OUTPUT, output: text, flagged: true };
+  const failure = { ...EMPTY_RESULT, output: text, flagged: true };
   if (TERMINUS_PARSE_ERROR.test(text)) return [[first, failure]];
   if (TERMINUS_TIMEOUT.test(text)) {
     const slow = calls.find(({ input }) => text.startsWith(`Previous command:\n${input}\n`)) ?? first;
@@ -84,7 +90,7 @@ function outcomesOf(calls: readonly StepCall[], text: string, extra: JsonObject)
   );
   return calls.map((call) => {
     const output = commands.includes(call) ? (outputs[commands.indexOf(call)] ?? null) : "";
-    return [call, output === null ? null : { ...NO_OUTPUT, output }];
+    return [call, output === null ? null : { ...EMPTY_RESULT, output }];
   });
 }
 
@@ -100,4 +106,69 @@ function decode({ kind }: StepCall, text: string, extra: JsonObject): CallResult
   // Harbor pads Claude Code's result with a second copy and its metadata, but keeps the original too.
   const original = isObject(metadata.raw_tool_result) ? textOf(metadata.raw_tool_result.content) : text;
   return decodeResult(original, kind, { exitCode, flagged });
+}
+
+interface WrittenCall {
+  readonly tool: string;
+  readonly args: JsonObject;
+}
+
+/** The calls in the text of a reply, for agents that do not use the model's own tool calls. */
+function callsWrittenIn(reply: string): WrittenCall[] {
+  return (
+    [terminusCalls, openHandsCalls, fencedCalls].map((find) => find(reply)).find((calls) => calls.length > 0) ?? []
+  );
+}
+
+function terminusCalls(reply: string): WrittenCall[] {
+  const json = parseObject(reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1));
+  const tagged = [...reply.matchAll(/<keystrokes\b[^>]*>(.*?)<\/keystrokes>/gs)].map(([, keystrokes]) => ({
+    keystrokes,
+  }));
+  const commands = asObjects(json?.commands).filter((command) => "keystrokes" in command);
+  return (commands.length > 0 ? commands : tagged).map((args) => ({ tool: "bash_command", args }));
+}
+
+function openHandsCalls(reply: string): WrittenCall[] {
+  // The closing tag is the model's stop word, so it may be missing.
+  return [...reply.matchAll(/<function=([\w-]+)>(.*?)(?:<\/function>|$)/gs)].map(([, tool = "", body = ""]) => {
+    const parameters = [...body.matchAll(/<parameter=(\w+)>(.*?)<\/parameter>/gs)];
+    return { tool, args: Object.fromEntries(parameters.map(([, name, value = ""]) => [name, value.trim()])) };
+  });
+}
+
+/** mini-swe-agent runs nothing from a reply that has several blocks. */
+function fencedCalls(reply: string): WrittenCall[] {
+  const [command, ...others] = commandsIn(reply);
+  return command === undefined || others.length > 0 ? [] : [{ tool: "bash", args: { command } }];
+}
+
+const HEADING = /^(?:New Terminal Output|Current Terminal Screen):\n/m;
+const CONFIRMATION = /\n+Are you sure you want to mark the task as complete\?.*$/s;
+const SHELL_PROMPT = /^(?:\([^)\n]+\) )?[\w.-]+@[\w.-]+:[^\n#$]*[#$](?: |$)/m;
+/** A longer command may be wrapped on the screen. */
+const ECHO_LENGTH = 30;
+
+/**
+ * Terminus types a batch of commands and records one screen for them all. This gives each its share, or null if it
+ * is not on the screen. There are no exit codes.
+ */
+export function splitScreen(observation: string, commands: readonly string[]): (string | null)[] {
+  const screen = observation.split(HEADING).at(-1)?.replace(CONFIRMATION, "") ?? "";
+  const [top = "", ...exchanges] = screen.split(SHELL_PROMPT);
+  const outputs = commands.map((command): string | null => {
+    const lines = command.split("\n");
+    const echo = lines[0]?.slice(0, ECHO_LENGTH) ?? "";
+    const index = exchanges.findIndex((exchange) => exchange.startsWith(echo));
+    const exchange = exchanges.splice(0, index + 1).at(-1);
+    return exchange?.split("\n").slice(lines.length).join("\n") ?? null;
+  });
+  // Text above the first prompt is the end of the command that has just scrolled away.
+  const firstShown = outputs.findIndex((output) => output !== null);
+  const scrolled = (firstShown < 0 ? outputs.length : firstShown) - 1;
+  return scrolled < 0 ? outputs : outputs.with(scrolled, top);
+}
+
+function isScreen(observation: string): boolean {
+  return HEADING.test(observation);
 }

@@ -1,36 +1,20 @@
 import type { Excuse } from "../../core/model/call.js";
 import type { Rule } from "../../core/model/rule.js";
-import {
-  BAD_TOOL_INPUT,
-  BLOCKED_BY_HOOK,
-  COMMAND_TIMED_OUT,
-  CREATE_EXISTING_FILE,
-  EDIT_CHANGES_NOTHING,
-  EDIT_TEXT_NOT_FOUND,
-  EDIT_TEXT_NOT_UNIQUE,
-  READ_DIRECTORY,
-  STALE_EDIT,
-  TOOL_PATH_NOT_FOUND,
-  TOOL_UNAVAILABLE,
-  UNKNOWN_SKILL,
-  UNKNOWN_SUBAGENT,
-  UNKNOWN_TASK,
-  WRITE_BEFORE_READ,
-} from "../shared/transcripts/causes.js";
+import * as shared from "../shared/transcripts/causes.js";
 
 export const STOPPED_BY_HOOK = /^(?:PreToolUse:\S+ hook error|Execution stopped by PreToolUse hook)/;
 
 /** Patterns are anchored to the start of the result, because a command's output may quote the same words. */
 export const ERRORS: readonly Rule[] = [
-  { ...EDIT_TEXT_NOT_FOUND, patterns: [/^String to replace not found in file/] },
-  { ...TOOL_PATH_NOT_FOUND, patterns: [/^(?:File|Path|Directory) does not exist(?:: (?<word>\S+))?/] },
-  { ...COMMAND_TIMED_OUT, patterns: [/^(?:Command|Ripgrep search) timed out after/] },
-  { ...BLOCKED_BY_HOOK, patterns: [STOPPED_BY_HOOK, /^Permission denied by hook/] },
-  { ...UNKNOWN_TASK, patterns: [/^No (?:task|shell) found with ID/, /^(?:Shell|Task) \S+ is not running/] },
-  { ...WRITE_BEFORE_READ, patterns: [/^File has not been read yet/] },
-  { ...STALE_EDIT, patterns: [/^File has been (?:unexpectedly )?modified/] },
-  { ...EDIT_TEXT_NOT_UNIQUE, patterns: [/^Found \d+ matches of the string to replace/] },
-  { ...EDIT_CHANGES_NOTHING, patterns: [/^No changes to make/] },
+  { ...shared.EDIT_TEXT_NOT_FOUND, patterns: [/^String to replace not found in file/] },
+  { ...shared.TOOL_PATH_NOT_FOUND, patterns: [/^(?:File|Path|Directory) does not exist(?:: (?<word>\S+))?/] },
+  { ...shared.COMMAND_TIMED_OUT, patterns: [/^(?:Command|Ripgrep search) timed out after/] },
+  { ...shared.BLOCKED_BY_HOOK, patterns: [STOPPED_BY_HOOK, /^Permission denied by hook/] },
+  { ...shared.UNKNOWN_TASK, patterns: [/^No (?:task|shell) found with ID/, /^(?:Shell|Task) \S+ is not running/] },
+  { ...shared.WRITE_BEFORE_READ, patterns: [/^File has not been read yet/] },
+  { ...shared.STALE_EDIT, patterns: [/^File has been (?:unexpectedly )?modified/] },
+  { ...shared.EDIT_TEXT_NOT_UNIQUE, patterns: [/^Found \d+ matches of the string to replace/] },
+  { ...shared.EDIT_CHANGES_NOTHING, patterns: [/^No changes to make/] },
   {
     cause: "read-too-large",
     class: "harness_precondition",
@@ -39,8 +23,8 @@ export const ERRORS: readonly Rule[] = [
     patterns: [/^File content \(.{1,30}\) exceeds maximum allowed/],
     advice: "Search a large or generated file first, then read only the part that you need, with `offset` and `limit`.",
   },
-  { ...READ_DIRECTORY, patterns: [/^EISDIR: /] },
-  { ...UNKNOWN_SKILL, patterns: [/^Unknown skill: (?<subject>\S+)/] },
+  { ...shared.READ_DIRECTORY, patterns: [/^EISDIR: /] },
+  { ...shared.UNKNOWN_SKILL, patterns: [/^Unknown skill: (?<subject>\S+)/] },
   {
     cause: "skill-not-for-model",
     class: "wrong_invocation",
@@ -48,7 +32,7 @@ export const ERRORS: readonly Rule[] = [
     title: "`{subject}` is called as a skill, but only the user can run it",
     patterns: [/^Skill (?<subject>\S+) (?:cannot be used with \w+ tool|is not a prompt-based skill)/],
   },
-  { ...CREATE_EXISTING_FILE, patterns: [/^Cannot create new file - file already exists/] },
+  { ...shared.CREATE_EXISTING_FILE, patterns: [/^Cannot create new file - file already exists/] },
   {
     cause: "wrong-tool-for-file",
     class: "wrong_invocation",
@@ -80,9 +64,9 @@ export const ERRORS: readonly Rule[] = [
     title: "A file tool is given a path that the permission settings deny",
     patterns: [/^File is in a directory that is denied by your permission settings/],
   },
-  { ...UNKNOWN_SUBAGENT, patterns: [/^Agent type '(?<subject>[^']+)' not found/] },
-  { ...BAD_TOOL_INPUT, patterns: [/^InputValidationError/] },
-  { ...TOOL_UNAVAILABLE, patterns: [/^(?:Error: )?No such tool available: (?<subject>\S+)/] },
+  { ...shared.UNKNOWN_SUBAGENT, patterns: [/^Agent type '(?<subject>[^']+)' not found/] },
+  { ...shared.BAD_TOOL_INPUT, patterns: [/^InputValidationError/] },
+  { ...shared.TOOL_UNAVAILABLE, patterns: [/^(?:Error: )?No such tool available: (?<subject>\S+)/] },
   {
     cause: "client-helper-missing",
     class: "tool_unavailable",

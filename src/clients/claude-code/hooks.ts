@@ -1,6 +1,5 @@
 import { asObject, asString, type JsonObject } from "../../core/model/json.js";
 import { denyPermission, type HookProtocol, namedAlike, turnedOffBy } from "../shared/hooks/protocol.js";
-import { exitCodeIn } from "./exit-code.js";
 
 /** A fork's copy of a reply names the session that it was first given in. */
 const FIRST_GIVEN_IN = /"requestSessionId":"([^"]+)"/;
@@ -35,3 +34,11 @@ export const HOOKS: HookProtocol = {
   parentOf: (transcript, headOf) => FIRST_GIVEN_IN.exec(headOf(transcript))?.[1] ?? null,
   findObstacle: ({ settings }) => (settings.disableAllHooks === true ? turnedOffBy("disableAllHooks") : null),
 };
+
+/**
+ * The exit code of a command that the client does not call an error. It takes 1 for an answer if the line ends in
+ * `grep`, `rg`, `find`, `diff` or `test`, even where the shell or an earlier command failed and that one never started.
+ */
+export function exitCodeIn({ exitMeaning, returnCodeInterpretation }: JsonObject): 0 | 1 {
+  return typeof (exitMeaning ?? returnCodeInterpretation) === "string" ? 1 : 0;
+}

@@ -3,7 +3,7 @@ import type { LazyResult } from "../../core/model/events.js";
 import { stoppedCluster } from "../../core/model/guard-message.js";
 import { asObject, asString, type JsonObject } from "../../core/model/json.js";
 import { excuseIn, STOPPED_BY_HOOK } from "./errors.js";
-import { exitCodeIn } from "./exit-code.js";
+import { exitCodeIn } from "./hooks.js";
 
 /** One line of a person's prose, as opposed to the `program: message` form of an error. */
 const TYPED_REASON = /^(?!<|.*: ).*\b(?:I|we|you|please|let's|don't|instead)\b.*$/i;

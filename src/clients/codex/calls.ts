@@ -3,8 +3,7 @@ import type { CallResult } from "../../core/model/call.js";
 import type { TranscriptEvent } from "../../core/model/events.js";
 import { contentId } from "../../core/model/hash.js";
 import { asNumber, asObject, asString, type JsonObject } from "../../core/model/json.js";
-import { decodeOutput, handleOf, NO_OUTPUT, type ToolOutput } from "./output.js";
-import { printedPerStep, printedResult } from "./printed.js";
+import { decodeOutput, handleOf, NO_OUTPUT, printedPerStep, printedResult, type ToolOutput } from "./output.js";
 import { commandLineOf, type DecodedRequest, shellIn, type ToolRequest } from "./request.js";
 
 export interface OpenCall {

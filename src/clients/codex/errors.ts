@@ -1,25 +1,16 @@
 import type { Excuse } from "../../core/model/call.js";
 import type { Rule } from "../../core/model/rule.js";
-import {
-  BAD_TOOL_INPUT,
-  BLOCKED_BY_HOOK,
-  COMMAND_TIMED_OUT,
-  EDIT_TEXT_NOT_FOUND,
-  MALFORMED_PATCH,
-  TOOL_PATH_NOT_FOUND,
-  TOOL_UNAVAILABLE,
-  UNKNOWN_TASK,
-} from "../shared/transcripts/causes.js";
+import * as shared from "../shared/transcripts/causes.js";
 
 export const ERRORS: readonly Rule[] = [
-  { ...EDIT_TEXT_NOT_FOUND, patterns: [/^apply_patch verification failed: Failed to find/] },
-  { ...TOOL_PATH_NOT_FOUND, patterns: [/^apply_patch verification failed: Failed to read/] },
-  { ...COMMAND_TIMED_OUT, patterns: [/^command timed out after/] },
-  { ...BLOCKED_BY_HOOK, patterns: [/^Command blocked by PreToolUse hook/] },
-  { ...UNKNOWN_TASK, patterns: [/^write_stdin failed: Unknown process id/] },
-  { ...BAD_TOOL_INPUT, patterns: [/^failed to parse function arguments/] },
-  { ...TOOL_UNAVAILABLE, patterns: [/^unsupported (?:custom tool )?call: (?<subject>\S+)/] },
-  { ...MALFORMED_PATCH, patterns: [/^apply_patch verification failed: invalid/] },
+  { ...shared.EDIT_TEXT_NOT_FOUND, patterns: [/^apply_patch verification failed: Failed to find/] },
+  { ...shared.TOOL_PATH_NOT_FOUND, patterns: [/^apply_patch verification failed: Failed to read/] },
+  { ...shared.COMMAND_TIMED_OUT, patterns: [/^command timed out after/] },
+  { ...shared.BLOCKED_BY_HOOK, patterns: [/^Command blocked by PreToolUse hook/] },
+  { ...shared.UNKNOWN_TASK, patterns: [/^write_stdin failed: Unknown process id/] },
+  { ...shared.BAD_TOOL_INPUT, patterns: [/^failed to parse function arguments/] },
+  { ...shared.TOOL_UNAVAILABLE, patterns: [/^unsupported (?:custom tool )?call: (?<subject>\S+)/] },
+  { ...shared.MALFORMED_PATCH, patterns: [/^apply_patch verification failed: invalid/] },
   {
     cause: "stdin-closed",
     class: "wrong_invocation",

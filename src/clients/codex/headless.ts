@@ -1,6 +1,7 @@
 import { asObject, asString, parseObject } from "../../core/model/json.js";
 import type { TextFile } from "../../core/model/run.js";
-import type { HeadlessCommand, HeadlessMode, HeadlessSession } from "../shared/headless.js";
+import type { HeadlessCommand, HeadlessMode, HeadlessSession, HistoryFormat } from "../shared/headless.js";
+import { entryOf } from "./records.js";
 
 const KEY_VARIABLE = "FLYWHEEL_GATEWAY_KEY";
 
@@ -68,4 +69,14 @@ export const HEADLESS: HeadlessMode = {
   hasPricedDefault: true,
   installationMarker: "codex-package.json",
   start,
+};
+
+/** To cut anywhere else could leave reasoning without its call. */
+const PROMPT_OR_RESULT = /^(?:event_msg\/user_message|item\/UserMessage|response_item\/\w+_call_output)$/;
+
+export const HISTORY: HistoryFormat = {
+  awaitsReply: (record) => PROMPT_OR_RESULT.test(entryOf(record).kind),
+  startingCommit: (header) => asString(asObject(entryOf(header).body.git).commit_hash),
+  // A fork may hold only a pointer to its parent's records.
+  isWhole: (header) => !entryOf(header).body.history_base,
 };

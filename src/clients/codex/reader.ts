@@ -3,10 +3,9 @@ import { contentId } from "../../core/model/hash.js";
 import { asNumber, asObject, asString, asTexts, asTime, type JsonObject } from "../../core/model/json.js";
 import { shellNamed } from "../../core/model/shells.js";
 import { safeName } from "../../core/redact/excerpt.js";
-import type { TranscriptReader } from "../shared/transcripts/format.js";
+import { NO_USAGE, type TranscriptReader, type Usage } from "../shared/transcripts/format.js";
 import { type OpenCall, OpenCalls } from "./calls.js";
-import { continueForkCopy, type ForkCopy, startForkCopy } from "./fork-copy.js";
-import { BOOKKEEPING, entryOf } from "./records.js";
+import { BOOKKEEPING, continueForkCopy, entryOf, type ForkCopy, startForkCopy } from "./records.js";
 import { decodeRequest } from "./request.js";
 
 /** User-role text that Codex wrote itself. */
@@ -151,7 +150,7 @@ export class CodexReader implements TranscriptReader {
   private *readBareMessage(message: JsonObject): Iterable<TranscriptEvent> {
     const text = asTexts(message.content).join("\n");
     if (message.role === "assistant") {
-      yield* this.reply({ inputTokens: 0, cachedTokens: 0, outputTokens: 0 });
+      yield* this.reply(NO_USAGE);
     } else if (INJECTED.test(text)) {
       const stated = text.includes("<environment_context>") ? STATED_DIRECTORY.exec(text) : null;
       yield* this.moveTo(stated?.[1] ?? stated?.[2] ?? null);
@@ -182,7 +181,7 @@ export class CodexReader implements TranscriptReader {
     yield* this.reply({ inputTokens, cachedTokens, outputTokens: asNumber(last.output_tokens) ?? 0 });
   }
 
-  private *reply(usage: Record<"inputTokens" | "cachedTokens" | "outputTokens", number>): Iterable<TranscriptEvent> {
+  private *reply(usage: Usage): Iterable<TranscriptEvent> {
     yield { type: "reply", id: this.replyId(), model: this.state.model, ...usage };
     this.state.lastPrompt = null;
     this.endReply();

@@ -1,34 +1,23 @@
 import type { Excuse } from "../../core/model/call.js";
 import type { Rule } from "../../core/model/rule.js";
-import {
-  BAD_TOOL_INPUT,
-  BLOCKED_BY_HOOK,
-  BLOCKED_SUBSTITUTION,
-  COMMAND_TIMED_OUT,
-  CREATE_EXISTING_FILE,
-  EDIT_NEEDS_MORE_CONTEXT,
-  EDIT_TEXT_NOT_FOUND,
-  MALFORMED_PATCH,
-  TOOL_PATH_NOT_FOUND,
-  TOOL_UNAVAILABLE,
-  UNKNOWN_SKILL,
-  UNKNOWN_SUBAGENT,
-  UNKNOWN_TASK,
-} from "../shared/transcripts/causes.js";
+import * as shared from "../shared/transcripts/causes.js";
 
 /** Ends the output of a command that outlasted the agent's wait, and that the agent then gave up on. */
 export const GAVE_UP_WAITING = "The command was still running after its wait, and was stopped.";
 
 export const ERRORS: readonly Rule[] = [
-  { ...EDIT_TEXT_NOT_FOUND, patterns: [/^No match found(?:$|: old_str)/, /^Failed to apply patch: .*Failed to find/] },
-  { ...EDIT_NEEDS_MORE_CONTEXT, patterns: [/^Multiple matches found/] },
-  { ...CREATE_EXISTING_FILE, patterns: [/^Path (?:.* )?already exists/] },
-  { ...TOOL_PATH_NOT_FOUND, patterns: [/^(?:Path|Parent directory) (?:.* )?does not exist/] },
-  { ...MALFORMED_PATCH, patterns: [/^Failed to parse patch/] },
-  { ...COMMAND_TIMED_OUT, patterns: [new RegExp(`^${GAVE_UP_WAITING}$`, "m")] },
-  { ...UNKNOWN_TASK, patterns: [/^(?:Invalid shell ID|shellId: \S+ was already stopped)/] },
-  { ...BLOCKED_BY_HOOK, patterns: [/^Denied by preToolUse hook/] },
-  { ...BLOCKED_SUBSTITUTION, patterns: [/^Command blocked: contains dangerous shell expansion/] },
+  {
+    ...shared.EDIT_TEXT_NOT_FOUND,
+    patterns: [/^No match found(?:$|: old_str)/, /^Failed to apply patch: .*Failed to find/],
+  },
+  { ...shared.EDIT_NEEDS_MORE_CONTEXT, patterns: [/^Multiple matches found/] },
+  { ...shared.CREATE_EXISTING_FILE, patterns: [/^Path (?:.* )?already exists/] },
+  { ...shared.TOOL_PATH_NOT_FOUND, patterns: [/^(?:Path|Parent directory) (?:.* )?does not exist/] },
+  { ...shared.MALFORMED_PATCH, patterns: [/^Failed to parse patch/] },
+  { ...shared.COMMAND_TIMED_OUT, patterns: [new RegExp(`^${GAVE_UP_WAITING}$`, "m")] },
+  { ...shared.UNKNOWN_TASK, patterns: [/^(?:Invalid shell ID|shellId: \S+ was already stopped)/] },
+  { ...shared.BLOCKED_BY_HOOK, patterns: [/^Denied by preToolUse hook/] },
+  { ...shared.BLOCKED_SUBSTITUTION, patterns: [/^Command blocked: contains dangerous shell expansion/] },
   {
     cause: "kill-without-pid",
     class: "harness_blocked",
@@ -37,11 +26,11 @@ export const ERRORS: readonly Rule[] = [
     patterns: [/^Command not executed\. The '(?:kill|pkill|killall)' command/],
     advice: "End a process with `kill` and its numeric id. Find the id first, in a command of its own.",
   },
-  { ...UNKNOWN_SKILL, patterns: [/^Skill not found: (?<subject>\S+)/, /^Skill "(?<subject>[^"]+)" not found/] },
-  { ...UNKNOWN_SUBAGENT, patterns: [/^Unknown agent_type: (?<subject>\S+)\. /] },
-  { ...TOOL_UNAVAILABLE, patterns: [/^Tool '(?<subject>[^']+)' does not exist/] },
+  { ...shared.UNKNOWN_SKILL, patterns: [/^Skill not found: (?<subject>\S+)/, /^Skill "(?<subject>[^"]+)" not found/] },
+  { ...shared.UNKNOWN_SUBAGENT, patterns: [/^Unknown agent_type: (?<subject>\S+)\. /] },
+  { ...shared.TOOL_UNAVAILABLE, patterns: [/^Tool '(?<subject>[^']+)' does not exist/] },
   {
-    ...BAD_TOOL_INPUT,
+    ...shared.BAD_TOOL_INPUT,
     patterns: [/^(?:Invalid input: |Multiple validation errors:|"[\w.]+": (?:Required|Expected|Invalid))/],
   },
 ];

@@ -4,11 +4,9 @@ import type { Thread, TranscriptEvent } from "../../core/model/events.js";
 import { asNumber, asObject, asString, type JsonObject } from "../../core/model/json.js";
 import { safeName } from "../../core/redact/excerpt.js";
 import type { TranscriptReader } from "../shared/transcripts/format.js";
-import { type OpenCall, OpenCalls } from "./calls.js";
+import { decodeRequest, type OpenCall, OpenCalls } from "./calls.js";
 import { excuseOfPermission } from "./errors.js";
-import { BOOKKEEPING } from "./records.js";
-import { decodeRequest } from "./tool.js";
-import { NO_TOKENS, totalsIn, unreportedTokens } from "./usage.js";
+import { BOOKKEEPING, NO_TOKENS, totalsIn, unreportedTokens } from "./records.js";
 
 const MAX_SUBAGENTS = 50;
 /** The sources of messages that the client or another agent sends in the user's name. */

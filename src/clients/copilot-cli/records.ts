@@ -1,5 +1,6 @@
-import { wordSet } from "../../core/model/collections.js";
-import { isObject, type JsonObject, type Outline, whole } from "../../core/model/json.js";
+import { sum, wordSet } from "../../core/model/collections.js";
+import type { Tokens } from "../../core/model/episode.js";
+import { asNumber, asObject, isObject, type JsonObject, type Outline, whole } from "../../core/model/json.js";
 
 export const BOOKKEEPING = wordSet(`assistant.fusion_phase_completed assistant.fusion_phase_failed assistant.reasoning
   assistant.turn_end assistant.turn_start external_tool.completed external_tool.requested hook.end hook.start
@@ -30,4 +31,29 @@ export const OUTLINE: Outline = {
 
 export function recognises({ type, data }: JsonObject): boolean {
   return type === "session.start" && isObject(data) && typeof data.sessionId === "string";
+}
+
+export const NO_TOKENS: Tokens = { input: 0, cached: 0, output: 0 };
+
+/** Adds up the `modelMetrics` of a shutdown, whose input includes the cache. */
+export function totalsIn(modelMetrics: unknown): Tokens {
+  const usages = Object.values(asObject(modelMetrics)).map((metrics) => asObject(asObject(metrics).usage));
+  const count = (name: string): number => sum(usages, (usage) => asNumber(usage[name]) ?? 0);
+  const cached = count("cacheReadTokens");
+  return { input: count("inputTokens") - cached, cached, output: count("outputTokens") };
+}
+
+/**
+ * What a run of the client used beyond the `reportedOutput` of its own messages. Nothing says whether the totals of a
+ * resumed session include the `earlier` ones, so they are taken to if they have room for them.
+ */
+export function unreportedTokens(totals: Tokens, earlier: Tokens, reportedOutput: number): Tokens {
+  const output = totals.output - reportedOutput;
+  const carriesOn = output >= earlier.output && totals.input >= earlier.input && totals.cached >= earlier.cached;
+  const counted = carriesOn ? earlier : NO_TOKENS;
+  return {
+    input: totals.input - counted.input,
+    cached: totals.cached - counted.cached,
+    output: Math.max(output - counted.output, 0),
+  };
 }

@@ -1,37 +1,29 @@
 import type { Excuse } from "../../core/model/call.js";
 import type { Rule } from "../../core/model/rule.js";
-import {
-  BAD_TOOL_INPUT,
-  BLOCKED_BY_HOOK,
-  BLOCKED_SUBSTITUTION,
-  COMMAND_TIMED_OUT,
-  CREATE_EXISTING_FILE,
-  EDIT_CHANGES_NOTHING,
-  EDIT_NEEDS_MORE_CONTEXT,
-  EDIT_TEXT_NOT_FOUND,
-  READ_DIRECTORY,
-  TOOL_PATH_NOT_FOUND,
-  TOOL_UNAVAILABLE,
-  UNKNOWN_SKILL,
-  UNKNOWN_SUBAGENT,
-} from "../shared/transcripts/causes.js";
+import * as shared from "../shared/transcripts/causes.js";
 
 export const TIMED_OUT = /^Command was automatically cancelled because it exceeded the timeout/;
 export const SUBSTITUTION_REFUSED = /^Command (?:injection detected|substitution using .* is not allowed)/;
 
 export const ERRORS: readonly Rule[] = [
-  { ...EDIT_TEXT_NOT_FOUND, patterns: [/^(?:Failed to edit, 0 occurrences found|Could not find an exact match for)/] },
-  { ...EDIT_NEEDS_MORE_CONTEXT, patterns: [/^Failed to edit, [Ee]xpected \d+ occurrences? but found/] },
-  { ...EDIT_CHANGES_NOTHING, patterns: [/^(?:No changes to apply|A secondary check .* no changes were necessary)/] },
-  { ...CREATE_EXISTING_FILE, patterns: [/^File already exists, cannot create/] },
   {
-    ...TOOL_PATH_NOT_FOUND,
+    ...shared.EDIT_TEXT_NOT_FOUND,
+    patterns: [/^(?:Failed to edit, 0 occurrences found|Could not find an exact match for)/],
+  },
+  { ...shared.EDIT_NEEDS_MORE_CONTEXT, patterns: [/^Failed to edit, [Ee]xpected \d+ occurrences? but found/] },
+  {
+    ...shared.EDIT_CHANGES_NOTHING,
+    patterns: [/^(?:No changes to apply|A secondary check .* no changes were necessary)/],
+  },
+  { ...shared.CREATE_EXISTING_FILE, patterns: [/^File already exists, cannot create/] },
+  {
+    ...shared.TOOL_PATH_NOT_FOUND,
     patterns: [
       /^(?:File not found|Path does not exist|Directory not found or inaccessible): /,
       /^Error listing directory: ENOENT/,
     ],
   },
-  { ...READ_DIRECTORY, patterns: [/^Path is a directory, not a file/] },
+  { ...shared.READ_DIRECTORY, patterns: [/^Path is a directory, not a file/] },
   {
     cause: "path-outside-workspace",
     class: "harness_blocked",
@@ -47,13 +39,16 @@ export const ERRORS: readonly Rule[] = [
     title: "A file tool is given a path that the ignore patterns hide",
     patterns: [/^File path '.*' is ignored by /],
   },
-  { ...COMMAND_TIMED_OUT, patterns: [TIMED_OUT] },
-  { ...BLOCKED_SUBSTITUTION, patterns: [SUBSTITUTION_REFUSED] },
-  { ...BLOCKED_BY_HOOK, patterns: [/^(?:Tool execution blocked|Agent execution stopped by hook): /] },
-  { ...UNKNOWN_SKILL, patterns: [/^Skill "(?<subject>[^"]+)" not found/] },
-  { ...UNKNOWN_SUBAGENT, patterns: [/^Subagent '(?<subject>[^']+)' not found/] },
-  { ...TOOL_UNAVAILABLE, patterns: [/^Tool "(?<subject>[^"]+)" not found/] },
-  { ...BAD_TOOL_INPUT, patterns: [/^params(?:\/\S+)? must /, /^The '\w+' parameter (?:is required|must|cannot)/] },
+  { ...shared.COMMAND_TIMED_OUT, patterns: [TIMED_OUT] },
+  { ...shared.BLOCKED_SUBSTITUTION, patterns: [SUBSTITUTION_REFUSED] },
+  { ...shared.BLOCKED_BY_HOOK, patterns: [/^(?:Tool execution blocked|Agent execution stopped by hook): /] },
+  { ...shared.UNKNOWN_SKILL, patterns: [/^Skill "(?<subject>[^"]+)" not found/] },
+  { ...shared.UNKNOWN_SUBAGENT, patterns: [/^Subagent '(?<subject>[^']+)' not found/] },
+  { ...shared.TOOL_UNAVAILABLE, patterns: [/^Tool "(?<subject>[^"]+)" not found/] },
+  {
+    ...shared.BAD_TOOL_INPUT,
+    patterns: [/^params(?:\/\S+)? must /, /^The '\w+' parameter (?:is required|must|cannot)/],
+  },
 ];
 
 const DECLINED = /^Tool execution (?:for ".*" )?(?:denied by policy|requires user confirmation)/;

@@ -3,8 +3,7 @@ import { wordSet } from "../../core/model/collections.js";
 import type { Thread, TranscriptEvent } from "../../core/model/events.js";
 import { asNumber, asObject, asObjects, asString, asTexts, asTime, type JsonObject } from "../../core/model/json.js";
 import type { TranscriptPlace, TranscriptReader } from "../shared/transcripts/format.js";
-import { afterNotice, afterReply, isHookFeedback, isInPromptLog, newTurn, type Turn } from "./feedback.js";
-import { promptIn } from "./prompt.js";
+import { afterNotice, afterReply, isHookFeedback, isInPromptLog, newTurn, promptIn, type Turn } from "./prompts.js";
 import { decodeRequest, decodeResult } from "./tool.js";
 
 /**

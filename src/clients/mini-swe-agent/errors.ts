@@ -1,5 +1,5 @@
 import type { Rule } from "../../core/model/rule.js";
-import { COMMAND_TIMED_OUT } from "../shared/transcripts/causes.js";
+import * as shared from "../shared/transcripts/causes.js";
 
 /** For every agent that parses its commands out of the model's reply. */
 export const MALFORMED_REPLY: Omit<Rule, "patterns"> = {
@@ -12,7 +12,7 @@ export const MALFORMED_REPLY: Omit<Rule, "patterns"> = {
 };
 
 export const ERRORS: readonly Rule[] = [
-  { ...COMMAND_TIMED_OUT, patterns: [/^Command timed out\n/] },
+  { ...shared.COMMAND_TIMED_OUT, patterns: [/^Command timed out\n/] },
   { ...MALFORMED_REPLY, patterns: [/^(?:Please always provide EXACTLY ONE action|Format error:|Tool call error:)/] },
   {
     cause: "reply-cut-off",

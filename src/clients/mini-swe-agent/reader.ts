@@ -1,9 +1,9 @@
-import type { CallResult, Excuse } from "../../core/model/call.js";
+import type { Excuse } from "../../core/model/call.js";
 import type { TranscriptEvent } from "../../core/model/events.js";
 import { contentId } from "../../core/model/hash.js";
 import { asNumber, asObject, asObjects, asString, asTexts, type JsonObject } from "../../core/model/json.js";
-import { decodeObservation, isPlaceholder, isTimeout } from "./observation.js";
-import { commandsIn, taskIn } from "./templates.js";
+import { EMPTY_RESULT } from "../shared/transcripts/format.js";
+import { commandsIn, decodeObservation, isPlaceholder, isTimeout, taskIn } from "./messages.js";
 
 const SUBMISSION = /COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT/;
 const DECLINED = /^Commands? not executed\./;
@@ -11,7 +11,6 @@ const INTERRUPTED = /^Interrupted by user: (?:Temporary interruption caught\.$)?
 const NEW_TASK = /^The user added a new task: /;
 /** Version 1 records a command that the user typed as if the model had given it. */
 const TYPED_BY_USER = /^\n```bash\n.*\n```$/s;
-const NO_OUTPUT: CallResult = { output: "", exitCode: null, flagged: false, excuse: null };
 
 export function recognises(record: JsonObject): boolean {
   return asString(record.trajectory_format)?.startsWith("mini-swe-agent") ?? false;
@@ -130,7 +129,7 @@ class TrajectoryReader {
     const action = this.waiting.find((each) => id === null || each.id === id);
     if (!action) return;
     const result = decodeObservation(text, asObject(message.extra)) ?? {
-      ...NO_OUTPUT,
+      ...EMPTY_RESULT,
       output: text,
       flagged: action.command === null,
     };
@@ -151,12 +150,12 @@ class TrajectoryReader {
   private *submit(): Iterable<TranscriptEvent> {
     const marked = this.waiting.findIndex(({ command }) => SUBMISSION.test(command ?? ""));
     const submitter = this.waiting.splice(0, Math.max(marked, 0) + 1).at(-1);
-    if (submitter) yield { type: "result", call: submitter.id, ...NO_OUTPUT };
+    if (submitter) yield { type: "result", call: submitter.id, ...EMPTY_RESULT };
     yield* this.excuse("cancelled");
   }
 
   private *excuse(excuse: Excuse): Iterable<TranscriptEvent> {
-    for (const { id } of this.waiting.splice(0)) yield { type: "result", call: id, ...NO_OUTPUT, excuse };
+    for (const { id } of this.waiting.splice(0)) yield { type: "result", call: id, ...EMPTY_RESULT, excuse };
   }
 }
 

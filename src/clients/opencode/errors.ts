@@ -1,34 +1,21 @@
 import type { Excuse } from "../../core/model/call.js";
 import type { Rule } from "../../core/model/rule.js";
-import {
-  BAD_TOOL_INPUT,
-  COMMAND_TIMED_OUT,
-  EDIT_CHANGES_NOTHING,
-  EDIT_TEXT_NOT_FOUND,
-  EDIT_TEXT_NOT_UNIQUE,
-  MALFORMED_PATCH,
-  STALE_EDIT,
-  TOOL_PATH_NOT_FOUND,
-  TOOL_UNAVAILABLE,
-  UNKNOWN_SKILL,
-  UNKNOWN_SUBAGENT,
-  WRITE_BEFORE_READ,
-} from "../shared/transcripts/causes.js";
+import * as shared from "../shared/transcripts/causes.js";
 
 export const ERRORS: readonly Rule[] = [
   {
-    ...EDIT_TEXT_NOT_FOUND,
+    ...shared.EDIT_TEXT_NOT_FOUND,
     patterns: [
       /^(?:Could not find oldString|oldString not found)/,
       /^apply_patch verification failed: (?:Error: )?Failed to find/,
     ],
   },
-  { ...EDIT_TEXT_NOT_UNIQUE, patterns: [/^Found multiple (?:exact )?matches for oldString/] },
-  { ...EDIT_CHANGES_NOTHING, patterns: [/^(?:No changes to apply|oldString and newString must be different)/] },
-  { ...WRITE_BEFORE_READ, patterns: [/^You must read (?:the )?file .* before overwriting it/] },
-  { ...STALE_EDIT, patterns: [/^File .* has been modified since it was last read/] },
+  { ...shared.EDIT_TEXT_NOT_UNIQUE, patterns: [/^Found multiple (?:exact )?matches for oldString/] },
+  { ...shared.EDIT_CHANGES_NOTHING, patterns: [/^(?:No changes to apply|oldString and newString must be different)/] },
+  { ...shared.WRITE_BEFORE_READ, patterns: [/^You must read (?:the )?file .* before overwriting it/] },
+  { ...shared.STALE_EDIT, patterns: [/^File .* has been modified since it was last read/] },
   {
-    ...TOOL_PATH_NOT_FOUND,
+    ...shared.TOOL_PATH_NOT_FOUND,
     patterns: [
       /^File not found: /,
       /^File \/.* not found$/,
@@ -36,20 +23,20 @@ export const ERRORS: readonly Rule[] = [
     ],
   },
   {
-    ...MALFORMED_PATCH,
+    ...shared.MALFORMED_PATCH,
     patterns: [/^apply_patch verification failed: (?:Error: )?(?:Invalid patch|no hunks)/, /^patch rejected: empty/],
   },
-  { ...COMMAND_TIMED_OUT, patterns: [/^Command timed out after/] },
-  { ...UNKNOWN_SKILL, patterns: [/^Skill "(?<subject>[^"]+)" not found/] },
-  { ...UNKNOWN_SUBAGENT, patterns: [/^Unknown agent type: (?<subject>\S+)/] },
+  { ...shared.COMMAND_TIMED_OUT, patterns: [/^Command timed out after/] },
+  { ...shared.UNKNOWN_SKILL, patterns: [/^Skill "(?<subject>[^"]+)" not found/] },
+  { ...shared.UNKNOWN_SUBAGENT, patterns: [/^Unknown agent type: (?<subject>\S+)/] },
   {
-    ...TOOL_UNAVAILABLE,
+    ...shared.TOOL_UNAVAILABLE,
     patterns: [
       /^The arguments provided to the tool are invalid: Model tried to call unavailable tool '(?<subject>[^']+)'/,
     ],
   },
   {
-    ...BAD_TOOL_INPUT,
+    ...shared.BAD_TOOL_INPUT,
     patterns: [/^The \S+ tool was called with invalid arguments/, /^The arguments provided to the tool are invalid/],
   },
 ];

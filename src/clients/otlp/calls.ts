@@ -3,17 +3,15 @@ import type { TranscriptEvent } from "../../core/model/events.js";
 import { contentId } from "../../core/model/hash.js";
 import { asString } from "../../core/model/json.js";
 import { safeName } from "../../core/redact/excerpt.js";
-import { describeCall } from "../atif/tool-request.js";
-import { decodeResult, type RecordedStatus } from "../atif/tool-result.js";
-import { errorTypeOf, hasFailed } from "./conventions.js";
+import { decodeResult, describeCall, type RecordedStatus } from "../atif/tool.js";
+import { errorTypeOf, hasFailed, type Message, outputText } from "./conventions.js";
 import { asInteger, type Span } from "./envelopes.js";
 import { excuseFor, withErrorType } from "./errors.js";
-import { type Message, outputText } from "./messages.js";
 
 const MAX_CALLS = 500;
 
 /** The trace, reply and directory that a span's calls belong to. */
-export interface CallContext {
+interface CallContext {
   readonly trace: string;
   readonly reply: string | null;
   readonly directory: string | null;

@@ -1,10 +1,10 @@
 import type { Excuse } from "../../core/model/call.js";
 import type { Rule } from "../../core/model/rule.js";
 import { ERRORS as AGENT_ERRORS } from "../atif/errors.js";
-import { COMMAND_TIMED_OUT } from "../shared/transcripts/causes.js";
+import * as shared from "../shared/transcripts/causes.js";
 
 /** Spans, like trajectories, may be any agent's. */
-export const ERRORS: readonly Rule[] = [{ ...COMMAND_TIMED_OUT, patterns: [/^Timed out\n/] }, ...AGENT_ERRORS];
+export const ERRORS: readonly Rule[] = [{ ...shared.COMMAND_TIMED_OUT, patterns: [/^Timed out\n/] }, ...AGENT_ERRORS];
 
 /** The conventions leave the values of `error.type` open. These are plain words and the usual exceptions' names. */
 const EXCUSES: readonly (readonly [Excuse, RegExp])[] = [

@@ -1,7 +1,7 @@
 import { RecentMap } from "../../core/model/collections.js";
 import type { TranscriptEvent } from "../../core/model/events.js";
 import type { JsonObject } from "../../core/model/json.js";
-import type { TranscriptReader } from "../shared/transcripts/format.js";
+import { NO_USAGE, type TranscriptReader } from "../shared/transcripts/format.js";
 import { Calls, type KnownCall, newResponses } from "./calls.js";
 import {
   branchOf,
@@ -9,21 +9,21 @@ import {
   directoryOf,
   errorTypeOf,
   hasFailed,
+  inputMessages,
+  type Message,
   modelOf,
   operationOf,
+  outputMessages,
   type Role,
   roleOf,
-  type Usage,
   usageOf,
 } from "./conventions.js";
 import { type Span, spansIn } from "./envelopes.js";
 import { excuseFor } from "./errors.js";
-import { inputMessages, type Message, outputMessages } from "./messages.js";
 import { claimsPrompt, claimsTokens, type Turn, turnOf } from "./turns.js";
 
 const MAX_TRACES = 500;
 const MAX_SUMS = 2_000;
-const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
 
 /** Spans with nothing of GenAI leave their file unclaimed, so that the user is told it was not read. */
 export function recognises(record: JsonObject): boolean {

@@ -1,11 +1,12 @@
-import type { Excuse } from "../../core/model/call.js";
+import type { CallResult, Excuse, ToolKind } from "../../core/model/call.js";
 import { wordSet } from "../../core/model/collections.js";
-import type { TranscriptEvent } from "../../core/model/events.js";
+import type { RecordedRequest, TranscriptEvent } from "../../core/model/events.js";
 import { contentId } from "../../core/model/hash.js";
 import { asNumber, asObject, asObjects, asString, asTexts, asTime, type JsonObject } from "../../core/model/json.js";
+import { shellNamed } from "../../core/model/shells.js";
 import { safeName } from "../../core/redact/excerpt.js";
 import type { TranscriptReader } from "../shared/transcripts/format.js";
-import { decodeRequest, decodeResult } from "./tool.js";
+import { excuseIn } from "./errors.js";
 
 const BOOKKEEPING = wordSet(`model_change thinking_level_change compaction branch_summary custom custom_message label
   session_info context_edit usage`);
@@ -114,4 +115,38 @@ export class PiReader implements TranscriptReader {
     // Ids are the provider's, and some providers only number the calls of one reply.
     return { type: "call", id, scope: reply ?? undefined, reply, ...request };
   }
+}
+
+const TOOL_KINDS = new Map<string, ToolKind>([
+  ["bash", "shell"],
+  ["powershell", "shell"],
+  ["read", "read"],
+  ["edit", "edit"],
+  ["write", "edit"],
+  ["grep", "search"],
+  ["find", "search"],
+  ["ls", "search"],
+]);
+
+/** The last line of a command that did not succeed. */
+const FAILURE_LINE = /(?:^|\n\n)(?:Command exited with code (?<code>-?\d+)|(?<timeOut>Command timed out after .*))$/;
+
+function decodeRequest(tool: string, args: JsonObject, directory: string | null): RecordedRequest {
+  const input = asString(args.command ?? args.pattern ?? args.path ?? args.file_path ?? args.url);
+  return { tool, kind: TOOL_KINDS.get(tool) ?? "other", input, directory, shell: shellNamed(tool) };
+}
+
+function decodeResult(tool: string, text: string, isError: boolean): CallResult {
+  const isShell = TOOL_KINDS.get(tool) === "shell";
+  if (!isError) return { output: text, exitCode: isShell ? 0 : null, flagged: false, excuse: null };
+  const failure = isShell ? FAILURE_LINE.exec(text) : null;
+  const { code, timeOut } = failure?.groups ?? {};
+  const printed = text.slice(0, failure?.index).replace(/^\(no output\)$/, "");
+  return {
+    output: timeOut === undefined ? printed : `${timeOut}\n${printed}`,
+    exitCode: code === undefined ? null : Number(code),
+    // With an exit code, the labeller decides: `grep` uses one to say that it found nothing.
+    flagged: code === undefined,
+    excuse: excuseIn(text),
+  };
 }

@@ -132,7 +132,7 @@ export function filesUnder(top: string, { followsLinks = false } = {}): string[]
   return files;
 }
 
-export interface ImportSyntax {
+interface ImportSyntax {
   readonly depth: number;
   /** `@notes.md.` at the end of a sentence still names `notes.md`. */
   readonly dropsPunctuation?: boolean;

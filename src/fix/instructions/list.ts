@@ -11,9 +11,8 @@ import type { Machine } from "../../core/model/machine.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { checkoutOf, projectOf } from "../../platform/system/project.js";
-import { TOKEN_ESTIMATE } from "./cost.js";
 import { failingCommandsIn } from "./failing.js";
-import { readInstructions } from "./read.js";
+import { readInstructions, TOKEN_ESTIMATE } from "./read.js";
 import type { ClientInstructions, InstructionReport } from "./record.js";
 
 export interface InstructionOptions {

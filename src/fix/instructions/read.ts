@@ -1,12 +1,11 @@
 import { basename, dirname } from "node:path";
 import type { InstructionFormat, InstructionSource } from "../../clients/shared/instructions.js";
-import { SKILL_FILE } from "../../core/model/skill.js";
+import { SKILL_FILE, type Skill } from "../../core/model/skill.js";
 import { redact } from "../../core/redact/redact.js";
 import { frontMatterOf } from "../../core/text-edit/front-matter.js";
 import { type Line, linesOf } from "../../core/text-edit/lines.js";
-import { linesOfNotes } from "../../core/text-edit/markers.js";
-import { estimateTokens, listingOf } from "./cost.js";
-import { type Passage, passagesOf } from "./passages.js";
+import { linesOfNotes, scanMarkdown } from "../../core/text-edit/markers.js";
+import { BYTES_PER_TOKEN } from "../gate/budget.js";
 import type { InstructionFile, InstructionRule } from "./record.js";
 
 type Content = Pick<InstructionFile, "tokens" | "cutAtLine" | "rules">;
@@ -22,7 +21,7 @@ export function readInstructions(
   if (source.kind === "skill") return { ...source, ...skillListing(source.path, lines, format) };
   const skipped = source.kind === "rule" ? frontMatterOf(lines).length : 0;
   const body = lines.map((line, at) => (at < skipped ? { ...line, text: "" } : line));
-  return { ...source, ...prose(body, limit ?? bytes.length, format) };
+  return { ...source, ...readProse(body, limit ?? bytes.length, format) };
 }
 
 function skillListing(path: string, lines: readonly Line[], format: InstructionFormat): Content {
@@ -35,7 +34,7 @@ function skillListing(path: string, lines: readonly Line[], format: InstructionF
   return { tokens: rule.tokens, cutAtLine: null, rules: [rule] };
 }
 
-function prose(lines: readonly Line[], limit: number, { stripsComments }: InstructionFormat): Content {
+function readProse(lines: readonly Line[], limit: number, { stripsComments }: InstructionFormat): Content {
   const textOf = ({ first, last }: Passage): string =>
     lines
       .slice(first, last + 1)
@@ -60,4 +59,51 @@ function prose(lines: readonly Line[], limit: number, { stripsComments }: Instru
 
 function ruleOf(text: string): Pick<InstructionRule, "text" | "tokens" | "failing"> {
   return { text: redact(text), tokens: estimateTokens(text), failing: [] };
+}
+
+/** A stretch of a Markdown file. A `rule` is a list item, a table's row, or a paragraph with the code that follows it. */
+export interface Passage {
+  readonly kind: "rule" | "heading" | "comment";
+  /** The indexes of its first and last lines. */
+  readonly first: number;
+  readonly last: number;
+}
+
+const ITEM = /^\s*(?:(?:[-*+]|\d{1,9}[.)])\s|\|)/;
+const FENCE = /^\s*(?:```|~~~)/;
+const HEADING = /^ {0,3}#{1,6}(?:\s|$)/;
+const COMMENT = /^ {0,3}<!--/;
+/** A thematic break, or the line under a table's head or a heading. */
+const RULER = /^[\s|:=*_-]*$/;
+
+/** Every line that says something is in exactly one passage. */
+export function passagesOf(lines: readonly Line[]): Passage[] {
+  const { quoted } = scanMarkdown(lines);
+  const passages: { kind: Passage["kind"]; first: number; last: number }[] = [];
+  for (const [at, { text }] of lines.entries()) {
+    if (!quoted[at] && RULER.test(text)) continue;
+    const open = passages.at(-1);
+    const kind = kindOf(text);
+    const goesOn =
+      kind === "rule" && open?.kind === "rule" && (FENCE.test(text) || (open.last === at - 1 && !ITEM.test(text)));
+    if (open && (quoted[at] || goesOn)) open.last = at;
+    else passages.push({ kind, first: at, last: at });
+  }
+  return passages;
+}
+
+function kindOf(text: string): Passage["kind"] {
+  if (HEADING.test(text)) return "heading";
+  return COMMENT.test(text) && (!text.includes("-->") || text.trimEnd().endsWith("-->")) ? "comment" : "rule";
+}
+
+export const TOKEN_ESTIMATE = `UTF-8 bytes divided by ${BYTES_PER_TOKEN}`;
+
+export function estimateTokens(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+/** All that a client shows of a skill until it is used. */
+export function listingOf({ name, description }: Omit<Skill, "body">, format: InstructionFormat): string {
+  return format.listsSkillsByName || description === "" ? name : `${name}: ${description}`;
 }

@@ -10,7 +10,7 @@ import { frontMatterOf } from "../../core/text-edit/front-matter.js";
 import { resolveLinks } from "../../platform/system/files.js";
 import { MAX_REWORDING_CHARACTERS, type Rewording, readLines } from "../../platform/system/reworded.js";
 import { block } from "../gate/objections.js";
-import { listingOf } from "../instructions/cost.js";
+import { listingOf } from "../instructions/read.js";
 import { armsWithFiles, filler, inSandboxHome, isPersonal } from "./instruction-files.js";
 import { badDraft, type Kind } from "./kind.js";
 

@@ -1,7 +1,7 @@
 import { localClientNamed } from "../../clients/registry.js";
 import { editsInstructions } from "../../core/model/change.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
-import { estimateTokens } from "../instructions/cost.js";
+import { estimateTokens } from "../instructions/read.js";
 import { kindOf } from "./list.js";
 
 /** An applied fix as it is to be shown or served: in the words that its file has now. */

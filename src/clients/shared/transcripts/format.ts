@@ -1,4 +1,5 @@
-import type { Outcome } from "../../../core/model/episode.js";
+import type { CallResult } from "../../../core/model/call.js";
+import type { Outcome, Reply } from "../../../core/model/episode.js";
 import type { TranscriptEvent } from "../../../core/model/events.js";
 import type { Fetch, JsonObject, Outline } from "../../../core/model/json.js";
 import type { ForeignDatabase } from "../../../platform/system/foreign-database.js";
@@ -30,6 +31,13 @@ export interface TranscriptReader {
    */
   readonly state: unknown;
 }
+
+export type Usage = Pick<Reply, "inputTokens" | "cachedTokens" | "outputTokens">;
+
+export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0 };
+
+/** What a reader builds a result on: nothing printed, and no sign of failure. */
+export const EMPTY_RESULT: CallResult = { output: "", exitCode: null, flagged: false, excuse: null };
 
 /** A transcript's path and neighbours, for what a client records only there. No id may depend on it, because files move. */
 export interface TranscriptPlace {

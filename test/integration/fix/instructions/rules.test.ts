@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { linesOf } from "../../../../src/core/text-edit/lines.js";
-import { passagesOf } from "../../../../src/fix/instructions/passages.js";
+import { passagesOf } from "../../../../src/fix/instructions/read.js";
 import { drafting, skill as skillDraft } from "../../../support/drafts.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../../../support/world.js";

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { splitScreen } from "../../../../src/clients/atif/terminal.js";
-import { describeCall } from "../../../../src/clients/atif/tool-request.js";
-import { decodeResult } from "../../../../src/clients/atif/tool-result.js";
+import { splitScreen } from "../../../../src/clients/atif/steps.js";
+import { decodeResult, describeCall } from "../../../../src/clients/atif/tool.js";
 import { agent, observed, toolCall, trajectory, user } from "../../../support/formats/atif.js";
 import { harvested } from "../../../support/harvested.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { decodeObservation } from "../../../../src/clients/mini-swe-agent/observation.js";
+import { decodeObservation } from "../../../../src/clients/mini-swe-agent/messages.js";
 import {
   fenced,
   tagged,
