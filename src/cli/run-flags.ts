@@ -57,7 +57,7 @@ export function agentChoiceOf({ agent, agentCommand, agentModel, agentUrl, price
 }
 
 /** The first Ctrl-C stops the runs and lets the command report what it has. The second ends it at once. */
-export function labOptionsOf(flags: RunFlags, progress?: Progress): ExecutorOptions {
+export function executorOptionsOf(flags: RunFlags, progress?: Progress): ExecutorOptions {
   const { concurrency, queue, sandbox, budgetUsd, maxRuns, maxMinutes } = flags;
   const signal = untilStopped();
   signal.addEventListener("abort", () => notice("\nStopping. The runs that finished are kept."));

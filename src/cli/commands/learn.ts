@@ -4,7 +4,7 @@ import { DEFAULTS, LESSON_WRITERS, type LearnOptions } from "../../workflows/lea
 import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderLearning, renderLearningRuns, SIMULATED } from "../render/learning.js";
-import { agentChoiceOf, labOptionsOf, type RunFlags, withRunFlags } from "../run-flags.js";
+import { agentChoiceOf, executorOptionsOf, type RunFlags, withRunFlags } from "../run-flags.js";
 import { notice, show } from "../terminal.js";
 
 interface LearnFlags extends CommonFlags, RunFlags, Omit<LearnOptions, "agent" | "writer"> {
@@ -61,7 +61,7 @@ export function addLearnCommands(program: Command): void {
       const isWriterChosen = llmCommand !== undefined || flags.model !== undefined || flags.baseUrl !== undefined;
       const llm = named ?? (isSimulated(agent) && !isWriterChosen ? "fake" : undefined);
       const report = await withProgress((progress) =>
-        learning.run({ ...rest, agent, llm, llmCommand, writerTimeoutMs, ...labOptionsOf(flags, progress) }),
+        learning.run({ ...rest, agent, llm, llmCommand, writerTimeoutMs, ...executorOptionsOf(flags, progress) }),
       );
       if (flags.json && report.simulated) notice(SIMULATED);
       show(flags.json, report, renderLearning);

@@ -4,7 +4,7 @@ import type { RunFilter } from "../../measure/blame/episodes.js";
 import { type CommonFlags, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderBlame, renderRun, renderRuns } from "../render/runs.js";
-import { labOptionsOf, type RunFlags, withBackendFlags, withBudgetFlags } from "../run-flags.js";
+import { executorOptionsOf, type RunFlags, withBackendFlags, withBudgetFlags } from "../run-flags.js";
 import { show } from "../terminal.js";
 
 const RUN_ID = "the run's id, or the start of it";
@@ -36,7 +36,7 @@ export function addRunsCommands(program: Command): void {
     withFlywheel(flags, async ({ runs }) => {
       const { confidence, maxRollouts } = flags;
       const report = await withProgress((progress) =>
-        runs.blame(episode, { confidence, maxRollouts, ...labOptionsOf(flags, progress) }),
+        runs.blame(episode, { confidence, maxRollouts, ...executorOptionsOf(flags, progress) }),
       );
       show(flags.json, report, renderBlame);
     }),

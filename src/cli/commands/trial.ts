@@ -6,7 +6,7 @@ import { fixIdIn, homeBeside } from "../../workflows/prototype/patch-file.js";
 import { type CommonFlags, FIX_ID, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderTrial, renderTrialPlan, renderTrialReport, renderTrialTable } from "../render/trial.js";
-import { agentChoiceOf, labOptionsOf, type RunFlags, withRunFlags } from "../run-flags.js";
+import { agentChoiceOf, executorOptionsOf, type RunFlags, withRunFlags } from "../run-flags.js";
 import { SAVED_TRIAL, saveJson } from "../save-json.js";
 import { canAsk, confirm, show } from "../terminal.js";
 
@@ -80,7 +80,7 @@ function runTrial(fix: string | undefined, flags: TrialFlags): Promise<void> {
       return flags.yes === true || (canAsk() && confirm("Run it?"));
     };
     const report = await withProgress((progress) =>
-      trials.run({ ...options, ...labOptionsOf(limits, progress), approved }),
+      trials.run({ ...options, ...executorOptionsOf(limits, progress), approved }),
     );
     show(flags.json, report, renderTrialReport);
     // Flywheel 0.1's file had these three beside `plan`.

@@ -101,11 +101,13 @@ export async function launch(job: SandboxJob, settings: SandboxSettings, how: La
   const [, reported, report = ""] = new RegExp(`${started} (\\d+)\n(.*)`, "s").exec(stderr) ?? [];
   const exitCode = reported ? Number(reported) : end.exitCode || 128 + constants.signals[end.signal ?? "SIGKILL"];
   const outcome = { ran: true, exitCode, output: stdout.slice(started.length) } as const;
-  return how.observe ? { ...outcome, denied: { ...how.observe(outcome.output), network: wasCutOff(report) } } : outcome;
+  return how.observe
+    ? { ...outcome, denied: { ...how.observe(outcome.output), network: triedNetwork(report) } }
+    : outcome;
 }
 
 /** For a sandbox that has only its own loopback: whether the command tried another host, or a service of this machine. */
-export function wasCutOff(counters: string): boolean {
+export function triedNetwork(counters: string): boolean {
   const lines = counters.split("\n").map((line) => line.split(/\s+/));
   const count = (protocol: string, name: string): number => {
     const [names, values] = lines.filter(([first]) => first === `${protocol}:`);

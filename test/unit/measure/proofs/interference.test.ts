@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { endedAtPrompt } from "../../../../src/measure/proofs/interference.js";
-import { wasCutOff } from "../../../../src/platform/sandbox/launch.js";
+import { triedNetwork } from "../../../../src/platform/sandbox/launch.js";
 
 test.each([
   ["Overwrite? [y/N] ", true],
@@ -15,7 +15,7 @@ test.each([
 });
 
 test("counts a connection that has no route", () => {
-  expect(wasCutOff("Ip: Forwarding OutNoRoutes\nIp: 2 0\nIp6OutNoRoutes 0\n")).toBe(false);
-  expect(wasCutOff("Ip: Forwarding OutNoRoutes\nIp: 2 1\n")).toBe(true);
-  expect(wasCutOff("Ip6OutNoRoutes 1\n")).toBe(true);
+  expect(triedNetwork("Ip: Forwarding OutNoRoutes\nIp: 2 0\nIp6OutNoRoutes 0\n")).toBe(false);
+  expect(triedNetwork("Ip: Forwarding OutNoRoutes\nIp: 2 1\n")).toBe(true);
+  expect(triedNetwork("Ip6OutNoRoutes 1\n")).toBe(true);
 });
