@@ -1,11 +1,13 @@
 import type { Signature } from "../../core/model/signature.js";
 import type { Database } from "./database.js";
-import { FORMATTED_SIGNATURE } from "./tables/call-rows.js";
+import { FORMATTED_SIGNATURE, IS_FAILURE_OF_CALL } from "./tables/call-rows.js";
 
 /** What the id in a column or parameter leads to now: itself, or the cluster that it was merged into. */
 export function currentCluster(id: string): string {
   return `(SELECT coalesce(known.successor, known.id) FROM clusters known WHERE known.id = ${id})`;
 }
+
+export type ShellSignature = [id: string, formatted: string, errorLines: string[]];
 
 /** How a cluster came to be what it is. */
 export interface Lineage {
@@ -47,6 +49,15 @@ export class Clusters {
   signaturesOf(id: string): Set<string> {
     const sql = `SELECT json_group_array(${FORMATTED_SIGNATURE}) FROM signatures s WHERE cluster = ?`;
     return new Set(this.db.json<string[]>(sql, id));
+  }
+
+  /** The signatures of its failed shell calls, with the lines that gave each away. */
+  shellSignaturesOf(cluster: string): ShellSignature[] {
+    const sql = `SELECT json_group_array(json_array(id, formatted, json(lines))) FROM (
+      SELECT s.id, ${FORMATTED_SIGNATURE} AS formatted, json_group_array(DISTINCT o.message) AS lines
+      FROM observations o JOIN signatures s ON s.id = o.signature JOIN calls c ON ${IS_FAILURE_OF_CALL}
+      WHERE o.cluster = ? AND c.kind = 'shell' AND NOT o.stopped GROUP BY s.id)`;
+    return this.db.json(sql, cluster);
   }
 
   ignored(): Set<string> {

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { asNumber, parseObject } from "../../core/model/json.js";
+import { AdvicePublisher } from "../advice/publisher.js";
 import { homePath } from "../home/layout.js";
 import { withHomeLock } from "../home/lock.js";
 import { readSmallText } from "../system/files.js";
-import { PublishedAdvice } from "./advice.js";
 import { Clusters } from "./clusters.js";
 import type { Database } from "./database.js";
 import { readOnlyError } from "./errors.js";
@@ -58,7 +58,7 @@ export class Store {
   readonly field: StoredFieldTrials;
   readonly learning: StoredLearning;
   readonly atlas: AtlasQueries;
-  readonly advice: PublishedAdvice;
+  readonly advice: AdvicePublisher;
   readonly copies: Copies;
   /** The home cannot be written to. The store is then read from a copy in memory, which refuses every change. */
   readonly isReadOnly: boolean;
@@ -84,7 +84,7 @@ export class Store {
     this.grouping = new Grouping(this.db);
     this.activity = new Activity(this.db);
     this.intake = new Intake(this.db, this.episodes);
-    this.advice = new PublishedAdvice(this.db, this);
+    this.advice = new AdvicePublisher(this.db, this);
     this.fixes = new Fixes(this.db, () => this.advice.refresh());
     this.journal = new Journal(this.db);
     this.ledger = new LedgerIndex(this.db, () => this.copies.update());

@@ -5,9 +5,7 @@ import type { Cluster } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import { wordsChangedBy } from "../../core/model/correction.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import { speaksAgainst } from "../../core/model/evidence.js";
-import { isInScope, type StoredFix } from "../../core/model/fix.js";
-import { hashValue } from "../../core/model/hash.js";
+import { isInScope } from "../../core/model/fix.js";
 import { isMissingProgram } from "../../core/model/signature.js";
 import { grouped } from "../../core/model/text.js";
 import { type Surveyed, surveyClusters } from "../../diagnose/cluster/clusters.js";
@@ -18,22 +16,23 @@ import { labelCall } from "../../diagnose/label/call.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { asWorded } from "../../fix/kinds/wording.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
+import { mayTellRecovery, selectAdvice } from "../../platform/advice/selection.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
-import { isMeaningKept, isVouchedFor } from "../../platform/store/vouched.js";
 import { resolveLinks } from "../../platform/system/files.js";
 import { projectOf } from "../../platform/system/project.js";
 
 const MAX_TEXT_LENGTH = 200_000;
 /** A shorter line, such as "failed", would be found in any error. */
-const TELLING_LENGTH = 20;
+const MIN_ERROR_LINE_LENGTH = 20;
 
 export interface PitfallOptions {
   /** A folder in the project. By default the current one. */
   readonly project?: string;
 }
 
+/** An error to look up. */
 export interface Mishap extends PitfallOptions {
   /** What was printed. */
   readonly error: string;
@@ -51,25 +50,25 @@ export interface Pitfall {
   readonly lastSeen: string;
   /** What most sessions did next. Null if that is a change to the command which waits for a person. */
   readonly worked: { readonly summary: string; readonly sessions: number } | null;
-  /** That of a fix which is `isVouchedFor`. */
+  /** The advice of a fix that a person approved, or that is proven and keeps the meaning of the command. */
   readonly advice: string | null;
 }
 
 /** The friction that has recurred, worst first. */
 export function pitfallsIn(context: Context, options: PitfallOptions): Pitfall[] {
-  const project = projectNamed(context, options);
+  const project = resolveProject(context, options);
   const known = new Map(
-    [...knownIn(context, project)]
+    [...listKnownClusters(context, project)]
       .filter(({ cluster }) => cluster.nature === "friction" && cluster.sessions > 1 && cluster.state !== "ignored")
       .map((each) => [each.cluster, each]),
   );
   const contenders = [...known.values()].map(({ cluster, members }) => ({ cluster, occasions: occasionsOf(members) }));
-  return rankClusters(contenders).map((cluster) => pitfallOf(context, known.get(cluster) as Surveyed, project));
+  return rankClusters(contenders).map((cluster) => describePitfall(context, known.get(cluster) as Surveyed, project));
 }
 
-/** The known failure that our labeller takes this one for, or else one whose telling line it holds. */
-export function lookUp(context: Context, mishap: Mishap): Pitfall | null {
-  const { error, command = "" } = mishap;
+/** The known failure that our labeller takes this one for, or else one whose error line it holds. */
+export function lookUp(context: Context, query: Mishap): Pitfall | null {
+  const { error, command = "" } = query;
   if (error.trim() === "" || error.length + command.length > MAX_TEXT_LENGTH) {
     const message = error.trim() === "" ? "There is no error to look up." : "That is too long to look up.";
     throw new FlywheelError(
@@ -78,20 +77,20 @@ export function lookUp(context: Context, mishap: Mishap): Pitfall | null {
       `Give what was printed, in up to ${grouped(MAX_TEXT_LENGTH)} characters.`,
     );
   }
-  const project = projectNamed(context, mishap);
-  const known = [...knownIn(context, project)];
+  const project = resolveProject(context, query);
+  const known = [...listKnownClusters(context, project)];
   const ids = context.store.clusters.ids();
-  const labelled = signaturesOf(context, mishap).map((signature) => ids.get(signature));
+  const labelled = labelSignatures(context, query).map((signature) => ids.get(signature));
   const found =
     known.find(({ cluster }) => labelled.includes(cluster.id)) ??
     known.find(({ members }) =>
-      members.some(({ failure: { message } }) => message.length >= TELLING_LENGTH && error.includes(message)),
+      members.some(({ failure: { message } }) => message.length >= MIN_ERROR_LINE_LENGTH && error.includes(message)),
     );
-  return found ? pitfallOf(context, found, project) : null;
+  return found ? describePitfall(context, found, project) : null;
 }
 
 /** Without a command, it may be any client's own tool that complained. */
-function signaturesOf({ store }: Context, { error, command, exitCode = 1 }: Mishap): string[] {
+function labelSignatures({ store }: Context, { error, command, exitCode = 1 }: Mishap): string[] {
   const { rules } = readConfig(store.home);
   const request = { tool: "shell", kind: "shell", input: command ?? "", directory: null } as const;
   const result = { output: error, exitCode, flagged: exitCode !== 0, excuse: null };
@@ -105,14 +104,14 @@ function signaturesOf({ store }: Context, { error, command, exitCode = 1 }: Mish
 }
 
 /** A mistyped folder would otherwise pass for a project in which nothing has ever failed. */
-function projectNamed({ store, machine }: Context, { project = "." }: PitfallOptions): string {
+function resolveProject({ store, machine }: Context, { project = "." }: PitfallOptions): string {
   const folder = resolveLinks(resolve(project));
   if (!existsSync(folder) && !store.episodes.projects().includes(folder))
     throw new FlywheelError("not_found", `There is no folder ${folder}.`, "Give the project's path with --project.");
   return projectOf(folder, machine.userHome);
 }
 
-function* knownIn(context: Context, project: string): Iterable<Surveyed> {
+function* listKnownClusters(context: Context, project: string): Iterable<Surveyed> {
   const { store } = context;
   const [gate, reach] = [gateSettingsIn(store.home), new CurrentReach(context)];
   for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING, reach)) {
@@ -128,7 +127,10 @@ function* knownIn(context: Context, project: string): Iterable<Surveyed> {
   }
 }
 
-/** A missing program, and the bare name that stood in. Other facts about the machine quote hosts, scripts and paths. */
+/**
+ * Whether other projects may hear of it: only of a missing program and the bare name of its substitute. Other facts
+ * about the machine quote hosts, scripts and paths.
+ */
 function isFitForAnyProject({ about, cause, workaround }: Cluster): boolean {
   if (about.kind !== "machine" || !workaround?.correction) return false;
   const { command, change } = workaround.correction;
@@ -136,34 +138,17 @@ function isFitForAnyProject({ about, cause, workaround }: Cluster): boolean {
   return command.length === 1 && isMissingProgram(cause, command[0]) && others.length === 0 && !word?.includes("/");
 }
 
-/** Nothing says which session asks, and a field trial's control sessions must not be told the cure. */
-function pitfallOf({ store }: Context, surveyed: Surveyed, project: string): Pitfall {
-  const { id, title, sessions, lastSeen } = surveyed.cluster;
-  const inScope = surveyed.fixes.filter((fix) => isInScope(fix.scope, project));
+function describePitfall({ store }: Context, { cluster, members, fixes }: Surveyed, project: string): Pitfall {
+  const { id, title, sessions, lastSeen, workaround } = cluster;
   const known = { cluster: id, title, sessions, lastSeen };
-  if (store.field.running().some((trial) => inScope.some((fix) => fix.id === trial.fix)))
-    return { ...known, worked: null, advice: null };
-  const vouched = inScope.filter((fix) => isVouchedFor(fix, store.journal));
-  return { ...known, worked: workedIn(surveyed, inScope, vouched), advice: vouched.map(asWorded)[0]?.advice ?? null };
-}
-
-/** A recovery is advice by another name, so it is given only if it names no command, or one that may be advised. */
-function workedIn(
-  { cluster: { workaround }, members }: Surveyed,
-  fixes: readonly StoredFix[],
-  vouched: readonly StoredFix[],
-): Pitfall["worked"] {
-  if (!workaround) return null;
-  const { summary, sessions, correction } = workaround;
-  const advises = (fix: StoredFix): boolean =>
-    correction !== null && hashValue(fix.correction) === hashValue(correction);
-  const isRefused = (fix: StoredFix): boolean =>
-    ["rejected", "undone"].includes(fix.state) || speaksAgainst(fix.verdict) || fix.effect === "harmed";
-  const mayBeGiven =
+  const inScope = fixes.filter((fix) => isInScope(fix.scope, project));
+  const { advised, trials } = selectAdvice(store, inScope);
+  // Nothing says which session asks, so it may be in the trial.
+  if (trials.length > 0) return { ...known, worked: null, advice: null };
+  const correction = workaround?.correction;
+  const mayTell =
     members.every(({ kind }) => kind !== "shell") ||
-    vouched.some(advises) ||
-    (!fixes.filter(advises).some(isRefused) &&
-      correction !== null &&
-      isMeaningKept({ correction, criterion: sealCriterion(members), verdict: null }));
-  return mayBeGiven ? { summary, sessions } : null;
+    (correction && mayTellRecovery(store, inScope, correction, sealCriterion(members)));
+  const worked = workaround && mayTell ? { summary: workaround.summary, sessions: workaround.sessions } : null;
+  return { ...known, worked, advice: advised[0] ? asWorded(advised[0]).advice : null };
 }

@@ -96,6 +96,17 @@ test("a fix's advice is given once it is proven, and no longer once it is reject
   expect(await adviceNow()).toBeNull();
 });
 
+test("a fix that was made from a forgotten session is not told, though it stays applied", async () => {
+  const { flywheel, project } = await knownWorld();
+  const lookUp = () => flywheel.advice.lookUp({ error: "bash: line 1: ./greet.sh: Permission denied", project });
+  const fix = await flywheel.propose(flywheel.clusters()[0].id);
+  await flywheel.review.approve(fix.id);
+  expect((await lookUp()).advice).toBe(fix.advice);
+  const { session } = [...flywheel.calls()].find(({ id }) => id === fix.criterion.witnesses[0].call);
+  expect((await flywheel.forget({ session })).appliedFixes).toEqual([fix.id]);
+  expect(await lookUp()).toMatchObject({ sessions: 2, advice: null });
+});
+
 test("the cure is withheld while a field trial of it runs", async () => {
   const { flywheel, project } = await knownWorld();
   const fix = await flywheel.propose(flywheel.clusters()[0].id);

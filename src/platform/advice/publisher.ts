@@ -5,27 +5,20 @@ import { editsInstructions } from "../../core/model/change.js";
 import { isBlock } from "../../core/text-edit/editor.js";
 import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../home/advice-file.js";
 import { homePath } from "../home/layout.js";
-import type { Database } from "./database.js";
-import type { StoredFieldTrials } from "./field.js";
-import type { Journal } from "./journal.js";
-import { FORMATTED_SIGNATURE, IS_FAILURE_OF_CALL } from "./tables/call-rows.js";
-import type { Fixes } from "./tables/fixes.js";
-import type { Forgotten } from "./tables/forgotten.js";
-import { isVouchedFor } from "./vouched.js";
+import type { Clusters, ShellSignature } from "../store/clusters.js";
+import type { Database } from "../store/database.js";
+import type { Fixes } from "../store/tables/fixes.js";
+import { type Decisions, selectAdvice } from "./selection.js";
 
-interface Sources {
+interface Sources extends Decisions {
   readonly home: string;
   readonly isLive: boolean;
   readonly fixes: Fixes;
-  readonly field: StoredFieldTrials;
-  readonly forgotten: Forgotten;
-  readonly journal: Journal;
+  readonly clusters: Clusters;
 }
 
-type SignatureRow = [id: string, formatted: string, tellingLines: string[]];
-
 /** Keeps the hook's advice files in step with the store. */
-export class PublishedAdvice {
+export class AdvicePublisher {
   constructor(
     private readonly db: Database,
     private readonly store: Sources,
@@ -47,10 +40,10 @@ export class PublishedAdvice {
   }
 
   private readonly rewrite = (): void => {
-    if (this.paths().length > 0) this.db.transaction(() => this.write(this.paths()));
+    if (this.listFiles().length > 0) this.db.transaction(() => this.write(this.listFiles()));
   };
 
-  private paths(): string[] {
+  private listFiles(): string[] {
     const folder = homePath(this.store.home, "advice");
     const names = existsSync(folder) ? readdirSync(folder) : [];
     return names.filter((name) => name.endsWith(".json")).map((name) => join(folder, name));
@@ -62,35 +55,22 @@ export class PublishedAdvice {
     for (const path of paths) writeFileAtomic.sync(path, `${JSON.stringify(file, null, 2)}\n`, { mode: 0o600 });
   }
 
-  /** A project's own advice comes before the machine's. */
   private answers(): Answer[] {
-    const { fixes, field, forgotten, journal } = this.store;
-    const running = field.running();
-    const answers = [...fixes.byCluster()].flatMap(([cluster, own]) => {
-      const trials = running.filter(({ fix }) => own.some(({ id }) => id === fix)).map(({ id }) => id);
-      const vouched = own.filter((fix) => isVouchedFor(fix, journal) && !forgotten.has("fix", fix.id));
-      const signatures = vouched.length > 0 ? this.shellSignaturesOf(cluster) : [];
-      return vouched.flatMap((fix) => {
+    return [...this.store.fixes.byCluster()].flatMap(([cluster, fixes]) => {
+      const { advised, trials } = selectAdvice(this.store, fixes);
+      const signatures = advised.length > 0 ? this.store.clusters.shellSignaturesOf(cluster) : [];
+      return advised.flatMap((fix) => {
         const { scope, advice } = fix;
         const isLanded = editsInstructions(fix) && isBlock(fix.edit) && fix.state === "applied";
         const note = isLanded ? { note: { path: fix.edit.path, lines: fix.edit.lines } } : {};
         return signatures.map((row) => ({ scope, advice, ...note, signature: row[0], clues: cluesOf(row), trials }));
       });
     });
-    return answers.sort((a, b) => Number(a.scope.kind === "machine") - Number(b.scope.kind === "machine"));
-  }
-
-  private shellSignaturesOf(cluster: string): SignatureRow[] {
-    const sql = `SELECT json_group_array(json_array(id, formatted, json(lines))) FROM (
-      SELECT s.id, ${FORMATTED_SIGNATURE} AS formatted, json_group_array(DISTINCT o.message) AS lines
-      FROM observations o JOIN signatures s ON s.id = o.signature JOIN calls c ON ${IS_FAILURE_OF_CALL}
-      WHERE o.cluster = ? AND c.kind = 'shell' AND NOT o.stopped GROUP BY s.id)`;
-    return this.db.json(sql, cluster);
   }
 }
 
 /** The signature's words that every recorded error has too, or else the longest word that those errors share. */
-function cluesOf([, formatted, lines]: SignatureRow): string[] {
+function cluesOf([, formatted, lines]: ShellSignature): string[] {
   const [first = [], ...others] = lines.map(wordsIn);
   const shared = [...first].filter((word) => word !== "redacted" && others.every((words) => words.has(word)));
   const named = shared.filter((word) => wordsIn(formatted).has(word));
