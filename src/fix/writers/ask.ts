@@ -14,14 +14,14 @@ const MAX_REPLIES = 3;
  * told why and asked again. Any other failure ends it at once.
  */
 export async function askWriter<Result>(
-  engagement: WriterConfig,
+  config: WriterConfig,
   brief: Brief,
   accept: (draft: Draft) => Result,
 ): Promise<Result> {
-  const { name } = engagement.writer;
+  const { name } = config.writer;
   let text = brief.text;
   for (let replies = 1; ; replies++) {
-    const reply = await replyTo(engagement, { brief: text, kinds: brief.kinds });
+    const reply = await requestReply(config, { brief: text, kinds: brief.kinds });
     try {
       const draft = parseReply(reply, brief.kinds);
       if (draft.kind !== "none") return accept(draft);
@@ -35,8 +35,8 @@ export async function askWriter<Result>(
   }
 }
 
-/** One reply, within the time limit. */
-export function replyTo(
+/** Gets one reply from the writer, within its time limit. */
+export function requestReply(
   { writer, timeoutMs }: WriterConfig,
   asked: Omit<WriteRequest, "folder" | "signal">,
 ): Promise<string> {

@@ -4,10 +4,9 @@ import type { ClientWriteRequest } from "../../clients/shared/writer.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { readConfig } from "../../platform/config/config.js";
-import { commandWriter } from "./command.js";
-import { ECHO } from "./echo.js";
+import { DEFAULT_KIND, kindNamed } from "../kinds/list.js";
 import { endpointWriter } from "./endpoint.js";
-import { clientPath, runProgram } from "./program.js";
+import { clientPath, commandWriter, runProgram } from "./program.js";
 import { SYSTEM_PROMPT, WRITER_NAMES, type Writer, type WriterConfig, type WriterOptions } from "./writer.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 180;
@@ -76,3 +75,15 @@ function checked(writer: Writer): Writer {
 function badChoice(message: string, remedy: string): FlywheelError {
   return new FlywheelError("bad_input", message, remedy);
 }
+
+export const PLACEHOLDER = "Placeholder: no model wrote this, and it fixes nothing.";
+
+/** A writer that answers with a placeholder, to show the path of a written fix without a model. */
+export const ECHO: Writer = {
+  name: "echo",
+  async write({ kinds: [kind = DEFAULT_KIND] }) {
+    const { noun, drafting } = kindNamed(kind);
+    const none = { kind: "none", reason: `${noun} acts on real calls, so there is no placeholder for one` };
+    return JSON.stringify(drafting.placeholder ? { kind, ...drafting.placeholder(PLACEHOLDER) } : none);
+  },
+};

@@ -1,14 +1,20 @@
-import type { ProgramResult } from "../../clients/shared/writer.js";
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { quote } from "shell-quote";
+import { describeEnd, type ProgramResult } from "../../clients/shared/writer.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { failed } from "../../core/model/writer-errors.js";
 import { findProgram, startProcess } from "../../platform/system/process.js";
+import type { Writer } from "./writer.js";
 
 /** The longest output that we read is Codex's list of models. */
 const MAX_OUTPUT = 8 * 1024 * 1024;
 const KEPT_STDERR = 16 * 1024;
+const WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;|&<>()])+/gs;
+const RELATIVE_PATH = /^(["']?)((?![/-])[\p{L}\p{N}_ ./-]{1,200})\1$/u;
 
-export interface WriterProgram {
+interface WriterProgram {
   readonly writer: string;
   readonly words: readonly [program: string, ...args: string[]];
   readonly input?: string;
@@ -36,4 +42,34 @@ export async function runProgram(program: WriterProgram): Promise<ProgramResult>
   if (end.cause === "stopped") throw signal.reason;
   const fault = end.cause === "error" ? end.error.message : `it printed more than ${MAX_OUTPUT / 2 ** 20} MiB`;
   throw failed(writer, fault, "Check that the program works by itself.");
+}
+
+/** Pipes the brief to the user's own shell command. */
+export function commandWriter(command: string, model: string | undefined, { env }: Machine): Writer {
+  const words = ["/bin/sh", "-c", withAbsolutePaths(process.cwd(), command)] as const;
+  return {
+    name: "command",
+    model,
+    async write({ brief, folder, signal }) {
+      const ended = await runProgram({ writer: "command", words, input: brief, folder, env, signal });
+      if (ended.exitCode === 0) return ended.stdout;
+      const remedy =
+        "It must read the brief on standard input, print the reply and exit 0. It runs in an empty folder.";
+      throw failed("command", describeEnd(ended), remedy);
+    },
+  };
+}
+
+/**
+ * Makes the paths of existing files absolute. The command runs in an empty folder,
+ * where `node writer.mjs` would not find the file that the user meant.
+ */
+function withAbsolutePaths(folder: string, command: string): string {
+  const hereDocument = command.indexOf("<<");
+  return command.replace(WORD, (word, offset: number) => {
+    const path = RELATIVE_PATH.exec(word)?.[2] ?? "";
+    if (!/[./]/.test(path) || (hereDocument >= 0 && offset > hereDocument)) return word;
+    const full = resolve(folder, path);
+    return existsSync(full) && statSync(full).isFile() ? quote([full]) : word;
+  });
 }

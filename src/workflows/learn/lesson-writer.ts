@@ -5,9 +5,8 @@ import { costOf, listPriceOf } from "../../core/model/prices.js";
 import { clipEnd } from "../../core/model/text.js";
 import { REDACTED, redact } from "../../core/redact/redact.js";
 import { checkMarkup, checkText } from "../../fix/gate/text.js";
-import { replyTo } from "../../fix/writers/ask.js";
-import { chooseWriter } from "../../fix/writers/choose.js";
-import { PLACEHOLDER } from "../../fix/writers/echo.js";
+import { requestReply } from "../../fix/writers/ask.js";
+import { chooseWriter, PLACEHOLDER } from "../../fix/writers/choose.js";
 import type { WriteRequest, WriterConfig } from "../../fix/writers/writer.js";
 import type { Budget } from "../../measure/runs/budget.js";
 import { ADDED_TOKENS, LONGEST_REPLY } from "../../measure/runs/gateway/bounds.js";
@@ -79,7 +78,7 @@ async function askWithinBudget(
 ): Promise<string> {
   const { model = "", replyLimit } = config.writer;
   const price = listPriceOf(model);
-  if (!replyLimit || !price) return replyTo(config, request);
+  if (!replyLimit || !price) return requestReply(config, request);
   const written = Buffer.byteLength(`${request.system}${request.brief}`) + ADDED_TOKENS;
   const most = costOf({ input: 0, cached: 0, written, output: replyLimit(request.maxTokens) ?? LONGEST_REPLY }, price);
   const reservation = await budget.reserve(most);
@@ -89,7 +88,7 @@ async function askWithinBudget(
     cost = costOf(tokens, price);
     budget.add({ usd: cost });
   };
-  return replyTo(config, { ...request, onUsage }).finally(() => reservation.settle(cost ?? most));
+  return requestReply(config, { ...request, onUsage }).finally(() => reservation.settle(cost ?? most));
 }
 
 /** Replaces a writer's remedy, which speaks of `propose`. */
