@@ -5,8 +5,8 @@ import { lineReplacement } from "../../../../src/core/text-edit/line-replacement
 import { linesOf } from "../../../../src/core/text-edit/lines.js";
 import { noteLines } from "../../../../src/fix/propose/note.js";
 import { armsOf, takeOutOf } from "../../../../src/measure/trial/subject.js";
+import { selectAdvice } from "../../../../src/platform/advice/selection.js";
 import { Store } from "../../../../src/platform/store/store.js";
-import { isVouchedFor } from "../../../../src/platform/store/vouched.js";
 import { machineOf } from "../../../support/drafts.js";
 import { createWorld, GREET_SCRIPT, SCRIPT_MISTAKE } from "../../../support/world.js";
 
@@ -93,7 +93,7 @@ describe.each([
 
   test("is never given by the hook, as advice or in a field trial", async () => {
     const { flywheel, store, fix } = await replacing(RULE, lines);
-    expect(isVouchedFor(store.fixes.find(fix.id), store.journal)).toBe(false);
+    expect(selectAdvice(store, [store.fixes.find(fix.id)]).advised).toEqual([]);
     await expect(async () => flywheel.field.start(fix.id, APPROVED)).rejects.toThrow("cannot be given to half");
   });
 });
