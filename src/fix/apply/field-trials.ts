@@ -5,9 +5,9 @@ import { approval, block } from "../gate/objections.js";
 import { isSameFix, scopesOverlap } from "../kinds/same-fix.js";
 
 /** Adds to the gate's decision what trials, of this fix or another for its failure, have to say. */
-export function mindingFieldTrials(store: Store, fix: Fix, gate: GateDecision): GateDecision {
+export function withTrialObjections(store: Store, fix: Fix, gate: GateDecision): GateDecision {
   const running = store.field.running();
-  const rivals = fixesBeside(store, fix);
+  const rivals = listOverlappingFixes(store, fix);
   const trialOf = (fixes: readonly Fix[]): string | undefined =>
     running.find((trial) => fixes.some(({ id }) => id === trial.fix))?.id;
 
@@ -39,10 +39,10 @@ function* verdictOnTwin(fix: Fix, rivals: readonly StoredFix[]): Iterable<Object
 
 /** The fixes that give some of the same sessions the same advice, among them this one. */
 export function twinsOf(store: Store, fix: Fix): StoredFix[] {
-  return fixesBeside(store, fix).filter((each) => isSameFix(each, fix));
+  return listOverlappingFixes(store, fix).filter((each) => isSameFix(each, fix));
 }
 
 /** The fixes for the same failure that reach some of the same sessions, among them this one. */
-function fixesBeside(store: Store, { cluster, scope }: Fix): StoredFix[] {
+function listOverlappingFixes(store: Store, { cluster, scope }: Fix): StoredFix[] {
   return store.fixes.list(cluster).filter((other) => scopesOverlap(scope, other.scope));
 }

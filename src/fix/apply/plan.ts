@@ -14,7 +14,7 @@ import { decide } from "../gate/gate.js";
 import { guardTextOf } from "../kinds/guard.js";
 import { asWorded } from "../kinds/wording.js";
 import { filingScope } from "../propose/scope.js";
-import { mindingFieldTrials } from "./field-trials.js";
+import { withTrialObjections } from "./field-trials.js";
 import type { FileChange } from "./journalled-write.js";
 import { hasGoneMissing, isLeftBehind, targetPathOf } from "./presence.js";
 import { submissionOf } from "./submission.js";
@@ -48,7 +48,7 @@ export function planFix(context: Context, fix: StoredFix): { plan: Plan; change:
   const target = targetPathOf(fix, store.home);
   const failures = store.observations.failuresIn(fix.cluster).filter(({ project }) => isInScope(fix.scope, project));
   const submission = submissionOf(context, fix, failures);
-  const gate = mindingFieldTrials(store, fix, decide(submission));
+  const gate = withTrialObjections(store, fix, decide(submission));
   // The change is made from the very bytes that the gate judged.
   const change = gate.ruling === "block" ? null : changeOf(fix, target, submission.target);
   const worded = asWorded(fix);

@@ -28,7 +28,7 @@ export function hasGoneMissing(fix: StoredFix, home: string): boolean {
 }
 
 /** The write by which a fix last went into its file, or null if it never did. */
-export function landingOf({ journal }: Store, { id }: StoredFix): Write | null {
+export function findLandingWrite({ journal }: Store, { id }: StoredFix): Write | null {
   const last = journal.lastFor(id);
   const writes = last ? journal.writesTo(last.path) : [];
   return writes.findLast(({ decision }) => decision.subject === id && decision.event === "applied") ?? last;
@@ -37,7 +37,7 @@ export function landingOf({ journal }: Store, { id }: StoredFix): Write | null {
 /** Whether a fix that was undone is in its file all the same, as after a switch to another branch. */
 export function isLeftBehind(store: Store, fix: StoredFix): boolean {
   const editor = editorOf(fix);
-  const landing = editor && fix.state !== "applied" ? landingOf(store, fix) : null;
+  const landing = editor && fix.state !== "applied" ? findLandingWrite(store, fix) : null;
   if (!editor || !landing) return false;
   const content = readIfReadable(landing.path);
   if (content === null || !editor.isIn(content)) return false;

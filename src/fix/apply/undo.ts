@@ -1,17 +1,19 @@
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, relative } from "node:path";
 import { isGuard, setupOf } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { StoredFix } from "../../core/model/fix.js";
+import type { Fix, StoredFix } from "../../core/model/fix.js";
+import type { Machine } from "../../core/model/machine.js";
+import { foldersAround } from "../../core/model/paths.js";
 import { escapeRegExp, listed } from "../../core/model/text.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import { type Edit, type Editor, editorFor, isBlock } from "../../core/text-edit/editor.js";
 import type { Replacement } from "../../core/text-edit/replacement.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
+import { askGit } from "../../platform/system/git.js";
 import { decisionOn } from "../attest/decisions.js";
 import type { FixChange } from "./apply.js";
-import { otherBranchesWith } from "./branches.js";
 import {
   commitWrite,
   contentBefore,
@@ -21,7 +23,7 @@ import {
   type Write,
 } from "./journalled-write.js";
 import { diffOf } from "./plan.js";
-import { isLeftBehind, landingOf, targetPathOf } from "./presence.js";
+import { findLandingWrite, isIn, isLeftBehind, targetPathOf } from "./presence.js";
 
 /**
  * Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. A fix that
@@ -42,7 +44,7 @@ function takeOut(context: Context, fix: StoredFix): FixChange {
       `Run \`flywheel field stop ${trial.id}\` first.`,
     );
   if (fix.state === "applied" && setupOf(fix) !== null) return withdrawApproval(context, fix, target);
-  const write = fix.state === "applied" || isLeftBehind(store, fix) ? landingOf(store, fix) : null;
+  const write = fix.state === "applied" || isLeftBehind(store, fix) ? findLandingWrite(store, fix) : null;
   if (!write && fix.state === "undone") return { fix, target, diff: null };
   if (!write)
     throw new FlywheelError("bad_input", `${fix.id} has not been applied.`, "Run `flywheel fixes` to see which have.");
@@ -63,7 +65,7 @@ function undoEdit(context: Context, fix: StoredFix, edit: Edit | Replacement, wr
   const before = readSmallFile(path);
   const after = before && contentWithout(context, editorFor(withSecretsOf(before, edit)), write, before);
 
-  const { names: branches, wasHereToo } = otherBranchesWith(fix, path, context.machine);
+  const { names: branches, wasHereToo } = findOtherBranchesWith(fix, path, context.machine);
   const names = listed(branches);
   if (before === after && branches.length > 0 && !wasHereToo)
     throw conflict(
@@ -125,4 +127,38 @@ function unredacted(text: string, content: Uint8Array, landed = text): string {
 
 function conflict(message: string, remedy: string): FlywheelError {
   return new FlywheelError("conflict", message, remedy);
+}
+
+/** The other local branches whose last commit holds a fix. */
+export interface Branches {
+  readonly names: readonly string[];
+  /** What is checked out had the fix too, so if it lacks it now, someone took it out. */
+  readonly wasHereToo: boolean;
+}
+
+const RECENT_VERSIONS = 50;
+
+/** None if the file is in no repository, or git cannot say. `undo` can be run again on any branch, so nothing is lost. */
+function findOtherBranchesWith(fix: Fix, path: string, machine: Machine): Branches {
+  const folder = foldersAround(dirname(path)).find(existsSync) ?? "/";
+  const git = (args: readonly string[], input = ""): Buffer | null => askGit(folder, args, machine, { input });
+  const linesFrom = (args: readonly string[], input = ""): string[] =>
+    git(args, input)?.toString().split("\n").slice(0, -1) ?? [];
+  const fileAt = (commit: string): string => `${commit}:./${relative(folder, path)}`;
+  const holds = (object: string): boolean => isIn(git(["cat-file", "blob", object]), fix);
+
+  const names = linesFrom(["for-each-ref", "--format=%(HEAD)%(refname:lstrip=2)", "refs/heads"]).flatMap((line) =>
+    line.startsWith("*") ? [] : line.slice(1),
+  );
+  if (names.length === 0) return { names, wasHereToo: false };
+  const questions = names.map((name) => `${fileAt(`refs/heads/${name}`)}\n`).join("");
+  // Many branches share a few versions of the file.
+  const versions = linesFrom(["cat-file", "--batch-check=%(objectname)"], questions);
+  const holding = new Set([...new Set(versions)].filter((version) => /^[\da-f]+$/.test(version) && holds(version)));
+  // The point where the branches forked would not tell: a squash or a cherry-pick brings a fix over without it.
+  const history = ["rev-list", `--max-count=${RECENT_VERSIONS}`, "HEAD", "--", relative(folder, path)];
+  return {
+    names: names.filter((_name, at) => holding.has(versions[at] ?? "")),
+    wasHereToo: holding.size > 0 && linesFrom(history).some((commit) => holds(fileAt(commit))),
+  };
 }

@@ -5,7 +5,7 @@ import { REDACTED } from "../../core/redact/mark.js";
 import { linesOf } from "../../core/text-edit/lines.js";
 import { applyReplacement, findText, type Replacement, type Span } from "../../core/text-edit/replacement.js";
 import { approval, block } from "./objections.js";
-import type { Judges } from "./protected-checks.js";
+import type { ProtectedChecks } from "./protected-checks.js";
 import { checkSize, type Target } from "./target.js";
 import { judgingPartChanged, roleOf, taskDefined } from "./tests.js";
 import { holdsSecret } from "./text.js";
@@ -14,7 +14,7 @@ export function* checkReplacement(
   edit: Replacement,
   root: string,
   target: Target,
-  judges: Judges,
+  judges: ProtectedChecks,
   policy: Policy,
 ): Iterable<Objection> {
   const { path, content, allowedFolders } = target;

@@ -15,14 +15,14 @@ import type { Policy } from "../../core/model/policy.js";
 import type { FixSubject } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
 import { checkChange, checkRecovery, wordsAddedBy } from "./change.js";
-import { checkInstructionEdit } from "./edit.js";
 import { checkReplacement } from "./environment.js";
 import { checkEvidence, checkQuoting } from "./evidence.js";
+import { checkInstructionEdit } from "./instructions.js";
 import { approval, block } from "./objections.js";
 import { folded, isInstructionFile } from "./paths.js";
-import type { Judges } from "./protected-checks.js";
+import type { ProtectedChecks } from "./protected-checks.js";
 import { checkSetup } from "./setup.js";
-import { checkFile, objectionToPlace, type Surroundings, type Target } from "./target.js";
+import { checkFile, objectionToPath, type Surroundings, type Target } from "./target.js";
 import { roleOf } from "./tests.js";
 import { checkMarkup, checkRisk, checkText } from "./text.js";
 
@@ -43,7 +43,7 @@ export interface Submission {
   readonly surroundings: Surroundings;
   /** Null for a guard, which goes into Flywheel's own folder, and for a set-up command. */
   readonly target: Target | null;
-  readonly judges: Judges;
+  readonly judges: ProtectedChecks;
   /** Oldest first. */
   readonly evidence: readonly Evidence[];
   /** How many sessions in the fix's scope met the failure. */
@@ -79,7 +79,7 @@ export function decide(submission: Submission): GateDecision {
     ...checkQuoting(fix, rules.wording(fix), outputs),
     ...checkSubject(submission),
     ...checkHistory(submission),
-    ...checkStandingRules(submission),
+    ...checkAlwaysAsked(submission),
   ];
   const blocks = objections.filter(({ ruling }) => ruling === "block");
   if (blocks.length > 0) return { ruling: "block", objections: blocks };
@@ -103,8 +103,8 @@ function* checkWrite({ fix, target, judges, surroundings, policy }: Submission):
   if (target === null) throw new Error(`The gate was not shown ${path}.`);
   // Of a file that is closed to the fix, the gate says nothing more: its reasons are shown to the next writer.
   const refusal =
-    objectionToPlace(fix, path, target, surroundings, policy) ??
-    (changesEnvironment(fix) ? null : objectionToJudge(root, target, judges, surroundings)) ??
+    objectionToPath(fix, path, target, surroundings, policy) ??
+    (changesEnvironment(fix) ? null : objectionToTestData(root, target, judges, surroundings)) ??
     (target.obstacle ? block("not_a_file", `${path} cannot be written: ${target.obstacle}.`) : null) ??
     (target.content?.includes(0) ? block("not_text", `${path} is not UTF-8 text. Save it as UTF-8.`) : null);
   if (refusal) {
@@ -117,10 +117,10 @@ function* checkWrite({ fix, target, judges, surroundings, policy }: Submission):
 }
 
 /** A test's expected output can be a text file too. */
-function objectionToJudge(
+function objectionToTestData(
   root: string,
   { path, allowedFolders }: Target,
-  judges: Judges,
+  judges: ProtectedChecks,
   { protectedPaths }: Surroundings,
 ): Objection | null {
   const name = [root, ...allowedFolders].map((folder) => relativeWithin(folder, path)).find(Boolean);
@@ -173,7 +173,7 @@ export function* checkWorkingCalls(fix: Fix, workingCalls: number): Iterable<Obj
     : approval("form_also_works", `The form that it warns against worked in ${calls}.`);
 }
 
-function* checkStandingRules({ fix, policy }: Submission): Iterable<Objection> {
+function* checkAlwaysAsked({ fix, policy }: Submission): Iterable<Objection> {
   if (replacesInstructions(fix)) yield approval("changes_instructions", "It changes lines that you wrote.");
   if (changesEnvironment(fix))
     yield approval(

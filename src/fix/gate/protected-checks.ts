@@ -8,7 +8,7 @@ import { isCheck, launchedProgram } from "../../core/shell/programs.js";
 import { JUSTFILES, MAKEFILES, tasksIn } from "./tasks.js";
 
 /** What the witnesses and the sealed checks run, as far as their command lines and the project's files tell. */
-export interface Judges {
+export interface ProtectedChecks {
   /** Scripts, tests and settings that they name. Some need not exist: a new file there would take the runner's place. */
   readonly files: Set<string>;
   /** By the file that defines them. */
@@ -17,7 +17,7 @@ export interface Judges {
 }
 
 interface Search {
-  readonly judges: Judges;
+  readonly judges: ProtectedChecks;
   readonly files: ProjectFiles;
   readonly root: string;
   /** Command lines still to be read. It grows as they lead to others. */
@@ -32,8 +32,8 @@ const TAKES_A_VALUE = /^(?:-[WXoI]|--(?:env-file|conditions))$/;
 const PACKAGE_MANAGER = /^(?:p?npm|yarn|bun|run-[sp]|npm-run-all|turbo)$/;
 const CHECKING_NAME = /test|check|verify|lint|valid|smoke|\bci\b/i;
 
-export function findJudges({ witnesses, checks = [] }: Criterion, root: string, files: ProjectFiles): Judges {
-  const judges: Judges = { files: new Set(), tasks: new Map(), programs: new Set() };
+export function findJudges({ witnesses, checks = [] }: Criterion, root: string, files: ProjectFiles): ProtectedChecks {
+  const judges: ProtectedChecks = { files: new Set(), tasks: new Map(), programs: new Set() };
   const search: Search = { judges, files, root, pending: [...witnesses, ...checks] };
   for (const { command, directory } of search.pending) {
     for (const invocation of parseCommandLine(command).invocations)

@@ -62,7 +62,7 @@ export interface Companion {
 const CHARACTERS_PER_LINE = 200;
 
 /** Judges the path both as the fix names it and where its links lead. */
-export function objectionToPlace(
+export function objectionToPath(
   fix: Fix,
   named: string,
   { path, allowedFolders }: Target,

@@ -1,6 +1,6 @@
 import { basename } from "pathe";
 import { folded } from "./paths.js";
-import type { Judges } from "./protected-checks.js";
+import type { ProtectedChecks } from "./protected-checks.js";
 import { manifestIn, tasksIn } from "./tasks.js";
 
 /** Which files, and which parts of a file, judge a fix. Patterns are tried on a path's folded form. */
@@ -47,7 +47,7 @@ const MAKE_SETTING =
   /^\s*(?:(?:override |export )?(?:SHELL|MAKEFLAGS|\.SHELLFLAGS|\.DEFAULT_GOAL)\b|\.IGNORE|set shell\b)/;
 
 /** What a file is, if all of it judges the fix. `name` is its path below the project, and `path` has no links. */
-export function roleOf(name: string, path: string, judges: Judges): string | null {
+export function roleOf(name: string, path: string, judges: ProtectedChecks): string | null {
   const plain = folded(name);
   const base = basename(plain);
   if (RUNNER_SETTINGS.test(base)) return "a test runner's configuration";
@@ -62,7 +62,12 @@ export function roleOf(name: string, path: string, judges: Judges): string | nul
 }
 
 /** In a file that holds both settings and checks, the part that judges the fix and that the edit changes. */
-export function judgingPartChanged(path: string, before: string, after: string, judges: Judges): string | null {
+export function judgingPartChanged(
+  path: string,
+  before: string,
+  after: string,
+  judges: ProtectedChecks,
+): string | null {
   const base = basename(folded(path));
   const differs = (part: (text: string) => unknown): boolean =>
     JSON.stringify(part(before)) !== JSON.stringify(part(after));
@@ -85,12 +90,12 @@ export function judgingPartChanged(path: string, before: string, after: string, 
 }
 
 /** A task that a judging command asks for, and that the edit is the first to define. */
-export function taskDefined(path: string, before: string, after: string, judges: Judges): string | undefined {
+export function taskDefined(path: string, before: string, after: string, judges: ProtectedChecks): string | undefined {
   const [old, fresh] = [tasksIn(path, before), tasksIn(path, after)];
   return tasksRunFrom(path, judges).find((name) => !old.has(name) && fresh.has(name));
 }
 
-function tasksRunFrom(path: string, { tasks }: Judges): string[] {
+function tasksRunFrom(path: string, { tasks }: ProtectedChecks): string[] {
   return [...tasks].flatMap(([file, names]) => (folded(file) === folded(path) ? [...names] : []));
 }
 

@@ -5,7 +5,7 @@ import { SHORTENED } from "../../core/model/text.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { Store } from "../../platform/store/store.js";
-import { greenChecks } from "./green-checks.js";
+import { findGreenChecks } from "./green-checks.js";
 import { postConditionsOf } from "./post-conditions.js";
 
 const MAX_WITNESSES = 10;
@@ -27,7 +27,11 @@ export function sealCriterion(members: Members, store?: Store): Criterion {
     const { failure, output } = members.find(({ id }) => id === witness.call) as Occurrence;
     return [witness.call, postConditionsOf(witness, failure, output ?? "")];
   });
-  return { ...criterion, postConditions: Object.fromEntries(sealed), checks: greenChecks(store, criterion.witnesses) };
+  return {
+    ...criterion,
+    postConditions: Object.fromEntries(sealed),
+    checks: findGreenChecks(store, criterion.witnesses),
+  };
 }
 
 export function witnessOf({ id, kind, input, verbatim, directory, project, failure }: Occurrence): Witness | null {

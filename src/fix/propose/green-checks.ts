@@ -18,7 +18,7 @@ interface History {
 }
 
 /** For each project with a witness, the tests, linters and builds that were green when last run. */
-export function greenChecks(store: Store, witnesses: readonly Witness[]): Witness[] {
+export function findGreenChecks(store: Store, witnesses: readonly Witness[]): Witness[] {
   const own = new Set(witnesses.map(keyOf));
   return distinct(witnesses.map(({ project }) => project)).flatMap((project) => {
     const recent = lastGreen(store, project).filter(

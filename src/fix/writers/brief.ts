@@ -7,7 +7,7 @@ import { formatSignature } from "../../core/model/signature.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
-import { MAX_CHANGED_LINES } from "../gate/edit.js";
+import { MAX_CHANGED_LINES } from "../gate/instructions.js";
 import { kindNamed } from "../kinds/list.js";
 import type { ShownFile } from "./files.js";
 import { NO_FIX } from "./reply.js";
