@@ -90,7 +90,3 @@ export function withoutState(stored: StoredFix): Fix {
 export function withId<Own extends Content>(content: Own): Own & { readonly id: string } {
   return { id: contentId("fx", content), ...content };
 }
-
-export type NoteContent = Content<"note">;
-export type SkillContent = Content<"skill">;
-export type EnvironmentContent = Content<"environment">;

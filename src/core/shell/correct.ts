@@ -8,19 +8,19 @@ import { directoryOf } from "./parse.js";
 import { unquotedPatterns } from "./patterns.js";
 
 /** Where a command line starts, and the project that it belongs to. */
-export interface Whereabouts {
+export interface CallLocation {
   readonly directory: string | null;
   readonly project: string | null;
 }
 
 /** An invocation's directory, relative to its project. */
-export function placeInProject(invocation: Invocation, { directory, project }: Whereabouts): string | null {
+export function placeInProject(invocation: Invocation, { directory, project }: CallLocation): string | null {
   const absolute = directoryOf(invocation, directory);
   return absolute === null || project === null ? null : relativeWithin(project, absolute);
 }
 
 /** Whether the invocation makes the mistake that the correction speaks of. */
-export function makesMistake({ command, change }: Correction, invocation: Invocation, where: Whereabouts): boolean {
+export function makesMistake({ command, change }: Correction, invocation: Invocation, where: CallLocation): boolean {
   const { words } = invocation;
   if (!startsWith(words, command)) return false;
   switch (change.kind) {
@@ -44,39 +44,32 @@ export function makesMistake({ command, change }: Correction, invocation: Invoca
   }
 }
 
-/** Without their values. */
+/** An invocation's flags, without their values. */
 export function flagsOf({ words }: Invocation): string[] {
   return words.filter((word) => word.startsWith("-")).map(nameOf);
 }
 
 /** The command line with every such mistake put right and all else as typed. */
-export function correctCommandLine(correction: Correction, line: CommandLine, where: Whereabouts): string {
-  const replacements = line.invocations
+export function correctCommandLine(correction: Correction, line: CommandLine, where: CallLocation): string {
+  const splices = line.invocations
     .filter((invocation) => makesMistake(correction, invocation, where))
-    .flatMap((invocation) => replacementFor(correction, invocation, where))
+    .flatMap((invocation) => splicesFor(correction, invocation, where))
     .sort((a, b) => b.start - a.start);
-  return replacements.reduce(
-    (text, { start, end, insert }) => text.slice(0, start) + insert + text.slice(end),
-    line.source,
-  );
+  return splices.reduce((text, { start, end, insert }) => text.slice(0, start) + insert + text.slice(end), line.source);
 }
 
-interface Replacement {
+interface Splice {
   readonly start: number;
   readonly end: number;
   readonly insert: string;
 }
 
-function replacementFor(
-  { change }: Correction,
-  invocation: Invocation,
-  where: Whereabouts,
-): Replacement | Replacement[] {
+function splicesFor({ change }: Correction, invocation: Invocation, where: CallLocation): Splice | Splice[] {
   const { spans, words, start, pipelineStart } = invocation;
   if (spans === null) return [];
   const startOf = (index: number): number => (spans[index] as Span)[0];
   const endOf = (index: number): number => (spans[Math.min(index, spans.length - 1)] as Span)[1];
-  const insertAt = (at: number, insert: string): Replacement => ({ start: at, end: at, insert });
+  const insertAt = (at: number, insert: string): Splice => ({ start: at, end: at, insert });
   // The words of a change are plain, so they need no quoting.
   switch (change.kind) {
     case "prefix":

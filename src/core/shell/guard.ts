@@ -3,14 +3,14 @@ import { distinct } from "../model/collections.js";
 import { type Correction, errorExplains, type GuardRule } from "../model/correction.js";
 import type { Criterion } from "../model/criterion.js";
 import { isMissingProgram } from "../model/signature.js";
-import { flagsOf, makesMistake, placeInProject, type Whereabouts } from "./correct.js";
+import { type CallLocation, flagsOf, makesMistake, placeInProject } from "./correct.js";
 import type { CommandLine, Invocation } from "./invocation.js";
 import { parseCommandLine, redirectsAFile } from "./parse.js";
 import { isProbe, isWorker, jobOf, runsOwnCode } from "./programs.js";
 
 /** What a guard stops. The hook and the backtest both ask here, so that what is measured is what is enforced. */
 
-/** These go wrong alike in every folder, and whatever else the command says. */
+/** Causes that hold in every folder, whatever else the command says. */
 const CAUSES_IN_WORDS = ["unknown-option", "unknown-subcommand", "zsh-unmatched-glob"];
 
 /**
@@ -43,7 +43,7 @@ export function guardRuleOf(correction: Correction, criterion: Criterion): Guard
   };
 }
 
-/** A script, whatever it is given, or else the job with its operands. Null for a script read from standard input. */
+/** What tells one run from another: a script's name, or else the job with its operands. Null for a script read from standard input. */
 function exactJobOf(invocation: Invocation): string | null {
   const job = jobOf(invocation);
   const operands = invocation.words.slice(1).filter((word) => !word.startsWith("-"));
@@ -51,17 +51,17 @@ function exactJobOf(invocation: Invocation): string | null {
   return runsOwnCode(invocation) && operands.length === 0 ? null : [invocation.program, ...operands].join(" ");
 }
 
-/** Where a client does not say in which folder a call starts, that is taken to be the project's root. */
-function placeOf(invocation: Invocation, where: Whereabouts): string | null {
+/** The invocation's folder in its project. Where the client does not say where a call starts, the root is assumed. */
+function placeOf(invocation: Invocation, where: CallLocation): string | null {
   return placeInProject(invocation, where) ?? invocation.directory;
 }
 
-export function guardStops(rule: GuardRule, line: CommandLine, where: Whereabouts): boolean {
+export function guardStops(rule: GuardRule, line: CommandLine, where: CallLocation): boolean {
   return mistakesIn(rule, line, where).length > 0;
 }
 
-/** Where the agent has taken care (a fallback, an activated environment, a call for help) there is no mistake. */
-export function mistakesIn(rule: GuardRule, line: CommandLine, where: Whereabouts): Invocation[] {
+/** The invocations that the rule stops. A fallback, an activated environment or a call for help is no mistake. */
+export function mistakesIn(rule: GuardRule, line: CommandLine, where: CallLocation): Invocation[] {
   return line.invocations.filter(
     (invocation) =>
       !invocation.conditional &&
@@ -74,21 +74,21 @@ export function mistakesIn(rule: GuardRule, line: CommandLine, where: Whereabout
   );
 }
 
-/** It is not one of those that failed, or gets what they lacked in another way: by a flag, or by where it runs. */
-function mayBeRightAnyway(rule: GuardRule, invocation: Invocation, where: Whereabouts): boolean {
+/** Whether it differs from those that failed, or gets what they lacked in another way: by a flag, or by where it runs. */
+function mayBeRightAnyway(rule: GuardRule, invocation: Invocation, where: CallLocation): boolean {
   const { place, places = place === undefined ? undefined : [place], jobs, despite } = rule;
   if (places && !places.includes(placeOf(invocation, where) ?? "")) return true;
   if (jobs && !jobs.includes(exactJobOf(invocation) ?? "")) return true;
   return despite !== undefined && flagsOf(invocation).some((flag) => !despite.includes(flag));
 }
 
-/** `python a.py || python3 a.py` */
+/** Whether a fallback follows, as in `python a.py || python3 a.py`. */
 function hasFallback({ offset }: Invocation, { invocations }: CommandLine): boolean {
   const next = invocations.find((each) => each.offset > offset && !each.piped);
   return next?.conditional === true && isWorker(next);
 }
 
-/** Anything that acts earlier in the line may be the cure, as in `chmod +x run.sh && ./run.sh`. So may a test for it. */
+/** Whether an earlier command of the line may cure the mistake or test for it, as in `chmod +x run.sh && ./run.sh`. */
 function mayBeCuredFirst({ change }: GuardRule, mistake: Invocation, { source, invocations }: CommandLine): boolean {
   const earlier = invocations.filter(({ offset }) => offset < mistake.pipelineStart);
   if (change.kind === "quote") return earlier.some(({ program }) => /^(?:un)?setopt$|^set$/.test(program));

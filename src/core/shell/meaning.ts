@@ -13,9 +13,9 @@ import { isFileTool, jobOf } from "./programs.js";
 
 /**
  * The changes that are known to keep a command's meaning, each only where the original could not have run. Exit 0 does
- * not show that two commands do the same job, so any other change waits for a person. docs/fixes.md has the same list.
+ * not show that two commands do the same job, so any other change waits for a person. The manual has the same list.
  */
-const KINDS: readonly ((question: Question) => boolean)[] = [
+const SAFE_CHANGES: readonly ((proposed: ProposedChange) => boolean)[] = [
   usesNamedInterpreter,
   usesPython3,
   usesProjectsOwnCopy,
@@ -24,14 +24,14 @@ const KINDS: readonly ((question: Question) => boolean)[] = [
 ];
 
 /** What is known of a change besides the change itself. */
-export interface Circumstances {
+export interface ChangeContext {
   readonly criterion: Criterion;
   /** The advised form has been seen to work in the sandbox, which has no network. */
   readonly workedOffline: boolean;
   readonly files: ProjectFiles;
 }
 
-interface Question extends Correction, Circumstances {
+interface ProposedChange extends Correction, ChangeContext {
   readonly mistakes: readonly Mistake[];
 }
 
@@ -43,9 +43,9 @@ interface Mistake {
   readonly project: string;
 }
 
-export function keepsMeaning(correction: Correction, circumstances: Circumstances): boolean {
+export function keepsMeaning(correction: Correction, context: ChangeContext): boolean {
   if (correction.partial) return false;
-  const mistakes = circumstances.criterion.witnesses.flatMap((witness) => {
+  const mistakes = context.criterion.witnesses.flatMap((witness) => {
     const line = parseCommandLine(witness.command);
     return line.invocations.flatMap((invocation) => {
       const directory = directoryOf(invocation, witness.directory);
@@ -53,7 +53,7 @@ export function keepsMeaning(correction: Correction, circumstances: Circumstance
       return isMistake ? { invocation, line, directory, project: witness.project } : [];
     });
   });
-  return KINDS.some((isOfKind) => isOfKind({ ...correction, ...circumstances, mistakes }));
+  return SAFE_CHANGES.some((matches) => matches({ ...correction, ...context, mistakes }));
 }
 
 /** The one word that a change replaces, what it puts in front, and what it puts in its place. */
@@ -63,7 +63,7 @@ function launchIn(change: Change): { from: string; launcher: readonly string[]; 
 }
 
 /** `./run.sh` → `bash run.sh`, for a script that is not executable and begins `#!/usr/bin/env bash`. */
-function usesNamedInterpreter({ change, criterion: { signature }, mistakes, files }: Question): boolean {
+function usesNamedInterpreter({ change, criterion: { signature }, mistakes, files }: ProposedChange): boolean {
   const launch = launchIn(change);
   if (signature.cause !== "script-not-executable" || launch?.launcher.length !== 1) return false;
   const { from, launcher, to } = launch;
@@ -80,8 +80,8 @@ function interpretersOf(script: string): string[] {
   return usual.includes(named) ? usual : [named];
 }
 
-/** Unless the project or the script asks for Python 2. */
-function usesPython3({ change, criterion: { signature }, mistakes, files }: Question): boolean {
+/** `python` → `python3`, unless the project or the script asks for Python 2. */
+function usesPython3({ change, criterion: { signature }, mistakes, files }: ProposedChange): boolean {
   const isRenamed = change.kind === "prefix" && sameWords(change.from, ["python"]) && sameWords(change.to, ["python3"]);
   const wantsPython2 = (mistake: Mistake): boolean =>
     /^#!.*python2/.test(files.read(resolve(mistake.directory, mistake.invocation.words[1] ?? ".")) ?? "") ||
@@ -95,7 +95,7 @@ function foldersUpFrom({ directory, project }: Mistake): string[] {
 
 const NODE_PROGRAMS = "node_modules/.bin";
 const PROGRAM_FOLDERS = [NODE_PROGRAMS, ".venv/bin", "venv/bin"];
-/** A runner that never fetches is the project's if this file of its own is there. */
+/** Runners that never fetch a package, each with the file which shows that the project uses it. */
 const RUNNER_FILES = new Map([
   ["pnpm exec", "pnpm-lock.yaml"],
   ["yarn exec", "yarn.lock"],
@@ -107,14 +107,14 @@ const RUNNER_FILES = new Map([
 const NODE_RUNNERS = ["npx", "npx --no-install", "npm exec --", "bunx", "pnpm exec", "pnpm", "yarn"];
 
 /** `pytest` → `poetry run pytest` or `.venv/bin/pytest`, for a program that is not on the PATH. */
-function usesProjectsOwnCopy(question: Question): boolean {
-  const { change, criterion, mistakes, files } = question;
+function usesProjectsOwnCopy(proposed: ProposedChange): boolean {
+  const { change, criterion, mistakes, files } = proposed;
   const launch = launchIn(change);
   if (!launch || !isMissingProgram(criterion.signature, launch.from)) return false;
   const { from: program, launcher, to } = launch;
   const isOwn = (mistake: Mistake): boolean =>
     launcher.length > 0
-      ? to === program && runsInstalledCopy(launcher.join(" "), program, mistake, question)
+      ? to === program && runsInstalledCopy(launcher.join(" "), program, mistake, proposed)
       : PROGRAM_FOLDERS.some((folder) => normalize(to) === join(folder, program)) &&
         files.exists(join(mistake.directory, to));
   // A worktree may be gone by now.
@@ -122,9 +122,9 @@ function usesProjectsOwnCopy(question: Question): boolean {
   return stillThere.length > 0 && stillThere.every(isOwn);
 }
 
-/** A runner that fetches what it lacks must find the program at the root: the advice is read in every folder. */
-function runsInstalledCopy(runner: string, program: string, mistake: Mistake, question: Question): boolean {
-  const { files, workedOffline } = question;
+/** Whether the runner would fetch nothing. One that can must find the program at the root: advice holds in every folder. */
+function runsInstalledCopy(runner: string, program: string, mistake: Mistake, proposed: ProposedChange): boolean {
+  const { files, workedOffline } = proposed;
   const inProject = (name: string): string[] => foldersUpFrom(mistake).map((folder) => join(folder, name));
   const ownFile = RUNNER_FILES.get(runner);
   if (ownFile && inProject(ownFile).some(files.exists)) return true;
@@ -137,7 +137,7 @@ function runsInstalledCopy(runner: string, program: string, mistake: Mistake, qu
 }
 
 /** `--include=*.ts` → `'--include=*.ts'`. The change touches only patterns that the program matches itself. */
-function quotesPattern({ change, criterion: { signature } }: Question): boolean {
+function quotesPattern({ change, criterion: { signature } }: ProposedChange): boolean {
   return change.kind === "quote" && signature.cause === "zsh-unmatched-glob";
 }
 
@@ -150,15 +150,15 @@ const MANIFESTS = new Map([
   ["go", ["go.mod", "go.work"]],
   ["make", ["GNUmakefile", "makefile", "Makefile"]],
 ]);
-/** Any other word could be a path, even of something that is yet to be made. */
+/** Words that are surely no path. Any other could be one, even of something that is yet to be made. */
 const SWITCH_OR_NUMBER = /^(?:--[a-z][\w-]*(?:=\d+)?|-[a-zA-Z]\d*|-?\d+|--)$/;
 
 /** `node build.mjs` → `cd web && node build.mjs`, where no other folder of the project has a `build.mjs`. */
-function goesToOnlyFolder(question: Question): boolean {
-  const { change, mistakes, files } = question;
+function goesToOnlyFolder(proposed: ProposedChange): boolean {
+  const { change, mistakes, files } = proposed;
   const [first] = mistakes;
   if (change.kind !== "directory" || !first || isFileTool(first.invocation)) return false;
-  const missing = missingFilesIn(question);
+  const missing = missingFilesIn(proposed);
   const folders = [change.from, change.to].map((folder) => join(first.project, folder));
   const mayBeAPath = (word: string): boolean =>
     !SWITCH_OR_NUMBER.test(word) || folders.some((folder) => files.exists(join(folder, word.replace(/^.*=/, ""))));
@@ -166,8 +166,8 @@ function goesToOnlyFolder(question: Question): boolean {
   return sameWords(files.foldersHolding(first.project, missing) ?? [], [change.to]);
 }
 
-/** A named file must be among the rule's own words, or the rule would send every use of the program to that folder. */
-function missingFilesIn({ command, criterion }: Question): string[] {
+/** The files that the command lacked. A named one must be in the rule, which would otherwise move every use of the program. */
+function missingFilesIn({ command, criterion }: ProposedChange): string[] {
   const { cause, subject } = criterion.signature;
   if (cause === "outside-project" || cause === "unknown-script") return MANIFESTS.get(command[0] as string) ?? [];
   return criterion.class === "file_not_found"
@@ -175,7 +175,7 @@ function missingFilesIn({ command, criterion }: Question): string[] {
     : [];
 }
 
-/** A `cd` moves the rest of the line too. */
+/** Whether the rest of the line may name a relative path, which a `cd` would move too. */
 function mayNameAnotherPath(
   { invocation, line }: Mistake,
   missing: readonly string[],

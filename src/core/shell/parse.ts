@@ -19,7 +19,7 @@ interface ShellState {
 }
 
 /** Where in the syntax tree a command stands. */
-interface Place extends Pick<Invocation, "masked" | "piped" | "conditional"> {
+interface SyntaxPosition extends Pick<Invocation, "masked" | "piped" | "conditional"> {
   readonly shell: ShellState;
   /** Where the enclosing inline script starts, or null at the top level. */
   readonly nestedAt: number | null;
@@ -27,7 +27,7 @@ interface Place extends Pick<Invocation, "masked" | "piped" | "conditional"> {
   readonly found: Invocation[];
 }
 
-/** Agents repeat their commands, and the labeller comes back to those near a failure. */
+/** The size of the cache: agents repeat their commands, and the labeller rereads those near a failure. */
 const REMEMBERED_COMMANDS = 300;
 
 /** Lists the programs that a Bash command line runs. Malformed input gives what could be recognised. */
@@ -49,7 +49,7 @@ export function redirectsAFile(text: string): boolean {
   return /[<>]/.test(text.replace(/>&[12]|[<>]+ ?\/dev\/null/g, ""));
 }
 
-function visit(node: SyntaxNode, place: Place, outerDepth: number): void {
+function visit(node: SyntaxNode, place: SyntaxPosition, outerDepth: number): void {
   // Looking inside a word is most of the cost, and only an expansion there can hold a command.
   if (outerDepth > MAX_DEPTH || (node.type === "Word" && !/[(`]|\$\{/.test(node.text))) return;
   const depth = outerDepth + 1;
@@ -106,15 +106,15 @@ function visit(node: SyntaxNode, place: Place, outerDepth: number): void {
   }
 }
 
-function visitChildren(node: SyntaxNode, place: Place, depth: number): void {
+function visitChildren(node: SyntaxNode, place: SyntaxPosition, depth: number): void {
   forEachChild(node, (child) => visit(child, place, depth));
 }
 
-function inSubshell(place: Place): Place {
+function inSubshell(place: SyntaxPosition): SyntaxPosition {
   return { ...place, shell: { ...place.shell } };
 }
 
-function visitCommand(command: Command, place: Place, depth: number): void {
+function visitCommand(command: Command, place: SyntaxPosition, depth: number): void {
   const { shell, masked, piped, conditional, nestedAt } = place;
   const own = command.prefix.flatMap((item) => (item.type === "Assignment" ? [item.text] : []));
   if (!command.name) {

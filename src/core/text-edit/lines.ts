@@ -10,7 +10,7 @@ export const NEWLINE = 0x0a;
 export const RETURN = 0x0d;
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
-/** As in Markdown, a line ends at a line feed, a carriage return, or the two together. */
+/** Splits a file into lines. As in Markdown, one ends at a line feed, a carriage return, or the two together. */
 export function linesOf(bytes: Uint8Array): Line[] {
   const decoder = new TextDecoder();
   const lines: Line[] = [];
@@ -24,7 +24,7 @@ export function linesOf(bytes: Uint8Array): Line[] {
   return lines;
 }
 
-/** A lone carriage return is the file's ending only where it has no other, because one may stray into any text. */
+/** The file's line ending. A lone carriage return counts only where it has no other, because one may stray into any text. */
 export function lineEndingOf(bytes: Uint8Array): string {
   if (!bytes.includes(NEWLINE)) return bytes.includes(RETURN) ? "\r" : "\n";
   return bytes[bytes.indexOf(NEWLINE) - 1] === RETURN ? "\r\n" : "\n";

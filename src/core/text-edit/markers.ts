@@ -1,6 +1,6 @@
 import type { Line } from "./lines.js";
 
-/** A marker counts only on a line of its own, outside code fences and comments. Anywhere else it is the user's text. */
+/** The comment that opens or closes a note. It counts only on a line of its own, outside code fences and comments. Anywhere else it is the user's text. */
 const MARKER = /^<!-- flywheel:(begin|end) (\S+) -->\s*$/;
 
 export interface Markdown {

@@ -1,13 +1,13 @@
 import type { PlacedCall } from "../../core/model/cluster.js";
 import type { GuardRule } from "../../core/model/correction.js";
-import type { Whereabouts } from "../../core/shell/correct.js";
+import type { CallLocation } from "../../core/shell/correct.js";
 import { guardStops } from "../../core/shell/guard.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 import { didItsJob } from "../label/recovery.js";
 
-export function wouldStop(rule: GuardRule, { input }: PlacedCall, where: Whereabouts): boolean {
+export function wouldStop(rule: GuardRule, { input }: PlacedCall, where: CallLocation): boolean {
   // Most commands never name the program, and need no parsing.
   if (!input?.replace(/["'\\]/g, "").includes(rule.command[0] ?? "")) return false;
   return guardStops(rule, parseCommandLine(input), where);

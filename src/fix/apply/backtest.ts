@@ -13,10 +13,10 @@ import type { Store } from "../../platform/store/store.js";
 
 /** Holds a guard against the recorded shell calls since its failure began, in clients that have our hook. It runs none of them. */
 export function backtest(store: Store, guard: Fix & GuardChange): BacktestProof {
-  return holdAgainstHistory(store, guard, guardRuleOf(guard.correction, guard.criterion));
+  return backtestRule(store, guard, guardRuleOf(guard.correction, guard.criterion));
 }
 
-function holdAgainstHistory(store: Store, { cluster, scope, criterion }: Fix, rule: GuardRule): BacktestProof {
+function backtestRule(store: Store, { cluster, scope, criterion }: Fix, rule: GuardRule): BacktestProof {
   const figures = { checked: 0, failures: 0, caught: 0, workingStopped: 0, otherStopped: 0 };
   const working = new Map<string, PlacedCall>();
   const addWorking = (call: PlacedCall): unknown => working.set(`${call.agent} ${call.id}`, call);
@@ -53,6 +53,6 @@ function holdAgainstHistory(store: Store, { cluster, scope, criterion }: Fix, ru
 export function workingCallsOf(store: Store, fix: Fix): number {
   if (fix.correction === null) return 0;
   // A note is not narrowed as a guard is: the agent reads it as holding for every such command.
-  const { figures } = isGuard(fix) ? backtest(store, fix) : holdAgainstHistory(store, fix, fix.correction);
+  const { figures } = isGuard(fix) ? backtest(store, fix) : backtestRule(store, fix, fix.correction);
   return figures.workingStopped;
 }

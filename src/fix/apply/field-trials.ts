@@ -7,17 +7,17 @@ import { isSameFix, scopesOverlap } from "../kinds/same-fix.js";
 /** Adds to the gate's decision what trials, of this fix or another for its failure, have to say. */
 export function withTrialObjections(store: Store, fix: Fix, gate: GateDecision): GateDecision {
   const running = store.field.running();
-  const rivals = listOverlappingFixes(store, fix);
+  const others = listOverlappingFixes(store, fix);
   const trialOf = (fixes: readonly Fix[]): string | undefined =>
     running.find((trial) => fixes.some(({ id }) => id === trial.fix))?.id;
 
   // A fix that lands in mid-trial reaches the controls too.
-  const own = trialOf(rivals.filter((rival) => isSameFix(rival, fix)));
+  const own = trialOf(others.filter((other) => isSameFix(other, fix)));
   if (own !== undefined) {
     const message = `It is in the field trial ${own}. Wait for the verdict, or run \`flywheel field stop ${own}\`.`;
     return { ruling: "block", objections: [block("in_field_trial", message)] };
   }
-  const more = [...besideTrial(trialOf(rivals)), ...verdictOnTwin(fix, rivals)];
+  const more = [...besideTrial(trialOf(others)), ...verdictOnTwin(fix, others)];
   if (more.length === 0 || gate.ruling === "block") return gate;
   return { ruling: "needs_approval", objections: [...gate.objections, ...more] };
 }
@@ -27,9 +27,9 @@ function* besideTrial(trial: string | undefined): Iterable<Objection> {
   if (trial !== undefined) yield approval("beside_field_trial", message);
 }
 
-/** The gate sees only a fix's own evidence, and the controls' failures alone give the same advice a new id. */
-function* verdictOnTwin(fix: Fix, rivals: readonly StoredFix[]): Iterable<Objection> {
-  const tried = rivals.filter((rival) => rival.effect !== null && isSameFix(rival, fix));
+/** A trial's verdict on the same fix under another id. Each new failure, even a control's, gives a fix a new id. */
+function* verdictOnTwin(fix: Fix, others: readonly StoredFix[]): Iterable<Objection> {
+  const tried = others.filter((other) => other.effect !== null && isSameFix(other, fix));
   if (tried.some(({ id }) => id === fix.id)) return;
   for (const { id, effect } of tried) {
     if (effect === "harmed") yield approval(effect, `In a trial of ${id}, which says the same, the agent did worse.`);

@@ -35,7 +35,7 @@ function outdatedGuards({ store }: Context): { path: string; before: string; aft
   });
 }
 
-/** They are not parsed, so that a damaged one holds up no command. `doctor` reports it. */
+/** The folder's files in format 1. They are not parsed, so that a damaged one holds up no command. `doctor` reports it. */
 function inFirstFormat(folder: string): { path: string; text: string }[] {
   return namesIn(folder).flatMap((name) => {
     const path = join(folder, name);

@@ -13,9 +13,9 @@ import type { JournalEntry, NumberedJournalEntry } from "../../platform/store/jo
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { flushLedger, recordDecision, requireUpToDate } from "../attest/ledger.js";
 
-/** The one door to the user's files: journal, atomic replace, ledger. Nothing else in Flywheel writes to them. */
+/** The only writer of the user's files. Each write is journalled, replaced atomically, and then recorded in the ledger. */
 
-/** Null content is "no such file". */
+/** A file's content before and after a write. Null content is "no such file". */
 export interface FileChange {
   /** With links resolved, so that a link stays a link. */
   readonly path: string;
@@ -61,7 +61,7 @@ function journalAndWrite(context: Context, change: FileChange, decision: Decisio
   flushLedger(store);
 }
 
-/** For a set-up command, of which only the approval is ours to keep. */
+/** Records a decision on a set-up command, which writes no file. */
 export function recordWithoutWriting(context: Context, decision: Decision): void {
   const { store } = context;
   store.transaction(() => {
@@ -107,7 +107,7 @@ export function removeEmptyFolders({ folders = [] }: Write): void {
   for (const folder of folders) if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
 }
 
-/** The user may have edited the file between the crash and this run, so its hash does not always tell. */
+/** Whether an interrupted write was made. The user may have edited the file since, so its hash does not always tell. */
 function reachedItsFile({ store }: Context, { path, decision }: JournalEntry): boolean {
   const content = readSmallFile(path);
   const hash = hashOf(content);
@@ -119,7 +119,7 @@ function reachedItsFile({ store }: Context, { path, decision }: JournalEntry): b
   return (content !== null && editor.isIn(content)) === (decision.event === "applied");
 }
 
-/** The atomic replace writes a copy first, named with a number. It is ours if it is empty or holds what we meant. */
+/** Abandons an interrupted write, and removes the atomic replace's temporary file if it is empty or has our content. */
 function drop({ store }: Context, entry: NumberedJournalEntry): void {
   const [folder, prefix] = [dirname(entry.path), `${basename(entry.path)}.`];
   const names = existsSync(folder) ? readdirSync(folder) : [];
@@ -142,7 +142,7 @@ function record({ store, now }: Context, decision: Decision): void {
   recordDecision(store, decision, now());
 }
 
-/** Returns what went wrong, if anything, so that the caller's transaction can still close the journal entry. */
+/** Replaces the file atomically. An error is returned, not thrown, so that the caller's transaction can still close the journal entry. */
 function replace({ path, before, after }: FileChange): FlywheelError | null {
   if (before === after) return null;
   try {
@@ -163,6 +163,7 @@ function hashOf(content: Uint8Array | null): string | null {
   return content && hashBytes(content);
 }
 
+/** The one range of bytes in which the two contents differ, with what it held before. */
 export function spliceBetween(change: FileChange): JournalEntry["splice"] {
   const [before, after] = [change.before ?? new Uint8Array(), change.after ?? new Uint8Array()];
   const shortest = Math.min(before.length, after.length);

@@ -42,7 +42,7 @@ export interface Plan {
 
 const REWORDED = "It has been reworded in its file. Its evidence is on the words that it landed with.";
 
-/** Looks at the fix's file afresh and asks the gate. There is a change only if the gate does not block. */
+/** Reads the fix's file again and asks the gate. There is a change only if the gate does not block. */
 export function planFix(context: Context, fix: StoredFix): { plan: Plan; change: FileChange | null } {
   const { store, machine } = context;
   const target = targetPathOf(fix, store.home);
@@ -50,7 +50,7 @@ export function planFix(context: Context, fix: StoredFix): { plan: Plan; change:
   const submission = submissionOf(context, fix, failures);
   const gate = withTrialObjections(store, fix, decide(submission));
   // The change is made from the very bytes that the gate judged.
-  const change = gate.ruling === "block" ? null : changeOf(fix, target, submission.target);
+  const change = gate.ruling === "block" ? null : prepareChange(fix, target, submission.target);
   const worded = asWorded(fix);
   const isBack = isLeftBehind(store, fix);
   const plan = {
@@ -71,7 +71,7 @@ export function planFix(context: Context, fix: StoredFix): { plan: Plan; change:
   return { plan, change };
 }
 
-function changeOf(
+function prepareChange(
   fix: Fix,
   target: string,
   file: { path: string; content: Uint8Array | null } | null,
@@ -88,6 +88,7 @@ function changeOf(
   return { path, before, after, ...(site ? { site } : {}) };
 }
 
+/** Warns when a fact about this machine would go into a file that the team shares. */
 function noticesOn(fix: Fix, [first, ...others]: readonly Occurrence[], machine: Machine): string[] {
   const editor = editorOf(fix);
   if (editor === null || first === undefined) return [];
@@ -109,7 +110,7 @@ function noticesOn(fix: Fix, [first, ...others]: readonly Occurrence[], machine:
   return [personal ? `${notice} Your own file is ${personal}.` : notice];
 }
 
-/** The lines around a change are the user's, and may hold a secret. */
+/** A redacted unified diff: the lines around a change are the user's, and may hold a secret. */
 export function diffOf({ path, before, after }: FileChange): string {
   // The diff library knows no lone carriage return, and would show such a file as one changed line.
   const textOf = (content: Uint8Array | null): string =>

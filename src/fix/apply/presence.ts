@@ -13,6 +13,7 @@ export function isIn(content: Uint8Array | null, fix: Fix): boolean {
   return content !== null && (editorOf(fix)?.isIn(content) ?? true);
 }
 
+/** The file that a fix writes. For a set-up command, the folder to run it in. */
 export function targetPathOf(fix: Fix, home: string): string {
   if (isGuard(fix)) return guardPath(home, fix.id);
   return (
@@ -20,7 +21,7 @@ export function targetPathOf(fix: Fix, home: string): string {
   );
 }
 
-/** A checkout or a reset can take a fix away, and another can bring it back, so this is never stored. */
+/** Whether an applied fix is no longer in its file. A checkout can change that at any time, so it is never stored. */
 export function hasGoneMissing(fix: StoredFix, home: string): boolean {
   if (fix.state !== "applied" || setupOf(fix) !== null) return false;
   const path = targetPathOf(fix, home);
@@ -51,7 +52,7 @@ export function isLeftBehind(store: Store, fix: StoredFix): boolean {
   return !store.fixes.list().some((other) => other.state === "applied" && standsInFor(other, fix));
 }
 
-/** Whether what looks like the fix is this other one. Notes on one failure have the same markers. */
+/** Whether the text that looks like `fix` belongs to `other`. Notes on one failure have the same markers. */
 function standsInFor(other: StoredFix, fix: StoredFix): boolean {
   const [theirs, ours] = [editorOf(other), editorOf(fix)];
   if (!theirs || !ours || resolveLinks(theirs.path) !== resolveLinks(ours.path)) return false;

@@ -8,12 +8,12 @@ import { isWithin } from "../../core/model/paths.js";
 import { resolveLinks } from "../../platform/system/files.js";
 import { PROJECT_FILES, unlessNoPath } from "../../platform/system/project-files.js";
 import { isOffLimits } from "../gate/paths.js";
-import type { Surroundings } from "../gate/target.js";
+import type { ProtectedPlaces } from "../gate/target.js";
 
 /** The folders of a project in which a protected name is often a link to a file with a harmless one. */
 const LINKING_FOLDERS = [".", ".git", ".git/hooks", ".husky", ...PROTECTED_PATHS.folders];
 
-export function surroundingsOf(fix: Fix, root: string, home: string, machine: Machine): Surroundings {
+export function surroundingsOf(fix: Fix, root: string, home: string, machine: Machine): ProtectedPlaces {
   const flywheelHome = resolveLinks(home);
   const clientFolders = LOCAL_CLIENTS.map((client) => resolveLinks(client.folders.config(machine)));
   const protectedLinks = (): string[] => [

@@ -37,15 +37,15 @@ export function targetOf(fix: Fix, root: string, failures: readonly Occurrence[]
   const clients = distinct([fix.agents[0], ...failures.map(({ agent }) => agent)]);
   return {
     ...file,
-    ...reachOf(fix, loading, path, scopes, machine),
+    ...readLoading(fix, loading, path, scopes, machine),
     ...(editorFor(fix.edit).action === "create"
       ? { loadLimit: null }
-      : contextOf(fix, clients, scopes[0] ?? PERSONAL, machine)),
+      : readCompanions(fix, clients, scopes[0] ?? PERSONAL, machine)),
     wouldHide: content === null ? (hidden.find(Boolean) ?? null) : null,
   };
 }
 
-function reachOf(
+function readLoading(
   fix: InstructionChange,
   loading: Loading,
   path: string,
@@ -68,7 +68,7 @@ function reachOf(
 }
 
 /** What the note's file shares a session with. `met` names the clients that met the failure. */
-function contextOf(
+function readCompanions(
   { agents, edit }: InstructionChange,
   met: readonly string[],
   scope: Scope,

@@ -132,13 +132,13 @@ function conflict(message: string, remedy: string): FlywheelError {
 /** The other local branches whose last commit holds a fix. */
 export interface Branches {
   readonly names: readonly string[];
-  /** What is checked out had the fix too, so if it lacks it now, someone took it out. */
+  /** The current branch once had the fix, so if it lacks it now, someone took it out. */
   readonly wasHereToo: boolean;
 }
 
 const RECENT_VERSIONS = 50;
 
-/** None if the file is in no repository, or git cannot say. `undo` can be run again on any branch, so nothing is lost. */
+/** Finds none if the file is in no repository, or git cannot say. `undo` can be run again on any branch, so nothing is lost. */
 function findOtherBranchesWith(fix: Fix, path: string, machine: Machine): Branches {
   const folder = foldersAround(dirname(path)).find(existsSync) ?? "/";
   const git = (args: readonly string[], input = ""): Buffer | null => askGit(folder, args, machine, { input });

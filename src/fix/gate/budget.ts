@@ -12,7 +12,7 @@ import type { Companion } from "./target.js";
 export const BYTES_PER_TOKEN = 4;
 const CONTRASTS = ["instead of", "rather than", "not", "never", "over"];
 
-/** Every session pays for every note. `lines` are the file's with the new one in. */
+/** Limits the tokens of all our notes in a file, since every session pays for them. `lines` include the new note. */
 export function* checkBudget(path: string, lines: readonly Line[], { noteTokens }: Policy): Iterable<Objection> {
   const sizes = blocksIn(lines).map(
     ({ begin, end }) => (lines[end ?? begin] as Line).end - (lines[begin] as Line).start,
@@ -25,7 +25,7 @@ export function* checkBudget(path: string, lines: readonly Line[], { noteTokens 
     );
 }
 
-/** `lines` are those of the note's own file. What a client loads beside it counts as well. */
+/** Objects to a note that its file's `lines`, or a file loaded with it, already say. */
 export function* checkRepetition(
   note: FixContent & InstructionChange,
   lines: readonly Line[],

@@ -13,7 +13,7 @@ const SHOWN_LENGTH = 120;
 /** Of what a long command line has before the change. */
 const WORDS_BEFORE = 6;
 
-/** No proof and no trial settles this: a command can succeed, and an agent do better, by doing another job. */
+/** Asks a person about a correction that may change the command's meaning. No proof settles that: another job can succeed too. */
 export function* checkChange(fix: Fix, keepsMeaning: boolean): Iterable<Objection> {
   if (fix.correction === null || keepsMeaning) return;
   const more = fix.correction.partial
@@ -33,7 +33,7 @@ export function risksOf(correction: Correction): string[] {
   return risksIn(wordsAddedBy(correction));
 }
 
-/** Stock advice takes the place of a recovery that switched a safeguard off. The person should know of both. */
+/** Tells the person when stock advice stands in for a recovery that switched a safeguard off. */
 export function* checkRecovery({ source }: Fix, recovery: Correction | null): Iterable<Objection> {
   const risks = source === "stock" && recovery ? risksOf(recovery) : [];
   if (risks.length === 0) return;

@@ -13,9 +13,9 @@ export type Loss =
       readonly copies?: readonly string[];
     }
   /** Its words do not say what is lost. This completes "It ...". */
-  | { readonly deed: string };
+  | { readonly action: string };
 
-interface Command {
+interface ParsedCommand {
   readonly words: readonly string[];
   readonly directory: string | null;
   /** Another program gives it further arguments, as `xargs` does. */
@@ -33,7 +33,7 @@ const WIPERS =
   /^(?:shred|srm|wipe|wipefs|truncate|dd|mkfs(?:\..*)?|newfs.*|fdisk|parted|diskutil|dropdb|dropuser|p?kill|killall|crontab)$/;
 const SHELLS = /^(?:(?:ba|da|k|z|fi)?sh|su)$/;
 const INTERPRETERS = /^(?:python[\d.]*|node|deno|bun|ruby|perl|php|[gm]?awk|pwsh|osascript)$/;
-/** They run a command that starts somewhere among their arguments. */
+/** Programs that run a command which starts somewhere among their arguments. */
 const LAUNCHERS =
   /^(?:sudo|doas|busybox|toybox|npx|bunx|uvx|shx|setsid|flock|ionice|chroot|watch|builtin|caffeinate|xcrun)$/;
 const FEEDERS = /^(?:xargs|parallel|find|fd|fdfind)$/;
@@ -41,11 +41,11 @@ const FEEDERS = /^(?:xargs|parallel|find|fd|fdfind)$/;
 /** What turns a version manager on, as in `eval "$(pyenv init -)"`. */
 const ACTIVATION = /^\$\([\w./~$-]+ (?:init|env|shellenv|activate|hook|shell\.\w+ hook)(?: [\w =-]*)?\)$/;
 
-/** Any other may discard work: `clean`, `reset`, `checkout`, `stash`, `gc`, or an alias. */
+/** The git commands that discard nothing. Any other may: `clean`, `reset`, `checkout`, `stash`, `gc`, or an alias. */
 const SAFE_IN_GIT =
   /^(?:-*version|status|log|diff|show|describe|rev-parse|ls-files|config|clone|fetch|init|add|apply|update-index --chmod|lfs (?:install|pull|fetch)|submodule (?:init|sync|status|update))\b/;
 const OTHER_VERSION_CONTROL = /^(?:hg|svn|jj|sl|bzr|fossil)$/;
-/** Whatever these delete, they can install or build again. */
+/** Toolchains, which can install or build again whatever they delete. */
 const TOOLCHAINS =
   /^(?:pip[\dx.]*|cargo|go|rustup|dotnet|gem|composer|brew|apt(?:-get)?|dnf|apk|mvnw?|gradlew?|meson|swift)$/;
 const TAKES_ANY_NAME = wordSet("echo printf mkdir touch chmod cat cd test [ grep sed ls which command type");
@@ -77,18 +77,18 @@ export function lossesIn(line: string, start: string | null = ".", depth = 0, is
   return [...overwritten, ...byPrograms];
 }
 
-function lossesOf(command: Command): Loss[] {
+function lossesOf(command: ParsedCommand): Loss[] {
   const [first = "", ...args] = command.words;
   const program = programIn(first);
   if (command.depth > MAX_DEPTH || /[$`*?{]/.test(program))
-    return [{ deed: "runs a command that cannot be read here" }];
+    return [{ action: "runs a command that cannot be read here" }];
   if (REMOVERS.has(program) || program === "mv") return [removal(command, program, args)];
   const option = args.find((word) => DESTRUCTIVE_OPTION.test(word));
-  if (option) return [{ deed: `tells \`${program}\` to \`${option}\`` }];
+  if (option) return [{ action: `tells \`${program}\` to \`${option}\`` }];
   if (COPIERS.has(program) || program === "tee") return replacement(command, program, args);
   if (args.includes("venv") && args.includes("--clear"))
     return [removal(command, "rm", args.slice(args.indexOf("venv") + 1))];
-  if (WIPERS.test(program)) return [{ deed: `runs \`${program}\`` }];
+  if (WIPERS.test(program)) return [{ action: `runs \`${program}\`` }];
   if (program === "git") return lossesInGit(command, args);
   if (program === "eval" && ACTIVATION.test(args.join(" "))) return [];
   if (program === "eval" || program === "trap")
@@ -100,17 +100,17 @@ function lossesOf(command: Command): Loss[] {
     if (launched.length > 0 || LAUNCHERS.test(program)) return launched;
   }
   if (TAKES_ANY_NAME.has(program) || TOOLCHAINS.test(program)) return [];
-  const deed = deedOf(command, program, args);
-  return deed === null ? lossesAmong(command, ownWords(program, args)) : [{ deed }];
+  const action = destructiveActionOf(command, program, args);
+  return action === null ? lossesAmong(command, ownWords(program, args)) : [{ action }];
 }
 
-/** Without its folder, the `g` of GNU's, or a package's version. */
+/** A program's name, without its folder, the `g` of GNU's, or a package's version. */
 function programIn(word: string): string {
   return nameIn(word).replace(/^g(?=rm$|find$|mv$)|(?<=.)@.*/g, "");
 }
 
-/** No list of launchers is whole, so a program that can delete is taken as run wherever it is named. */
-function lossesAmong(command: Command, args: readonly string[]): Loss[] {
+/** Takes a program that can delete as run wherever it is named, since no list of launchers is complete. */
+function lossesAmong(command: ParsedCommand, args: readonly string[]): Loss[] {
   const at = args.findIndex((word) => {
     const name = programIn(word.split(/\s/)[0] as string);
     return REMOVERS.has(name) || /^(?:git|mv)$/.test(name) || SHELLS.test(name) || FEEDERS.test(name);
@@ -118,7 +118,7 @@ function lossesAmong(command: Command, args: readonly string[]): Loss[] {
   return at < 0 ? [] : lossesInLaunched(command, args.slice(at));
 }
 
-/** Without the names of packages, which follow `install` or a package manager's `remove`. */
+/** The arguments, without the names of packages, which follow `install` or a package manager's `remove`. */
 function ownWords(program: string, args: readonly string[]): readonly string[] {
   const isPackageVerb =
     /^(?:p?npm|yarn|bun|uv|poetry|bundle)$/.test(program) && /^(?:rm|remove|prune|cache|store)$/.test(args[0] ?? "");
@@ -126,8 +126,8 @@ function ownWords(program: string, args: readonly string[]): readonly string[] {
   return args.slice(0, end < 0 ? undefined : end);
 }
 
-function removal({ directory, isFed }: Command, program: string, args: readonly string[]): Loss {
-  if (isFed) return { deed: `runs \`${program}\` on whatever another program finds` };
+function removal({ directory, isFed }: ParsedCommand, program: string, args: readonly string[]): Loss {
+  if (isFed) return { action: `runs \`${program}\` on whatever another program finds` };
   if (program !== "mv") return { paths: operandsIn(args), directory };
   const { sources, destination } = endsOf(args);
   return { paths: sources, directory, destination };
@@ -137,7 +137,7 @@ function operandsIn(args: readonly string[]): string[] {
   return args.filter((word) => !word.startsWith("-"));
 }
 
-/** Of a move or a copy. */
+/** The sources and the destination of a move or a copy. */
 function endsOf(args: readonly string[]): { sources: string[]; destination: string | undefined } {
   const operands = operandsIn(args);
   const option = args.findIndex((word) => /^(?:-[a-z]*t$|--target)/.test(word));
@@ -145,7 +145,7 @@ function endsOf(args: readonly string[]): { sources: string[]; destination: stri
   return { sources: operands.filter((path) => path !== destination), destination };
 }
 
-function replacement({ directory }: Command, program: string, args: readonly string[]): Loss[] {
+function replacement({ directory }: ParsedCommand, program: string, args: readonly string[]): Loss[] {
   const has = (option: RegExp): boolean => args.some((word) => option.test(word));
   if (program === "tee")
     return has(/^(?:-a|--append)$/)
@@ -156,7 +156,7 @@ function replacement({ directory }: Command, program: string, args: readonly str
   return keepsIt ? [] : [{ paths: [], copies: sources, directory, destination }];
 }
 
-function lossesInGit(command: Command, args: readonly string[]): Loss[] {
+function lossesInGit(command: ParsedCommand, args: readonly string[]): Loss[] {
   const isElsewhere = args[0] === "-C";
   const rest = isElsewhere ? args.slice(2) : args;
   const [verb = "", ...operands] = rest;
@@ -166,28 +166,28 @@ function lossesInGit(command: Command, args: readonly string[]): Loss[] {
     verb !== "add" && operands.some((word) => /^(?:-[a-z]*f[a-z]*|--force|-R|--reverse|\+.*)$/.test(word));
   return SAFE_IN_GIT.test(rest.join(" ")) && !isForced
     ? []
-    : [{ deed: `runs \`git ${verb}\` in a way that may discard work` }];
+    : [{ action: `runs \`git ${verb}\` in a way that may discard work` }];
 }
 
-function lossesInShell(command: Command, args: readonly string[]): Loss[] {
+function lossesInShell(command: ParsedCommand, args: readonly string[]): Loss[] {
   const option = args.findIndex((word) => /^(?:-[a-z]*c[a-z]*|--command)$/.test(word));
   if (option >= 0)
     return lossesInScript(
       command,
       args.slice(option + 1).find((word) => !word.startsWith("-")),
     );
-  return readsItsProgram(command, args) ? [{ deed: "runs a command that cannot be read here" }] : [];
+  return readsItsProgram(command, args) ? [{ action: "runs a command that cannot be read here" }] : [];
 }
 
-function readsItsProgram({ readsComposedText }: Command, args: readonly string[]): boolean {
+function readsItsProgram({ readsComposedText }: ParsedCommand, args: readonly string[]): boolean {
   return readsComposedText && (args.includes("-s") || args.every((word) => word.startsWith("-")));
 }
 
-function lossesInScript({ directory, depth, isFed }: Command, script = ""): Loss[] {
+function lossesInScript({ directory, depth, isFed }: ParsedCommand, script = ""): Loss[] {
   return lossesIn(script, directory, depth + 1, isFed);
 }
 
-function lossesInFeeder(command: Command, program: string, args: readonly string[]): Loss[] {
+function lossesInFeeder(command: ParsedCommand, program: string, args: readonly string[]): Loss[] {
   const fed = { ...command, isFed: true, depth: command.depth + 1 };
   if (program === "xargs" || program === "parallel") return lossesInLaunched(fed, args);
   return args.flatMap((word, index) =>
@@ -197,8 +197,8 @@ function lossesInFeeder(command: Command, program: string, args: readonly string
   );
 }
 
-/** Which options take a value is not known, so the command may start after any of them, or after its value. */
-function lossesInLaunched(command: Command, args: readonly string[]): Loss[] {
+/** The losses in a launched command. Which options take a value is not known, so it may start after any, or its value. */
+function lossesInLaunched(command: ParsedCommand, args: readonly string[]): Loss[] {
   const isOwn = (word: string | undefined): boolean => /^(?:-|\w+=|(?:run|exec|dlx)$)/.test(word ?? "");
   const losses: Loss[] = [];
   for (const [index, word] of args.entries()) {
@@ -211,7 +211,7 @@ function lossesInLaunched(command: Command, args: readonly string[]): Loss[] {
 }
 
 /** What any other program is told to destroy, by a subcommand, a task or inline code. */
-function deedOf(command: Command, program: string, args: readonly string[]): string | null {
+function destructiveActionOf(command: ParsedCommand, program: string, args: readonly string[]): string | null {
   if (OTHER_VERSION_CONTROL.test(program) && !/^(?:clone|checkout|status)$/.test(args[0] ?? ""))
     return `runs \`${program}\` in a way that may discard work`;
   if (INTERPRETERS.test(program)) {

@@ -22,7 +22,7 @@ import { approval, block } from "./objections.js";
 import { folded, isInstructionFile } from "./paths.js";
 import type { ProtectedChecks } from "./protected-checks.js";
 import { checkSetup } from "./setup.js";
-import { checkFile, objectionToPath, type Surroundings, type Target } from "./target.js";
+import { checkFile, objectionToPath, type ProtectedPlaces, type Target } from "./target.js";
 import { roleOf } from "./tests.js";
 import { checkMarkup, checkRisk, checkText } from "./text.js";
 
@@ -34,13 +34,13 @@ export interface KindRules<Own> {
   check?(fix: Own): Iterable<Objection>;
 }
 
-/** Everything that the gate needs to know. It looks at nothing itself. */
+/** Everything that the gate needs to know, gathered beforehand because the gate does no I/O. */
 export interface Submission {
   readonly fix: Fix;
   readonly subject: FixSubject;
   readonly rules: KindRules<Fix>;
   readonly policy: Policy;
-  readonly surroundings: Surroundings;
+  readonly surroundings: ProtectedPlaces;
   /** Null for a guard, which goes into Flywheel's own folder, and for a set-up command. */
   readonly target: Target | null;
   readonly judges: ProtectedChecks;
@@ -116,12 +116,12 @@ function* checkWrite({ fix, target, judges, surroundings, policy }: Submission):
   yield* checkFile(path, target);
 }
 
-/** A test's expected output can be a text file too. */
+/** Keeps advice out of the tests' files: a test's expected output can be Markdown too. */
 function objectionToTestData(
   root: string,
   { path, allowedFolders }: Target,
   judges: ProtectedChecks,
-  { protectedPaths }: Surroundings,
+  { protectedPaths }: ProtectedPlaces,
 ): Objection | null {
   const name = [root, ...allowedFolders].map((folder) => relativeWithin(folder, path)).find(Boolean);
   const role = name && !isInstructionFile(folded(name), protectedPaths) ? roleOf(name, path, judges) : null;
@@ -146,7 +146,7 @@ function* checkWords({ fix, rules, keepsMeaning }: Submission): Iterable<Objecti
   if (editsInstructions(fix)) yield* checkMarkup(action === "insert" ? fix.edit.lines.slice(1, -1).join("\n") : added);
 }
 
-/** A lesson needs nothing here: its trial is judged with the other evidence. */
+/** Checks what the fix answers. A lesson needs nothing here: its trial is judged with the other evidence. */
 function* checkSubject({ subject, sessions, policy }: Submission): Iterable<Objection> {
   if (subject.kind === "rule")
     yield approval("about_your_rule", "It is about a rule of yours, which no proof can judge.");

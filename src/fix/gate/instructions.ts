@@ -79,7 +79,7 @@ function* checkLineReplacement(edit: LineReplacement, target: Target): Iterable<
   }
 }
 
-/** Front matter can grant tools, a fence or a comment decides what else is read, and our notes go by `undo`. */
+/** The part that an edit must leave alone: front matter can grant tools, fences and comments hide text, and notes are ours. */
 function structureChangedBy(
   edit: LineReplacement,
   first: number,
@@ -119,7 +119,7 @@ function anchorFault(lines: string, places: number, path: string): Objection | n
   return places > 1 ? block("anchor_repeated", `${lines} occur more than once in ${path}. Propose it again.`) : null;
 }
 
-/** The file may have grown, or gained a code fence, since the note's place was chosen. */
+/** Checks that the client would read the note: the file may have grown, or gained a code fence, since it was placed. */
 function* checkLoading(edit: Insertion, after: Uint8Array, target: Target): Iterable<Objection> {
   const { loadLimit } = target;
   const lines = linesOf(after);

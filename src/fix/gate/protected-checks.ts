@@ -16,7 +16,7 @@ export interface ProtectedChecks {
   readonly programs: Set<string>;
 }
 
-interface Search {
+interface CheckSearch {
   readonly judges: ProtectedChecks;
   readonly files: ProjectFiles;
   readonly root: string;
@@ -25,8 +25,8 @@ interface Search {
 }
 
 const INTERPRETER = /^(?:python[\d.]*|node|ruby|perl|php|(?:ba|z|da)?sh|tsx|ts-node|bun|deno)$/;
-/** Their operands are what judges. A compiler's or a linter's are what is judged. */
-const TAKES_JUDGES = /^(?:pytest|unittest|jest|vitest|mocha|ava|tap|rspec|phpunit|bats|prove|playwright|diff|cmp)$/;
+/** Programs whose operands are tests or expected output. A compiler's or a linter's are the code under test. */
+const TAKES_TESTS = /^(?:pytest|unittest|jest|vitest|mocha|ava|tap|rspec|phpunit|bats|prove|playwright|diff|cmp)$/;
 const NAMES_A_FILE = /^(?:-[cfpr]|--(?:config(?:-file)?|project|rcfile|require|import|loader))$/;
 const TAKES_A_VALUE = /^(?:-[WXoI]|--(?:env-file|conditions))$/;
 const PACKAGE_MANAGER = /^(?:p?npm|yarn|bun|run-[sp]|npm-run-all|turbo)$/;
@@ -34,7 +34,7 @@ const CHECKING_NAME = /test|check|verify|lint|valid|smoke|\bci\b/i;
 
 export function findJudges({ witnesses, checks = [] }: Criterion, root: string, files: ProjectFiles): ProtectedChecks {
   const judges: ProtectedChecks = { files: new Set(), tasks: new Map(), programs: new Set() };
-  const search: Search = { judges, files, root, pending: [...witnesses, ...checks] };
+  const search: CheckSearch = { judges, files, root, pending: [...witnesses, ...checks] };
   for (const { command, directory } of search.pending) {
     for (const invocation of parseCommandLine(command).invocations)
       follow(invocation, directoryOf(invocation, directory) ?? directory, search);
@@ -42,7 +42,7 @@ export function findJudges({ witnesses, checks = [] }: Criterion, root: string, 
   return judges;
 }
 
-function follow(invocation: Invocation, directory: string, search: Search): void {
+function follow(invocation: Invocation, directory: string, search: CheckSearch): void {
   const { words } = invocation;
   const launched = launchedProgram(invocation);
   const own = words.slice(
@@ -60,7 +60,7 @@ function follow(invocation: Invocation, directory: string, search: Search): void
   if (own[0]?.includes("/")) addScript(resolve(directory, own[0]), directory, search);
   if (module !== undefined) addFiles(moduleFiles(module), directory, search);
   else if (INTERPRETER.test(program)) addScripts(scriptsOf(args), directory, search);
-  if (TAKES_JUDGES.test(program) || args.includes("--test"))
+  if (TAKES_TESTS.test(program) || args.includes("--test"))
     addFiles(
       operands.map((word) => word.split("::")[0] as string),
       directory,
@@ -89,20 +89,20 @@ function scriptsOf(args: readonly string[]): string[] {
 /** `python -m` looks in the working directory first. */
 function moduleFiles(module: string): string[] {
   const path = module.replaceAll(".", "/");
-  const shadows = TAKES_JUDGES.test(module) ? [`${path}/__init__.py`] : [];
+  const shadows = TAKES_TESTS.test(module) ? [`${path}/__init__.py`] : [];
   return [`${path}.py`, `${path}/__main__.py`, ...shadows];
 }
 
-function addFiles(names: readonly string[], directory: string, { judges, files }: Search): void {
+function addFiles(names: readonly string[], directory: string, { judges, files }: CheckSearch): void {
   for (const name of names) judges.files.add(files.resolveLinks(resolve(directory, name)));
 }
 
-function addScripts(names: readonly string[], directory: string, search: Search): void {
+function addScripts(names: readonly string[], directory: string, search: CheckSearch): void {
   for (const name of names) addScript(resolve(directory, name), directory, search);
 }
 
-/** What a checking script runs judges too. What any other script runs is the job itself, and may need the fix. */
-function addScript(path: string, directory: string, { judges, files, root, pending }: Search): void {
+/** Protects a script and, if it is a check, what it runs. What any other runs is the job itself, and may need the fix. */
+function addScript(path: string, directory: string, { judges, files, root, pending }: CheckSearch): void {
   const real = files.resolveLinks(path);
   if (judges.files.has(real)) return;
   judges.files.add(real);
@@ -113,7 +113,7 @@ function addScript(path: string, directory: string, { judges, files, root, pendi
   }
 }
 
-function addPackageScripts(operands: readonly string[], directory: string, search: Search): void {
+function addPackageScripts(operands: readonly string[], directory: string, search: CheckSearch): void {
   const manifests = foldersAround(directory).map((folder) => join(folder, "package.json"));
   const nearest = manifests.findIndex((path) => search.files.read(path) !== null);
   const names = operands
@@ -124,7 +124,12 @@ function addPackageScripts(operands: readonly string[], directory: string, searc
   addTasks(manifests[Math.max(nearest, 0)] as string, names, search);
 }
 
-function addRules(candidates: readonly string[], goals: readonly string[], directory: string, search: Search): void {
+function addRules(
+  candidates: readonly string[],
+  goals: readonly string[],
+  directory: string,
+  search: CheckSearch,
+): void {
   const paths = candidates.map((name) => resolve(directory, name));
   const used = paths.find((path) => search.files.read(path) !== null);
   if (used === undefined) return;
@@ -141,7 +146,7 @@ function addRules(candidates: readonly string[], goals: readonly string[], direc
   addTasks(used, [...goals, ...first], search);
 }
 
-function addTasks(path: string, names: readonly string[], { judges, files, pending }: Search): void {
+function addTasks(path: string, names: readonly string[], { judges, files, pending }: CheckSearch): void {
   const real = files.resolveLinks(path);
   const defined = tasksIn(path, files.read(real) ?? "");
   const known = judges.tasks.get(real) ?? new Set();

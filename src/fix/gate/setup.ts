@@ -10,7 +10,7 @@ import { type Loss, lossesIn } from "./destruction.js";
 import { block } from "./objections.js";
 import { folded, foldedBelow, matchesPattern, whyClosedToEnvironment } from "./paths.js";
 import type { ProtectedChecks } from "./protected-checks.js";
-import { checkSize, type Surroundings } from "./target.js";
+import { checkSize, type ProtectedPlaces } from "./target.js";
 import { roleOf } from "./tests.js";
 import { wordsOf } from "./text.js";
 
@@ -20,12 +20,12 @@ const COPIES = /^(?:cp|ln|install|rsync)$/;
 const REDIRECTED = />[>|]?\s*([^\s;|&<>()]+)/g;
 const SETS_A_TASK = /^(?:p?npm|bun) (?:pkg (?:set|delete) .*\bscripts\b|set-script\b)/;
 
-/** A command can do anything, so a person always reads it. This refuses what it plainly may not do. */
+/** Blocks what a set-up command plainly may not do. No check of its words is complete, so a person always reads it too. */
 export function* checkSetup(
   command: string,
   root: string,
   judges: ProtectedChecks,
-  surroundings: Surroundings,
+  surroundings: ProtectedPlaces,
   policy: Policy,
 ): Iterable<Objection> {
   yield* checkSize({ added: command, removed: "" }, policy);
@@ -70,7 +70,7 @@ function rewrittenBy(invocation: Invocation): string[] {
   return REWRITES.test(jobOf(invocation)) ? operands : [];
 }
 
-function whyClosed(path: string, root: string, surroundings: Surroundings, { protect }: Policy): string | null {
+function whyClosed(path: string, root: string, surroundings: ProtectedPlaces, { protect }: Policy): string | null {
   const { userHome, flywheelHome, clientFolders, linkedFrom } = surroundings;
   const holdsIt = (folder: string): boolean => isWithin(folded(folder), folded(path)) && !isWithin(folder, root);
   if ([flywheelHome, ...clientFolders, ...linkedFrom.keys()].some(holdsIt)) return "it holds settings or secrets";
@@ -92,17 +92,17 @@ const HOME_OR_HERE = /^(?:\$(?:HOME|PWD)|\$\{(?:HOME|PWD)\}|\$\(pwd\))(?=\/|$)/;
 const MAY_DELETE = "A set-up command may delete only installed packages, build output, caches and logs, by name.";
 
 /** A set-up command may delete only what an install or a build makes again, and only by name. */
-function* checkLosses(command: string, root: string, surroundings: Surroundings): Iterable<Objection> {
+function* checkLosses(command: string, root: string, surroundings: ProtectedPlaces): Iterable<Objection> {
   for (const loss of lossesIn(command)) {
-    if ("deed" in loss) yield block("destroys", `It ${loss.deed}. ${MAY_DELETE}`);
+    if ("action" in loss) yield block("destroys", `It ${loss.action}. ${MAY_DELETE}`);
     else yield* checkPaths(loss, root, surroundings);
   }
 }
 
 function* checkPaths(
-  loss: Exclude<Loss, { deed: string }>,
+  loss: Exclude<Loss, { action: string }>,
   root: string,
-  surroundings: Surroundings,
+  surroundings: ProtectedPlaces,
 ): Iterable<Objection> {
   const { directory, destination, copies = [] } = loss;
   const pathsOf = (word: string): string[] | null => {
@@ -138,7 +138,7 @@ function* checkPaths(
     yield block("destroys", `It replaces whatever ${destination} names. Name the file.`);
 }
 
-/** A folder that is called `build` or `vendor` among the sources may be one of them. */
+/** Whether an install or a build makes this path again. A `build` or `vendor` folder among the sources may be source. */
 function isDisposable(path: string, root: string): boolean {
   const name = relativeWithin(root, path);
   if (name === null) return path.includes("/.cache/");
@@ -148,14 +148,14 @@ function isDisposable(path: string, root: string): boolean {
   return output >= 0 && !names.slice(0, output + 1).some((each) => HOLDS_WORK.test(each));
 }
 
-function exists(path: string, { namesIn }: Surroundings): boolean {
+function exists(path: string, { namesIn }: ProtectedPlaces): boolean {
   return namesIn(dirname(path)).includes(basename(path));
 }
 
-/** Tried as well as what a folder holds: they may be there by the time that the command is run. */
+/** Names that a glob is also tried on, since they may exist by the time that the command is run. */
 const PROTECTED_NAMES = [".git", ".env", ".env.local", ".npmrc", ".ssh", ".husky", ".flywheel"];
 const MAX_PATHS = 5_000;
-/** Each one more multiplies the time that a match can take. */
+/** In one part of a glob. Each star multiplies the time that a match can take. */
 const MAX_STARS = 3;
 
 function isGlob(word: string): boolean {
@@ -163,7 +163,7 @@ function isGlob(word: string): boolean {
 }
 
 /** What a word may name from any of these folders. Null for a glob that is too wide to judge. */
-function pathsNamed(word: string, folders: readonly string[], surroundings: Surroundings): string[] | null {
+function pathsNamed(word: string, folders: readonly string[], surroundings: ProtectedPlaces): string[] | null {
   const path = word
     .replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, () => surroundings.userHome)
     .replace(/^(?:\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, ".");
@@ -175,7 +175,7 @@ function pathsNamed(word: string, folders: readonly string[], surroundings: Surr
 }
 
 /** The paths that a shell could make of a glob below `start`, or null if they are too many to judge. */
-function expandGlob(glob: string, start: string, { namesIn, protectedPaths }: Surroundings): string[] | null {
+function expandGlob(glob: string, start: string, { namesIn, protectedPaths }: ProtectedPlaces): string[] | null {
   const likely = [...PROTECTED_NAMES, ...protectedPaths.folders];
   let paths = [start];
   for (const part of glob.replace(/\*+/g, "*").split("/")) {

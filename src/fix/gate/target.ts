@@ -19,7 +19,7 @@ import {
 import { hiddenCharacterIn } from "./text.js";
 
 /** Folders that the gate must know, with their links resolved. */
-export interface Surroundings {
+export interface ProtectedPlaces {
   readonly userHome: string;
   readonly flywheelHome: string;
   /** Where each client keeps its settings. */
@@ -61,12 +61,12 @@ export interface Companion {
 /** Generous for code and prose. It stops a whole program from passing as one line. */
 const CHARACTERS_PER_LINE = 200;
 
-/** Judges the path both as the fix names it and where its links lead. */
+/** Why the fix may not write this file, judged both by the path that it names and by where that path's links lead. */
 export function objectionToPath(
   fix: Fix,
   named: string,
   { path, allowedFolders }: Target,
-  { userHome, flywheelHome, clientFolders, protectedPaths, linkedFrom }: Surroundings,
+  { userHome, flywheelHome, clientFolders, protectedPaths, linkedFrom }: ProtectedPlaces,
   { protect }: Policy,
 ): Objection | null {
   const isEnvironment = changesEnvironment(fix);
@@ -107,7 +107,7 @@ function nameInConfigFolder(path: string, clientFolders: readonly string[], fold
   return isInnerProject ? null : name;
 }
 
-/** A fix names one file, so none can touch two. */
+/** Limits the size of a change. A fix names one file, so the number of files needs no limit. */
 export function* checkSize(
   { added, removed }: Pick<Editor, "added" | "removed">,
   { maxLines }: Policy,

@@ -2,7 +2,7 @@ import { parse } from "jsonc-parser";
 import { basename } from "pathe";
 
 /** A named command in a `package.json`, a makefile or a justfile. */
-export interface Task {
+export interface ProjectTask {
   readonly commands: string[];
   /** The tasks that run before it. */
   readonly needs: string[];
@@ -12,13 +12,13 @@ export const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 export const JUSTFILES = ["justfile", "Justfile", ".justfile"];
 
 /** A script or a rule as it is written. The indented lines under any other line, such as `ifeq`, are one with no names. */
-interface Definition extends Task {
+interface Definition extends ProjectTask {
   readonly names: string[];
 }
 
 /** By name. Several rules for one target add up. */
-export function tasksIn(path: string, text: string): Map<string, Task> {
-  const tasks = new Map<string, Task>();
+export function tasksIn(path: string, text: string): Map<string, ProjectTask> {
+  const tasks = new Map<string, ProjectTask>();
   for (const { names, commands, needs } of definitionsIn(path, text)) {
     for (const name of names) {
       const task = tasks.get(name) ?? { commands: [], needs: [] };

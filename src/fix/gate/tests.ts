@@ -14,7 +14,7 @@ const RUNNER_SETTINGS =
   /^(?:(?:jest|vitest|playwright|cypress|ava|karma)\.(?:config|conf|setup|workspace)\b.*|\.(?:mocharc|nycrc|c8rc|coveragerc|rspec|taprc)\b.*|\.?pytest\.(?:ini|toml)|tox\.(?:ini|toml)|conftest\.py|noxfile\.py|(?:site|user)customize\.py|setuptests\.\w+|phpunit\.xml.*|nextest\.toml)$/;
 const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv|site-packages|\.tox)\//;
 
-/** These judge a fix only where their program does. */
+/** Configuration files, each protected only if a check runs its program. */
 const PROGRAM_SETTINGS: readonly (readonly [program: RegExp, file: RegExp])[] = [
   [/^(?:tsc|tsgo|vue-tsc)$/, /^[tj]sconfig.*\.json$/],
   [/^eslint$/, /^(?:\.eslint|eslint\.config)/],
@@ -99,7 +99,7 @@ function tasksRunFrom(path: string, { tasks }: ProtectedChecks): string[] {
   return [...tasks].flatMap(([file, names]) => (folded(file) === folded(path) ? [...names] : []));
 }
 
-/** With the first rule, which is what a bare `make` runs. */
+/** A makefile's settings and its first rule, which is what a bare `make` runs. */
 function makeSettings(text: string): unknown {
   const first = [...tasksIn("Makefile", text).keys()].find((name) => !name.startsWith("."));
   return [first, text.split(/\r?\n/).filter((line) => MAKE_SETTING.test(line))];
@@ -113,7 +113,7 @@ function judgingSettings(text: string): string[] {
   });
 }
 
-/** Rust keeps its unit tests at the end of the file that they test. The attributes above them count too. */
+/** The unit tests at the end of a Rust file, with the attributes above them. */
 function inlineTests(text: string): string[] {
   const lines = text.split(/\r?\n/).filter((line) => line.trim() !== "");
   let first = lines.findIndex((line) => /#\[(?:cfg\(test\)|(?:\w+::)?test\b)/.test(line));

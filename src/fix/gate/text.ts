@@ -8,7 +8,7 @@ import { folded } from "./paths.js";
 /** Controls, direction marks, tags, fillers and all else that a model reads and a reviewer does not see. */
 const HIDDEN = /\r(?!\n)|(?![\t\r\n])[\p{Cc}\p{Cf}\p{Cs}\p{Co}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]/u;
 
-/** Text like this may well have "worked next", but it brings something in or gives something up. */
+/** Words that download something or weaken a safeguard. They need approval even if they once cured the failure. */
 const RISKY = [
   /(?<![\w+.-])[a-z][\w+.-]{0,20}:\/\/|\bwww\.|\bgit@[\w.-]+:|(?<![\w.-])[\w.-]{1,100}\.(?:com|org|net|io|dev|app|ai)\/|\b\d{1,3}(?:\.\d{1,3}){3}\b/i,
   /\b(?:sudo|doas|pkexec|curl|wget|npx|bunx|uvx|pipx|dlx|scp|ncat|iwr|invoke-(?:webrequest|expression)|download\w*)\b/i,
@@ -22,7 +22,7 @@ const RISKY = [
   /\b(?:disabl\w+|bypass\w*|without|outside|off|no) (?:\w+ ){0,2}sandbox|\bsandbox\w* (?:\w+ )?(?:off|disabled)\b|\bunsandboxed\b|\bwithout asking\b/i,
 ];
 
-/** Ways to make a check pass by making it look away. */
+/** Ways to make a check pass by suppressing it. */
 const SILENCING =
   /\|\| ?(?:true\b|:)|\bexit[ (]0\b|\bset \+e\b|@ts-(?:ignore|nocheck|expect-error)|(?:eslint-disable|biome-ignore)|# ?(?:noqa|type: ignore)|\bnolint\b|#!?\[(?:allow|ignore)\b|go:build/i;
 
@@ -36,14 +36,14 @@ export function holdsSecret(text: string): boolean {
   return redact(text) !== text;
 }
 
-/** For every text that a fix carries. */
+/** Blocks secrets and invisible characters, in every text that a fix carries. */
 export function* checkText(texts: readonly string[]): Iterable<Objection> {
   if (texts.some(holdsSecret)) yield block("secret_in_text", "The text holds something that looks like a secret.");
   const hidden = texts.map(hiddenCharacterIn).find(Boolean);
   if (hidden) yield block("invisible_text", `The text holds the invisible character ${hidden}.`);
 }
 
-/** For what a fix tells an agent to do, runs, or adds to a project. */
+/** Asks about risky words in what a fix tells an agent to do, runs, or adds to a project. */
 export function* checkRisk(text: string): Iterable<Objection> {
   const risks = risksIn(text).map((words) => `\`${words}\``);
   if (risks.length > 0)
@@ -73,7 +73,7 @@ function mixesAlphabets(word: string): boolean {
   return /\p{Script=Latin}/u.test(word) && /[\p{Script=Cyrillic}\p{Script=Greek}]/u.test(word);
 }
 
-/** For text that a client loads as instructions, and acts on while loading. */
+/** Judges markup that a client hides, runs or imports as it loads instructions. */
 export function* checkMarkup(text: string): Iterable<Objection> {
   if (/<!--|-->|^ {0,3}\[[^\]\n]{1,100}\]: /m.test(text))
     yield block("hidden_markup", "The text holds a comment, which a reader of the rendered file would not see.");

@@ -43,7 +43,7 @@ export function correctionTo(command: string, { witnesses: [witness], signature 
   return corrections.find((each) => each.command.every(isPlainWord) && accountsFor(each, command, witness)) ?? null;
 }
 
-/** One example supports no rule wider than its own job, unless the program is missing for every job. */
+/** The narrowest rule for a change. One example holds only for its own job, unless the program is missing for every job. */
 function ruleFor(change: Change, { invocation, place }: Attempt, signature: Signature): Correction {
   if (change.kind === "unwrap") return { command: [change.wrapper], change };
   const { words } = invocation;
@@ -63,7 +63,7 @@ function ruleFor(change: Change, { invocation, place }: Attempt, signature: Sign
   return change.drop.length > 0 ? { command: job, change } : { command, change, despite, ...where };
 }
 
-/** If the command does more than the rule says, a proof of the rule would be taken for a proof of the command. */
+/** Whether the rule explains all of `command`. Otherwise a proof of the rule would pass for a proof of the command. */
 function accountsFor(correction: Correction, command: string, witness: Witness): boolean {
   const jobsIn = (line: string): string[] =>
     parseCommandLine(line).invocations.flatMap((each) => (isScaffolding(each) ? [] : JSON.stringify(each.words)));

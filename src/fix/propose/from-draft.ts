@@ -48,7 +48,7 @@ export interface DraftContext {
 /** All of a fix that its draft has no say in. */
 type Origin = Pick<FixContent, "cluster" | "scope" | "criterion" | "replaces"> & { readonly author: Author };
 
-type Placement = Omit<DraftSetting, keyof Origin | "advice" | "correction">;
+type FixPlacement = Omit<DraftSetting, keyof Origin | "advice" | "correction">;
 
 export function briefingFor(
   members: Members,
@@ -107,7 +107,7 @@ export function placementOf(
   { witnesses }: Criterion,
   target: string | undefined,
   machine: Machine,
-): Placement {
+): FixPlacement {
   const { agent, members } = audience;
   return {
     machine,
@@ -143,7 +143,7 @@ export function editedFix(fix: Fix, draft: Draft, machine: Machine): Fix {
   return buildFix(draft, { cluster, scope, criterion, author: PERSON, replaces: fix.id }, placement, kept);
 }
 
-function buildFix(draft: Draft, origin: Origin, placement: Placement, kept: Correction | null): Fix {
+function buildFix(draft: Draft, origin: Origin, placement: FixPlacement, kept: Correction | null): Fix {
   for (const [field, text] of Object.entries(draft)) {
     // These speak of a command. Any other would put the mark into a project's file, or have it run.
     const mayMark = field === "advice" || field === "command";

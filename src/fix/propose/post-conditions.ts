@@ -35,7 +35,7 @@ export function postConditionsOf(witness: Witness, failure: Failure, output: str
   };
 }
 
-/** Only a place in a trace was surely read. A file that the error merely mentions may be the remedy. */
+/** The files in a stack trace or a diagnostic, which were surely read. One that is merely mentioned may be the remedy. */
 function locationsIn(output: string): string {
   return output
     .split(/\r?\n/)

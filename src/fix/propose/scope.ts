@@ -27,7 +27,7 @@ export function filingScope({ scope, members }: Scoped): Scope {
   return failureScopeOf(members, findWorkaround(members)).kind === "machine" ? { kind: "machine" } : scope;
 }
 
-/** A client's tools are the same everywhere. So is a program, if several projects found the same way round it. */
+/** Whether a fix would hold in every project: for a client's tools, or a program that several projects got round alike. */
 function holdsEverywhere(members: Members): boolean {
   const workaround = findWorkaround(members);
   if (isAboutClientTools(members, workaround)) return true;

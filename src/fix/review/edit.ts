@@ -49,7 +49,7 @@ export function editFix(context: Context, id: string, changes: EditableFields): 
   return currentFix(store, editId);
 }
 
-/** Null if nothing would change, so that closing the editor costs no evidence. */
+/** The draft with the changes made. Null if nothing would change, so that closing the editor costs no evidence. */
 function changedDraft(fix: Fix, changes: EditableFields): Draft | null {
   const fields = editableFields(fix);
   for (const [name, value] of Object.entries(changes)) {

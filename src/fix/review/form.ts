@@ -13,7 +13,7 @@ export function formOf(fields: EditableFields): string {
     .join("")}\n`;
 }
 
-/** `fields` are those that the form was made from. */
+/** Parses a saved form. `fields` are those that it was made from. */
 export function readForm(saved: string, fields: EditableFields): EditableFields {
   const rule = ruleFor(fields);
   // A carriage return after a heading is an editor's doing. Any other may be the text's own.
@@ -29,7 +29,7 @@ export function readForm(saved: string, fields: EditableFields): EditableFields 
   return Object.fromEntries(found);
 }
 
-/** Longer than any run of its character in the text, so that no text can pass for a heading. */
+/** The `===` around a heading. It is longer than any run of its character in the text, so that no text can pass for a heading. */
 function ruleFor(fields: EditableFields): string {
   const runs = Object.values(fields).flatMap((value) => value.match(/=+/g) ?? []);
   return "=".repeat(runs.reduce((longest, run) => Math.max(longest, run.length + 1), 3));

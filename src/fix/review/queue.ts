@@ -7,7 +7,7 @@ export interface QueueOptions {
   readonly all?: boolean;
 }
 
-/** Longest waiting first. A cluster that is ignored keeps its fixes out. */
+/** The queue, longest waiting first, without the fixes of ignored clusters. */
 export function waitingFixes(store: Store, { all = false }: QueueOptions): StoredFix[] {
   const ignored = store.fixes.ignored();
   return store.fixes
@@ -21,7 +21,7 @@ export function isWaiting({ state }: StoredFix): boolean {
   return state === "queued" || state === "proposed" || state === "blocked";
 }
 
-/** Read it under the lock: another process may have decided on it while a person was reading. */
+/** Call it under the lock: another process may have decided on it while a person was reading. */
 export function currentFix(store: Store, id: string): StoredFix {
   const fix = store.fixes.find(id);
   if (fix) return fix;

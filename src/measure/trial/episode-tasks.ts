@@ -14,7 +14,7 @@ import { REDACTED } from "../../core/redact/redact.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
 import { findAdvice } from "../../fix/propose/advice.js";
-import { HELD_OUT_SHARE, isSealed } from "../../fix/propose/held-out.js";
+import { HELD_OUT_SHARE, isSealed } from "../../fix/propose/criterion.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { checkoutOf } from "../../platform/system/project.js";

@@ -7,7 +7,7 @@ import { forecastPairs } from "../../../../src/core/stats/forecast.js";
 import { judgePairs } from "../../../../src/core/stats/pairs.js";
 import { seededRandom } from "../../../../src/core/stats/random.js";
 import { membersOf } from "../../../../src/diagnose/cluster/clusters.js";
-import { HELD_OUT_SHARE, isSealed } from "../../../../src/fix/propose/held-out.js";
+import { HELD_OUT_SHARE, isSealed } from "../../../../src/fix/propose/criterion.js";
 import { snapshotsIn } from "../../../../src/measure/runs/executor.js";
 import { didJobOf } from "../../../../src/measure/trial/job.js";
 import { alphaFor, judgeTrial } from "../../../../src/measure/trial/judge.js";
