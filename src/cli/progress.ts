@@ -33,3 +33,11 @@ export async function withProgress<Result>(work: (progress: Progress) => Promise
     if (stderr.isTTY) stderr.write(CLEAR_LINE);
   }
 }
+
+/** Shows one line while `work` runs. */
+export function withStep<Result>(text: string, work: () => Promise<Result>): Promise<Result> {
+  return withProgress((progress) => {
+    progress.step(text);
+    return work();
+  });
+}

@@ -179,7 +179,7 @@ function Proposal({ fix: { kind, source, target, diff } }: { fix: RecordedFix })
   return (
     <div class="diff">
       <p class="muted">
-        {capitalised(kind)} in {target} · {source === "stock" ? "stock advice" : "derived from what worked"}
+        {capitalised(kind)} in {target} · {source === "stock" ? "general advice" : "derived from what worked"}
       </p>
       <pre>
         {added?.map((line) => (

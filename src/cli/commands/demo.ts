@@ -3,7 +3,7 @@ import { editsInstructions } from "../../core/model/change.js";
 import { count } from "../../core/model/text.js";
 import type { DemoReport } from "../../workflows/demo/demo.js";
 import { runDemo } from "../../workflows/demo/demo.js";
-import { withProgress } from "../progress.js";
+import { withStep } from "../progress.js";
 import { renderDiff } from "../render/fix.js";
 import { renderVerification } from "../render/ledger.js";
 import { renderLoop } from "../render/loop.js";
@@ -16,10 +16,7 @@ export function addDemoCommand(program: Command): void {
     .description("run the real loop on a scratch project with sample transcripts")
     .option("--json", "print the result as JSON")
     .action(async (flags: { json?: boolean }) => {
-      const report = await withProgress((progress) => {
-        progress.step("Running the loop on the samples");
-        return runDemo(process.env.PATH);
-      });
+      const report = await withStep("Running the loop on the samples", () => runDemo(process.env.PATH));
       show(flags.json, report, renderDemo);
       if (report.undone.length === 0 || !report.restored || !report.ledger.ok) process.exitCode = 1;
     });

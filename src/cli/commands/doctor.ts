@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
 import { type CommonFlags, withCommonFlags, withFlywheel } from "../options.js";
-import { withProgress } from "../progress.js";
+import { withStep } from "../progress.js";
 import { renderCheckup, renderRepair } from "../render/doctor.js";
 import { canAsk, confirm, oneLine, print, show } from "../terminal.js";
 
@@ -26,10 +26,7 @@ async function check({ doctor }: Flywheel, flags: DoctorFlags): Promise<void> {
 
 async function repair(flywheel: Flywheel, flags: DoctorFlags): Promise<void> {
   if (!flags.yes && !(await askToRepair(flywheel, flags))) return print(["Nothing was changed."]);
-  const repair = await withProgress((progress) => {
-    progress.step("Repairing the store");
-    return flywheel.doctor.repair();
-  });
+  const repair = await withStep("Repairing the store", () => flywheel.doctor.repair());
   const checkup = await flywheel.doctor.check();
   show(flags.json, { ...checkup, repair }, () => [...renderRepair(repair), "", ...renderCheckup(checkup)]);
   // A hook or a writer that is broken does not mean that the repair has failed.

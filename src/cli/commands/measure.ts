@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { CalibrateOptions } from "../../measure/proofs/calibrate.js";
 import { fixIdIn, homeBeside } from "../../workflows/prototype/patch-file.js";
 import { type CommonFlags, FIX_ID, parseCount, timeoutOption, withCommonFlags, withFlywheel } from "../options.js";
-import { withProgress } from "../progress.js";
+import { withStep } from "../progress.js";
 import { renderCalibration } from "../render/calibration.js";
 import { renderEvidence } from "../render/evidence.js";
 import { renderBlock, renderPlanSteps } from "../render/fix.js";
@@ -52,10 +52,9 @@ export function addMeasureCommands(program: Command): void {
     .option("--include-timeouts", "count a run that meets the time limit as exit code 124, and go on")
     .action((flags: LimitFlags & CalibrateOptions) =>
       withFlywheel(flags, async (flywheel) => {
-        const calibration = await withProgress((progress) => {
-          progress.step("Running the witnesses");
-          return flywheel.calibrate({ ...flags, maxMemoryMiB: flags.maxMemory });
-        });
+        const calibration = await withStep("Running the witnesses", () =>
+          flywheel.calibrate({ ...flags, maxMemoryMiB: flags.maxMemory }),
+        );
         show(flags.json, calibration, renderCalibration);
       }),
     );
@@ -70,10 +69,9 @@ function withLimitFlags(command: Command): Command {
 function measure(id: string, flags: MeasureFlags): Promise<void> {
   const { timeout: timeoutMs, maxMemory: maxMemoryMiB, maxProcesses, allowNetwork } = flags;
   return withFlywheel(flags, async (flywheel) => {
-    const evidence = await withProgress((progress) => {
-      progress.step(`Measuring ${id}`);
-      return flywheel.measure(id, { timeoutMs, maxMemoryMiB, maxProcesses, allowNetwork });
-    });
+    const evidence = await withStep(`Measuring ${id}`, () =>
+      flywheel.measure(id, { timeoutMs, maxMemoryMiB, maxProcesses, allowNetwork }),
+    );
     const plan = flywheel.plan(id);
     show(flags.json, { fix: plan.fix.id, evidence }, () => [
       ...evidence.flatMap(renderEvidence),

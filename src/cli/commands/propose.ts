@@ -9,7 +9,7 @@ import {
   withFlywheel,
   withWriterFlags,
 } from "../options.js";
-import { withProgress } from "../progress.js";
+import { withStep } from "../progress.js";
 import { renderPlan, renderPlanSteps } from "../render/fix.js";
 import { SAVED_FIX, saveJson } from "../save-json.js";
 import { notice, show } from "../terminal.js";
@@ -43,10 +43,9 @@ export function addProposeCommand(program: Command): void {
           return show(flags.json, await flywheel.brief(flags.cluster, flags), ({ text }) => [text.trimEnd()]);
         }
         if (flags.out !== undefined) checkOutput(flags.out, SAVED_FIX);
-        const { id, author } = await withProgress((progress) => {
-          progress.step("Proposing a fix");
-          return flywheel.propose(flags.cluster, { ...flags, writerTimeoutMs: flags.timeout, force: flags.forceDemo });
-        });
+        const { id, author } = await withStep("Proposing a fix", () =>
+          flywheel.propose(flags.cluster, { ...flags, writerTimeoutMs: flags.timeout, force: flags.forceDemo }),
+        );
         const plan = flywheel.plan(id);
         const { fix, ...rest } = plan;
         const result = { ...fix, ...rest };

@@ -5,7 +5,7 @@ import type { Flywheel } from "../../workflows/api/flywheel.js";
 import type { ForgetOptions, ForgetReport } from "../../workflows/forget/forget.js";
 import type { ImportReport } from "../../workflows/prototype/import.js";
 import { type CommonFlags, homeNamedBy, withCommonFlags, withFlywheel } from "../options.js";
-import { withProgress } from "../progress.js";
+import { withStep } from "../progress.js";
 import { noticeSkipped } from "../render/harvest.js";
 import { canAsk, confirm, nextSteps, oneLine, print, show } from "../terminal.js";
 
@@ -20,10 +20,7 @@ export function addStoreCommands(program: Command): void {
     .argument("[folder]", "its home (default: the Flywheel home in use)")
     .action((folder: string | undefined, flags: CommonFlags) =>
       withFlywheel(flags, async (flywheel) => {
-        const report = await withProgress((progress) => {
-          progress.step("Importing");
-          return flywheel.import(folder && homeNamedBy(folder));
-        });
+        const report = await withStep("Importing", () => flywheel.import(folder && homeNamedBy(folder)));
         noticeSkipped(report);
         show(flags.json, report, renderImport);
       }),

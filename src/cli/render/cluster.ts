@@ -147,7 +147,7 @@ function renderOffer({ id, type, offer, nature, state }: ClusterDetail): string[
   if (type !== "failure")
     return state === "ignored" ? nextSteps([[`unignore ${id}`, "take it back"]]) : ["", "No fix is known."];
   if (state === "ignored") return nextSteps([[`unignore ${id}`, "bring it back into the summary and the loop"]]);
-  if (offer === "stock") return nextSteps([[`propose --cluster ${id}`, "stock advice for this error, unproven"]]);
+  if (offer === "stock") return nextSteps([[`propose --cluster ${id}`, "general advice for this error, unproven"]]);
   if (offer === "derived") {
     return nextSteps([
       [`propose --cluster ${id}`, "a note that tells the agent what works"],

@@ -107,7 +107,7 @@ export function stepsForUnapproved(fix: string, objections: readonly Objection[]
 }
 
 function describeSource({ source, author, replaces, effect }: StoredFix): string {
-  if (source === "stock") return effect === "helped" ? "stock advice" : "stock advice, unproven";
+  if (source === "stock") return effect === "helped" ? "general advice" : "general advice, unproven";
   if (source === "placeholder") return "a placeholder, which fixes nothing";
   if (source === "person") return replaces ? `your edit of ${replaces}` : "written by you";
   if (!author) return "derived from what worked";

@@ -47,7 +47,7 @@ export function renderLoop({ steps, dryRun }: LoopReport): string[] {
       .slice(0, LISTED)
       .map(([reason, { length }]) => hanging(dim(`Not asked about ${count(length, "failure")}: `), oneLine(reason))),
     steps.length === 0
-      ? "No friction has recurred in two sessions or more, so there is nothing to fix."
+      ? "No avoidable failure has recurred in two sessions or more, so there is nothing to fix."
       : hanging(
           "",
           `${count(distinct(steps.map(({ cluster }) => cluster.id)).length, "recurring failure")}: ${totals.join(", ")}.`,

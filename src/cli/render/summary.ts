@@ -27,16 +27,13 @@ export function renderSummary({ agents, friction, ignored, clusters }: Summary):
     "call",
   );
   const silenced = ignored > 0 ? [dim(`Left out: ${count(ignored, "ignored cluster")}.`)] : [];
-  if (friction.calls === 0 && ignored > 0) return [`${sessions}, ${calls}, and no other friction.`, ...silenced];
-  if (friction.calls === 0)
-    return [`${sessions}, ${calls}, and no friction: no call failed in a way that a fix could prevent.`];
+  if (friction.calls === 0 && ignored > 0)
+    return [`${sessions}, ${calls}, and no other avoidable failure.`, ...silenced];
+  if (friction.calls === 0) return [`${sessions}, ${calls}, and no failure that a fix could prevent.`];
   const more = friction.clusters - clusters.length;
   return [
     hanging("", `${sessions}, ${calls}.`),
-    hanging(
-      "",
-      `${grouped(friction.calls)} failed through friction. The detours cost ${describeDetour(friction.detour)}.`,
-    ),
+    hanging("", `${count(friction.calls, "avoidable failure")}. Recovering took ${describeDetour(friction.detour)}.`),
     ...clusters.flatMap((cluster, index) => ["", ...renderEntry(cluster, index + 1)]),
     ...(more > 0 ? ["", dim(`And ${count(more, "smaller cluster")}.`)] : []),
     ...silenced,
@@ -64,7 +61,7 @@ function renderEntry(cluster: SummarisedCluster, rank: number): string[] {
 /** What could be offered matters only until a fix has been proposed. */
 function describeProspect({ offer, fixState }: SummarisedCluster): string {
   if (fixState !== null) return FIX_REMARKS[fixState] ?? "";
-  return { derived: green(" · a fix is ready"), stock: " · stock advice available", none: "" }[offer ?? "none"];
+  return { derived: green(" · a fix is ready"), stock: " · general advice available", none: "" }[offer ?? "none"];
 }
 
 export function describeReach({ type, sessions, calls, hidden }: Cluster): string {

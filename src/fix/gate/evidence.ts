@@ -34,7 +34,7 @@ export function* checkQuoting({ source }: Fix, wording: string, outputs: readonl
 
 function doubtAbout(fix: Fix, proof: Evidence | undefined): Objection | null {
   if (fix.correction === null && !changesEnvironment(fix)) {
-    const what = fix.source === "stock" ? "This is stock advice" : "It has no advised command to test";
+    const what = fix.source === "stock" ? "This is general advice" : "It has no advised command to test";
     return approval("unproven", `${what}, and ${fix.source === "stock" ? "" : "is "}unproven.`);
   }
   if (proof?.verdict === "confirmed") return null;

@@ -47,9 +47,7 @@ export function describeClusters(store: Store, counts: Counts, budget: SizeBudge
   const lookalikes = asManyAsFit(groups, budget.lookalikes, (group) => group);
   const leftOut = [
     ...(unlisted.length > 0
-      ? [
-          `${count(unlisted.length, "lower-ranked friction cluster")}: counted in the totals, but not listed or searched.`,
-        ]
+      ? [`${count(unlisted.length, "lower-ranked cluster")}: counted in the totals, but not listed or searched.`]
       : []),
     ...shortfall(
       rest.length,

@@ -13,7 +13,7 @@ describe("the summary", () => {
     expect(status).toBe(0);
     expect(stdout.replace(/cl_\w+/g, "ID")).toMatchInlineSnapshot(`
       "5 Claude Code sessions, 15 calls.
-      5 failed through friction. The detours cost 5 calls, 25 s, 2K tokens.
+      5 avoidable failures. Recovering took 5 calls, 25 s, 2K tokens.
 
        1  \`python\` is not on the PATH  ID
           5 sessions · 5 calls · detour 5 calls, 25 s, 2K tokens · last seen 2026-03-06

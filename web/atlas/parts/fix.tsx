@@ -12,7 +12,7 @@ import { Prose } from "./text.js";
 
 const SOURCES: Record<AtlasFix["source"], string> = {
   recoveries: "derived from what worked",
-  stock: "stock advice",
+  stock: "general advice",
   model: "written by a model",
   person: "written by a person",
   placeholder: "a placeholder, which fixes nothing",

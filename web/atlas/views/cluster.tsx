@@ -183,7 +183,7 @@ function NoFix({ cluster: { id, offer, nature } }: { cluster: AtlasCluster }): J
   const { anonymized } = useScene().data;
   const offers = {
     derived: "One can be derived from what worked.",
-    stock: "There is stock advice for this error, unproven.",
+    stock: "There is general advice for this error, unproven.",
     none: "The transcripts hold none, but a model can write one.",
   };
   return (

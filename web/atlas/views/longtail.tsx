@@ -31,7 +31,7 @@ export function LongTailView(): JSX.Element {
       <Filters />
       {tail.length === 0 ? (
         <div class="card">
-          <Empty title="No long tail" text="No friction here was seen only once or twice." />
+          <Empty title="No long tail" text="No avoidable failure here was seen only once or twice." />
         </div>
       ) : (
         <div class="halves">

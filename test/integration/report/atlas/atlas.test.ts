@@ -96,7 +96,7 @@ describe("a store that is too large for one page", () => {
     expect(small.clusters.map(({ id }) => id)).toEqual(
       expect.arrayContaining(small.fixes.flatMap((fix) => fix.clusters)),
     );
-    expect(small.leftOut.join("\n")).toMatch(/^\d+ lower-ranked friction clusters.*examples.*1 older ledger entry/s);
+    expect(small.leftOut.join("\n")).toMatch(/^\d+ lower-ranked clusters.*examples.*1 older ledger entry/s);
     expect(data.leftOut).toEqual([]);
   });
 
