@@ -1,7 +1,7 @@
 // What redaction removes from a folder of transcripts, and whether hashes, ids and paths survive it.
 // usage: node bench/redaction.mjs FOLDER [--list]
 import { parseArgs } from "node:util";
-import { filesUnder, recordsIn } from "./census/files.mjs";
+import { listFilesUnder, recordsIn } from "./census/files.mjs";
 import { importSource } from "./source.mjs";
 
 const MUST_SURVIVE = {
@@ -67,7 +67,7 @@ function collect(folder) {
       for (const [name, inner] of Object.entries(value)) visit(inner, name);
     }
   };
-  for (const path of filesUnder(folder, /\.jsonl?$/)) visit(recordsIn(path));
+  for (const path of listFilesUnder(folder, /\.jsonl?$/)) visit(recordsIn(path));
   return { strings, commands };
 }
 

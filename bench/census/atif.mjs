@@ -1,4 +1,4 @@
-import { filesUnder, recordsIn } from "./files.mjs";
+import { listFilesUnder, recordsIn } from "./files.mjs";
 
 export function census(folder) {
   const sessions = new Set();
@@ -11,7 +11,7 @@ export function census(folder) {
     }
     for (const child of trajectory.subagent_trajectories ?? []) visit(child, session);
   };
-  for (const record of filesUnder(folder, /\.json$/).flatMap(recordsIn)) {
+  for (const record of listFilesUnder(folder, /\.json$/).flatMap(recordsIn)) {
     if (!record.schema_version?.startsWith("ATIF")) continue;
     visit(record, record.session_id?.replace(/-(cont|summarization)-\d.*/, "") ?? JSON.stringify(record.steps));
   }

@@ -1,11 +1,11 @@
-import { filesUnder, recordsIn } from "./files.mjs";
+import { listFilesUnder, recordsIn } from "./files.mjs";
 
 /** Counts `assistant` records, and so not the copies of a subagent's messages that `progress` records hold. */
 export function census(folder) {
   const calls = new Set();
   const outputs = new Map();
   const repliesBySession = new Map();
-  for (const path of filesUnder(folder, /\.jsonl$/)) {
+  for (const path of listFilesUnder(folder, /\.jsonl$/)) {
     const records = recordsIn(path);
     if (isHousekeeping(path, records)) continue;
     for (const { type, sessionId, message } of records) {

@@ -1,4 +1,4 @@
-import { filesUnder, recordsIn } from "./files.mjs";
+import { listFilesUnder, recordsIn } from "./files.mjs";
 
 const CALL_TYPES = ["function_call", "custom_tool_call", "local_shell_call"];
 
@@ -7,7 +7,7 @@ export function census(folder) {
   const sessions = new Set();
   const outputs = new Map();
   const parents = new Map();
-  for (const path of filesUnder(folder, /\.jsonl$/)) {
+  for (const path of listFilesUnder(folder, /\.jsonl$/)) {
     const records = recordsIn(path).map((record) => record.payload ?? record);
     const [meta] = records;
     if (!meta?.id || !meta.timestamp) continue;

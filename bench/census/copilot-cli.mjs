@@ -1,10 +1,10 @@
-import { filesUnder, recordsIn } from "./files.mjs";
+import { listFilesUnder, recordsIn } from "./files.mjs";
 
 /** Counts the calls that the model asked for, and the output of its messages, without the totals at shutdown. */
 export function census(folder) {
   const messages = new Map();
   const sessions = new Set();
-  for (const path of filesUnder(folder, /\.jsonl$/)) {
+  for (const path of listFilesUnder(folder, /\.jsonl$/)) {
     const [start, ...events] = recordsIn(path);
     if (start?.type !== "session.start") continue;
     for (const { type, id, data } of events) {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-export function filesUnder(folder, pattern) {
+export function listFilesUnder(folder, pattern) {
   return readdirSync(folder, { recursive: true })
     .filter((name) => pattern.test(name))
     .sort()

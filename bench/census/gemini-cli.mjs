@@ -1,7 +1,7 @@
-import { filesUnder, recordsIn } from "./files.mjs";
+import { listFilesUnder, recordsIn } from "./files.mjs";
 
 export function census(folder) {
-  const files = filesUnder(folder, /\.jsonl?$/).map((path) => ({ path, records: recordsIn(path) }));
+  const files = listFilesUnder(folder, /\.jsonl?$/).map((path) => ({ path, records: recordsIn(path) }));
   const startOf = ({ records }) => Date.parse(records[0]?.startTime) || 0;
   const replies = new Map();
   const owners = new Map();

@@ -1,8 +1,8 @@
-import { filesUnder, recordsIn } from "./files.mjs";
+import { listFilesUnder, recordsIn } from "./files.mjs";
 
 export function census(folder) {
   const runs = new Map();
-  for (const record of filesUnder(folder, /\.json$/).flatMap(recordsIn)) {
+  for (const record of listFilesUnder(folder, /\.json$/).flatMap(recordsIn)) {
     if (!record.trajectory_format?.startsWith("mini-swe-agent")) continue;
     const replies = record.messages.filter(
       ({ role, object, extra }) =>

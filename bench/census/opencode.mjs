@@ -1,10 +1,10 @@
 import { pathToFileURL } from "node:url";
 import Libsql from "libsql";
-import { filesUnder, recordsIn } from "./files.mjs";
+import { listFilesUnder, recordsIn } from "./files.mjs";
 
 export function census(folder) {
-  const exported = filesUnder(folder, /\.json$/).flatMap(recordsIn);
-  const stored = filesUnder(folder, /\.db$/).flatMap(sessionsIn);
+  const exported = listFilesUnder(folder, /\.json$/).flatMap(recordsIn);
+  const stored = listFilesUnder(folder, /\.db$/).flatMap(sessionsIn);
   const calls = new Set();
   const sessions = new Set();
   const outputs = new Map();

@@ -1,8 +1,8 @@
-import { filesUnder, recordsIn } from "./files.mjs";
+import { listFilesUnder, recordsIn } from "./files.mjs";
 
 /** Counts tool spans, and so not the calls that only a model's messages mention. */
 export function census(folder) {
-  const records = filesUnder(folder, /\.jsonl?$/).flatMap(recordsIn);
+  const records = listFilesUnder(folder, /\.jsonl?$/).flatMap(recordsIn);
   const spans = new Map(records.flatMap(spansIn).map((span) => [`${span.trace} ${span.id}`, span]));
   const tokensOf = (span) => Number(span["gen_ai.usage.output_tokens"] ?? span["gen_ai.usage.completion_tokens"] ?? 0);
   const sessions = new Set();

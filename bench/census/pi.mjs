@@ -1,10 +1,10 @@
-import { filesUnder, recordsIn } from "./files.mjs";
+import { listFilesUnder, recordsIn } from "./files.mjs";
 
 export function census(folder) {
   const replies = new Map();
   const nested = new Map();
   const sessions = new Set();
-  for (const path of filesUnder(folder, /\.jsonl$/)) {
+  for (const path of listFilesUnder(folder, /\.jsonl$/)) {
     const [header, ...entries] = recordsIn(path);
     if (header?.type !== "session") continue;
     for (const { message } of entries) {

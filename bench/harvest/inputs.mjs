@@ -2,14 +2,14 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { filesUnder } from "../census/files.mjs";
+import { listFilesUnder } from "../census/files.mjs";
 
 const SESSION = "00000000-0000-4000-8000-000000000000";
 const ID_START = /\b(?:toolu_|msg_)|"agentId":"/g;
 const UUID_START = /\b[\da-f]{4}(?=[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-)/g;
 
 export function transcriptsIn(folder) {
-  return filesUnder(folder, /\.jsonl$/);
+  return listFilesUnder(folder, /\.jsonl$/);
 }
 
 /** A transcript's bytes, as text, with ids that no other copy has. */

@@ -8,14 +8,14 @@ import { linesOf } from "../../core/text-edit/lines.js";
 import {
   afterARead,
   always,
-  filesUnder,
   findSkills,
   foldersDownTo,
   type InstructionFormat,
   type InstructionSource,
   isFile,
+  listFilesUnder,
   never,
-  type SessionSite,
+  type SessionLocation,
   skillsFolders,
   withImports,
 } from "../shared/instructions.js";
@@ -41,35 +41,35 @@ function hiddenByCreating(path: string): string | null {
 
 const skillsFolder = skillsFolders(FOLDERS.config, ".claude/skills");
 
-function sources(site: SessionSite): InstructionSource[] {
-  const config = FOLDERS.config(site.machine);
+function sources(session: SessionLocation): InstructionSource[] {
+  const config = FOLDERS.config(session.machine);
   const personal = join(config, "CLAUDE.md");
-  const folders = foldersDownTo(site);
+  const folders = foldersDownTo(session);
   const own = folders
     .flatMap((folder) => OWN_FILES.map((name) => join(folder, name)))
     .filter((path) => path !== personal && isFile(path));
   const shared = folders.map((folder) => join(folder, "AGENTS.md"));
   const project = [
     ...always(own),
-    ...folders.flatMap((folder) => findRules(site, join(folder, ".claude"))),
+    ...folders.flatMap((folder) => findRules(session, join(folder, ".claude"))),
     ...(own.length === 0 ? always(shared) : never(shared, `hidden by ${own.at(-1)}; import it with @AGENTS.md`)),
-    ...afterARead(site.nested(["CLAUDE.md", "CLAUDE.local.md"])),
+    ...afterARead(session.nested(["CLAUDE.md", "CLAUDE.local.md"])),
   ];
-  const skills = [config, ...foldersDownTo(site, site.root).map((folder) => join(folder, ".claude"))].flatMap(
+  const skills = [config, ...foldersDownTo(session, session.root).map((folder) => join(folder, ".claude"))].flatMap(
     (folder) => [...findSkills([join(folder, "skills")]), ...always(findMarkdown(join(folder, "commands")), "skill")],
   );
   return [
-    ...withImports(site, [...always([personal]), ...findRules(site, config)], IMPORTS),
-    ...withImports(site, project, IMPORTS).map((source) => unlessExternal(site, source)),
-    ...skills.map((skill) => unlessManual(site, skill)),
+    ...withImports(session, [...always([personal]), ...findRules(session, config)], IMPORTS),
+    ...withImports(session, project, IMPORTS).map((source) => unlessExternal(session, source)),
+    ...skills.map((skill) => unlessManual(session, skill)),
   ];
 }
 
 function findMarkdown(folder: string): string[] {
-  return filesUnder(folder, { followsLinks: true }).filter((path) => path.endsWith(".md"));
+  return listFilesUnder(folder, { followsLinks: true }).filter((path) => path.endsWith(".md"));
 }
 
-function unlessExternal({ directory }: SessionSite, source: InstructionSource): InstructionSource {
+function unlessExternal({ directory }: SessionLocation, source: InstructionSource): InstructionSource {
   if (source.kind !== "import" || source.loads !== "always" || isWithin(directory, source.path)) return source;
   return {
     ...source,
@@ -78,19 +78,19 @@ function unlessExternal({ directory }: SessionSite, source: InstructionSource): 
   };
 }
 
-function findRules(site: SessionSite, folder: string): InstructionSource[] {
+function findRules(session: SessionLocation, folder: string): InstructionSource[] {
   return always(findMarkdown(join(folder, "rules")), "rule").map((rule) => {
-    const paths = readField(site, rule, "paths");
+    const paths = readField(session, rule, "paths");
     return paths ? { ...rule, loads: "on_demand", reason: `after a read of ${paths}` } : rule;
   });
 }
 
-function unlessManual(site: SessionSite, skill: InstructionSource): InstructionSource {
-  const isManual = readField(site, skill, "disable-model-invocation") === "true";
+function unlessManual(session: SessionLocation, skill: InstructionSource): InstructionSource {
+  const isManual = readField(session, skill, "disable-model-invocation") === "true";
   return isManual ? { ...skill, loads: "on_demand", reason: "only when you invoke it" } : skill;
 }
 
-function readField({ read }: SessionSite, { path }: InstructionSource, name: string): string | undefined {
+function readField({ read }: SessionLocation, { path }: InstructionSource, name: string): string | undefined {
   return frontMatterOf(linesOf(read(path) ?? new Uint8Array())).fields.get(name)?.text;
 }
 

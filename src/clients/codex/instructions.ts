@@ -7,16 +7,16 @@ import { grouped } from "../../core/model/text.js";
 import { resolveLinks } from "../../platform/system/files.js";
 import { checkoutOf } from "../../platform/system/project.js";
 import {
-  filesUnder,
   findSkills,
   firstOf,
   foldersDownTo,
   type InstructionFormat,
   type InstructionSource,
   isFile,
+  type LoadLimit,
+  listFilesUnder,
   never,
-  type Room,
-  type SessionSite,
+  type SessionLocation,
   withoutImports,
 } from "../shared/instructions.js";
 import { readCodexConfig } from "./config.js";
@@ -49,17 +49,17 @@ function loadConfig(machine: Machine): { names: string[]; limit: number } {
   };
 }
 
-function sources(site: SessionSite): InstructionSource[] {
-  const { machine } = site;
+function sources(session: SessionLocation): InstructionSource[] {
+  const { machine } = session;
   const config = FOLDERS.config(machine);
   const { names, limit } = loadConfig(machine);
-  const folders = foldersDownTo(site, site.root);
+  const folders = foldersDownTo(session, session.root);
   const personal = NAMES.map((name) => join(config, name)).filter((path) => isFile(path) && statSync(path).size > 0);
   const project = folders.flatMap((folder) => firstOf(names.map((name) => join(folder, name))));
   const files = [...firstOf(personal), ...withinSharedLimit(project, limit)];
   return [
-    ...withoutImports(site, files),
-    ...never(site.nested(NAMES), "only in a session that starts in its folder"),
+    ...withoutImports(session, files),
+    ...never(session.nested(NAMES), "only in a session that starts in its folder"),
     ...findSkills([
       ...folders.map((folder) => join(folder, ".agents/skills")),
       skillsFolder({ kind: "machine" }, machine),
@@ -81,23 +81,23 @@ function withinSharedLimit(files: readonly InstructionSource[], limit: number): 
   });
 }
 
-function roomIn(site: SessionSite, path: string): Room | null {
-  const { machine } = site;
+function roomIn(session: SessionLocation, path: string): LoadLimit | null {
+  const { machine } = session;
   const { names, limit } = loadConfig(machine);
   const real = resolveLinks(path);
   const isSameFile = (file: string): boolean => resolveLinks(file) === real;
   const bytesOf = (files: readonly string[]): number => sum(files, (file) => (isFile(file) ? statSync(file).size : 0));
   const chainTo = (directory: string): string[] =>
-    foldersDownTo({ ...site, directory }, checkoutOf(directory, machine.userHome) ?? directory).flatMap(
+    foldersDownTo({ ...session, directory }, checkoutOf(directory, machine.userHome) ?? directory).flatMap(
       (folder) => names.map((name) => join(folder, name)).find((file) => isFile(file) || isSameFile(file)) ?? [],
     );
 
   if (NAMES.some((name) => isSameFile(join(FOLDERS.config(machine), name)))) return null;
-  const chain = [site.directory, dirname(path)].map(chainTo).find((files) => files.some(isSameFile));
+  const chain = [session.directory, dirname(path)].map(chainTo).find((files) => files.some(isSameFile));
   if (!chain) return null;
   const at = chain.findIndex(isSameFile);
-  const behind: Room["behind"] = () => {
-    const below = filesUnder(dirname(chain[at] as string)).filter((file) => names.includes(basename(file)));
+  const behind: LoadLimit["behind"] = () => {
+    const below = listFilesUnder(dirname(chain[at] as string)).filter((file) => names.includes(basename(file)));
     const tails = below
       .map((file) => chainTo(dirname(file)))
       .flatMap((files) => {

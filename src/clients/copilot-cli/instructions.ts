@@ -4,11 +4,11 @@ import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import {
   always,
-  filesUnder,
   findSkills,
   type InstructionFormat,
   type InstructionSource,
-  type SessionSite,
+  listFilesUnder,
+  type SessionLocation,
   skillsFolders,
 } from "../shared/instructions.js";
 import { FOLDERS } from "./folders.js";
@@ -25,9 +25,9 @@ function noteFile(scope: Scope, machine: Machine): string {
 
 const skillsFolder = skillsFolders(FOLDERS.config, ".github/skills");
 
-function sources({ machine, root, directory }: SessionSite): InstructionSource[] {
+function sources({ machine, root, directory }: SessionLocation): InstructionSource[] {
   const inProject = (name: string): string[] => [join(root, name), join(directory, name)];
-  const rules = filesUnder(join(root, ".github/instructions")).filter((path) => path.endsWith(".instructions.md"));
+  const rules = listFilesUnder(join(root, ".github/instructions")).filter((path) => path.endsWith(".instructions.md"));
   const reason = "for the files that its applyTo names";
   return [
     ...always([noteFile({ kind: "machine" }, machine), ...NAMES.flatMap(inProject)]),

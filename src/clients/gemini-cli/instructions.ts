@@ -11,7 +11,7 @@ import {
   type InstructionFormat,
   type InstructionSource,
   never,
-  type SessionSite,
+  type SessionLocation,
   skillsFolders,
   withImports,
 } from "../shared/instructions.js";
@@ -25,25 +25,27 @@ function noteFile(scope: Scope, machine: Machine): string {
 
 const skillsFolder = skillsFolders(FOLDERS.config, ".gemini/skills");
 
-function sources(site: SessionSite): InstructionSource[] {
-  const config = FOLDERS.config(site.machine);
+function sources(session: SessionLocation): InstructionSource[] {
+  const config = FOLDERS.config(session.machine);
   const chosen =
-    readContextFileNames(site, join(site.directory, ".gemini")) ?? readContextFileNames(site, config) ?? [];
+    readContextFileNames(session, join(session.directory, ".gemini")) ?? readContextFileNames(session, config) ?? [];
   const names = [...chosen, "GEMINI.md"];
   const files = [
-    ...always([config, ...foldersDownTo(site, site.root)].flatMap((folder) => names.map((name) => join(folder, name)))),
-    ...afterARead(site.nested(names)),
-    ...never([join(site.root, "AGENTS.md")], "not listed in the setting context.fileName"),
+    ...always(
+      [config, ...foldersDownTo(session, session.root)].flatMap((folder) => names.map((name) => join(folder, name))),
+    ),
+    ...afterARead(session.nested(names)),
+    ...never([join(session.root, "AGENTS.md")], "not listed in the setting context.fileName"),
   ];
-  const skills = [dirname(config), site.directory].flatMap((folder) => [
+  const skills = [dirname(config), session.directory].flatMap((folder) => [
     join(folder, ".gemini/skills"),
     join(folder, ".agents/skills"),
   ]);
-  return [...withImports(site, files, { depth: IMPORT_DEPTH }), ...findSkills(skills)];
+  return [...withImports(session, files, { depth: IMPORT_DEPTH }), ...findSkills(skills)];
 }
 
 /** `context.fileName` is one name or several. */
-function readContextFileNames({ read }: SessionSite, folder: string): string[] | null {
+function readContextFileNames({ read }: SessionLocation, folder: string): string[] | null {
   const settings = parse(new TextDecoder().decode(read(join(folder, "settings.json")) ?? undefined));
   const { fileName } = asObject(asObject(settings).context);
   return fileName ? [fileName].flat().map(String) : null;

@@ -10,7 +10,7 @@ import {
   type InstructionSource,
   isFile,
   never,
-  type SessionSite,
+  type SessionLocation,
   skillsFolders,
   withoutImports,
 } from "../shared/instructions.js";
@@ -40,9 +40,9 @@ function hiddenByCreating(path: string): string | null {
 
 const skillsFolder = skillsFolders(FOLDERS.config, ".opencode/skills");
 
-function sources(site: SessionSite): InstructionSource[] {
-  const { machine } = site;
-  const folders = foldersDownTo(site, site.root);
+function sources(session: SessionLocation): InstructionSource[] {
+  const { machine } = session;
+  const folders = foldersDownTo(session, session.root);
   const inEach = (name: string): string[] => folders.map((folder) => join(folder, name));
   const found = folders.map((root) => noteFile({ kind: "project", root }, machine)).filter(isFile);
   // The first name that is found in any folder is the only one that is loaded.
@@ -59,7 +59,7 @@ function sources(site: SessionSite): InstructionSource[] {
     ...shared.map((folder) => join(machine.userHome, folder)),
     ...[".opencode/skills", ...shared].flatMap(inEach),
   ];
-  return [...withoutImports(site, files), ...findSkills(skills)];
+  return [...withoutImports(session, files), ...findSkills(skills)];
 }
 
 export const INSTRUCTIONS: InstructionFormat = { noteFile, skillsFolder, hiddenByCreating, sources };

@@ -8,7 +8,7 @@ import {
   foldersDownTo,
   type InstructionFormat,
   type InstructionSource,
-  type SessionSite,
+  type SessionLocation,
   skillsFolders,
   withoutImports,
 } from "../shared/instructions.js";
@@ -34,9 +34,9 @@ function hiddenByCreating(path: string): string | null {
 
 const skillsFolder = skillsFolders(FOLDERS.config, ".pi/skills");
 
-function sources(site: SessionSite): InstructionSource[] {
-  const { machine, directory } = site;
-  const files = [FOLDERS.config(machine), ...foldersDownTo(site)].flatMap((root) =>
+function sources(session: SessionLocation): InstructionSource[] {
+  const { machine, directory } = session;
+  const files = [FOLDERS.config(machine), ...foldersDownTo(session)].flatMap((root) =>
     firstOf([
       noteFile({ kind: "project", root }, machine),
       ...["AGENTS.md", "CLAUDE.md"].map((name) => join(root, name)),
@@ -45,9 +45,9 @@ function sources(site: SessionSite): InstructionSource[] {
   const skills = [
     skillsFolder({ kind: "machine" }, machine),
     skillsFolder({ kind: "project", root: directory }, machine),
-    ...[machine.userHome, ...foldersDownTo(site, site.root)].map((folder) => join(folder, ".agents/skills")),
+    ...[machine.userHome, ...foldersDownTo(session, session.root)].map((folder) => join(folder, ".agents/skills")),
   ];
-  return [...withoutImports(site, files), ...findSkills(skills)];
+  return [...withoutImports(session, files), ...findSkills(skills)];
 }
 
 export const INSTRUCTIONS: InstructionFormat = { noteFile, skillsFolder, hiddenByCreating, sources };

@@ -19,9 +19,9 @@ export interface InstructionFormat {
   /** By default, the client loads only this many bytes of a project's instruction files together. */
   readonly defaultLimit?: number;
   /** Its instruction files and skills, in the order in which it loads them. A file that is named twice counts where it first loads. */
-  sources(site: SessionSite): InstructionSource[];
+  sources(session: SessionLocation): InstructionSource[];
   /** For a client with a size limit: what that leaves for the file, which may not exist yet. Null if it is exempt. */
-  roomIn?(site: SessionSite, path: string): Room | null;
+  roomIn?(session: SessionLocation, path: string): LoadLimit | null;
   /** It drops an HTML comment that has lines to itself. */
   readonly stripsComments?: boolean;
   /** It lists skills without their descriptions. */
@@ -29,7 +29,7 @@ export interface InstructionFormat {
 }
 
 /** What a client's size limit leaves for one file. */
-export interface Room {
+export interface LoadLimit {
   /** How much of the file is loaded. */
   readonly bytes: number;
   /**
@@ -40,7 +40,7 @@ export interface Room {
 }
 
 /** Where a session starts. */
-export interface SessionSite {
+export interface SessionLocation {
   readonly directory: string;
   /** Its repository, or else the directory itself. */
   readonly root: string;
@@ -102,7 +102,7 @@ export function firstOf(paths: readonly string[]): InstructionSource[] {
 }
 
 /** From `top`, or else from the file system's root, down to the session's directory. */
-export function foldersDownTo({ directory }: SessionSite, top?: string): string[] {
+export function foldersDownTo({ directory }: SessionLocation, top?: string): string[] {
   return foldersAround(directory)
     .filter((folder) => top === undefined || isWithin(top, folder))
     .reverse();
@@ -114,7 +114,7 @@ export function findSkills(folders: readonly string[]): InstructionSource[] {
 }
 
 /** Every file under a folder, nearest first, but for those in hidden folders and among dependencies. */
-export function filesUnder(top: string, { followsLinks = false } = {}): string[] {
+export function listFilesUnder(top: string, { followsLinks = false } = {}): string[] {
   const folders = new Map(existsSync(top) ? [[realpathSync(top), top]] : []);
   const files: string[] = [];
   for (const folder of folders.values()) {
@@ -140,7 +140,7 @@ interface ImportSyntax {
 
 /** Each source, followed by what it imports with `@path`. */
 export function withImports(
-  site: SessionSite,
+  session: SessionLocation,
   sources: readonly InstructionSource[],
   { depth, dropsPunctuation }: ImportSyntax,
 ): InstructionSource[] {
@@ -150,7 +150,7 @@ export function withImports(
     const real = realpathSync(source.path);
     if (seen.has(real)) return [];
     seen.add(real);
-    const imported = readImports(site, source.path, dropsPunctuation).flatMap((path) =>
+    const imported = readImports(session, source.path, dropsPunctuation).flatMap((path) =>
       hopsLeft === 0
         ? never([path], `imported more than ${depth} deep`)
         : expand({ path, kind: "import", loads: source.loads, reason: `imported by ${source.path}` }, hopsLeft - 1),
@@ -161,14 +161,17 @@ export function withImports(
 }
 
 /** For a client that leaves `@path` as text: each source, followed by the files that it only seems to import. */
-export function withoutImports(site: SessionSite, sources: readonly InstructionSource[]): InstructionSource[] {
+export function withoutImports(session: SessionLocation, sources: readonly InstructionSource[]): InstructionSource[] {
   return sources.flatMap((source) => [
     source,
-    ...never(source.loads === "never" ? [] : readImports(site, source.path), "this client does not expand @ imports"),
+    ...never(
+      source.loads === "never" ? [] : readImports(session, source.path),
+      "this client does not expand @ imports",
+    ),
   ]);
 }
 
-function readImports({ read, machine }: SessionSite, path: string, dropsPunctuation = false): string[] {
+function readImports({ read, machine }: SessionLocation, path: string, dropsPunctuation = false): string[] {
   const lines = linesOf(read(path) ?? new Uint8Array());
   const { quoted } = scanMarkdown(lines);
   return lines

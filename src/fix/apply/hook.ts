@@ -40,21 +40,21 @@ export type HookFault = Pick<HookHealth, "agent" | "state" | "detail" | "remedy"
 
 /** The clients that have been used on this machine, or the first that we know if none has. */
 export function clientsInUse(machine: Machine): readonly HookedClient[] {
-  const inUse = HOOKED_CLIENTS.filter((agent) => existsSync(agent.folders.config(machine)));
+  const inUse = HOOKED_CLIENTS.filter((client) => existsSync(client.folders.config(machine)));
   return inUse.length > 0 ? inUse : HOOKED_CLIENTS.slice(0, 1);
 }
 
-export function hookStatus({ store, machine }: Context, agent: HookedClient): HookStatus {
-  const { path, text } = loadConfig(agent, machine);
+export function readHookStatus({ store, machine }: Context, client: HookedClient): HookStatus {
+  const { path, text } = readSettings(client, machine);
   const present = new Set(installedEntries(text, path).map(({ event }) => event));
   const hasAll = ({ events }: HookProtocol): boolean => Object.values(events).every((name) => present.has(name));
   return {
-    agent: agent.name,
+    agent: client.name,
     path,
-    installed: present.has(agent.hooks.events.PreToolUse),
-    recording: hasAll(agent.hooks),
-    enrolling: hasAll(agent.hooks),
-    advising: store.advice.isOnFor(agent.name) && hasAll(withAdvice(agent.hooks)),
+    installed: present.has(client.hooks.events.PreToolUse),
+    recording: hasAll(client.hooks),
+    enrolling: hasAll(client.hooks),
+    advising: store.advice.isOnFor(client.name) && hasAll(withAdvice(client.hooks)),
   };
 }
 
@@ -71,58 +71,61 @@ export function hookFaults(context: Context, reach = new CurrentReach(context)):
 }
 
 export function describeHookFault({ agent, state, detail, remedy }: HookFault): string {
-  const client = clientNamed(agent).displayName;
+  const displayName = clientNamed(agent).displayName;
   return state === "absent"
-    ? `Guards and field trials do nothing in ${client} until you run \`flywheel hook install\`.`
-    : `The hook in ${client} is not doing its job. ${detail} ${remedy}`;
+    ? `Guards and field trials do nothing in ${displayName} until you run \`flywheel hook install\`.`
+    : `The hook in ${displayName} is not doing its job. ${detail} ${remedy}`;
 }
 
 /** Adds our entries, or points them at this copy of Flywheel. The rest of the file stays, and so does advice unless `advise` says. */
-export function installHook(context: Context, agent: HookedClient, advise?: boolean): HookChange {
-  return context.store.exclusively(() => addEntries(context, agent, advise));
+export function installHook(context: Context, client: HookedClient, advise?: boolean): HookChange {
+  return context.store.exclusively(() => addEntries(context, client, advise));
 }
 
-export function uninstallHook(context: Context, agent: HookedClient): HookChange {
-  return context.store.exclusively(() => removeEntries(context, agent));
+export function uninstallHook(context: Context, client: HookedClient): HookChange {
+  return context.store.exclusively(() => removeEntries(context, client));
 }
 
-function addEntries(context: Context, agent: HookedClient, advise?: boolean): HookChange {
+function addEntries(context: Context, client: HookedClient, advise?: boolean): HookChange {
   const { advice } = context.store;
-  const wasAdvising = advice.isOnFor(agent.name);
+  const wasAdvising = advice.isOnFor(client.name);
   const advising = advise ?? wasAdvising;
-  const { path, before, text } = loadConfig(agent, context.machine);
-  const command = hookCommand(packagePath("dist", HOOK_SCRIPT), context.store.home, agent, context.machine);
-  const after = withHooks(text, path, command, advising ? withAdvice(agent.hooks) : agent.hooks);
+  const { path, before, text } = readSettings(client, context.machine);
+  const command = hookCommand(packagePath("dist", HOOK_SCRIPT), context.store.home, client, context.machine);
+  const after = withHooks(text, path, command, advising ? withAdvice(client.hooks) : client.hooks);
   const changed = after !== text || advising !== wasAdvising;
-  if (after !== text) write(context, agent, "hook_installed", { path, before, after: Buffer.from(after) });
-  advice.turn(agent.name, advising);
-  return { agent: agent.name, path, installed: true, recording: true, enrolling: true, advising, changed };
+  if (after !== text) write(context, client, "hook_installed", { path, before, after: Buffer.from(after) });
+  advice.turn(client.name, advising);
+  return { agent: client.name, path, installed: true, recording: true, enrolling: true, advising, changed };
 }
 
-function removeEntries(context: Context, agent: HookedClient): HookChange {
-  const { path, before, text } = loadConfig(agent, context.machine);
+function removeEntries(context: Context, client: HookedClient): HookChange {
+  const { path, before, text } = readSettings(client, context.machine);
   const changed = installedEntries(text, path).length > 0;
   if (changed) {
-    const entry = context.store.journal.lastFor(subjectOf(agent));
+    const entry = context.store.journal.lastFor(subjectOf(client));
     const original = entry?.decision.event === "hook_installed" ? contentBefore(entry, before) : undefined;
-    // The exact bytes, unless the file has changed since or held an older entry of ours even then.
+    // The exact bytes, unless the file has changed since or held an entry of ours even then.
     const isClean = original !== undefined && installedEntries(decode(original, path), path).length === 0;
-    write(context, agent, "hook_removed", {
+    write(context, client, "hook_removed", {
       path,
       before,
       after: isClean ? original : Buffer.from(withoutHooks(text, path)),
     });
   }
-  context.store.advice.turn(agent.name, false);
-  return { agent: agent.name, path, installed: false, recording: false, enrolling: false, advising: false, changed };
+  context.store.advice.turn(client.name, false);
+  return { agent: client.name, path, installed: false, recording: false, enrolling: false, advising: false, changed };
 }
 
-function subjectOf(agent: HookedClient): string {
-  return `hook:${agent.name}`;
+function subjectOf(client: HookedClient): string {
+  return `hook:${client.name}`;
 }
 
-function loadConfig(agent: HookedClient, machine: Machine): { path: string; before: Uint8Array | null; text: string } {
-  const path = resolveLinks(join(agent.folders.config(machine), agent.hooks.file));
+function readSettings(
+  client: HookedClient,
+  machine: Machine,
+): { path: string; before: Uint8Array | null; text: string } {
+  const path = resolveLinks(join(client.folders.config(machine), client.hooks.file));
   const before = readSmallFile(path);
   return { path, before, text: decode(before, path) };
 }
@@ -137,12 +140,12 @@ function decode(content: Uint8Array | null, path: string): string {
   }
 }
 
-function write(context: Context, agent: HookedClient, event: Decision["event"], change: FileChange): void {
+function write(context: Context, client: HookedClient, event: Decision["event"], change: FileChange): void {
   const unrelatedToFixes = { cluster: null, fix: null, criterion: null, evidence: [], gate: null, file: null };
   const diff = hashBytes(diffOf(change));
   commitWrite(context, change, {
     event,
-    subject: subjectOf(agent),
+    subject: subjectOf(client),
     ...unrelatedToFixes,
     diff,
     decidedBy: "person",

@@ -10,13 +10,12 @@ import { FlywheelError } from "../../core/model/errors.js";
 import { asObject } from "../../core/model/json.js";
 import type { Home } from "../../core/model/machine.js";
 import { count, listed } from "../../core/model/text.js";
-import { lastFired } from "../../platform/home/fired.js";
+import { lastFired, unguardedSince } from "../../platform/home/fired.js";
 import type { Store } from "../../platform/store/store.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { goesAtUpgrade } from "../../platform/system/node-path.js";
 import { packagePath } from "../../platform/system/package.js";
 import { entriesOn } from "../attest/ledger-file.js";
-import { bypassingSessions } from "./bypass.js";
 import { type Probe, probeHook } from "./hook-probe.js";
 
 /** A client may note a prompt a little after the hook has seen it. */
@@ -25,8 +24,8 @@ const SLACK_MS = 60_000;
 /** A client counts as bypassing the hook while any of this many of its latest sessions did. */
 const RECENT_SESSIONS = 20;
 
-export interface HookSetting extends Home {
-  readonly agent: HookedClient;
+export interface HookCheckContext extends Home {
+  readonly client: HookedClient;
   /** Null if the store will not open. */
   readonly store: Store | null;
 }
@@ -64,22 +63,22 @@ export interface HookHealth {
 
 type HookDiagnosis = Omit<HookHealth, "agent" | "installedAt">;
 
-export function isHookNeeded(store: Store, agent: string): boolean {
+export function isHookNeeded(store: Store, client: string): boolean {
   return (
-    store.field.running().some(({ design }) => design.agents.includes(agent)) ||
+    store.field.running().some(({ design }) => design.agents.includes(client)) ||
     store.fixes.list().some((fix) => isGuard(fix) && fix.state === "applied")
   );
 }
 
 /** Checks a client's hook, for `doctor`, `status`, `loop`, `watch` and the states of clusters. */
-export function hookHealth(setting: HookSetting): HookHealth {
-  const { name: agent } = setting.agent;
+export function checkHook(context: HookCheckContext): HookHealth {
+  const { name: agent } = context.client;
   try {
-    const registered = readRegistered(setting);
+    const registered = readRegistered(context);
     if (registered.entries.length === 0)
-      return { agent, installedAt: null, ...notEnforcing("absent", "It is not installed.", installRemedy(setting)) };
-    const installedAt = findInstallTime(setting, registered);
-    return { agent, installedAt, ...examine(setting, registered, installedAt) };
+      return { agent, installedAt: null, ...notEnforcing("absent", "It is not installed.", installRemedy(context)) };
+    const installedAt = findInstallTime(context, registered);
+    return { agent, installedAt, ...examine(context, registered, installedAt) };
   } catch (error) {
     // Settings that we cannot read, the client cannot read either.
     if (!(error instanceof FlywheelError)) throw error;
@@ -95,40 +94,40 @@ function enforcing(state: HookState, detail: string, remedy: string): HookDiagno
   return { state, detail, remedy, enforcesGuards: true };
 }
 
-function installRemedy({ agent }: HookSetting): string {
-  return `Run \`flywheel hook install --agent ${agent.name}\`.`;
+function installRemedy({ client }: HookCheckContext): string {
+  return `Run \`flywheel hook install --agent ${client.name}\`.`;
 }
 
 /** Checks, in this order, that the hook runs, that the client allows it, that it has fired, and that it is complete. */
-function examine(setting: HookSetting, registered: RegisteredHooks, installedAt: number): HookDiagnosis {
-  const { agent, machine } = setting;
-  const install = installRemedy(setting);
+function examine(context: HookCheckContext, registered: RegisteredHooks, installedAt: number): HookDiagnosis {
+  const { client, machine } = context;
+  const install = installRemedy(context);
   const parsed = [...new Set(registered.entries.map(({ command }) => command))].map(hookWordsOf);
   const commands = parsed.filter((words) => words !== null);
   let untried: string | undefined;
   for (const words of commands) {
     const gone = words.slice(0, 2).find((path) => path.includes("/") && !existsSync(path));
-    const probe: Probe = gone ? { fault: `${gone} is gone` } : probeHook(words, agent, machine);
+    const probe: Probe = gone ? { fault: `${gone} is gone` } : probeHook(words, client, machine);
     if (probe.fault) return notEnforcing("broken", `The installed command does not work: ${probe.fault}.`, install);
     untried ??= probe.untried;
-    if (resolveLinks(words[2]) !== resolveLinks(setting.home))
+    if (resolveLinks(words[2]) !== resolveLinks(context.home))
       return notEnforcing("foreign", `It serves another Flywheel home, ${words[2]}.`, install);
   }
-  const guarding = registered.entries.filter(({ event }) => event === agent.hooks.events.PreToolUse);
+  const guarding = registered.entries.filter(({ event }) => event === client.hooks.events.PreToolUse);
   const obstacleTo = (entries: RegisteredHooks["entries"]): HookObstacle | null =>
-    agent.hooks.findObstacle?.({ ...registered, entries }) ?? null;
+    client.hooks.findObstacle?.({ ...registered, entries }) ?? null;
   const obstacle = obstacleTo(registered.entries);
   if (obstacle) {
     const enforcesGuards = guarding.length > 0 && obstacleTo(guarding) === null;
     return { state: "disabled", detail: obstacle.message, remedy: obstacle.remedy, enforcesGuards };
   }
-  const wanted = setting.store?.advice.isOnFor(agent.name) ? withAdvice(agent.hooks) : agent.hooks;
+  const wanted = context.store?.advice.isOnFor(client.name) ? withAdvice(client.hooks) : client.hooks;
   const missing = Object.values(wanted.events).filter(
     (name) => !registered.entries.some(({ event }) => event === name),
   );
   const incomplete = `It has no entry for ${listed(missing)}.`;
   if (guarding.length === 0) return notEnforcing("incomplete", incomplete, install);
-  const activity = examineActivity(setting, installedAt);
+  const activity = examineActivity(context, installedAt);
   if (!activity.enforcesGuards) return activity;
   const other = commands.find(([, script]) => resolveLinks(script) !== resolveLinks(packagePath("dist", HOOK_SCRIPT)));
   if (other) return enforcing("stale", `It runs another copy of Flywheel, ${other[1]}.`, install);
@@ -142,40 +141,43 @@ function examine(setting: HookSetting, registered: RegisteredHooks, installedAt:
     : activity;
 }
 
-function findInstallTime({ agent, store }: HookSetting, { paths }: RegisteredHooks): number {
-  const entry = store && entriesOn(store, `hook:${agent.name}`).at(-1);
+function findInstallTime({ client, store }: HookCheckContext, { paths }: RegisteredHooks): number {
+  const entry = store && entriesOn(store, `hook:${client.name}`).at(-1);
   return entry?.event === "hook_installed" ? Date.parse(entry.at) : statSync(paths[0] as string).mtimeMs;
 }
 
-function readRegistered({ agent, machine }: HookSetting): RegisteredHooks {
-  const path = join(agent.folders.config(machine), agent.hooks.file);
+function readRegistered({ client, machine }: HookCheckContext): RegisteredHooks {
+  const path = join(client.folders.config(machine), client.hooks.file);
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(readSmallFile(path) ?? undefined);
   const entries = installedEntries(text, path);
-  if (entries.length > 0) requireReadable(text, path, agent.hooks);
+  if (entries.length > 0) requireReadable(text, path, client.hooks);
   const settings = asObject(parseJson(text.replace(/^\uFEFF/, "")));
   return { machine, paths: [path, resolveLinks(path)], settings, entries };
 }
 
-function examineActivity({ agent, home, store }: HookSetting, installedAt: number): HookDiagnosis {
-  // A stop in a transcript shows as well as the hook's own mark that the client ran it.
-  const signs = [lastFired(home, agent.name), store?.sessions.lastStop(agent.name) ?? null].filter((at) => at !== null);
+function examineActivity({ client, home, store }: HookCheckContext, installedAt: number): HookDiagnosis {
+  // A stopped call in a transcript also shows that the client ran the hook.
+  const signs = [lastFired(home, client.name), store?.sessions.lastStop(client.name) ?? null].filter(
+    (at) => at !== null,
+  );
   const fired = signs.length === 0 ? null : Math.max(...signs);
-  const sessions = store?.sessions.list().filter((each) => each.agent === agent.name) ?? [];
+  const sessions = store?.sessions.list().filter((each) => each.agent === client.name) ?? [];
   const newest = sessions.at(-1)?.startedAt ?? 0;
-  const [client, when] = [agent.displayName, (time: number): string => new Date(time).toISOString()];
+  const { displayName } = client;
+  const when = (time: number): string => new Date(time).toISOString();
   if (newest > installedAt && (fired === null || newest > fired + SLACK_MS)) {
     const since = fired === null ? "has never run it" : `last ran it at ${when(fired)}`;
-    const remedy = `Check that no flag, project setting or policy turns hooks off in ${client}, then start a new session.`;
+    const remedy = `Check that no flag, project context or policy turns hooks off in ${displayName}, then start a new session.`;
     return notEnforcing(
       "silent",
-      `The command works, but ${client} ${since}, though a session began at ${when(newest)}.`,
+      `The command works, but ${displayName} ${since}, though a session began at ${when(newest)}.`,
       remedy,
     );
   }
-  const bypassing = store ? bypassingSessions(store, agent) : new Set();
+  const bypassing = store ? findBypassingSessions(store, client) : new Set();
   const bypassed = sessions.slice(-RECENT_SESSIONS).filter(({ session }) => bypassing.has(session));
   if (bypassed.length > 0) {
-    const detail = `${count(bypassed.length, "recent session")} ran commands without it: ${client} runs no tool hook ${agent.hooks.skipsToolHooks}.`;
+    const detail = `${count(bypassed.length, "recent session")} ran commands without it: ${displayName} runs no tool hook ${client.hooks.skipsToolHooks}.`;
     return notEnforcing(
       "bypassed",
       detail,
@@ -183,11 +185,24 @@ function examineActivity({ agent, home, store }: HookSetting, installedAt: numbe
     );
   }
   if (fired !== null && fired >= installedAt)
-    return enforcing("working", `It stopped a made-up call, and ${client} last ran it at ${when(fired)}.`, "");
-  const remedy = `Start a session in ${client}, then run this again.`;
+    return enforcing("working", `It stopped a made-up call, and ${displayName} last ran it at ${when(fired)}.`, "");
+  const remedy = `Start a session in ${displayName}, then run this again.`;
   return enforcing(
     "unconfirmed",
-    `It stopped a made-up call, but ${client} has not run it since it was installed.`,
+    `It stopped a made-up call, but ${displayName} has not run it since it was installed.`,
     remedy,
   );
+}
+
+/**
+ * The sessions that ran commands which the hook never saw, although it saw their prompts. Their transcripts look like
+ * any other, so only the hook's own marks can tell.
+ */
+export function findBypassingSessions(store: Store, { name, hooks }: HookedClient): Set<string> {
+  if (!hooks.skipsToolHooks) return new Set();
+  const bypassing = store.sessions.lastCommands(name).filter(({ session, at }) => {
+    const since = unguardedSince(store.home, name, session);
+    return since !== null && at >= since;
+  });
+  return new Set(bypassing.map(({ session }) => session));
 }

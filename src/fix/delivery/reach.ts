@@ -7,10 +7,10 @@ import { isInScope, type StoredFix } from "../../core/model/fix.js";
 import { isInForce, type Reach, type SessionPlace } from "../../diagnose/cluster/standing.js";
 import type { Context } from "../../platform/context.js";
 import { hasGoneMissing } from "../apply/presence.js";
-import { type HookHealth, hookHealth } from "./hook-health.js";
-import { sourcesAt, whyNotLoaded } from "./loading.js";
+import { findSourcesAt, whyNotLoaded } from "../instructions/reach.js";
+import { checkHook, type HookHealth } from "./hook-health.js";
 
-/** Looks at each file and hook once, and only when asked. Make a new one for each question, since they change. */
+/** Whether fixes reach clients now. It reads each file and hook lazily and once, so make a new one for each query. */
 export class CurrentReach implements Reach {
   readonly #seen = new Map<string, unknown>();
 
@@ -32,38 +32,38 @@ export class CurrentReach implements Reach {
     );
   }
 
-  hookedSince(agent: string): number | null {
-    return this.hookOf(agent)?.installedAt ?? null;
+  hookedSince(client: string): number | null {
+    return this.hookOf(client)?.installedAt ?? null;
   }
 
   /** Null for a client that we have no hook for. */
   hookOf(name: string): HookHealth | null {
     const { store, machine } = this.context;
-    const agent = hookedAgent(name);
-    return agent ? this.#once(["hook", name], () => hookHealth({ home: store.home, machine, agent, store })) : null;
+    const client = findHookedClient(name);
+    return client ? this.#once(["hook", name], () => checkHook({ home: store.home, machine, client, store })) : null;
   }
 
-  #withoutHook({ correction }: StoredFix, agent: string): string | null {
-    const hook = this.hookOf(agent);
-    if (hook === null) return `Flywheel has no hook for ${displayNameOf(agent)}, so a guard does nothing there.`;
-    if (correction?.change.kind === "directory" && !hookedAgent(agent)?.hooks.seeDirectory)
-      return `${displayNameOf(agent)} does not tell the hook in which folder a command runs, so this guard does nothing there.`;
+  #withoutHook({ correction }: StoredFix, client: string): string | null {
+    const hook = this.hookOf(client);
+    if (hook === null) return `Flywheel has no hook for ${displayNameOf(client)}, so a guard does nothing there.`;
+    if (correction?.change.kind === "directory" && !findHookedClient(client)?.hooks.seeDirectory)
+      return `${displayNameOf(client)} does not tell the hook in which folder a command runs, so this guard does nothing there.`;
     return hook.enforcesGuards
       ? null
-      : `The guard needs the hook in ${displayNameOf(agent)}. ${hook.detail} ${hook.remedy}`;
+      : `The guard needs the hook in ${displayNameOf(client)}. ${hook.detail} ${hook.remedy}`;
   }
 
   /** Where a session began is not stored, so the project's root will do, and so will the folder of the call. */
-  #withoutFile(fix: StoredFix & InstructionChange, { agent, project, directory }: SessionPlace): string | null {
+  #withoutFile(fix: StoredFix & InstructionChange, { agent: client, project, directory }: SessionPlace): string | null {
     const { machine } = this.context;
     let reason: string | null = null;
     for (const start of distinct([project ?? machine.userHome, directory ?? project ?? machine.userHome])) {
-      const sources = this.#once(["sources", agent, start], () => sourcesAt(agent, start, machine));
-      const why = this.#once(["loaded", fix.id, agent, start], () => whyNotLoaded(fix, sources));
+      const sources = this.#once(["sources", client, start], () => findSourcesAt(client, start, machine));
+      const why = this.#once(["loaded", fix.id, client, start], () => whyNotLoaded(fix, sources));
       if (why === null) return null;
       reason ??= why;
     }
-    return `${displayNameOf(agent)} ${reason}.`;
+    return `${displayNameOf(client)} ${reason}.`;
   }
 
   #once<Value>(about: readonly string[], look: () => Value): Value {
@@ -83,10 +83,10 @@ function orUnreadable(findObstacle: () => string | null): string | null {
   }
 }
 
-function hookedAgent(agent: string): HookedClient | undefined {
-  return HOOKED_CLIENTS.find(({ name }) => name === agent);
+function findHookedClient(client: string): HookedClient | undefined {
+  return HOOKED_CLIENTS.find(({ name }) => name === client);
 }
 
-function displayNameOf(agent: string): string {
-  return CLIENTS.find(({ name }) => name === agent)?.displayName ?? agent;
+function displayNameOf(client: string): string {
+  return CLIENTS.find(({ name }) => name === client)?.displayName ?? client;
 }

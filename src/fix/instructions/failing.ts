@@ -21,7 +21,7 @@ interface CommandRun {
 }
 
 /** Reads a project's recorded commands once. The result gives the failing commands that any of `texts` names. */
-export function failingCommandsIn(
+export function findFailingCommands(
   store: Store,
   project: string,
   texts: readonly string[],

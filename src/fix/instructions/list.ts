@@ -3,15 +3,16 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
 import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
-import { filesUnder, type InstructionSource, type SessionSite } from "../../clients/shared/instructions.js";
+import { type InstructionSource, listFilesUnder, type SessionLocation } from "../../clients/shared/instructions.js";
 import { editorOf, editsInstructions } from "../../core/model/change.js";
 import { groupBy, once, sum } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { checkoutOf, projectOf } from "../../platform/system/project.js";
-import { failingCommandsIn } from "./failing.js";
+import { projectOf } from "../../platform/system/project.js";
+import { findFailingCommands } from "./failing.js";
+import { clientsAtWork, locateSession } from "./reach.js";
 import { readInstructions, TOKEN_ESTIMATE } from "./read.js";
 import type { ClientInstructions, InstructionReport } from "./record.js";
 
@@ -24,12 +25,12 @@ export interface InstructionOptions {
 
 export function listInstructions(context: Context, options: InstructionOptions): InstructionReport {
   const { store, machine } = context;
-  const directory = directoryNamed(context, options.project ?? ".");
-  const clients = instructionsAt(directory, agentsFor(options, machine), machine);
+  const directory = findDirectory(context, options.project ?? ".");
+  const clients = readInstructionsAt(directory, chooseClients(options, machine), machine);
 
   const project = projectOf(directory, machine.userHome);
   const texts = clients.flatMap(({ files }) => files.flatMap(({ rules }) => rules.map(({ text }) => text)));
-  const failingIn = failingCommandsIn(store, project, texts);
+  const failingIn = findFailingCommands(store, project, texts);
   const ourSkills = store.fixes
     .list()
     .flatMap((fix) =>
@@ -50,18 +51,17 @@ export function listInstructions(context: Context, options: InstructionOptions):
 }
 
 /** What each of these clients loads in a session that starts in `directory`. No rule is marked as failing. */
-export function instructionsAt(
+export function readInstructionsAt(
   directory: string,
-  agents: readonly LocalClient[],
+  clients: readonly LocalClient[],
   machine: Machine,
 ): ClientInstructions[] {
-  const root = checkoutOf(directory, machine.userHome) ?? directory;
-  const below = once(() => filesUnder(directory).filter((path) => dirname(path) !== directory));
+  const below = once(() => listFilesUnder(directory).filter((path) => dirname(path) !== directory));
   const nested = (names: readonly string[]): string[] => below().filter((path) => names.includes(basename(path)));
-  return agents.map((agent) => loadedBy(agent, { directory, root, machine, nested }));
+  return clients.map((client) => readClientInstructions(client, { ...locateSession(directory, machine), nested }));
 }
 
-function directoryNamed({ store }: Context, reference: string): string {
+function findDirectory({ store }: Context, reference: string): string {
   const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
   if (isFolder(reference)) return realpathSync(reference);
   const named = store.episodes.projects().filter((project) => basename(project) === reference && isFolder(project));
@@ -76,17 +76,14 @@ function directoryNamed({ store }: Context, reference: string): string {
   throw new FlywheelError("not_found", `There is no folder ${resolve(reference)}.`, remedy);
 }
 
-function agentsFor({ agent }: InstructionOptions, machine: Machine): readonly LocalClient[] {
+function chooseClients({ agent }: InstructionOptions, machine: Machine): readonly LocalClient[] {
   if (agent !== undefined) return [localClientNamed(agent)];
-  const inUse = LOCAL_CLIENTS.filter((each) => existsSync(each.folders.config(machine)));
+  const inUse = clientsAtWork([], machine);
   return inUse.length > 0 ? inUse : LOCAL_CLIENTS;
 }
 
 /** One file that cannot be read is reported, and does not hide the others. */
-function loadedBy(
-  { name: agent, instructions: format }: LocalClient,
-  place: Omit<SessionSite, "read">,
-): ClientInstructions {
+function readClientInstructions({ name, instructions }: LocalClient, session: SessionLocation): ClientInstructions {
   const problems = new Set<string>();
   const reporting = <Result>(work: () => Result): Result | null => {
     try {
@@ -98,13 +95,13 @@ function loadedBy(
     }
   };
   const read = (path: string): Uint8Array | null => reporting(() => readSmallFile(path));
-  const files = eachOnce(reporting(() => format.sources({ ...place, read })) ?? []).flatMap((source) => {
+  const files = eachOnce(reporting(() => instructions.sources({ ...session, read })) ?? []).flatMap((source) => {
     const bytes = source.loads === "never" ? new Uint8Array() : read(source.path);
     if (bytes && !isUtf8(bytes)) problems.add(`${source.path} is not UTF-8 text, so the agent may get it garbled.`);
-    return bytes ? readInstructions(source, bytes, format) : [];
+    return bytes ? readInstructions(source, bytes, instructions) : [];
   });
   const tokens = sum(files, (file) => (file.loads === "always" ? file.tokens : 0));
-  return { agent, tokens, files, problems: [...problems] };
+  return { agent: name, tokens, files, problems: [...problems] };
 }
 
 /** A file that is hidden under one name may still be loaded through a link or an import. */

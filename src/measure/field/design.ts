@@ -9,9 +9,9 @@ import type { Machine } from "../../core/model/machine.js";
 import { listed } from "../../core/model/text.js";
 import { alphaOfAttempt } from "../../core/stats/sessions.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
-import { clientsInUse, hookStatus } from "../../fix/apply/hook.js";
+import { clientsInUse, readHookStatus } from "../../fix/apply/hook.js";
 import { planFix } from "../../fix/apply/plan.js";
-import { instructionsAt } from "../../fix/instructions/list.js";
+import { readInstructionsAt } from "../../fix/instructions/list.js";
 import { kindOf } from "../../fix/kinds/list.js";
 import { asWorded } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
@@ -71,7 +71,7 @@ export function planFieldTrial(context: Context, fix: StoredFix, options: FieldO
 /** The clients in use that lack the hook. Others are left out, since a guard is for every client, and few people have them all. */
 export function unhookedAmong(context: Context, agents: readonly string[]): string[] {
   const inUse = clientsInUse(context.machine).filter(({ name }) => agents.includes(name));
-  return inUse.filter((agent) => !hookStatus(context, agent).enrolling).map(({ name }) => name);
+  return inUse.filter((agent) => !readHookStatus(context, agent).enrolling).map(({ name }) => name);
 }
 
 function checkOptions({ weeks = 1, fixesTested = 1 }: FieldOptions): void {
@@ -156,7 +156,7 @@ function filesReaching(
     scope.kind === "project" ? [scope.root] : criterion.witnesses.flatMap(({ project }) => project ?? []);
   const loaded = distinct(projects)
     .filter(existsSync)
-    .flatMap((project) => instructionsAt(project, clients, machine))
+    .flatMap((project) => readInstructionsAt(project, clients, machine))
     .flatMap(({ files }) => files.flatMap(({ path, loads }) => (loads === "never" ? [] : path)));
   const personal = clients.map((client) => client.instructions.noteFile({ kind: "machine" }, machine));
   return distinct([edit.path, ...personal, ...loaded].map((path) => resolveLinks(path)));

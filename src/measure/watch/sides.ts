@@ -8,7 +8,7 @@ import { covers, type Reach } from "../../diagnose/cluster/standing.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { entriesOn } from "../../fix/attest/ledger-file.js";
-import { bypassingSessions } from "../../fix/delivery/bypass.js";
+import { findBypassingSessions } from "../../fix/delivery/hook-health.js";
 import type { SessionSpan } from "../../platform/store/sessions.js";
 import type { Store } from "../../platform/store/store.js";
 import { chanceTest } from "./chances.js";
@@ -83,7 +83,7 @@ function hooklessIn(store: Store): Test {
   const tests = HOOKED_CLIENTS.map((agent): Test => {
     const latestBefore = turnsOf(store, `hook:${agent.name}`, ["hook_installed", "hook_removed"]);
     const isRecorded = latestBefore(Number.POSITIVE_INFINITY) === "hook_installed";
-    const bypassing = bypassingSessions(store, agent);
+    const bypassing = findBypassingSessions(store, agent);
     return (span) =>
       span.agent === agent.name &&
       (bypassing.has(span.session) || (isRecorded && latestBefore(span.startedAt) !== "hook_installed"));

@@ -20,8 +20,8 @@ import {
   type HookFault,
   type HookStatus,
   hookFaults,
-  hookStatus,
   installHook,
+  readHookStatus,
   uninstallHook,
 } from "../../fix/apply/hook.js";
 import { migrateHookFiles } from "../../fix/apply/hook-files.js";
@@ -251,7 +251,7 @@ export class Flywheel {
 
   /** Whether each client in use has the hook that enforces guards. */
   hooks(): HookStatus[] {
-    return clientsInUse(this.#machine).map((agent) => hookStatus(this.#context, agent));
+    return clientsInUse(this.#machine).map((agent) => readHookStatus(this.#context, agent));
   }
 
   /** The hooks that do not work, or that a guard or a field trial needs and that are not installed. */

@@ -7,7 +7,7 @@ import { parseCommandLine } from "../../core/shell/parse.js";
 import { isScaffolding } from "../../core/shell/programs.js";
 import { findTranscripts, isCompanion } from "../../diagnose/harvest/discover.js";
 import type { Problem } from "../../diagnose/harvest/report.js";
-import { type HookSetting, type HookState, hookHealth, isHookNeeded } from "../../fix/delivery/hook-health.js";
+import { checkHook, type HookCheckContext, type HookState, isHookNeeded } from "../../fix/delivery/hook-health.js";
 import { chooseWriter } from "../../fix/writers/choose.js";
 import { clientPath } from "../../fix/writers/program.js";
 import { readConfig } from "../../platform/config/config.js";
@@ -56,7 +56,7 @@ async function checkAll(place: Home, opened: Store | CheckResult, now: number): 
     ...clients.map((agent) => check("clients", () => examineClient(agent, machine), agent.name)),
     clients.length === 0 ? check("clients", () => noClient(LOCAL_CLIENTS)) : [],
     check("sandbox", () => examineSandbox(place)),
-    ...hooked.map((agent) => check("hook", () => examineHook({ ...place, agent, store }), agent.name)),
+    ...hooked.map((agent) => check("hook", () => examineHook({ ...place, client: agent, store }), agent.name)),
     check(
       "writer",
       withConfig(() => examineWriter(place)),
@@ -85,10 +85,10 @@ const HOOK_STATUSES: Readonly<Record<Exclude<HookState, "absent">, CheckResult["
   bypassed: "warning",
 };
 
-function examineHook(setting: HookSetting): CheckResult {
-  const { state, detail, remedy } = hookHealth(setting);
+function examineHook(setting: HookCheckContext): CheckResult {
+  const { state, detail, remedy } = checkHook(setting);
   if (state !== "absent") return { status: HOOK_STATUSES[state], detail, remedy: remedy || null };
-  return setting.store && isHookNeeded(setting.store, setting.agent.name)
+  return setting.store && isHookNeeded(setting.store, setting.client.name)
     ? failed("It is not installed, so your guards and field trials do nothing in this client.", remedy)
     : off("It is not installed. Guards and field trials need it.", remedy);
 }

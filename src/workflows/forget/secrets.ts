@@ -27,7 +27,7 @@ export function removeMissedSecrets(context: Context): void {
     redactFiles(context, rewrite);
     if (isAnyFound) {
       redactCopies(store.home, rewrite);
-      blankOut(filesUnder(homePath(store.home, "damaged")), echoed);
+      blankOut(listFilesUnder(homePath(store.home, "damaged")), echoed);
       removeDerivedFiles(store.home, echoed);
     }
     store.transaction(() => {
@@ -44,7 +44,9 @@ export function removeMissedSecrets(context: Context): void {
 function redactFiles(context: Context, rewrite: Rewrite): void {
   const { home } = context.store;
   const log = homePath(home, "tickLog");
-  const paths = [...pathsWhere(home, ({ isQuotingJson }) => isQuotingJson), log].flatMap((path) => filesUnder(path));
+  const paths = [...pathsWhere(home, ({ isQuotingJson }) => isQuotingJson), log].flatMap((path) =>
+    listFilesUnder(path),
+  );
   const changes = paths.flatMap((path) => {
     const before = readFileSync(path, "utf8");
     const after = path === log ? rewrite(before, "output") : rewriteJson(before, rewrite);
@@ -78,13 +80,13 @@ function removeDerivedFiles(home: string, secrets: readonly string[]): void {
   };
   for (const name of namesIn(homePath(home, "snapshots"))) {
     const snapshot = homePath(home, "snapshots", name);
-    if (filesUnder(snapshot).some(holdsSecret)) removeFolder(snapshot);
+    if (listFilesUnder(snapshot).some(holdsSecret)) removeFolder(snapshot);
   }
 }
 
 /** The file at a path, or all the files in a folder there. It follows no link inside it. */
-function filesUnder(path: string, look = statSync): string[] {
+function listFilesUnder(path: string, look = statSync): string[] {
   const stats = look(path, { throwIfNoEntry: false });
-  if (stats?.isDirectory()) return namesIn(path).flatMap((name) => filesUnder(join(path, name), lstatSync));
+  if (stats?.isDirectory()) return namesIn(path).flatMap((name) => listFilesUnder(join(path, name), lstatSync));
   return stats?.isFile() ? [path] : [];
 }

@@ -64,7 +64,7 @@ export interface ClientHooks extends HookProtocol {
 }
 
 export function eventsOf({ events }: HookProtocol): [event: HookEvent, name: string][] {
-  return Object.entries(events) as [HookEvent, string][];
+  return Object.entries(events).filter(([, name]) => name !== undefined) as [HookEvent, string][];
 }
 
 export function withAdvice(protocol: HookProtocol): HookProtocol {

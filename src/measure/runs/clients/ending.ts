@@ -14,18 +14,18 @@ const NOT_STARTED = [126, 127];
 /** The key may not use this model, or there is no such model or path. */
 const NOT_SERVED = [403, 404];
 
-export type Ending = { readonly status: "finished" | "cut_off" } | Crash;
+export type RunEnd = { readonly status: "finished" | "cut_off" } | Crash;
 
-interface Ended {
+interface EndedRun {
   readonly name: string;
   readonly outcome: SandboxOutcome;
   readonly gateway: Pick<Gateway, "stop" | "latest" | "meter">;
   readonly timeoutMs: number;
 }
 
-/** Whose doing the end of a run was: the agent's, which counts, or the harness's, which does not. */
-export function endingOf({ name, outcome, gateway: { stop, latest, meter }, timeoutMs }: Ended): Ending {
-  const crashed = (reason: string): Ending => ({ status: "crashed", reason });
+/** How a run ended. An end that the agent caused counts as a result. One that the harness caused is a crash. */
+export function endingOf({ name, outcome, gateway: { stop, latest, meter }, timeoutMs }: EndedRun): RunEnd {
+  const crashed = (reason: string): RunEnd => ({ status: "crashed", reason });
   if (stop instanceof FlywheelError) throw stop;
   if (stop === "dollars") return OUT_OF_MONEY;
   if (stop === "turns") return { status: "cut_off" };

@@ -8,12 +8,12 @@ import { redact } from "../../../core/redact/redact.js";
 import { quoted } from "../../../core/shell/quote.js";
 import type { SandboxWorkspace } from "../sandbox-workspace.js";
 
-/** A client works in one layer, so its earlier states have to be made again: these are the commands that do it. */
+/** Builds the commands that redo a client's calls. A client works in one layer, so no earlier state is kept. */
 
 type Place = Pick<SandboxWorkspace, "root" | "directory">;
 
 const MAX_TRANSCRIPT_BYTES = 64 * 2 ** 20;
-/** Linux takes no longer argument than 128 KiB. */
+/** Linux refuses an argument over 128 KiB. */
 const MAX_COMMAND_BYTES = 120_000;
 
 /** An edit that a client accepted had one match, or was meant for all of them. */

@@ -2,22 +2,38 @@ import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
+import { FlywheelError } from "../../../core/model/errors.js";
 import { isWithin } from "../../../core/model/paths.js";
+import type { DriverName } from "../../../core/model/run.js";
 import { quoted } from "../../../core/shell/quote.js";
 import type { SandboxOutcome } from "../../../platform/sandbox/sandbox.js";
 import { withScratchFolder } from "../../../platform/system/scratch.js";
-import type { DriverContext, DriverResult } from "../driver.js";
+import { clientOfDriver, type Driver, type DriverContext, type DriverResult } from "../driver.js";
 import { Gateway } from "../gateway/gateway.js";
 import { upstreamOf } from "../gateway/upstream.js";
 import { overwriteOf } from "../sandbox-workspace.js";
 import { endingOf } from "./ending.js";
-import { guarding, hookHasRun } from "./guards.js";
-import { inHome } from "./home.js";
-import type { Launcher } from "./launch.js";
-import { PROMPT_FILE, promptOf } from "./prompt.js";
-import { callsIn } from "./transcript.js";
+import { hookHasRun, withGuards } from "./guards.js";
+import { clientLauncher, commandLauncher, inHome, type Launcher, PROMPT_FILE, promptOf } from "./launchers.js";
+import { readRunCalls } from "./transcript.js";
 
 const MAX_TRANSCRIPT_BYTES = 256 * 2 ** 20;
+
+/** Whether it takes a task with a `history`, which must be in its own client's format. */
+export function canResume(driver: DriverName): boolean {
+  return clientOfDriver(driver)?.history !== undefined;
+}
+
+/** Runs a real agent: a client's CLI, or the user's own command. */
+export const clientDriver: Driver = async (context) => {
+  const { agent, task } = context.job;
+  if (task.history !== undefined && !canResume(agent.driver)) {
+    const message = `The ${agent.driver} driver cannot resume a recorded session.`;
+    throw new FlywheelError("bad_input", message, "Use the client that recorded it.");
+  }
+  const client = clientOfDriver(agent.driver);
+  return runAgent(client ? clientLauncher(client, context) : commandLauncher(context), context);
+};
 
 /** Lets an agent work in the workspace behind a gateway of its own, and reads what it did. */
 export function runAgent(launcher: Launcher, context: DriverContext): Promise<DriverResult> {
@@ -26,7 +42,7 @@ export function runAgent(launcher: Launcher, context: DriverContext): Promise<Dr
   return withScratchFolder(async (scratch) => {
     const socket = join(scratch, "gateway");
     await gateway.listen(socket);
-    const outcome = await work(launcher, context, gateway, socket).finally(() => gateway.close());
+    const outcome = await runInSandbox(launcher, context, gateway, socket).finally(() => gateway.close());
 
     const ending = endingOf({ name: launcher.name, outcome, gateway, timeoutMs: job.limits.timeoutMs });
     const written = workspace.written();
@@ -34,10 +50,10 @@ export function runAgent(launcher: Launcher, context: DriverContext): Promise<Dr
       launcher.transcriptPaths.some((folder) => isWithin(folder, path)) ? kept : [],
     );
     const { tokens, replies } = gateway.meter;
-    const used = { tokens, usd: gateway.meter.usd ?? reportedCost(launcher, files, job.task.history) };
+    const used = { tokens, usd: gateway.meter.usd ?? readReportedCost(launcher, files, job.task.history) };
     if (ending.status === "crashed") return { ...ending, ...used };
 
-    const calls = callsIn(files, context, scratch);
+    const calls = readRunCalls(files, context, scratch);
     if (launcher.mustLeaveTranscript && (calls === null || replies === 0)) {
       const reason = `${launcher.name} ${calls ? "never had a reply from its model" : "left no transcript"}`;
       return { status: "crashed", reason, ...used };
@@ -52,8 +68,8 @@ export function runAgent(launcher: Launcher, context: DriverContext): Promise<Dr
   });
 }
 
-/** For a model that is newer than our list of prices. A resumed session goes on from its old total. */
-function reportedCost({ costIn }: Launcher, transcripts: readonly string[], history = ""): number | null {
+/** The cost that the client reports, for a model with no list price. A resumed session's includes its history's. */
+function readReportedCost({ costIn }: Launcher, transcripts: readonly string[], history = ""): number | null {
   if (!costIn) return null;
   const totals = transcripts
     .filter((path) => statSync(path).size <= MAX_TRANSCRIPT_BYTES)
@@ -62,13 +78,13 @@ function reportedCost({ costIn }: Launcher, transcripts: readonly string[], hist
   return cost > 0 ? cost : null;
 }
 
-async function work(
+async function runInSandbox(
   launcher: Launcher,
   { job, workspace, machine }: DriverContext,
   gateway: Gateway,
   socket: string,
 ): Promise<SandboxOutcome> {
-  const port = await freePort();
+  const port = await findFreePort();
   const launch = launcher.launch({
     address: `http://127.0.0.1:${port}`,
     key: gateway.dummyKey,
@@ -76,7 +92,7 @@ async function work(
     model: job.agent.model,
     history: job.task.history,
   });
-  const { files, tools } = guarding(launch, job.delivery.guards, launcher.hooked, workspace, machine);
+  const { files, tools } = withGuards(launch, job.delivery.guards, launcher.hooked, workspace, machine);
   return workspace.step({
     command: `exec < ${quoted(inHome(workspace, PROMPT_FILE))}\n${launch.command}`,
     timeoutMs: job.limits.timeoutMs,
@@ -91,7 +107,7 @@ async function work(
 }
 
 /** On macOS a sandbox has no network of its own, so runs side by side need different ports. */
-async function freePort(): Promise<number> {
+async function findFreePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address() as AddressInfo;

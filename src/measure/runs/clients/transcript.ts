@@ -33,7 +33,7 @@ class RunRows extends Batch {
 const contextFor = memoisedByIdentity((userRules: readonly Rule[]) => createReadContext({ userHome: "/", userRules }));
 
 /** The run's new calls, read and labelled as harvest would. Null if no reader knows any of the files. */
-export function callsIn(
+export function readRunCalls(
   files: readonly string[],
   { job, workspace, rules }: DriverContext,
   scratch: string,

@@ -162,7 +162,7 @@ describe("Copilot CLI sessions", () => {
     const steps = [ok("ls"), event("session.context_changed", { cwd: "/work/lib" }), ok("ls")];
     let saved = null;
     const events = eventsOf({ steps }).flatMap((record) => {
-      const reader = copilotCli.createReader(saved);
+      const reader = copilotCli.transcripts.createReader(saved);
       const read = [...reader.read(record)];
       saved = structuredClone(reader.state);
       return read;

@@ -149,7 +149,10 @@ describe("Gemini CLI sessions", () => {
 
   test("a command starts in the folder that it asks for", () => {
     const inWeb = { ...ok("ls"), input: { command: "ls", dir_path: "web" } };
-    const reader = geminiCli.createReader(null, { path: "/app/chats/a.json", readBeside: () => "/work/app" });
+    const reader = geminiCli.transcripts.createReader(null, {
+      path: "/app/chats/a.json",
+      readBeside: () => "/work/app",
+    });
     const events = [...reader.read(documentOf({ steps: [inWeb] }))];
     expect(events.find(({ type }) => type === "call").directory).toBe("/work/app/web");
   });
