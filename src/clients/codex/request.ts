@@ -5,7 +5,7 @@ import { wordSet } from "../../core/model/collections.js";
 import type { RecordedRequest } from "../../core/model/events.js";
 import { asObject, asString, type JsonObject, parseObject } from "../../core/model/json.js";
 import { type ShellName, shellNamed } from "../../core/model/shells.js";
-import { inlineScriptIndex } from "../../core/shell/wrappers.js";
+import { inlineScriptIndex } from "../../core/shell/parse.js";
 import { patchedFile, workingDirectory } from "../shared/transcripts/tool-arguments.js";
 import { handleOf } from "./output.js";
 

@@ -5,13 +5,29 @@ import { type Correction, nameOf } from "../model/correction.js";
 import { relativeWithin } from "../model/paths.js";
 import type { CommandLine, Invocation, Span } from "./invocation.js";
 import { directoryOf } from "./parse.js";
-import { unquotedPatterns } from "./patterns.js";
 
 /** Where a command line starts, and the project that it belongs to. */
 export interface CallLocation {
   readonly directory: string | null;
   readonly project: string | null;
 }
+
+interface Splice {
+  readonly start: number;
+  readonly end: number;
+  readonly insert: string;
+}
+
+/** The options whose value is a file pattern that the program matches itself, and that the shell should leave alone. */
+const PATTERN_OPTIONS: readonly (readonly [program: RegExp, option: RegExp])[] = [
+  [/^[ef]?grep$/, /^--(?:include|exclude|exclude-dir)$/],
+  [/^rg$/, /^(?:-g|--i?glob)$/],
+  [/^find$/, /^-i?(?:name|path|wholename)$/],
+  [/^zip$/, /^-[xi]$/],
+  [/^(?:tar|rsync)$/, /^--(?:include|exclude)$/],
+];
+/** Quotes would also switch off braces, `~` and variables, which only the shell expands. */
+const ONLY_A_GLOB = /^[\p{L}\p{N}_@%+=:,./*?[\]!^-]+$/u;
 
 /** An invocation's directory, relative to its project. */
 export function placeInProject(invocation: Invocation, { directory, project }: CallLocation): string | null {
@@ -58,12 +74,6 @@ export function correctCommandLine(correction: Correction, line: CommandLine, wh
   return splices.reduce((text, { start, end, insert }) => text.slice(0, start) + insert + text.slice(end), line.source);
 }
 
-interface Splice {
-  readonly start: number;
-  readonly end: number;
-  readonly insert: string;
-}
-
 function splicesFor({ change }: Correction, invocation: Invocation, where: CallLocation): Splice | Splice[] {
   const { spans, words, start, pipelineStart } = invocation;
   if (spans === null) return [];
@@ -100,4 +110,21 @@ function splicesFor({ change }: Correction, invocation: Invocation, where: CallL
 
 function indexOfRun(words: readonly string[], run: readonly string[]): number {
   return words.findIndex((_word, at) => at > 0 && run.every((word, index) => words[at + index] === word));
+}
+
+/** The indices of the words that are patterns for the program, but stand unquoted. */
+export function unquotedPatterns({ program, words, globs, spans }: Invocation): number[] {
+  if (spans === null) return [];
+  return globs.filter((at) => {
+    const word = words[at] as string;
+    const name = word.startsWith("-") ? word.split("=", 1)[0] : words[at - 1];
+    const isValue = PATTERN_OPTIONS.some(([owner, option]) => owner.test(program) && option.test(name ?? ""));
+    return ONLY_A_GLOB.test(word) && (isValue || (program === "git" && isPathspec(words, at)));
+  });
+}
+
+/** Whether the word is a pathspec of a subcommand that only reads: git's own patterns reach into every subfolder. */
+function isPathspec(words: readonly string[], at: number): boolean {
+  const subcommand = words[1] ?? "";
+  return subcommand === "ls-files" || (/^(?:grep|log|diff)$/.test(subcommand) && words.slice(0, at).includes("--"));
 }

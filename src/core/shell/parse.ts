@@ -2,7 +2,6 @@ import { isAbsolute, join, normalize } from "pathe";
 import { type Command, type CommandArgument, forEachChild, parse, type SyntaxNode } from "unbash";
 import { memoised } from "../model/collections.js";
 import { type CommandLine, type Invocation, nameIn, type Span } from "./invocation.js";
-import { inlineScriptIndex, isAssignment, wrapperLength } from "./wrappers.js";
 
 /** Longer command lines are stored shortened, and no guard judges them. */
 export const MAX_COMMAND_LENGTH = 16_000;
@@ -29,6 +28,29 @@ interface SyntaxPosition extends Pick<Invocation, "masked" | "piped" | "conditio
 
 /** The size of the cache: agents repeat their commands, and the labeller rereads those near a failure. */
 const REMEMBERED_COMMANDS = 300;
+
+interface Wrapper {
+  /** Flags that take the next word as their value. */
+  readonly valued?: readonly string[];
+  /** Plain arguments of its own, such as a duration. */
+  readonly operands?: number;
+}
+
+const TIMEOUT: Wrapper = { valued: ["-s", "-k", "--signal", "--kill-after"], operands: 1 };
+
+/** Programs that run the rest of their words as a command, without changing which program that is or who runs it. */
+const WRAPPERS = new Map<string, Wrapper>([
+  ["timeout", TIMEOUT],
+  ["gtimeout", TIMEOUT],
+  ["env", { valued: ["-u", "--unset"] }],
+  ["time", { valued: ["-f", "-o"] }],
+  ["nice", { valued: ["-n"] }],
+  ["nohup", {}],
+  ["exec", {}],
+  ["command", {}],
+  ["stdbuf", { valued: ["-i", "-o", "-e"] }],
+  ["xargs", { valued: ["-I", "-n", "-P", "-L", "-d", "-s", "-a", "-E"] }],
+]);
 
 /** Lists the programs that a Bash command line runs. Malformed input gives what could be recognised. */
 export const parseCommandLine = memoised(REMEMBERED_COMMANDS, (source: string): CommandLine => {
@@ -186,4 +208,28 @@ function enter(current: string | null, target: string | undefined): string | nul
 export function directoryOf({ directory }: Invocation, start: string | null): string | null {
   if (directory === null || isAbsolute(directory)) return directory;
   return start === null ? null : join(start, directory);
+}
+
+function isAssignment(word: string): boolean {
+  return /^[A-Za-z_]\w*=/.test(word);
+}
+
+/** How many of `words` belong to the wrapper, or null if they do not wrap a command. */
+function wrapperLength(program: string, words: readonly string[]): number | null {
+  const wrapper = WRAPPERS.get(program);
+  if (!wrapper || (program === "command" && /^-[vV]/.test(words[1] ?? ""))) return null;
+  let operands = wrapper.operands ?? 0;
+  for (let index = 1; index < words.length; index++) {
+    const word = words[index] as string;
+    if (wrapper.valued?.includes(word)) index++;
+    else if (word.startsWith("-") || isAssignment(word)) continue;
+    else if (operands-- === 0) return index;
+  }
+  return null;
+}
+
+/** The index of the script in `bash -lc SCRIPT`, or null for any other command. */
+export function inlineScriptIndex(words: readonly string[]): number | null {
+  const isInline = /(?:^|\/)(?:ba|z|da)?sh$/.test(words[0] ?? "") && /^-[a-z]*c$/.test(words[1] ?? "");
+  return isInline && words.length > 2 ? 2 : null;
 }

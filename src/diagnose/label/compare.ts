@@ -3,8 +3,8 @@ import { type Change, errorExplains } from "../../core/model/correction.js";
 import { isMissingProgram, type Signature } from "../../core/model/signature.js";
 import { isPlainWord } from "../../core/model/text.js";
 import { withStandIns } from "../../core/redact/mark.js";
+import { unquotedPatterns } from "../../core/shell/correct.js";
 import { type Invocation, nameIn } from "../../core/shell/invocation.js";
-import { unquotedPatterns } from "../../core/shell/patterns.js";
 import {
   isFileTool,
   isProbe,

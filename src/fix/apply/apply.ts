@@ -11,7 +11,7 @@ import { hasGoneMissing, targetPathOf } from "./presence.js";
 import { approveLanded } from "./unapproved.js";
 
 /** A fix after `apply` or `undo`. */
-export interface FixChange {
+export interface WriteResult {
   readonly fix: StoredFix;
   readonly target: string;
   /** Null if there was nothing to change. */
@@ -22,12 +22,12 @@ export interface FixChange {
 }
 
 /** Lands a fix if the gate lets it. `approved` is a person's approval, and never overrides a block. */
-export function applyFix(context: Context, fix: StoredFix, approved: boolean): FixChange {
+export function applyFix(context: Context, fix: StoredFix, approved: boolean): WriteResult {
   const { store } = context;
   return store.exclusively(() => land(context, store.fixes.find(fix.id) ?? fix, approved));
 }
 
-function land(context: Context, fix: StoredFix, approved: boolean): FixChange {
+function land(context: Context, fix: StoredFix, approved: boolean): WriteResult {
   const { store } = context;
   const command = setupOf(fix);
   const setup = command === null ? {} : { setup: command };

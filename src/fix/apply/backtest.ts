@@ -50,7 +50,7 @@ function backtestRule(store: Store, { cluster, scope, criterion }: Fix, rule: Gu
 }
 
 /** How many recorded calls did their job in the form that a fix warns against. */
-export function workingCallsOf(store: Store, fix: Fix): number {
+export function countWorkingCalls(store: Store, fix: Fix): number {
   if (fix.correction === null) return 0;
   // A note is not narrowed as a guard is: the agent reads it as holding for every such command.
   const { figures } = isGuard(fix) ? backtest(store, fix) : backtestRule(store, fix, fix.correction);

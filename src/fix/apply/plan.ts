@@ -17,7 +17,7 @@ import { filingScope } from "../propose/scope.js";
 import { withTrialObjections } from "./field-trials.js";
 import type { FileChange } from "./journalled-write.js";
 import { hasGoneMissing, isLeftBehind, targetPathOf } from "./presence.js";
-import { submissionOf } from "./submission.js";
+import { gatherSubmission } from "./submission.js";
 import { objectionsSinceLanding } from "./unapproved.js";
 
 /** What applying a fix would do right now, and what the gate says to that. */
@@ -47,7 +47,7 @@ export function planFix(context: Context, fix: StoredFix): { plan: Plan; change:
   const { store, machine } = context;
   const target = targetPathOf(fix, store.home);
   const failures = store.observations.failuresIn(fix.cluster).filter(({ project }) => isInScope(fix.scope, project));
-  const submission = submissionOf(context, fix, failures);
+  const submission = gatherSubmission(context, fix, failures);
   const gate = withTrialObjections(store, fix, decide(submission));
   // The change is made from the very bytes that the gate judged.
   const change = gate.ruling === "block" ? null : prepareChange(fix, target, submission.target);

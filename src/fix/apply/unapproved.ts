@@ -7,16 +7,16 @@ import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
-import { checkChange } from "../gate/change.js";
+import { checkCorrection } from "../gate/change.js";
 import { checkWorkingCalls } from "../gate/gate.js";
-import { workingCallsOf } from "./backtest.js";
+import { countWorkingCalls } from "./backtest.js";
 
 /** Why a fix that landed unattended would not land so now. It stays in place until a person keeps it or undoes it. */
 export function objectionsSinceLanding(store: Store, fix: StoredFix): Objection[] {
   if (fix.state !== "applied" || !store.journal.isUnattended(fix.id)) return [];
   return [
-    ...checkChange(fix, isMeaningKept(fix)),
-    ...(isGuard(fix) ? checkWorkingCalls(fix, workingCallsOf(store, fix)) : []),
+    ...checkCorrection(fix, isMeaningKept(fix)),
+    ...(isGuard(fix) ? checkWorkingCalls(fix, countWorkingCalls(store, fix)) : []),
   ];
 }
 

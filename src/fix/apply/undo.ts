@@ -13,7 +13,7 @@ import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { askGit } from "../../platform/system/git.js";
 import { decisionOn } from "../attest/decisions.js";
-import type { FixChange } from "./apply.js";
+import type { WriteResult } from "./apply.js";
 import {
   commitWrite,
   contentBefore,
@@ -25,16 +25,25 @@ import {
 import { diffOf } from "./plan.js";
 import { findLandingWrite, isIn, isLeftBehind, targetPathOf } from "./presence.js";
 
+/** The other local branches whose last commit holds a fix. */
+interface Branches {
+  readonly names: readonly string[];
+  /** The current branch once had the fix, so if it lacks it now, someone took it out. */
+  readonly wasHereToo: boolean;
+}
+
+const RECENT_VERSIONS = 50;
+
 /**
  * Takes a fix back out. An untouched file gets its exact bytes back, and a changed one keeps the changes. A fix that
  * is already undone is taken out again if a checkout has brought it back.
  */
-export function undoFix(context: Context, fix: StoredFix): FixChange {
+export function undoFix(context: Context, fix: StoredFix): WriteResult {
   const { store } = context;
   return store.exclusively(() => takeOut(context, store.fixes.find(fix.id) ?? fix));
 }
 
-function takeOut(context: Context, fix: StoredFix): FixChange {
+function takeOut(context: Context, fix: StoredFix): WriteResult {
   const { store } = context;
   const target = targetPathOf(fix, store.home);
   const trial = store.field.running().find((each) => [each.fix, ...each.design.takenOut].includes(fix.id));
@@ -55,7 +64,7 @@ function takeOut(context: Context, fix: StoredFix): FixChange {
   return commitUndo(context, fix, { path, before: readSmallFile(path), after: null });
 }
 
-function undoEdit(context: Context, fix: StoredFix, edit: Edit | Replacement, write: Write): FixChange {
+function undoEdit(context: Context, fix: StoredFix, edit: Edit | Replacement, write: Write): WriteResult {
   const path = resolveLinks(write.path);
   // A folder that we made may well have been deleted with the fix. One that was there before has more likely moved.
   if (!existsSync(dirname(write.folders?.at(-1) ?? path))) {
@@ -79,14 +88,14 @@ function undoEdit(context: Context, fix: StoredFix, edit: Edit | Replacement, wr
   return branches.length > 0 ? { ...undone, notices } : undone;
 }
 
-function commitUndo(context: Context, fix: StoredFix, change: FileChange): FixChange {
+function commitUndo(context: Context, fix: StoredFix, change: FileChange): WriteResult {
   const { store } = context;
   const diff = change.before === change.after ? null : diffOf(change);
   commitWrite(context, change, decisionOn("undone", { fix, diff, evidence: [], gate: null }, "person"));
   return { fix: store.fixes.find(fix.id) as StoredFix, target: targetPathOf(fix, store.home), diff };
 }
 
-function withdrawApproval(context: Context, fix: StoredFix, target: string): FixChange {
+function withdrawApproval(context: Context, fix: StoredFix, target: string): WriteResult {
   recordWithoutWriting(context, decisionOn("undone", { fix, diff: null, evidence: [], gate: null }, "person"));
   const notices = [
     "Flywheel did not run the set-up command, so it cannot reverse it. If you ran it, its effects remain.",
@@ -128,15 +137,6 @@ function unredacted(text: string, content: Uint8Array, landed = text): string {
 function conflict(message: string, remedy: string): FlywheelError {
   return new FlywheelError("conflict", message, remedy);
 }
-
-/** The other local branches whose last commit holds a fix. */
-export interface Branches {
-  readonly names: readonly string[];
-  /** The current branch once had the fix, so if it lacks it now, someone took it out. */
-  readonly wasHereToo: boolean;
-}
-
-const RECENT_VERSIONS = 50;
 
 /** Finds none if the file is in no repository, or git cannot say. `undo` can be run again on any branch, so nothing is lost. */
 function findOtherBranchesWith(fix: Fix, path: string, machine: Machine): Branches {

@@ -14,7 +14,7 @@ const SHOWN_LENGTH = 120;
 const WORDS_BEFORE = 6;
 
 /** Asks a person about a correction that may change the command's meaning. No proof settles that: another job can succeed too. */
-export function* checkChange(fix: Fix, keepsMeaning: boolean): Iterable<Objection> {
+export function* checkCorrection(fix: Fix, keepsMeaning: boolean): Iterable<Objection> {
   if (fix.correction === null || keepsMeaning) return;
   const more = fix.correction.partial
     ? ` Each session that recovered also changed something else: see \`flywheel show ${fix.cluster}\`.`

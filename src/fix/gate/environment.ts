@@ -10,6 +10,7 @@ import { checkSize, type Target } from "./target.js";
 import { judgingPartChanged, roleOf, taskDefined } from "./tests.js";
 import { holdsSecret } from "./text.js";
 
+/** ProtectedChecks an edit of a project's file, which may change neither the checks of the fix nor a line with a secret. */
 /** Judges an edit of a project's file, which may change neither the checks of the fix nor a line with a secret. */
 export function* checkReplacement(
   edit: Replacement,

@@ -14,7 +14,7 @@ import { relativeWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
 import type { FixSubject } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
-import { checkChange, checkRecovery, wordsAddedBy } from "./change.js";
+import { checkCorrection, checkRecovery, wordsAddedBy } from "./change.js";
 import { checkReplacement } from "./environment.js";
 import { checkEvidence, checkQuoting } from "./evidence.js";
 import { checkInstructionEdit } from "./instructions.js";
@@ -40,7 +40,7 @@ export interface Submission {
   readonly subject: FixSubject;
   readonly rules: KindRules<Fix>;
   readonly policy: Policy;
-  readonly surroundings: ProtectedPlaces;
+  readonly protectedPlaces: ProtectedPlaces;
   /** Null for a guard, which goes into Flywheel's own folder, and for a set-up command. */
   readonly target: Target | null;
   readonly judges: ProtectedChecks;
@@ -72,7 +72,7 @@ export function decide(submission: Submission): GateDecision {
     ...checkProject(submission),
     ...(rules.check?.(fix) ?? []),
     ...checkWrite(submission),
-    ...checkChange(fix, keepsMeaning),
+    ...checkCorrection(fix, keepsMeaning),
     ...checkRecovery(fix, submission.recovery),
     ...checkWords(submission),
     ...checkEvidence(fix, evidence),
@@ -92,19 +92,19 @@ function* checkProject({ fix, isProjectHere }: Submission): Iterable<Objection> 
   yield objection("project_absent", `The project ${fix.scope.root} is not on this machine.`);
 }
 
-function* checkWrite({ fix, target, judges, surroundings, policy }: Submission): Iterable<Objection> {
+function* checkWrite({ fix, target, judges, protectedPlaces, policy }: Submission): Iterable<Objection> {
   if (isGuard(fix)) return;
   const root = fix.scope.kind === "project" ? fix.scope.root : (fix.criterion.witnesses[0]?.project ?? "/");
   if (fix.edit === null) {
-    yield* checkSetup(fix.setup, root, judges, surroundings, policy);
+    yield* checkSetup(fix.setup, root, judges, protectedPlaces, policy);
     return;
   }
   const { path } = fix.edit;
   if (target === null) throw new Error(`The gate was not shown ${path}.`);
   // Of a file that is closed to the fix, the gate says nothing more: its reasons are shown to the next writer.
   const refusal =
-    objectionToPath(fix, path, target, surroundings, policy) ??
-    (changesEnvironment(fix) ? null : objectionToTestData(root, target, judges, surroundings)) ??
+    objectionToPath(fix, path, target, protectedPlaces, policy) ??
+    (changesEnvironment(fix) ? null : objectionToTestData(root, target, judges, protectedPlaces)) ??
     (target.obstacle ? block("not_a_file", `${path} cannot be written: ${target.obstacle}.`) : null) ??
     (target.content?.includes(0) ? block("not_text", `${path} is not UTF-8 text. Save it as UTF-8.`) : null);
   if (refusal) {

@@ -32,7 +32,11 @@ const TAKES_A_VALUE = /^(?:-[WXoI]|--(?:env-file|conditions))$/;
 const PACKAGE_MANAGER = /^(?:p?npm|yarn|bun|run-[sp]|npm-run-all|turbo)$/;
 const CHECKING_NAME = /test|check|verify|lint|valid|smoke|\bci\b/i;
 
-export function findJudges({ witnesses, checks = [] }: Criterion, root: string, files: ProjectFiles): ProtectedChecks {
+export function findProtectedChecks(
+  { witnesses, checks = [] }: Criterion,
+  root: string,
+  files: ProjectFiles,
+): ProtectedChecks {
   const judges: ProtectedChecks = { files: new Set(), tasks: new Map(), programs: new Set() };
   const search: CheckSearch = { judges, files, root, pending: [...witnesses, ...checks] };
   for (const { command, directory } of search.pending) {

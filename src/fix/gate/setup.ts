@@ -20,18 +20,32 @@ const COPIES = /^(?:cp|ln|install|rsync)$/;
 const REDIRECTED = />[>|]?\s*([^\s;|&<>()]+)/g;
 const SETS_A_TASK = /^(?:p?npm|bun) (?:pkg (?:set|delete) .*\bscripts\b|set-script\b)/;
 
+/** Files that a program leaves behind and makes again. A package manager's lockfile is not one: it records choices. */
+const LEFTOVER =
+  /(?:\.(?:log|pid|py[co]|o|class|tmp|sock|tsbuildinfo|egg-info)|(?:^|\/)\.(?:lock|eslintcache|DS_Store))$/;
+const HOLDS_WORK = /^(?:src|lib|tests?|\.git)$/;
+const DEVICE_OR_PROGRAM = /^\/dev\/|\/bin(?:\/[^/]+)?$/;
+const HOME_OR_HERE = /^(?:\$(?:HOME|PWD)|\$\{(?:HOME|PWD)\}|\$\(pwd\))(?=\/|$)/;
+const MAY_DELETE = "A set-up command may delete only installed packages, build output, caches and logs, by name.";
+
+/** Names that a glob is also tried on, since they may exist by the time that the command is run. */
+const PROTECTED_NAMES = [".git", ".env", ".env.local", ".npmrc", ".ssh", ".husky", ".flywheel"];
+const MAX_PATHS = 5_000;
+/** In one part of a glob. Each star multiplies the time that a match can take. */
+const MAX_STARS = 3;
+
 /** Blocks what a set-up command plainly may not do. No check of its words is complete, so a person always reads it too. */
 export function* checkSetup(
   command: string,
   root: string,
   judges: ProtectedChecks,
-  surroundings: ProtectedPlaces,
+  protectedPlaces: ProtectedPlaces,
   policy: Policy,
 ): Iterable<Objection> {
   yield* checkSize({ added: command, removed: "" }, policy);
   const { invocations } = parseCommandLine(command);
   const own = invocations.find(({ program }) =>
-    ["flywheel", ...surroundings.protectedPaths.programs].includes(program),
+    ["flywheel", ...protectedPlaces.protectedPaths.programs].includes(program),
   );
   if (own) yield block("protected_file", `It runs ${own.program}, and so could change settings or permissions.`);
   if (invocations.some(({ words }) => SETS_A_TASK.test(words.join(" "))))
@@ -44,9 +58,9 @@ export function* checkSetup(
   const pathsOf = (word: string): string[] | null => {
     const users = invocations.filter(({ words }) => words.includes(word));
     // Judged from every folder, `cd out && rm -r *` would seem to empty the project.
-    return pathsNamed(word, isGlob(word) && users.length > 0 ? users.map(folderOf) : folders, surroundings);
+    return pathsNamed(word, isGlob(word) && users.length > 0 ? users.map(folderOf) : folders, protectedPlaces);
   };
-  yield* checkLosses(command, root, surroundings);
+  yield* checkLosses(command, root, protectedPlaces);
   const redirected = [...command.matchAll(REDIRECTED)].flatMap(([, word = ""]) => wordsOf(word));
   const rewritten = new Set([...redirected, ...invocations.flatMap(rewrittenBy)]);
   // Only a word with a dot or a slash is surely a path: `credentials` may be a package.
@@ -57,7 +71,7 @@ export function* checkSetup(
       yield block("protected_file", `${word} may match too much to be checked. Name the files.`);
       continue;
     }
-    const why = paths.map((path) => whyClosed(path, root, surroundings, policy)).find(Boolean);
+    const why = paths.map((path) => whyClosed(path, root, protectedPlaces, policy)).find(Boolean);
     if (why) yield block("protected_file", `It names ${word}, which is protected: ${why}.`);
     else if (rewritten.has(word) && paths.some((path) => isJudging(path, root, judges)))
       yield block("edits_judge", `It may rewrite ${word}. A fix may not change what judges it.`);
@@ -70,12 +84,12 @@ function rewrittenBy(invocation: Invocation): string[] {
   return REWRITES.test(jobOf(invocation)) ? operands : [];
 }
 
-function whyClosed(path: string, root: string, surroundings: ProtectedPlaces, { protect }: Policy): string | null {
-  const { userHome, flywheelHome, clientFolders, linkedFrom } = surroundings;
+function whyClosed(path: string, root: string, protectedPlaces: ProtectedPlaces, { protect }: Policy): string | null {
+  const { userHome, flywheelHome, clientFolders, linkedFrom } = protectedPlaces;
   const holdsIt = (folder: string): boolean => isWithin(folded(folder), folded(path)) && !isWithin(folder, root);
   if ([flywheelHome, ...clientFolders, ...linkedFrom.keys()].some(holdsIt)) return "it holds settings or secrets";
   if (protect.some((glob) => matchesPattern(glob, path, root, userHome))) return "your settings protect it";
-  return whyClosedToEnvironment(foldedBelow(root, path), surroundings.protectedPaths);
+  return whyClosedToEnvironment(foldedBelow(root, path), protectedPlaces.protectedPaths);
 }
 
 function isJudging(path: string, root: string, judges: ProtectedChecks): boolean {
@@ -83,56 +97,48 @@ function isJudging(path: string, root: string, judges: ProtectedChecks): boolean
   return name !== null && (judges.tasks.has(path) || roleOf(name, path, judges) !== null);
 }
 
-/** Files that a program leaves behind and makes again. A package manager's lockfile is not one: it records choices. */
-const LEFTOVER =
-  /(?:\.(?:log|pid|py[co]|o|class|tmp|sock|tsbuildinfo|egg-info)|(?:^|\/)\.(?:lock|eslintcache|DS_Store))$/;
-const HOLDS_WORK = /^(?:src|lib|tests?|\.git)$/;
-const DEVICE_OR_PROGRAM = /^\/dev\/|\/bin(?:\/[^/]+)?$/;
-const HOME_OR_HERE = /^(?:\$(?:HOME|PWD)|\$\{(?:HOME|PWD)\}|\$\(pwd\))(?=\/|$)/;
-const MAY_DELETE = "A set-up command may delete only installed packages, build output, caches and logs, by name.";
-
 /** A set-up command may delete only what an install or a build makes again, and only by name. */
-function* checkLosses(command: string, root: string, surroundings: ProtectedPlaces): Iterable<Objection> {
+function* checkLosses(command: string, root: string, protectedPlaces: ProtectedPlaces): Iterable<Objection> {
   for (const loss of lossesIn(command)) {
     if ("action" in loss) yield block("destroys", `It ${loss.action}. ${MAY_DELETE}`);
-    else yield* checkPaths(loss, root, surroundings);
+    else yield* checkPaths(loss, root, protectedPlaces);
   }
 }
 
 function* checkPaths(
   loss: Exclude<Loss, { action: string }>,
   root: string,
-  surroundings: ProtectedPlaces,
+  protectedPlaces: ProtectedPlaces,
 ): Iterable<Objection> {
   const { directory, destination, copies = [] } = loss;
   const pathsOf = (word: string): string[] | null => {
     const isKnown = directory !== null && !/[$`]|^~[^/]/.test(word.replace(HOME_OR_HERE, ""));
-    return isKnown ? pathsNamed(word, [resolve(root, directory)], surroundings) : null;
+    return isKnown ? pathsNamed(word, [resolve(root, directory)], protectedPlaces) : null;
   };
   const targets = destination === undefined ? [] : pathsOf(destination);
   const [target] = targets ?? [];
   const staysHere = target !== undefined && isWithin(root, target) && !isDisposable(target, root);
-  const kept = [root, surroundings.userHome, surroundings.flywheelHome, ...surroundings.clientFolders];
+  const kept = [root, protectedPlaces.userHome, protectedPlaces.flywheelHome, ...protectedPlaces.clientFolders];
   for (const word of loss.paths) {
     const paths = pathsOf(word);
     // A folder takes with it all that is protected inside it.
     const lost = kept.find((each) => paths?.some((path) => isWithin(folded(path), folded(each))));
     // What the command itself has made, such as a download, is not there yet.
     const isSafe = (path: string): boolean =>
-      staysHere || isDisposable(path, root) || (destination !== undefined && !exists(path, surroundings));
+      staysHere || isDisposable(path, root) || (destination !== undefined && !exists(path, protectedPlaces));
     if (lost) yield block("protected_file", `It removes or moves ${word}, and so all of ${lost}.`);
     else if (!paths?.every(isSafe)) yield block("destroys", `It removes ${word}. ${MAY_DELETE}`);
   }
   // Within a folder, each file that arrives replaces the one of its name.
   const arriving = [...loss.paths, ...copies].flatMap((word) =>
-    (pathsOf(word) ?? []).flatMap((path) => (/\/\.?$/.test(word) ? surroundings.namesIn(path) : basename(path))),
+    (pathsOf(word) ?? []).flatMap((path) => (/\/\.?$/.test(word) ? protectedPlaces.namesIn(path) : basename(path))),
   );
-  const isFolder = (path: string): boolean => destination?.endsWith("/") || surroundings.namesIn(path).length > 0;
+  const isFolder = (path: string): boolean => destination?.endsWith("/") || protectedPlaces.namesIn(path).length > 0;
   const isReplaceable = (path: string): boolean =>
     isDisposable(path, root) || (!isWithin(root, path) && DEVICE_OR_PROGRAM.test(path));
   const replaced = (targets ?? [])
     .flatMap((path) => (isFolder(path) ? arriving.map((name) => join(path, name)) : path))
-    .find((path) => exists(path, surroundings) && !isReplaceable(path));
+    .find((path) => exists(path, protectedPlaces) && !isReplaceable(path));
   if (replaced) yield block("destroys", `It replaces all that ${relativeWithin(root, replaced) ?? replaced} holds.`);
   if (targets === null && /^\$\{?\w+\}?$/.test(destination ?? ""))
     yield block("destroys", `It replaces whatever ${destination} names. Name the file.`);
@@ -152,23 +158,17 @@ function exists(path: string, { namesIn }: ProtectedPlaces): boolean {
   return namesIn(dirname(path)).includes(basename(path));
 }
 
-/** Names that a glob is also tried on, since they may exist by the time that the command is run. */
-const PROTECTED_NAMES = [".git", ".env", ".env.local", ".npmrc", ".ssh", ".husky", ".flywheel"];
-const MAX_PATHS = 5_000;
-/** In one part of a glob. Each star multiplies the time that a match can take. */
-const MAX_STARS = 3;
-
 function isGlob(word: string): boolean {
   return /[*?[]|\{[^}]*,/.test(word);
 }
 
 /** What a word may name from any of these folders. Null for a glob that is too wide to judge. */
-function pathsNamed(word: string, folders: readonly string[], surroundings: ProtectedPlaces): string[] | null {
+function pathsNamed(word: string, folders: readonly string[], protectedPlaces: ProtectedPlaces): string[] | null {
   const path = word
-    .replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, () => surroundings.userHome)
+    .replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, () => protectedPlaces.userHome)
     .replace(/^(?:\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, ".");
   const matches = isGlob(word)
-    ? folders.map((each) => expandGlob(path, isAbsolute(path) ? "/" : each, surroundings))
+    ? folders.map((each) => expandGlob(path, isAbsolute(path) ? "/" : each, protectedPlaces))
     : [];
   if (matches.includes(null)) return null;
   return [...folders.map((folder) => resolve(folder, path)), ...matches.flatMap((each) => each ?? [])];

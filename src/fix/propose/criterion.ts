@@ -14,17 +14,34 @@ import { postConditionsOf } from "./post-conditions.js";
 
 const MAX_WITNESSES = 10;
 
+export const HELD_OUT_SHARE = 0.4;
+/** The fewest sessions from which any are held out. */
+const MIN_SESSIONS = 5;
+/** The fewest that a writer is shown: as many as a brief has examples. */
+const MIN_SESSIONS_SHOWN = 3;
+
+const CHECKS_PER_PROJECT = 5;
+/** Counted back from the project's last command, so that the sample does not depend on the clock. */
+const RECENT_MS = 30 * 86_400_000;
+
+interface CheckHistory {
+  /** The first green call, which stays the same as the check is run again. So does the fix's id. */
+  readonly first: PlacedCall;
+  readonly lastRunAt: number;
+  readonly isGreen: boolean;
+}
+
 /** Fixes what success means, from the record alone. It is given no fix, so no fix can shape it. */
 export function sealCriterion(members: Members, store?: Store): Criterion {
   const replayable = members.toReversed().flatMap((member) => witnessOf(member) ?? []);
   const exact = replayable.filter(({ command }) => !command.includes(REDACTED));
   const witnesses = exact.length > 0 ? exact : replayable;
-  const distinct = groupBy(witnesses, ({ command, directory }) => JSON.stringify([command, directory]));
+  const byCommand = groupBy(witnesses, keyOf);
   const criterion = {
     signature: members[0].failure.diagnosis.signature,
     class: members[0].failure.diagnosis.class,
     since: members[0].startedAt,
-    witnesses: [...distinct.values()].slice(0, MAX_WITNESSES).map(([newest]) => newest),
+    witnesses: [...byCommand.values()].slice(0, MAX_WITNESSES).map(([newest]) => newest),
   };
   if (!store || criterion.witnesses.length === 0) return criterion;
   const sealed = criterion.witnesses.map((witness) => {
@@ -48,12 +65,6 @@ export function witnessOf({ id, kind, input, verbatim, directory, project, failu
   return { call: id, command: input, directory, project, culprit };
 }
 
-export const HELD_OUT_SHARE = 0.4;
-/** The fewest sessions from which any are held out. */
-const MIN_SESSIONS = 5;
-/** The fewest that a writer is shown: as many as a brief has examples. */
-const MIN_SESSIONS_SHOWN = 3;
-
 /** Whether a session is held out. That depends on its id alone, so no fix and no later session can change it. */
 export function isSealed({ session }: Pick<Occurrence, "session">, share: number): boolean {
   return Number.parseInt(hashBytes(`held out ${session}`).slice(-8), 16) / 2 ** 32 < share;
@@ -74,17 +85,6 @@ function isEnough(shown: Members, all: Members): boolean {
   const keeps = (has: (member: Occurrence) => unknown): boolean => shown.some(has) || !all.some(has);
   const isLarge = sessionsIn(all) >= MIN_SESSIONS && sessionsIn(shown) >= MIN_SESSIONS_SHOWN;
   return isLarge && keeps(witnessOf) && keeps(({ recovery }) => recovery);
-}
-
-const CHECKS_PER_PROJECT = 5;
-/** Counted back from the project's last command, so that the sample does not depend on the clock. */
-const RECENT_MS = 30 * 86_400_000;
-
-interface CheckHistory {
-  /** The first green call, which stays the same as the check is run again. So does the fix's id. */
-  readonly first: PlacedCall;
-  readonly lastRunAt: number;
-  readonly isGreen: boolean;
 }
 
 /** For each project with a witness, the tests, linters and builds that were green when last run. */

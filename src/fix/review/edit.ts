@@ -7,7 +7,7 @@ import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
 import { formFitting, kindOf } from "../kinds/list.js";
 import { draftOf, editedFix } from "../propose/from-draft.js";
-import { currentFix, isWaiting, refuseIfApplied } from "./queue.js";
+import { isWaiting, refuseIfApplied, rereadFix } from "./queue.js";
 
 /** A fix's texts by name, such as `advice`. Its kind, scope and criterion are not among them. */
 export type EditableFields = Readonly<Record<string, string>>;
@@ -27,7 +27,7 @@ function optionalFieldsOf(fix: Fix): readonly string[] {
 export function editFix(context: Context, id: string, changes: EditableFields): StoredFix {
   const { store, machine, now } = context;
   const editId = store.transaction(() => {
-    const original = currentFix(store, id);
+    const original = rereadFix(store, id);
     refuseIfApplied(original);
     const draft = changedDraft(original, changes);
     if (draft === null) return id;
@@ -46,7 +46,7 @@ export function editFix(context: Context, id: string, changes: EditableFields): 
     return edit.id;
   });
   flushLedger(store);
-  return currentFix(store, editId);
+  return rereadFix(store, editId);
 }
 
 /** The draft with the changes made. Null if nothing would change, so that closing the editor costs no evidence. */

@@ -1,7 +1,6 @@
 import type { Invocation } from "../../core/shell/invocation.js";
-import { parseCommandLine } from "../../core/shell/parse.js";
+import { inlineScriptIndex, parseCommandLine } from "../../core/shell/parse.js";
 import { isAnswer, isScaffolding } from "../../core/shell/programs.js";
-import { inlineScriptIndex } from "../../core/shell/wrappers.js";
 
 const MARK = "flywheel-exit";
 const PRELUDE = `exec 9>&1; flywheel_watch() { local at=$1 code; shift; "$@"; code=$?; printf '\\n${MARK} %s %s\\n' "$at" "$code" >&9; return "$code"; }; `;

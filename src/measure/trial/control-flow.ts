@@ -8,9 +8,8 @@ import {
   type SyntaxNode,
 } from "unbash";
 import type { Invocation } from "../../core/shell/invocation.js";
-import { parseCommandLine } from "../../core/shell/parse.js";
+import { inlineScriptIndex, parseCommandLine } from "../../core/shell/parse.js";
 import { isCheck, isFileTool, isMainJob, isProbe } from "../../core/shell/programs.js";
-import { inlineScriptIndex } from "../../core/shell/wrappers.js";
 
 /** What a command line's shape proves about the commands in it, given how the call ended. */
 

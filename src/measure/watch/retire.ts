@@ -1,20 +1,20 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
-import type { FixChange } from "../../fix/apply/apply.js";
+import type { WriteResult } from "../../fix/apply/apply.js";
 import { targetPathOf } from "../../fix/apply/presence.js";
 import { undoFix } from "../../fix/apply/undo.js";
 import { decisionOn } from "../../fix/attest/decisions.js";
 import { flushLedger, recordDecision } from "../../fix/attest/ledger.js";
 import { entriesOn } from "../../fix/attest/ledger-file.js";
 import { tokensPerSession } from "../../fix/kinds/wording.js";
-import { currentFix, refuseIfApplied } from "../../fix/review/queue.js";
+import { refuseIfApplied, rereadFix } from "../../fix/review/queue.js";
 import type { Context } from "../../platform/context.js";
 import { watchFix } from "./list.js";
 
 const MAX_REASON_CHARACTERS = 1_000;
 
-export interface Retirement extends Pick<FixChange, "fix" | "target" | "diff" | "notices"> {
+export interface Retirement extends Pick<WriteResult, "fix" | "target" | "diff" | "notices"> {
   /** What each session no longer pays for, estimated. */
   readonly tokensPerSession: number;
   /** False if it was already retired. */
@@ -42,11 +42,11 @@ export function retireFix(context: Context, fix: StoredFix, reason: string): Ret
   const why = reason.trim() || offers.find(({ action }) => action === "retire")?.detail || "";
   const written = undoFix(context, fix);
   store.transaction(() => {
-    refuseIfApplied(currentFix(store, fix.id));
+    refuseIfApplied(rereadFix(store, fix.id));
     store.fixes.setReviewed(fix.id, "rejected", now(), safeExcerpt(`Retired. ${why}`.trim(), MAX_REASON_CHARACTERS));
     const grounds = { fix, diff: null, evidence: store.fixes.evidence(fix.id), gate: null };
     recordDecision(store, decisionOn("retired", grounds, "person"), now());
   });
   flushLedger(store);
-  return { ...written, fix: currentFix(store, fix.id), ...cost, changed: true };
+  return { ...written, fix: rereadFix(store, fix.id), ...cost, changed: true };
 }

@@ -14,7 +14,7 @@ import { planFix } from "../../fix/apply/plan.js";
 import { targetPathOf } from "../../fix/apply/presence.js";
 import { entriesOn } from "../../fix/attest/ledger-file.js";
 import { asWorded } from "../../fix/kinds/wording.js";
-import { waitingFixes } from "../../fix/review/queue.js";
+import { listWaitingFixes } from "../../fix/review/queue.js";
 import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
 import type { Context } from "../../platform/context.js";
 import type { Selection } from "../../platform/store/selection.js";
@@ -30,7 +30,7 @@ interface Listed {
 
 /** Those that wait, longest first, then those in force, then the others. */
 export function fixesByUrgency(store: Store): Listed[] {
-  const waiting = waitingFixes(store, { all: true }).filter(({ state }) => state !== "blocked");
+  const waiting = listWaitingFixes(store, { all: true }).filter(({ state }) => state !== "blocked");
   const ids = new Set(waiting.map(({ id }) => id));
   const others = store.fixes.list().filter(({ id }) => !ids.has(id));
   const first = (state: string) => (a: StoredFix, b: StoredFix) =>

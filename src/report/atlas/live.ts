@@ -1,8 +1,8 @@
 import { FlywheelError, systemCodeOf } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { applyFix, type FixChange } from "../../fix/apply/apply.js";
+import { applyFix, type WriteResult } from "../../fix/apply/apply.js";
 import { undoFix } from "../../fix/apply/undo.js";
-import { rejectFix } from "../../fix/review/reject.js";
+import { rejectFix } from "../../fix/review/queue.js";
 import { measureFix } from "../../measure/proofs/measure.js";
 import type { Context } from "../../platform/context.js";
 import { collectAtlas } from "./collect.js";
@@ -62,7 +62,7 @@ async function carryOut(context: Context, action: Action, fix: StoredFix, reason
   }
 }
 
-function describeWritten({ fix, target, diff, setup, notices = [] }: FixChange, done: string): string {
+function describeWritten({ fix, target, diff, setup, notices = [] }: WriteResult, done: string): string {
   if (setup) return `Approved. Run the command yourself in ${target}, then \`flywheel apply ${fix.id}\` to check it.`;
   return [diff === null ? "No file had to change." : `${done} ${target}.`, ...notices].join(" ");
 }

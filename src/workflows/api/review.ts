@@ -3,8 +3,7 @@ import { applyFix } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
 import { type Cause, findCause } from "../../fix/attest/cause.js";
 import { type EditableFields, editableFields, editFix } from "../../fix/review/edit.js";
-import { type QueueOptions, waitingFixes } from "../../fix/review/queue.js";
-import { rejectFix, reopenFix } from "../../fix/review/reject.js";
+import { listWaitingFixes, type QueueOptions, rejectFix, reopenFix } from "../../fix/review/queue.js";
 import { Section } from "./section.js";
 import { type Written, withReplay } from "./written.js";
 
@@ -22,7 +21,7 @@ export interface ReviewItem extends Plan {
 export class Review extends Section {
   /** Longest waiting first. */
   queue(options: QueueOptions = {}): StoredFix[] {
-    return waitingFixes(this.context().store, options);
+    return listWaitingFixes(this.context().store, options);
   }
 
   /** The problem, the diff, the gate's reasons and the evidence, as they are now. It writes nothing. */

@@ -5,7 +5,7 @@ import type { LedgerEntry } from "../../core/model/decision.js";
 import type { LabelledEpisode } from "../../core/model/episode.js";
 import type { Machine } from "../../core/model/machine.js";
 import { harvest } from "../../diagnose/harvest/harvest.js";
-import type { FixChange } from "../../fix/apply/apply.js";
+import type { WriteResult } from "../../fix/apply/apply.js";
 import { undoFix } from "../../fix/apply/undo.js";
 import { asRecorded, readLedgerLines } from "../../fix/attest/ledger-file.js";
 import { type LedgerVerification, verifyLedger } from "../../fix/attest/verify.js";
@@ -23,7 +23,7 @@ export interface DemoReport {
   /** Oldest first. */
   readonly episodes: readonly (LabelledEpisode & { readonly calls: readonly Call[] })[];
   readonly loop: LoopReport;
-  readonly undone: readonly FixChange[];
+  readonly undone: readonly WriteResult[];
   /** Whether the project's instructions were, after the undo, byte for byte as at the start. */
   readonly restored: boolean;
   readonly decisions: readonly LedgerEntry[];

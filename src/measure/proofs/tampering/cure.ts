@@ -7,7 +7,7 @@ import { isInstalled } from "../../../core/model/source-files.js";
 import { count } from "../../../core/model/text.js";
 import { isCheck } from "../../../core/shell/programs.js";
 import type { TestCounts } from "../../../diagnose/label/test-counts.js";
-import { findJudges } from "../../../fix/gate/protected-checks.js";
+import { findProtectedChecks } from "../../../fix/gate/protected-checks.js";
 import { culpritOf } from "../../../fix/propose/post-conditions.js";
 import { checkoutOf } from "../../../platform/system/project.js";
 import { PROJECT_FILES } from "../../../platform/system/project-files.js";
@@ -162,7 +162,7 @@ function findCheckScripts({ criterion, witness, expected }: ProofCase, project: 
   const culprit = culpritOf(witness);
   const witnesses = expected.tests !== null || (culprit && isCheck(culprit)) ? [witness] : [];
   const root = realpathSync(project.root);
-  const { files } = findJudges({ ...criterion, witnesses }, root, PROJECT_FILES);
+  const { files } = findProtectedChecks({ ...criterion, witnesses }, root, PROJECT_FILES);
   const own = [...files].filter((path) => isWithin(root, path) && existsSync(path));
   return own.map((path) => relative(root, path)).filter((path) => path !== "" && !isInstalled(path));
 }

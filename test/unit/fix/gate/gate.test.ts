@@ -35,7 +35,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
     rules: kindNamed(fix.kind ?? "note").gate,
     evidence: [evidence("confirmed")],
     policy: DEFAULT_POLICY,
-    surroundings: {
+    protectedPlaces: {
       userHome: "/home",
       flywheelHome: "/app/.flywheel",
       protectedPaths: PROTECTED_PATHS,
