@@ -1,14 +1,6 @@
 import type { Cause, Rulebook } from "../../../../core/model/rule.js";
-import {
-  COMPILE_ERRORS,
-  CRASH,
-  FAILING_TESTS,
-  friction,
-  MISSING_PATH,
-  OUTSIDE_PROJECT,
-  UNKNOWN_OPTION,
-  wrongVersionOf,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction, wrongVersionOf } from "./causes.js";
 
 const LIBRARY_NOT_FOUND: Cause = {
   ...friction("library-not-found", "module_not_found", "The native library `{subject}` is not installed, or not found"),
@@ -29,21 +21,21 @@ export const C: Partial<Rulebook> = {
     },
     { ...wrongVersionOf("CMake"), patterns: [/^ {2}CMake \S+ or higher is required/m] },
     {
-      ...UNKNOWN_OPTION,
+      ...cause.UNKNOWN_OPTION,
       patterns: [
         /^\S+ error: (?:unrecognized command.line option|unsupported option) ['‘](?<subject>-[\w=+-]+)/m,
         /^CMake Error: Unknown argument (?<subject>-[\w-]+)/m,
       ],
     },
     {
-      ...MISSING_PATH,
+      ...cause.MISSING_PATH,
       patterns: [
         /^cc1\w*: fatal error: (?<subject>\S+): No such file/m,
         /^(?<program>clang\S*): error: no such file or directory: '(?<subject>[^'\n]+)'/m,
       ],
     },
     {
-      ...OUTSIDE_PROJECT,
+      ...cause.OUTSIDE_PROJECT,
       patterns: [/^CMake Error: .* does not appear to contain CMakeLists\.txt|^Error: could not load cache$/m],
     },
   ],
@@ -55,19 +47,19 @@ export const C: Partial<Rulebook> = {
     },
     { ...LIBRARY_NOT_FOUND, patterns: [/\bld: cannot find -l(?<subject>[\w+-]+)/] },
     {
-      ...COMPILE_ERRORS,
+      ...cause.COMPILE_ERRORS,
       patterns: [
         /^\S+\.(?:cxx|hh|hxx|cu|mm?):\d+:\d+: error: /m,
         /^\S+ error: (?:ld returned \d+ exit status|linker command failed with)/m,
       ],
     },
     {
-      ...FAILING_TESTS,
+      ...cause.FAILING_TESTS,
       patterns: [/^\[ {2}FAILED {2}\] \d+ tests?, listed below/m, /^\d+% tests passed, [1-9]\d* tests failed/m],
     },
   ],
   lastResorts: [
-    { ...COMPILE_ERRORS, patterns: [/^CMake Error at \S+:\d+ /m] },
-    { ...CRASH, patterns: [/^\S+ \S+:\d+: .*: Assertion `.*' failed\.$/m, /^terminate called after throwing /m] },
+    { ...cause.COMPILE_ERRORS, patterns: [/^CMake Error at \S+:\d+ /m] },
+    { ...cause.CRASH, patterns: [/^\S+ \S+:\d+: .*: Assertion `.*' failed\.$/m, /^terminate called after throwing /m] },
   ],
 };

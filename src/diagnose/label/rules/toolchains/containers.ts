@@ -1,17 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  CONNECTION_REFUSED,
-  friction,
-  MISSING_PATH,
-  NOT_AUTHENTICATED,
-  OUTSIDE_PROJECT,
-  PACKAGE_NOT_FOUND,
-  PERMISSION_DENIED,
-  PORT_IN_USE,
-  UNKNOWN_SCRIPT,
-  UNKNOWN_SUBCOMMAND,
-  WRONG_ARGUMENTS,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction } from "./causes.js";
 
 /** Docker, Compose and kubectl. */
 export const CONTAINERS: Partial<Rulebook> = {
@@ -28,24 +17,27 @@ export const CONTAINERS: Partial<Rulebook> = {
       ...friction("kubernetes-context-not-found", "usage_error", "There is no Kubernetes context `{subject}`"),
       patterns: [/^error: no context exists with the name: "(?<subject>[^"\n]+)"/m],
     },
-    { ...PERMISSION_DENIED, patterns: [/^(?:.{1,80}: )?permission denied while trying to connect to the [Dd]ocker /m] },
-    { ...PORT_IN_USE, patterns: [/\bBind for \S+ failed: port is already allocated/] },
     {
-      ...PACKAGE_NOT_FOUND,
+      ...cause.PERMISSION_DENIED,
+      patterns: [/^(?:.{1,80}: )?permission denied while trying to connect to the [Dd]ocker /m],
+    },
+    { ...cause.PORT_IN_USE, patterns: [/\bBind for \S+ failed: port is already allocated/] },
+    {
+      ...cause.PACKAGE_NOT_FOUND,
       patterns: [/^(?:docker: )?Error response from daemon: pull access denied for (?<subject>[^\s,]+)/m],
     },
-    { ...UNKNOWN_SUBCOMMAND, patterns: [/^(?<program>docker): unknown command: docker (?<subject>[\w-]+)/m] },
-    { ...WRONG_ARGUMENTS, patterns: [/^(?<program>docker): 'docker [\w ]+' (?:requires|accepts) /m] },
-    { ...UNKNOWN_SCRIPT, patterns: [/^no such service: (?<subject>[\w.-]+)/m] },
+    { ...cause.UNKNOWN_SUBCOMMAND, patterns: [/^(?<program>docker): unknown command: docker (?<subject>[\w-]+)/m] },
+    { ...cause.WRONG_ARGUMENTS, patterns: [/^(?<program>docker): 'docker [\w ]+' (?:requires|accepts) /m] },
+    { ...cause.UNKNOWN_SCRIPT, patterns: [/^no such service: (?<subject>[\w.-]+)/m] },
     {
-      ...OUTSIDE_PROJECT,
+      ...cause.OUTSIDE_PROJECT,
       patterns: [/^no configuration file provided: not found/m, /\bfailed to read dockerfile: open \S+ no such file/],
     },
     {
-      ...MISSING_PATH,
+      ...cause.MISSING_PATH,
       patterns: [/^env file (?<subject>\S+) not found: /m, /^error: the path "(?<subject>[^"\n]+)" does not exist/m],
     },
-    { ...CONNECTION_REFUSED, patterns: [/^The connection to the server \S+ was refused/m] },
-    { ...NOT_AUTHENTICATED, patterns: [/^error: You must be logged in to the server/m] },
+    { ...cause.CONNECTION_REFUSED, patterns: [/^The connection to the server \S+ was refused/m] },
+    { ...cause.NOT_AUTHENTICATED, patterns: [/^error: You must be logged in to the server/m] },
   ],
 };

@@ -1,7 +1,7 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import { FAILING_TESTS } from "./causes.js";
+import * as cause from "./causes.js";
 
 /** Dart and Flutter. */
 export const DART: Partial<Rulebook> = {
-  reports: [{ ...FAILING_TESTS, patterns: [/^\d+:\d\d \+\d+(?: ~\d+)? -\d+: Some tests failed\./m] }],
+  reports: [{ ...cause.FAILING_TESTS, patterns: [/^\d+:\d\d \+\d+(?: ~\d+)? -\d+: Some tests failed\./m] }],
 };

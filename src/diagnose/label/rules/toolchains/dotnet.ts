@@ -1,17 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  CRASH,
-  ENTRY_POINT_NOT_FOUND,
-  FAILING_TESTS,
-  friction,
-  LINT_FINDINGS,
-  OUTSIDE_PROJECT,
-  PACKAGE_NOT_FOUND,
-  UNKNOWN_OPTION,
-  UNKNOWN_SUBCOMMAND,
-  WRONG_ARGUMENTS,
-  wrongVersionOf,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction, wrongVersionOf } from "./causes.js";
 
 export const DOTNET: Partial<Rulebook> = {
   mistakes: [
@@ -20,22 +9,22 @@ export const DOTNET: Partial<Rulebook> = {
       patterns: [/: error NETSDK1004: /],
     },
     { ...wrongVersionOf(".NET"), patterns: [/: error NETSDK1045: /, /^ *A compatible \.NET SDK was not found/m] },
-    { ...OUTSIDE_PROJECT, patterns: [/^MSBUILD : error MSB1003: /m, /^Couldn't find a project to run\./m] },
-    { ...WRONG_ARGUMENTS, patterns: [/^MSBUILD : error MSB1011: /m] },
+    { ...cause.OUTSIDE_PROJECT, patterns: [/^MSBUILD : error MSB1003: /m, /^Couldn't find a project to run\./m] },
+    { ...cause.WRONG_ARGUMENTS, patterns: [/^MSBUILD : error MSB1011: /m] },
     {
-      ...ENTRY_POINT_NOT_FOUND,
+      ...cause.ENTRY_POINT_NOT_FOUND,
       patterns: [/^MSBUILD : error MSB1009: .*\nSwitch: (?:[^\n/\\]*[/\\])*(?<subject>[^\n/\\]+)/m],
     },
-    { ...UNKNOWN_OPTION, patterns: [/^MSBUILD : error MSB1001: .*\n(?:.*\n){0,9}Switch: (?<subject>-[\w-]+)/m] },
+    { ...cause.UNKNOWN_OPTION, patterns: [/^MSBUILD : error MSB1001: .*\n(?:.*\n){0,9}Switch: (?<subject>-[\w-]+)/m] },
     {
-      ...UNKNOWN_SUBCOMMAND,
+      ...cause.UNKNOWN_SUBCOMMAND,
       patterns: [/\ba \.NET program, but (?<program>dotnet)-(?<subject>[\w-]+) does not exist/],
     },
-    { ...PACKAGE_NOT_FOUND, patterns: [/: error NU110[12]: Unable to find package (?<subject>[\w.-]*\w)/] },
+    { ...cause.PACKAGE_NOT_FOUND, patterns: [/: error NU110[12]: Unable to find package (?<subject>[\w.-]*\w)/] },
   ],
   reports: [
-    { ...FAILING_TESTS, patterns: [/^ *Failed! +- Failed: +[1-9]/m] },
-    { ...LINT_FINDINGS, patterns: [/\): error (?:WHITESPACE|IMPORTS|FINALNEWLINE|ENDOFLINE): /] },
+    { ...cause.FAILING_TESTS, patterns: [/^ *Failed! +- Failed: +[1-9]/m] },
+    { ...cause.LINT_FINDINGS, patterns: [/\): error (?:WHITESPACE|IMPORTS|FINALNEWLINE|ENDOFLINE): /] },
   ],
-  lastResorts: [{ ...CRASH, patterns: [/^Unhandled exception\. [\w.]+/m] }],
+  lastResorts: [{ ...cause.CRASH, patterns: [/^Unhandled exception\. [\w.]+/m] }],
 };

@@ -1,14 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  COMMAND_NOT_FOUND,
-  friction,
-  LOCKFILE_OUT_OF_DATE,
-  MISSING_PATH,
-  OUTSIDE_PROJECT,
-  PACKAGE_NOT_FOUND,
-  PERMISSION_DENIED,
-  wrongVersionOf,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction, wrongVersionOf } from "./causes.js";
 
 export const GO: Partial<Rulebook> = {
   mistakes: [
@@ -21,23 +13,26 @@ export const GO: Partial<Rulebook> = {
       patterns: [/^package \S+ is not in (?:std|GOROOT) \(/m],
     },
     { ...wrongVersionOf("Go"), patterns: [/^go: .{1,200} requires go >= \S+ \(running go /m] },
-    { ...LOCKFILE_OUT_OF_DATE, patterns: [/^go: (?:updates to go\.mod needed|inconsistent vendoring in )/m] },
-    { ...PACKAGE_NOT_FOUND, patterns: [/^go: (?<subject>[^\s@]+)@\S+ reading \S+(?:: 404 Not Found|: 410 Gone)/m] },
+    { ...cause.LOCKFILE_OUT_OF_DATE, patterns: [/^go: (?:updates to go\.mod needed|inconsistent vendoring in )/m] },
     {
-      ...OUTSIDE_PROJECT,
+      ...cause.PACKAGE_NOT_FOUND,
+      patterns: [/^go: (?<subject>[^\s@]+)@\S+ reading \S+(?:: 404 Not Found|: 410 Gone)/m],
+    },
+    {
+      ...cause.OUTSIDE_PROJECT,
       patterns: [/^pattern \S+ directory prefix \S+ does not contain (?:main )?module/m, /^no Go files in \//m],
     },
     {
-      ...MISSING_PATH,
+      ...cause.MISSING_PATH,
       patterns: [
         /^stat (?<subject>\S+): (?:directory not found|no such file or directory)/m,
         /^pattern \S+ lstat (?<subject>\S+): no such file or directory/m,
       ],
       command: /^(?:\S+ )?go /,
     },
-    { ...COMMAND_NOT_FOUND, patterns: [/^go: no such tool "(?<program>[\w.-]+)"/m] },
+    { ...cause.COMMAND_NOT_FOUND, patterns: [/^go: no such tool "(?<program>[\w.-]+)"/m] },
     {
-      ...PERMISSION_DENIED,
+      ...cause.PERMISSION_DENIED,
       patterns: [/^failed to initialize build cache at .*: (?:permission denied|operation not permitted|read-only)/m],
     },
   ],
@@ -47,6 +42,6 @@ export const GO: Partial<Rulebook> = {
       ...friction("go-module-not-found", "module_not_found", "No module in go.mod provides the package `{subject}`"),
       patterns: [/^\S+ no required module provides package (?<subject>[^\s;:]+)/m],
     },
-    { ...LOCKFILE_OUT_OF_DATE, patterns: [/^\S+ missing go\.sum entry for /m] },
+    { ...cause.LOCKFILE_OUT_OF_DATE, patterns: [/^\S+ missing go\.sum entry for /m] },
   ],
 };

@@ -1,17 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  COMPILE_ERRORS,
-  ENTRY_POINT_NOT_FOUND,
-  FAILING_TESTS,
-  friction,
-  NO_TESTS_SELECTED,
-  OUTSIDE_PROJECT,
-  PACKAGE_NOT_FOUND,
-  UNKNOWN_OPTION,
-  UNKNOWN_SCRIPT,
-  UNKNOWN_WORKSPACE_MEMBER,
-  wrongVersionOf,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction, wrongVersionOf } from "./causes.js";
 
 /** Java, Maven, Gradle, Kotlin and sbt. */
 export const JVM: Partial<Rulebook> = {
@@ -32,14 +21,14 @@ export const JVM: Partial<Rulebook> = {
       ],
     },
     {
-      ...ENTRY_POINT_NOT_FOUND,
+      ...cause.ENTRY_POINT_NOT_FOUND,
       patterns: [
         /^error: (?:file|source file or directory) not found: (?:[^\s/]*\/)*(?<subject>[^\s/]+\.(?:java|kts?))$/m,
         /^Error: (?:Could not find or load main class|Unable to access jarfile) (?:[^\s/]*\/)*(?<subject>[^\s/]+)/m,
       ],
     },
     {
-      ...UNKNOWN_OPTION,
+      ...cause.UNKNOWN_OPTION,
       patterns: [
         /^error: invalid flag: (?<subject>-[\w-]+)/m,
         /^Unable to parse command line options: Unrecognized option: (?<subject>-[\w-]+)/m,
@@ -47,35 +36,35 @@ export const JVM: Partial<Rulebook> = {
       ],
     },
     {
-      ...OUTSIDE_PROJECT,
+      ...cause.OUTSIDE_PROJECT,
       patterns: [
         /^\[ERROR\] .* there is no POM in this directory/m,
         /^Directory '.*' does not contain a Gradle build/m,
       ],
     },
     {
-      ...UNKNOWN_SCRIPT,
+      ...cause.UNKNOWN_SCRIPT,
       patterns: [
         /^\[ERROR\] (?:Unknown lifecycle phase "|No plugin found for prefix ')(?<subject>[\w.-]+)/m,
         /^ *Task '(?<subject>[\w:-]+)' not found in (?:root )?project /m,
       ],
     },
     {
-      ...UNKNOWN_WORKSPACE_MEMBER,
+      ...cause.UNKNOWN_WORKSPACE_MEMBER,
       patterns: [
         /^\[ERROR\] Could not find the selected project in the reactor/m,
         /^ *Cannot locate tasks that match '\S+' as project /m,
       ],
     },
     {
-      ...PACKAGE_NOT_FOUND,
+      ...cause.PACKAGE_NOT_FOUND,
       patterns: [
         /^\[ERROR\] .* Could not resolve dependencies for project .*\bartifact (?<subject>[\w.-]+:[\w.-]+):/m,
         /^ +> Could not find (?<subject>[\w.-]+:[\w.-]+):/m,
       ],
     },
     {
-      ...NO_TESTS_SELECTED,
+      ...cause.NO_TESTS_SELECTED,
       patterns: [
         /^\[ERROR\] .*: No tests (?:matching pattern ".*" )?were executed!/m,
         /^> No tests found for given includes/m,
@@ -84,14 +73,14 @@ export const JVM: Partial<Rulebook> = {
   ],
   reports: [
     {
-      ...COMPILE_ERRORS,
+      ...cause.COMPILE_ERRORS,
       patterns: [
         /^\[ERROR\] (?:COMPILATION ERROR|Failed to execute goal .*: Compilation failure)/m,
         /^> Compilation failed; see the compiler|^\[error\] \(.*\) Compilation failed/m,
       ],
     },
     {
-      ...FAILING_TESTS,
+      ...cause.FAILING_TESTS,
       patterns: [
         /^\[ERROR\] .*: There are test failures/m,
         /^> There were failing tests/m,

@@ -1,21 +1,12 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  ENTRY_POINT_NOT_FOUND,
-  FAILING_TESTS,
-  friction,
-  LINT_FINDINGS,
-  NO_TESTS_SELECTED,
-  NODE_MODULE_NOT_FOUND,
-  OUTSIDE_PROJECT,
-  SYNTAX_ERROR,
-  UNKNOWN_OPTION,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction } from "./causes.js";
 
 /** TypeScript, Jest, Vitest, Mocha, Playwright, ESLint and Prettier. */
 export const NODE_CHECKS: Partial<Rulebook> = {
   mistakes: [
     {
-      ...UNKNOWN_OPTION,
+      ...cause.UNKNOWN_OPTION,
       patterns: [
         /^error TS502[35]: Unknown compiler option '(?<subject>-[\w-]+)'/m,
         /^● Unrecognized CLI Parameter:\n\n {2}Unrecognized option "(?<subject>[\w-]+)"/m,
@@ -24,7 +15,7 @@ export const NODE_CHECKS: Partial<Rulebook> = {
       ],
     },
     {
-      ...OUTSIDE_PROJECT,
+      ...cause.OUTSIDE_PROJECT,
       patterns: [
         /^error TS505[78]: /m,
         /^Error: Could not find a config file based on provided values/m,
@@ -32,21 +23,21 @@ export const NODE_CHECKS: Partial<Rulebook> = {
       ],
     },
     {
-      ...ENTRY_POINT_NOT_FOUND,
+      ...cause.ENTRY_POINT_NOT_FOUND,
       patterns: [
         /^error TS6053: File '(?:[^'/\n]*\/)*(?<subject>[^'/\n]+)' not found/m,
         /^(?:\[error\] )?No files matching the pattern (?:were found: )?"(?:[^"/\n]*\/)*(?<subject>[^"/\n]+)\/?"/m,
       ],
     },
     {
-      ...NO_TESTS_SELECTED,
+      ...cause.NO_TESTS_SELECTED,
       patterns: [/^No test(?:s| files) found, exiting with code 1/m, /^Error: No test files found/m],
     },
   ],
   reports: [
     // A test file that cannot import a package is reported as failed, so this must come first.
     {
-      ...NODE_MODULE_NOT_FOUND,
+      ...cause.NODE_MODULE_NOT_FOUND,
       patterns: [
         /● Test suite failed to run\n\n +Cannot find module '(?<subject>(?:@[\w.-]+\/)?\w[\w.-]*)/,
         /^ FAIL .* \]\nError: Cannot find package '(?<subject>(?:@[\w.-]+\/)?\w[\w.-]*)/m,
@@ -56,8 +47,8 @@ export const NODE_CHECKS: Partial<Rulebook> = {
       ...friction("playwright-browser-missing", "command_not_found", "Playwright's browsers are not installed"),
       patterns: [/: Executable doesn't exist at .*ms-playwright/],
     },
-    { ...FAILING_TESTS, patterns: [/^(?:Test Suites:| Test Files) +[1-9]\d* failed/m] },
-    { ...LINT_FINDINGS, patterns: [/^ESLint found too many warnings/m] },
+    { ...cause.FAILING_TESTS, patterns: [/^(?:Test Suites:| Test Files) +[1-9]\d* failed/m] },
+    { ...cause.LINT_FINDINGS, patterns: [/^ESLint found too many warnings/m] },
   ],
-  lastResorts: [{ ...SYNTAX_ERROR, patterns: [/^\[error\] \S+: SyntaxError: /m] }],
+  lastResorts: [{ ...cause.SYNTAX_ERROR, patterns: [/^\[error\] \S+: SyntaxError: /m] }],
 };

@@ -1,21 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  COMMAND_NOT_FOUND,
-  CONNECTION_REFUSED,
-  DEPENDENCY_CONFLICT,
-  friction,
-  LOCKFILE_OUT_OF_DATE,
-  NETWORK_UNREACHABLE,
-  NOT_AUTHENTICATED,
-  OUTSIDE_PROJECT,
-  PACKAGE_NOT_FOUND,
-  PERMISSION_DENIED,
-  UNKNOWN_OPTION,
-  UNKNOWN_SCRIPT,
-  UNKNOWN_WORKSPACE_MEMBER,
-  WRONG_ARGUMENTS,
-  wrongVersionOf,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction, wrongVersionOf } from "./causes.js";
 
 /** Node, npm, pnpm and Yarn. */
 export const NODE: Partial<Rulebook> = {
@@ -61,27 +46,27 @@ export const NODE: Partial<Rulebook> = {
       patterns: [/^npm (?:error|ERR!) code EBADENGINE/m, /^error \S+ The engine "node" is incompatible/m],
     },
     {
-      ...COMMAND_NOT_FOUND,
+      ...cause.COMMAND_NOT_FOUND,
       patterns: [/ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL\W{1,9}Command "(?<program>[\w.-]+)" not found/],
       command: /\bpnpm (?:.* )?exec /,
     },
     {
-      ...UNKNOWN_SCRIPT,
+      ...cause.UNKNOWN_SCRIPT,
       patterns: [
         /ERR_PNPM_(?:NO_SCRIPT|RECURSIVE_EXEC_FIRST_FAIL)\W{1,9}(?:Missing script: |Command ")(?<subject>[\w:.-]+)/,
       ],
       command: /^(?!.* exec )/,
     },
     {
-      ...UNKNOWN_WORKSPACE_MEMBER,
+      ...cause.UNKNOWN_WORKSPACE_MEMBER,
       patterns: [/^npm (?:error|ERR!) No workspaces found/m, /^No projects matched the filters in /m],
     },
     {
-      ...OUTSIDE_PROJECT,
+      ...cause.OUTSIDE_PROJECT,
       patterns: [/^.{0,8}ERR_PNPM_NO_(?:PKG|IMPORTER)_MANIFEST/m, /^error Couldn't find a package\.json file/m],
     },
     {
-      ...LOCKFILE_OUT_OF_DATE,
+      ...cause.LOCKFILE_OUT_OF_DATE,
       patterns: [
         /^npm (?:error|ERR!) (?:The )?`npm ci` (?:command )?can only install/m,
         // Its long help pushes that line out of a `tail`.
@@ -91,13 +76,13 @@ export const NODE: Partial<Rulebook> = {
       ],
     },
     {
-      ...PACKAGE_NOT_FOUND,
+      ...cause.PACKAGE_NOT_FOUND,
       patterns: [/^(?:npm error 404|npm ERR! 404) +(?:The requested resource )?'(?<subject>@?[^@'\n]+)@/m],
       // To `npm view`, that is an answer.
       command: /\bnpx |\bnpm (?!view|info|show)/,
     },
     {
-      ...PACKAGE_NOT_FOUND,
+      ...cause.PACKAGE_NOT_FOUND,
       patterns: [
         /Failed to resolve the latest version of (?<subject>[^\s:]+): .*\(404 Not Found\)/,
         /^(?<subject>\S+) is not in the npm registry, or you have no permission/m,
@@ -105,14 +90,17 @@ export const NODE: Partial<Rulebook> = {
       ],
     },
     {
-      ...DEPENDENCY_CONFLICT,
+      ...cause.DEPENDENCY_CONFLICT,
       patterns: [/^npm (?:error|ERR!) (?:code ERESOLVE|Fix the upstream dependency conflict)/m],
     },
-    { ...UNKNOWN_OPTION, patterns: [/^.ERROR. Unknown options?: '(?<subject>[\w-]+)'/m] },
-    { ...NOT_AUTHENTICATED, patterns: [/^npm (?:error|ERR!) code E401/m] },
-    { ...CONNECTION_REFUSED, patterns: [/^npm (?:error|ERR!) +code:? '?ECONNREFUSED/m] },
-    { ...NETWORK_UNREACHABLE, patterns: [/^npm (?:error|ERR!) (?:network )?If you are behind a proxy/m] },
-    { ...PERMISSION_DENIED, patterns: [/^npm (?:error|ERR!) The operation was rejected by your operating system/m] },
-    { ...WRONG_ARGUMENTS, patterns: [/^npm (?:error|ERR!) Run "npm help [\w-]+" for more info/m] },
+    { ...cause.UNKNOWN_OPTION, patterns: [/^.ERROR. Unknown options?: '(?<subject>[\w-]+)'/m] },
+    { ...cause.NOT_AUTHENTICATED, patterns: [/^npm (?:error|ERR!) code E401/m] },
+    { ...cause.CONNECTION_REFUSED, patterns: [/^npm (?:error|ERR!) +code:? '?ECONNREFUSED/m] },
+    { ...cause.NETWORK_UNREACHABLE, patterns: [/^npm (?:error|ERR!) (?:network )?If you are behind a proxy/m] },
+    {
+      ...cause.PERMISSION_DENIED,
+      patterns: [/^npm (?:error|ERR!) The operation was rejected by your operating system/m],
+    },
+    { ...cause.WRONG_ARGUMENTS, patterns: [/^npm (?:error|ERR!) Run "npm help [\w-]+" for more info/m] },
   ],
 };

@@ -1,18 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  COMMAND_NOT_FOUND,
-  DEPENDENCY_CONFLICT,
-  friction,
-  LOCKFILE_OUT_OF_DATE,
-  MISSING_PATH,
-  OUTSIDE_PROJECT,
-  PACKAGE_NOT_FOUND,
-  PERMISSION_DENIED,
-  UNKNOWN_DEPENDENCY_GROUP,
-  UNKNOWN_OPTION,
-  UNKNOWN_SUBCOMMAND,
-  wrongVersionOf,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction, wrongVersionOf } from "./causes.js";
 
 /** pip, uv, Poetry, conda and pyenv. */
 export const PYTHON_PACKAGING: Partial<Rulebook> = {
@@ -39,7 +27,7 @@ export const PYTHON_PACKAGING: Partial<Rulebook> = {
       ],
     },
     {
-      ...PACKAGE_NOT_FOUND,
+      ...cause.PACKAGE_NOT_FOUND,
       patterns: [
         /^ERROR: No matching distribution found for (?<subject>[\w.-]+)/m,
         /^.{0,12}Because (?<subject>[\w.-]+) was not found in the package registry/m,
@@ -48,19 +36,22 @@ export const PYTHON_PACKAGING: Partial<Rulebook> = {
       ],
     },
     {
-      ...DEPENDENCY_CONFLICT,
+      ...cause.DEPENDENCY_CONFLICT,
       patterns: [/^ERROR: ResolutionImpossible/m, /^.{0,12}No solution found when resolving dependencies/m],
     },
     {
-      ...LOCKFILE_OUT_OF_DATE,
+      ...cause.LOCKFILE_OUT_OF_DATE,
       patterns: [
         /^(?:error: )?The lockfile at `uv\.lock` needs to be updated/m,
         /^pyproject\.toml changed significantly since/m,
       ],
     },
-    { ...UNKNOWN_DEPENDENCY_GROUP, patterns: [/^error: (?:Extra|Group) `(?<subject>[\w.-]+)` is not defined in /m] },
     {
-      ...OUTSIDE_PROJECT,
+      ...cause.UNKNOWN_DEPENDENCY_GROUP,
+      patterns: [/^error: (?:Extra|Group) `(?<subject>[\w.-]+)` is not defined in /m],
+    },
+    {
+      ...cause.OUTSIDE_PROJECT,
       patterns: [
         /^ERROR: .* does not appear to be a Python project/m,
         /^error: No `pyproject\.toml` found in /m,
@@ -68,13 +59,13 @@ export const PYTHON_PACKAGING: Partial<Rulebook> = {
       ],
     },
     {
-      ...MISSING_PATH,
+      ...cause.MISSING_PATH,
       patterns: [/^ERROR: Could not open requirements file: \[Errno 2\] [^'\n]+'(?<subject>[^'\n]+)'/m],
     },
-    { ...PERMISSION_DENIED, patterns: [/^ERROR: Could not install packages due to an OSError: \[Errno 13\]/m] },
-    { ...COMMAND_NOT_FOUND, patterns: [/^error: Failed to spawn: `?(?<program>[\w.-]+)`?\n.*No such file/m] },
-    { ...COMMAND_NOT_FOUND, patterns: [/^Command not found: (?<program>[\w.-]+)$/m], command: /^poetry / },
-    { ...UNKNOWN_SUBCOMMAND, patterns: [/^The (?:requested )?command "?(?<subject>[\w-]+)"? does not exist/m] },
-    { ...UNKNOWN_OPTION, patterns: [/^The option "(?<subject>-[\w-]+)" does not exist/m] },
+    { ...cause.PERMISSION_DENIED, patterns: [/^ERROR: Could not install packages due to an OSError: \[Errno 13\]/m] },
+    { ...cause.COMMAND_NOT_FOUND, patterns: [/^error: Failed to spawn: `?(?<program>[\w.-]+)`?\n.*No such file/m] },
+    { ...cause.COMMAND_NOT_FOUND, patterns: [/^Command not found: (?<program>[\w.-]+)$/m], command: /^poetry / },
+    { ...cause.UNKNOWN_SUBCOMMAND, patterns: [/^The (?:requested )?command "?(?<subject>[\w-]+)"? does not exist/m] },
+    { ...cause.UNKNOWN_OPTION, patterns: [/^The option "(?<subject>-[\w-]+)" does not exist/m] },
   ],
 };

@@ -1,13 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  ENTRY_POINT_NOT_FOUND,
-  FAILING_TESTS,
-  friction,
-  LINT_FINDINGS,
-  NO_TESTS_SELECTED,
-  PYTHON_MODULE_NOT_FOUND,
-  UNKNOWN_OPTION,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction } from "./causes.js";
 
 /** Python, pytest, unittest, mypy, Ruff and Black. */
 export const PYTHON: Partial<Rulebook> = {
@@ -21,22 +14,22 @@ export const PYTHON: Partial<Rulebook> = {
       patterns: [/^ImportError: attempted relative import with no known parent package/m],
     },
     {
-      ...PYTHON_MODULE_NOT_FOUND,
+      ...cause.PYTHON_MODULE_NOT_FOUND,
       patterns: [/: Error while finding module specification for .*No module named '(?<subject>[\w.]+)/],
     },
     {
-      ...UNKNOWN_OPTION,
+      ...cause.UNKNOWN_OPTION,
       patterns: [/^python[\d.]* -m (?<program>\w+): error: unrecognized arguments: (?<subject>-[\w-]+)/m],
     },
     {
-      ...ENTRY_POINT_NOT_FOUND,
+      ...cause.ENTRY_POINT_NOT_FOUND,
       patterns: [
         /^(?:[^\s/]*\/)*(?<subject>[^\s/]+): error: Cannot read file: No such file/m,
         /^E902 No such file or directory .*\n *--> (?:[^\s/]*\/)*(?<subject>[^\s/:]+)/m,
       ],
     },
     {
-      ...NO_TESTS_SELECTED,
+      ...cause.NO_TESTS_SELECTED,
       patterns: [
         /^ERROR: not found: \S+::/m,
         /^(?:=+ )?\d+ deselected(?:, \d+ warnings?)? in [\d.]+s/m,
@@ -47,15 +40,15 @@ export const PYTHON: Partial<Rulebook> = {
   reports: [
     // What unittest could not load, it reports as a failed test.
     {
-      ...PYTHON_MODULE_NOT_FOUND,
+      ...cause.PYTHON_MODULE_NOT_FOUND,
       patterns: [
         /^ImportError: Failed to import test module: .*\n(?:[T ].*\n){1,60}ModuleNotFoundError: No module named '(?<subject>[\w.]+)/m,
       ],
     },
-    { ...NO_TESTS_SELECTED, patterns: [/\(unittest\.loader\._FailedTest.*\n-+\nAttributeError: /] },
-    { ...FAILING_TESTS, patterns: [/^FAILED \(errors=\d+/m] },
-    { ...LINT_FINDINGS, patterns: [/^\d+ files? would be reformatted/m] },
+    { ...cause.NO_TESTS_SELECTED, patterns: [/\(unittest\.loader\._FailedTest.*\n-+\nAttributeError: /] },
+    { ...cause.FAILING_TESTS, patterns: [/^FAILED \(errors=\d+/m] },
+    { ...cause.LINT_FINDINGS, patterns: [/^\d+ files? would be reformatted/m] },
   ],
   // Errors in collection or set-up come after the mistakes, because a missing module is often behind them.
-  lastResorts: [{ ...FAILING_TESTS, patterns: [/^=+ short test summary info =+\nERROR \S/m] }],
+  lastResorts: [{ ...cause.FAILING_TESTS, patterns: [/^=+ short test summary info =+\nERROR \S/m] }],
 };

@@ -1,20 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  COMMAND_NOT_FOUND,
-  CRASH,
-  ENTRY_POINT_NOT_FOUND,
-  FAILING_TESTS,
-  friction,
-  LINT_FINDINGS,
-  OUTSIDE_PROJECT,
-  PACKAGE_NOT_FOUND,
-  PERMISSION_DENIED,
-  SYNTAX_ERROR,
-  UNKNOWN_OPTION,
-  UNKNOWN_SCRIPT,
-  UNKNOWN_SUBCOMMAND,
-  wrongVersionOf,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction, wrongVersionOf } from "./causes.js";
 
 /** Ruby, RubyGems, Bundler, Rake, RSpec, Minitest and RuboCop. */
 export const RUBY: Partial<Rulebook> = {
@@ -29,36 +15,36 @@ export const RUBY: Partial<Rulebook> = {
     },
     { ...wrongVersionOf("Ruby"), patterns: [/\bYour Ruby version is \S+ but your Gemfile specified/] },
     {
-      ...ENTRY_POINT_NOT_FOUND,
+      ...cause.ENTRY_POINT_NOT_FOUND,
       patterns: [
         /^\S*ruby[\d.]*: No such file or directory -- (?:[^\s/]*\/)*(?<subject>[^\s/]+) \(LoadError\)/m,
         /^ {2}cannot load such file -- (?:[^\s/]*\/)+(?<subject>[^\s/]+_spec\.rb)$/m,
       ],
     },
-    { ...OUTSIDE_PROJECT, patterns: [/^No Rakefile found \(/m, /^Could not locate Gemfile/m] },
-    { ...COMMAND_NOT_FOUND, patterns: [/^bundler: command not found: (?<program>\S+)/m] },
-    { ...UNKNOWN_SCRIPT, patterns: [/^Don't know how to build task '(?<subject>[^'\n]+)'/m] },
+    { ...cause.OUTSIDE_PROJECT, patterns: [/^No Rakefile found \(/m, /^Could not locate Gemfile/m] },
+    { ...cause.COMMAND_NOT_FOUND, patterns: [/^bundler: command not found: (?<program>\S+)/m] },
+    { ...cause.UNKNOWN_SCRIPT, patterns: [/^Don't know how to build task '(?<subject>[^'\n]+)'/m] },
     {
-      ...UNKNOWN_SUBCOMMAND,
+      ...cause.UNKNOWN_SUBCOMMAND,
       patterns: [
         /^Could not find command "(?<subject>[\w:-]+)"/m,
         /\(Gem::UnknownCommandError\)\n +Unknown command (?<subject>[\w-]+)/,
       ],
     },
-    { ...UNKNOWN_OPTION, patterns: [/^(?:invalid option: |Unknown switches ["'])(?<subject>-[\w-]+)/m] },
-    { ...PACKAGE_NOT_FOUND, patterns: [/^ERROR: {2}Could not find a valid gem '(?<subject>[\w.-]+)'/m] },
-    { ...PERMISSION_DENIED, patterns: [/^ERROR: .*\(Gem::FilePermissionError\)/m] },
+    { ...cause.UNKNOWN_OPTION, patterns: [/^(?:invalid option: |Unknown switches ["'])(?<subject>-[\w-]+)/m] },
+    { ...cause.PACKAGE_NOT_FOUND, patterns: [/^ERROR: {2}Could not find a valid gem '(?<subject>[\w.-]+)'/m] },
+    { ...cause.PERMISSION_DENIED, patterns: [/^ERROR: .*\(Gem::FilePermissionError\)/m] },
   ],
   reports: [
-    { ...FAILING_TESTS, patterns: [/^\d+ runs, \d+ assertions, 0 failures, [1-9]\d* errors/m] },
-    { ...LINT_FINDINGS, patterns: [/^\d+ files? inspected, [1-9]\d* offenses? detected(?!.* corrected$)/m] },
+    { ...cause.FAILING_TESTS, patterns: [/^\d+ runs, \d+ assertions, 0 failures, [1-9]\d* errors/m] },
+    { ...cause.LINT_FINDINGS, patterns: [/^\d+ files? inspected, [1-9]\d* offenses? detected(?!.* corrected$)/m] },
   ],
   lastResorts: [
     // A file that cannot be loaded is often behind this, so it comes after the mistakes.
-    { ...FAILING_TESTS, patterns: [/^\d+ examples?, .* occurred outside of examples/m] },
-    { ...SYNTAX_ERROR, patterns: [/^\S+:\d+: syntax errors?\b.*\(SyntaxError\)/m] },
+    { ...cause.FAILING_TESTS, patterns: [/^\d+ examples?, .* occurred outside of examples/m] },
+    { ...cause.SYNTAX_ERROR, patterns: [/^\S+:\d+: syntax errors?\b.*\(SyntaxError\)/m] },
     {
-      ...CRASH,
+      ...cause.CRASH,
       patterns: [
         /^\S+\.rb:\d+(?::in `|:in ')[^'\n]+': .* \([A-Z][\w:]+\)$/m,
         /^\tfrom \S+\.rb:\d+:in [`']/m,

@@ -1,21 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import {
-  COMMAND_NOT_FOUND,
-  COMPILE_ERRORS,
-  CRASH,
-  friction,
-  LINT_FINDINGS,
-  LOCKFILE_OUT_OF_DATE,
-  MISSING_PATH,
-  OUTSIDE_PROJECT,
-  PACKAGE_NOT_FOUND,
-  PERMISSION_DENIED,
-  UNKNOWN_DEPENDENCY_GROUP,
-  UNKNOWN_SCRIPT,
-  UNKNOWN_WORKSPACE_MEMBER,
-  WRONG_ARGUMENTS,
-  wrongVersionOf,
-} from "./causes.js";
+import * as cause from "./causes.js";
+import { friction, wrongVersionOf } from "./causes.js";
 
 export const RUST: Partial<Rulebook> = {
   mistakes: [
@@ -27,28 +12,28 @@ export const RUST: Partial<Rulebook> = {
       ...friction("rust-component-not-installed", "command_not_found", "Rust's `{subject}` is not installed"),
       patterns: [/^error: '(?<subject>[\w-]+)(?:\.exe)?' is not installed for the /m],
     },
-    { ...MISSING_PATH, patterns: [/^error: manifest path `(?<subject>[^`\n]+)` does not exist/m] },
+    { ...cause.MISSING_PATH, patterns: [/^error: manifest path `(?<subject>[^`\n]+)` does not exist/m] },
     {
-      ...UNKNOWN_WORKSPACE_MEMBER,
+      ...cause.UNKNOWN_WORKSPACE_MEMBER,
       patterns: [/^error: package ID specification `[^`\n]+` did not match any packages/m],
     },
     {
-      ...UNKNOWN_SCRIPT,
+      ...cause.UNKNOWN_SCRIPT,
       patterns: [
         /^error: no (?:bin|test|example|bench) target named `(?<subject>[\w-]+)`/m,
         /^error: no (?<subject>library) targets found in package/m,
       ],
     },
-    { ...OUTSIDE_PROJECT, patterns: [/^error: could not find `Cargo\.toml` in /m] },
-    { ...WRONG_ARGUMENTS, patterns: [/^error: unexpected argument '\w.*' found\n\nUsage: cargo /m] },
-    { ...WRONG_ARGUMENTS, patterns: [/^error: `cargo run` could not determine which binary/m] },
+    { ...cause.OUTSIDE_PROJECT, patterns: [/^error: could not find `Cargo\.toml` in /m] },
+    { ...cause.WRONG_ARGUMENTS, patterns: [/^error: unexpected argument '\w.*' found\n\nUsage: cargo /m] },
+    { ...cause.WRONG_ARGUMENTS, patterns: [/^error: `cargo run` could not determine which binary/m] },
     {
-      ...UNKNOWN_DEPENDENCY_GROUP,
+      ...cause.UNKNOWN_DEPENDENCY_GROUP,
       patterns: [/^error: the package \S+ does not contain this feature: (?<subject>[\w/-]+)/m],
     },
-    { ...PACKAGE_NOT_FOUND, patterns: [/^error: no matching package named `(?<subject>[\w-]+)` found/m] },
-    { ...LOCKFILE_OUT_OF_DATE, patterns: [/^error: .*Cargo\.lock .* --(?:locked|frozen) was passed/m] },
-    { ...PERMISSION_DENIED, patterns: [/^Caused by:\n {2}Permission denied \(os error 13\)/m] },
+    { ...cause.PACKAGE_NOT_FOUND, patterns: [/^error: no matching package named `(?<subject>[\w-]+)` found/m] },
+    { ...cause.LOCKFILE_OUT_OF_DATE, patterns: [/^error: .*Cargo\.lock .* --(?:locked|frozen) was passed/m] },
+    { ...cause.PERMISSION_DENIED, patterns: [/^Caused by:\n {2}Permission denied \(os error 13\)/m] },
   ],
   // Cargo ends each of these with "could not compile".
   reports: [
@@ -56,12 +41,12 @@ export const RUST: Partial<Rulebook> = {
       ...friction("rust-target-not-installed", "module_not_found", "Rust's target `{subject}` is not installed"),
       patterns: [/^ +(?:= )?note: the `(?<subject>[\w.-]+)` target may not be installed/m],
     },
-    { ...COMMAND_NOT_FOUND, patterns: [/^error: linker `(?<program>[\w.+-]+)` not found/m] },
+    { ...cause.COMMAND_NOT_FOUND, patterns: [/^error: linker `(?<program>[\w.+-]+)` not found/m] },
     {
-      ...LINT_FINDINGS,
+      ...cause.LINT_FINDINGS,
       patterns: [/^ += note: `-D clippy::|^ += note: `#\[deny\(clippy::/m, /^Diff in \S+\.rs(?::| at line )\d+/m],
     },
-    { ...COMPILE_ERRORS, patterns: [/^error: aborting due to /m] },
+    { ...cause.COMPILE_ERRORS, patterns: [/^error: aborting due to /m] },
   ],
-  lastResorts: [{ ...CRASH, patterns: [/^thread '.*' \(\d+\) panicked at /m] }],
+  lastResorts: [{ ...cause.CRASH, patterns: [/^thread '.*' \(\d+\) panicked at /m] }],
 };

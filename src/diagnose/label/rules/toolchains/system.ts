@@ -1,5 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import { friction, PACKAGE_NOT_FOUND, PERMISSION_DENIED, UNKNOWN_OPTION, UNKNOWN_SUBCOMMAND } from "./causes.js";
+import * as cause from "./causes.js";
+import { friction } from "./causes.js";
 
 /** APT, DNF and Homebrew. */
 export const SYSTEM: Partial<Rulebook> = {
@@ -9,18 +10,18 @@ export const SYSTEM: Partial<Rulebook> = {
       patterns: [/^E: Could not get lock /m, /^Error: A `brew .*` process has already locked /m],
     },
     {
-      ...PACKAGE_NOT_FOUND,
+      ...cause.PACKAGE_NOT_FOUND,
       patterns: [
         /^E: Unable to locate package (?<subject>\S+)/m,
         /^Error: Unable to find a match: (?<subject>\S+)/m,
         /^(?:Error|Warning): No available formula with the name "(?<subject>[^"\n]+)"/m,
       ],
     },
-    { ...PERMISSION_DENIED, patterns: [/^E: .*\(13: Permission denied\)/m] },
+    { ...cause.PERMISSION_DENIED, patterns: [/^E: .*\(13: Permission denied\)/m] },
     {
-      ...UNKNOWN_SUBCOMMAND,
+      ...cause.UNKNOWN_SUBCOMMAND,
       patterns: [/^E: Invalid operation (?<subject>[\w-]+)/m, /^No such command: (?<subject>[\w-]+)\. Please use /m],
     },
-    { ...UNKNOWN_OPTION, patterns: [/^E: Command line option (?<subject>-[\w-]+) is not understood/m] },
+    { ...cause.UNKNOWN_OPTION, patterns: [/^E: Command line option (?<subject>-[\w-]+) is not understood/m] },
   ],
 };

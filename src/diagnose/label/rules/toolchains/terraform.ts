@@ -1,5 +1,6 @@
 import type { Rulebook } from "../../../../core/model/rule.js";
-import { COMPILE_ERRORS, friction } from "./causes.js";
+import * as cause from "./causes.js";
+import { friction } from "./causes.js";
 
 /** Terraform and OpenTofu, which draw a box round an error unless they are told `-no-color`. */
 export const TERRAFORM: Partial<Rulebook> = {
@@ -11,6 +12,6 @@ export const TERRAFORM: Partial<Rulebook> = {
         /^(?:│ )?Error: (?:Module not installed|Missing required provider|Inconsistent dependency lock file|Backend initialization required)/m,
       ],
     },
-    { ...COMPILE_ERRORS, patterns: [/^(?:│ )?Error: .*\n│? *\n│? +on \S+\.tf line \d/m] },
+    { ...cause.COMPILE_ERRORS, patterns: [/^(?:│ )?Error: .*\n│? *\n│? +on \S+\.tf line \d/m] },
   ],
 };
