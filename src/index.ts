@@ -11,10 +11,10 @@ export type { Capture, Checkout, Label, Outcome, StartingCheckout, Tier } from "
 export { type ErrorCode, FlywheelError } from "./core/model/errors.js";
 export type { Effect, Evidence, TrialVerdict, Verdict } from "./core/model/evidence.js";
 export type { FieldForecast, FieldWait } from "./core/model/field.js";
-export type { Finding } from "./core/model/finding.js";
 export type { Author, Draft, FixKind, FixState, Scope, StoredFix } from "./core/model/fix.js";
 export type { CurvePoint, LearningRun, Lesson, Study } from "./core/model/learning.js";
 export type { Observation } from "./core/model/observation.js";
+export type { Finding } from "./core/model/run.js";
 export type { FailureClass, Nature, Signature } from "./core/model/signature.js";
 export type { ArmOutcome, Trial, TrialPair, TrialTask, VoidPair } from "./core/model/trial.js";
 export { type JudgeOptions, judgePairs, type Pair, type PairsJudgement } from "./core/stats/pairs.js";
@@ -61,7 +61,8 @@ export type {
 } from "./measure/proofs/calibrate.js";
 export type { MeasureOptions } from "./measure/proofs/measure.js";
 export type { RunLimits } from "./measure/proofs/witnesses.js";
-export type { WorkerEvent, WorkerOptions, WorkerReport } from "./measure/runs/worker/options.js";
+export type { WorkerEvent } from "./measure/runs/worker/job-handler.js";
+export type { WorkerOptions, WorkerReport } from "./measure/runs/worker/worker.js";
 export type { TrialOptions } from "./measure/trial/options.js";
 export type { TrialPlan } from "./measure/trial/plan.js";
 export type { RunTrialOptions, TrialReport } from "./measure/trial/run.js";

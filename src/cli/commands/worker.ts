@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { count } from "../../core/model/text.js";
-import type { WorkerEvent, WorkerOptions } from "../../measure/runs/worker/options.js";
+import type { WorkerEvent } from "../../measure/runs/worker/job-handler.js";
+import type { WorkerOptions } from "../../measure/runs/worker/worker.js";
 import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
 import { untilStopped } from "../stop-signal.js";
 import { notice, oneLine, show } from "../terminal.js";

@@ -1,5 +1,4 @@
-import type { Finding } from "../../core/model/finding.js";
-import type { RunCall } from "../../core/model/run.js";
+import type { Finding, RunCall } from "../../core/model/run.js";
 import { clipEnd, count, percent } from "../../core/model/text.js";
 import type { BlameReport } from "../../measure/blame/blame.js";
 import type { RunDetail, RunEpisode } from "../../measure/blame/episodes.js";

@@ -1,13 +1,20 @@
 import { distinct, sum } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Finding } from "../../core/model/finding.js";
-import { type BudgetLimit, isSimulated, type Run, type RunCall, type RunJob, runIdOf } from "../../core/model/run.js";
+import {
+  type BudgetLimit,
+  type Finding,
+  isSimulated,
+  type Run,
+  type RunCall,
+  type RunJob,
+  runIdOf,
+} from "../../core/model/run.js";
 import { type Belief, beliefFrom, credibleRange, type Probe } from "../../core/stats/bisection.js";
 import type { Context } from "../../platform/context.js";
 import type { Spending } from "../runs/budget.js";
 import { obstacleToRestoring } from "../runs/calls.js";
 import { type ExecutorOptions, type RunExecutor, withExecutor } from "../runs/executor.js";
-import { findExposedChecks } from "../suites/secrets.js";
+import { findExposedChecks } from "../suites/find.js";
 
 const RANGE_SHARE = 0.95;
 

@@ -1,7 +1,7 @@
 import type { Label } from "../../core/model/episode.js";
-import type { Finding } from "../../core/model/finding.js";
 import {
   type AgentChoice,
+  type Finding,
   isSimulated,
   type Run,
   type RunCall,

@@ -5,7 +5,7 @@ import { isWithin } from "../../core/model/paths.js";
 import type { TextFile } from "../../core/model/run.js";
 import type { Snapshots } from "../runs/snapshots.js";
 import { inlineFiles, readHiddenFiles, required, resolveFolder, scriptOf } from "./fields.js";
-import { findSuite } from "./find.js";
+import { findSuite, listCheckFiles } from "./find.js";
 import {
   badTask,
   FORMAT_REMEDY,
@@ -16,7 +16,6 @@ import {
   type SuiteTask,
   type WrittenTask,
 } from "./format.js";
-import { listCheckFiles } from "./secrets.js";
 
 interface CheckedTask extends Omit<SuiteTask, "workspace"> {
   readonly fixture: string | readonly TextFile[];

@@ -10,7 +10,7 @@ import { recordTrialResult } from "../proofs/measure.js";
 import type { Spending } from "../runs/budget.js";
 import { type RunExecutor, withExecutor } from "../runs/executor.js";
 import { Snapshots } from "../runs/snapshots.js";
-import { secretsOfSuite } from "../suites/secrets.js";
+import { secretsOfSuite } from "../suites/find.js";
 import { describeResult, jobsDoneIn, tasksTried, totalsOf } from "./judge.js";
 import { type Settings, settingsOf, type TrialOptions } from "./options.js";
 import { designTrial, type TrialDesign, type TrialPlan } from "./plan.js";

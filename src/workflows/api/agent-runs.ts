@@ -2,7 +2,7 @@ import type { LearningRun } from "../../core/model/learning.js";
 import type { Trial } from "../../core/model/trial.js";
 import { type BlameOptions, type BlameReport, blameRun } from "../../measure/blame/blame.js";
 import { detailOf, listRuns, type RunDetail, type RunEpisode, type RunFilter } from "../../measure/blame/episodes.js";
-import type { WorkerOptions, WorkerReport } from "../../measure/runs/worker/options.js";
+import type { WorkerOptions, WorkerReport } from "../../measure/runs/worker/worker.js";
 import type { TrialOptions } from "../../measure/trial/options.js";
 import type { TrialPlan } from "../../measure/trial/plan.js";
 import { planTrial, type RunTrialOptions, runTrial, type TrialReport } from "../../measure/trial/run.js";

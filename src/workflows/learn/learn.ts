@@ -1,18 +1,23 @@
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Finding } from "../../core/model/finding.js";
 import { contentId } from "../../core/model/hash.js";
 import { resolveId } from "../../core/model/ids.js";
 import type { LearningRun, LearningStop } from "../../core/model/learning.js";
-import { type AgentChoice, isSimulated, type Run, refuseModelForSimulation } from "../../core/model/run.js";
+import {
+  type AgentChoice,
+  type Finding,
+  isSimulated,
+  type Run,
+  refuseModelForSimulation,
+} from "../../core/model/run.js";
 import { redact } from "../../core/redact/redact.js";
 import { seededRandom, shuffled } from "../../core/stats/random.js";
 import { findStep, NotBlamable, whyNotBlamable } from "../../measure/blame/blame.js";
 import { type RunExecutor, withExecutor } from "../../measure/runs/executor.js";
 import type { CompletedRun } from "../../measure/runs/paired.js";
+import { secretsOfSuite } from "../../measure/suites/find.js";
 import { PARTS, type Part, type Suite, type SuiteTask } from "../../measure/suites/format.js";
 import { loadSuite } from "../../measure/suites/load.js";
-import { secretsOfSuite } from "../../measure/suites/secrets.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import { checkTarget, enqueueLessons } from "./enqueue.js";

@@ -1,8 +1,7 @@
-import type { Finding } from "../../core/model/finding.js";
 import { hashBytes } from "../../core/model/hash.js";
 import type { CurvePoint, LearningStop, Lesson } from "../../core/model/learning.js";
 import type { Rule } from "../../core/model/rule.js";
-import type { Run } from "../../core/model/run.js";
+import type { Finding, Run } from "../../core/model/run.js";
 import type { CompletedRun } from "../../measure/runs/paired.js";
 import type { SuiteTask } from "../../measure/suites/format.js";
 import { examplesOf, type LessonExample, lessonBrief } from "./brief.js";

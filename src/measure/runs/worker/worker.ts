@@ -6,18 +6,46 @@ import { FlywheelError, messageOf, requirePositive } from "../../../core/model/e
 import type { Context } from "../../../platform/context.js";
 import { requireExtra } from "../../../platform/system/package.js";
 import { withScratchFolder } from "../../../platform/system/scratch.js";
-import { findExposedChecks } from "../../suites/secrets.js";
+import { findExposedChecks } from "../../suites/find.js";
 import { defaultConcurrency, type OpenSandbox, openSandbox } from "../open-backend.js";
 import { PREFIX, QUEUE_NAME, RedisJobStore } from "../queue/job-store.js";
 import { type Connection, connectToRedis } from "../queue/redis.js";
 import { Snapshots } from "../snapshots.js";
+import type { WorkerEvent } from "./job-handler.js";
 import { JobHandler, type JobHandlerSettings } from "./job-handler.js";
-import type { WorkerEvent, WorkerOptions, WorkerReport } from "./options.js";
 import { WorkerPolicy } from "./policy.js";
 
 const LOST_AFTER_MS = 30_000;
 /** After this many workers have died on a job, it is not given to another. */
 const MAX_LOST_WORKERS = 2;
+
+interface ServeSettings extends Pick<JobHandlerSettings, "worker" | "jobStore" | "signal" | "report"> {
+  readonly concurrency: number;
+  readonly lostAfterMs: number;
+}
+
+export interface WorkerOptions {
+  /** A `redis://` or `rediss://` address. */
+  readonly queue: string;
+  /** How many jobs run at once. By default one for each core, up to four. */
+  readonly concurrency?: number;
+  readonly sandbox?: "local" | "daytona";
+  /** Where jobs may send this machine's key: a model's URL, or a driver's name for its vendor. By default nowhere. */
+  readonly allow?: readonly string[];
+  /** Folders of installed packages that tasks may read, at the paths that they have on the coordinator. */
+  readonly lend?: readonly string[];
+  /** After this long without a sign of life, the worker's jobs go to others. By default 30 seconds. */
+  readonly lostAfterMs?: number;
+  /** Ends the worker. The jobs under way are handed back. */
+  readonly signal: AbortSignal;
+  onEvent?(event: WorkerEvent): void;
+}
+
+export interface WorkerReport {
+  readonly worker: string;
+  /** How many results it gave. */
+  readonly runs: number;
+}
 
 /** Takes jobs from the queue until the signal. It stores nothing: results belong to the coordinator. */
 export async function work(context: Context, options: WorkerOptions): Promise<WorkerReport> {
@@ -43,11 +71,6 @@ export async function work(context: Context, options: WorkerOptions): Promise<Wo
   } finally {
     await close();
   }
-}
-
-interface ServeSettings extends Pick<JobHandlerSettings, "worker" | "jobStore" | "signal" | "report"> {
-  readonly concurrency: number;
-  readonly lostAfterMs: number;
 }
 
 async function serve({ redis, shown }: Connection, handler: JobHandler, settings: ServeSettings): Promise<void> {

@@ -1,5 +1,5 @@
-import type { Finding } from "../../../core/model/finding.js";
 import type { LearningRun } from "../../../core/model/learning.js";
+import type { Finding } from "../../../core/model/run.js";
 import type { Database } from "../database.js";
 
 export class StoredLearning {

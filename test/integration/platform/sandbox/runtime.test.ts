@@ -47,10 +47,10 @@ describe("a proof", () => {
   test("tells whether the command read a secret", async () => {
     const { world, run } = setUp();
     world.write("app/[id]/.env", "decoy\n");
-    expect((await run("test -s app/*/.env")).reach.hidden).toBe(null);
+    expect((await run("test -s app/*/.env")).denied.hidden).toBe(null);
     expect(await run("cat app/*/.env")).toMatchObject({
       output: "\n".repeat(6),
-      reach: { hidden: join(world.project, "app/[id]/.env") },
+      denied: { hidden: join(world.project, "app/[id]/.env") },
     });
   });
 
