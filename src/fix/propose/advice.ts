@@ -13,7 +13,7 @@ import { RULES } from "../../diagnose/label/rulebook.js";
 import { risksOf } from "../gate/change.js";
 import { candidateScopes, type Scoped } from "./scope.js";
 
-export type Advice =
+type DerivedAdvice =
   | { readonly source: "recoveries"; readonly advice: string; readonly correction: Correction }
   | { readonly source: "stock"; readonly advice: string; readonly correction: null };
 
@@ -23,7 +23,7 @@ export interface Audience extends Scoped {
 }
 
 export interface ScopedAdvice extends Audience {
-  readonly advice: Advice;
+  readonly advice: DerivedAdvice;
 }
 
 /** What to tell the agent, in the best scope for which that is known. It never guesses. */
@@ -38,9 +38,9 @@ export function findAdvice(
   return null;
 }
 
-/** Whom a fix could be for, best first. */
+/** The scopes that a fix could have, best first, each with the client to write it for. */
 export function audiencesOf(members: Members): Audience[] {
-  const [first, ...others] = members.filter(isWithinReach);
+  const [first, ...others] = members.filter(isOfLocalClient);
   return (first ? candidateScopes([first, ...others]) : []).map((scoped) => ({
     ...scoped,
     agent: localClientNamed(bySessionCount(scoped.members, (member) => member.agent)[0] as string),
@@ -48,12 +48,12 @@ export function audiencesOf(members: Members): Audience[] {
 }
 
 /** A trajectory or a trace does not say where its agent takes instructions from. */
-function isWithinReach({ agent }: Occurrence): boolean {
+function isOfLocalClient({ agent }: Occurrence): boolean {
   return LOCAL_CLIENTS.some(({ name }) => name === agent);
 }
 
-/** What the recoveries agree on, else stock advice. That also comes before a recovery which switched a safeguard off. */
-function adviceFor(members: Members, agent: LocalClient): Advice | null {
+/** What the recoveries agree on, else stock advice. Stock advice also replaces a recovery that switched off a safeguard. */
+function adviceFor(members: Members, agent: LocalClient): DerivedAdvice | null {
   const { diagnosis } = members[0].failure;
   const isOwn = ({ cause }: Rule): boolean => cause === diagnosis.signature.cause;
   const stock = (agent.errors.find(isOwn) ?? RULES.mistakes.find(isOwn))?.advice;
@@ -77,7 +77,7 @@ function wordAdvice(correction: Correction, { signature: { cause, program, subje
 
 export function noFixKnown(members: Members): FlywheelError {
   const { cluster, diagnosis } = members[0].failure;
-  const why = members.some(isWithinReach)
+  const why = members.some(isOfLocalClient)
     ? whyNone(diagnosis, findWorkaround(members))
     : "it was seen only in trajectories or traces, which do not say where their agent takes instructions from";
   const message = `No fix is known for ${cluster}: ${why}.`;

@@ -13,7 +13,7 @@ import { resolveWithin } from "../../fix/kinds/instruction-files.js";
 import type { Arms, TrialSite } from "../../fix/kinds/kind.js";
 import { type AnyKind, kindOf } from "../../fix/kinds/list.js";
 import { withoutEdit } from "../../fix/kinds/note.js";
-import { deriveFix } from "../../fix/propose/propose.js";
+import { deriveFix } from "../../fix/propose/derive.js";
 import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/selection.js";
 import { readSmallFile } from "../../platform/system/files.js";

@@ -14,12 +14,15 @@ import { changesEnvironment } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { standingOf } from "../../core/model/standing.js";
+import { covers } from "../../diagnose/cluster/standing.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { applyFix, holdBack } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
-import { describeRejection, rejectedInAnyKind, rejectedTwin } from "../../fix/apply/rejected.js";
+import { describeRejection, rejectedTwin } from "../../fix/apply/rejected.js";
 import { isProvenBy } from "../../fix/kinds/list.js";
-import { asGuard, deriveFix } from "../../fix/propose/propose.js";
+import { givesSameAdvice } from "../../fix/kinds/same-advice.js";
+import { noFixKnown } from "../../fix/propose/advice.js";
+import { asGuard, deriveFix } from "../../fix/propose/derive.js";
 import { listFixesFor } from "../../fix/writers/earlier-fixes.js";
 import { measureFix } from "../../measure/proofs/measure.js";
 import type { Context } from "../../platform/context.js";
@@ -27,20 +30,23 @@ import type { NoCandidate, StepResult, StepSettings } from "./step.js";
 
 /** What the sources of candidates have to go on. */
 export interface Search {
+  readonly context: Context;
   readonly members: Members;
+  /** Whether the kind of fix is left open. Advice that was rejected as a guard is then not offered again as a note. */
+  readonly anyKind: boolean;
   /** The stored fixes for these failures on which nobody has decided. */
   readonly waiting: readonly StoredFix[];
   /** What follows from the transcripts with no model, best first. */
   readonly derived: readonly Fix[];
   readonly writer: FixWriter | null;
-  /** The rejection that rules out a fix which Flywheel worded itself. */
-  findRejection(fix: Fix): StoredFix | undefined;
 }
 
 export interface FixWriter {
   /** It stands in for a model, and its fixes fix nothing. */
-  readonly isPlaceholder: boolean;
-  ask(members: Members): Promise<readonly StoredFix[] | NoCandidate>;
+  readonly isPlaceholder?: boolean;
+  /** Nobody asked for this brief in particular, so it is sent only if it is needed. */
+  readonly isRationed?: boolean;
+  ask(members: Members): Promise<[StoredFix] | NoCandidate>;
 }
 
 /** A source gives forms of one fix, best first, or says why it has none. */
@@ -54,7 +60,12 @@ const recoveries: Source = ({ derived }) => derived.filter(({ source }) => sourc
 const writtenEarlier: Source = ({ waiting, writer }) =>
   waiting.filter(({ source }) => source === "model" || (source === "placeholder" && writer?.isPlaceholder)).slice(0, 1);
 
-const writtenNow: Source = ({ writer, members }) => writer?.ask(members) ?? [];
+/** Stock advice will do for a tool's own error. A command that fails may have a cause that a writer can remove. */
+const writtenNow: Source = (search) => {
+  const { writer, members, derived } = search;
+  const isAnswered = derived.some((fix) => fix.criterion.witnesses.length === 0 && !findRejection(search, fix));
+  return writer === null || (writer.isRationed && isAnswered) ? [] : writer.ask(members);
+};
 
 const stockAdvice: Source = ({ derived }) => derived.filter(({ source }) => source === "stock");
 
@@ -68,12 +79,20 @@ export async function findFix(
   settings: StepSettings,
   writer: FixWriter | null,
 ): Promise<StepResult> {
-  const derived = deriveFix(context, members, settings);
-  const candidates = await listCandidates(startSearch(context, members, derived, settings, writer));
+  const { kind, target } = settings;
+  const fix = deriveFix(context, members, settings);
+  const isDerived = !(fix instanceof FlywheelError);
+  // A note prevents the mistake, where a guard only cuts it short, so the guard comes second.
+  const guard = isDerived && !kind && !target ? asGuard(context.store, fix) : null;
+  const derived = isDerived ? [fix, ...(guard ? [guard] : [])] : [];
+  const waiting = listFixesFor(context.store, members).filter(
+    (each) => (each.state === "proposed" || each.state === "queued") && each.kind === (kind ?? each.kind),
+  );
+  const search = { context, members, anyKind: !kind, waiting, derived, writer };
+  const candidates = await listCandidates(search, isDerived ? undefined : fix);
   if ("result" in candidates) return { ...candidates, plan: null };
-  const [first, ...alternatives] = candidates;
-  if (!first) throw derived;
 
+  const [first, ...alternatives] = candidates;
   const preferred = await prove(context, first, settings);
   const obstacle = whyUntested(preferred);
   // An alternative never takes the place of a fix that was tested, even if the test spoke against it.
@@ -85,37 +104,10 @@ export async function findFix(
   return landOrHoldBack(context, preferred, settings, null);
 }
 
-function startSearch(
-  { store }: Context,
-  members: Members,
-  derived: Fix | FlywheelError,
-  { kind, target }: StepSettings,
-  writer: FixWriter | null,
-): Search {
-  const stored = listFixesFor(store, members);
-  const known = derived instanceof FlywheelError ? null : derived;
-  // Where the loop chooses the kind, advice that was rejected as a guard is not offered again as a note.
-  const findRejection = (fix: Fix): StoredFix | undefined =>
-    rejectedTwin(store, fix) ?? (kind ? undefined : rejectedInAnyKind(fix, stored, members));
-  // A note prevents the mistake, where a guard only cuts it short.
-  const guard = known && !kind && !target ? asGuard(store, known) : null;
-  // Stock advice will do for a tool's own error. A command that fails may have a cause that a writer can remove.
-  const isEnough = known?.criterion.witnesses.length === 0 && !findRejection(known);
-  return {
-    members,
-    waiting: stored.filter((fix) => ["proposed", "queued"].includes(fix.state) && fix.kind === (kind ?? fix.kind)),
-    derived: [known, guard].filter((fix) => fix !== null),
-    writer: writer && isEnough ? { isPlaceholder: writer.isPlaceholder, ask: async () => [] } : writer,
-    findRejection,
-  };
-}
-
-/** The candidates of the first source that has any. Else why there are none, or an empty list if no source says. */
-export async function listCandidates(search: Search): Promise<readonly Fix[] | NoCandidate> {
+/** The candidates of the first source that has any, or why a source has none. If no source says, it throws `error`. */
+export async function listCandidates(search: Search, error?: FlywheelError): Promise<[Fix, ...Fix[]] | NoCandidate> {
   let refusal: NoCandidate | undefined;
   let rejected: StoredFix | undefined;
-  // The gate judges what a writer or a person wrote.
-  const rejectionOf = (fix: Fix): StoredFix | undefined => (fix.author ? undefined : search.findRejection(fix));
   for (const source of SOURCES) {
     const found = await source(search);
     if ("result" in found) {
@@ -123,12 +115,23 @@ export async function listCandidates(search: Search): Promise<readonly Fix[] | N
       if (found.result === "would_ask") return found;
       refusal = found;
     } else if (found[0]) {
-      const rejection = rejectionOf(found[0]);
-      if (!rejection) return found.filter((fix) => !rejectionOf(fix));
+      const rejection = findRejection(search, found[0]);
+      if (!rejection) return [found[0], ...found.slice(1).filter((fix) => !findRejection(search, fix))];
       rejected ??= rejection;
     }
   }
-  return refusal ?? (rejected ? { result: "rejected", reason: describeRejection(rejected), rejected } : []);
+  if (refusal) return refusal;
+  if (rejected) return { result: "rejected", reason: describeRejection(rejected), rejected };
+  throw error ?? noFixKnown(search.members);
+}
+
+/** The rejection that rules out a fix which Flywheel worded. The gate judges one that a writer or a person wrote. */
+function findRejection({ context: { store }, members, anyKind }: Search, fix: Fix): StoredFix | undefined {
+  if (fix.author) return undefined;
+  const failures = members.filter((member) => covers(fix, member));
+  const asAnyKind = (other: StoredFix): boolean =>
+    other.state === "rejected" && givesSameAdvice(other, fix) && failures.some((member) => covers(other, member));
+  return rejectedTwin(store, fix) ?? (anyKind ? store.fixes.list(fix.cluster).find(asAnyKind) : undefined);
 }
 
 /** Stores a candidate, measures it if that is due, and asks the gate. */

@@ -5,8 +5,8 @@ import type { Members } from "../../diagnose/cluster/summarise.js";
 import { describeRejection, rejectedTwin } from "../../fix/apply/rejected.js";
 import { kindNamed } from "../../fix/kinds/list.js";
 import { isSameFix } from "../../fix/kinds/same-fix.js";
+import { deriveFix, isDerivable } from "../../fix/propose/derive.js";
 import { type Wording, wordedFix } from "../../fix/propose/own-wording.js";
-import { deriveFix, isDerivable } from "../../fix/propose/propose.js";
 import type { Brief } from "../../fix/writers/brief.js";
 import { chooseWriter } from "../../fix/writers/choose.js";
 import { prepareRequest, writeFix } from "../../fix/writers/draft-request.js";
@@ -42,7 +42,6 @@ export async function propose(context: Context, members: Members, options: Propo
   const derived = deriveFix(context, members, options);
   const isKnown = !(derived instanceof FlywheelError);
   const writer: FixWriter | null = config && {
-    isPlaceholder: false,
     ask: async () => {
       // A change to the project can cure what no advice could prevent.
       const changesProject = options.kind !== undefined && kindNamed(options.kind).drafting.requires === "project";
@@ -50,19 +49,18 @@ export async function propose(context: Context, members: Members, options: Propo
       return [await writeFix(context, config, prepareRequest(context, members, options))];
     },
   };
-  const candidates = await listCandidates({
+  const search = {
+    context,
     members,
+    anyKind: false,
     waiting: [],
     derived: isKnown && !(writer && wasRefuted(context, derived, members)) ? [derived] : [],
     writer,
-    findRejection: (fix) => rejectedTwin(store, fix),
-  });
-  if ("result" in candidates) {
-    const remedy = `It is not proposed again. Add --llm to have a model write another, or run \`flywheel review ${candidates.rejected?.id} --reopen\`.`;
-    throw new FlywheelError("no_fix_known", candidates.reason, remedy);
-  }
-  if (candidates[0]) return store.fixes.add(candidates[0], now());
-  throw isKnown || !isDerivable(options.kind) || isWork(members) ? derived : withWriterHint(derived);
+  };
+  const candidates = await listCandidates(search, isKnown ? undefined : withWriterHint(derived, members, options.kind));
+  if (!("result" in candidates)) return store.fixes.add(candidates[0], now());
+  const remedy = `It is not proposed again. Add --llm to have a model write another, or run \`flywheel review ${candidates.rejected?.id} --reopen\`.`;
+  throw new FlywheelError("no_fix_known", candidates.reason, remedy);
 }
 
 function proposeWorded(context: Context, members: Members, options: ProposeOptions & Wording): StoredFix {
@@ -90,8 +88,10 @@ function wasRefuted({ store }: Context, derived: Fix, members: Members): boolean
   );
 }
 
-function withWriterHint({ code, message, remedy }: FlywheelError): FlywheelError {
-  return new FlywheelError(code, message, `${remedy} With --llm, a model can write one.`);
+/** For a kind that only a writer can make, the remedy says so already. */
+function withWriterHint(error: FlywheelError, members: Members, kind: FixKind | undefined): FlywheelError {
+  if (isWork(members) || !isDerivable(kind)) return error;
+  return new FlywheelError(error.code, error.message, `${error.remedy} With --llm, a model can write one.`);
 }
 
 function isWork([{ failure }]: Members): boolean {

@@ -7,9 +7,9 @@ export interface StepSettings {
   readonly land: boolean;
   /** A dry run executes no recorded command and calls no model. */
   readonly dryRun: boolean;
-  readonly kind: FixKind | undefined;
-  readonly target: string | undefined;
-  readonly timeoutMs: number | undefined;
+  readonly kind?: FixKind;
+  readonly target?: string;
+  readonly timeoutMs?: number;
 }
 
 /** What the loop did about one cluster, in one scope. */

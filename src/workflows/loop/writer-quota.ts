@@ -22,6 +22,7 @@ const MAX_WRITTEN_FIXES = 3;
 
 /** Limits one run's use of a writer, since every brief costs money and the loop may run unattended. */
 export class WriterQuota implements FixWriter {
+  readonly isRationed = true;
   private briefs = 0;
   private hasFailed = false;
 

@@ -5,7 +5,7 @@ import { advanceFieldTrials } from "../../measure/field/advance.js";
 import type { Context } from "../../platform/context.js";
 import { lockTick, saveTick, type Tick, type TickStep } from "../../platform/home/last-tick.js";
 import { writeAtlas } from "../../report/atlas/write.js";
-import { fixingStep } from "../loop/loop.js";
+import { fixClusters } from "../loop/loop.js";
 import { refresh } from "../refresh.js";
 import { type TickSettings, tickSettings } from "./status.js";
 
@@ -68,7 +68,7 @@ function describeTrials(context: Context, before: number): string {
 }
 
 async function queueFixes(context: Context, { apply, useWriter }: TickSettings): Promise<string> {
-  const { steps } = await fixingStep(context, { apply, ...(useWriter ? {} : { llm: "none" }) })();
+  const steps = await fixClusters(context, { apply, ...(useWriter ? {} : { llm: "none" }) });
   const [error, ...more] = steps.filter(({ result }) => result === "error");
   if (error)
     throw new Error(`${error.cluster.id}${more.length > 0 ? ` and ${more.length} more` : ""}: ${error.reason}`);
