@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { privatePaths } from "../../src/clients/registry.js";
 import { NO_DELIVERY } from "../../src/core/model/run.js";
-import { DollarBudget } from "../../src/measure/runs/dollar-budget.js";
+import { DollarBudget } from "../../src/measure/runs/budget.js";
 import { executeRun } from "../../src/measure/runs/execute.js";
 import { Snapshots } from "../../src/measure/runs/snapshots.js";
 import { Bubblewrap } from "../../src/platform/sandbox/bubblewrap.js";

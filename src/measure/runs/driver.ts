@@ -3,7 +3,7 @@ import { clientsWith } from "../../clients/registry.js";
 import type { Machine } from "../../core/model/machine.js";
 import type { Rule } from "../../core/model/rule.js";
 import type { AgentWork, Crash, Delivery, DriverName, RunJob, Usage } from "../../core/model/run.js";
-import type { DollarBudget } from "./dollar-budget.js";
+import type { DollarBudget } from "./budget.js";
 import type { SandboxWorkspace } from "./sandbox-workspace.js";
 
 export const DRIVER_NAMES = [...clientsWith("headless").map(({ program }) => program), "openai", "command", "fake"];

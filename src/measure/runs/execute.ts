@@ -14,9 +14,9 @@ import {
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { seededRandom } from "../../core/stats/random.js";
 import { exceededLimit } from "../../platform/sandbox/sandbox.js";
+import type { DollarBudget } from "./budget.js";
 import { commandToRedo, diverged, mayChangeFiles, obstacleToRestoring } from "./calls.js";
 import { clientDriver } from "./clients/session.js";
-import type { DollarBudget } from "./dollar-budget.js";
 import type { Driver } from "./driver.js";
 import { fakeDriver } from "./drivers/fake.js";
 import { openaiDriver } from "./drivers/openai.js";
@@ -36,6 +36,15 @@ interface RunSettings extends WorkspaceSettings {
   readonly rules: readonly Rule[];
   /** What the agent's requests are paid from, if there is a limit in dollars. */
   readonly dollars?: DollarBudget | null;
+}
+
+/** Where jobs run: a local pool, or a queue with workers behind it. Results may come back in any order. */
+export interface RunBackend {
+  /** How many jobs are worth giving it at once. */
+  readonly concurrency: number;
+  /** Throws only what would make every job fail. A job that was aborted comes back as `crashed`. */
+  run(job: RunJob, signal: AbortSignal, dollars?: DollarBudget | null): Promise<RunResult>;
+  close(): Promise<void>;
 }
 
 /** Runs one job here: prepares the workspace, lets the agent work, and only then adds the check's files. */

@@ -4,8 +4,8 @@ import { FlywheelError, requirePositive } from "../../core/model/errors.js";
 import { type BudgetLimit, type Run, type RunJob, runIdOf } from "../../core/model/run.js";
 import type { Context } from "../../platform/context.js";
 import { homePath } from "../../platform/home/layout.js";
-import type { RunBackend } from "./backend.js";
 import { Budget, type BudgetOptions, type Spending } from "./budget.js";
+import type { RunBackend } from "./execute.js";
 import { type BackendOptions, openBackend } from "./open-backend.js";
 import { Snapshots } from "./snapshots.js";
 

@@ -6,8 +6,7 @@ import type { Context } from "../../platform/context.js";
 import { findSandbox } from "../../platform/sandbox/find.js";
 import type { Sandbox } from "../../platform/sandbox/sandbox.js";
 import { packagePath } from "../../platform/system/package.js";
-import type { RunBackend } from "./backend.js";
-import { executeRun } from "./execute.js";
+import { executeRun, type RunBackend } from "./execute.js";
 import type { Snapshots } from "./snapshots.js";
 
 const MAX_DEFAULT_CONCURRENCY = 4;

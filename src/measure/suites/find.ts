@@ -11,7 +11,7 @@ import { readTasks, SUITE_LIMITS, type WrittenTask } from "./format.js";
 
 /** Finds a suite on disk, and the files and folders that hold its checks, which no agent may read. */
 
-export const TASKS_FILE = /(?:^|\.)tasks\.toml$/;
+const TASKS_FILE = /(?:^|\.)tasks\.toml$/;
 
 /** The suite that ships with Flywheel, and its parts that can be asked for by name. */
 const SHIPPED = new Map([

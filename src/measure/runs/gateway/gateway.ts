@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
 import type { Charged } from "../../../core/model/prices.js";
 import type { RunJob } from "../../../core/model/run.js";
-import type { DollarBudget } from "../dollar-budget.js";
+import type { DollarBudget } from "../budget.js";
 import { isPremium } from "./bounds.js";
 import { type Exchange, exchange, isSuccess } from "./exchange.js";
 import { Meter } from "./meter.js";

@@ -2,7 +2,7 @@ import type { Tokens } from "../../../core/model/episode.js";
 import type { JsonObject } from "../../../core/model/json.js";
 import { type Charged, costOf, isFree, listPriceOf } from "../../../core/model/prices.js";
 import { type AgentLimits, NO_TOKENS, type Price } from "../../../core/model/run.js";
-import type { DollarBudget } from "../dollar-budget.js";
+import type { DollarBudget } from "../budget.js";
 import type { Route } from "./apis.js";
 import { boundsOf, isPremium } from "./bounds.js";
 

@@ -1,6 +1,6 @@
 import { isFree } from "../../../core/model/prices.js";
 import { isSimulated, type RunJob, type RunResult } from "../../../core/model/run.js";
-import type { DollarBudget } from "../dollar-budget.js";
+import type { DollarBudget } from "../budget.js";
 import type { WorkerReply } from "./messages.js";
 
 export interface Allocation {

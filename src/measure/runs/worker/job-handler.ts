@@ -1,8 +1,7 @@
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
-import type { DriverName, RunResult } from "../../../core/model/run.js";
-import { type RunJob, runIdOf } from "../../../core/model/run.js";
+import { type DriverName, type RunJob, type RunResult, runIdOf } from "../../../core/model/run.js";
 import type { Sandbox } from "../../../platform/sandbox/sandbox.js";
-import { DollarBudget } from "../dollar-budget.js";
+import { DollarBudget } from "../budget.js";
 import { executeRun } from "../execute.js";
 import { refusingSandbox } from "../open-backend.js";
 import type { RedisJobStore } from "../queue/job-store.js";

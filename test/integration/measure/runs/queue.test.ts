@@ -9,7 +9,7 @@ import { Redis } from "ioredis";
 import { Header } from "tar";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { NO_DELIVERY } from "../../../../src/core/model/run.js";
-import { DollarBudget } from "../../../../src/measure/runs/dollar-budget.js";
+import { DollarBudget } from "../../../../src/measure/runs/budget.js";
 import { snapshotsIn, withExecutor } from "../../../../src/measure/runs/executor.js";
 import { testPairs } from "../../../../src/measure/runs/paired.js";
 import { decodeJob, encodeJob } from "../../../../src/measure/runs/queue/messages.js";
