@@ -3,13 +3,12 @@ import { dirname, join } from "node:path";
 import { distinct, groupBy, sum } from "../../core/model/collections.js";
 import type { Enrolment, StoredFieldTrial } from "../../core/model/field.js";
 import { DAY_MS } from "../../core/model/periods.js";
-import { regroup } from "../../diagnose/cluster/regroup.js";
 import { harvest } from "../../diagnose/harvest/harvest.js";
 import type { Context } from "../../platform/context.js";
 import { readSessionEvents, type SessionEvent, trialPath } from "../../platform/home/trial-files.js";
 import type { Store } from "../../platform/store/store.js";
 import { endTrial, finishTrial } from "./end.js";
-import { detourBy, recordOf } from "./record.js";
+import { detourBy, readFieldTrial } from "./record.js";
 
 /** A client that is killed, or left open, reports no end. */
 const QUIET_MS = DAY_MS / 2;
@@ -18,7 +17,7 @@ const LONGEST_MS = 3 * DAY_MS;
 /** Another process may still be starting the trial. */
 const STARTING_MS = 60_000;
 
-type Attendances = readonly [SessionEvent, ...SessionEvent[]];
+type SessionEvents = readonly [SessionEvent, ...SessionEvent[]];
 
 /** Counts the sessions that have ended, and ends each trial that is decided or has run out of time. */
 export async function advanceFieldTrials(context: Context): Promise<void> {
@@ -41,29 +40,28 @@ function isStranded({ store, now }: Context, { id, startedAt }: StoredFieldTrial
 async function advance(context: Context, trial: StoredFieldTrial): Promise<void> {
   const { store, machine } = context;
   const now = context.now();
-  const attendance = groupBy(readSessionEvents(store.home, trial.id), ({ place }) => place);
-  const open = store.transaction(() => register(store, trial, attendance));
+  const events = groupBy(readSessionEvents(store.home, trial.id), ({ place }) => place);
+  const open = store.transaction(() => register(store, trial, events));
   // Strictly in the order of enrolment: a session that goes well ends sooner, and must not be counted sooner for it.
-  const atWork = open.findIndex(({ place }) => !isOver(attendance.get(place) ?? [], now));
+  const atWork = open.findIndex(({ place }) => !isOver(events.get(place) ?? [], now));
   const over = atWork < 0 ? open : open.slice(0, atWork);
 
   // Read now that they are known to be over: an earlier harvest may have missed their ends, or looked elsewhere.
-  const paths = distinct(over.flatMap(({ place }) => transcriptsOf(attendance.get(place) ?? [])));
+  const paths = distinct(over.flatMap(({ place }) => findTranscripts(events.get(place) ?? [])));
   if (paths.length > 0) await harvest(store, machine, { paths });
-  regroup(store);
 
   store.transaction(() => {
     if (store.field.find(trial.id)?.ending !== null) return;
-    count(store, trial, new Set(over.map(({ place }) => place)));
-    if (recordOf(store, trial).verdict !== "inconclusive") endTrial(context, trial, "decided");
+    countOutcomes(store, trial, new Set(over.map(({ place }) => place)));
+    if (readFieldTrial(store, trial).verdict !== "inconclusive") endTrial(context, trial, "decided");
     else if (now > trial.deadline && atWork < 0) endTrial(context, trial, "deadline");
   });
 }
 
 /** Stores the sessions and forks that are new, and gives the enrolments that have not been counted. */
-function register(store: Store, { id }: StoredFieldTrial, attendance: ReadonlyMap<number, Attendances>): Enrolment[] {
+function register(store: Store, { id }: StoredFieldTrial, events: ReadonlyMap<number, SessionEvents>): Enrolment[] {
   const known = new Map(store.field.enrolments(id).map((each) => [each.place, each]));
-  for (const [place, rows] of attendance) {
+  for (const [place, rows] of events) {
     const [{ arm, agent }] = rows;
     const enrolment = known.get(place) ?? {
       place,
@@ -85,12 +83,12 @@ function isOver(rows: readonly SessionEvent[], now: number): boolean {
   const times = rows.map(({ at }) => at).sort((a, b) => a - b);
   const lastRows = [...groupBy(rows, ({ session }) => session).values()].map((own) => own.at(-1));
   if (lastRows.every((row) => row?.ended) || now - (times[0] ?? 0) > LONGEST_MS) return true;
-  const written = transcriptsOf(rows).map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  const written = findTranscripts(rows).map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
   return now - Math.max(times.at(-1) ?? 0, ...written) > QUIET_MS;
 }
 
 /** Claude Code and Gemini CLI keep a session's subagents in a folder of its name. Codex tells the hook of each. */
-function transcriptsOf(rows: readonly SessionEvent[]): string[] {
+function findTranscripts(rows: readonly SessionEvent[]): string[] {
   const paths = rows.flatMap(({ transcript, session }) =>
     transcript ? [transcript, join(dirname(transcript), session)] : [],
   );
@@ -98,7 +96,7 @@ function transcriptsOf(rows: readonly SessionEvent[]): string[] {
 }
 
 /** An outcome is fixed here, once. What the session does after a later resume is not added. */
-function count(store: Store, { id, fix, design }: StoredFieldTrial, places: ReadonlySet<number>): void {
+function countOutcomes(store: Store, { id, fix, design }: StoredFieldTrial, places: ReadonlySet<number>): void {
   const due = store.field.enrolments(id).filter(({ place, state }) => state === "open" && places.has(place));
   if (due.length === 0) return;
   const losses = store.field.losses(

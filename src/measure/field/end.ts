@@ -12,7 +12,7 @@ import type { Context } from "../../platform/context.js";
 import { trialFolder } from "../../platform/home/trial-files.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { recordEvidence } from "../proofs/measure.js";
-import { describeArms, type FieldTrial, recordOf } from "./record.js";
+import { describeArms, type FieldTrial, readFieldTrial } from "./record.js";
 
 /** Stops a trial with the sessions counted so far. The user asked for that, so no notice of it is left for later. */
 export function stopFieldTrial(context: Context, trial: StoredFieldTrial): FieldTrial {
@@ -20,7 +20,7 @@ export function stopFieldTrial(context: Context, trial: StoredFieldTrial): Field
   endTrial(context, trial, "stopped");
   finishTrial(context, trial.id);
   store.field.markTold(trial.id);
-  return recordOf(store, store.field.find(trial.id) as StoredFieldTrial);
+  return readFieldTrial(store, store.field.find(trial.id) as StoredFieldTrial);
 }
 
 /** Fixes the verdict and records it as evidence, unless another process has. */
@@ -29,7 +29,7 @@ export function endTrial(context: Context, trial: StoredFieldTrial, reason: Fiel
   store.transaction(() => {
     if (store.field.find(trial.id)?.ending !== null) return;
     store.field.end(trial.id, { reason, at: now() });
-    const record = recordOf(store, trial);
+    const record = readFieldTrial(store, trial);
     if (record.control.sessions + record.treated.sessions > 0)
       recordEvidence(context, store.fixes.find(trial.fix) as StoredFix, measurementOf(record));
   });
@@ -42,7 +42,7 @@ export function finishTrial(context: Context, id: string): void {
   if (!trial?.ending || trial.notices !== null) return;
   // A hook may add a file while the folder is being emptied.
   rmSync(trialFolder(store.home, id), { recursive: true, force: true, maxRetries: 3 });
-  const { verdict } = recordOf(store, trial);
+  const { verdict } = readFieldTrial(store, trial);
   const takenOut = trial.design.takenOut.flatMap((fix) => store.fixes.find(fix) ?? []);
   const stillOut = takenOut.filter(({ state }) => state !== "applied");
   store.field.finish(

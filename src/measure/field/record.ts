@@ -39,10 +39,10 @@ export interface FieldTrial extends FieldDesign, SessionsJudgement {
 
 /** Newest first, as of the last harvest. */
 export function listFieldTrials(store: Store): FieldTrial[] {
-  return store.field.list().map((trial) => recordOf(store, trial));
+  return store.field.list().map((trial) => readFieldTrial(store, trial));
 }
 
-export function recordOf(store: Store, trial: StoredFieldTrial): FieldTrial {
+export function readFieldTrial(store: Store, trial: StoredFieldTrial): FieldTrial {
   const { id, fix, design, ending } = trial;
   const { kind, cluster, advice } = store.fixes.find(fix) as StoredFix;
   const enrolments = store.field.enrolments(id);

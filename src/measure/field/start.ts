@@ -14,7 +14,7 @@ import { type TrialFile, trialFolder, trialPath } from "../../platform/home/tria
 import { type FieldOptions, planFieldTrial } from "./design.js";
 import { stopFieldTrial } from "./end.js";
 import { WEEK_MS } from "./forecast.js";
-import { type FieldTrial, recordOf } from "./record.js";
+import { type FieldTrial, readFieldTrial } from "./record.js";
 
 export interface FieldStartOptions extends FieldOptions {
   /** A person's approval, where the plan asks for it. It never overrides a block. */
@@ -53,7 +53,7 @@ export function startFieldTrial(context: Context, fix: StoredFix, options: Field
     stopFieldTrial(context, trial);
     throw error;
   }
-  return recordOf(store, trial);
+  return readFieldTrial(store, trial);
 }
 
 function openToSessions(home: string, { id, design, seed, deadline }: StoredFieldTrial, fix: StoredFix): void {

@@ -5,7 +5,7 @@ import { advanceFieldTrials } from "../../measure/field/advance.js";
 import type { FieldOptions, FieldPlan } from "../../measure/field/design.js";
 import { planFieldTrial } from "../../measure/field/design.js";
 import { stopFieldTrial } from "../../measure/field/end.js";
-import { type FieldTrial, listFieldTrials, recordOf } from "../../measure/field/record.js";
+import { type FieldTrial, listFieldTrials, readFieldTrial } from "../../measure/field/record.js";
 import type { FieldStartOptions } from "../../measure/field/start.js";
 import { startFieldTrial } from "../../measure/field/start.js";
 import { Section } from "./section.js";
@@ -40,13 +40,13 @@ export class FieldTrials extends Section {
   }
 
   find(trial: string): FieldTrial {
-    return recordOf(this.context().store, this.#named(trial));
+    return readFieldTrial(this.context().store, this.#named(trial));
   }
 
   /** The trials that have ended by themselves since this was last called. */
   news(): FieldTrial[] {
     const { store } = this.context();
-    return store.evenIfReadOnly(() => store.field.takeUntold()).map((trial) => recordOf(store, trial));
+    return store.evenIfReadOnly(() => store.field.takeUntold()).map((trial) => readFieldTrial(store, trial));
   }
 
   #named(reference: string): StoredFieldTrial {
