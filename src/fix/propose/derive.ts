@@ -1,9 +1,9 @@
 import { editsInstructions } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Content, Fix, FixKind } from "../../core/model/fix.js";
-import { withId } from "../../core/model/fix.js";
+import { type Content, type Fix, type FixKind, type StoredFix, withId } from "../../core/model/fix.js";
 import { hashValue } from "../../core/model/hash.js";
 import { capitalised, listed } from "../../core/model/text.js";
+import { covers } from "../../diagnose/cluster/standing.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { findWorkingElsewhere } from "../../diagnose/cluster/working-calls.js";
 import type { Context } from "../../platform/context.js";
@@ -58,6 +58,11 @@ export function deriveFix(
 /** The guard that enforces a derived note's correction. Null if it has none. */
 export function asGuard(store: Store, { cluster, scope, criterion, source, advice, correction }: Fix): Fix | null {
   return correction && storedOrNew(store, { kind: "guard", cluster, scope, criterion, source, advice, correction });
+}
+
+/** The stored fixes that answer any of these failures, most recently changed first. */
+export function listFixesFor(store: Store, members: Members): StoredFix[] {
+  return store.fixes.list(members[0].failure.cluster).filter((fix) => members.some((member) => covers(fix, member)));
 }
 
 /** Advice for the whole machine gives way to advice for each project, if the command works in some other. */

@@ -1,15 +1,20 @@
 import { FlywheelError } from "../../core/model/errors.js";
+import { speaksAgainst } from "../../core/model/evidence.js";
 import type { Criterion, FixKind, Scope, StoredFix } from "../../core/model/fix.js";
+import { standingOf } from "../../core/model/standing.js";
+import { isInForce, standingsOf } from "../../diagnose/cluster/standing.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { Context } from "../../platform/context.js";
+import { planFix } from "../apply/plan.js";
 import { describeRejection, rejectedTwin } from "../apply/rejected.js";
+import { CurrentReach } from "../delivery/reach.js";
 import { KINDS, kindNamed } from "../kinds/list.js";
+import { asWorded } from "../kinds/wording.js";
 import { sealForWriter } from "../propose/criterion.js";
-import type { ProposalRequest } from "../propose/derive.js";
-import { type Briefing, briefingFor, fixFromDraft } from "../propose/from-draft.js";
+import { listFixesFor, type ProposalRequest } from "../propose/derive.js";
+import { type Briefing, briefingFor, draftOf, fixFromDraft } from "../propose/from-draft.js";
 import { askWriter } from "./ask.js";
-import { type Brief, composeBrief } from "./brief.js";
-import { listFailedAttempts } from "./earlier-fixes.js";
+import { type Brief, composeBrief, type Tried } from "./brief.js";
 import { listProject, showProjectFiles, showTarget } from "./files.js";
 import type { WriterConfig } from "./writer.js";
 
@@ -74,4 +79,33 @@ export async function writeFix(context: Context, config: WriterConfig, request: 
     return written;
   });
   return store.fixes.add(fix, now());
+}
+
+/** The fixes that did not settle these failures, and why. One that only waits is left out, so the brief stays the same. */
+function listFailedAttempts(context: Context, members: Members): Tried[] {
+  return listFixesFor(context.store, members).flatMap((fix) => {
+    const outcome = fix.source === "placeholder" ? null : explainFailure(context, fix, members);
+    return outcome === null ? [] : { draft: draftOf(asWorded(fix)), outcome };
+  });
+}
+
+function explainFailure(context: Context, fix: StoredFix, members: Members): string | null {
+  if (fix.state === "applied") {
+    if (!isInForce(fix)) return "A person approved it, and no replay has been green since.";
+    const hasReturned = standingsOf(members, [fix], new CurrentReach(context)).includes("returned");
+    return hasReturned ? "It was applied, and the failure came back." : "It is already applied.";
+  }
+  const { evidence, gate } = planFix(context, fix).plan;
+  const { proof, experiment } = standingOf(fix, evidence);
+  const blocks = gate.objections
+    .filter(({ ruling, code }) => ruling === "block" && code !== "superseded")
+    .map(({ message }) => message);
+  const reasons = [
+    ...(fix.state === "rejected" ? [describeRejection(fix)] : []),
+    ...(fix.state === "undone" ? ["A person took it back out."] : []),
+    ...(speaksAgainst(fix.verdict) ? [`Measured as ${fix.verdict}: ${proof?.detail}`] : []),
+    ...(fix.effect && fix.effect !== "helped" ? [`Tried on an agent: ${experiment?.detail}`] : []),
+    ...(fix.state !== "rejected" && blocks.length > 0 ? [`The gate blocks it: ${blocks.join(" ")}`] : []),
+  ];
+  return reasons.length === 0 ? null : reasons.join(" ");
 }
