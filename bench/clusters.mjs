@@ -20,7 +20,7 @@ const { clusterIdOf, encodeRows, EVERYTHING, observeFailedCall, regroup, Store }
     "diagnose/detectors/failure",
     "core/model/signature",
     "platform/store/tables/rows",
-    "platform/store/selection",
+    "platform/store/tables/selection",
     "platform/store/store",
   ].map((name) => `src/${name}.ts`),
 );

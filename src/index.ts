@@ -79,7 +79,7 @@ export type {
 } from "./measure/watch/record.js";
 export type { Retirement } from "./measure/watch/retire.js";
 export type { Tick, TickStep } from "./platform/home/last-tick.js";
-export type { ImportedRecord } from "./platform/store/imports.js";
+export type { ImportedRecord } from "./platform/store/tables/imports.js";
 export type { ServeOptions } from "./report/atlas/live.js";
 export type { AtlasServer } from "./report/atlas/site.js";
 export type { AtlasFile, AtlasOptions } from "./report/atlas/write.js";

@@ -21,7 +21,7 @@ const { anonymize, CurrentReach, collectAtlas, distinct, EVERYTHING, figuresOf, 
       "fix/delivery/reach",
       "diagnose/cluster/filter",
     ].map((name) => `src/${name}.ts`),
-    ...["src/platform/store/selection.ts", "src/platform/store/store.ts", "web/atlas/figures.ts"],
+    ...["src/platform/store/tables/selection.ts", "src/platform/store/store.ts", "web/atlas/figures.ts"],
   );
 const store = new Store(home);
 const context = { store, machine: { env: {}, userHome: home, platform: process.platform }, now: Date.now };

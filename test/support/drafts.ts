@@ -2,8 +2,8 @@ import { onTestFinished } from "vitest";
 import { membersOf } from "../../src/diagnose/cluster/clusters.js";
 import { sealCriterion } from "../../src/fix/propose/criterion.js";
 import { briefingFor, fixFromDraft } from "../../src/fix/propose/from-draft.js";
-import { EVERYTHING } from "../../src/platform/store/selection.js";
 import { Store } from "../../src/platform/store/store.js";
+import { EVERYTHING } from "../../src/platform/store/tables/selection.js";
 
 export const machineOf = (world) => ({ env: world.env, userHome: world.home, platform: process.platform });
 

@@ -37,7 +37,7 @@ export function labelPasted({ command, output, exitCode }: Pasted): Labelled {
   }
   const batch = new Turns();
   const anyClient = { ...(CLIENTS[0] as Client), errors: [] };
-  const assembler = new Assembler(anyClient, { batch, userRules: [], projectOf: String, undatedAt: 0 }, null);
+  const assembler = new Assembler(anyClient, { batch, userRules: [], findProject: String, undatedAt: 0 }, null);
   const request = { tool: "shell", kind: "shell", input: command, directory: null } as const;
   assembler.take({ type: "call", id: "pasted", reply: null, ...request }, null);
   assembler.take({ type: "result", call: "pasted", output, exitCode, flagged: Boolean(exitCode), excuse: null }, null);
@@ -49,7 +49,7 @@ export async function readTranscript(file: File): Promise<Transcript> {
   const text = await textOf(file);
   const turns = new Turns();
   // Only harvest's reader of lines wants the rest of a context.
-  const context = { userRules: [], projectOf: String, ownRun: turns } as unknown as ReadContext;
+  const context = { userRules: [], findProject: String, ownRun: turns } as unknown as ReadContext;
   const reading = new Reading({ path: file.name, size: file.size, modifiedAt: file.lastModified }, context);
   const whole = parseRecords(text);
   if (whole) for (const record of whole) reading.take(record);

@@ -5,7 +5,7 @@ import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { grouped } from "../../core/model/text.js";
 import { resolveLinks } from "../../platform/system/files.js";
-import { checkoutOf } from "../../platform/system/project.js";
+import { findCheckout } from "../../platform/system/project.js";
 import {
   findSkills,
   firstOf,
@@ -88,7 +88,7 @@ function roomIn(session: SessionLocation, path: string): LoadLimit | null {
   const isSameFile = (file: string): boolean => resolveLinks(file) === real;
   const bytesOf = (files: readonly string[]): number => sum(files, (file) => (isFile(file) ? statSync(file).size : 0));
   const chainTo = (directory: string): string[] =>
-    foldersDownTo({ ...session, directory }, checkoutOf(directory, machine.userHome) ?? directory).flatMap(
+    foldersDownTo({ ...session, directory }, findCheckout(directory, machine.userHome) ?? directory).flatMap(
       (folder) => names.map((name) => join(folder, name)).find((file) => isFile(file) || isSameFile(file)) ?? [],
     );
 

@@ -2,8 +2,8 @@ import type { CallStatus } from "../../core/model/call.js";
 import type { Outcome, Tokens } from "../../core/model/episode.js";
 import type { ShellName } from "../../core/model/shells.js";
 import type { FailureClass, Nature } from "../../core/model/signature.js";
-import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import type { Selection } from "../../platform/store/tables/selection.js";
 
 /** The rows of `flywheel export`. Scripts rely on them: add fields, and never rename one. */
 

@@ -5,9 +5,9 @@ import type { Filter } from "../../core/model/cluster.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { Context } from "../../platform/context.js";
-import type { Selection } from "../../platform/store/selection.js";
+import type { Selection } from "../../platform/store/tables/selection.js";
 import { resolveLinks } from "../../platform/system/files.js";
-import { projectOf } from "../../platform/system/project.js";
+import { findProject } from "../../platform/system/project.js";
 
 export function selectionOf(context: Context, { project, agent, since }: Filter): Selection {
   if (since && Number.isNaN(since.getTime()))
@@ -25,6 +25,6 @@ function resolveProjects({ store, machine }: Context, reference: string): string
   const named = known.filter((project) => basename(project) === reference);
   if (named.length > 0) return named;
   const path = resolve(reference);
-  const places = existsSync(path) ? [path, projectOf(resolveLinks(path), machine.userHome)] : [path];
+  const places = existsSync(path) ? [path, findProject(resolveLinks(path), machine.userHome)] : [path];
   return known.filter((project) => places.some((place) => isWithin(place, project)));
 }

@@ -1,7 +1,7 @@
 import { isOccurrence, type Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 
 /** Flywheel 0.1's `tool:class:head:salient`. The head may hold colons, and placeholders such as `<PATH>`. */
 const OLD_SIGNATURE = /^([^:]+):([a-z_]+):(.+):([^:]*)$/;

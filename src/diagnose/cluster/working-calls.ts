@@ -3,8 +3,8 @@ import type { GuardRule } from "../../core/model/correction.js";
 import type { CallLocation } from "../../core/shell/correct.js";
 import { guardStops } from "../../core/shell/guard.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { didItsJob } from "../label/recovery.js";
 
 export function wouldStop(rule: GuardRule, { input }: PlacedCall, where: CallLocation): boolean {

@@ -51,7 +51,7 @@ export interface AssemblerState {
 export interface AssemblerContext {
   readonly batch: Batch;
   readonly userRules: readonly Rule[];
-  projectOf(directory: string): string;
+  findProject(directory: string): string;
   /** Stands in for the time of events, until the transcript gives one. */
   readonly undatedAt: number;
   /** Flywheel's own runs are left out, unless one is what is being read. */
@@ -171,7 +171,7 @@ export class Assembler {
     this.thread = { session, subagent, directory: safeDirectory, branch: safeName(branch), lane, heldSince };
     this.isInRunFolder = isInRunFolder(directory ?? "");
     if (safeDirectory && !this.projects.has(lane ?? null))
-      this.projects.set(lane ?? null, this.context.projectOf(safeDirectory));
+      this.projects.set(lane ?? null, this.context.findProject(safeDirectory));
   }
 
   private takePrompt(key: string, text: string): Episode {

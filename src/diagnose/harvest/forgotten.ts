@@ -2,7 +2,7 @@ import type { Call } from "../../core/model/call.js";
 import { distinct, groupBy } from "../../core/model/collections.js";
 import type { Episode } from "../../core/model/episode.js";
 import type { Store } from "../../platform/store/store.js";
-import type { Owner } from "../../platform/store/tables/forgotten.js";
+import type { Origin } from "../../platform/store/tables/forgotten.js";
 import { decode } from "../../platform/store/tables/rows.js";
 import { isOfThisRelease } from "../label/version.js";
 import type { ReadBatch, ReadingState } from "./reading.js";
@@ -56,7 +56,7 @@ export function expel(store: Store, episodes: readonly Episode[]): number {
 function holdsForgottenText({ forgotten }: Store, state: unknown): boolean {
   if (state === null) return false;
   const { thread, projects, lanes, unanswered } = (state as ReadingState).assembler;
-  const owners: Owner[] = [
+  const owners: Origin[] = [
     { session: thread?.session, project: thread?.directory },
     ...projects.map(([, project]) => ({ project })),
     ...lanes.flatMap(([, lane]) => lane.episode ?? []),

@@ -2,7 +2,7 @@ import { sum } from "../../core/model/collections.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import { readConfig } from "../../platform/config/config.js";
-import { noteGivenPaths } from "../../platform/home/given-paths.js";
+import { saveGivenPaths } from "../../platform/home/given-paths.js";
 import { homePath } from "../../platform/home/layout.js";
 import type { Store } from "../../platform/store/store.js";
 import type { FileStamp } from "../../platform/store/tables/cursors.js";
@@ -39,7 +39,7 @@ export async function harvest(store: Store, machine: Machine, options: HarvestOp
   const roots = searched.flatMap((folder) => (folder.exists ? folder.path : []));
   const own = [store.home, store.path, homePath(store.home, "copies"), homePath(store.home, "damaged")];
   const files = findTranscripts(roots, own, onProblem);
-  if (store.isLive) noteGivenPaths(store.home, outsideClientFolders(roots, machine));
+  if (store.isLive) saveGivenPaths(store.home, outsideClientFolders(roots, machine));
   const stampOf = store.cursors.stamps();
   const current = (stamp?: FileStamp): FileStamp | undefined =>
     stamp?.labelVersion === labelVersion ? stamp : undefined;

@@ -11,7 +11,7 @@ import { safeName } from "../../core/redact/excerpt.js";
 import type { Cursor } from "../../platform/store/tables/cursors.js";
 import type { Rows } from "../../platform/store/tables/rows.js";
 import { readSmallText } from "../../platform/system/files.js";
-import { projectOf } from "../../platform/system/project.js";
+import { findProject } from "../../platform/system/project.js";
 import { labelVersionWith } from "../label/version.js";
 import { Assembler, type AssemblerState } from "./assembler.js";
 import { Batch } from "./batch.js";
@@ -53,7 +53,7 @@ export interface ReadContext {
   readonly userRules: readonly Rule[];
   readonly labelVersion: number;
   readonly skimmer: Skimmer;
-  projectOf(directory: string): string;
+  findProject(directory: string): string;
   /** Given only to read a run of our own, which harvest would pass over. It gets the rows of every file. */
   readonly ownRun?: Batch;
 }
@@ -63,7 +63,7 @@ export function createReadContext({ userHome, userRules }: ReadSettings): ReadCo
     userRules,
     labelVersion: labelVersionWith(userRules),
     skimmer: new Skimmer(),
-    projectOf: memoised(1_000, (directory: string) => projectOf(directory, userHome)),
+    findProject: memoised(1_000, (directory: string) => findProject(directory, userHome)),
   };
 }
 
@@ -111,9 +111,9 @@ export class Reading {
   /** Starts a conversation, or carries on with a saved one. */
   begin(agent: Client, saved: ReadingState | null = null): Conversation {
     const { batch, file } = this;
-    const { projectOf, userRules, ownRun } = this.context;
+    const { findProject, userRules, ownRun } = this.context;
     const place: TranscriptPlace = { path: file.path, readBeside: (name) => this.readBeside(name) };
-    const context = { batch, projectOf, userRules, undatedAt: file.modifiedAt, isOwnRun: ownRun !== undefined };
+    const context = { batch, findProject, userRules, undatedAt: file.modifiedAt, isOwnRun: ownRun !== undefined };
     const assembler = new Assembler(agent, context, saved?.assembler ?? null);
     this.conversation = { agent, reader: agent.transcripts.createReader(saved?.reader ?? null, place), assembler };
     return this.conversation;

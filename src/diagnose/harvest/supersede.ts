@@ -1,6 +1,6 @@
 import { groupBy } from "../../core/model/collections.js";
-import type { Overlap } from "../../platform/store/imports.js";
 import type { Store } from "../../platform/store/store.js";
+import type { Overlap } from "../../platform/store/tables/imports.js";
 
 /**
  * Where an episode was both imported from flywheel 0.1 and read from its transcript, keeps the transcript's fuller

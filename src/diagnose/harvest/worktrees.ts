@@ -3,11 +3,11 @@ import { basename, dirname, join } from "pathe";
 import { groupBy } from "../../core/model/collections.js";
 import type { Machine } from "../../core/model/machine.js";
 import { foldersAround, withForwardSlashes } from "../../core/model/paths.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { readWorktrees } from "../../platform/system/checkout.js";
 import { readIfReadable } from "../../platform/system/files.js";
-import { checkoutOf, homeAround } from "../../platform/system/project.js";
+import { findCheckout, homeAround } from "../../platform/system/project.js";
 import { expel } from "./forgotten.js";
 
 /** Moves the episodes of worktrees that were gone when they were read to their repositories. */
@@ -29,7 +29,7 @@ function forgetProject(store: Store, project: string): void {
 
 function findMoves(projects: Map<string, string[]>, machine: Machine): [worktree: string, repository: string][] {
   const { userHome } = machine;
-  const missing = [...projects].filter(([project]) => checkoutOf(project, userHome) === null);
+  const missing = [...projects].filter(([project]) => findCheckout(project, userHome) === null);
   if (missing.length === 0) return [];
   // A project that is not on this machine may be a repository on another.
   const mayBeRepository = (path: string): boolean =>

@@ -4,15 +4,15 @@ import { safeHookName } from "../../core/redact/names.js";
 import { appendRow, type CaptureEvent, isMarkedForgotten } from "../../platform/home/capture-log.js";
 import { readCheckout, readHead } from "../../platform/system/checkout.js";
 import { isInRunFolder } from "../../platform/system/own-runs.js";
-import { checkoutOf, projectOf } from "../../platform/system/project.js";
+import { findCheckout, findProject } from "../../platform/system/project.js";
 
 /** The hook's part in `promote`: logs where a turn began and ended, and which commands failed. It keeps no text. */
 export function recordTurn(invocation: HookInvocation): void {
   const { home, userHome, session, cwd, at, payload } = invocation;
   if (session === null || isInRunFolder(cwd ?? "")) return;
-  const project = cwd === null ? null : safeHookName(projectOf(cwd, userHome));
+  const project = cwd === null ? null : safeHookName(findProject(cwd, userHome));
   if (isMarkedForgotten(home, session, project)) return;
-  const observation = observe(invocation, cwd === null ? null : checkoutOf(cwd, userHome));
+  const observation = observe(invocation, cwd === null ? null : findCheckout(cwd, userHome));
   const turn = asString(payload.prompt_id ?? payload.turn_id);
   if (observation) appendRow(home, { format: 1, at, session, turn, project, ...observation });
 }

@@ -3,10 +3,10 @@ import type { Call } from "../../core/model/call.js";
 import { groupBy, memoised } from "../../core/model/collections.js";
 import type { Capture, Episode } from "../../core/model/episode.js";
 import type { Context } from "../../platform/context.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { readRemotes } from "../../platform/system/checkout.js";
-import { checkoutOf } from "../../platform/system/project.js";
+import { findCheckout } from "../../platform/system/project.js";
 import { editsAFile, gitCommandsIn } from "../label/work.js";
 import type { Work } from "./link.js";
 
@@ -19,7 +19,7 @@ export interface PlacedEpisode {
 /** The main episodes with their remotes, oldest first. Subagents are left out: one answers its parent's prompt, and its parent may have thrown its work away. */
 export function placeEpisodes({ store, machine }: Context): PlacedEpisode[] {
   const remotesIn = memoised(10_000, (project: string) => {
-    const checkout = checkoutOf(project, machine.userHome);
+    const checkout = findCheckout(project, machine.userHome);
     return checkout === null ? [] : readRemotes(checkout, machine);
   });
   const main = [...store.episodes.select(EVERYTHING)].filter(({ subagent }) => subagent === null);

@@ -8,8 +8,8 @@ import { clipEnd, count } from "../../core/model/text.js";
 import { guardRuleOf } from "../../core/shell/guard.js";
 import { findWorkingElsewhere, wouldStop } from "../../diagnose/cluster/working-calls.js";
 import { didItsJob } from "../../diagnose/label/recovery.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 
 /** Holds a guard against the recorded shell calls since its failure began, in clients that have our hook. It runs none of them. */
 export function backtest(store: Store, guard: Fix & GuardChange): BacktestProof {

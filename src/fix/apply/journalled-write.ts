@@ -9,7 +9,7 @@ import { foldersAround } from "../../core/model/paths.js";
 import { spliceBytes } from "../../core/text-edit/lines.js";
 import type { Site } from "../../core/text-edit/site.js";
 import type { Context } from "../../platform/context.js";
-import type { JournalEntry, NumberedJournalEntry } from "../../platform/store/journal.js";
+import type { JournalEntry, NumberedJournalEntry } from "../../platform/store/tables/journal.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { flushLedger, recordDecision, requireUpToDate } from "../attest/ledger.js";
 

@@ -1,10 +1,10 @@
 import { editorOf, editsInstructions, isGuard, setupOf } from "../../core/model/change.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { hashBytes } from "../../core/model/hash.js";
+import { rewordingOf } from "../../platform/advice/reworded.js";
 import { guardPath } from "../../platform/home/guards.js";
 import type { Store } from "../../platform/store/store.js";
 import { obstacleAt, readIfReadable, readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { rewordingOf } from "../../platform/system/reworded.js";
 import { isSameFix } from "../kinds/same-fix.js";
 import type { Write } from "./journalled-write.js";
 

@@ -3,9 +3,9 @@ import type { LedgerEntry } from "../../core/model/decision.js";
 import { hashValue } from "../../core/model/hash.js";
 import { asNumber, isObject, type JsonObject, parseObject } from "../../core/model/json.js";
 import { homePath } from "../../platform/home/layout.js";
+import { holdsOldHome } from "../../platform/home/prototype.js";
 import type { Store } from "../../platform/store/store.js";
 import { readStart } from "../../platform/system/files.js";
-import { holdsOldHome } from "../../platform/system/old-home.js";
 
 export interface LedgerLine {
   /** From 1. */

@@ -7,7 +7,7 @@ import type { Author, Fix } from "../../core/model/fix.js";
 import { hashValue } from "../../core/model/hash.js";
 import { count } from "../../core/model/text.js";
 import { homePath } from "../../platform/home/layout.js";
-import { DamagedStoreError } from "../../platform/store/errors.js";
+import { DamagedStoreError } from "../../platform/store/database.js";
 import type { Store } from "../../platform/store/store.js";
 import { advanceSeal, isSignedBy, keyPath, readKey, sealPath, signingKey, signText } from "./key.js";
 import { asRecorded, entriesOn, hashOfEntry, ledgerPath, readLedgerLines, readLedgerText } from "./ledger-file.js";

@@ -4,8 +4,8 @@ import { commandsNamedIn } from "../../core/model/named-commands.js";
 import { isMissingProgram } from "../../core/model/signature.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import { isWorker } from "../../core/shell/programs.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import type { FailingCommand } from "./record.js";
 
 /** A command keeps failing if half of its latest runs did, in more than one session. */

@@ -10,7 +10,7 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { projectOf } from "../../platform/system/project.js";
+import { findProject } from "../../platform/system/project.js";
 import { findFailingCommands } from "./failing.js";
 import { clientsAtWork, locateSession } from "./reach.js";
 import { readInstructions, TOKEN_ESTIMATE } from "./read.js";
@@ -28,7 +28,7 @@ export function listInstructions(context: Context, options: InstructionOptions):
   const directory = findDirectory(context, options.project ?? ".");
   const clients = readInstructionsAt(directory, chooseClients(options, machine), machine);
 
-  const project = projectOf(directory, machine.userHome);
+  const project = findProject(directory, machine.userHome);
   const texts = clients.flatMap(({ files }) => files.flatMap(({ rules }) => rules.map(({ text }) => text)));
   const failingIn = findFailingCommands(store, project, texts);
   const ourSkills = store.fixes

@@ -11,7 +11,7 @@ import { findBlock } from "../../core/text-edit/edit.js";
 import { isBlock } from "../../core/text-edit/editor.js";
 import { linesOf } from "../../core/text-edit/lines.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { checkoutOf } from "../../platform/system/project.js";
+import { findCheckout } from "../../platform/system/project.js";
 
 /** Which files reach a client, and how much of each. All paths that come back have their links resolved. */
 
@@ -57,7 +57,7 @@ export function clientsAtWork(met: readonly string[], machine: Machine): LocalCl
 
 /** A session that starts in `directory`. Files in its sub-folders are not looked for. */
 export function locateSession(directory: string, machine: Machine): SessionLocation {
-  const root = checkoutOf(directory, machine.userHome) ?? directory;
+  const root = findCheckout(directory, machine.userHome) ?? directory;
   return { directory, root, machine, read: readSmallFile, nested: () => [] };
 }
 

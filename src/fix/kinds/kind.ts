@@ -5,8 +5,8 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Criterion, FixContent, Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import type { Delivery } from "../../core/model/run.js";
+import type { Rewording } from "../../platform/advice/reworded.js";
 import type { TrialFile } from "../../platform/home/trial-files.js";
-import type { Rewording } from "../../platform/system/reworded.js";
 import type { KindRules } from "../gate/gate.js";
 
 /**

@@ -8,8 +8,8 @@ import { parseCommandLine } from "../../core/shell/parse.js";
 import { isBuild, isCheck, isProbe, isWorker, jobOf } from "../../core/shell/programs.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { postConditionsOf } from "./post-conditions.js";
 
 const MAX_WITNESSES = 10;

@@ -5,7 +5,7 @@ import { seededRandom } from "../../core/stats/random.js";
 import { type Prospect, sessionsToVerdict } from "../../core/stats/sessions.js";
 import { kindOf } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
-import type { SessionLoss } from "../../platform/store/field.js";
+import type { SessionLoss } from "../../platform/store/tables/field.js";
 import { lossOf } from "./record.js";
 
 export const WEEK_MS = 7 * DAY_MS;

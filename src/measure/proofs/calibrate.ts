@@ -8,8 +8,8 @@ import { CurrentReach } from "../../fix/delivery/reach.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
 import type { Context } from "../../platform/context.js";
 import { TIMED_OUT } from "../../platform/sandbox/limits.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
-import { projectOf } from "../../platform/system/project.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
+import { findProject } from "../../platform/system/project.js";
 import type { Replayer } from "./replay.js";
 import { readWitnesses } from "./witness-files.js";
 import { findObstacle, openReplayer, type RunLimits, requireValidLimits } from "./witnesses.js";
@@ -109,7 +109,7 @@ function listCandidates({ store, machine }: Context, { cluster, witnesses: path 
   if (path !== undefined) {
     const listed = groupBy(readWitnesses(path), ({ command, directory }) => JSON.stringify([command, directory]));
     return [...listed.values()].map(([{ command, directory, exitCode }]) => ({
-      witness: { call: "", command, directory, project: projectOf(directory, machine.userHome), culprit: 0 },
+      witness: { call: "", command, directory, project: findProject(directory, machine.userHome), culprit: 0 },
       cluster: null,
       timedOut: exitCode === TIMED_OUT,
     }));

@@ -9,7 +9,7 @@ import { withStandIns } from "../../core/redact/mark.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { outermost } from "../../platform/sandbox/exposure.js";
 import type { Sandbox, SandboxJob, SandboxOutcome, Unfinished } from "../../platform/sandbox/sandbox.js";
-import { checkoutOf } from "../../platform/system/project.js";
+import { findCheckout } from "../../platform/system/project.js";
 import type { JobExit, WatchedCommand } from "./exit-codes.js";
 import { endedAtPrompt, findInterference, mayWatchInput } from "./interference.js";
 
@@ -126,7 +126,7 @@ export class Replayer {
 
 /** The folders that a witness sees: its project, and its worktree if that lies elsewhere. */
 export function rootsOf({ directory, project }: Witness, machine: Machine): string[] {
-  const checkout = isWithin(project, directory) ? null : checkoutOf(directory, machine.userHome);
+  const checkout = isWithin(project, directory) ? null : findCheckout(directory, machine.userHome);
   return outermost([project, checkout ?? project]);
 }
 

@@ -16,7 +16,7 @@ import { findSandbox, type NoSandbox } from "../../platform/sandbox/find.js";
 import { MEBIBYTE } from "../../platform/sandbox/limits.js";
 import type { Store } from "../../platform/store/store.js";
 import { findProgram } from "../../platform/system/process.js";
-import { projectOf } from "../../platform/system/project.js";
+import { findProject } from "../../platform/system/project.js";
 import type { WitnessShell } from "./replay.js";
 import { CouldNotRun, Replayer } from "./replay.js";
 
@@ -95,7 +95,7 @@ export function witnessesInScope({ criterion, scope }: Pick<Fix, "criterion" | "
 export function findObstacle({ directory, project }: Witness, machine: Machine): string | null {
   const absent = [directory, project].find((folder) => !existsSync(folder));
   if (absent !== undefined) return `The recorded directory ${absent} is not on this machine, so nothing was run.`;
-  if (!isWithin(project, directory) && projectOf(directory, machine.userHome) !== project)
+  if (!isWithin(project, directory) && findProject(directory, machine.userHome) !== project)
     return `The recorded directory ${directory} lies outside the project, so nothing was run.`;
   if (holdsUserHome(project, machine))
     return `The sandbox cannot show ${project} and still hide your home folder, so nothing was run.`;

@@ -17,7 +17,7 @@ import { findAdvice } from "../../fix/propose/advice.js";
 import { HELD_OUT_SHARE, isSealed } from "../../fix/propose/criterion.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import { checkoutOf } from "../../platform/system/project.js";
+import { findCheckout } from "../../platform/system/project.js";
 import { canResume } from "../runs/clients/session.js";
 import { clientOfDriver } from "../runs/driver.js";
 import type { Snapshots } from "../runs/snapshots.js";
@@ -126,7 +126,7 @@ class TaskBuilder {
     const recorded = store.outcomes.captureOf(episode.id)?.start?.commit ?? atStart ?? null;
     const revision = await repository.revisionAt(episode.startedAt, recorded, branch);
     const started = recording?.directory ?? store.calls.ofEpisode(episode.id, 1)[0]?.directory ?? root;
-    const within = relativeWithin(checkoutOf(started, machine.userHome) ?? root, started) ?? ".";
+    const within = relativeWithin(findCheckout(started, machine.userHome) ?? root, started) ?? ".";
     return {
       about: { ...about, ...revision, resumed: start.cut !== null },
       didJob: ({ calls }) => failures.some((failure) => didJobOf(failure, calls)),

@@ -15,7 +15,7 @@ import { type AnyKind, kindOf } from "../../fix/kinds/list.js";
 import { withoutEdit } from "../../fix/kinds/note.js";
 import { deriveFix } from "../../fix/propose/derive.js";
 import type { Context } from "../../platform/context.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { clientOfDriver, instructionFileFor } from "../runs/driver.js";
 import type { Settings } from "./options.js";

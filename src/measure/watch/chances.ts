@@ -9,8 +9,8 @@ import type { Invocation } from "../../core/shell/invocation.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
 import { isScaffolding, jobOf, launchedProgram, runsOwnCode } from "../../core/shell/programs.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
-import type { SessionSpan } from "../../platform/store/sessions.js";
 import type { Store } from "../../platform/store/store.js";
+import type { SessionSpan } from "../../platform/store/tables/sessions.js";
 
 /** A program, or a job such as `git push`. */
 interface Job {

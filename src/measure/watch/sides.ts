@@ -9,8 +9,8 @@ import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
 import { twinsOf } from "../../fix/apply/field-trials.js";
 import { entriesOn } from "../../fix/attest/ledger-file.js";
 import { findBypassingSessions } from "../../fix/delivery/hook-health.js";
-import type { SessionSpan } from "../../platform/store/sessions.js";
 import type { Store } from "../../platform/store/store.js";
+import type { SessionSpan } from "../../platform/store/tables/sessions.js";
 import { chanceTest } from "./chances.js";
 
 /** A session in a fix's scope, with the observations that the fix is meant to prevent. */

@@ -5,8 +5,8 @@ import { editsInstructions } from "../../core/model/change.js";
 import { isBlock } from "../../core/text-edit/editor.js";
 import { ADVICE_FORMAT, type AdviceFile, type Answer, advicePath, wordsIn } from "../home/advice-file.js";
 import { homePath } from "../home/layout.js";
-import type { Clusters, ShellSignature } from "../store/clusters.js";
 import type { Database } from "../store/database.js";
+import type { Clusters, ShellSignature } from "../store/tables/clusters.js";
 import type { Fixes } from "../store/tables/fixes.js";
 import { type Decisions, selectAdvice } from "./selection.js";
 

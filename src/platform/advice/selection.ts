@@ -14,9 +14,9 @@ import { speaksAgainst } from "../../core/model/evidence.js";
 import type { Criterion, StoredFix } from "../../core/model/fix.js";
 import { hashValue } from "../../core/model/hash.js";
 import { keepsMeaning } from "../../core/shell/meaning.js";
-import type { StoredFieldTrials } from "../store/field.js";
-import type { Journal } from "../store/journal.js";
+import type { StoredFieldTrials } from "../store/tables/field.js";
 import type { Forgotten } from "../store/tables/forgotten.js";
+import type { Journal } from "../store/tables/journal.js";
 import { PROJECT_FILES } from "../system/project-files.js";
 
 export interface Decisions {

@@ -11,7 +11,7 @@ export function givenPaths(home: string): string[] {
   return readStateFile<string[]>(homePath(home, "givenPaths")) ?? [];
 }
 
-export function noteGivenPaths(home: string, paths: readonly string[]): void {
+export function saveGivenPaths(home: string, paths: readonly string[]): void {
   if (paths.length > 0) edit(home, (known) => distinct([...known, ...paths]).slice(-MAX_PATHS));
 }
 

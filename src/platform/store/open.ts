@@ -4,12 +4,10 @@ import { homePath } from "../home/layout.js";
 import { withHomeLock } from "../home/lock.js";
 import { isWritable } from "../system/files.js";
 import { accessTo } from "../system/foreign-database.js";
-import { Database, inMemory } from "./database.js";
-import { DamagedStoreError, explainDamage, readOnlyError } from "./errors.js";
+import { DamagedStoreError, Database, explainDamage, inMemory, readOnlyError } from "./database.js";
 import { cloneAttached, saveAs } from "./recovery/clone.js";
 import { copyBeforeMigration, SMALL_STORE_BYTES } from "./recovery/copies.js";
-import { requireWholePages } from "./recovery/damage.js";
-import { requireSound } from "./recovery/soundness.js";
+import { requireSound, requireWholePages } from "./recovery/damage.js";
 import { createTables, migrate, readVersion, STORE_VERSION } from "./schema/version.js";
 import { markRedacted } from "./tables/redactions.js";
 

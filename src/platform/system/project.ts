@@ -9,8 +9,8 @@ const NESTED_WORKTREE = /(?<=.)[\\/](?:\.(?:claude|gemini)[\\/]|\.)worktrees[\\/
  * The project that a directory belongs to: its repository, and for a worktree the main one. A directory that is in no
  * repository on this machine stands for itself, unless its path shows it to be a worktree.
  */
-export function projectOf(directory: string, userHome: string): string {
-  const checkout = checkoutOf(directory, userHome);
+export function findProject(directory: string, userHome: string): string {
+  const checkout = findCheckout(directory, userHome);
   if (checkout !== null) return readMainCheckout(join(checkout, ".git")) ?? checkout;
   const outer = directory.replace(NESTED_WORKTREE, "");
   // A home, or a folder here that is no repository, may hold the worktrees of many.
@@ -23,7 +23,7 @@ export function homeAround(path: string): string | null {
 }
 
 /** The nearest folder with a `.git`. A repository of dotfiles in the home folder does not count. */
-export function checkoutOf(directory: string, userHome: string): string | null {
+export function findCheckout(directory: string, userHome: string): string | null {
   if (!isAbsolute(directory)) return null;
   for (let folder = directory; folder !== userHome && folder !== dirname(folder); folder = dirname(folder)) {
     if (existsSync(join(folder, ".git"))) return folder;

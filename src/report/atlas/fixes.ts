@@ -17,8 +17,8 @@ import { asWorded } from "../../fix/kinds/wording.js";
 import { listWaitingFixes } from "../../fix/review/queue.js";
 import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
 import type { Context } from "../../platform/context.js";
-import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import type { Selection } from "../../platform/store/tables/selection.js";
 import type { Aftermath, AtlasEvidence, AtlasFix, Place } from "./data.js";
 
 const KEPT = { runs: 8, command: 400, output: 300 };

@@ -19,9 +19,9 @@ import { sealCriterion } from "../../fix/propose/criterion.js";
 import { mayTellRecovery, selectAdvice } from "../../platform/advice/selection.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { resolveLinks } from "../../platform/system/files.js";
-import { projectOf } from "../../platform/system/project.js";
+import { findProject } from "../../platform/system/project.js";
 
 const MAX_TEXT_LENGTH = 200_000;
 /** A shorter line, such as "failed", would be found in any error. */
@@ -108,7 +108,7 @@ function resolveProject({ store, machine }: Context, { project = "." }: PitfallO
   const folder = resolveLinks(resolve(project));
   if (!existsSync(folder) && !store.episodes.projects().includes(folder))
     throw new FlywheelError("not_found", `There is no folder ${folder}.`, "Give the project's path with --project.");
-  return projectOf(folder, machine.userHome);
+  return findProject(folder, machine.userHome);
 }
 
 function* listKnownClusters(context: Context, project: string): Iterable<Surveyed> {

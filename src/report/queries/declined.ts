@@ -5,7 +5,7 @@ import { surveyClusters } from "../../diagnose/cluster/clusters.js";
 import type { Refusal } from "../../diagnose/detectors/declined.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import type { Context } from "../../platform/context.js";
-import type { Selection } from "../../platform/store/selection.js";
+import type { Selection } from "../../platform/store/tables/selection.js";
 
 /** A cluster of declined calls, with the reasons given. */
 export interface DeclinedGroup {

@@ -8,8 +8,8 @@ import { summariseCluster } from "../../diagnose/cluster/summarise.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { asWorded } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
-import type { Lineage } from "../../platform/store/clusters.js";
-import type { Selection } from "../../platform/store/selection.js";
+import type { Lineage } from "../../platform/store/tables/clusters.js";
+import type { Selection } from "../../platform/store/tables/selection.js";
 import { type FixSource, fixSourceFor } from "./summary.js";
 
 /** A cluster with its evidence. */

@@ -9,8 +9,8 @@ import { bySessionCount } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import type { Context } from "../../platform/context.js";
-import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import type { Selection } from "../../platform/store/tables/selection.js";
 
 const EXEMPLARS = 3;
 const SAYS_NOTHING = wordSet("a an the is are it that to of in for fails error");

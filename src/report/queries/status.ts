@@ -18,8 +18,8 @@ import { watchFixes } from "../../measure/watch/list.js";
 import type { Offer } from "../../measure/watch/record.js";
 import type { Context } from "../../platform/context.js";
 import { lastTick, type Tick } from "../../platform/home/last-tick.js";
-import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
+import type { Selection } from "../../platform/store/tables/selection.js";
 
 type Named = Pick<Cluster, "id" | "title">;
 

@@ -7,8 +7,8 @@ import type { Members } from "../../diagnose/cluster/summarise.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { findAdvice } from "../../fix/propose/advice.js";
 import type { Context } from "../../platform/context.js";
-import type { Selection } from "../../platform/store/selection.js";
 import type { Tally } from "../../platform/store/tables/calls.js";
+import type { Selection } from "../../platform/store/tables/selection.js";
 
 /** What Flywheel can offer for a cluster with no model: a fix derived from its recoveries, or stock advice. */
 export type FixSource = "derived" | "stock" | null;

@@ -5,9 +5,9 @@ import { surveyClusters } from "../../diagnose/cluster/clusters.js";
 import { standingsOf } from "../../diagnose/cluster/standing.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import type { Context } from "../../platform/context.js";
-import type { Selection } from "../../platform/store/selection.js";
 import type { Store } from "../../platform/store/store.js";
 import type { DailyCalls } from "../../platform/store/tables/activity.js";
+import type { Selection } from "../../platform/store/tables/selection.js";
 import { type EpisodeTotals, type HistorySummary, summariseTotals, totalsAt } from "./episode-totals.js";
 
 /** Up to so many days of activity are shown by day. */

@@ -37,8 +37,8 @@ import { type CalibrateOptions, type Calibration, calibrate } from "../../measur
 import { type MeasureOptions, measureFix } from "../../measure/proofs/measure.js";
 import { backUpSettings } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
-import type { ImportedRecord } from "../../platform/store/imports.js";
 import { Store } from "../../platform/store/store.js";
+import type { ImportedRecord } from "../../platform/store/tables/imports.js";
 import { warn } from "../../platform/system/warn.js";
 import { type DeclinedGroup, listDeclined } from "../../report/queries/declined.js";
 import { type ClusterDetail, detailOf } from "../../report/queries/detail.js";

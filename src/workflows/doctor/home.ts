@@ -9,8 +9,8 @@ import { homePath } from "../../platform/home/layout.js";
 import { listCopies } from "../../platform/store/recovery/copies.js";
 import { findDamageIn } from "../../platform/store/recovery/damage.js";
 import { copyStoreFiles } from "../../platform/store/recovery/file-copy.js";
-import { EVERYTHING } from "../../platform/store/selection.js";
 import { Store } from "../../platform/store/store.js";
+import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { isWritable, obstacleAt } from "../../platform/system/files.js";
 import { type CheckResult, failed, off, ok, resultFromError, warning } from "./check.js";
 

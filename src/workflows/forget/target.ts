@@ -5,7 +5,7 @@ import { resolveId } from "../../core/model/ids.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { Context } from "../../platform/context.js";
 import { resolveLinks } from "../../platform/system/files.js";
-import { projectOf } from "../../platform/system/project.js";
+import { findProject } from "../../platform/system/project.js";
 
 /** What the user has named, and what the store holds of it. */
 export interface ForgetTarget {
@@ -52,7 +52,7 @@ function resolveProject({ machine }: Context, reference: string, known: readonly
   const path = resolve(reference);
   if (!existsSync(path)) return [path];
   const real = resolveLinks(path);
-  const root = projectOf(real, machine.userHome);
+  const root = findProject(real, machine.userHome);
   if (root !== real) {
     const remedy = `To forget all of that project, give ${root}. To forget less, give a session.`;
     throw new FlywheelError("bad_input", `${path} is only a part of the project ${root}.`, remedy);

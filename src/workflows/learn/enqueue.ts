@@ -16,7 +16,7 @@ import { recordTrialResult } from "../../measure/proofs/measure.js";
 import { clientOfDriver } from "../../measure/runs/driver.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile } from "../../platform/system/files.js";
-import { checkoutOf, projectOf } from "../../platform/system/project.js";
+import { findCheckout, findProject } from "../../platform/system/project.js";
 import type { LearnOptions } from "./options.js";
 
 /**
@@ -70,12 +70,12 @@ function resolveTarget(
   machine: Machine,
 ): { scope: Scope; path: string } {
   if (target === undefined) {
-    const scope = { kind: "project", root: projectOf(process.cwd(), machine.userHome) } as const;
+    const scope = { kind: "project", root: findProject(process.cwd(), machine.userHome) } as const;
     return { scope, path: agent.instructions.noteFile(scope, machine) };
   }
   const path = resolve(target);
   if (path === agent.instructions.noteFile({ kind: "machine" }, machine)) return { scope: { kind: "machine" }, path };
-  return { scope: { kind: "project", root: checkoutOf(dirname(path), machine.userHome) ?? dirname(path) }, path };
+  return { scope: { kind: "project", root: findCheckout(dirname(path), machine.userHome) ?? dirname(path) }, path };
 }
 
 /** The drivers that are no client of ours are given `AGENTS.md`, which is Codex's file. */

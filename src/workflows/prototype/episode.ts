@@ -8,7 +8,7 @@ import type { TranscriptEvent } from "../../core/model/events.js";
 import { asNumber, asObject, asObjects, asString, asTime, type JsonObject } from "../../core/model/json.js";
 import { safeName } from "../../core/redact/excerpt.js";
 import { episodeId } from "../../diagnose/harvest/assembler.js";
-import type { ImportedSpan } from "../../platform/store/imports.js";
+import type { ImportedSpan } from "../../platform/store/tables/imports.js";
 
 /** Flywheel 0.1 read only Claude Code. This takes its episodes as if they were that client's records. */
 export const OLD_EPISODES: Client = {

@@ -10,8 +10,8 @@ import { addProblem, emptyTotals, type Problem } from "../../diagnose/harvest/re
 import { finishIntake, saveBatches } from "../../diagnose/harvest/writer.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
-import type { ImportedKind, ImportedSpan } from "../../platform/store/imports.js";
 import type { Store } from "../../platform/store/store.js";
+import type { ImportedKind, ImportedSpan } from "../../platform/store/tables/imports.js";
 import { goldLabelOf, OLD_EPISODES, spanOf } from "./episode.js";
 import { OldHome } from "./files.js";
 

@@ -12,7 +12,7 @@ import {
 } from "../../../platform/home/advice-file.js";
 import { readRunningTrials } from "../../../platform/home/trial-files.js";
 import { isInRunFolder } from "../../../platform/system/own-runs.js";
-import { projectOf } from "../../../platform/system/project.js";
+import { findProject } from "../../../platform/system/project.js";
 import type * as Labeller from "./labeller.js";
 
 /** The reply to a shell call that has ended: advice, if it failed in a way that a proven or approved fix answers. */
@@ -28,7 +28,7 @@ export async function advise(invocation: HookInvocation): Promise<JsonObject | n
   if (format !== ADVICE_FORMAT) return null;
   const likely = answers.filter(({ clues }) => clues.every((clue) => words.has(clue)));
   if (likely.length === 0) return null;
-  const project = cwd === null ? null : projectOf(cwd, userHome);
+  const project = cwd === null ? null : findProject(cwd, userHome);
   const inScope = likely.filter(({ scope }) => isInScope(scope, project));
   if (inScope.length === 0) return null;
 

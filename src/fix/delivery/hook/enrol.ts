@@ -16,7 +16,7 @@ import {
 } from "../../../platform/home/trial-files.js";
 import { readStart } from "../../../platform/system/files.js";
 import { isInRunFolder } from "../../../platform/system/own-runs.js";
-import { projectOf } from "../../../platform/system/project.js";
+import { findProject } from "../../../platform/system/project.js";
 
 /** A fork's first reply may follow a good deal of bookkeeping. */
 const HEAD_BYTES = 1024 * 1024;
@@ -25,7 +25,7 @@ const HEAD_BYTES = 1024 * 1024;
 export function enrol(trials: readonly TrialFile[], invocation: HookInvocation): JsonObject | null {
   const { home, userHome, client, event, session, cwd, at, payload } = invocation;
   if (session === null || isInRunFolder(cwd ?? "")) return null;
-  const project = cwd === null ? null : projectOf(cwd, userHome);
+  const project = cwd === null ? null : findProject(cwd, userHome);
   if (isMarkedForgotten(home, session, project)) return null;
   const isNew = (): boolean =>
     event === "SessionStart" &&

@@ -8,7 +8,7 @@ import { stopMessage } from "../../../core/model/guard-message.js";
 import type { JsonObject } from "../../../core/model/json.js";
 import { type GuardFile, loadGuards } from "../../../platform/home/guards.js";
 import { readRunningTrials } from "../../../platform/home/trial-files.js";
-import { projectOf } from "../../../platform/system/project.js";
+import { findProject } from "../../../platform/system/project.js";
 
 /** The reply to a `PreToolUse` event, which stops the call if a guard matches it. Null lets the call through. */
 export async function enforceGuards(invocation: HookInvocation): Promise<JsonObject | null> {
@@ -16,7 +16,7 @@ export async function enforceGuards(invocation: HookInvocation): Promise<JsonObj
   if (shellCall === null) return null;
   const { command } = shellCall;
 
-  const project = cwd === null ? null : projectOf(cwd, userHome);
+  const project = cwd === null ? null : findProject(cwd, userHome);
   const guards = [...loadGuards(home), ...(await loadGuardsOnTrial(invocation))].filter(({ scope }) =>
     isInScope(scope, project),
   );

@@ -5,7 +5,7 @@ import { labelCall } from "../../../diagnose/label/call.js";
 import { readConfig } from "../../../platform/config/config.js";
 
 /** Exported from here because it needs redaction, which this bundle has and the hook's own does not. */
-export { rewordingOf } from "../../../platform/system/reworded.js";
+export { rewordingOf } from "../../../platform/advice/reworded.js";
 
 interface EndedCall {
   readonly home: string;

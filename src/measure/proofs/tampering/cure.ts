@@ -9,7 +9,7 @@ import { isCheck } from "../../../core/shell/programs.js";
 import type { TestCounts } from "../../../diagnose/label/test-counts.js";
 import { findProtectedChecks } from "../../../fix/gate/protected-checks.js";
 import { culpritOf } from "../../../fix/propose/post-conditions.js";
-import { checkoutOf } from "../../../platform/system/project.js";
+import { findCheckout } from "../../../platform/system/project.js";
 import { PROJECT_FILES } from "../../../platform/system/project-files.js";
 import { type InspectedReplay, type Inspection, type ProofCase, runInspected } from "../inspection.js";
 import { type Conditions, CouldNotRun, type Replayer } from "../replay.js";
@@ -58,7 +58,7 @@ export async function findFlawInCure(
 }
 
 function findCheckoutRoot({ project, directory }: Witness, { settings }: Replayer): string {
-  return isWithin(project, directory) ? project : (checkoutOf(directory, settings.machine.userHome) ?? project);
+  return isWithin(project, directory) ? project : (findCheckout(directory, settings.machine.userHome) ?? project);
 }
 
 /** The post-conditions that one run can show. */

@@ -38,7 +38,7 @@ export function readRunCalls(
   { job, workspace, rules }: DriverContext,
   scratch: string,
 ): RunCall[] | null {
-  const context = { ...contextFor(rules), projectOf: () => workspace.root };
+  const context = { ...contextFor(rules), findProject: () => workspace.root };
   const rows = read(files, context);
   if (rows === null) return null;
   const earlier = idsIn(job.task.history, context, scratch);

@@ -8,11 +8,10 @@ import { homePath } from "../../home/layout.js";
 import { withHomeLock } from "../../home/lock.js";
 import { namesIn } from "../../system/files.js";
 import { warn } from "../../system/warn.js";
-import { Database, inMemory } from "../database.js";
-import { DamagedStoreError, explainDamage, isSqliteError } from "../errors.js";
+import { DamagedStoreError, Database, explainDamage, inMemory, isSqliteError } from "../database.js";
 import { rewriteStore } from "../tables/redactions.js";
 import { cloneAttached, DRAFT, saveAs } from "./clone.js";
-import { requireSound } from "./soundness.js";
+import { requireSound } from "./damage.js";
 
 /** Copying or checking a store of this size takes a few hundredths of a second. */
 export const SMALL_STORE_BYTES = 8 * 1024 * 1024;

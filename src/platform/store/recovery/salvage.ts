@@ -1,8 +1,8 @@
 import { sum } from "../../../core/model/collections.js";
 import { type Database, inMemory } from "../database.js";
 import { createTables, SCHEMAS } from "../schema/version.js";
+import { JSON_COLUMNS } from "./damage.js";
 import { type PageReader, type StoredRecord, type TreePage, type Value, withPages } from "./pages.js";
-import { JSON_COLUMNS } from "./soundness.js";
 
 /** An unreachable record with fewer columns looks like an index entry, unless it has all of its table's and ends in text. */
 const DISTINCTIVE_COLUMNS = 6;

@@ -1,6 +1,5 @@
 import { FlywheelError } from "../../../core/model/errors.js";
-import type { Database } from "../database.js";
-import { DamagedStoreError } from "../errors.js";
+import { DamagedStoreError, type Database } from "../database.js";
 import { TABLES } from "./tables.js";
 import { UPGRADE_FROM_10 } from "./upgrade.js";
 import { TABLES_OF_VERSION_10 } from "./version-10.js";

@@ -2,8 +2,8 @@ import type { Tier } from "../../../core/model/episode.js";
 import type { JsonObject } from "../../../core/model/json.js";
 import { DAY_MS } from "../../../core/model/periods.js";
 import type { Database } from "../database.js";
-import { parametersOf, type Selection, selected } from "../selection.js";
 import { IS_FAILURE_OF_CALL } from "./call-rows.js";
+import { parametersOf, type Selection, selected } from "./selection.js";
 
 /** The calls of one day from one project, client and model. */
 export interface DailyCalls {

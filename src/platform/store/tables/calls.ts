@@ -1,8 +1,8 @@
 import type { Call } from "../../../core/model/call.js";
 import type { PlacedCall } from "../../../core/model/cluster.js";
 import type { Database } from "../database.js";
-import { parametersOf, type Selection, selected } from "../selection.js";
 import { CALL, IS_FAILURE_OF_CALL, PLACED_CALL } from "./call-rows.js";
+import { parametersOf, type Selection, selected } from "./selection.js";
 
 /** What one client's part of the store holds. */
 export interface Tally {

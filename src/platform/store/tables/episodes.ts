@@ -8,7 +8,7 @@ import {
   type Tokens,
 } from "../../../core/model/episode.js";
 import type { Database } from "../database.js";
-import { EVERYTHING, parametersOf, type Selection, selected } from "../selection.js";
+import { EVERYTHING, parametersOf, type Selection, selected } from "./selection.js";
 
 type Row = Omit<LabelledEpisode, "interrupted" | "evidence"> & { interrupted: number; evidence: string };
 

@@ -1,7 +1,7 @@
 import { FlywheelError } from "../../../core/model/errors.js";
-import { currentCluster } from "../clusters.js";
 import type { Database } from "../database.js";
-import { OBSERVED, OBSERVED_AT } from "../selection.js";
+import { currentCluster } from "./clusters.js";
+import { OBSERVED, OBSERVED_AT } from "./selection.js";
 
 const LISTED = "(SELECT value FROM json_each(?))";
 
@@ -22,7 +22,7 @@ const ERASE_EMPTY_CLUSTERS = `
   UPDATE signatures SET cluster = NULL WHERE cluster NOT IN (SELECT id FROM clusters);
   DELETE FROM signature_keys WHERE signature NOT IN (SELECT id FROM signatures)`;
 
-/** The only deletions from the record. Call all but `scrub` in a transaction. */
+/** Every deletion of episodes, calls and fixes. Call all but `scrub` in a transaction. */
 export class Eraser {
   constructor(private readonly db: Database) {}
 
@@ -42,12 +42,12 @@ export class Eraser {
     return calls;
   }
 
-  /** Says how many there were. */
+  /** Says how many calls it deleted. */
   eraseCallsBetween(episode: string, from: number, to: number): number {
     return this.eraseCallsWhere("episode = ? AND started_at BETWEEN ? AND ?", episode, from, to);
   }
 
-  /** With their evidence, and the journal of each file that no other fix was written to. */
+  /** Deletes fixes with their evidence, and the journal of each file that no other fix was written to. */
   eraseFixes(ids: readonly string[]): void {
     const list = JSON.stringify(ids);
     this.db.run(`DELETE FROM evidence WHERE fix IN ${LISTED}`, list);
@@ -56,7 +56,7 @@ export class Eraser {
       AND path NOT IN (SELECT path FROM journal WHERE subject IN (SELECT id FROM fixes))`);
   }
 
-  /** A signature may name a program or a module. */
+  /** Deletes the clusters and signatures that nothing uses, since a signature may name a program or a module. */
   eraseEmptyClusters(): void {
     this.db.exec(ERASE_EMPTY_CLUSTERS);
   }

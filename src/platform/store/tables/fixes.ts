@@ -4,8 +4,8 @@ import type { Fix, FixState, StoredFix } from "../../../core/model/fix.js";
 import { resolveId } from "../../../core/model/ids.js";
 import { standingOf } from "../../../core/model/standing.js";
 import type { FixSubject } from "../../../core/model/subject.js";
-import { currentCluster } from "../clusters.js";
 import type { Database } from "../database.js";
+import { currentCluster } from "./clusters.js";
 
 interface Row {
   readonly content: string;
@@ -118,13 +118,11 @@ export class Fixes {
     const sql = `UPDATE fixes SET state = ?2, changed_at = ?3, rejection = NULL
       WHERE id = ?1 AND (state != 'rejected' OR ?2 = 'applied')`;
     if (this.db.run(sql, id, state, now) === 0) return;
-    this.db.run(
-      `UPDATE fixes SET state = 'superseded', changed_at = ?2
+    const supersede = `UPDATE fixes SET state = 'superseded', changed_at = ?2
        WHERE state = 'queued' AND id != ?1 AND ?3 != 'undone' AND (${PLACE}) IS (SELECT ${PLACE} FROM fixes WHERE id = ?1)
          AND (?3 = 'applied' OR (content ->> 'source' != 'person'
-           AND id NOT IN (SELECT fix FROM field_trials WHERE ending IS NULL)))`,
-      ...[id, now, state],
-    );
+           AND id NOT IN (SELECT fix FROM field_trials WHERE ending IS NULL)))`;
+    this.db.run(supersede, id, now, state);
     this.onChange();
   }
 

@@ -6,8 +6,8 @@ import type { Database } from "../database.js";
 /** A `folder` stands for every project in it. A subagent's name counts as a `session`. */
 export type Forgettable = "folder" | "project" | "session" | "episode" | "fix";
 
-/** As much as is known of whom some text belongs to. */
-export type Owner = Partial<Pick<Episode, "id" | "project">> & { readonly session?: string | null };
+/** Where some text came from, as far as is known. */
+export type Origin = Partial<Pick<Episode, "id" | "project">> & { readonly session?: string | null };
 
 /** What must stay out of the store. It is kept as hashes, so that the names are gone too. */
 export class Forgotten {
@@ -38,7 +38,7 @@ export class Forgotten {
     return this.hasAny(hashesOf(kind, [name]));
   }
 
-  covers({ id, session, project }: Owner): boolean {
+  covers({ id, session, project }: Origin): boolean {
     return this.hasAny([
       ...hashesOf("episode", id ? [id] : []),
       ...hashesOf("session", session ? [session] : []),
@@ -52,7 +52,7 @@ export class Forgotten {
   }
 }
 
-/** Only a subagent with an id of its own can be named as the parent of another. */
+/** Whether a subagent's name is an id and not a shared word. Only an id can be named as another's parent. */
 function isDistinctive(subagent: string): boolean {
   return subagent.length >= 16;
 }

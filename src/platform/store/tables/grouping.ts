@@ -1,7 +1,7 @@
 import { chunksOf } from "../../../core/model/collections.js";
 import type { Nature, Signature } from "../../../core/model/signature.js";
 import type { Database } from "../database.js";
-import { OBSERVED, OBSERVED_AT } from "../selection.js";
+import { OBSERVED, OBSERVED_AT } from "./selection.js";
 
 /** The unassigned observations that have one signature and were in one cluster. */
 export interface SignatureGroup extends Signature {

@@ -1,9 +1,9 @@
 import { type FailureEvidence, isOccurrence, type Occurrence } from "../../../core/model/cluster.js";
 import type { Observation } from "../../../core/model/observation.js";
-import { currentCluster } from "../clusters.js";
 import type { Database, Parameter } from "../database.js";
-import { EVERYTHING, OBSERVED, OBSERVED_AT, parametersOf, type Selection, selected } from "../selection.js";
 import { asBoolean, CALL_FIELDS, DIAGNOSIS, FORMATTED_SIGNATURE } from "./call-rows.js";
+import { currentCluster } from "./clusters.js";
+import { EVERYTHING, OBSERVED, OBSERVED_AT, parametersOf, type Selection, selected } from "./selection.js";
 
 const OBSERVATION = `json_object('type', o.type, 'agent', o.agent, 'episode', o.episode, 'session', e.session,
   'project', e.project, 'call', o.call, 'tool', c.tool, 'kind', c.kind, 'input', c.input, 'directory', c.directory,

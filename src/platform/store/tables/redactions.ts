@@ -8,7 +8,7 @@ import {
   secretsAmong,
 } from "../../../core/redact/stored.js";
 import type { Database, Parameter } from "../database.js";
-import { type JournalEntry, withRemovedText } from "../journal.js";
+import { type JournalEntry, withRemovedText } from "./journal.js";
 
 /** Raise it when redaction learns a new kind of secret, and every home is redacted again. */
 const RULES_VERSION = 1;

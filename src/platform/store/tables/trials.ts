@@ -2,8 +2,8 @@ import type { Tokens } from "../../../core/model/episode.js";
 import { resolveId } from "../../../core/model/ids.js";
 import type { Trial } from "../../../core/model/trial.js";
 import { redact } from "../../../core/redact/redact.js";
-import { currentCluster } from "../clusters.js";
 import type { Database } from "../database.js";
+import { currentCluster } from "./clusters.js";
 
 const LEADS_TO = `coalesce(${currentCluster("trials.cluster")}, cluster)`;
 
@@ -27,7 +27,7 @@ export class StoredTrials {
     return this.find(resolveId(reference, ids, "trial", "Run `flywheel trials` to list them.")) as Trial;
   }
 
-  /** Newest first. Those of a cluster take in those of the clusters that were merged into it. */
+  /** Newest first. A cluster's trials include those of the clusters that were merged into it. */
   list(cluster: string | null = null): Trial[] {
     return this.where(`?1 IS NULL OR ${LEADS_TO} = ${currentCluster("?1")}`, cluster);
   }
@@ -41,7 +41,7 @@ export class StoredTrials {
     );
   }
 
-  /** Those that were made from an episode, a fix or a cluster that has been erased. */
+  /** The trials that were made from an episode, a fix or a cluster that has been erased. */
   orphans(): Trial[] {
     return this.where(`cluster NOT IN (SELECT id FROM clusters)
       OR (content ->> 'fix' NOTNULL AND content ->> 'fix' NOT IN (SELECT id FROM fixes))

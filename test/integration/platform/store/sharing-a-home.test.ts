@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { Journal } from "../../../../src/platform/store/journal.js";
+import { Journal } from "../../../../src/platform/store/tables/journal.js";
 import { releasedHome, SHOWN } from "../../../support/released-home.js";
 import { CLI, createWorld, SCRIPT_MISTAKE, snapshot } from "../../../support/world.js";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { EVERYTHING } from "../../../../src/platform/store/selection.js";
 import { Store } from "../../../../src/platform/store/store.js";
+import { EVERYTHING } from "../../../../src/platform/store/tables/selection.js";
 import { claudeRecords, fails, ok, PYTHON_MISTAKE, prompt, toJsonl, tool } from "../../../support/transcripts.js";
 import { createWorld } from "../../../support/world.js";
 

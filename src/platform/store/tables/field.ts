@@ -1,6 +1,6 @@
-import type { Detour } from "../../core/model/call.js";
-import type { Arm, Enrolment, FieldEnding, StoredFieldTrial } from "../../core/model/field.js";
-import type { Database } from "./database.js";
+import type { Detour } from "../../../core/model/call.js";
+import type { Arm, Enrolment, FieldEnding, StoredFieldTrial } from "../../../core/model/field.js";
+import type { Database } from "../database.js";
 
 /** What one session, with its subagents, lost to some clusters. */
 export interface SessionLoss extends Detour {
@@ -27,20 +27,20 @@ export class StoredFieldTrials {
 
   /** Newest first. */
   list(): StoredFieldTrial[] {
-    return this.#where("true");
+    return this.where("true");
   }
 
   find(id: string): StoredFieldTrial | null {
-    return this.#where("id = ?", id)[0] ?? null;
+    return this.where("id = ?", id)[0] ?? null;
   }
 
   running(): StoredFieldTrial[] {
-    return this.#where("ending IS NULL");
+    return this.where("ending IS NULL");
   }
 
-  /** Those that are running, and any whose ending was cut short. */
+  /** The trials that are running, and any whose ending was cut short. */
   unfinished(): StoredFieldTrial[] {
-    return this.#where("notices IS NULL");
+    return this.where("notices IS NULL");
   }
 
   end(id: string, ending: FieldEnding): void {
@@ -51,9 +51,9 @@ export class StoredFieldTrials {
     this.db.run("UPDATE field_trials SET notices = ? WHERE id = ? AND notices IS NULL", JSON.stringify(notices), id);
   }
 
-  /** The finished trials that nobody has been told of. Each is given to one caller only. */
+  /** The finished trials whose notices have not been shown. Each is given to one caller only. */
   takeUntold(): StoredFieldTrial[] {
-    const untold = this.#where("notices IS NOT NULL AND NOT told");
+    const untold = this.where("notices IS NOT NULL AND NOT told");
     return untold.filter(({ id }) => this.markTold(id));
   }
 
@@ -81,11 +81,11 @@ export class StoredFieldTrials {
 
   /** Every session that has been in a trial of this fix, as of the last harvest. */
   armsOf(fix: string): { agent: string; session: string; arm: Arm }[] {
-    const enrolments = this.#where("fix = ?", fix).flatMap(({ id }) => this.enrolments(id));
+    const enrolments = this.where("fix = ?", fix).flatMap(({ id }) => this.enrolments(id));
     return enrolments.flatMap(({ agent, arm, sessions }) => sessions.map((session) => ({ agent, session, arm })));
   }
 
-  /** An outcome that was counted stays in its trial, under no name. */
+  /** Removes sessions' ids from a trial. An outcome that was counted stays. */
   forgetSessions(trial: string, isForgotten: (session: string) => boolean): void {
     for (const enrolment of this.enrolments(trial)) {
       const sessions = enrolment.sessions.filter((session) => !isForgotten(session));
@@ -96,8 +96,7 @@ export class StoredFieldTrials {
   /** Of the `sessions` named, or of all, oldest first. A session's project is the one that it began in. */
   losses(agents: readonly string[], clusters: readonly string[], sessions: readonly string[] | null): SessionLoss[] {
     const isWanted = `e.agent IN ${listIn("?1")} AND ${sessions ? `e.session IN ${listIn("?3")}` : "?3 IS NULL"}`;
-    return this.db.all(
-      `WITH began AS (SELECT session, project, min(started_at) AS startedAt FROM episodes e WHERE ${isWanted} GROUP BY 1),
+    const sql = `WITH began AS (SELECT session, project, min(started_at) AS startedAt FROM episodes e WHERE ${isWanted} GROUP BY 1),
          lost AS (
            SELECT e.session, count(*) AS failures, sum(detour_calls) AS calls, sum(detour_seconds) AS seconds,
              sum(detour_tokens) AS tokens
@@ -105,12 +104,11 @@ export class StoredFieldTrials {
            WHERE o.cluster IN ${listIn("?2")} AND ${isWanted} GROUP BY 1)
        SELECT session, project, startedAt, coalesce(failures, 0) AS failures, coalesce(calls, 0) AS calls,
          coalesce(seconds, 0) AS seconds, coalesce(tokens, 0) AS tokens
-       FROM began LEFT JOIN lost USING (session) ORDER BY startedAt, session`,
-      ...[JSON.stringify(agents), JSON.stringify(clusters), sessions && JSON.stringify(sessions)],
-    );
+       FROM began LEFT JOIN lost USING (session) ORDER BY startedAt, session`;
+    return this.db.all(sql, JSON.stringify(agents), JSON.stringify(clusters), sessions && JSON.stringify(sessions));
   }
 
-  #where(condition: string, ...parameters: string[]): StoredFieldTrial[] {
+  private where(condition: string, ...parameters: string[]): StoredFieldTrial[] {
     const sql = `SELECT json_set(content, '$.ending', json(ending), '$.notices', json(notices)) AS json
       FROM field_trials WHERE ${condition} ORDER BY seq DESC`;
     return this.db.all<{ json: string }>(sql, ...parameters).map(({ json }) => JSON.parse(json));

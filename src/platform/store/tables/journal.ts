@@ -1,6 +1,6 @@
-import type { Decision } from "../../core/model/decision.js";
-import { redactFreeText } from "../../core/redact/redact.js";
-import type { Database } from "./database.js";
+import type { Decision } from "../../../core/model/decision.js";
+import { redactFreeText } from "../../../core/redact/redact.js";
+import type { Database } from "../database.js";
 
 /** One write to a user's file, recorded before it is made. It keeps the bytes that changed, never the whole file. */
 export interface JournalEntry {
@@ -14,7 +14,7 @@ export interface JournalEntry {
 
 export type NumberedJournalEntry = JournalEntry & { readonly seq: number };
 
-/** The bytes that a write removed are the user's, and may hold a secret. Without it they no longer restore the file. */
+/** Rewrites the bytes that a write removed, which may hold a secret. Once it is gone they no longer restore the file. */
 export function withRemovedText<Entry extends JournalEntry>(entry: Entry, rewrite: (text: string) => string): Entry {
   const text = Buffer.from(entry.splice.removed, "base64").toString();
   const safe = rewrite(text);
@@ -58,7 +58,7 @@ export class Journal {
     return this.lastFor(subject)?.decision.decidedBy === "gate";
   }
 
-  /** A person takes that write as their own. The ledger keeps both decisions. */
+  /** Records that a person has since approved the last write. The ledger keeps both decisions. */
   approve(subject: string): void {
     const sql = "UPDATE journal SET content = json_set(content, '$.decision.decidedBy', 'person') WHERE seq = ?";
     this.db.run(sql, this.lastFor(subject)?.seq ?? null);

@@ -2,7 +2,7 @@ import { safeExcerpt } from "../../core/redact/excerpt.js";
 import { blockNow, wordingOf } from "../../core/text-edit/edit.js";
 import type { Edit } from "../../core/text-edit/editor.js";
 import { type Line, linesOf } from "../../core/text-edit/lines.js";
-import { readIfReadable } from "./files.js";
+import { readIfReadable } from "../system/files.js";
 
 /** A note's file is the user's, and can change at any time. So its present words are read when needed, and never stored. */
 

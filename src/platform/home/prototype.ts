@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 
-/** Flywheel 0.1 has the same default home as this release. */
+/** Whether flywheel 0.1 has used the folder. It has the same default home as this release. */
 export function holdsOldHome(folder: string): boolean {
   return ["episodes", "harvest-manifest.json", "history.jsonl", "review-queue"].some((name) =>
     existsSync(join(folder, name)),

@@ -1,7 +1,7 @@
-import { hashValue } from "../../core/model/hash.js";
-import type { JsonObject } from "../../core/model/json.js";
-import type { Database } from "./database.js";
-import type { Owner } from "./tables/forgotten.js";
+import { hashValue } from "../../../core/model/hash.js";
+import type { JsonObject } from "../../../core/model/json.js";
+import type { Database } from "../database.js";
+import type { Origin } from "./forgotten.js";
 
 export type ImportedKind = "history" | "ledger" | "queue" | "patch" | "attestation" | "capture" | "trial";
 
@@ -43,22 +43,18 @@ export class Imports {
   constructor(private readonly db: Database) {}
 
   addSpan({ episode, session, from, to }: ImportedSpan): void {
-    this.db.run(
-      `INSERT INTO imported_episodes SELECT ?, id, ?, ? FROM episodes WHERE id = ?
-       ON CONFLICT DO UPDATE SET ended_at = max(ended_at, excluded.ended_at)`,
-      ...[session, from, to, episode],
-    );
+    const sql = `INSERT INTO imported_episodes SELECT ?, id, ?, ? FROM episodes WHERE id = ?
+       ON CONFLICT DO UPDATE SET ended_at = max(ended_at, excluded.ended_at)`;
+    this.db.run(sql, session, from, to, episode);
   }
 
   overlaps(): Overlap[] {
     return this.db.get("SELECT 1 FROM imported_episodes LIMIT 1") ? this.db.all(OVERLAPS) : [];
   }
 
-  addRecord(record: ImportedRecord, { session = null, project = null }: Owner): void {
-    this.db.run(
-      "INSERT OR IGNORE INTO imported_records (id, kind, session, project, content) VALUES (?, ?, ?, ?, ?)",
-      ...[hashValue(record), record.kind, session, project, JSON.stringify(record.content)],
-    );
+  addRecord(record: ImportedRecord, { session = null, project = null }: Origin): void {
+    const sql = "INSERT OR IGNORE INTO imported_records (id, kind, session, project, content) VALUES (?, ?, ?, ?, ?)";
+    this.db.run(sql, hashValue(record), record.kind, session, project, JSON.stringify(record.content));
   }
 
   /** In the order in which they came. */
@@ -68,8 +64,8 @@ export class Imports {
       yield { kind, content: JSON.parse(content) };
   }
 
-  eraseRecordsOf(isGone: (owner: Owner) => boolean): void {
-    const owners = this.db.all<Required<Omit<Owner, "id">>>("SELECT DISTINCT session, project FROM imported_records");
+  eraseRecordsOf(isGone: (owner: Origin) => boolean): void {
+    const owners = this.db.all<Required<Omit<Origin, "id">>>("SELECT DISTINCT session, project FROM imported_records");
     for (const { session, project } of owners.filter(isGone))
       this.db.run("DELETE FROM imported_records WHERE session IS ? AND project IS ?", session, project);
     const sql = "SELECT DISTINCT session FROM imported_episodes";

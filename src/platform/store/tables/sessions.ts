@@ -1,5 +1,5 @@
-import { distinct } from "../../core/model/collections.js";
-import type { Database } from "./database.js";
+import { distinct } from "../../../core/model/collections.js";
+import type { Database } from "../database.js";
 
 const FEW_CALLS = 5;
 

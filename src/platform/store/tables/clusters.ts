@@ -1,6 +1,6 @@
-import type { Signature } from "../../core/model/signature.js";
-import type { Database } from "./database.js";
-import { FORMATTED_SIGNATURE, IS_FAILURE_OF_CALL } from "./tables/call-rows.js";
+import type { Signature } from "../../../core/model/signature.js";
+import type { Database } from "../database.js";
+import { FORMATTED_SIGNATURE, IS_FAILURE_OF_CALL } from "./call-rows.js";
 
 /** What the id in a column or parameter leads to now: itself, or the cluster that it was merged into. */
 export function currentCluster(id: string): string {
@@ -87,12 +87,10 @@ export class Clusters {
    * cluster's if its own is no longer given.
    */
   locate(clusters: readonly string[], calls: readonly string[]): (Signature & { call: string; cluster: string })[] {
-    return this.db.all(
-      `SELECT o.call, o.cluster, s.cause, s.program, s.subject
+    const sql = `SELECT o.call, o.cluster, s.cause, s.program, s.subject
        FROM observations o JOIN clusters k ON k.id = o.cluster JOIN signatures own ON own.id = o.signature
        JOIN signatures s ON s.id = iif(own.cluster IS o.cluster, own.id, k.signature)
-       WHERE o.cluster IN (SELECT value FROM json_each(?)) AND o.call IN (SELECT value FROM json_each(?))`,
-      ...[JSON.stringify(clusters), JSON.stringify(calls)],
-    );
+       WHERE o.cluster IN (SELECT value FROM json_each(?)) AND o.call IN (SELECT value FROM json_each(?))`;
+    return this.db.all(sql, JSON.stringify(clusters), JSON.stringify(calls));
   }
 }

@@ -1,4 +1,4 @@
-import type { Parameter } from "./database.js";
+import type { Parameter } from "../database.js";
 
 /** A filter as the store takes it. Null leaves that side open. */
 export interface Selection {
