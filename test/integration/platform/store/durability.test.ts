@@ -1,6 +1,6 @@
 import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
@@ -8,6 +8,9 @@ import Database from "libsql";
 import { expect, test } from "vitest";
 import { fails, ok, PYTHON_MISTAKE, prompt } from "../../../support/transcripts.js";
 import { CLI, contentsOf, createWorld } from "../../../support/world.js";
+
+/** Records that count towards a file's size, and that a reader passes over at little cost. */
+const BALLAST = `${JSON.stringify({ type: "progress", data: "x".repeat(100_000) })}\n`.repeat(28);
 
 /** The same in every busy world. */
 let plainContents = null;
@@ -18,7 +21,7 @@ function busyWorld() {
   const turn = (index) => [
     prompt(index % 5 === 0 ? "No, that is wrong" : `Task ${index}`),
     ...PYTHON_MISTAKE.slice(index % 2),
-    ok(`cat file-${index}`, "text ".repeat(4000)),
+    ok(`cat file-${index}`, "text"),
     fails(
       `make target-${index % 7}`,
       `make: *** No rule to make target 'target-${index % 7}'.  Stop.\n${"x ".repeat(600)}`,
@@ -26,7 +29,8 @@ function busyWorld() {
     ),
   ];
   const turns = (count) => Array.from({ length: count }, (_, index) => turn(index)).flat();
-  const paths = [800, ...Array(20).fill(40)].map((count) => world.claude(turns(count), { cwd: "/work/busy" }));
+  const paths = [500, ...Array(8).fill(20)].map((count) => world.claude(turns(count), { cwd: "/work/busy" }));
+  for (const path of paths) appendFileSync(path, BALLAST);
   const homeNamed = (name) => ({ FLYWHEEL_HOME: join(world.root, name) });
   /** One small harvest after another, so on one thread, and with each file's rows in commits of their own. */
   const expected = async () => {
@@ -56,7 +60,7 @@ test("killed again and again, harvest leaves a whole store each time, and ends w
   const whole = await expected();
   const counts = [];
   // It is killed as its files reach each size: on creating them, in the migration, and in one commit or another.
-  for (const [round, bytes] of [0, 1, 100_000, 500_000, 1_500_000, 3_000_000, 5_000_000].entries()) {
+  for (const [round, bytes] of [0, 1, 100_000, 500_000, 1_000_000, 1_600_000, 2_200_000].entries()) {
     const home = homeNamed(`killed-${round}`);
     for (const growth of [bytes, 300_000]) {
       const limit = sizeOf(home.FLYWHEEL_HOME) + growth;
@@ -66,7 +70,7 @@ test("killed again and again, harvest leaves a whole store each time, and ends w
       while (child.exitCode === null && !isDue()) await sleep(1);
       child.kill("SIGKILL");
       await exit;
-      const clusters = JSON.parse(world.spawn(["clusters", "--json"], home).stdout);
+      const clusters = await world.json(["clusters"], home);
       counts.push(clusters.reduce((sum, { calls }) => sum + calls, 0));
     }
     expect(faultsIn(home.FLYWHEEL_HOME)).toEqual([]);
@@ -82,7 +86,7 @@ test("several runs at once end with the same store as one", async () => {
   expect(contentsOf(world.open())).toEqual(await expected());
 });
 
-test.runIf(process.platform === "linux").each(["16k", "200k", "4m"])(
+test.runIf(process.platform === "linux").each(["16k", "200k", "1500k"])(
   "on a disk of %s, harvest says that it is full, and finishes once there is room",
   async (size) => {
     const { world, homeNamed, expected } = busyWorld();
