@@ -204,6 +204,14 @@ describe("what the manual shows works", () => {
     expect([stdout, status]).toEqual(["", 0]);
   });
 
+  test("the suite is valid", async () => {
+    const world = sampleWorld();
+    const suite = world.write("tasks/tasks.toml", pageAt("docs/learning.md").codeIn("toml")[0]);
+    const { flywheel, fix } = await world.proposed();
+    const { tasks } = await flywheel.trials.plan({ fix: fix.id, suite });
+    expect(tasks).toHaveLength(3);
+  });
+
   test("the settings are valid", () => {
     const world = createWorld();
     const settings = pageAt("docs/reference.md").codeIn("jsonc");
