@@ -11,7 +11,7 @@ if (!home || !existsSync(join(home, "flywheel.db"))) {
   process.exit(2);
 }
 
-const { anonymize, CurrentReach, collectAtlas, distinct, EVERYTHING, figuresOf, listClusters, selectionOf, Store } =
+const { anonymize, CurrentReach, collectAtlas, distinct, EVERYTHING, figuresOf, listClusters, resolveFilter, Store } =
   await importSource(
     ...[
       "report/atlas/anonymize",
@@ -42,7 +42,7 @@ function countDisagreements() {
   const figures = (rows) =>
     rows.map(({ id, state, calls, sessions, recovered, detour }) => [id, state, calls, sessions, recovered, detour]);
   const wrong = queries.filter((query) => {
-    const selection = selectionOf(context, {
+    const selection = resolveFilter(context, {
       project: query.project,
       agent: query.client,
       since: query.from && new Date(query.from),

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { membersOf } from "../../src/diagnose/cluster/clusters.js";
+import { readFailures } from "../../src/diagnose/cluster/clusters.js";
 import { sealCriterion } from "../../src/fix/propose/criterion.js";
 import { briefingFor, fixFromDraft } from "../../src/fix/propose/from-draft.js";
 import { Store } from "../../src/platform/store/store.js";
@@ -16,7 +16,7 @@ export async function drafting(world) {
   const store = new Store(flywheel.home);
   onTestFinished(() => store.close());
   const add = (draft, { target, writer = "command" } = {}) => {
-    const briefing = briefingFor(membersOf(store, cluster, EVERYTHING), { kind: draft.kind, target }, machine);
+    const briefing = briefingFor(readFailures(store, cluster, EVERYTHING), { kind: draft.kind, target }, machine);
     const author = { writer, model: null, brief: null };
     const criterion = sealCriterion(briefing.members, store);
     return store.fixes.add(fixFromDraft(draft, { briefing, criterion, author, target }, machine), Date.now());

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DAY_MS } from "../../src/core/model/periods.js";
 import { judgePairs } from "../../src/core/stats/pairs.js";
 import { seededRandom } from "../../src/core/stats/random.js";
-import { listClusters, membersOf } from "../../src/diagnose/cluster/clusters.js";
+import { listClusters, readFailures } from "../../src/diagnose/cluster/clusters.js";
 import { harvest } from "../../src/diagnose/harvest/harvest.js";
 import { applyFix } from "../../src/fix/apply/apply.js";
 import { CurrentReach } from "../../src/fix/delivery/reach.js";
@@ -110,7 +110,7 @@ export async function createShowcase({ sessionsPerDay = 1, extra = [] } = {}) {
   const clusters = listClusters(store, EVERYTHING, new CurrentReach(context));
   const fixFor = (word, kind = "note") => {
     const { id } = clusters.find(({ title }) => title.includes(word));
-    return propose(context, membersOf(store, id, EVERYTHING), { kind });
+    return propose(context, readFailures(store, id, EVERYTHING), { kind });
   };
   const fixes = { helped: await fixFor("`python`"), ignored: await fixFor("check.sh") };
   addTrials(context, fixes.helped);

@@ -49,12 +49,12 @@ export function figuresOf(data: AtlasData, query: Query): Figures {
   const rows = rankClusters(
     data.clusters.flatMap((cluster) => {
       const failures = admitted(cluster.failures);
-      const occasions = dailySessionsAmong(
+      const dailySessions = dailySessionsAmong(
         failures,
         (failure) => failure[SESSION],
         (failure) => failure[DAY],
       );
-      return failures.length === 0 ? [] : { cluster: rowOf(cluster, failures), occasions };
+      return failures.length === 0 ? [] : { cluster: rowOf(cluster, failures), dailySessions };
     }),
   );
   const words = (query.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);

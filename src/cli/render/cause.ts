@@ -14,7 +14,8 @@ export function renderCause(
   const heading = hanging("", `${bold(oneLine(title))}  ${dim(cluster)}`);
   if (lesson) return [heading, hanging("  ", describeOrigin(lesson))];
   if (rule) return [heading, `  ${count(rule.lines.length, "line")} that you wrote.`];
-  if (!newest || firstSeen === null) return [heading, "  Its failures are no longer in the store."];
+  if (firstSeen === null) return [heading, "  Its failures are no longer in the store."];
+  if (!newest) return [heading, `  Seen ${count(calls, "time")} in ${count(sessions, "session")}.`];
   const [first, last] = [dayInUtc(firstSeen), dayInUtc(newest.startedAt)];
   const span = first === last ? `on ${first}` : `${first} to ${last}`;
   return [

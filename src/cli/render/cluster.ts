@@ -145,7 +145,13 @@ function renderOccurrence(occurrence: Occurrence): string[] {
 
 function renderOffer({ id, type, offer, nature, state }: ClusterDetail): string[] {
   if (type !== "failure")
-    return state === "ignored" ? nextSteps([[`unignore ${id}`, "take it back"]]) : ["", "No fix is known."];
+    return state === "ignored"
+      ? nextSteps([[`unignore ${id}`, "take it back"]])
+      : [
+          "",
+          "No fix is known.",
+          ...nextSteps([[`propose --cluster ${id} --text "…"`, "write a note in your own words"]]),
+        ];
   if (state === "ignored") return nextSteps([[`unignore ${id}`, "bring it back into the summary and the loop"]]);
   if (offer === "stock") return nextSteps([[`propose --cluster ${id}`, "general advice for this error, unproven"]]);
   if (offer === "derived") {

@@ -1,10 +1,9 @@
 import { groupBy } from "../../core/model/collections.js";
 import { clipEnd, count } from "../../core/model/text.js";
-import type { EpisodeView } from "../../diagnose/outcomes/episodes.js";
+import type { EpisodeView, LabelTally } from "../../diagnose/outcomes/episodes.js";
 import type { GoldReport } from "../../diagnose/outcomes/gold.js";
 import type { UnlinkedReason } from "../../diagnose/outcomes/link.js";
 import type { PromoteReport } from "../../diagnose/outcomes/promote.js";
-import type { LabelTally } from "../../diagnose/outcomes/tally.js";
 import { dim, facts, green, nextSteps, oneLine, red, table } from "../terminal.js";
 
 const PROMPT_COLUMNS = 80;

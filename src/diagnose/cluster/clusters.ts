@@ -6,36 +6,35 @@ import type { Observation } from "../../core/model/observation.js";
 import type { Store } from "../../platform/store/store.js";
 import type { Selection } from "../../platform/store/tables/selection.js";
 import { detectorFor } from "../detectors/registry.js";
-import { gateSettingsIn } from "./eligibility.js";
 import { clusterWithOldSignature } from "./old-signature.js";
-import { occasionsOf, rankClusters } from "./rank.js";
+import { dailySessionsOf, rankClusters } from "./rank.js";
 import type { Reach } from "./standing.js";
-import { type Members, summariseCluster } from "./summarise.js";
+import { type Members, readGateSettings, summariseCluster } from "./summarise.js";
 
 /** A cluster with what it was summarised from. */
-export interface Surveyed<Member extends Observation = Occurrence> {
+export interface ClusterWithMembers<Member extends Observation = Occurrence> {
   readonly cluster: Cluster;
   readonly members: Members<Member>;
   readonly fixes: readonly StoredFix[];
 }
 
 /** Every cluster of a type, by default `failure`, with a member in the selection. Only one's members are held at a time. */
-export function surveyClusters(store: Store, selection: Selection, reach: Reach): Iterable<Surveyed>;
-export function surveyClusters(
+export function readClusters(store: Store, selection: Selection, reach: Reach): Iterable<ClusterWithMembers>;
+export function readClusters(
   store: Store,
   selection: Selection,
   reach: Reach,
   type: string,
-): Iterable<Surveyed<Observation>>;
-export function* surveyClusters(
+): Iterable<ClusterWithMembers<Observation>>;
+export function* readClusters(
   store: Store,
   selection: Selection,
   reach: Reach,
   type = "failure",
-): Iterable<Surveyed<Observation>> {
+): Iterable<ClusterWithMembers<Observation>> {
   const fixesOf = store.fixes.byCluster();
   const ignored = store.clusters.ignored();
-  const gate = gateSettingsIn(store.home);
+  const gate = readGateSettings(store.home);
   for (const members of splitByCluster(store.observations.ofType(detectorFor(type).type, selection))) {
     const id = members[0].cluster;
     const fixes = fixesOf.get(id) ?? [];
@@ -46,15 +45,15 @@ export function* surveyClusters(
 /** Every cluster of a type with a member in the selection, ranked. */
 export function listClusters(store: Store, selection: Selection, reach: Reach, type = "failure"): Cluster[] {
   return rankClusters(
-    Array.from(surveyClusters(store, selection, reach, type), ({ cluster, members }) => ({
+    Array.from(readClusters(store, selection, reach, type), ({ cluster, members }) => ({
       cluster,
-      occasions: occasionsOf(members),
+      dailySessions: dailySessionsOf(members),
     })),
   );
 }
 
 /** The id of the cluster that `reference` names: an id that it has or had, the start of one, or a signature, also one of 0.1. */
-export function clusterNamed(store: Store, reference: string): string {
+export function resolveCluster(store: Store, reference: string): string {
   const bySignature = store.clusters.withSignature(reference) ?? clusterWithOldSignature(store, reference);
   if (bySignature !== null) return bySignature;
   if (reference.startsWith("cl_sha256:")) {
@@ -77,7 +76,7 @@ export interface Ignoring {
 
 export function setIgnored(store: Store, reference: string, ignored: boolean): Ignoring {
   return store.transaction(() => {
-    const id = clusterNamed(store, reference);
+    const id = resolveCluster(store, reference);
     const type = store.observations.typeIn(id) ?? "failure";
     return { id, type, title: store.clusters.titleOf(id), ignored, changed: store.clusters.setIgnored(id, ignored) };
   });
@@ -93,12 +92,12 @@ export function readMembers(store: Store, id: string, selection: Selection): Mem
   throw new FlywheelError("not_found", `Nothing in ${id} matches the filter.`, "Widen or drop the filter.");
 }
 
-/** The members of a cluster, for work that needs failed calls: deriving a fix, and replaying. */
-export function membersOf(store: Store, id: string, selection: Selection): Members {
+/** The members of a cluster, for work that needs failed calls, such as a replay or a writer's brief. */
+export function readFailures(store: Store, id: string, selection: Selection): Members {
   const members = readMembers(store, id, selection);
   if (areFailures(members)) return members;
-  const message = `No fix is known for ${id}: it is a cluster of ${detectorFor(members[0].type).noun}s, not of failed calls.`;
-  throw new FlywheelError("no_fix_known", message, `Run \`flywheel show ${id}\` to see them.`);
+  const message = `This needs failed calls, and ${id} is a cluster of ${detectorFor(members[0].type).noun}s.`;
+  throw new FlywheelError("bad_input", message, "Run `flywheel clusters` to list those of failed calls.");
 }
 
 /** A cluster's members are all of one type. */

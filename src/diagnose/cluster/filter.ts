@@ -9,7 +9,7 @@ import type { Selection } from "../../platform/store/tables/selection.js";
 import { resolveLinks } from "../../platform/system/files.js";
 import { findProject } from "../../platform/system/project.js";
 
-export function selectionOf(context: Context, { project, agent, since }: Filter): Selection {
+export function resolveFilter(context: Context, { project, agent, since }: Filter): Selection {
   if (since && Number.isNaN(since.getTime()))
     throw new FlywheelError("bad_input", "`since` is not a date.", "Give a valid Date.");
   return {

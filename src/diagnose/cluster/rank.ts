@@ -21,11 +21,11 @@ type Rankable = Pick<Cluster, "id" | "nature" | "state" | "sessions" | "detour">
 
 export interface RankInput<Ranked extends Rankable = Cluster> {
   readonly cluster: Ranked;
-  readonly occasions: readonly DailySessions[];
+  readonly dailySessions: readonly DailySessions[];
 }
 
 /** `members` are oldest first. */
-export function occasionsOf(members: readonly Observation[]): DailySessions[] {
+export function dailySessionsOf(members: readonly Observation[]): DailySessions[] {
   return dailySessionsAmong(members, sessionKeyOf, ({ startedAt }) => dayOf(startedAt));
 }
 
@@ -45,12 +45,12 @@ export function dailySessionsAmong<Failure>(
  * Age is counted back from the newest failure, so that the order changes only when the store does.
  */
 export function rankClusters<Ranked extends Rankable>(inputs: readonly RankInput<Ranked>[]): Ranked[] {
-  const newest = inputs.reduce((latest, { occasions }) => Math.max(latest, occasions.at(-1)?.day ?? 0), 0);
+  const newest = inputs.reduce((latest, { dailySessions }) => Math.max(latest, dailySessions.at(-1)?.day ?? 0), 0);
   const weightOf = (day: number): number =>
     LEAST_WEIGHT + (1 - LEAST_WEIGHT) * 0.5 ** ((newest - day) / HALF_LIFE_DAYS);
   return inputs
-    .map(({ cluster, occasions }) => {
-      const breadth = sum(occasions, ({ day, sessions }) => Math.sqrt(sessions) * weightOf(day));
+    .map(({ cluster, dailySessions }) => {
+      const breadth = sum(dailySessions, ({ day, sessions }) => Math.sqrt(sessions) * weightOf(day));
       return { cluster, tier: tierOf(cluster), score: breadth * Math.log2(2 + costPerSession(cluster)) };
     })
     .sort((a, b) => a.tier - b.tier || b.score - a.score || (a.cluster.id < b.cluster.id ? -1 : 1))

@@ -1,11 +1,14 @@
 import { type Cluster, isOccurrence, type Occurrence } from "../../core/model/cluster.js";
 import { distinct, groupBy, sum } from "../../core/model/collections.js";
+import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import type { Observation } from "../../core/model/observation.js";
+import type { Policy } from "../../core/model/policy.js";
 import { formatSignature } from "../../core/model/signature.js";
-import { type GateSettings, isSeenOftenEnough } from "./eligibility.js";
+import { count } from "../../core/model/text.js";
+import { readConfig } from "../../platform/config/config.js";
 import { failureScopeOf } from "./locus.js";
-import { occasionsOf } from "./rank.js";
+import { dailySessionsOf } from "./rank.js";
 import { gapsIn, type Reach, standingsOf } from "./standing.js";
 import { stateOf } from "./state.js";
 import { findWorkaround, sessionsIn } from "./workaround.js";
@@ -29,7 +32,7 @@ export function summariseCluster(
   const { cluster: id, type, diagnosis } = members[0];
   const sessions = sessionsIn(members);
   const failures = members.filter(isOccurrence);
-  const workaround = findWorkaround(failures);
+  const workaround = findWorkaround(members);
   return {
     id,
     type,
@@ -47,7 +50,7 @@ export function summariseCluster(
     hidden: failures.filter(({ failure }) => failure.hidden).length,
     recovered: failures.filter(({ recovery }) => recovery !== null).length,
     sessions,
-    days: occasionsOf(members).length,
+    days: dailySessionsOf(members).length,
     agents: bySessionCount(members, ({ agent }) => agent),
     projects: bySessionCount(members, ({ project }) => project),
     firstSeen: new Date(members[0].startedAt).toISOString(),
@@ -68,4 +71,30 @@ export function bySessionCount(
 ): string[] {
   const reach = [...groupBy(members, keyOf)].map(([key, group]) => ({ key, sessions: sessionsIn(group) }));
   return reach.sort((a, b) => b.sessions - a.sessions).flatMap(({ key }) => key ?? []);
+}
+
+/** The gate's settings, or why they cannot be read. The gate then lands nothing, but clusters can still be listed. */
+export type GateSettings = Policy | FlywheelError;
+
+export function readGateSettings(home: string): GateSettings {
+  try {
+    return readConfig(home).gate;
+  } catch (error) {
+    if (error instanceof FlywheelError) return error;
+    throw error;
+  }
+}
+
+export function isSeenOftenEnough(sessions: number, gate: GateSettings): boolean {
+  return !(gate instanceof FlywheelError) && sessions >= gate.minSessions;
+}
+
+/** Whether a fix could land without a person, in words. Null where no fix is wanted. */
+export function describeEligibility({ type, eligible, nature, state }: Cluster, gate: GateSettings): string | null {
+  if (type !== "failure" || nature === "work" || state === "ignored" || state === "fixed") return null;
+  if (gate instanceof FlywheelError) return `none while the settings are wrong. ${gate.message}`;
+  if (gate.alwaysAsk) return "none, because gate.alwaysAsk is set";
+  return eligible
+    ? "eligible, once a fix is proven and passes the gate"
+    : `not until the call has failed in ${count(gate.minSessions, "session")}`;
 }

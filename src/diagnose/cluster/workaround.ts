@@ -1,7 +1,8 @@
 import { basename } from "pathe";
-import type { Occurrence, PlacedCall, Workaround } from "../../core/model/cluster.js";
+import { isOccurrence, type Occurrence, type PlacedCall, type Workaround } from "../../core/model/cluster.js";
 import { commonPrefix, distinct, groupBy } from "../../core/model/collections.js";
 import type { Change, Correction } from "../../core/model/correction.js";
+import type { Observation } from "../../core/model/observation.js";
 import { isMissingProgram } from "../../core/model/signature.js";
 import { clipEnd, isPlainWord } from "../../core/model/text.js";
 import { correctCommandLine, flagsOf, placeInProject } from "../../core/shell/correct.js";
@@ -14,9 +15,9 @@ const MIN_AGREEING_SESSIONS = 2;
 const MIN_AGREEING_SHARE = 2 / 3;
 
 /** What worked instead, and the correction that follows from it if the recoveries agree. */
-export function findWorkaround(occurrences: readonly Occurrence[]): Workaround | null {
+export function findWorkaround(members: readonly Observation[]): Workaround | null {
   // A recovery that a guard dictated says nothing new.
-  const recovered = occurrences.filter(({ recovery, failure }) => recovery !== null && !failure.stopped);
+  const recovered = members.filter(isOccurrence).filter(({ recovery, stopped }) => recovery !== null && !stopped);
   const recoveredSessions = sessionsIn(recovered);
   const byChange = groupBy(recovered.filter(changeOf), (occurrence) => JSON.stringify(changeOf(occurrence)));
   const [commonest] = [...byChange.values()].sort((a, b) => sessionsIn(b) - sessionsIn(a));

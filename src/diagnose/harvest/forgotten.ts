@@ -22,7 +22,7 @@ export function dropForgotten(store: Store, batch: ReadBatch): ReadBatch {
   );
   forgotten.add("episode", visiting);
   const stored = [...store.episodes.ofSessions(sessions), ...visiting.flatMap((id) => store.episodes.find(id) ?? [])];
-  if (stored.length > 0) expel(store, stored);
+  if (stored.length > 0) eraseEpisodes(store, stored);
 
   const refused = new Set(rows.episodes.filter((episode) => forgotten.covers(episode)));
   forgotten.addEpisodes([...refused]);
@@ -35,7 +35,7 @@ export function dropForgotten(store: Store, batch: ReadBatch): ReadBatch {
 }
 
 /** Erases episodes for good, with all else that belongs to what is forgotten. Says how many calls they had. */
-export function expel(store: Store, episodes: readonly Episode[]): number {
+export function eraseEpisodes(store: Store, episodes: readonly Episode[]): number {
   const { forgotten, eraser } = store;
   forgotten.addEpisodes(episodes);
   const calls = eraser.eraseEpisodes(episodes.map(({ id }) => id));

@@ -8,7 +8,7 @@ import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { readWorktrees } from "../../platform/system/checkout.js";
 import { readIfReadable } from "../../platform/system/files.js";
 import { findCheckout, homeAround } from "../../platform/system/project.js";
-import { expel } from "./forgotten.js";
+import { eraseEpisodes } from "./forgotten.js";
 
 /** Moves the episodes of worktrees that were gone when they were read to their repositories. */
 export function attributeWorktrees(store: Store, machine: Machine): void {
@@ -24,7 +24,7 @@ export function attributeWorktrees(store: Store, machine: Machine): void {
 
 function forgetProject(store: Store, project: string): void {
   store.forgotten.add("project", [project]);
-  expel(store, [...store.episodes.select({ ...EVERYTHING, projects: [project] })]);
+  eraseEpisodes(store, [...store.episodes.select({ ...EVERYTHING, projects: [project] })]);
 }
 
 function findMoves(projects: Map<string, string[]>, machine: Machine): [worktree: string, repository: string][] {

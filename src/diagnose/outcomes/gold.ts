@@ -3,11 +3,11 @@ import { FlywheelError } from "../../core/model/errors.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { relabelStaleEpisodes } from "../harvest/relabel.js";
+import { tallyLabels } from "./episodes.js";
 import { GitHub, type RepositoryFacts } from "./github.js";
 import { repositoryNamed } from "./hosts.js";
 import { type Link, Linker, type PullRequest, type UnlinkedReason } from "./link.js";
 import { promote } from "./promote.js";
-import { tallyLabels } from "./tally.js";
 import { type PlacedEpisode, placeEpisodes, readWork } from "./work.js";
 
 export interface PullRequestOptions {

@@ -1,11 +1,11 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { localClientNamed } from "../../clients/registry.js";
 import { changesEnvironment, editorOf, editsInstructions, isGuard } from "../../core/model/change.js";
-import type { Occurrence } from "../../core/model/cluster.js";
 import type { GateDecision, Objection } from "../../core/model/decision.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import { type Fix, isInScope, type StoredFix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
+import type { Observation } from "../../core/model/observation.js";
 import { isWithin } from "../../core/model/paths.js";
 import { redact } from "../../core/redact/redact.js";
 import type { Context } from "../../platform/context.js";
@@ -46,8 +46,8 @@ const REWORDED = "It has been reworded in its file. Its evidence is on the words
 export function planFix(context: Context, fix: StoredFix): { plan: Plan; change: FileChange | null } {
   const { store, machine } = context;
   const target = targetPathOf(fix, store.home);
-  const failures = store.observations.failuresIn(fix.cluster).filter(({ project }) => isInScope(fix.scope, project));
-  const submission = gatherSubmission(context, fix, failures);
+  const members = store.observations.inCluster(fix.cluster).filter(({ project }) => isInScope(fix.scope, project));
+  const submission = gatherSubmission(context, fix, members);
   const gate = withTrialObjections(store, fix, decide(submission));
   // The change is made from the very bytes that the gate judged.
   const change = gate.ruling === "block" ? null : prepareChange(fix, target, submission.target);
@@ -65,7 +65,7 @@ export function planFix(context: Context, fix: StoredFix): { plan: Plan; change:
     notices: [
       ...(worded.original ? [REWORDED] : []),
       ...(isBack ? [`It was undone, but its file has it again. \`flywheel undo ${fix.id}\` takes it out.`] : []),
-      ...noticesOn(fix, failures, machine),
+      ...noticesOn(fix, members, machine),
     ],
   };
   return { plan, change };
@@ -89,7 +89,7 @@ function prepareChange(
 }
 
 /** Warns when a fact about this machine would go into a file that the team shares. */
-function noticesOn(fix: Fix, [first, ...others]: readonly Occurrence[], machine: Machine): string[] {
+function noticesOn(fix: Fix, [first, ...others]: readonly Observation[], machine: Machine): string[] {
   const editor = editorOf(fix);
   if (editor === null || first === undefined) return [];
   const { path, action, added } = editor;

@@ -2,10 +2,11 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { LOCAL_CLIENTS, localClientNamed, PROTECTED_PATHS } from "../../clients/registry.js";
 import { changesEnvironment, editsInstructions, type InstructionChange, isGuard } from "../../core/model/change.js";
-import type { Occurrence } from "../../core/model/cluster.js";
+import { isOccurrence } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import type { Fix, Scope, StoredFix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
+import type { Observation } from "../../core/model/observation.js";
 import { isWithin } from "../../core/model/paths.js";
 import { editorFor } from "../../core/text-edit/editor.js";
 import { findWorkaround, sessionsIn } from "../../diagnose/cluster/workaround.js";
@@ -29,11 +30,11 @@ const PERSONAL: Scope = { kind: "machine" };
 /** The folders of a project in which a protected name is often a link to a file with a harmless one. */
 const LINKING_FOLDERS = [".", ".git", ".git/hooks", ".husky", ...PROTECTED_PATHS.folders];
 
-/** Gathers, afresh, all that the gate needs to know. `failures` are those in the fix's scope. */
+/** Gathers, afresh, all that the gate needs to know. `members` are those in the fix's scope. */
 export function gatherSubmission(
   { store, machine }: Context,
   fix: StoredFix,
-  failures: readonly Occurrence[],
+  members: readonly Observation[],
 ): Submission {
   const root = fix.scope.kind === "project" ? resolveLinks(fix.scope.root) : "/";
   const siblings = store.fixes.list(fix.cluster);
@@ -45,13 +46,13 @@ export function gatherSubmission(
     rules: kindOf(fix).gate,
     policy: readConfig(store.home).gate,
     protectedPlaces: readProtectedPlaces(fix, root, store.home, machine),
-    target: readTarget(fix, root, failures, machine),
+    target: readTarget(fix, root, members, machine),
     judges: findProtectedChecks(fix.criterion, root, PROJECT_FILES),
     evidence: store.fixes.evidence(fix.id),
-    sessions: sessionsIn(failures),
-    outputs: failures.flatMap(({ output }) => output ?? []),
+    sessions: sessionsIn(members),
+    outputs: members.filter(isOccurrence).flatMap(({ output }) => output ?? []),
     workingCalls: countWorkingCalls(store, fix),
-    recovery: findWorkaround(failures)?.correction ?? null,
+    recovery: findWorkaround(members)?.correction ?? null,
     keepsMeaning: isMeaningKept(store.fixes.find(fix.id) ?? fix),
     isProjectHere: existsSync(root),
     wasUndone: siblings.some(wasUndone),
@@ -61,7 +62,7 @@ export function gatherSubmission(
 }
 
 /** The file that a fix would change, as the gate is shown it. `root` has its links resolved. */
-function readTarget(fix: Fix, root: string, failures: readonly Occurrence[], machine: Machine): Target | null {
+function readTarget(fix: Fix, root: string, members: readonly Observation[], machine: Machine): Target | null {
   if (isGuard(fix) || fix.edit === null) return null;
   const path = resolveLinks(fix.edit.path);
   const obstacle = obstacleAt(path);
@@ -72,12 +73,12 @@ function readTarget(fix: Fix, root: string, failures: readonly Occurrence[], mac
     return { ...file, allowedFolders: [root], isLoaded: true, loadLimit: null, wouldHide: null };
 
   // Advice for the whole machine may be sent, by `--target`, to a project that met the failure.
-  const met = distinct(failures.flatMap(({ project }) => project ?? []));
+  const met = distinct(members.flatMap(({ project }) => project ?? []));
   const projects =
     fix.scope.kind === "project" ? [fix.scope.root] : met.filter((each) => isWithin(each, fix.edit.path));
   const hidden = fix.agents.map((name) => localClientNamed(name).instructions.hiddenByCreating?.(fix.edit.path));
   const scopes = projects.map((root): Scope => ({ kind: "project", root }));
-  const clients = distinct([fix.agents[0], ...failures.map(({ agent }) => agent)]);
+  const clients = distinct([fix.agents[0], ...members.map(({ agent }) => agent)]);
   return {
     ...file,
     ...readLoading(fix, loading, path, scopes, machine),

@@ -3,6 +3,7 @@ import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
 import type { Occurrence, Workaround } from "../../core/model/cluster.js";
 import { type Correction, instructionFor } from "../../core/model/correction.js";
 import { FlywheelError } from "../../core/model/errors.js";
+import type { Observation } from "../../core/model/observation.js";
 import type { Rule } from "../../core/model/rule.js";
 import type { Diagnosis } from "../../core/model/signature.js";
 import { count, isPlainWord } from "../../core/model/text.js";
@@ -17,7 +18,7 @@ type DerivedAdvice =
   | { readonly source: "recoveries"; readonly advice: string; readonly correction: Correction }
   | { readonly source: "stock"; readonly advice: string; readonly correction: null };
 
-export interface Audience extends Scoped {
+export interface Audience<Member extends Observation = Occurrence> extends Scoped<Member> {
   /** The client that met the failure most. */
   readonly agent: LocalClient;
 }
@@ -39,7 +40,7 @@ export function findAdvice(
 }
 
 /** The scopes that a fix could have, best first, each with the client to write it for. */
-export function audiencesOf(members: Members): Audience[] {
+export function audiencesOf<Member extends Observation>(members: Members<Member>): Audience<Member>[] {
   const [first, ...others] = members.filter(isOfLocalClient);
   return (first ? candidateScopes([first, ...others]) : []).map((scoped) => ({
     ...scoped,
@@ -48,7 +49,7 @@ export function audiencesOf(members: Members): Audience[] {
 }
 
 /** A trajectory or a trace does not say where its agent takes instructions from. */
-function isOfLocalClient({ agent }: Occurrence): boolean {
+function isOfLocalClient({ agent }: Observation): boolean {
   return LOCAL_CLIENTS.some(({ name }) => name === agent);
 }
 
@@ -75,8 +76,8 @@ function wordAdvice(correction: Correction, { signature: { cause, program, subje
   return `${instruction}${isOtherProgram ? ":" : ". Otherwise"} ${error}.${secret}`;
 }
 
-export function noFixKnown(members: Members): FlywheelError {
-  const { cluster, diagnosis } = members[0].failure;
+export function noFixKnown(members: Members<Observation>): FlywheelError {
+  const { cluster, diagnosis } = members[0];
   const why = members.some(isOfLocalClient)
     ? whyNone(diagnosis, findWorkaround(members))
     : "it was seen only in trajectories or traces, which do not say where their agent takes instructions from";

@@ -1,7 +1,8 @@
-import type { Occurrence, PlacedCall } from "../../core/model/cluster.js";
+import { isOccurrence, type Occurrence, type PlacedCall } from "../../core/model/cluster.js";
 import { distinct, groupBy } from "../../core/model/collections.js";
 import type { Criterion, Witness } from "../../core/model/criterion.js";
 import { hashBytes } from "../../core/model/hash.js";
+import type { Observation } from "../../core/model/observation.js";
 import { SHORTENED } from "../../core/model/text.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
@@ -32,20 +33,21 @@ interface CheckHistory {
 }
 
 /** Fixes what success means, from the record alone. It is given no fix, so no fix can shape it. */
-export function sealCriterion(members: Members, store?: Store): Criterion {
-  const replayable = members.toReversed().flatMap((member) => witnessOf(member) ?? []);
+export function sealCriterion(members: Members<Observation>, store?: Store): Criterion {
+  const failures = members.filter(isOccurrence);
+  const replayable = failures.toReversed().flatMap((member) => witnessOf(member) ?? []);
   const exact = replayable.filter(({ command }) => !command.includes(REDACTED));
   const witnesses = exact.length > 0 ? exact : replayable;
   const byCommand = groupBy(witnesses, keyOf);
   const criterion = {
-    signature: members[0].failure.diagnosis.signature,
-    class: members[0].failure.diagnosis.class,
+    signature: members[0].diagnosis.signature,
+    class: members[0].diagnosis.class,
     since: members[0].startedAt,
     witnesses: [...byCommand.values()].slice(0, MAX_WITNESSES).map(([newest]) => newest),
   };
   if (!store || criterion.witnesses.length === 0) return criterion;
   const sealed = criterion.witnesses.map((witness) => {
-    const { failure, output } = members.find(({ id }) => id === witness.call) as Occurrence;
+    const { failure, output } = failures.find(({ id }) => id === witness.call) as Occurrence;
     return [witness.call, postConditionsOf(witness, failure, output ?? "")];
   });
   return {

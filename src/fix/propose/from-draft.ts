@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { LocalClient } from "../../clients/client.js";
 import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
 import { editorOf, editsInstructions, replacesInstructions } from "../../core/model/change.js";
+import type { Occurrence } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import type { Correction } from "../../core/model/correction.js";
 import { FlywheelError } from "../../core/model/errors.js";
@@ -16,6 +17,7 @@ import {
   withId,
 } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
+import type { Observation } from "../../core/model/observation.js";
 import { capitalised } from "../../core/model/text.js";
 import { REDACTED, redact } from "../../core/redact/redact.js";
 import { isAboutClientTools } from "../../diagnose/cluster/locus.js";
@@ -31,13 +33,13 @@ import { filingScope } from "./scope.js";
 export const PERSON: Author = { writer: "person", model: null, brief: null };
 
 /** Where a written fix would apply. */
-export interface Briefing extends Audience {
+export interface Briefing<Member extends Observation = Occurrence> extends Audience<Member> {
   /** The target that was asked for, else the file that a note would go into. */
   readonly targetPath: string;
 }
 
 export interface DraftContext {
-  readonly briefing: Briefing;
+  readonly briefing: Briefing<Observation>;
   readonly criterion: Criterion;
   readonly author: Author;
   readonly target?: string | undefined;
@@ -50,11 +52,11 @@ type Origin = Pick<FixContent, "cluster" | "scope" | "criterion" | "replaces"> &
 
 type FixPlacement = Omit<DraftSetting, keyof Origin | "advice" | "correction">;
 
-export function briefingFor(
-  members: Members,
+export function briefingFor<Member extends Observation>(
+  members: Members<Member>,
   { kind, target }: { readonly kind?: FixKind | undefined; readonly target?: string | undefined },
   machine: Machine,
-): Briefing {
+): Briefing<Member> {
   const asked = kind === undefined ? null : kindNamed(kind);
   if (asked) checkTakesTarget(asked, target);
   const audiences = audiencesOf(members);
@@ -74,7 +76,7 @@ export function checkTakesTarget({ noun, drafting }: AnyKind, target: string | u
     );
 }
 
-function noteFileFor(audience: Audience, target: string | undefined, machine: Machine): string {
+function noteFileFor(audience: Audience<Observation>, target: string | undefined, machine: Machine): string {
   if (target !== undefined) return resolve(target);
   const { agent, members } = audience;
   const scope = filingScope(audience);
@@ -84,7 +86,7 @@ function noteFileFor(audience: Audience, target: string | undefined, machine: Ma
     : sharedFile(agent, clientsOf(members), scope, machine);
 }
 
-function clientsOf(members: Members): string[] {
+function clientsOf(members: Members<Observation>): string[] {
   return distinct(members.map(({ agent }) => agent));
 }
 
@@ -94,7 +96,7 @@ export function fixFromDraft(
   { briefing, criterion, author, target, correction }: DraftContext,
   machine: Machine,
 ): Fix {
-  const origin = { cluster: briefing.members[0].failure.cluster, scope: briefing.scope, criterion, author };
+  const origin = { cluster: briefing.members[0].cluster, scope: briefing.scope, criterion, author };
   const placement = placementOf(briefing, criterion, target, machine);
   const fix = buildFix(draft, origin, placement, correction ?? null);
   if (placement.target !== null) checkWritesTarget(fix, placement.target);
@@ -103,7 +105,7 @@ export function fixFromDraft(
 
 /** Where a fix for these failures would go. */
 export function placementOf(
-  audience: Audience,
+  audience: Audience<Observation>,
   { witnesses }: Criterion,
   target: string | undefined,
   machine: Machine,

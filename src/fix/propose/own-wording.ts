@@ -2,6 +2,7 @@ import { type Correction, wordsChangedBy } from "../../core/model/correction.js"
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Criterion, Draft, Fix } from "../../core/model/fix.js";
 import { commandsNamedIn, isWarnedOfAt } from "../../core/model/named-commands.js";
+import type { Observation } from "../../core/model/observation.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { findWorkaround } from "../../diagnose/cluster/workaround.js";
 import type { Context } from "../../platform/context.js";
@@ -20,7 +21,7 @@ export interface Wording extends ProposalRequest {
 }
 
 /** A note or a guard in the user's words. The criterion is the recorded one, as for any other fix. */
-export function wordedFix({ store, machine }: Context, all: Members, wording: Wording): Fix {
+export function wordedFix({ store, machine }: Context, all: Members<Observation>, wording: Wording): Fix {
   const { text: advice, kind = DEFAULT_KIND, target } = wording;
   const { fromAdvice } = kindNamed(kind).drafting;
   if (fromAdvice === null) {
@@ -38,7 +39,7 @@ export function wordedFix({ store, machine }: Context, all: Members, wording: Wo
 }
 
 /** The rule that the proofs will test: what worked, if the text advises that, or else a command that the text quotes. */
-function correctionMeantBy(text: string, members: Members, criterion: Criterion): Correction | null {
+function correctionMeantBy(text: string, members: Members<Observation>, criterion: Criterion): Correction | null {
   const worked = findWorkaround(members)?.correction;
   if (worked && advises(text, worked)) return worked;
   const advised = commandsNamedIn(text).filter(({ isWarning }) => !isWarning);

@@ -3,7 +3,7 @@ import type { Witness } from "../../core/model/criterion.js";
 import { FlywheelError, requirePositive } from "../../core/model/errors.js";
 import { formatSignature } from "../../core/model/signature.js";
 import { redact } from "../../core/redact/redact.js";
-import { clusterNamed, listClusters, membersOf } from "../../diagnose/cluster/clusters.js";
+import { listClusters, readFailures, resolveCluster } from "../../diagnose/cluster/clusters.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
 import type { Context } from "../../platform/context.js";
@@ -115,10 +115,10 @@ function listCandidates({ store, machine }: Context, { cluster, witnesses: path 
     }));
   }
   const witnessesOf = (id: string): Candidate[] => {
-    const criterion = sealCriterion(membersOf(store, id, EVERYTHING));
+    const criterion = sealCriterion(readFailures(store, id, EVERYTHING));
     return criterion.witnesses.map((witness) => ({ witness, cluster: id, timedOut: criterion.class === "timeout" }));
   };
-  if (cluster !== undefined) return witnessesOf(clusterNamed(store, cluster));
+  if (cluster !== undefined) return witnessesOf(resolveCluster(store, cluster));
   return listClusters(store, EVERYTHING, new CurrentReach({ store, machine }))
     .filter(({ nature, state }) => nature === "friction" && state !== "ignored")
     .flatMap(({ id }) => witnessesOf(id).find(({ witness }) => findObstacle(witness, machine) === null) ?? []);

@@ -7,7 +7,7 @@ import { relativeWithin } from "../../core/model/paths.js";
 import { type DriverName, isSimulated, NO_DELIVERY } from "../../core/model/run.js";
 import type { Treatment } from "../../core/model/trial.js";
 import { editorFor } from "../../core/text-edit/editor.js";
-import { clusterNamed, membersOf } from "../../diagnose/cluster/clusters.js";
+import { readFailures, resolveCluster } from "../../diagnose/cluster/clusters.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { resolveWithin } from "../../fix/kinds/instruction-files.js";
 import type { Arms, TrialSite } from "../../fix/kinds/kind.js";
@@ -38,7 +38,7 @@ export function findSubject(context: Context, settings: Settings): Subject {
   const { store } = context;
   const named = settings.fix === undefined ? null : treatable(store.fixes.named(settings.fix));
   const cluster = clusterOf(context, named, settings.cluster);
-  const all = membersOf(store, cluster, EVERYTHING);
+  const all = readFailures(store, cluster, EVERYTHING);
   const fix = named ?? fixFor(context, all);
   const { treatment } = settings;
 
@@ -57,7 +57,7 @@ export function findSubject(context: Context, settings: Settings): Subject {
 
 function clusterOf({ store }: Context, fix: Fix | null, reference: string | undefined): string {
   const answered = fix ? store.fixes.clustersOf(fix.id) : [];
-  const cluster = reference === undefined ? answered[0] : clusterNamed(store, reference);
+  const cluster = reference === undefined ? answered[0] : resolveCluster(store, reference);
   if (cluster === undefined) throw new FlywheelError("bad_input", "Say what to try.", "Give a fix or a cluster.");
   if (!fix || answered.includes(cluster)) return cluster;
   throw new FlywheelError("bad_input", `${fix.id} is not a fix for ${cluster}.`, "Leave out the cluster.");

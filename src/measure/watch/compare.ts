@@ -6,7 +6,7 @@ import { mean, meanChangeInterval, type Share, shareChangeInterval } from "../..
 import { shareInterval } from "../../core/stats/proportion.js";
 import { kindNamed } from "../../fix/kinds/list.js";
 import type { ObservedChange, Recurrence, WatchedFix, WatchedSpan, WatchFinding } from "./record.js";
-import type { Observed, Sides } from "./sides.js";
+import type { Sides, WatchedSession } from "./sides.js";
 
 export const MIN_SESSIONS_TO_COMPARE = 5;
 
@@ -48,24 +48,24 @@ function findingOf({ interval: [low, high] }: ObservedChange, level: number): Wa
   return low > -level / 2 ? "unchanged" : "too_little_data";
 }
 
-function spanOf(sessions: readonly Observed[]): WatchedSpan {
+function spanOf(sessions: readonly WatchedSession[]): WatchedSpan {
   const meanOf = (part: keyof Detour): number => mean(detoursOf(sessions, part));
   const detourPerSession =
     sessions.length === 0 ? null : { calls: meanOf("calls"), seconds: meanOf("seconds"), tokens: meanOf("tokens") };
   return { ...recurrenceOf(sessions), detourPerSession };
 }
 
-export function recurrenceOf(sessions: readonly Observed[]): Recurrence {
+export function recurrenceOf(sessions: readonly WatchedSession[]): Recurrence {
   const share = shareOf(sessions);
   const rate = share.of === 0 ? null : share.hits / share.of;
   return { sessions: share.of, affected: share.hits, rate, interval: shareInterval(share.hits, share.of) };
 }
 
-function shareOf(sessions: readonly Observed[]): Share {
+function shareOf(sessions: readonly WatchedSession[]): Share {
   return { hits: sessions.filter(({ observations }) => observations.length > 0).length, of: sessions.length };
 }
 
-function detoursOf(sessions: readonly Observed[], part: keyof Detour): number[] {
+function detoursOf(sessions: readonly WatchedSession[], part: keyof Detour): number[] {
   return sessions.map(({ observations }) => sum(observations, ({ detour }) => detour[part]));
 }
 

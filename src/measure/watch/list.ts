@@ -14,7 +14,7 @@ import { compareSides, seriesOf } from "./compare.js";
 import { readLastRecheck } from "./last-recheck.js";
 import { offersFor } from "./offers.js";
 import type { WatchedFix } from "./record.js";
-import { type History, sidesOf } from "./sides.js";
+import { splitSessions, type WatchHistory } from "./sides.js";
 
 /** Every applied fix, the latest to land first. */
 export function watchFixes(context: Context, reach: Reach = new CurrentReach(context)): WatchedFix[] {
@@ -36,13 +36,13 @@ export function requireApplied({ id, state }: StoredFix): void {
   throw new FlywheelError("bad_input", `${id} is not applied: it is ${state}.`, remedy);
 }
 
-function watched(history: History, fix: StoredFix): WatchedFix {
+function watched(history: WatchHistory, fix: StoredFix): WatchedFix {
   const { store, reach } = history;
   const worded = asWorded(fix);
   const { id, kind, advice, scope, changedAt } = worded;
   const cluster = store.fixes.clustersOf(id)[0] ?? fix.cluster;
   const members = distinct(store.fixes.clustersOf(id)).flatMap((each) => store.observations.inCluster(each));
-  const sides = sidesOf(history, fix, members);
+  const sides = splitSessions(history, fix, members);
   const { standing, obstacles } = reachOf(fix, members, reach);
   const seen: Omit<WatchedFix, "offers"> = {
     fix: id,

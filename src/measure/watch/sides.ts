@@ -14,22 +14,22 @@ import type { SessionSpan } from "../../platform/store/tables/sessions.js";
 import { chanceTest } from "./chances.js";
 
 /** A session in a fix's scope, with the observations that the fix is meant to prevent. */
-export interface Observed {
+export interface WatchedSession {
   readonly startedAt: number;
   readonly observations: readonly Observation[];
 }
 
 /** Each oldest first. */
 export interface Sides {
-  readonly before: readonly Observed[];
-  readonly after: readonly Observed[];
+  readonly before: readonly WatchedSession[];
+  readonly after: readonly WatchedSession[];
   readonly leftOut: number;
   /** Sessions since the landing that never did the job. */
   readonly withoutChance: number;
 }
 
 /** What a fix is watched against. */
-export interface History {
+export interface WatchHistory {
   readonly store: Store;
   readonly reach: Reach;
   readonly sessions: readonly SessionSpan[];
@@ -38,7 +38,11 @@ export interface History {
 type Test = (session: SessionSpan) => boolean;
 
 /** Parts the sessions by when they began. `before` starts with the first that met the failure. */
-export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, members: readonly Observation[]): Sides {
+export function splitSessions(
+  { store, reach, sessions }: WatchHistory,
+  fix: StoredFix,
+  members: readonly Observation[],
+): Sides {
   const reached = new Set(members.filter((member) => reach.obstacle(fix, member) === null).map(({ agent }) => agent));
   // A fix that now reaches nobody is still shown with the sessions that it was made for.
   const isWatched = (agent: string, project: string | null): boolean =>
@@ -51,11 +55,11 @@ export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, mem
   const hadChance = chanceTest(store, fix, watched);
   const twins = twinsOf(store, fix);
   const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [sessionKeyOf(each), each.arm]));
-  const landings = twins.map((twin) => landingsOf(store, twin));
-  const lackedHook = isGuard(fix) && reached.size > 0 ? hooklessIn(store) : () => false;
+  const landings = twins.map((twin) => readLandings(store, twin));
+  const lackedHook = isGuard(fix) && reached.size > 0 ? readHookless(store) : () => false;
   const landedAt = Date.parse(fix.changedAt);
 
-  const sides = { before: [] as Observed[], after: [] as Observed[], leftOut: 0, withoutChance: 0 };
+  const sides = { before: [] as WatchedSession[], after: [] as WatchedSession[], leftOut: 0, withoutChance: 0 };
   for (const span of sessions) {
     if (!span.projects.some((project) => isWatched(span.agent, project))) continue;
     const [key, isAfter] = [sessionKeyOf(span), span.startedAt > landedAt];
@@ -72,16 +76,16 @@ export function sidesOf({ store, reach, sessions }: History, fix: StoredFix, mem
 }
 
 /** Whether a session began with the fix in force. It may have been applied and undone more than once. */
-function landingsOf(store: Store, fix: StoredFix): Test {
-  const latestBefore = turnsOf(store, fix.id, ["applied", "undone"]);
+function readLandings(store: Store, fix: StoredFix): Test {
+  const latestBefore = readLastEvent(store, fix.id, ["applied", "undone"]);
   return ({ agent, projects, startedAt }) =>
     projects.some((project) => covers(fix, { agent, project })) && latestBefore(startedAt) === "applied";
 }
 
 /** Whether a session is known to have run without the hook. One that was installed by hand is not in the ledger. */
-function hooklessIn(store: Store): Test {
+function readHookless(store: Store): Test {
   const tests = HOOKED_CLIENTS.map((agent): Test => {
-    const latestBefore = turnsOf(store, `hook:${agent.name}`, ["hook_installed", "hook_removed"]);
+    const latestBefore = readLastEvent(store, `hook:${agent.name}`, ["hook_installed", "hook_removed"]);
     const isRecorded = latestBefore(Number.POSITIVE_INFINITY) === "hook_installed";
     const bypassing = findBypassingSessions(store, agent);
     return (span) =>
@@ -92,7 +96,7 @@ function hooklessIn(store: Store): Test {
 }
 
 /** Gives the last of these events in the ledger before a time. */
-function turnsOf(
+function readLastEvent(
   store: Store,
   subject: string,
   events: readonly Decision["event"][],

@@ -1,7 +1,7 @@
 import type { Filter } from "../../core/model/cluster.js";
 import { asNumber, isObject } from "../../core/model/json.js";
 import { dayOf, localDayOf } from "../../core/model/periods.js";
-import { selectionOf } from "../../diagnose/cluster/filter.js";
+import { resolveFilter } from "../../diagnose/cluster/filter.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import { describeHookFault, hookFaults } from "../../fix/apply/hook.js";
 import { asRecorded, hashOfEntry, readLedgerLines } from "../../fix/attest/ledger-file.js";
@@ -22,7 +22,7 @@ import { asManyAsFit, SIZE_BUDGET, type SizeBudget, shortfall } from "./size-bud
 export function collectAtlas(context: Context, filter: Filter = {}, budget: SizeBudget = SIZE_BUDGET): AtlasData {
   const { store } = context;
   regroup(store);
-  const asked = selectionOf(context, filter);
+  const asked = resolveFilter(context, filter);
   const reach = new CurrentReach(context);
   const counts = countsWithin(store, asked, reach, budget.counts);
   const { places, activity, selection } = counts;

@@ -1,7 +1,7 @@
 import type { Cluster, Occurrence } from "../../core/model/cluster.js";
 import { dayOf } from "../../core/model/periods.js";
-import { type Surveyed, surveyClusters } from "../../diagnose/cluster/clusters.js";
-import { occasionsOf, rankClusters } from "../../diagnose/cluster/rank.js";
+import { type ClusterWithMembers, readClusters } from "../../diagnose/cluster/clusters.js";
+import { dailySessionsOf, rankClusters } from "../../diagnose/cluster/rank.js";
 import { type Reach, standingsOf } from "../../diagnose/cluster/standing.js";
 import { FAILURE_STANDINGS } from "../../diagnose/cluster/state.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
@@ -64,21 +64,21 @@ function countsOf(store: Store, selection: Selection, reach: Reach): { counts: C
 
   const times: number[] = [];
   const counted = new Map<Cluster, CountedCluster>();
-  const contenders = Array.from(surveyClusters(store, selection, reach), (surveyed) => {
+  const contenders = Array.from(readClusters(store, selection, reach), (surveyed) => {
     const { cluster, members } = surveyed;
     for (const { startedAt } of members) times.push(startedAt);
     counted.set(cluster, {
       ...countCluster(surveyed, reach, placeOf, sessions),
       pending: deferDetails(store, members, placeOf),
     });
-    return { cluster, occasions: occasionsOf(members) };
+    return { cluster, dailySessions: dailySessionsOf(members) };
   });
   const clusters = rankClusters(contenders).map((cluster) => counted.get(cluster) as CountedCluster);
   return { counts: { selection, places: places.values, activity, clusters, placeOf }, times };
 }
 
 function countCluster(
-  { cluster, members, fixes }: Surveyed,
+  { cluster, members, fixes }: ClusterWithMembers,
   reach: Reach,
   placeOf: Counts["placeOf"],
   sessions: Numbering<string>,

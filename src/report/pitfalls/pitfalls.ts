@@ -8,10 +8,9 @@ import { FlywheelError } from "../../core/model/errors.js";
 import { isInScope } from "../../core/model/fix.js";
 import { isMissingProgram } from "../../core/model/signature.js";
 import { grouped } from "../../core/model/text.js";
-import { type Surveyed, surveyClusters } from "../../diagnose/cluster/clusters.js";
-import { gateSettingsIn } from "../../diagnose/cluster/eligibility.js";
-import { occasionsOf, rankClusters } from "../../diagnose/cluster/rank.js";
-import { summariseCluster } from "../../diagnose/cluster/summarise.js";
+import { type ClusterWithMembers, readClusters } from "../../diagnose/cluster/clusters.js";
+import { dailySessionsOf, rankClusters } from "../../diagnose/cluster/rank.js";
+import { readGateSettings, summariseCluster } from "../../diagnose/cluster/summarise.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { asWorded } from "../../fix/kinds/wording.js";
@@ -62,8 +61,13 @@ export function pitfallsIn(context: Context, options: PitfallOptions): Pitfall[]
       .filter(({ cluster }) => cluster.nature === "friction" && cluster.sessions > 1 && cluster.state !== "ignored")
       .map((each) => [each.cluster, each]),
   );
-  const contenders = [...known.values()].map(({ cluster, members }) => ({ cluster, occasions: occasionsOf(members) }));
-  return rankClusters(contenders).map((cluster) => describePitfall(context, known.get(cluster) as Surveyed, project));
+  const contenders = [...known.values()].map(({ cluster, members }) => ({
+    cluster,
+    dailySessions: dailySessionsOf(members),
+  }));
+  return rankClusters(contenders).map((cluster) =>
+    describePitfall(context, known.get(cluster) as ClusterWithMembers, project),
+  );
 }
 
 /** The known failure that our labeller takes this one for, or else one whose error line it holds. */
@@ -111,10 +115,10 @@ function resolveProject({ store, machine }: Context, { project = "." }: PitfallO
   return findProject(folder, machine.userHome);
 }
 
-function* listKnownClusters(context: Context, project: string): Iterable<Surveyed> {
+function* listKnownClusters(context: Context, project: string): Iterable<ClusterWithMembers> {
   const { store } = context;
-  const [gate, reach] = [gateSettingsIn(store.home), new CurrentReach(context)];
-  for (const { cluster, members, fixes } of surveyClusters(store, EVERYTHING, reach)) {
+  const [gate, reach] = [readGateSettings(store.home), new CurrentReach(context)];
+  for (const { cluster, members, fixes } of readClusters(store, EVERYTHING, reach)) {
     const [first, ...rest] = members.filter((member) => member.project === project);
     if (isFitForAnyProject(cluster)) yield { cluster, members, fixes };
     else if (first) {
@@ -138,7 +142,11 @@ function isFitForAnyProject({ about, cause, workaround }: Cluster): boolean {
   return command.length === 1 && isMissingProgram(cause, command[0]) && others.length === 0 && !word?.includes("/");
 }
 
-function describePitfall({ store }: Context, { cluster, members, fixes }: Surveyed, project: string): Pitfall {
+function describePitfall(
+  { store }: Context,
+  { cluster, members, fixes }: ClusterWithMembers,
+  project: string,
+): Pitfall {
   const { id, title, sessions, lastSeen, workaround } = cluster;
   const known = { cluster: id, title, sessions, lastSeen };
   const inScope = fixes.filter((fix) => isInScope(fix.scope, project));

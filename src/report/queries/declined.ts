@@ -1,7 +1,7 @@
 import type { Decliner } from "../../core/model/call.js";
 import { distinct } from "../../core/model/collections.js";
 import type { Observation } from "../../core/model/observation.js";
-import { surveyClusters } from "../../diagnose/cluster/clusters.js";
+import { readClusters } from "../../diagnose/cluster/clusters.js";
 import type { Refusal } from "../../diagnose/detectors/declined.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import type { Context } from "../../platform/context.js";
@@ -31,7 +31,7 @@ export interface Decline extends Refusal {
 
 /** The most sessions first, without those that are ignored. Clients and projects come most recent first. */
 export function listDeclined(context: Context, selection: Selection, minSize: number): DeclinedGroup[] {
-  return [...surveyClusters(context.store, selection, new CurrentReach(context), "declined")]
+  return [...readClusters(context.store, selection, new CurrentReach(context), "declined")]
     .filter(({ cluster }) => cluster.calls >= minSize && cluster.state !== "ignored")
     .map(({ cluster: { id, cause, calls, sessions, lastSeen }, members }) => {
       const newestFirst = members.toSorted((a, b) => b.startedAt - a.startedAt || (`${a.call}` < `${b.call}` ? -1 : 1));

@@ -1,10 +1,9 @@
 import type { Cluster, Occurrence } from "../../core/model/cluster.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import type { Observation } from "../../core/model/observation.js";
-import { areFailures, clusterNamed, readMembers } from "../../diagnose/cluster/clusters.js";
-import { describeEligibility, gateSettingsIn } from "../../diagnose/cluster/eligibility.js";
+import { areFailures, readMembers, resolveCluster } from "../../diagnose/cluster/clusters.js";
 import { type Membership, membershipOf } from "../../diagnose/cluster/membership.js";
-import { summariseCluster } from "../../diagnose/cluster/summarise.js";
+import { describeEligibility, readGateSettings, summariseCluster } from "../../diagnose/cluster/summarise.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { asWorded } from "../../fix/kinds/wording.js";
 import type { Context } from "../../platform/context.js";
@@ -26,12 +25,12 @@ export interface ClusterDetail extends Cluster {
   readonly fixes: readonly StoredFix[];
 }
 
-export function detailOf(context: Context, reference: string, selection: Selection): ClusterDetail {
+export function readClusterDetail(context: Context, reference: string, selection: Selection): ClusterDetail {
   const { store } = context;
-  const id = clusterNamed(store, reference);
+  const id = resolveCluster(store, reference);
   const members = readMembers(store, id, selection);
   const fixes = store.fixes.list(id);
-  const gate = gateSettingsIn(store.home);
+  const gate = readGateSettings(store.home);
   const isIgnored = store.clusters.ignored().has(id);
   const cluster = summariseCluster(members, { fixes, isIgnored, gate, reach: new CurrentReach(context) });
   return {

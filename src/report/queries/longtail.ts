@@ -3,7 +3,7 @@ import { distinct, groupBy, sum, wordSet } from "../../core/model/collections.js
 import { FlywheelError } from "../../core/model/errors.js";
 import { contentId } from "../../core/model/hash.js";
 import type { FailureClass, Nature } from "../../core/model/signature.js";
-import { type Surveyed, surveyClusters } from "../../diagnose/cluster/clusters.js";
+import { type ClusterWithMembers, readClusters } from "../../diagnose/cluster/clusters.js";
 import { groupByOverlap } from "../../diagnose/cluster/overlap.js";
 import { bySessionCount } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
@@ -58,16 +58,16 @@ export interface LongTail {
   };
 }
 
-type WithMembers = Pick<Surveyed, "cluster" | "members">;
+type WithMembers = Pick<ClusterWithMembers, "cluster" | "members">;
 
 interface Rare extends WithMembers {
   readonly tool: string;
   readonly words: readonly string[];
 }
 
-export function longTailOf(context: Context, selection: Selection, settings: LongTailSettings): LongTail {
+export function readLongTail(context: Context, selection: Selection, settings: LongTailSettings): LongTail {
   const { store } = context;
-  return longTailAmong(store, surveyClusters(store, selection, new CurrentReach(context)), settings);
+  return longTailAmong(store, readClusters(store, selection, new CurrentReach(context)), settings);
 }
 
 export function longTailAmong(store: Store, surveyed: Iterable<WithMembers>, settings: LongTailSettings): LongTail {

@@ -3,9 +3,9 @@ import { sum } from "../../core/model/collections.js";
 import type { Objection } from "../../core/model/decision.js";
 import type { Tier } from "../../core/model/episode.js";
 import type { FixState } from "../../core/model/fix.js";
-import { surveyClusters } from "../../diagnose/cluster/clusters.js";
-import { gateSettingsIn, isSeenOftenEnough } from "../../diagnose/cluster/eligibility.js";
+import { readClusters } from "../../diagnose/cluster/clusters.js";
 import { covers, isInForce } from "../../diagnose/cluster/standing.js";
+import { isSeenOftenEnough, readGateSettings } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { type HookFault, hookFaults } from "../../fix/apply/hook.js";
 import { isLeftBehind } from "../../fix/apply/presence.js";
@@ -59,7 +59,7 @@ export interface Status {
   readonly lastTick: Tick | null;
 }
 
-export function statusOf(context: Context, selection: Selection): Status {
+export function readStatus(context: Context, selection: Selection): Status {
   const { store } = context;
   const reach = new CurrentReach(context);
   const tallies = store.calls.tally(selection);
@@ -96,8 +96,8 @@ function countClusters(
   const clusters = { new: 0, recurring: 0, fixed: 0, regressed: 0, ignored: 0 };
   const [regressed, outOfReach]: [Named[], Status["outOfReach"][number][]] = [[], []];
   const counts = { friction: 0, clusters, eligible: 0, proposable: 0, regressed, outOfReach };
-  const gate = gateSettingsIn(store.home);
-  for (const { cluster, members, fixes } of surveyClusters(store, selection, reach)) {
+  const gate = readGateSettings(store.home);
+  for (const { cluster, members, fixes } of readClusters(store, selection, reach)) {
     const { id, title, state, gaps } = cluster;
     if (cluster.nature !== "friction") continue;
     clusters[state]++;

@@ -2,7 +2,7 @@ import type { Detour } from "../../core/model/call.js";
 import type { Cluster } from "../../core/model/cluster.js";
 import { sum } from "../../core/model/collections.js";
 import type { FixState } from "../../core/model/fix.js";
-import { listClusters, membersOf } from "../../diagnose/cluster/clusters.js";
+import { listClusters, readFailures } from "../../diagnose/cluster/clusters.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { findAdvice } from "../../fix/propose/advice.js";
@@ -48,7 +48,7 @@ export function summarise(context: Context, selection: Selection, top: number): 
     clusters: friction.slice(0, top).map((cluster) => {
       const states = store.fixes.list(cluster.id).map(({ state }) => state);
       const fixState = FURTHEST_FIRST.find((state) => states.includes(state)) ?? null;
-      return { ...cluster, offer: fixSourceFor(membersOf(store, cluster.id, selection)), fixState };
+      return { ...cluster, offer: fixSourceFor(readFailures(store, cluster.id, selection)), fixState };
     }),
   };
 }

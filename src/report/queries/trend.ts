@@ -1,7 +1,7 @@
 import { groupBy, sum } from "../../core/model/collections.js";
 import { sparkline } from "../../core/model/format.js";
 import { dayOf, type Period, periodOf, startOf } from "../../core/model/periods.js";
-import { surveyClusters } from "../../diagnose/cluster/clusters.js";
+import { readClusters } from "../../diagnose/cluster/clusters.js";
 import { standingsOf } from "../../diagnose/cluster/standing.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import type { Context } from "../../platform/context.js";
@@ -75,7 +75,7 @@ interface Window {
   indexOf(day: number): number;
 }
 
-export function trendOf(context: Context, selection: Selection, settings: TrendSettings): Trend {
+export function readTrend(context: Context, selection: Selection, settings: TrendSettings): Trend {
   const { store, now } = context;
   // One record from a machine with a wrong clock would otherwise push all the others out of view.
   const everything = store.activity.dailyCalls(selection).filter(({ day }) => day <= dayOf(now()) + 1);
@@ -154,7 +154,7 @@ function followClusters(
   const allCalls = totalOf(rates).calls;
   const reach = new CurrentReach(context);
 
-  for (const { cluster, members, fixes } of surveyClusters(context.store, { ...selection, since: null }, reach)) {
+  for (const { cluster, members, fixes } of readClusters(context.store, { ...selection, since: null }, reach)) {
     const shown = members.map(indexOf).filter((index) => index >= 0 && index < rates.length);
     if (cluster.nature !== "friction" || cluster.state === "ignored" || shown.length === 0) continue;
     const arrival = indexOf(members[0]);

@@ -5,9 +5,16 @@ import type { Cluster, Filter } from "../../core/model/cluster.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import type { Home, Machine } from "../../core/model/machine.js";
-import { clusterNamed, type Ignoring, listClusters, membersOf, setIgnored } from "../../diagnose/cluster/clusters.js";
+import type { Observation } from "../../core/model/observation.js";
+import {
+  type Ignoring,
+  listClusters,
+  readMembers,
+  resolveCluster,
+  setIgnored,
+} from "../../diagnose/cluster/clusters.js";
 import { type CallRecord, callRecords, type EpisodeRecord, episodeRecords } from "../../diagnose/cluster/exports.js";
-import { selectionOf } from "../../diagnose/cluster/filter.js";
+import { resolveFilter } from "../../diagnose/cluster/filter.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { ObservationType } from "../../diagnose/detectors/registry.js";
@@ -41,11 +48,11 @@ import { Store } from "../../platform/store/store.js";
 import type { ImportedRecord } from "../../platform/store/tables/imports.js";
 import { warn } from "../../platform/system/warn.js";
 import { type DeclinedGroup, listDeclined } from "../../report/queries/declined.js";
-import { type ClusterDetail, detailOf } from "../../report/queries/detail.js";
-import { type LongTail, type LongTailSettings, longTailOf } from "../../report/queries/longtail.js";
-import { type Status, statusOf } from "../../report/queries/status.js";
+import { type ClusterDetail, readClusterDetail } from "../../report/queries/detail.js";
+import { type LongTail, type LongTailSettings, readLongTail } from "../../report/queries/longtail.js";
+import { readStatus, type Status } from "../../report/queries/status.js";
 import { type Summary, summarise } from "../../report/queries/summary.js";
-import { type Trend, type TrendSettings, trendOf } from "../../report/queries/trend.js";
+import { readTrend, type Trend, type TrendSettings } from "../../report/queries/trend.js";
 import { type ForgetOptions, type ForgetReport, forget } from "../forget/forget.js";
 import { removeMissedSecrets } from "../forget/secrets.js";
 import { type LoopOptions, type LoopReport, rehearseLoop, runLoop } from "../loop/loop.js";
@@ -142,17 +149,22 @@ export class Flywheel {
 
   /** The `top` friction clusters, ten by default, with totals. */
   summary({ top = 10, ...filter }: Filter & { readonly top?: number } = {}): Summary {
-    return summarise(this.#context, selectionOf(this.#context, filter), top);
+    return summarise(this.#context, resolveFilter(this.#context, filter), top);
   }
 
   /** Every cluster of one `type` of observation, by default of failures, ranked: friction first, then by what a fix would save. */
   clusters({ type, ...filter }: Filter & { readonly type?: ObservationType } = {}): Cluster[] {
-    return listClusters(this.#context.store, selectionOf(this.#context, filter), new CurrentReach(this.#context), type);
+    return listClusters(
+      this.#context.store,
+      resolveFilter(this.#context, filter),
+      new CurrentReach(this.#context),
+      type,
+    );
   }
 
   /** One cluster, by id or signature, with its members and its fixes. */
   cluster(id: string, filter: Filter = {}): ClusterDetail {
-    return detailOf(this.#context, id, selectionOf(this.#context, filter));
+    return readClusterDetail(this.#context, id, resolveFilter(this.#context, filter));
   }
 
   /** Keeps a cluster out of the summary, the trend and the loop. Its failures are still stored, and its fixes stay. */
@@ -166,32 +178,32 @@ export class Flywheel {
 
   /** Rare failures, loosely grouped. It changes no cluster. */
   longtail(options: Filter & LongTailSettings = {}): LongTail {
-    return longTailOf(this.#context, selectionOf(this.#context, options), options);
+    return readLongTail(this.#context, resolveFilter(this.#context, options), options);
   }
 
   /** The kinds of call that were declined at least `minSize` times, twice by default, with the reasons given. */
   declined({ minSize = 2, ...filter }: Filter & { readonly minSize?: number } = {}): DeclinedGroup[] {
-    return listDeclined(this.#context, selectionOf(this.#context, filter), minSize);
+    return listDeclined(this.#context, resolveFilter(this.#context, filter), minSize);
   }
 
   /** Friction per hundred calls over time: overall, and by cluster, project, client and model. */
   async trend({ history: file, ...options }: TrendOptions = {}): Promise<TrendReport> {
-    const trend = trendOf(this.#context, selectionOf(this.#context, options), options);
+    const trend = readTrend(this.#context, resolveFilter(this.#context, options), options);
     if (file === undefined) return { ...trend, history: importedHistory(this.#context.store) };
     return { ...trend, history: readOldHistory(file) };
   }
 
   /** Where the loop stands. A filter narrows the calls and clusters, not the fixes or the ledger. */
   status(filter: Filter = {}): Status {
-    return statusOf(this.#context, selectionOf(this.#context, filter));
+    return readStatus(this.#context, resolveFilter(this.#context, filter));
   }
 
   calls(filter: Filter = {}): Iterable<CallRecord> {
-    return callRecords(this.#context.store, selectionOf(this.#context, filter));
+    return callRecords(this.#context.store, resolveFilter(this.#context, filter));
   }
 
   episodes(filter: Filter = {}): Iterable<EpisodeRecord> {
-    return episodeRecords(this.#context.store, selectionOf(this.#context, filter));
+    return episodeRecords(this.#context.store, resolveFilter(this.#context, filter));
   }
 
   /** What `import` kept besides episodes. */
@@ -302,9 +314,9 @@ export class Flywheel {
     return this.#opened;
   }
 
-  #members(cluster: string, filter: Filter): Members {
+  #members(cluster: string, filter: Filter): Members<Observation> {
     const { store } = this.#context;
-    return membersOf(store, clusterNamed(store, cluster), selectionOf(this.#context, filter));
+    return readMembers(store, resolveCluster(store, cluster), resolveFilter(this.#context, filter));
   }
 
   #fix(reference: string): StoredFix {

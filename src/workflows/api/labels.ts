@@ -1,15 +1,17 @@
 import type { Filter } from "../../core/model/cluster.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import { selectionOf } from "../../diagnose/cluster/filter.js";
-import { describeEpisode, type EpisodeView } from "../../diagnose/outcomes/episodes.js";
+import { resolveFilter } from "../../diagnose/cluster/filter.js";
+import {
+  clearLabel,
+  describeEpisode,
+  type EpisodeView,
+  type LabelTally,
+  relabelAll,
+  setLabel,
+} from "../../diagnose/outcomes/episodes.js";
 import type { GoldReport, PullRequestOptions } from "../../diagnose/outcomes/gold.js";
-import { clearLabel, setLabel } from "../../diagnose/outcomes/person.js";
-import type { PromoteReport } from "../../diagnose/outcomes/promote.js";
-import { promote } from "../../diagnose/outcomes/promote.js";
-import type { LabelTally } from "../../diagnose/outcomes/tally.js";
-import { relabelAll } from "../../diagnose/outcomes/tally.js";
-import type { OutOption } from "../prototype/labelled-copy.js";
-import { inPlaceOrCopy } from "../prototype/labelled-copy.js";
+import { type PromoteReport, promote } from "../../diagnose/outcomes/promote.js";
+import { inPlaceOrCopy, type OutOption } from "../prototype/labelled-copy.js";
 import { Section } from "./section.js";
 
 export interface GoldOptions extends PullRequestOptions, OutOption {}
@@ -23,7 +25,9 @@ export class Labels extends Section {
     const context = this.context();
     const { store } = context;
     const limit = Math.min(top, Number.MAX_SAFE_INTEGER);
-    return store.episodes.latest(selectionOf(context, filter), limit).map((episode) => describeEpisode(store, episode));
+    return store.episodes
+      .latest(resolveFilter(context, filter), limit)
+      .map((episode) => describeEpisode(store, episode));
   }
 
   /** Records a person's word, which is gold and wins over every other source. */

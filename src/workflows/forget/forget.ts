@@ -1,7 +1,7 @@
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { expel } from "../../diagnose/harvest/forgotten.js";
+import { eraseEpisodes } from "../../diagnose/harvest/forgotten.js";
 import { requireUpToDate } from "../../fix/attest/ledger.js";
 import type { Context } from "../../platform/context.js";
 import { readForgottenMarks } from "../../platform/home/capture-log.js";
@@ -93,7 +93,7 @@ function eraseSessions(
   const directories = store.episodes.directories().filter((project) => store.forgotten.covers({ project }));
   const episodes = store.episodes.ofSessions(sessions, directories);
   const callIds = new Set(store.calls.failedIds(episodes.map(({ id }) => id)));
-  const calls = expel(store, episodes);
+  const calls = eraseEpisodes(store, episodes);
 
   const fixes = store.fixes.list().filter((fix) => isMadeFromForgotten(store, fix, callIds));
   // These count as applied: a field trial has removed them for now, and will put them back.

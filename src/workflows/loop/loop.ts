@@ -2,8 +2,8 @@ import type { Cluster, Filter, Occurrence } from "../../core/model/cluster.js";
 import { sum } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Fix, FixKind, StoredFix } from "../../core/model/fix.js";
-import { listClusters, membersOf } from "../../diagnose/cluster/clusters.js";
-import { selectionOf } from "../../diagnose/cluster/filter.js";
+import { listClusters, readFailures } from "../../diagnose/cluster/clusters.js";
+import { resolveFilter } from "../../diagnose/cluster/filter.js";
 import { covers, isInForce } from "../../diagnose/cluster/standing.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
@@ -59,7 +59,7 @@ export async function runLoop(context: Context, options: LoopOptions): Promise<L
   if (options.kind !== undefined) kindNamed(options.kind);
   const writer = chooseWriter(options, context.store.home, context.machine);
   const harvest = await refresh(context, options);
-  const sessions = sum(context.store.calls.tally(selectionOf(context, options)), (tally) => tally.sessions);
+  const sessions = sum(context.store.calls.tally(resolveFilter(context, options)), (tally) => tally.sessions);
   const steps = await fixClusters(context, options, writer);
   return { dryRun: options.dryRun ?? false, harvest, sessions, steps, hookFaults: hookFaults(context) };
 }
@@ -90,7 +90,7 @@ export async function fixClusters(
   const { mode = "auto", apply = false, dryRun = false, max = Number.POSITIVE_INFINITY } = options;
   const settings = { ...options, dryRun, land: mode === "auto" && apply && !dryRun };
   const quota = writer && new WriterQuota(context, writer, settings, options.max);
-  const selection = selectionOf(context, options);
+  const selection = resolveFilter(context, options);
   const steps: LoopStep[] = [];
   const reach = new CurrentReach(context);
   for (const cluster of listClusters(store, selection, reach)) {
@@ -99,7 +99,7 @@ export async function fixClusters(
       .list(cluster.id)
       .filter(({ state, kind }) => state === "applied" && kind === (settings.kind ?? kind));
     // A client may load a note that was written for another, through an import or a link.
-    const unreached = membersOf(store, cluster.id, selection).filter((member) =>
+    const unreached = readFailures(store, cluster.id, selection).filter((member) =>
       landed.every((fix) => reach.obstacle(fix, member) !== null),
     );
     let open = leftOpen(unreached, landed);

@@ -1,7 +1,10 @@
 import type { Filter } from "../../core/model/cluster.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Fix, FixKind, StoredFix } from "../../core/model/fix.js";
+import type { Observation } from "../../core/model/observation.js";
+import { areFailures } from "../../diagnose/cluster/clusters.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
+import { detectorFor } from "../../diagnose/detectors/registry.js";
 import { describeRejection, rejectedTwin } from "../../fix/apply/rejected.js";
 import { kindNamed } from "../../fix/kinds/list.js";
 import { isSameFix } from "../../fix/kinds/same-fix.js";
@@ -31,12 +34,17 @@ export interface ProposeOptions extends BriefOptions, WriterOptions {
 }
 
 /** Stores the best candidate, unproven. Unlike the loop, it makes a new one even if a fix is waiting. */
-export async function propose(context: Context, members: Members, options: ProposeOptions): Promise<StoredFix> {
+export async function propose(
+  context: Context,
+  members: Members<Observation>,
+  options: ProposeOptions,
+): Promise<StoredFix> {
   const { store, machine, now } = context;
   if (options.kind !== undefined) kindNamed(options.kind);
   if (options.text !== undefined) return proposeWorded(context, members, { ...options, text: options.text });
   if (options.command !== undefined)
     throw new FlywheelError("bad_input", "A command is given, but no text to go with it.", "Add --text.");
+  if (!areFailures(members)) throw onlyInOwnWords(members);
   const config = chooseWriter(options, store.home, machine);
   const derived = deriveFix(context, members, options);
   const isKnown = !(derived instanceof FlywheelError);
@@ -62,7 +70,7 @@ export async function propose(context: Context, members: Members, options: Propo
   throw new FlywheelError("no_fix_known", candidates.reason, remedy);
 }
 
-function proposeWorded(context: Context, members: Members, options: ProposeOptions & Wording): StoredFix {
+function proposeWorded(context: Context, members: Members<Observation>, options: ProposeOptions & Wording): StoredFix {
   if (options.writer || options.llmCommand || (options.llm && options.llm !== "none"))
     throw new FlywheelError("bad_input", "Your own text needs no writer.", "Give only one of --text and --llm.");
   const fix = wordedFix(context, members, options);
@@ -76,7 +84,8 @@ function proposeWorded(context: Context, members: Members, options: ProposeOptio
   return context.store.fixes.add(fix, context.now());
 }
 
-export function prepareBrief(context: Context, members: Members, options: BriefOptions): Brief {
+export function prepareBrief(context: Context, members: Members<Observation>, options: BriefOptions): Brief {
+  if (!areFailures(members)) throw onlyInOwnWords(members);
   return prepareRequest(context, members, options).brief;
 }
 
@@ -101,4 +110,9 @@ function refuseWork(members: Members): void {
   if (!isWork(members)) return;
   const message = `No writer was asked about ${members[0].failure.cluster}: it is the ordinary feedback of development, not a mistake to prevent.`;
   throw new FlywheelError("no_fix_known", message, "Add --force-demo to ask all the same.");
+}
+
+function onlyInOwnWords([{ cluster, type }]: Members<Observation>): FlywheelError {
+  const message = `No fix is known for ${cluster}: Flywheel derives none from ${detectorFor(type).noun}s, and asks no writer.`;
+  return new FlywheelError("no_fix_known", message, "Write a note in your own words with --text.");
 }

@@ -1,4 +1,4 @@
-import { type FailureEvidence, isOccurrence, type Occurrence } from "../../../core/model/cluster.js";
+import type { FailureEvidence, Occurrence } from "../../../core/model/cluster.js";
 import type { Observation } from "../../../core/model/observation.js";
 import type { Database, Parameter } from "../database.js";
 import { asBoolean, CALL_FIELDS, DIAGNOSIS, FORMATTED_SIGNATURE } from "./call-rows.js";
@@ -33,11 +33,6 @@ export class Observations {
   /** A cluster's former id will do. */
   inCluster(cluster: string, selection: Selection = EVERYTHING): Observation[] {
     return [...this.where(IS_IN_CLUSTER, selection, cluster)];
-  }
-
-  /** None if the cluster is of another type. */
-  failuresIn(cluster: string, selection: Selection = EVERYTHING): Occurrence[] {
-    return this.inCluster(cluster, selection).filter(isOccurrence);
   }
 
   /** The type of a cluster's members. Null if it has none left. */

@@ -147,6 +147,28 @@ describe("a new detector that looks at prompts", () => {
     expect(requests(await world.harvested())).toMatchObject([{ id, title: "Asked to test all", state: "ignored" }]);
   });
 
+  test("has clusters that take a note in the user's words, which is then watched in every session", async () => {
+    const world = createWorld();
+    addDetector();
+    for (let index = 0; index < 5; index++) ask(world, "please test");
+    const flywheel = await world.harvested();
+    const [{ id }] = requests(flywheel);
+    const note = await flywheel.propose(id, { text: "Run the tests before you say that you are done." });
+    await expect(flywheel.apply(note.id)).rejects.toMatchObject({ code: "needs_approval" });
+    await flywheel.apply(note.id, { approved: true });
+    expect(world.read("CLAUDE.md")).toContain("Run the tests");
+    expect(requests(flywheel)).toMatchObject([{ state: "fixed" }]);
+
+    const later = { start: new Date(Date.now() + 60_000).toISOString() };
+    for (const text of ["please test", "add a button", "rename it"]) ask(world, text, later);
+    await flywheel.harvest();
+    expect(await flywheel.watch.list()).toMatchObject([
+      { cluster: id, before: { sessions: 5, affected: 5 }, after: { sessions: 3, affected: 1 }, returned: 1 },
+    ]);
+    expect(requests(flywheel)).toMatchObject([{ state: "regressed" }]);
+    expect((await flywheel.field.plan(note.id)).forecast).toMatchObject({ sessions: 5, affected: 5 });
+  });
+
   test("leaves nothing to show once it is taken out", async () => {
     const [world, detector] = [createWorld(), addDetector()];
     ask(world, "please test");

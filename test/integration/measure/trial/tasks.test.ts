@@ -6,7 +6,7 @@ import { clusterIdOf } from "../../../../src/core/model/signature.js";
 import { forecastPairs } from "../../../../src/core/stats/forecast.js";
 import { judgePairs } from "../../../../src/core/stats/pairs.js";
 import { seededRandom } from "../../../../src/core/stats/random.js";
-import { membersOf } from "../../../../src/diagnose/cluster/clusters.js";
+import { readFailures } from "../../../../src/diagnose/cluster/clusters.js";
 import { HELD_OUT_SHARE, isSealed } from "../../../../src/fix/propose/criterion.js";
 import { snapshotsIn } from "../../../../src/measure/runs/executor.js";
 import { didJobOf } from "../../../../src/measure/trial/job.js";
@@ -223,7 +223,7 @@ describe("a run", () => {
     for (const steps of failures) world.claude(steps);
     const [{ id }, ...others] = (await world.harvested()).clusters();
     const store = storeOf(world);
-    return { store, cluster: id, members: membersOf(store, id, EVERYTHING), others };
+    return { store, cluster: id, members: readFailures(store, id, EVERYTHING), others };
   }
 
   test("did the job only if a command that worked does what the failed one set out to", async () => {
