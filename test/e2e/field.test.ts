@@ -121,7 +121,7 @@ describe.runIf(process.platform === "linux")("a field trial with the real CLIs a
     ).requests;
 
     expect(opening).toContain(NOTE);
-    expect(resumed).toMatch(/Say hello\..*Run `greet2.*Again\./);
+    expect(resumed).toMatch(/Say hello\..*Use `greet2.*Again\./);
     expect(afterCall).toContain(`[flywheel guard ${fix.cluster}]`);
     expect(afterCall).not.toContain("command not found");
     await flywheel.harvest();

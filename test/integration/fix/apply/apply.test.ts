@@ -146,7 +146,7 @@ describe("apply and undo", () => {
     await flywheel.harvest();
     const fixes = [fix, await flywheel.propose("command-not-found:python", { target: path })];
     for (const { id } of fixes) await flywheel.apply(id, APPROVED);
-    expect(world.read("CLAUDE.md").match(/^- Run/gm)).toHaveLength(2);
+    expect(world.read("CLAUDE.md").match(/^- Use/gm)).toHaveLength(2);
     for (const { id } of fixes) await flywheel.undo(id);
     expect(existsSync(path)).toBe(false);
   });

@@ -34,7 +34,7 @@ async function withQueue(mistakes = [GREET_MISTAKE]) {
 test("without a terminal it shows the problem, diff, gate and evidence, and a flag approves", async () => {
   const { world, flywheel, fix } = await withQueue();
   expect((await world.run(["review"])).stdout).toMatch(
-    /3 failed calls in 3 sessions.*greet world.*evidence +advice.*gate.*\n\+- Run/s,
+    /3 failed calls in 3 sessions.*greet world.*evidence +advice.*gate.*\n\+- Use/s,
   );
   expect(await world.json(["review"])).toMatchObject([
     { fix: { id: fix.id }, problem: { calls: 3 }, fields: { advice: fix.advice }, evidence: [{ method: "advice" }] },
@@ -188,7 +188,7 @@ describe.skipIf(process.platform !== "linux")("on a terminal", () => {
     // It reads from the terminal, as a real editor does. Its second run finds the first one's text.
     world.installTool("my editor", `test -t 0 || exit 9; printf 'editing> '; read -r script; sed -i "$script" "$2"`);
     const terminal = onTerminal(world, ["review"], { EDITOR: "'my editor' --wait" });
-    expect(await terminal.answer(PROMPT, "")).toMatch(/Fix 1 of 3.*failed calls.*evidence.*gate.*\+- Run/s);
+    expect(await terminal.answer(PROMPT, "")).toMatch(/Fix 1 of 3.*failed calls.*evidence.*gate.*\+- Use/s);
     await terminal.answer(PROMPT, "s");
     await terminal.answer(PROMPT, "reject");
     await terminal.answer("leave it out) ", "too vague");

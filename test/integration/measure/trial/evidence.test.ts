@@ -33,7 +33,7 @@ test("experiments stand beside proofs: a gain vouches for an unproven fix, and o
   expect(after(note, "trial", "helped")).toEqual(["confirmed", "helped", "harmed"]);
   expect(after(add(skill()), "trial", "helped")).toEqual([null, "helped", "creates_file", "model_written"]);
 
-  const { state, changedAt, verdict, effect, ...content } = note;
+  const { subject, state, changedAt, verdict, effect, ...content } = note;
   expect(hashOfFix(store.fixes.named(note.id))).toBe(hashValue(content));
   store.close();
 });
