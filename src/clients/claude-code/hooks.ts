@@ -25,7 +25,7 @@ export const HOOKS: HookProtocol = {
   // The only event after a failure that a pipe hides, or whose exit code the client does not count as an error.
   adviceEvents: namedAlike("PostToolUse"),
   shellTool: "Bash",
-  seeDirectory: true,
+  seesDirectory: true,
   notesAt: ["SessionStart", "SubagentStart"],
   nextStep: "It takes effect in the next session.",
   timeoutFor: () => 10,

@@ -10,7 +10,7 @@ export const HOOKS: HookProtocol = {
   events: namedAlike("PreToolUse", "UserPromptSubmit", "Stop", "SessionStart", "SubagentStart", "SessionEnd"),
   adviceEvents: namedAlike("PostToolUse"),
   shellTool: "Bash",
-  seeDirectory: false,
+  seesDirectory: false,
   notesAt: ["SessionStart", "SubagentStart"],
   nextStep: "Codex silently skips a hook until you trust it: review each of our entries with /hooks in Codex.",
   // Codex warns of a longer one at the end of a session.

@@ -20,7 +20,7 @@ export const HOOKS: HookProtocol = {
   adviceEvents: { PostToolUse: "AfterTool" },
   shellTool: "run_shell_command",
   directoryField: "dir_path",
-  seeDirectory: true,
+  seesDirectory: true,
   skipsToolHooks: "when an editor drives it (`--acp`)",
   // Context from `SessionStart` goes in front of the prompt, and a resume then drops both. No event follows a
   // compression, so each prompt gets the note.

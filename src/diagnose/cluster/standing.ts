@@ -78,7 +78,7 @@ export function guardMissOf(guard: Fix, member: Observation, members: readonly O
 export function ruleMatches({ correction, criterion, scope }: Fix, member: Observation): boolean {
   const hooks = HOOKED_CLIENTS.find(({ name }) => name === member.agent)?.hooks;
   if (!correction || !hooks || member.kind !== "shell" || member.input === null) return false;
-  const where = { directory: hooks.seeDirectory ? member.directory : null, project: rootOf(scope, member.project) };
+  const where = { directory: hooks.seesDirectory ? member.directory : null, project: rootOf(scope, member.project) };
   return guardStops(guardRuleOf(correction, criterion), parseCommandLine(member.input), where);
 }
 

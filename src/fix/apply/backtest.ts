@@ -26,7 +26,7 @@ function backtestRule(store: Store, { cluster, scope, criterion }: Fix, rule: Gu
     const isMember = call.failure?.cluster === cluster;
     figures.checked++;
     if (isMember) figures.failures++;
-    const where = { directory: hooks.seeDirectory ? call.directory : null, project: rootOf(scope, call.project) };
+    const where = { directory: hooks.seesDirectory ? call.directory : null, project: rootOf(scope, call.project) };
     if (!wouldStop(rule, call, where)) continue;
     if (isMember) figures.caught++;
     else if (didItsJob(call)) addWorking(call);

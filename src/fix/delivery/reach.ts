@@ -46,7 +46,7 @@ export class CurrentReach implements Reach {
   #withoutHook({ correction }: StoredFix, client: string): string | null {
     const hook = this.hookOf(client);
     if (hook === null) return `Flywheel has no hook for ${displayNameOf(client)}, so a guard does nothing there.`;
-    if (correction?.change.kind === "directory" && !findHookedClient(client)?.hooks.seeDirectory)
+    if (correction?.change.kind === "directory" && !findHookedClient(client)?.hooks.seesDirectory)
       return `${displayNameOf(client)} does not tell the hook in which folder a command runs, so this guard does nothing there.`;
     return hook.enforcesGuards
       ? null

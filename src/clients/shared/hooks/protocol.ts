@@ -38,7 +38,7 @@ export interface HookProtocol {
   /** The field of that tool's input that names a directory for the command, if it has one. */
   readonly directoryField?: string;
   /** Whether a hook is told the directory that the command will run in, and not just the session's. */
-  readonly seeDirectory: boolean;
+  readonly seesDirectory: boolean;
   /** When the client runs commands without its tool hooks, as the end of a sentence. Absent if it never does. */
   readonly skipsToolHooks?: string;
   /** The events at which a field trial's note must be added, for the model to have it all through the session. */

@@ -26,7 +26,7 @@ export async function enforceGuards(invocation: HookInvocation): Promise<JsonObj
   const { mistakesIn } = await import("../../../core/shell/guard.js");
   if (command.length > MAX_COMMAND_LENGTH) return null;
   const line = parseCommandLine(command);
-  const directory = client.hooks.seeDirectory ? shellCall.directory : null;
+  const directory = client.hooks.seesDirectory ? shellCall.directory : null;
   const guard = guards.find(({ correction, scope }) =>
     mistakesIn(correction, line, { directory, project: rootOf(scope, project) }).some(
       (mistake) => !hasWhatItLacked(correction, directoryOf(mistake, directory ?? cwd), process.env.PATH ?? ""),
