@@ -1,6 +1,5 @@
 import { count } from "../../core/model/text.js";
-import type { Resealing } from "../../fix/attest/reseal.js";
-import type { LedgerProblemKind, LedgerVerification } from "../../fix/attest/verify.js";
+import type { LedgerProblemKind, LedgerVerification, Resealing } from "../../fix/attest/verify.js";
 import { COMMAND, facts, green, hanging, oneLine, red } from "../terminal.js";
 
 const REMEDIES: Readonly<Record<LedgerProblemKind, string>> = {

@@ -2,15 +2,17 @@ import { statSync } from "node:fs";
 import { isGuard } from "../../core/model/change.js";
 import { distinct } from "../../core/model/collections.js";
 import type { LedgerEntry } from "../../core/model/decision.js";
+import { FlywheelError } from "../../core/model/errors.js";
 import { hashBytes, hashValue } from "../../core/model/hash.js";
 import { isObject, type JsonObject } from "../../core/model/json.js";
 import { count } from "../../core/model/text.js";
+import type { Context } from "../../platform/context.js";
 import { guardPath } from "../../platform/home/guards.js";
 import type { Store } from "../../platform/store/store.js";
 import { readSmallFile } from "../../platform/system/files.js";
-import { hashOfFix } from "./decisions.js";
-import { fromPem, isSignedBy, keyPath, readKey, readSeal, sealPath } from "./key.js";
-import { flushLedger } from "./ledger.js";
+import { hashOfFix, ON_NO_FIX } from "./decisions.js";
+import { fromPem, isSignedBy, keyPath, readKey, readSeal, sealPath, signingKey, writeSeal } from "./key.js";
+import { flushLedger, recordDecision } from "./ledger.js";
 import { asRecorded, hashOfEntry, type LedgerLine, ledgerPath, readLedgerLines } from "./ledger-file.js";
 import { traceReplacements } from "./redaction.js";
 
@@ -205,4 +207,30 @@ function checkSeal(store: Store, key: string | null, lines: readonly LedgerLine[
   if (key !== null && seal.key !== key) return `the seal was made by another key than ${keyPath(store)}`;
   if (seal.seq === 0 || lines.some(({ entry }) => entry?.hash === seal.hash)) return null;
   return `the ledger was sealed at entry ${seal.seq}, which it no longer holds: it was cut short or rewritten`;
+}
+
+export interface Resealing {
+  /** What the person accepted. Empty if nothing was wrong, and then nothing was done. */
+  readonly accepted: readonly LedgerProblem[];
+  readonly verification: LedgerVerification;
+}
+
+/** Seals the ledger as it stands, after a lost key or a restored backup, and records in it that a person did so. */
+export function reseal({ store, now }: Context): Resealing {
+  const accepted = store.transaction(() => {
+    const { problems } = verifyLedger(store);
+    const damage = problems.find(({ kind }) => kind === "entries");
+    if (damage) {
+      const message = `Resealing cannot mend line ${damage.line} of the ledger: ${damage.message}.`;
+      throw new FlywheelError("conflict", message, "Restore the ledger from a backup first.");
+    }
+    const broken = problems.filter(({ kind }) => kind === "seal");
+    if (broken.length === 0) return broken;
+    recordDecision(store, { event: "resealed", subject: "ledger", ...ON_NO_FIX, decidedBy: "person" }, now());
+    return broken;
+  });
+  // Only once the entry is committed, so that no seal is ever replaced without a record of it.
+  if (accepted.length > 0) store.transaction(() => writeSeal(store, signingKey(store)));
+  flushLedger(store);
+  return { accepted, verification: verifyLedger(store) };
 }

@@ -13,8 +13,7 @@ import { count, listed } from "../../core/model/text.js";
 import { lastFired, unguardedSince } from "../../platform/home/fired.js";
 import type { Store } from "../../platform/store/store.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { goesAtUpgrade } from "../../platform/system/node-path.js";
-import { packagePath } from "../../platform/system/package.js";
+import { goesAtUpgrade, packagePath } from "../../platform/system/package.js";
 import { entriesOn } from "../attest/ledger-file.js";
 import { type Probe, probeHook } from "./hook-probe.js";
 

@@ -1,6 +1,11 @@
 import { type DsseEnvelope, exportLedger, type LedgerKey, ledgerKey } from "../../fix/attest/export.js";
-import { type Resealing, reseal } from "../../fix/attest/reseal.js";
-import { type LedgerExpectations, type LedgerVerification, verifyLedger } from "../../fix/attest/verify.js";
+import {
+  type LedgerExpectations,
+  type LedgerVerification,
+  type Resealing,
+  reseal,
+  verifyLedger,
+} from "../../fix/attest/verify.js";
 import { type Trace, trace } from "../../fix/attest/why.js";
 import { Section } from "./section.js";
 

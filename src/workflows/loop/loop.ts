@@ -17,7 +17,7 @@ import { kindNamed } from "../../fix/kinds/list.js";
 import { chooseWriter } from "../../fix/writers/choose.js";
 import type { WriterConfig, WriterOptions } from "../../fix/writers/writer.js";
 import type { Context } from "../../platform/context.js";
-import { copyStoreFiles } from "../../platform/store/recovery/file-copy.js";
+import { copyStoreFiles } from "../../platform/store/recovery/clone.js";
 import { Store } from "../../platform/store/store.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import { refresh } from "../refresh.js";

@@ -5,8 +5,7 @@ import { FlywheelError } from "../../core/model/errors.js";
 import { contentId } from "../../core/model/hash.js";
 import type { Home, Machine } from "../../core/model/machine.js";
 import { listed } from "../../core/model/text.js";
-import { stableNodePath } from "../../platform/system/node-path.js";
-import { packagePath } from "../../platform/system/package.js";
+import { packagePath, stableNodePath } from "../../platform/system/package.js";
 
 /** The allowed intervals. Each divides a day, so that a scheduler can state it by the clock and catch up after sleep. */
 export const INTERVALS_IN_HOURS: readonly number[] = [1, 2, 3, 4, 6, 8, 12, 24];

@@ -1,6 +1,6 @@
 import { parse, quote } from "shell-quote";
 import type { Machine } from "../../../core/model/machine.js";
-import { stableNodePath } from "../../../platform/system/node-path.js";
+import { stableNodePath } from "../../../platform/system/package.js";
 import type { HookedClient } from "../../client.js";
 
 /** Writes and parses the command line of our hook entries, for the shell that the client runs it in. */

@@ -1,6 +1,6 @@
 /**
- * The schema of version 10, as released. It never changes. A repair reads a damaged file of that version page by page,
- * and needs it when the file's own copy is lost.
+ * The tables of version 10, as released. They never change. A repair reads a damaged file of that version page by page,
+ * and needs their columns when the file's own schema is lost. It needs none of their indexes.
  */
 export const TABLES_OF_VERSION_10: string = `
   CREATE TABLE calls (agent TEXT NOT NULL, id TEXT NOT NULL, client_id TEXT,
@@ -8,13 +8,10 @@ export const TABLES_OF_VERSION_10: string = `
     kind TEXT NOT NULL, input TEXT, verbatim INTEGER NOT NULL, directory TEXT, started_at INTEGER NOT NULL,
     ended_at INTEGER, status TEXT NOT NULL, excuse TEXT, exit_code INTEGER, output TEXT, PRIMARY KEY (agent,
     id)) STRICT;
-  CREATE INDEX calls_by_episode ON calls (episode, position);
   CREATE TABLE captures (episode TEXT PRIMARY KEY REFERENCES episodes (id) ON DELETE CASCADE,
     content TEXT NOT NULL) STRICT, WITHOUT ROWID;
   CREATE TABLE clusters (id TEXT PRIMARY KEY, signature TEXT, first_seen INTEGER NOT NULL, successor TEXT,
     parent TEXT, ignored INTEGER NOT NULL DEFAULT 0, stale INTEGER NOT NULL DEFAULT 0) STRICT, WITHOUT ROWID;
-  CREATE INDEX clusters_by_successor ON clusters (successor) WHERE successor IS NOT NULL;
-  CREATE INDEX stale_clusters ON clusters (id) WHERE stale = 1;
   CREATE TABLE cursors (file TEXT PRIMARY KEY, size INTEGER NOT NULL, modified_at REAL NOT NULL,
     label_version INTEGER NOT NULL, agent TEXT, position TEXT NOT NULL, state TEXT NOT NULL) STRICT;
   CREATE TABLE episodes (id TEXT PRIMARY KEY, agent TEXT NOT NULL, session TEXT NOT NULL, subagent TEXT,
@@ -22,21 +19,14 @@ export const TABLES_OF_VERSION_10: string = `
     interrupted INTEGER NOT NULL, label TEXT NOT NULL DEFAULT 'unknown', tier TEXT NOT NULL DEFAULT 'unknown',
     method TEXT NOT NULL DEFAULT 'unlabelled', evidence TEXT NOT NULL DEFAULT '[]',
     stale INTEGER NOT NULL DEFAULT 1) STRICT;
-  CREATE INDEX episodes_by_previous ON episodes (previous);
-  CREATE INDEX episodes_by_session ON episodes (session, subagent, started_at);
-  CREATE INDEX episodes_by_subagent ON episodes (subagent) WHERE subagent IS NOT NULL;
-  CREATE INDEX stale_episodes ON episodes (id) WHERE stale = 1;
   CREATE TABLE evidence (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, fix TEXT NOT NULL REFERENCES fixes (id),
     content TEXT NOT NULL) STRICT;
-  CREATE INDEX evidence_by_fix ON evidence (fix);
   CREATE TABLE failures (agent TEXT NOT NULL, call TEXT NOT NULL, cluster TEXT REFERENCES clusters (id),
     message TEXT NOT NULL, culprit INTEGER, hidden INTEGER NOT NULL, stopped INTEGER NOT NULL, recovery TEXT,
     detour_calls INTEGER NOT NULL DEFAULT 1, detour_seconds REAL NOT NULL DEFAULT 0,
     detour_tokens INTEGER NOT NULL DEFAULT 0, signature TEXT NOT NULL, rules_version INTEGER NOT NULL,
     loose INTEGER NOT NULL, former TEXT, PRIMARY KEY (agent, call), FOREIGN KEY (agent,
     call) REFERENCES calls (agent, id)) STRICT;
-  CREATE INDEX failures_by_cluster ON failures (cluster);
-  CREATE INDEX loose_failures ON failures (stopped, former) WHERE loose = 1;
   CREATE TABLE field_enrolments (trial TEXT NOT NULL REFERENCES field_trials (id) ON DELETE CASCADE,
     place INTEGER NOT NULL, content TEXT NOT NULL, PRIMARY KEY (trial, place)) STRICT, WITHOUT ROWID;
   CREATE TABLE field_trials (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
@@ -53,7 +43,6 @@ export const TABLES_OF_VERSION_10: string = `
     WITHOUT ROWID;
   CREATE TABLE imported_episodes (session TEXT NOT NULL, episode TEXT NOT NULL REFERENCES episodes (id),
     started_at INTEGER NOT NULL, ended_at INTEGER NOT NULL, PRIMARY KEY (episode, session)) STRICT, WITHOUT ROWID;
-  CREATE INDEX imported_episodes_by_session ON imported_episodes (session);
   CREATE TABLE imported_records (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, session TEXT,
     project TEXT, content TEXT NOT NULL) STRICT;
   CREATE TABLE journal (seq INTEGER PRIMARY KEY AUTOINCREMENT, subject TEXT NOT NULL, path TEXT NOT NULL,
@@ -68,14 +57,12 @@ export const TABLES_OF_VERSION_10: string = `
   CREATE TABLE run_parts (hash TEXT PRIMARY KEY, content TEXT NOT NULL) STRICT;
   CREATE TABLE runs (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, experiment TEXT NOT NULL, task TEXT NOT NULL,
     delivery TEXT NOT NULL, job TEXT NOT NULL, result TEXT NOT NULL, ended_at INTEGER NOT NULL) STRICT;
-  CREATE INDEX runs_by_experiment ON runs (experiment);
   CREATE TABLE shared_fixes (fix TEXT NOT NULL REFERENCES fixes (id) ON DELETE CASCADE,
     cluster TEXT NOT NULL REFERENCES clusters (id) ON DELETE CASCADE, PRIMARY KEY (fix, cluster)) STRICT,
     WITHOUT ROWID;
   CREATE TABLE signature_keys (key INTEGER PRIMARY KEY, signature TEXT NOT NULL) STRICT;
   CREATE TABLE signatures (id TEXT PRIMARY KEY, cause TEXT NOT NULL, program TEXT, subject TEXT, class TEXT NOT NULL,
     nature TEXT NOT NULL, title TEXT NOT NULL, cluster TEXT) STRICT, WITHOUT ROWID;
-  CREATE INDEX signatures_by_cluster ON signatures (cluster) WHERE cluster IS NOT NULL;
   CREATE TABLE trials (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, cluster TEXT NOT NULL,
     content TEXT NOT NULL) STRICT;
   CREATE TABLE verifier_checks (file TEXT PRIMARY KEY, run TEXT NOT NULL, results TEXT NOT NULL,

@@ -69,7 +69,7 @@ export class Fixes {
     return row ? fromRow(row) : null;
   }
 
-  /** When it was first stored, or null if it is not. For a fix from an earlier release, the latest that can have been. */
+  /** When it was first stored, or null if it is not. */
   madeAt(id: string): number | null {
     return this.db.get<{ made_at: number }>("SELECT made_at FROM fixes WHERE id = ?", id)?.made_at ?? null;
   }

@@ -43,8 +43,8 @@ describe("the store that 968cbec wrote", () => {
     expect(schemaOf(storeIn(released))).toEqual(schemaOf(storeIn(fresh)));
   });
 
-  test("has the schema that a repair assumes of version 10", () => {
-    expect(schemaOf(":memory:", TABLES_OF_VERSION_10)).toEqual(schemaOf(storeIn(releasedHome())));
+  test("has the tables that a repair assumes of version 10", () => {
+    expect(schemaOf(":memory:", TABLES_OF_VERSION_10).tables).toEqual(schemaOf(storeIn(releasedHome())).tables);
   });
 
   test("counts nothing twice when its transcripts are read again", async () => {
