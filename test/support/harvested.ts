@@ -1,8 +1,10 @@
 import { join } from "node:path";
+import { skipStoreCopies } from "./store-copies.js";
 import { contentsOf, createWorld, tokensIn } from "./world.js";
 
 /** Harvests files that belong in no client's folder. `again` writes more and harvests into the same store. */
 export function harvested(files) {
+  skipStoreCopies();
   const world = createWorld();
   const folder = join(world.root, "runs");
   const flywheel = world.open();

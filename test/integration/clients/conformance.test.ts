@@ -9,6 +9,7 @@ import { readTranscript } from "../../../src/diagnose/harvest/read-file.js";
 import { createReadContext } from "../../../src/diagnose/harvest/reading.js";
 import { joinRows } from "../../../src/platform/store/tables/rows.js";
 import { loadFormats } from "../../support/client-samples.js";
+import { skipStoreCopies } from "../../support/store-copies.js";
 import { fails, ok, PYTHON_MISTAKE, prompt } from "../../support/transcripts.js";
 import { contentsOf, createWorld, snapshot, tokensIn } from "../../support/world.js";
 
@@ -92,6 +93,7 @@ describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = []
   });
 
   test("keeps two sessions apart, though they did the same at the same time", async () => {
+    skipStoreCopies();
     const { folder, write, harvest } = setUp();
     write();
     write({ session: OTHER_SESSION }, undefined, join(folder, "other"));
@@ -99,6 +101,7 @@ describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = []
   });
 
   test("counts once what is copied or moved, and keeps what is deleted", async () => {
+    skipStoreCopies();
     const { world, folder, write, harvest } = setUp();
     write({}, undefined, join(folder, "a"));
     const { stored, flywheel } = await harvest();
@@ -112,6 +115,7 @@ describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = []
   });
 
   test("read as it grows, gives the same as read at its end", async () => {
+    skipStoreCopies();
     const { write, open, harvest } = setUp();
     const flywheel = open();
     for (let length = 2; length <= steps.length; length++) {
@@ -137,6 +141,7 @@ describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = []
   if (layout === "database") return;
 
   test("cut at any bytes and then finished, gives the same as read whole", async () => {
+    skipStoreCopies();
     const { write, open, harvest } = setUp();
     write();
     const whole = (await harvest()).stored;
@@ -189,6 +194,7 @@ describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = []
   });
 
   test("survives any field being of the wrong type", async () => {
+    skipStoreCopies();
     const { write, open, harvest } = setUp();
     const flywheel = open();
     const oddValue = fc.constantFrom(null, true, -1.5, 1e300, "", "x", [], [null], {}, { type: {}, toString: 1 });
@@ -223,6 +229,7 @@ describe.each(cases)("%s", (_title, client, { layout, files, novelty, lacks = []
   });
 
   test("reports a damaged line by number, counts an unknown record, and loses nothing else", async () => {
+    skipStoreCopies();
     const { write, harvest } = setUp();
     write();
     const clean = await harvest();

@@ -2,12 +2,15 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { HOOKS } from "../../../src/clients/claude-code/hooks.js";
 import { withHooks, withoutHooks } from "../../../src/clients/shared/hooks/settings.js";
+import { skipStoreCopies } from "../../support/store-copies.js";
 import { createWorld, GREET_MISTAKE } from "../../support/world.js";
 
 const settingsPath = (world) => join(world.home, ".claude/settings.json");
+
+beforeEach(skipStoreCopies);
 
 describe("enforcing a guard", () => {
   async function setUp() {

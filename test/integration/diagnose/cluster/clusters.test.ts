@@ -6,6 +6,7 @@ import { stopMessage } from "../../../../src/core/model/guard-message.js";
 import { groupByOverlap } from "../../../../src/diagnose/cluster/overlap.js";
 import { similarityKeys } from "../../../../src/diagnose/detectors/similarity.js";
 import { Store } from "../../../../src/platform/store/store.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, PYTHON_MISTAKE, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "../../../support/world.js";
 
@@ -88,6 +89,7 @@ describe("near-identical errors", () => {
   });
 
   test("are grouped alike however the harvests were split, and get the same ids if they came in order", async () => {
+    skipStoreCopies();
     const word = fc.constantFrom("red", "blue", "green", "pink", "grey");
     const session = fc.record({ words: fc.tuple(word, word), thenHarvest: fc.boolean() });
     const shapeOf = (ids) => ids.map((id) => ids.indexOf(id));

@@ -17,6 +17,7 @@ import { expect, test } from "vitest";
 import { MAX_LINE_BYTES } from "../../../../src/diagnose/harvest/lines.js";
 import { RUN_FOLDER_PREFIX } from "../../../../src/platform/system/own-runs.js";
 import { gitIn } from "../../../support/git.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import {
   claudeRecords,
   codexRecords,
@@ -90,6 +91,7 @@ test.each([
     ),
   ],
 ])("a %s transcript cut at any bytes gives the same store as one read whole", async (_client, text) => {
+  skipStoreCopies();
   const world = createWorld();
   const bytes = Buffer.from(text);
   const whole = await harvestVersions(world, bytes);

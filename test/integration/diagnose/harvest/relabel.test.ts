@@ -5,11 +5,14 @@ import { stopMessage } from "../../../../src/core/model/guard-message.js";
 import { clusterIdOf } from "../../../../src/core/model/signature.js";
 import * as labeller from "../../../../src/diagnose/label/call.js";
 import * as version from "../../../../src/diagnose/label/version.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD } from "../../../support/world.js";
 
 /** A later release: a higher version, and rules that give some failures another cause. All else is the real thing. */
 const release = { raisedBy: 0, findCause: null };
+
+beforeEach(skipStoreCopies);
 
 beforeEach(() => {
   Object.assign(release, { raisedBy: 0, findCause: null });

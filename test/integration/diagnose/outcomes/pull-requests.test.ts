@@ -2,11 +2,12 @@ import { execFile, execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { parseInvocation } from "../../../../src/clients/shared/hooks/invocation.js";
 import { readToken, repositoryNamed } from "../../../../src/diagnose/outcomes/hosts.js";
 import { recordTurn } from "../../../../src/diagnose/outcomes/record-turn.js";
 import { pull, standIn } from "../../../support/github.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, prompt, tool } from "../../../support/transcripts.js";
 import { CLI, createWorld } from "../../../support/world.js";
 
@@ -33,6 +34,8 @@ const verdictsOf = ({ linked, unlinked }) => [
   ...linked.map(({ label, pullRequest }) => `${label} #${pullRequest.split("#")[1]}`),
   ...unlinked.map(({ reason }) => reason),
 ];
+
+beforeEach(skipStoreCopies);
 
 describe("linking", () => {
   const release = (number, opened) => pull(number, "next", { opened, merged: opened + 1 });

@@ -11,8 +11,9 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { hashBytes, hashValue } from "../../../../src/core/model/hash.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { PYTHON_MISTAKE } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, GREET_SCRIPT, SCRIPT_MISTAKE, snapshot } from "../../../support/world.js";
 
@@ -24,6 +25,8 @@ async function setUp(content, options = {}) {
   world.repeat(GREET_MISTAKE);
   return { world, path, ...(await world.proposed({ target: path, ...options })) };
 }
+
+beforeEach(skipStoreCopies);
 
 describe("apply and undo", () => {
   test.each([
@@ -112,7 +115,7 @@ describe("apply and undo", () => {
   test("undo refuses to lose an edit inside the block, until the user has removed it", async () => {
     const { world, flywheel, fix } = await setUp("# A\n");
     await flywheel.apply(fix.id, APPROVED);
-    const edited = world.read("CLAUDE.md").replace("Run", "Always run");
+    const edited = world.read("CLAUDE.md").replace("Use", "Always use");
     world.write("CLAUDE.md", edited);
     await expect(flywheel.undo(fix.id)).rejects.toThrow("line 3");
     expect(world.read("CLAUDE.md")).toBe(edited);

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { drafting, edit, skill } from "../../../support/drafts.js";
 import { gitIn } from "../../../support/git.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { createWorld, SCRIPT_MISTAKE } from "../../../support/world.js";
 
 const APPROVED = { approved: true };
@@ -29,6 +30,8 @@ const KINDS = [
   ["a skill", skill()],
   ["an edit", edit("tools.txt", "old", "new")],
 ];
+
+beforeEach(skipStoreCopies);
 
 test.each(KINDS)("%s that only another branch has stays applied, and is undone there", async (_kind, draft) => {
   const { flywheel, fix, git, commit, holdsIt, state } = await applied(draft);

@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { Store } from "../../../../src/platform/store/store.js";
 import { collectAtlas } from "../../../../src/report/atlas/collect.js";
 import { figuresOf } from "../../../../web/atlas/figures.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import {
   createWorld,
@@ -31,6 +32,8 @@ async function applied(world, options) {
   await flywheel.apply(fix.id, { approved: true });
   return { flywheel, fix, state: (agent?) => stateIn(world, flywheel, agent) };
 }
+
+beforeEach(skipStoreCopies);
 
 describe("a cluster with a note", () => {
   test("is fixed only for the clients that load it", async () => {

@@ -1,7 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { drafting, edit, setup, skill } from "../../../support/drafts.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../../../support/world.js";
 
@@ -27,6 +28,8 @@ const configure = (world, gate) => world.write(join(world.env.FLYWHEEL_HOME, "co
 /** Each item beside what the gate makes of it, so that a failure names the item. */
 const expectAll = (items, outcomeOf, expected) =>
   expect(items.map((item) => [item, outcomeOf(item)])).toEqual(items.map((item) => [item, expected]));
+
+beforeEach(skipStoreCopies);
 
 describe("an edit to the project", () => {
   test("always needs a person", async () => {

@@ -1,9 +1,10 @@
 import { chmodSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { advicePath } from "../../../../src/platform/home/advice-file.js";
 import { findProgram } from "../../../../src/platform/system/process.js";
 import { PAIRS } from "../../../fixtures/command-pairs.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { createWorld, OWN_CLAUDE_MD } from "../../../support/world.js";
 
@@ -60,6 +61,8 @@ const LISTED = [
   "quote the find pattern",
   "bash for a script without the executable bit",
 ];
+
+beforeEach(skipStoreCopies);
 
 describe("pairs that were written without sight of the list", () => {
   test("half keep the meaning, and those of a listed kind are among them", () => {

@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { drafting, setup } from "../../../support/drafts.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails } from "../../../support/transcripts.js";
 import { createWorld } from "../../../support/world.js";
 
@@ -11,6 +12,8 @@ async function gateOfProject() {
   const { judge } = await drafting(world);
   return (command) => judge(setup(command));
 }
+
+beforeEach(skipStoreCopies);
 
 test("a set-up command that deletes or discards is blocked, however it is put", async () => {
   const judge = await gateOfProject();

@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, PYTHON_MISTAKE } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE } from "../../../support/world.js";
 
@@ -23,6 +24,8 @@ async function guarded(...sessions) {
   };
   return { world, stopped: (...commands) => commands.filter(isStopped) };
 }
+
+beforeEach(skipStoreCopies);
 
 describe("a guard stops the mistake and nothing else", () => {
   test("for a missing module, only the scripts that lacked it", async () => {

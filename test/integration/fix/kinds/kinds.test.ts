@@ -1,10 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { appendFileSync, chmodSync, existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { LOCAL_CLIENTS } from "../../../../src/clients/registry.js";
 import { draftOf, editedFix } from "../../../../src/fix/propose/from-draft.js";
 import { drafting, edit, machineOf, setup, skill } from "../../../support/drafts.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { onTerminal } from "../../../support/terminal.js";
 import { fails } from "../../../support/transcripts.js";
 import { CLI, createWorld, GREET_MISTAKE, snapshot } from "../../../support/world.js";
@@ -19,6 +20,8 @@ function failing(steps, files = {}) {
   world.repeat(steps);
   return drafting(world);
 }
+
+beforeEach(skipStoreCopies);
 
 describe("a draft", () => {
   test("that cannot be a fix is refused in words that its writer can act on", async () => {

@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { createWorld, GREET_MISTAKE, OWN_AGENTS_MD, OWN_CLAUDE_MD, SCRIPT_MISTAKE } from "../../../support/world.js";
 
 const APPROVED = { approved: true };
@@ -23,6 +24,8 @@ async function objectionsIn(world, options = {}) {
   const { flywheel, fix } = await world.proposed(options);
   return flywheel.plan(fix.id).gate.objections.map(({ code }) => code);
 }
+
+beforeEach(skipStoreCopies);
 
 describe("clients that load one file", () => {
   const [moreClaude, moreCodex] = [

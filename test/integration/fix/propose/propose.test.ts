@@ -1,7 +1,10 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, SCRIPT_MISTAKE } from "../../../support/world.js";
+
+beforeEach(skipStoreCopies);
 
 test.each([
   ["claude", [], "CLAUDE.md"],

@@ -1,8 +1,9 @@
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { formOf, readForm } from "../../../../src/fix/review/form.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { onTerminal } from "../../../support/terminal.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../../../support/world.js";
@@ -30,6 +31,8 @@ async function withQueue(mistakes = [GREET_MISTAKE]) {
   const stateOf = ({ id }) => flywheel.plan(id).fix.state;
   return { world, flywheel, review: flywheel.review, fixes, fix: fixes[0], target, loop, ledger, stateOf };
 }
+
+beforeEach(skipStoreCopies);
 
 test("without a terminal it shows the problem, diff, gate and evidence, and a flag approves", async () => {
   const { world, flywheel, fix } = await withQueue();

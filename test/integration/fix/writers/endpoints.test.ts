@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { serveAnswers } from "../../../support/answers.mjs";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { ROOT } from "../../../support/world.js";
 import { NOTE, unsolvedWorld } from "../../../support/writers.js";
 
@@ -13,6 +14,8 @@ async function serve(answers) {
   onTestFinished(server.close);
   return server;
 }
+
+beforeEach(skipStoreCopies);
 
 describe.each([
   { llm: "anthropic", variable: "ANTHROPIC_API_KEY", url: "/v1/messages", header: { "x-api-key": KEY } },

@@ -1,17 +1,20 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test, vi } from "vitest";
+import { beforeEach, describe, expect, test, vi } from "vitest";
 import { FIX_KINDS } from "../../../../src/fix/kinds/list.js";
 import { parseReply } from "../../../../src/fix/writers/reply.js";
 import { FlywheelError } from "../../../../src/index.js";
 import { isInRunFolder, isProposerBrief } from "../../../../src/platform/system/own-runs.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../../../support/world.js";
 import { EDIT, ERROR, NOTE, scriptedWriter, unsolvedWorld } from "../../../support/writers.js";
 
 const TOKEN = `ghp_${"a1B2c3".repeat(6)}`;
 const SKILL = { kind: "skill", name: "run-report", description: "Use to run the report.", body: "1. Copy the sample." };
+
+beforeEach(skipStoreCopies);
 
 describe("a reply", () => {
   const json = JSON.stringify(NOTE);

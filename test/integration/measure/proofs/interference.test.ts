@@ -3,8 +3,9 @@ import { once } from "node:events";
 import { chmodSync, mkdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { brokenProject, edit, setup } from "../../../support/replay.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../../../support/world.js";
 
@@ -29,6 +30,8 @@ function link(target, path) {
 }
 
 const voided = (words) => ({ verdict: "could_not_run", detail: expect.stringContaining(words) });
+
+beforeEach(skipStoreCopies);
 
 describe.runIf(process.platform === "linux")("what the sandbox hides", () => {
   test.each([

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../../../support/world.js";
 
@@ -8,6 +9,8 @@ async function measure(world, kind, options = {}, env = {}) {
   const { flywheel, fix } = await world.proposed({ kind }, env);
   return (await flywheel.measure(fix.id, options))[0];
 }
+
+beforeEach(skipStoreCopies);
 
 describe("advice", () => {
   const mistake = (ending) => [

@@ -1,5 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { brokenProject, setup } from "../../../support/replay.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { snapshot } from "../../../support/world.js";
 
 const FILES = {
@@ -16,6 +17,8 @@ const FILES = {
 const INSTALL = "install -m 755 tools/stamp ~/tools/bin/";
 
 // An overlay records a deletion, and a clone merely lacks the file. The unit tests have the rules on what may go.
+beforeEach(skipStoreCopies);
+
 describe.each([...new Set([process.platform, "darwin"])])("a set-up command that deletes, on %s", (platform) => {
   test.runIf(platform === process.platform)(
     "is no cure if code or history goes, be it removed, moved or in a folder that is made anew",

@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { replayAfterSetup } from "../../../../src/measure/proofs/after-setup.js";
 import { recordEvidence } from "../../../../src/measure/proofs/measure.js";
 import { brokenProject, edit, setup } from "../../../support/replay.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok } from "../../../support/transcripts.js";
 import { snapshot } from "../../../support/world.js";
 
@@ -17,6 +18,8 @@ const INSTALL = setup("install -m 755 tools/stamp ~/tools/bin/");
 const EDIT = edit("job.sh", "stamp", "sh tools/stamp");
 const MISSING = "job.sh: 2: stamp: not found";
 const saying = (verdict, words) => ({ method: "replay", verdict, detail: expect.stringContaining(words) });
+
+beforeEach(skipStoreCopies);
 
 describe("a cure", () => {
   test.each([

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { clusterIdOf } from "../../../../src/core/model/signature.js";
 import { forecastPairs } from "../../../../src/core/stats/forecast.js";
 import { judgePairs } from "../../../../src/core/stats/pairs.js";
@@ -18,6 +18,7 @@ import { armsOf } from "../../../../src/measure/trial/subject.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { EVERYTHING } from "../../../../src/platform/store/tables/selection.js";
 import { drafting, machineOf, skill } from "../../../support/drafts.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, prompt } from "../../../support/transcripts.js";
 import { commit, greetingWorld } from "../../../support/trials.js";
 import { createWorld, GREET_MISTAKE, GREET_SCRIPT, OWN_CLAUDE_MD, SCRIPT_MISTAKE } from "../../../support/world.js";
@@ -49,6 +50,8 @@ async function designed(world, driver, options = {}) {
   };
   return { ...plan, prepare, reasons: plan.leftOut.map(({ reason }) => reason).sort() };
 }
+
+beforeEach(skipStoreCopies);
 
 describe("a task from an episode", () => {
   test("has the files of its day, today's dependencies and its own directory, and nothing of the future", async () => {

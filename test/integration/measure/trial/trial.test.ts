@@ -3,11 +3,12 @@ import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { renderTrial, renderTrialPlan, renderTrialReport, renderTrialTable } from "../../../../src/cli/render/trial.js";
 import { standingOf } from "../../../../src/core/model/standing.js";
 import { recordEvidence } from "../../../../src/measure/proofs/measure.js";
 import { Store } from "../../../../src/platform/store/store.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, prompt } from "../../../support/transcripts.js";
 import { greetingWorld } from "../../../support/trials.js";
 import { createWorld, SCRIPT_MISTAKE } from "../../../support/world.js";
@@ -42,6 +43,8 @@ async function prepared(commandsFor, options = {}) {
   const run = (more = {}) => flywheel.trials.run({ fix: fix.id, agent, approved: true, concurrency: 1, ...more });
   return { world, flywheel, fix, agent, run };
 }
+
+beforeEach(skipStoreCopies);
 
 describe("a trial on an agent that really runs", () => {
   test("takes back a stored gain that rests on runs which did not do the job", async () => {

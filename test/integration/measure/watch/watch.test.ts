@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { stopMessage } from "../../../../src/core/model/guard-message.js";
 import { meanChangeInterval, shareChangeInterval } from "../../../../src/core/stats/change.js";
 import { recordEvidence } from "../../../../src/measure/proofs/measure.js";
 import { Store } from "../../../../src/platform/store/store.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, prompt, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, OWN_CLAUDE_MD, SCRIPT_MISTAKE } from "../../../support/world.js";
 
@@ -37,6 +38,8 @@ async function landed(options = {}, mistake = GREET_MISTAKE) {
   };
   return { world, flywheel, fix, later, inStore };
 }
+
+beforeEach(skipStoreCopies);
 
 describe("before and after", () => {
   test("says that there is too little data, and then that recurrence fell", async () => {

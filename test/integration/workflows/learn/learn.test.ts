@@ -1,6 +1,6 @@
 import { copyFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { renderLearning } from "../../../../src/cli/render/learning.js";
 import { renderBlame } from "../../../../src/cli/render/runs.js";
 import { NO_DELIVERY, runIdOf } from "../../../../src/core/model/run.js";
@@ -16,6 +16,7 @@ import { LearningLoop } from "../../../../src/workflows/learn/loop.js";
 import { plannedRuns } from "../../../../src/workflows/learn/options.js";
 import { Rollouts } from "../../../../src/workflows/learn/rollouts.js";
 import { serveAnswers } from "../../../support/answers.mjs";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { claudeRecords, ok, toJsonl } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../../../support/world.js";
 
@@ -34,6 +35,8 @@ function failedRun(output, prompt = "Do it.", calls = []) {
   const result = { status: "finished", calls, check: { passed: false, output } };
   return { id: "run", job: { task: { id: prompt + output, prompt } }, result };
 }
+
+beforeEach(skipStoreCopies);
 
 describe("in the sandbox", () => {
   test("a lesson is written from training tasks, survives a stop unpaid, and lands through review", async () => {

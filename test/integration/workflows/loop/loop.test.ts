@@ -114,7 +114,8 @@ test("a dry run touches nothing, with a store or without", async () => {
       { plan: { diff: expect.stringContaining("sh ./greet.sh"), evidence: [] } },
     ]);
     expect(snapshot(world.root)).toEqual(before);
-    await world.json(["harvest"]);
+    // A process of its own, since this one would close the store's files only when it next collects garbage.
+    expect(world.spawn(["harvest"]).status).toBe(0);
     world.claude(SCRIPT_MISTAKE);
   }
 });

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { serveAnswers } from "../../../support/answers.mjs";
 import { sessionOf } from "../../../support/formats/pi-sessions.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, toJsonl, tool } from "../../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, snapshot } from "../../../support/world.js";
 import { EDIT, ERROR, NOTE, scriptedWriter, unsolvedWorld } from "../../../support/writers.js";
@@ -15,6 +16,8 @@ function withUnsolved(amount) {
     world.repeat([fails(`tool${index}`, `bash: tool${index}: command not found`, 127)], 2);
   return world.open();
 }
+
+beforeEach(skipStoreCopies);
 
 test("an environment fix is replayed and queued, never landed, and not paid for twice", async () => {
   const { world, flywheel } = await unsolvedWorld();

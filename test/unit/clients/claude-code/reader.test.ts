@@ -1,12 +1,15 @@
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { Store } from "../../../../src/platform/store/store.js";
 import { EVERYTHING } from "../../../../src/platform/store/tables/selection.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { claudeRecords, fails, ok, PYTHON_MISTAKE, prompt, toJsonl, tool } from "../../../support/transcripts.js";
 import { createWorld } from "../../../support/world.js";
 
 const statuses = (flywheel) => [...flywheel.calls()].map(({ status }) => status);
 const prompts = (flywheel) => [...flywheel.episodes()].map((episode) => episode.prompt);
+
+beforeEach(skipStoreCopies);
 
 describe("Claude Code", () => {
   async function harvestRecords(...files) {

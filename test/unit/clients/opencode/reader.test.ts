@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { opencode } from "../../../../src/clients/opencode/index.js";
 import { databaseOf, exportOf, forkOf } from "../../../support/formats/opencode-sessions.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, PYTHON_MISTAKE, prompt, tool } from "../../../support/transcripts.js";
 import { contentsOf, createWorld, tokensIn } from "../../../support/world.js";
 
@@ -17,6 +18,8 @@ async function harvestExports(sessions, world = createWorld()) {
   return { ...contentsOf(flywheel), tokens: tokensIn(flywheel), report };
 }
 const harvestSteps = (...steps) => harvestExports([exportOf({ steps: [TASK, ...steps] })]);
+
+beforeEach(skipStoreCopies);
 
 describe("OpenCode calls", () => {
   test("a completed command has failed if its metadata holds an exit code", async () => {

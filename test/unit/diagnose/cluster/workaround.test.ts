@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, PYTHON_MISTAKE, prompt, tool } from "../../../support/transcripts.js";
 import { createWorld } from "../../../support/world.js";
 
@@ -12,6 +13,8 @@ async function diagnose(steps, times = 1) {
   const flywheel = await world.harvested();
   return { flywheel, clusters: flywheel.clusters(), episodes: [...flywheel.episodes()] };
 }
+
+beforeEach(skipStoreCopies);
 
 describe("what worked instead", () => {
   const missing = (command) => fails(command, `bash: ${command.split(" ")[0]}: command not found`, 127);

@@ -2,13 +2,14 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { resultIn } from "../../../../src/clients/shared/transcripts/verifier-result.js";
 import { findTranscripts } from "../../../../src/diagnose/harvest/discover.js";
 import { labelFromVerifiers } from "../../../../src/diagnose/harvest/verifiers.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import * as atif from "../../../support/formats/atif.js";
 import * as mini from "../../../support/formats/mini-swe-agent.js";
+import { skipStoreCopies } from "../../../support/store-copies.js";
 import { createWorld } from "../../../support/world.js";
 
 const miniRun = (id = "first", info = {}) =>
@@ -45,6 +46,8 @@ function setUp() {
 }
 
 const TRIAL = "job/trial/agent/trajectory.json";
+beforeEach(skipStoreCopies);
+
 test.each([
   ["published results", { "trajs/t/t.traj.json": miniRun(), "logs/t/report.json": { resolved: true } }, "pass"],
   ["the harness's report", { "t/t.traj.json": miniRun(), "t/report.json": { t: { resolved: false } } }, "fail"],
