@@ -1,5 +1,6 @@
 import { FlywheelError } from "../model/errors.js";
-import { applyEdit, blockNow, findAnchor, findBlock, type Insertion, revertEdit, wordingOf } from "./edit.js";
+import { findAnchor } from "./fingerprints.js";
+import { applyInsertion, currentBlock, findBlock, type Insertion, revertInsertion, wordingOf } from "./insertion.js";
 import {
   applyLineReplacement,
   hasLineReplacement,
@@ -8,8 +9,15 @@ import {
 } from "./line-replacement.js";
 import { linesOf } from "./lines.js";
 import { blocksIn, findMarker, isMarker, scanMarkdown } from "./markers.js";
-import { applyReplacement, findText, type Replacement } from "./replacement.js";
-import { isReverted, revertReplacement, type Site, siteOf } from "./site.js";
+import {
+  applyReplacement,
+  findText,
+  isReverted,
+  type Replacement,
+  type ReplacementSite,
+  revertReplacement,
+  siteOf,
+} from "./replacement.js";
 
 /** A change to whole lines of a file, whose place is found by the fingerprints of its lines. */
 export type Edit = Insertion | LineReplacement;
@@ -23,11 +31,11 @@ export interface Editor {
   /** Null unless the edit's place occurs exactly once. Every other byte stays. Null content is "no such file". */
   apply(content: Uint8Array | null): Uint8Array | null;
   /** What the journal must keep, for `revert` to find the edit again. */
-  siteIn?(before: Uint8Array, after: Uint8Array): Site;
+  siteIn?(before: Uint8Array, after: Uint8Array): ReplacementSite;
   /** Whether the file holds the edit, whatever else has changed in it. */
   isIn(content: Uint8Array): boolean;
   /** The file without the edit, and with every later change. Null unless the edit is certainly there, as written. */
-  revert(content: Uint8Array, site?: Site): Uint8Array | null;
+  revert(content: Uint8Array, site?: ReplacementSite): Uint8Array | null;
   /** Why `revert` gave null, for the user. Null if they have already taken the edit out of the file, now at `path`. */
   conflictIn(content: Uint8Array, path: string): FlywheelError | null;
 }
@@ -97,19 +105,19 @@ function blockInserter(edit: Insertion): Editor {
     path: edit.path,
     added: edit.lines.join("\n"),
     removed: "",
-    apply: (content) => applyEdit(content ?? new Uint8Array(), edit),
+    apply: (content) => applyInsertion(content ?? new Uint8Array(), edit),
     isIn(content) {
       const lines = linesOf(content);
-      const block = blockNow(lines, edit);
+      const block = currentBlock(lines, edit);
       return block ? wordingOf(block) !== "" : findBlock(lines, edit) >= 0;
     },
     revert(content) {
       const lines = linesOf(content);
       // A block that was only reformatted, or emptied, holds no words of the user's.
-      const block = blockNow(lines, edit);
+      const block = currentBlock(lines, edit);
       const isAllOurs = block !== null && ["", wordingOf(edit.lines)].includes(wordingOf(block));
       const isSingle = lines.filter(({ text }) => text.trimEnd() === edit.lines[0]).length === 1;
-      return revertEdit(content, isAllOurs && isSingle ? { ...edit, lines: block } : edit);
+      return revertInsertion(content, isAllOurs && isSingle ? { ...edit, lines: block } : edit);
     },
     conflictIn: (content, path) => conflictOverBlock(content, path, edit),
   };

@@ -1,6 +1,14 @@
-import { findAnchor, fingerprintOf, fingerprintsOf, placesOf } from "./edit.js";
+import { REDACTED, redact } from "../redact/redact.js";
+import {
+  findAnchor,
+  findLandmarks,
+  fingerprintOf,
+  fingerprintsOf,
+  type Landmark,
+  landmarksAround,
+  placesOf,
+} from "./fingerprints.js";
 import { findLines, type Line, lineEndingOf, linesOf, NEWLINE, RETURN, spliceBytes } from "./lines.js";
-import { findLandmarks, type Landmark, landmarksAround } from "./site.js";
 
 /** Whole lines of a file to replace, or to delete if `lines` is empty. */
 export interface LineReplacement {
@@ -33,12 +41,15 @@ export function lineReplacement(
     anchor.length === before.length || (placesOf(anchor, before).length === 1 && placesOf(anchor, after).length === 0);
   let margin = 0;
   while (!isTelling(anchorWith(margin))) margin = 2 * margin + 1;
+  const oldLines = file.slice(first, first + count).map(({ text }) => text);
+  const holdsSecret = redact(oldLines.join("\n")) !== oldLines.join("\n");
   return {
     path,
     anchor: anchorWith(margin),
     side: "instead",
     above: Math.min(margin, first),
-    oldLines: file.slice(first, first + count).map(({ text }) => text),
+    // The gate blocks such an edit, but only once it is stored.
+    oldLines: holdsSecret ? oldLines.map(() => REDACTED) : oldLines,
     lines,
     landmarks: landmarksAround(after, first, lines.length),
   };

@@ -1,4 +1,5 @@
-import { lineEndingOf, NEWLINE, RETURN, spliceBytes } from "./lines.js";
+import { findLandmarks, fingerprintsOf, type Landmark, landmarksAround, placesOf } from "./fingerprints.js";
+import { type Line, lineEndingOf, linesOf, NEWLINE, RETURN, spliceBytes } from "./lines.js";
 
 /** Text to swap in a file. An empty `find` creates the file. */
 export interface Replacement {
@@ -9,7 +10,7 @@ export interface Replacement {
 }
 
 /** Where a text stands in a file's bytes. */
-export interface Span {
+export interface ByteRange {
   readonly start: number;
   readonly end: number;
 }
@@ -24,14 +25,14 @@ export function applyReplacement(bytes: Uint8Array | null, { find, replace }: Re
   return span === undefined || another !== undefined ? null : replaceSpan(bytes, span, replace);
 }
 
-export function replaceSpan(bytes: Uint8Array, span: Span, replace: string): Uint8Array {
+function replaceSpan(bytes: Uint8Array, span: ByteRange, replace: string): Uint8Array {
   // In a file with mixed endings, those of the line itself count.
   const eol = lineEndingOf(bytes.includes(NEWLINE, span.start) ? bytes.subarray(span.start) : bytes);
   return spliceBytes(bytes, span.start, span.end, new TextEncoder().encode(replace.replace(/\r?\n/g, eol)));
 }
 
 /** The first two places of a text, overlapping or not, whichever line endings it and the file have. */
-export function findText(bytes: Uint8Array, text: string): Span[] {
+export function findText(bytes: Uint8Array, text: string): ByteRange[] {
   const lineEnd = lineEndingOf(bytes) === "\r" ? /\r\n?/g : /\r\n/g;
   const haystack = searchable(bytes, lineEnd);
   const needle = searchable(new TextEncoder().encode(text), lineEnd);
@@ -80,4 +81,51 @@ function agreeWhereTheyOverlap(first: Replacement, second: Replacement): boolean
 
 function splitsWord(text: string, at: number): boolean {
   return /\w\w/.test(text.charAt(at - 1) + text.charAt(at));
+}
+
+/** Where a replacement was made, in terms that outlast other changes to the file and hold none of its text. */
+export interface ReplacementSite {
+  /** Only those that the file did not have before. Widest first. */
+  readonly landmarks: readonly Landmark[];
+  /** The new text's offset in its first line. */
+  readonly column: number;
+}
+
+export function siteOf(before: Uint8Array, after: Uint8Array, { find }: Replacement): ReplacementSite {
+  const { start, end: oldEnd } = findText(before, find)[0] as ByteRange;
+  const end = oldEnd + after.length - before.length;
+  const lines = linesOf(after);
+  const first = lines.findLastIndex((line) => line.start <= start);
+  if (first < 0) return { landmarks: [], column: 0 };
+  const last = Math.max(
+    first,
+    lines.findLastIndex((line) => line.start < end),
+  );
+  const old = fingerprintsOf(linesOf(before));
+  const landmarks = landmarksAround(fingerprintsOf(lines), first, last + 1 - first).filter(
+    ({ fingerprints }) => placesOf(fingerprints, old).length === 0,
+  );
+  return { landmarks, column: start - (lines[first] as Line).start };
+}
+
+/** The file with the old text back and every later change kept. Null unless the new text is surely at its site. */
+export function revertReplacement(
+  bytes: Uint8Array,
+  { find, replace }: Replacement,
+  site: ReplacementSite,
+): Uint8Array | null {
+  const lines = linesOf(bytes);
+  for (const first of findLandmarks(lines, site.landmarks)) {
+    const start = (lines[first] as Line).start + site.column;
+    const [span] = replace === "" ? [{ start: 0, end: 0 }] : findText(bytes.subarray(start), replace);
+    if (span?.start === 0 && start <= bytes.length) return replaceSpan(bytes, { start, end: start + span.end }, find);
+  }
+  return null;
+}
+
+/** Whether the file reads as before the replacement: the old text is there, and the new one only as a part of it. */
+export function isReverted(bytes: Uint8Array, { find, replace }: Replacement): boolean {
+  const [span, another] = findText(bytes, find);
+  if (span === undefined || another !== undefined) return false;
+  return find.includes(replace) || findText(bytes, replace).length === 0;
 }

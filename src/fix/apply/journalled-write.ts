@@ -7,7 +7,7 @@ import { FlywheelError, messageOf } from "../../core/model/errors.js";
 import { hashBytes } from "../../core/model/hash.js";
 import { foldersAround } from "../../core/model/paths.js";
 import { spliceBytes } from "../../core/text-edit/lines.js";
-import type { Site } from "../../core/text-edit/site.js";
+import type { ReplacementSite } from "../../core/text-edit/replacement.js";
 import type { Context } from "../../platform/context.js";
 import type { JournalEntry, NumberedJournalEntry } from "../../platform/store/tables/journal.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
@@ -21,12 +21,12 @@ export interface FileChange {
   readonly path: string;
   readonly before: Uint8Array | null;
   readonly after: Uint8Array | null;
-  readonly site?: Site;
+  readonly site?: ReplacementSite;
 }
 
 /** A journalled write, with what `undo` needs if the file has changed since. */
 export interface Write extends JournalEntry {
-  readonly site?: Site;
+  readonly site?: ReplacementSite;
   /** The folders that were made for the file, innermost first. */
   readonly folders?: readonly string[];
 }

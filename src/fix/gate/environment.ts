@@ -3,7 +3,7 @@ import { relativeWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import { linesOf } from "../../core/text-edit/lines.js";
-import { applyReplacement, findText, type Replacement, type Span } from "../../core/text-edit/replacement.js";
+import { applyReplacement, type ByteRange, findText, type Replacement } from "../../core/text-edit/replacement.js";
 import { approval, block } from "./objections.js";
 import type { ProtectedChecks } from "./protected-checks.js";
 import { checkSize, type Target } from "./target.js";
@@ -57,7 +57,7 @@ function anchorFault({ path, find }: Replacement, content: Uint8Array | null): O
 
 /** A piece of a secret looks like none, so the whole lines are judged, as they were and as they would be. */
 function touchesSecret(before: Uint8Array, after: Uint8Array, { find }: Replacement): boolean {
-  const { start, end } = findText(before, find)[0] as Span;
+  const { start, end } = findText(before, find)[0] as ByteRange;
   const linesIn = (bytes: Uint8Array, last: number): string =>
     linesOf(bytes)
       .flatMap((line) => (line.end >= start && line.start < Math.max(last, start + 1) ? line.text : []))

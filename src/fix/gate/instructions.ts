@@ -1,11 +1,13 @@
+import { REDACTED } from "../../core/redact/mark.js";
 import type { InstructionChange } from "../../core/model/change.js";
 import { sameWords } from "../../core/model/collections.js";
 import type { Objection } from "../../core/model/decision.js";
 import type { Fix } from "../../core/model/fix.js";
 import { DEFAULT_POLICY, type Policy } from "../../core/model/policy.js";
-import { applyEdit, findAnchor, findBlock, type Insertion } from "../../core/text-edit/edit.js";
 import { editorFor, isBlock } from "../../core/text-edit/editor.js";
+import { findAnchor } from "../../core/text-edit/fingerprints.js";
 import { frontMatterOf } from "../../core/text-edit/front-matter.js";
+import { applyInsertion, findBlock, type Insertion } from "../../core/text-edit/insertion.js";
 import {
   applyLineReplacement,
   hasLineReplacement,
@@ -55,7 +57,7 @@ function* checkBlock(
     yield obstacle;
     return;
   }
-  const after = applyEdit(content, edit) as Uint8Array;
+  const after = applyInsertion(content, edit) as Uint8Array;
   yield* checkLoading(edit, after, target);
   yield* checkBudget(edit.path, linesOf(after), policy);
   yield* checkRepetition(note, lines, target.companions?.() ?? []);
@@ -69,8 +71,9 @@ function* checkLineReplacement(edit: LineReplacement, target: Target): Iterable<
   if (hasLineReplacement(content, edit) && (places.length > 0 || edit.lines.length > 0))
     yield block("already_present", `${edit.path} already has this change.`);
   else if (fault) yield fault;
-  else if (!knowsOldLines(edit))
-    yield block("not_text", "The lines that it changes could not be put back: they hold a secret, or are not UTF-8.");
+  else if ([...edit.oldLines, ...edit.lines].some((line) => line.includes(REDACTED)))
+    yield block("secret_in_text", `It changes a line of ${edit.path} that holds something like a secret.`);
+  else if (!knowsOldLines(edit)) yield block("not_text", "The lines that it changes are not UTF-8, so it could not be undone.");
   else {
     const after = applyLineReplacement(content, edit) as Uint8Array;
     const part = structureChangedBy(edit, (places[0] as number) + edit.above, lines, linesOf(after));

@@ -44,11 +44,11 @@ export function kindOf({ kind }: { readonly kind: FixKind }): AnyKind {
   return kindNamed(kind);
 }
 
-/** The kind's form that shares most fields with a draft. */
-export function formFitting({ drafting }: AnyKind, draft: object): DraftForm<DraftFields> {
-  const shared = ({ fields }: DraftForm<DraftFields>): number =>
-    Object.keys(fields).filter((name) => name in draft).length;
-  return drafting.forms.reduce((best, form) => (shared(form) > shared(best) ? form : best));
+/** The form that a draft is meant to be in: the last whose fields it has, or else the one with which it shares most. */
+export function formFitting({ drafting: { forms } }: AnyKind, draft: object): DraftForm<DraftFields> {
+  const shared = ({ fields }: DraftForm<DraftFields>): number => Object.keys(fields).filter((name) => name in draft).length;
+  const whole = forms.findLast((form) => shared(form) === Object.keys(form.fields).length);
+  return whole ?? forms.reduce((best, form) => (shared(form) > shared(best) ? form : best));
 }
 
 export function isProvenBy<Method extends Proof>(fix: Fix, method: Method): fix is Fix & ProvenBy[Method] {

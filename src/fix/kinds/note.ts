@@ -3,8 +3,8 @@ import { type InstructionChange, replacesInstructions } from "../../core/model/c
 import { FlywheelError } from "../../core/model/errors.js";
 import { isMarkdown, isWithin, relativeWithin } from "../../core/model/paths.js";
 import type { TextFile } from "../../core/model/run.js";
-import { blockNow, revertEdit } from "../../core/text-edit/edit.js";
 import { type Edit, editorFor, isBlock } from "../../core/text-edit/editor.js";
+import { currentBlock, revertInsertion } from "../../core/text-edit/insertion.js";
 import { linesOf } from "../../core/text-edit/lines.js";
 import { rewordingOf } from "../../platform/advice/reworded.js";
 import { readSmallFile } from "../../platform/system/files.js";
@@ -82,8 +82,8 @@ export const note: Kind<"note", InstructionChange, NoteDraft> = {
 /** The file without the edit. A block goes whatever it now says: it may be reworded, or an earlier note on the failure. */
 export function withoutEdit(content: Uint8Array, edit: Edit): Uint8Array {
   if (!isBlock(edit)) return editorFor(edit).revert(content) ?? content;
-  const lines = blockNow(linesOf(content), edit);
-  return (lines && revertEdit(content, { ...edit, lines })) ?? content;
+  const lines = currentBlock(linesOf(content), edit);
+  return (lines && revertInsertion(content, { ...edit, lines })) ?? content;
 }
 
 /** Both arms get the instruction file as it is today, since that is what the fix would change. */

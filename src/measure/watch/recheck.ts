@@ -3,7 +3,7 @@ import type { ReplayRun } from "../../core/model/evidence.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { isJobReport } from "../../core/model/signature.js";
 import { count } from "../../core/model/text.js";
-import { revertReplacement } from "../../core/text-edit/site.js";
+import { revertReplacement } from "../../core/text-edit/replacement.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
 import { contentBefore, type Write } from "../../fix/apply/journalled-write.js";
 import type { Context } from "../../platform/context.js";

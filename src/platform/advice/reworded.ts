@@ -1,6 +1,6 @@
 import { safeExcerpt } from "../../core/redact/excerpt.js";
-import { blockNow, wordingOf } from "../../core/text-edit/edit.js";
 import type { Edit } from "../../core/text-edit/editor.js";
+import { currentBlock, wordingOf } from "../../core/text-edit/insertion.js";
 import { type Line, linesOf } from "../../core/text-edit/lines.js";
 import { readIfReadable } from "../system/files.js";
 
@@ -15,7 +15,7 @@ export interface Rewording {
 
 /** Null if the note's words are unchanged, or are no longer there. */
 export function rewordingOf(advice: string, edit: Pick<Edit, "path" | "lines">): Rewording | null {
-  const block = blockNow(readLines(edit.path), edit);
+  const block = currentBlock(readLines(edit.path), edit);
   const landed = wordingOf(edit.lines);
   if (block === null || ["", landed].includes(wordingOf(block))) return null;
   const body = safeExcerpt(block.slice(1, -1).join("\n"), MAX_REWORDING_CHARACTERS).split("\n");

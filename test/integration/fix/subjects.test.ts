@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { withId } from "../../../src/core/model/fix.js";
 import { fieldsForLesson, fieldsForRule } from "../../../src/core/model/subject.js";
-import { fingerprintOf } from "../../../src/core/text-edit/edit.js";
+import { fingerprintOf } from "../../../src/core/text-edit/fingerprints.js";
 import { lineReplacement } from "../../../src/core/text-edit/line-replacement.js";
 import { Store } from "../../../src/platform/store/store.js";
 import { releasedHome } from "../../support/released-home.js";

@@ -123,6 +123,11 @@ describe("the gate", () => {
     expect(judged()).toEqual(["block", code]);
   });
 
+  test("is shown no secret of the old lines, since none is stored", async () => {
+    const { fix } = await replacing("API_TOKEN=abc123def", [], "a\nAPI_TOKEN=abc123def\n");
+    expect(JSON.stringify(fix)).not.toContain("abc123def");
+  });
+
   test("judges the new lines for risk, though the advice beside them is harmless", async () => {
     expect((await replacing(RULE, ["Use sudo."])).judged()).toContain("risky_advice");
   });

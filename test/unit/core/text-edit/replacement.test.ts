@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyReplacement } from "../../../../src/core/text-edit/replacement.js";
-import { revertReplacement, siteOf } from "../../../../src/core/text-edit/site.js";
+import { applyReplacement, revertReplacement, siteOf } from "../../../../src/core/text-edit/replacement.js";
 
 const SEEDED = { seed: 5, numRuns: 1000 };
 const bytes = (...parts) => new Uint8Array(Buffer.concat(parts.map((part) => Buffer.from(part))));

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { PROTECTED_PATHS } from "../../../../src/clients/registry.js";
 import { DEFAULT_POLICY } from "../../../../src/core/model/policy.js";
-import { fingerprintOf } from "../../../../src/core/text-edit/edit.js";
+import { fingerprintOf } from "../../../../src/core/text-edit/fingerprints.js";
 import { decide } from "../../../../src/fix/gate/gate.js";
 import { kindNamed } from "../../../../src/fix/kinds/list.js";
 import { noteLines } from "../../../../src/fix/propose/note.js";

@@ -1,22 +1,18 @@
-import { distinct } from "../model/collections.js";
-import { contentId } from "../model/hash.js";
+import { findAnchor } from "./fingerprints.js";
 import { findLines, type Line, lineEndingOf, linesOf, NEWLINE, RETURN, spliceBytes } from "./lines.js";
 import { blocksIn, findMarker, scanMarkdown } from "./markers.js";
 
 /** Lines to add to a file, beside lines that it already has. */
 export interface Insertion {
   readonly path: string;
-  /**
-   * Whole lines that must occur exactly once, each as a fingerprint, because the user's file may hold a secret.
-   * Empty for a file that was new or empty: the lines then go at its end.
-   */
+  /** The fingerprints of lines that must occur exactly once. If there are none, the new lines go at the end. */
   readonly anchor: readonly string[];
   readonly side: "before" | "after";
   readonly lines: readonly string[];
 }
 
 /** The file with the edit made, or null unless its anchor occurs exactly once. Every existing byte stays. */
-export function applyEdit(bytes: Uint8Array, edit: Insertion): Uint8Array | null {
+export function applyInsertion(bytes: Uint8Array, edit: Insertion): Uint8Array | null {
   const lines = linesOf(bytes);
   const eol = lineEndingOf(bytes);
   const block = edit.lines.join(eol);
@@ -37,7 +33,7 @@ export function applyEdit(bytes: Uint8Array, edit: Insertion): Uint8Array | null
  * The file without the edit's lines and the blank line that came with them, whatever else has changed since.
  * Null unless those lines are there exactly once, as written.
  */
-export function revertEdit(bytes: Uint8Array, edit: Insertion): Uint8Array | null {
+export function revertInsertion(bytes: Uint8Array, edit: Insertion): Uint8Array | null {
   const lines = linesOf(bytes);
   const { quoted } = scanMarkdown(lines);
   const [first, ...others] = findLines(lines, edit.lines).filter((at) => !quoted[at]);
@@ -61,7 +57,7 @@ export function findBlock(lines: readonly Line[], edit: Pick<Insertion, "lines">
 }
 
 /** The lines of the edit's block as the file has them now, markers included. Null unless it has both markers. */
-export function blockNow(lines: readonly Line[], edit: Pick<Insertion, "lines">): string[] | null {
+export function currentBlock(lines: readonly Line[], edit: Pick<Insertion, "lines">): string[] | null {
   const begin = findMarker(lines, edit.lines[0]);
   const end = blocksIn(lines).find((block) => block.begin === begin)?.end;
   return end ? lines.slice(begin, end + 1).map(({ text }) => text) : null;
@@ -75,37 +71,4 @@ export function wordingOf(block: readonly string[]): string {
     .replace(/\s+/g, " ")
     .trim()
     .replace(/^[-*+](?: |$)/, "");
-}
-
-/** A few lines from one end of the file that occur in it only once. */
-export function anchorAt(bytes: Uint8Array, end: "top" | "bottom"): string[] {
-  const prints = fingerprintsOf(linesOf(bytes));
-  const blank = fingerprintOf("");
-  for (let length = 1; length < prints.length; length *= 2) {
-    const anchor = end === "top" ? prints.slice(0, length) : prints.slice(-length);
-    if (anchor.some((print) => print !== blank) && placesOf(anchor, prints).length === 1) return anchor;
-  }
-  return prints;
-}
-
-/** The line at which the anchor starts, for its first two occurrences at most. */
-export function findAnchor(lines: readonly Line[], anchor: readonly string[]): number[] {
-  return placesOf(anchor, fingerprintsOf(lines));
-}
-
-export function fingerprintOf(line: string): string {
-  return contentId("ln", line);
-}
-
-export function fingerprintsOf(lines: readonly Line[]): string[] {
-  const known = new Map(distinct(lines.map(({ text }) => text)).map((text) => [text, fingerprintOf(text)]));
-  return lines.map(({ text }) => known.get(text) as string);
-}
-
-/** Fingerprints have one length and a prefix of their own, so a plain search of their text finds whole lines. */
-export function placesOf(anchor: readonly string[], prints: readonly string[]): number[] {
-  const [wanted, text] = [anchor.join(""), prints.join("")];
-  const first = text.indexOf(wanted);
-  const offsets = first < 0 ? [] : [first, text.indexOf(wanted, first + 1)];
-  return offsets.flatMap((offset) => (offset < 0 ? [] : offset / (anchor[0]?.length ?? 1)));
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyEdit, revertEdit } from "../../../../src/core/text-edit/edit.js";
+import { applyInsertion, revertInsertion } from "../../../../src/core/text-edit/insertion.js";
 import { applyReplacement } from "../../../../src/core/text-edit/replacement.js";
 import { noteLines, placeNote } from "../../../../src/fix/propose/note.js";
 
@@ -19,7 +19,7 @@ test("a note stands on lines of its own, and every other byte stays", () => {
   fc.assert(
     fc.property(file, fc.constantFrom(null, 10), (before, limit) => {
       const edit = note(before, "a", limit);
-      const after = applyEdit(before, edit);
+      const after = applyInsertion(before, edit);
       expect(
         text(after)
           .split(/\r\n?|\n/)
@@ -38,10 +38,10 @@ test("several notes, taken out in any order, leave the bytes that were there", (
       let bytes = original;
       const edits = ["a", "b", "c"].map((name) => {
         const edit = note(bytes, name);
-        bytes = applyEdit(bytes, edit);
+        bytes = applyInsertion(bytes, edit);
         return edit;
       });
-      for (const index of order) bytes = revertEdit(bytes, edits[index]);
+      for (const index of order) bytes = revertInsertion(bytes, edits[index]);
       expect(bytes).toEqual(original);
     }),
     { numRuns: 2000 },
@@ -50,7 +50,7 @@ test("several notes, taken out in any order, leave the bytes that were there", (
 
 test.each(["\r\n", "\r"])("a note takes the file's own line ending, %j", (eol) => {
   const before = bytesOf(`a${eol}b${eol}`);
-  expect(text(applyEdit(before, note(before, "x")))).toBe(
+  expect(text(applyInsertion(before, note(before, "x")))).toBe(
     ["a", "b", "", "<!-- flywheel:begin x -->", "- Advice x.", "<!-- flywheel:end x -->", ""].join(eol),
   );
 });
@@ -60,13 +60,15 @@ test.each([
   ["an open comment", "a\n<!-- draft\n", null],
   ["the client's size limit", "a\n".repeat(100), 200],
 ])("a note goes to the top rather than after %s", (_what, content, limit) => {
-  expect(text(applyEdit(bytesOf(content), note(bytesOf(content), "x", limit)))).toMatch(/^<!-- flywheel:begin x -->/);
+  expect(text(applyInsertion(bytesOf(content), note(bytesOf(content), "x", limit)))).toMatch(
+    /^<!-- flywheel:begin x -->/,
+  );
 });
 
 test("an anchor that is absent, repeated or only part of a line gives no edit", () => {
   const edit = note(bytesOf("last\n"), "x");
   for (const changed of ["other\n", "last\nlast\n", "last word\n"])
-    expect(applyEdit(bytesOf(changed), edit)).toBeNull();
+    expect(applyInsertion(bytesOf(changed), edit)).toBeNull();
 });
 
 test("an edit finds its lines in a file with CR line ends and keeps them, but spreads no stray CR", () => {
