@@ -7,7 +7,7 @@ import { isOnlySimulated } from "../../core/model/learning.js";
 import { standingOf } from "../../core/model/standing.js";
 import { describeCorrection } from "../../diagnose/cluster/workaround.js";
 import type { Plan } from "../../fix/apply/plan.js";
-import type { Proof } from "../../fix/kinds/kind.js";
+import type { ProofMethod } from "../../fix/kinds/kind.js";
 import { kindOf } from "../../fix/kinds/list.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
 import { describeEvidence } from "./evidence.js";
@@ -15,7 +15,7 @@ import { describeEvidence } from "./evidence.js";
 export { describeEvidence };
 
 const RULINGS = { allow: green("allowed"), needs_approval: yellow("needs your approval"), block: red("blocked") };
-const PROOFS: Record<Proof, string> = {
+const PROOFS: Record<ProofMethod, string> = {
   advice: "replay both forms in the sandbox",
   backtest: "backtest it on your history",
   replay: "replay the failure with and without it, in the sandbox",

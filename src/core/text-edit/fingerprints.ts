@@ -47,7 +47,7 @@ export function fingerprintsOf(lines: readonly Line[]): string[] {
   return lines.map(({ text }) => known.get(text) as string);
 }
 
-/** Fingerprints have one length and a prefix of their own, so a plain search of their text finds whole lines. */
+/** The first two places of a run of lines. Fingerprints have one length and a prefix, so a text search finds whole lines. */
 export function placesOf(anchor: readonly string[], prints: readonly string[]): number[] {
   const [wanted, text] = [anchor.join(""), prints.join("")];
   const first = text.indexOf(wanted);

@@ -15,6 +15,14 @@ export interface ByteRange {
   readonly end: number;
 }
 
+/** Where a replacement was made, in terms that outlast other changes to the file and hold none of its text. */
+export interface ReplacementSite {
+  /** Only those that the file did not have before. Widest first. */
+  readonly landmarks: readonly Landmark[];
+  /** The new text's offset in its first line. */
+  readonly column: number;
+}
+
 /**
  * The file with the swap made, or null unless `find` occurs exactly once. Every other byte stays. A newline in either
  * text stands for the file's own line ending.
@@ -81,14 +89,6 @@ function agreeWhereTheyOverlap(first: Replacement, second: Replacement): boolean
 
 function splitsWord(text: string, at: number): boolean {
   return /\w\w/.test(text.charAt(at - 1) + text.charAt(at));
-}
-
-/** Where a replacement was made, in terms that outlast other changes to the file and hold none of its text. */
-export interface ReplacementSite {
-  /** Only those that the file did not have before. Widest first. */
-  readonly landmarks: readonly Landmark[];
-  /** The new text's offset in its first line. */
-  readonly column: number;
 }
 
 export function siteOf(before: Uint8Array, after: Uint8Array, { find }: Replacement): ReplacementSite {

@@ -4,7 +4,7 @@ import type { StoredFix } from "../../core/model/fix.js";
 import type { Context } from "../../platform/context.js";
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
-import { asWorded } from "../kinds/wording.js";
+import { asWorded } from "../kinds/list.js";
 import { commitWrite, recordWithoutWriting } from "./journalled-write.js";
 import { type Plan, planFix } from "./plan.js";
 import { hasGoneMissing, targetPathOf } from "./presence.js";

@@ -2,7 +2,7 @@ import type { GateDecision, Objection } from "../../core/model/decision.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import type { Store } from "../../platform/store/store.js";
 import { approval, block } from "../gate/objections.js";
-import { isSameFix, scopesOverlap } from "../kinds/same-fix.js";
+import { isSameFix, scopesOverlap } from "../kinds/list.js";
 
 /** Adds to the gate's decision what trials, of this fix or another for its failure, have to say. */
 export function withTrialObjections(store: Store, fix: Fix, gate: GateDecision): GateDecision {
@@ -38,7 +38,7 @@ function* verdictOnTwin(fix: Fix, others: readonly StoredFix[]): Iterable<Object
 }
 
 /** The fixes that give some of the same sessions the same advice, among them this one. */
-export function twinsOf(store: Store, fix: Fix): StoredFix[] {
+export function listSameFixes(store: Store, fix: Fix): StoredFix[] {
   return listOverlappingFixes(store, fix).filter((each) => isSameFix(each, fix));
 }
 

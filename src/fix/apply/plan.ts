@@ -12,7 +12,7 @@ import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { decide } from "../gate/gate.js";
 import { guardTextOf } from "../kinds/guard.js";
-import { asWorded } from "../kinds/wording.js";
+import { asWorded } from "../kinds/list.js";
 import { filingScope } from "../propose/scope.js";
 import { withTrialObjections } from "./field-trials.js";
 import type { FileChange } from "./journalled-write.js";

@@ -5,7 +5,7 @@ import { rewordingOf } from "../../platform/advice/reworded.js";
 import { guardPath } from "../../platform/home/guards.js";
 import type { Store } from "../../platform/store/store.js";
 import { obstacleAt, readIfReadable, readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { isSameFix } from "../kinds/same-fix.js";
+import { isSameFix } from "../kinds/list.js";
 import type { Write } from "./journalled-write.js";
 
 /** Whether a file holds a fix, whatever else has changed in it. */

@@ -23,7 +23,7 @@ import { clientsAtWork, filesLoadedBy, roomIn } from "../instructions/reach.js";
 import type { Loading } from "../kinds/kind.js";
 import { kindOf } from "../kinds/list.js";
 import { countWorkingCalls } from "./backtest.js";
-import { rejectedTwin } from "./rejected.js";
+import { findRejectedFix } from "./rejected.js";
 
 const PERSONAL: Scope = { kind: "machine" };
 
@@ -47,7 +47,7 @@ export function gatherSubmission(
     policy: readConfig(store.home).gate,
     protectedPlaces: readProtectedPlaces(fix, root, store.home, machine),
     target: readTarget(fix, root, members, machine),
-    judges: findProtectedChecks(fix.criterion, root, PROJECT_FILES),
+    protectedChecks: findProtectedChecks(fix.criterion, root, PROJECT_FILES),
     evidence: store.fixes.evidence(fix.id),
     sessions: sessionsIn(members),
     outputs: members.filter(isOccurrence).flatMap(({ output }) => output ?? []),
@@ -56,7 +56,7 @@ export function gatherSubmission(
     keepsMeaning: isMeaningKept(store.fixes.find(fix.id) ?? fix),
     isProjectHere: existsSync(root),
     wasUndone: siblings.some(wasUndone),
-    rejectedAs: rejectedTwin(store, fix)?.id ?? null,
+    rejectedAs: findRejectedFix(store, fix)?.id ?? null,
     superseded: fix.state === "superseded" ? { by: store.fixes.successorOf(fix.id) } : null,
   };
 }

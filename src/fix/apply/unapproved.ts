@@ -7,7 +7,7 @@ import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { decisionOn } from "../attest/decisions.js";
 import { flushLedger, recordDecision } from "../attest/ledger.js";
-import { checkCorrection } from "../gate/change.js";
+import { checkCorrection } from "../gate/correction.js";
 import { checkWorkingCalls } from "../gate/gate.js";
 import { countWorkingCalls } from "./backtest.js";
 

@@ -6,7 +6,7 @@ import type { Evidence } from "../../core/model/evidence.js";
 import { type Author, isInScope, type StoredFix } from "../../core/model/fix.js";
 import { resolveId } from "../../core/model/ids.js";
 import type { Store } from "../../platform/store/store.js";
-import { asWorded } from "../kinds/wording.js";
+import { asWorded } from "../kinds/list.js";
 import { type Cause, findCause } from "./cause.js";
 import { writerOf } from "./ledger.js";
 import { entriesOn, readLedgerLines } from "./ledger-file.js";

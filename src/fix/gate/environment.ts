@@ -11,6 +11,7 @@ import { judgingPartChanged, roleOf, taskDefined } from "./tests.js";
 import { holdsSecret } from "./text.js";
 
 /** ProtectedChecks an edit of a project's file, which may change neither the checks of the fix nor a line with a secret. */
+/** ProtectedChecks an edit of a project's file, which may change neither the checks of the fix nor a line with a secret. */
 /** Judges an edit of a project's file, which may change neither the checks of the fix nor a line with a secret. */
 export function* checkReplacement(
   edit: Replacement,

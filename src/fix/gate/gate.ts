@@ -14,7 +14,7 @@ import { relativeWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
 import type { FixSubject } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
-import { checkCorrection, checkRecovery, wordsAddedBy } from "./change.js";
+import { checkCorrection, checkRecovery, wordsAddedBy } from "./correction.js";
 import { checkReplacement } from "./environment.js";
 import { checkEvidence, checkQuoting } from "./evidence.js";
 import { checkInstructionEdit } from "./instructions.js";
@@ -43,7 +43,7 @@ export interface Submission {
   readonly protectedPlaces: ProtectedPlaces;
   /** Null for a guard, which goes into Flywheel's own folder, and for a set-up command. */
   readonly target: Target | null;
-  readonly judges: ProtectedChecks;
+  readonly protectedChecks: ProtectedChecks;
   /** Oldest first. */
   readonly evidence: readonly Evidence[];
   /** How many sessions in the fix's scope met the failure. */
@@ -92,11 +92,11 @@ function* checkProject({ fix, isProjectHere }: Submission): Iterable<Objection> 
   yield objection("project_absent", `The project ${fix.scope.root} is not on this machine.`);
 }
 
-function* checkWrite({ fix, target, judges, protectedPlaces, policy }: Submission): Iterable<Objection> {
+function* checkWrite({ fix, target, protectedChecks, protectedPlaces, policy }: Submission): Iterable<Objection> {
   if (isGuard(fix)) return;
   const root = fix.scope.kind === "project" ? fix.scope.root : (fix.criterion.witnesses[0]?.project ?? "/");
   if (fix.edit === null) {
-    yield* checkSetup(fix.setup, root, judges, protectedPlaces, policy);
+    yield* checkSetup(fix.setup, root, protectedChecks, protectedPlaces, policy);
     return;
   }
   const { path } = fix.edit;
@@ -104,7 +104,7 @@ function* checkWrite({ fix, target, judges, protectedPlaces, policy }: Submissio
   // Of a file that is closed to the fix, the gate says nothing more: its reasons are shown to the next writer.
   const refusal =
     objectionToPath(fix, path, target, protectedPlaces, policy) ??
-    (changesEnvironment(fix) ? null : objectionToTestData(root, target, judges, protectedPlaces)) ??
+    (changesEnvironment(fix) ? null : objectionToTestData(root, target, protectedChecks, protectedPlaces)) ??
     (target.obstacle ? block("not_a_file", `${path} cannot be written: ${target.obstacle}.`) : null) ??
     (target.content?.includes(0) ? block("not_text", `${path} is not UTF-8 text. Save it as UTF-8.`) : null);
   if (refusal) {
@@ -112,7 +112,7 @@ function* checkWrite({ fix, target, judges, protectedPlaces, policy }: Submissio
     return;
   }
   if (editsInstructions(fix)) yield* checkInstructionEdit(fix, target, policy);
-  else yield* checkReplacement(fix.edit, root, target, judges, policy);
+  else yield* checkReplacement(fix.edit, root, target, protectedChecks, policy);
   yield* checkFile(path, target);
 }
 
@@ -120,11 +120,11 @@ function* checkWrite({ fix, target, judges, protectedPlaces, policy }: Submissio
 function objectionToTestData(
   root: string,
   { path, allowedFolders }: Target,
-  judges: ProtectedChecks,
+  protectedChecks: ProtectedChecks,
   { protectedPaths }: ProtectedPlaces,
 ): Objection | null {
   const name = [root, ...allowedFolders].map((folder) => relativeWithin(folder, path)).find(Boolean);
-  const role = name && !isInstructionFile(folded(name), protectedPaths) ? roleOf(name, path, judges) : null;
+  const role = name && !isInstructionFile(folded(name), protectedPaths) ? roleOf(name, path, protectedChecks) : null;
   return role ? block("edits_judge", `${path} is ${role}. A fix may not change what judges it.`) : null;
 }
 

@@ -1,9 +1,9 @@
-import { REDACTED } from "../../core/redact/mark.js";
 import type { InstructionChange } from "../../core/model/change.js";
 import { sameWords } from "../../core/model/collections.js";
 import type { Objection } from "../../core/model/decision.js";
 import type { Fix } from "../../core/model/fix.js";
 import { DEFAULT_POLICY, type Policy } from "../../core/model/policy.js";
+import { REDACTED } from "../../core/redact/mark.js";
 import { editorFor, isBlock } from "../../core/text-edit/editor.js";
 import { findAnchor } from "../../core/text-edit/fingerprints.js";
 import { frontMatterOf } from "../../core/text-edit/front-matter.js";
@@ -73,7 +73,8 @@ function* checkLineReplacement(edit: LineReplacement, target: Target): Iterable<
   else if (fault) yield fault;
   else if ([...edit.oldLines, ...edit.lines].some((line) => line.includes(REDACTED)))
     yield block("secret_in_text", `It changes a line of ${edit.path} that holds something like a secret.`);
-  else if (!knowsOldLines(edit)) yield block("not_text", "The lines that it changes are not UTF-8, so it could not be undone.");
+  else if (!knowsOldLines(edit))
+    yield block("not_text", "The lines that it changes are not UTF-8, so it could not be undone.");
   else {
     const after = applyLineReplacement(content, edit) as Uint8Array;
     const part = structureChangedBy(edit, (places[0] as number) + edit.above, lines, linesOf(after));

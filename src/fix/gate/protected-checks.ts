@@ -17,7 +17,7 @@ export interface ProtectedChecks {
 }
 
 interface CheckSearch {
-  readonly judges: ProtectedChecks;
+  readonly protectedChecks: ProtectedChecks;
   readonly files: ProjectFiles;
   readonly root: string;
   /** Command lines still to be read. It grows as they lead to others. */
@@ -37,13 +37,13 @@ export function findProtectedChecks(
   root: string,
   files: ProjectFiles,
 ): ProtectedChecks {
-  const judges: ProtectedChecks = { files: new Set(), tasks: new Map(), programs: new Set() };
-  const search: CheckSearch = { judges, files, root, pending: [...witnesses, ...checks] };
+  const protectedChecks: ProtectedChecks = { files: new Set(), tasks: new Map(), programs: new Set() };
+  const search: CheckSearch = { protectedChecks, files, root, pending: [...witnesses, ...checks] };
   for (const { command, directory } of search.pending) {
     for (const invocation of parseCommandLine(command).invocations)
       follow(invocation, directoryOf(invocation, directory) ?? directory, search);
   }
-  return judges;
+  return protectedChecks;
 }
 
 function follow(invocation: Invocation, directory: string, search: CheckSearch): void {
@@ -59,7 +59,7 @@ function follow(invocation: Invocation, directory: string, search: CheckSearch):
   const program = module ?? launched;
   const args = own.slice(1).flatMap((word) => (word.startsWith("--") ? word.split("=") : word));
   const operands = args.filter((word) => !word.startsWith("-"));
-  search.judges.programs.add(program);
+  search.protectedChecks.programs.add(program);
 
   if (own[0]?.includes("/")) addScript(resolve(directory, own[0]), directory, search);
   if (module !== undefined) addFiles(moduleFiles(module), directory, search);
@@ -97,8 +97,8 @@ function moduleFiles(module: string): string[] {
   return [`${path}.py`, `${path}/__main__.py`, ...shadows];
 }
 
-function addFiles(names: readonly string[], directory: string, { judges, files }: CheckSearch): void {
-  for (const name of names) judges.files.add(files.resolveLinks(resolve(directory, name)));
+function addFiles(names: readonly string[], directory: string, { protectedChecks, files }: CheckSearch): void {
+  for (const name of names) protectedChecks.files.add(files.resolveLinks(resolve(directory, name)));
 }
 
 function addScripts(names: readonly string[], directory: string, search: CheckSearch): void {
@@ -106,10 +106,10 @@ function addScripts(names: readonly string[], directory: string, search: CheckSe
 }
 
 /** Protects a script and, if it is a check, what it runs. What any other runs is the job itself, and may need the fix. */
-function addScript(path: string, directory: string, { judges, files, root, pending }: CheckSearch): void {
+function addScript(path: string, directory: string, { protectedChecks, files, root, pending }: CheckSearch): void {
   const real = files.resolveLinks(path);
-  if (judges.files.has(real)) return;
-  judges.files.add(real);
+  if (protectedChecks.files.has(real)) return;
+  protectedChecks.files.add(real);
   const text = isWithin(root, real) && CHECKING_NAME.test(basename(path)) ? files.read(real) : null;
   if (text !== null && (path.endsWith(".sh") || /^#!.{0,40}sh\b/.test(text))) {
     const command = text.replace(/\$\(dirname "?\$0"?\)/g, ".");
@@ -150,11 +150,11 @@ function addRules(
   addTasks(used, [...goals, ...first], search);
 }
 
-function addTasks(path: string, names: readonly string[], { judges, files, pending }: CheckSearch): void {
+function addTasks(path: string, names: readonly string[], { protectedChecks, files, pending }: CheckSearch): void {
   const real = files.resolveLinks(path);
   const defined = tasksIn(path, files.read(real) ?? "");
-  const known = judges.tasks.get(real) ?? new Set();
-  judges.tasks.set(real, known);
+  const known = protectedChecks.tasks.get(real) ?? new Set();
+  protectedChecks.tasks.set(real, known);
   const wanted = [...names];
   for (const name of wanted) {
     if (known.has(name)) continue;

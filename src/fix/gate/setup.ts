@@ -38,7 +38,7 @@ const MAX_STARS = 3;
 export function* checkSetup(
   command: string,
   root: string,
-  judges: ProtectedChecks,
+  protectedChecks: ProtectedChecks,
   protectedPlaces: ProtectedPlaces,
   policy: Policy,
 ): Iterable<Objection> {
@@ -73,7 +73,7 @@ export function* checkSetup(
     }
     const why = paths.map((path) => whyClosed(path, root, protectedPlaces, policy)).find(Boolean);
     if (why) yield block("protected_file", `It names ${word}, which is protected: ${why}.`);
-    else if (rewritten.has(word) && paths.some((path) => isJudging(path, root, judges)))
+    else if (rewritten.has(word) && paths.some((path) => isJudging(path, root, protectedChecks)))
       yield block("edits_judge", `It may rewrite ${word}. A fix may not change what judges it.`);
   }
 }
@@ -92,9 +92,9 @@ function whyClosed(path: string, root: string, protectedPlaces: ProtectedPlaces,
   return whyClosedToEnvironment(foldedBelow(root, path), protectedPlaces.protectedPaths);
 }
 
-function isJudging(path: string, root: string, judges: ProtectedChecks): boolean {
+function isJudging(path: string, root: string, protectedChecks: ProtectedChecks): boolean {
   const name = relativeWithin(root, path);
-  return name !== null && (judges.tasks.has(path) || roleOf(name, path, judges) !== null);
+  return name !== null && (protectedChecks.tasks.has(path) || roleOf(name, path, protectedChecks) !== null);
 }
 
 /** A set-up command may delete only what an install or a build makes again, and only by name. */

@@ -25,7 +25,7 @@ export interface Kind<Name extends string, Changed extends FixChange, Fields ext
   /** Null for a kind that puts nothing into a client's instructions. */
   readonly loading: Changed extends InstructionChange ? Loading : null;
   /** What `measure` runs. */
-  readonly proof: { [Method in Proof]: Changed extends ProvenBy[Method] ? Method : never }[Proof];
+  readonly proof: { [Method in ProofMethod]: Changed extends ProvenBy[Method] ? Method : never }[ProofMethod];
   /** What trials and `watch` count. A fix that acts only once the agent has erred is judged on the detour. */
   readonly metric: "recurrence" | "detour";
   /** Null if a trial cannot give it to an agent. */
@@ -45,7 +45,7 @@ export interface ProvenBy {
   readonly replay: EnvironmentChange;
 }
 
-export type Proof = keyof ProvenBy;
+export type ProofMethod = keyof ProvenBy;
 
 export interface Drafting<Fix, Changed, Fields> {
   /** The forms that a writer's reply may take. The brief shows them, and the reply is checked against them. */

@@ -11,7 +11,7 @@ import { REDACTED } from "../../core/redact/mark.js";
 import { bySessionCount, type Members } from "../../diagnose/cluster/summarise.js";
 import { findWorkaround } from "../../diagnose/cluster/workaround.js";
 import { RULES } from "../../diagnose/label/rulebook.js";
-import { risksOf } from "../gate/change.js";
+import { risksOf } from "../gate/correction.js";
 import { candidateScopes, type Scoped } from "./scope.js";
 
 type DerivedAdvice =

@@ -6,10 +6,9 @@ import { isInForce, standingsOf } from "../../diagnose/cluster/standing.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import type { Context } from "../../platform/context.js";
 import { planFix } from "../apply/plan.js";
-import { describeRejection, rejectedTwin } from "../apply/rejected.js";
+import { describeRejection, findRejectedFix } from "../apply/rejected.js";
 import { CurrentReach } from "../delivery/reach.js";
-import { KINDS, kindNamed } from "../kinds/list.js";
-import { asWorded } from "../kinds/wording.js";
+import { asWorded, KINDS, kindNamed } from "../kinds/list.js";
 import { sealForWriter } from "../propose/criterion.js";
 import { listFixesFor, type ProposalRequest } from "../propose/derive.js";
 import { type Briefing, briefingFor, draftOf, fixFromDraft } from "../propose/from-draft.js";
@@ -74,7 +73,7 @@ export async function writeFix(context: Context, config: WriterConfig, request: 
   const author = { writer: config.writer.name, model: config.writer.model ?? null, brief: brief.hash };
   const fix = await askWriter(config, brief, (draft) => {
     const written = fixFromDraft(draft, { ...settled, author }, machine);
-    const twin = rejectedTwin(store, written);
+    const twin = findRejectedFix(store, written);
     if (twin) throw new FlywheelError("bad_input", describeRejection(twin), "Write a different one.");
     return written;
   });

@@ -8,12 +8,11 @@ import type { Fix, StoredFix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { listed } from "../../core/model/text.js";
 import { alphaOfAttempt } from "../../core/stats/sessions.js";
-import { twinsOf } from "../../fix/apply/field-trials.js";
+import { listSameFixes } from "../../fix/apply/field-trials.js";
 import { clientsInUse, readHookStatus } from "../../fix/apply/hook.js";
 import { planFix } from "../../fix/apply/plan.js";
 import { readInstructionsAt } from "../../fix/instructions/list.js";
-import { kindOf } from "../../fix/kinds/list.js";
-import { asWorded } from "../../fix/kinds/wording.js";
+import { asWorded, kindOf } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { readSmallText, resolveLinks } from "../../platform/system/files.js";
@@ -99,7 +98,7 @@ function agentsReachedBy(fix: StoredFix): string[] {
 
 /** Only the fix that is in force has passed the gate, and only it is put back, so the evidence has to be its own. */
 function appliedTwinsOf(store: Store, fix: StoredFix): StoredFix[] {
-  const applied = twinsOf(store, fix).filter(({ state }) => state === "applied");
+  const applied = listSameFixes(store, fix).filter(({ state }) => state === "applied");
   if (!applied[0] || fix.state === "applied") return applied;
   const message = `${applied[0].id} says the same as ${fix.id}, and is in force.`;
   throw new FlywheelError("conflict", message, `Run \`flywheel field start ${applied[0].id}\`, or undo it first.`);

@@ -1,10 +1,9 @@
 import { editsInstructions } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { StoredFix } from "../../core/model/fix.js";
-import { withId } from "../../core/model/fix.js";
+import { type StoredFix, withId } from "../../core/model/fix.js";
 import { holdBack } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
-import { asWorded } from "../../fix/kinds/wording.js";
+import { asWorded } from "../../fix/kinds/list.js";
 import { PERSON } from "../../fix/propose/from-draft.js";
 import type { Context } from "../../platform/context.js";
 import { measureFix } from "../proofs/measure.js";

@@ -5,9 +5,9 @@ import type { Observation } from "../../core/model/observation.js";
 import { standingOf } from "../../core/model/standing.js";
 import { titleOfSubject } from "../../core/model/subject.js";
 import { covers, isInForce, type Reach } from "../../diagnose/cluster/standing.js";
-import { twinsOf } from "../../fix/apply/field-trials.js";
+import { listSameFixes } from "../../fix/apply/field-trials.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
-import { asWorded, tokensPerSession } from "../../fix/kinds/wording.js";
+import { asWorded, tokensPerSession } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { compareSides, seriesOf } from "./compare.js";
@@ -83,7 +83,7 @@ function reachOf(
 
 /** Its own, or else that of the same advice under another id. */
 function latestExperiment(store: Store, fix: StoredFix): WatchedFix["experiment"] {
-  const tried = [fix, ...twinsOf(store, fix)].find(({ effect }) => effect !== null);
+  const tried = [fix, ...listSameFixes(store, fix)].find(({ effect }) => effect !== null);
   const latest = tried && standingOf(tried, store.fixes.evidence(tried.id)).experiment;
   if (!latest) return null;
   const { id, method, verdict, detail, measuredAt } = latest;

@@ -7,7 +7,7 @@ import { undoFix } from "../../fix/apply/undo.js";
 import { decisionOn } from "../../fix/attest/decisions.js";
 import { flushLedger, recordDecision } from "../../fix/attest/ledger.js";
 import { entriesOn } from "../../fix/attest/ledger-file.js";
-import { tokensPerSession } from "../../fix/kinds/wording.js";
+import { tokensPerSession } from "../../fix/kinds/list.js";
 import { refuseIfApplied, rereadFix } from "../../fix/review/queue.js";
 import type { Context } from "../../platform/context.js";
 import { watchFix } from "./list.js";

@@ -6,7 +6,7 @@ import { isInScope, type StoredFix } from "../../core/model/fix.js";
 import type { Observation } from "../../core/model/observation.js";
 import { covers, type Reach } from "../../diagnose/cluster/standing.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
-import { twinsOf } from "../../fix/apply/field-trials.js";
+import { listSameFixes } from "../../fix/apply/field-trials.js";
 import { entriesOn } from "../../fix/attest/ledger-file.js";
 import { findBypassingSessions } from "../../fix/delivery/hook-health.js";
 import type { Store } from "../../platform/store/store.js";
@@ -53,7 +53,7 @@ export function splitSessions(
   const watched = members.filter(({ agent, project }) => isWatched(agent, project));
   const bySession = groupBy(watched, sessionKeyOf);
   const hadChance = chanceTest(store, fix, watched);
-  const twins = twinsOf(store, fix);
+  const twins = listSameFixes(store, fix);
   const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [sessionKeyOf(each), each.arm]));
   const landings = twins.map((twin) => readLandings(store, twin));
   const lackedHook = isGuard(fix) && reached.size > 0 ? readHookless(store) : () => false;

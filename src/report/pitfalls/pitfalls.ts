@@ -13,7 +13,7 @@ import { dailySessionsOf, rankClusters } from "../../diagnose/cluster/rank.js";
 import { readGateSettings, summariseCluster } from "../../diagnose/cluster/summarise.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
-import { asWorded } from "../../fix/kinds/wording.js";
+import { asWorded } from "../../fix/kinds/list.js";
 import { sealCriterion } from "../../fix/propose/criterion.js";
 import { mayTellRecovery, selectAdvice } from "../../platform/advice/selection.js";
 import { readConfig } from "../../platform/config/config.js";

@@ -5,7 +5,7 @@ import { areFailures, readMembers, resolveCluster } from "../../diagnose/cluster
 import { type Membership, membershipOf } from "../../diagnose/cluster/membership.js";
 import { describeEligibility, readGateSettings, summariseCluster } from "../../diagnose/cluster/summarise.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
-import { asWorded } from "../../fix/kinds/wording.js";
+import { asWorded } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
 import type { Lineage } from "../../platform/store/tables/clusters.js";
 import type { Selection } from "../../platform/store/tables/selection.js";

@@ -38,7 +38,7 @@ import { undoFix } from "../../fix/apply/undo.js";
 import { findOutdatedStore } from "../../fix/attest/ledger.js";
 import { type LedgerVerification, verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
-import { asWorded } from "../../fix/kinds/wording.js";
+import { asWorded } from "../../fix/kinds/list.js";
 import type { Brief } from "../../fix/writers/brief.js";
 import { type CalibrateOptions, type Calibration, calibrate } from "../../measure/proofs/calibrate.js";
 import { type MeasureOptions, measureFix } from "../../measure/proofs/measure.js";

@@ -18,7 +18,7 @@ import { covers } from "../../diagnose/cluster/standing.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { applyFix, holdBack } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
-import { describeRejection, rejectedTwin } from "../../fix/apply/rejected.js";
+import { describeRejection, findRejectedFix } from "../../fix/apply/rejected.js";
 import { isProvenBy } from "../../fix/kinds/list.js";
 import { givesSameAdvice } from "../../fix/kinds/same-advice.js";
 import { noFixKnown } from "../../fix/propose/advice.js";
@@ -130,7 +130,7 @@ function findRejection({ context: { store }, members, anyKind }: Search, fix: Fi
   const failures = members.filter((member) => covers(fix, member));
   const asAnyKind = (other: StoredFix): boolean =>
     other.state === "rejected" && givesSameAdvice(other, fix) && failures.some((member) => covers(other, member));
-  return rejectedTwin(store, fix) ?? (anyKind ? store.fixes.list(fix.cluster).find(asAnyKind) : undefined);
+  return findRejectedFix(store, fix) ?? (anyKind ? store.fixes.list(fix.cluster).find(asAnyKind) : undefined);
 }
 
 /** Stores a candidate, measures it if that is due, and asks the gate. */

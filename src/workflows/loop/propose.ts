@@ -5,9 +5,8 @@ import type { Observation } from "../../core/model/observation.js";
 import { areFailures } from "../../diagnose/cluster/clusters.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { detectorFor } from "../../diagnose/detectors/registry.js";
-import { describeRejection, rejectedTwin } from "../../fix/apply/rejected.js";
-import { kindNamed } from "../../fix/kinds/list.js";
-import { isSameFix } from "../../fix/kinds/same-fix.js";
+import { describeRejection, findRejectedFix } from "../../fix/apply/rejected.js";
+import { isSameFix, kindNamed } from "../../fix/kinds/list.js";
 import { deriveFix, isDerivable, listFixesFor } from "../../fix/propose/derive.js";
 import { type Wording, wordedFix } from "../../fix/propose/own-wording.js";
 import type { Brief } from "../../fix/writers/brief.js";
@@ -74,7 +73,7 @@ function proposeWorded(context: Context, members: Members<Observation>, options:
   if (options.writer || options.llmCommand || (options.llm && options.llm !== "none"))
     throw new FlywheelError("bad_input", "Your own text needs no writer.", "Give only one of --text and --llm.");
   const fix = wordedFix(context, members, options);
-  const twin = rejectedTwin(context.store, fix);
+  const twin = findRejectedFix(context.store, fix);
   if (twin)
     throw new FlywheelError(
       "conflict",

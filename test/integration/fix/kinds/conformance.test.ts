@@ -1,8 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { setupOf } from "../../../../src/core/model/change.js";
-import { KINDS } from "../../../../src/fix/kinds/list.js";
-import { isSameFix } from "../../../../src/fix/kinds/same-fix.js";
+import { isSameFix, KINDS } from "../../../../src/fix/kinds/list.js";
 import { draftOf } from "../../../../src/fix/propose/from-draft.js";
 import { parseReply } from "../../../../src/fix/writers/reply.js";
 import { armsOf } from "../../../../src/measure/trial/subject.js";

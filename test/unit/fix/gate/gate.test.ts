@@ -42,7 +42,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
       clientFolders: ["/home/.claude"],
       linkedFrom: new Map(),
     },
-    judges: { files: new Set(), tasks: new Map(), programs: new Set() },
+    protectedChecks: { files: new Set(), tasks: new Map(), programs: new Set() },
     ...{
       sessions: 3,
       workingCalls: 0,

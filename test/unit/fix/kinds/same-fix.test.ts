@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isSameFix } from "../../../../src/fix/kinds/same-fix.js";
+import { isSameFix } from "../../../../src/fix/kinds/list.js";
 
 const inProject = (root) => ({ scope: { kind: "project", root } });
 const to = (program) => ({ command: ["python"], change: { kind: "prefix", from: ["python"], to: [program] } });
