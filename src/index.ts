@@ -29,10 +29,9 @@ export type { UnlinkedReason } from "./diagnose/outcomes/link.js";
 export type { PromoteReport } from "./diagnose/outcomes/promote.js";
 export type { HookChange, HookFault, HookStatus } from "./fix/apply/hook.js";
 export type { Plan } from "./fix/apply/plan.js";
-export type { Cause } from "./fix/attest/cause.js";
 export type { DsseEnvelope, LedgerKey } from "./fix/attest/export.js";
 export type { LedgerExpectations, LedgerProblem, LedgerVerification, Resealing } from "./fix/attest/verify.js";
-export type { Trace } from "./fix/attest/why.js";
+export type { Cause, Trace } from "./fix/attest/why.js";
 export type { InstructionOptions } from "./fix/instructions/list.js";
 export type {
   ClientInstructions,

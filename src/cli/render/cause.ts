@@ -1,7 +1,7 @@
 import type { Occurrence } from "../../core/model/cluster.js";
 import type { LessonSubject } from "../../core/model/subject.js";
 import { clipEnd, count } from "../../core/model/text.js";
-import type { Cause } from "../../fix/attest/cause.js";
+import type { Cause } from "../../fix/attest/why.js";
 import { bold, dim, green, hanging, oneLine, red } from "../terminal.js";
 import { dayInUtc } from "./figures.js";
 

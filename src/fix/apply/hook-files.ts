@@ -5,8 +5,7 @@ import { hashBytes } from "../../core/model/hash.js";
 import type { Context } from "../../platform/context.js";
 import { homePath } from "../../platform/home/layout.js";
 import { namesIn, readSmallText } from "../../platform/system/files.js";
-import { ON_NO_FIX } from "../attest/decisions.js";
-import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { flushLedger, ON_NO_FIX, recordDecision } from "../attest/ledger.js";
 import { guardTextOf } from "../kinds/guard.js";
 
 /** Migrates the hook's guards and advice from format 1, by writing them again from their fixes. */

@@ -12,7 +12,7 @@ import type { Replacement } from "../../core/text-edit/replacement.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { askGit } from "../../platform/system/git.js";
-import { decisionOn } from "../attest/decisions.js";
+import { decisionOn } from "../attest/ledger.js";
 import type { WriteResult } from "./apply.js";
 import {
   commitWrite,

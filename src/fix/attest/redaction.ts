@@ -4,8 +4,7 @@ import type { LedgerEntry } from "../../core/model/decision.js";
 import { hashValue } from "../../core/model/hash.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import { hashOfFix, ON_NO_FIX } from "./decisions.js";
-import { recordDecision } from "./ledger.js";
+import { hashOfFix, ON_NO_FIX, recordDecision } from "./ledger.js";
 
 /** Hashes, by the id or the path of what was hashed. */
 export type Hashes = ReadonlyMap<string, string>;

@@ -10,9 +10,8 @@ import type { Context } from "../../platform/context.js";
 import { guardPath } from "../../platform/home/guards.js";
 import type { Store } from "../../platform/store/store.js";
 import { readSmallFile } from "../../platform/system/files.js";
-import { hashOfFix, ON_NO_FIX } from "./decisions.js";
 import { fromPem, isSignedBy, keyPath, readKey, readSeal, sealPath, signingKey, writeSeal } from "./key.js";
-import { flushLedger, recordDecision } from "./ledger.js";
+import { flushLedger, hashOfFix, ON_NO_FIX, recordDecision } from "./ledger.js";
 import { asRecorded, hashOfEntry, type LedgerLine, ledgerPath, readLedgerLines } from "./ledger-file.js";
 import { traceReplacements } from "./redaction.js";
 

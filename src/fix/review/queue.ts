@@ -4,8 +4,7 @@ import type { StoredFix } from "../../core/model/fix.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
-import { decisionOn } from "../attest/decisions.js";
-import { flushLedger, recordDecision } from "../attest/ledger.js";
+import { decisionOn, flushLedger, recordDecision } from "../attest/ledger.js";
 
 export interface QueueOptions {
   /** Also the fixes that were only proposed, and those that the gate blocked. */

@@ -1,7 +1,7 @@
 import type { StoredFix } from "../../core/model/fix.js";
 import { applyFix } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
-import { type Cause, findCause } from "../../fix/attest/cause.js";
+import { type Cause, findCause } from "../../fix/attest/why.js";
 import { type EditableFields, editableFields, editFix } from "../../fix/review/edit.js";
 import { listWaitingFixes, type QueueOptions, rejectFix, reopenFix } from "../../fix/review/queue.js";
 import { Section } from "./section.js";

@@ -9,11 +9,11 @@ import { clientFolders } from "../../diagnose/harvest/discover.js";
 import { harvest } from "../../diagnose/harvest/harvest.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { labelVersionWith } from "../../diagnose/label/version.js";
-import { ON_NO_FIX } from "../../fix/attest/decisions.js";
 import {
   findOutdatedStore,
   flushLedger,
   ledgerFiles,
+  ON_NO_FIX,
   recordDecision,
   trustedEntries,
 } from "../../fix/attest/ledger.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { hashValue } from "../../../../src/core/model/hash.js";
-import { hashOfFix } from "../../../../src/fix/attest/decisions.js";
+import { hashOfFix } from "../../../../src/fix/attest/ledger.js";
 import { recordEvidence, recordTrialResult } from "../../../../src/measure/proofs/measure.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { drafting, skill } from "../../../support/drafts.js";
