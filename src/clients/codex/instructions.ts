@@ -81,7 +81,7 @@ function withinSharedLimit(files: readonly InstructionSource[], limit: number): 
   });
 }
 
-function roomIn(session: SessionLocation, path: string): LoadLimit | null {
+function findLoadLimit(session: SessionLocation, path: string): LoadLimit | null {
   const { machine } = session;
   const { names, limit } = loadConfig(machine);
   const real = resolveLinks(path);
@@ -117,6 +117,6 @@ export const INSTRUCTIONS: InstructionFormat = {
   hiddenByCreating,
   defaultLimit: DEFAULT_LIMIT,
   sources,
-  roomIn,
+  findLoadLimit,
   listsSkillsByName: true,
 };

@@ -21,7 +21,7 @@ export interface InstructionFormat {
   /** Its instruction files and skills, in the order in which it loads them. A file that is named twice counts where it first loads. */
   sources(session: SessionLocation): InstructionSource[];
   /** For a client with a size limit: what that leaves for the file, which may not exist yet. Null if it is exempt. */
-  roomIn?(session: SessionLocation, path: string): LoadLimit | null;
+  findLoadLimit?(session: SessionLocation, path: string): LoadLimit | null;
   /** It drops an HTML comment that has lines to itself. */
   readonly stripsComments?: boolean;
   /** It lists skills without their descriptions. */

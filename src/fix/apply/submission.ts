@@ -19,7 +19,7 @@ import type { Submission } from "../gate/gate.js";
 import { isOffLimits } from "../gate/paths.js";
 import { findProtectedChecks } from "../gate/protected-checks.js";
 import type { Companion, ProtectedPlaces, Target } from "../gate/target.js";
-import { clientsAtWork, filesLoadedBy, roomIn } from "../instructions/reach.js";
+import { findActiveClients, findLoadedFiles, findLoadLimit } from "../instructions/loading.js";
 import type { Loading } from "../kinds/kind.js";
 import { kindOf } from "../kinds/list.js";
 import { countWorkingCalls } from "./backtest.js";
@@ -118,12 +118,12 @@ function readCompanions(
   scope: Scope,
   machine: Machine,
 ): Pick<Target, "loadLimit" | "behind" | "companions"> {
-  const readers = clientsAtWork(met, machine).filter(({ name }) => agents.includes(name));
-  const room = roomIn(edit.path, readers, scope, machine);
+  const readers = findActiveClients(met, machine).filter(({ name }) => agents.includes(name));
+  const room = findLoadLimit(edit.path, readers, scope, machine);
   const companions = (): Companion[] => {
     const loaded = readers
       .filter(({ name }) => met.includes(name))
-      .map((agent) => filesLoadedBy(agent, scope, machine).map(({ path }) => path));
+      .map((agent) => findLoadedFiles(agent, scope, machine).map(({ path }) => path));
     return distinct(loaded.flat())
       .filter((path) => path !== resolveLinks(edit.path))
       .map((path) => ({

@@ -7,7 +7,7 @@ import { isInScope, type StoredFix } from "../../core/model/fix.js";
 import { isInForce, type Reach, type SessionPlace } from "../../diagnose/cluster/standing.js";
 import type { Context } from "../../platform/context.js";
 import { hasGoneMissing } from "../apply/presence.js";
-import { findSourcesAt, whyNotLoaded } from "../instructions/reach.js";
+import { findSourcesAt, whyNotLoaded } from "../instructions/loading.js";
 import { checkHook, type HookHealth } from "./hook-health.js";
 
 /** Whether fixes reach clients now. It reads each file and hook lazily and once, so make a new one for each query. */

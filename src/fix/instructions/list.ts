@@ -12,7 +12,7 @@ import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { findProject } from "../../platform/system/project.js";
 import { findFailingCommands } from "./failing.js";
-import { clientsAtWork, locateSession } from "./reach.js";
+import { findActiveClients, locateSession } from "./loading.js";
 import { readInstructions, TOKEN_ESTIMATE } from "./read.js";
 import type { ClientInstructions, InstructionReport } from "./record.js";
 
@@ -78,7 +78,7 @@ function findDirectory({ store }: Context, reference: string): string {
 
 function chooseClients({ agent }: InstructionOptions, machine: Machine): readonly LocalClient[] {
   if (agent !== undefined) return [localClientNamed(agent)];
-  const inUse = clientsAtWork([], machine);
+  const inUse = findActiveClients([], machine);
   return inUse.length > 0 ? inUse : LOCAL_CLIENTS;
 }
 

@@ -8,7 +8,7 @@ import { currentBlock, revertInsertion } from "../../core/text-edit/insertion.js
 import { linesOf } from "../../core/text-edit/lines.js";
 import { rewordingOf } from "../../platform/advice/reworded.js";
 import { readSmallFile } from "../../platform/system/files.js";
-import { loads } from "../instructions/reach.js";
+import { loads } from "../instructions/loading.js";
 import { advisedForm, COMMAND_FORM, describeAllowedChanges } from "../propose/advised-form.js";
 import { noteIn, placeNote } from "../propose/note.js";
 import { armsWithFiles, filler, inSandboxHome, isPersonal, resolveWithin } from "./instruction-files.js";

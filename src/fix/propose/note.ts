@@ -12,7 +12,7 @@ import type { Insertion } from "../../core/text-edit/insertion.js";
 import { linesOf } from "../../core/text-edit/lines.js";
 import { scanMarkdown } from "../../core/text-edit/markers.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { clientsAtWork, filesLoadedBy, loads, roomIn } from "../instructions/reach.js";
+import { findActiveClients, findLoadedFiles, findLoadLimit, loads } from "../instructions/loading.js";
 
 interface Note {
   readonly cluster: string;
@@ -25,7 +25,7 @@ interface Note {
  * its own file imports another client's, that one comes first: a later note for the other client would be read twice.
  */
 export function sharedFile(agent: LocalClient, met: readonly string[], scope: Scope, machine: Machine): string {
-  const loaded = filesLoadedBy(agent, scope, machine);
+  const loaded = findLoadedFiles(agent, scope, machine);
   // The gate would block a note behind a link that leads elsewhere.
   const usual = LOCAL_CLIENTS.map((each) => each.instructions.noteFile(scope, machine)).filter((path) =>
     isWithin(resolveLinks(scope.kind === "project" ? scope.root : dirname(path)), resolveLinks(path)),
@@ -48,7 +48,7 @@ export function noteIn(
 ): Pick<InstructionChange, "agents" | "edit"> {
   const isPersonal = loads(agent, path, { kind: "machine" }, machine);
   const where: Scope = isPersonal ? { kind: "machine" } : scope;
-  const atWork = clientsAtWork([agent.name, ...met], machine);
+  const atWork = findActiveClients([agent.name, ...met], machine);
   const reaches = (each: LocalClient): boolean =>
     atWork.includes(each)
       ? loads(each, path, where, machine)
@@ -62,7 +62,7 @@ export function noteIn(
       : noteLines(cluster, advice);
   return {
     agents: [agent.name, ...others.map(({ name }) => name)],
-    edit: placeNote(path, readSmallFile(path), lines, roomIn(path, readers, scope, machine)?.bytes ?? null),
+    edit: placeNote(path, readSmallFile(path), lines, findLoadLimit(path, readers, scope, machine)?.bytes ?? null),
   };
 }
 

@@ -6,7 +6,7 @@ import type { FieldEnding, StoredFieldTrial } from "../../core/model/field.js";
 import { type StoredFix, withId, withoutState } from "../../core/model/fix.js";
 import { applyFix } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
-import { clientsAtWork, roomIn } from "../../fix/instructions/reach.js";
+import { findActiveClients, findLoadLimit } from "../../fix/instructions/loading.js";
 import { placeNote } from "../../fix/propose/note.js";
 import type { Context } from "../../platform/context.js";
 import { trialFolder } from "../../platform/home/trial-files.js";
@@ -92,12 +92,12 @@ function placeAgain(context: Context, fix: StoredFix): StoredFix {
   if (!editsInstructions(note) || !hasLostItsPlace) return fix;
   const { path, lines } = note.edit;
   const { machine } = context;
-  const readers = clientsAtWork([note.agents[0]], machine).filter(({ name }) => note.agents.includes(name));
+  const readers = findActiveClients([note.agents[0]], machine).filter(({ name }) => note.agents.includes(name));
   const edit = placeNote(
     path,
     readSmallFile(path),
     [...lines],
-    roomIn(path, readers, note.scope, machine)?.bytes ?? null,
+    findLoadLimit(path, readers, note.scope, machine)?.bytes ?? null,
   );
   return context.store.fixes.add(withId({ ...note, edit, replaces: id }), context.now());
 }

@@ -21,7 +21,7 @@ interface LoadedFile {
 }
 
 /** The instruction files that the client loads in every session of the scope, personal ones included. */
-export function filesLoadedBy(client: LocalClient, scope: Scope, machine: Machine): LoadedFile[] {
+export function findLoadedFiles(client: LocalClient, scope: Scope, machine: Machine): LoadedFile[] {
   const sources = inSessionOf(scope, machine, client.instructions.sources) ?? [];
   return sources
     .filter(({ kind, loads }) => kind !== "skill" && loads === "always")
@@ -33,25 +33,25 @@ export function loads(client: LocalClient, path: string, scope: Scope, machine: 
   const real = resolveLinks(path);
   return (
     resolveLinks(client.instructions.noteFile(scope, machine)) === real ||
-    filesLoadedBy(client, scope, machine).some((file) => file.path === real)
+    findLoadedFiles(client, scope, machine).some((file) => file.path === real)
   );
 }
 
 /** The smallest limit that any of these clients gives the file. Null if none limits it. */
-export function roomIn(
+export function findLoadLimit(
   path: string,
   clients: readonly LocalClient[],
   scope: Scope,
   machine: Machine,
 ): LoadLimit | null {
   const limits = clients.flatMap(
-    ({ instructions }) => inSessionOf(scope, machine, (session) => instructions.roomIn?.(session, path)) ?? [],
+    ({ instructions }) => inSessionOf(scope, machine, (session) => instructions.findLoadLimit?.(session, path)) ?? [],
   );
   return limits.toSorted((a, b) => a.bytes - b.bytes)[0] ?? null;
 }
 
 /** The clients that met the failure, and the others that have been used on this machine. */
-export function clientsAtWork(met: readonly string[], machine: Machine): LocalClient[] {
+export function findActiveClients(met: readonly string[], machine: Machine): LocalClient[] {
   return LOCAL_CLIENTS.filter((client) => met.includes(client.name) || existsSync(client.folders.config(machine)));
 }
 
