@@ -3,7 +3,7 @@ import { groupBy } from "../../core/model/collections.js";
 import type { Observation } from "../../core/model/observation.js";
 import { clipEnd, count } from "../../core/model/text.js";
 import type { Ignoring } from "../../diagnose/cluster/clusters.js";
-import type { ClusterDetail } from "../../report/queries/detail.js";
+import type { ClusterDetail } from "../../report/queries/summary.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, table } from "../terminal.js";
 import { dayInUtc, describeDetour } from "./figures.js";
 import { describeReach, describeWorkaround } from "./summary.js";

@@ -23,7 +23,7 @@ export function describeEpisode(store: Store, episode: LabelledEpisode): Episode
   return { ...shown, startedAt: new Date(episode.startedAt).toISOString(), branch, commit, capture };
 }
 
-export function resolveEpisode(store: Store, reference: string): LabelledEpisode {
+function resolveEpisode(store: Store, reference: string): LabelledEpisode {
   const whole = store.episodes.find(reference);
   if (whole) return whole;
   const id = resolveId(reference, store.episodes.ids(), "episode", "Run `flywheel episodes` to list them.");

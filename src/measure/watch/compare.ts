@@ -55,7 +55,7 @@ function spanOf(sessions: readonly WatchedSession[]): WatchedSpan {
   return { ...recurrenceOf(sessions), detourPerSession };
 }
 
-export function recurrenceOf(sessions: readonly WatchedSession[]): Recurrence {
+function recurrenceOf(sessions: readonly WatchedSession[]): Recurrence {
   const share = shareOf(sessions);
   const rate = share.of === 0 ? null : share.hits / share.of;
   return { sessions: share.of, affected: share.hits, rate, interval: shareInterval(share.hits, share.of) };

@@ -1,6 +1,5 @@
 import type { Occurrence } from "../../core/model/cluster.js";
-import { membershipOf } from "../../diagnose/cluster/membership.js";
-import type { Members } from "../../diagnose/cluster/summarise.js";
+import { type Members, membershipOf } from "../../diagnose/cluster/summarise.js";
 import type { Store } from "../../platform/store/store.js";
 import { fixSourceFor } from "../queries/summary.js";
 import type { AtlasCluster } from "./data.js";

@@ -7,7 +7,7 @@ import type { LearningRun, Lesson, Score } from "../../core/model/learning.js";
 import type { DriverName } from "../../core/model/run.js";
 import type { FailureClass, Nature, Signature } from "../../core/model/signature.js";
 import type { Treatment } from "../../core/model/trial.js";
-import type { Membership } from "../../diagnose/cluster/membership.js";
+import type { Membership } from "../../diagnose/cluster/summarise.js";
 import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
 import type { FixSource } from "../queries/summary.js";
 

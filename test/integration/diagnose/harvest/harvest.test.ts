@@ -14,7 +14,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import Database from "libsql";
 import { expect, test } from "vitest";
-import { MAX_LINE_BYTES } from "../../../../src/diagnose/harvest/lines.js";
+import { MAX_LINE_BYTES } from "../../../../src/diagnose/harvest/read-lines.js";
 import { RUN_FOLDER_PREFIX } from "../../../../src/platform/system/own-runs.js";
 import { gitIn } from "../../../support/git.js";
 import { skipStoreCopies } from "../../../support/store-copies.js";
