@@ -52,7 +52,7 @@ install_npm_packages() {
 build() {
   install_npm_packages
   # The build writes this file last.
-  outdated dist/THIRD-PARTY-LICENSES.txt src web wasm scripts package.json || return 0
+  outdated dist/THIRD-PARTY-LICENSES.txt src data web wasm scripts package.json || return 0
   say "building"
   node scripts/build.mjs
 }
