@@ -62,7 +62,7 @@ export function runAgent(launcher: Launcher, context: DriverContext): Promise<Dr
       ...ending,
       ...used,
       calls: calls ?? [],
-      seen: gateway.deliveryCheck.seen,
+      seen: gateway.seen,
       guarded: hookHasRun(workspace, written),
     };
   });

@@ -123,9 +123,26 @@ function isUnmeasurable(key: string, part: unknown): boolean {
   return isStored || isPacked || part.type === "item_reference";
 }
 
-/** Whether it asks for a service that costs more than the standard rates, such as a faster one or another model. */
-export function isPremium({ service_tier: tier, speed, inference_geo: place, fallbacks }: JsonObject): boolean {
+/** Whether it costs more than the standard rates: it asks for a faster service or another model, or has a dear part. */
+export function isPremium(request: JsonObject): boolean {
+  const { service_tier: tier, speed, inference_geo: place, fallbacks } = request;
   const isUsual = (value: unknown): boolean =>
     /^(?:auto|default|flex|global|standard.*)$/.test(String(value ?? "auto"));
-  return ![tier, speed, place].every(isUsual) || Boolean(fallbacks);
+  return ![tier, speed, place].every(isUsual) || Boolean(fallbacks) || valuesIn(request).some(isPremiumPart);
+}
+
+/** Sound, with or without pictures, or a write to OpenAI's cache for longer than the usual half hour. */
+function isPremiumPart(part: unknown): boolean {
+  const { type, mimeType, mime_type, prompt_cache_options: options, prompt_cache_breakpoint: point } = asObject(part);
+  const isSound = /^(?:input_audio$|audio\/|video\/)/.test(asString(mimeType ?? mime_type ?? type) ?? "");
+  return isSound || [options, point].some((cache) => (asObject(cache).ttl ?? "30m") !== "30m");
+}
+
+/** The value and all that it holds, at any depth. */
+export function valuesIn(json: unknown): unknown[] {
+  const values = [json];
+  for (const value of values) {
+    if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) values.push(inner);
+  }
+  return values;
 }

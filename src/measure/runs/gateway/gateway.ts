@@ -2,10 +2,11 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
+import type { JsonObject } from "../../../core/model/json.js";
 import type { Charged } from "../../../core/model/prices.js";
 import type { RunJob } from "../../../core/model/run.js";
 import type { DollarBudget } from "../budget.js";
-import { isPremium } from "./bounds.js";
+import { isPremium, valuesIn } from "./bounds.js";
 import { type Exchange, exchange, isSuccess } from "./exchange.js";
 import { Meter } from "./meter.js";
 import { type ModelRequest, RequestRefused, readRequest } from "./request.js";
@@ -23,7 +24,8 @@ export class Gateway {
   /** What the agent has in place of the key. It is good for this run alone. */
   readonly dummyKey = `flywheel-${randomBytes(16).toString("hex")}`;
   readonly meter: Meter;
-  readonly deliveryCheck: DeliveryCheck;
+  /** Those of the delivery's `watchFor` that have not yet been in a request. */
+  private unseen: readonly string[];
   stop: Stop | null = null;
   /** The latest request for a reply that has come to an end. */
   latest: Exchange | null = null;
@@ -35,12 +37,16 @@ export class Gateway {
   });
 
   constructor(
-    { agent, limits, delivery }: Pick<RunJob, "agent" | "limits" | "delivery">,
+    private readonly job: Pick<RunJob, "agent" | "limits" | "delivery">,
     readonly upstream: Upstream | null,
     dollars: DollarBudget | null,
   ) {
-    this.meter = new Meter(limits, agent.price, dollars);
-    this.deliveryCheck = new DeliveryCheck(delivery.watchFor);
+    this.meter = new Meter(job.limits, job.agent.price, dollars);
+    this.unseen = job.delivery.watchFor;
+  }
+
+  get seen(): string[] {
+    return this.job.delivery.watchFor.filter((text) => !this.unseen.includes(text));
   }
 
   /** Aborted if the agent is still there a little after the gateway has stopped. */
@@ -86,7 +92,7 @@ export class Gateway {
     const isTurn = isSuccess(ended.status) && ended.trouble === null;
     permit.settle({ charged: chargedFor(request, ended), isFinal: ended.isFinal, isTurn });
     if (this.meter.wasShortened) this.halt("dollars");
-    if (isSuccess(ended.status)) this.deliveryCheck.scan(request.json);
+    if (isSuccess(ended.status)) this.unseen = absentFrom(request.json, this.unseen);
     if (isKeyRefused(ended)) this.halt(wrongKey(ended));
   }
 
@@ -118,41 +124,16 @@ function noAddress(): FlywheelError {
 }
 
 function noPrice({ model, json }: ModelRequest): FlywheelError {
-  const tier = isPremium(json) ? " at the tier asked for" : "";
+  const tier = isPremium(json) ? " for the tier, the cache or the audio asked for" : "";
   const message = `The price of ${model || "this model"}${tier} is not known, so a limit in dollars cannot be kept.`;
   return new FlywheelError("bad_input", message, "Give it with --price INPUT,OUTPUT in dollars for a million tokens.");
 }
 
-/** Which of some texts have been in a request. Clients indent and re-wrap what they load, so spacing is ignored. */
-class DeliveryCheck {
-  private readonly missing: Set<string>;
-
-  constructor(private readonly texts: readonly string[]) {
-    this.missing = new Set(texts);
-  }
-
-  get seen(): string[] {
-    return this.texts.filter((text) => !this.missing.has(text));
-  }
-
-  scan(request: unknown): void {
-    if (this.missing.size === 0) return;
-    const strings = stringsIn(request).map(evenlySpaced);
-    for (const text of this.missing) {
-      const wanted = evenlySpaced(text);
-      if (strings.some((each) => each.includes(wanted))) this.missing.delete(text);
-    }
-  }
-}
-
-function stringsIn(json: unknown): string[] {
-  const values = [json];
-  for (const value of values) {
-    if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) values.push(inner);
-  }
-  return values.filter((value) => typeof value === "string");
-}
-
-function evenlySpaced(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
+/** The texts that the request does not hold. Clients indent and re-wrap what they load, so spacing is ignored. */
+function absentFrom(request: JsonObject, texts: readonly string[]): string[] {
+  if (texts.length === 0) return [];
+  const evenlySpaced = (text: string): string => text.replace(/\s+/g, " ").trim();
+  const strings = valuesIn(request).flatMap((value) => (typeof value === "string" ? evenlySpaced(value) : []));
+  const holds = (wanted: string): boolean => strings.some((each) => each.includes(wanted));
+  return texts.filter((text) => !holds(evenlySpaced(text)));
 }

@@ -169,7 +169,7 @@ describe("the gateway", () => {
     await ask(MESSAGES, { system: "turned down" });
     await ask(`${MESSAGES}/count_tokens`, { system: "only counted" });
     await ask(MESSAGES, '{"messages": [{"content": "So. Say \\"\\u00e9\\"\\r\\n  then stop."}]}');
-    expect(gateway.deliveryCheck.seen).toEqual([watchFor[0]]);
+    expect(gateway.seen).toEqual([watchFor[0]]);
     expect(gateway.meter.replies).toBe(1);
   });
 
@@ -221,6 +221,27 @@ describe("the gateway", () => {
     await ask(MESSAGES, { model: "mine" });
     expect(received).toEqual([]);
     expect(ending).toThrow("The price of mine is not known");
+  });
+
+  const FLASH = "/v1beta/models/gemini-2.5-flash:generateContent";
+  const holding = (mimeType) => ({ contents: [{ parts: [{ inlineData: { mimeType, data: "AA==" } }] }] });
+  const sol = (fields) => ({ model: "gpt-6.1-sol", ...fields });
+
+  test.each([
+    ["a faster tier", RESPONSES, sol({ service_tier: "priority" }), sol({ service_tier: "flex" })],
+    ["audio", FLASH, holding("audio/mpeg"), holding("image/png")],
+    ["a video's sound", FLASH, holding("video/mp4"), holding("text/plain")],
+    [
+      "a cache for twelve hours",
+      RESPONSES,
+      sol({ prompt_cache_options: { ttl: "12h" } }),
+      sol({ prompt_cache_options: { ttl: "30m" } }),
+    ],
+  ])("does not pay for %s at the list price", async (_what, path, dear, usual) => {
+    const { received, ask, ending } = await open([TEN_CENTS], { agent: {}, dollars: new DollarBudget(100) });
+    expect([(await ask(path, usual)).status, (await ask(path, dear)).status]).toEqual([200, 400]);
+    expect(received).toHaveLength(1);
+    expect(ending).toThrow("asked for is not known");
   });
 
   test("presents a subscription's token as a bearer", async () => {
