@@ -1,6 +1,6 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isMissingFile, systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn, UNREADABLE } from "../../core/model/errors.js";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { foldersAround, isWithin } from "../../core/model/paths.js";
@@ -183,11 +183,7 @@ function readImports({ read, machine }: SessionLocation, path: string, dropsPunc
 }
 
 function listFolder(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch (error) {
-    // What we cannot list, the client cannot load.
-    if (isMissingFile(error) || systemCodeOf(error) === "EACCES" || systemCodeOf(error) === "EPERM") return [];
-    throw error;
-  }
+  // What we cannot list, the client cannot load.
+  const entries = fallBackOn(UNREADABLE, [], () => readdirSync(folder, { withFileTypes: true }));
+  return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
 }

@@ -38,9 +38,22 @@ export function systemCodeOf(error: unknown): string | undefined {
   return "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
+/** The codes for a path that is not there, or that this user may not read. */
+export const UNREADABLE = ["ENOENT", "ENOTDIR", "EACCES", "EPERM"];
+
 export function isMissingFile(error: unknown): boolean {
   const code = systemCodeOf(error);
   return code === "ENOENT" || code === "ENOTDIR";
+}
+
+/** Gives the fallback if `attempt` fails with one of these system codes. Any other error is thrown on. */
+export function fallBackOn<Result>(codes: readonly string[], fallback: Result, attempt: () => Result): Result {
+  try {
+    return attempt();
+  } catch (error) {
+    if (codes.includes(systemCodeOf(error) ?? "")) return fallback;
+    throw error;
+  }
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

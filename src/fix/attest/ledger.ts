@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { distinct } from "../../core/model/collections.js";
 import type { Decision, GateDecision, LedgerEntry, Provenance } from "../../core/model/decision.js";
-import { systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn } from "../../core/model/errors.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import { type Author, type Fix, type StoredFix, withoutState } from "../../core/model/fix.js";
 import { hashBytes, hashValue } from "../../core/model/hash.js";
@@ -82,13 +82,8 @@ export function writerOf({ author }: Fix): Author {
 }
 
 function loginName(): string {
-  try {
-    return userInfo().username;
-  } catch (error) {
-    // A container often runs under a number that has no name.
-    if (systemCodeOf(error) !== "ERR_SYSTEM_ERROR") throw error;
-    return String(process.getuid?.());
-  }
+  // A container often runs under a number that has no name.
+  return fallBackOn(["ERR_SYSTEM_ERROR"], String(process.getuid?.()), () => userInfo().username);
 }
 
 /** The ledger file's entries, as far as they form one chain that the home's key has signed. */

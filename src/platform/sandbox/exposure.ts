@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { distinct } from "../../core/model/collections.js";
-import { systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn, UNREADABLE } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import { pathFolders } from "../system/process.js";
@@ -166,14 +166,9 @@ function foldersAlongLink(link: string): string[] {
   return isLink ? [dirname(target), ...foldersAlongLink(target)] : [dirname(target), dirname(realpathSync(link))];
 }
 
+/** Empty for what the user cannot list, which a sandboxed command cannot either. */
 export function listEntries(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch (error) {
-    // What the user cannot list, the sandboxed command cannot either.
-    if (["EACCES", "EPERM", "ENOTDIR", "ENOENT"].includes(systemCodeOf(error) ?? "")) return [];
-    throw error;
-  }
+  return fallBackOn(UNREADABLE, [], () => readdirSync(folder, { withFileTypes: true }));
 }
 
 export function outermost(paths: readonly string[]): string[] {

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { distinct } from "../../core/model/collections.js";
-import { systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { foldersAround, isWithin } from "../../core/model/paths.js";
 import { resolveLinks } from "../system/files.js";
@@ -81,12 +81,7 @@ export function listHiddenEntries(shown: readonly string[], machine: Machine): s
 
 /** The account's home folder, which zsh reads at start even if `HOME` is elsewhere. A container's user may have no account. */
 function accountHome(): string[] {
-  try {
-    return [userInfo().homedir];
-  } catch (error) {
-    if (systemCodeOf(error) === "ERR_SYSTEM_ERROR") return [];
-    throw error;
-  }
+  return fallBackOn(["ERR_SYSTEM_ERROR"], [], () => [userInfo().homedir]);
 }
 
 /** A file or program that the output calls absent, though this machine has it. This finds what has no decoy. */

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn } from "../../core/model/errors.js";
 import { relativeWithin } from "../../core/model/paths.js";
 import { listEntries } from "./exposure.js";
 import type { Layer } from "./sandbox.js";
@@ -80,10 +80,5 @@ function isUnchangedLink(path: string, kept: string): boolean {
 }
 
 export function readStatus(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (systemCodeOf(error) === "ENOTDIR") return undefined;
-    throw error;
-  }
+  return fallBackOn(["ENOTDIR"], undefined, () => lstatSync(path, { throwIfNoEntry: false }));
 }

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, statfsSync } from "node:fs";
 import { groupBy, sum } from "../../core/model/collections.js";
-import { messageOf, systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn, messageOf } from "../../core/model/errors.js";
 import { type Limits, sandboxFault, type Unfinished } from "./sandbox.js";
 
 export const MEBIBYTE = 2 ** 20;
@@ -121,10 +121,5 @@ function bytesOnMounts(sandboxed: number | undefined, mounts: readonly string[])
 
 /** A process may end between being listed and being read, and another user's may be closed to us. */
 function unlessExited<Result>(read: () => Result): Result | null {
-  try {
-    return read();
-  } catch (error) {
-    if (["ENOENT", "ESRCH", "EACCES", "EPERM", "EINVAL"].includes(systemCodeOf(error) ?? "")) return null;
-    throw error;
-  }
+  return fallBackOn(["ENOENT", "ESRCH", "EACCES", "EPERM", "EINVAL"], null, read);
 }

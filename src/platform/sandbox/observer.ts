@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn, UNREADABLE } from "../../core/model/errors.js";
 import { removeFolder } from "../system/scratch.js";
 import type { LaunchOptions } from "./launch.js";
 import { readStatus } from "./layer.js";
@@ -125,13 +125,8 @@ export async function withObserver(
 }
 
 function recordsReads(place: string): boolean {
-  let folder: string;
-  try {
-    folder = mkdtempSync(join(place, "flywheel-probe-"));
-  } catch (error) {
-    if (["ENOENT", "EACCES", "EPERM", "EROFS"].includes(systemCodeOf(error) ?? "")) return false;
-    throw error;
-  }
+  const folder = fallBackOn([...UNREADABLE, "EROFS"], null, () => mkdtempSync(join(place, "flywheel-probe-")));
+  if (folder === null) return false;
   try {
     const path = join(folder, "probe");
     writeFileSync(path, "\n");

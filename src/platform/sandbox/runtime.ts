@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { messageOf, systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn, messageOf } from "../../core/model/errors.js";
 import { isWithin } from "../../core/model/paths.js";
 import { withScratchFolder } from "../system/scratch.js";
 import { Clones } from "./clones.js";
@@ -26,12 +26,8 @@ import { findSecretPaths } from "./secrets.js";
 
 /** The sandbox runtime's command-line script, or null if that optional package is not installed. */
 export function findSandboxRuntime(): string | null {
-  try {
-    return createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/dist/cli.js");
-  } catch (error) {
-    if (systemCodeOf(error) === "MODULE_NOT_FOUND") return null;
-    throw error;
-  }
+  const { resolve } = createRequire(import.meta.url);
+  return fallBackOn(["MODULE_NOT_FOUND"], null, () => resolve("@anthropic-ai/sandbox-runtime/dist/cli.js"));
 }
 
 /**

@@ -1,6 +1,6 @@
 import { type Dirent, existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
-import { systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn, UNREADABLE } from "../../core/model/errors.js";
 import { isWithin } from "../../core/model/paths.js";
 import { holdsSecrets } from "../../core/model/secret-files.js";
 import { isInstalled } from "../../core/model/source-files.js";
@@ -90,13 +90,10 @@ function isCertificate(path: string): boolean {
 
 /** Empty for what is larger or no plain file, and for what the user cannot read, which the command cannot either. */
 export function readTextUpTo(path: string, maxBytes: number): string {
-  try {
+  return fallBackOn(UNREADABLE, "", () => {
     const stats = statSync(path);
     return stats.isFile() && stats.size <= maxBytes ? readFileSync(path, "utf8") : "";
-  } catch (error) {
-    if (["EACCES", "EPERM", "ENOENT", "ENOTDIR"].includes(systemCodeOf(error) ?? "")) return "";
-    throw error;
-  }
+  });
 }
 
 /** Whether it is a repository's or a submodule's `config`, in which a remote's address may hold a token. */

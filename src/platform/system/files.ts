@@ -13,7 +13,7 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { FlywheelError, isMissingFile, messageOf, systemCodeOf } from "../../core/model/errors.js";
+import { FlywheelError, fallBackOn, isMissingFile, messageOf } from "../../core/model/errors.js";
 
 /** Far above any instruction or settings file. */
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
@@ -73,12 +73,8 @@ export function resolveLinks(path: string, linksLeft = 40): string {
 
 /** A path that cannot be reached is no link. Whoever reads or writes it is told why. */
 export function isLink(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
-  } catch (error) {
-    if (["ENOTDIR", "ENAMETOOLONG", "EACCES"].includes(systemCodeOf(error) ?? "")) return false;
-    throw error;
-  }
+  const codes = ["ENOTDIR", "ENAMETOOLONG", "EACCES"];
+  return fallBackOn(codes, false, () => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false);
 }
 
 /** Why no file can be at `path`, or null if one is there or can be made. */
@@ -93,21 +89,13 @@ export function obstacleAt(path: string): string | null {
 
 /** False if this user may not write to it, or if it lies on a read-only file system. */
 export function isWritable(path: string): boolean {
-  try {
+  return fallBackOn(["EACCES", "EROFS", "EPERM"], false, () => {
     accessSync(path, constants.W_OK);
     return true;
-  } catch (error) {
-    if (["EACCES", "EROFS", "EPERM"].includes(systemCodeOf(error) ?? "")) return false;
-    throw error;
-  }
+  });
 }
 
 /** The names in a folder, or none if there is no such folder. */
 export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch (error) {
-    if (isMissingFile(error)) return [];
-    throw error;
-  }
+  return fallBackOn(["ENOENT", "ENOTDIR"], [], () => readdirSync(folder));
 }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { onExit } from "signal-exit";
-import { systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn, systemCodeOf } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { clipMiddle } from "../../core/model/text.js";
 
@@ -89,11 +89,6 @@ export function findProgram(name: string, machine: Machine): string | null {
 }
 
 function killGroup(pid: number | undefined): void {
-  if (pid === undefined) return;
-  try {
-    process.kill(-pid, "SIGKILL");
-  } catch (error) {
-    // The group has already ended. macOS says EPERM where only zombies are left.
-    if (systemCodeOf(error) !== "ESRCH" && systemCodeOf(error) !== "EPERM") throw error;
-  }
+  // The group may have ended already. macOS says EPERM where only zombies are left.
+  if (pid !== undefined) fallBackOn(["ESRCH", "EPERM"], false, () => process.kill(-pid, "SIGKILL"));
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "pathe";
-import { systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn } from "../../core/model/errors.js";
 import type { ProjectFiles } from "../../core/model/project-files.js";
 import { isInstalled } from "../../core/model/source-files.js";
 import { readSmallText, resolveLinks } from "./files.js";
@@ -35,10 +35,6 @@ function foldersHolding(project: string, paths: readonly string[]): string[] | n
 
 /** Gives the fallback for a word of a command that is no usable path: missing, too long, or below a file. */
 export function unlessNoPath<Result>(path: string, fallback: Result, look: () => Result): Result {
-  try {
-    return path.includes("\0") ? fallback : look();
-  } catch (error) {
-    if (["ENOENT", "ENOTDIR", "ENAMETOOLONG", "EACCES", "ELOOP"].includes(systemCodeOf(error) ?? "")) return fallback;
-    throw error;
-  }
+  if (path.includes("\0")) return fallback;
+  return fallBackOn(["ENOENT", "ENOTDIR", "ENAMETOOLONG", "EACCES", "ELOOP"], fallback, look);
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { isMissingFile, systemCodeOf } from "../../core/model/errors.js";
+import { fallBackOn, UNREADABLE } from "../../core/model/errors.js";
 
 /** Where clients and people keep worktrees inside the main checkout. Those are often gone before they are read. */
 const NESTED_WORKTREE = /(?<=.)[\\/](?:\.(?:claude|gemini)[\\/]|\.)worktrees[\\/].+$/;
@@ -33,14 +33,8 @@ export function findCheckout(directory: string, userHome: string): string | null
 
 /** In a worktree, `.git` is a file that points into the main checkout. The hook asks before each command, so git is not started. */
 function readMainCheckout(marker: string): string | null {
-  try {
-    const main = /^gitdir: (.*)[\\/]\.git[\\/]worktrees[\\/]/.exec(
-      statSync(marker).isFile() ? readFileSync(marker, "utf8") : "",
-    )?.[1];
-    return main === undefined ? null : resolve(dirname(marker), main);
-  } catch (error) {
-    // Somebody else's checkout, or one that has just gone, stands for itself.
-    if (isMissingFile(error) || systemCodeOf(error) === "EACCES") return null;
-    throw error;
-  }
+  // Somebody else's checkout, or one that has just gone, stands for itself.
+  const text = fallBackOn(UNREADABLE, "", () => (statSync(marker).isFile() ? readFileSync(marker, "utf8") : ""));
+  const main = /^gitdir: (.*)[\\/]\.git[\\/]worktrees[\\/]/.exec(text)?.[1];
+  return main === undefined ? null : resolve(dirname(marker), main);
 }
