@@ -58,7 +58,7 @@ export type {
 } from "./measure/proofs/calibrate.js";
 export type { MeasureOptions } from "./measure/proofs/measure.js";
 export type { RunLimits } from "./measure/proofs/witnesses.js";
-export type { WorkerEvent } from "./measure/runs/worker/job-handler.js";
+export type { WorkerEvent } from "./measure/runs/worker/events.js";
 export type { WorkerOptions, WorkerReport } from "./measure/runs/worker/worker.js";
 export type { TrialOptions } from "./measure/trial/options.js";
 export type { TrialPlan } from "./measure/trial/plan.js";

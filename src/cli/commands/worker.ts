@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { count } from "../../core/model/text.js";
-import type { WorkerEvent } from "../../measure/runs/worker/job-handler.js";
+import type { WorkerEvent } from "../../measure/runs/worker/events.js";
 import type { WorkerOptions } from "../../measure/runs/worker/worker.js";
 import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
 import { untilStopped } from "../stop-signal.js";

@@ -1,5 +1,5 @@
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
-import { type DriverName, type RunJob, type RunResult, runIdOf } from "../../../core/model/run.js";
+import { type RunJob, runIdOf } from "../../../core/model/run.js";
 import type { Sandbox } from "../../../platform/sandbox/sandbox.js";
 import { DollarBudget } from "../budget.js";
 import { executeRun } from "../execute.js";
@@ -9,20 +9,13 @@ import { decodeJob, type JobMessage, NO_USAGE, unstarted, type WorkerReply } fro
 import { unpackWorkspace } from "../queue/workspace-archive.js";
 import type { WorkspaceSettings } from "../sandbox-workspace.js";
 import type { Snapshots } from "../snapshots.js";
+import type { WorkerEvent } from "./events.js";
 import type { WorkerPolicy } from "./policy.js";
 
 const POLL_EVERY_MS = 500;
 const WITHDRAWN = "the job was withdrawn";
 
 const KEPT_UNUSED = 16;
-
-export type WorkerEvent =
-  /** `queue` has no password in it. */
-  | { readonly event: "ready"; readonly worker: string; readonly queue: string; readonly concurrency: number }
-  | { readonly event: "started"; readonly run: string; readonly task: string; readonly agent: DriverName }
-  | { readonly event: "ended"; readonly run: string; readonly status: RunResult["status"]; readonly seconds: number }
-  /** A job that was refused or handed back, or trouble with Redis. */
-  | { readonly event: "problem"; readonly message: string };
 
 export interface JobHandlerSettings extends Omit<WorkspaceSettings, "sandbox"> {
   readonly worker: string;

@@ -11,7 +11,7 @@ import { defaultConcurrency, type OpenSandbox, openSandbox } from "../open-backe
 import { PREFIX, QUEUE_NAME, RedisJobStore } from "../queue/job-store.js";
 import { type Connection, connectToRedis } from "../queue/redis.js";
 import { Snapshots } from "../snapshots.js";
-import type { WorkerEvent } from "./job-handler.js";
+import type { WorkerEvent } from "./events.js";
 import { JobHandler, type JobHandlerSettings } from "./job-handler.js";
 import { WorkerPolicy } from "./policy.js";
 
