@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 /** The files that start real programs take longest. Left until last, one of them would run alone. */
-const SLOW = /e2e|durability|replay|sandbox|queue|conformance/;
+const SLOW = /e2e|integration.*(?:durability|meaning|repair|replay|sandbox|queue|conformance)/;
 
 class SlowFirst extends BaseSequencer {
   async sort(files) {

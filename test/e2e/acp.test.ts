@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { besideModel, configureClients, SESSION } from "../support/clients.js";
+import { configureClients, runBesideModel, SESSION } from "../support/real-clients.js";
 import { ok } from "../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, ROOT } from "../support/world.js";
 
@@ -17,7 +17,7 @@ test.runIf(process.platform === "linux")(
     await flywheel.apply(fix.id, { approved: true });
     await flywheel.installHook({ agent: "gemini-cli" });
     const shownAfter = async (words, command) => {
-      expect(besideModel(world, [command], words, TRUSTED).status).toBe(0);
+      expect(runBesideModel(world, [command], words, TRUSTED).status).toBe(0);
       await flywheel.harvest();
       const faults = flywheel.status().hookFaults.filter(({ agent }) => agent === "gemini-cli");
       return [flywheel.clusters({ agent: "gemini-cli" })[0].state, flywheel.watch.show(fix.id).standing, faults];
@@ -37,7 +37,7 @@ test.runIf(process.platform === "linux")(
     const { flywheel, fix } = await world.proposed({ kind: "guard" });
     await flywheel.installHook();
     const { id } = await flywheel.field.start(fix.id, { approved: true });
-    expect(besideModel(world, ["greet world"], EDITOR, TRUSTED).status).toBe(0);
+    expect(runBesideModel(world, ["greet world"], EDITOR, TRUSTED).status).toBe(0);
     await flywheel.harvest();
     expect(flywheel.status().hookFaults).toMatchObject([
       { agent: "codex" },

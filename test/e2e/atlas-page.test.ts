@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { renderFixTable } from "../../src/cli/render/fix.js";
 import { writeAtlas } from "../../src/report/atlas/write.js";
 import { enqueueLessons } from "../../src/workflows/learn/enqueue.js";
-import { DESKTOP, launchBrowser, openPage, overflowOf, PHONE, seriousViolations } from "../support/browser.js";
+import { DESKTOP, launchBrowser, measureOverflow, openPage, PHONE, seriousViolations } from "../support/browser.js";
 import { createShowcase } from "../support/showcase.js";
 import { fails, ok, prompt } from "../support/transcripts.js";
 
@@ -143,7 +143,7 @@ describe("the atlas", () => {
         await seriousViolations(page, ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]),
         view,
       ).toEqual([]);
-      expect(await overflowOf(page), view).toBe(0);
+      expect(await measureOverflow(page), view).toBe(0);
     }
     await page.setViewportSize(DESKTOP);
   });

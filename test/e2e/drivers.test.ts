@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { runAgent, scriptedModel } from "../support/agent-runs.js";
-import { configureClients, runSessions } from "../support/clients.js";
 import { documentOf, logOf } from "../support/formats/gemini-cli-sessions.js";
+import { configureClients, runSessions } from "../support/real-clients.js";
 import { claudeRecords, toJsonl } from "../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../support/world.js";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { readSessionEvents } from "../../src/platform/home/trial-files.js";
-import { ADDRESS, besideModel, configureClients, runSessions, SESSION } from "../support/clients.js";
 import { documentOf } from "../support/formats/gemini-cli-sessions.js";
+import { ADDRESS, configureClients, runBesideModel, runSessions, SESSION } from "../support/real-clients.js";
 import { prompt } from "../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, ROOT } from "../support/world.js";
 
@@ -30,7 +30,7 @@ async function setUp(agent) {
   await flywheel.installHook({ agent });
   const start = ({ id }) => flywheel.field.start(id, { approved: true, seed: SEED });
   const run = (script, ...words) => {
-    const ended = besideModel(world, script, words);
+    const ended = runBesideModel(world, script, words);
     expect(ended.status, ended.stdout + ended.stderr).toBe(0);
     return ended;
   };

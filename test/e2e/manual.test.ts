@@ -8,11 +8,11 @@ import { buildProgram } from "../../src/cli/program.js";
 import * as library from "../../src/index.js";
 import { readConfig } from "../../src/platform/config/config.js";
 import { serveAnswers } from "../support/answers.mjs";
+import { installStandIns, readLine, runLine } from "../support/command-lines.js";
 import { inside } from "../support/in-process.js";
 import { PAGES } from "../support/manual.js";
 import { startRedis } from "../support/redis.js";
 import { commit } from "../support/trials.js";
-import { installStandIns, readLine, type } from "../support/typing.js";
 import { createWorld, ROOT } from "../support/world.js";
 
 /** All that is not run to its end. It is still held against the CLI's flags. */
@@ -130,10 +130,10 @@ async function runCommand(scene, { line: printed, output }) {
   if (!FLYWHEEL.test(words[0])) return expect(line).toMatch(NOT_RUN);
 
   const paid = NEEDS_MONEY.find(({ what }) => what.test(line));
-  if (paid?.stopsAt) await expect(type(scene.world, line), printed).rejects.toMatchObject({ code: paid.stopsAt });
+  if (paid?.stopsAt) await expect(runLine(scene.world, line), printed).rejects.toMatchObject({ code: paid.stopsAt });
   if (paid) return;
   const runsAgent = ["learn", "blame", "trial-run"].includes(words[1]);
-  const { status, stdout, stderr } = await type(
+  const { status, stdout, stderr } = await runLine(
     scene.world,
     runsAgent ? line.replace(words[1], "$& --max-runs 2") : line,
   );

@@ -9,7 +9,7 @@ import { runDemo } from "../../src/workflows/demo/demo.js";
 import { readTranscript } from "../../web/playground/read.js";
 import { recordingOf } from "../../web/playground/record.js";
 import recording from "../../web/playground/recording.json";
-import { launchBrowser, openPage, overflowOf, PHONE, seriousViolations } from "../support/browser.js";
+import { launchBrowser, measureOverflow, openPage, PHONE, seriousViolations } from "../support/browser.js";
 import { harvested } from "../support/harvested.js";
 import { claudeRecords, fails, ok, PYTHON_MISTAKE, prompt, toJsonl } from "../support/transcripts.js";
 import { createWorld } from "../support/world.js";
@@ -84,7 +84,7 @@ describe("the page", () => {
     );
   async function expectFitForAll() {
     expect(await seriousViolations(page)).toEqual([]);
-    expect(await overflowOf(page)).toBe(0);
+    expect(await measureOverflow(page)).toBe(0);
   }
 
   test("steps through the loop by keyboard, from a copy that stands alone", async () => {

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { runClaudeCode, runCodex } from "../support/clients.js";
+import { runClaudeCode, runCodex } from "../support/real-clients.js";
 import { createWorld, GREET_SCRIPT, OWN_AGENTS_MD, OWN_CLAUDE_MD, SCRIPT_MISTAKE, snapshot } from "../support/world.js";
 
 const NOTE = "Use `greet2`, not `greet`:";

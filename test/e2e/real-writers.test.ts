@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CODEX_CONFIG, runWithClients } from "../support/clients.js";
+import { CODEX_CONFIG, runWithClients } from "../support/real-clients.js";
 import { ERROR, NOTE, unsolvedWorld } from "../support/writers.js";
 
 const MODELS = { claude: [], codex: [], gemini: ["--model", "gemini-2.5-pro"] };

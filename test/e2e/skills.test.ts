@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { runClaudeCode, runCodex } from "../support/clients.js";
 import { drafting, skill } from "../support/drafts.js";
+import { runClaudeCode, runCodex } from "../support/real-clients.js";
 import { fails } from "../support/transcripts.js";
 import { createWorld, GREET_MISTAKE } from "../support/world.js";
 

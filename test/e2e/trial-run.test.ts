@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { judgePairs } from "../../src/core/stats/pairs.js";
 import { scoresOf } from "../../src/measure/trial/judge.js";
 import { scriptedModel } from "../support/agent-runs.js";
-import { trialEnv } from "../support/clients.js";
+import { trialEnv } from "../support/real-clients.js";
 import { greetingWorld } from "../support/trials.js";
 
 const FREE = { input: 0, cached: 0, output: 0 };

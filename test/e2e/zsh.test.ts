@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { besideModel, SESSION } from "../support/clients.js";
+import { runBesideModel, SESSION } from "../support/real-clients.js";
 import { fails, ok } from "../support/transcripts.js";
 import { createWorld } from "../support/world.js";
 
@@ -7,7 +7,7 @@ const UNQUOTED = "grep -rn foo --include=*.ts .";
 
 function sessionUnderZsh(world, commands) {
   const words = ["env", "SHELL=/usr/bin/zsh", ...SESSION.claude, "Search."];
-  const { status, requests } = besideModel(world, { commands }, words);
+  const { status, requests } = runBesideModel(world, { commands }, words);
   expect(status).toBe(0);
   return requests;
 }

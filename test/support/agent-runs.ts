@@ -7,7 +7,7 @@ import { executeRun } from "../../src/measure/runs/execute.js";
 import { Snapshots } from "../../src/measure/runs/snapshots.js";
 import { Bubblewrap } from "../../src/platform/sandbox/bubblewrap.js";
 import { findProgram } from "../../src/platform/system/process.js";
-import { trialEnv } from "./clients.js";
+import { trialEnv } from "./real-clients.js";
 import { serveScript } from "./script-server.mjs";
 import { createWorld } from "./world.js";
 
@@ -24,7 +24,11 @@ export function runAgent({ agent, task, delivery, limits, files = [], ...job }, 
   const sandbox = new Bubblewrap(findProgram("bwrap", world), { machine, hidden });
   const snapshots = new Snapshots(join(world.env.FLYWHEEL_HOME, "snapshots"));
   const whole = {
-    ...{ experiment: "test", arm: "treated", repeat: 0, agent, ...job },
+    experiment: "test",
+    arm: "treated",
+    repeat: 0,
+    agent,
+    ...job,
     task: { id: "greet", prompt: "Say hello.", workspace: snapshots.addFiles(files), ...task },
     delivery: { ...NO_DELIVERY, ...delivery },
     limits: { timeoutMs: 120_000, turns: 20, ...limits },

@@ -46,5 +46,5 @@ export async function seriousViolations(page, only?) {
 }
 
 /** How far the page scrolls sideways. */
-export const overflowOf = (page) =>
+export const measureOverflow = (page) =>
   page.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth);

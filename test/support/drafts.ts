@@ -32,6 +32,9 @@ export async function drafting(world) {
 export const edit = (path, find, replace) => ({ kind: "environment", advice: "Mend it.", path, find, replace });
 export const setup = (command) => ({ kind: "environment", advice: "Set it up.", setup: command });
 export const skill = (fields = {}) => ({
-  ...{ kind: "skill", name: "greeting", description: "Use when greeting: it has changed.", body: "Run `greet2`." },
+  kind: "skill",
+  name: "greeting",
+  description: "Use when greeting: it has changed.",
+  body: "Run `greet2`.",
   ...fields,
 });

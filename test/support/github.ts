@@ -12,14 +12,19 @@ export function pull(
   { opened = 1, merged = null, closed = merged, from = "acme/app", base = "main", sha = "0" } = {},
 ) {
   return {
-    ...{ number, state: closed === null ? "open" : "closed", base: { ref: base } },
-    ...{ created_at: on(opened), updated_at: on(closed ?? 28), closed_at: on(closed), merged_at: on(merged) },
+    number,
+    state: closed === null ? "open" : "closed",
+    base: { ref: base },
+    created_at: on(opened),
+    updated_at: on(closed ?? 28),
+    closed_at: on(closed),
+    merged_at: on(merged),
     head: { ref, sha, repo: from && { full_name: from } },
   };
 }
 
 /** A stand-in for GitHub on loopback. A function pushed onto `upsets` answers the next request for pull requests. */
-export async function standIn(repositories = {}) {
+export async function startGitHub(repositories = {}) {
   const github = { repositories, requests: [], upsets: [], origin: "" };
   const server = createServer((request, response) => {
     const url = new URL(request.url, github.origin);

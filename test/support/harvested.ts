@@ -20,7 +20,10 @@ export function harvested(files) {
       prompts: stored.episodes.map(({ prompt }) => prompt),
       sessions: [...new Set(stored.episodes.map(({ session }) => session))].sort(),
       signatures: stored.clusters.map(({ signature }) => signature).sort(),
-      ...{ report, flywheel, folder, again },
+      report,
+      flywheel,
+      folder,
+      again,
     };
   };
   return again(files);

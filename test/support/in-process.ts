@@ -21,7 +21,7 @@ export async function inside(world, work, extraEnv = {}) {
 }
 
 /** Runs a command of the CLI in this process, and returns its status and output. A process would take ten times as long. */
-export async function captured(command) {
+export async function captureOutput(command) {
   const printed = { stdout: "", stderr: "" };
   const writes = { stdout: process.stdout.write, stderr: process.stderr.write };
   const signalListeners = STOP_SIGNALS.flatMap((name) => process.listeners(name));

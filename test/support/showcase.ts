@@ -147,16 +147,22 @@ function addTrials(context, fix) {
   const judgement = judgePairs(pairs);
   for (const simulated of [true, false]) {
     context.store.trials.save({
-      ...{
-        id: `tr_${simulated}`,
-        cluster: fix.cluster,
-        fix: fix.id,
-        kind: fix.kind,
-        treatment: "fix",
-        measure: "pass",
-      },
-      ...{ ...judgement, simulated, agent: simulated ? { driver: "fake" } : { driver: "claude", model: MODELS[2] } },
-      ...{ suite: null, attempt: 1, alpha: 0.05, voidPairs: [], stop: "decided", startedAt: at, updatedAt: at },
+      id: `tr_${simulated}`,
+      cluster: fix.cluster,
+      fix: fix.id,
+      kind: fix.kind,
+      treatment: "fix",
+      measure: "pass",
+      ...judgement,
+      simulated,
+      agent: simulated ? { driver: "fake" } : { driver: "claude", model: MODELS[2] },
+      suite: null,
+      attempt: 1,
+      alpha: 0.05,
+      voidPairs: [],
+      stop: "decided",
+      startedAt: at,
+      updatedAt: at,
       tasks: pairs.map(({ task }) => ({ id: String(task), prompt: "Add a discount code" })),
       pairs: pairs.map(({ task, control, treated }) => ({
         task: String(task),
@@ -189,8 +195,13 @@ function addFieldTrial({ store, now }, fix) {
   for (let place = 0; place < 40; place++) {
     const failures = Number(place % 3 === 0);
     store.field.saveEnrolment("ft_1", {
-      ...{ place, arm: place % 2 ? "treated" : "control", agent: "claude-code", sessions: [`enrolled-${place}`] },
-      ...{ state: "counted", failures, detour: { calls: failures, seconds: 0, tokens: 0 } },
+      place,
+      arm: place % 2 ? "treated" : "control",
+      agent: "claude-code",
+      sessions: [`enrolled-${place}`],
+      state: "counted",
+      failures,
+      detour: { calls: failures, seconds: 0, tokens: 0 },
     });
   }
   store.field.end("ft_1", { reason: "deadline", at: now() });
@@ -201,15 +212,14 @@ function addLearning({ store, now }) {
   const score = (rate) => ({ rate, interval: [rate - 0.14, rate + 0.12], passed: rate * 50, tasks: 50 });
   const gain = (verdict, delta) => ({ verdict, delta, interval: [delta - 0.2, delta + 0.2], pairs: 50, tasks: 50 });
   store.learning.save({
-    ...{
-      id: "lr_1",
-      suite: { name: "acme-invoices" },
-      agent: { driver: "fake" },
-      simulated: true,
-      seed: 1,
-      rollouts: 4,
-    },
-    ...{ ending: "rounds", updatedAt: new Date(now()).toISOString() },
+    id: "lr_1",
+    suite: { name: "acme-invoices" },
+    agent: { driver: "fake" },
+    simulated: true,
+    seed: 1,
+    rollouts: 4,
+    ending: "rounds",
+    updatedAt: new Date(now()).toISOString(),
     sealed: { baseline: score(0.3), final: score(0.76), gain: gain("helped", 0.46) },
     curve: [0.32, 0.58, 0.58, 0.8].map((rate, round) => ({ ...score(rate), round, lessons: Math.ceil(round / 2) })),
     lessons: [

@@ -110,8 +110,8 @@ export function createWorld() {
     async run(args, extraEnv = {}) {
       // Loaded here, because most unit tests have no use for the CLI.
       const { runCli } = await import("../../src/cli/run.js");
-      const { captured, inside } = await import("./in-process.js");
-      return inside(world, () => captured(() => runCli(args)), extraEnv);
+      const { captureOutput, inside } = await import("./in-process.js");
+      return inside(world, () => captureOutput(() => runCli(args)), extraEnv);
     },
     /** The same by the built CLI, for where the process matters: its exit, locks, time zone or first warnings. */
     spawn(args, extraEnv = {}) {

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { pull, standIn } from "../../../support/github.js";
+import { installStandIns, runLine } from "../../../support/command-lines.js";
+import { pull, startGitHub } from "../../../support/github.js";
 import { fails, toJsonl } from "../../../support/transcripts.js";
 import { greetingWorld } from "../../../support/trials.js";
-import { installStandIns, type } from "../../../support/typing.js";
 
 // People have flywheel 0.1's command lines in their scripts and their fingers. Each is run here as they would type it.
 
@@ -19,7 +19,7 @@ function oldUser() {
   const world = greetingWorld(3);
   installStandIns(world);
   const says = async (line, expected) => {
-    const { status, stdout, stderr } = await type(world, line);
+    const { status, stdout, stderr } = await runLine(world, line);
     expect([status, stdout + stderr], line).toEqual([0, expect.stringMatching(expected)]);
     return stdout;
   };
@@ -28,7 +28,9 @@ function oldUser() {
 
 test("the lines that its README teaches", async () => {
   const { world, says } = oldUser();
-  const github = await standIn({ "owner/repo": { pulls: [pull(1, "greeting", { merged: 9, from: "owner/repo" })] } });
+  const github = await startGitHub({
+    "owner/repo": { pulls: [pull(1, "greeting", { merged: 9, from: "owner/repo" })] },
+  });
   world.env.GITHUB_API_URL = `${github.origin}/api/v3`;
 
   await says("flywheel harvest ~/.claude/projects --out ~/.flywheel", /3 (?:transcripts|files)/);
@@ -50,7 +52,7 @@ test("what 0.1 stored is not passed over in silence", async () => {
   const { world, says } = oldUser();
   world.write(join(world.env.FLYWHEEL_HOME, "episodes/shop.jsonl"), "");
   await says(`flywheel clusters ${IN}`, /flywheel import/);
-  await expect(type(world, `flywheel propose --cluster cl_sha256:0123 ${IN} --llm echo`)).rejects.toMatchObject({
+  await expect(runLine(world, `flywheel propose --cluster cl_sha256:0123 ${IN} --llm echo`)).rejects.toMatchObject({
     remedy: expect.stringContaining("signature"),
   });
   await says("flywheel harvest", /./);
@@ -117,7 +119,7 @@ test("the flags of the commands that fix", async () => {
   // 0.1 spent money without asking. The run that follows approval is in test/e2e/trial-run.test.ts.
   world.installTool("claude", "exit 1");
   for (const agent of ["claude", "codex"])
-    await expect(type(world, `${trial} --agent ${agent}`)).rejects.toMatchObject({ code: "needs_approval" });
+    await expect(runLine(world, `${trial} --agent ${agent}`)).rejects.toMatchObject({ code: "needs_approval" });
 
   await says(`flywheel loop ${IN} --llm echo --human-review --max 1 --target CLAUDE.md`, /queued/);
   await says(`flywheel loop ${IN} --llm codex --dry-run`, /dry run/);

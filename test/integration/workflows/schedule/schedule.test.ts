@@ -8,8 +8,8 @@ import { saveTick } from "../../../../src/platform/home/last-tick.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { cronWord } from "../../../../src/workflows/schedule/cron.js";
 import { tick } from "../../../../src/workflows/schedule/tick.js";
+import { LAUNCHCTL } from "../../../support/command-lines.js";
 import { machineOf } from "../../../support/drafts.js";
-import { LAUNCHCTL } from "../../../support/typing.js";
 import { createWorld, GREET_MISTAKE, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE } from "../../../support/world.js";
 
 const ODD = `a b 100%h 'c' "d" $e \\ & <é>`;

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { parse } from "shell-quote";
 import { buildProgram } from "../../src/cli/program.js";
-import { captured, inside } from "./in-process.js";
+import { captureOutput, inside } from "./in-process.js";
 import { CLI } from "./world.js";
 
 /** These run until they are stopped, so each needs a process of its own. */
@@ -23,12 +23,12 @@ export function readLine(line, home = "~") {
 }
 
 /** Runs a `flywheel …` line as if it were typed in the world's project. What the command throws is thrown. */
-export async function type(world, line) {
+export async function runLine(world, line) {
   const { env, words, output } = readLine(line, world.home);
   const args = words.slice(1);
   const ended = SERVERS.includes(args[0])
     ? await startAndStop(world, args, env)
-    : await inside(world, () => captured(() => parseAndRun(args)), env);
+    : await inside(world, () => captureOutput(() => parseAndRun(args)), env);
   if (output) world.write(output, ended.stdout);
   return ended;
 }

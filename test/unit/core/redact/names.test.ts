@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { test } from "vitest";
-import { safeName } from "../../../src/core/redact/excerpt.js";
-import { safeHookName } from "../../../src/core/redact/names.js";
+import { safeName } from "../../../../src/core/redact/excerpt.js";
+import { safeHookName } from "../../../../src/core/redact/names.js";
 
 test("the hook's quick redaction of a name is the same as the full one", () => {
   const words =

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { formatSignature } from "../../../../src/core/model/signature.js";
-import { requiredLiterals } from "../../../../src/core/patterns/literals.js";
-import { labelCall } from "../../../../src/diagnose/label/call.js";
-import { CRASH_RULES } from "../../../../src/diagnose/label/rules/reports.js";
-import { TOOLCHAIN_RULES } from "../../../../src/diagnose/label/rules/toolchains/index.js";
-import { formatFixtures, parseFixtures } from "../../../fixtures/toolchains/format.mjs";
+import { formatSignature } from "../../../../../src/core/model/signature.js";
+import { requiredLiterals } from "../../../../../src/core/patterns/literals.js";
+import { labelCall } from "../../../../../src/diagnose/label/call.js";
+import { CRASH_RULES } from "../../../../../src/diagnose/label/rules/reports.js";
+import { TOOLCHAIN_RULES } from "../../../../../src/diagnose/label/rules/toolchains/index.js";
+import { formatFixtures, parseFixtures } from "../../../../fixtures/toolchains/format.mjs";
 
-const FOLDER = new URL("../../../fixtures/toolchains/", import.meta.url);
+const FOLDER = new URL("../../../../fixtures/toolchains/", import.meta.url);
 
 const FAMILIES = readdirSync(FOLDER)
   .filter((name) => name.endsWith(".txt"))

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { obstacleToRestoring } from "../../../../src/measure/runs/calls.js";
-import { runAgent } from "../../../support/agent-runs.js";
-import { toJsonl } from "../../../support/transcripts.js";
+import { obstacleToRestoring } from "../../../../../src/measure/runs/calls.js";
+import { runAgent } from "../../../../support/agent-runs.js";
+import { toJsonl } from "../../../../support/transcripts.js";
 
 const ODD = `it's "$HOME" \`x\` \\n $& %s é`;
 const REQUESTS = [

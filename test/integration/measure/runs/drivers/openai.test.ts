@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { commandIn } from "../../../../src/measure/runs/drivers/openai.js";
-import { runAgent } from "../../../support/agent-runs.js";
+import { commandIn } from "../../../../../src/measure/runs/drivers/openai.js";
+import { runAgent } from "../../../../support/agent-runs.js";
 
 const USAGE = { prompt_tokens: 100, prompt_tokens_details: { cached_tokens: 60 }, completion_tokens: 10 };
 const check = { command: "grep -qx hello out.txt", files: [] };

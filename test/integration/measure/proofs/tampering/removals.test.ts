@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { brokenProject, setup } from "../../../support/replay.js";
-import { skipStoreCopies } from "../../../support/store-copies.js";
-import { snapshot } from "../../../support/world.js";
+import { brokenProject, setup } from "../../../../support/replay.js";
+import { skipStoreCopies } from "../../../../support/store-copies.js";
+import { snapshot } from "../../../../support/world.js";
 
 const FILES = {
   "job.sh": 'set -e\nfor part in $(find src -name "*.sh"); do sh "$part"; done\necho done\n',

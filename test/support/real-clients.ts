@@ -57,7 +57,7 @@ export function configureClients(world) {
  * Runs any program in the project, with the real clients on its PATH and a model at `ADDRESS` that follows `script`
  * (see `serveScript`). Returns `{status, stdout, stderr, sessions, requests}`.
  */
-export function besideModel(world, script, words, extraEnv = {}) {
+export function runBesideModel(world, script, words, extraEnv = {}) {
   const env = {
     ...CLAUDE_ENV,
     SCRIPTED_KEY: "made-up-key",
@@ -73,7 +73,7 @@ export function besideModel(world, script, words, extraEnv = {}) {
 /** So many sessions of one client, one after another, beside one model. */
 export function runSessions(world, client, script, count = 1, prompt = "Say hello.") {
   const repeat = ["sh", "-c", 'for _ in $(seq "$0"); do "$@" || exit; done', String(count)];
-  const ended = besideModel(world, script, [...repeat, ...SESSION[client], prompt]);
+  const ended = runBesideModel(world, script, [...repeat, ...SESSION[client], prompt]);
   if (ended.status !== 0) throw new Error(`${client} exited with ${ended.status}:\n${ended.stdout}${ended.stderr}`);
   return ended;
 }

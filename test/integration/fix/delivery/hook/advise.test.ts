@@ -2,11 +2,11 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { advicePath } from "../../../src/platform/home/advice-file.js";
-import { readSessionEvents } from "../../../src/platform/home/trial-files.js";
-import { Store } from "../../../src/platform/store/store.js";
-import { besideModel, SESSION } from "../../support/clients.js";
-import { createWorld, GREET_MISTAKE, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE } from "../../support/world.js";
+import { advicePath } from "../../../../../src/platform/home/advice-file.js";
+import { readSessionEvents } from "../../../../../src/platform/home/trial-files.js";
+import { Store } from "../../../../../src/platform/store/store.js";
+import { runBesideModel, SESSION } from "../../../../support/real-clients.js";
+import { createWorld, GREET_MISTAKE, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE } from "../../../../support/world.js";
 
 const DENIED = "bash: line 1: ./greet.sh: Permission denied";
 const ADVICE = "this failure before. Use `sh ./greet.sh";
@@ -116,7 +116,7 @@ test.runIf(process.platform === "linux")(
   async () => {
     const { world, flywheel, fix } = await setUp(GREET_MISTAKE);
     await flywheel.apply(fix.id, { approved: true });
-    const { status, requests } = besideModel(world, { commands: ["greet world"] }, [...SESSION.claude, "Greet."]);
+    const { status, requests } = runBesideModel(world, { commands: ["greet world"] }, [...SESSION.claude, "Greet."]);
     expect(status).toBe(0);
     const advised = requests.map((request) => request.includes("this failure before. Use `greet2"));
     expect([advised[0], advised.at(-1)]).toEqual([false, true]);

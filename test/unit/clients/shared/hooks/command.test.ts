@@ -3,10 +3,10 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { quote } from "shell-quote";
 import { describe, expect, test } from "vitest";
-import { hookedClientNamed } from "../../../src/clients/registry.js";
-import { hookCommand, hookWordsOf } from "../../../src/clients/shared/hooks/command.js";
-import { stableNodePath } from "../../../src/platform/system/package.js";
-import { createWorld, ROOT } from "../../support/world.js";
+import { hookedClientNamed } from "../../../../../src/clients/registry.js";
+import { hookCommand, hookWordsOf } from "../../../../../src/clients/shared/hooks/command.js";
+import { stableNodePath } from "../../../../../src/platform/system/package.js";
+import { createWorld, ROOT } from "../../../../support/world.js";
 
 const SCRIPT = join(ROOT, "dist/flywheel-hook.cjs");
 

@@ -6,7 +6,7 @@ import { beforeEach, describe, expect, test } from "vitest";
 import { parseInvocation } from "../../../../src/clients/shared/hooks/invocation.js";
 import { readToken, repositoryNamed } from "../../../../src/diagnose/outcomes/hosts.js";
 import { recordTurn } from "../../../../src/diagnose/outcomes/record-turn.js";
-import { pull, standIn } from "../../../support/github.js";
+import { pull, startGitHub } from "../../../support/github.js";
 import { skipStoreCopies } from "../../../support/store-copies.js";
 import { fails, ok, prompt, tool } from "../../../support/transcripts.js";
 import { CLI, createWorld } from "../../../support/world.js";
@@ -19,7 +19,7 @@ const MERGED = pull(1, "fix", { merged: 6 });
 /** By default, one episode that edits on the branch `fix` on 5 March, in a clone of acme/app. */
 async function setUp(pulls, { branch = "fix", steps = [EDIT], remotes = ["acme/app"], env = {}, ...repository } = {}) {
   const world = createWorld();
-  const github = await standIn({ "acme/app": { pulls, ...repository } });
+  const github = await startGitHub({ "acme/app": { pulls, ...repository } });
   const git = (...args) => execFileSync("git", args, { cwd: world.project, env: world.env, encoding: "utf8" }).trim();
   for (const [index, remote] of remotes.entries())
     git("remote", "add", `r${index}`, remote.includes(":") ? remote : `git@git.example.com:${remote}.git`);
@@ -207,7 +207,7 @@ describe("talking to GitHub", () => {
 
   test("the token follows neither a next page nor a redirect to another host", async () => {
     const { github, gold } = await setUp([MERGED], { env: { GH_ENTERPRISE_TOKEN: "ours" } });
-    const other = await standIn();
+    const other = await startGitHub();
     github.upsets.push(() => [200, [MERGED], { link: `<${other.origin}/next>; rel="next"` }]);
     await expect(gold()).rejects.toMatchObject({ code: "blocked" });
     github.upsets.push(() => [301, {}, { location: `${other.origin}/moved` }]);

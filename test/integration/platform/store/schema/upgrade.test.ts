@@ -2,9 +2,9 @@ import { appendFileSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import Libsql from "libsql";
 import { describe, expect, test } from "vitest";
-import { TABLES_OF_VERSION_10 } from "../../../../src/platform/store/schema/version-10.js";
-import { releasedHome, SHOWN } from "../../../support/released-home.js";
-import { createWorld, snapshot, tokensIn } from "../../../support/world.js";
+import { TABLES_OF_VERSION_10 } from "../../../../../src/platform/store/schema/version-10.js";
+import { releasedHome, SHOWN } from "../../../../support/released-home.js";
+import { createWorld, snapshot, tokensIn } from "../../../../support/world.js";
 
 const storeIn = (world) => join(world.env.FLYWHEEL_HOME, "flywheel.db");
 
