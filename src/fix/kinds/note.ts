@@ -10,7 +10,7 @@ import { rewordingOf } from "../../platform/advice/reworded.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { loads } from "../instructions/loading.js";
 import { advisedForm, COMMAND_FORM, describeAllowedChanges } from "../propose/advised-form.js";
-import { noteIn, placeNote } from "../propose/note.js";
+import { placeNote, prepareNote } from "../propose/note.js";
 import { armsWithFiles, filler, inSandboxHome, isPersonal, resolveWithin } from "./instruction-files.js";
 import { type Arms, badDraft, type FixWith, type Kind, type TrialSite } from "./kind.js";
 import { givesSameAdvice } from "./same-advice.js";
@@ -43,7 +43,7 @@ export const note: Kind<"note", InstructionChange, NoteDraft> = {
           describeAllowedChanges(criterion) ?? 'This failure has no recorded command to test "command" against.';
         throw badDraft(`${reason} Without "command", the note is kept as unproven.`);
       }
-      return { correction, ...noteIn(instructionFile, setting, client, machine, met) };
+      return { correction, ...prepareNote(instructionFile, setting, client, machine, met) };
     },
     toDraft({ advice, correction, criterion }) {
       const command = correction && advisedForm(correction, criterion);

@@ -27,7 +27,7 @@ import { badDraft, type DraftFields, type DraftSetting } from "../kinds/kind.js"
 import { type AnyKind, kindNamed, kindOf } from "../kinds/list.js";
 import { type Audience, audiencesOf, noFixKnown } from "./advice.js";
 import { correctionTo } from "./advised-form.js";
-import { sharedFile } from "./note.js";
+import { chooseSharedFile } from "./note.js";
 import { filingScope } from "./scope.js";
 
 export const PERSON: Author = { writer: "person", model: null, brief: null };
@@ -83,7 +83,7 @@ function noteFileFor(audience: Audience<Observation>, target: string | undefined
   // Advice on one client's tools is of no use to another.
   return isAboutClientTools(members, findWorkaround(members))
     ? agent.instructions.noteFile(scope, machine)
-    : sharedFile(agent, clientsOf(members), scope, machine);
+    : chooseSharedFile(agent, clientsOf(members), scope, machine);
 }
 
 function clientsOf(members: Members<Observation>): string[] {

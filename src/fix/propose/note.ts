@@ -24,7 +24,7 @@ interface Note {
  * Of the clients' usual files that this one loads, the one that reaches most of those that `met` the failure. Where
  * its own file imports another client's, that one comes first: a later note for the other client would be read twice.
  */
-export function sharedFile(agent: LocalClient, met: readonly string[], scope: Scope, machine: Machine): string {
+export function chooseSharedFile(agent: LocalClient, met: readonly string[], scope: Scope, machine: Machine): string {
   const loaded = findLoadedFiles(agent, scope, machine);
   // The gate would block a note behind a link that leads elsewhere.
   const usual = LOCAL_CLIENTS.map((each) => each.instructions.noteFile(scope, machine)).filter((path) =>
@@ -39,7 +39,7 @@ export function sharedFile(agent: LocalClient, met: readonly string[], scope: Sc
 }
 
 /** A note in the file at `path`, and the clients that it reaches there. `met` are those that met the failure. */
-export function noteIn(
+export function prepareNote(
   path: string,
   { cluster, scope, advice }: Note,
   agent: LocalClient,

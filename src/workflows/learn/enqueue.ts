@@ -11,7 +11,7 @@ import { fieldsForLesson } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
 import { holdBack } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
-import { noteIn } from "../../fix/propose/note.js";
+import { prepareNote } from "../../fix/propose/note.js";
 import { recordTrialResult } from "../../measure/proofs/measure.js";
 import { clientOfDriver } from "../../measure/runs/driver.js";
 import type { Context } from "../../platform/context.js";
@@ -53,7 +53,7 @@ function storeNote(
   if (known) return known;
 
   const note = { cluster, scope, criterion, ...authorshipOf(writer, brief), advice, correction: null };
-  return store.fixes.add(withId({ kind: "note", ...note, ...noteIn(path, note, agent, machine) }), now(), subject);
+  return store.fixes.add(withId({ kind: "note", ...note, ...prepareNote(path, note, agent, machine) }), now(), subject);
 }
 
 function authorshipOf(
