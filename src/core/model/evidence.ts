@@ -69,7 +69,7 @@ export interface ReplayRun {
 interface Measured<Name extends string, Figures> {
   readonly method: Name;
   readonly verdict: Verdict;
-  /** The verdict's reason, in a sentence. It is for people: no code reads it. */
+  /** The verdict's reason, in a sentence. It is for people, and may be reworded freely. */
   readonly detail: string;
   readonly figures: Readonly<Figures & Record<string, number>>;
   readonly runs: readonly ReplayRun[];

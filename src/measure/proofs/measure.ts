@@ -50,7 +50,7 @@ export function recordTrialResult(context: Context, fix: Fix, result: TrialResul
 
 function coversSamePairs(stored: Evidence, { experiment, figures }: TrialResult): boolean {
   if (stored.method !== "trial" || stored.figures.pairs !== figures.pairs) return false;
-  if (stored.experiment !== undefined) return stored.experiment === experiment;
-  // Without an id, the estimate tells trials apart: each attempt on a cluster has an interval of its own width.
-  return ["delta", "low", "high"].every((name) => stored.figures[name] === figures[name]);
+  // The first release kept the id only as a word of the detail. The ledger signs that record, so it cannot be upgraded.
+  const named = stored.experiment === undefined ? stored.detail.split(/\W+/) : [stored.experiment];
+  return named.some((id) => id === experiment);
 }

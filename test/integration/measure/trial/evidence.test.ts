@@ -52,10 +52,10 @@ test("a result is stored once for its trial and pairs, however it is worded and 
   };
   const record = (experiment, changes) => recordTrialResult(context, note, result(experiment, changes)).id;
 
-  const withoutId = recordEvidence(context, note, result(undefined)).id;
+  const withoutId = recordEvidence(context, note, { ...result(undefined), detail: "It helped. See tr_1." }).id;
   expect(record("tr_1")).toBe(withoutId);
   const longer = record("tr_1", { pairs: 9 });
-  const other = record("tr_2", { low: 0.05 });
+  const other = record("tr_12");
   expect(record("tr_1", { pairs: 9 })).toBe(longer);
   const correction = record("tr_1", { pairs: 9, delta: 0, corrects: 1 });
   expect(record("tr_1", { pairs: 9, delta: 0 })).toBe(correction);
