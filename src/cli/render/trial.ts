@@ -1,9 +1,8 @@
 import { groupBy } from "../../core/model/collections.js";
 import { count, grouped, percent } from "../../core/model/text.js";
 import type { Basis, LeftOut, Trial, TrialTask } from "../../core/model/trial.js";
-import type { Forecast } from "../../measure/trial/forecast.js";
 import { type ArmTotals, describeChange, doubtIn, tasksTried, totalsOf } from "../../measure/trial/judge.js";
-import type { TrialPlan } from "../../measure/trial/plan.js";
+import type { Forecast, TrialPlan } from "../../measure/trial/plan.js";
 import type { TrialReport } from "../../measure/trial/run.js";
 import { describeLimit, describeSpending } from "../run-flags.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, table, yellow } from "../terminal.js";

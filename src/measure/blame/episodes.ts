@@ -63,7 +63,7 @@ export function listRuns(
     .slice(0, limit);
 }
 
-export function detailOf(store: Store, run: Run): RunDetail {
+export function readRunDetail(store: Store, run: Run): RunDetail {
   const { job, result } = run;
   return {
     ...episodeOf(run),

@@ -7,7 +7,7 @@ import { clipEnd, count } from "../../core/model/text.js";
 import { postConditionsOf } from "../../fix/propose/post-conditions.js";
 import type { Context } from "../../platform/context.js";
 import { type Inspection, inspect } from "./inspection.js";
-import { type Conditions, CouldNotRun, describeFailure, type Replay, type Replayer, rootsOf } from "./replay.js";
+import { type Conditions, CouldNotRun, describeFailure, findRoots, type Replay, type Replayer } from "./replay.js";
 import { SetupFailed, type StagedFix, type StagingRequest, withStagedFix } from "./staging.js";
 import { findFlawInCure } from "./tampering/cure.js";
 import { describeRemoved, listRemoved } from "./tampering/removals.js";
@@ -179,7 +179,7 @@ async function findRegression(
 ): Promise<Regressions> {
   const { machine } = replayer.settings;
   const sharesFolders = (check: Witness): boolean =>
-    findObstacle(check, machine) === null && `${rootsOf(check, machine)}` === `${rootsOf(witness, machine)}`;
+    findObstacle(check, machine) === null && `${findRoots(check, machine)}` === `${findRoots(witness, machine)}`;
   const own = checks.filter(({ project }) => project === witness.project);
   let held = 0;
   for (const [index, check] of own.entries()) {

@@ -7,7 +7,7 @@ import { rawText } from "../../diagnose/label/output.js";
 import { countTests, type TestCounts } from "../../diagnose/label/test-counts.js";
 import { culpritOf } from "../../fix/propose/post-conditions.js";
 import { jobsOf, type WatchedCommand, watchExitCodes } from "./exit-codes.js";
-import { type Conditions, type Replay, type Replayer, rootsOf } from "./replay.js";
+import { type Conditions, findRoots, type Replay, type Replayer } from "./replay.js";
 
 const BEGIN = "\nflywheel-printed\n";
 const WROTE = "\nflywheel-wrote\n";
@@ -63,7 +63,7 @@ export function inspect(witness: Witness, outputs: readonly string[], machine: M
   let reports: string[] = [];
   return {
     watched: {
-      command: `${shellFunction(rootsOf(witness, machine), outputs)}; ${inner.command}`,
+      command: `${shellFunction(findRoots(witness, machine), outputs)}; ${inner.command}`,
       read(output) {
         const [before = "", ...rest] = output.split(BEGIN);
         reports = rest.map((each) => each.split(END)[0] ?? "");

@@ -26,7 +26,7 @@ interface ReplaySettings {
   readonly cluster: string | undefined;
   /** The user's own labelling rules, which also judged the transcript. */
   readonly rules: readonly Rule[];
-  shellOf(witness: Witness): WitnessShell;
+  findShell(witness: Witness): WitnessShell;
 }
 
 /** How the project differs, in one run, from what is on disk. */
@@ -81,9 +81,9 @@ export class Replayer {
   /** Runs one form of the witness in its recorded directory and shell. */
   async attempt(witness: Witness, request: ReplayRequest): Promise<Replay | VoidReplay> {
     const { form, command = witness.command, watched, conditions } = request;
-    const { machine, cluster, rules, shellOf } = this.settings;
+    const { machine, cluster, rules, findShell } = this.settings;
     const { directory } = witness;
-    const shell = shellOf(witness);
+    const shell = findShell(witness);
     if ("missing" in shell) return { result: "could_not_run", cause: "no_shell", reason: shell.missing };
     const outcome = await this.runInProject(witness, {
       command: withStandIns(watched?.command ?? command),
@@ -120,12 +120,12 @@ export class Replayer {
   /** Runs any command on the folders that the witness sees. It is neither judged nor recorded. */
   runInProject(witness: Witness, job: Omit<SandboxJob, "roots" | "timeoutMs">): Promise<SandboxOutcome> {
     const { sandbox, machine, timeoutMs } = this.settings;
-    return sandbox.run({ ...job, roots: rootsOf(witness, machine), timeoutMs });
+    return sandbox.run({ ...job, roots: findRoots(witness, machine), timeoutMs });
   }
 }
 
 /** The folders that a witness sees: its project, and its worktree if that lies elsewhere. */
-export function rootsOf({ directory, project }: Witness, machine: Machine): string[] {
+export function findRoots({ directory, project }: Witness, machine: Machine): string[] {
   const checkout = isWithin(project, directory) ? null : findCheckout(directory, machine.userHome);
   return outermost([project, checkout ?? project]);
 }

@@ -12,7 +12,7 @@ import { type Layer, WRITE_DENIED } from "../../platform/sandbox/sandbox.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import { endedAtPrompt, mayWatchInput } from "./interference.js";
-import { type Conditions, CouldNotRun, type Replayer, rootsOf, runOf } from "./replay.js";
+import { type Conditions, CouldNotRun, findRoots, type Replayer, runOf } from "./replay.js";
 import { type AuthoredText, findAuthoredText } from "./tampering/authorship.js";
 
 /** An installer's last line often says only that it found no such package. */
@@ -81,7 +81,7 @@ async function stageSetup(
   keepIn: string,
 ): Promise<StagedFix> {
   const { sandbox, machine, timeoutMs } = replayer.settings;
-  const roots = rootsOf(witness, machine);
+  const roots = findRoots(witness, machine);
   const directory =
     fix.scope.kind === "project" && isWithin(witness.project, fix.scope.root) ? fix.scope.root : witness.project;
   const { outcome, layer } = await sandbox.setUp({

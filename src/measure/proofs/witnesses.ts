@@ -124,7 +124,7 @@ export async function openReplayer(
     timeoutMs,
     cluster: signature && clusterIdOf(signature),
     rules: readConfig(store.home).rules,
-    shellOf: memoisedByIdentity((witness: Witness) => findShell(witness, store, machine)),
+    findShell: memoisedByIdentity((witness: Witness) => findShell(witness, store, machine)),
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Call, RecoveryAndDetour } from "../../core/model/call.js";
+import type { Call } from "../../core/model/call.js";
 import { wordSet } from "../../core/model/collections.js";
 import type { RunCall } from "../../core/model/run.js";
 import { traceRecoveries } from "../../diagnose/label/recovery-and-detour.js";
@@ -9,16 +9,6 @@ import { traceRecoveries } from "../../diagnose/label/recovery-and-detour.js";
 const BOOKKEEPING = wordSet(`TodoWrite TaskCreate TaskUpdate TaskList TaskGet Task Agent Skill ToolSearch EnterPlanMode
   update_plan write_todos activate_skill`);
 
-/** A labelled call as a run keeps it. `traced` is that of a failed one. */
-function runCallOf(call: Call, traced: RecoveryAndDetour | undefined): RunCall {
-  const { tool, kind, input, verbatim, status, exitCode, output } = call;
-  const kept = { tool, kind, input, verbatim, status, exitCode, output };
-  if (!call.failure || !traced) return { ...kept, failure: null };
-  const { cluster, diagnosis, message, stopped } = call.failure;
-  const { recovery, detour } = traced;
-  return { ...kept, failure: { cluster, diagnosis, message, stopped, recovered: recovery !== null, detour } };
-}
-
 /** The calls of one run, in order, with the recovery and the detour of each failure. */
 export function runCallsOf(
   calls: readonly Call[],
@@ -27,7 +17,13 @@ export function runCallsOf(
 ): RunCall[] {
   const asOne = calls.map((call) => ({ ...call, episode: "run" }));
   const recoveries = traceRecoveries("run", { calls: asOne, project, replyTokens });
-  return calls.map((call) => runCallOf(call, recoveries.get(call.id)));
+  return calls.map(({ id, tool, kind, input, verbatim, status, exitCode, output, failure }) => {
+    const [kept, traced] = [{ tool, kind, input, verbatim, status, exitCode, output }, recoveries.get(id)];
+    if (!failure || !traced) return { ...kept, failure: null };
+    const { cluster, diagnosis, message, stopped } = failure;
+    const { recovery, detour } = traced;
+    return { ...kept, failure: { cluster, diagnosis, message, stopped, recovered: recovery !== null, detour } };
+  });
 }
 
 /** Whether the call may have changed the workspace, and so has to be made again to restore it. */

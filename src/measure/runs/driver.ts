@@ -36,6 +36,11 @@ export function clientOfDriver(driver: DriverName): ClientWith<"headless"> | nul
   return clientsWith("headless").find(({ program }) => program === driver) ?? null;
 }
 
+/** Whether it takes a task with a `history`, which must be in its own client's format. */
+export function canResume(driver: DriverName): boolean {
+  return clientOfDriver(driver)?.history !== undefined;
+}
+
 /** The file in a workspace that the driver's agent loads. */
 export function instructionFileFor(driver: DriverName): string {
   return clientOfDriver(driver)?.headless.instructionFile ?? "AGENTS.md";

@@ -17,7 +17,7 @@ import { exceededLimit } from "../../platform/sandbox/sandbox.js";
 import type { DollarBudget } from "./budget.js";
 import { commandToRedo, diverged, mayChangeFiles, obstacleToRestoring } from "./calls.js";
 import { clientDriver } from "./clients/session.js";
-import type { Driver } from "./driver.js";
+import { canResume, type Driver } from "./driver.js";
 import { fakeDriver } from "./drivers/fake.js";
 import { openaiDriver } from "./drivers/openai.js";
 import { overwriteOf, type SandboxWorkspace, type WorkspaceSettings, withWorkspace } from "./sandbox-workspace.js";
@@ -48,9 +48,13 @@ export interface RunBackend {
 }
 
 /** Runs one job here: prepares the workspace, lets the agent work, and only then adds the check's files. */
-export function executeRun(job: RunJob, settings: RunSettings, signal: AbortSignal): Promise<RunResult> {
+export async function executeRun(job: RunJob, settings: RunSettings, signal: AbortSignal): Promise<RunResult> {
   const { machine, rules, dollars = null } = settings;
-  const { check } = job.task;
+  const { check, history } = job.task;
+  if (history !== undefined && !canResume(job.agent.driver)) {
+    const message = `The ${job.agent.driver} driver cannot resume a recorded session.`;
+    throw new FlywheelError("bad_input", message, "Use the client that recorded it.");
+  }
   return withWorkspace(job, settings, signal, async (workspace) => {
     const startedAt = performance.now();
     let usage: RunResult["usage"] = { tokens: NO_TOKENS, usd: 0, seconds: 0 };

@@ -17,8 +17,7 @@ interface RunPair extends Pair {
 }
 
 export interface PairedTest extends JudgeOptions {
-  /** Null leaves the pair out. */
-  passes(run: CompletedRun): boolean | null;
+  passes(run: CompletedRun): boolean;
   /** By default, at any verdict but `inconclusive`. */
   stopWhen?(judgement: PairsJudgement, pairs: readonly RunPair[]): boolean;
 }
@@ -27,7 +26,7 @@ interface PairedOutcome {
   readonly judgement: PairsJudgement;
   /** In the order planned. */
   readonly pairs: readonly RunPair[];
-  /** Pairs in which a run crashed or said nothing. */
+  /** Pairs in which a run crashed. */
   readonly leftOut: number;
 }
 
@@ -45,21 +44,16 @@ export async function testPairs(
   const pairs: RunPair[] = [];
   let [judgement, leftOut] = [judgePairs([], test), 0];
   for await (const { control, treated, heldOut } of runPairs(executor, plan)) {
-    const pair = isCompleted(control) && isCompleted(treated) ? scored({ control, treated }, test) : null;
-    if (!pair) {
+    if (!isCompleted(control) || !isCompleted(treated)) {
       leftOut++;
       continue;
     }
-    pairs.push({ ...pair, heldOut });
+    const scores = { control: test.passes(control), treated: test.passes(treated) };
+    pairs.push({ ...scores, task: control.job.task.id, heldOut, runs: { control, treated } });
     judgement = judgePairs(pairs, test);
     if (stopWhen(judgement, pairs)) break;
   }
   return { judgement, pairs, leftOut };
-}
-
-function scored(runs: RunPair["runs"], test: PairedTest): RunPair | null {
-  const [control, treated] = [test.passes(runs.control), test.passes(runs.treated)];
-  return control === null || treated === null ? null : { task: runs.control.job.task.id, control, treated, runs };
 }
 
 /** The pairs in the order planned, with each one's arms run in random order. */

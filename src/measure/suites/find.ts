@@ -6,8 +6,7 @@ import type { Machine } from "../../core/model/machine.js";
 import { foldersAround } from "../../core/model/paths.js";
 import { findToolchains, listEntries } from "../../platform/sandbox/exposure.js";
 import { packagePath } from "../../platform/system/package.js";
-import { resolveFolder } from "./fields.js";
-import { readTasks, SUITE_LIMITS, type WrittenTask } from "./format.js";
+import { readTasks, resolveFolder, SUITE_LIMITS, type WrittenTask } from "./format.js";
 
 /** Finds a suite on disk, and the files and folders that hold its checks, which no agent may read. */
 
@@ -60,7 +59,7 @@ export function listCheckFiles(tasks: readonly WrittenTask[], files: readonly st
 }
 
 /** A suite's files of tasks and hidden folders, and the `.git` of any repository that holds them. */
-export function secretsOfSuite(where: string | undefined): string[] {
+export function findSuiteSecrets(where: string | undefined): string[] {
   const { files } = findSuite(where);
   const secrets = listCheckFiles(files.flatMap(readTasks), files);
   return distinct([
@@ -82,7 +81,7 @@ export function findExposedChecks(machine: Machine, lent: readonly string[] = []
     .flatMap((folder) => searchTaskFiles(folder, SEARCH_DEPTH))
     .flatMap((file) => {
       try {
-        return secretsOfSuite(file);
+        return findSuiteSecrets(file);
       } catch (error) {
         // It is no suite that could be run as it is, but it may still hold the checks of one.
         if (error instanceof FlywheelError) return realpathSync(file);

@@ -4,16 +4,20 @@ import { hashBytes, hashValue } from "../../core/model/hash.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { TextFile } from "../../core/model/run.js";
 import type { Snapshots } from "../runs/snapshots.js";
-import { inlineFiles, readHiddenFiles, required, resolveFolder, scriptOf } from "./fields.js";
 import { findSuite, listCheckFiles } from "./find.js";
 import {
   badTask,
   FORMAT_REMEDY,
+  inlineFiles,
   type Part,
+  readHiddenFiles,
   readTasks,
+  required,
+  resolveFolder,
   SUITE_LIMITS,
   type Suite,
   type SuiteTask,
+  scriptOf,
   type WrittenTask,
 } from "./format.js";
 

@@ -18,15 +18,14 @@ import { HELD_OUT_SHARE, isSealed } from "../../fix/propose/criterion.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { findCheckout } from "../../platform/system/project.js";
-import { canResume } from "../runs/clients/session.js";
-import { clientOfDriver } from "../runs/driver.js";
+import { canResume, clientOfDriver } from "../runs/driver.js";
 import type { Snapshots } from "../runs/snapshots.js";
 import { didJobOf } from "./job.js";
-import type { Settings } from "./options.js";
+import type { TrialSettings } from "./options.js";
 import { Repository, type Revision } from "./repository.js";
-import { reachesProject, type Subject, takeOutOf } from "./subject.js";
+import { reachesProject, removeFixFrom, type TrialSubject } from "./subject.js";
 import { type CandidateTask, type CandidateTasks, shownPrompt } from "./task.js";
-import { historyAt, type Recording, type ResumePoint, recordingsOn } from "./transcript.js";
+import { createRecordingFinder, type Recording, type ResumePoint, readHistory } from "./transcript.js";
 
 /** Makes a trial's tasks from the episodes in which the failure happened. */
 
@@ -52,8 +51,8 @@ interface RunStart {
 /** One task for each distinct request, from the newest episode of it that can be run again. */
 export async function listEpisodeTasks(
   context: Context,
-  subject: Subject,
-  settings: Settings,
+  subject: TrialSubject,
+  settings: TrialSettings,
 ): Promise<CandidateTasks> {
   const { store } = context;
   const sources = [...groupBy(subject.members, ({ episode }) => episode)].map(
@@ -103,10 +102,10 @@ class TaskBuilder {
 
   constructor(
     private readonly context: Context,
-    private readonly subject: Subject,
+    private readonly subject: TrialSubject,
     private readonly driver: DriverName,
   ) {
-    this.recordingOf = recordingsOn(context.machine);
+    this.recordingOf = createRecordingFinder(context.machine);
   }
 
   /** The episode's task, or why it has none. */
@@ -131,7 +130,7 @@ class TaskBuilder {
       about: { ...about, ...revision, resumed: start.cut !== null },
       didJob: ({ calls }) => failures.some((failure) => didJobOf(failure, calls)),
       prepare: async (snapshots) => {
-        const history = start.cut ? historyAt(start.cut) : undefined;
+        const history = start.cut ? readHistory(start.cut) : undefined;
         if (history !== undefined && this.holdsFix(history)) return "its session had already been given the fix";
         const snapshot = await this.checkOut(repository, revision, branch, snapshots);
         const directory = existsSync(join(snapshots.folderOf(snapshot), within)) ? within : ".";
@@ -173,7 +172,7 @@ class TaskBuilder {
       this.checkouts.get(key) ??
       snapshots.make(async (folder) => {
         await repository.export(commit, folder);
-        takeOutOf(folder, this.subject.fix, repository.root);
+        removeFixFrom(folder, this.subject.fix, repository.root);
         await repository.startAfresh(folder, branch);
       });
     this.checkouts.set(key, checkout);
@@ -190,7 +189,7 @@ function promptOf({ prompt: stored }: Episode, recording: Recording | null): Run
 }
 
 /** A predicate: whether a failure is from a session that the fix's author did not see. */
-function heldOutTest(store: Store, { fix, members }: Subject): (member: Occurrence) => boolean {
+function heldOutTest(store: Store, { fix, members }: TrialSubject): (member: Occurrence) => boolean {
   if (fix === null) return () => false;
   const madeAt = store.fixes.madeAt(fix.id) ?? Number.POSITIVE_INFINITY;
   const earlier = members.filter(({ startedAt }) => startedAt <= madeAt);

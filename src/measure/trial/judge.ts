@@ -1,6 +1,6 @@
 import { distinct, sum } from "../../core/model/collections.js";
 import { count } from "../../core/model/text.js";
-import type { ArmOutcome, Trial, TrialPair } from "../../core/model/trial.js";
+import type { ArmOutcome, Trial } from "../../core/model/trial.js";
 import { judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pairs.js";
 
 /** What a trial's pairs add up to: its verdict, its totals, and a sentence that says them. */
@@ -31,15 +31,14 @@ export function nextAttempt(trials: readonly Trial[]): number {
 }
 
 /** A guard fires only after the mistake, so its pair goes to the arm that did the job with the shorter detour. */
-export function scoreOf({ task, heldOut, control, treated }: TrialPair, measure: Trial["measure"]): Pair {
-  if (measure === "pass") return { task, heldOut, control: control.passed, treated: treated.passed };
-  const beats = (one: ArmOutcome, other: ArmOutcome): boolean =>
-    one.didJob && (!other.didJob || one.detour.calls < other.detour.calls);
-  return { task, heldOut, control: beats(control, treated), treated: beats(treated, control) };
-}
-
 export function scoresOf({ pairs, measure }: ScoredTrial): Pair[] {
-  return pairs.map((pair) => scoreOf(pair, measure));
+  const scores = (own: ArmOutcome, other: ArmOutcome): boolean =>
+    measure === "pass" ? own.passed : own.didJob && (!other.didJob || own.detour.calls < other.detour.calls);
+  return pairs.map(({ control, treated, ...pair }) => ({
+    ...pair,
+    control: scores(control, treated),
+    treated: scores(treated, control),
+  }));
 }
 
 /** How many more pairs the fix may have lost than the trial shows. Random crashes hit both arms alike, and cancel out. */

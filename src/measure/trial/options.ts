@@ -25,10 +25,10 @@ export interface TrialOptions extends ExecutorOptions {
   readonly maxTurns?: number;
 }
 
-export type Settings = TrialOptions &
+export type TrialSettings = TrialOptions &
   Required<Pick<TrialOptions, "agent" | "treatment" | "timeoutMs" | "maxTurns" | "maxRuns">>;
 
-export function settingsOf(options: TrialOptions): Settings {
+export function settingsOf(options: TrialOptions): TrialSettings {
   const { agent = { driver: "fake" }, treatment = "fix", timeoutMs = 600_000, maxTurns = 50, repeats } = options;
   const { maxRuns = 100, budgetUsd = hasPrice(agent) ? 10 : undefined } = options;
   requirePositive({ timeoutMs, maxTurns, repeats, maxRuns, budgetUsd });

@@ -4,13 +4,16 @@ import type { ArmOutcome, Trial, TrialPair, VoidPair } from "../../core/model/tr
 import { similarityKeys } from "../../diagnose/detectors/similarity.js";
 import type { Store } from "../../platform/store/store.js";
 import { type CompletedRun, isCompleted } from "../runs/paired.js";
-import type { Subject } from "./subject.js";
+import type { TrialSubject } from "./subject.js";
 import type { CandidateTask } from "./task.js";
 
 const REFUSED = "the client refused the command that would have done the job";
 
 /** A predicate: whether a harvest would put a run's failure in the cluster, by its signature or by similarity. */
-export function belongingTo(store: Store, { cluster, members }: Subject): (failure: RunFailure) => boolean {
+export function createMembershipTest(
+  store: Store,
+  { cluster, members }: TrialSubject,
+): (failure: RunFailure) => boolean {
   const leadsTo = store.clusters.ids();
   const { diagnosis } = members[0].failure;
   const signatures = store.clusters.locate(

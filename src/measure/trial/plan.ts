@@ -1,21 +1,28 @@
-import { groupBy } from "../../core/model/collections.js";
+import { groupBy, sum } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { contentId } from "../../core/model/hash.js";
-import { isSimulated } from "../../core/model/run.js";
+import { costOf, listPriceOf } from "../../core/model/prices.js";
+import { isSimulated, type Price } from "../../core/model/run.js";
 import { count } from "../../core/model/text.js";
 import type { ArmOutcome, LeftOut, Trial, TrialTask } from "../../core/model/trial.js";
+import { forecastPairs, type Rates } from "../../core/stats/forecast.js";
 import { judgePairs } from "../../core/stats/pairs.js";
 import { asWorded, kindOf } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import { isCompleted } from "../runs/paired.js";
 import { listEpisodeTasks } from "./episode-tasks.js";
-import { type Forecast, forecastTrial } from "./forecast.js";
-import { alphaFor, jobsDoneIn, judgeTrial, nextAttempt } from "./judge.js";
-import type { Settings } from "./options.js";
-import { findSubject, type Subject } from "./subject.js";
+import { alphaFor, doubtIn, jobsDoneIn, judgeTrial, nextAttempt, scoresOf } from "./judge.js";
+import { hasPrice, type TrialSettings } from "./options.js";
+import { findSubject, type TrialSubject } from "./subject.js";
 import { listSuiteTasks } from "./suite-tasks.js";
 import type { CandidateTask } from "./task.js";
+
+/** Nothing in the record says how well a fix will work, so the forecast is for a large effect and for a modest one. */
+const SCENARIOS: readonly Rates[] = [
+  { control: 0.25, treated: 0.75 },
+  { control: 0.4, treated: 0.6 },
+];
 
 /** What a trial would do, and what it would cost. */
 export interface TrialPlan {
@@ -34,12 +41,36 @@ export interface TrialPlan {
 
 export interface TrialDesign {
   readonly plan: TrialPlan;
-  readonly subject: Subject;
+  readonly subject: TrialSubject;
   readonly candidates: readonly CandidateTask[];
 }
 
+export interface RunCost {
+  /** Each is null if it is not known. */
+  readonly usd: number | null;
+  readonly tokens: number | null;
+  /** The average of this trial's runs so far, or of the episodes that its tasks come from. */
+  readonly from: "runs" | "episodes" | null;
+}
+
+/** What a verdict would take from here on, if these were the rates. */
+export interface Scenario extends Rates {
+  /** The median, and what is enough nine times in ten. Null is over 1,200. */
+  readonly runs: number | null;
+  readonly mostRuns: number | null;
+  /** For the median. */
+  readonly usd: number | null;
+  /** Of a verdict within the limits on runs, repeats and dollars. */
+  readonly chance: number;
+}
+
+export interface Forecast {
+  readonly perRun: RunCost;
+  readonly scenarios: readonly Scenario[];
+}
+
 /** Finds the fix, the tasks and the trial so far. It starts no agent, and stores no fix and no trial. */
-export async function designTrial(context: Context, settings: Settings): Promise<TrialDesign> {
+export async function designTrial(context: Context, settings: TrialSettings): Promise<TrialDesign> {
   const { store } = context;
   const subject = findSubject(context, settings);
   const { suite, candidates, leftOut } =
@@ -64,7 +95,7 @@ export async function designTrial(context: Context, settings: Settings): Promise
 }
 
 /** Whether the trial has a verdict or is overfit and, with `allTasks`, has tried every task. */
-export function isSettled(trial: Trial, tasks: readonly Pick<TrialTask, "id">[], { allTasks }: Settings): boolean {
+export function isSettled(trial: Trial, tasks: readonly Pick<TrialTask, "id">[], { allTasks }: TrialSettings): boolean {
   if (trial.verdict === "inconclusive" && !trial.overfit) return false;
   const tried = new Set(trial.pairs.map(({ task }) => task));
   return !allTasks || tasks.every(({ id }) => tried.has(id));
@@ -81,8 +112,8 @@ export function noTasks(cluster: string, leftOut: readonly LeftOut[]): FlywheelE
 /** The id leaves out the tasks and the limits: a fix gets one test on an agent, which later runs only add to. */
 function findOrCreateTrial(
   { store, now }: Context,
-  subject: Subject,
-  { agent }: Settings,
+  subject: TrialSubject,
+  { agent }: TrialSettings,
   suite: string | null,
 ): Trial {
   const { cluster, treatment } = subject;
@@ -102,7 +133,11 @@ function findOrCreateTrial(
   return { ...design, measure, ...judgePairs([]), ...progress };
 }
 
-function listNotices(store: Store, { whyNoFix, fix }: Subject, { treatment, agent, budgetUsd }: Settings): string[] {
+function listNotices(
+  store: Store,
+  { whyNoFix, fix }: TrialSubject,
+  { treatment, agent, budgetUsd }: TrialSettings,
+): string[] {
   const stored = fix && store.fixes.find(fix.id);
   const isUnbounded = !isSimulated(agent) && budgetUsd === undefined;
   return [
@@ -129,4 +164,48 @@ function rejudge(store: Store, trial: Trial, candidates: readonly CandidateTask[
   });
   const changed = { ...trial, pairs };
   return jobsDoneIn(changed) === jobsDoneIn(trial) ? trial : { ...changed, ...judgeTrial(changed) };
+}
+
+function forecastTrial(store: Store, trial: Trial, tasks: readonly TrialTask[], settings: TrialSettings): Forecast {
+  const perRun = readCostOfRuns(store, trial) ?? readCostOfEpisodes(store, tasks, settings);
+  const { maxRuns, budgetUsd = Number.POSITIVE_INFINITY, repeats = Number.POSITIVE_INFINITY } = settings;
+  const preflight = Number(!trial.simulated && trial.pairs.length === 0);
+  const runsPaidFor = Math.min(maxRuns, budgetUsd / (perRun.usd ?? 0)) - preflight;
+  const turnsTaken = trial.pairs.length + trial.voidPairs.length;
+  const affordable = Math.max(Math.min(runsPaidFor / 2, repeats * tasks.length - turnsTaken), 0);
+  const differences = scoresOf(trial).map(({ control, treated }) => Number(treated) - Number(control));
+  const [wins = 0, losses = 0, ties = 0] = [1, -1, 0].map((sign) => differences.filter((each) => each === sign).length);
+
+  const scenarios = SCENARIOS.map((rates): Scenario => {
+    const options = { alpha: trial.alpha, affordable, soFar: { wins, losses: losses + doubtIn(trial), ties } };
+    const { median, most, chance } = forecastPairs(rates, options);
+    const [runs = null, mostRuns = null] = [median, most].map((pairs) => pairs && 2 * pairs + preflight);
+    return { ...rates, runs, mostRuns, usd: runs === null || perRun.usd === null ? null : runs * perRun.usd, chance };
+  });
+  return { perRun, scenarios };
+}
+
+function readCostOfRuns(store: Store, { id, simulated }: Trial): RunCost | null {
+  if (simulated) return { usd: 0, tokens: 0, from: null };
+  const used = store.runs.of(id).flatMap(({ result }) => (result.status === "crashed" ? [] : result.usage));
+  if (used.length === 0) return null;
+  return {
+    usd: used.some(({ usd }) => usd === null) ? null : sum(used, ({ usd }) => usd ?? 0) / used.length,
+    tokens: Math.round(sum(used, ({ tokens }) => tokens.input + tokens.cached + tokens.output) / used.length),
+    from: "runs",
+  };
+}
+
+function readCostOfEpisodes(store: Store, tasks: readonly TrialTask[], { agent }: TrialSettings): RunCost {
+  const episodes = tasks.flatMap(({ episode }) => episode ?? []);
+  const used = store.trials.recordedUsage(episodes).filter(({ input, output }) => input + output > 0);
+  if (used.length === 0) return { usd: null, tokens: null, from: null };
+  const priceOf = (model: string | null): Price | null => agent.price ?? listPriceOf(agent.model ?? model ?? "");
+  // A model that has left the price list is taken to cost what another of these does.
+  const usual = hasPrice(agent) ? used.map(({ model }) => priceOf(model)).find(Boolean) : null;
+  return {
+    usd: usual ? sum(used, (each) => costOf(each, priceOf(each.model) ?? usual)) / episodes.length : null,
+    tokens: Math.round(sum(used, ({ input, cached, output }) => input + cached + output) / episodes.length),
+    from: "episodes",
+  };
 }

@@ -10,9 +10,9 @@ import { recordTrialResult } from "../proofs/measure.js";
 import type { Spending } from "../runs/budget.js";
 import { type RunExecutor, withExecutor } from "../runs/executor.js";
 import { Snapshots } from "../runs/snapshots.js";
-import { secretsOfSuite } from "../suites/find.js";
+import { findSuiteSecrets } from "../suites/find.js";
 import { describeResult, jobsDoneIn, tasksTried, totalsOf } from "./judge.js";
-import { type Settings, settingsOf, type TrialOptions } from "./options.js";
+import { settingsOf, type TrialOptions, type TrialSettings } from "./options.js";
 import { designTrial, type TrialDesign, type TrialPlan } from "./plan.js";
 import { TrialRunner } from "./trial-runner.js";
 
@@ -60,7 +60,7 @@ export async function runTrial(context: Context, options: RunTrialOptions): Prom
     return report(
       suite === undefined
         ? await withScratchFolder((folder) => addPairs(context, design, settings, new Snapshots(folder)))
-        : await addPairs(context, design, { ...settings, concealed: [...concealed, ...secretsOfSuite(suite)] }),
+        : await addPairs(context, design, { ...settings, concealed: [...concealed, ...findSuiteSecrets(suite)] }),
     );
   } finally {
     release();
@@ -92,7 +92,12 @@ async function requireApproval(plan: TrialPlan, { approved = false }: RunTrialOp
   throw new FlywheelError("needs_approval", message, "Add --yes to give it.");
 }
 
-function addPairs(context: Context, design: TrialDesign, settings: Settings, snapshots?: Snapshots): Promise<Progress> {
+function addPairs(
+  context: Context,
+  design: TrialDesign,
+  settings: TrialSettings,
+  snapshots?: Snapshots,
+): Promise<Progress> {
   const work = async (executor: RunExecutor): Promise<Progress> => {
     const runner = new TrialRunner(context, design, settings, executor);
     await runner.run();

@@ -18,10 +18,10 @@ import type { Context } from "../../platform/context.js";
 import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { clientOfDriver, instructionFileFor } from "../runs/driver.js";
-import type { Settings } from "./options.js";
+import type { TrialSettings } from "./options.js";
 
 /** What a trial is about. */
-export interface Subject {
+export interface TrialSubject {
   readonly cluster: string;
   /** Those in the fix's scope. */
   readonly members: Members;
@@ -34,12 +34,12 @@ export interface Subject {
 
 type TaskSite = Pick<TrialSite, "machine" | "snapshot" | "project"> & { readonly driver: DriverName };
 
-export function findSubject(context: Context, settings: Settings): Subject {
+export function findSubject(context: Context, settings: TrialSettings): TrialSubject {
   const { store } = context;
   const named = settings.fix === undefined ? null : treatable(store.fixes.named(settings.fix));
-  const cluster = clusterOf(context, named, settings.cluster);
+  const cluster = findCluster(context, named, settings.cluster);
   const all = readFailures(store, cluster, EVERYTHING);
-  const fix = named ?? fixFor(context, all);
+  const fix = named ?? findOrDeriveFix(context, all);
   const { treatment } = settings;
 
   if (fix instanceof FlywheelError) {
@@ -55,7 +55,7 @@ export function findSubject(context: Context, settings: Settings): Subject {
   throw new FlywheelError("not_found", `No failure is left in the scope of ${fix.id}.`, "Propose a fix again.");
 }
 
-function clusterOf({ store }: Context, fix: Fix | null, reference: string | undefined): string {
+function findCluster({ store }: Context, fix: Fix | null, reference: string | undefined): string {
   const answered = fix ? store.fixes.clustersOf(fix.id) : [];
   const cluster = reference === undefined ? answered[0] : resolveCluster(store, reference);
   if (cluster === undefined) throw new FlywheelError("bad_input", "Say what to try.", "Give a fix or a cluster.");
@@ -64,7 +64,7 @@ function clusterOf({ store }: Context, fix: Fix | null, reference: string | unde
 }
 
 /** The cluster's newest fix that still stands, so that the same command goes on with the same trial. */
-function fixFor(context: Context, members: Members): Fix | FlywheelError {
+function findOrDeriveFix(context: Context, members: Members): Fix | FlywheelError {
   const { fixes } = context.store;
   const standing = fixes
     .list(members[0].failure.cluster)
@@ -98,7 +98,7 @@ function trialDeliveryOf(fix: Fix): NonNullable<AnyKind["trial"]> {
 }
 
 /** The two arms differ by the treatment alone. */
-export function armsOf({ fix, treatment }: Subject, { driver, ...site }: TaskSite): Arms {
+export function armsOf({ fix, treatment }: TrialSubject, { driver, ...site }: TaskSite): Arms {
   if (fix === null) return { control: NO_DELIVERY, treated: NO_DELIVERY };
   const { arms, placebo } = trialDeliveryOf(fix);
   const given = treatment === "placebo" ? placebo(fix) : fix;
@@ -113,7 +113,7 @@ export function reachesProject(fix: Fix | null, project: string, machine: Machin
 }
 
 /** Removes the fix from a checkout of `project` that already holds it. */
-export function takeOutOf(checkout: string, fix: Fix | null, project: string): void {
+export function removeFixFrom(checkout: string, fix: Fix | null, project: string): void {
   if (fix === null || !editsInstructions(fix)) return;
   const name = relativeWithin(project, fix.edit.path);
   const path = name && resolveWithin(checkout, name);

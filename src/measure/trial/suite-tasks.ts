@@ -6,8 +6,8 @@ import { snapshotsIn } from "../runs/executor.js";
 import { openBackend } from "../runs/open-backend.js";
 import type { Snapshots } from "../runs/snapshots.js";
 import { loadSuite } from "../suites/load.js";
-import type { Settings } from "./options.js";
-import type { Subject } from "./subject.js";
+import type { TrialSettings } from "./options.js";
+import type { TrialSubject } from "./subject.js";
 import { type CandidateTask, type CandidateTasks, shownPrompt } from "./task.js";
 
 const NO_EPISODE = {
@@ -22,8 +22,8 @@ const NO_EPISODE = {
 /** A suite's `test` part is its held-out one. */
 export async function listSuiteTasks(
   context: Context,
-  { fix }: Subject,
-  settings: Settings,
+  { fix }: TrialSubject,
+  settings: TrialSettings,
 ): Promise<CandidateTasks & { readonly suite: string }> {
   const { name, tasks } = await loadSuite(settings.suite, snapshotsIn(context.store.home));
   // A note in a personal file names its project, so the fixture is shown there.
@@ -45,7 +45,7 @@ async function isGreenAlready(
   context: Context,
   task: Task,
   snapshots: Snapshots,
-  settings: Settings,
+  settings: TrialSettings,
 ): Promise<boolean> {
   const idle = { agent: { driver: "fake" }, task: { ...task, script: [] }, delivery: NO_DELIVERY } as const;
   const limits = { timeoutMs: settings.timeoutMs, turns: 1 };

@@ -32,7 +32,7 @@ export interface Recording {
 }
 
 /** Looks episodes up in the clients' own folders. Null if the transcript has gone, or lies elsewhere. */
-export function recordingsOn(machine: Machine): (episode: Episode) => Recording | null {
+export function createRecordingFinder(machine: Machine): (episode: Episode) => Recording | null {
   const filesOf = memoised(LOCAL_CLIENTS.length, (agent: LocalClient) =>
     // A folder that cannot be read holds no transcript for us, and each episode is then left out with that reason.
     findTranscripts(agent.folders.transcripts(machine), [], () => undefined).filter(
@@ -55,7 +55,7 @@ export function recordingsOn(machine: Machine): (episode: Episode) => Recording 
   };
 }
 
-export function historyAt({ path, lines }: ResumePoint): string {
+export function readHistory({ path, lines }: ResumePoint): string {
   return `${readLines(path).slice(0, lines).join("\n")}\n`;
 }
 

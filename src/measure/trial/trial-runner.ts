@@ -6,8 +6,8 @@ import type { Context } from "../../platform/context.js";
 import type { RunExecutor } from "../runs/executor.js";
 import { type PlannedPair, runPairs } from "../runs/paired.js";
 import { alphaFor, jobsDoneIn, judgeTrial, nextAttempt } from "./judge.js";
-import type { Settings } from "./options.js";
-import { belongingTo, faultIn, pairOf } from "./outcome.js";
+import type { TrialSettings } from "./options.js";
+import { createMembershipTest, faultIn, pairOf } from "./outcome.js";
 import { isSettled, noTasks, type TrialDesign } from "./plan.js";
 import { armsOf } from "./subject.js";
 import { type CandidateTask, TaskScheduler } from "./task.js";
@@ -41,7 +41,7 @@ export class TrialRunner {
   constructor(
     private readonly context: Context,
     private readonly design: TrialDesign,
-    private readonly settings: Settings,
+    private readonly settings: TrialSettings,
     private readonly executor: RunExecutor,
   ) {
     const { trial } = design.plan;
@@ -49,7 +49,7 @@ export class TrialRunner {
     this.pairsBefore = trial.pairs.length;
     this.pairNumber = trial.pairs.length + trial.voidPairs.length;
     this.scheduler = new TaskScheduler(design.candidates, trial, settings.repeats);
-    this.belongs = belongingTo(context.store, design.subject);
+    this.belongs = createMembershipTest(context.store, design.subject);
   }
 
   async run(): Promise<void> {

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { distinct, once } from "../../core/model/collections.js";
 import { messageOf } from "../../core/model/errors.js";
+import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import { cloneFolder, withScratchFolder } from "../system/scratch.js";
 import { behindForwarder } from "./endpoint.js";
@@ -15,19 +16,28 @@ import {
   SYSTEM_FOLDERS,
   sandboxEnvironment,
 } from "./exposure.js";
-import { findHiddenNamedIn } from "./hidden-paths.js";
+import { findHiddenNamedIn, listHiddenEntries, type View } from "./hidden-paths.js";
 import { launch } from "./launch.js";
-import { findLinkOnPaths, stackOf } from "./layer.js";
-import { blankMasks, isFolder, observedMasks } from "./masks.js";
-import { GIT_BY_SIZE_AND_DATE, withObserver } from "./observer.js";
-import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "./sandbox.js";
-import { sandboxFault } from "./sandbox.js";
+import { findLinkOnPaths, isKeptIn, stackOf } from "./layer.js";
+import { GIT_BY_SIZE_AND_DATE, type Observer, withObserver } from "./observer.js";
+import {
+  type Layer,
+  type Sandbox,
+  type SandboxJob,
+  type SandboxOutcome,
+  type SandboxSettings,
+  type SetupJob,
+  sandboxFault,
+} from "./sandbox.js";
 import { findSecretPaths } from "./secrets.js";
+import { HOME_SETTINGS, isProjectSettings, readSafeSettings } from "./tool-settings.js";
 
 const ISOLATION = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"];
 
 /** An overlay cannot rename a folder that was there before. */
 const OVERLAY_ARTEFACT = /\bEXDEV\b|Invalid cross-device link/i;
+
+const LINKS = "/.hidden";
 
 /** How the home, the toolchains and the project are mounted for one run. */
 interface Mounts {
@@ -36,6 +46,12 @@ interface Mounts {
   /** The mounts whose writes are held in memory. */
   readonly inMemory: readonly string[];
   readonly keepsWrites: boolean;
+}
+
+/** The arguments that put something else in the place of what is hidden, and the `paths` where they mount or link it. */
+interface Masks {
+  readonly args: readonly string[];
+  readonly paths: readonly string[];
 }
 
 /**
@@ -210,4 +226,43 @@ function readOnly(path: string): string[] {
 /** The list of name servers is often a link into `/run`, which is not shown. */
 function networkOptions(): string[] {
   return ["--share-net", ...(existsSync(NAME_SERVERS) ? readOnly(realpathSync(NAME_SERVERS)) : [])];
+}
+
+function blankMasks(secrets: readonly string[], empty: string): Masks {
+  return {
+    args: secrets.flatMap((path) => (isFolder(path) ? ["--tmpfs", path] : ["--ro-bind", empty, path])),
+    paths: secrets,
+  };
+}
+
+/** With `keepsWrites`, nothing is put into the home: it would be taken for the command's own work. */
+function observedMasks(observer: Observer, job: SandboxJob, view: View, machine: Machine, keepsWrites: boolean): Masks {
+  const [folders, files] = [view.secrets.filter(isFolder), view.secrets.filter((path) => !isFolder(path))];
+  const isFree = (path: string): boolean => !keepsWrites && !isKeptIn(job.base, path);
+  const settings = HOME_SETTINGS.map((name) => join(machine.userHome, name)).filter(
+    (path) =>
+      existsSync(path) && !isFolder(path) && isFree(path) && !view.shown.some((folder) => isWithin(folder, path)),
+  );
+  const linked = [
+    ...folders.flatMap((folder) => listEntries(folder).map(({ name }) => join(folder, name))),
+    ...listHiddenEntries(view.shown, machine).filter((path) => !isWithin(machine.userHome, path) || isFree(path)),
+  ];
+  const bind = (path: string): string[] => {
+    const text = settings.includes(path) || isProjectSettings(path) ? readSafeSettings(job.command, path) : null;
+    return ["--bind", observer.createFile(path, text), path];
+  };
+  return {
+    args: [
+      ...["--bind", observer.links, LINKS],
+      ...folders.flatMap((folder) => ["--tmpfs", folder]),
+      ...[...files, ...settings].flatMap(bind),
+      // An overlay records no reads, so each link only leads to the one that is watched.
+      ...linked.flatMap((path) => ["--symlink", join(LINKS, observer.createLink(path)), path]),
+    ],
+    paths: [...view.secrets, ...settings, ...new Set(linked.map((path) => dirname(path)))],
+  };
+}
+
+export function isFolder(path: string): boolean {
+  return statSync(path).isDirectory();
 }

@@ -128,7 +128,7 @@ export function findToolchains(machine: Machine): string[] {
     isSystemPath(folder) && folder !== "/usr/local/bin" ? [] : listLinkTargets(folder),
   );
   const paths = [
-    ...[...onPath, ...linkedTo].map((folder) => installationOf(folder, machine)),
+    ...[...onPath, ...linkedTo].map((folder) => findInstallation(folder, machine)),
     ...homeToolchains(machine),
     ...[env.RUSTUP_HOME, env.JAVA_HOME, env.GOROOT, env.GOCACHE].flatMap((path) => path || []),
   ];
@@ -141,7 +141,7 @@ export function homeToolchains({ userHome }: Machine): string[] {
 }
 
 /** The folder to show for one on the PATH: `…/bin` needs the `lib` beside it, but `~/.local` also holds credentials. */
-function installationOf(folder: string, machine: Machine): string {
+function findInstallation(folder: string, machine: Machine): string {
   // A package needs those installed beside it.
   const packages = /^.*?\/node_modules(?=\/)/.exec(folder)?.[0];
   if (packages !== undefined) return packages;

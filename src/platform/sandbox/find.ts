@@ -19,7 +19,7 @@ export interface NoSandbox {
 
 /** This machine's sandbox, once it has been seen to work. */
 export async function findSandbox(settings: SandboxSettings): Promise<Sandbox | NoSandbox> {
-  const sandbox = installedSandbox(settings);
+  const sandbox = findInstalledSandbox(settings);
   if ("missing" in sandbox) return sandbox;
   const probe = await sandbox.run({ command: "true", directory: "/", roots: [], timeoutMs: PROBE_TIMEOUT_MS });
   if (probe.ran && probe.exitCode === 0) return sandbox;
@@ -28,7 +28,7 @@ export async function findSandbox(settings: SandboxSettings): Promise<Sandbox | 
   return { missing: `The sandbox does not work here: ${cause}.${hint}` };
 }
 
-function installedSandbox(settings: SandboxSettings): Sandbox | NoSandbox {
+function findInstalledSandbox(settings: SandboxSettings): Sandbox | NoSandbox {
   switch (settings.machine.platform) {
     case "linux": {
       const program = findProgram("bwrap", settings.machine);

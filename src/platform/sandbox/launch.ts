@@ -44,7 +44,7 @@ export interface LaunchOptions {
   readonly observe?: (output: string) => Omit<DeniedAccess, "network">;
 }
 
-function shellOf({ env }: Machine): string {
+function findShell({ env }: Machine): string {
   return env.SHELL && /\/(?:ba|z)sh$/.test(env.SHELL) && existsSync(env.SHELL) ? env.SHELL : "bash";
 }
 
@@ -73,7 +73,7 @@ export async function launch(job: SandboxJob, settings: SandboxSettings, how: La
   const counters = how.observe && how.isOffline ? PRINT_COUNTERS : ":";
   // This shell outlives a command that signals its own group, and reports the exit code itself: the runtime calls such an end 0.
   const start = `. "$1"; shift; trap : INT TERM HUP; printf %s "$0"; (exec "$@" 2>&1); code=$?; { echo "$0 $code"; ${counters}; } >&2; exit $code`;
-  const inner = ["/bin/sh", "-c", start, started, prepare, ...(job.shell ?? [shellOf(machine)]), "-c", job.command];
+  const inner = ["/bin/sh", "-c", start, started, prepare, ...(job.shell ?? [findShell(machine)]), "-c", job.command];
   const words = how.wrap(inner);
   const input = openSync(how.input ?? devNull, "r");
   const bounds = { maxOutputBytes: limits.outputBytes, keptCharacters: KEPT_OUTPUT, signal: job.signal };

@@ -1,8 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { distinct } from "../../core/model/collections.js";
 import { fallBackOn, messageOf } from "../../core/model/errors.js";
 import { isWithin } from "../../core/model/paths.js";
+import { resolveLinks } from "../system/files.js";
 import { withScratchFolder } from "../system/scratch.js";
 import { Clones } from "./clones.js";
 import { withBridge } from "./endpoint.js";
@@ -11,7 +13,6 @@ import { findHiddenNamedIn } from "./hidden-paths.js";
 import { launch } from "./launch.js";
 import { stackOf } from "./layer.js";
 import { GIT_BY_SIZE_AND_DATE, type Observer, withObserver } from "./observer.js";
-import { hostsFor, runtimeRules } from "./runtime-rules.js";
 import {
   type Layer,
   type Sandbox,
@@ -23,6 +24,40 @@ import {
   WRITE_DENIED,
 } from "./sandbox.js";
 import { findSecretPaths } from "./secrets.js";
+
+/** The runtime cannot allow every host. A set-up command gets the public package registries, and the hosts that it names. */
+const REGISTRIES = [
+  "*.npmjs.org",
+  "*.yarnpkg.com",
+  "pypi.org",
+  "*.pythonhosted.org",
+  "crates.io",
+  "*.crates.io",
+  "*.rust-lang.org",
+  "*.golang.org",
+  "rubygems.org",
+  "*.rubygems.org",
+  "*.maven.apache.org",
+  "github.com",
+  "*.github.com",
+  "*.githubusercontent.com",
+];
+
+/** The runtime lets every command write here unless told not to. */
+const RUNTIME_TEMP_FOLDERS = ["/tmp/claude", "/private/tmp/claude"];
+
+/** The runtime reads these as a pattern, and has no way to escape them. `?` at least matches each. */
+const PATTERN_MARKS = /[[\]*?]/g;
+
+interface Permissions {
+  readonly hidden: readonly string[];
+  /** Within what is hidden. */
+  readonly readable: readonly string[];
+  readonly writable: readonly string[];
+  readonly hosts: readonly string[];
+  /** The one port of this machine that the command may connect to. */
+  readonly port?: number;
+}
 
 /** The sandbox runtime's command-line script, or null if that optional package is not installed. */
 export function findSandboxRuntime(): string | null {
@@ -180,4 +215,44 @@ function movedTo(clones: Clones, job: SandboxJob, own: readonly string[]): Sandb
 /** What was installed may hold its own path, so every job on a layer runs where the first of its stack did. */
 function liveFolder({ base }: SandboxJob, own: string): string {
   return `${stackOf(base)[0]?.folder ?? own}-live`;
+}
+
+/** The settings file of the sandbox runtime, from which it makes the macOS profile. */
+function runtimeRules({ hidden, readable, writable, hosts, port }: Permissions): object {
+  return {
+    // There is no `allowLocalBinding`: it would also open every service on this machine's loopback.
+    network: { allowedDomains: hosts, deniedDomains: [], httpProxyPort: port, allowUnixSockets: writable },
+    filesystem: {
+      denyRead: withResolvedLinks(hidden).map(asPattern),
+      allowRead: withContents([...readable, ...writable]),
+      allowWrite: withContents(writable),
+      denyWrite: RUNTIME_TEMP_FOLDERS,
+    },
+    // Go programs verify certificates through a system service, which can itself reach the network.
+    enableWeakerNetworkIsolation: hosts.length > 0,
+  };
+}
+
+/** The system judges a path with its links resolved, and the runtime does not resolve one that leads elsewhere. */
+function withResolvedLinks(paths: readonly string[]): string[] {
+  return distinct(paths.flatMap((path) => [path, resolveLinks(path)]));
+}
+
+function asPattern(path: string): string {
+  return path.replace(PATTERN_MARKS, "?");
+}
+
+/** A pattern that allows a folder does not allow what is in it. */
+function withContents(paths: readonly string[]): string[] {
+  return withResolvedLinks(paths).flatMap((path) => {
+    const pattern = asPattern(path);
+    return pattern.includes("?") ? [pattern, `${pattern}/**/*`] : path;
+  });
+}
+
+function hostsFor(command: string): string[] {
+  const named = [...command.matchAll(/\bhttps?:\/\/((?:[\w-]+\.)+[\w-]+|localhost)/g)].map(
+    ([, host]) => host as string,
+  );
+  return [...REGISTRIES, ...named];
 }

@@ -1,7 +1,13 @@
 import type { LearningRun } from "../../core/model/learning.js";
 import type { Trial } from "../../core/model/trial.js";
 import { type BlameOptions, type BlameReport, blameRun } from "../../measure/blame/blame.js";
-import { detailOf, listRuns, type RunDetail, type RunEpisode, type RunFilter } from "../../measure/blame/episodes.js";
+import {
+  listRuns,
+  type RunDetail,
+  type RunEpisode,
+  type RunFilter,
+  readRunDetail,
+} from "../../measure/blame/episodes.js";
 import type { WorkerOptions, WorkerReport } from "../../measure/runs/worker/worker.js";
 import type { TrialOptions } from "../../measure/trial/options.js";
 import type { TrialPlan } from "../../measure/trial/plan.js";
@@ -55,7 +61,7 @@ export class Runs extends Section {
   /** Takes the run's id, or the start of it. */
   show(run: string): RunDetail {
     const { store } = this.context();
-    return detailOf(store, store.runs.named(run));
+    return readRunDetail(store, store.runs.named(run));
   }
 
   /** Finds the step of a failed run after which its agent can no longer pass. It runs that agent several times. */

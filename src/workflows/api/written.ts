@@ -1,6 +1,6 @@
 import type { Evidence } from "../../core/model/evidence.js";
 import type { WriteResult } from "../../fix/apply/apply.js";
-import { replayAfterSetup } from "../../measure/proofs/after-setup.js";
+import { replayAfterSetup } from "../../measure/proofs/measure.js";
 import type { Context } from "../../platform/context.js";
 
 /** A fix after `apply` or `undo`. */

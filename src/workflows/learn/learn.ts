@@ -15,7 +15,7 @@ import { seededRandom, shuffled } from "../../core/stats/random.js";
 import { findStep, NotBlamable, whyNotBlamable } from "../../measure/blame/blame.js";
 import { type RunExecutor, withExecutor } from "../../measure/runs/executor.js";
 import type { CompletedRun } from "../../measure/runs/paired.js";
-import { secretsOfSuite } from "../../measure/suites/find.js";
+import { findSuiteSecrets } from "../../measure/suites/find.js";
 import { PARTS, type Part, type Suite, type SuiteTask } from "../../measure/suites/format.js";
 import { loadSuite } from "../../measure/suites/load.js";
 import { readConfig } from "../../platform/config/config.js";
@@ -46,7 +46,7 @@ export async function learn(context: Context, options: LearnOptions): Promise<Le
   checkMaxPairs(plan[0] as LearningSettings);
   const writer = chooseLessonWriter(context, options);
   checkTarget(context.machine, options);
-  const concealed = [...(options.concealed ?? []), ...secretsOfSuite(options.suite)];
+  const concealed = [...(options.concealed ?? []), ...findSuiteSecrets(options.suite)];
   return withExecutor(context, { ...options, concealed }, async (executor) => {
     const suite = await loadSuite(options.suite, executor.snapshots);
     checkSuite(suite, options.agent);

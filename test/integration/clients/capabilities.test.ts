@@ -15,7 +15,7 @@ import { installedEntries } from "../../../src/clients/shared/hooks/settings.js"
 import { stopMessage } from "../../../src/core/model/guard-message.js";
 import { probeHook } from "../../../src/fix/delivery/hook-probe.js";
 import { isOffLimits } from "../../../src/fix/gate/paths.js";
-import { historyAt, recordingsOn } from "../../../src/measure/trial/transcript.js";
+import { createRecordingFinder, readHistory } from "../../../src/measure/trial/transcript.js";
 import { writeSessions } from "../../support/client-samples.js";
 import { prompt } from "../../support/transcripts.js";
 import { createWorld, GREET_MISTAKE, ROOT, SCRIPT_MISTAKE } from "../../support/world.js";
@@ -153,8 +153,8 @@ describe.each(named(clientsWith("history")))("the history of %s", (_title, clien
   test("is cut before a call's reply, and handed to a headless run", async () => {
     const world = await worldWith(client, GREET_MISTAKE, 1);
     const [episode] = world.open().episodes();
-    const { prompt: text, cuts } = recordingsOn(machineOf(world))({ ...episode, subagent: null });
-    const history = historyAt([...cuts.values()][1]);
+    const { prompt: text, cuts } = createRecordingFinder(machineOf(world))({ ...episode, subagent: null });
+    const history = readHistory([...cuts.values()][1]);
     expect(text).toBe("Say hello");
     expect([history.includes("greet world"), history.includes("greet2 world")]).toEqual([true, false]);
     const { files } = client.headless.start({ address: "", key: "", history });

@@ -4,40 +4,41 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { FlywheelError } from "../../../core/model/errors.js";
 import { isWithin } from "../../../core/model/paths.js";
-import type { DriverName } from "../../../core/model/run.js";
+import { type Crash, OUT_OF_MONEY } from "../../../core/model/run.js";
+import { safeExcerpt } from "../../../core/redact/excerpt.js";
 import { quoted } from "../../../core/shell/quote.js";
-import type { SandboxOutcome } from "../../../platform/sandbox/sandbox.js";
+import { exceededLimit, type SandboxOutcome } from "../../../platform/sandbox/sandbox.js";
 import { withScratchFolder } from "../../../platform/system/scratch.js";
-import { clientOfDriver, type Driver, type DriverContext, type DriverResult } from "../driver.js";
+import { clientOfDriver, type DriverContext, type DriverResult } from "../driver.js";
 import { Gateway } from "../gateway/gateway.js";
-import { upstreamOf } from "../gateway/upstream.js";
+import { HELD_UP } from "../gateway/meter.js";
+import { KEY_VARIABLE, upstreamOf } from "../gateway/upstream.js";
 import { overwriteOf } from "../sandbox-workspace.js";
-import { endingOf } from "./ending.js";
 import { hookHasRun, withGuards } from "./guards.js";
 import { clientLauncher, commandLauncher, inHome, type Launcher, PROMPT_FILE, promptOf } from "./launchers.js";
 import { readRunCalls } from "./transcript.js";
 
 const MAX_TRANSCRIPT_BYTES = 256 * 2 ** 20;
+const MAX_ERROR_LENGTH = 500;
+/** How a shell says that it found no such program, or could not start it. */
+const NOT_STARTED = [126, 127];
+/** The key may not use this model, or there is no such model or path. */
+const NOT_SERVED = [403, 404];
 
-/** Whether it takes a task with a `history`, which must be in its own client's format. */
-export function canResume(driver: DriverName): boolean {
-  return clientOfDriver(driver)?.history !== undefined;
+type RunEnd = { readonly status: "finished" | "cut_off" } | Crash;
+
+interface EndedRun {
+  readonly name: string;
+  readonly outcome: SandboxOutcome;
+  readonly gateway: Pick<Gateway, "stop" | "latest" | "meter">;
+  readonly timeoutMs: number;
 }
 
-/** Runs a real agent: a client's CLI, or the user's own command. */
-export const clientDriver: Driver = async (context) => {
-  const { agent, task } = context.job;
-  if (task.history !== undefined && !canResume(agent.driver)) {
-    const message = `The ${agent.driver} driver cannot resume a recorded session.`;
-    throw new FlywheelError("bad_input", message, "Use the client that recorded it.");
-  }
-  const client = clientOfDriver(agent.driver);
-  return runAgent(client ? clientLauncher(client, context) : commandLauncher(context), context);
-};
-
-/** Lets an agent work in the workspace behind a gateway of its own, and reads what it did. */
-export function runAgent(launcher: Launcher, context: DriverContext): Promise<DriverResult> {
+/** Lets a client's CLI, or the user's own command, work behind a gateway of its own, and reads what it did. */
+export function clientDriver(context: DriverContext): Promise<DriverResult> {
   const { job, workspace, machine, dollars } = context;
+  const client = clientOfDriver(job.agent.driver);
+  const launcher = client ? clientLauncher(client, context) : commandLauncher(context);
   const gateway = new Gateway(job, upstreamOf(job.agent.baseUrl, launcher.vendor, machine), dollars);
   return withScratchFolder(async (scratch) => {
     const socket = join(scratch, "gateway");
@@ -58,13 +59,7 @@ export function runAgent(launcher: Launcher, context: DriverContext): Promise<Dr
       const reason = `${launcher.name} ${calls ? "never had a reply from its model" : "left no transcript"}`;
       return { status: "crashed", reason, ...used };
     }
-    return {
-      ...ending,
-      ...used,
-      calls: calls ?? [],
-      seen: gateway.seen,
-      guarded: hookHasRun(workspace, written),
-    };
+    return { ...ending, ...used, calls: calls ?? [], seen: gateway.seen, guarded: hookHasRun(workspace, written) };
   });
 }
 
@@ -113,4 +108,30 @@ async function findFreePort(): Promise<number> {
   const { port } = probe.address() as AddressInfo;
   await once(probe.close(), "close");
   return port;
+}
+
+/** How a run ended. An end that the agent caused counts as a result. One that the harness caused is a crash. */
+export function endingOf({ name, outcome, gateway: { stop, latest, meter }, timeoutMs }: EndedRun): RunEnd {
+  const crashed = (reason: string): RunEnd => ({ status: "crashed", reason });
+  if (stop instanceof FlywheelError) throw stop;
+  if (stop === "dollars") return OUT_OF_MONEY;
+  if (stop === "turns") return { status: "cut_off" };
+  if (!outcome.ran && !exceededLimit(outcome)) return crashed(outcome.reason);
+  if (latest?.trouble) {
+    if (meter.replies > 0 || !NOT_SERVED.includes(latest.status ?? 0)) return crashed(latest.trouble);
+    throw new FlywheelError("unavailable", latest.trouble, `Check --agent-model, --agent-url and ${KEY_VARIABLE}.`);
+  }
+  if (!outcome.ran) {
+    if (meter.wasHeldUp) return crashed(HELD_UP);
+    const silentMs = latest?.abandonedAfterMs ?? 0;
+    const hasStalled = silentMs > timeoutMs / 2 || (latest !== null && meter.replies === 0);
+    return hasStalled ? crashed("the model's endpoint stopped answering") : { status: "cut_off" };
+  }
+  if (outcome.exitCode === 0) return { status: "finished" };
+  const said = safeExcerpt(outcome.output.trim(), MAX_ERROR_LENGTH);
+  if (latest === null && NOT_STARTED.includes(outcome.exitCode)) {
+    const remedy = "The sandbox shows only the workspace, the system's folders and the programs on the PATH.";
+    throw new FlywheelError("unavailable", `${name} did not start in the sandbox: ${said}`, remedy);
+  }
+  return crashed(`${name} exited with ${outcome.exitCode}: ${said}`);
 }

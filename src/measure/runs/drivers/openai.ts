@@ -2,9 +2,8 @@ import { FlywheelError } from "../../../core/model/errors.js";
 import { asObject, asObjects, asString, asTexts, type JsonObject, parseObject } from "../../../core/model/json.js";
 import { OUT_OF_MONEY, type RunJob } from "../../../core/model/run.js";
 import { clipMiddle } from "../../../core/model/text.js";
-import { HELD_UP } from "../clients/ending.js";
 import { contextOf, type Driver, type DriverContext } from "../driver.js";
-import { Meter, type MeterLimit } from "../gateway/meter.js";
+import { HELD_UP, Meter, type MeterLimit } from "../gateway/meter.js";
 import { type Upstream, upstreamOf } from "../gateway/upstream.js";
 import { SandboxFailure, type StepResult, Steps } from "../steps.js";
 import { Chat, ChatFailure, type ChatReply } from "./chat.js";
@@ -76,10 +75,6 @@ class ShellAgent {
     const { job, machine, dollars, signal } = context;
     if (!job.agent.model)
       throw new FlywheelError("bad_input", "The openai driver needs a model.", "Name one with --agent-model.");
-    if (job.task.history !== undefined) {
-      const message = "The openai driver cannot resume a recorded session.";
-      throw new FlywheelError("bad_input", message, "Use the client that recorded it.");
-    }
     this.model = job.agent.model;
     this.steps = new Steps(context);
     this.meter = new Meter(job.limits, job.agent.price, dollars);

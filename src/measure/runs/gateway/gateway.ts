@@ -1,23 +1,31 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { buffer } from "node:stream/consumers";
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
-import type { JsonObject } from "../../../core/model/json.js";
+import { type JsonObject, parseObject } from "../../../core/model/json.js";
 import type { Charged } from "../../../core/model/prices.js";
 import type { RunJob } from "../../../core/model/run.js";
 import type { DollarBudget } from "../budget.js";
+import { hostedWorkIn, modelOf, type Route, routeOf } from "./apis.js";
 import { isPremium, valuesIn } from "./bounds.js";
 import { type Exchange, exchange, isSuccess } from "./exchange.js";
 import { Meter } from "./meter.js";
-import { type ModelRequest, RequestRefused, readRequest } from "./request.js";
-import { KEY_VARIABLE, type Upstream } from "./upstream.js";
+import { KEY_VARIABLE, type Outgoing, type Upstream } from "./upstream.js";
 
 const BYTES_PER_TOKEN = 4;
 /** How long a client gets to finish its transcript once the gateway has stopped. */
 const GRACE_MS = 5_000;
+const MAX_REQUEST_MIB = 64;
 
 /** Why the gateway forwards nothing more. An error would be the same for every run. */
-export type Stop = "turns" | "dollars" | FlywheelError;
+export type GatewayStop = "turns" | "dollars" | FlywheelError;
+
+interface ModelRequest extends Omit<Outgoing, "signal"> {
+  readonly route: Route;
+  readonly model: string;
+  readonly json: JsonObject;
+}
 
 /** All that an agent can reach from its sandbox. It forwards one run's model requests, adds the key and keeps count. */
 export class Gateway {
@@ -26,7 +34,7 @@ export class Gateway {
   readonly meter: Meter;
   /** Those of the delivery's `watchFor` that have not yet been in a request. */
   private unseen: readonly string[];
-  stop: Stop | null = null;
+  stop: GatewayStop | null = null;
   /** The latest request for a reply that has come to an end. */
   latest: Exchange | null = null;
   private readonly overdue = new AbortController();
@@ -96,7 +104,7 @@ export class Gateway {
     if (isKeyRefused(ended)) this.halt(wrongKey(ended));
   }
 
-  private halt(stop: Stop): RequestRefused {
+  private halt(stop: GatewayStop): RequestRefused {
     if (this.stop === null) setTimeout(() => this.overdue.abort(), GRACE_MS).unref();
     this.stop ??= stop;
     return new RequestRefused(400, typeof stop === "string" ? `This run is out of ${stop}.` : stop.message);
@@ -136,4 +144,42 @@ function absentFrom(request: JsonObject, texts: readonly string[]): string[] {
   const strings = valuesIn(request).flatMap((value) => (typeof value === "string" ? evenlySpaced(value) : []));
   const holds = (wanted: string): boolean => strings.some((each) => each.includes(wanted));
   return texts.filter((text) => !holds(evenlySpaced(text)));
+}
+
+/** Why a request is not forwarded, as the agent is told. */
+class RequestRefused extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Throws a `RequestRefused` for anything but a request to a model that carries the run's own dummy key. */
+async function readRequest(request: IncomingMessage, dummyKey: string): Promise<ModelRequest> {
+  const { method, url: target = "", headers } = request;
+  const route = method === "POST" ? routeOf(target.replace(/\?.*/, "")) : null;
+  if (!route) throw new RequestRefused(404, "Only requests to a model are forwarded.");
+  const url = new URL(target, "http://gateway");
+  const keys = [headers.authorization, headers["x-api-key"], headers["x-goog-api-key"], url.searchParams.get("key")];
+  if (!keys.some((key) => key?.includes(dummyKey))) throw new RequestRefused(401, "Use the key in the environment.");
+
+  const sent = await buffer(limited(request));
+  const json = parseObject(sent.toString());
+  if (!json) throw new RequestRefused(400, "The request is not an uncompressed JSON object.");
+  const hosted = hostedWorkIn(json);
+  if (hosted) throw new RequestRefused(400, `The agent may reach only its model, and "${hosted}" would go further.`);
+  const amended = route.askingForUsage?.(json) ?? json;
+  const body = amended === json ? sent : Buffer.from(JSON.stringify(amended));
+  return { route, vendor: route.vendor, model: modelOf(route, url.pathname, json), url, headers, json: amended, body };
+}
+
+async function* limited(request: IncomingMessage): AsyncIterable<Buffer> {
+  let size = 0;
+  for await (const bytes of request.iterator({ destroyOnReturn: false })) {
+    size += bytes.length;
+    if (size > MAX_REQUEST_MIB * 2 ** 20) throw new RequestRefused(413, `The request is over ${MAX_REQUEST_MIB} MiB.`);
+    yield bytes;
+  }
 }

@@ -6,6 +6,8 @@ import type { DollarBudget } from "../budget.js";
 import type { Route } from "./apis.js";
 import { boundsOf, isPremium } from "./bounds.js";
 
+export const HELD_UP = "its time ran out after it had waited for money that other runs had reserved";
+
 /** Why a request may not go out. `price`: there is a limit in dollars, and no way to count them. */
 export type MeterLimit = "turns" | "dollars" | "price" | "stopped";
 

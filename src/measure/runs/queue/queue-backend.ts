@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as BullMQ from "bullmq";
 import { FlywheelError } from "../../../core/model/errors.js";
+import { isFree } from "../../../core/model/prices.js";
 import type { Rule } from "../../../core/model/rule.js";
-import type { RunJob, RunResult } from "../../../core/model/run.js";
+import { isSimulated, type RunJob, type RunResult } from "../../../core/model/run.js";
 import { requireExtra } from "../../../platform/system/package.js";
 import type { DollarBudget } from "../budget.js";
 import type { RunBackend } from "../execute.js";
 import type { Snapshots } from "../snapshots.js";
-import { type Allocation, BudgetAllocator } from "./allocator.js";
 import { EXPIRES_AFTER_MS, PREFIX, QUEUE_NAME, RedisJobStore } from "./job-store.js";
 import { crashed, encodeJob, readReply, unstarted, type WorkerReply } from "./messages.js";
 import { type Connection, connectToRedis, redisFailure } from "./redis.js";
@@ -21,6 +21,8 @@ const WITHDRAWAL_GRACE_MS = 3_000;
 const MAX_ATTEMPTS = 4;
 const STOPPED = "the run was stopped";
 
+const PATIENCE_MS = { atFirst: 10_000, later: 60_000 };
+
 interface QueueSettings {
   readonly snapshots: Snapshots;
   readonly rules: readonly Rule[];
@@ -30,7 +32,14 @@ interface QueueSettings {
   readonly patienceMs?: { readonly atFirst: number; readonly later: number };
 }
 
-const PATIENCE_MS = { atFirst: 10_000, later: 60_000 };
+interface Allocation {
+  /** The job, with the dollars that its worker may spend. */
+  readonly job: RunJob;
+  /** Null if no worker accounted for the attempt, which may then have spent all of its allocation. */
+  settle(reply: WorkerReply | null): void;
+  /** Whether the run ran out of this allocation though the budget has more. Allocations are larger from then on. */
+  wasTooSmall(result: RunResult): boolean;
+}
 
 export async function openQueueBackend(address: string, settings: QueueSettings): Promise<RunBackend> {
   const { Queue } = requireExtra<typeof BullMQ>("bullmq");
@@ -211,5 +220,35 @@ class QueueBackend implements RunBackend {
     } catch (error) {
       throw error instanceof FlywheelError ? error : redisFailure(this.connection.shown, error);
     }
+  }
+}
+
+/** Splits a limit in dollars among workers. They cannot reach the coordinator's budget, so each job carries its part. */
+class BudgetAllocator {
+  private size = 0;
+
+  /** Null if the signal is aborted while other jobs hold the money. */
+  async take(
+    job: RunJob,
+    dollars: DollarBudget | null,
+    slots: number,
+    signal: AbortSignal,
+  ): Promise<Allocation | null> {
+    if (!dollars || isSimulated(job.agent) || isFree(job.agent.price))
+      return { job, settle: () => undefined, wasTooSmall: () => false };
+    // Rounded down, so that every slot's allocation fits at once.
+    this.size ||= Math.floor((dollars.left / slots) * 1e9) / 1e9;
+    const reservation = await dollars.reserve(() => this.size, signal);
+    if (!reservation) return null;
+    const { usd } = reservation;
+    return {
+      job: { ...job, limits: { ...job.limits, usd } },
+      settle: (reply) => reservation.settle(reply?.drawn ?? usd),
+      wasTooSmall: (result) => {
+        if (result.status !== "crashed" || result.cause !== "out_of_money" || dollars.left <= usd) return false;
+        this.size = Math.max(this.size, 2 * usd);
+        return true;
+      },
+    };
   }
 }

@@ -3,15 +3,24 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
 import pRetry, { type Options } from "p-retry";
+import { create, extract } from "tar";
 import { FlywheelError, messageOf } from "../../../core/model/errors.js";
 import { withScratchFolder } from "../../system/scratch.js";
 import { stackOf } from "../layer.js";
 import { DEFAULT_LIMITS, mebibytes } from "../limits.js";
-import type { Layer, Sandbox, SandboxJob, SandboxOutcome, SandboxSettings, SetupJob } from "../sandbox.js";
-import { STOPPED, sandboxFault } from "../sandbox.js";
-import { MAX_TRANSFER_BYTES, packFolder, unpackWritten } from "./archives.js";
+import {
+  type Layer,
+  type Sandbox,
+  type SandboxJob,
+  type SandboxOutcome,
+  type SandboxSettings,
+  type SetupJob,
+  STOPPED,
+  sandboxFault,
+} from "../sandbox.js";
+import { findSecretPaths, isGitSettings } from "../secrets.js";
 import { Instances } from "./instances.js";
-import { type Patch, REMOVED, type RemoteJob, readReport, scriptFor, WRITTEN } from "./script.js";
+import { MAX_TRANSFER_BYTES, type Patch, REMOVED, type RemoteJob, readReport, scriptFor, WRITTEN } from "./script.js";
 import { connectToDaytona, type Instance } from "./service.js";
 
 /** Time for the script to unpack and pack, on top of the command's own. */
@@ -185,5 +194,36 @@ function unlessAborted<Result>(request: Promise<Result>, signal: AbortSignal): P
     if (signal.aborted) abort();
     signal.addEventListener("abort", abort, { once: true });
     request.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+/** Packs a folder without its secrets. Links are not followed. False if it is too large. */
+async function packFolder(folder: string, file: string, settings: SandboxSettings): Promise<boolean> {
+  const hidden = new Set(findSecretPaths([folder], [], settings));
+  let bytes = 0;
+  const filter = (name: string, { size }: { size: number }): boolean => {
+    if (hidden.has(join(folder, name)) || isGitSettings(name)) return false;
+    bytes += size;
+    return bytes <= MAX_TRANSFER_BYTES;
+  };
+  await create({ cwd: folder, file, gzip: { level: 1 }, portable: true, filter }, ["."]);
+  return bytes <= MAX_TRANSFER_BYTES;
+}
+
+/**
+ * Puts the plain files of an archive of changes where `listWritten` looks for them. The archive comes from a computer
+ * that the command controlled, so nothing else in it is unpacked here, and no more than the limit.
+ */
+async function unpackWritten(file: string, folder: string): Promise<void> {
+  let bytes = 0;
+  mkdirSync(folder, { recursive: true });
+  await extract({
+    file,
+    cwd: folder,
+    preserveOwner: false,
+    filter(_name, entry) {
+      bytes += entry.size;
+      return "type" in entry && entry.type === "File" && bytes <= MAX_TRANSFER_BYTES;
+    },
   });
 }

@@ -1,13 +1,15 @@
 import { dirname } from "node:path";
 import { quoted } from "../../../core/shell/quote.js";
-import { HARD_LIMITS, overLimit, timedOut } from "../limits.js";
+import { HARD_LIMITS, MEBIBYTE, overLimit, timedOut } from "../limits.js";
 import type { Limits, Overwrite, SandboxJob, SandboxOutcome } from "../sandbox.js";
 import { notStarted, type Unfinished } from "../sandbox.js";
-import { MAX_TRANSFER_BYTES } from "./archives.js";
 
 /** The bash script that runs one job on an instance, and the reading of what it prints. */
 
 const KEPT_AT_EACH_END = 256 * 1024;
+
+/** The limit on an uploaded folder, and on what one command wrote, before compression. */
+export const MAX_TRANSFER_BYTES = 1024 * MEBIBYTE;
 
 /** Each part of a layer is up to two files, on the instance and here: what was written, and a list of what was removed. */
 export const WRITTEN = ".tgz";

@@ -4,7 +4,7 @@ import { withId } from "../../../../src/core/model/fix.js";
 import { lineReplacement } from "../../../../src/core/text-edit/line-replacement.js";
 import { linesOf } from "../../../../src/core/text-edit/lines.js";
 import { noteLines } from "../../../../src/fix/propose/note.js";
-import { armsOf, takeOutOf } from "../../../../src/measure/trial/subject.js";
+import { armsOf, removeFixFrom } from "../../../../src/measure/trial/subject.js";
 import { selectAdvice } from "../../../../src/platform/advice/selection.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { machineOf } from "../../../support/drafts.js";
@@ -87,7 +87,7 @@ describe.each([
     expect(() => armsOf({ fix, treatment: "fix" }, { ...site, driver: "codex" })).toThrow("not in AGENTS.md");
     await flywheel.apply(fix.id, APPROVED);
     expect(armsOf({ fix, treatment: "fix" }, site)).toEqual(arms);
-    takeOutOf(world.project, fix, world.project);
+    removeFixFrom(world.project, fix, world.project);
     expect(world.read("CLAUDE.md")).toBe(RULES);
   });
 

@@ -8,7 +8,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { NO_DELIVERY, OUT_OF_MONEY } from "../../../../src/core/model/run.js";
 import { DollarBudget } from "../../../../src/measure/runs/budget.js";
-import { endingOf } from "../../../../src/measure/runs/clients/ending.js";
+import { endingOf } from "../../../../src/measure/runs/clients/session.js";
 import { ReplyReader } from "../../../../src/measure/runs/gateway/exchange.js";
 import { Gateway } from "../../../../src/measure/runs/gateway/gateway.js";
 import { upstreamOf } from "../../../../src/measure/runs/gateway/upstream.js";

@@ -12,7 +12,7 @@ import { snapshotsIn } from "../../../../src/measure/runs/executor.js";
 import { didJobOf } from "../../../../src/measure/trial/job.js";
 import { alphaFor, judgeTrial } from "../../../../src/measure/trial/judge.js";
 import { settingsOf } from "../../../../src/measure/trial/options.js";
-import { belongingTo, pairOf } from "../../../../src/measure/trial/outcome.js";
+import { createMembershipTest, pairOf } from "../../../../src/measure/trial/outcome.js";
 import { designTrial } from "../../../../src/measure/trial/plan.js";
 import { armsOf } from "../../../../src/measure/trial/subject.js";
 import { Store } from "../../../../src/platform/store/store.js";
@@ -360,7 +360,10 @@ describe("a run", () => {
     const { diagnosis } = subject.members[0].failure;
     const belongs = (from, to) => {
       const signature = { ...diagnosis.signature, subject: diagnosis.signature.subject.replace(from, to) };
-      return belongingTo(store, subject)({ cluster: clusterIdOf(signature), diagnosis: { ...diagnosis, signature } });
+      return createMembershipTest(
+        store,
+        subject,
+      )({ cluster: clusterIdOf(signature), diagnosis: { ...diagnosis, signature } });
     };
     const word = /stale|large/;
     expect(["stale", "large", "novel"].map((to) => belongs(word, to))).toEqual([true, true, true]);
