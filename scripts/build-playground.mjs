@@ -37,7 +37,7 @@ export async function buildPlayground() {
     alias: { "node:path": "pathe" },
     inject: [WITHOUT_NODE],
     loader: { ".jsonl": "text" },
-    plugins: [withoutNode, withoutClientFiles("instructions", "headless", "writer", "hook-trust")],
+    plugins: [withoutNode, withoutClientFiles("files", "headless", "writer", "hook-trust")],
     metafile: true,
     logLevel: "warning",
     logOverride: { "empty-import-meta": "silent" },

@@ -48,7 +48,7 @@ const results = await Promise.all([
     define: { "import.meta.url": "__filename" },
   }),
   script("src/fix/delivery/hook/labeller.ts", "hook-labeller", {
-    plugins: [withoutClientFiles("reader", "instructions", "headless", "writer", "hook-trust")],
+    plugins: [withoutClientFiles("reader", "files", "headless", "writer", "hook-trust")],
   }),
   script("src/diagnose/harvest/worker.ts", "harvest-worker", {
     define: { "import.meta.url": "__url" },

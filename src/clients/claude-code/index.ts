@@ -1,10 +1,9 @@
 import { definitionsIn } from "../../core/model/protected-paths.js";
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
-import { FOLDERS } from "./folders.js";
+import { FOLDERS, INSTRUCTIONS } from "./files.js";
 import { HEADLESS } from "./headless.js";
 import { HOOKS } from "./hooks.js";
-import { INSTRUCTIONS } from "./instructions.js";
 import { ClaudeCodeReader, OUTLINE, recognises } from "./reader.js";
 import { resultOfError } from "./results.js";
 import { write } from "./writer.js";

@@ -1,7 +1,7 @@
 import { hashValue } from "../../core/model/hash.js";
 import { asObject } from "../../core/model/json.js";
 import type { HookObstacle, RegisteredHooks } from "../shared/hooks/protocol.js";
-import { readCodexConfig } from "./config.js";
+import { readCodexConfig } from "./files.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 

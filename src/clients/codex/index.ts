@@ -1,11 +1,10 @@
 import { definitionsIn } from "../../core/model/protected-paths.js";
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
-import { FOLDERS } from "./folders.js";
+import { FOLDERS, INSTRUCTIONS } from "./files.js";
 import { HEADLESS, HISTORY } from "./headless.js";
 import { findObstacle } from "./hook-trust.js";
 import { HOOKS } from "./hooks.js";
-import { INSTRUCTIONS } from "./instructions.js";
 import { CodexReader } from "./reader.js";
 import { recognises } from "./records.js";
 import { write } from "./writer.js";

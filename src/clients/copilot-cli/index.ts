@@ -1,8 +1,7 @@
 import { definitionsIn } from "../../core/model/protected-paths.js";
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
-import { FOLDERS } from "./folders.js";
-import { INSTRUCTIONS } from "./instructions.js";
+import { FOLDERS, INSTRUCTIONS } from "./files.js";
 import { CopilotReader } from "./reader.js";
 import { OUTLINE, recognises } from "./records.js";
 

@@ -5,7 +5,7 @@ import { asObject, asString, type JsonObject, parseObject } from "../../core/mod
 import { clientFailed, rateLimited } from "../../core/model/writer-errors.js";
 import { readSmallText } from "../../platform/system/files.js";
 import { type ClientWriteRequest, describeEnd, type ProgramResult } from "../shared/writer.js";
-import { FOLDERS } from "./folders.js";
+import { FOLDERS } from "./files.js";
 import { NO_UPDATES } from "./headless.js";
 
 /** Where it keeps a log-in or a key, under its home. They are linked, so Flywheel neither reads nor copies them. */

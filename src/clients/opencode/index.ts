@@ -2,8 +2,7 @@ import { definitionsIn } from "../../core/model/protected-paths.js";
 import type { LocalClient } from "../client.js";
 import { DATABASE } from "./database.js";
 import { ERRORS } from "./errors.js";
-import { FOLDERS } from "./folders.js";
-import { INSTRUCTIONS } from "./instructions.js";
+import { FOLDERS, INSTRUCTIONS } from "./files.js";
 import { OpenCodeReader, recognises } from "./reader.js";
 
 export const opencode: LocalClient = {

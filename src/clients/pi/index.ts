@@ -1,7 +1,6 @@
 import type { LocalClient } from "../client.js";
 import { ERRORS } from "./errors.js";
-import { FOLDERS } from "./folders.js";
-import { INSTRUCTIONS } from "./instructions.js";
+import { FOLDERS, INSTRUCTIONS } from "./files.js";
 import { PiReader, recognises } from "./reader.js";
 
 export const pi: LocalClient = {

@@ -1,5 +1,5 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { fallBackOn, UNREADABLE } from "../../core/model/errors.js";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
@@ -74,6 +74,13 @@ export function skillsFolders(
   inProject: string,
 ): InstructionFormat["skillsFolder"] {
   return (scope, machine) => (scope.kind === "machine" ? join(config(machine), "skills") : join(scope.root, inProject));
+}
+
+/** For a client that loads only the first of `names` in a folder: the file that a new one at `path` would hide. */
+export function hiddenAmong(names: readonly string[], path: string): string | null {
+  const paths = names.map((name) => join(dirname(path), name));
+  const [rank, loaded] = [names.indexOf(basename(path)), paths.findIndex(existsSync)];
+  return rank >= 0 && loaded > rank ? (paths[loaded] ?? null) : null;
 }
 
 export function isFile(path: string): boolean {

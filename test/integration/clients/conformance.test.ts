@@ -32,8 +32,8 @@ function readRows(folder, world) {
   const batches = files.flatMap((file) => [...readTranscript(file, null, context)]);
   return {
     rows: joinRows(batches.map(({ rows }) => rows)),
-    problems: batches.flatMap(({ findings }) => findings.problems),
-    unknownRecords: batches.flatMap(({ findings }) => [...findings.unknownRecords.values()]),
+    problems: batches.flatMap(({ totals }) => totals.problems),
+    unknownRecords: batches.flatMap(({ totals }) => [...totals.unknownRecords.values()]),
   };
 }
 

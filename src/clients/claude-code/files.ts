@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import { frontMatterOf } from "../../core/text-edit/front-matter.js";
 import { linesOf } from "../../core/text-edit/lines.js";
+import type { ClientFolders } from "../client.js";
 import {
   afterARead,
   always,
@@ -19,7 +20,15 @@ import {
   skillsFolders,
   withImports,
 } from "../shared/instructions.js";
-import { FOLDERS } from "./folders.js";
+
+function configFolder({ env, userHome }: Machine): string {
+  return resolve(env.CLAUDE_CONFIG_DIR || join(userHome, ".claude"));
+}
+
+export const FOLDERS: ClientFolders = {
+  config: configFolder,
+  transcripts: (machine) => [join(configFolder(machine), "projects")],
+};
 
 const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 /** `AGENTS.md` loads only where none of the others exists, so creating `CLAUDE.md` beside it would hide it. */
@@ -27,7 +36,7 @@ const PROJECT_FILES = [...OWN_FILES, "AGENTS.md"];
 const IMPORTS = { depth: 4, dropsPunctuation: true };
 
 function noteFile(scope: Scope, machine: Machine): string {
-  if (scope.kind === "machine") return join(FOLDERS.config(machine), "CLAUDE.md");
+  if (scope.kind === "machine") return join(configFolder(machine), "CLAUDE.md");
   return PROJECT_FILES.map((name) => join(scope.root, name)).find(existsSync) ?? join(scope.root, "CLAUDE.md");
 }
 
@@ -39,10 +48,10 @@ function hiddenByCreating(path: string): string | null {
   return loaded === "AGENTS.md" ? join(root, loaded) : null;
 }
 
-const skillsFolder = skillsFolders(FOLDERS.config, ".claude/skills");
+const skillsFolder = skillsFolders(configFolder, ".claude/skills");
 
 function sources(session: SessionLocation): InstructionSource[] {
-  const config = FOLDERS.config(session.machine);
+  const config = configFolder(session.machine);
   const personal = join(config, "CLAUDE.md");
   const folders = foldersDownTo(session);
   const own = folders

@@ -1,11 +1,14 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { systemCodeOf } from "../../core/model/errors.js";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
+import type { ClientFolders } from "../client.js";
 import {
   always,
   findSkills,
   foldersDownTo,
+  hiddenAmong,
   type InstructionFormat,
   type InstructionSource,
   isFile,
@@ -14,13 +17,38 @@ import {
   skillsFolders,
   withoutImports,
 } from "../shared/instructions.js";
-import { FOLDERS } from "./folders.js";
+
+/** A build from any other channel than the released ones has a database of its own. */
+const CHANNEL_DATABASE = /^opencode-[\w.-]+\.db$/;
+
+function configFolder({ env, userHome }: Machine): string {
+  return resolve(env.OPENCODE_CONFIG_DIR || join(env.XDG_CONFIG_HOME || join(userHome, ".config"), "opencode"));
+}
+
+/** Only the databases: the folder that they are in also holds credentials. */
+function transcripts({ env, userHome }: Machine): string[] {
+  const folder = resolve(env.XDG_DATA_HOME || join(userHome, ".local/share"), "opencode");
+  const chosen = env.OPENCODE_DB && env.OPENCODE_DB !== ":memory:" ? [env.OPENCODE_DB] : [];
+  return [...new Set(["opencode.db", ...findChannelDatabases(folder), ...chosen].map((name) => resolve(folder, name)))];
+}
+
+function findChannelDatabases(folder: string): string[] {
+  try {
+    return readdirSync(folder).filter((name) => CHANNEL_DATABASE.test(name));
+  } catch (error) {
+    // Harvest still looks for the usual database in this folder, and lists it among the places that it searched.
+    if (systemCodeOf(error) === undefined) throw error;
+    return [];
+  }
+}
+
+export const FOLDERS: ClientFolders = { config: configFolder, transcripts };
 
 /** Only the first of these that exists is loaded. */
 const PROJECT_FILES = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
 
 function noteFile(scope: Scope, machine: Machine): string {
-  const own = join(scope.kind === "machine" ? FOLDERS.config(machine) : scope.root, "AGENTS.md");
+  const own = join(scope.kind === "machine" ? configFolder(machine) : scope.root, "AGENTS.md");
   const fallbacks =
     scope.kind === "machine"
       ? [join(machine.userHome, ".claude/CLAUDE.md")]
@@ -31,14 +59,8 @@ function noteFile(scope: Scope, machine: Machine): string {
   return [own, ...loadable].find(existsSync) ?? own;
 }
 
-function hiddenByCreating(path: string): string | null {
-  const paths = PROJECT_FILES.map((name) => join(dirname(path), name));
-  const rank = PROJECT_FILES.indexOf(basename(path));
-  const loaded = paths.findIndex(existsSync);
-  return rank >= 0 && loaded > rank ? (paths[loaded] ?? null) : null;
-}
-
-const skillsFolder = skillsFolders(FOLDERS.config, ".opencode/skills");
+const hiddenByCreating = (path: string): string | null => hiddenAmong(PROJECT_FILES, path);
+const skillsFolder = skillsFolders(configFolder, ".opencode/skills");
 
 function sources(session: SessionLocation): InstructionSource[] {
   const { machine } = session;

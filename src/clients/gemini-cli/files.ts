@@ -1,8 +1,10 @@
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import type { Scope } from "../../core/model/fix.js";
 import { asObject } from "../../core/model/json.js";
 import type { Machine } from "../../core/model/machine.js";
+import type { ClientFolders } from "../client.js";
 import {
   afterARead,
   always,
@@ -15,18 +17,33 @@ import {
   skillsFolders,
   withImports,
 } from "../shared/instructions.js";
-import { FOLDERS } from "./folders.js";
+
+/** The variable replaces the home folder, and not `.gemini` itself. */
+function homeOf({ env, userHome }: Machine): string {
+  return resolve(env.GEMINI_CLI_HOME || userHome);
+}
+
+function configFolder(machine: Machine): string {
+  return join(homeOf(machine), ".gemini");
+}
+
+function transcripts(machine: Machine): string[] {
+  const underMacSandbox = join(homeOf(machine), ".cache/.gemini/tmp");
+  return [join(configFolder(machine), "tmp"), ...(existsSync(underMacSandbox) ? [underMacSandbox] : [])];
+}
+
+export const FOLDERS: ClientFolders = { config: configFolder, transcripts };
 
 const IMPORT_DEPTH = 5;
 
 function noteFile(scope: Scope, machine: Machine): string {
-  return join(scope.kind === "machine" ? FOLDERS.config(machine) : scope.root, "GEMINI.md");
+  return join(scope.kind === "machine" ? configFolder(machine) : scope.root, "GEMINI.md");
 }
 
-const skillsFolder = skillsFolders(FOLDERS.config, ".gemini/skills");
+const skillsFolder = skillsFolders(configFolder, ".gemini/skills");
 
 function sources(session: SessionLocation): InstructionSource[] {
-  const config = FOLDERS.config(session.machine);
+  const config = configFolder(session.machine);
   const chosen =
     readContextFileNames(session, join(session.directory, ".gemini")) ?? readContextFileNames(session, config) ?? [];
   const names = [...chosen, "GEMINI.md"];

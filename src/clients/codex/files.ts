@@ -1,11 +1,15 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { parse } from "smol-toml";
 import { sum } from "../../core/model/collections.js";
+import { FlywheelError, messageOf } from "../../core/model/errors.js";
 import type { Scope } from "../../core/model/fix.js";
+import type { JsonObject } from "../../core/model/json.js";
 import type { Machine } from "../../core/model/machine.js";
 import { grouped } from "../../core/model/text.js";
-import { resolveLinks } from "../../platform/system/files.js";
+import { readSmallText, resolveLinks } from "../../platform/system/files.js";
 import { findCheckout } from "../../platform/system/project.js";
+import type { ClientFolders } from "../client.js";
 import {
   findSkills,
   firstOf,
@@ -19,15 +23,35 @@ import {
   type SessionLocation,
   withoutImports,
 } from "../shared/instructions.js";
-import { readCodexConfig } from "./config.js";
-import { FOLDERS } from "./folders.js";
+
+function configFolder({ env, userHome }: Machine): string {
+  return resolve(env.CODEX_HOME || join(userHome, ".codex"));
+}
+
+export const FOLDERS: ClientFolders = {
+  config: configFolder,
+  transcripts: (machine) => ["sessions", "archived_sessions"].map((name) => join(configFolder(machine), name)),
+};
+
+/** The user's own `config.toml`. It is only ever read. */
+export function readCodexConfig(machine: Machine): JsonObject {
+  const path = join(configFolder(machine), "config.toml");
+  const text = readSmallText(path) ?? "";
+  try {
+    return parse(text) as JsonObject;
+  } catch (cause) {
+    // The rest of the message quotes the file, which may hold a key.
+    const message = `${path} is not valid TOML (${messageOf(cause).split("\n")[0]}).`;
+    throw new FlywheelError("bad_input", message, "Mend it: Codex cannot start with it either.", { cause });
+  }
+}
 
 const NAMES = ["AGENTS.override.md", "AGENTS.md"];
 const DEFAULT_LIMIT = 32 * 1024;
 
 /** An override replaces the `AGENTS.md` beside it. An empty one may not, so filling it could hide that file. */
 function noteFile(scope: Scope, machine: Machine): string {
-  const folder = scope.kind === "machine" ? FOLDERS.config(machine) : scope.root;
+  const folder = scope.kind === "machine" ? configFolder(machine) : scope.root;
   const override = join(folder, "AGENTS.override.md");
   return statSync(override, { throwIfNoEntry: false })?.size ? override : join(folder, "AGENTS.md");
 }
@@ -51,7 +75,7 @@ function loadConfig(machine: Machine): { names: string[]; limit: number } {
 
 function sources(session: SessionLocation): InstructionSource[] {
   const { machine } = session;
-  const config = FOLDERS.config(machine);
+  const config = configFolder(machine);
   const { names, limit } = loadConfig(machine);
   const folders = foldersDownTo(session, session.root);
   const personal = NAMES.map((name) => join(config, name)).filter((path) => isFile(path) && statSync(path).size > 0);
@@ -92,7 +116,7 @@ function findLoadLimit(session: SessionLocation, path: string): LoadLimit | null
       (folder) => names.map((name) => join(folder, name)).find((file) => isFile(file) || isSameFile(file)) ?? [],
     );
 
-  if (NAMES.some((name) => isSameFile(join(FOLDERS.config(machine), name)))) return null;
+  if (NAMES.some((name) => isSameFile(join(configFolder(machine), name)))) return null;
   const chain = [session.directory, dirname(path)].map(chainTo).find((files) => files.some(isSameFile));
   if (!chain) return null;
   const at = chain.findIndex(isSameFile);
