@@ -10,20 +10,18 @@ import { checkSize, type Target } from "./target.js";
 import { judgingPartChanged, roleOf, taskDefined } from "./tests.js";
 import { holdsSecret } from "./text.js";
 
-/** ProtectedChecks an edit of a project's file, which may change neither the checks of the fix nor a line with a secret. */
-/** ProtectedChecks an edit of a project's file, which may change neither the checks of the fix nor a line with a secret. */
 /** Judges an edit of a project's file, which may change neither the checks of the fix nor a line with a secret. */
 export function* checkReplacement(
   edit: Replacement,
   root: string,
   target: Target,
-  judges: ProtectedChecks,
+  protectedChecks: ProtectedChecks,
   policy: Policy,
 ): Iterable<Objection> {
   const { path, content, allowedFolders } = target;
   yield* checkSize({ added: edit.replace, removed: edit.find }, policy);
   const names = [relativeWithin(root, edit.path), relativeWithin(allowedFolders[0] as string, path)];
-  const role = names.map((name) => name && roleOf(name, path, judges)).find(Boolean);
+  const role = names.map((name) => name && roleOf(name, path, protectedChecks)).find(Boolean);
   if (role) {
     yield block("edits_judge", `${edit.path} is ${role}. A fix may not change what judges it.`);
     return;
@@ -40,9 +38,9 @@ export function* checkReplacement(
   if (content && edit.replace.includes(edit.find) && findText(content, edit.replace).length > 0)
     yield block("already_present", `${edit.path} already has this change.`);
   const [old, fresh] = [textOf(content), textOf(after)];
-  const part = judgingPartChanged(path, old, fresh, judges);
+  const part = judgingPartChanged(path, old, fresh, protectedChecks);
   if (part) yield block("edits_judge", `In ${edit.path} it changes ${part}. A fix may not change what judges it.`);
-  const task = taskDefined(path, old, fresh, judges);
+  const task = taskDefined(path, old, fresh, protectedChecks);
   if (task)
     yield approval("defines_task", `It defines \`${task}\`, which judges it. Check that the task does its whole job.`);
   if (content && touchesSecret(content, after, edit))

@@ -2,7 +2,7 @@ import { parse } from "jsonc-parser";
 import { basename } from "pathe";
 
 /** A named command in a `package.json`, a makefile or a justfile. */
-export interface ProjectTask {
+interface ProjectTask {
   readonly commands: string[];
   /** The tasks that run before it. */
   readonly needs: string[];

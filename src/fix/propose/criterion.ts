@@ -57,7 +57,7 @@ export function sealCriterion(members: Members<Observation>, store?: Store): Cri
   };
 }
 
-export function witnessOf({ id, kind, input, verbatim, directory, project, failure }: Occurrence): Witness | null {
+function witnessOf({ id, kind, input, verbatim, directory, project, failure }: Occurrence): Witness | null {
   const { culprit, stopped, diagnosis } = failure;
   if (kind !== "shell" || stopped || input === null || culprit === null) return null;
   const lacksOnlySecrets = input.includes(REDACTED) && !input.includes(SHORTENED) && !directory?.includes(REDACTED);

@@ -38,7 +38,7 @@ export interface Briefing<Member extends Observation = Occurrence> extends Audie
   readonly targetPath: string;
 }
 
-export interface DraftContext {
+interface DraftContext {
   readonly briefing: Briefing<Observation>;
   readonly criterion: Criterion;
   readonly author: Author;
