@@ -37,10 +37,6 @@ export function spoken(name: string): string {
   return name.replaceAll("_", " ");
 }
 
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 /** Each project by its folder's name, with as many parents as it takes to tell it from the others. */
 export function shortNamesOf(paths: readonly string[]): Map<string, string> {
   const names = new Map<string, string>();

@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import type { CallStatus } from "../../src/core/model/call.js";
-import { count } from "../../src/core/model/text.js";
-import { capitalised } from "../atlas/format.js";
+import { capitalised, count } from "../../src/core/model/text.js";
 import { Prose } from "../atlas/parts/text.js";
 import { Badge, Icon, type IconName, type Tone } from "../shared/icon.js";
 import type { Finding, Labelled, Turn } from "./turns.js";

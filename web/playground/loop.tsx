@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { capitalised } from "../atlas/format.js";
+import { capitalised } from "../../src/core/model/text.js";
 import { Prose } from "../atlas/parts/text.js";
 import { STAGES, type Stage } from "./stages.js";
 

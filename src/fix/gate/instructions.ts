@@ -22,7 +22,7 @@ import { checkSize, type Target } from "./target.js";
 
 export const MAX_CHANGED_LINES = DEFAULT_POLICY.maxLines;
 
-/** ProtectedChecks an edit of a file of instructions: a block to insert, lines to replace or delete, or a new file. */
+/** Judges an edit of a file of instructions: a block to insert, lines to replace or delete, or a new file. */
 export function* checkInstructionEdit(
   fix: Fix & InstructionChange,
   target: Target,

@@ -73,7 +73,7 @@ function mixesAlphabets(word: string): boolean {
   return /\p{Script=Latin}/u.test(word) && /[\p{Script=Cyrillic}\p{Script=Greek}]/u.test(word);
 }
 
-/** ProtectedChecks markup that a client hides, runs or imports as it loads instructions. */
+/** Judges markup that a client hides, runs or imports as it loads instructions. */
 export function* checkMarkup(text: string): Iterable<Objection> {
   if (/<!--|-->|^ {0,3}\[[^\]\n]{1,100}\]: /m.test(text))
     yield block("hidden_markup", "The text holds a comment, which a reader of the rendered file would not see.");

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { speaksAgainst, type Verdict } from "../../../src/core/model/evidence.js";
+import { capitalised } from "../../../src/core/model/text.js";
 import type { AtlasFix } from "../../../src/report/atlas/data.js";
 import { Badge, type IconName, type Tone } from "../../shared/icon.js";
-import { capitalised, spoken } from "../format.js";
+import { spoken } from "../format.js";
 
 type Look = readonly [Tone, IconName, words?: string];
 

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import type { GateDecision } from "../../../src/core/model/decision.js";
+import { capitalised } from "../../../src/core/model/text.js";
 import type { AtlasEvidence, AtlasFix } from "../../../src/report/atlas/data.js";
 import { useScene } from "../context.js";
-import { capitalised, date, spoken } from "../format.js";
+import { date, spoken } from "../format.js";
 import { standingOf } from "../standing.js";
 import { Actions } from "./actions.js";
 import { AfterLanding } from "./aftermath.js";

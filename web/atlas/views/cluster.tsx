@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { groupBy } from "../../../src/core/model/collections.js";
 import { duration } from "../../../src/core/model/format.js";
-import { count, grouped, percent } from "../../../src/core/model/text.js";
+import { capitalised, count, grouped, percent } from "../../../src/core/model/text.js";
 import type { AtlasCluster, AtlasFix, Failure } from "../../../src/report/atlas/data.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { isAgreed, PLACE, type Row } from "../figures.js";
-import { capitalised, compact, date, spoken } from "../format.js";
+import { compact, date, spoken } from "../format.js";
 import { axisOf } from "../parts/axis.js";
 import { StateBadge } from "../parts/badges.js";
 import { Chart } from "../parts/chart.js";

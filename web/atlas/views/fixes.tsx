@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
+import { capitalised } from "../../../src/core/model/text.js";
 import type { AtlasFix } from "../../../src/report/atlas/data.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
-import { capitalised, date } from "../format.js";
+import { date } from "../format.js";
 import { EffectBadge, ProofBadge, StateBadge } from "../parts/badges.js";
 import { Filters } from "../parts/filters.js";
 import { FixCard, useNameOf, useScopeOf } from "../parts/fix.js";

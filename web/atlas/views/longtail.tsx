@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { groupBy, sum } from "../../../src/core/model/collections.js";
-import { count, grouped, percent } from "../../../src/core/model/text.js";
+import { capitalised, count, grouped, percent } from "../../../src/core/model/text.js";
 import { useScene } from "../context.js";
 import { isOpenFriction, type Row } from "../figures.js";
-import { capitalised, spoken } from "../format.js";
+import { spoken } from "../format.js";
 import { Chart } from "../parts/chart.js";
 import { Filters } from "../parts/filters.js";
 import { Meter } from "../parts/marks.js";

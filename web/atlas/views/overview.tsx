@@ -1,12 +1,12 @@
 import type { ComponentChildren, JSX } from "preact";
 import { isExperiment } from "../../../src/core/model/evidence.js";
 import { duration } from "../../../src/core/model/format.js";
-import { count, grouped } from "../../../src/core/model/text.js";
+import { capitalised, count, grouped } from "../../../src/core/model/text.js";
 import type { AtlasFix, AtlasTrial } from "../../../src/report/atlas/data.js";
 import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 import { callsIn, DAY, isOpenFriction, totalsOf } from "../figures.js";
-import { capitalised, compact, date, describeGain, perHundred, shortDate } from "../format.js";
+import { compact, date, describeGain, perHundred, shortDate } from "../format.js";
 import { EffectBadge, ProofBadge } from "../parts/badges.js";
 import { Filters } from "../parts/filters.js";
 import { useNameOf, useScopeOf } from "../parts/fix.js";
