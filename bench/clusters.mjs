@@ -77,6 +77,8 @@ function report(what, work) {
 
 const home = mkdtempSync(join(tmpdir(), "flywheel-bench-"));
 const store = new Store(home);
+// As opening a home does. Later, it would run every detector over all that has been stored.
+regroup(store);
 try {
   console.log(`${cpus()[0]?.model}, Node ${process.version}`);
   report("For scale: make and store the calls", () => {

@@ -104,6 +104,8 @@ async function open(path) {
 
 const home = mkdtempSync(join(tmpdir(), "flywheel-bench-"));
 const store = new Store(home);
+// As opening a home does. Later, it would run every detector over all that has been stored.
+regroup(store);
 try {
   console.log(`${cpus()[0]?.model}, Node ${process.version}`);
   const sessions = size / FAILURES_PER_SESSION;

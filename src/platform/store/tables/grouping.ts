@@ -122,9 +122,9 @@ export class Grouping {
 
   /** Sorted keys go in several times faster. */
   saveKeys(keys: readonly number[], signatureOf: (key: number) => string): void {
-    const sql = "INSERT OR REPLACE INTO signature_keys SELECT value ->> 0, value ->> 1 FROM json_each(?)";
+    const sql = "INSERT OR REPLACE INTO signature_keys SELECT CAST(key AS INTEGER), value FROM json_each(?)";
     for (const chunk of chunksOf(keys, KEYS_PER_STATEMENT))
-      this.db.run(sql, JSON.stringify(chunk.map((key) => [key, signatureOf(key)])));
+      this.db.run(sql, `{${chunk.map((key) => `"${key}":"${signatureOf(key)}"`)}}`);
   }
 
   known(ids: readonly string[]): Map<string, KnownCluster> {
