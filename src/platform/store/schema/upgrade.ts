@@ -51,15 +51,17 @@ export const UPGRADE_FROM_10: string = `
   CREATE TABLE detectors (type TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT, WITHOUT ROWID;
   INSERT INTO detectors VALUES ('failure', 1);
 
-  -- Version 10 gave each lesson a cluster with no members. The content of a fix is hashed, and stays as it is.
+  -- Version 10 gave each lesson a cluster with no members, which is kept only if it is ignored. A user's own rule may
+  -- have a lesson's cause, but its fix has witnesses or members. The content of a fix is hashed, and stays as it is.
   ALTER TABLE fixes RENAME COLUMN cluster TO old_cluster;
   ALTER TABLE fixes ADD COLUMN cluster TEXT REFERENCES clusters (id);
   ALTER TABLE fixes ADD COLUMN other_subject TEXT;
   UPDATE fixes SET other_subject = json_object('kind', 'lesson',
       'suite', content ->> '$.criterion.signature.program', 'message', content ->> '$.criterion.signature.subject',
       'simulated', json(iif(content ->> '$.criterion.signature.cause' = 'simulated-check', 'true', 'false')))
-    WHERE content ->> '$.criterion.signature.cause' IN ('failed-check', 'simulated-check');
-  UPDATE fixes SET cluster = old_cluster WHERE other_subject IS NULL;
+    WHERE content ->> '$.criterion.signature.cause' IN ('failed-check', 'simulated-check')
+      AND content -> '$.criterion.witnesses' = '[]' AND NOT EXISTS (SELECT 1 FROM observations WHERE cluster = old_cluster);
+  UPDATE fixes SET cluster = old_cluster WHERE other_subject IS NULL OR old_cluster IN (SELECT id FROM clusters WHERE ignored);
   ALTER TABLE fixes DROP COLUMN old_cluster;
   DELETE FROM clusters WHERE id IN (SELECT content ->> 'cluster' FROM fixes WHERE cluster IS NULL);
   DELETE FROM signatures WHERE id IN (SELECT content ->> 'cluster' FROM fixes WHERE cluster IS NULL);

@@ -4,9 +4,15 @@ import Libsql from "libsql";
 import { describe, expect, test } from "vitest";
 import { TABLES_OF_VERSION_10 } from "../../../../../src/platform/store/schema/version-10.js";
 import { releasedHome, SHOWN } from "../../../../support/released-home.js";
-import { createWorld, snapshot, tokensIn } from "../../../../support/world.js";
+import { createWorld, ROOT, snapshot, tokensIn } from "../../../../support/world.js";
 
 const storeIn = (world) => join(world.env.FLYWHEEL_HOME, "flywheel.db");
+
+function changeStore(world, sql) {
+  const db = new Libsql(storeIn(world));
+  db.exec(sql);
+  db.close();
+}
 
 /** Tables, columns in their order, foreign keys and indexes, whatever statements made them. */
 function schemaOf(path, sql = "") {
@@ -57,6 +63,33 @@ describe("the store that 968cbec wrote", () => {
       SHOWN.calls.length,
       SHOWN.episodes.length,
     ]);
+  });
+
+  test.each([
+    ["with witnesses", "content"],
+    ["without", "json_set(content, '$.criterion.witnesses', json('[]'))"],
+  ])("takes no fix for a lesson because a user's rule is named failed-check: one %s", (_name, content) => {
+    const world = releasedHome();
+    const { safe } = SHOWN.names;
+    const renamed = `json_set(${content}, '$.criterion.signature.cause', 'failed-check')`;
+    changeStore(world, `UPDATE fixes SET content = ${renamed} WHERE id = '${safe}'`);
+    expect(
+      world
+        .open()
+        .fixes()
+        .find(({ id }) => id === safe).subject,
+    ).toEqual({ kind: "cluster" });
+  });
+
+  test("keeps a lesson that was ignored out of the queue, until it is no longer ignored", async () => {
+    const world = releasedHome(join(ROOT, "test/fixtures/lessons-968cbec"));
+    changeStore(world, "UPDATE clusters SET ignored = 1");
+    const flywheel = world.open();
+    const lesson = flywheel.fixes().find(({ state }) => state === "queued");
+    expect(lesson.subject.kind).toBe("lesson");
+    expect(flywheel.status().queue).toEqual([]);
+    await world.json(["unignore", lesson.cluster]);
+    expect(flywheel.status().queue).toEqual([lesson.id]);
   });
 
   test("takes new decisions onto the end of its ledger", () => {
