@@ -196,7 +196,7 @@ describe.skipIf(process.platform !== "linux")("on a terminal", () => {
     await terminal.answer(PROMPT, "reject");
     await terminal.answer("leave it out) ", "too vague");
     await terminal.answer(PROMPT, "e");
-    await terminal.answer("editing> ", `s/^Run .*/Always use greet2. ${SECRET}/`);
+    await terminal.answer("editing> ", `s/^Use .*/Always use greet2. ${SECRET}/`);
     expect(await terminal.answer("your edit? [y/N] ", "y")).toContain("secret");
     await terminal.answer("editing> ", "s/ ghp_.*//");
     expect(await terminal.answer(PROMPT, "m")).toMatch(
