@@ -80,7 +80,9 @@ describe("a store that is", () => {
     const { setAside, lost } = await flywheel.doctor.repair();
     expect(everything(flywheel)).toEqual(before);
     expect(lost).toEqual([]);
-    expect(setAside && readFileSync(join(setAside, "flywheel.db"))).toEqual(left?.length ? left : null);
+    // As text, since `toEqual` takes a second over buffers of this size.
+    const kept = setAside && readFileSync(join(setAside, "flywheel.db"), "base64");
+    expect(kept).toBe(left?.length ? left.toString("base64") : null);
     await flywheel.undo(fix.id);
     expect(world.read("CLAUDE.md")).toBe(RULES);
     expect(flywheel.verifyLedger().ok).toBe(true);
