@@ -9,7 +9,7 @@ const EXAMPLES = 3;
 export function renderDeclined(groups: readonly DeclinedGroup[]): string[] {
   if (groups.length === 0) return ["No kind of call keeps being declined."];
   return [
-    hanging("", "Calls that keep being declined. They did not fail, so no fix is ever made from them."),
+    hanging("", "Calls that keep being declined. They did not fail, so the loop makes no fix from them."),
     ...groups.flatMap((group, index) => ["", ...renderGroup(group, index + 1)]),
     "",
     dim("--json lists every call and reason."),

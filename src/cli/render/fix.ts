@@ -52,7 +52,8 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapp
   ];
 }
 
-export function renderPlanSteps({ fix, evidence, gate, isMissing, isLeftBehind, unapproved }: Plan): string[] {
+export function renderPlanSteps(plan: Plan): string[] {
+  const { fix, evidence, gate, isMissing, isLeftBehind, unapproved, hasFailedCalls } = plan;
   if (unapproved.length > 0 && !isMissing) return nextSteps(stepsForUnapproved(fix.id, unapproved));
   if ((fix.state === "applied" && !isMissing) || isLeftBehind)
     return nextSteps([[`undo ${fix.id}`, "take it back out"]]);
@@ -69,12 +70,11 @@ export function renderPlanSteps({ fix, evidence, gate, isMissing, isLeftBehind, 
   if (!standingOf(fix, evidence).proof && fix.effect !== "helped" && (fix.correction !== null || proof === "replay"))
     return nextSteps([[`measure ${fix.id}`, PROOFS[proof]]]);
   const isUnproven = gate.objections.some(({ code }) => code === "unproven") || fix.verdict === "not_replayable";
-  const trials = [
-    [`trial-run ${fix.id} --agent claude --dry-run`, "see what it would take to try it on your own tasks"],
-    [`field start ${fix.id}`, "try it on half of your sessions, for no extra runs"],
-  ] as const;
+  const isUntried = isUnproven && trial !== null && fix.effect === null;
+  const trialRun = `trial-run ${fix.id} --agent claude --dry-run`;
   return nextSteps([
-    ...(isUnproven && trial !== null && fix.effect === null ? trials : []),
+    ...(isUntried && hasFailedCalls ? [[trialRun, "see what it would take to try it on your own tasks"] as const] : []),
+    ...(isUntried ? [[`field start ${fix.id}`, "try it on half of your sessions, for no extra runs"] as const] : []),
     gate.ruling === "allow" ? [`apply ${fix.id}`, "land it"] : [`apply ${fix.id} --yes`, "approve and land it"],
   ]);
 }

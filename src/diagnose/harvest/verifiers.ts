@@ -106,9 +106,7 @@ function readResult({ path, read }: ResultFile): Outcome | null {
     return read(JSON.parse(text));
   } catch (cause) {
     if (!(cause instanceof SyntaxError)) throw cause;
-    throw new FlywheelError("bad_input", `${path} is not whole JSON`, "VerifiedTranscript the verifier again.", {
-      cause,
-    });
+    throw new FlywheelError("bad_input", `${path} is not whole JSON`, "Run the verifier again.", { cause });
   }
 }
 

@@ -1,6 +1,7 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { localClientNamed } from "../../clients/registry.js";
 import { changesEnvironment, editorOf, editsInstructions, isGuard } from "../../core/model/change.js";
+import { isOccurrence } from "../../core/model/cluster.js";
 import type { GateDecision, Objection } from "../../core/model/decision.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import { type Fix, isInScope, type StoredFix } from "../../core/model/fix.js";
@@ -36,6 +37,8 @@ export interface Plan {
   readonly isLeftBehind: boolean;
   /** Of a fix that landed unattended: why it would not land so now. `apply` with approval keeps it. */
   readonly unapproved: readonly Objection[];
+  /** Whether it answers failed calls that are still stored. `trial-run` needs some. */
+  readonly hasFailedCalls: boolean;
   /** What the user should know, though it is no objection. */
   readonly notices: readonly string[];
 }
@@ -62,6 +65,7 @@ export function planFix(context: Context, fix: StoredFix): { plan: Plan; change:
     isMissing: hasGoneMissing(fix, store.home),
     isLeftBehind: isBack,
     unapproved: objectionsSinceLanding(store, fix),
+    hasFailedCalls: members.some(isOccurrence),
     notices: [
       ...(worded.original ? [REWORDED] : []),
       ...(isBack ? [`It was undone, but its file has it again. \`flywheel undo ${fix.id}\` takes it out.`] : []),

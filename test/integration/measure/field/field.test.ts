@@ -7,7 +7,7 @@ import { enrol } from "../../../../src/fix/delivery/hook/enrol.js";
 import { enforceGuards } from "../../../../src/fix/delivery/hook/guard.js";
 import { lastFired } from "../../../../src/platform/home/fired.js";
 import { readRunningTrials, readSessionEvents } from "../../../../src/platform/home/trial-files.js";
-import { ok, prompt } from "../../../support/transcripts.js";
+import { ok, prompt, tool } from "../../../support/transcripts.js";
 import { createWorld, ROOT, SCRIPT_MISTAKE, snapshot } from "../../../support/world.js";
 
 const CLEAN = [SCRIPT_MISTAKE[1]];
@@ -16,13 +16,13 @@ const OWN_TEXT = "# Demo\r\n\r\nKeep answers short.\r\n";
 const HOUR_MS = 3_600_000;
 
 /** A project with a recurring failure and a fix for it. The hook is called in this process. */
-async function setUp({ kind = "note", applied = false, mistake = SCRIPT_MISTAKE } = {}) {
+async function setUp({ kind = "note", applied = false, mistake = SCRIPT_MISTAKE, propose = null } = {}) {
   const clock = vi.spyOn(Date, "now");
   onTestFinished(() => clock.mockRestore());
   const world = createWorld();
   world.write("CLAUDE.md", OWN_TEXT);
   for (let index = 0; index < 6; index++) world.claude(index % 2 === 0 ? mistake : CLEAN);
-  const { flywheel, fix } = await world.proposed({ kind });
+  const { flywheel, fix } = await (propose ? propose(world) : world.proposed({ kind }));
   if (applied) await flywheel.apply(fix.id, { approved: true });
   const transcriptOf = (session) => join(world.home, ".claude/projects/-project", `${session}.jsonl`);
   const firing = (hook_event_name, session, more = {}, client = "command-cwd") =>
@@ -100,6 +100,26 @@ describe("a verdict", () => {
     expect(flywheel.verifyLedger().ok).toBe(true);
     const events = world.read(flywheel.verifyLedger().path).match(/(?<="event":")\w+/g);
     expect(events).toEqual(["applied", "field_started", "undone", "blocked", "applied"]);
+  });
+
+  test("is reached for a note on declined calls, for which only a field trial is suggested", async () => {
+    const push = [tool("Bash", { command: "git push" }, "The user doesn't want to proceed with this tool use.")];
+    const propose = async (world) => {
+      const flywheel = await world.harvested();
+      return { flywheel, fix: await flywheel.propose("declined:git push", { text: "Leave pushing to me." }) };
+    };
+    const { world, flywheel, fix, start, work } = await setUp({ mistake: push, propose });
+    const { stdout } = await world.run(["show", fix.id]);
+    expect(stdout).toContain(`field start ${fix.id}`);
+    expect(stdout).not.toContain("trial-run");
+
+    await start();
+    // Failures of another cluster are not held against it.
+    const trial = await work(16, (isTreated) => (isTreated ? SCRIPT_MISTAKE : push));
+    expect(trial).toMatchObject({ verdict: "helped", treated: { affected: 0 }, savedPerSession: { calls: 1 } });
+    expect(flywheel.plan(fix.id).evidence).toMatchObject([{ method: "field", verdict: "helped" }]);
+    expect((await flywheel.loop({ apply: true })).steps.map(({ cluster }) => cluster.type)).toEqual(["failure"]);
+    expect(world.read("CLAUDE.md")).not.toContain("Leave pushing");
   });
 
   test("of harm leaves the note out, and a second trial has to meet a higher bar", async () => {
