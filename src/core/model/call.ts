@@ -1,3 +1,4 @@
+import { sum } from "./collections.js";
 import type { Change } from "./correction.js";
 import type { ShellName } from "./shells.js";
 import type { Diagnosis } from "./signature.js";
@@ -86,6 +87,14 @@ export interface Detour {
   readonly calls: number;
   readonly seconds: number;
   readonly tokens: number;
+}
+
+export function detourBy(amountOf: (part: keyof Detour) => number): Detour {
+  return { calls: amountOf("calls"), seconds: amountOf("seconds"), tokens: amountOf("tokens") };
+}
+
+export function totalDetour(items: readonly { readonly detour: Detour }[]): Detour {
+  return detourBy((part) => sum(items, ({ detour }) => detour[part]));
 }
 
 /** The later call that did the same job and worked. */

@@ -27,11 +27,9 @@ export function regroup(store: Store): void {
 function groupSimilar({ grouping }: Store, parts: readonly SignatureGroup[]): Group[] {
   const sets = new DisjointSets(parts.length);
   // Each of these gives the index of the first part that had the trait.
-  const [bySignature, byCluster, byKey] = [
-    new Map<string, number>(),
-    new Map<string, number>(),
-    new Map<number, number>(),
-  ];
+  const bySignature = new Map<string, number>();
+  const byCluster = new Map<string, number>();
+  const byKey = new Map<number, number>();
   const joinBy = <Trait>(firsts: Map<Trait, number>, trait: Trait, index: number): void => {
     const first = firsts.get(trait);
     if (first === undefined) firsts.set(trait, index);
@@ -46,7 +44,7 @@ function groupSimilar({ grouping }: Store, parts: readonly SignatureGroup[]): Gr
     for (const key of detectorFor(part.type).similarityKeys?.(part, part.nature) ?? []) joinBy(byKey, key, index);
   }
 
-  const keys = [...byKey.keys()].sort((a, b) => a - b);
+  const keys = [...Float64Array.from(byKey.keys()).sort()];
   const firstWith = (key: number): number => byKey.get(key) as number;
   for (const [key, cluster] of grouping.clustersByKey(keys)) joinBy(byCluster, cluster, firstWith(key));
   grouping.saveKeys(keys, (key) => (parts[firstWith(key)] as SignatureGroup).signature);

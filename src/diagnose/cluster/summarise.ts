@@ -1,5 +1,6 @@
+import { totalDetour } from "../../core/model/call.js";
 import { type Cluster, isOccurrence, type Occurrence } from "../../core/model/cluster.js";
-import { distinct, groupBy, sum } from "../../core/model/collections.js";
+import { distinct, groupBy } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import type { Observation } from "../../core/model/observation.js";
@@ -33,6 +34,7 @@ export function summariseCluster(
   const { cluster: id, type, diagnosis } = members[0];
   const sessions = sessionsIn(members);
   const failures = members.filter(isOccurrence);
+  const detour = totalDetour(members);
   const workaround = findWorkaround(members);
   return {
     id,
@@ -56,11 +58,7 @@ export function summariseCluster(
     projects: bySessionCount(members, ({ project }) => project),
     firstSeen: new Date(members[0].startedAt).toISOString(),
     lastSeen: new Date((members.at(-1) as Observation).startedAt).toISOString(),
-    detour: {
-      calls: sum(members, ({ detour }) => detour.calls),
-      seconds: Math.round(sum(members, ({ detour }) => detour.seconds)),
-      tokens: sum(members, ({ detour }) => detour.tokens),
-    },
+    detour: { ...detour, seconds: Math.round(detour.seconds) },
     workaround,
   };
 }

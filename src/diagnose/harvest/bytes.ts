@@ -8,6 +8,9 @@ export type ByteSource = (target: Uint8Array) => number;
 
 /** Small, because a slice can grow ten-thousandfold. */
 const COMPRESSED_SLICE_BYTES = 4096;
+/** A document is parsed whole, which takes several times its size in memory. */
+export const MAX_DOCUMENT_BYTES = 256 * 1024 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 
 export function isCompressed(path: string): boolean {
   return /\.(?:zst|gz)$/.test(path);
@@ -45,4 +48,17 @@ export function decompressedBytes(path: string, compressed: ByteSource): ByteSou
     target.set(chunk.subarray(0, target.length));
     return Math.min(chunk.length, target.length);
   };
+}
+
+/** All of a source. Null if it is longer than a document may be. */
+export function readText(source: ByteSource): string | null {
+  const chunks: Buffer[] = [];
+  for (let total = 0; total <= MAX_DOCUMENT_BYTES; ) {
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    const count = source(chunk);
+    if (count === 0) return Buffer.concat(chunks).toString();
+    chunks.push(chunk.subarray(0, count));
+    total += count;
+  }
+  return null;
 }

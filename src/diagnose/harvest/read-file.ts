@@ -5,11 +5,11 @@ import type { DatabaseSession } from "../../clients/shared/transcripts/format.js
 import { FlywheelError, messageOf, systemCodeOf } from "../../core/model/errors.js";
 import type { Cursor } from "../../platform/store/tables/cursors.js";
 import { ForeignDatabase } from "../../platform/system/foreign-database.js";
-import { type ByteSource, decompressedBytes, isCompressed, plainBytes } from "./bytes.js";
+import { type ByteSource, decompressedBytes, isCompressed, MAX_DOCUMENT_BYTES, plainBytes, readText } from "./bytes.js";
 import type { TranscriptFile } from "./discover.js";
-import { readDocument } from "./read-document.js";
 import { readJsonLines } from "./read-lines.js";
 import { type ReadBatch, type ReadContext, Reading, UNFINISHED } from "./reading.js";
+import { parseRecords } from "./records.js";
 
 const OPENING_BYTES = 4096;
 const SQLITE_OPENING = "SQLite format 3\0";
@@ -58,6 +58,17 @@ function* readUnlessDatabase(reading: Reading, saved: Cursor | null): Generator<
   } finally {
     closeSync(fd);
   }
+}
+
+/** Reads JSON that is laid out over many lines. Clients rewrite such a file whole, so it is read whole. */
+function readDocument(reading: Reading, source: ByteSource): ReadBatch {
+  const { size } = reading.file;
+  const text = size > MAX_DOCUMENT_BYTES ? null : readText(source);
+  const records = text === null ? null : parseRecords(text);
+  if (text === null) reading.reportProblem(null, `is a JSON document of more than ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB`);
+  else if (!records) reading.reportProblem(null, "is not whole JSON, and will be read again when it changes");
+  for (const record of records ?? []) reading.take(record);
+  return reading.takeBatch({ size, position: null, state: null });
 }
 
 /**

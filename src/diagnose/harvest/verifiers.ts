@@ -12,9 +12,8 @@ import type { VerifierCheck } from "../../platform/store/tables/outcomes.js";
 import { readSmallText } from "../../platform/system/files.js";
 import { LABEL_VERSION } from "../label/version.js";
 import { episodeId } from "./assembler.js";
-import { decompressedBytes, isCompressed, plainBytes } from "./bytes.js";
+import { decompressedBytes, isCompressed, plainBytes, readText } from "./bytes.js";
 import type { TranscriptFile } from "./discover.js";
-import { readText } from "./read-document.js";
 import { parseRecords } from "./records.js";
 import type { Problem } from "./report.js";
 
@@ -31,12 +30,7 @@ interface VerifierResult {
   readonly outcome: Outcome | null;
 }
 
-const VERIFIED_AGENTS = new Map(
-  CLIENTS.filter((agent): agent is VerifiedAgent => agent.transcripts.verifier !== undefined).map((agent) => [
-    agent.name,
-    agent,
-  ]),
-);
+const VERIFIED_AGENTS = CLIENTS.filter((agent): agent is VerifiedAgent => agent.transcripts.verifier !== undefined);
 
 /**
  * Stores the verifiers' results as gold labels of the runs that are already stored. A run is read again only when it or a result
@@ -49,7 +43,7 @@ export function labelFromVerifiers(
   onProblem: (problem: Problem) => void,
 ): void {
   const runs = files.flatMap((file) => {
-    const agent = VERIFIED_AGENTS.get(agentOf(file.path) ?? "");
+    const agent = VERIFIED_AGENTS.find(({ name }) => name === agentOf(file.path));
     return agent ? { ...file, agent } : [];
   });
   if (runs.length === 0) return;

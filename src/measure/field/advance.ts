@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { detourBy } from "../../core/model/call.js";
 import { distinct, groupBy, sum } from "../../core/model/collections.js";
 import type { Enrolment, StoredFieldTrial } from "../../core/model/field.js";
 import { DAY_MS } from "../../core/model/periods.js";
@@ -8,7 +9,7 @@ import type { Context } from "../../platform/context.js";
 import { readSessionEvents, type SessionEvent, trialPath } from "../../platform/home/trial-files.js";
 import type { Store } from "../../platform/store/store.js";
 import { endTrial, finishTrial } from "./end.js";
-import { detourBy, readFieldTrial } from "./record.js";
+import { readFieldTrial } from "./record.js";
 
 /** A client that is killed, or left open, reports no end. */
 const QUIET_MS = DAY_MS / 2;

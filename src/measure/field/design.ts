@@ -41,17 +41,17 @@ export function planFieldTrial(context: Context, fix: StoredFix, options: FieldO
   const { store } = context;
   checkOptions(options);
   const agents = agentsReachedBy(fix);
-  const applied = appliedTwinsOf(store, fix);
+  const applied = listAppliedTwins(store, fix);
   const reworded = applied.map(asWorded).find(({ original }) => original);
   if (reworded) {
     const message = `${reworded.id} has been reworded in its file, so a trial would test words that you no longer use.`;
     const remedy = "Remove the note by hand and undo it, then propose your words with --text, and try that fix.";
     throw new FlywheelError("conflict", message, remedy);
   }
-  const approvals = approvalsFor(context, fix, applied);
+  const approvals = listApprovals(context, fix, applied);
   if (editsInstructions(fix)) checkNoOtherCopy(context.machine, fix, agents, applied);
 
-  const alpha = alphaOfAttempt(attemptsOn(store, fix) + 1) / (options.fixesTested ?? 1);
+  const alpha = alphaOfAttempt(countAttempts(store, fix) + 1) / (options.fixesTested ?? 1);
   const until = Math.min(...applied.map(({ changedAt }) => Date.parse(changedAt)));
   const scaled = forecastTrial(context, { fix, agents, alpha, until });
   const likely = Math.ceil(3 * (scaled.forecast.ifItWorks?.weeks ?? WEEKS.mostByDefault));
@@ -63,12 +63,12 @@ export function planFieldTrial(context: Context, fix: StoredFix, options: FieldO
     ...scaled,
     approvals,
     takenOut: applied.map(({ id }) => id),
-    unhooked: unhookedAmong(context, agents),
+    unhooked: findUnhooked(context, agents),
   };
 }
 
 /** The clients in use that lack the hook. Others are left out, since a guard is for every client, and few people have them all. */
-function unhookedAmong(context: Context, agents: readonly string[]): string[] {
+function findUnhooked(context: Context, agents: readonly string[]): string[] {
   const inUse = clientsInUse(context.machine).filter(({ name }) => agents.includes(name));
   return inUse.filter((agent) => !readHookStatus(context, agent).enrolling).map(({ name }) => name);
 }
@@ -97,7 +97,7 @@ function agentsReachedBy(fix: StoredFix): string[] {
 }
 
 /** Only the fix that is in force has passed the gate, and only it is put back, so the evidence has to be its own. */
-function appliedTwinsOf(store: Store, fix: StoredFix): StoredFix[] {
+function listAppliedTwins(store: Store, fix: StoredFix): StoredFix[] {
   const applied = listSameFixes(store, fix).filter(({ state }) => state === "applied");
   if (!applied[0] || fix.state === "applied") return applied;
   const message = `${applied[0].id} says the same as ${fix.id}, and is in force.`;
@@ -105,7 +105,7 @@ function appliedTwinsOf(store: Store, fix: StoredFix): StoredFix[] {
 }
 
 /** The gate's reasons to ask a person. Half of the sessions get the fix, so it has to pass. One that is in force already has. */
-function approvalsFor(context: Context, fix: StoredFix, applied: readonly StoredFix[]): string[] {
+function listApprovals(context: Context, fix: StoredFix, applied: readonly StoredFix[]): string[] {
   if (applied.length > 0) {
     const where = distinct(applied.map((each) => editorOf(each)?.path ?? "the guards in force"));
     return [
@@ -119,7 +119,7 @@ function approvalsFor(context: Context, fix: StoredFix, applied: readonly Stored
 }
 
 /** How many field trials the cluster has had. One that ended before it counted a session has spent none of the error rate. */
-function attemptsOn(store: Store, { cluster }: StoredFix): number {
+function countAttempts(store: Store, { cluster }: StoredFix): number {
   const fixes = new Set(store.fixes.list(cluster).map(({ id }) => id));
   const hasCounted = (trial: string): boolean => store.field.enrolments(trial).some(({ state }) => state === "counted");
   return store.field.list().filter(({ id, fix, ending }) => fixes.has(fix) && (ending === null || hasCounted(id)))
@@ -135,7 +135,7 @@ function checkNoOtherCopy(
 ): void {
   // A copy may have been wrapped or indented.
   const inOneLine = (text: string): string => text.replace(/\s+/g, " ");
-  for (const path of filesReaching(machine, note, agents)) {
+  for (const path of listLoadedFiles(machine, note, agents)) {
     const copies = inOneLine(readSmallText(path) ?? "").split(inOneLine(note.advice)).length - 1;
     const ours = takenOut.filter((each) => editsInstructions(each) && resolveLinks(each.edit.path) === path).length;
     if (copies <= ours) continue;
@@ -145,7 +145,7 @@ function checkNoOtherCopy(
 }
 
 /** All that these clients may load in the note's project, or for a note on the machine in those of its witnesses. */
-function filesReaching(
+function listLoadedFiles(
   machine: Machine,
   { scope, criterion, edit }: Fix & InstructionChange,
   agents: readonly string[],

@@ -1,5 +1,4 @@
-import type { Detour } from "../../core/model/call.js";
-import { sum } from "../../core/model/collections.js";
+import { type Detour, detourBy, totalDetour } from "../../core/model/call.js";
 import type { Arm, Enrolment, FieldDesign, FieldEnding, StoredFieldTrial } from "../../core/model/field.js";
 import type { FixKind, StoredFix } from "../../core/model/fix.js";
 import { count } from "../../core/model/text.js";
@@ -101,17 +100,13 @@ function armOf(arm: Arm, counted: readonly Enrolment[]): FieldArm {
   return {
     sessions: own.length,
     affected: own.filter(({ failures }) => failures > 0).length,
-    detour: detourBy((part) => sum(own, ({ detour }) => detour[part])),
+    detour: totalDetour(own),
   };
 }
 
 function savedBetween(control: FieldArm, treated: FieldArm): Detour | null {
   if (control.sessions === 0 || treated.sessions === 0) return null;
   return detourBy((part) => control.detour[part] / control.sessions - treated.detour[part] / treated.sessions);
-}
-
-export function detourBy(amountOf: (part: keyof Detour) => number): Detour {
-  return { calls: amountOf("calls"), seconds: amountOf("seconds"), tokens: amountOf("tokens") };
 }
 
 /** What the two arms did, in a sentence. */

@@ -1,4 +1,4 @@
-import { sum } from "../../core/model/collections.js";
+import { totalDetour } from "../../core/model/call.js";
 import type { Run, RunCall, RunFailure } from "../../core/model/run.js";
 import type { ArmOutcome, Trial, TrialPair, VoidPair } from "../../core/model/trial.js";
 import { similarityKeys } from "../../diagnose/detectors/similarity.js";
@@ -32,12 +32,7 @@ function outcomeOf(
 ): ArmOutcome {
   const failures = result.calls.flatMap(({ failure }) => failure ?? []).filter(task.counts ?? belongs);
   const [metFailure, didJob] = [failures.length > 0, task.didJob(result)];
-  const detour = {
-    calls: sum(failures, (each) => each.detour.calls),
-    seconds: sum(failures, (each) => each.detour.seconds),
-    tokens: sum(failures, (each) => each.detour.tokens),
-  };
-  return { run: id, passed: didJob && !metFailure, metFailure, didJob, detour };
+  return { run: id, passed: didJob && !metFailure, metFailure, didJob, detour: totalDetour(failures) };
 }
 
 /** Why the run says nothing of its arm: it crashed, or was not given what the arm should have been. Else null. */

@@ -1,4 +1,4 @@
-import type { Detour } from "../../core/model/call.js";
+import { type Detour, detourBy } from "../../core/model/call.js";
 import { groupBy, sum } from "../../core/model/collections.js";
 import type { FixKind } from "../../core/model/fix.js";
 import { localDayOf, startOfLocalDay } from "../../core/model/periods.js";
@@ -49,9 +49,7 @@ function findingOf({ interval: [low, high] }: ObservedChange, level: number): Wa
 }
 
 function spanOf(sessions: readonly WatchedSession[]): WatchedSpan {
-  const meanOf = (part: keyof Detour): number => mean(detoursOf(sessions, part));
-  const detourPerSession =
-    sessions.length === 0 ? null : { calls: meanOf("calls"), seconds: meanOf("seconds"), tokens: meanOf("tokens") };
+  const detourPerSession = sessions.length === 0 ? null : detourBy((part) => mean(detoursOf(sessions, part)));
   return { ...recurrenceOf(sessions), detourPerSession };
 }
 

@@ -9,11 +9,12 @@ import { listSameFixes } from "../../fix/apply/field-trials.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { asWorded, tokensPerSession } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
+import { homePath } from "../../platform/home/layout.js";
+import { readStateFile, writeStateFile } from "../../platform/home/state-file.js";
 import type { Store } from "../../platform/store/store.js";
 import { compareSides, seriesOf } from "./compare.js";
-import { readLastRecheck } from "./last-recheck.js";
 import { offersFor } from "./offers.js";
-import type { WatchedFix } from "./record.js";
+import type { Recheck, WatchedFix } from "./record.js";
 import { splitSessions, type WatchHistory } from "./sides.js";
 
 /** Every applied fix, the latest to land first. */
@@ -21,13 +22,13 @@ export function watchFixes(context: Context, reach: Reach = new CurrentReach(con
   const { store } = context;
   const applied = store.fixes.list().filter(({ state }) => state === "applied");
   const sessions = applied.length > 0 ? store.sessions.list() : [];
-  return applied.map((fix) => watched({ store, reach, sessions }, fix));
+  return applied.map((fix) => observeFix({ store, reach, sessions }, fix));
 }
 
 export function watchFix(context: Context, fix: StoredFix): WatchedFix {
   const { store } = context;
   requireApplied(fix);
-  return watched({ store, reach: new CurrentReach(context), sessions: store.sessions.list() }, fix);
+  return observeFix({ store, reach: new CurrentReach(context), sessions: store.sessions.list() }, fix);
 }
 
 export function requireApplied({ id, state }: StoredFix): void {
@@ -36,7 +37,7 @@ export function requireApplied({ id, state }: StoredFix): void {
   throw new FlywheelError("bad_input", `${id} is not applied: it is ${state}.`, remedy);
 }
 
-function watched(history: WatchHistory, fix: StoredFix): WatchedFix {
+function observeFix(history: WatchHistory, fix: StoredFix): WatchedFix {
   const { store, reach } = history;
   const worded = asWorded(fix);
   const { id, kind, advice, scope, changedAt } = worded;
@@ -58,7 +59,7 @@ function watched(history: WatchHistory, fix: StoredFix): WatchedFix {
     ...compareSides(sides, kind, standing),
     ...seriesOf(sides, Date.parse(changedAt)),
     returned: sides.after.filter(({ observations }) => observations.some(({ stopped }) => !stopped)).length,
-    experiment: latestExperiment(store, fix),
+    experiment: findLatestExperiment(store, fix),
     recheck: readLastRecheck(store.home, id),
     tokensPerSession: tokensPerSession(worded),
   };
@@ -82,10 +83,19 @@ function reachOf(
 }
 
 /** Its own, or else that of the same advice under another id. */
-function latestExperiment(store: Store, fix: StoredFix): WatchedFix["experiment"] {
+function findLatestExperiment(store: Store, fix: StoredFix): WatchedFix["experiment"] {
   const tried = [fix, ...listSameFixes(store, fix)].find(({ effect }) => effect !== null);
   const latest = tried && standingOf(tried, store.fixes.evidence(tried.id)).experiment;
   if (!latest) return null;
   const { id, method, verdict, detail, measuredAt } = latest;
   return { id, method, verdict, detail, measuredAt };
+}
+
+/** A re-check says whether a fix is still needed, not whether it is right, so it is kept apart from the evidence. */
+function readLastRecheck(home: string, fix: string): Recheck | null {
+  return readStateFile(homePath(home, "rechecks", `${fix}.json`));
+}
+
+export function saveRecheck(home: string, fix: string, recheck: Recheck): void {
+  writeStateFile(homePath(home, "rechecks", `${fix}.json`), recheck);
 }

@@ -10,8 +10,7 @@ import type { Context } from "../../platform/context.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import type { Conditions, Replay } from "../proofs/replay.js";
 import { type Conclusion, type RunLimits, rerunWitnesses, witnessesInScope } from "../proofs/witnesses.js";
-import { saveRecheck } from "./last-recheck.js";
-import { requireApplied } from "./list.js";
+import { requireApplied, saveRecheck } from "./list.js";
 import type { Recheck } from "./record.js";
 
 export interface Rechecked extends Recheck {

@@ -1,4 +1,4 @@
-import type { Detour } from "../../core/model/call.js";
+import { type Detour, totalDetour } from "../../core/model/call.js";
 import type { Cluster, Occurrence } from "../../core/model/cluster.js";
 import { sum } from "../../core/model/collections.js";
 import type { FixState, StoredFix } from "../../core/model/fix.js";
@@ -52,14 +52,9 @@ export function summarise(context: Context, selection: Selection, top: number): 
   const { store } = context;
   const all = listClusters(store, selection, new CurrentReach(context)).filter(({ nature }) => nature === "friction");
   const friction = all.filter(({ state }) => state !== "ignored");
-  const total = (measure: keyof Detour): number => sum(friction, ({ detour }) => detour[measure]);
   return {
     agents: store.calls.tally(selection),
-    friction: {
-      clusters: friction.length,
-      calls: sum(friction, ({ calls }) => calls),
-      detour: { calls: total("calls"), seconds: total("seconds"), tokens: total("tokens") },
-    },
+    friction: { clusters: friction.length, calls: sum(friction, ({ calls }) => calls), detour: totalDetour(friction) },
     ignored: all.length - friction.length,
     clusters: friction.slice(0, top).map((cluster) => {
       const states = store.fixes.list(cluster.id).map(({ state }) => state);

@@ -83,7 +83,7 @@ export function readTrend(context: Context, selection: Selection, settings: Tren
   const daily = everything.filter(({ day }) => window.indexOf(day) >= 0);
   const rates = ratesOf(daily, window);
   const { series, arrivals, returns } = followClusters(context, selection, window, rates);
-  const totals = episodeTotals(store, selection, window);
+  const totals = readEpisodeTotals(store, selection, window);
   const points = totals.map((episodes, index) => ({
     ...episodes,
     ...(rates[index] as Rate),
@@ -174,7 +174,7 @@ function followClusters(
   return { series, arrivals, returns };
 }
 
-function episodeTotals(store: Store, selection: Selection, window: Window): EpisodeTotals[] {
+function readEpisodeTotals(store: Store, selection: Selection, window: Window): EpisodeTotals[] {
   const byIndex = groupBy(store.activity.dailyEpisodes(selection), ({ day }) => Math.max(window.indexOf(day), -1));
   const running = { episodes: 0, fails: 0 };
   const add = (index: number): number => {

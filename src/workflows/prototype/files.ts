@@ -2,8 +2,7 @@ import { closeSync, existsSync, openSync, readdirSync, statSync } from "node:fs"
 import { join } from "node:path";
 import { messageOf, systemCodeOf } from "../../core/model/errors.js";
 import { asObjects, type JsonObject, parseObject } from "../../core/model/json.js";
-import { plainBytes } from "../../diagnose/harvest/bytes.js";
-import { MAX_DOCUMENT_BYTES, readText } from "../../diagnose/harvest/read-document.js";
+import { MAX_DOCUMENT_BYTES, plainBytes, readText } from "../../diagnose/harvest/bytes.js";
 import { MAX_LINE_BYTES, NEWLINE, readLines } from "../../diagnose/harvest/read-lines.js";
 import { parseRecords } from "../../diagnose/harvest/records.js";
 import type { Problem } from "../../diagnose/harvest/report.js";
