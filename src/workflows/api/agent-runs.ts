@@ -20,21 +20,21 @@ import { Section } from "./section.js";
 export class Trials extends Section {
   /** The tasks, and how many runs and dollars a verdict is likely to take. It runs nothing. */
   async plan(options: TrialOptions): Promise<TrialPlan> {
-    return planTrial(this.context(), options);
+    return planTrial(this.access.context(), options);
   }
 
   /** Begins a trial, or goes on with it. For a real agent it throws `needs_approval` unless a person has `approved`. */
   async run(options: RunTrialOptions): Promise<TrialReport> {
-    return runTrial(this.context(), options);
+    return runTrial(this.access.context(), options);
   }
 
   /** Newest first. */
   list(): Trial[] {
-    return this.context().store.trials.list();
+    return this.access.unclustered().store.trials.list();
   }
 
   find(id: string): Trial {
-    return this.context().store.trials.named(id);
+    return this.access.unclustered().store.trials.named(id);
   }
 }
 
@@ -42,12 +42,12 @@ export class Trials extends Section {
 export class Learning extends Section {
   /** Learns on a suite, and queues the kept lessons for review. After a limit or a crash, the same call goes on. */
   async run(options: LearnOptions): Promise<LearningReport> {
-    return learn(this.context(), options);
+    return learn(this.access.context(), options);
   }
 
   /** Most recently changed first. */
   list(): LearningRun[] {
-    return this.context().store.learning.list();
+    return this.access.unclustered().store.learning.list();
   }
 }
 
@@ -55,18 +55,18 @@ export class Learning extends Section {
 export class Runs extends Section {
   /** Newest first. */
   list(filter: RunFilter = {}): RunEpisode[] {
-    return listRuns(this.context().store, filter);
+    return listRuns(this.access.unclustered().store, filter);
   }
 
   /** Takes the run's id, or the start of it. */
   show(run: string): RunDetail {
-    const { store } = this.context();
+    const { store } = this.access.unclustered();
     return readRunDetail(store, store.runs.named(run));
   }
 
   /** Finds the step of a failed run after which its agent can no longer pass. It runs that agent several times. */
   async blame(run: string, options: BlameOptions = {}): Promise<BlameReport> {
-    const context = this.context();
+    const context = this.access.context();
     return blameRun(context, context.store.runs.named(run), options);
   }
 }
@@ -76,6 +76,6 @@ export class Fleet extends Section {
   /** Takes jobs from a queue until `options.signal` is aborted. */
   async work(options: WorkerOptions): Promise<WorkerReport> {
     const { work } = await import("../../measure/runs/worker/worker.js");
-    return work(this.context(), options);
+    return work(this.access.unclustered(), options);
   }
 }

@@ -13,22 +13,22 @@ import { Section } from "./section.js";
 export class Audit extends Section {
   /** Tampering is a result, not an error. */
   verify(expected: LedgerExpectations = {}): LedgerVerification {
-    return verifyLedger(this.context().store, expected);
+    return verifyLedger(this.access.unclustered().store, expected);
   }
 
   /** One in-toto Statement for each entry, oldest first. Throws `conflict` if the ledger does not verify. */
   export(): DsseEnvelope[] {
-    return exportLedger(this.context().store);
+    return exportLedger(this.access.unclustered().store);
   }
 
   /** The public key, by which others can check an export. */
   key(): LedgerKey {
-    return ledgerKey(this.context().store);
+    return ledgerKey(this.access.unclustered().store);
   }
 
   /** Accepts a lost or changed key, or a seal that no longer fits, and records that. It mends no damaged entry. */
   reseal(): Resealing {
-    return reseal(this.context());
+    return reseal(this.access.unclustered());
   }
 
   /**
@@ -36,7 +36,7 @@ export class Audit extends Section {
    * of several, to the one that holds in `folder`.
    */
   why(fix: string, { folder = process.cwd() }: { readonly folder?: string } = {}): Trace {
-    const { store } = this.context();
+    const { store } = this.access.context();
     return trace(store, fix, folder);
   }
 }

@@ -1,5 +1,3 @@
-import type { Home } from "../../core/model/machine.js";
-import type { Context } from "../../platform/context.js";
 import type { Checkup } from "../doctor/check.js";
 import { checkUp } from "../doctor/checkup.js";
 import { findDamage, type Repair, repair } from "../doctor/repair.js";
@@ -7,26 +5,18 @@ import { Section } from "./section.js";
 
 /** Checks that each part works on this machine, and repairs the store. */
 export class Doctor extends Section {
-  /** @internal */
-  constructor(
-    context: () => Context,
-    private readonly home: () => Home,
-  ) {
-    super(context);
-  }
-
   /** It changes nothing and calls no model. A part that is broken is a result, not an error. */
   async check(): Promise<Checkup> {
-    return checkUp(this.home(), Date.now());
+    return checkUp(this.access.home(), Date.now());
   }
 
   /** What `repair` would mend, or null if the store is sound. It changes nothing. */
   async damage(): Promise<string | null> {
-    return findDamage(this.home().home);
+    return findDamage(this.access.home().home);
   }
 
   /** Rebuilds a damaged, emptied or deleted store from its remains, its copies and the transcripts. Null if it is sound. */
   async repair(): Promise<Repair | null> {
-    return repair(this.home(), this.context);
+    return repair(this.access.home(), this.access.unclustered);
   }
 }

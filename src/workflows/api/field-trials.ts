@@ -14,50 +14,50 @@ import { Section } from "./section.js";
 export class FieldTrials extends Section {
   /** What `start` would do, and how long a verdict is likely to take. It starts nothing. */
   async plan(fix: string, options: FieldOptions = {}): Promise<FieldPlan> {
-    return planFieldTrial(this.context(), this.fix(fix), options);
+    return planFieldTrial(this.access.context(), this.access.fix(fix), options);
   }
 
   /** Throws `blocked`, or `needs_approval` unless a person has `approved`. */
   async start(fix: string, options: FieldStartOptions = {}): Promise<FieldTrial> {
-    return startFieldTrial(this.context(), this.fix(fix), options);
+    return startFieldTrial(this.access.context(), this.access.fix(fix), options);
   }
 
   /** Counts the sessions that have ended, and ends the trials that are decided. Every harvest does this. */
   async advance(): Promise<void> {
-    await advanceFieldTrials(this.context());
+    await advanceFieldTrials(this.access.context());
   }
 
   /** Ends a trial now, by default the only one that is running. */
   async stop(trial?: string): Promise<FieldTrial> {
     const named = trial === undefined ? this.#onlyRunning() : this.#named(trial);
     await this.advance();
-    return stopFieldTrial(this.context(), named);
+    return stopFieldTrial(this.access.context(), named);
   }
 
   /** Newest first, as of the last harvest. */
   list(): FieldTrial[] {
-    return listFieldTrials(this.context().store);
+    return listFieldTrials(this.access.context().store);
   }
 
   find(trial: string): FieldTrial {
-    return readFieldTrial(this.context().store, this.#named(trial));
+    return readFieldTrial(this.access.context().store, this.#named(trial));
   }
 
   /** The trials that have ended by themselves since this was last called. */
   news(): FieldTrial[] {
-    const { store } = this.context();
+    const { store } = this.access.context();
     return store.evenIfReadOnly(() => store.field.takeUntold()).map((trial) => readFieldTrial(store, trial));
   }
 
   #named(reference: string): StoredFieldTrial {
-    const trials = this.context().store.field.list();
+    const trials = this.access.context().store.field.list();
     const ids = [...new Set(trials.flatMap(({ id, fix }) => [id, fix]))];
     const name = resolveId(reference, ids, "field trial", "Run `flywheel field status` to list them.");
     return trials.find(({ id, fix }) => id === name || fix === name) as StoredFieldTrial;
   }
 
   #onlyRunning(): StoredFieldTrial {
-    const running = this.context().store.field.running();
+    const running = this.access.context().store.field.running();
     if (running.length > 1) {
       const remedy = `Name one: ${running.map(({ id }) => id).join(", ")}.`;
       throw new FlywheelError("bad_input", "Several field trials are running.", remedy);

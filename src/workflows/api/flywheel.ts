@@ -4,7 +4,7 @@ import { HOOKED_CLIENTS, hookedClientNamed } from "../../clients/registry.js";
 import type { Cluster, Filter } from "../../core/model/cluster.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import type { Home, Machine } from "../../core/model/machine.js";
+import type { Machine } from "../../core/model/machine.js";
 import type { Observation } from "../../core/model/observation.js";
 import {
   type Ignoring,
@@ -67,6 +67,7 @@ import { Labels } from "./labels.js";
 import { Advice, Atlas, Instructions } from "./reports.js";
 import { Review } from "./review.js";
 import { Schedule } from "./schedule.js";
+import type { Access } from "./section.js";
 import { Watch } from "./watch.js";
 import { type Written, withReplay } from "./written.js";
 
@@ -92,37 +93,41 @@ export interface TrendReport extends Trend {
  * thrown as a `FlywheelError`. Nothing is created on disk before a method needs the store.
  */
 export class Flywheel {
-  readonly #getContext = (): Context => this.#context;
-  readonly #getHome = (): Home => ({ home: this.home, machine: this.#machine });
+  readonly #access: Access = {
+    home: () => ({ home: this.home, machine: this.#machine }),
+    context: () => this.#context,
+    unclustered: () => this.#unclustered,
+    fix: (reference) => this.#fix(reference),
+  };
   readonly home: string;
   /** Says how episodes really ended: by hand, from pull requests, and from what the hook recorded. */
-  readonly labels: Labels = new Labels(this.#getContext);
+  readonly labels: Labels = new Labels(this.#access);
   /** The fixes that wait for a person. */
-  readonly review: Review = new Review(this.#getContext);
+  readonly review: Review = new Review(this.#access);
   /** Exports the ledger, and traces a fix back to its failures. */
-  readonly ledger: Audit = new Audit(this.#getContext);
+  readonly ledger: Audit = new Audit(this.#access);
   /** Runs an agent on the same tasks with and without a fix. */
-  readonly trials: Trials = new Trials(this.#getContext);
+  readonly trials: Trials = new Trials(this.#access);
   /** Gives a fix to a random half of the user's own sessions. */
-  readonly field: FieldTrials = new FieldTrials(this.#getContext);
+  readonly field: FieldTrials = new FieldTrials(this.#access);
   /** What has become of the fixes that landed. */
-  readonly watch: Watch = new Watch(this.#getContext);
+  readonly watch: Watch = new Watch(this.#access);
   /** The rules that each client loads, and what they cost. */
-  readonly instructions: Instructions = new Instructions(this.#getContext);
+  readonly instructions: Instructions = new Instructions(this.#access);
   /** Learns lessons from graded rollouts. */
-  readonly learning: Learning = new Learning(this.#getContext);
+  readonly learning: Learning = new Learning(this.#access);
   /** The agent runs of trials and of learning, and the step that sank one. */
-  readonly runs: Runs = new Runs(this.#getContext);
+  readonly runs: Runs = new Runs(this.#access);
   /** Takes jobs from a queue, and checks a sandbox. */
-  readonly fleet: Fleet = new Fleet(this.#getContext);
+  readonly fleet: Fleet = new Fleet(this.#access);
   /** Everything in the store, as one page. */
-  readonly atlas: Atlas = new Atlas(this.#getContext);
+  readonly atlas: Atlas = new Atlas(this.#access);
   /** What worked before, for an agent that meets a failure again. */
-  readonly advice: Advice = new Advice(this.#getContext);
+  readonly advice: Advice = new Advice(this.#access);
   /** Runs the loop at intervals. */
-  readonly schedule: Schedule = new Schedule(this.#getContext, this.#getHome);
+  readonly schedule: Schedule = new Schedule(this.#access);
   /** Checks that each part works on this machine. */
-  readonly doctor: Doctor = new Doctor(this.#getContext, this.#getHome);
+  readonly doctor: Doctor = new Doctor(this.#access);
   readonly #machine: Machine;
   #opened: Context | null = null;
 
@@ -133,17 +138,17 @@ export class Flywheel {
 
   /** Stores what is new in the transcripts. Labels, clusters and field trials are current when it returns. */
   async harvest(options: HarvestOptions = {}): Promise<HarvestReport> {
-    return refresh(this.#context, options);
+    return refresh(this.#unclustered, options);
   }
 
   /** Takes in a flywheel 0.1 home, by default this one. It only reads that home's files, and runs nothing. */
   async import(folder: string = this.home): Promise<ImportReport> {
-    return importOldHome(this.#context, folder);
+    return importOldHome(this.#unclustered, folder);
   }
 
   /** Removes a project or a session from the store for good, and keeps it out of later harvests and imports. */
   async forget(options: ForgetOptions): Promise<ForgetReport> {
-    return forget(this.#context, options);
+    return forget(this.#unclustered, options);
   }
 
   /** The `top` friction clusters, ten by default, with totals. */
@@ -202,12 +207,12 @@ export class Flywheel {
   }
 
   episodes(filter: Filter = {}): Iterable<EpisodeRecord> {
-    return episodeRecords(this.#context.store, resolveFilter(this.#context, filter));
+    return episodeRecords(this.#unclustered.store, resolveFilter(this.#unclustered, filter));
   }
 
   /** What `import` kept besides episodes. */
   imported(): Iterable<ImportedRecord> {
-    return this.#context.store.imports.records();
+    return this.#unclustered.store.imports.records();
   }
 
   /** Derives a fix for a cluster, or else has a writer write one, and stores it. Throws `no_fix_known` rather than guess. */
@@ -222,7 +227,7 @@ export class Flywheel {
 
   /** Most recently changed first. */
   fixes(): StoredFix[] {
-    return this.#context.store.fixes.list().map(asWorded);
+    return this.#unclustered.store.fixes.list().map(asWorded);
   }
 
   /** What `apply` would do now: the diff, the evidence so far and the gate's decision. It writes nothing. */
@@ -247,27 +252,27 @@ export class Flywheel {
 
   /** Takes a fix back out, keeping whatever else has changed in its file. */
   async undo(fix: string): Promise<Written> {
-    return undoFix(this.#context, this.#fix(fix));
+    return undoFix(this.#unclustered, this.#fix(fix));
   }
 
   /** Harvests, then proposes, gates and measures a fix for each recurring failure. */
   async loop(options: LoopOptions = {}): Promise<LoopReport> {
     if (options.dryRun) return rehearseLoop(this.home, { machine: this.#machine, now: Date.now }, options);
-    return runLoop(this.#context, options);
+    return runLoop(this.#unclustered, options);
   }
 
   verifyLedger(): LedgerVerification {
-    return verifyLedger(this.#context.store);
+    return verifyLedger(this.#unclustered.store);
   }
 
   /** Whether each client in use has the hook that enforces guards. */
   hooks(): HookStatus[] {
-    return clientsInUse(this.#machine).map((agent) => readHookStatus(this.#context, agent));
+    return clientsInUse(this.#machine).map((agent) => readHookStatus(this.#unclustered, agent));
   }
 
   /** The hooks that do not work, or that a guard or a field trial needs and that are not installed. */
   hookFaults(): HookFault[] {
-    return hookFaults(this.#context);
+    return hookFaults(this.#unclustered);
   }
 
   /** For one client, or for each that is in use. `advise` turns advice after a known failure on or off. */
@@ -279,12 +284,12 @@ export class Flywheel {
     readonly advise?: boolean;
   } = {}): Promise<HookChange[]> {
     const agents = agent === undefined ? clientsInUse(this.#machine) : [hookedClientNamed(agent)];
-    return agents.map((each) => installHook(this.#context, each, advise));
+    return agents.map((each) => installHook(this.#unclustered, each, advise));
   }
 
   async uninstallHook({ agent }: { readonly agent?: string } = {}): Promise<HookChange[]> {
     return (agent === undefined ? HOOKED_CLIENTS : [hookedClientNamed(agent)]).map((each) =>
-      uninstallHook(this.#context, each),
+      uninstallHook(this.#unclustered, each),
     );
   }
 
@@ -293,13 +298,18 @@ export class Flywheel {
     this.#opened = null;
   }
 
+  /** An interrupted harvest, an upgrade or `forget` may have left observations out of their clusters. */
   get #context(): Context {
+    const context = this.#unclustered;
+    regroup(context.store);
+    return context;
+  }
+
+  get #unclustered(): Context {
     if (this.#opened?.store.isReplaced) this.close();
     const context = this.#opened ?? this.#open();
     const loss = backUpSettings(this.home, context.store.isLive);
     if (loss) warn(`${loss.message} ${loss.remedy}`);
-    // An interrupted harvest, an upgrade or `forget` may have left observations out of their clusters.
-    regroup(context.store);
     return context;
   }
 
@@ -319,6 +329,6 @@ export class Flywheel {
   }
 
   #fix(reference: string): StoredFix {
-    return this.#context.store.fixes.named(reference);
+    return this.#unclustered.store.fixes.named(reference);
   }
 }

@@ -22,7 +22,7 @@ export class Labels extends Section {
   latest({ top = 20, ...filter }: Filter & { readonly top?: number } = {}): EpisodeView[] {
     if (!Number.isInteger(top) || top < 1)
       throw new FlywheelError("bad_input", `\`top\` is ${top}.`, "Give a whole number above 0.");
-    const context = this.context();
+    const context = this.access.unclustered();
     const { store } = context;
     const limit = Math.min(top, Number.MAX_SAFE_INTEGER);
     return store.episodes
@@ -32,28 +32,28 @@ export class Labels extends Section {
 
   /** Records a person's word, which is gold and wins over every other source. */
   async set(episode: string, label: "pass" | "fail", { note }: { readonly note?: string } = {}): Promise<EpisodeView> {
-    return setLabel(this.context().store, episode, label, note);
+    return setLabel(this.access.unclustered().store, episode, label, note);
   }
 
   /** Takes a person's word back. The episode gets the label that it would have had without it. */
   async clear(episode: string): Promise<EpisodeView> {
-    return clearLabel(this.context().store, episode);
+    return clearLabel(this.access.unclustered().store, episode);
   }
 
   /** Stores what the hook recorded about harvested episodes, and relabels them with it. */
   async promote(): Promise<PromoteReport> {
-    return promote(this.context());
+    return promote(this.access.unclustered());
   }
 
   /** Makes gold of the pull requests that were merged or closed. The only method that uses the network. */
   async fromPullRequests(options: GoldOptions): Promise<GoldReport> {
     // Octokit is large.
     const { labelFromPullRequests } = await import("../../diagnose/outcomes/gold.js");
-    return inPlaceOrCopy(this.context(), options, (context) => labelFromPullRequests(context, options));
+    return inPlaceOrCopy(this.access.unclustered(), options, (context) => labelFromPullRequests(context, options));
   }
 
   /** Works out every label again from the store. Gold stays. */
   async relabel(options: OutOption = {}): Promise<LabelTally> {
-    return inPlaceOrCopy(this.context(), options, ({ store }) => relabelAll(store));
+    return inPlaceOrCopy(this.access.unclustered(), options, ({ store }) => relabelAll(store));
   }
 }

@@ -10,12 +10,12 @@ import { Section } from "./section.js";
 export class Atlas extends Section {
   /** One HTML file that makes no request. */
   async write(options: AtlasOptions = {}): Promise<AtlasFile> {
-    return writeAtlas(this.context(), options);
+    return writeAtlas(this.access.context(), options);
   }
 
   /** The same page, live, on loopback, where fixes can be decided on. Close the server before the `Flywheel`. */
   async serve(options: ServeOptions = {}): Promise<AtlasServer> {
-    return serveAtlas(this.context(), options);
+    return serveAtlas(this.access.context(), options);
   }
 }
 
@@ -23,12 +23,12 @@ export class Atlas extends Section {
 export class Advice extends Section {
   /** The friction that has recurred in a project, worst first. */
   async pitfalls(options: PitfallOptions = {}): Promise<Pitfall[]> {
-    return pitfallsIn(this.context(), options);
+    return pitfallsIn(this.access.context(), options);
   }
 
   /** Null if the project has not met this failure. */
   async lookUp(mishap: Mishap): Promise<Pitfall | null> {
-    return lookUp(this.context(), mishap);
+    return lookUp(this.access.context(), mishap);
   }
 }
 
@@ -36,6 +36,6 @@ export class Advice extends Section {
 export class Instructions extends Section {
   /** Reads the files as they are now, and marks each rule that names a command which keeps failing. */
   async list(options: InstructionOptions = {}): Promise<InstructionReport> {
-    return listInstructions(this.context(), options);
+    return listInstructions(this.access.context(), options);
   }
 }

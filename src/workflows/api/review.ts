@@ -21,19 +21,19 @@ export interface ReviewItem extends Plan {
 export class Review extends Section {
   /** Longest waiting first. */
   queue(options: QueueOptions = {}): StoredFix[] {
-    return listWaitingFixes(this.context().store, options);
+    return listWaitingFixes(this.access.unclustered().store, options);
   }
 
   /** The problem, the diff, the gate's reasons and the evidence, as they are now. It writes nothing. */
   show(fix: string): ReviewItem {
-    const context = this.context();
-    const { plan } = planFix(context, this.fix(fix));
+    const context = this.access.context();
+    const { plan } = planFix(context, this.access.fix(fix));
     return { ...plan, problem: findCause(context.store, plan.fix, EXAMPLES), fields: editableFields(plan.fix) };
   }
 
   /** The same as `apply` with a person's approval, so it throws `blocked` if the gate says so. */
   async approve(fix: string): Promise<Written> {
-    return withReplay(this.context(), applyFix(this.context(), this.fix(fix), true));
+    return withReplay(this.access.context(), applyFix(this.access.context(), this.access.fix(fix), true));
   }
 
   /**
@@ -41,16 +41,16 @@ export class Review extends Section {
    * as it is. Throws `blocked`, and stores nothing, if the gate would block the result.
    */
   edit(fix: string, changes: EditableFields): StoredFix {
-    return editFix(this.context(), this.fix(fix).id, changes);
+    return editFix(this.access.context(), this.access.fix(fix).id, changes);
   }
 
   /** It is not proposed or applied again. The reason, redacted, goes into the next brief for its cluster. */
   reject(fix: string, { reason = "" }: { readonly reason?: string } = {}): StoredFix {
-    return rejectFix(this.context(), this.fix(fix).id, reason);
+    return rejectFix(this.access.context(), this.access.fix(fix).id, reason);
   }
 
   /** Puts a rejected or superseded fix back in the queue. */
   reopen(fix: string): StoredFix {
-    return reopenFix(this.context(), this.fix(fix).id);
+    return reopenFix(this.access.context(), this.access.fix(fix).id);
   }
 }

@@ -1,18 +1,24 @@
 import type { StoredFix } from "../../core/model/fix.js";
+import type { Home } from "../../core/model/machine.js";
 import type { Context } from "../../platform/context.js";
 
-/** A group of the library's methods, such as `flywheel.review`. The store opens when a method first needs it. */
+/** What a section may reach of its `Flywheel`. The store opens when it is first asked for. */
+export interface Access {
+  home(): Home;
+  /** The store, with every observation in its cluster. */
+  context(): Context;
+  /** The store as it is, for what reads no cluster. Clustering writes, so it can wait for a lock or fail. */
+  unclustered(): Context;
+  fix(reference: string): StoredFix;
+}
+
+/** A group of the library's methods, such as `flywheel.review`. */
 export abstract class Section {
   /** @internal */
-  protected readonly context: () => Context;
+  protected readonly access: Access;
 
   /** @internal */
-  constructor(context: () => Context) {
-    this.context = context;
-  }
-
-  /** @internal */
-  protected fix(reference: string): StoredFix {
-    return this.context().store.fixes.named(reference);
+  constructor(access: Access) {
+    this.access = access;
   }
 }

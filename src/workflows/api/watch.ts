@@ -13,25 +13,25 @@ import { Section } from "./section.js";
 export class Watch extends Section {
   /** Every applied fix, the latest to land first. It runs no command. */
   list(): WatchedFix[] {
-    return watchFixes(this.context());
+    return watchFixes(this.access.context());
   }
 
   show(fix: string): WatchedFix {
-    return watchFix(this.context(), this.fix(fix));
+    return watchFix(this.access.context(), this.access.fix(fix));
   }
 
   /** Runs the recorded commands in the sandbox, without the fix. If they now work, its retirement is offered. */
   async recheck(fix: string, limits: RunLimits = {}): Promise<Rechecked> {
-    return recheckFix(this.context(), this.fix(fix), limits);
+    return recheckFix(this.access.context(), this.access.fix(fix), limits);
   }
 
   /** Queues a guard with a note's own rule, backtested. It applies nothing. */
   async guard(note: string): Promise<Plan> {
-    return guardFromNote(this.context(), this.fix(note));
+    return guardFromNote(this.access.context(), this.access.fix(note));
   }
 
   /** Takes a fix out for good: it is not proposed again, unless `review.reopen` takes that back. */
   async retire(fix: string, { reason = "" }: { readonly reason?: string } = {}): Promise<Retirement> {
-    return retireFix(this.context(), this.fix(fix), reason);
+    return retireFix(this.access.context(), this.access.fix(fix), reason);
   }
 }

@@ -1,12 +1,12 @@
 import { FlywheelError, messageOf } from "../../core/model/errors.js";
 import { count } from "../../core/model/text.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
-import { advanceFieldTrials } from "../../measure/field/advance.js";
+import { harvest } from "../../diagnose/harvest/harvest.js";
 import type { Context } from "../../platform/context.js";
 import { lockTick, saveTick, type Tick, type TickStep } from "../../platform/home/last-tick.js";
 import { writeAtlas } from "../../report/atlas/write.js";
 import { fixClusters } from "../loop/loop.js";
-import { refresh } from "../refresh.js";
+import { afterHarvest } from "../refresh.js";
 import { type TickSettings, tickSettings } from "./status.js";
 
 const MAX_DETAIL_CHARACTERS = 1_000;
@@ -31,15 +31,9 @@ export async function tick(home: string, open: () => Context, now: () => number)
 /** Runs a tick's steps in order. One that fails does not hold up the others. */
 async function takeSteps(home: string, open: () => Context): Promise<TickStep[]> {
   const [settings, context] = [tickSettings(home), open()];
-  const trialsBefore = context.store.field.running().length;
-  const refreshed = await attempt("harvest", () => harvestNew(context));
   return [
-    refreshed,
-    await attempt("field", async () => {
-      // A refresh that failed may not have reached them.
-      if (!refreshed.ok) await advanceFieldTrials(context);
-      return describeTrials(context, trialsBefore);
-    }),
+    await attempt("harvest", () => harvestNew(context)),
+    await attempt("field", () => advanceTrials(context)),
     await attempt("fixes", () => queueFixes(context, settings)),
     await attempt("atlas", () => rewriteAtlas(context, settings)),
   ];
@@ -57,12 +51,14 @@ function failure(step: TickStep["step"], error: unknown): TickStep {
   return { step, ok: false, detail: safeExcerpt(detail, MAX_DETAIL_CHARACTERS) };
 }
 
-async function harvestNew(context: Context): Promise<string> {
-  const { filesRead, problemCount } = await refresh(context);
+async function harvestNew({ store, machine }: Context): Promise<string> {
+  const { filesRead, problemCount } = await harvest(store, machine);
   return `Read ${count(filesRead, "changed transcript")}${problemCount > 0 ? `, with ${count(problemCount, "problem")}` : ""}.`;
 }
 
-function describeTrials(context: Context, before: number): string {
+async function advanceTrials(context: Context): Promise<string> {
+  const before = context.store.field.running().length;
+  await afterHarvest(context);
   const running = context.store.field.running().length;
   return `${count(running, "field trial")} running${before > running ? `, and ${before - running} ended` : ""}.`;
 }

@@ -171,6 +171,23 @@ describe("tick", () => {
     expect([result, advancing.mock.calls.length, store.sessions.list()]).toEqual(["ok", 1, []]);
   });
 
+  test("a field trial that cannot be advanced fails its own step, and no other", async () => {
+    const world = createWorld();
+    world.claude(GREET_MISTAKE);
+    const store = new Store(world.env.FLYWHEEL_HOME);
+    onTestFinished(() => store.close());
+    vi.spyOn(store.field, "unfinished").mockImplementation(() => {
+      throw new Error("The trial's log cannot be read.");
+    });
+    const { steps } = await tick(store.home, () => ({ store, machine: machineOf(world), now: Date.now }), Date.now);
+    expect(steps).toMatchObject([
+      { step: "harvest", ok: true, detail: "Read 1 changed transcript." },
+      { step: "field", ok: false },
+      { step: "fixes", ok: true },
+      { step: "atlas", ok: true },
+    ]);
+  });
+
   test("a store that will not open is a failed tick", async () => {
     const world = createWorld();
     world.write(join(world.env.FLYWHEEL_HOME, "flywheel.db"), "not a database, however long one looks at it");
