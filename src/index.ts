@@ -111,6 +111,5 @@ export type { BriefOptions, ProposeOptions } from "./workflows/loop/propose.js";
 export type { LoopStep } from "./workflows/loop/step.js";
 export type { ImportReport } from "./workflows/prototype/import.js";
 export type { ScheduleChange, ScheduleOptions } from "./workflows/schedule/install.js";
-export type { InstalledJob } from "./workflows/schedule/installed.js";
 export type { SchedulerName } from "./workflows/schedule/scheduler.js";
-export type { ScheduleProblem, ScheduleStatus, TickSettings } from "./workflows/schedule/status.js";
+export type { InstalledJob, ScheduleProblem, ScheduleStatus, TickSettings } from "./workflows/schedule/status.js";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { Command } from "commander";
 import { FlywheelError } from "../core/model/errors.js";
-import { holdsOldHome } from "../platform/home/prototype.js";
+import { holdsOldHome } from "../platform/home/layout.js";
 import { packagePath } from "../platform/system/package.js";
 import type { Flywheel } from "../workflows/api/flywheel.js";
 import { addAtlasCommands, addPlaygroundCommands } from "./commands/atlas.js";

@@ -6,7 +6,7 @@ import { FlywheelError } from "../../core/model/errors.js";
 import { isPlainWord } from "../../core/model/text.js";
 import { OBSERVATION_TYPES, type ObservationType } from "../../diagnose/detectors/registry.js";
 import type { HarvestReport } from "../../diagnose/harvest/report.js";
-import { holdsOldHome } from "../../platform/home/prototype.js";
+import { holdsOldHome } from "../../platform/home/layout.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
 import {
   type CommonFlags,

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { count } from "../../core/model/text.js";
-import { holdsOldHome } from "../../platform/home/prototype.js";
+import { holdsOldHome } from "../../platform/home/layout.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
 import {
   type CommonFlags,

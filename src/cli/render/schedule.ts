@@ -1,8 +1,7 @@
 import { listed } from "../../core/model/text.js";
 import type { Tick } from "../../platform/home/last-tick.js";
 import type { ScheduleChange } from "../../workflows/schedule/install.js";
-import type { InstalledJob } from "../../workflows/schedule/installed.js";
-import type { ScheduleStatus, TickSettings } from "../../workflows/schedule/status.js";
+import type { InstalledJob, ScheduleStatus, TickSettings } from "../../workflows/schedule/status.js";
 import { dim, facts, hanging, nextSteps, oneLine, red, table, yellow } from "../terminal.js";
 import { minute } from "./status.js";
 

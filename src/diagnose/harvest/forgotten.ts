@@ -40,12 +40,12 @@ export function eraseEpisodes(store: Store, episodes: readonly Episode[]): numbe
   forgotten.addEpisodes(episodes);
   const calls = eraser.eraseEpisodes(episodes.map(({ id }) => id));
   const claimants = distinct(
-    store.attribution
+    store.sessions
       .claims()
       .filter((claim) => forgotten.covers(claim))
       .map(({ session }) => session),
   );
-  store.attribution.dropClaimsOf(claimants);
+  store.sessions.dropClaimsOf(claimants);
   eraser.eraseEmptyClusters();
   store.imports.eraseRecordsOf((owner) => forgotten.covers(owner));
   // Another release's state cannot be read, so it may hold anything.

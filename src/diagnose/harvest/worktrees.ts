@@ -12,12 +12,12 @@ import { eraseEpisodes } from "./forgotten.js";
 
 /** Moves the episodes of worktrees that were gone when they were read to their repositories. */
 export function attributeWorktrees(store: Store, machine: Machine): void {
-  const moves = findMoves(store.attribution.branchesByProject(), machine);
+  const moves = findMoves(store.sessions.branchesByProject(), machine);
   if (moves.length === 0) return;
   store.transaction(() => {
     for (const [worktree, repository] of moves) {
       if (store.forgotten.covers({ project: repository })) forgetProject(store, worktree);
-      else store.attribution.moveProject(worktree, repository);
+      else store.sessions.moveProject(worktree, repository);
     }
   });
 }

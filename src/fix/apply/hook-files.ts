@@ -5,7 +5,7 @@ import { hashBytes } from "../../core/model/hash.js";
 import type { Context } from "../../platform/context.js";
 import { homePath } from "../../platform/home/layout.js";
 import { namesIn, readSmallText } from "../../platform/system/files.js";
-import { flushLedger, ON_NO_FIX, recordDecision } from "../attest/ledger.js";
+import { decisionOnHome, flushLedger, recordDecision } from "../attest/ledger.js";
 import { guardTextOf } from "../kinds/guard.js";
 
 /** Migrates the hook's guards and advice from format 1, by writing them again from their fixes. */
@@ -20,8 +20,7 @@ export function migrateHookFiles(context: Context): void {
     if (guards.length === 0) return;
     // The ledger holds each guard's hash, so it must learn the new ones before the files change.
     const replaced = guards.map(({ before, after }) => ({ before: hashBytes(before), after: hashBytes(after) }));
-    const decision = { event: "migrated", subject: "store", ...ON_NO_FIX, replaced, decidedBy: "gate" } as const;
-    recordDecision(store, decision, context.now());
+    recordDecision(store, { ...decisionOnHome("migrated", "store", "gate"), replaced }, context.now());
     flushLedger(store);
     for (const { path, after } of guards) writeFileAtomic.sync(path, after);
   });

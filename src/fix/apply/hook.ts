@@ -12,6 +12,7 @@ import type { Machine } from "../../core/model/machine.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { packagePath } from "../../platform/system/package.js";
+import { decisionOnHome } from "../attest/ledger.js";
 import { type HookHealth, isHookNeeded } from "../delivery/hook-health.js";
 import { CurrentReach } from "../delivery/reach.js";
 import { commitWrite, contentBefore, type FileChange } from "./journalled-write.js";
@@ -141,13 +142,8 @@ function decode(content: Uint8Array | null, path: string): string {
 }
 
 function write(context: Context, client: HookedClient, event: Decision["event"], change: FileChange): void {
-  const unrelatedToFixes = { cluster: null, fix: null, criterion: null, evidence: [], gate: null, file: null };
-  const diff = hashBytes(diffOf(change));
   commitWrite(context, change, {
-    event,
-    subject: subjectOf(client),
-    ...unrelatedToFixes,
-    diff,
-    decidedBy: "person",
+    ...decisionOnHome(event, subjectOf(client), "person"),
+    diff: hashBytes(diffOf(change)),
   });
 }

@@ -9,9 +9,6 @@ import type { Store } from "../../platform/store/store.js";
 import type { IndexedEntry } from "../../platform/store/tables/ledger-index.js";
 import { readSmallText } from "../../platform/system/files.js";
 
-/** What an Ed25519 public key's 32 bytes follow in DER (RFC 8410). */
-const SPKI_PREFIX = "302a300506032b6570032100";
-
 const publicKeyObject = memoised(8, (publicKey: string): KeyObject => {
   const x = Buffer.from(publicKey, "hex").toString("base64url");
   return createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x }, format: "jwk" });
@@ -41,17 +38,6 @@ export function readKey(store: Store): SigningKey | null {
     const message = `Cannot read the ledger's key, ${path}: ${messageOf(error)}.`;
     throw new FlywheelError("store_unusable", message, "Make it a file of your own, with mode 600.", { cause: error });
   }
-}
-
-export function generateKey(): SigningKey {
-  return toSigningKey(generateKeyPairSync("ed25519").privateKey);
-}
-
-/** Writes the key. A damaged one is renamed and kept, since its owner may still recover it. */
-export function saveKey(store: Store, { secret }: SigningKey): void {
-  const path = keyPath(store);
-  if (existsSync(path)) renameSync(path, `${path}.damaged-${Date.now()}`);
-  writeFileAtomic.sync(path, secret.export({ type: "pkcs8", format: "pem" }), { mode: 0o600 });
 }
 
 export function signText({ secret }: SigningKey, purpose: Purpose, text: string): string {
@@ -91,8 +77,9 @@ function toSigningKey(secret: KeyObject): SigningKey {
   return { secret, publicKey: toHex(createPublicKey(secret)) };
 }
 
+/** In DER (RFC 8410), the key's 32 bytes come last. */
 function toHex(publicKey: KeyObject): string {
-  return publicKey.export({ type: "spki", format: "der" }).toString("hex").slice(SPKI_PREFIX.length);
+  return publicKey.export({ type: "spki", format: "der" }).subarray(-32).toString("hex");
 }
 
 function messageFor(purpose: Purpose, text: string): Buffer {
@@ -145,10 +132,13 @@ export function signingKey(store: Store): SigningKey {
   return store.transaction(() => {
     const known = readKey(store);
     if (known) return known;
-    const [key, seal] = [generateKey(), readSeal(store)];
+    const [key, seal] = [toSigningKey(generateKeyPairSync("ed25519").privateKey), readSeal(store)];
     // The seal goes first, so that a key without a seal is never the work of a crash.
     if (seal === null || fitsStore(store, seal)) writeSeal(store, key);
-    saveKey(store, key);
+    const path = keyPath(store);
+    // A damaged key is kept, since its owner may still recover it.
+    if (existsSync(path)) renameSync(path, `${path}.damaged-${Date.now()}`);
+    writeFileAtomic.sync(path, key.secret.export({ type: "pkcs8", format: "pem" }), { mode: 0o600 });
     return key;
   });
 }

@@ -2,8 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import type { LedgerEntry } from "../../core/model/decision.js";
 import { hashValue } from "../../core/model/hash.js";
 import { asNumber, isObject, type JsonObject, parseObject } from "../../core/model/json.js";
-import { homePath } from "../../platform/home/layout.js";
-import { holdsOldHome } from "../../platform/home/prototype.js";
+import { holdsOldHome, homePath } from "../../platform/home/layout.js";
 import type { Store } from "../../platform/store/store.js";
 import { readStart } from "../../platform/system/files.js";
 

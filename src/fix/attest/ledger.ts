@@ -120,16 +120,11 @@ export interface Grounds {
   readonly gate: GateDecision | null;
 }
 
-/** For a decision that is about the home as a whole. */
-export const ON_NO_FIX = {
-  cluster: null,
-  fix: null,
-  criterion: null,
-  diff: null,
-  evidence: [],
-  gate: null,
-  file: null,
-};
+/** A decision that is about no fix, such as one on the hook, the schedule or the ledger itself. */
+export function decisionOnHome(event: Decision["event"], subject: string, decidedBy: Decision["decidedBy"]): Decision {
+  const noFix = { cluster: null, fix: null, criterion: null, diff: null, evidence: [], gate: null, file: null };
+  return { event, subject, ...noFix, decidedBy };
+}
 
 /** Binds a decision to the exact fix, criterion, diff and evidence, by their hashes. */
 export function decisionOn(event: Decision["event"], grounds: Grounds, decidedBy: Decision["decidedBy"]): Decision {

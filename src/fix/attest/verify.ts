@@ -11,9 +11,8 @@ import { guardPath } from "../../platform/home/guards.js";
 import type { Store } from "../../platform/store/store.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { fromPem, isSignedBy, keyPath, readKey, readSeal, sealPath, signingKey, writeSeal } from "./key.js";
-import { flushLedger, hashOfFix, ON_NO_FIX, recordDecision } from "./ledger.js";
+import { decisionOnHome, flushLedger, hashOfFix, recordDecision } from "./ledger.js";
 import { asRecorded, hashOfEntry, type LedgerLine, ledgerPath, readLedgerLines } from "./ledger-file.js";
-import { traceReplacements } from "./redaction.js";
 
 /**
  * `entries`: the ledger's lines. `store`: a fix, evidence or guard that they attest. `seal`: the key or the seal, which a
@@ -90,9 +89,10 @@ function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number):
       yield { line, kind: "entries", message: "this is not a ledger entry, or only part of one" };
       continue;
     }
+    const isLinked = entry.prev === (lines[position - 1]?.entry?.hash ?? null);
     const fault =
       checkContent(entry, text) ??
-      checkLink(entry, lines[position - 1]?.entry ?? null) ??
+      (isLinked ? null : "the entry does not follow the one before: one was removed, added or moved") ??
       (recorded.has(entry.hash) ? null : "the store never recorded this entry");
     const isLastApplied = lastApplied.get(entry.subject) === entry;
     const message =
@@ -104,6 +104,16 @@ function* checkEntries(store: Store, lines: readonly LedgerLine[], end: number):
     const message = `the ledger is short of ${count(recorded.size - lines.length, "entry", "entries")}`;
     yield { line: end, kind: "entries", message };
   }
+}
+
+/** Maps an attested hash to itself and each hash that has since replaced it. `entries` are oldest first. */
+function traceReplacements(entries: readonly LedgerEntry[]): (attested: string) => string[] {
+  const replacements = entries.flatMap(({ replaced }) => replaced ?? []);
+  return (attested) => {
+    const hashes = [attested];
+    for (const { before, after } of replacements) if (hashes.includes(before)) hashes.push(after);
+    return hashes;
+  };
 }
 
 /** The fixes that the ledger names, and that the store lacks, or lacks some evidence of. */
@@ -136,12 +146,6 @@ function checkContent(entry: JsonObject, text: string): string | null {
   if (!isSignedBy(entry.key, "entry", hash, entry.signature)) return "the entry's signature does not hold";
   // A field given twice would read one way to us, and another to a person or to some other parser.
   return text === JSON.stringify(entry) ? null : "the entry was edited: it is not spelt as it was written";
-}
-
-function checkLink(entry: JsonObject, previous: JsonObject | null): string | null {
-  return entry.prev === (previous?.hash ?? null)
-    ? null
-    : "the entry does not follow the one before: one was removed, added or moved";
 }
 
 function checkSubject(
@@ -225,7 +229,7 @@ export function reseal({ store, now }: Context): Resealing {
     }
     const broken = problems.filter(({ kind }) => kind === "seal");
     if (broken.length === 0) return broken;
-    recordDecision(store, { event: "resealed", subject: "ledger", ...ON_NO_FIX, decidedBy: "person" }, now());
+    recordDecision(store, decisionOnHome("resealed", "ledger", "person"), now());
     return broken;
   });
   // Only once the entry is committed, so that no seal is ever replaced without a record of it.

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { editsInstructions } from "../../core/model/change.js";
@@ -8,6 +8,7 @@ import { homePath } from "../home/layout.js";
 import type { Database } from "../store/database.js";
 import type { Clusters, ShellSignature } from "../store/tables/clusters.js";
 import type { Fixes } from "../store/tables/fixes.js";
+import { namesIn } from "../system/files.js";
 import { type Decisions, selectAdvice } from "./selection.js";
 
 interface Sources extends Decisions {
@@ -45,8 +46,7 @@ export class AdvicePublisher {
 
   private listFiles(): string[] {
     const folder = homePath(this.store.home, "advice");
-    const names = existsSync(folder) ? readdirSync(folder) : [];
-    return names.filter((name) => name.endsWith(".json")).map((name) => join(folder, name));
+    return namesIn(folder).flatMap((name) => (name.endsWith(".json") ? join(folder, name) : []));
   }
 
   private write(paths: readonly string[]): void {

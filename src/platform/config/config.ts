@@ -60,7 +60,7 @@ export function backUpSettings(home: string, isWritable: boolean): LoadedConfig[
     writeFileAtomic.sync(copy, text, { mode: 0o600 });
     return null;
   } catch (error) {
-    // LoadedConfig that cannot be used stop each command that needs them, and no other.
+    // Settings that cannot be used stop each command that needs them, and no other.
     if (error instanceof FlywheelError) return null;
     if (systemCodeOf(error) === undefined) throw error;
     return {

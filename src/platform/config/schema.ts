@@ -74,8 +74,6 @@ const WRITER = v.strictObject({
   timeoutSeconds: v.optional(wholeNumber(1, 86_400)),
 });
 
-const ATLAS = "it must be false, or the absolute path of an .html file";
-
 /** What a tick may do with nobody watching. */
 const SCHEDULE = v.strictObject({
   apply: v.optional(v.boolean(), false),
@@ -83,7 +81,7 @@ const SCHEDULE = v.strictObject({
   atlas: v.optional(
     v.custom<string | false>(
       (path) => path === false || (typeof path === "string" && isAbsolute(path) && /\.html?$/i.test(path)),
-      ATLAS,
+      "it must be false, or the absolute path of an .html file",
     ),
   ),
 });

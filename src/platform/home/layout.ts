@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 
 interface Description {
@@ -83,4 +84,11 @@ export function homePath(home: string, entry: HomeEntry, ...inside: string[]): s
 
 export function pathsWhere(home: string, fits: (description: Description) => boolean | undefined): string[] {
   return Object.values(LAYOUT).flatMap((description) => (fits(description) ? join(home, description.path) : []));
+}
+
+/** Whether flywheel 0.1 has used the folder. It has the same default home as this release. */
+export function holdsOldHome(folder: string): boolean {
+  return ["episodes", "harvest-manifest.json", "history.jsonl", "review-queue"].some((name) =>
+    existsSync(join(folder, name)),
+  );
 }

@@ -1,5 +1,5 @@
 import { appendFileSync, readFileSync } from "node:fs";
-import { isMissingFile } from "../../core/model/errors.js";
+import { fallBackOn } from "../../core/model/errors.js";
 import { parseObject } from "../../core/model/json.js";
 
 /** The hook's files of JSON lines. Several hooks may append to one at once. */
@@ -17,19 +17,11 @@ export function appendLine(path: string, row: Row): void {
 
 /** Oldest first. `unreadable` counts the lines that were cut short, or that a later release wrote. */
 export function readRows<Kind extends Row>(path: string): { rows: Kind[]; unreadable: number } {
-  const lines = readLines(path);
+  // Another process may have just finished with it.
+  const text = fallBackOn(["ENOENT", "ENOTDIR"], "", () => readFileSync(path, "utf8"));
+  const lines = text.split("\n").filter(Boolean);
   const rows = lines.map(parseObject).filter(isRow) as Kind[];
   return { rows: rows.sort((a, b) => a.at - b.at), unreadable: lines.length - rows.length };
-}
-
-function readLines(path: string): string[] {
-  try {
-    return readFileSync(path, "utf8").split("\n").filter(Boolean);
-  } catch (error) {
-    // Another process has just finished with it.
-    if (isMissingFile(error)) return [];
-    throw error;
-  }
 }
 
 function isRow(row: Partial<Record<keyof Row, unknown>> | null): boolean {

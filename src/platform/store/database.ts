@@ -47,6 +47,15 @@ export class Database {
     return this.all<Row>(sql, ...parameters)[0];
   }
 
+  has(sql: string, ...parameters: Parameter[]): boolean {
+    return this.get(sql, ...parameters) !== undefined;
+  }
+
+  /** For a query whose only column, `content`, holds JSON. */
+  contents<Value>(sql: string, ...parameters: Parameter[]): Value[] {
+    return this.all<{ content: string }>(sql, ...parameters).map(({ content }) => JSON.parse(content));
+  }
+
   /** For a query that gives one row of one column, which holds JSON. */
   json<Value>(sql: string, ...parameters: Parameter[]): Value {
     return JSON.parse(this.attempt(() => this.prepare(sql).raw().get(parameters.map(bindable)) as [string])[0]);
@@ -132,9 +141,7 @@ export class Database {
   }
 
   private prepare(sql: string): Libsql.Statement<unknown[]> {
-    const known = this.statements.get(sql);
-    if (known) return known;
-    const statement = this.connection.prepare(sql);
+    const statement = this.statements.get(sql) ?? this.connection.prepare(sql);
     this.statements.set(sql, statement);
     return statement;
   }

@@ -6,7 +6,7 @@ import { isWritable } from "../system/files.js";
 import { accessTo } from "../system/foreign-database.js";
 import { DamagedStoreError, Database, explainDamage, inMemory, readOnlyError } from "./database.js";
 import { cloneAttached, saveAs } from "./recovery/clone.js";
-import { copyBeforeMigration, SMALL_STORE_BYTES } from "./recovery/copies.js";
+import { SMALL_STORE_BYTES, takeCopy } from "./recovery/copies.js";
 import { requireSound, requireWholePages } from "./recovery/damage.js";
 import { createTables, migrate, readVersion, STORE_VERSION } from "./schema/version.js";
 import { markRedacted } from "./tables/redactions.js";
@@ -79,7 +79,7 @@ function upgrade(db: Database, home: string, folder: string): void {
   // Asked again under the lock: another process may have got here first.
   const version = readVersion(db, homePath(home, "store"));
   if (version === STORE_VERSION) return;
-  if (version > 0 && folder === home) copyBeforeMigration(home);
+  if (version > 0 && folder === home) takeCopy(home, "migration");
   migrate(db, homePath(home, "store"));
 }
 

@@ -9,8 +9,6 @@ import { openDatabase } from "./open.js";
 import { Copies } from "./recovery/copies.js";
 import { requireSound } from "./recovery/damage.js";
 import { Activity } from "./tables/activity.js";
-import { AtlasQueries } from "./tables/atlas.js";
-import { Attribution } from "./tables/attribution.js";
 import { Calls } from "./tables/calls.js";
 import { Clusters } from "./tables/clusters.js";
 import { Cursors } from "./tables/cursors.js";
@@ -90,6 +88,11 @@ class StoreFile {
     requireSound(this.db, homePath(this.home, "store"));
   }
 
+  /** Changes whenever this process or another has written to the store. */
+  revision(): string {
+    return this.db.json("SELECT json_quote(data_version || '-' || total_changes()) FROM pragma_data_version");
+  }
+
   get path(): string {
     return homePath(this.folder, "store");
   }
@@ -101,7 +104,6 @@ export class Store extends StoreFile {
   readonly cursors = new Cursors(this.db);
   readonly episodes = new Episodes(this.db);
   readonly sessions = new Sessions(this.db);
-  readonly attribution = new Attribution(this.db);
   readonly outcomes = new Outcomes(this.db);
   readonly calls = new Calls(this.db);
   readonly observations = new Observations(this.db);
@@ -117,7 +119,6 @@ export class Store extends StoreFile {
   readonly eraser = new Eraser(this.db);
   readonly redactions = new Redactions(this.db);
   readonly imports = new Imports(this.db);
-  readonly atlas = new AtlasQueries(this.db);
   readonly runs = new StoredRuns(this.db);
   readonly trials = new StoredTrials(this.db);
   readonly field = new StoredFieldTrials(this.db);

@@ -51,11 +51,11 @@ export function readSmallText(path: string): string | null {
 }
 
 /** The text of a file's first bytes. It is empty if there is no such file. */
-export function readStart(path: string, length: number): string {
+export function readStart(path: string, length: number, encoding: BufferEncoding = "utf8"): string {
   if (!existsSync(path)) return "";
   const [file, bytes] = [openSync(path, "r"), Buffer.allocUnsafe(length)];
   try {
-    return bytes.toString("utf8", 0, readSync(file, bytes));
+    return bytes.toString(encoding, 0, readSync(file, bytes));
   } finally {
     closeSync(file);
   }

@@ -1,7 +1,8 @@
-import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { FlywheelError } from "../../core/model/errors.js";
 import { Database, type Parameter } from "../store/database.js";
+import { readStart } from "./files.js";
 
 /** A client's write takes milliseconds. A lock that is held for longer is reported, not waited for. */
 const BUSY_TIMEOUT_MS = 1_000;
@@ -101,19 +102,9 @@ export class ForeignDatabase {
 export function accessTo(path: string): "readonly_shm=1" | "immutable=1" | "" {
   const log = statSync(`${path}-wal`, { throwIfNoEntry: false });
   if (log && existsSync(`${path}-shm`)) return "readonly_shm=1";
+  const usesLog = readStart(path, JOURNAL_KIND_OFFSET + 1, "latin1").charCodeAt(JOURNAL_KIND_OFFSET) === 2;
   // With no log, no client has it open. A log that has lost its index can be read only by building another.
-  return usesLog(path) && !log?.size ? "immutable=1" : "";
-}
-
-function usesLog(path: string): boolean {
-  const fd = openSync(path, "r");
-  try {
-    const kind = Buffer.alloc(1);
-    readSync(fd, kind, 0, 1, JOURNAL_KIND_OFFSET);
-    return kind[0] === 2;
-  } finally {
-    closeSync(fd);
-  }
+  return usesLog && !log?.size ? "immutable=1" : "";
 }
 
 function readFileStamp(path: string): string {

@@ -58,7 +58,7 @@ function countsOf(store: Store, selection: Selection, reach: Reach): { counts: C
     .map(
       ({ day, project, client: agent, model, calls }): Activity => [day, places.of({ project, agent, model }), calls],
     );
-  const models = store.atlas.modelsOfFailures();
+  const models = store.calls.modelsOfFailures();
   const placeOf = ({ project, agent, id }: Occurrence): number =>
     places.of({ project, agent, model: models.get(`${agent} ${id}`) ?? null });
 

@@ -50,7 +50,7 @@ export function describeExample(store: Store, member: Occurrence, place: number)
 }
 
 function stepsAround(store: Store, member: Occurrence): Step[] {
-  const steps = store.atlas.around(member, STEPS.before, STEPS.after).map(
+  const steps = store.calls.around(member, STEPS.before, STEPS.after).map(
     ({ id, tool, kind, input, status }): Step => ({
       tool,
       kind,

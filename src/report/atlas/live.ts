@@ -23,7 +23,7 @@ export async function serveAtlas(context: Context, { port = 0 }: ServeOptions): 
     throw new FlywheelError("bad_input", `There is no port ${port}: the last is ${MAX_PORT}.`, remedy);
   const site: LiveAtlas = {
     page: renderPage(null),
-    revision: () => context.store.atlas.revision(),
+    revision: () => context.store.revision(),
     data: () => serialise(collectAtlas(context)),
     act: (action, fix, reason) => act(context, action, fix, reason),
   };

@@ -48,8 +48,9 @@ async function checkAll(place: Home, opened: Store | CheckResult, now: number): 
   const { home, machine } = place;
   const store = "status" in opened ? null : opened;
   const config = await check("config", () => examineConfig(home));
-  const withConfig = <Result>(examine: () => Result): (() => Result | CheckResult) =>
-    config[0]?.status !== "failed" ? examine : () => warning("It was not checked.", "Mend config.json first.");
+  const isConfigUsable = config[0]?.status !== "failed";
+  const checkWithConfig: typeof check = (part, examine) =>
+    check(part, isConfigUsable ? examine : () => warning("It was not checked.", "Mend config.json first."));
   const clients = LOCAL_CLIENTS.filter((agent) => isInUse(agent, machine));
   const hooked = HOOKED_CLIENTS.filter((agent) => clients.includes(agent));
   const checks = await Promise.all([
@@ -57,17 +58,11 @@ async function checkAll(place: Home, opened: Store | CheckResult, now: number): 
     clients.length === 0 ? check("clients", () => noClient(LOCAL_CLIENTS)) : [],
     check("sandbox", () => examineSandbox(place)),
     ...hooked.map((agent) => check("hook", () => examineHook({ ...place, client: agent, store }), agent.name)),
-    check(
-      "writer",
-      withConfig(() => examineWriter(place)),
-    ),
+    checkWithConfig("writer", () => examineWriter(place)),
     config,
     check("store", () => ("status" in opened ? opened : examineStore(opened))),
     check("ledger", () => (store ? examineLedger(store) : warning("It was not checked.", "Mend the store first."))),
-    check(
-      "schedule",
-      withConfig(() => examineSchedule(place, now)),
-    ),
+    checkWithConfig("schedule", () => examineSchedule(place, now)),
   ]);
   return checks.flat();
 }

@@ -10,10 +10,10 @@ import { harvest } from "../../diagnose/harvest/harvest.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { labelVersionWith } from "../../diagnose/label/version.js";
 import {
+  decisionOnHome,
   findOutdatedStore,
   flushLedger,
   ledgerFiles,
-  ON_NO_FIX,
   recordDecision,
   trustedEntries,
 } from "../../fix/attest/ledger.js";
@@ -31,7 +31,7 @@ import { Store } from "../../platform/store/store.js";
 import { encodeRows } from "../../platform/store/tables/rows.js";
 import { EVERYTHING } from "../../platform/store/tables/selection.js";
 import { isWritable } from "../../platform/system/files.js";
-import { withScratchFolder } from "../../platform/system/scratch.js";
+import { withScratchFolderSync } from "../../platform/system/scratch.js";
 import { eraseFromFieldTrials } from "../forget/files.js";
 import { forgetAgain } from "../forget/forget.js";
 import { catchUpWithLedger } from "./catch-up.js";
@@ -66,8 +66,8 @@ export interface LostFix {
 type StoreReplacement = Pick<Repair, "damage" | "copyTakenAt" | "salvagedRows" | "setAside" | "decisionsReplayed">;
 
 /** Says what a repair would mend, or null if the store needs none. It changes nothing. */
-export function findDamage(home: string): Promise<string | null> {
-  return withScratchFolder(async (scratch) => diagnose(home, scratch)?.damage ?? null);
+export function findDamage(home: string): string | null {
+  return withScratchFolderSync((scratch) => diagnose(home, scratch))?.damage ?? null;
 }
 
 /** Null if the store is sound. `open` opens the home's store, which happens only once it has been replaced. */
@@ -77,7 +77,7 @@ export async function repair({ home, machine }: Home, open: () => Context): Prom
   // The transcripts cannot be read without the settings.
   readConfig(home);
   const paths = [...clientFolders(machine).map(({ path }) => path), ...givenPaths(home)].filter(existsSync);
-  const replaced = await withScratchFolder(async (scratch) => withHomeLock(home, () => replaceStore(home, scratch)));
+  const replaced = withHomeLock(home, () => replaceStore(home));
   if (!replaced) return null;
 
   const context = open();
@@ -106,8 +106,8 @@ function diagnose(home: string, scratch: string): { damage: string; isStale: boo
 }
 
 /** Rebuilds the store. It replaces the old one only when finished, so an interrupted repair can be run again. */
-function replaceStore(home: string, scratch: string): StoreReplacement | null {
-  const found = diagnose(home, scratch);
+function replaceStore(home: string): StoreReplacement | null {
+  const found = withScratchFolderSync((scratch) => diagnose(home, scratch));
   if (!found) return null;
   const draft = homePath(home, "copies", `${DRAFT}-repair`);
   rmSync(draft, { recursive: true, force: true });
@@ -162,8 +162,7 @@ function recordLosses({ store, now }: Context): LostFix[] {
     return { id, part: "fix", remedy: last?.event === "applied" ? remedy : null };
   });
   store.transaction(() => {
-    for (const { id } of lost)
-      recordDecision(store, { event: "lost", subject: id, ...ON_NO_FIX, decidedBy: "person" }, now());
+    for (const { id } of lost) recordDecision(store, decisionOnHome("lost", id, "person"), now());
   });
   flushLedger(store);
   return lost;

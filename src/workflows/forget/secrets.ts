@@ -1,14 +1,14 @@
 import { lstatSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { hashBytes } from "../../core/model/hash.js";
+import { hashBytes, hashValue } from "../../core/model/hash.js";
 import { type Rewrite, redactorOf, rewriteJson } from "../../core/redact/stored.js";
-import { flushLedger } from "../../fix/attest/ledger.js";
-import { attestedHashes, type Hashes, recordRedaction } from "../../fix/attest/redaction.js";
+import { decisionOnHome, flushLedger, hashOfFix, recordDecision } from "../../fix/attest/ledger.js";
 import type { Context } from "../../platform/context.js";
 import { findAtlasFiles } from "../../platform/home/atlas-file.js";
 import { homePath, pathsWhere } from "../../platform/home/layout.js";
 import { redactCopies } from "../../platform/store/recovery/copies.js";
+import type { Store } from "../../platform/store/store.js";
 import { namesIn } from "../../platform/system/files.js";
 import { removeFolder } from "../../platform/system/scratch.js";
 
@@ -89,4 +89,30 @@ function listFilesUnder(path: string, look = statSync): string[] {
   const stats = look(path, { throwIfNoEntry: false });
   if (stats?.isDirectory()) return namesIn(path).flatMap((name) => listFilesUnder(join(path, name), lstatSync));
   return stats?.isFile() ? [path] : [];
+}
+
+/** Hashes, by the id or the path of what was hashed. */
+export type Hashes = ReadonlyMap<string, string>;
+
+function attestedHashes({ fixes }: Store): Hashes {
+  return new Map(
+    fixes
+      .list()
+      .flatMap((fix): [string, string][] => [
+        [fix.id, hashOfFix(fix)],
+        ...fixes.evidence(fix.id).map((each): [string, string] => [each.id, hashValue(each)]),
+      ]),
+  );
+}
+
+/**
+ * Taking a secret out of a fix, its evidence or its guard changes a hash that the ledger holds, so each change is
+ * recorded. `was` must hash the content as found, so that what was tampered with still fails.
+ */
+function recordRedaction({ store, now }: Context, was: Hashes, is: Hashes): void {
+  const replaced = [...was].flatMap(([name, before]) => {
+    const after = is.get(name) ?? before;
+    return after === before ? [] : { before, after };
+  });
+  if (replaced.length > 0) recordDecision(store, { ...decisionOnHome("redacted", "store", "gate"), replaced }, now());
 }

@@ -3,14 +3,9 @@ import { quoted } from "../../core/shell/quote.js";
 import { homePath } from "../../platform/home/layout.js";
 import { findProgram } from "../../platform/system/process.js";
 import { type Job, jobName } from "./job.js";
-import { MARK, type Scheduler } from "./scheduler.js";
-import { ask, refusalOf, tell } from "./tools.js";
+import { ask, MARK, refusalOf, type Scheduler, tell } from "./scheduler.js";
 
-/** cron takes about a thousand characters to a line, which a PATH can fill, so the line only starts a script. */
-function scriptPath(home: string): string {
-  return homePath(home, "tickScript");
-}
-
+/** cron takes about a thousand characters to a line, which a PATH can fill, so the line only starts this script. */
 function texts({ command, env }: Job, { home }: Home): string[] {
   const lines = [
     `# ${MARK}`,
@@ -65,13 +60,11 @@ export const cron: Scheduler = {
   name: "cron",
   notice: "cron skips a tick that falls while the machine is off or asleep, and its daemon must be running.",
   isAvailable,
-  paths: ({ home }) => [scriptPath(home)],
+  paths: ({ home }) => [homePath(home, "tickScript")],
   texts,
   activate({ hours, minute }, place) {
-    setLine(
-      place,
-      `${minute} ${hours.join(",")} * * * /bin/sh ${cronWord(scriptPath(place.home))}${tagOf(place.home)}`,
-    );
+    const script = cronWord(homePath(place.home, "tickScript"));
+    setLine(place, `${minute} ${hours.join(",")} * * * /bin/sh ${script}${tagOf(place.home)}`);
   },
   deactivate: (place) => isAvailable(place.machine) && setLine(place, null),
   isActive: ({ home, machine }) =>

@@ -1,17 +1,19 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { hashBytes } from "../../core/model/hash.js";
 import type { Home, Machine } from "../../core/model/machine.js";
 import { commitWrite, type FileChange } from "../../fix/apply/journalled-write.js";
 import { diffOf } from "../../fix/apply/plan.js";
+import { decisionOnHome } from "../../fix/attest/ledger.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
+import { homePath } from "../../platform/home/layout.js";
+import { writeStateFile } from "../../platform/home/state-file.js";
 import { readSmallFile, readSmallText, resolveLinks } from "../../platform/system/files.js";
-import { type InstalledJob, installedJob, keepInstalledJob, SCHEDULERS } from "./installed.js";
 import { jobFor } from "./job.js";
 import { MARK, SCHEDULER_NAMES, type Scheduler, type SchedulerName } from "./scheduler.js";
-import { type ScheduleStatus, scheduleStatus } from "./status.js";
+import { type InstalledJob, readInstalledJob, SCHEDULERS, type ScheduleStatus, scheduleStatus } from "./status.js";
 
 const DEFAULT_HOURS = 6;
 
@@ -33,7 +35,7 @@ export function installSchedule(context: Context, options: ScheduleOptions): Sch
   const place = placeOf(context);
   // A tick would fail on a faulty file, with nobody there to see it.
   readConfig(place.home);
-  const earlier = installedJob(place.home);
+  const earlier = readInstalledJob(place.home);
   const everyHours = options.everyHours ?? earlier?.everyHours ?? DEFAULT_HOURS;
   const job = jobFor(place, everyHours);
   const scheduler = chooseScheduler(options.scheduler ?? earlier?.scheduler, place.machine);
@@ -45,14 +47,9 @@ export function installSchedule(context: Context, options: ScheduleOptions): Sch
     if (earlier && earlier.scheduler !== scheduler.name) takeOut(context, SCHEDULERS[earlier.scheduler], earlier);
     const times = job.hours.map((hour) => `${String(hour).padStart(2, "0")}:${job.minute}`);
     const installedAt = new Date(context.now()).toISOString();
-    keepInstalledJob(place.home, {
-      scheduler: scheduler.name,
-      everyHours,
-      times,
-      command: job.command,
-      files,
-      installedAt,
-    });
+    const { command } = job;
+    const installed: InstalledJob = { scheduler: scheduler.name, everyHours, times, command, files, installedAt };
+    writeStateFile(homePath(place.home, "scheduledJob"), installed);
   }
   return { ...scheduleStatus(place, context.now()), changed, notices: [scheduler.notice] };
 }
@@ -60,10 +57,10 @@ export function installSchedule(context: Context, options: ScheduleOptions): Sch
 /** With no record of what was installed, as after a crash or in a home made anew, it looks in every scheduler. */
 export function removeSchedule(context: Context): Pick<ScheduleChange, "changed"> {
   const place = placeOf(context);
-  const job = installedJob(place.home);
+  const job = readInstalledJob(place.home);
   const schedulers = job ? [SCHEDULERS[job.scheduler]] : Object.values(SCHEDULERS);
   const wasThere = schedulers.map((scheduler) => takeOut(context, scheduler, job));
-  keepInstalledJob(place.home, null);
+  rmSync(homePath(place.home, "scheduledJob"), { force: true });
   return { changed: wasThere.includes(true) };
 }
 
@@ -124,11 +121,7 @@ function withChanges(context: Context, scheduler: Scheduler, changes: readonly F
 }
 
 function write(context: Context, { name }: Scheduler, change: FileChange): void {
-  commitWrite(context, change, {
-    event: change.after === null ? "schedule_removed" : "schedule_installed",
-    subject: `schedule:${name}`,
-    ...{ cluster: null, fix: null, criterion: null, evidence: [], gate: null, file: null },
-    diff: hashBytes(diffOf(change)),
-    decidedBy: "person",
-  });
+  const event = change.after === null ? "schedule_removed" : "schedule_installed";
+  const decision = decisionOnHome(event, `schedule:${name}`, "person");
+  commitWrite(context, change, { ...decision, diff: hashBytes(diffOf(change)) });
 }

@@ -1,4 +1,4 @@
-import { delimiter, isAbsolute, resolve } from "node:path";
+import { delimiter, resolve } from "node:path";
 import { LOCAL_CLIENTS } from "../../clients/registry.js";
 import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
@@ -6,6 +6,7 @@ import { contentId } from "../../core/model/hash.js";
 import type { Home, Machine } from "../../core/model/machine.js";
 import { listed } from "../../core/model/text.js";
 import { packagePath, stableNodePath } from "../../platform/system/package.js";
+import { pathFolders } from "../../platform/system/process.js";
 
 /** The allowed intervals. Each divides a day, so that a scheduler can state it by the clock and catch up after sleep. */
 export const INTERVALS_IN_HOURS: readonly number[] = [1, 2, 3, 4, 6, 8, 12, 24];
@@ -46,7 +47,7 @@ export function jobFor({ home, machine }: Home, everyHours: number): Job {
 /** The job's environment. It is written to a file, so it never includes a key or a token. */
 function environmentOf(machine: Machine): Record<string, string> {
   const { env, userHome } = machine;
-  const folders = distinct((env.PATH ?? "").split(delimiter).filter(isAbsolute));
+  const folders = distinct(pathFolders(machine));
   const entries = ["SHELL", "LANG", ...variablesThatMoveClients(machine)].flatMap((name) => {
     const value = env[name];
     const isFolder = /_(?:DIR|HOME)$/.test(name) && !value?.startsWith("~");

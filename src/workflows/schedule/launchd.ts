@@ -2,8 +2,7 @@ import { join } from "node:path";
 import type { Home } from "../../core/model/machine.js";
 import { homePath } from "../../platform/home/layout.js";
 import { type Job, jobName } from "./job.js";
-import { MARK, type Scheduler } from "./scheduler.js";
-import { ask, refusalOf, tell } from "./tools.js";
+import { ask, MARK, refusalOf, type Scheduler, tell } from "./scheduler.js";
 
 /** launchd gives a running job 20 seconds to end before it kills it. */
 const ENDS_WITHIN_MS = 25_000;

@@ -5,11 +5,35 @@ import { DAY_MS } from "../../core/model/periods.js";
 import { readConfig } from "../../platform/config/config.js";
 import { atlasFile } from "../../platform/home/atlas-file.js";
 import { describeTickFault, lastTick, type Tick } from "../../platform/home/last-tick.js";
-import { type InstalledJob, installedJob, SCHEDULERS } from "./installed.js";
+import { homePath } from "../../platform/home/layout.js";
+import { readStateFile } from "../../platform/home/state-file.js";
+import { cron } from "./cron.js";
+import { launchd } from "./launchd.js";
+import type { Scheduler, SchedulerName } from "./scheduler.js";
+import { systemd } from "./systemd.js";
 
 /** How late a tick must be to count as overdue. A machine may well be off over a long weekend. */
 const OVERDUE_DAYS = 4;
 const INSTALL_AGAIN = "Run `flywheel schedule install` again.";
+
+/** In the order of preference. */
+export const SCHEDULERS: Readonly<Record<SchedulerName, Scheduler>> = { launchd, systemd, cron };
+
+/** What was installed for a home. */
+export interface InstalledJob {
+  readonly scheduler: SchedulerName;
+  readonly everyHours: number;
+  /** The times of day at which it runs, in local time, such as `06:17`. */
+  readonly times: readonly string[];
+  readonly command: readonly string[];
+  readonly files: readonly string[];
+  /** An ISO date. */
+  readonly installedAt: string;
+}
+
+export function readInstalledJob(home: string): InstalledJob | null {
+  return readStateFile(homePath(home, "scheduledJob"));
+}
 
 /** What the settings let a tick do. */
 export interface TickSettings {
@@ -35,7 +59,7 @@ export interface ScheduleStatus {
 }
 
 export function scheduleStatus(place: Home, now: number): ScheduleStatus {
-  const [job, tick] = [installedJob(place.home), lastTick(place.home)];
+  const [job, tick] = [readInstalledJob(place.home), lastTick(place.home)];
   const fault = tick && describeTickFault(tick);
   const remedy = "Put that right, then run `flywheel tick`.";
   const problems = [

@@ -1,8 +1,7 @@
 import { join, resolve } from "node:path";
 import type { Home } from "../../core/model/machine.js";
 import { type Job, jobName } from "./job.js";
-import { MARK, type Scheduler } from "./scheduler.js";
-import { ask, tell } from "./tools.js";
+import { ask, MARK, type Scheduler, tell } from "./scheduler.js";
 
 const SYSTEMCTL = ["systemctl", "--user"] as const;
 

@@ -130,11 +130,6 @@ export function listCopies(home: string): Copy[] {
   return copies.sort((a, b) => b.number - a.number);
 }
 
-/** Call it under the home's lock. The copy keeps the old version. */
-export function copyBeforeMigration(home: string): void {
-  takeCopy(home, "migration");
-}
-
 /** Call it under the home's lock. A copy that cannot be read is as good as none, and is deleted. */
 export function redactCopies(home: string, rewrite: Rewrite): void {
   for (const { path } of listCopies(home)) {
@@ -157,8 +152,8 @@ function redactCopy(path: string, rewrite: Rewrite): void {
   }
 }
 
-/** Copies the store and checks all that it copies, so a damaged store fails here, before any good copy is dropped. */
-function takeCopy(home: string, kind: Copy["kind"]): void {
+/** Call it under the home's lock. It checks all that it copies, so a damaged store fails before a good copy is dropped. */
+export function takeCopy(home: string, kind: Copy["kind"]): void {
   mkdirSync(homePath(home, "copies"), { recursive: true, mode: 0o700 });
   const number = (listCopies(home)[0]?.number ?? 0) + 1;
   const path = homePath(home, "copies", `${String(number).padStart(6, "0")}-${kind}.db`);

@@ -43,27 +43,26 @@ interface PageLocation {
   readonly offset: number;
 }
 
+/** Opens a file and its write-ahead log for the callback. Either may be missing. */
 export function withPages<Result>(path: string, work: (pages: PageReader) => Result): Result {
-  const pages = new PageReader(path);
+  const fds: (number | null)[] = [];
   try {
-    return work(pages);
+    for (const each of [path, `${path}-wal`]) fds.push(existsSync(each) ? openSync(each, "r") : null);
+    return work(new PageReader(fds[0] ?? null, fds[1] ?? null));
   } finally {
-    pages.close();
+    for (const fd of fds) if (fd !== null) closeSync(fd);
   }
 }
 
 export class PageReader {
-  private readonly fds: number[] = [];
   private readonly places = new Map<number, PageLocation>();
 
-  /** Either the file or its write-ahead log may be missing. */
-  constructor(path: string) {
-    if (existsSync(path)) {
-      const fd = this.open(path);
+  constructor(fd: number | null, logFd: number | null) {
+    if (fd !== null) {
       const count = Math.ceil(fstatSync(fd).size / PAGE_BYTES);
       for (let index = 0; index < count; index++) this.places.set(index + 1, { fd, offset: index * PAGE_BYTES });
     }
-    if (existsSync(`${path}-wal`)) this.overlayLog(this.open(`${path}-wal`));
+    if (logFd !== null) this.overlayLog(logFd);
   }
 
   pageNumbers(): number[] {
@@ -103,16 +102,6 @@ export class PageReader {
       }
     }
     return { children: isInterior ? [...children, page.readUInt32BE(header + 8)] : [], records };
-  }
-
-  close(): void {
-    for (const fd of this.fds) closeSync(fd);
-  }
-
-  private open(path: string): number {
-    const fd = openSync(path, "r");
-    this.fds.push(fd);
-    return fd;
   }
 
   /** Only committed frames count, and only those with the log's present salt: the rest are left from earlier rounds. */

@@ -4,6 +4,7 @@ import { groupBy } from "../../../core/model/collections.js";
 import { homePath } from "../../home/layout.js";
 import { Database } from "../database.js";
 import { createStore } from "../open.js";
+import { readTables } from "../schema/describe.js";
 import { migrate } from "../schema/version.js";
 import { SHOW_NO_LABEL, SHOW_WINNING_GOLD } from "../tables/episodes.js";
 import { type Copy, listCopies, RECORD_TABLES } from "./copies.js";
@@ -89,8 +90,8 @@ function salvageInto(path: string, damaged: string): number {
 function merge(path: string, part: string, isWanted: (table: string) => boolean): void {
   withoutForeignKeys(path, (db) =>
     db.withAttached(part, "mode=ro", () => {
-      for (const table of tableNames(db).filter((name) => isWanted(name) && !NOT_RESTORED.has(name)))
-        db.exec(`INSERT OR IGNORE INTO main.[${table}] SELECT * FROM other.[${table}]`);
+      for (const { name } of readTables(db).filter(({ name }) => isWanted(name) && !NOT_RESTORED.has(name)))
+        db.exec(`INSERT OR IGNORE INTO main.[${name}] SELECT * FROM other.[${name}]`);
     }),
   );
 }
@@ -122,7 +123,7 @@ function makeConsistent(db: Database): void {
 /** Deletes the rows whose foreign key leads nowhere, and says how many. */
 function dropOrphans(db: Database): number {
   let dropped = 0;
-  for (const table of tableNames(db)) {
+  for (const { name: table } of readTables(db)) {
     type Part = { id: number; table: string; from: string; to: string };
     const parts = db.all<Part>("SELECT * FROM pragma_foreign_key_list(?)", table);
     for (const key of groupBy(parts, ({ id }) => id).values()) {
@@ -133,10 +134,4 @@ function dropOrphans(db: Database): number {
     }
   }
   return dropped;
-}
-
-function tableNames(db: Database): string[] {
-  return db.json(
-    "SELECT json_group_array(name) FROM main.sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'",
-  );
 }

@@ -1,29 +1,12 @@
 import { sum } from "../../../core/model/collections.js";
 import { type Database, inMemory } from "../database.js";
+import { type Column, readTables, type Table } from "../schema/describe.js";
 import { createTables, SCHEMAS } from "../schema/version.js";
 import { JSON_COLUMNS } from "./damage.js";
 import { type PageReader, type StoredRecord, type TreePage, type Value, withPages } from "./pages.js";
 
 /** An unreachable record with fewer columns looks like an index entry, unless it has all of its table's and ends in text. */
 const DISTINCTIVE_COLUMNS = 6;
-
-interface Column {
-  readonly name: string;
-  readonly type: string;
-  readonly isRequired: boolean;
-  /** It is the rowid, and so has no value in the record. */
-  readonly isRowid: boolean;
-  /** A row from before it was added may lack it. */
-  readonly isOptional: boolean;
-}
-
-interface Table {
-  readonly name: string;
-  readonly hasRowid: boolean;
-  readonly hasParent: boolean;
-  /** In the order in which a record holds them. */
-  readonly columns: readonly Column[];
-}
 
 type OnRow = (table: Table, values: readonly Value[]) => void;
 
@@ -125,29 +108,5 @@ function tablesAt(version: number): Table[] {
   return inMemory((db) => {
     createTables(db, version);
     return readTables(db);
-  });
-}
-
-function readTables(db: Database): Table[] {
-  const tables = db.all<{ name: string; wr: number; parents: number }>(
-    `SELECT name, wr, (SELECT count(*) FROM pragma_foreign_key_list(t.name)) AS parents
-     FROM pragma_table_list t WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'`,
-  );
-  return tables.map(({ name, wr, parents }) => {
-    // A table without rowids stores its key first.
-    const found = db.all<{ name: string; type: string; notnull: number; dflt_value: string | null; pk: number }>(
-      "SELECT * FROM pragma_table_info(?1) ORDER BY iif(?2 AND pk, pk - 100, cid)",
-      name,
-      wr,
-    );
-    const isKeyedByRowid = !wr && found.filter(({ pk }) => pk).length === 1;
-    const columns = found.map(({ name, type, notnull, dflt_value, pk }) => ({
-      name,
-      type,
-      isRequired: notnull + pk > 0,
-      isRowid: isKeyedByRowid && pk === 1 && type === "INTEGER",
-      isOptional: notnull + pk === 0 || dflt_value !== null,
-    }));
-    return { name, hasRowid: !wr, hasParent: parents > 0, columns };
   });
 }

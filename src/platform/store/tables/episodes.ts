@@ -175,7 +175,6 @@ export class Episodes {
   }
 
   projects(): string[] {
-    const rows = this.db.all<{ project: string }>("SELECT DISTINCT project FROM episodes WHERE project IS NOT NULL");
-    return rows.map((row) => row.project);
+    return this.db.json("SELECT json_group_array(DISTINCT project) FROM episodes WHERE project IS NOT NULL");
   }
 }

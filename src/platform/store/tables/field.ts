@@ -17,12 +17,8 @@ export class StoredFieldTrials {
   constructor(private readonly db: Database) {}
 
   add({ ending: _ending, notices: _notices, ...trial }: StoredFieldTrial): void {
-    this.db.run(
-      "INSERT INTO field_trials (id, fix, content) VALUES (?, ?, ?)",
-      trial.id,
-      trial.fix,
-      JSON.stringify(trial),
-    );
+    const sql = "INSERT INTO field_trials (id, fix, content) VALUES (?, ?, ?)";
+    this.db.run(sql, trial.id, trial.fix, JSON.stringify(trial));
   }
 
   /** Newest first. */
@@ -63,20 +59,12 @@ export class StoredFieldTrials {
 
   /** In the order of enrolment. */
   enrolments(trial: string): Enrolment[] {
-    const rows = this.db.all<{ content: string }>(
-      "SELECT content FROM field_enrolments WHERE trial = ? ORDER BY place",
-      trial,
-    );
-    return rows.map(({ content }) => JSON.parse(content));
+    return this.db.contents("SELECT content FROM field_enrolments WHERE trial = ? ORDER BY place", trial);
   }
 
   saveEnrolment(trial: string, enrolment: Enrolment): void {
-    this.db.run(
-      "INSERT OR REPLACE INTO field_enrolments VALUES (?, ?, ?)",
-      trial,
-      enrolment.place,
-      JSON.stringify(enrolment),
-    );
+    const sql = "INSERT OR REPLACE INTO field_enrolments VALUES (?, ?, ?)";
+    this.db.run(sql, trial, enrolment.place, JSON.stringify(enrolment));
   }
 
   /** Every session that has been in a trial of this fix, as of the last harvest. */
@@ -109,8 +97,8 @@ export class StoredFieldTrials {
   }
 
   private where(condition: string, ...parameters: string[]): StoredFieldTrial[] {
-    const sql = `SELECT json_set(content, '$.ending', json(ending), '$.notices', json(notices)) AS json
+    const sql = `SELECT json_set(content, '$.ending', json(ending), '$.notices', json(notices)) AS content
       FROM field_trials WHERE ${condition} ORDER BY seq DESC`;
-    return this.db.all<{ json: string }>(sql, ...parameters).map(({ json }) => JSON.parse(json));
+    return this.db.contents(sql, ...parameters);
   }
 }

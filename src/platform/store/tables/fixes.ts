@@ -140,7 +140,6 @@ export class Fixes {
 
   /** Oldest first. */
   evidence(fix: string): Evidence[] {
-    const rows = this.db.all<{ content: string }>("SELECT content FROM evidence WHERE fix = ? ORDER BY seq", fix);
-    return rows.map((row) => JSON.parse(row.content));
+    return this.db.contents("SELECT content FROM evidence WHERE fix = ? ORDER BY seq", fix);
   }
 }

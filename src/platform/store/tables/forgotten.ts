@@ -14,7 +14,7 @@ export class Forgotten {
   constructor(private readonly db: Database) {}
 
   get isEmpty(): boolean {
-    return this.db.get("SELECT 1 FROM forgotten LIMIT 1") === undefined;
+    return !this.db.has("SELECT 1 FROM forgotten LIMIT 1");
   }
 
   add(kind: Forgettable, names: readonly string[]): void {
@@ -48,7 +48,7 @@ export class Forgotten {
 
   private hasAny(hashes: readonly string[]): boolean {
     const sql = "SELECT 1 FROM forgotten WHERE hash IN (SELECT value FROM json_each(?)) LIMIT 1";
-    return this.db.get(sql, JSON.stringify(hashes)) !== undefined;
+    return this.db.has(sql, JSON.stringify(hashes));
   }
 }
 

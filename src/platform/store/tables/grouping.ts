@@ -85,10 +85,7 @@ export class Grouping {
   constructor(private readonly db: Database) {}
 
   get isDue(): boolean {
-    return (
-      this.db.get(`SELECT 1 WHERE EXISTS (SELECT 1 FROM observations WHERE unassigned = 1) OR EXISTS ${STALE}`) !==
-      undefined
-    );
+    return this.db.has(`SELECT 1 WHERE EXISTS (SELECT 1 FROM observations WHERE unassigned = 1) OR EXISTS ${STALE}`);
   }
 
   transaction(work: () => void): void {

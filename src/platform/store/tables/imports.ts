@@ -49,7 +49,7 @@ export class Imports {
   }
 
   overlaps(): Overlap[] {
-    return this.db.get("SELECT 1 FROM imported_episodes LIMIT 1") ? this.db.all(OVERLAPS) : [];
+    return this.db.has("SELECT 1 FROM imported_episodes LIMIT 1") ? this.db.all(OVERLAPS) : [];
   }
 
   addRecord(record: ImportedRecord, { session = null, project = null }: Origin): void {

@@ -28,13 +28,8 @@ export class Journal {
 
   begin(entry: JournalEntry): NumberedJournalEntry {
     const sql = "INSERT INTO journal (subject, path, content) VALUES (?, ?, ?) RETURNING seq";
-    const row = this.db.get<{ seq: number }>(
-      sql,
-      entry.decision.subject,
-      entry.path,
-      JSON.stringify(withRemovedText(entry, redactFreeText)),
-    );
-    return { ...entry, seq: (row as { seq: number }).seq };
+    const content = JSON.stringify(withRemovedText(entry, redactFreeText));
+    return { ...entry, ...(this.db.get(sql, entry.decision.subject, entry.path, content) as { seq: number }) };
   }
 
   finish(seq: number): void {

@@ -12,8 +12,7 @@ export class StoredLearning {
 
   /** Most recently changed first. */
   list(): LearningRun[] {
-    const rows = this.db.all<{ content: string }>("SELECT content FROM learning_runs ORDER BY changed_at DESC, id");
-    return rows.map((row) => JSON.parse(row.content));
+    return this.db.contents("SELECT content FROM learning_runs ORDER BY changed_at DESC, id");
   }
 
   reply(id: string): string | null {
@@ -27,8 +26,7 @@ export class StoredLearning {
   /** With `requested`, only one that `blame` itself was asked for. */
   finding(run: string, { requested = false } = {}): Finding | null {
     const sql = "SELECT content FROM findings WHERE run = ? AND requested >= ?";
-    const row = this.db.get<{ content: string }>(sql, run, requested);
-    return row ? JSON.parse(row.content) : null;
+    return this.db.contents<Finding>(sql, run, requested)[0] ?? null;
   }
 
   keepFinding(finding: Finding, { requested }: { readonly requested: boolean }): void {

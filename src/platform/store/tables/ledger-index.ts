@@ -25,7 +25,7 @@ export class LedgerIndex {
   }
 
   holds({ seq, hash }: IndexedEntry): boolean {
-    return this.db.get("SELECT 1 FROM ledger WHERE seq = ? AND hash = ?", seq, hash) !== undefined;
+    return this.db.has("SELECT 1 FROM ledger WHERE seq = ? AND hash = ?", seq, hash);
   }
 
   add({ seq, hash }: IndexedEntry, line: string): void {

@@ -28,8 +28,7 @@ export class Outcomes {
   }
 
   captureOf(episode: string): Capture | null {
-    const row = this.db.get<{ content: string }>("SELECT content FROM captures WHERE episode = ?", episode);
-    return row ? JSON.parse(row.content) : null;
+    return this.db.contents<Capture>("SELECT content FROM captures WHERE episode = ?", episode)[0] ?? null;
   }
 
   /** Adds to what is known, which may come from a log that has since been removed. Says whether that changed it. */

@@ -8,6 +8,7 @@ import {
   secretsAmong,
 } from "../../../core/redact/stored.js";
 import type { Database, Parameter } from "../database.js";
+import { readTables } from "../schema/describe.js";
 import { type JournalEntry, withRemovedText } from "./journal.js";
 
 /** Raise it when redaction learns a new kind of secret, and every home is redacted again. */
@@ -18,7 +19,7 @@ export class Redactions {
   constructor(private readonly db: Database) {}
 
   get isDue(): boolean {
-    return this.db.get("SELECT 1 FROM redactions WHERE rules >= ?", RULES_VERSION) === undefined;
+    return !this.db.has("SELECT 1 FROM redactions WHERE rules >= ?", RULES_VERSION);
   }
 
   missedSecrets(): StoredSecrets {
@@ -55,23 +56,19 @@ const NAMES = `SELECT project AS name FROM episodes UNION SELECT session FROM ep
 
 type Row = Record<string, Parameter>;
 
-interface Table {
-  readonly name: string;
-  readonly key: readonly string[];
-  readonly texts: readonly string[];
-}
-
 /** Rewrites every text in the store. It goes by the schema, so that no table or column can be overlooked. */
 export function rewriteStore(db: Database, rewrite: Rewrite): void {
-  for (const table of readTables(db)) {
-    const { name, key, texts } = table;
+  for (const { name, columns } of readTables(db)) {
+    const key = columns.flatMap((column) => (column.isKey ? column.name : []));
+    const texts = columns.flatMap((column) => (!column.isKey && column.type === "TEXT" ? column.name : []));
+    if (SKIPPED.includes(name) || texts.length === 0) continue;
     const changes: [before: Row, changed: Row][] = [];
-    for (const row of db.iterate<Row>(`SELECT ${[...key, ...texts].map(quoted)} FROM ${name}`)) {
-      const changed = changesTo(row, table, rewrite);
+    for (const row of db.iterate<Row>(`SELECT ${[...key, ...texts].map((column) => `[${column}]`)} FROM ${name}`)) {
+      const changed = changesTo(row, name, texts, rewrite);
       if (Object.keys(changed).length > 0) changes.push([row, changed]);
     }
     for (const [row, changed] of changes) {
-      const equal = (column: string): string => `${quoted(column)} = ?`;
+      const equal = (column: string): string => `[${column}] = ?`;
       const sql = `UPDATE ${name} SET ${Object.keys(changed).map(equal)} WHERE ${key.map(equal).join(" AND ")}`;
       db.run(sql, ...Object.values(changed), ...key.map((column) => row[column] ?? null));
       if (name === "calls" && "input" in changed) adjustToNewCommand(db, row, changed.input as string, rewrite);
@@ -79,23 +76,13 @@ export function rewriteStore(db: Database, rewrite: Rewrite): void {
   }
 }
 
-function readTables(db: Database): Table[] {
-  const tables = db.all<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'");
-  return tables.flatMap(({ name }) => {
-    const columns = db.all<{ name: string; type: string; pk: number }>("SELECT * FROM pragma_table_info(?)", name);
-    const key = columns.filter(({ pk }) => pk > 0).map((column) => column.name);
-    const texts = columns.filter(({ pk, type }) => pk === 0 && type === "TEXT").map((column) => column.name);
-    return SKIPPED.includes(name) || texts.length === 0 ? [] : { name, key, texts };
-  });
-}
-
-function changesTo(row: Row, { name, texts }: Table, rewrite: Rewrite): Row {
+function changesTo(row: Row, table: string, texts: readonly string[], rewrite: Rewrite): Row {
   const changed: Row = {};
   for (const column of texts) {
     const text = row[column];
     if (typeof text !== "string") continue;
     const isJson = !isTextField(column) && /^[[{]/.test(text);
-    const safe = isJson ? rewriteRecord(name, text, rewrite) : rewrite(text, column);
+    const safe = isJson ? rewriteRecord(table, text, rewrite) : rewrite(text, column);
     if (safe !== text) changed[column] = safe;
   }
   return changed;
@@ -109,15 +96,11 @@ function rewriteRecord(table: string, json: string, rewrite: Rewrite): string {
 }
 
 /** A rewritten command can no longer be replayed, and the culprit, which is an offset into it, has moved. */
-function adjustToNewCommand(
-  db: Database,
-  { agent = null, id = null, input }: Row,
-  safe: string,
-  rewrite: Rewrite,
-): void {
+function adjustToNewCommand(db: Database, call: Row, safe: string, rewrite: Rewrite): void {
+  const { agent = null, id = null, input } = call;
   db.run("UPDATE calls SET verbatim = 0 WHERE agent = ? AND id = ?", agent, id);
   // The copy that was taken before an upgrade has them under their old name.
-  const table = db.get("SELECT 1 FROM sqlite_schema WHERE name = 'failures'") ? "failures" : "observations";
+  const table = db.has("SELECT 1 FROM sqlite_schema WHERE name = 'failures'") ? "failures" : "observations";
   const sql = `SELECT rowid, culprit FROM ${table} WHERE agent = ? AND call = ? AND culprit > 0`;
   for (const { rowid, culprit } of db.all<{ rowid: number; culprit: number }>(sql, agent, id))
     db.run(`UPDATE ${table} SET culprit = ? WHERE rowid = ?`, moved(culprit, input as string, safe, rewrite), rowid);
@@ -136,8 +119,4 @@ function withCulpritsMoved({ criterion }: Fix, safe: string, rewrite: Rewrite): 
 function moved(offset: number, command: string, safe: string, rewrite: Rewrite): number {
   const before = rewrite(command.slice(0, offset), "command");
   return safe.startsWith(before) ? before.length : safe.length - rewrite(command.slice(offset), "command").length;
-}
-
-function quoted(name: string): string {
-  return `"${name}"`;
 }

@@ -21,7 +21,7 @@ function fromRow({ id, job, task, delivery, result, ended_at }: Row): Run {
   return { id, job: whole, result: JSON.parse(result), endedAt: ended_at };
 }
 
-function redacted(value: unknown): string {
+export function toRedactedJson(value: unknown): string {
   return JSON.stringify(value, (_key, part) => (typeof part === "string" ? redact(part) : part));
 }
 
@@ -33,7 +33,7 @@ export class StoredRuns {
   save({ id, job: { task, delivery, ...job }, result, endedAt }: Run): void {
     this.db.transaction(() => {
       const parts = [this.savePart({ ...task, history: undefined }), this.savePart(delivery)];
-      const row = [id, job.experiment, ...parts, redacted(job), redacted(result), endedAt];
+      const row = [id, job.experiment, ...parts, toRedactedJson(job), toRedactedJson(result), endedAt];
       this.db.run(
         `INSERT INTO runs (id, experiment, task, delivery, job, result, ended_at) VALUES (?, ?, ?, ?, ?, ?, ?)
          ON CONFLICT DO UPDATE SET result = excluded.result, ended_at = excluded.ended_at
@@ -66,8 +66,8 @@ export class StoredRuns {
 
   private savePart(part: object): string {
     const hash = hashValue(part);
-    const isKnown = this.db.get("SELECT 1 FROM run_parts WHERE hash = ?", hash) !== undefined;
-    if (!isKnown) this.db.run("INSERT INTO run_parts VALUES (?, ?)", hash, redacted(part));
+    const isKnown = this.db.has("SELECT 1 FROM run_parts WHERE hash = ?", hash);
+    if (!isKnown) this.db.run("INSERT INTO run_parts VALUES (?, ?)", hash, toRedactedJson(part));
     return hash;
   }
 }

@@ -25,6 +25,18 @@ export interface SessionCall {
   readonly command: string | null;
 }
 
+/** One session's claim to an episode that a fork has copied into several. */
+export interface Claim {
+  readonly episode: string;
+  readonly session: string;
+  readonly project: string | null;
+  readonly heldSince: number;
+  /** The episode's. */
+  readonly startedAt: number;
+  readonly isOwner: boolean;
+}
+
+/** Sessions: what they ran, and which episodes and projects are theirs. */
 export class Sessions {
   constructor(private readonly db: Database) {}
 
@@ -66,5 +78,45 @@ export class Sessions {
     const sql = `SELECT json_quote(max(c.started_at)) FROM observations o JOIN calls c ON c.agent = o.agent AND c.id = o.call
       WHERE o.agent = ? AND o.stopped`;
     return this.db.json(sql, agent);
+  }
+
+  claims(): Claim[] {
+    const rows = this.db.all<Omit<Claim, "isOwner"> & { isOwner: number }>(
+      `SELECT k.episode, k.session, k.project, coalesce(k.held_since, e.started_at) AS heldSince,
+         e.started_at AS startedAt, k.session = e.session AS isOwner
+       FROM claims k JOIN episodes e ON e.id = k.episode`,
+    );
+    return rows.map((row) => ({ ...row, isOwner: row.isOwner === 1 }));
+  }
+
+  /** For each session with a claim, when it began its first episode that no other session holds. */
+  firstUnsharedTurns(): Map<string, number> {
+    const sql = `SELECT json_group_array(json_array(session, at)) FROM (
+      SELECT session, min(started_at) AS at FROM episodes
+      WHERE session IN (SELECT session FROM claims) AND id NOT IN (SELECT episode FROM claims) AND subagent IS NULL
+      GROUP BY session)`;
+    return new Map(this.db.json<[string, number][]>(sql));
+  }
+
+  grant({ episode, session, project }: Claim): void {
+    const sql = "UPDATE episodes SET session = ?, project = coalesce(?, project), stale = 1 WHERE id = ?";
+    this.db.run(sql, session, project, episode);
+  }
+
+  dropClaimsOf(sessions: readonly string[]): void {
+    this.db.run("DELETE FROM claims WHERE session IN (SELECT value FROM json_each(?))", JSON.stringify(sessions));
+  }
+
+  /** Every project, with the branches that its episodes began on. */
+  branchesByProject(): Map<string, string[]> {
+    const sql = `SELECT json_group_array(json_array(project, json(branches))) FROM (
+      SELECT project, json_group_array(DISTINCT branch) FILTER (WHERE branch IS NOT NULL) AS branches
+      FROM episodes WHERE project IS NOT NULL GROUP BY project)`;
+    return new Map(this.db.json<[string, string[]][]>(sql));
+  }
+
+  moveProject(from: string, to: string): void {
+    for (const table of ["episodes", "claims"])
+      this.db.run(`UPDATE ${table} SET project = ? WHERE project = ?`, to, from);
   }
 }

@@ -1,9 +1,9 @@
 import type { Tokens } from "../../../core/model/episode.js";
 import { resolveId } from "../../../core/model/ids.js";
 import type { Trial } from "../../../core/model/trial.js";
-import { redact } from "../../../core/redact/redact.js";
 import type { Database } from "../database.js";
 import { currentCluster } from "./clusters.js";
+import { toRedactedJson } from "./runs.js";
 
 const LEADS_TO = `coalesce(${currentCluster("trials.cluster")}, cluster)`;
 
@@ -12,9 +12,8 @@ export class StoredTrials {
 
   /** An agent's command or address may hold a secret. */
   save(trial: Trial): void {
-    const content = JSON.stringify(trial, (_key, part) => (typeof part === "string" ? redact(part) : part));
     const sql = "INSERT INTO trials (id, cluster, content) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET content = ?3";
-    this.db.run(sql, trial.id, trial.cluster, content);
+    this.db.run(sql, trial.id, trial.cluster, toRedactedJson(trial));
   }
 
   find(id: string): Trial | null {
@@ -56,6 +55,6 @@ export class StoredTrials {
   private where(condition: string, ...parameters: (string | null)[]): Trial[] {
     const sql = `SELECT json_set(content, '$.cluster', ${LEADS_TO}) AS content FROM trials
       WHERE ${condition} ORDER BY seq DESC`;
-    return this.db.all<{ content: string }>(sql, ...parameters).map(({ content }) => JSON.parse(content));
+    return this.db.contents(sql, ...parameters);
   }
 }
