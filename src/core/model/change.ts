@@ -13,6 +13,7 @@ export interface InstructionChange {
   /** The clients that it reaches. The first is the one that it was written for. */
   readonly agents: readonly [string, ...string[]];
   readonly correction: Correction | null;
+  /** Inserted lines need our markers, which `prepareNote` adds. Lines without them are the whole of a new file. */
   readonly edit: Edit;
 }
 
