@@ -4,7 +4,6 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
-import { withoutClientFiles } from "./client-plugins.mjs";
 
 const WITHOUT_NODE = "./web/playground/without-node.ts";
 
@@ -37,7 +36,7 @@ export async function buildPlayground() {
     alias: { "node:path": "pathe" },
     inject: [WITHOUT_NODE],
     loader: { ".jsonl": "text" },
-    plugins: [withoutNode, withoutClientFiles("files", "headless", "writer", "hook-trust")],
+    plugins: [withoutNode],
     metafile: true,
     logLevel: "warning",
     logOverride: { "empty-import-meta": "silent" },

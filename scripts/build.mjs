@@ -6,8 +6,8 @@ import { fileURLToPath } from "node:url";
 import asc from "assemblyscript/asc";
 import { build } from "esbuild";
 import { buildAtlas } from "./build-atlas.mjs";
+import { buildHook } from "./build-hook.mjs";
 import { buildPlayground } from "./build-playground.mjs";
-import { onlyHookProtocols, withoutClientFiles } from "./client-plugins.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 rmSync("dist", { recursive: true, force: true });
@@ -23,8 +23,7 @@ const shared = {
 };
 
 /** A script that loads without the module loader, which starts sooner. */
-const script = (entry, name, options) =>
-  build({ ...shared, entryPoints: [entry], outfile: `dist/${name}.cjs`, format: "cjs", minify: true, ...options });
+const script = { ...shared, format: "cjs", minify: true };
 
 const results = await Promise.all([
   // The library and the CLI share their chunks. What is imported lazily gets a chunk of its own.
@@ -39,18 +38,11 @@ const results = await Promise.all([
       js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url), __filename = import.meta.url;',
     },
   }),
-  // Not as for Node, so that `#sha256` is the one in JavaScript: loading `node:crypto` takes longer than a few hashes.
-  script("src/hook/main.ts", "flywheel-hook", {
-    platform: "neutral",
-    plugins: [onlyHookProtocols],
-    external: ["node:*"],
-    supported: { "dynamic-import": false },
-    define: { "import.meta.url": "__filename" },
-  }),
-  script("src/fix/delivery/hook/labeller.ts", "hook-labeller", {
-    plugins: [withoutClientFiles("reader", "files", "headless", "writer", "hook-trust")],
-  }),
-  script("src/diagnose/harvest/worker.ts", "harvest-worker", {
+  ...buildHook(script),
+  build({
+    ...script,
+    entryPoints: ["src/diagnose/harvest/worker.ts"],
+    outfile: "dist/harvest-worker.cjs",
     define: { "import.meta.url": "__url" },
     banner: { js: '"use strict"; const __url = require("node:url").pathToFileURL(__filename);' },
   }),

@@ -51,6 +51,12 @@ describe("enforcing a guard", () => {
     expect(isStopped("greet a", { session_id: "another" })).toBe(true);
   });
 
+  test("stops a program however the shell's quoting spells it", async () => {
+    const { isStopped } = await setUp();
+    const spellings = ['"greet" a', "g're'\\et a", "gre\\\net a", "$'\\x67reet' a", "bash -c 'timeout 5 greet a'"];
+    expect(spellings.filter((command) => !isStopped(command))).toEqual([]);
+  });
+
   test("leaves other commands, tools and projects alone, and everything once it is undone", async () => {
     const { flywheel, fix, isStopped } = await setUp();
     expect([

@@ -9,6 +9,6 @@ export interface HookClient {
 
 /**
  * The hook starts before every shell command, and cannot afford to load every reader. So in its bundle, the build
- * replaces this file by one that imports only these clients' `hooks.ts`: see `scripts/client-plugins.mjs`.
+ * replaces this file by one that imports only these clients' `hooks.ts`: see `scripts/build-hook.mjs`.
  */
 export const HOOK_CLIENTS: readonly HookClient[] = HOOKED_CLIENTS;

@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { contextReply, type HookInvocation } from "../../../clients/shared/hooks/invocation.js";
 import { isInScope } from "../../../core/model/fix.js";
 import { asString, type JsonObject } from "../../../core/model/json.js";
@@ -13,7 +12,6 @@ import {
 import { readRunningTrials } from "../../../platform/home/trial-files.js";
 import { isInRunFolder } from "../../../platform/system/own-runs.js";
 import { findProject } from "../../../platform/system/project.js";
-import type * as Labeller from "./labeller.js";
 
 /** The reply to a shell call that has ended: advice, if it failed in a way that a proven or approved fix answers. */
 export async function advise(invocation: HookInvocation): Promise<JsonObject | null> {
@@ -32,7 +30,7 @@ export async function advise(invocation: HookInvocation): Promise<JsonObject | n
   const inScope = likely.filter(({ scope }) => isInScope(scope, project));
   if (inScope.length === 0) return null;
 
-  const { labelSignature, rewordingOf } = await loadLabeller();
+  const { labelSignature, rewordingOf } = await import("./labeller.js");
   const signature = labelSignature({ home, client: client.name, report, ...shellCall });
   const answer = inScope.find((each) => each.signature === signature);
   if (!answer || (await isOnTrial(answer, invocation))) return null;
@@ -44,10 +42,4 @@ export async function advise(invocation: HookInvocation): Promise<JsonObject | n
 async function isOnTrial({ trials }: Answer, invocation: HookInvocation): Promise<boolean> {
   const running = readRunningTrials(invocation.home, invocation.client.name).filter(({ id }) => trials.includes(id));
   return running.length > 0 && (await import("./enrol.js")).isEnrolledIn(running, invocation);
-}
-
-/** The labeller is bundled apart, beside the hook's script: it is several times the size of the hook, and few calls need it. */
-async function loadLabeller(): Promise<typeof Labeller> {
-  const path = join(dirname(process.argv[1] as string), "hook-labeller.cjs");
-  return (await import("node:module")).createRequire(path)(path);
 }

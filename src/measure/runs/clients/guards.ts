@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { HookedClient } from "../../../clients/client.js";
 import { OWN_FOLDER } from "../../../clients/shared/headless.js";
 import { HOOK_SCRIPT } from "../../../clients/shared/hooks/command.js";
@@ -38,7 +38,8 @@ export function withGuards(
   return {
     ...launch,
     files: [...launch.files, ...settings, ...guards.map(guardFileOf)],
-    tools: [...launch.tools, script, process.execPath],
+    // The script loads others from beside it.
+    tools: [...launch.tools, dirname(script), process.execPath],
   };
 }
 
