@@ -1,6 +1,7 @@
-import { existsSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { quote } from "shell-quote";
+import { forEachChild, parse, type SyntaxNode, type Word } from "unbash";
+import { isFile } from "../../clients/shared/instructions.js";
 import { describeEnd, type ProgramResult } from "../../clients/shared/writer.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
@@ -11,8 +12,6 @@ import type { Writer } from "./writer.js";
 /** The longest output that we read is Codex's list of models. */
 const MAX_OUTPUT = 8 * 1024 * 1024;
 const KEPT_STDERR = 16 * 1024;
-const WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;|&<>()])+/gs;
-const RELATIVE_PATH = /^(["']?)((?![/-])[\p{L}\p{N}_ ./-]{1,200})\1$/u;
 
 interface WriterProgram {
   readonly writer: string;
@@ -61,15 +60,25 @@ export function commandWriter(command: string, model: string | undefined, { env 
 }
 
 /**
- * Makes the paths of existing files absolute. The command runs in an empty folder,
- * where `node writer.mjs` would not find the file that the user meant.
+ * The command may start an agent on a brief that holds untrusted text, so it runs in an empty folder and not in the
+ * user's project. There `node writer.mjs` would not find its file, so each word that names one gets the full path.
  */
 function withAbsolutePaths(folder: string, command: string): string {
-  const hereDocument = command.indexOf("<<");
-  return command.replace(WORD, (word, offset: number) => {
-    const path = RELATIVE_PATH.exec(word)?.[2] ?? "";
-    if (!/[./]/.test(path) || (hereDocument >= 0 && offset > hereDocument)) return word;
-    const full = resolve(folder, path);
-    return existsSync(full) && statSync(full).isFile() ? quote([full]) : word;
-  });
+  const files = wordsUnder(parse(command)).filter(
+    ({ value }) => /[./]/.test(value) && !isAbsolute(value) && isFile(resolve(folder, value)),
+  );
+  return files
+    .sort((a, b) => b.pos - a.pos)
+    .reduce(
+      (text, { value, pos, end }) => text.slice(0, pos) + quote([resolve(folder, value)]) + text.slice(end),
+      command,
+    );
+}
+
+/** A script in backquotes with escapes has a `source` of its own, so its positions are not the command's. */
+function wordsUnder(node: SyntaxNode): Word[] {
+  if (node.type === "Script" && node.source !== undefined) return [];
+  const words = node.type === "Word" ? [node] : [];
+  forEachChild(node, (child) => words.push(...wordsUnder(child)));
+  return words;
 }

@@ -218,6 +218,17 @@ describe("propose", () => {
     expect((await world.json(["propose", "--cluster", cluster, "--llm-command", command])).kind).toBe("environment");
   });
 
+  test.each([
+    'printf %s "$(cat reply.json)"',
+    "cat < ./reply.json",
+    "cat > /dev/null <<END\nreply.json\nEND\ncat reply.json",
+    "# the user's own\ncat reply.json | tr -d '\\n'",
+  ])("finds the user's file in the command %j", async (command) => {
+    const { world, cluster } = await unsolvedWorld();
+    world.write("reply.json", JSON.stringify(NOTE));
+    expect(await world.json(["propose", "--cluster", cluster, "--llm-command", command])).toMatchObject(NOTE);
+  });
+
   test("takes flywheel 0.1's flags, marks a placeholder, and refuses weights", async () => {
     const world = createWorld();
     world.repeat([fails("node --test", "not ok 1 - adds\n# tests 1\n# pass 0\n# fail 1", 1)]);
