@@ -23,7 +23,10 @@ export interface Client {
   readonly shell?: ClientShell;
 }
 
-/** A client that is installed on the user's machine, so it can be found there and be given notes and skills. */
+/**
+ * A client that is installed on the user's machine, so it can be found there and be given notes and skills.
+ * Declare it `as const satisfies LocalClient`, so that the library's types name its program.
+ */
 export interface LocalClient extends Client {
   /** The command that starts it. It is also its name as a driver (`trial-run --agent`) and as a writer (`--llm`). */
   readonly program: string;

@@ -13,17 +13,22 @@ import { otlp } from "./otlp/index.js";
 import { pi } from "./pi/index.js";
 
 /** Every client. All other lists of clients, and of their names, derive from this one. */
-export const CLIENTS: readonly Client[] = [
-  claudeCode,
-  codex,
-  opencode,
-  geminiCli,
-  copilotCli,
-  pi,
-  atif,
-  miniSweAgent,
-  otlp,
-];
+const LIST = [claudeCode, codex, opencode, geminiCli, copilotCli, pi, atif, miniSweAgent, otlp] as const;
+
+/** The programs of the clients that have this part, as a union of their names. */
+export type ProgramWith<Part extends keyof LocalClient> = Extract<
+  (typeof LIST)[number],
+  Record<Part, unknown> & LocalClient
+>["program"];
+
+// `DriverName` is needed in folders that may not import this one, so the list hands its type down.
+declare module "../core/model/run.js" {
+  interface ClientTypes {
+    readonly driver: ProgramWith<"headless">;
+  }
+}
+
+export const CLIENTS: readonly Client[] = LIST;
 
 export const LOCAL_CLIENTS = CLIENTS.filter((client): client is LocalClient => "folders" in client);
 export const HOOKED_CLIENTS = clientsWith("hooks");
@@ -39,6 +44,10 @@ export const PROTECTED_PATHS: AllProtectedPaths = {
 
 export function clientsWith<Part extends keyof LocalClient>(part: Part): ClientWith<Part>[] {
   return LOCAL_CLIENTS.filter((client): client is ClientWith<Part> => client[part] !== undefined);
+}
+
+export function programsWith<Part extends keyof LocalClient>(part: Part): ProgramWith<Part>[] {
+  return clientsWith(part).map(({ program }) => program as ProgramWith<Part>);
 }
 
 /** What no sandbox may show, even where it lies inside a project: our home, and the clients' settings and transcripts. */

@@ -8,7 +8,7 @@ import { ClaudeCodeReader, OUTLINE, recognises } from "./reader.js";
 import { resultOfError } from "./results.js";
 import { write } from "./writer.js";
 
-export const claudeCode: LocalClient = {
+export const claudeCode = {
   name: "claude-code",
   displayName: "Claude Code",
   program: "claude",
@@ -42,4 +42,4 @@ export const claudeCode: LocalClient = {
   headless: HEADLESS,
   history: { awaitsReply: (record) => record.type === "user" && record.isSidechain !== true },
   writer: write,
-};
+} as const satisfies LocalClient;

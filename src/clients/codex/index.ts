@@ -9,7 +9,7 @@ import { CodexReader } from "./reader.js";
 import { recognises } from "./records.js";
 import { write } from "./writer.js";
 
-export const codex: LocalClient = {
+export const codex = {
   name: "codex",
   displayName: "Codex",
   program: "codex",
@@ -27,4 +27,4 @@ export const codex: LocalClient = {
   headless: HEADLESS,
   history: HISTORY,
   writer: write,
-};
+} as const satisfies LocalClient;

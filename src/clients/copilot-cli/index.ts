@@ -5,7 +5,7 @@ import { FOLDERS, INSTRUCTIONS } from "./files.js";
 import { CopilotReader } from "./reader.js";
 import { OUTLINE, recognises } from "./records.js";
 
-export const copilotCli: LocalClient = {
+export const copilotCli = {
   name: "copilot-cli",
   displayName: "Copilot CLI",
   program: "copilot",
@@ -24,4 +24,4 @@ export const copilotCli: LocalClient = {
     definitions: definitionsIn(".copilot", ".github"),
     instructionFiles: ["copilot-instructions.md"],
   },
-};
+} as const satisfies LocalClient;

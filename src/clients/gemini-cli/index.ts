@@ -8,7 +8,7 @@ import { GeminiReader, recognises } from "./reader.js";
 import { readHookReport } from "./tool.js";
 import { write } from "./writer.js";
 
-export const geminiCli: LocalClient = {
+export const geminiCli = {
   name: "gemini-cli",
   displayName: "Gemini CLI",
   program: "gemini",
@@ -31,4 +31,4 @@ export const geminiCli: LocalClient = {
   headless: HEADLESS,
   history: { awaitsReply: (record) => record.type === "user" },
   writer: write,
-};
+} as const satisfies LocalClient;

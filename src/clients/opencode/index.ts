@@ -5,7 +5,7 @@ import { ERRORS } from "./errors.js";
 import { FOLDERS, INSTRUCTIONS } from "./files.js";
 import { OpenCodeReader, recognises } from "./reader.js";
 
-export const opencode: LocalClient = {
+export const opencode = {
   name: "opencode",
   displayName: "OpenCode",
   program: "opencode",
@@ -23,4 +23,4 @@ export const opencode: LocalClient = {
     settings: ["opencode.json", "opencode.jsonc"],
     definitions: definitionsIn(".opencode"),
   },
-};
+} as const satisfies LocalClient;

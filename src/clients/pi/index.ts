@@ -3,7 +3,7 @@ import { ERRORS } from "./errors.js";
 import { FOLDERS, INSTRUCTIONS } from "./files.js";
 import { PiReader, recognises } from "./reader.js";
 
-export const pi: LocalClient = {
+export const pi = {
   name: "pi",
   displayName: "pi",
   program: "pi",
@@ -16,4 +16,4 @@ export const pi: LocalClient = {
   folders: FOLDERS,
   instructions: INSTRUCTIONS,
   protectedPaths: { folders: [".pi"] },
-};
+} as const satisfies LocalClient;

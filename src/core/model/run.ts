@@ -5,8 +5,14 @@ import { FlywheelError } from "./errors.js";
 import { contentId } from "./hash.js";
 import type { Diagnosis } from "./signature.js";
 
-/** A client's program, such as `claude`, or one of Flywheel's own drivers: `openai`, `command` or `fake`. */
-export type DriverName = string;
+/** Filled in by `clients/registry.ts`, so that the list of clients is the one place that names them all. */
+// biome-ignore lint/suspicious/noEmptyInterface: it is augmented.
+export interface ClientTypes {}
+
+export const OWN_DRIVER_NAMES = ["openai", "command", "fake"] as const;
+
+/** A client's program, such as `claude`, or one of Flywheel's own drivers. */
+export type DriverName = ClientTypes["driver"] | (typeof OWN_DRIVER_NAMES)[number];
 
 /** In dollars for a million tokens. */
 export type Price = Tokens;

@@ -1,8 +1,12 @@
-import { clientsWith } from "../../clients/registry.js";
+import { type ProgramWith, programsWith } from "../../clients/registry.js";
 import type { Tokens } from "../../core/model/episode.js";
 import type { FixKind } from "../../core/model/fix.js";
 
-export const WRITER_NAMES = [...clientsWith("writer").map(({ program }) => program), "anthropic", "openai", "echo"];
+const OWN_WRITER_NAMES = ["anthropic", "openai", "echo"] as const;
+
+export type WriterName = ProgramWith<"writer"> | (typeof OWN_WRITER_NAMES)[number];
+
+export const WRITER_NAMES: readonly WriterName[] = [...programsWith("writer"), ...OWN_WRITER_NAMES];
 
 export interface WriteRequest {
   /** For a fix, a JSON document with the task, the forms of a reply and the redacted evidence. For a lesson, text. */
@@ -33,8 +37,8 @@ export interface Writer {
 
 /** Who writes the fixes that no transcript holds. With none of these, and no `writer` in the settings, nobody does. */
 export interface WriterOptions {
-  /** A client's CLI such as `claude`; `anthropic`, `openai` or `echo`; or `none` to set the configured writer aside. */
-  readonly llm?: string;
+  /** A built-in writer, or `none` to set the configured writer aside. */
+  readonly llm?: WriterName | "none";
   /** A shell command that reads the brief on standard input and prints the reply. */
   readonly llmCommand?: string;
   /** A writer of your own. */

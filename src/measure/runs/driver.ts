@@ -1,12 +1,20 @@
 import type { ClientWith } from "../../clients/client.js";
-import { clientsWith } from "../../clients/registry.js";
+import { clientsWith, programsWith } from "../../clients/registry.js";
 import type { Machine } from "../../core/model/machine.js";
 import type { Rule } from "../../core/model/rule.js";
-import type { AgentWork, Crash, Delivery, DriverName, RunJob, Usage } from "../../core/model/run.js";
+import {
+  type AgentWork,
+  type Crash,
+  type Delivery,
+  type DriverName,
+  OWN_DRIVER_NAMES,
+  type RunJob,
+  type Usage,
+} from "../../core/model/run.js";
 import type { DollarBudget } from "./budget.js";
 import type { SandboxWorkspace } from "./sandbox-workspace.js";
 
-export const DRIVER_NAMES = [...clientsWith("headless").map(({ program }) => program), "openai", "command", "fake"];
+export const DRIVER_NAMES: readonly DriverName[] = [...programsWith("headless"), ...OWN_DRIVER_NAMES];
 
 export interface DriverContext {
   readonly job: RunJob;

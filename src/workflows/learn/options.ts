@@ -2,11 +2,11 @@ import { distinct } from "../../core/model/collections.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { LearningRun, Lesson, Study } from "../../core/model/learning.js";
 import type { AgentChoice } from "../../core/model/run.js";
-import { WRITER_NAMES, type WriterOptions } from "../../fix/writers/writer.js";
+import { WRITER_NAMES, type WriterName, type WriterOptions } from "../../fix/writers/writer.js";
 import type { Spending } from "../../measure/runs/budget.js";
 import type { ExecutorOptions } from "../../measure/runs/executor.js";
 
-export const LESSON_WRITERS = [...WRITER_NAMES, "fake", "quote"] as const;
+export const LESSON_WRITERS: readonly (WriterName | "fake" | "quote")[] = [...WRITER_NAMES, "fake", "quote"];
 
 export interface LearnOptions extends ExecutorOptions, Omit<WriterOptions, "llm"> {
   readonly agent: AgentChoice;

@@ -42,7 +42,7 @@ export class WorkerPolicy {
 }
 
 function checkedDestination(destination: string): string {
-  if (DRIVER_NAMES.includes(destination)) return destination;
+  if (DRIVER_NAMES.some((name) => name === destination)) return destination;
   if (/^https?:\/\//i.test(destination) && URL.canParse(destination)) return normalised(destination);
   const remedy = `Give a model's URL, as for --agent-url, or one of ${DRIVER_NAMES.join(", ")}.`;
   throw new FlywheelError("bad_input", `Cannot allow ${destination}.`, remedy);
