@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { setupOf } from "../../../../src/core/model/change.js";
+import { replacesInstructions, setupOf } from "../../../../src/core/model/change.js";
 import { isSameFix, KINDS } from "../../../../src/fix/kinds/list.js";
 import { draftOf } from "../../../../src/fix/propose/from-draft.js";
 import { parseReply } from "../../../../src/fix/writers/reply.js";
@@ -95,8 +95,13 @@ describe.each(KINDS)("the kind $name", (kind) => {
 
       const { control, treated } = armsFor("fix");
       const told = ({ files, guards }) => JSON.stringify([files, guards]);
-      expect(told(treated)).toContain(fix.advice);
-      expect(told(control)).not.toContain(fix.advice);
+      // An edit of the user's own lines shows in those lines, and its advice only explains it.
+      const [added, removed] = replacesInstructions(fix) ? [fix.edit.lines, fix.edit.oldLines] : [[fix.advice], []];
+      const armsWith = (line) => [control, treated].map((arm) => told(arm).includes(JSON.stringify(line).slice(1, -1)));
+      const onlyIn = (lines, others) => lines.filter((line) => !others.some((other) => other.includes(line)));
+      expect(treated).not.toEqual(control);
+      for (const line of onlyIn(added, removed)) expect(armsWith(line), line).toEqual([false, true]);
+      for (const line of onlyIn(removed, added)) expect(armsWith(line), line).toEqual([true, false]);
       expect(armsFor("nothing")).toEqual({ control, treated: control });
       if (kind.trial.placebo(fix)) expect(told(armsFor("placebo").treated)).not.toContain(fix.advice);
       await flywheel.apply(fix.id, APPROVED);
