@@ -78,7 +78,7 @@ export function setIgnored(store: Store, reference: string, ignored: boolean): I
   return store.transaction(() => {
     const id = resolveCluster(store, reference);
     const type = store.observations.typeIn(id) ?? "failure";
-    return { id, type, title: store.clusters.titleOf(id), ignored, changed: store.clusters.setIgnored(id, ignored) };
+    return { id, type, title: store.clusters.readTitle(id), ignored, changed: store.clusters.setIgnored(id, ignored) };
   });
 }
 

@@ -139,7 +139,7 @@ export class ClusterIdAssigner {
     const sources = [...group.clusters, ...originsOf(group)];
     const ignored = sources.filter((id) => this.known.get(id)?.ignored);
     if (ignored.length === 0 || ignored.length === sources.length) return ignored.length > 0;
-    const weightOf = (id: string): number => group.origins.get(id) ?? this.store.grouping.sizeOf(id);
+    const weightOf = (id: string): number => group.origins.get(id) ?? this.store.grouping.countAssigned(id);
     return sum(ignored, weightOf) * 2 > sum(sources, weightOf);
   }
 

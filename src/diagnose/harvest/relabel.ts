@@ -17,7 +17,7 @@ export function relabelStaleEpisodes(store: Store): void {
         const calls = history.callsOf(id);
         store.episodes.relabel(
           id,
-          labelEpisode(episode, calls, history.episodeAfter(id), store.outcomes.captureOf(id)),
+          labelEpisode(episode, calls, history.episodeAfter(id), store.outcomes.findCapture(id)),
         );
         return observe(episode, calls, history);
       });

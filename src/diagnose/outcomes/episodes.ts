@@ -5,6 +5,7 @@ import { resolveId } from "../../core/model/ids.js";
 import { safeExcerpt } from "../../core/redact/excerpt.js";
 import type { Store } from "../../platform/store/store.js";
 import type { LabelCount } from "../../platform/store/tables/outcomes.js";
+import { EVERYTHING, type Selection } from "../../platform/store/tables/selection.js";
 import type { EpisodeRecord } from "../cluster/exports.js";
 import { relabelStaleEpisodes } from "../harvest/relabel.js";
 
@@ -18,7 +19,7 @@ export interface EpisodeView extends Omit<EpisodeRecord, "tokens"> {
 
 export function describeEpisode(store: Store, episode: LabelledEpisode): EpisodeView {
   const { previous: _previous, interrupted: _interrupted, ...shown } = episode;
-  const capture = store.outcomes.captureOf(episode.id);
+  const capture = store.outcomes.findCapture(episode.id);
   const { branch, commit } = capture?.start ?? { branch: episode.branch, commit: null };
   return { ...shown, startedAt: new Date(episode.startedAt).toISOString(), branch, commit, capture };
 }
@@ -65,8 +66,8 @@ export function relabelAll(store: Store): LabelTally {
   return tallyLabels(store);
 }
 
-export function tallyLabels(store: Store): LabelTally {
-  const methods = store.outcomes.counts();
+export function tallyLabels(store: Store, selection: Selection = EVERYTHING): LabelTally {
+  const methods = store.outcomes.counts(selection);
   const inTier = (tier: Tier): number => sum(methods, (row) => (row.tier === tier ? row.episodes : 0));
   const labelled = (label: Label): number => sum(methods, (row) => (row.label === label ? row.episodes : 0));
   return {

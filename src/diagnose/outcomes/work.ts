@@ -24,7 +24,7 @@ export function placeEpisodes({ store, machine }: Context): PlacedEpisode[] {
   });
   const main = [...store.episodes.select(EVERYTHING)].filter(({ subagent }) => subagent === null);
   return main.map((episode) => {
-    const recorded = store.outcomes.captureOf(episode.id)?.start?.remotes ?? [];
+    const recorded = store.outcomes.findCapture(episode.id)?.start?.remotes ?? [];
     return { episode, remotes: recorded.length > 0 ? recorded : remotesIn(episode.project ?? "") };
   });
 }
@@ -36,7 +36,7 @@ export function* readWork(store: Store, placed: readonly PlacedEpisode[]): Itera
       CLIENTS.find(({ name }) => name === session[0].episode.agent)?.transcripts.namesBranchOnce === true;
     let carried = session[0].episode.branch;
     for (const { episode, remotes } of session) {
-      const capture = store.outcomes.captureOf(episode.id);
+      const capture = store.outcomes.findCapture(episode.id);
       const start = capture?.start ? capture.start.branch : namesBranchOnce ? carried : episode.branch;
       const { worked, end } = traceBranches(start, store.calls.ofEpisode(episode.id), capture);
       carried = end;

@@ -122,7 +122,7 @@ class TaskBuilder {
     if (typeof start === "string") return start;
 
     const atStart = episode.previous === null ? recording?.commit : null;
-    const recorded = store.outcomes.captureOf(episode.id)?.start?.commit ?? atStart ?? null;
+    const recorded = store.outcomes.findCapture(episode.id)?.start?.commit ?? atStart ?? null;
     const revision = await repository.revisionAt(episode.startedAt, recorded, branch);
     const started = recording?.directory ?? store.calls.ofEpisode(episode.id, 1)[0]?.directory ?? root;
     const within = relativeWithin(findCheckout(started, machine.userHome) ?? root, started) ?? ".";

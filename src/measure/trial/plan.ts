@@ -83,7 +83,7 @@ export async function designTrial(context: Context, settings: TrialSettings): Pr
   const tasks = candidates.map(({ about }) => about);
   const plan = {
     trial,
-    title: store.clusters.titleOf(subject.cluster),
+    title: store.clusters.readTitle(subject.cluster),
     advice: trial.fix === null ? null : (subject.fix?.advice ?? null),
     tasks,
     leftOut,

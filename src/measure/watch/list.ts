@@ -51,7 +51,7 @@ function observeFix(history: WatchHistory, fix: StoredFix): WatchedFix {
     advice,
     scope,
     cluster,
-    title: titleOfSubject(fix.subject) ?? store.clusters.titleOf(cluster),
+    title: titleOfSubject(fix.subject) ?? store.clusters.readTitle(cluster),
     landedAt: changedAt,
     standing,
     obstacles,

@@ -54,7 +54,9 @@ export function splitSessions(
   const bySession = groupBy(watched, sessionKeyOf);
   const hadChance = chanceTest(store, fix, watched);
   const twins = listSameFixes(store, fix);
-  const arms = new Map(twins.flatMap(({ id }) => store.field.armsOf(id)).map((each) => [sessionKeyOf(each), each.arm]));
+  const arms = new Map(
+    twins.flatMap(({ id }) => store.field.listArms(id)).map((each) => [sessionKeyOf(each), each.arm]),
+  );
   const landings = twins.map((twin) => readLandings(store, twin));
   const lackedHook = isGuard(fix) && reached.size > 0 ? readHookless(store) : () => false;
   const landedAt = Date.parse(fix.changedAt);

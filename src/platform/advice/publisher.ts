@@ -58,7 +58,7 @@ export class AdvicePublisher {
   private answers(): Answer[] {
     return [...this.store.fixes.byCluster()].flatMap(([cluster, fixes]) => {
       const { advised, trials } = selectAdvice(this.store, fixes);
-      const signatures = advised.length > 0 ? this.store.clusters.shellSignaturesOf(cluster) : [];
+      const signatures = advised.length > 0 ? this.store.clusters.listShellSignatures(cluster) : [];
       return advised.flatMap((fix) => {
         const { scope, advice } = fix;
         const isLanded = editsInstructions(fix) && isBlock(fix.edit) && fix.state === "applied";

@@ -71,7 +71,7 @@ function trialsIn(store: Store): AtlasTrial[] {
   const ids = store.clusters.ids();
   const subjectOf = (trial: { fix: string | null; cluster: string }): Pick<AtlasTrial, "cluster" | "problem"> => {
     const cluster = (trial.fix && store.fixes.clustersOf(trial.fix)[0]) ?? ids.get(trial.cluster) ?? trial.cluster;
-    return { cluster, problem: ids.has(cluster) ? store.clusters.titleOf(cluster) : cluster };
+    return { cluster, problem: ids.has(cluster) ? store.clusters.readTitle(cluster) : cluster };
   };
   return [
     ...store.trials.list().map((trial) => describeTrial(trial, subjectOf(trial))),

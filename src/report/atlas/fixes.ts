@@ -65,7 +65,7 @@ export function describeFix(
     isWaiting: isWaiting && gate?.ruling !== "block",
     isSimulated: isOnlySimulated(fix),
     clusters,
-    problem: titleOfSubject(fix.subject) ?? store.clusters.titleOf(clusters[0] ?? fix.cluster),
+    problem: titleOfSubject(fix.subject) ?? store.clusters.readTitle(clusters[0] ?? fix.cluster),
     day: localDayOf(Date.parse(fix.changedAt)),
     project: scope.kind === "project" ? scope.root : null,
     places: placesCoveredBy(fix, places),

@@ -7,6 +7,7 @@ import { readClusters } from "../../diagnose/cluster/clusters.js";
 import { covers, isInForce } from "../../diagnose/cluster/standing.js";
 import { isSeenOftenEnough, readGateSettings } from "../../diagnose/cluster/summarise.js";
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
+import { tallyLabels } from "../../diagnose/outcomes/episodes.js";
 import { type HookFault, hookFaults } from "../../fix/apply/hook.js";
 import { isLeftBehind } from "../../fix/apply/presence.js";
 import { objectionsSinceLanding } from "../../fix/apply/unapproved.js";
@@ -63,13 +64,12 @@ export function readStatus(context: Context, selection: Selection): Status {
   const { store } = context;
   const reach = new CurrentReach(context);
   const tallies = store.calls.tally(selection);
-  const tiers = { gold: 0, strong: 0, weak: 0, unknown: 0 };
-  for (const { tier, episodes } of store.activity.episodesByTier(selection)) tiers[tier] = episodes;
+  const { episodes, tiers } = tallyLabels(store, selection);
   const { ok, entries } = verifyLedger(store);
   return {
     home: store.home,
     sessions: sum(tallies, ({ sessions }) => sessions),
-    episodes: sum(Object.values(tiers), (episodes) => episodes),
+    episodes,
     tiers,
     calls: sum(tallies, ({ calls }) => calls),
     failures: sum(tallies, ({ failed }) => failed),

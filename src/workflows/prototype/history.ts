@@ -35,7 +35,7 @@ export function readOldHistory(file: string): OldHistory | null {
 }
 
 export function importedHistory(store: Store): OldHistory | null {
-  const records = store.activity.importedHistory();
+  const records = store.imports.history();
   return records.length > 0 ? oldHistoryOf(records) : null;
 }
 

@@ -1,5 +1,3 @@
-import type { Tier } from "../../../core/model/episode.js";
-import type { JsonObject } from "../../../core/model/json.js";
 import { DAY_MS } from "../../../core/model/periods.js";
 import type { Database } from "../database.js";
 import { IS_FAILURE_OF_CALL } from "./call-rows.js";
@@ -48,22 +46,12 @@ export class Activity {
     );
   }
 
-  episodesByTier(selection: Selection): { tier: Tier; episodes: number }[] {
-    const sql = `SELECT tier, count(*) AS episodes FROM episodes e WHERE ${selected("started_at")} GROUP BY tier`;
-    return this.db.all(sql, ...parametersOf(selection));
-  }
-
   newestCall(selection: Selection): number | null {
     return this.db.json(
       `SELECT json_quote(max(c.started_at)) FROM calls c JOIN episodes e ON e.id = c.episode
        WHERE ${selected("c.started_at")}`,
       ...parametersOf(selection),
     );
-  }
-
-  /** The totals that flywheel 0.1 recorded. */
-  importedHistory(): JsonObject[] {
-    return this.db.json("SELECT json_group_array(json(content)) FROM imported_records WHERE kind = 'history'");
   }
 
   noteRun(command: "loop", at: number): void {

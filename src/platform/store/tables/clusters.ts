@@ -38,7 +38,7 @@ export class Clusters {
     return this.db.get<{ cluster: string | null }>(sql, formatted)?.cluster ?? null;
   }
 
-  titleOf(id: string): string {
+  readTitle(id: string): string {
     return this.db.json(
       "SELECT json_quote(title) FROM clusters k JOIN signatures s ON s.id = k.signature WHERE k.id = ?",
       id,
@@ -52,7 +52,7 @@ export class Clusters {
   }
 
   /** The signatures of its failed shell calls, with the lines that gave each away. */
-  shellSignaturesOf(cluster: string): ShellSignature[] {
+  listShellSignatures(cluster: string): ShellSignature[] {
     const sql = `SELECT json_group_array(json_array(id, formatted, json(lines))) FROM (
       SELECT s.id, ${FORMATTED_SIGNATURE} AS formatted, json_group_array(DISTINCT o.message) AS lines
       FROM observations o JOIN signatures s ON s.id = o.signature JOIN calls c ON ${IS_FAILURE_OF_CALL}

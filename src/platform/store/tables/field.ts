@@ -68,7 +68,7 @@ export class StoredFieldTrials {
   }
 
   /** Every session that has been in a trial of this fix, as of the last harvest. */
-  armsOf(fix: string): { agent: string; session: string; arm: Arm }[] {
+  listArms(fix: string): { agent: string; session: string; arm: Arm }[] {
     const enrolments = this.where("fix = ?", fix).flatMap(({ id }) => this.enrolments(id));
     return enrolments.flatMap(({ agent, arm, sessions }) => sessions.map((session) => ({ agent, session, arm })));
   }

@@ -109,6 +109,8 @@ export class Grouping {
 
   /** Those of these similarity keys that a placed signature has, each with its cluster. */
   clustersByKey(keys: readonly number[]): [key: number, cluster: string][] {
+    // A first harvest brings the most keys, and has none to look them up among.
+    if (!this.db.has("SELECT 1 FROM signature_keys LIMIT 1")) return [];
     const sql = `SELECT json_group_array(json_array(k.key, s.cluster)) FROM json_each(?) wanted
       CROSS JOIN signature_keys k ON k.key = wanted.value CROSS JOIN signatures s ON s.id = k.signature
       WHERE s.cluster IS NOT NULL`;
@@ -133,7 +135,7 @@ export class Grouping {
   }
 
   /** How many observations in a cluster are not unassigned. */
-  sizeOf(cluster: string): number {
+  countAssigned(cluster: string): number {
     return this.db.json("SELECT json_quote(count(*)) FROM observations WHERE cluster = ? AND unassigned = 0", cluster);
   }
 

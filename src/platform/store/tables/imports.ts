@@ -64,6 +64,11 @@ export class Imports {
       yield { kind, content: JSON.parse(content) };
   }
 
+  /** The totals that flywheel 0.1 recorded. */
+  history(): JsonObject[] {
+    return this.db.contents("SELECT content FROM imported_records WHERE kind = 'history'");
+  }
+
   eraseRecordsOf(isGone: (owner: Origin) => boolean): void {
     const owners = this.db.all<Required<Omit<Origin, "id">>>("SELECT DISTINCT session, project FROM imported_records");
     for (const { session, project } of owners.filter(isGone))

@@ -1,6 +1,7 @@
 import type { Capture, Label, Tier } from "../../../core/model/episode.js";
 import type { Database } from "../database.js";
 import { pathKey } from "./cursors.js";
+import { parametersOf, type Selection, selected } from "./selection.js";
 
 export interface LabelCount {
   readonly label: Label;
@@ -22,18 +23,19 @@ export class Outcomes {
   constructor(private readonly db: Database) {}
 
   /** Commonest first. */
-  counts(): LabelCount[] {
-    return this.db.all(`SELECT label, tier, method, count(*) AS episodes FROM episodes
-      GROUP BY label, tier, method ORDER BY episodes DESC, method, label`);
+  counts(selection: Selection): LabelCount[] {
+    const sql = `SELECT label, tier, method, count(*) AS episodes FROM episodes e WHERE ${selected("started_at")}
+      GROUP BY label, tier, method ORDER BY episodes DESC, method, label`;
+    return this.db.all(sql, ...parametersOf(selection));
   }
 
-  captureOf(episode: string): Capture | null {
+  findCapture(episode: string): Capture | null {
     return this.db.contents<Capture>("SELECT content FROM captures WHERE episode = ?", episode)[0] ?? null;
   }
 
   /** Adds to what is known, which may come from a log that has since been removed. Says whether that changed it. */
   addCapture(episode: string, { start, end, failures }: Capture): boolean {
-    const known = this.captureOf(episode);
+    const known = this.findCapture(episode);
     const byCall = new Map([...(known?.failures ?? []), ...failures].map((failure) => [failure.call, failure]));
     const capture = { start: known?.start ?? start, end: end ?? known?.end ?? null, failures: [...byCall.values()] };
     const sql = `INSERT INTO captures VALUES (?, ?)

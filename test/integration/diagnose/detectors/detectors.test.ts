@@ -69,6 +69,32 @@ describe("declined calls", () => {
     expect(flywheel.declined()).toMatchObject([{ id: push.id }]);
   });
 
+  test("are the same whether harvested line by line or whole, and keep their cluster when labelled again", async () => {
+    const world = createWorld();
+    const path = world.claude([
+      declined("git push", refusalSaying("open a PR")),
+      ...GREET_MISTAKE,
+      declined("git push"),
+    ]);
+    const lines = readFileSync(path, "utf8").split(/(?<=\n)/);
+    const observed = (flywheel) =>
+      OBSERVATION_TYPES.flatMap((type) => flywheel.clusters({ type })).map(({ id }) => flywheel.cluster(id));
+    const whole = observed(await world.harvested({ FLYWHEEL_HOME: join(world.root, "whole") }));
+    expect(whole).toMatchObject([
+      { type: "failure", recovered: 1 },
+      { type: "declined", calls: 2 },
+    ]);
+
+    const flywheel = world.open();
+    for (const at of lines.keys()) {
+      writeFileSync(path, lines.slice(0, at + 1).join(""));
+      await flywheel.harvest();
+    }
+    expect(observed(flywheel)).toEqual(whole);
+    await world.json(["label"]);
+    expect(observed(flywheel)).toEqual(whole);
+  });
+
   test("in the store that 968cbec wrote are found without a harvest, and lose a secret that it missed", () => {
     const world = releasedHome();
     const { id } = SHOWN.calls.find(({ status }) => status === "ok");
