@@ -8,12 +8,13 @@ export type Recording = ReturnType<typeof partsShown>;
 export type RecordedStep = Recording["steps"][number];
 export type RecordedFix = NonNullable<RecordedStep["fix"]>;
 
-/** The scratch folder gets the name that it has in the samples. */
+/** The scratch folder gets the name that it has in the samples. A shell names itself by its path on this machine, which goes. */
 export function recordingOf(report: DemoReport): Recording {
   const scratch = report.episodes[0]?.project?.replace(/\/shop$/, "");
   if (!scratch) throw new Error("The demo read no sample.");
   const spelling = JSON.stringify(scratch).slice(1, -1);
-  return JSON.parse(JSON.stringify(partsShown(report)).replaceAll(spelling, "/sample"));
+  const text = JSON.stringify(partsShown(report)).replaceAll(spelling, "/sample");
+  return JSON.parse(text.replace(/(?:\/[\w.@-]+)+\/(?=(?:ba|z)sh:)/g, ""));
 }
 
 function partsShown({ summary, episodes, loop, decisions, ledger, restored }: DemoReport) {
@@ -22,7 +23,12 @@ function partsShown({ summary, episodes, loop, decisions, ledger, restored }: De
     turns: turnsOf(episodes),
     steps: loop.steps.map(stepOf),
     entries: decisions.map(({ seq, event, subject, decidedBy, prev, hash }) => ({
-      ...{ seq, event, subject, decidedBy, prev, hash },
+      seq,
+      event,
+      subject,
+      decidedBy,
+      prev,
+      hash,
     })),
     verified: ledger.ok,
     restored,
