@@ -10,7 +10,7 @@ import type { Observation } from "../../core/model/observation.js";
 import { isWithin } from "../../core/model/paths.js";
 import { editorFor } from "../../core/text-edit/editor.js";
 import { findWorkaround, sessionsIn } from "../../diagnose/cluster/workaround.js";
-import { isMeaningKept } from "../../platform/advice/selection.js";
+import { isMeaningKept, wasUndone } from "../../platform/advice/selection.js";
 import { readConfig } from "../../platform/config/config.js";
 import type { Context } from "../../platform/context.js";
 import { obstacleAt, readSmallFile, resolveLinks } from "../../platform/system/files.js";
@@ -38,8 +38,6 @@ export function gatherSubmission(
 ): Submission {
   const root = fix.scope.kind === "project" ? resolveLinks(fix.scope.root) : "/";
   const siblings = store.fixes.list(fix.cluster);
-  const wasUndone = ({ id, state }: StoredFix): boolean =>
-    state === "undone" || store.journal.lastFor(id)?.decision.event === "undone";
   return {
     fix,
     subject: fix.subject,
@@ -55,7 +53,7 @@ export function gatherSubmission(
     recovery: findWorkaround(members)?.correction ?? null,
     keepsMeaning: isMeaningKept(store.fixes.find(fix.id) ?? fix),
     isProjectHere: existsSync(root),
-    wasUndone: siblings.some(wasUndone),
+    wasUndone: siblings.some((each) => wasUndone(each, store.journal)),
     rejectedAs: findRejectedFix(store, fix)?.id ?? null,
     superseded: fix.state === "superseded" ? { by: store.fixes.successorOf(fix.id) } : null,
   };

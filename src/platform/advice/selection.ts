@@ -34,7 +34,7 @@ export function selectAdvice(
   fixes: readonly StoredFix[],
 ): { advised: StoredFix[]; trials: string[] } {
   const advised = fixes
-    .filter((fix) => isVouchedFor(fix, store.journal) && !store.forgotten.has("fix", fix.id))
+    .filter((fix) => isVouchedFor(fix, fixes, store.journal) && !store.forgotten.has("fix", fix.id))
     .sort((a, b) => Number(a.scope.kind === "machine") - Number(b.scope.kind === "machine"));
   const trials = store.field.running().filter((trial) => fixes.some(({ id }) => id === trial.fix));
   return { advised, trials: trials.map(({ id }) => id) };
@@ -47,10 +47,10 @@ export function mayTellRecovery(
   correction: Correction,
   criterion: Criterion,
 ): boolean {
-  const own = fixes.filter((fix) => hashValue(fix.correction) === hashValue(correction));
+  const own = fixesMaking(correction, fixes);
   if (selectAdvice(store, own).advised.length > 0) return true;
-  const isRefused = ({ state, verdict, effect }: StoredFix): boolean =>
-    state === "rejected" || state === "undone" || speaksAgainst(verdict) || effect === "harmed";
+  const isRefused = (fix: StoredFix): boolean =>
+    fix.state === "rejected" || wasUndone(fix, store.journal) || speaksAgainst(fix.verdict) || fix.effect === "harmed";
   return !own.some(isRefused) && isMeaningKept({ correction, criterion, verdict: null });
 }
 
@@ -62,11 +62,20 @@ export function isMeaningKept(fix: FixChange & Pick<StoredFix, "criterion" | "ve
   return correction !== null && keepsMeaning(correction, { criterion, workedOffline, files: PROJECT_FILES });
 }
 
-/** Whether an agent may be given a fix's advice: a person approved it, or it is proven and keeps the meaning. */
-function isVouchedFor(fix: StoredFix, journal: Journal): boolean {
+/** Whether an agent may be given a fix's advice: a person approved it, or it is proven, keeps the meaning and was never undone. */
+function isVouchedFor(fix: StoredFix, siblings: readonly StoredFix[], journal: Journal): boolean {
   const { id, state, source, verdict, effect, correction } = fix;
   if (changesEnvironment(fix) || replacesInstructions(fix) || effect === "harmed") return false;
   if (state === "applied") return correction === null || !journal.isUnattended(id) || isMeaningKept(fix);
   const isProven = source !== "model" && verdict === "confirmed" && (state === "proposed" || state === "queued");
-  return isProven && isMeaningKept(fix);
+  return isProven && isMeaningKept(fix) && !fixesMaking(correction, siblings).some((each) => wasUndone(each, journal));
+}
+
+function fixesMaking(correction: Correction | null, fixes: readonly StoredFix[]): StoredFix[] {
+  return fixes.filter((fix) => hashValue(fix.correction) === hashValue(correction));
+}
+
+/** The loop queues an undone fix again, so its state alone does not tell. */
+export function wasUndone({ id, state }: StoredFix, journal: Journal): boolean {
+  return state === "undone" || journal.lastFor(id)?.decision.event === "undone";
 }

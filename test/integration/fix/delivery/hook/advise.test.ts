@@ -77,6 +77,19 @@ test("what is published follows the fix as it is measured, rejected, applied, un
   }
 });
 
+test("advice that a person undid stays untold when the loop queues it again, also under a new id", async () => {
+  const { world, flywheel, fix, published } = await setUp();
+  await flywheel.apply(fix.id, { approved: true });
+  await flywheel.undo(fix.id);
+  for (const isSameId of [true, false]) {
+    const [{ plan }] = (await flywheel.loop({ mode: "review" })).steps;
+    expect([plan.fix.id === fix.id, plan.fix.state, plan.fix.verdict]).toEqual([isSameId, "queued", "confirmed"]);
+    expect(published()).toBe(0);
+    expect(await flywheel.advice.pitfalls({ project: world.project })).toMatchObject([{ advice: null, worked: null }]);
+    world.claude(SCRIPT_MISTAKE);
+  }
+});
+
 test("a note that is reworded after it was published is given in its new words", async () => {
   const { world, flywheel, fix, fail } = await setUp();
   await flywheel.apply(fix.id, { approved: true });
