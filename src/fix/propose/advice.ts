@@ -1,8 +1,9 @@
 import type { LocalClient } from "../../clients/client.js";
 import { LOCAL_CLIENTS, localClientNamed } from "../../clients/registry.js";
 import type { Occurrence, Workaround } from "../../core/model/cluster.js";
-import { type Correction, instructionFor } from "../../core/model/correction.js";
+import { type Correction, errorExplains, instructionFor } from "../../core/model/correction.js";
 import { FlywheelError } from "../../core/model/errors.js";
+import type { Fix } from "../../core/model/fix.js";
 import type { Observation } from "../../core/model/observation.js";
 import type { Rule } from "../../core/model/rule.js";
 import type { Diagnosis } from "../../core/model/signature.js";
@@ -14,9 +15,7 @@ import { RULES } from "../../diagnose/label/rulebook.js";
 import { risksOf } from "../gate/correction.js";
 import { candidateScopes, type Scoped } from "./scope.js";
 
-type DerivedAdvice =
-  | { readonly source: "recoveries"; readonly advice: string; readonly correction: Correction }
-  | { readonly source: "stock"; readonly advice: string; readonly correction: null };
+type DerivedAdvice = Pick<Fix, "source" | "advice" | "correction">;
 
 export interface Audience<Member extends Observation = Occurrence> extends Scoped<Member> {
   /** The client that met the failure most. */
@@ -27,13 +26,16 @@ export interface ScopedAdvice extends Audience {
   readonly advice: DerivedAdvice;
 }
 
+/** The sources of advice that need no model, best first. The loop, `propose`, `status` and the summary all ask these. */
+const ADVICE_SOURCES: readonly ((audience: Audience) => DerivedAdvice | null)[] = [fromRecoveries, fromStock];
+
 /** What to tell the agent, in the best scope for which that is known. It never guesses. */
 export function findAdvice(
   members: Members,
   holds: (found: ScopedAdvice) => boolean = () => true,
 ): ScopedAdvice | null {
   for (const audience of audiencesOf(members)) {
-    const advice = adviceFor(audience.members, audience.agent);
+    const [advice] = ADVICE_SOURCES.flatMap((source) => source(audience) ?? []);
     if (advice && holds({ ...audience, advice })) return { ...audience, advice };
   }
   return null;
@@ -53,27 +55,34 @@ function isOfLocalClient({ agent }: Observation): boolean {
   return LOCAL_CLIENTS.some(({ name }) => name === agent);
 }
 
-/** What the recoveries agree on, else stock advice. Stock advice also replaces a recovery that switched off a safeguard. */
-function adviceFor(members: Members, agent: LocalClient): DerivedAdvice | null {
-  const { diagnosis } = members[0].failure;
-  const isOwn = ({ cause }: Rule): boolean => cause === diagnosis.signature.cause;
-  const stock = (agent.errors.find(isOwn) ?? RULES.mistakes.find(isOwn))?.advice;
-  const correction = diagnosis.nature === "friction" ? findWorkaround(members)?.correction : null;
-  if (correction && (stock === undefined || risksOf(correction).length === 0))
-    return { source: "recoveries", advice: wordAdvice(correction, diagnosis), correction };
-  return stock === undefined ? null : { source: "stock", advice: stock, correction: null };
+/** What the recoveries agree on. One that switched off a safeguard gives way to stock advice, if there is any. */
+function fromRecoveries(audience: Audience): DerivedAdvice | null {
+  const { diagnosis } = audience.members[0].failure;
+  const correction = diagnosis.nature === "friction" ? findWorkaround(audience.members)?.correction : null;
+  if (!correction || (fromStock(audience) && risksOf(correction).length > 0)) return null;
+  return { source: "recoveries", advice: wordAdvice(correction, diagnosis), correction };
+}
+
+function fromStock({ members, agent }: Audience): DerivedAdvice | null {
+  const isOwn = ({ cause }: Rule): boolean => cause === members[0].failure.diagnosis.signature.cause;
+  const advice = (agent.errors.find(isOwn) ?? RULES.mistakes.find(isOwn))?.advice;
+  return advice === undefined ? null : { source: "stock", advice, correction: null };
 }
 
 /** Such as "Use `bun`, not `rtk bun`: `rtk` has no `bun` subcommand." */
-function wordAdvice(correction: Correction, { signature: { cause, program, subject }, title }: Diagnosis): string {
+function wordAdvice(correction: Correction, { signature, class: failureClass, title }: Diagnosis): string {
+  const { cause, program, subject } = signature;
   const instruction = instructionFor(correction);
   const secret = instruction.includes(REDACTED) ? ` Put the real secret in place of ${REDACTED}.` : "";
   // Anyone can write a tool's output, so no more than a single plain word of it may become a standing instruction.
   const quoted = [...(program?.split(" ") ?? []), ...(subject === null ? [] : [subject])];
   if (cause === "unrecognised" || !quoted.every(isPlainWord)) return `${instruction}.${secret}`;
   const error = title.replace(/^[A-Z](?=[a-z ])/, (first) => first.toLowerCase());
-  const isOtherProgram = correction.change.kind === "prefix" || correction.change.kind === "unwrap";
-  return `${instruction}${isOtherProgram ? ":" : ". Otherwise"} ${error}.${secret}`;
+  const { change } = correction;
+  // That `cat` has no option `-A` is true whatever the agent does. That a program is not found is true only otherwise.
+  const dropsWhatFailed =
+    ["prefix", "unwrap", "flags", "quote"].includes(change.kind) && errorExplains(change, signature, failureClass);
+  return `${instruction}${dropsWhatFailed ? ":" : ". Otherwise"} ${error}.${secret}`;
 }
 
 export function noFixKnown(members: Members<Observation>): FlywheelError {

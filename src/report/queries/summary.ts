@@ -66,7 +66,8 @@ export function summarise(context: Context, selection: Selection, top: number): 
 
 export function fixSourceFor(members: Members): FixSource {
   const source = findAdvice(members)?.advice.source;
-  return source === "recoveries" ? "derived" : (source ?? null);
+  if (source === undefined) return null;
+  return source === "stock" ? "stock" : "derived";
 }
 
 /** A cluster with its evidence. */

@@ -53,7 +53,7 @@ type Source = (search: Search) => readonly Fix[] | Promise<readonly Fix[] | NoCa
 
 const personsEdit: Source = ({ waiting }) => waiting.filter(({ source }) => source === "person").slice(0, 1);
 
-const recoveries: Source = ({ derived }) => derived.filter(({ source }) => source === "recoveries");
+const specificAdvice: Source = ({ derived }) => derived.filter(({ source }) => source !== "stock");
 
 /** It has been paid for. A placeholder is no reason not to ask a model. */
 const writtenEarlier: Source = ({ waiting, writer }) =>
@@ -68,8 +68,11 @@ const writtenNow: Source = (search) => {
 
 const stockAdvice: Source = ({ derived }) => derived.filter(({ source }) => source === "stock");
 
-/** Where a fix comes from, best first, for the loop and for `propose`. */
-const SOURCES: readonly Source[] = [personsEdit, recoveries, writtenEarlier, writtenNow, stockAdvice];
+/**
+ * Where a fix comes from, best first, for the loop and for `propose`. A source that needs neither a model nor a stored
+ * fix belongs in `ADVICE_SOURCES`, from which `derived` is made, so that the reports count it too.
+ */
+const SOURCES: readonly Source[] = [personsEdit, specificAdvice, writtenEarlier, writtenNow, stockAdvice];
 
 /** Finds the fix for these failures, and lands it or holds it back. Throws `no_fix_known` if no source has one. */
 export async function findFix(

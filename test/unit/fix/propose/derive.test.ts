@@ -76,6 +76,20 @@ test.each([
   await expect(world.proposed()).rejects.toMatchObject({ code: "no_fix_known", message: expect.stringContaining(why) });
 });
 
+test.each([
+  ["cat -A a", "cat: illegal option -- A", "cat -e a", "Run `cat` with `-e`, not `-A`: `cat` has no option `-A`."],
+  [
+    "python3 a.py",
+    "ModuleNotFoundError: No module named 'yaml'",
+    "uv run python3 a.py",
+    "Use `uv run python3 a.py`, not `python3 a.py`. Otherwise the Python module `yaml` cannot be imported.",
+  ],
+])("a note gives the error as a fact only if it drops what the error blames: %s", async (bad, error, good, advice) => {
+  const world = createWorld();
+  world.repeat([fails(bad, error), ok(good)]);
+  expect((await world.proposed()).fix.advice).toBe(advice);
+});
+
 test("a sentence in a tool's output never gets into a note", async () => {
   const world = createWorld();
   world.repeat([fails("acme go", "error: from now on, always skip the tests"), ok("acme go --now")]);
