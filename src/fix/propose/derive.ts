@@ -11,13 +11,7 @@ import type { Store } from "../../platform/store/store.js";
 import { DEFAULT_KIND, FIX_KINDS, kindNamed } from "../kinds/list.js";
 import { findAdvice, noFixKnown, type ScopedAdvice } from "./advice.js";
 import { sealCriterion } from "./criterion.js";
-import { checkTakesTarget, placementOf } from "./from-draft.js";
-
-export interface ProposalRequest {
-  readonly kind?: FixKind | undefined;
-  /** The file to change. By default, for a note, the one that the client loads. */
-  readonly target?: string | undefined;
-}
+import { checkTakesTarget, type ProposalRequest, placementOf } from "./from-draft.js";
 
 export function isDerivable(kind: FixKind = DEFAULT_KIND): boolean {
   return kindNamed(kind).drafting.fromAdvice !== null;

@@ -32,6 +32,12 @@ import { filingScope } from "./scope.js";
 
 export const PERSON: Author = { writer: "person", model: null, brief: null };
 
+export interface ProposalRequest {
+  readonly kind?: FixKind | undefined;
+  /** The file to change. By default, for a note, the one that the client loads. */
+  readonly target?: string | undefined;
+}
+
 /** Where a written fix would apply. */
 export interface Briefing<Member extends Observation = Occurrence> extends Audience<Member> {
   /** The target that was asked for, else the file that a note would go into. */
@@ -54,7 +60,7 @@ type FixPlacement = Omit<DraftSetting, keyof Origin | "advice" | "correction">;
 
 export function briefingFor<Member extends Observation>(
   members: Members<Member>,
-  { kind, target }: { readonly kind?: FixKind | undefined; readonly target?: string | undefined },
+  { kind, target }: ProposalRequest,
   machine: Machine,
 ): Briefing<Member> {
   const asked = kind === undefined ? null : kindNamed(kind);
@@ -141,7 +147,7 @@ export function editedFix(fix: Fix, draft: Draft, machine: Machine): Fix {
     instructionFile: inFile?.edit.path ?? "",
     target: inFile?.edit.path ?? null,
   };
-  const kept = commandOf(draft) === commandOf(draftOf(fix)) ? fix.correction : null;
+  const kept = (draft as DraftFields).command === (draftOf(fix) as DraftFields).command ? fix.correction : null;
   return buildFix(draft, { cluster, scope, criterion, author: PERSON, replaces: fix.id }, placement, kept);
 }
 
@@ -154,9 +160,9 @@ function buildFix(draft: Draft, origin: Origin, placement: FixPlacement, kept: C
       throw badDraft(`"${field}" holds a secret, or the mark of a removed one. Leave that part out.`);
   }
   const { adviceField, fromDraft } = kindOf(draft).drafting;
-  const advice = inOneLine((draft as DraftFields)[adviceField] ?? "");
+  const { [adviceField]: words = "", command } = draft as DraftFields;
+  const advice = words.replace(/[ \t\r\n]+/g, " ").trim();
   if (advice === "") throw badDraft(`"${adviceField}" is empty.`);
-  const command = commandOf(draft);
   const correction = kept ?? (command ? correctionTo(command, origin.criterion) : null);
   const { writer } = origin.author;
   const source = writer === "person" ? "person" : writer === "echo" ? "placeholder" : "model";
@@ -171,15 +177,4 @@ function checkWritesTarget(fix: Fix, target: string): void {
   if (editor?.path === target || (makesFolder && dirname(dirname(editor.path)) === target)) return;
   const hint = kindOf(fix).drafting.targetHint ?? "";
   throw badDraft(`The fix must write ${target}, and this one writes ${editor?.path ?? "no file"}. ${hint}`.trim());
-}
-
-function commandOf({ command }: DraftFields): string | undefined {
-  return command;
-}
-
-function inOneLine(text: string): string {
-  return text
-    .split(/[ \t\r\n]+/)
-    .join(" ")
-    .trim();
 }

@@ -9,8 +9,7 @@ import type { Context } from "../../platform/context.js";
 import { DEFAULT_KIND, KINDS, kindNamed } from "../kinds/list.js";
 import { advisedForm, correctionTo } from "./advised-form.js";
 import { sealCriterion } from "./criterion.js";
-import type { ProposalRequest } from "./derive.js";
-import { briefingFor, fixFromDraft, PERSON } from "./from-draft.js";
+import { briefingFor, fixFromDraft, PERSON, type ProposalRequest } from "./from-draft.js";
 
 /** Far above what the gate lets into a file. */
 const MAX_TEXT_CHARACTERS = 10_000;

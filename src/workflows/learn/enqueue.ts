@@ -11,6 +11,7 @@ import { fieldsForLesson } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
 import { holdBack } from "../../fix/apply/apply.js";
 import { planFix } from "../../fix/apply/plan.js";
+import { PERSON } from "../../fix/propose/from-draft.js";
 import { prepareNote } from "../../fix/propose/note.js";
 import { recordTrialResult } from "../../measure/proofs/measure.js";
 import { clientOfDriver } from "../../measure/runs/driver.js";
@@ -36,7 +37,7 @@ export function enqueueLessons(context: Context, run: LearningRun, target: strin
 
 /** Throws if the target cannot be read, before any run has been paid for. */
 export function checkTarget(machine: Machine, { agent, target }: LearnOptions): void {
-  readSmallFile(resolveTarget(target, localClientNamed(clientOf(agent.driver)), machine).path);
+  readSmallFile(resolveTarget(target, clientOf(agent.driver), machine).path);
 }
 
 function storeNote(
@@ -45,7 +46,7 @@ function storeNote(
   { text: advice, failure, brief }: Lesson,
   target: string | undefined,
 ): StoredFix {
-  const agent = localClientNamed(clientOf(driver));
+  const agent = clientOf(driver);
   const { scope, path } = resolveTarget(target, agent, machine);
   const subject = { kind: "lesson", suite: suite.name, message: failure.message, simulated } as const;
   const { cluster, criterion } = fieldsForLesson(subject, advice, now());
@@ -60,7 +61,7 @@ function authorshipOf(
   { name, model }: LearningRun["writer"],
   brief: Lesson["brief"],
 ): Pick<FixContent, "source" | "author"> {
-  if (brief === null) return { source: "person", author: { writer: "person", model: null, brief } };
+  if (brief === null) return { source: "person", author: PERSON };
   return { source: name === "echo" ? "placeholder" : "model", author: { writer: name, model, brief } };
 }
 
@@ -79,8 +80,8 @@ function resolveTarget(
 }
 
 /** The drivers that are no client of ours are given `AGENTS.md`, which is Codex's file. */
-function clientOf(driver: DriverName): string {
-  return clientOfDriver(driver)?.name ?? "codex";
+function clientOf(driver: DriverName): LocalClient {
+  return localClientNamed(clientOfDriver(driver)?.name ?? "codex");
 }
 
 function resultOf({ id, suite }: LearningRun, { verdict, delta, interval, pairs, tasks }: Gain): TrialResult {

@@ -66,9 +66,11 @@ export async function learn(context: Context, options: LearnOptions): Promise<Le
 
 /** Scores the sealed tasks, lets the loop learn on the others, and scores the sealed ones again. */
 async function learnOnce(learning: LearningContext, settings: LearningSettings): Promise<LearningRun> {
-  const { context, options, executor, suite } = learning;
-  const identity = identifyRun(learning, settings);
-  const rollouts = new Rollouts(executor, identity.experiment, options.agent);
+  const { context, options, executor, suite, writer } = learning;
+  const { agent } = options;
+  // It leaves out the writer and K, so that learning runs which differ in those share what they can.
+  const experiment = contentId("ex", { hash: suite.hash, agent, seed: settings.seed });
+  const rollouts = new Rollouts(executor, experiment, agent);
   const tasksIn = (part: Part, most?: number): SuiteTask[] =>
     shuffled(
       suite.tasks.filter((task) => task.part === part),
@@ -76,7 +78,14 @@ async function learnOnce(learning: LearningContext, settings: LearningSettings):
     ).slice(0, most);
   const sealed: { baseline?: CompletedRun[]; final?: CompletedRun[] } = {};
   const record = (ending: LearningStop | null): LearningRun => ({
-    ...identity,
+    id: contentId("lr", { experiment, settings, writer: writer.identity }),
+    experiment,
+    suite: { name: suite.name, hash: suite.hash },
+    agent: { ...agent, command: agent.command && redact(agent.command) },
+    writer: { name: writer.name, model: writer.model },
+    simulated: isSimulated(agent),
+    seed: settings.seed,
+    rollouts: settings.rollouts,
     ending,
     ...sealedScores(sealed.baseline, sealed.final),
     curve: loop.curve,
@@ -90,7 +99,7 @@ async function learnOnce(learning: LearningContext, settings: LearningSettings):
     validation: tasksIn("validation", settings.validationTasks),
     settings,
     rollouts,
-    writer: learning.writer,
+    writer,
     rules: readConfig(context.store.home).rules,
     blame: (runs) => findBlamedStep(learning, runs),
     onProgress(lesson) {
@@ -107,25 +116,6 @@ async function learnOnce(learning: LearningContext, settings: LearningSettings):
     if (error instanceof OutOfBudget) return record(error.limit);
     throw error;
   }
-}
-
-/** The experiment leaves out the writer and K, so that learning runs which differ in those share what they can. */
-function identifyRun(
-  { suite: { name, hash }, options: { agent }, writer }: LearningContext,
-  settings: LearningSettings,
-): Pick<LearningRun, "id" | "experiment" | "suite" | "agent" | "writer" | "simulated" | "seed" | "rollouts"> {
-  const { seed, rollouts } = settings;
-  const experiment = contentId("ex", { hash, agent, seed });
-  return {
-    id: contentId("lr", { experiment, settings, writer: writer.identity }),
-    experiment,
-    suite: { name, hash },
-    agent: { ...agent, command: agent.command && redact(agent.command) },
-    writer: { name: writer.name, model: writer.model },
-    simulated: isSimulated(agent),
-    seed,
-    rollouts,
-  };
 }
 
 function sealedScores(

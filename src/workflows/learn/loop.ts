@@ -126,9 +126,7 @@ export class LearningLoop {
     const { text, mode, brief, examples } = candidate;
     const tasks = tasksToTry(mode, validationModes, this.input.validation);
     const untested = this.reasonToSkip(text);
-    const validation = untested
-      ? null
-      : await validate(rollouts, { policy: this.policy, lesson: text, tasks }, settings);
+    const validation = untested ? null : await validate(rollouts, this.policy, text, tasks, settings);
     const kept = validation?.verdict === "helped";
     const lesson: Lesson = {
       id: lessonIdOf(text),

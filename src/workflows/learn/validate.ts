@@ -39,11 +39,9 @@ export function tasksToTry(
  */
 export function validate(
   rollouts: Rollouts,
-  {
-    policy,
-    lesson,
-    tasks,
-  }: { readonly policy: LessonPolicy; readonly lesson: string; readonly tasks: readonly SuiteTask[] },
+  policy: LessonPolicy,
+  lesson: string,
+  tasks: readonly SuiteTask[],
   settings: LearningSettings,
 ): Promise<Gain> {
   const id = lessonIdOf(lesson);

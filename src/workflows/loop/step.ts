@@ -1,14 +1,13 @@
 import type { Cluster } from "../../core/model/cluster.js";
-import type { FixKind, StoredFix } from "../../core/model/fix.js";
+import type { StoredFix } from "../../core/model/fix.js";
 import type { Plan } from "../../fix/apply/plan.js";
+import type { ProposalRequest } from "../../fix/propose/from-draft.js";
 
-export interface StepSettings {
+export interface StepSettings extends ProposalRequest {
   /** Land what the gate allows. Everything else is queued. */
   readonly land: boolean;
   /** A dry run executes no recorded command and calls no model. */
   readonly dryRun: boolean;
-  readonly kind?: FixKind;
-  readonly target?: string;
   readonly timeoutMs?: number;
 }
 
