@@ -33,8 +33,8 @@ export function withFilterFlags(command: Command): Command {
     .option("--since <when>", "only from this date (2026-03-01), or this far back (36h, 7d, 2w)", parseSince);
 }
 
-export function agentOption(description: string, agents: readonly Client[] = CLIENTS): Option {
-  return new Option("--agent <client>", `${description}: ${agents.map(({ name }) => name).join(", ")}`).argParser(
+export function agentOption(description: string, clients: readonly Client[] = CLIENTS): Option {
+  return new Option("--agent <client>", `${description}: ${clients.map(({ name }) => name).join(", ")}`).argParser(
     (name) => {
       try {
         return clientNamed(name).name;

@@ -16,7 +16,7 @@ const CHUNK_BYTES = 256 * 1024;
 
 export interface Transcript {
   readonly name: string;
-  readonly agent: Client;
+  readonly client: Client;
   readonly turns: readonly Turn[];
   /** What was left out. */
   readonly findings: ReadTotals;
@@ -54,8 +54,8 @@ export async function readTranscript(file: File): Promise<Transcript> {
   const whole = parseRecords(text);
   if (whole) for (const record of whole) reading.take(record);
   else for (const [index, line] of text.split("\n").entries()) reading.takeLine(line, index + 1);
-  if (!reading.agent) throw noTranscript(file, text);
-  return { name: file.name, agent: reading.agent, turns: turns.finish(), findings: reading.takeBatch(null).totals };
+  if (!reading.client) throw noTranscript(file, text);
+  return { name: file.name, client: reading.client, turns: turns.finish(), findings: reading.takeBatch(null).totals };
 }
 
 async function textOf(file: File): Promise<string> {

@@ -47,7 +47,7 @@ export function TranscriptView({ opened, isDragging, open }: OpenedFile): JSX.El
   );
 }
 
-function Labels({ transcript: { name, agent, turns, findings } }: { transcript: Transcript }): JSX.Element {
+function Labels({ transcript: { name, client, turns, findings } }: { transcript: Transcript }): JSX.Element {
   const calls = useMemo(() => turns.flatMap((turn) => turn.calls), [turns]);
   const failures = calls.flatMap(({ failure }) => failure ?? []);
   const figures = {
@@ -59,7 +59,7 @@ function Labels({ transcript: { name, agent, turns, findings } }: { transcript: 
   };
   return (
     <>
-      <Panel title={name} aside={agent.displayName}>
+      <Panel title={name} aside={client.displayName}>
         <Stats of={Object.entries(figures).map(([what, amount]) => [what, grouped(amount)])} />
         <LeftOut findings={findings} />
         {failures.length > 0 && <Signatures failures={failures} />}

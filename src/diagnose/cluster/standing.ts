@@ -17,7 +17,7 @@ export interface Reach {
   /** Says that it is no longer in its file, or that its file cannot be read. Null if it is there. */
   absenceOf(fix: StoredFix): string | null;
   /** When the client's hook was last installed. Null if it is not. */
-  hookedSince(agent: string): number | null;
+  hookedSince(client: string): number | null;
 }
 
 /** Why a guard did not stop a failure: its rule does not match, the agent insisted, or the hook never saw the call. */

@@ -79,7 +79,7 @@ export class Assembler {
   private readonly early: RecentMap<string, CallResult & { at: number }>;
 
   constructor(
-    private readonly agent: Client,
+    private readonly client: Client,
     private readonly context: AssemblerContext,
     saved: AssemblerState | null,
   ) {
@@ -176,7 +176,7 @@ export class Assembler {
 
   private takePrompt(key: string, text: string): Episode {
     const lane = this.lane();
-    const id = episodeId(this.agent.name, key);
+    const id = episodeId(this.client.name, key);
     const prompt = safeExcerpt(this.withoutGiven(text), PROMPT_LENGTH);
     if (prompt.includes(REDACTED)) {
       this.given = [...this.given, ...secretsIn(clipMiddle(text, PROMPT_LENGTH))].slice(-MAX_GIVEN_SECRETS);
@@ -184,7 +184,7 @@ export class Assembler {
     }
     const episode: Episode = {
       id,
-      agent: this.agent.name,
+      agent: this.client.name,
       session: this.thread?.session ?? id,
       subagent: this.thread?.subagent ?? null,
       previous: (lane.answered ? lane.episode?.id : lane.episode?.previous) ?? null,
@@ -227,7 +227,7 @@ export class Assembler {
     const episode = this.answeredEpisode(id);
     this.context.batch.addReply({
       id: uniqueId(id, episode),
-      agent: this.agent.name,
+      agent: this.client.name,
       episode,
       model: safeName(model),
       inputTokens: tokenCount(inputTokens),
@@ -244,7 +244,7 @@ export class Assembler {
     const call: Call = {
       id: this.callId(id, scope),
       clientId: id,
-      agent: this.agent.name,
+      agent: this.client.name,
       episode,
       position: this.position++,
       reply: reply === null ? null : uniqueId(reply, episode),
@@ -320,7 +320,7 @@ export class Assembler {
     this.unanswered.delete(key);
     const output = this.outputOf(key, call, lastOutput);
     this.secrets.delete(key);
-    const { status, failure } = labelCall(call, { output, exitCode, flagged, excuse }, this.agent.errors, userRules);
+    const { status, failure } = labelCall(call, { output, exitCode, flagged, excuse }, this.client.errors, userRules);
     const kept = status === "ok" ? null : safeExcerpt(output, OUTPUT_LENGTH);
     batch.addCall({
       ...call,
@@ -358,8 +358,8 @@ export class Assembler {
   }
 }
 
-export function episodeId(agent: string, key: string): string {
-  return contentId("ep", [agent, key], 16);
+export function episodeId(client: string, key: string): string {
+  return contentId("ep", [client, key], 16);
 }
 
 /** Some providers only number their calls (`call_0`). `qualifier` tells those apart, and is the same in a fork's copy. */

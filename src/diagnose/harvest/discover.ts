@@ -17,8 +17,8 @@ const SKIPPED_FOLDERS = new Set(["node_modules", ".git"]);
 
 /** Where each client keeps its transcripts on this machine. */
 export function clientFolders(machine: Machine): SearchedFolder[] {
-  return LOCAL_CLIENTS.flatMap((agent) =>
-    agent.folders.transcripts(machine).map((path) => ({ path, agent: agent.name, exists: existsSync(path) })),
+  return LOCAL_CLIENTS.flatMap((client) =>
+    client.folders.transcripts(machine).map((path) => ({ path, agent: client.name, exists: existsSync(path) })),
   );
 }
 

@@ -84,8 +84,8 @@ function* readDatabase(reading: Reading, saved: Cursor | null): Generator<ReadBa
     return reading.takeBatch({ size, position: [...fingerprints], state: null });
   };
 
-  function* readSession(agent: Client, session: DatabaseSession): Generator<ReadBatch> {
-    reading.begin(agent);
+  function* readSession(client: Client, session: DatabaseSession): Generator<ReadBatch> {
+    reading.begin(client);
     for (const record of session.records()) {
       if (typeof record === "string") reading.reportProblem(null, `has a damaged row, ${record}`);
       else reading.take(record);
@@ -96,13 +96,13 @@ function* readDatabase(reading: Reading, saved: Cursor | null): Generator<ReadBa
 
   try {
     const tables = database.tables();
-    const agent = CLIENTS.find((each) => each.transcripts.database?.tables.every((table) => tables.includes(table)));
-    if (agent?.transcripts.database) {
+    const client = CLIENTS.find((each) => each.transcripts.database?.tables.every((table) => tables.includes(table)));
+    if (client?.transcripts.database) {
       // The file is this client's even if no session is new.
-      reading.begin(agent);
-      for (const session of agent.transcripts.database.sessions(database)) {
+      reading.begin(client);
+      for (const session of client.transcripts.database.sessions(database)) {
         current.push(session.fingerprint);
-        if (!stored.has(session.fingerprint)) yield* readSession(agent, session);
+        if (!stored.has(session.fingerprint)) yield* readSession(client, session);
       }
     }
     yield takeBatch(reading.file.size, current);

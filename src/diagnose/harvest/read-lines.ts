@@ -33,7 +33,7 @@ export function* readJsonLines(
   let { offset, line } = resumed ?? { offset: 0, line: 0 };
   const takeBatch = (size: number): ReadBatch => {
     // Where a compressed file left off cannot be found again.
-    if (isCompressed(file.path) || !reading.agent) return reading.takeBatch({ size, position: null, state: null });
+    if (isCompressed(file.path) || !reading.client) return reading.takeBatch({ size, position: null, state: null });
     const position: LinePosition = { offset, line, fingerprint: readFingerprint(fd, offset) };
     return reading.takeBatch({ size, position, state: reading.state });
   };
@@ -52,16 +52,16 @@ export function* readJsonLines(
     } else if (takeUnfinished(reading, skimmer.window.toString("utf8", span.start, span.end), line + 1)) {
       offset += span.end - span.start;
     }
-    if (!reading.agent && line >= MAX_UNRECOGNISED_LINES) break;
+    if (!reading.client && line >= MAX_UNRECOGNISED_LINES) break;
   }
-  if (!reading.agent) reading.clearProblems();
+  if (!reading.client) reading.clearProblems();
   yield takeBatch(file.size);
 }
 
 /** Takes the line at `start` in the window, and says where its newline is. */
 function takeLine(reading: Reading, start: number, line: number): number {
   const { skimmer } = reading.context;
-  const outline = reading.agent?.transcripts.outline;
+  const outline = reading.client?.transcripts.outline;
   const skimmedTo = outline ? skimmer.skim(start, outline) : null;
   if (skimmedTo !== null) {
     const record = skimmer.record();

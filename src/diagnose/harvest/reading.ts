@@ -68,7 +68,7 @@ export function createReadContext({ userHome, userRules }: ReadSettings): ReadCo
 }
 
 interface Conversation {
-  readonly agent: Client;
+  readonly client: Client;
   readonly reader: TranscriptReader;
   readonly assembler: Assembler;
 }
@@ -92,8 +92,8 @@ export class Reading {
   }
 
   /** The client that wrote the file, once a record has shown which. */
-  get agent(): Client | null {
-    return this.conversation?.agent ?? null;
+  get client(): Client | null {
+    return this.conversation?.client ?? null;
   }
 
   /** Whether a batch is due. An episode that is cut in two has to be labelled again from the store, so it is worth going on to its end. */
@@ -109,18 +109,18 @@ export class Reading {
   }
 
   /** Starts a conversation, or carries on with a saved one. */
-  begin(agent: Client, saved: ReadingState | null = null): Conversation {
+  begin(client: Client, saved: ReadingState | null = null): Conversation {
     const { batch, file } = this;
     const { findProject, userRules, ownRun } = this.context;
     const place: TranscriptPlace = { path: file.path, readBeside: (name) => this.readBeside(name) };
     const context = { batch, findProject, userRules, undatedAt: file.modifiedAt, isOwnRun: ownRun !== undefined };
-    const assembler = new Assembler(agent, context, saved?.assembler ?? null);
-    this.conversation = { agent, reader: agent.transcripts.createReader(saved?.reader ?? null, place), assembler };
+    const assembler = new Assembler(client, context, saved?.assembler ?? null);
+    this.conversation = { client, reader: client.transcripts.createReader(saved?.reader ?? null, place), assembler };
     return this.conversation;
   }
 
   take(record: JsonObject, fetch: Fetch = asItIs): void {
-    const author = this.agent ?? CLIENTS.find((each) => each.transcripts.recognises(record));
+    const author = this.client ?? CLIENTS.find((each) => each.transcripts.recognises(record));
     if (!author) return;
     const { reader, assembler } = this.conversation ?? this.begin(author);
     const at = asTime(record.timestamp);
@@ -141,7 +141,7 @@ export class Reading {
     const firstKey = /^\s*\{\s*"([^"]*)"/.exec(text)?.[1];
     // Not every record shows its client, but a client tends to begin them all alike.
     const isRecord = (candidate: JsonObject): boolean =>
-      (this.agent ? [this.agent] : CLIENTS).some((agent) => agent.transcripts.recognises(candidate)) ||
+      (this.client ? [this.client] : CLIENTS).some((client) => client.transcripts.recognises(candidate)) ||
       (Object.keys(candidate)[0] === firstKey && "timestamp" in candidate);
     return salvageRecords(text, isRecord).records;
   }
@@ -165,7 +165,7 @@ export class Reading {
     const { totals } = this;
     const { path, modifiedAt } = this.file;
     this.totals = emptyTotals();
-    const agent = this.agent?.name ?? null;
+    const agent = this.client?.name ?? null;
     const cursor = progress && { path, modifiedAt, labelVersion: this.context.labelVersion, agent, ...progress };
     const weight = this.batch.weight + CURSOR_WEIGHT;
     return { rows: this.batch.drain(), cursor, totals, weight };

@@ -17,10 +17,10 @@ import type { TranscriptFile } from "./discover.js";
 import { parseRecords } from "./records.js";
 import type { Problem } from "./report.js";
 
-type VerifiedAgent = Client & { readonly transcripts: { readonly verifier: VerifierFormat } };
+type VerifiedClient = Client & { readonly transcripts: { readonly verifier: VerifierFormat } };
 
 interface VerifiedTranscript extends TranscriptFile {
-  readonly agent: VerifiedAgent;
+  readonly client: VerifiedClient;
 }
 
 interface VerifierResult {
@@ -30,21 +30,23 @@ interface VerifierResult {
   readonly outcome: Outcome | null;
 }
 
-const VERIFIED_AGENTS = CLIENTS.filter((agent): agent is VerifiedAgent => agent.transcripts.verifier !== undefined);
+const VERIFIED_CLIENTS = CLIENTS.filter(
+  (client): client is VerifiedClient => client.transcripts.verifier !== undefined,
+);
 
 /**
  * Stores the verifiers' results as gold labels of the runs that are already stored. A run is read again only when it or a result
- * has changed. `agentOf` names the client that recognised a file.
+ * has changed. `clientOf` names the client that recognised a file.
  */
 export function labelFromVerifiers(
   store: Store,
   files: readonly TranscriptFile[],
-  agentOf: (path: string) => string | null | undefined,
+  clientOf: (path: string) => string | null | undefined,
   onProblem: (problem: Problem) => void,
 ): void {
   const runs = files.flatMap((file) => {
-    const agent = VERIFIED_AGENTS.find(({ name }) => name === agentOf(file.path));
-    return agent ? { ...file, agent } : [];
+    const client = VERIFIED_CLIENTS.find(({ name }) => name === clientOf(file.path));
+    return client ? { ...file, client } : [];
   });
   if (runs.length === 0) return;
 
@@ -74,7 +76,7 @@ function readIfChanged(store: Store, run: VerifiedTranscript, last: VerifierChec
   if (last?.run === stamps.run && last.results === stamps.results) return null;
 
   const record = readRun(run);
-  const inside = (record && run.agent.transcripts.verifier.partsInside(record).map(resultIn).find(Boolean)) ?? null;
+  const inside = (record && run.client.transcripts.verifier.partsInside(record).map(resultIn).find(Boolean)) ?? null;
   const episode = record && (beside || inside) ? findFinalEpisode(store, run, record) : null;
   // A new run has taken the place of the one that the result is about.
   const isOutdated = beside && last?.results === beside.stamp && last.episode !== null && last.episode !== episode;
@@ -82,8 +84,8 @@ function readIfChanged(store: Store, run: VerifiedTranscript, last: VerifierChec
   return { path: run.path, check: { ...stamps, episode: isOutdated ? last.episode : episode }, episode, outcome };
 }
 
-function findResultFile({ agent, path }: VerifiedTranscript): (ResultFile & { stamp: string }) | null {
-  for (const [index, file] of agent.transcripts.verifier.filesBeside(path).entries()) {
+function findResultFile({ client, path }: VerifiedTranscript): (ResultFile & { stamp: string }) | null {
+  for (const [index, file] of client.transcripts.verifier.filesBeside(path).entries()) {
     try {
       const stats = statSync(file.path, { throwIfNoEntry: false });
       if (stats) return { ...file, stamp: `${index} ${stats.size} ${stats.mtimeMs}` };
@@ -117,10 +119,10 @@ function readRun({ path, size }: VerifiedTranscript): JsonObject | null {
 }
 
 /** A verifier judges how the run ended, which says nothing of its earlier prompts or of its subagents. */
-function findFinalEpisode(store: Store, { agent, path }: VerifiedTranscript, record: JsonObject): string | null {
+function findFinalEpisode(store: Store, { client, path }: VerifiedTranscript, record: JsonObject): string | null {
   const readBeside = (name: string): string | null => readSmallText(join(dirname(path), name));
   const ids: string[] = [];
-  for (const event of agent.transcripts.createReader(null, { path, readBeside }).read(record, (value) => value))
-    if (event.type === "prompt") ids.push(episodeId(agent.name, event.key));
+  for (const event of client.transcripts.createReader(null, { path, readBeside }).read(record, (value) => value))
+    if (event.type === "prompt") ids.push(episodeId(client.name, event.key));
   return ids.findLast((id) => store.episodes.find(id)?.subagent === null) ?? null;
 }

@@ -24,8 +24,8 @@ interface Note {
  * Of the clients' usual files that this one loads, the one that reaches most of those that `met` the failure. Where
  * its own file imports another client's, that one comes first: a later note for the other client would be read twice.
  */
-export function chooseSharedFile(agent: LocalClient, met: readonly string[], scope: Scope, machine: Machine): string {
-  const loaded = findLoadedFiles(agent, scope, machine);
+export function chooseSharedFile(client: LocalClient, met: readonly string[], scope: Scope, machine: Machine): string {
+  const loaded = findLoadedFiles(client, scope, machine);
   // The gate would block a note behind a link that leads elsewhere.
   const usual = LOCAL_CLIENTS.map((each) => each.instructions.noteFile(scope, machine)).filter((path) =>
     isWithin(resolveLinks(scope.kind === "project" ? scope.root : dirname(path)), resolveLinks(path)),
@@ -34,7 +34,7 @@ export function chooseSharedFile(agent: LocalClient, met: readonly string[], sco
     usual.filter((path) => loaded.some((file) => file.isImport === isImport && file.path === resolveLinks(path)));
   const reachOf = (path: string): number =>
     LOCAL_CLIENTS.filter((each) => met.includes(each.name) && loads(each, path, scope, machine)).length;
-  const files = distinct([...theirs(true), agent.instructions.noteFile(scope, machine), ...theirs(false)]);
+  const files = distinct([...theirs(true), client.instructions.noteFile(scope, machine), ...theirs(false)]);
   return files.toSorted((a, b) => reachOf(b) - reachOf(a))[0] as string;
 }
 
@@ -42,26 +42,26 @@ export function chooseSharedFile(agent: LocalClient, met: readonly string[], sco
 export function prepareNote(
   path: string,
   { cluster, scope, advice }: Note,
-  agent: LocalClient,
+  client: LocalClient,
   machine: Machine,
   met: readonly string[] = [],
 ): Pick<InstructionChange, "agents" | "edit"> {
-  const isPersonal = loads(agent, path, { kind: "machine" }, machine);
+  const isPersonal = loads(client, path, { kind: "machine" }, machine);
   const where: Scope = isPersonal ? { kind: "machine" } : scope;
-  const atWork = findActiveClients([agent.name, ...met], machine);
+  const atWork = findActiveClients([client.name, ...met], machine);
   const reaches = (each: LocalClient): boolean =>
     atWork.includes(each)
       ? loads(each, path, where, machine)
       : resolveLinks(each.instructions.noteFile(where, machine)) === resolveLinks(path);
-  const others = LOCAL_CLIENTS.filter((each) => each !== agent && reaches(each));
-  const readers = [agent, ...others.filter((each) => atWork.includes(each))];
+  const others = LOCAL_CLIENTS.filter((each) => each !== client && reaches(each));
+  const readers = [client, ...others.filter((each) => atWork.includes(each))];
   // A personal file is read in every project, and may hold a note on the same failure for each.
   const lines =
     isPersonal && scope.kind === "project" && !isWithin(scope.root, path)
       ? noteLines(`${cluster}/${contentId("pr", scope.root)}`, `In the project \`${scope.root}\`: ${advice}`)
       : noteLines(cluster, advice);
   return {
-    agents: [agent.name, ...others.map(({ name }) => name)],
+    agents: [client.name, ...others.map(({ name }) => name)],
     edit: placeNote(path, readSmallFile(path), lines, findLoadLimit(path, readers, scope, machine)?.bytes ?? null),
   };
 }

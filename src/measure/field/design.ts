@@ -40,7 +40,7 @@ const WEEKS = { leastByDefault: 4, mostByDefault: 26, most: 104 };
 export function planFieldTrial(context: Context, fix: StoredFix, options: FieldOptions): FieldPlan {
   const { store } = context;
   checkOptions(options);
-  const agents = agentsReachedBy(fix);
+  const agents = clientsReachedBy(fix);
   const applied = listAppliedTwins(store, fix);
   const reworded = applied.map(asWorded).find(({ original }) => original);
   if (reworded) {
@@ -79,7 +79,7 @@ function checkOptions({ weeks = 1, fixesTested = 1 }: FieldOptions): void {
   throw new FlywheelError("bad_input", "An option of the field trial is out of range.", remedy);
 }
 
-function agentsReachedBy(fix: StoredFix): string[] {
+function clientsReachedBy(fix: StoredFix): string[] {
   const hooked = HOOKED_CLIENTS.map(({ name }) => name);
   if (kindOf(fix).fieldTrial(fix) === null) {
     const message = `${fix.id} changes files that every session shares, so it cannot be given to half of them.`;

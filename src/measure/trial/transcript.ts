@@ -33,17 +33,17 @@ export interface Recording {
 
 /** Looks episodes up in the clients' own folders. Null if the transcript has gone, or lies elsewhere. */
 export function createRecordingFinder(machine: Machine): (episode: Episode) => Recording | null {
-  const filesOf = memoised(LOCAL_CLIENTS.length, (agent: LocalClient) =>
+  const filesOf = memoised(LOCAL_CLIENTS.length, (client: LocalClient) =>
     // A folder that cannot be read holds no transcript for us, and each episode is then left out with that reason.
-    findTranscripts(agent.folders.transcripts(machine), [], () => undefined).filter(
+    findTranscripts(client.folders.transcripts(machine), [], () => undefined).filter(
       ({ path, size }) => path.endsWith(".jsonl") && size <= MAX_TRANSCRIPT_BYTES,
     ),
   );
   const read = memoised(1, (key: string) => readRecordings(...(JSON.parse(key) as [string, string])));
   return ({ id, agent: name, session, subagent }) => {
-    const agent = LOCAL_CLIENTS.find((each) => each.name === name);
-    if (!agent) return null;
-    const files = filesOf(agent).filter(({ path }) =>
+    const client = LOCAL_CLIENTS.find((each) => each.name === name);
+    if (!client) return null;
+    const files = filesOf(client).filter(({ path }) =>
       basename(path).includes((subagent ?? session).slice(0, NAMED_BY)),
     );
     const named = files.filter(({ path }) => basename(path).includes(subagent ?? session));
@@ -64,9 +64,9 @@ function readLines(path: string): string[] {
 }
 
 function readRecordings(name: string, path: string): Map<string, Recording> {
-  const agent = LOCAL_CLIENTS.find((each) => each.name === name) as LocalClient;
-  const format = agent.history;
-  const reader = agent.transcripts.createReader(null, { path, readBeside: () => null });
+  const client = LOCAL_CLIENTS.find((each) => each.name === name) as LocalClient;
+  const format = client.history;
+  const reader = client.transcripts.createReader(null, { path, readBeside: () => null });
   const recordings = new Map<string, Recording>();
   const [cuts, replies] = [new Map<string, ResumePoint>(), new Map<string, ResumePoint>()];
   let [header, directory, lines]: [JsonObject | null, string | null, number] = [null, null, 0];

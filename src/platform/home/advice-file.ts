@@ -25,8 +25,8 @@ export interface Answer {
   readonly trials: readonly string[];
 }
 
-export function advicePath(home: string, agent: string): string {
-  return homePath(home, "advice", `${agent}.json`);
+export function advicePath(home: string, client: string): string {
+  return homePath(home, "advice", `${client}.json`);
 }
 
 /** A text's words, to compare with `clues`. The pattern is ASCII, since one for all of Unicode is slow to compile. */

@@ -20,7 +20,7 @@ type Aliases = Record<"project" | "client" | "model" | "suite" | "cluster" | "fi
 export function anonymize(data: AtlasData): AtlasData {
   const alias: Aliases = {
     project: numbered("Project "),
-    client: numbered("Client ", (name) => CLIENTS.some((agent) => agent.name === name)),
+    client: numbered("Client ", (name) => CLIENTS.some((client) => client.name === name)),
     model: numbered("Model ", isPublicModel),
     suite: numbered("no. "),
     cluster: numbered("cluster-"),

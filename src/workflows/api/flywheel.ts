@@ -267,7 +267,7 @@ export class Flywheel {
 
   /** Whether each client in use has the hook that enforces guards. */
   hooks(): HookStatus[] {
-    return clientsInUse(this.#machine).map((agent) => readHookStatus(this.#unclustered, agent));
+    return clientsInUse(this.#machine).map((client) => readHookStatus(this.#unclustered, client));
   }
 
   /** The hooks that do not work, or that a guard or a field trial needs and that are not installed. */
@@ -283,8 +283,8 @@ export class Flywheel {
     readonly agent?: string;
     readonly advise?: boolean;
   } = {}): Promise<HookChange[]> {
-    const agents = agent === undefined ? clientsInUse(this.#machine) : [hookedClientNamed(agent)];
-    return agents.map((each) => installHook(this.#unclustered, each, advise));
+    const clients = agent === undefined ? clientsInUse(this.#machine) : [hookedClientNamed(agent)];
+    return clients.map((each) => installHook(this.#unclustered, each, advise));
   }
 
   async uninstallHook({ agent }: { readonly agent?: string } = {}): Promise<HookChange[]> {

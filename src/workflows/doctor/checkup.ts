@@ -51,13 +51,13 @@ async function checkAll(place: Home, opened: Store | CheckResult, now: number): 
   const isConfigUsable = config[0]?.status !== "failed";
   const checkWithConfig: typeof check = (part, examine) =>
     check(part, isConfigUsable ? examine : () => warning("It was not checked.", "Mend config.json first."));
-  const clients = LOCAL_CLIENTS.filter((agent) => isInUse(agent, machine));
-  const hooked = HOOKED_CLIENTS.filter((agent) => clients.includes(agent));
+  const clients = LOCAL_CLIENTS.filter((client) => isInUse(client, machine));
+  const hooked = HOOKED_CLIENTS.filter((client) => clients.includes(client));
   const checks = await Promise.all([
-    ...clients.map((agent) => check("clients", () => examineClient(agent, machine), agent.name)),
+    ...clients.map((client) => check("clients", () => examineClient(client, machine), client.name)),
     clients.length === 0 ? check("clients", () => noClient(LOCAL_CLIENTS)) : [],
     check("sandbox", () => examineSandbox(place)),
-    ...hooked.map((agent) => check("hook", () => examineHook({ ...place, client: agent, store }), agent.name)),
+    ...hooked.map((client) => check("hook", () => examineHook({ ...place, client, store }), client.name)),
     checkWithConfig("writer", () => examineWriter(place)),
     config,
     check("store", () => ("status" in opened ? opened : examineStore(opened))),

@@ -64,9 +64,9 @@ function variablesThatMoveClients(machine: Machine): string[] {
     return env[name];
   };
   const watched = { ...machine, env: new Proxy(machine.env, { get }) };
-  for (const agent of LOCAL_CLIENTS) {
-    agent.folders.transcripts(watched);
-    agent.instructions.noteFile({ kind: "machine" }, watched);
+  for (const client of LOCAL_CLIENTS) {
+    client.folders.transcripts(watched);
+    client.instructions.noteFile({ kind: "machine" }, watched);
   }
   return [...names];
 }

@@ -67,17 +67,17 @@ export class Sessions {
   }
 
   /** When each of a client's sessions last ran a shell command. */
-  lastCommands(agent: string): { session: string; at: number }[] {
+  lastCommands(client: string): { session: string; at: number }[] {
     const sql = `SELECT e.session, max(c.started_at) AS at FROM calls c JOIN episodes e ON e.id = c.episode
       WHERE c.agent = ? AND c.kind = 'shell' AND (c.status = 'ok' OR c.exit_code IS NOT NULL) GROUP BY e.session`;
-    return this.db.all(sql, agent);
+    return this.db.all(sql, client);
   }
 
   /** When a guard last stopped a call in this client. */
-  lastStop(agent: string): number | null {
+  lastStop(client: string): number | null {
     const sql = `SELECT json_quote(max(c.started_at)) FROM observations o JOIN calls c ON c.agent = o.agent AND c.id = o.call
       WHERE o.agent = ? AND o.stopped`;
-    return this.db.json(sql, agent);
+    return this.db.json(sql, client);
   }
 
   claims(): Claim[] {
