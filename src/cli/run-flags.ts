@@ -6,7 +6,7 @@ import type { Spending } from "../measure/runs/budget.js";
 import { DRIVER_NAMES } from "../measure/runs/driver.js";
 import type { ExecutorOptions } from "../measure/runs/executor.js";
 import type { BackendOptions } from "../measure/runs/open-backend.js";
-import { parseCount } from "./options.js";
+import { parseAmount, parseCount } from "./options.js";
 import type { Progress } from "./progress.js";
 import { untilStopped } from "./stop-signal.js";
 import { notice } from "./terminal.js";
@@ -91,11 +91,6 @@ export function describeLimit(limit: BudgetLimit): string {
     interrupt: "on Ctrl-C",
   };
   return `Stopped ${causes[limit]}. The same command goes on from here, and pays for nothing twice.`;
-}
-
-function parseAmount(text: string): number {
-  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
-  throw new InvalidArgumentError("Give a number above 0.");
 }
 
 function parsePrice(text: string): Price {

@@ -2,6 +2,12 @@ import stringWidth from "fast-string-width";
 import { wrapAnsi } from "fast-wrap-ansi";
 import picocolors from "picocolors";
 
+/** A named value. Null leaves its line out. */
+export type Fact = readonly [name: string, value: string | null];
+
+/** A command to type next, with what it does. */
+export type NextStep = readonly [command: string, purpose: string];
+
 const MIN_TEXT_COLUMNS = 32;
 const NARROW_INDENT = "    ";
 
@@ -43,26 +49,22 @@ export function table(rows: readonly (readonly string[])[], rightAligned: readon
       const padding = " ".repeat((widths[column] ?? 0) - stringWidth(cell));
       return `${rightAligned.includes(column) ? padding + cell : cell + padding}  `;
     });
-    return hanging(cells.join(""), row.at(-1) ?? "");
+    return hanging(cells.join(""), row.at(-1) ?? "").trimEnd();
   });
 }
 
-/** Named values, one to a line. A null value leaves its line out. */
-export function facts(entries: readonly (readonly [name: string, value: string | null])[]): string[] {
+export function facts(entries: readonly Fact[]): string[] {
   return table(entries.flatMap(([name, value]) => (value === null ? [] : [[dim(`  ${name}`), value]])));
 }
 
 /** How this copy of Flywheel is started: the launcher in a checkout is not on the PATH. */
 export const COMMAND = process.env.FLYWHEEL_COMMAND || "flywheel";
 
-/** Commands to type next, each with what it does. */
-export function nextSteps(steps: readonly (readonly [command: string, purpose: string])[]): string[] {
-  if (steps.length === 0) return [];
-  return [
-    "",
-    bold("Next"),
-    ...table(steps.map(([command, purpose]) => [`  ${cyan(`${COMMAND} ${command}`.trim())}`, dim(purpose)])),
-  ];
+/** `false` stands for a step that does not apply. */
+export function nextSteps(...steps: readonly (NextStep | false)[]): string[] {
+  const shown = steps.filter((step) => step !== false);
+  const rows = shown.map(([command, purpose]) => [`  ${cyan(`${COMMAND} ${command}`.trim())}`, dim(purpose)]);
+  return rows.length === 0 ? [] : ["", bold("Next"), ...table(rows)];
 }
 
 export function print(lines: readonly string[]): void {
@@ -86,13 +88,19 @@ export function canAsk(): boolean {
   return process.stdin.isTTY === true && process.stdout.isTTY === true;
 }
 
-export async function confirm(question: string): Promise<boolean> {
+/** Reads one line of input. Null for Ctrl-C and Ctrl-D. */
+export async function ask(question: string): Promise<string | null> {
+  if (process.stdin.readableEnded) return null;
   const { createInterface } = await import("node:readline");
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  // Ctrl-D closes the prompt without an answer, which is a no.
-  const answer = await new Promise<string>((resolve) =>
-    prompt.on("close", () => resolve("")).question(`${question} [y/N] `, resolve),
+  const answer = await new Promise<string | null>((resolve) =>
+    prompt.on("close", () => resolve(null)).question(question, resolve),
   );
   prompt.close();
-  return /^y(?:es)?$/i.test(answer.trim());
+  if (answer === null) notice("");
+  return answer;
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(?:es)?$/i.test((await ask(`${question} [y/N] `))?.trim() ?? "");
 }

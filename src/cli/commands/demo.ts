@@ -41,6 +41,6 @@ function renderDemo({ summary, loop, undone, restored, ledger }: DemoReport): st
     `Undid ${count(undone.length, "fix", "fixes")}. The project is ${restored ? "byte for byte" : "NOT"} as it was.`,
     ...stage("ledger verify"),
     ...renderVerification(ledger),
-    ...nextSteps([["", "see what your own agent keeps wasting time on"]]),
+    ...nextSteps(["", "see what your own agent keeps wasting time on"]),
   ];
 }

@@ -34,6 +34,8 @@ interface HarvestFlags extends CommonFlags {
   readonly maxGroupRecords?: string;
 }
 
+const STATES: readonly ClusterState[] = ["new", "recurring", "fixed", "regressed", "ignored"];
+
 /** The commands that read transcripts and say what went wrong. */
 export function addDiagnoseCommands(program: Command): void {
   withFilterFlags(program)
@@ -57,7 +59,7 @@ export function addDiagnoseCommands(program: Command): void {
         if (flags.quiet && !flags.json) return;
         show(flags.json, report, () => [
           ...renderHarvest(report),
-          ...nextSteps(report.filesFound > 0 ? [["", "see what keeps going wrong"]] : []),
+          ...nextSteps(report.filesFound > 0 && ["", "see what keeps going wrong"]),
         ]);
       }),
     );
@@ -67,15 +69,7 @@ export function addDiagnoseCommands(program: Command): void {
     .addOption(new Option("--type <type>", "what was observed").choices(OBSERVATION_TYPES).default("failure"))
     .option("--top <count>", "only the first so many", parseCount)
     .option("--min-size <calls>", "only clusters with at least so many calls", parseCount)
-    .addOption(
-      new Option("--state <state>", "only clusters in this state").choices([
-        "new",
-        "recurring",
-        "fixed",
-        "regressed",
-        "ignored",
-      ]),
-    )
+    .addOption(new Option("--state <state>", "only clusters in this state").choices(STATES))
     .action((flags: FilterFlags & { type: ObservationType; top?: number; minSize?: number; state?: ClusterState }) =>
       withFlywheel(flags, (flywheel) => {
         const all = flywheel.clusters(flags);
@@ -140,8 +134,6 @@ async function summarise(flywheel: Flywheel, flags: FilterFlags & { top?: number
       ? [`No session matches ${filterFlags}.`]
       : renderNoSessions(report.searched, holdsOldHome(flywheel.home));
   });
-  noticeMissingHooks(
-    flywheel,
-    flywheel.fixes().filter(({ state }) => state === "applied"),
-  );
+  const applied = flywheel.fixes().filter(({ state }) => state === "applied");
+  noticeMissingHooks(flywheel, applied);
 }

@@ -1,7 +1,7 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import type { FieldOptions, FieldPlan } from "../../measure/field/design.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
-import { type CommonFlags, FIX_ID, parseCount, withCommonFlags, withFlywheel } from "../options.js";
+import { type CommonFlags, FIX_ID, parseAmount, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { noticeUnhooked, renderFieldPlan, renderFieldTrials, renderStarted } from "../render/field.js";
 import { canAsk, confirm, print, show } from "../terminal.js";
 import { noticeHookFaults } from "./fix.js";
@@ -24,7 +24,11 @@ export function addFieldCommands(program: Command): void {
     .argument("<fix>", FIX_ID)
     .option("--dry-run", "only give the forecast")
     .option("--yes", "give your approval; it never overrides a block")
-    .option("--weeks <weeks>", "the time to the deadline (default: three times the forecast, from 4 to 26)", parseWeeks)
+    .option(
+      "--weeks <weeks>",
+      "the time to the deadline (default: three times the forecast, from 4 to 26)",
+      parseAmount,
+    )
     .option("--fixes-tested <count>", "share the error rate among so many fixes (default: 1)", parseCount)
     .option("--seed <text>", "make the arms repeatable (default: random)")
     .action((fix: string, flags: StartFlags) => withFlywheel(flags, (flywheel) => start(flywheel, fix, flags)));
@@ -74,9 +78,4 @@ async function askForApproval({ approvals }: FieldPlan): Promise<boolean> {
   if (approvals.length === 0 || !canAsk()) return false;
   print([""]);
   return confirm("Start it?");
-}
-
-function parseWeeks(text: string): number {
-  if (Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError("Give a number above 0.");
 }

@@ -50,11 +50,8 @@ export function addFixCommands(program: Command): void {
     .addOption(new Option("--state <state>", "only fixes in this state").choices(STATES))
     .action((flags: CommonFlags & { state?: FixState }) =>
       withFlywheel(flags, (flywheel) => {
-        show(
-          flags.json,
-          flywheel.fixes().filter(({ state }) => state === (flags.state ?? state)),
-          renderFixTable,
-        );
+        const fixes = flywheel.fixes().filter(({ state }) => state === (flags.state ?? state));
+        show(flags.json, fixes, renderFixTable);
       }),
     );
 }
@@ -66,7 +63,7 @@ export async function reportApplied(flywheel: Flywheel, written: Written, json: 
     setup === undefined
       ? [
           ...renderWritten(diff ? "Applied" : "Already applied:", written),
-          ...nextSteps([[`undo ${fix.id}`, "take it back out"]]),
+          ...nextSteps([`undo ${fix.id}`, "take it back out"]),
         ]
       : [`Recorded your approval of ${fix.id}. Flywheel does not run the command.`, ...renderSetup(setup, target)],
   );

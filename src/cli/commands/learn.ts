@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { isSimulated } from "../../core/model/run.js";
 import { DEFAULTS, LESSON_WRITERS, type LearnOptions } from "../../workflows/learn/options.js";
-import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
+import { type CommonFlags, collect, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderLearning, renderLearningRuns, SIMULATED } from "../render/learning.js";
 import { agentChoiceOf, executorOptionsOf, type RunFlags, withRunFlags } from "../run-flags.js";
@@ -16,7 +16,6 @@ interface LearnFlags extends CommonFlags, RunFlags, Omit<LearnOptions, "agent" |
 
 export function addLearnCommands(program: Command): void {
   const writer = new Option("--writer <writer>", "who writes the lessons (default: fake with the fake agent)");
-  const another = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
   const command = withCommonFlags(program.command("learn"))
     .description("have an agent learn lessons from its failures on a suite of graded tasks")
     .option("--suite <folder>", "your own tasks, or the name of a shipped suite (default: the default suite)")
@@ -49,8 +48,8 @@ export function addLearnCommands(program: Command): void {
     .option("--replicates <count>", "learn this many times afresh, and report the spread", parseCount)
     .option("--seed <number>", `the first replicate's seed (default: ${DEFAULTS.seed})`, parseSeed)
     .option("--blame", "find the step that sank a failed run, and tell the writer")
-    .option("--add <lesson>", "test a lesson of your own in the first round; repeatable", another)
-    .option("--drop <id>", "learn without this lesson; repeatable", another)
+    .option("--add <lesson>", "test a lesson of your own in the first round; repeatable", collect)
+    .option("--drop <id>", "learn without this lesson; repeatable", collect)
     .option("--target <file>", "the file to propose kept lessons for (default: this project's instructions)")
     .option("--list", "only list the learning runs so far");
   withRunFlags(command).action((flags: LearnFlags) =>

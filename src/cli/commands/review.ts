@@ -67,10 +67,7 @@ async function answer(flywheel: Flywheel, id: string, flags: ReviewFlags): Promi
   const edit = set ? review.edit(id, set) : await editInEditor(flywheel, item);
   show(json, edit, () => [
     describeEdit(item.fix.id, edit),
-    ...nextSteps([
-      [`measure ${edit.id}`, "test it"],
-      [`review ${edit.id}`, "read it and decide"],
-    ]),
+    ...nextSteps([`measure ${edit.id}`, "test it"], [`review ${edit.id}`, "read it and decide"]),
   ]);
 }
 

@@ -6,6 +6,7 @@ import type { ForgetOptions, ForgetReport } from "../../workflows/forget/forget.
 import type { ImportReport } from "../../workflows/prototype/import.js";
 import { type CommonFlags, homeNamedBy, withCommonFlags, withFlywheel } from "../options.js";
 import { withStep } from "../progress.js";
+import { andMore } from "../render/figures.js";
 import { noticeSkipped } from "../render/harvest.js";
 import { canAsk, confirm, nextSteps, oneLine, print, show } from "../terminal.js";
 
@@ -62,7 +63,7 @@ function renderForgotten(report: ForgetReport): string[] {
   return [
     `${dryRun ? "Would forget" : "Forgot"} ${oneLine(name)}: ${describeContents(report)}${others.length > 0 ? ", from" : "."}`,
     ...others.slice(0, LISTED_PROJECTS).map((project) => `  ${oneLine(project)}`),
-    ...(others.length > LISTED_PROJECTS ? [`  and ${others.length - LISTED_PROJECTS} more`] : []),
+    ...andMore("  ", others.length - LISTED_PROJECTS),
     `Later harvests ${dryRun ? "would" : "will"} leave it out. The clients' own transcripts are not touched.`,
     ...report.damagedStores.map(
       (folder) =>
@@ -80,9 +81,6 @@ function renderImport({ from, episodes, goldLabels, records }: ImportReport): st
     ...(records.queue > 0
       ? ["Queued patches are kept to read, not to apply: fixes are derived and proven afresh."]
       : []),
-    ...nextSteps([
-      ["", "see what keeps going wrong"],
-      ...(kept.length > 0 ? [["export imported", "print the records"] as const] : []),
-    ]),
+    ...nextSteps(["", "see what keeps going wrong"], kept.length > 0 && ["export imported", "print the records"]),
   ];
 }

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { count } from "../../core/model/text.js";
 import type { WorkerEvent } from "../../measure/runs/worker/events.js";
 import type { WorkerOptions } from "../../measure/runs/worker/worker.js";
-import { type CommonFlags, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
+import { type CommonFlags, collect, parseCount, parseSeconds, withCommonFlags, withFlywheel } from "../options.js";
 import { untilStopped } from "../stop-signal.js";
 import { notice, oneLine, show } from "../terminal.js";
 
@@ -10,7 +10,6 @@ type WorkerFlags = CommonFlags & Omit<WorkerOptions, "signal"> & { readonly lost
 
 export function addWorkerCommand(program: Command): void {
   const queue = new Option("--queue <redis-url>", "the queue to take jobs from").env("FLYWHEEL_QUEUE");
-  const another = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
   withCommonFlags(program.command("worker"))
     .description("run agents for trials and learning runs that were started with --queue")
     .addOption(queue.makeOptionMandatory())
@@ -19,9 +18,9 @@ export function addWorkerCommand(program: Command): void {
     .option(
       "--allow <url-or-agent>",
       "let jobs use FLYWHEEL_TRIAL_KEY at this URL, or that agent's vendor; repeatable",
-      another,
+      collect,
     )
-    .option("--lend <folder>", "let tasks read these installed packages; repeatable", another)
+    .option("--lend <folder>", "let tasks read these installed packages; repeatable", collect)
     .option("--lost-after <seconds>", "silence after which its jobs go to another worker (default: 30)", parseSeconds)
     .action((flags: WorkerFlags) =>
       withFlywheel(flags, async (flywheel) => {

@@ -1,6 +1,7 @@
-import { clipEnd, count } from "../../core/model/text.js";
+import { count } from "../../core/model/text.js";
 import type { CalibratedWitness, Calibration } from "../../measure/proofs/calibrate.js";
 import { dim, green, hanging, oneLine, red, yellow } from "../terminal.js";
+import { clipped } from "./figures.js";
 
 const INDENT = " ".repeat(14);
 
@@ -22,7 +23,7 @@ function renderWitness({ command, stability, endings, detail }: CalibratedWitnes
   const paint = stability === "stable" ? green : stability === "flaky" ? red : yellow;
   const notes = endings.map(({ exitCode, signature, runs }) => `${runs} × exit ${exitCode}, ${signature ?? "green"}`);
   return [
-    hanging(paint(stability.padEnd(INDENT.length)), clipEnd(oneLine(command), 240)),
+    hanging(paint(stability.padEnd(INDENT.length)), clipped(command)),
     ...[...notes, ...(detail === null ? [] : [detail])].map((note) => hanging(INDENT, dim(oneLine(note)))),
   ];
 }

@@ -1,11 +1,11 @@
 import { isOccurrence, type Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
 import type { Observation } from "../../core/model/observation.js";
-import { clipEnd, count } from "../../core/model/text.js";
+import { count } from "../../core/model/text.js";
 import type { Ignoring } from "../../diagnose/cluster/clusters.js";
 import type { ClusterDetail } from "../../report/queries/summary.js";
-import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, table } from "../terminal.js";
-import { dayInUtc, describeDetour } from "./figures.js";
+import { bold, dim, type Fact, facts, green, hanging, nextSteps, oneLine, red, table } from "../terminal.js";
+import { andMore, clipped, dayInUtc, describeCall, describeDetour, describeOrigin, heading } from "./figures.js";
 import { describeReach, describeWorkaround } from "./summary.js";
 
 const EXAMPLES = 5;
@@ -18,7 +18,7 @@ export function renderCluster(cluster: ClusterDetail): string[] {
   const members = [...cluster.occurrences, ...cluster.observations];
   const isFailure = cluster.type === "failure";
   const otherProjects = projects.length > LISTED_PROJECTS ? `, and ${projects.length - LISTED_PROJECTS} more` : "";
-  const overview: [string, string | null][] = [
+  const overview: Fact[] = [
     ["signature", oneLine(cluster.signature)],
     ["kind", `${isFailure ? `${cluster.nature}, ${cluster.class}` : cluster.type}, ${cluster.state}`],
     [
@@ -42,7 +42,7 @@ export function renderCluster(cluster: ClusterDetail): string[] {
     ...groupBy(members, ({ call, input, message }) => (call === null ? message : input)).values(),
   ].slice(0, EXAMPLES);
   return [
-    hanging("", `${bold(oneLine(cluster.title))}  ${dim(id)}`),
+    hanging("", heading(cluster.title, id)),
     ...facts(overview),
     ...renderMembership(cluster),
     ...examples.flatMap(([newest]) => [
@@ -78,7 +78,7 @@ function renderMembership({ membership: { reason, signatures, stopped }, lineage
     bold("Why these belong together"),
     hanging("  ", oneLine(reason)),
     ...table(rows, [0]),
-    ...(listed.length > rows.length ? [dim(`    and ${listed.length - rows.length} more`)] : []),
+    ...andMore("    ", listed.length - rows.length),
     ...remarks.flatMap((remark) => (remark ? hanging("  ", remark) : [])),
   ];
 }
@@ -96,73 +96,57 @@ export function renderIgnoring({ id, type, title, ignored, changed }: Ignoring):
   return [
     hanging("", `${now}: ${oneLine(title)}  ${dim(id)}`),
     ...(ignored ? [`${effect} A fix that has landed stays in force.`] : []),
-    ...nextSteps(
-      ignored
-        ? [
-            [`unignore ${id}`, "take it back"],
-            [`${list} --state ignored`, "list what is ignored"],
-          ]
-        : [],
-    ),
+    ...(ignored
+      ? nextSteps([`unignore ${id}`, "take it back"], [`${list} --state ignored`, "list what is ignored"])
+      : []),
   ];
 }
 
 function renderObservation(observation: Observation): string[] {
   const { tool, kind, input, message } = observation;
   return [
-    renderOrigin(observation),
-    ...(tool === null ? [] : [hanging(dim("  call    "), describeCall(tool, input, kind))]),
-    ...(message === "" ? [] : [hanging(dim("  says    "), clipEnd(oneLine(message), 240))]),
+    hanging("", dim(describeOrigin(observation))),
+    ...(tool === null ? [] : [hanging(dim("  call    "), describeCall({ tool, input, kind }))]),
+    ...(message === "" ? [] : [hanging(dim("  says    "), clipped(message))]),
   ];
 }
 
-function renderOrigin({ startedAt, agent, session }: Observation, remark = ""): string {
-  return hanging("", dim(`${dayInUtc(startedAt)} · ${agent} · session ${oneLine(session)}${remark}`));
-}
-
-function describeCall(tool: string, input: string | null, kind: Observation["kind"]): string {
-  return clipEnd(oneLine(kind === "shell" ? (input ?? "") : `${tool} ${input ?? ""}`), 240);
-}
-
 function renderOccurrence(occurrence: Occurrence): string[] {
-  const { tool, kind, input, failure, recovery, recoveredBy, detour } = occurrence;
+  const { kind, failure, recovery, recoveredBy, detour } = occurrence;
   const remark = failure.stopped ? " · stopped by a guard" : failure.hidden ? " · its exit code was hidden" : "";
   return [
-    renderOrigin(occurrence, remark),
-    hanging(red("  failed  "), describeCall(tool, input, kind)),
+    hanging("", dim(describeOrigin(occurrence) + remark)),
+    hanging(red("  failed  "), describeCall(occurrence)),
     hanging("          ", dim(oneLine(failure.message) || "(no output)")),
     ...(recovery?.after
-      ? [hanging(dim("  then    "), describeCall(recovery.after.kind, recovery.after.input, recovery.after.kind))]
+      ? [hanging(dim("  then    "), describeCall({ ...recovery.after, tool: recovery.after.kind }))]
       : []),
     recoveredBy
       ? hanging(
           green("  worked  "),
-          `${describeCall(recoveredBy.tool, recoveredBy.input, kind)}  ${dim(`(detour ${describeDetour(detour)})`)}`,
+          `${describeCall({ ...recoveredBy, kind })}  ${dim(`(detour ${describeDetour(detour)})`)}`,
         )
       : dim("  no recovery seen"),
   ];
 }
 
 function renderOffer({ id, type, offer, nature, state }: ClusterDetail): string[] {
-  if (type !== "failure")
-    return state === "ignored"
-      ? nextSteps([[`unignore ${id}`, "take it back"]])
-      : [
-          "",
-          "No fix is known.",
-          ...nextSteps([[`propose --cluster ${id} --text "…"`, "write a note in your own words"]]),
-        ];
-  if (state === "ignored") return nextSteps([[`unignore ${id}`, "bring it back into the summary and the loop"]]);
-  if (offer === "stock") return nextSteps([[`propose --cluster ${id}`, "general advice for this error, unproven"]]);
+  const isFailure = type === "failure";
+  if (state === "ignored")
+    return nextSteps([`unignore ${id}`, isFailure ? "bring it back into the summary and the loop" : "take it back"]);
+  if (!isFailure)
+    return [
+      "",
+      "No fix is known.",
+      ...nextSteps([`propose --cluster ${id} --text "…"`, "write a note in your own words"]),
+    ];
+  if (offer === "stock") return nextSteps([`propose --cluster ${id}`, "general advice for this error, unproven"]);
   if (offer === "derived") {
-    return nextSteps([
+    return nextSteps(
       [`propose --cluster ${id}`, "a note that tells the agent what works"],
       [`propose --cluster ${id} --kind guard`, "a guard that stops the call and gives the advice"],
-    ]);
+    );
   }
-  return [
-    "",
-    nature === "work" ? "This is the ordinary feedback of development, not something to fix." : "No fix is known.",
-    ...nextSteps(nature === "work" ? [] : [[`ignore ${id}`, "keep it out of the summary"]]),
-  ];
+  if (nature === "work") return ["", "This is the ordinary feedback of development, not something to fix."];
+  return ["", "No fix is known.", ...nextSteps([`ignore ${id}`, "keep it out of the summary"])];
 }

@@ -1,8 +1,8 @@
 import { groupBy } from "../../core/model/collections.js";
-import { clipEnd, count } from "../../core/model/text.js";
+import { count } from "../../core/model/text.js";
 import type { Decline, DeclinedGroup } from "../../report/queries/declined.js";
 import { bold, dim, hanging, oneLine } from "../terminal.js";
-import { dayInUtc } from "./figures.js";
+import { clipped, dayInUtc, ranked } from "./figures.js";
 
 const EXAMPLES = 3;
 
@@ -24,15 +24,15 @@ function renderGroup({ what, sessions, calls, lastSeen, declines }: DeclinedGrou
     .sort((a, b) => b.length - a.length);
   const examples = reasons.length > 0 ? reasons.slice(0, EXAMPLES) : [declines.slice(0, 1)];
   return [
-    hanging(`${String(rank).padStart(2)}  `, `${bold(oneLine(what))}  ${reach} · last seen ${dayInUtc(lastSeen)}`),
+    ranked(rank, `${bold(oneLine(what))}  ${reach} · last seen ${dayInUtc(lastSeen)}`),
     ...examples.flatMap((same) => renderDecline(same[0] as Decline, same.length)),
   ];
 }
 
 function renderDecline({ input, reason, by }: Decline, times: number): string[] {
-  const said = reason === null ? dim("no reason given") : clipEnd(oneLine(reason), 200);
+  const said = reason === null ? dim("no reason given") : clipped(reason, 200);
   return [
-    ...(input ? [hanging(dim("    call      "), clipEnd(oneLine(input), 120))] : []),
+    ...(input ? [hanging(dim("    call      "), clipped(input, 120))] : []),
     hanging(
       dim(by === "user" ? "    you said  " : "    the rule  "),
       said + (times > 1 ? dim(` (${times} times)`) : ""),

@@ -3,6 +3,7 @@ import { count } from "../../core/model/text.js";
 import type { Checkup, DoctorCheck } from "../../workflows/doctor/check.js";
 import type { Repair } from "../../workflows/doctor/repair.js";
 import { COMMAND, cyan, dim, green, oneLine, red, table, yellow } from "../terminal.js";
+import { minute } from "./figures.js";
 
 const PAINTS = { ok: green, off: dim, warning: yellow, failed: red };
 
@@ -27,9 +28,7 @@ export function renderRepair(repair: Repair | null): string[] {
   if (repair === null) return ["The store needs no repair."];
   const { damage, copyTakenAt, salvagedRows, setAside, decisionsReplayed, transcriptsRead, sessions, calls } = repair;
   const steps = [
-    copyTakenAt
-      ? `Restored the copy of ${copyTakenAt.slice(0, 16).replace("T", " ")} UTC.`
-      : "There was no copy to restore.",
+    copyTakenAt ? `Restored the copy of ${minute(copyTakenAt)} UTC.` : "There was no copy to restore.",
     ...(setAside ? [`Saved ${count(salvagedRows, "row")} from the old file.`] : []),
     ...(decisionsReplayed > 0 ? [`Took ${count(decisionsReplayed, "later decision")} from the ledger.`] : []),
     `Read ${count(transcriptsRead, "transcript")} again.`,

@@ -1,7 +1,7 @@
 import { groupBy } from "../../core/model/collections.js";
 import { type Evidence, type Method, type ReplayRun, speaksAgainst, type Verdict } from "../../core/model/evidence.js";
-import { clipEnd } from "../../core/model/text.js";
 import { dim, green, hanging, oneLine, red, yellow } from "../terminal.js";
+import { clipped } from "./figures.js";
 
 const HIDDEN_SECRETS =
   "The sandbox hides your secrets, `.env` among them. A command that needs them fails there whatever the fix.";
@@ -21,9 +21,9 @@ export function renderEvidence(evidence: Evidence): string[] {
   const runs = foldRepeats(evidence.runs).flatMap(({ run: { form, command, exitCode, output }, times }) => [
     hanging(
       dim(`  ${form.padEnd(8)} `),
-      `${clipEnd(oneLine(command), 240)}  ${dim(`exit ${exitCode}${times > 1 ? `, ${times} times` : ""}`)}`,
+      `${clipped(command)}  ${dim(`exit ${exitCode}${times > 1 ? `, ${times} times` : ""}`)}`,
     ),
-    ...(output.trim() ? [hanging(" ".repeat(11), dim(clipEnd(oneLine(output), 160)))] : []),
+    ...(output.trim() ? [hanging(" ".repeat(11), dim(clipped(output, 160)))] : []),
   ]);
   const caveat = CAVEATS[`${evidence.method} ${evidence.verdict}`];
   return [hanging("", describeEvidence(evidence)), ...runs, ...(caveat ? [hanging("", dim(caveat))] : [])];

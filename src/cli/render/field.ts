@@ -8,8 +8,6 @@ import { describeArms, type FieldArm, type FieldTrial } from "../../measure/fiel
 import { bold, facts, green, nextSteps, notice, oneLine, red, yellow } from "../terminal.js";
 import { day } from "./figures.js";
 
-type Step = readonly [command: string, purpose: string];
-
 const ENOUGH_HISTORY = 20;
 const ENDINGS = { decided: "decided", deadline: "reached its deadline", stopped: "stopped" };
 
@@ -52,10 +50,7 @@ export function renderStarted({ id, deadline }: FieldTrial): string[] {
   return [
     "",
     `Started ${id}. Work as usual: a later harvest tells you the verdict, or that ${day(deadline)} came first.`,
-    ...nextSteps([
-      ["field status", "see how it stands"],
-      [`field stop ${id}`, "end it early"],
-    ]),
+    ...nextSteps(["field status", "see how it stands"], [`field stop ${id}`, "end it early"]),
   ];
 }
 
@@ -63,7 +58,7 @@ export function renderFieldTrials(trials: readonly FieldTrial[]): string[] {
   if (trials.length === 0)
     return [
       "No field trial has been started.",
-      ...nextSteps([["field start FIX", "try a note or a guard on half of your sessions"]]),
+      ...nextSteps(["field start FIX", "try a note or a guard on half of your sessions"]),
     ];
   return trials.flatMap((trial, index) => [...(index > 0 ? [""] : []), ...renderFieldTrial(trial)]);
 }
@@ -113,12 +108,8 @@ function renderFieldTrial(trial: FieldTrial): string[] {
       ["Deadline", state === "running" ? day(trial.deadline) : null],
       ["Afterwards", trial.notices.length === 0 ? null : oneLine(trial.notices.join(" "))],
     ]),
-    ...nextSteps(stepsAfter(trial)),
+    ...nextSteps(verdict === "helped" && trial.takenOut.length === 0 && [`apply ${fix}`, "give it to every session"]),
   ];
-}
-
-function stepsAfter({ fix, verdict, takenOut }: FieldTrial): Step[] {
-  return verdict === "helped" && takenOut.length === 0 ? [[`apply ${fix}`, "give it to every session"]] : [];
 }
 
 function describeArm({ sessions, affected, detour }: FieldArm): string {

@@ -9,10 +9,22 @@ import { describeCorrection } from "../../diagnose/cluster/workaround.js";
 import type { Plan } from "../../fix/apply/plan.js";
 import type { ProofMethod } from "../../fix/kinds/kind.js";
 import { kindOf } from "../../fix/kinds/list.js";
-import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
+import {
+  bold,
+  dim,
+  facts,
+  green,
+  hanging,
+  type NextStep,
+  nextSteps,
+  oneLine,
+  plain,
+  red,
+  table,
+  yellow,
+} from "../terminal.js";
 import { describeEvidence } from "./evidence.js";
-
-export { describeEvidence };
+import { describeScope } from "./figures.js";
 
 const RULINGS = { allow: green("allowed"), needs_approval: yellow("needs your approval"), block: red("blocked") };
 const PROOFS: Record<ProofMethod, string> = {
@@ -24,7 +36,6 @@ const PROOFS: Record<ProofMethod, string> = {
 export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapproved, notices }: Plan): string[] {
   const setup = setupOf(fix);
   const isLanded = fix.state === "applied" && !isMissing;
-  const scope = fix.scope.kind === "machine" ? "every project on this machine" : oneLine(fix.scope.root);
   const { proof, experiment = evidence.findLast(isExperiment) } = standingOf(fix, evidence);
   return [
     `${bold(fix.id)}  ${fix.kind} for ${fix.cluster}, ${fix.state}${isMissing ? ", but no longer in its file" : ""}`,
@@ -38,7 +49,7 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapp
           ? yellow("It was learnt on a simulated agent, which says nothing about a real one.")
           : null,
       ],
-      ["scope", scope],
+      ["scope", describeScope(fix.scope)],
       [setup === null ? "file" : "folder", oneLine(target)],
       ["evidence", proof ? describeEvidence(proof) : null],
       ["effect", experiment ? describeEvidence(experiment) : null],
@@ -54,29 +65,26 @@ export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapp
 
 export function renderPlanSteps(plan: Plan): string[] {
   const { fix, evidence, gate, isMissing, isLeftBehind, unapproved, hasFailedCalls } = plan;
-  if (unapproved.length > 0 && !isMissing) return nextSteps(stepsForUnapproved(fix.id, unapproved));
-  if ((fix.state === "applied" && !isMissing) || isLeftBehind)
-    return nextSteps([[`undo ${fix.id}`, "take it back out"]]);
-  if (fix.state === "rejected") return nextSteps([[`review ${fix.id} --reopen`, "take the rejection back"]]);
-  if (fix.state === "superseded") return nextSteps([["review", "see the fixes that wait"]]);
+  if (unapproved.length > 0 && !isMissing) return nextSteps(...stepsForUnapproved(fix.id, unapproved));
+  if ((fix.state === "applied" && !isMissing) || isLeftBehind) return nextSteps([`undo ${fix.id}`, "take it back out"]);
+  if (fix.state === "rejected") return nextSteps([`review ${fix.id} --reopen`, "take the rejection back"]);
+  if (fix.state === "superseded") return nextSteps(["review", "see the fixes that wait"]);
   if (gate.ruling === "block") {
     const canBeGuard = editsInstructions(fix) && fix.correction !== null;
-    return nextSteps(
-      canBeGuard ? [[`propose --cluster ${fix.cluster} --kind guard`, "a guard needs no file of yours"]] : [],
-    );
+    return nextSteps(canBeGuard && [`propose --cluster ${fix.cluster} --kind guard`, "a guard needs no file of yours"]);
   }
   const { proof, trial } = kindOf(fix);
-  if (isContradicted(fix)) return nextSteps([[`show ${fix.cluster}`, "see what the agent did"]]);
+  if (isContradicted(fix)) return nextSteps([`show ${fix.cluster}`, "see what the agent did"]);
   if (!standingOf(fix, evidence).proof && fix.effect !== "helped" && (fix.correction !== null || proof === "replay"))
-    return nextSteps([[`measure ${fix.id}`, PROOFS[proof]]]);
+    return nextSteps([`measure ${fix.id}`, PROOFS[proof]]);
   const isUnproven = gate.objections.some(({ code }) => code === "unproven") || fix.verdict === "not_replayable";
   const isUntried = isUnproven && trial !== null && fix.effect === null;
   const trialRun = `trial-run ${fix.id} --agent claude --dry-run`;
-  return nextSteps([
-    ...(isUntried && hasFailedCalls ? [[trialRun, "see what it would take to try it on your own tasks"] as const] : []),
-    ...(isUntried ? [[`field start ${fix.id}`, "try it on half of your sessions, for no extra runs"] as const] : []),
+  return nextSteps(
+    isUntried && hasFailedCalls && [trialRun, "see what it would take to try it on your own tasks"],
+    isUntried && [`field start ${fix.id}`, "try it on half of your sessions, for no extra runs"],
     gate.ruling === "allow" ? [`apply ${fix.id}`, "land it"] : [`apply ${fix.id} --yes`, "approve and land it"],
-  ]);
+  );
 }
 
 /** For where the gate's decision is not otherwise shown. */
@@ -101,8 +109,8 @@ export function describeUnapproved(objections: readonly Objection[]): string {
   return [yellow("It landed without you, and would not now."), ...reasons].join(" ");
 }
 
-export function stepsForUnapproved(fix: string, objections: readonly Objection[]): [string, string][] {
-  const undo: [string, string] = [`undo ${fix}`, "take it out"];
+export function stepsForUnapproved(fix: string, objections: readonly Objection[]): NextStep[] {
+  const undo: NextStep = [`undo ${fix}`, "take it out"];
   return objections.some(({ ruling }) => ruling === "block") ? [undo] : [undo, [`apply ${fix} --yes`, "or keep it"]];
 }
 
@@ -136,8 +144,8 @@ export function renderDiff(diff: string): string[] {
 }
 
 export function renderFixTable(fixes: readonly StoredFix[]): string[] {
-  if (fixes.length === 0) return ["No fixes.", ...nextSteps([["loop", "propose and test some"]])];
-  const header = ["ID", "KIND", "STATE", "EVIDENCE", "SCOPE", "ADVICE"].map((name) => dim(name));
+  if (fixes.length === 0) return ["No fixes.", ...nextSteps(["loop", "propose and test some"])];
+  const header = ["ID", "KIND", "STATE", "EVIDENCE", "SCOPE", "ADVICE"].map(dim);
   const rows = fixes.map((fix) => {
     const { id, kind, state, verdict, effect, scope, advice } = fix;
     const evidence = [isOnlySimulated(fix) && "only simulated", verdict, effect].filter(Boolean).join(", ") || "none";

@@ -3,8 +3,8 @@ import type { AgentChoice } from "../../core/model/run.js";
 import { count, percent } from "../../core/model/text.js";
 import type { LearningReport } from "../../workflows/learn/options.js";
 import { describeLimit, describeSpending } from "../run-flags.js";
-import { bold, dim, facts, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
-import { day } from "./figures.js";
+import { dim, facts, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
+import { day, heading, section } from "./figures.js";
 
 export const SIMULATED =
   "The agent is simulated. This shows how the method works, and says nothing about a real agent.";
@@ -17,7 +17,7 @@ export function renderLearning(report: LearningReport): string[] {
   const queued = lessons.filter(({ fix }) => fix !== null).length;
   const setting = `Agent ${describeAgent(agent)}, writer ${oneLine(`${writer.name} ${writer.model ?? ""}`)}, K = ${rollouts}`;
   return [
-    `${bold(`Learning on the suite ${oneLine(suite.name)}`)}  ${dim(id)}`,
+    heading(`Learning on the suite ${suite.name}`, id),
     hanging(
       "",
       `${setting}. ${count(report.runs, "run")}${report.crashed > 0 ? `, and ${report.crashed} that crashed` : ""}.`,
@@ -29,16 +29,16 @@ export function renderLearning(report: LearningReport): string[] {
     ...(study ? renderStudy(study) : []),
     ...(ending ? ["", hanging("", describeEnding(ending, report))] : []),
     dim(`This command: ${describeSpending(report.spent)}.`),
-    ...nextSteps([
-      ...(queued > 0 ? [["review", `decide on ${count(queued, "lesson")}`] as const] : []),
-      [`runs --failed --experiment ${report.experiment}`, "list the runs that failed"],
+    ...nextSteps(queued > 0 && ["review", `decide on ${count(queued, "lesson")}`], [
+      `runs --failed --experiment ${report.experiment}`,
+      "list the runs that failed",
     ]),
   ];
 }
 
 export function renderLearningRuns(runs: readonly LearningRun[]): string[] {
   if (runs.length === 0)
-    return ["Nothing has been learnt yet.", ...nextSteps([["learn", "try it, with a simulated agent"]])];
+    return ["Nothing has been learnt yet.", ...nextSteps(["learn", "try it, with a simulated agent"])];
   const rows = runs.map(({ id, updatedAt, suite, agent, rollouts, baseline, final, lessons }) => [
     id,
     day(updatedAt),
@@ -53,10 +53,6 @@ export function renderLearningRuns(runs: readonly LearningRun[]): string[] {
 
 export function describeAgent({ driver, model }: AgentChoice): string {
   return driver === "fake" ? "fake (simulated)" : oneLine(`${driver} ${model ?? ""}`);
-}
-
-function section(title: string, lines: readonly string[]): string[] {
-  return lines.length === 0 ? [] : ["", bold(title), ...lines];
 }
 
 function renderLesson({ id, text, kept, outcome, round, failure, brief, validation, fix }: Lesson): string[] {
@@ -104,11 +100,11 @@ function renderStudy({ planned, replicates, sweep, lessons }: Study): string[] {
     String(Math.round(row.runs.mean)),
     describeSpread(row.gain),
   ]);
-  const heading = ["  K", "Replicates", "Baseline", "Final", "Lessons", "Runs", "Gain in points"].map(dim);
+  const header = ["  K", "Replicates", "Baseline", "Final", "Lessons", "Runs", "Gain in points"].map(dim);
   return [
     ...section(
       `Means over ${finished} of ${count(planned, "learning run")}. The one above is the first`,
-      table([heading, ...rows], [1, 2, 3, 4, 5]),
+      table([header, ...rows], [1, 2, 3, 4, 5]),
     ),
     ...section(
       "How often a failure got a lesson that was kept",

@@ -1,6 +1,7 @@
 import { count, grouped } from "../../core/model/text.js";
 import type { LongTail, LooseGroup } from "../../report/queries/longtail.js";
 import { bold, dim, hanging, nextSteps, oneLine, table } from "../terminal.js";
+import { andMore, ranked } from "./figures.js";
 
 const LISTED_CLUSTERS = 4;
 const LISTED_KINDS = 6;
@@ -15,7 +16,7 @@ export function renderLongTail({ totals, groups, loners }: LongTail): string[] {
     ...groups.flatMap((group, index) => ["", ...renderGroup(group, index + 1)]),
     ...(more > 0 ? ["", dim(`And ${count(more, "smaller group")}.`)] : []),
     ...(loners.total > 0 ? ["", renderLoners(loners)] : []),
-    ...nextSteps(first ? [[`show ${first.id}`, "see one cluster's evidence"]] : []),
+    ...nextSteps(first !== undefined && [`show ${first.id}`, "see one cluster's evidence"]),
   ];
 }
 
@@ -23,15 +24,12 @@ function renderGroup({ tool, errorClass, nature, size, span, clusters }: LooseGr
   const reach = [count(span.sessions, "session"), count(size, "call"), count(span.projects, "project")].join(" · ");
   const listed = clusters.slice(0, LISTED_CLUSTERS);
   return [
-    hanging(
-      `${String(rank).padStart(2)}  `,
-      `${bold(`${errorClass} in ${oneLine(tool)}`)}  ${reach}${nature === "work" ? " · work" : ""}`,
-    ),
+    ranked(rank, `${bold(`${errorClass} in ${oneLine(tool)}`)}  ${reach}${nature === "work" ? " · work" : ""}`),
     ...table(
       listed.map(({ id, title, calls }) => [`    ${dim(id)}`, `${calls}×`, oneLine(title)]),
       [1],
     ),
-    ...(clusters.length > listed.length ? [dim(`    and ${grouped(clusters.length - listed.length)} more`)] : []),
+    ...andMore("    ", clusters.length - listed.length),
   ];
 }
 

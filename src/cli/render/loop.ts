@@ -5,8 +5,10 @@ import { count } from "../../core/model/text.js";
 import type { Plan } from "../../fix/apply/plan.js";
 import type { LoopReport } from "../../workflows/loop/loop.js";
 import type { LoopStep } from "../../workflows/loop/step.js";
-import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
-import { describeEvidence, describeGate, isContradicted } from "./fix.js";
+import { dim, type Fact, facts, green, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
+import { describeEvidence } from "./evidence.js";
+import { heading } from "./figures.js";
+import { describeGate, isContradicted } from "./fix.js";
 
 const LISTED = 5;
 const ONLY_COUNTED: readonly LoopStep["result"][] = ["no_fix_known", "already_fixed", "rejected", "not_asked"];
@@ -58,7 +60,7 @@ export function renderLoop({ steps, dryRun }: LoopReport): string[] {
 
 function renderStep({ cluster, result, reason, plan }: LoopStep, dryRun: boolean): string[] {
   const paint = result === "applied" ? green : result === "queued" ? yellow : red;
-  const title = hanging("", `${bold(oneLine(cluster.title))}  ${dim(cluster.id)}`);
+  const title = hanging("", heading(cluster.title, cluster.id));
   if (!plan) return [title, ...facts([[REASON_LABELS[result] ?? "writer", reason && oneLine(reason)]])];
   const { proof, experiment } = standingOf(plan.fix, plan.evidence);
   const { author } = plan.fix;
@@ -77,7 +79,7 @@ function renderStep({ cluster, result, reason, plan }: LoopStep, dryRun: boolean
   ];
 }
 
-function placeOf({ fix, target }: Plan): [string, string | null] {
+function placeOf({ fix, target }: Plan): Fact {
   const setup = setupOf(fix);
   if (setup !== null) return ["set-up", oneLine(setup)];
   return ["file", isGuard(fix) ? null : oneLine(target)];
@@ -91,9 +93,11 @@ export function renderLoopSteps({ steps, dryRun }: LoopReport): string[] {
     ({ fix }) => !isContradicted(fix) && fix.source !== "placeholder",
   );
   const queued = worthLanding.find(({ gate }) => gate.ruling === "allow") ?? worthLanding[0];
-  const next: [string, string][] = [];
-  if (queued) next.push([`show ${queued.fix.id}`, "read a fix that waits for you"]);
-  if (queued) next.push([`apply ${queued.fix.id}${queued.gate.ruling === "allow" ? "" : " --yes"}`, "land it"]);
-  if (applied) next.push([`undo ${applied.fix.id}`, "take a fix back out"]);
-  return dryRun ? [] : nextSteps(next);
+  if (dryRun) return [];
+  const approval = queued?.gate.ruling === "allow" ? "" : " --yes";
+  return nextSteps(
+    queued !== undefined && [`show ${queued.fix.id}`, "read a fix that waits for you"],
+    queued !== undefined && [`apply ${queued.fix.id}${approval}`, "land it"],
+    applied !== undefined && [`undo ${applied.fix.id}`, "take a fix back out"],
+  );
 }

@@ -1,10 +1,11 @@
 import { groupBy } from "../../core/model/collections.js";
-import { clipEnd, count } from "../../core/model/text.js";
+import { count } from "../../core/model/text.js";
 import type { EpisodeView, LabelTally } from "../../diagnose/outcomes/episodes.js";
 import type { GoldReport } from "../../diagnose/outcomes/gold.js";
 import type { UnlinkedReason } from "../../diagnose/outcomes/link.js";
 import type { PromoteReport } from "../../diagnose/outcomes/promote.js";
 import { dim, facts, green, nextSteps, oneLine, red, table } from "../terminal.js";
+import { clipped, minute } from "./figures.js";
 
 const PROMPT_COLUMNS = 80;
 
@@ -23,17 +24,17 @@ const UNLINKED: Record<UnlinkedReason, string> = {
 
 export function renderEpisodes(episodes: readonly EpisodeView[]): string[] {
   const [newest] = episodes;
-  if (!newest) return ["There are no such episodes.", ...nextSteps([["harvest", "read new transcripts"]])];
+  if (!newest) return ["There are no such episodes.", ...nextSteps(["harvest", "read new transcripts"])];
   const rows = episodes.map((episode) => [
     episode.id,
-    episode.startedAt.slice(0, 16).replace("T", " "),
+    minute(episode.startedAt),
     colouredLabel(episode),
     episode.tier,
     promptOf(episode),
   ]);
   return [
-    ...table([["Episode", "Started (UTC)", "Label", "Tier", "Prompt"].map((heading) => dim(heading)), ...rows]),
-    ...nextSteps([[`label ${newest.id} --pass`, "say that it did its job, or use --fail"]]),
+    ...table([["Episode", "Started (UTC)", "Label", "Tier", "Prompt"].map(dim), ...rows]),
+    ...nextSteps([`label ${newest.id} --pass`, "say that it did its job, or use --fail"]),
   ];
 }
 
@@ -70,20 +71,19 @@ export function renderGold({ linked, unlinked, otherRepositories, pass, fail, go
 }
 
 export function renderPromoted({ promoted, relabelled, waiting, unreadable }: PromoteReport): string[] {
-  const steps = [
-    ...(waiting > 0 ? [["harvest", "read the new transcripts, then promote again"] as const] : []),
-    ...(promoted + waiting === 0 ? [["hook install", "record each turn, if the hook does not yet"] as const] : []),
-  ];
   return [
     `Promoted ${count(promoted, "episode")}${promoted > 0 ? `, which changed ${count(relabelled, "label")}` : ""}.`,
     ...(waiting > 0 ? [`No episode was found for ${count(waiting, "recorded turn")}.`] : []),
     ...(unreadable > 0 ? [`Skipped ${count(unreadable, "unreadable line")} in the hook's logs.`] : []),
-    ...nextSteps(steps),
+    ...nextSteps(
+      waiting > 0 && ["harvest", "read the new transcripts, then promote again"],
+      promoted + waiting === 0 && ["hook install", "record each turn, if the hook does not yet"],
+    ),
   ];
 }
 
 function promptOf({ prompt, subagent }: EpisodeView): string {
-  return (subagent === null ? "" : dim("(subagent) ")) + (clipEnd(oneLine(prompt), PROMPT_COLUMNS) || dim("(no text)"));
+  return (subagent === null ? "" : dim("(subagent) ")) + (clipped(prompt, PROMPT_COLUMNS) || dim("(no text)"));
 }
 
 function colouredLabel({ label }: EpisodeView): string {

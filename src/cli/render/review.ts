@@ -2,8 +2,8 @@ import type { StoredFix } from "../../core/model/fix.js";
 import { count } from "../../core/model/text.js";
 import type { ReviewItem } from "../../workflows/api/review.js";
 import { COMMAND, nextSteps } from "../terminal.js";
-import { renderCause } from "./cause.js";
 import { renderPlan } from "./fix.js";
+import { renderCause } from "./why.js";
 
 export function renderReviewItem(item: ReviewItem): string[] {
   return [...renderCause(item.problem, 1), "", ...renderPlan(item)];
@@ -15,20 +15,18 @@ export function renderQueue(items: readonly ReviewItem[]): string[] {
   const canApprove = items.some(({ gate }) => gate.ruling !== "block");
   return [
     ...items.flatMap((item, index) => [...(index > 0 ? [""] : []), ...renderReviewItem(item)]),
-    ...nextSteps([
-      ...(canApprove ? [[`review ${id} --approve`, "land it"] as const] : []),
+    ...nextSteps(
+      canApprove && [`review ${id} --approve`, "land it"],
       [`review ${id} --set FIELD=TEXT`, "edit it"],
       [`review ${id} --reject --reason TEXT`, "turn it down"],
-    ]),
+    ),
   ];
 }
 
 export function renderRemaining(queued: number, others: number): string[] {
   return [
     queued === 0 ? "The queue is empty." : `${count(queued, "fix is", "fixes are")} still in the queue.`,
-    ...nextSteps(
-      others > 0 ? [["review --all", `see ${count(others, "fix", "fixes")} only proposed, or blocked`]] : [],
-    ),
+    ...nextSteps(others > 0 && ["review --all", `see ${count(others, "fix", "fixes")} only proposed, or blocked`]),
   ];
 }
 

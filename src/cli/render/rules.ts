@@ -8,7 +8,7 @@ import type {
   InstructionReport,
   InstructionRule,
 } from "../../fix/instructions/record.js";
-import { bold, cyan, dim, hanging, nextSteps, oneLine, red, table, yellow } from "../terminal.js";
+import { bold, cyan, dim, hanging, type NextStep, nextSteps, oneLine, red, table, yellow } from "../terminal.js";
 
 const RULE_CHARACTERS = 100;
 const SUGGESTED_CLUSTERS = 3;
@@ -21,7 +21,9 @@ export function renderInstructions({ directory, estimate, clients }: Instruction
     ...clients.flatMap((client) => ["", ...renderClient(client, directory)]),
     "",
     hanging("", dim(`Tokens are estimated as ${estimate}. Each model counts in its own way.`)),
-    ...nextSteps(clusters.map((cluster) => [`show ${cluster}`, "see how it fails, and what worked instead"])),
+    ...nextSteps(
+      ...clusters.map((cluster): NextStep => [`show ${cluster}`, "see how it fails, and what worked instead"]),
+    ),
   ];
 }
 

@@ -1,16 +1,15 @@
-import type { Finding, RunCall } from "../../core/model/run.js";
-import { clipEnd, count, percent } from "../../core/model/text.js";
+import type { Finding } from "../../core/model/run.js";
+import { count, percent } from "../../core/model/text.js";
 import type { BlameReport } from "../../measure/blame/blame.js";
 import type { RunDetail, RunEpisode } from "../../measure/blame/episodes.js";
 import { describeLimit, describeSpending } from "../run-flags.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, plain, red, table, yellow } from "../terminal.js";
+import { describeCall, heading } from "./figures.js";
 import { describeAgent, SIMULATED } from "./learning.js";
-
-const STEP_LENGTH = 240;
 
 export function renderRuns(runs: readonly RunEpisode[], most: number): string[] {
   if (runs.length === 0)
-    return ["There are no such agent runs.", ...nextSteps([["learn", "make some, with a simulated agent"]])];
+    return ["There are no such agent runs.", ...nextSteps(["learn", "make some, with a simulated agent"])];
   const rows = runs
     .slice(0, most)
     .map((run) => [
@@ -24,17 +23,14 @@ export function renderRuns(runs: readonly RunEpisode[], most: number): string[] 
   return [
     ...table([["Run", "Check", "Steps", "Agent", "Arm", "Task"].map(dim), ...rows], [2]),
     ...(runs.length > most ? [dim(`The newest ${most} of ${count(runs.length, "run")}. See more with --limit.`)] : []),
-    ...nextSteps([
-      ["runs RUN", "read one"],
-      ["blame RUN", "find the step that sank one that failed"],
-    ]),
+    ...nextSteps(["runs RUN", "read one"], ["blame RUN", "find the step that sank one that failed"]),
   ];
 }
 
 export function renderRun(run: RunDetail): string[] {
   const { id, calls, finding, output } = run;
   return [
-    `${bold(oneLine(run.task))}  ${dim(id)}`,
+    heading(run.task, id),
     ...facts([
       [
         "result",
@@ -57,7 +53,7 @@ export function renderRun(run: RunDetail): string[] {
       [0],
     ),
     ...(finding ? ["", ...renderFinding(finding)] : []),
-    ...nextSteps(run.label === "fail" && !finding?.decided ? [[`blame ${id}`, "find the step that sank it"]] : []),
+    ...nextSteps(run.label === "fail" && !finding?.decided && [`blame ${id}`, "find the step that sank it"]),
   ];
 }
 
@@ -68,7 +64,7 @@ export function renderBlame(report: BlameReport): string[] {
     `${passed} of ${passed + failed} passed`,
   ]);
   return [
-    `${bold(oneLine(report.task))}  ${dim(report.run)}`,
+    heading(report.task, report.run),
     ...(report.simulated ? [hanging("", yellow(SIMULATED))] : []),
     ...(rows.length > 0
       ? ["", ...renderFinding(report), "", bold(`Continuations: ${describeSpending(spent)}`), ...table(rows)]
@@ -94,8 +90,4 @@ function renderFinding({ outcome, step, steps, call, probability, decided, range
 function describeResult({ label, status }: RunEpisode): string {
   if (label === "unknown") return dim(status === "crashed" ? "crashed" : "none");
   return label === "pass" ? green("pass") : red("fail");
-}
-
-function describeCall({ kind, tool, input }: RunCall): string {
-  return clipEnd(oneLine(kind === "shell" ? (input ?? "") : `${tool} ${input ?? ""}`), STEP_LENGTH);
 }

@@ -3,7 +3,7 @@ import type { Tick } from "../../platform/home/last-tick.js";
 import type { ScheduleChange } from "../../workflows/schedule/install.js";
 import type { InstalledJob, ScheduleStatus, TickSettings } from "../../workflows/schedule/status.js";
 import { dim, facts, hanging, nextSteps, oneLine, red, table, yellow } from "../terminal.js";
-import { minute } from "./status.js";
+import { minute } from "./figures.js";
 
 const LISTED_TIMES = 4;
 
@@ -15,10 +15,10 @@ export function renderSchedule({ job, settings, lastTick, problems }: ScheduleSt
       ...(job?.files ?? []).map((path) => ["file", oneLine(path)] as const),
       ["a tick", describeSettings(settings)],
       ["atlas", settings.atlas && oneLine(settings.atlas)],
-      ["last tick", lastTick ? `${minute(lastTick.startedAt)}, ${lastTick.result}` : "none yet"],
+      ["last tick", lastTick ? `${minute(lastTick.startedAt)} UTC, ${lastTick.result}` : "none yet"],
       ...problems.map(({ message, remedy }) => ["problem", yellow(oneLine(`${message} ${remedy}`))] as const),
     ]),
-    ...nextSteps(job ? [] : [["schedule install", "run a tick every six hours"]]),
+    ...nextSteps(!job && ["schedule install", "run a tick every six hours"]),
   ];
 }
 
@@ -28,10 +28,7 @@ export function renderInstalled(change: ScheduleChange): string[] {
     `${change.changed ? "Installed" : "Already installed"}: ${headline}`,
     ...rest,
     ...change.notices.map((text) => hanging("", dim(text))),
-    ...nextSteps([
-      ["tick", "run one now"],
-      ["schedule remove", "take it back out"],
-    ]),
+    ...nextSteps(["tick", "run one now"], ["schedule remove", "take it back out"]),
   ];
 }
 

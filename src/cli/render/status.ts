@@ -2,8 +2,8 @@ import { count, grouped } from "../../core/model/text.js";
 import { describeHookFault } from "../../fix/apply/hook.js";
 import { describeTickFault, type Tick } from "../../platform/home/last-tick.js";
 import type { Status } from "../../report/queries/status.js";
-import { dim, hanging, nextSteps, oneLine, red, yellow } from "../terminal.js";
-import { renderEmptyStore } from "./figures.js";
+import { dim, type Fact, hanging, type NextStep, nextSteps, oneLine, red, yellow } from "../terminal.js";
+import { minute, renderEmptyStore } from "./figures.js";
 import { describeUnapproved, stepsForUnapproved } from "./fix.js";
 
 const LISTED = 5;
@@ -11,7 +11,7 @@ const LISTED = 5;
 /** `key: value` lines, which scripts written for flywheel 0.1 read. */
 export function renderStatus(status: Status): string[] {
   const { sessions, failures, friction, eligible, proposable, queue, missing, ledger, offers, lastTick } = status;
-  const entries: [string, string | null][] = [
+  const entries: Fact[] = [
     ["home", oneLine(status.home)],
     ["sessions", grouped(sessions)],
     ["episodes", grouped(status.episodes)],
@@ -42,8 +42,8 @@ export function renderStatus(status: Status): string[] {
     ["undone, but in their files", status.leftBehind.length > 0 ? yellow(some(status.leftBehind)) : null],
     ["offers", offers.length > 0 ? yellow(some(offers.map(({ action, fix }) => `${action} ${fix}`))) : null],
     ["ledger", `${count(ledger.entries, "entry", "entries")}, ${ledger.ok ? "intact" : red("does not verify")}`],
-    ["newest call", minute(status.newestCall) ?? "none"],
-    ["last run", minute(status.lastRun) ?? "the loop has never run"],
+    ["newest call", status.newestCall ? `${minute(status.newestCall)} UTC` : "none"],
+    ["last run", status.lastRun ? `${minute(status.lastRun)} UTC` : "the loop has never run"],
     ["last tick", lastTick && describeTick(lastTick)],
   ];
   const lines = entries.flatMap(([key, value]) => (value === null ? [] : hanging(dim(`${key}: `), value)));
@@ -52,13 +52,13 @@ export function renderStatus(status: Status): string[] {
 
 function describeTick(tick: Tick): string {
   const fault = describeTickFault(tick);
-  return `${minute(tick.startedAt)}, ${fault === null ? tick.result : red(`failed. ${oneLine(fault)}`)}`;
+  return `${minute(tick.startedAt)} UTC, ${fault === null ? tick.result : red(`failed. ${oneLine(fault)}`)}`;
 }
 
 function renderSteps(status: Status): string[] {
   const { ledger, queue, proposable, offers, lastTick } = status;
   const [[regressed], [missing], [unapproved]] = [status.regressed, status.missing, status.unapproved];
-  const steps: [string, string][] = [];
+  const steps: NextStep[] = [];
   if (!ledger.ok) steps.push(["ledger verify", "see what is wrong with the ledger"]);
   if (unapproved) steps.push(...stepsForUnapproved(unapproved.fix, unapproved.objections));
   if (status.hookFaults.length > 0) steps.push(["doctor", "check the hook"]);
@@ -69,7 +69,7 @@ function renderSteps(status: Status): string[] {
   if (status.leftBehind[0]) steps.push([`undo ${status.leftBehind[0]}`, "take it out of this branch too"]);
   if (queue[0]) steps.push([`show ${queue[0]}`, "read a fix that waits for you"]);
   if (proposable > queue.length) steps.push(["loop", "propose and test fixes, changing none of your files"]);
-  return nextSteps(steps);
+  return nextSteps(...steps);
 }
 
 function describeCounts(counts: Readonly<Record<string, number>>): string {
@@ -79,8 +79,4 @@ function describeCounts(counts: Readonly<Record<string, number>>): string {
 
 function some(ids: readonly string[]): string {
   return ids.slice(0, LISTED).join(", ") + (ids.length > LISTED ? ", …" : "");
-}
-
-export function minute(time: string | null): string | null {
-  return time && `${time.slice(0, 16).replace("T", " ")} UTC`;
 }

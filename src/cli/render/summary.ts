@@ -1,13 +1,13 @@
 import { clientNamed } from "../../clients/registry.js";
-import type { Cluster } from "../../core/model/cluster.js";
+import type { Cluster, Workaround } from "../../core/model/cluster.js";
 import { sum } from "../../core/model/collections.js";
 import type { FixState } from "../../core/model/fix.js";
 import { count, grouped, listed } from "../../core/model/text.js";
 import { detectorFor } from "../../diagnose/detectors/registry.js";
 import type { SearchedFolder } from "../../diagnose/harvest/report.js";
 import type { SummarisedCluster, Summary } from "../../report/queries/summary.js";
-import { bold, dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
-import { dayInUtc, describeDetour } from "./figures.js";
+import { dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
+import { dayInUtc, describeDetour, heading, ranked } from "./figures.js";
 import { renderSearched } from "./harvest.js";
 
 const FIX_REMARKS: Partial<Record<FixState, string>> = {
@@ -42,13 +42,11 @@ export function renderSummary({ agents, friction, ignored, clusters }: Summary):
 
 function renderEntry(cluster: SummarisedCluster, rank: number): string[] {
   const state = { fixed: green(" fixed"), regressed: yellow(" regressed") }[cluster.state as string] ?? "";
-  const {
-    workaround,
-    gaps: [gap],
-  } = cluster;
+  const { workaround } = cluster;
+  const [gap] = cluster.gaps;
   const worked = workaround ? `worked: ${describeWorkaround(workaround)}` : "no recovery seen";
   return [
-    hanging(`${String(rank).padStart(2)}  `, `${bold(oneLine(cluster.title))}  ${dim(cluster.id)}${state}`),
+    ranked(rank, `${heading(cluster.title, cluster.id)}${state}`),
     hanging(
       "    ",
       `${describeReach(cluster)} · detour ${describeDetour(cluster.detour)} · last seen ${dayInUtc(cluster.lastSeen)}`,
@@ -69,11 +67,7 @@ export function describeReach({ type, sessions, calls, hidden }: Cluster): strin
   return `${count(sessions, "session")} · ${count(calls, noun)}${hidden > 0 ? ` (${hidden} hidden)` : ""}`;
 }
 
-export function describeWorkaround({
-  summary,
-  sessions,
-  recoveredSessions,
-}: NonNullable<Cluster["workaround"]>): string {
+export function describeWorkaround({ summary, sessions, recoveredSessions }: Workaround): string {
   const share = `${sessions} of ${count(recoveredSessions, "session")}`;
   return `${oneLine(summary)} ${dim(sessions === 1 && recoveredSessions > 1 ? `(${share}; no two agree)` : `(${share})`)}`;
 }
@@ -86,10 +80,10 @@ export function renderSummarySteps({ clusters }: Summary, filterFlags: string): 
   const canLoop = open.some(
     ({ offer, sessions, fixState }) => offer !== null && sessions > 1 && fixState !== "rejected",
   );
-  return nextSteps([
+  return nextSteps(
     [`show ${first.id}${filterFlags}`, "see the evidence"],
-    ...(canLoop ? [[`loop${filterFlags}`, "propose and test fixes, changing none of your files"] as const] : []),
-  ]);
+    canLoop && [`loop${filterFlags}`, "propose and test fixes, changing none of your files"],
+  );
 }
 
 export function renderNoSessions(searched: readonly SearchedFolder[], hasOldHome = false): string[] {
@@ -97,18 +91,18 @@ export function renderNoSessions(searched: readonly SearchedFolder[], hasOldHome
     "No sessions found. Looked in:",
     ...renderSearched(searched),
     "Each client's own variable, such as CLAUDE_CONFIG_DIR or CODEX_HOME, moves its folders.",
-    ...nextSteps([
-      ...(hasOldHome ? [["import", "take in what flywheel 0.1 stored here"] as const] : []),
+    ...nextSteps(
+      hasOldHome && ["import", "take in what flywheel 0.1 stored here"],
       ["demo", "watch the whole loop on sample transcripts"],
       ["harvest FOLDER", "read transcripts kept somewhere else"],
-    ]),
+    ),
   ];
 }
 
 export function renderClusterTable(clusters: readonly Cluster[], type: string, isNarrowed: boolean): string[] {
   if (clusters.length === 0) return [isNarrowed ? "No cluster matches." : `No ${detectorFor(type).noun}s.`];
   const size = type === "failure" ? "CALLS" : "TIMES";
-  const header = ["ID", "SESSIONS", size, "LAST SEEN", "NATURE", "ABOUT", "STATE", "TITLE"].map((name) => dim(name));
+  const header = ["ID", "SESSIONS", size, "LAST SEEN", "NATURE", "ABOUT", "STATE", "TITLE"].map(dim);
   const rows = clusters.map(({ id, sessions, calls, lastSeen, nature, about, state, title }) => [
     id,
     grouped(sessions),

@@ -31,7 +31,7 @@ export function renderTrend(trend: TrendReport, { by, top = by ? 25 : 5 }: Trend
     ...(by ? [] : ["", ...renderPoints(trend)]),
     ...breakdowns.flatMap((breakdown) => renderBreakdown(trend, breakdown, top)),
     ...(history.length > 0 ? ["", ...history] : []),
-    ...nextSteps(worst ? [[`show ${worst.id}`, "see the evidence"]] : []),
+    ...nextSteps(worst !== undefined && [`show ${worst.id}`, "see the evidence"]),
   ];
 }
 
@@ -66,7 +66,7 @@ function renderPoints({ period, points }: Trend): string[] {
     ];
   };
   const header = [period === "day" ? "DAY" : "WEEK OF", "CALLS", "FRICTION", "PER 100", "", "CLUSTERS"];
-  return table([header.map(dim), ...active.map(row)], [1, 2, 3]).map((line) => line.trimEnd());
+  return table([header.map(dim), ...active.map(row)], [1, 2, 3]);
 }
 
 function renderBreakdown(trend: Trend, breakdown: Breakdown, top: number): string[] {
@@ -81,9 +81,7 @@ function renderBreakdown(trend: Trend, breakdown: Breakdown, top: number): strin
   const more = all.length - shown.length;
   return [
     "",
-    ...table([[bold(`By ${breakdown}`), dim("FRICTION"), dim("PER 100"), ""], ...rows], [1, 2]).map((line) =>
-      line.trimEnd(),
-    ),
+    ...table([[bold(`By ${breakdown}`), dim("FRICTION"), dim("PER 100"), ""], ...rows], [1, 2]),
     ...(more > 0 ? [dim(`And ${grouped(more)} more.`)] : []),
   ];
 }
@@ -96,7 +94,9 @@ function describe(series: Series | ClusterSeries): string {
 
 function renderHistory({ points, summary }: OldHistory): string[] {
   const rows = points.map(({ date, episodes, newEpisodes, failRate }) => [
-    ...[date, grouped(episodes), grouped(newEpisodes)],
+    date,
+    grouped(episodes),
+    grouped(newEpisodes),
     `${(failRate * 100).toFixed(1)}%`,
   ]);
   return [

@@ -5,7 +5,20 @@ import { type ArmTotals, describeChange, doubtIn, tasksTried, totalsOf } from ".
 import type { Forecast, TrialPlan } from "../../measure/trial/plan.js";
 import type { TrialReport } from "../../measure/trial/run.js";
 import { describeLimit, describeSpending } from "../run-flags.js";
-import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, table, yellow } from "../terminal.js";
+import {
+  bold,
+  dim,
+  type Fact,
+  facts,
+  green,
+  hanging,
+  type NextStep,
+  nextSteps,
+  oneLine,
+  red,
+  table,
+  yellow,
+} from "../terminal.js";
 import { day } from "./figures.js";
 
 const SIMULATED = "The agent is simulated. This says nothing about a real one, and is never evidence.";
@@ -18,13 +31,11 @@ const BASES: Record<Basis, string | null> = {
   none: null,
 };
 
-type Fact = readonly [string, string | null];
-
 export function renderTrialPlan(plan: TrialPlan): string[] {
   const { trial, limits, forecast } = plan;
   const budget = limits.usd === null ? "" : `, ${dollars(limits.usd)}`;
   return [
-    heading(trial),
+    headline(trial),
     ...facts([
       ...aboutPlan(plan),
       ["so far", trial.pairs.length > 0 ? `${count(trial.pairs.length, "pair")}, ${describeVerdict(trial)}` : null],
@@ -39,13 +50,13 @@ export function renderTrialPlan(plan: TrialPlan): string[] {
 
 export function renderTrialReport({ plan, spent, ...trial }: TrialReport): string[] {
   return [
-    heading(trial),
+    headline(trial),
     ...facts([
       ...aboutPlan({ ...plan, trial }),
       ["spent", spent ? describeSpending(spent) : "nothing: it was decided before"],
     ]),
     ...renderResult(trial),
-    ...nextSteps(stepsAfter(trial)),
+    ...nextSteps(...stepsAfter(trial)),
   ];
 }
 
@@ -60,29 +71,30 @@ export function renderTrial(trial: Trial): string[] {
     const files = [basis, commit?.slice(0, 8), resumed && "resumed"].filter(Boolean).join(" ");
     return [[`  ${oneLine(id)}`, ...passes, heldOut ? "yes" : "no", files, oneLine(prompt)]];
   });
-  const header = ["  TASK", "CONTROL", "TREATED", "HELD OUT", "FILES", "PROMPT"].map((name) => dim(name));
+  const header = ["  TASK", "CONTROL", "TREATED", "HELD OUT", "FILES", "PROMPT"].map(dim);
   return [
-    heading(trial),
+    headline(trial),
     ...renderResult(trial),
     ...(rows.length > 0 ? ["", ...table([header, ...rows], [1, 2])] : []),
   ];
 }
 
 export function renderTrialTable(trials: readonly Trial[]): string[] {
-  if (trials.length === 0) return ["No trials.", ...nextSteps([["trial-run --cluster ID --dry-run", "plan one"]])];
-  const header = ["ID", "DAY", "OF", "AGENT", "PAIRS", "VERDICT", "CHANGE"].map((name) => dim(name));
+  if (trials.length === 0) return ["No trials.", ...nextSteps(["trial-run --cluster ID --dry-run", "plan one"])];
+  const header = ["ID", "DAY", "OF", "AGENT", "PAIRS", "VERDICT", "CHANGE"].map(dim);
   const rows = trials.map((trial) => [
-    ...[
-      trial.id,
-      day(trial.updatedAt),
-      trial.treatment === "fix" ? String(trial.fix) : trial.treatment === "placebo" ? "a placebo" : "A/A",
-    ],
-    ...[describeAgent(trial), String(trial.pairs.length), describeVerdict(trial), describeChange(trial)],
+    trial.id,
+    day(trial.updatedAt),
+    { fix: String(trial.fix), placebo: "a placebo", nothing: "A/A" }[trial.treatment],
+    describeAgent(trial),
+    String(trial.pairs.length),
+    describeVerdict(trial),
+    describeChange(trial),
   ]);
   return table([header, ...rows], [4]);
 }
 
-function heading(trial: Trial): string {
+function headline(trial: Trial): string {
   const { id, treatment, kind, fix, cluster, simulated } = trial;
   const what = {
     fix: `trial of ${kind} ${fix}`,
@@ -139,10 +151,12 @@ function describeCost({ perRun: { usd, tokens, from } }: Forecast): string {
 
 function renderForecast({ scenarios }: Forecast): string[] {
   const runs = (amount: number | null): string => (amount === null ? "over 1,200" : grouped(amount));
-  const header = ["  IF PASSES RISE", "RUNS", "9 IN 10", "COST", "WITHIN THE LIMITS"].map((name) => dim(name));
+  const header = ["  IF PASSES RISE", "RUNS", "9 IN 10", "COST", "WITHIN THE LIMITS"].map(dim);
   const rows = scenarios.map((each) => [
     `  ${percent(each.control)} → ${percent(each.treated)}`,
-    ...[runs(each.runs), runs(each.mostRuns), each.usd === null ? "unknown" : dollars(each.usd)],
+    runs(each.runs),
+    runs(each.mostRuns),
+    each.usd === null ? "unknown" : dollars(each.usd),
     `${percent(each.chance)} chance`,
   ]);
   return [bold("What a verdict is likely to take"), ...table([header, ...rows], [1, 2, 3])];
@@ -160,11 +174,13 @@ function renderResult(trial: Trial): string[] {
   const rows = [
     [dim(`  of ${count(trial.pairs.length, "pair")}`), dim("CONTROL"), dim("TREATED"), ""],
     ...(trial.measure === "pass" ? [row("passed", "passed")] : []),
-    ...[row("met the failure", "metFailure"), row("did the job", "didJob"), row("calls lost", "detourCalls")],
+    row("met the failure", "metFailure"),
+    row("did the job", "didJob"),
+    row("calls lost", "detourCalls"),
   ];
   const result = trial.pairs.length === 0 ? "No pair was finished." : `${measure} ${describeChange(trial)}.`;
   return [
-    ...(trial.pairs.length === 0 ? [] : ["", ...table(rows, [1, 2]).map((line) => line.trimEnd())]),
+    ...(trial.pairs.length === 0 ? [] : ["", ...table(rows, [1, 2])]),
     "",
     hanging("", `${bold(describeVerdict(trial))}. ${result}`),
     ...[...caveatsOf(trial), ...describeStop(trial)].map((text) => hanging("", dim(text))),
@@ -218,8 +234,8 @@ function describeStop({ stop, voidPairs }: Trial): string[] {
   }
 }
 
-function stepsAfter({ id, fix, cluster, simulated, treatment, verdict }: Trial): [string, string][] {
-  const details: [string, string] = [`trials ${id}`, "see it task by task"];
+function stepsAfter({ id, fix, cluster, simulated, treatment, verdict }: Trial): NextStep[] {
+  const details: NextStep = [`trials ${id}`, "see it task by task"];
   if (simulated && fix === null) return [[`show ${cluster}`, "see what the agent did"]];
   if (simulated) return [[`trial-run ${fix} --agent claude --dry-run`, "see what a real trial would take"]];
   return treatment === "fix" && verdict === "helped"

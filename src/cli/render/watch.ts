@@ -4,7 +4,7 @@ import { MIN_SESSIONS_TO_COMPARE } from "../../measure/watch/compare.js";
 import type { Offer, Recurrence, WatchedFix, WatchedSpan } from "../../measure/watch/record.js";
 import type { Retirement } from "../../measure/watch/retire.js";
 import { bold, dim, facts, green, hanging, nextSteps, oneLine, red, table, yellow } from "../terminal.js";
-import { day } from "./figures.js";
+import { day, section } from "./figures.js";
 import { renderChange } from "./fix.js";
 
 const CAVEAT =
@@ -17,7 +17,7 @@ const PURPOSES: Readonly<Record<Offer["action"], string>> = {
 
 export function renderWatchList(fixes: readonly WatchedFix[]): string[] {
   if (fixes.length === 0)
-    return ["No fix is applied, so there is nothing to watch.", ...nextSteps([["loop", "propose and test fixes"]])];
+    return ["No fix is applied, so there is nothing to watch.", ...nextSteps(["loop", "propose and test fixes"])];
   return [...fixes.flatMap((fix) => [...renderSummary(fix), ""]), hanging("", dim(CAVEAT)), ...renderSteps(fixes)];
 }
 
@@ -28,8 +28,9 @@ export function renderWatched(fix: WatchedFix): string[] {
   ]);
   return [
     ...renderSummary(fix),
-    ...["", bold(`By ${fix.period}`), ...table(rows).map((line) => line.trimEnd())],
-    ...["", hanging("", dim(CAVEAT))],
+    ...section(`By ${fix.period}`, table(rows)),
+    "",
+    hanging("", dim(CAVEAT)),
     ...renderSteps([fix]),
   ];
 }
@@ -40,12 +41,8 @@ export function renderRetirement({ fix, target, diff, tokensPerSession, changed 
   return [
     hanging("", `${changed ? "Retired" : "Already retired:"} ${fix.kind} ${fix.id} (${oneLine(target)}).${saving}`),
     ...renderChange(fix, diff),
-    ...nextSteps([[`review ${fix.id} --reopen`, "put it back in the queue"]]),
+    ...nextSteps([`review ${fix.id} --reopen`, "put it back in the queue"]),
   ];
-}
-
-function stepFor({ command, action }: Offer): [string, string] {
-  return [command, PURPOSES[action]];
 }
 
 function renderSummary(watched: WatchedFix): string[] {
@@ -74,8 +71,8 @@ function renderSummary(watched: WatchedFix): string[] {
 }
 
 function renderSteps(fixes: readonly WatchedFix[]): string[] {
-  const steps = new Map(fixes.flatMap(({ offers }) => offers.map(stepFor)));
-  return nextSteps([...steps]);
+  const offers = fixes.flatMap((fix) => fix.offers);
+  return nextSteps(...new Map(offers.map(({ command, action }) => [command, PURPOSES[action]])));
 }
 
 function describeSpan(span: WatchedSpan): string {

@@ -1,15 +1,22 @@
 import { isGuard } from "../../core/model/change.js";
+import type { Occurrence } from "../../core/model/cluster.js";
 import type { LedgerEntry } from "../../core/model/decision.js";
-import type { Author, Scope } from "../../core/model/fix.js";
-import type { Trace } from "../../fix/attest/why.js";
-import { bold, COMMAND, dim, facts, hanging, oneLine, red, table } from "../terminal.js";
-import { renderCause } from "./cause.js";
-import { describeEvidence } from "./fix.js";
+import type { Author } from "../../core/model/fix.js";
+import type { LessonSubject } from "../../core/model/subject.js";
+import { count } from "../../core/model/text.js";
+import type { Cause, Trace } from "../../fix/attest/why.js";
+import { bold, COMMAND, dim, facts, green, hanging, oneLine, red, table } from "../terminal.js";
+import { describeEvidence } from "./evidence.js";
+import { clipped, dayInUtc, describeOrigin, describeScope, heading, section } from "./figures.js";
 
 const EXAMPLES = 3;
 
+/** What `why` prints. */
 export function renderTrace(trace: Trace): string[] {
   const { id, fix, cause, writer, editedFrom, evidence, decisions, others, verified } = trace;
+  const measurements = evidence.map((each) => [`  ${timestamp(each.measuredAt)}`, describeEvidence(each)]);
+  const decided = decisions.map((entry) => decisionRow(entry, trace));
+  const alternatives = others.map((each) => [`  ${each.id}`, each.kind, each.state, describeScope(each.scope)]);
   return [
     ...(verified
       ? []
@@ -24,26 +31,18 @@ export function renderTrace(trace: Trace): string[] {
       ["rejected", fix?.rejection ? oneLine(fix.rejection) : null],
     ]),
     ...(cause ? ["", ...renderCause(cause, EXAMPLES)] : []),
-    ...(fix
-      ? section(
-          "Evidence",
-          table(evidence.map((each) => [`  ${minute(each.measuredAt)}`, describeEvidence(each)])),
-          "It has not been measured.",
-        )
-      : []),
-    ...section("Decisions", table(decisions.map((entry) => decisionRow(entry, trace))), "None yet."),
-    ...(others.length > 0
-      ? section(
-          "Other fixes for this failure",
-          table(others.map((each) => [`  ${each.id}`, each.kind, each.state, describeScope(each.scope)])),
-          "",
-        )
-      : []),
+    ...(fix ? section("Evidence", tableOr("It has not been measured.", measurements)) : []),
+    ...section("Decisions", tableOr("None yet.", decided)),
+    ...section("Other fixes for this failure", table(alternatives)),
   ];
 }
 
-function section(title: string, lines: readonly string[], ifEmpty: string): string[] {
-  return ["", bold(title), ...(lines.length > 0 ? lines : [hanging("  ", dim(ifEmpty))])];
+function tableOr(ifEmpty: string, rows: readonly string[][]): string[] {
+  return rows.length > 0 ? table(rows) : [hanging("  ", dim(ifEmpty))];
+}
+
+function timestamp(isoDate: string): string {
+  return oneLine(`${isoDate.slice(0, 16)}Z`);
 }
 
 function decisionRow(entry: LedgerEntry, { id, decisions }: Trace): string[] {
@@ -57,7 +56,7 @@ function decisionRow(entry: LedgerEntry, { id, decisions }: Trace): string[] {
     latest && `${latest.method} ${latest.verdict}`,
     gate && gate.objections.length > 0 && `the gate raised ${gate.objections.join(", ")}`,
   ];
-  return [`  #${seq}`, minute(at), oneLine(event), oneLine(remarks.filter(Boolean).join("; "))];
+  return [`  #${seq}`, timestamp(at), oneLine(event), oneLine(remarks.filter(Boolean).join("; "))];
 }
 
 function describeWriter({ writer, model, brief }: Author): string {
@@ -65,10 +64,37 @@ function describeWriter({ writer, model, brief }: Author): string {
   return oneLine([writer, model && `model ${model}`, brief && `brief ${brief}`].filter(Boolean).join(", "));
 }
 
-function describeScope(scope: Scope): string {
-  return scope.kind === "machine" ? "every project on this machine" : oneLine(scope.root);
+/** The problem that a fix answers, with its newest few failures. */
+export function renderCause(
+  { cluster, title, calls, sessions, firstSeen, failures, lesson, rule }: Cause,
+  examples: number,
+): string[] {
+  const [newest] = failures;
+  const headline = hanging("", heading(title, cluster));
+  if (lesson) return [headline, hanging("  ", describeLesson(lesson))];
+  if (rule) return [headline, `  ${count(rule.lines.length, "line")} that you wrote.`];
+  if (firstSeen === null) return [headline, "  Its failures are no longer in the store."];
+  if (!newest) return [headline, `  Seen ${count(calls, "time")} in ${count(sessions, "session")}.`];
+  const [first, last] = [dayInUtc(firstSeen), dayInUtc(newest.startedAt)];
+  const span = first === last ? `on ${first}` : `${first} to ${last}`;
+  return [
+    headline,
+    hanging("  ", `${count(calls, "failed call")} in ${count(sessions, "session")}, ${span}`),
+    ...failures.slice(0, examples).flatMap(renderFailure),
+  ];
 }
 
-function minute(isoDate: string): string {
-  return oneLine(`${isoDate.slice(0, 16)}Z`);
+function describeLesson({ suite, simulated }: LessonSubject): string {
+  const origin = `A lesson from failed checks of the suite ${oneLine(suite)}.`;
+  return simulated ? `${origin} The agent was simulated, so its test is no evidence.` : origin;
+}
+
+function renderFailure(occurrence: Occurrence): string[] {
+  const { tool, input, failure, recoveredBy } = occurrence;
+  return [
+    hanging("  ", dim(describeOrigin(occurrence))),
+    hanging(red("    failed  "), clipped(input ?? tool)),
+    hanging(" ".repeat(12), dim(clipped(failure.message) || "(no output)")),
+    ...(recoveredBy ? [hanging(green("    worked  "), clipped(recoveredBy.input ?? recoveredBy.tool))] : []),
+  ];
 }

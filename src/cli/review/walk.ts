@@ -3,9 +3,9 @@ import type { StoredFix } from "../../core/model/fix.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
 import type { ReviewItem } from "../../workflows/api/review.js";
 import { reportApplied } from "../commands/fix.js";
-import { withProgress } from "../progress.js";
+import { withStep } from "../progress.js";
 import { describeEdit, describeRejection, renderReviewItem } from "../render/review.js";
-import { dim, notice, print } from "../terminal.js";
+import { ask, dim, notice, print } from "../terminal.js";
 import { editInEditor } from "./editor.js";
 
 type Choice = "approve" | "edit" | "measure" | "reject" | "skip" | "quit";
@@ -60,10 +60,7 @@ async function act(flywheel: Flywheel, item: ReviewItem, choice: Choice): Promis
       return edit;
     }
     case "measure":
-      await withProgress((progress) => {
-        progress.step(`Measuring ${id}`);
-        return flywheel.measure(id);
-      });
+      await withStep(`Measuring ${id}`, () => flywheel.measure(id));
       return { id };
     case "reject": {
       const reason = await ask("Why? The next writer is told. (Enter to leave it out) ");
@@ -90,19 +87,6 @@ async function choose(choices: readonly Choice[]): Promise<Choice> {
     const choice = choices.find((each) => each === answer || each[0] === answer);
     if (choice) return choice;
   }
-}
-
-/** Reads one line of input. Null for Ctrl-C and Ctrl-D. */
-async function ask(question: string): Promise<string | null> {
-  if (process.stdin.readableEnded) return null;
-  const { createInterface } = await import("node:readline");
-  const prompt = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await new Promise<string | null>((resolve) =>
-    prompt.on("close", () => resolve(null)).question(question, resolve),
-  );
-  prompt.close();
-  if (answer === null) notice("");
-  return answer;
 }
 
 /** Prints an error in one fix, such as an unreadable file, and lets the review go on. */
