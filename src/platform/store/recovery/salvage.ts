@@ -55,7 +55,9 @@ function scan(pages: PageReader, tables: readonly Table[], onRow: OnRow): void {
       );
   };
 
-  for (const { values } of [...treeFrom(1)].flatMap(({ records }) => records)) {
+  // The schema's root is the first page. If that is lost, its other pages are known by what they hold.
+  const schemaRoots = pages.read(1) ? [1] : pages.pageNumbers().filter((number) => isSchemaPage(pages.read(number)));
+  for (const { values } of schemaRoots.flatMap((root) => [...treeFrom(root)]).flatMap(({ records }) => records)) {
     const [type, name, , root] = values;
     const table = tables.find((each) => each.name === name);
     // A table whose name is garbled is left to be known by its shape.
@@ -67,6 +69,11 @@ function scan(pages: PageReader, tables: readonly Table[], onRow: OnRow): void {
     const table = page && tableByShape(tables, page.records);
     if (page && table) take(table, page);
   }
+}
+
+function isSchemaPage(page: TreePage | null): boolean {
+  const [type, , , root, ...sql] = page?.records[0]?.values ?? [];
+  return (type === "table" || type === "index") && typeof root === "number" && sql.length === 1;
 }
 
 /** The table that a page's records fit. Of two with one shape it guesses only one whose foreign key is checked later. */

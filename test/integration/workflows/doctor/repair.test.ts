@@ -7,7 +7,7 @@ import { Database } from "../../../../src/platform/store/database.js";
 import { salvage } from "../../../../src/platform/store/recovery/salvage.js";
 import { MISSED_SECRETS, releasedHome, SHOWN } from "../../../support/released-home.js";
 import { claudeRecords, fails, ok, prompt, toJsonl } from "../../../support/transcripts.js";
-import { contentsOf, createWorld, SCRIPT_MISTAKE, snapshot } from "../../../support/world.js";
+import { contentsOf, createWorld, ROOT, SCRIPT_MISTAKE, snapshot } from "../../../support/world.js";
 
 const PAGE = 4096;
 const RULES = "# Rules\n\nBe brief.\n";
@@ -227,6 +227,16 @@ describe("a repair", () => {
     expect(world.json(["doctor", "--repair", "--yes"]).repair).toMatchObject({ calls: SHOWN.calls.length, lost: [] });
     expect(world.json(["undo", SHOWN.names.safe]).fix.state).toBe("undone");
     expect(world.json(["ledger", "verify"]).ok).toBe(true);
+  });
+
+  test("keeps the runs of a store whose first page is lost, though their tables are shaped like others", async () => {
+    const [sound, world] = [1, 2].map(() => releasedHome(join(ROOT, "test/fixtures/lessons-968cbec")));
+    const path = inHome(world, "flywheel.db");
+    writeFileSync(path, readFileSync(path).fill(0, 0, PAGE));
+    const flywheel = world.open();
+    await flywheel.doctor.repair();
+    expect(flywheel.runs.list().length).toBeGreaterThan(0);
+    expect(flywheel.runs.list()).toEqual(sound.open().runs.list());
   });
 
   test("restores the copy from before an upgrade, with none of the secrets that the upgrade took out", () => {
