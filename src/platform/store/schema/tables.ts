@@ -1,5 +1,6 @@
 /**
- * Every table of the store. A change here also goes into `upgrade.ts`, which must give the same columns in the same order.
+ * Every table of the store. A new table or index needs nothing more. A change to a table of version 10 also goes into
+ * `upgrade.ts`, which must give the same columns in the same order.
  *
  * Times are milliseconds since 1970, flags are 0 or 1, and a `content` column holds JSON. `agent` is a client's name.
  */

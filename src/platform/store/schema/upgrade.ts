@@ -1,3 +1,7 @@
+import { TABLES } from "./tables.js";
+
+const MISSING_TABLES_AND_INDEXES = TABLES.replace(/^ *CREATE (?:TABLE|INDEX) /gm, "$&IF NOT EXISTS ");
+
 /**
  * Takes a store from version 10 to the tables of `tables.ts`.
  *
@@ -8,38 +12,8 @@ export const UPGRADE_FROM_10: string = `
   ALTER TABLE calls ADD COLUMN shell TEXT;
   ALTER TABLE calls ADD COLUMN declined_by TEXT;
 
-  CREATE TABLE claims (
-    episode TEXT NOT NULL REFERENCES episodes (id) ON DELETE CASCADE,
-    session TEXT NOT NULL,
-    project TEXT,
-    held_since INTEGER,
-    PRIMARY KEY (episode, session)
-  ) STRICT, WITHOUT ROWID;
+  ${MISSING_TABLES_AND_INDEXES}
 
-  CREATE TABLE observations (
-    episode TEXT NOT NULL REFERENCES episodes (id),
-    type TEXT NOT NULL,
-    key TEXT NOT NULL,
-    agent TEXT NOT NULL,
-    call TEXT,
-    signature TEXT NOT NULL,
-    stopped INTEGER NOT NULL,
-    message TEXT NOT NULL,
-    culprit INTEGER,
-    evidence TEXT NOT NULL,
-    detour_calls INTEGER NOT NULL,
-    detour_seconds REAL NOT NULL,
-    detour_tokens INTEGER NOT NULL,
-    rules_version INTEGER NOT NULL,
-    cluster TEXT REFERENCES clusters (id),
-    unassigned INTEGER NOT NULL,
-    former TEXT,
-    PRIMARY KEY (episode, type, key),
-    FOREIGN KEY (agent, call) REFERENCES calls (agent, id)
-  ) STRICT;
-  CREATE INDEX observations_by_call ON observations (call);
-  CREATE INDEX observations_by_cluster ON observations (cluster);
-  CREATE INDEX unassigned_observations ON observations (stopped, former) WHERE unassigned = 1;
   INSERT INTO observations
     SELECT c.episode, 'failure', call, f.agent, call, signature, stopped, message, culprit,
       json_object('hidden', json(iif(hidden, 'true', 'false')), 'recovery', json(recovery)),
@@ -48,7 +22,6 @@ export const UPGRADE_FROM_10: string = `
   DROP TABLE failures;
 
   -- The other detectors are not listed, so they are run over the stored episodes before anything is counted.
-  CREATE TABLE detectors (type TEXT PRIMARY KEY, version INTEGER NOT NULL) STRICT, WITHOUT ROWID;
   INSERT INTO detectors VALUES ('failure', 1);
 
   -- Version 10 gave each lesson a cluster with no members, which is kept only if it is ignored. A user's own rule may
@@ -65,6 +38,4 @@ export const UPGRADE_FROM_10: string = `
   ALTER TABLE fixes DROP COLUMN old_cluster;
   DELETE FROM clusters WHERE id IN (SELECT content ->> 'cluster' FROM fixes WHERE cluster IS NULL);
   DELETE FROM signatures WHERE id IN (SELECT content ->> 'cluster' FROM fixes WHERE cluster IS NULL);
-
-  CREATE TABLE redactions (rules INTEGER PRIMARY KEY) STRICT;
 `;
