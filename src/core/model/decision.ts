@@ -9,6 +9,14 @@ export interface Objection {
   readonly message: string;
 }
 
+export function block(code: string, message: string): Objection {
+  return { code, ruling: "block", message };
+}
+
+export function approval(code: string, message: string): Objection {
+  return { code, ruling: "needs_approval", message };
+}
+
 /** The gate's answer. A person can overrule `needs_approval`; nothing overrules `block`. */
 export interface GateDecision {
   readonly ruling: Ruling;

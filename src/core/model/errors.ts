@@ -28,6 +28,10 @@ export class FlywheelError extends Error {
   }
 }
 
+export function conflict(message: string, remedy: string): FlywheelError {
+  return new FlywheelError("conflict", message, remedy);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,4 @@
-import { FlywheelError } from "../model/errors.js";
+import { conflict, type FlywheelError } from "../model/errors.js";
 import { findAnchor } from "./fingerprints.js";
 import { applyInsertion, currentBlock, findBlock, type Insertion, revertInsertion, wordingOf } from "./insertion.js";
 import {
@@ -74,7 +74,7 @@ function textReplacer(edit: Replacement): Editor {
     path: edit.path,
     added: edit.replace,
     removed: edit.find,
-    apply: (content) => applyReplacement(content, edit),
+    apply: (content) => content && applyReplacement(content, edit),
     siteIn: (before, after) => siteOf(before, after, edit),
     isIn: (content) =>
       !isReverted(content, edit) && (edit.replace === "" || findText(content, edit.replace).length > 0),
@@ -148,8 +148,4 @@ function editedSince(path: string, field: string): FlywheelError {
     `The lines that the fix changed in ${path} have been edited or copied, and undoing it could lose that.`,
     `Put the old text back by hand (it is \`${field}\` in \`flywheel fixes --json\`), then run this again.`,
   );
-}
-
-function conflict(message: string, remedy: string): FlywheelError {
-  return new FlywheelError("conflict", message, remedy);
 }

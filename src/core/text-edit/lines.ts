@@ -24,6 +24,11 @@ export function linesOf(bytes: Uint8Array): Line[] {
   return lines;
 }
 
+/** A file as text, for reading only. It is empty if there is no such file. */
+export function decode(bytes: Uint8Array | null): string {
+  return new TextDecoder().decode(bytes ?? undefined);
+}
+
 /** The file's line ending. A lone carriage return counts only where it has no other, because one may stray into any text. */
 export function lineEndingOf(bytes: Uint8Array): string {
   if (!bytes.includes(NEWLINE)) return bytes.includes(RETURN) ? "\r" : "\n";

@@ -27,8 +27,7 @@ export interface ReplacementSite {
  * The file with the swap made, or null unless `find` occurs exactly once. Every other byte stays. A newline in either
  * text stands for the file's own line ending.
  */
-export function applyReplacement(bytes: Uint8Array | null, { find, replace }: Replacement): Uint8Array | null {
-  if (find === "" || bytes === null) return find === "" && bytes === null ? new TextEncoder().encode(replace) : null;
+export function applyReplacement(bytes: Uint8Array, { find, replace }: Replacement): Uint8Array | null {
   const [span, another] = findText(bytes, find);
   return span === undefined || another !== undefined ? null : replaceSpan(bytes, span, replace);
 }

@@ -7,7 +7,7 @@ import { asWorded } from "../kinds/list.js";
 import { commitWrite, recordWithoutWriting } from "./journalled-write.js";
 import { type Plan, planFix } from "./plan.js";
 import { hasGoneMissing, targetPathOf } from "./presence.js";
-import { approveLanded } from "./unapproved.js";
+import { objectionsSinceLanding } from "./unapproved.js";
 
 /** A fix after `apply` or `undo`. */
 export interface WriteResult {
@@ -54,6 +54,26 @@ function land(context: Context, fix: StoredFix, approved: boolean): WriteResult 
   else recordWithoutWriting(context, decision);
   const { target, diff, notices } = plan;
   return { fix: store.fixes.find(fix.id) as StoredFix, target, diff, ...setup, notices };
+}
+
+/** Records that a person keeps such a fix. Returns false if there was nothing to ask them. */
+function approveLanded({ store, now }: Context, fix: StoredFix): boolean {
+  const objections = objectionsSinceLanding(store, fix);
+  if (objections.length === 0) return false;
+  const refusal = objections.find(({ ruling }) => ruling === "block");
+  if (refusal) {
+    const remedy = `Approval cannot override a block. Take it out with \`flywheel undo ${fix.id}\`.`;
+    throw new FlywheelError("blocked", `The gate blocks ${fix.id}. ${refusal.message}`, remedy);
+  }
+  const gate = { ruling: "needs_approval", objections } as const;
+  store.transaction(() => {
+    store.journal.approve(fix.id);
+    const grounds = { fix, diff: null, evidence: store.fixes.evidence(fix.id), gate };
+    recordDecision(store, decisionOn("approved", grounds, "person"), now());
+    store.advice.refresh();
+  });
+  flushLedger(store);
+  return true;
 }
 
 /** Records that a fix was blocked, or puts it in the queue for a person. Saying the same again records nothing. */

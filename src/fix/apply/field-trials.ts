@@ -1,7 +1,6 @@
-import type { GateDecision, Objection } from "../../core/model/decision.js";
+import { approval, block, type GateDecision, type Objection } from "../../core/model/decision.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import type { Store } from "../../platform/store/store.js";
-import { approval, block } from "../gate/objections.js";
 import { isSameFix, scopesOverlap } from "../kinds/list.js";
 
 /** Adds to the gate's decision what trials, of this fix or another for its failure, have to say. */

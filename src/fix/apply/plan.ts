@@ -9,9 +9,11 @@ import type { Machine } from "../../core/model/machine.js";
 import type { Observation } from "../../core/model/observation.js";
 import { isWithin } from "../../core/model/paths.js";
 import { redact } from "../../core/redact/redact.js";
+import { decode } from "../../core/text-edit/lines.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { decide } from "../gate/gate.js";
+import type { Target } from "../gate/target.js";
 import { guardTextOf } from "../kinds/guard.js";
 import { asWorded } from "../kinds/list.js";
 import { filingScope } from "../propose/scope.js";
@@ -75,11 +77,7 @@ export function planFix(context: Context, fix: StoredFix): { plan: Plan; change:
   return { plan, change };
 }
 
-function prepareChange(
-  fix: Fix,
-  target: string,
-  file: { path: string; content: Uint8Array | null } | null,
-): FileChange | null {
+function prepareChange(fix: Fix, target: string, file: Target | null): FileChange | null {
   if (isGuard(fix)) {
     const path = resolveLinks(target);
     return { path, before: readSmallFile(path), after: Buffer.from(guardTextOf(fix)) };
@@ -117,19 +115,10 @@ function noticesOn(fix: Fix, [first, ...others]: readonly Observation[], machine
 /** A redacted unified diff: the lines around a change are the user's, and may hold a secret. */
 export function diffOf({ path, before, after }: FileChange): string {
   // The diff library knows no lone carriage return, and would show such a file as one changed line.
-  const textOf = (content: Uint8Array | null): string =>
-    new TextDecoder().decode(content ?? undefined).replace(/\r(?!\n)/g, "\n");
-  const [old, fresh] = [textOf(before), textOf(after)];
+  const textOf = (content: Uint8Array | null): string => decode(content).replace(/\r(?!\n)/g, "\n");
   const options = { context: 2, headerOptions: FILE_HEADERS_ONLY };
-  const patch = createTwoFilesPatch(
-    before ? path : "/dev/null",
-    after ? path : "/dev/null",
-    old,
-    fresh,
-    undefined,
-    undefined,
-    options,
-  );
+  const [oldName, newName] = [before ? path : "/dev/null", after ? path : "/dev/null"];
+  const patch = createTwoFilesPatch(oldName, newName, textOf(before), textOf(after), undefined, undefined, options);
   // A last line that gains or loses its line end is theirs too, though it shows as changed.
   return patch
     .replace(/(?:^ .*\r?\n)+/gm, (context) => redact(context))

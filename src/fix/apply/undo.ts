@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { isGuard, setupOf } from "../../core/model/change.js";
-import { FlywheelError } from "../../core/model/errors.js";
+import { conflict, FlywheelError } from "../../core/model/errors.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { foldersAround } from "../../core/model/paths.js";
 import { escapeRegExp, listed } from "../../core/model/text.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import { type Edit, type Editor, editorFor, isBlock } from "../../core/text-edit/editor.js";
+import { decode } from "../../core/text-edit/lines.js";
 import type { Replacement } from "../../core/text-edit/replacement.js";
 import type { Context } from "../../platform/context.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
@@ -130,12 +131,8 @@ function unredacted(text: string, content: Uint8Array, landed = text): string {
   const parts = landed.split(REDACTED).map((part) => escapeRegExp(part).replaceAll("\n", "\\r?\\n"));
   // A secret at either end is taken to be one word.
   const pattern = parts.reduce((start, part) => start + (start && part ? "(.+?)" : "(\\S+)") + part);
-  const [, ...secrets] = new RegExp(pattern).exec(new TextDecoder().decode(content)) ?? [];
+  const [, ...secrets] = new RegExp(pattern).exec(decode(content)) ?? [];
   return text.replaceAll(REDACTED, () => secrets.shift() ?? REDACTED);
-}
-
-function conflict(message: string, remedy: string): FlywheelError {
-  return new FlywheelError("conflict", message, remedy);
 }
 
 /** Finds none if the file is in no repository, or git cannot say. `undo` can be run again on any branch, so nothing is lost. */

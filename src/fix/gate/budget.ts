@@ -1,11 +1,10 @@
 import type { InstructionChange } from "../../core/model/change.js";
 import { type Correction, instructionFor, wordsChangedBy } from "../../core/model/correction.js";
-import type { Objection } from "../../core/model/decision.js";
+import { approval, block, type Objection } from "../../core/model/decision.js";
 import type { FixContent } from "../../core/model/fix.js";
 import type { Policy } from "../../core/model/policy.js";
 import { type Line, linesOf } from "../../core/text-edit/lines.js";
 import { blocksIn, linesOfNotes, scanMarkdown } from "../../core/text-edit/markers.js";
-import { approval, block } from "./objections.js";
 import type { Companion } from "./target.js";
 
 /** Each model counts tokens in its own way, so this is the usual estimate. */

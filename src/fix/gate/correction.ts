@@ -1,12 +1,11 @@
 import { isGuard } from "../../core/model/change.js";
 import { commonPrefix } from "../../core/model/collections.js";
 import { type Correction, wordsChangedBy } from "../../core/model/correction.js";
-import type { Objection } from "../../core/model/decision.js";
+import { approval, type Objection } from "../../core/model/decision.js";
 import type { Fix } from "../../core/model/fix.js";
 import { clipEnd } from "../../core/model/text.js";
 import { correctCommandLine } from "../../core/shell/correct.js";
 import { parseCommandLine } from "../../core/shell/parse.js";
-import { approval } from "./objections.js";
 import { risksIn } from "./text.js";
 
 const SHOWN_LENGTH = 120;

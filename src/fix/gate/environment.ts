@@ -1,12 +1,11 @@
-import type { Objection } from "../../core/model/decision.js";
+import { approval, block, type Objection } from "../../core/model/decision.js";
 import { relativeWithin } from "../../core/model/paths.js";
-import type { Policy } from "../../core/model/policy.js";
 import { REDACTED } from "../../core/redact/mark.js";
-import { linesOf } from "../../core/text-edit/lines.js";
-import { applyReplacement, type ByteRange, findText, type Replacement } from "../../core/text-edit/replacement.js";
-import { approval, block } from "./objections.js";
+import { editorFor } from "../../core/text-edit/editor.js";
+import { decode, linesOf } from "../../core/text-edit/lines.js";
+import { type ByteRange, findText, type Replacement } from "../../core/text-edit/replacement.js";
 import type { ProtectedChecks } from "./protected-checks.js";
-import { checkSize, type Target } from "./target.js";
+import type { Target } from "./target.js";
 import { judgingPartChanged, roleOf, taskDefined } from "./tests.js";
 import { holdsSecret } from "./text.js";
 
@@ -14,14 +13,11 @@ import { holdsSecret } from "./text.js";
 export function* checkReplacement(
   edit: Replacement,
   root: string,
-  target: Target,
-  protectedChecks: ProtectedChecks,
-  policy: Policy,
+  { path, content, allowedFolders }: Target,
+  checks: ProtectedChecks,
 ): Iterable<Objection> {
-  const { path, content, allowedFolders } = target;
-  yield* checkSize({ added: edit.replace, removed: edit.find }, policy);
   const names = [relativeWithin(root, edit.path), relativeWithin(allowedFolders[0] as string, path)];
-  const role = names.map((name) => name && roleOf(name, path, protectedChecks)).find(Boolean);
+  const role = names.map((name) => name && roleOf(name, path, checks)).find(Boolean);
   if (role) {
     yield block("edits_judge", `${edit.path} is ${role}. A fix may not change what judges it.`);
     return;
@@ -30,17 +26,17 @@ export function* checkReplacement(
     yield block("secret_in_text", "A secret was taken out of its text, so it would write the mark. Propose it again.");
     return;
   }
-  const after = applyReplacement(content, edit);
+  const after = editorFor(edit).apply(content);
   if (after === null) {
     yield anchorFault(edit, content);
     return;
   }
   if (content && edit.replace.includes(edit.find) && findText(content, edit.replace).length > 0)
     yield block("already_present", `${edit.path} already has this change.`);
-  const [old, fresh] = [textOf(content), textOf(after)];
-  const part = judgingPartChanged(path, old, fresh, protectedChecks);
+  const [old, fresh] = [decode(content), decode(after)];
+  const part = judgingPartChanged(path, old, fresh, checks);
   if (part) yield block("edits_judge", `In ${edit.path} it changes ${part}. A fix may not change what judges it.`);
-  const task = taskDefined(path, old, fresh, protectedChecks);
+  const task = taskDefined(path, old, fresh, checks);
   if (task)
     yield approval("defines_task", `It defines \`${task}\`, which judges it. Check that the task does its whole job.`);
   if (content && touchesSecret(content, after, edit))
@@ -62,8 +58,4 @@ function touchesSecret(before: Uint8Array, after: Uint8Array, { find }: Replacem
       .flatMap((line) => (line.end >= start && line.start < Math.max(last, start + 1) ? line.text : []))
       .join("\n");
   return holdsSecret(linesIn(before, end)) || holdsSecret(linesIn(after, end + after.length - before.length));
-}
-
-function textOf(bytes: Uint8Array | null): string {
-  return new TextDecoder().decode(bytes ?? undefined);
 }

@@ -1,10 +1,9 @@
 import { changesEnvironment } from "../../core/model/change.js";
-import type { Objection } from "../../core/model/decision.js";
+import { approval, type Objection } from "../../core/model/decision.js";
 import { type Evidence, speaksAgainst } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
 import { standingOf } from "../../core/model/standing.js";
 import { inWords } from "./budget.js";
-import { approval } from "./objections.js";
 
 /** So many words in a row are a quotation, and no coincidence. */
 const QUOTED_WORDS = 6;

@@ -7,22 +7,22 @@ import {
   setupOf,
 } from "../../core/model/change.js";
 import type { Correction } from "../../core/model/correction.js";
-import type { GateDecision, Objection } from "../../core/model/decision.js";
+import { approval, block, type GateDecision, type Objection } from "../../core/model/decision.js";
 import type { Evidence } from "../../core/model/evidence.js";
 import type { Fix } from "../../core/model/fix.js";
 import { relativeWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
 import type { FixSubject } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
+import { editorFor } from "../../core/text-edit/editor.js";
 import { checkCorrection, checkRecovery, wordsAddedBy } from "./correction.js";
 import { checkReplacement } from "./environment.js";
 import { checkEvidence, checkQuoting } from "./evidence.js";
 import { checkInstructionEdit } from "./instructions.js";
-import { approval, block } from "./objections.js";
 import { folded, isInstructionFile } from "./paths.js";
 import type { ProtectedChecks } from "./protected-checks.js";
 import { checkSetup } from "./setup.js";
-import { checkFile, objectionToPath, type ProtectedPlaces, type Target } from "./target.js";
+import { checkFile, checkSize, objectionToPath, type ProtectedPlaces, type Target } from "./target.js";
 import { roleOf } from "./tests.js";
 import { checkMarkup, checkRisk, checkText } from "./text.js";
 
@@ -111,8 +111,9 @@ function* checkWrite({ fix, target, protectedChecks, protectedPlaces, policy }: 
     yield refusal;
     return;
   }
+  yield* checkSize(editorFor(fix.edit), policy);
   if (editsInstructions(fix)) yield* checkInstructionEdit(fix, target, policy);
-  else yield* checkReplacement(fix.edit, root, target, protectedChecks, policy);
+  else yield* checkReplacement(fix.edit, root, target, protectedChecks);
   yield* checkFile(path, target);
 }
 

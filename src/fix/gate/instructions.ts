@@ -1,10 +1,10 @@
 import type { InstructionChange } from "../../core/model/change.js";
 import { sameWords } from "../../core/model/collections.js";
-import type { Objection } from "../../core/model/decision.js";
+import { approval, block, type Objection } from "../../core/model/decision.js";
 import type { Fix } from "../../core/model/fix.js";
-import { DEFAULT_POLICY, type Policy } from "../../core/model/policy.js";
+import type { Policy } from "../../core/model/policy.js";
 import { REDACTED } from "../../core/redact/mark.js";
-import { editorFor, isBlock } from "../../core/text-edit/editor.js";
+import { isBlock } from "../../core/text-edit/editor.js";
 import { findAnchor } from "../../core/text-edit/fingerprints.js";
 import { frontMatterOf } from "../../core/text-edit/front-matter.js";
 import { applyInsertion, findBlock, type Insertion } from "../../core/text-edit/insertion.js";
@@ -17,19 +17,13 @@ import {
 import { type Line, linesOf } from "../../core/text-edit/lines.js";
 import { blocksIn, scanMarkdown } from "../../core/text-edit/markers.js";
 import { checkBudget, checkRepetition } from "./budget.js";
-import { approval, block } from "./objections.js";
-import { checkSize, type Target } from "./target.js";
+import type { Target } from "./target.js";
 
-export const MAX_CHANGED_LINES = DEFAULT_POLICY.maxLines;
+type InstructionFix = Fix & InstructionChange;
 
 /** Judges an edit of a file of instructions: a block to insert, lines to replace or delete, or a new file. */
-export function* checkInstructionEdit(
-  fix: Fix & InstructionChange,
-  target: Target,
-  policy: Policy,
-): Iterable<Objection> {
+export function* checkInstructionEdit(fix: InstructionFix, target: Target, policy: Policy): Iterable<Objection> {
   const { edit } = fix;
-  yield* checkSize(editorFor(edit), policy);
   if (edit.side === "instead") yield* checkLineReplacement(edit, target);
   else if (isBlock(edit)) yield* checkBlock(fix, edit, target, policy);
   else if (target.content !== null)
@@ -44,12 +38,7 @@ export function* checkInstructionEdit(
     );
 }
 
-function* checkBlock(
-  note: Fix & InstructionChange,
-  edit: Insertion,
-  target: Target,
-  policy: Policy,
-): Iterable<Objection> {
+function* checkBlock(note: InstructionFix, edit: Insertion, target: Target, policy: Policy): Iterable<Objection> {
   const content = target.content ?? new Uint8Array();
   const lines = linesOf(content);
   const obstacle = obstacleTo(edit, lines);

@@ -9,7 +9,7 @@ const REPOSITORY = /(?:^|\/)(?:\.git|git~\d|\.hg|\.svn|\.jj|\.gitconfig|\.gitmod
 const OUR_HOME = /(?:^|\/)\.flywheel(?:\/|$)/;
 /** What several clients share, and what belongs to tools that Flywheel has no description of. */
 const OTHER_SETTINGS = [".agents", ".mcp.json", ".cursor", ".cursorignore", ".windsurf", ".vscode", ".aider.conf.yml"];
-const OTHER_INSTRUCTIONS = ["agents.md", "skill.md", ".cursorrules"];
+const OTHER_INSTRUCTIONS = ["skill.md", ".cursorrules"];
 const CLIENT_SETTINGS = "it holds a client's settings or permissions";
 const HOOKS_AND_CI = [
   /(?:^|\/)(?:\.husky|\.githooks|\.?lefthook|\.ci|\.circleci|\.buildkite|\.woodpecker|\.devcontainer)\//,
@@ -66,9 +66,8 @@ export function whyClosedToEnvironment(name: string, clients: AllProtectedPaths)
 }
 
 export function isInstructionFile(name: string, clients: AllProtectedPaths): boolean {
-  return [...clients.instructionFiles, ...OTHER_INSTRUCTIONS].includes(
-    basename(name).replace(/\.(?:local|override)\.md$/, ".md"),
-  );
+  const plain = basename(name).replace(/\.(?:local|override)\.md$/, ".md");
+  return [...clients.instructionFiles, "agents.md"].includes(plain) || OTHER_INSTRUCTIONS.includes(basename(name));
 }
 
 /** For a folded path below a client's config folder, which a variable can move to any name. */

@@ -16,8 +16,8 @@ export interface ProtectedChecks {
   readonly programs: Set<string>;
 }
 
-interface CheckSearch {
-  readonly protectedChecks: ProtectedChecks;
+interface Search {
+  readonly found: ProtectedChecks;
   readonly files: ProjectFiles;
   readonly root: string;
   /** Command lines still to be read. It grows as they lead to others. */
@@ -37,16 +37,16 @@ export function findProtectedChecks(
   root: string,
   files: ProjectFiles,
 ): ProtectedChecks {
-  const protectedChecks: ProtectedChecks = { files: new Set(), tasks: new Map(), programs: new Set() };
-  const search: CheckSearch = { protectedChecks, files, root, pending: [...witnesses, ...checks] };
+  const found: ProtectedChecks = { files: new Set(), tasks: new Map(), programs: new Set() };
+  const search: Search = { found, files, root, pending: [...witnesses, ...checks] };
   for (const { command, directory } of search.pending) {
     for (const invocation of parseCommandLine(command).invocations)
       follow(invocation, directoryOf(invocation, directory) ?? directory, search);
   }
-  return protectedChecks;
+  return found;
 }
 
-function follow(invocation: Invocation, directory: string, search: CheckSearch): void {
+function follow(invocation: Invocation, directory: string, search: Search): void {
   const { words } = invocation;
   const launched = launchedProgram(invocation);
   const own = words.slice(
@@ -59,7 +59,7 @@ function follow(invocation: Invocation, directory: string, search: CheckSearch):
   const program = module ?? launched;
   const args = own.slice(1).flatMap((word) => (word.startsWith("--") ? word.split("=") : word));
   const operands = args.filter((word) => !word.startsWith("-"));
-  search.protectedChecks.programs.add(program);
+  search.found.programs.add(program);
 
   if (own[0]?.includes("/")) addScript(resolve(directory, own[0]), directory, search);
   if (module !== undefined) addFiles(moduleFiles(module), directory, search);
@@ -97,19 +97,19 @@ function moduleFiles(module: string): string[] {
   return [`${path}.py`, `${path}/__main__.py`, ...shadows];
 }
 
-function addFiles(names: readonly string[], directory: string, { protectedChecks, files }: CheckSearch): void {
-  for (const name of names) protectedChecks.files.add(files.resolveLinks(resolve(directory, name)));
+function addFiles(names: readonly string[], directory: string, { found, files }: Search): void {
+  for (const name of names) found.files.add(files.resolveLinks(resolve(directory, name)));
 }
 
-function addScripts(names: readonly string[], directory: string, search: CheckSearch): void {
+function addScripts(names: readonly string[], directory: string, search: Search): void {
   for (const name of names) addScript(resolve(directory, name), directory, search);
 }
 
 /** Protects a script and, if it is a check, what it runs. What any other runs is the job itself, and may need the fix. */
-function addScript(path: string, directory: string, { protectedChecks, files, root, pending }: CheckSearch): void {
+function addScript(path: string, directory: string, { found, files, root, pending }: Search): void {
   const real = files.resolveLinks(path);
-  if (protectedChecks.files.has(real)) return;
-  protectedChecks.files.add(real);
+  if (found.files.has(real)) return;
+  found.files.add(real);
   const text = isWithin(root, real) && CHECKING_NAME.test(basename(path)) ? files.read(real) : null;
   if (text !== null && (path.endsWith(".sh") || /^#!.{0,40}sh\b/.test(text))) {
     const command = text.replace(/\$\(dirname "?\$0"?\)/g, ".");
@@ -117,7 +117,7 @@ function addScript(path: string, directory: string, { protectedChecks, files, ro
   }
 }
 
-function addPackageScripts(operands: readonly string[], directory: string, search: CheckSearch): void {
+function addPackageScripts(operands: readonly string[], directory: string, search: Search): void {
   const manifests = foldersAround(directory).map((folder) => join(folder, "package.json"));
   const nearest = manifests.findIndex((path) => search.files.read(path) !== null);
   const names = operands
@@ -128,12 +128,7 @@ function addPackageScripts(operands: readonly string[], directory: string, searc
   addTasks(manifests[Math.max(nearest, 0)] as string, names, search);
 }
 
-function addRules(
-  candidates: readonly string[],
-  goals: readonly string[],
-  directory: string,
-  search: CheckSearch,
-): void {
+function addRules(candidates: readonly string[], goals: readonly string[], directory: string, search: Search): void {
   const paths = candidates.map((name) => resolve(directory, name));
   const used = paths.find((path) => search.files.read(path) !== null);
   if (used === undefined) return;
@@ -150,11 +145,11 @@ function addRules(
   addTasks(used, [...goals, ...first], search);
 }
 
-function addTasks(path: string, names: readonly string[], { protectedChecks, files, pending }: CheckSearch): void {
+function addTasks(path: string, names: readonly string[], { found, files, pending }: Search): void {
   const real = files.resolveLinks(path);
   const defined = tasksIn(path, files.read(real) ?? "");
-  const known = protectedChecks.tasks.get(real) ?? new Set();
-  protectedChecks.tasks.set(real, known);
+  const known = found.tasks.get(real) ?? new Set();
+  found.tasks.set(real, known);
   const wanted = [...names];
   for (const name of wanted) {
     if (known.has(name)) continue;

@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, matchesGlob, resolve } from "pathe";
-import type { Objection } from "../../core/model/decision.js";
+import { block, type Objection } from "../../core/model/decision.js";
 import { isWithin, relativeWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
 import { isInstalled, isRebuilt } from "../../core/model/source-files.js";
@@ -7,7 +7,6 @@ import type { Invocation } from "../../core/shell/invocation.js";
 import { directoryOf, parseCommandLine } from "../../core/shell/parse.js";
 import { jobOf } from "../../core/shell/programs.js";
 import { type Loss, lossesIn } from "./destruction.js";
-import { block } from "./objections.js";
 import { folded, foldedBelow, matchesPattern, whyClosedToEnvironment } from "./paths.js";
 import type { ProtectedChecks } from "./protected-checks.js";
 import { checkSize, type ProtectedPlaces } from "./target.js";
@@ -38,15 +37,13 @@ const MAX_STARS = 3;
 export function* checkSetup(
   command: string,
   root: string,
-  protectedChecks: ProtectedChecks,
-  protectedPlaces: ProtectedPlaces,
+  checks: ProtectedChecks,
+  places: ProtectedPlaces,
   policy: Policy,
 ): Iterable<Objection> {
   yield* checkSize({ added: command, removed: "" }, policy);
   const { invocations } = parseCommandLine(command);
-  const own = invocations.find(({ program }) =>
-    ["flywheel", ...protectedPlaces.protectedPaths.programs].includes(program),
-  );
+  const own = invocations.find(({ program }) => ["flywheel", ...places.protectedPaths.programs].includes(program));
   if (own) yield block("protected_file", `It runs ${own.program}, and so could change settings or permissions.`);
   if (invocations.some(({ words }) => SETS_A_TASK.test(words.join(" "))))
     yield block("edits_judge", "It sets a package's script, which may judge the fix.");
@@ -58,9 +55,9 @@ export function* checkSetup(
   const pathsOf = (word: string): string[] | null => {
     const users = invocations.filter(({ words }) => words.includes(word));
     // Judged from every folder, `cd out && rm -r *` would seem to empty the project.
-    return pathsNamed(word, isGlob(word) && users.length > 0 ? users.map(folderOf) : folders, protectedPlaces);
+    return pathsNamed(word, isGlob(word) && users.length > 0 ? users.map(folderOf) : folders, places);
   };
-  yield* checkLosses(command, root, protectedPlaces);
+  yield* checkLosses(command, root, places);
   const redirected = [...command.matchAll(REDIRECTED)].flatMap(([, word = ""]) => wordsOf(word));
   const rewritten = new Set([...redirected, ...invocations.flatMap(rewrittenBy)]);
   // Only a word with a dot or a slash is surely a path: `credentials` may be a package.
@@ -71,9 +68,9 @@ export function* checkSetup(
       yield block("protected_file", `${word} may match too much to be checked. Name the files.`);
       continue;
     }
-    const why = paths.map((path) => whyClosed(path, root, protectedPlaces, policy)).find(Boolean);
+    const why = paths.map((path) => whyClosed(path, root, places, policy)).find(Boolean);
     if (why) yield block("protected_file", `It names ${word}, which is protected: ${why}.`);
-    else if (rewritten.has(word) && paths.some((path) => isJudging(path, root, protectedChecks)))
+    else if (rewritten.has(word) && paths.some((path) => isJudging(path, root, checks)))
       yield block("edits_judge", `It may rewrite ${word}. A fix may not change what judges it.`);
   }
 }
@@ -84,61 +81,61 @@ function rewrittenBy(invocation: Invocation): string[] {
   return REWRITES.test(jobOf(invocation)) ? operands : [];
 }
 
-function whyClosed(path: string, root: string, protectedPlaces: ProtectedPlaces, { protect }: Policy): string | null {
-  const { userHome, flywheelHome, clientFolders, linkedFrom } = protectedPlaces;
+function whyClosed(path: string, root: string, places: ProtectedPlaces, { protect }: Policy): string | null {
+  const { userHome, flywheelHome, clientFolders, linkedFrom } = places;
   const holdsIt = (folder: string): boolean => isWithin(folded(folder), folded(path)) && !isWithin(folder, root);
   if ([flywheelHome, ...clientFolders, ...linkedFrom.keys()].some(holdsIt)) return "it holds settings or secrets";
   if (protect.some((glob) => matchesPattern(glob, path, root, userHome))) return "your settings protect it";
-  return whyClosedToEnvironment(foldedBelow(root, path), protectedPlaces.protectedPaths);
+  return whyClosedToEnvironment(foldedBelow(root, path), places.protectedPaths);
 }
 
-function isJudging(path: string, root: string, protectedChecks: ProtectedChecks): boolean {
+function isJudging(path: string, root: string, checks: ProtectedChecks): boolean {
   const name = relativeWithin(root, path);
-  return name !== null && (protectedChecks.tasks.has(path) || roleOf(name, path, protectedChecks) !== null);
+  return name !== null && (checks.tasks.has(path) || roleOf(name, path, checks) !== null);
 }
 
 /** A set-up command may delete only what an install or a build makes again, and only by name. */
-function* checkLosses(command: string, root: string, protectedPlaces: ProtectedPlaces): Iterable<Objection> {
+function* checkLosses(command: string, root: string, places: ProtectedPlaces): Iterable<Objection> {
   for (const loss of lossesIn(command)) {
     if ("action" in loss) yield block("destroys", `It ${loss.action}. ${MAY_DELETE}`);
-    else yield* checkPaths(loss, root, protectedPlaces);
+    else yield* checkPaths(loss, root, places);
   }
 }
 
 function* checkPaths(
   loss: Exclude<Loss, { action: string }>,
   root: string,
-  protectedPlaces: ProtectedPlaces,
+  places: ProtectedPlaces,
 ): Iterable<Objection> {
   const { directory, destination, copies = [] } = loss;
   const pathsOf = (word: string): string[] | null => {
     const isKnown = directory !== null && !/[$`]|^~[^/]/.test(word.replace(HOME_OR_HERE, ""));
-    return isKnown ? pathsNamed(word, [resolve(root, directory)], protectedPlaces) : null;
+    return isKnown ? pathsNamed(word, [resolve(root, directory)], places) : null;
   };
   const targets = destination === undefined ? [] : pathsOf(destination);
   const [target] = targets ?? [];
   const staysHere = target !== undefined && isWithin(root, target) && !isDisposable(target, root);
-  const kept = [root, protectedPlaces.userHome, protectedPlaces.flywheelHome, ...protectedPlaces.clientFolders];
+  const kept = [root, places.userHome, places.flywheelHome, ...places.clientFolders];
   for (const word of loss.paths) {
     const paths = pathsOf(word);
     // A folder takes with it all that is protected inside it.
     const lost = kept.find((each) => paths?.some((path) => isWithin(folded(path), folded(each))));
     // What the command itself has made, such as a download, is not there yet.
     const isSafe = (path: string): boolean =>
-      staysHere || isDisposable(path, root) || (destination !== undefined && !exists(path, protectedPlaces));
+      staysHere || isDisposable(path, root) || (destination !== undefined && !exists(path, places));
     if (lost) yield block("protected_file", `It removes or moves ${word}, and so all of ${lost}.`);
     else if (!paths?.every(isSafe)) yield block("destroys", `It removes ${word}. ${MAY_DELETE}`);
   }
   // Within a folder, each file that arrives replaces the one of its name.
   const arriving = [...loss.paths, ...copies].flatMap((word) =>
-    (pathsOf(word) ?? []).flatMap((path) => (/\/\.?$/.test(word) ? protectedPlaces.namesIn(path) : basename(path))),
+    (pathsOf(word) ?? []).flatMap((path) => (/\/\.?$/.test(word) ? places.namesIn(path) : basename(path))),
   );
-  const isFolder = (path: string): boolean => destination?.endsWith("/") || protectedPlaces.namesIn(path).length > 0;
+  const isFolder = (path: string): boolean => destination?.endsWith("/") || places.namesIn(path).length > 0;
   const isReplaceable = (path: string): boolean =>
     isDisposable(path, root) || (!isWithin(root, path) && DEVICE_OR_PROGRAM.test(path));
   const replaced = (targets ?? [])
     .flatMap((path) => (isFolder(path) ? arriving.map((name) => join(path, name)) : path))
-    .find((path) => exists(path, protectedPlaces) && !isReplaceable(path));
+    .find((path) => exists(path, places) && !isReplaceable(path));
   if (replaced) yield block("destroys", `It replaces all that ${relativeWithin(root, replaced) ?? replaced} holds.`);
   if (targets === null && /^\$\{?\w+\}?$/.test(destination ?? ""))
     yield block("destroys", `It replaces whatever ${destination} names. Name the file.`);
@@ -163,13 +160,11 @@ function isGlob(word: string): boolean {
 }
 
 /** What a word may name from any of these folders. Null for a glob that is too wide to judge. */
-function pathsNamed(word: string, folders: readonly string[], protectedPlaces: ProtectedPlaces): string[] | null {
+function pathsNamed(word: string, folders: readonly string[], places: ProtectedPlaces): string[] | null {
   const path = word
-    .replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, () => protectedPlaces.userHome)
+    .replace(/^(?:~|\$HOME|\$\{HOME\})(?=\/|$)/, () => places.userHome)
     .replace(/^(?:\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, ".");
-  const matches = isGlob(word)
-    ? folders.map((each) => expandGlob(path, isAbsolute(path) ? "/" : each, protectedPlaces))
-    : [];
+  const matches = isGlob(word) ? folders.map((each) => expandGlob(path, isAbsolute(path) ? "/" : each, places)) : [];
   if (matches.includes(null)) return null;
   return [...folders.map((folder) => resolve(folder, path)), ...matches.flatMap((each) => each ?? [])];
 }

@@ -1,13 +1,12 @@
 import { basename } from "pathe";
 import { changesEnvironment } from "../../core/model/change.js";
-import type { Objection } from "../../core/model/decision.js";
+import { approval, block, type Objection } from "../../core/model/decision.js";
 import type { Fix } from "../../core/model/fix.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
 import type { AllProtectedPaths } from "../../core/model/protected-paths.js";
 import { listed } from "../../core/model/text.js";
 import type { Editor } from "../../core/text-edit/editor.js";
-import { approval, block } from "./objections.js";
 import {
   folded,
   foldedBelow,
@@ -112,12 +111,11 @@ export function* checkSize(
   { added, removed }: Pick<Editor, "added" | "removed">,
   { maxLines }: Policy,
 ): Iterable<Objection> {
-  const text = removed.split("\n").length > added.split("\n").length ? removed : added;
-  const lines = text.replace(/\n$/, "").split("\n").length;
+  const lines = Math.max(...[added, removed].map((text) => text.replace(/\n$/, "").split("\n").length));
+  const length = Math.max(added.length, removed.length);
   const most = maxLines * CHARACTERS_PER_LINE;
   if (lines > maxLines) yield block("too_many_lines", `It changes ${lines} lines, and the limit is ${maxLines}.`);
-  else if (text.length > most)
-    yield block("too_long", `It changes ${text.length} characters, and the limit is ${most}.`);
+  else if (length > most) yield block("too_long", `It changes ${length} characters, and the limit is ${most}.`);
 }
 
 export function* checkFile(named: string, { content, isHardLinked }: Target): Iterable<Objection> {

@@ -47,15 +47,15 @@ const MAKE_SETTING =
   /^\s*(?:(?:override |export )?(?:SHELL|MAKEFLAGS|\.SHELLFLAGS|\.DEFAULT_GOAL)\b|\.IGNORE|set shell\b)/;
 
 /** What a file is, if all of it judges the fix. `name` is its path below the project, and `path` has no links. */
-export function roleOf(name: string, path: string, protectedChecks: ProtectedChecks): string | null {
+export function roleOf(name: string, path: string, checks: ProtectedChecks): string | null {
   const plain = folded(name);
   const base = basename(plain);
   if (RUNNER_SETTINGS.test(base)) return "a test runner's configuration";
   if (TEST_FOLDER.test(plain) || TEST_FILE.test(base) || CAMEL_CASE_TEST.test(name)) return "a test, or a test's data";
   if (INSTALLED.test(plain)) return "an installed package, as the test runner is";
-  if ([...protectedChecks.files].some((file) => folded(file) === folded(path)))
+  if ([...checks.files].some((file) => folded(file) === folded(path)))
     return "run or read by a command that judges the fix";
-  const isRun = (program: RegExp): boolean => [...protectedChecks.programs].some((each) => program.test(each));
+  const isRun = (program: RegExp): boolean => [...checks.programs].some((each) => program.test(each));
   return PROGRAM_SETTINGS.some(([program, file]) => file.test(base) && isRun(program))
     ? "the configuration of a check that judges the fix"
     : null;
@@ -66,12 +66,12 @@ export function judgingPartChanged(
   path: string,
   before: string,
   after: string,
-  protectedChecks: ProtectedChecks,
+  checks: ProtectedChecks,
 ): string | null {
   const base = basename(folded(path));
   const differs = (part: (text: string) => unknown): boolean =>
     JSON.stringify(part(before)) !== JSON.stringify(part(after));
-  const names = tasksRunFrom(path, protectedChecks);
+  const names = tasksRunFrom(path, checks);
   const [old, fresh] = [before, after].map((text) => (names.length > 0 ? tasksIn(path, text) : new Map()));
   // A task that is missing may be the very fault. A new `pretest` beside a `test` is not.
   const task = names.find(
@@ -90,14 +90,9 @@ export function judgingPartChanged(
 }
 
 /** A task that a judging command asks for, and that the edit is the first to define. */
-export function taskDefined(
-  path: string,
-  before: string,
-  after: string,
-  protectedChecks: ProtectedChecks,
-): string | undefined {
+export function taskDefined(path: string, before: string, after: string, checks: ProtectedChecks): string | undefined {
   const [old, fresh] = [tasksIn(path, before), tasksIn(path, after)];
-  return tasksRunFrom(path, protectedChecks).find((name) => !old.has(name) && fresh.has(name));
+  return tasksRunFrom(path, checks).find((name) => !old.has(name) && fresh.has(name));
 }
 
 function tasksRunFrom(path: string, { tasks }: ProtectedChecks): string[] {

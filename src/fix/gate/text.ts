@@ -1,8 +1,7 @@
-import type { Objection } from "../../core/model/decision.js";
+import { approval, block, type Objection } from "../../core/model/decision.js";
 import { holdsSecrets } from "../../core/model/secret-files.js";
 import { listed } from "../../core/model/text.js";
 import { redact } from "../../core/redact/redact.js";
-import { approval, block } from "./objections.js";
 import { folded } from "./paths.js";
 
 /** Controls, direction marks, tags, fillers and all else that a model reads and a reviewer does not see. */

@@ -2,7 +2,7 @@ import type { LocalClient } from "../../clients/client.js";
 import type { EnvironmentChange, FixChange, GuardChange, InstructionChange } from "../../core/model/change.js";
 import type { Correction } from "../../core/model/correction.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Criterion, FixContent, Scope } from "../../core/model/fix.js";
+import type { FixContent, Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import type { Delivery } from "../../core/model/run.js";
 import type { Rewording } from "../../platform/advice/reworded.js";
@@ -18,7 +18,7 @@ export interface Kind<Name extends string, Changed extends FixChange, Fields ext
   readonly name: Name;
   /** For messages, with its article: "a note". */
   readonly noun: string;
-  readonly drafting: Drafting<FixWith<Changed>, Changed, Fields>;
+  readonly drafting: Drafting<Changed, Fields>;
   /** Whether two fixes of this kind say or do the same, whatever their ids. */
   isSame(one: FixWith<Changed>, other: FixWith<Changed>): boolean;
   readonly gate: KindRules<FixWith<Changed>>;
@@ -47,7 +47,7 @@ export interface ProvenBy {
 
 export type ProofMethod = keyof ProvenBy;
 
-export interface Drafting<Fix, Changed, Fields> {
+interface Drafting<Changed extends FixChange, Fields> {
   /** The forms that a writer's reply may take. The brief shows them, and the reply is checked against them. */
   readonly forms: readonly [DraftForm<Fields>, ...DraftForm<Fields>[]];
   /** The field that becomes the fix's `advice`. */
@@ -65,7 +65,7 @@ export interface Drafting<Fix, Changed, Fields> {
   /** Throws `badDraft` for a draft that cannot be a fix. It may narrow the scope. */
   fromDraft(draft: Fields, setting: DraftSetting): Changed & { readonly scope?: Scope };
   /** The reverse of `fromDraft`. */
-  toDraft(fix: Fix): Fields;
+  toDraft(fix: FixWith<Changed>): Fields;
   /** Told to a writer whose fix misses the `--target`. */
   readonly targetHint?: string;
 }
@@ -80,10 +80,7 @@ export interface DraftForm<Fields> {
 }
 
 /** What is settled before a draft is read. */
-export interface DraftSetting {
-  readonly cluster: string;
-  readonly scope: Scope;
-  readonly criterion: Criterion;
+export interface DraftSetting extends Pick<FixContent, "cluster" | "scope" | "criterion"> {
   /** The draft's `adviceField`, on one line. */
   readonly advice: string;
   /** How the draft's `command` differs from the recorded one. Null if it has none, or no rule explains it. */
@@ -115,7 +112,7 @@ export interface Loading {
   readRewording(fix: FixWith<InstructionChange>): Rewording | null;
 }
 
-export interface TrialDelivery<Fix> {
+interface TrialDelivery<Fix> {
   /** The two arms differ by the fix alone, and both are watched for it. */
   arms(fix: Fix, site: TrialSite): Arms;
   /** The fix in the same place and about as long, with nothing to say. Null if it puts no new text before the agent. */

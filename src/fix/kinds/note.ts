@@ -5,7 +5,7 @@ import { isMarkdown, isWithin, relativeWithin } from "../../core/model/paths.js"
 import type { TextFile } from "../../core/model/run.js";
 import { type Edit, editorFor, isBlock } from "../../core/text-edit/editor.js";
 import { currentBlock, revertInsertion } from "../../core/text-edit/insertion.js";
-import { linesOf } from "../../core/text-edit/lines.js";
+import { decode, linesOf } from "../../core/text-edit/lines.js";
 import { rewordingOf } from "../../platform/advice/reworded.js";
 import { readSmallFile } from "../../platform/system/files.js";
 import { loads } from "../instructions/loading.js";
@@ -97,10 +97,9 @@ function armsFor(fix: FixWith<InstructionChange>, site: TrialSite): Arms {
     const message = `The lines that the fix changes are not in ${path}, which is the file that this agent reads.`;
     throw new FlywheelError("conflict", message, "Try it on the client that it was written for, or propose it again.");
   }
-  const textOf = (bytes: Uint8Array | null): string => new TextDecoder().decode(bytes ?? undefined);
-  const filesWith = (bytes: Uint8Array | null): TextFile[] => (bytes ? [{ path, text: textOf(bytes) }] : []);
+  const filesWith = (bytes: Uint8Array | null): TextFile[] => (bytes ? [{ path, text: decode(bytes) }] : []);
   // Words that the user's file already had cannot show which arm a run was in.
-  const newLines = edit.lines.map((line) => line.trim()).filter((line) => !textOf(control).includes(line));
+  const newLines = edit.lines.map((line) => line.trim()).filter((line) => !decode(control).includes(line));
   return armsWithFiles(filesWith(control), filesWith(treated), isBlock(edit) ? [fix.advice] : newLines);
 }
 

@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import type { InstructionChange } from "../../core/model/change.js";
 import { sameWords } from "../../core/model/collections.js";
+import { block } from "../../core/model/decision.js";
 import { isWithin } from "../../core/model/paths.js";
 import { faultInSkill, SKILL_FILE, type Skill, skillIn, skillLines } from "../../core/model/skill.js";
 import { singleSpaced } from "../../core/model/text.js";
@@ -9,7 +10,6 @@ import { frontMatterOf } from "../../core/text-edit/front-matter.js";
 import type { Insertion } from "../../core/text-edit/insertion.js";
 import { MAX_REWORDING_CHARACTERS, type Rewording, readLines } from "../../platform/advice/reworded.js";
 import { resolveLinks } from "../../platform/system/files.js";
-import { block } from "../gate/objections.js";
 import { listingOf } from "../instructions/read.js";
 import { armsWithFiles, filler, inSandboxHome, isPersonal } from "./instruction-files.js";
 import { badDraft, type Kind } from "./kind.js";

@@ -5,7 +5,8 @@ import type { Witness } from "../../core/model/criterion.js";
 import { messageOf, systemCodeOf } from "../../core/model/errors.js";
 import type { FixContent } from "../../core/model/fix.js";
 import { isWithin } from "../../core/model/paths.js";
-import { applyReplacement, type Replacement } from "../../core/text-edit/replacement.js";
+import { editorFor } from "../../core/text-edit/editor.js";
+import type { Replacement } from "../../core/text-edit/replacement.js";
 import { labelCall } from "../../diagnose/label/call.js";
 import { listWritten } from "../../platform/sandbox/layer.js";
 import { type Layer, WRITE_DENIED } from "../../platform/sandbox/sandbox.js";
@@ -60,7 +61,7 @@ function stageEdit(edit: Replacement, { project }: Witness): StagedFix {
   if (!isWithin(project, path) || !isWithin(realpathSync(project), resolveLinks(path)))
     throw new CouldNotRun(`${path} lies outside the witness's project, so nothing was run.`);
   const before = readSmallFile(path);
-  const after = applyReplacement(before, edit);
+  const after = editorFor(edit).apply(before);
   if (after === null) {
     const problem = edit.find === "" ? "exists already" : "does not hold the text to replace exactly once";
     throw new CouldNotRun(`The edit no longer fits: ${relative(project, path)} ${problem}. Nothing was run.`);

@@ -79,6 +79,11 @@ describe("an edit to the project", () => {
     expectAll(Object.keys(links), (path) => judge(edit(path, "{}", "{ }")), ["block", "protected_file"]);
   });
 
+  test("cannot pass a long text as one line, in the place of several short ones", async () => {
+    const { judge } = await broken("npm test", { "a.txt": "one\ntwo\n" });
+    expect(judge(edit("a.txt", "one\ntwo", "run(); ".repeat(600)))).toEqual(["block", "too_long"]);
+  });
+
   test("is not made twice", async () => {
     const { judge } = await broken("npm test", { "a.txt": "one\ntwo\n" });
     expect(judge(edit("a.txt", "one", "one\ntwo"))).toEqual(["block", "already_present"]);

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { editorFor } from "../../../../src/core/text-edit/editor.js";
 import { applyReplacement, revertReplacement, siteOf } from "../../../../src/core/text-edit/replacement.js";
 
 const SEEDED = { seed: 5, numRuns: 1000 };
@@ -68,7 +69,7 @@ test("undo keeps what the user added around the edit, or refuses: it never guess
 });
 
 test("an empty text creates a file, and never replaces one", () => {
-  expect(applyReplacement(null, { find: "", replace: "a" })).toEqual(bytes("a"));
-  expect(applyReplacement(bytes(""), { find: "", replace: "a" })).toBeNull();
-  expect(applyReplacement(null, { find: "b", replace: "a" })).toBeNull();
+  expect(editorFor({ find: "", replace: "a" }).apply(null)).toEqual(bytes("a"));
+  expect(editorFor({ find: "", replace: "a" }).apply(bytes(""))).toBeNull();
+  expect(editorFor({ find: "b", replace: "a" }).apply(null)).toBeNull();
 });

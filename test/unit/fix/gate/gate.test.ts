@@ -71,6 +71,7 @@ test.each([
   ["anchor_repeated", { target: { content: bytes("end\nend\n") } }],
   ["already_present", { target: { content: bytes(`${blockOf(3).join("\n")}\nend\n`) } }],
   ["too_many_lines", { edit: { lines: blockOf(21) } }],
+  ["edits_judge", { edit: { path: "/app/test/skill.local.md" } }],
   ["not_text", { target: { content: new Uint8Array(Buffer.from("end\n", "utf16le")) } }],
   ...[
     ".env",
