@@ -1,12 +1,13 @@
 import { CLIENTS } from "../../clients/registry.js";
 import type { Workaround } from "../../core/model/cluster.js";
+import { pick } from "../../core/model/collections.js";
 import { describeCorrection } from "../../diagnose/cluster/workaround.js";
 import type { Aftermath, AtlasCluster, AtlasData, AtlasFix, AtlasLearning, AtlasTrial, LedgerRow } from "./data.js";
 import { fillTitle, isCommonCommand, isPublicModel, titleTemplateOf } from "./vocabulary.js";
 
 /**
  * Builds a copy from what may be kept: numbers, days, Flywheel's own words and those of the vocabulary. No record is
- * spread into its copy, so a field that is added later does not compile until someone has decided on it.
+ * copied whole, so a field that is added later does not compile until someone has decided on it.
  */
 
 const WITHHELD = "…";
@@ -28,7 +29,7 @@ export function anonymize(data: AtlasData): AtlasData {
   };
   const { ledger } = data;
   return {
-    today: data.today,
+    ...pick(data, "today", "activity", "unlisted", "leftOut"),
     anonymized: true,
     narrowedTo: data.narrowedTo.length > 0 ? ["a part of the store"] : [],
     places: data.places.map(({ project, agent, model }) => ({
@@ -36,21 +37,17 @@ export function anonymize(data: AtlasData): AtlasData {
       agent: alias.client(agent),
       model: model && alias.model(model),
     })),
-    activity: data.activity,
     clusters: data.clusters.map((cluster) => anonymousCluster(cluster, alias)),
-    unlisted: data.unlisted,
     lookalikes: data.lookalikes.map((ids) => ids.map(alias.cluster)),
     fixes: data.fixes.map((fix) => anonymousFix(fix, alias)),
     hookFaults: [],
     trials: data.trials.map((trial, index) => anonymousTrial(trial, index, alias)),
     learning: data.learning.map((run, index) => anonymousLearning(run, index, alias)),
     ledger: {
-      entries: ledger.entries,
-      ok: ledger.ok,
+      ...pick(ledger, "entries", "ok"),
       problems: [],
       rows: ledger.rows.map((row) => anonymousRow(row, alias)),
     },
-    leftOut: data.leftOut,
   };
 }
 
@@ -78,15 +75,10 @@ function anonymousCluster(cluster: AtlasCluster, alias: Aliases): AtlasCluster {
     id: alias.cluster(cluster.id),
     title: fillTitle(known ?? fallback, cause),
     cause,
-    class: cluster.class,
-    nature: cluster.nature,
-    ignored: cluster.ignored,
-    about: cluster.about,
+    ...pick(cluster, "class", "nature", "ignored", "about", "offer", "failures"),
     workaround: cluster.workaround && anonymousWorkaround(cluster.workaround),
-    offer: cluster.offer,
     membership: null,
     gaps: [],
-    failures: cluster.failures,
     examples: [],
   };
 }
@@ -102,20 +94,23 @@ function anonymousWorkaround({ correction, sessions, recoveredSessions }: Workar
 function anonymousFix(fix: AtlasFix, alias: Aliases): AtlasFix {
   return {
     id: alias.fix(fix.id),
-    kind: fix.kind,
-    state: fix.state,
-    source: fix.source,
-    verdict: fix.verdict,
-    effect: fix.effect,
+    ...pick(
+      fix,
+      "kind",
+      "state",
+      "source",
+      "verdict",
+      "effect",
+      "day",
+      "isWaiting",
+      "isMissing",
+      "isSimulated",
+      "places",
+    ),
     advice: "",
     clusters: fix.clusters.map(alias.cluster),
     problem: UNLISTED,
-    day: fix.day,
-    isWaiting: fix.isWaiting,
-    isMissing: fix.isMissing,
-    isSimulated: fix.isSimulated,
     project: fix.project && alias.project(fix.project),
-    places: fix.places,
     target: null,
     diff: null,
     setup: null,
@@ -123,14 +118,7 @@ function anonymousFix(fix: AtlasFix, alias: Aliases): AtlasFix {
       ruling: fix.gate.ruling,
       objections: fix.gate.objections.map(({ code, ruling }) => ({ code, ruling, message: "" })),
     },
-    evidence: fix.evidence.map(({ method, verdict, day, gain }) => ({
-      method,
-      verdict,
-      day,
-      gain,
-      detail: "",
-      runs: [],
-    })),
+    evidence: fix.evidence.map((each) => ({ ...pick(each, "method", "verdict", "day", "gain"), detail: "", runs: [] })),
     notices: [],
     aftermath: fix.aftermath && anonymousAftermath(fix.aftermath),
   };
@@ -142,13 +130,10 @@ function anonymousAftermath(aftermath: Aftermath): Aftermath {
 }
 
 function anonymousTrial(trial: AtlasTrial, index: number, alias: Aliases): AtlasTrial {
-  const { method, treatment, measure, driver, simulated, verdict, gain, alpha, control, treated, tasks, stop, day } =
-    trial;
   return {
-    ...{ method, treatment, measure, driver, simulated, verdict, gain, alpha, control, treated, tasks, stop, day },
+    ...pick(trial, "method", "treatment", "measure", "driver", "simulated", "verdict", "gain", "alpha"),
+    ...pick(trial, "control", "treated", "tasks", "overfit", "voidPairs", "stop", "day"),
     id: `trial-${index + 1}`,
-    overfit: trial.overfit,
-    voidPairs: trial.voidPairs,
     cluster: alias.cluster(trial.cluster),
     problem: UNLISTED,
     fix: trial.fix && alias.fix(trial.fix),
@@ -157,9 +142,8 @@ function anonymousTrial(trial: AtlasTrial, index: number, alias: Aliases): Atlas
 }
 
 function anonymousLearning(run: AtlasLearning, index: number, alias: Aliases): AtlasLearning {
-  const { driver, simulated, seed, rollouts, ending, curve, baseline, final, test, day } = run;
   return {
-    ...{ driver, simulated, seed, rollouts, ending, curve, baseline, final, test, day },
+    ...pick(run, "driver", "simulated", "seed", "rollouts", "ending", "curve", "baseline", "final", "test", "day"),
     id: `learning-${index + 1}`,
     suite: alias.suite(run.suite),
     model: run.model && alias.model(run.model),

@@ -1,5 +1,5 @@
 import type { Occurrence } from "../../core/model/cluster.js";
-import { groupBy } from "../../core/model/collections.js";
+import { groupBy, pick } from "../../core/model/collections.js";
 import { count } from "../../core/model/text.js";
 import type { Store } from "../../platform/store/store.js";
 import { longTailAmong } from "../queries/longtail.js";
@@ -19,13 +19,10 @@ export function describeClusters(store: Store, counts: Counts, budget: SizeBudge
   );
   const chosen = new Map<string, readonly Occurrence[]>();
   const descriptions = asManyAsFit(byClaim, budget.clusters, ({ cluster, pending }) => {
-    const { id, title, cause, nature, about, workaround, state, gaps } = cluster;
     const { offer, membership, examples } = readDetails(store, pending, counts.placeOf);
-    chosen.set(id, examples);
-    return {
-      ...{ id, title, cause, class: cluster.class, nature, about, workaround, gaps, offer, membership },
-      ignored: state === "ignored",
-    };
+    chosen.set(cluster.id, examples);
+    const own = pick(cluster, "id", "title", "cause", "class", "nature", "about", "workaround", "gaps");
+    return { ...own, offer, membership, ignored: cluster.state === "ignored" };
   });
   const listed = new Map(descriptions.map((description) => [description.id, description]));
 

@@ -1,4 +1,6 @@
 import type { Filter } from "../../core/model/cluster.js";
+import { pick } from "../../core/model/collections.js";
+import type { LedgerEntry } from "../../core/model/decision.js";
 import { asNumber, isObject } from "../../core/model/json.js";
 import { dayOf, localDayOf } from "../../core/model/periods.js";
 import { resolveFilter } from "../../diagnose/cluster/filter.js";
@@ -53,7 +55,12 @@ export function collectAtlas(context: Context, filter: Filter = {}, budget: Size
       ...(asked.agent === null ? [] : [`client ${asked.agent}`]),
       ...(asked.since === null ? [] : [`calls since ${dateOf(asked.since)}`]),
     ],
-    ...{ places, activity, ...clusters, fixes, trials, learning },
+    places,
+    activity,
+    ...clusters,
+    fixes,
+    trials,
+    learning,
     hookFaults: hookFaults(context, reach).map(describeHookFault),
     ledger: { ...ledger, rows },
     leftOut: [
@@ -93,18 +100,19 @@ function describeLedger(store: Store): AtlasLedger {
     .filter(isObject)
     .filter((entry) => store.ledger.holds({ seq: asNumber(entry.seq) ?? 0, hash: hashOfEntry(entry) }))
     .map(asRecorded)
-    .map(
-      ({ seq, at, event, subject, decidedBy, approver, hash, evidence }): LedgerRow => ({
-        ...{ seq, event, subject, decidedBy, hash },
-        day: localDayOf(Date.parse(at)),
-        approver,
-        evidence: evidence.map(({ method, verdict }) => ({ method, verdict })),
-      }),
-    );
+    .map(describeEntry);
   return {
     ok,
     entries,
     problems: problems.slice(0, LISTED_PROBLEMS).map(({ line, message }) => `Line ${line}: ${message}.`),
     rows: rows.reverse(),
+  };
+}
+
+function describeEntry(entry: LedgerEntry): LedgerRow {
+  return {
+    ...pick(entry, "seq", "event", "subject", "decidedBy", "approver", "hash"),
+    day: localDayOf(Date.parse(entry.at)),
+    evidence: entry.evidence.map((each) => pick(each, "method", "verdict")),
   };
 }

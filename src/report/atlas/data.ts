@@ -1,11 +1,10 @@
-import type { CallStatus, Detour, ToolKind } from "../../core/model/call.js";
-import type { Gap, Locus, Workaround } from "../../core/model/cluster.js";
+import type { Call } from "../../core/model/call.js";
+import type { Cluster, Gap, Occurrence } from "../../core/model/cluster.js";
 import type { GateDecision, LedgerEntry } from "../../core/model/decision.js";
 import type { Evidence, TrialVerdict } from "../../core/model/evidence.js";
 import type { StoredFix } from "../../core/model/fix.js";
 import type { LearningRun, Lesson, Score } from "../../core/model/learning.js";
 import type { DriverName } from "../../core/model/run.js";
-import type { FailureClass, Nature, Signature } from "../../core/model/signature.js";
 import type { Treatment } from "../../core/model/trial.js";
 import type { Membership } from "../../diagnose/cluster/summarise.js";
 import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
@@ -60,15 +59,9 @@ export type Failure = readonly [
   standing: number,
 ];
 
-export interface AtlasCluster {
-  readonly id: string;
-  readonly title: string;
-  readonly cause: Signature;
-  readonly class: FailureClass;
-  readonly nature: Nature;
+export interface AtlasCluster
+  extends Pick<Cluster, "id" | "title" | "cause" | "class" | "nature" | "about" | "workaround"> {
   readonly ignored: boolean;
-  readonly about: Locus;
-  readonly workaround: Workaround | null;
   readonly offer: FixSource;
   readonly membership: Membership | null;
   /** Why it is not fixed although a fix is applied, whatever the filter. */
@@ -77,29 +70,19 @@ export interface AtlasCluster {
   readonly examples: readonly Example[];
 }
 
-export interface Step {
-  readonly tool: string;
-  readonly kind: ToolKind;
-  readonly input: string | null;
-  readonly status: CallStatus;
+export interface Step extends Pick<Call, "tool" | "kind" | "input" | "status"> {
   readonly role: "failure" | "recovery" | null;
 }
 
-export interface Example {
+export interface Example
+  extends Pick<Occurrence, "session" | "tool" | "input" | "exitCode" | "detour">,
+    Pick<Occurrence["failure"], "message" | "hidden" | "stopped"> {
   readonly day: number;
   readonly place: number;
-  readonly session: string;
   readonly prompt: string;
-  readonly tool: string;
-  readonly input: string | null;
-  readonly message: string;
   readonly output: string;
-  readonly exitCode: number | null;
-  readonly hidden: boolean;
-  readonly stopped: boolean;
   /** `first` is the step in between that may have been the cure. */
   readonly worked: { readonly tool: string; readonly input: string | null; readonly first: string | null } | null;
-  readonly detour: Detour;
   readonly steps: readonly Step[];
 }
 

@@ -1,5 +1,5 @@
 import type { Occurrence } from "../../core/model/cluster.js";
-import { distinct, groupBy } from "../../core/model/collections.js";
+import { distinct, groupBy, pick } from "../../core/model/collections.js";
 import { relativeWithin } from "../../core/model/paths.js";
 import { dayOf } from "../../core/model/periods.js";
 import { clipEnd, clipMiddle } from "../../core/model/text.js";
@@ -24,27 +24,22 @@ export function chooseExamples(members: Members, placeOf: (member: Occurrence) =
 }
 
 export function describeExample(store: Store, member: Occurrence, place: number): Example {
-  const { startedAt, session, tool, input, output, exitCode, failure, recovery, recoveredBy, detour } = member;
+  const { startedAt, input, output, failure, recovery, recoveredBy } = member;
   const shortened = (text: string | null): string | null => text && clipMiddle(text, LONGEST.input);
   const after = recovery?.after;
   return {
+    ...pick(member, "session", "tool", "exitCode", "detour"),
+    ...pick(failure, "message", "hidden", "stopped"),
     day: dayOf(startedAt),
     place,
-    session,
     prompt: clipEnd(store.episodes.find(member.episode)?.prompt ?? "", LONGEST.prompt),
-    tool,
     input: shortened(input),
-    message: failure.message,
     output: clipMiddle(output ?? "", LONGEST.output),
-    exitCode,
-    hidden: failure.hidden,
-    stopped: failure.stopped,
     worked: recoveredBy && {
       tool: recoveredBy.tool,
       input: shortened(recoveredBy.input),
       first: after ? shortened(after.kind === "shell" ? after.input : `${after.kind} ${after.input ?? ""}`) : null,
     },
-    detour,
     steps: stepsAround(store, member),
   };
 }

@@ -1,3 +1,4 @@
+import { pick } from "../../core/model/collections.js";
 import type { LearningRun, Gain as PairedGain } from "../../core/model/learning.js";
 import { localDayOf } from "../../core/model/periods.js";
 import { clipEnd } from "../../core/model/text.js";
@@ -6,6 +7,7 @@ import type { FieldTrial } from "../../measure/field/record.js";
 import type { Arm, AtlasLearning, AtlasTrial, Gain, Tested } from "./data.js";
 
 const LONGEST_LESSON = 400;
+const NOT_IN_FIELD_TRIALS = { driver: null, model: null, simulated: false, tasks: null, overfit: false, voidPairs: 0 };
 
 function gainOf({ delta, interval: [low, high] }: Pick<PairedGain, "delta" | "interval">, unit: Gain["unit"]): Gain {
   return { delta, low, high, unit };
@@ -15,13 +17,15 @@ function gainOf({ delta, interval: [low, high] }: Pick<PairedGain, "delta" | "in
 type Subject = Pick<AtlasTrial, "cluster" | "problem">;
 
 export function describeTrial(trial: Trial, subject: Subject): AtlasTrial {
-  const { id, fix, treatment, measure, agent, simulated, verdict, overfit, alpha, pairs, stop } = trial;
+  const { agent, pairs } = trial;
   const armOf = (arm: "control" | "treated"): Arm => ({
     size: pairs.length,
     affected: pairs.filter((pair) => pair[arm].metFailure).length,
   });
   return {
-    ...{ id, method: "trial", ...subject, fix, treatment, measure, simulated, verdict, overfit, alpha, stop },
+    ...pick(trial, "id", "fix", "treatment", "measure", "simulated", "verdict", "overfit", "alpha", "stop"),
+    ...subject,
+    method: "trial",
     voidPairs: trial.voidPairs.length,
     driver: agent.driver,
     model: agent.model ?? null,
@@ -34,10 +38,13 @@ export function describeTrial(trial: Trial, subject: Subject): AtlasTrial {
 }
 
 export function describeFieldTrial(trial: FieldTrial, subject: Subject): AtlasTrial {
-  const { id, fix, verdict, alpha, outcome, control, treated, state } = trial;
+  const { outcome, control, treated, state } = trial;
   return {
-    ...{ id, method: "field", ...subject, fix, verdict, alpha },
-    ...{ treatment: "fix", driver: null, model: null, simulated: false, tasks: null, overfit: false, voidPairs: 0 },
+    ...pick(trial, "id", "fix", "verdict", "alpha"),
+    ...subject,
+    ...NOT_IN_FIELD_TRIALS,
+    method: "field",
+    treatment: "fix",
     measure: outcome,
     gain: gainOf(trial, outcome === "recurrence" ? "share" : "calls"),
     control: { size: control.sessions, affected: control.affected },
@@ -48,11 +55,11 @@ export function describeFieldTrial(trial: FieldTrial, subject: Subject): AtlasTr
 }
 
 export function describeLearning(run: LearningRun): AtlasLearning {
-  const { id, suite, agent, simulated, seed, rollouts, ending, curve, sealed, lessons } = run;
+  const { suite, agent, sealed, lessons } = run;
   const tested = (gain: PairedGain | null): Tested | null =>
     gain && { verdict: gain.verdict, gain: gainOf(gain, "share"), tasks: gain.tasks };
   return {
-    ...{ id, simulated, seed, rollouts, ending, curve },
+    ...pick(run, "id", "simulated", "seed", "rollouts", "ending", "curve"),
     suite: suite.name,
     driver: agent.driver,
     model: agent.model ?? null,
@@ -60,7 +67,8 @@ export function describeLearning(run: LearningRun): AtlasLearning {
     final: sealed.final,
     test: tested(sealed.gain),
     lessons: lessons.map(({ text, outcome, round, validation }) => ({
-      ...{ outcome, round },
+      outcome,
+      round,
       text: clipEnd(text, LONGEST_LESSON),
       test: tested(validation),
     })),

@@ -1,5 +1,5 @@
 import { editorOf, isGuard, setupOf } from "../../core/model/change.js";
-import { groupBy } from "../../core/model/collections.js";
+import { groupBy, pick } from "../../core/model/collections.js";
 import type { GateDecision } from "../../core/model/decision.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { type Evidence, type Experiment, isExperiment } from "../../core/model/evidence.js";
@@ -57,11 +57,13 @@ export function describeFix(
 ): AtlasFix {
   const { store } = context;
   const worded = asWorded(fix);
-  const { id, kind, state, source, verdict, effect, advice, scope } = worded;
+  const { id, scope } = worded;
   const clusters = store.fixes.clustersOf(id);
-  const { diff, gate, isMissing, notices } = standingOf(context, fix);
+  const { diff, gate, isMissing, notices } = readPlan(context, fix);
   return {
-    ...{ id, kind, state, source, verdict, effect, advice, isMissing, gate },
+    ...pick(worded, "id", "kind", "state", "source", "verdict", "effect", "advice"),
+    isMissing,
+    gate,
     isWaiting: isWaiting && gate?.ruling !== "block",
     isSimulated: isOnlySimulated(fix),
     clusters,
@@ -79,7 +81,7 @@ export function describeFix(
 }
 
 /** One file that cannot be read is told on its fix's page, and does not cost the reader the whole atlas. */
-function standingOf(context: Context, fix: StoredFix): Pick<AtlasFix, "diff" | "gate" | "isMissing" | "notices"> {
+function readPlan(context: Context, fix: StoredFix): Pick<AtlasFix, "diff" | "gate" | "isMissing" | "notices"> {
   try {
     const { diff, gate, isMissing, notices } = planFix(context, fix).plan;
     const isLanded = fix.state === "applied" && !isMissing;
@@ -109,15 +111,10 @@ function linesChangedBy(fix: Fix): string | null {
 }
 
 function aftermathOf(watched: WatchedFix): Aftermath {
-  const { standing, obstacles, finding, period, change, withoutChance, before, after, series, offers } = watched;
-  const counts = ({ sessions, affected, rate, interval }: Recurrence): Recurrence => ({
-    sessions,
-    affected,
-    rate,
-    interval,
-  });
+  const { before, after, series, offers } = watched;
+  const counts = (span: Recurrence): Recurrence => pick(span, "sessions", "affected", "rate", "interval");
   return {
-    ...{ standing, obstacles, finding, period, change, withoutChance },
+    ...pick(watched, "standing", "obstacles", "finding", "period", "change", "withoutChance"),
     before: counts(before),
     after: counts(after),
     series: series.map((point) => ({
@@ -137,15 +134,14 @@ function newestOfEachKind(evidence: readonly Evidence[]): Evidence[] {
 }
 
 function describeEvidence(evidence: Evidence): AtlasEvidence {
-  const { method, verdict, detail, measuredAt, runs } = evidence;
+  const { measuredAt, runs } = evidence;
   return {
-    method,
-    verdict,
-    detail,
+    ...pick(evidence, "method", "verdict", "detail"),
     day: localDayOf(Date.parse(measuredAt)),
     gain: isExperiment(evidence) ? gainOf(evidence) : null,
     runs: runs.slice(0, KEPT.runs).map(({ form, command, exitCode, output }) => ({
-      ...{ form, exitCode },
+      form,
+      exitCode,
       command: clipEnd(command, KEPT.command),
       output: clipMiddle(output, KEPT.output),
     })),
