@@ -77,7 +77,8 @@ class TypePrinter {
     return name;
   }
 
-  shape(type) {
+  shape(unreduced) {
+    const type = unreduced.getReducedType();
     const { checker } = this;
     const list = (types) => types.map((each) => this.mention(each));
     if (type.isUnionType()) return unionOf(list(type.getTypes()));
