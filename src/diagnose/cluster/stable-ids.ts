@@ -146,7 +146,7 @@ export class ClusterIdAssigner {
   private witnessesIn(group: Group, fix: StoredFix, origin: string): number {
     const calls = fix.criterion.witnesses.map(({ call }) => call);
     const key = `${fix.id} ${origin}`;
-    const signatures = this.witnessed.get(key) ?? this.store.grouping.signaturesOf(origin, calls);
+    const signatures = this.witnessed.get(key) ?? this.store.grouping.listSignatures(origin, calls);
     this.witnessed.set(key, signatures);
     return signatures.filter((signature) => group.signatures.has(signature)).length;
   }

@@ -24,7 +24,10 @@ export function deferDetails(store: Store, members: Members, placeOf: PlaceOf): 
 
 export function readDetails(store: Store, pending: PendingDetails, placeOf: PlaceOf): ClusterDetails {
   if ("examples" in pending) return pending;
-  const { signatures, ...membership } = membershipOf(pending, store.clusters.signaturesOf(pending[0].failure.cluster));
+  const { signatures, ...membership } = membershipOf(
+    pending,
+    store.clusters.listSignatures(pending[0].failure.cluster),
+  );
   return {
     offer: fixSourceFor(pending),
     membership: { ...membership, signatures: signatures.slice(0, LISTED_SIGNATURES) },

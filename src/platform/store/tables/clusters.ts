@@ -46,7 +46,7 @@ export class Clusters {
   }
 
   /** Formatted. These are the ones that lead to it under today's rules. */
-  signaturesOf(id: string): Set<string> {
+  listSignatures(id: string): Set<string> {
     const sql = `SELECT json_group_array(${FORMATTED_SIGNATURE}) FROM signatures s WHERE cluster = ?`;
     return new Set(this.db.json<string[]>(sql, id));
   }
@@ -71,7 +71,7 @@ export class Clusters {
     return this.db.run("UPDATE clusters SET ignored = ?2 WHERE id = ?1 AND ignored != ?2", id, ignored) > 0;
   }
 
-  lineageOf(id: string): Lineage {
+  readLineage(id: string): Lineage {
     const sql = `SELECT json_object(
         'formerIds', json((SELECT json_group_array(id) FROM clusters WHERE successor = k.id)),
         'splitFrom', nullif(${currentCluster("k.parent")}, k.id),

@@ -140,7 +140,7 @@ export class Grouping {
   }
 
   /** The signatures that these calls of a cluster have now. */
-  signaturesOf(cluster: string, calls: readonly string[]): string[] {
+  listSignatures(cluster: string, calls: readonly string[]): string[] {
     const sql = `SELECT json_group_array(signature) FROM observations WHERE cluster = ?2 AND call IN ${LISTED}`;
     return this.db.json(sql, JSON.stringify(calls), cluster);
   }
