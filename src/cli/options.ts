@@ -1,4 +1,3 @@
-import { basename, dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Client } from "../clients/client.js";
 import { CLIENTS, clientNamed } from "../clients/registry.js";
@@ -7,6 +6,7 @@ import { FlywheelError } from "../core/model/errors.js";
 import { FIX_KINDS } from "../fix/kinds/list.js";
 import { WRITER_NAMES } from "../fix/writers/writer.js";
 import { Flywheel } from "../workflows/api/flywheel.js";
+import { homeNamedBy } from "../workflows/prototype/flags.js";
 
 export interface CommonFlags {
   readonly json?: boolean;
@@ -99,11 +99,6 @@ function parseSince(text: string): Date {
   const day = /^\d{4}-\d\d-\d\d(?=T|$)/.exec(text)?.[0];
   if (day && new Date(day).toJSON()?.startsWith(day) && !Number.isNaN(Date.parse(text))) return new Date(text);
   throw new InvalidArgumentError("Give a date such as 2026-03-01, or a span such as 36h, 7d or 2w.");
-}
-
-/** A home may also be named by its `episodes` sub-folder. */
-export function homeNamedBy(folder: string): string {
-  return basename(resolve(folder)) === "episodes" ? dirname(resolve(folder)) : folder;
 }
 
 /** Opens the home that the flags name for the length of one command. */

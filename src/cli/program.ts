@@ -4,6 +4,7 @@ import { FlywheelError } from "../core/model/errors.js";
 import { holdsOldHome } from "../platform/home/layout.js";
 import { packagePath } from "../platform/system/package.js";
 import type { Flywheel } from "../workflows/api/flywheel.js";
+import { homeNamedBy } from "../workflows/prototype/flags.js";
 import { addAtlasCommands, addPlaygroundCommands } from "./commands/atlas.js";
 import { addDemoCommand } from "./commands/demo.js";
 import { addDiagnoseCommands } from "./commands/diagnose.js";
@@ -27,7 +28,7 @@ import { addStoreCommands } from "./commands/store.js";
 import { addTrialCommands } from "./commands/trial.js";
 import { addWatchCommands } from "./commands/watch.js";
 import { addWorkerCommand } from "./commands/worker.js";
-import { homeNamedBy, withFlywheel } from "./options.js";
+import { withFlywheel } from "./options.js";
 import { notice, show } from "./terminal.js";
 
 /** The commands, under the headings of `--help`. */

@@ -129,7 +129,10 @@ function rowOf(cluster: AtlasCluster, failures: readonly Failure[]): Row {
   const standings = failures.map((failure) => FAILURE_STANDINGS[failure[STANDING]] as FailureStanding);
   return {
     ...totals,
-    ...{ cluster, failures, id: cluster.id, nature: cluster.nature },
+    cluster,
+    failures,
+    id: cluster.id,
+    nature: cluster.nature,
     state: stateOf(standings, totals.sessions, cluster.ignored),
     firstDay: failures[0]?.[DAY] ?? 0,
     lastDay: failures.at(-1)?.[DAY] ?? 0,

@@ -41,7 +41,10 @@ export class Turns extends Batch {
     const inOrder = [...calls.values()].sort((a, b) => a.position - b.position);
     const byEpisode = groupBy(inOrder, ({ episode }) => episode);
     return rows.episodes.map(({ id, agent, prompt, label, tier }) => ({
-      ...{ agent, prompt, label, tier },
+      agent,
+      prompt,
+      label,
+      tier,
       calls: (byEpisode.get(id) ?? []).map((call) => labelled(call, calls.get(recoveries.get(call.id)?.call ?? ""))),
     }));
   }

@@ -2,10 +2,10 @@ import { type Command, Option } from "commander";
 import { count } from "../../core/model/text.js";
 import { holdsOldHome } from "../../platform/home/layout.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
+import { homeNamedBy } from "../../workflows/prototype/flags.js";
 import {
   type CommonFlags,
   type FilterFlags,
-  homeNamedBy,
   parseCount,
   withCommonFlags,
   withFilterFlags,

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { CalibrateOptions } from "../../measure/proofs/calibrate.js";
-import { fixIdIn, homeBeside } from "../../workflows/prototype/patch-file.js";
+import { fixIdIn, homeBeside } from "../../workflows/prototype/flags.js";
 import { type CommonFlags, FIX_ID, parseCount, timeoutOption, withCommonFlags, withFlywheel } from "../options.js";
 import { withStep } from "../progress.js";
 import { renderCalibration } from "../render/calibration.js";

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { TrialOptions } from "../../measure/trial/options.js";
 import type { TrialPlan } from "../../measure/trial/plan.js";
 import { checkOutput } from "../../platform/system/output-file.js";
-import { fixIdIn, homeBeside } from "../../workflows/prototype/patch-file.js";
+import { fixIdIn, homeBeside, savedTrial } from "../../workflows/prototype/flags.js";
 import { type CommonFlags, FIX_ID, parseCount, withCommonFlags, withFlywheel } from "../options.js";
 import { withProgress } from "../progress.js";
 import { renderTrial, renderTrialPlan, renderTrialReport, renderTrialTable } from "../render/trial.js";
@@ -83,9 +83,6 @@ function runTrial(fix: string | undefined, flags: TrialFlags): Promise<void> {
       trials.run({ ...options, ...executorOptionsOf(limits, progress), approved }),
     );
     show(flags.json, report, renderTrialReport);
-    // Flywheel 0.1's file had these three beside `plan`.
-    const { plan: _plan, pairs, ...record } = report;
-    const { verdict, delta, interval, powered, overfit, simulated } = report;
-    save({ ...report, results: pairs, score: { verdict, delta, interval, powered, overfit, simulated }, record });
+    save(savedTrial(report));
   });
 }

@@ -5,8 +5,6 @@ import { contentId } from "./hash.js";
 import { isWithin } from "./paths.js";
 import type { FixSubject } from "./subject.js";
 
-export type { Criterion, Witness } from "./criterion.js";
-
 /** Filled in by `fix/kinds/list.ts`, so that the list of kinds is the one place that names them all. */
 // biome-ignore lint/suspicious/noEmptyInterface: it is augmented.
 export interface KindTypes {}

@@ -15,7 +15,7 @@ import { matchFrom, readField, readLine, readQuoted, readWord, type Value } from
 
 const KEY_KINDS =
   "api access private secret signing encryption auth master license account shared subscription app client";
-// Spelt out, because the sieve would otherwise have only "key" to go by.
+// Spelt out, because the prefilter would otherwise have only "key" to go by.
 const KEYS = KEY_KINDS.split(" ").flatMap((kind) => [`${kind}key`, `${kind}_key`, `${kind}-key`]);
 const VARIANT = "(?:_(?:\\d{1,3}|v\\d|base|base64|b64|value|prod|production|staging|dev|test|live|old|new)|-data|\\d)?";
 
@@ -38,10 +38,10 @@ export const ASSIGNMENTS: readonly Finder[] = [
   { pattern: new RegExp(`${SECRET_NAME}${AFTER_NAME}`, "gi"), findSecret: assignedSecret },
   {
     pattern: new RegExp(`(?:${CAPITAL_NAME})${AFTER_NAME}|_PAT=|_PW=|_PIN=|_SALT=|PASS=(?<!BYPASS=)`, "g"),
-    findSecret(text: string, lead: RegExpExecArray): Value | null {
-      const value = assignedSecret(text, lead);
+    findSecret(text: string, match: RegExpExecArray): Value | null {
+      const value = assignedSecret(text, match);
       // Outside the environment it is often a constant: `THEME_KEY = "theme"`.
-      return value && (separatorOf(lead) === "=" || looksGenerated(value)) ? value : null;
+      return value && (separatorOf(match) === "=" || looksGenerated(value)) ? value : null;
     },
   },
 ];
@@ -60,12 +60,12 @@ const PHRASE_NAME = /passw|passphrase|secret/i;
 /** Tokens that grant nothing: a place in a list, or a language model's marker. */
 const HARMLESS_NAME = /(?:page|next|continuation|cancel|cancellation|[be]os|pad|unk|sep|cls|mask)[_-]?token$/i;
 
-function assignedSecret(text: string, lead: RegExpExecArray): Value | null {
-  const separator = separatorOf(lead);
-  const at = lead.index + lead[0].length;
-  const nameStart = lead.index - (matchFrom(WHOLE_NAME, text, lead.index)?.groups?.name?.length ?? 0);
+function assignedSecret(text: string, match: RegExpExecArray): Value | null {
+  const separator = separatorOf(match);
+  const at = match.index + match[0].length;
+  const nameStart = match.index - (matchFrom(WHOLE_NAME, text, match.index)?.groups?.name?.length ?? 0);
   const name = /^[\w.-]*/.exec(text.slice(nameStart, at))?.[0] ?? "";
-  const isPath = text[nameStart - 1] === "/" && lead[0].endsWith(":");
+  const isPath = text[nameStart - 1] === "/" && match[0].endsWith(":");
   if (isPath || HARMLESS_NAME.test(name)) return null;
   const value =
     readQuoted(text, at) ??
@@ -122,6 +122,6 @@ function isCapitals(name: string): boolean {
   return name === name.toUpperCase();
 }
 
-function separatorOf(lead: RegExpExecArray): string {
-  return lead.groups?.separator ?? "=";
+function separatorOf(match: RegExpExecArray): string {
+  return match.groups?.separator ?? "=";
 }

@@ -33,7 +33,7 @@ export function isUnmistakable(secret: string): boolean {
 /** Finds secrets in other texts than their own. In either case, since a signature may be in lower case. */
 export class Echoes {
   private readonly secrets: ReadonlyMap<RegExp, string>;
-  private readonly sieve: RegexPrefilter;
+  private readonly prefilter: RegexPrefilter;
 
   constructor(secrets: readonly string[]) {
     const followed = secrets.filter(
@@ -41,7 +41,7 @@ export class Echoes {
         isTelling(secret) && secret.length <= LONGEST_ECHO && !/^(?:[A-Z][a-z]{1,11}|[A-Z]{1,12})$/.test(secret),
     );
     this.secrets = new Map(followed.map((secret) => [echoOf(secret), secret]));
-    this.sieve = new RegexPrefilter(this.secrets.keys());
+    this.prefilter = new RegexPrefilter(this.secrets.keys());
   }
 
   /** Those of the secrets that a text repeats. */
@@ -55,7 +55,7 @@ export class Echoes {
 
   /** The longest first, since one secret may begin with another. */
   private candidates(text: string): [RegExp, string][] {
-    return [...this.sieve.candidates(text)]
+    return [...this.prefilter.candidates(text)]
       .map((pattern): [RegExp, string] => [pattern, this.secrets.get(pattern) as string])
       .sort(([, a], [, b]) => b.length - a.length);
   }

@@ -1,6 +1,8 @@
 import stripAnsi from "strip-ansi";
 import { memoised } from "../model/collections.js";
+import type { JsonObject } from "../model/json.js";
 import { clipMiddle, SHORTENED } from "../model/text.js";
+import { REDACTED } from "./mark.js";
 import { redact, redactFreeText } from "./redact.js";
 
 /** This much is dropped beside the first cut, so that no part is left of a secret that the cut split. */
@@ -29,4 +31,16 @@ const safeKnownName = memoised(256, (name: string) => safeExcerpt(name, NAME_LEN
 /** The same for a short text that is repeated on record after record, such as a directory or a tool's name. */
 export function safeName<Name extends string | null>(name: Name): Name {
   return (name && (name.length > NAME_LENGTH ? safeExcerpt(name, NAME_LENGTH, redact) : safeKnownName(name))) as Name;
+}
+
+const TEXT_LENGTH = 1_000_000;
+
+/** Redacts every text in a JSON object. A value is also judged together with its key, as in an assignment. */
+export function safeJson(object: JsonObject): JsonObject {
+  return JSON.parse(JSON.stringify(object), (key, value: unknown) => {
+    if (typeof value !== "string") return value;
+    const safe = safeExcerpt(value, TEXT_LENGTH);
+    const assignment = `"${key}": "${safe.slice(0, 200)}"`;
+    return safe === value && redact(assignment).startsWith(`"${key}": "${REDACTED}`) ? REDACTED : safe;
+  });
 }

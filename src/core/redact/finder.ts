@@ -13,7 +13,7 @@ type Test = (value: Value) => boolean;
 const CONTINUATION = /(?<= )\\(?:\r?\n|\\\\n)[ \t]{0,80}(?![\s-])/y;
 
 /** `pattern` ends where the secret would start. */
-export function lead(pattern: RegExp, isSecret: Test, read = readWord): Finder {
+export function secretAfter(pattern: RegExp, isSecret: Test, read = readWord): Finder {
   return {
     pattern,
     findSecret(text: string, match: RegExpExecArray): Value | null {
@@ -25,7 +25,7 @@ export function lead(pattern: RegExp, isSecret: Test, read = readWord): Finder {
 }
 
 /** The secret is the pattern's `secret` group, for which it needs the flag `d`, or its whole match where it has none. */
-export function shape(pattern: RegExp, isSecret: Test = () => true): Finder {
+export function secretMatching(pattern: RegExp, isSecret: Test = () => true): Finder {
   return {
     pattern,
     findSecret(text: string, match: RegExpExecArray): Value | null {

@@ -1,7 +1,7 @@
 /** Places that hold a secret only now and then, so that the value has to look like one. */
 
 import { SECRET_NAME } from "./assignments.js";
-import { type Finder, lead, shape } from "./finder.js";
+import { type Finder, secretAfter, secretMatching } from "./finder.js";
 import { looksLikeKey, looksLikePassword } from "./placeholders.js";
 import { anyOf, QUOTE } from "./syntax.js";
 import { readShortWord } from "./values.js";
@@ -41,10 +41,10 @@ const PAIR =
   /:(?:(?<=@[\w.-]{1,80}\.[a-z]{2,10}:)(?=[A-Za-z\d!#$%^&*]{8,80}(?:[\s\\]|$))|(?=[^\s:/"']{6,80}["']? ?\| ?base64))/g;
 
 export const HINTS: readonly Finder[] = [
-  lead(NAME_THEN_STRING, looksLikePassword, readShortWord),
-  shape(LOGIN_CALL, looksLikePassword),
-  lead(WEAK_PASSWORD_NAME, looksLikePassword, readShortWord),
-  lead(WEAK_KEY_NAME, looksLikeKey, readShortWord),
-  lead(PAIR, looksLikePassword, readShortWord),
-  lead(ANY_LOGIN, looksLikePassword, readShortWord),
+  secretAfter(NAME_THEN_STRING, looksLikePassword, readShortWord),
+  secretMatching(LOGIN_CALL, looksLikePassword),
+  secretAfter(WEAK_PASSWORD_NAME, looksLikePassword, readShortWord),
+  secretAfter(WEAK_KEY_NAME, looksLikeKey, readShortWord),
+  secretAfter(PAIR, looksLikePassword, readShortWord),
+  secretAfter(ANY_LOGIN, looksLikePassword, readShortWord),
 ];

@@ -21,8 +21,8 @@ const INLINE_ENTRIES = / ?\{(?<entries>[^{}]{1,20000})\}/dy;
 
 export const KUBERNETES: Finder = {
   pattern: new RegExp(`${atWordStart("data|stringData")}(?:${QUOTE})?:(?=${BREAK}| ?\\{)`, "g"),
-  findSecret(text: string, lead: RegExpExecArray): Value | null {
-    const at = lead.index + lead[0].length;
+  findSecret(text: string, match: RegExpExecArray): Value | null {
+    const at = match.index + match[0].length;
     const block = matchFrom(YAML_ENTRIES, text, at) ?? matchFrom(INLINE_ENTRIES, text, at);
     const [start, end] = block?.indices?.groups?.entries ?? [];
     if (start === undefined || end === undefined) return null;

@@ -1,7 +1,7 @@
 /** Secrets that are told by what comes just before them. */
 
 import { SECRET_NAME } from "./assignments.js";
-import { type Finder, lead } from "./finder.js";
+import { type Finder, secretAfter } from "./finder.js";
 import { isCode, isGenerated, isIdentifier, isLiteral } from "./placeholders.js";
 import { anyOf, QUOTE, SPACE } from "./syntax.js";
 import { readLine } from "./values.js";
@@ -18,8 +18,8 @@ const AUTHORIZATION_SCHEMES = anyOf(
   "gi",
 );
 
-/** These lead to ordinary words too: `?key=name`, "authorization: denied". */
-const DOUBTFUL_LEADS = anyOf(
+/** Ordinary words follow these too: `?key=name`, "authorization: denied". */
+const DOUBTFUL_PREFIXES = anyOf(
   [
     AUTHORIZATION,
     `(?:"auth|'auth)${QUOTE}: ?|-auth: `,
@@ -64,11 +64,14 @@ const NAME_BESIDE_VALUE = anyOf(
 /** "Token '…' is not valid", and a Dockerfile's `ENV NAME …`. */
 const SENTENCES = anyOf([String.raw`${SECRET_NAME}(?: is:? | provided: | (?=['"])| (?<=ENV \w{1,60} ))`], "gi");
 
-export const LEADS: readonly Finder[] = [
-  lead(COOKIES, isLiteral, readLine),
-  lead(AUTHORIZATION_SCHEMES, (value) => isLiteral(value) && !/^(?:token|auth|credentials)\W*$/.test(value.text)),
-  lead(DOUBTFUL_LEADS, (value) => value.text.length >= 12 && isGenerated(value)),
-  lead(NETRC, isLiteral),
-  lead(NAME_BESIDE_VALUE, (value) => !isCode(value) && !isIdentifier(value)),
-  lead(SENTENCES, isGenerated),
+export const PREFIX_RULES: readonly Finder[] = [
+  secretAfter(COOKIES, isLiteral, readLine),
+  secretAfter(
+    AUTHORIZATION_SCHEMES,
+    (value) => isLiteral(value) && !/^(?:token|auth|credentials)\W*$/.test(value.text),
+  ),
+  secretAfter(DOUBTFUL_PREFIXES, (value) => value.text.length >= 12 && isGenerated(value)),
+  secretAfter(NETRC, isLiteral),
+  secretAfter(NAME_BESIDE_VALUE, (value) => !isCode(value) && !isIdentifier(value)),
+  secretAfter(SENTENCES, isGenerated),
 ];

@@ -1,7 +1,7 @@
 /** Secrets that programs take as arguments, under options whose names do not give them away. */
 
 import { SECRET_NAME } from "./assignments.js";
-import { type Finder, lead } from "./finder.js";
+import { type Finder, secretAfter } from "./finder.js";
 import { isLiteral } from "./placeholders.js";
 import { anyOf, atWordStart, QUOTE, WORD_START } from "./syntax.js";
 import { matchFrom } from "./values.js";
@@ -84,12 +84,12 @@ export const PROGRAMS: readonly Finder[] = [
   // One pattern each, so that a common name such as `curl` does not have all the others compiled.
   ...OPTIONS_OF.map(([programs, option]) => atWordStart(programs) + ARGUMENTS + option)
     .concat(POSITIONS.map((position) => WORD_START + position))
-    .map((source) => lead(new RegExp(`${source}(?!-)`, "g"), isLiteral)),
-  lead(ORACLE_LOGIN, isLiteral, (text, start) => ({
+    .map((source) => secretAfter(new RegExp(`${source}(?!-)`, "g"), isLiteral)),
+  secretAfter(ORACLE_LOGIN, isLiteral, (text, start) => ({
     start,
     text: matchFrom(ORACLE_PASSWORD, text, start)?.[0] ?? "",
     quote: "",
   })),
-  lead(VARIABLE, isLiteral),
-  lead(NAMED_OPTION, isLiteral),
+  secretAfter(VARIABLE, isLiteral),
+  secretAfter(NAMED_OPTION, isLiteral),
 ];

@@ -5,23 +5,21 @@ import type { Finder } from "./finder.js";
 import { HINTS } from "./hints.js";
 import { KUBERNETES } from "./kubernetes.js";
 import { REDACTED } from "./mark.js";
-import { LEADS } from "./prefix-rules.js";
+import { PREFIX_RULES } from "./prefix-rules.js";
 import { PROGRAMS } from "./programs.js";
 import { SENTENCES } from "./sentences.js";
-import { SHAPES } from "./token-rules.js";
+import { TOKEN_RULES } from "./token-rules.js";
 import { UNNAMED } from "./unnamed.js";
 import { matchFrom } from "./values.js";
-
-export { REDACTED };
 
 /** Removing one secret can bring another into a pattern's reach. Only a text that is built to do so needs more. */
 const MAX_PASSES = 6;
 
-const FINDERS: readonly Finder[] = [...SHAPES, KUBERNETES, ...PROGRAMS, ...LEADS, ...ASSIGNMENTS];
+const FINDERS: readonly Finder[] = [...TOKEN_RULES, KUBERNETES, ...PROGRAMS, ...PREFIX_RULES, ...ASSIGNMENTS];
 
 export const PATTERNS: readonly RegExp[] = FINDERS.map(({ pattern }) => pattern);
 
-/** Finders in the order that they run, with a sieve of their patterns. */
+/** Finders in the order that they run, with a prefilter of their patterns. */
 type Rules = () => readonly [readonly Finder[], RegexPrefilter];
 
 const rulesOf = (finders: readonly Finder[]): Rules =>
@@ -54,10 +52,10 @@ export function secretsIn(text: string, { isFreeText = true } = {}): string[] {
 }
 
 function withoutSecrets(text: string, rules: Rules, removed: string[] = []): string {
-  const [finders, sieve] = rules();
+  const [finders, prefilter] = rules();
   let current = text;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const candidates = sieve.candidates(current);
+    const candidates = prefilter.candidates(current);
     if (candidates.size === 0) return current;
     const next = finders.reduce(
       (rest, finder) => (candidates.has(finder.pattern) ? removeSecrets(rest, finder, removed) : rest),

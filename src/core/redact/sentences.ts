@@ -7,7 +7,7 @@ import { atWordStart, BREAK } from "./syntax.js";
 import { matchFrom, type Value } from "./values.js";
 
 const PASSWORD = `pass(?:word|phrase|code|wort|wd)|${atWordStart(`pwd|pass(?= is| for|: ?${BREAK})`)}|wi-?fi key|contraseña|senha|mot de passe|wachtwoord`;
-/** The sieve cannot go by these, so every text is searched for them. Kept apart, they are quick to find. */
+/** The prefilter cannot go by these, so every text is searched for them. Kept apart, they are quick to find. */
 const UNSIEVED_PASSWORD = `${atWordStart("pw")}|пароль|密码|パスワード|비밀번호`;
 const LOGIN = `credentials|basic auth,?|${atWordStart("creds|log ?in|(?:log|logging|sign) in(?:to)?|account(?=:)|protected (?:with|by)|connect to")}`;
 const KEY = `token|secret(?<!=secret)|key|cookie|bearer|${atWordStart("pat")}`;

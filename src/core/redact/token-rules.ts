@@ -1,6 +1,6 @@
 /** Secrets that can be told by their own shape, or by what is on both sides of them. */
 
-import { type Finder, shape } from "./finder.js";
+import { type Finder, secretMatching } from "./finder.js";
 import { BREAK, QUOTE } from "./syntax.js";
 import { VENDOR_KEYS } from "./vendors.js";
 
@@ -47,4 +47,4 @@ const PATTERNS: readonly RegExp[] = [
   ),
 ];
 
-export const SHAPES: readonly Finder[] = PATTERNS.map((pattern) => shape(pattern));
+export const TOKEN_RULES: readonly Finder[] = PATTERNS.map((pattern) => secretMatching(pattern));

@@ -1,6 +1,6 @@
 /** Secrets with neither a name nor a prefix. */
 
-import { type Finder, shape } from "./finder.js";
+import { type Finder, secretMatching } from "./finder.js";
 import { looksLikePassword } from "./placeholders.js";
 import { looksRandom } from "./randomness.js";
 import { BREAK } from "./syntax.js";
@@ -80,7 +80,7 @@ function hasTokenShape(word: string): boolean {
 }
 
 export const UNNAMED: readonly Finder[] = [
-  shape(PGPASS),
-  shape(LOGIN, looksLikePassword),
+  secretMatching(PGPASS),
+  secretMatching(LOGIN, looksLikePassword),
   { pattern: TOKEN, findSecret: (text, word) => keyLinesAt(text, word) ?? tokenAt(text, word) },
 ];

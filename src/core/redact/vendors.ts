@@ -2,7 +2,7 @@
 
 import { anyOf, WORD_START } from "./syntax.js";
 
-/** One alternative for each prefix, which the sieve can then go by. */
+/** One alternative for each prefix, which the prefilter can then go by. */
 function prefixed(prefixes: string, rest: RegExp): string {
   return `(?:${prefixes.trim().replaceAll(".", "\\.").split(/\s+/).join("|")})${rest.source}`;
 }

@@ -1,4 +1,5 @@
-import { REDACTED, redact } from "../redact/redact.js";
+import { REDACTED } from "../redact/mark.js";
+import { redact } from "../redact/redact.js";
 import {
   findAnchor,
   findLandmarks,

@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from "pathe";
-import type { Criterion } from "../../core/model/fix.js";
+import type { Criterion } from "../../core/model/criterion.js";
 import { foldersAround, isWithin } from "../../core/model/paths.js";
 import type { ProjectFiles } from "../../core/model/project-files.js";
 import type { Invocation } from "../../core/shell/invocation.js";

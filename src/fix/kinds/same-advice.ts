@@ -1,5 +1,6 @@
 import type { Correction } from "../../core/model/correction.js";
-import type { Criterion, Fix } from "../../core/model/fix.js";
+import type { Criterion } from "../../core/model/criterion.js";
+import type { Fix } from "../../core/model/fix.js";
 import { hashValue } from "../../core/model/hash.js";
 import { singleSpaced } from "../../core/model/text.js";
 

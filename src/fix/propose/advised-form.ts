@@ -1,7 +1,7 @@
 import { basename } from "pathe";
 import { sameWords } from "../../core/model/collections.js";
 import type { Change, Correction } from "../../core/model/correction.js";
-import type { Criterion, Witness } from "../../core/model/fix.js";
+import type { Criterion, Witness } from "../../core/model/criterion.js";
 import { isMissingProgram, type Signature } from "../../core/model/signature.js";
 import { isPlainWord } from "../../core/model/text.js";
 import { correctCommandLine, flagsOf, placeInProject } from "../../core/shell/correct.js";

@@ -5,11 +5,11 @@ import { editorOf, editsInstructions, replacesInstructions } from "../../core/mo
 import type { Occurrence } from "../../core/model/cluster.js";
 import { distinct } from "../../core/model/collections.js";
 import type { Correction } from "../../core/model/correction.js";
+import type { Criterion } from "../../core/model/criterion.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import {
   type Author,
   type Content,
-  type Criterion,
   type Draft,
   type Fix,
   type FixContent,
@@ -19,7 +19,8 @@ import {
 import type { Machine } from "../../core/model/machine.js";
 import type { Observation } from "../../core/model/observation.js";
 import { capitalised } from "../../core/model/text.js";
-import { REDACTED, redact } from "../../core/redact/redact.js";
+import { REDACTED } from "../../core/redact/mark.js";
+import { redact } from "../../core/redact/redact.js";
 import { isAboutClientTools } from "../../diagnose/cluster/locus.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { findWorkaround } from "../../diagnose/cluster/workaround.js";

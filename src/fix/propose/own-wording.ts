@@ -1,6 +1,7 @@
 import { type Correction, wordsChangedBy } from "../../core/model/correction.js";
+import type { Criterion } from "../../core/model/criterion.js";
 import { FlywheelError } from "../../core/model/errors.js";
-import type { Criterion, Draft, Fix } from "../../core/model/fix.js";
+import type { Draft, Fix } from "../../core/model/fix.js";
 import { commandsNamedIn, isWarnedOfAt } from "../../core/model/named-commands.js";
 import type { Observation } from "../../core/model/observation.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";

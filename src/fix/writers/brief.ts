@@ -1,6 +1,7 @@
 import type { Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
-import type { Criterion, Draft, FixKind, Scope } from "../../core/model/fix.js";
+import type { Criterion } from "../../core/model/criterion.js";
+import type { Draft, FixKind, Scope } from "../../core/model/fix.js";
 import { hashBytes } from "../../core/model/hash.js";
 import type { JsonObject } from "../../core/model/json.js";
 import { DEFAULT_POLICY } from "../../core/model/policy.js";

@@ -1,6 +1,7 @@
+import type { Criterion } from "../../core/model/criterion.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { speaksAgainst } from "../../core/model/evidence.js";
-import type { Criterion, FixKind, Scope, StoredFix } from "../../core/model/fix.js";
+import type { FixKind, Scope, StoredFix } from "../../core/model/fix.js";
 import { standingOf } from "../../core/model/standing.js";
 import { isInForce, standingsOf } from "../../diagnose/cluster/standing.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";

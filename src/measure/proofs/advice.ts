@@ -1,6 +1,7 @@
 import type { Correction } from "../../core/model/correction.js";
+import type { Witness } from "../../core/model/criterion.js";
 import type { AdviceProof, Verdict } from "../../core/model/evidence.js";
-import type { Fix, Witness } from "../../core/model/fix.js";
+import type { Fix } from "../../core/model/fix.js";
 import { isJobReport } from "../../core/model/signature.js";
 import { correctCommandLine, makesMistake } from "../../core/shell/correct.js";
 import { parseCommandLine } from "../../core/shell/parse.js";

@@ -1,6 +1,6 @@
 import type { Failure } from "../../core/model/call.js";
+import type { Witness } from "../../core/model/criterion.js";
 import type { ReplayRun } from "../../core/model/evidence.js";
-import type { Witness } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import type { Rule } from "../../core/model/rule.js";

@@ -10,7 +10,7 @@ import { relativeWithin } from "../../core/model/paths.js";
 import { type DriverName, isSimulated, type ScriptedStep } from "../../core/model/run.js";
 import { SHORTENED } from "../../core/model/text.js";
 import type { LeftOut, TrialTask } from "../../core/model/trial.js";
-import { REDACTED } from "../../core/redact/redact.js";
+import { REDACTED } from "../../core/redact/mark.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
 import { sessionKeyOf } from "../../diagnose/cluster/workaround.js";
 import { findAdvice } from "../../fix/propose/advice.js";

@@ -2,8 +2,13 @@ import { type Detour, detourBy } from "../../core/model/call.js";
 import { groupBy, sum } from "../../core/model/collections.js";
 import type { FixKind } from "../../core/model/fix.js";
 import { localDayOf, startOfLocalDay } from "../../core/model/periods.js";
-import { mean, meanChangeInterval, type Share, shareChangeInterval } from "../../core/stats/change.js";
-import { shareInterval } from "../../core/stats/proportion.js";
+import {
+  mean,
+  meanChangeInterval,
+  type Share,
+  shareChangeInterval,
+  shareInterval,
+} from "../../core/stats/intervals.js";
 import { kindNamed } from "../../fix/kinds/list.js";
 import type { ObservedChange, Recurrence, WatchedFix, WatchedSpan, WatchFinding } from "./record.js";
 import type { Sides, WatchedSession } from "./sides.js";

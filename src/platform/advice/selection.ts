@@ -10,8 +10,9 @@ import {
   replacesInstructions,
 } from "../../core/model/change.js";
 import type { Correction } from "../../core/model/correction.js";
+import type { Criterion } from "../../core/model/criterion.js";
 import { speaksAgainst } from "../../core/model/evidence.js";
-import type { Criterion, StoredFix } from "../../core/model/fix.js";
+import type { StoredFix } from "../../core/model/fix.js";
 import { hashValue } from "../../core/model/hash.js";
 import { keepsMeaning } from "../../core/shell/meaning.js";
 import type { StoredFieldTrials } from "../store/tables/field.js";

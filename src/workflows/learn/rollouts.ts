@@ -11,8 +11,8 @@ import {
   type Run,
   type RunJob,
 } from "../../core/model/run.js";
+import { shareInterval } from "../../core/stats/intervals.js";
 import { type JudgeOptions, judgePairs, type Pair, type PairsJudgement } from "../../core/stats/pairs.js";
-import { shareInterval } from "../../core/stats/proportion.js";
 import { instructionFileFor } from "../../measure/runs/driver.js";
 import type { RunExecutor } from "../../measure/runs/executor.js";
 import {

@@ -111,7 +111,13 @@ function OverTime({ row, fixes }: { row: Row; fixes: readonly AtlasFix[] }): JSX
   return (
     <Panel title="Over time">
       <Chart
-        {...{ kind: "bars", scale: "count", height: 140, ticks, values, marks, onPick }}
+        kind="bars"
+        scale="count"
+        height={140}
+        ticks={ticks}
+        values={values}
+        marks={marks}
+        onPick={onPick}
         label={`Failures by ${period}`}
         readings={values.map((value, index) => `${names[index]}: ${count(value, "failure")}`)}
       />

@@ -60,7 +60,9 @@ function Run({ run }: { run: AtlasLearning }): JSX.Element {
       <div class="halves">
         {curve.length > 0 && (
           <Chart
-            {...{ kind: "line", scale: "percent", height: 220 }}
+            kind="line"
+            scale="percent"
+            height={220}
             label={`${simulated ? "Simulated pass" : "Pass"} rate on the validation tasks, with 95% intervals`}
             ticks={curve.map(({ round }) => (round === 0 ? "Start" : `Round ${round}`))}
             values={curve.map(({ rate }) => 100 * rate)}

@@ -56,7 +56,9 @@ function Concentration({ sizes, common }: { sizes: readonly number[]; common: nu
   return (
     <Panel title="How far the commonest causes go">
       <Chart
-        {...{ kind: "line", scale: "percent", height: 220 }}
+        kind="line"
+        scale="percent"
+        height={220}
         label="The share of avoidable failures in the largest clusters"
         ticks={counts.map(grouped)}
         values={shares.map((share) => 100 * share)}

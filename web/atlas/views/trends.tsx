@@ -52,7 +52,12 @@ function Overall({ failures }: { failures: readonly Failure[] }): JSX.Element {
   return (
     <Panel title="Avoidable failures in every 100 calls" aside={`${date(timeline.first)} to ${date(timeline.last)}`}>
       <Chart
-        {...{ kind: "bars", scale: "rate", height: 240, ticks, readings, onPick }}
+        kind="bars"
+        scale="rate"
+        height={240}
+        ticks={ticks}
+        readings={readings}
+        onPick={onPick}
         label={`Avoidable failures in every 100 calls, by ${period}`}
         hint={`By ${period}. A hollow bar has fewer than ${FEW_CALLS} calls. Click a bar to filter.`}
         values={ratesOver(timeline, failures, figures.activity)}

@@ -2,7 +2,7 @@ import { request as http, type IncomingHttpHeaders, type IncomingMessage } from 
 import { request as https } from "node:https";
 import { FlywheelError, systemCodeOf } from "../../../core/model/errors.js";
 import type { Machine } from "../../../core/model/machine.js";
-import { REDACTED } from "../../../core/redact/redact.js";
+import { REDACTED } from "../../../core/redact/mark.js";
 import type { Vendor } from "./apis.js";
 
 export const KEY_VARIABLE = "FLYWHEEL_TRIAL_KEY";

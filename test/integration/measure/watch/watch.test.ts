@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { stopMessage } from "../../../../src/core/model/guard-message.js";
-import { meanChangeInterval, shareChangeInterval } from "../../../../src/core/stats/change.js";
+import { meanChangeInterval, shareChangeInterval } from "../../../../src/core/stats/intervals.js";
 import { recordEvidence } from "../../../../src/measure/proofs/measure.js";
 import { Store } from "../../../../src/platform/store/store.js";
 import { skipStoreCopies } from "../../../support/store-copies.js";

@@ -4,7 +4,8 @@ import { tokenizer } from "acorn";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { safeExcerpt } from "../../../../src/core/redact/excerpt.js";
-import { REDACTED, redact, redactFreeText } from "../../../../src/core/redact/redact.js";
+import { REDACTED } from "../../../../src/core/redact/mark.js";
+import { redact, redactFreeText } from "../../../../src/core/redact/redact.js";
 
 // Every secret is put together here, so that no scanner finds one in the repository.
 const SECRET = "Zq7x".repeat(9);

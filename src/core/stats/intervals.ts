@@ -1,14 +1,21 @@
-import type { Interval } from "./betting.js";
-import { shareInterval } from "./proportion.js";
-
 /** Fixed-sample 95% intervals, to describe what was observed. An experiment needs the anytime-valid ones instead. */
+
+import type { Interval } from "./betting.js";
+
+const Z = 1.959964;
+
+/** Wilson's 95% interval for a share. It holds at one look, planned in advance. */
+export function shareInterval(hits: number, total: number): Interval {
+  const squared = Z ** 2;
+  const centre = (hits + squared / 2) / (total + squared);
+  const half = (Z * Math.sqrt((hits * (total - hits)) / Math.max(total, 1) + squared / 4)) / (total + squared);
+  return [hits === 0 ? 0 : centre - half, hits === total ? 1 : centre + half];
+}
 
 export interface Share {
   readonly hits: number;
   readonly of: number;
 }
-
-const Z = 1.959964;
 
 /** Newcombe's interval for the second share less the first. Neither may be empty. */
 export function shareChangeInterval(first: Share, second: Share): Interval {
