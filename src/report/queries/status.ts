@@ -13,8 +13,9 @@ import { isLeftBehind } from "../../fix/apply/presence.js";
 import { objectionsSinceLanding } from "../../fix/apply/unapproved.js";
 import { verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
+import { DEFAULT_KIND, scopesOverlap } from "../../fix/kinds/list.js";
 import { givesSameAdvice } from "../../fix/kinds/same-advice.js";
-import { findAdvice } from "../../fix/propose/advice.js";
+import { findAdvice, type ScopedAdvice } from "../../fix/propose/advice.js";
 import { watchFixes } from "../../measure/watch/list.js";
 import type { Offer } from "../../measure/watch/record.js";
 import type { Context } from "../../platform/context.js";
@@ -97,6 +98,8 @@ function countClusters(
   const [regressed, outOfReach]: [Named[], Status["outOfReach"][number][]] = [[], []];
   const counts = { friction: 0, clusters, eligible: 0, proposable: 0, regressed, outOfReach };
   const gate = readGateSettings(store.home);
+  // As in the loop, advice that was rejected as a note is not offered for another cluster either.
+  const rejectedNotes = store.fixes.rejected().filter(({ kind }) => kind === DEFAULT_KIND);
   for (const { cluster, members, fixes } of readClusters(store, selection, reach)) {
     const { id, title, state, gaps } = cluster;
     if (cluster.nature !== "friction") continue;
@@ -109,9 +112,11 @@ function countClusters(
     const [open, ...others] = members.filter((member) => !inForce.some((fix) => covers(fix, member)));
     if (!open || state === "fixed" || !isSeenOftenEnough(sessionsIn([open, ...others]), gate)) continue;
     counts.eligible++;
-    const found = findAdvice([open, ...others]);
-    const known = found && { ...found.advice, criterion: open.failure.diagnosis };
-    if (known && !fixes.some((fix) => fix.state === "rejected" && givesSameAdvice(fix, known))) counts.proposable++;
+    const isRejected = ({ scope, advice }: ScopedAdvice): boolean =>
+      [...fixes.filter(({ state }) => state === "rejected"), ...rejectedNotes].some(
+        (fix) => scopesOverlap(fix.scope, scope) && givesSameAdvice(fix, { ...advice, criterion: open.diagnosis }),
+      );
+    if (findAdvice([open, ...others], (found) => !isRejected(found))) counts.proposable++;
   }
   return counts;
 }
