@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { StoredFix } from "../../core/model/fix.js";
-import { formOf, readForm } from "../../fix/review/form.js";
+import { formOf, readForm } from "../../fix/review/edit.js";
 import { withScratchFolder } from "../../platform/system/scratch.js";
 import type { Flywheel } from "../../workflows/api/flywheel.js";
 import type { ReviewItem } from "../../workflows/api/review.js";

@@ -48,16 +48,10 @@ export interface LearningReport extends LearningRun {
 }
 
 /** All that shapes one learning run, besides its suite, its agent and its writer. */
-export interface LearningSettings {
-  readonly seed: number;
+export interface LearningSettings
+  extends Required<Pick<LearnOptions, "seed" | "rounds" | "lessonsPerRound" | "maxPairs" | "blame" | "add">>,
+    Pick<LearnOptions, "trainTasks" | "validationTasks"> {
   readonly rollouts: number;
-  readonly rounds: number;
-  readonly lessonsPerRound: number;
-  readonly trainTasks: number | undefined;
-  readonly validationTasks: number | undefined;
-  readonly maxPairs: number;
-  readonly blame: boolean;
-  readonly add: readonly string[];
   /** Whole ids. */
   readonly drop: readonly string[];
 }

@@ -2,7 +2,7 @@ import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeEach, describe, expect, test } from "vitest";
-import { formOf, readForm } from "../../../../src/fix/review/form.js";
+import { formOf, readForm } from "../../../../src/fix/review/edit.js";
 import { skipStoreCopies } from "../../../support/store-copies.js";
 import { onTerminal } from "../../../support/terminal.js";
 import { fails, ok } from "../../../support/transcripts.js";
