@@ -4,10 +4,10 @@ import { type HookInvocation, parseInvocation } from "../clients/shared/hooks/in
 import type { HookEvent } from "../clients/shared/hooks/protocol.js";
 import { messageOf } from "../core/model/errors.js";
 import { asObject, type JsonObject } from "../core/model/json.js";
-import { markFired } from "../platform/home/fired.js";
+import { markFired, markSession } from "../platform/home/fired.js";
 import { readRunningTrials } from "../platform/home/trial-files.js";
 
-/** May give a reply for the client. Each imports its module lazily, so that an event evaluates only what it needs. */
+/** May give a reply for the client. Most import their module lazily, so that an event evaluates only what it needs. */
 type Handler = (invocation: HookInvocation) => Promise<JsonObject | null>;
 
 const guard: Handler = async (invocation) => (await import("../fix/delivery/hook/guard.js")).enforceGuards(invocation);
@@ -21,8 +21,7 @@ const record: Handler = async (invocation) => {
   return null;
 };
 const mark: Handler = async ({ home, client, session, event }) => {
-  if (client.hooks.skipsToolHooks && session !== null)
-    (await import("../platform/home/fired.js")).markSession(home, client.name, session, event);
+  if (client.hooks.skipsToolHooks && session !== null) markSession(home, client.name, session, event);
   return null;
 };
 

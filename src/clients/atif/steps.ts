@@ -82,7 +82,7 @@ function outcomesOf(calls: readonly StepCall[], text: string, extra: JsonObject)
     const slow = calls.find(({ input }) => text.startsWith(`Previous command:\n${input}\n`)) ?? first;
     return calls.map((call) => [call, call === slow ? failure : null]);
   }
-  if (!isScreen(text)) return [[first, decode(first, text, extra)]];
+  if (!HEADING.test(text)) return [[first, decode(first, text, extra)]];
   const commands = calls.filter(({ kind }) => kind === "shell");
   const outputs = splitScreen(
     text,
@@ -167,8 +167,4 @@ export function splitScreen(observation: string, commands: readonly string[]): (
   const firstShown = outputs.findIndex((output) => output !== null);
   const scrolled = (firstShown < 0 ? outputs.length : firstShown) - 1;
   return scrolled < 0 ? outputs : outputs.with(scrolled, top);
-}
-
-function isScreen(observation: string): boolean {
-  return HEADING.test(observation);
 }

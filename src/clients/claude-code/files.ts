@@ -5,6 +5,7 @@ import type { Machine } from "../../core/model/machine.js";
 import { isWithin } from "../../core/model/paths.js";
 import { frontMatterOf } from "../../core/text-edit/front-matter.js";
 import { linesOf } from "../../core/text-edit/lines.js";
+import { isFile } from "../../platform/system/files.js";
 import type { ClientFolders } from "../client.js";
 import {
   afterARead,
@@ -13,7 +14,6 @@ import {
   foldersDownTo,
   type InstructionFormat,
   type InstructionSource,
-  isFile,
   listFilesUnder,
   never,
   type SessionLocation,

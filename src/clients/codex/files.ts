@@ -7,7 +7,7 @@ import type { Scope } from "../../core/model/fix.js";
 import type { JsonObject } from "../../core/model/json.js";
 import type { Machine } from "../../core/model/machine.js";
 import { grouped } from "../../core/model/text.js";
-import { readSmallText, resolveLinks } from "../../platform/system/files.js";
+import { isFile, readSmallText, resolveLinks } from "../../platform/system/files.js";
 import { findCheckout } from "../../platform/system/project.js";
 import type { ClientFolders } from "../client.js";
 import {
@@ -16,7 +16,6 @@ import {
   foldersDownTo,
   type InstructionFormat,
   type InstructionSource,
-  isFile,
   type LoadLimit,
   listFilesUnder,
   never,

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { systemCodeOf } from "../../core/model/errors.js";
+import { distinct } from "../../core/model/collections.js";
 import type { Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
+import { isFile } from "../../platform/system/files.js";
 import type { ClientFolders } from "../client.js";
 import {
   always,
@@ -11,7 +12,7 @@ import {
   hiddenAmong,
   type InstructionFormat,
   type InstructionSource,
-  isFile,
+  listFolder,
   never,
   type SessionLocation,
   skillsFolders,
@@ -29,17 +30,8 @@ function configFolder({ env, userHome }: Machine): string {
 function transcripts({ env, userHome }: Machine): string[] {
   const folder = resolve(env.XDG_DATA_HOME || join(userHome, ".local/share"), "opencode");
   const chosen = env.OPENCODE_DB && env.OPENCODE_DB !== ":memory:" ? [env.OPENCODE_DB] : [];
-  return [...new Set(["opencode.db", ...findChannelDatabases(folder), ...chosen].map((name) => resolve(folder, name)))];
-}
-
-function findChannelDatabases(folder: string): string[] {
-  try {
-    return readdirSync(folder).filter((name) => CHANNEL_DATABASE.test(name));
-  } catch (error) {
-    // Harvest still looks for the usual database in this folder, and lists it among the places that it searched.
-    if (systemCodeOf(error) === undefined) throw error;
-    return [];
-  }
+  const channels = listFolder(folder).flatMap(({ name }) => (CHANNEL_DATABASE.test(name) ? name : []));
+  return distinct(["opencode.db", ...channels, ...chosen].map((name) => resolve(folder, name)));
 }
 
 export const FOLDERS: ClientFolders = { config: configFolder, transcripts };

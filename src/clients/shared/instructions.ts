@@ -1,4 +1,4 @@
-import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fallBackOn, UNREADABLE } from "../../core/model/errors.js";
 import type { Scope } from "../../core/model/fix.js";
@@ -7,6 +7,7 @@ import { foldersAround, isWithin } from "../../core/model/paths.js";
 import { SKILL_FILE } from "../../core/model/skill.js";
 import { linesOf } from "../../core/text-edit/lines.js";
 import { scanMarkdown } from "../../core/text-edit/markers.js";
+import { isFile } from "../../platform/system/files.js";
 
 /** Which instruction files and skills a client loads, and where ours go. The functions below help to describe that. */
 export interface InstructionFormat {
@@ -81,10 +82,6 @@ export function hiddenAmong(names: readonly string[], path: string): string | nu
   const paths = names.map((name) => join(dirname(path), name));
   const [rank, loaded] = [names.indexOf(basename(path)), paths.findIndex(existsSync)];
   return rank >= 0 && loaded > rank ? (paths[loaded] ?? null) : null;
-}
-
-export function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
 }
 
 /** Those of the paths that exist, as sources that every session loads. */
@@ -189,7 +186,7 @@ function readImports({ read, machine }: SessionLocation, path: string, dropsPunc
     .filter(isFile);
 }
 
-function listFolder(folder: string): Dirent[] {
+export function listFolder(folder: string): Dirent[] {
   // What we cannot list, the client cannot load.
   const entries = fallBackOn(UNREADABLE, [], () => readdirSync(folder, { withFileTypes: true }));
   return entries.sort((a, b) => (a.name < b.name ? -1 : 1));

@@ -41,7 +41,10 @@ export function requestReply(
   asked: Omit<WriteRequest, "folder" | "signal">,
 ): Promise<string> {
   return withScratchFolder(async (folder) => {
-    const { promise: timeIsUp, signal, cancel } = deadline(timeoutMs, timedOut(writer.name, timeoutMs));
+    const controller = new AbortController();
+    const { signal } = controller;
+    const timer = setTimeout(() => controller.abort(timedOut(writer.name, timeoutMs)), timeoutMs);
+    const timeIsUp = new Promise((_resolve, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
     try {
       // A library user's writer may pay no heed to the signal.
       const reply: unknown = await Promise.race([timeIsUp, writer.write({ ...asked, folder, signal })]);
@@ -53,17 +56,9 @@ export function requestReply(
         cause: error,
       });
     } finally {
-      cancel();
+      clearTimeout(timer);
     }
   }, RUN_FOLDER_PREFIX);
-}
-
-function deadline(timeoutMs: number, error: Error): { promise: Promise<never>; signal: AbortSignal; cancel(): void } {
-  const controller = new AbortController();
-  const { signal } = controller;
-  const timer = setTimeout(() => controller.abort(error), timeoutMs);
-  const promise = new Promise<never>((_resolve, reject) => signal.addEventListener("abort", () => reject(error)));
-  return { promise, signal, cancel: () => clearTimeout(timer) };
 }
 
 function unusable(writer: string, reason: string, reply: string): FlywheelError {

@@ -1,7 +1,6 @@
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
-import { failed, rateLimited, refused } from "../../core/model/writer-errors.js";
-import { SYSTEM_PROMPT, type Writer } from "./writer.js";
+import type { Writer } from "./writer.js";
 
 const APIS = {
   anthropic: { key: "ANTHROPIC_API_KEY", address: "ANTHROPIC_BASE_URL", vendor: "https://api.anthropic.com" },
@@ -21,35 +20,22 @@ export function endpointWriter(
   const { key, address, vendor } = APIS[api];
   if (!model) throw new FlywheelError("bad_input", `The ${api} writer needs a model.`, "Name one with --model.");
   const baseUrl = apiRoot(api, given || env[address] || vendor);
-  const { origin } = new URL(baseUrl);
+  const isVendor = new URL(baseUrl).origin === vendor;
   const apiKey = env[key] || undefined;
   // The vendors' models stop by themselves, and would spend a small allowance on thinking. Anthropic needs some limit,
   // and so does a budget.
   const replyLimit = (maxTokens: number | undefined): number | undefined =>
-    origin === vendor
-      ? MAX_OUTPUT_TOKENS[api]
-      : (maxTokens ?? (api === "anthropic" ? MAX_OUTPUT_TOKENS[api] : undefined));
+    isVendor ? MAX_OUTPUT_TOKENS[api] : (maxTokens ?? (api === "anthropic" ? MAX_OUTPUT_TOKENS[api] : undefined));
   return {
     name: api,
     model,
     replyLimit,
-    async write({ brief, system = SYSTEM_PROMPT, maxTokens, signal, onUsage }) {
-      if (origin === vendor && !apiKey) {
+    async write(request) {
+      if (isVendor && !apiKey)
         throw new FlywheelError("unavailable", `${key} is not set.`, "Set it, or name a local server with --base-url.");
-      }
       const { complete } = await import("./ai-sdk.js");
-      const limits = { maxTokens: replyLimit(maxTokens), isVendor: origin === vendor, signal };
-      const result = await complete({ api, baseUrl, apiKey, model, system, prompt: brief, ...limits, onUsage });
-      // Some servers quote the key that they turned down.
-      const text = apiKey && result.outcome !== "answered" ? result.text.replaceAll(apiKey, "[REDACTED]") : result.text;
-      if (result.outcome === "refused") throw refused(api, text);
-      if (result.outcome !== "failed") return text;
-      const { status } = result;
-      const said = `${origin} ${status === null ? "did not answer" : `answered ${status}`}. ${text}`;
-      if (status === 429 || status === 529) throw rateLimited(api, said);
-      const remedy =
-        status === 401 || status === 403 ? `Check ${key}.` : "Check --base-url and --model, and the server.";
-      throw failed(api, said, remedy);
+      const endpoint = { api, baseUrl, apiKey, keyName: key, model, isVendor };
+      return complete(endpoint, { ...request, maxTokens: replyLimit(request.maxTokens) });
     },
   };
 }

@@ -5,7 +5,7 @@ import { distinct } from "../../core/model/collections.js";
 import type { Machine } from "../../core/model/machine.js";
 import { isMarkdown, isWithin, relativeWithin } from "../../core/model/paths.js";
 import type { Members } from "../../diagnose/cluster/summarise.js";
-import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
+import { isFile, readSmallFile, resolveLinks } from "../../platform/system/files.js";
 import { askGit } from "../../platform/system/git.js";
 import { folded, foldedBelow, whyClosedToAdvice, whyClosedToEnvironment, whyProtected } from "../gate/paths.js";
 
@@ -70,9 +70,7 @@ function listKnownToGit(root: string, paths: readonly string[], machine: Machine
 
 /** A small regular file, and no link: a link could lead to a file that git ignores. */
 function isPlainFile(path: string): boolean {
-  if (!existsSync(path) || resolveLinks(path) !== path) return false;
-  const stats = statSync(path);
-  return stats.isFile() && stats.size <= MAX_SHOWN_BYTES;
+  return isFile(path) && resolveLinks(path) === path && statSync(path).size <= MAX_SHOWN_BYTES;
 }
 
 /** Inside the project, and open to a fix of some kind: no secrets, and nothing of git's, ours or a client's settings. */

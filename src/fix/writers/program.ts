@@ -1,11 +1,11 @@
 import { isAbsolute, resolve } from "node:path";
 import { quote } from "shell-quote";
 import { forEachChild, parse, type SyntaxNode, type Word } from "unbash";
-import { isFile } from "../../clients/shared/instructions.js";
 import { describeEnd, type ProgramResult } from "../../clients/shared/writer.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Machine } from "../../core/model/machine.js";
 import { failed } from "../../core/model/writer-errors.js";
+import { isFile } from "../../platform/system/files.js";
 import { findProgram, startProcess } from "../../platform/system/process.js";
 import type { Writer } from "./writer.js";
 

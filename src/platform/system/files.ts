@@ -71,6 +71,10 @@ export function resolveLinks(path: string, linksLeft = 40): string {
   return resolveLinks(resolve(dirname(resolved), readlinkSync(resolved)), linksLeft - 1);
 }
 
+export function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
 /** A path that cannot be reached is no link. Whoever reads or writes it is told why. */
 export function isLink(path: string): boolean {
   const codes = ["ENOTDIR", "ENAMETOOLONG", "EACCES"];
