@@ -19,7 +19,7 @@ type DerivedAdvice = Pick<Fix, "source" | "advice" | "correction">;
 
 export interface Audience<Member extends Observation = Occurrence> extends Scoped<Member> {
   /** The client that met the failure most. */
-  readonly agent: LocalClient;
+  readonly client: LocalClient;
 }
 
 export interface ScopedAdvice extends Audience {
@@ -46,7 +46,7 @@ export function audiencesOf<Member extends Observation>(members: Members<Member>
   const [first, ...others] = members.filter(isOfLocalClient);
   return (first ? candidateScopes([first, ...others]) : []).map((scoped) => ({
     ...scoped,
-    agent: localClientNamed(bySessionCount(scoped.members, (member) => member.agent)[0] as string),
+    client: localClientNamed(bySessionCount(scoped.members, (member) => member.agent)[0] as string),
   }));
 }
 
@@ -63,9 +63,9 @@ function fromRecoveries(audience: Audience): DerivedAdvice | null {
   return { source: "recoveries", advice: wordAdvice(correction, diagnosis), correction };
 }
 
-function fromStock({ members, agent }: Audience): DerivedAdvice | null {
+function fromStock({ members, client }: Audience): DerivedAdvice | null {
   const isOwn = ({ cause }: Rule): boolean => cause === members[0].failure.diagnosis.signature.cause;
-  const advice = (agent.errors.find(isOwn) ?? RULES.mistakes.find(isOwn))?.advice;
+  const advice = (client.errors.find(isOwn) ?? RULES.mistakes.find(isOwn))?.advice;
   return advice === undefined ? null : { source: "stock", advice, correction: null };
 }
 

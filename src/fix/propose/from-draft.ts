@@ -85,12 +85,12 @@ export function checkTakesTarget({ noun, drafting }: AnyKind, target: string | u
 
 function noteFileFor(audience: Audience<Observation>, target: string | undefined, machine: Machine): string {
   if (target !== undefined) return resolve(target);
-  const { agent, members } = audience;
+  const { client, members } = audience;
   const scope = filingScope(audience);
   // Advice on one client's tools is of no use to another.
   return isAboutClientTools(members, findWorkaround(members))
-    ? agent.instructions.noteFile(scope, machine)
-    : chooseSharedFile(agent, clientsOf(members), scope, machine);
+    ? client.instructions.noteFile(scope, machine)
+    : chooseSharedFile(client, clientsOf(members), scope, machine);
 }
 
 function clientsOf(members: Members<Observation>): string[] {
@@ -117,10 +117,10 @@ export function placementOf(
   target: string | undefined,
   machine: Machine,
 ): FixPlacement {
-  const { agent, members } = audience;
+  const { client, members } = audience;
   return {
     machine,
-    client: agent,
+    client,
     met: clientsOf(members),
     project: witnesses[0]?.project ?? members.at(-1)?.project ?? null,
     filingScope: filingScope(audience),

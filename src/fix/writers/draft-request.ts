@@ -32,7 +32,7 @@ export function prepareRequest(context: Context, all: Members, request: Proposal
   const { target } = request;
   const kind = request.kind ?? kindFor(target);
   const briefing = briefingFor(all, { kind, target }, machine);
-  const { scope, members, agent, targetPath } = briefing;
+  const { scope, members, client, targetPath } = briefing;
   const { criterion, shown } = sealForWriter(members, store);
   if (kind && kindNamed(kind).drafting.requires === "command" && criterion.witnesses.length === 0) {
     const message = `No ${kind} can be written for ${members[0].failure.cluster}: it has no recorded command to start from.`;
@@ -47,7 +47,7 @@ export function prepareRequest(context: Context, all: Members, request: Proposal
     scope,
     members: shown,
     criterion,
-    target: targetPath ? showTarget(targetPath, root, agent.folders.config(machine)) : null,
+    target: targetPath ? showTarget(targetPath, root, client.folders.config(machine)) : null,
     projectListing: root === null ? [] : listProject(root),
     projectFiles: mayEdit ? showProjectFiles(root, shown, machine) : [],
     tried: listFailedAttempts(context, members),

@@ -70,7 +70,7 @@ export function planFieldTrial(context: Context, fix: StoredFix, options: FieldO
 /** The clients in use that lack the hook. Others are left out, since a guard is for every client, and few people have them all. */
 function findUnhooked(context: Context, agents: readonly string[]): string[] {
   const inUse = clientsInUse(context.machine).filter(({ name }) => agents.includes(name));
-  return inUse.filter((agent) => !readHookStatus(context, agent).enrolling).map(({ name }) => name);
+  return inUse.filter((client) => !readHookStatus(context, client).enrolling).map(({ name }) => name);
 }
 
 function checkOptions({ weeks = 1, fixesTested = 1 }: FieldOptions): void {

@@ -86,12 +86,12 @@ function readLandings(store: Store, fix: StoredFix): Test {
 
 /** Whether a session is known to have run without the hook. One that was installed by hand is not in the ledger. */
 function readHookless(store: Store): Test {
-  const tests = HOOKED_CLIENTS.map((agent): Test => {
-    const latestBefore = readLastEvent(store, `hook:${agent.name}`, ["hook_installed", "hook_removed"]);
+  const tests = HOOKED_CLIENTS.map((client): Test => {
+    const latestBefore = readLastEvent(store, `hook:${client.name}`, ["hook_installed", "hook_removed"]);
     const isRecorded = latestBefore(Number.POSITIVE_INFINITY) === "hook_installed";
-    const bypassing = findBypassingSessions(store, agent);
+    const bypassing = findBypassingSessions(store, client);
     return (span) =>
-      span.agent === agent.name &&
+      span.agent === client.name &&
       (bypassing.has(span.session) || (isRecorded && latestBefore(span.startedAt) !== "hook_installed"));
   });
   return (span) => tests.some((test) => test(span));

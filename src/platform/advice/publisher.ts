@@ -25,12 +25,12 @@ export class AdvicePublisher {
     private readonly store: Sources,
   ) {}
 
-  isOnFor(agent: string): boolean {
-    return existsSync(advicePath(this.store.home, agent));
+  isOnFor(client: string): boolean {
+    return existsSync(advicePath(this.store.home, client));
   }
 
-  turn(agent: string, on: boolean): void {
-    const path = advicePath(this.store.home, agent);
+  turn(client: string, on: boolean): void {
+    const path = advicePath(this.store.home, client);
     // Under the lock, so that another process's refresh neither brings the file back nor is overwritten.
     this.db.transaction(() => (on ? this.write([path]) : rmSync(path, { force: true })));
   }

@@ -46,15 +46,19 @@ function storeNote(
   { text: advice, failure, brief }: Lesson,
   target: string | undefined,
 ): StoredFix {
-  const agent = clientOf(driver);
-  const { scope, path } = resolveTarget(target, agent, machine);
+  const client = clientOf(driver);
+  const { scope, path } = resolveTarget(target, client, machine);
   const subject = { kind: "lesson", suite: suite.name, message: failure.message, simulated } as const;
   const { cluster, criterion } = fieldsForLesson(subject, advice, now());
   const known = store.fixes.list(cluster).findLast((fix) => editorOf(fix)?.path === path);
   if (known) return known;
 
   const note = { cluster, scope, criterion, ...authorshipOf(writer, brief), advice, correction: null };
-  return store.fixes.add(withId({ kind: "note", ...note, ...prepareNote(path, note, agent, machine) }), now(), subject);
+  return store.fixes.add(
+    withId({ kind: "note", ...note, ...prepareNote(path, note, client, machine) }),
+    now(),
+    subject,
+  );
 }
 
 function authorshipOf(
@@ -67,15 +71,15 @@ function authorshipOf(
 
 function resolveTarget(
   target: string | undefined,
-  agent: LocalClient,
+  client: LocalClient,
   machine: Machine,
 ): { scope: Scope; path: string } {
   if (target === undefined) {
     const scope = { kind: "project", root: findProject(process.cwd(), machine.userHome) } as const;
-    return { scope, path: agent.instructions.noteFile(scope, machine) };
+    return { scope, path: client.instructions.noteFile(scope, machine) };
   }
   const path = resolve(target);
-  if (path === agent.instructions.noteFile({ kind: "machine" }, machine)) return { scope: { kind: "machine" }, path };
+  if (path === client.instructions.noteFile({ kind: "machine" }, machine)) return { scope: { kind: "machine" }, path };
   return { scope: { kind: "project", root: findCheckout(dirname(path), machine.userHome) ?? dirname(path) }, path };
 }
 
