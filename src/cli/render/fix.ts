@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { editsInstructions, isGuard, setupOf } from "../../core/model/change.js";
+import { changesEnvironment, editsInstructions, isGuard, setupOf } from "../../core/model/change.js";
 import type { GateDecision, Objection } from "../../core/model/decision.js";
 import { isExperiment, speaksAgainst } from "../../core/model/evidence.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
@@ -7,7 +7,6 @@ import { isOnlySimulated } from "../../core/model/learning.js";
 import { standingOf } from "../../core/model/standing.js";
 import { describeCorrection } from "../../diagnose/cluster/workaround.js";
 import type { Plan } from "../../fix/apply/plan.js";
-import type { ProofMethod } from "../../fix/kinds/kind.js";
 import { kindOf } from "../../fix/kinds/list.js";
 import {
   bold,
@@ -27,11 +26,6 @@ import { describeEvidence } from "./evidence.js";
 import { describeScope } from "./figures.js";
 
 const RULINGS = { allow: green("allowed"), needs_approval: yellow("needs your approval"), block: red("blocked") };
-const PROOFS: Record<ProofMethod, string> = {
-  advice: "replay both forms in the sandbox",
-  backtest: "backtest it on your history",
-  replay: "replay the failure with and without it, in the sandbox",
-};
 
 export function renderPlan({ fix, target, diff, evidence, gate, isMissing, unapproved, notices }: Plan): string[] {
   const setup = setupOf(fix);
@@ -73,18 +67,24 @@ export function renderPlanSteps(plan: Plan): string[] {
     const canBeGuard = editsInstructions(fix) && fix.correction !== null;
     return nextSteps(canBeGuard && [`propose --cluster ${fix.cluster} --kind guard`, "a guard needs no file of yours"]);
   }
-  const { proof, trial } = kindOf(fix);
   if (isContradicted(fix)) return nextSteps([`show ${fix.cluster}`, "see what the agent did"]);
-  if (!standingOf(fix, evidence).proof && fix.effect !== "helped" && (fix.correction !== null || proof === "replay"))
-    return nextSteps([`measure ${fix.id}`, PROOFS[proof]]);
+  const proof = describeProof(fix);
+  if (proof && !standingOf(fix, evidence).proof && fix.effect !== "helped")
+    return nextSteps([`measure ${fix.id}`, proof]);
   const isUnproven = gate.objections.some(({ code }) => code === "unproven") || fix.verdict === "not_replayable";
-  const isUntried = isUnproven && trial !== null && fix.effect === null;
+  const isUntried = isUnproven && kindOf(fix).trial !== null && fix.effect === null;
   const trialRun = `trial-run ${fix.id} --agent claude --dry-run`;
   return nextSteps(
     isUntried && hasFailedCalls && [trialRun, "see what it would take to try it on your own tasks"],
     isUntried && [`field start ${fix.id}`, "try it on half of your sessions, for no extra runs"],
     gate.ruling === "allow" ? [`apply ${fix.id}`, "land it"] : [`apply ${fix.id} --yes`, "approve and land it"],
   );
+}
+
+/** What `measure` would do. Null for advice with no command to test. */
+function describeProof(fix: Fix): string | null {
+  if (changesEnvironment(fix)) return "replay the failure with and without it, in the sandbox";
+  return isGuard(fix) ? "backtest it on your history" : fix.correction && "replay both forms in the sandbox";
 }
 
 /** For where the gate's decision is not otherwise shown. */

@@ -3,8 +3,8 @@ import type { Replacement } from "../text-edit/replacement.js";
 import type { Correction } from "./correction.js";
 
 /**
- * What a fix changes, whatever its kind and whatever it answers. The gate's checks, the write, the test of presence and
- * the undo all follow from these fields, so a new kind of fix gets them by taking one of the three shapes.
+ * What a fix changes, whatever its kind and whatever it answers. The proof, the gate's checks, the write, the test of
+ * presence and the undo all follow from these fields, so a new kind of fix gets them by taking one of the three shapes.
  */
 export type FixChange = InstructionChange | GuardChange | EnvironmentChange;
 

@@ -41,7 +41,7 @@ export function gatherSubmission(
   return {
     fix,
     subject: fix.subject,
-    rules: kindOf(fix).gate,
+    ownObjections: [...(kindOf(fix).check?.(fix) ?? [])],
     policy: readConfig(store.home).gate,
     protectedPlaces: readProtectedPlaces(fix, root, store.home, machine),
     target: readTarget(fix, root, members, machine),

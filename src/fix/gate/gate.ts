@@ -14,7 +14,7 @@ import { relativeWithin } from "../../core/model/paths.js";
 import type { Policy } from "../../core/model/policy.js";
 import type { FixSubject } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
-import { editorFor } from "../../core/text-edit/editor.js";
+import { editorFor, isBlock } from "../../core/text-edit/editor.js";
 import { checkCorrection, checkRecovery, wordsAddedBy } from "./correction.js";
 import { checkReplacement } from "./environment.js";
 import { checkEvidence, checkQuoting } from "./evidence.js";
@@ -26,19 +26,12 @@ import { checkFile, checkSize, objectionToPath, type ProtectedPlaces, type Targe
 import { roleOf } from "./tests.js";
 import { checkMarkup, checkRisk, checkText } from "./text.js";
 
-/** What a kind of fix adds to the checks that follow from its change. */
-export interface KindRules<Own> {
-  /** The words that it puts before an agent, to be judged for risk and for quoting a tool's output. */
-  wording(fix: Own): string;
-  /** Objections of the kind's own. It must be pure, as the gate is. */
-  check?(fix: Own): Iterable<Objection>;
-}
-
 /** Everything that the gate needs to know, gathered beforehand because the gate does no I/O. */
 export interface Submission {
   readonly fix: Fix;
   readonly subject: FixSubject;
-  readonly rules: KindRules<Fix>;
+  /** What its kind's own check has against it. */
+  readonly ownObjections: readonly Objection[];
   readonly policy: Policy;
   readonly protectedPlaces: ProtectedPlaces;
   /** Null for a guard, which goes into Flywheel's own folder, and for a set-up command. */
@@ -67,16 +60,16 @@ export interface Submission {
 
 /** The one policy on every path that writes a fix. */
 export function decide(submission: Submission): GateDecision {
-  const { fix, rules, evidence, outputs, keepsMeaning } = submission;
+  const { fix, evidence, outputs, keepsMeaning } = submission;
   const objections = [
     ...checkProject(submission),
-    ...(rules.check?.(fix) ?? []),
+    ...submission.ownObjections,
     ...checkWrite(submission),
     ...checkCorrection(fix, keepsMeaning),
     ...checkRecovery(fix, submission.recovery),
     ...checkWords(submission),
     ...checkEvidence(fix, evidence),
-    ...checkQuoting(fix, rules.wording(fix), outputs),
+    ...checkQuoting(fix, wordsShownBy(fix), outputs),
     ...checkSubject(submission),
     ...checkHistory(submission),
     ...checkAlwaysAsked(submission),
@@ -129,7 +122,7 @@ function objectionToTestData(
   return role ? block("edits_judge", `${path} is ${role}. A fix may not change what judges it.`) : null;
 }
 
-function* checkWords({ fix, rules, keepsMeaning }: Submission): Iterable<Objection> {
+function* checkWords({ fix, keepsMeaning }: Submission): Iterable<Objection> {
   // Harmless advice could come with a rule that is not.
   const rule = fix.correction ? wordsAddedBy(fix.correction) : "";
   const { action, added = setupOf(fix) ?? "", removed = "" } = editorOf(fix) ?? {};
@@ -142,9 +135,19 @@ function* checkWords({ fix, rules, keepsMeaning }: Submission): Iterable<Objecti
   }
   // These words are our own: stock advice, and the wording of a change that is known to be harmless.
   const isReviewed = fix.source === "stock" || (fix.source === "recoveries" && keepsMeaning);
-  if (!isReviewed || replacesInstructions(fix)) yield* checkRisk(`${rules.wording(fix)}\n${rule}`);
+  if (!isReviewed || replacesInstructions(fix)) yield* checkRisk(`${wordsShownBy(fix)}\n${rule}`);
   // A block's first and last lines are our markers.
   if (editsInstructions(fix)) yield* checkMarkup(action === "insert" ? fix.edit.lines.slice(1, -1).join("\n") : added);
+}
+
+/** The words that a fix puts before an agent. What stands before the advice on its line is the project's path. */
+function wordsShownBy(fix: Fix): string {
+  if (!editsInstructions(fix)) return fix.advice;
+  const { advice, edit } = fix;
+  const lines = isBlock(edit)
+    ? [advice, ...edit.lines.slice(1, -1).filter((line) => !line.endsWith(advice))]
+    : edit.lines;
+  return lines.join("\n");
 }
 
 /** Checks what the fix answers. A lesson needs nothing here: its trial is judged with the other evidence. */

@@ -64,9 +64,7 @@ export const environment: Kind<"environment", EnvironmentChange, EnvironmentDraf
     one.edit && other.edit
       ? isSameReplacement(one.edit, other.edit)
       : singleSpaced(one.setup ?? "") === singleSpaced(other.setup ?? ""),
-  gate: { wording: ({ advice }) => advice },
   loading: null,
-  proof: "replay",
   metric: "recurrence",
   trial: null,
   fieldTrial: () => null,

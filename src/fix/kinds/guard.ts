@@ -38,9 +38,7 @@ export const guard: Kind<"guard", GuardChange, GuardDraft> = {
     toDraft: ({ advice, correction, criterion }) => ({ advice, command: advisedForm(correction, criterion) ?? "" }),
   },
   isSame: (one, other) => isSameCorrection(one.correction, other.correction),
-  gate: { wording: ({ advice }) => advice },
   loading: null,
-  proof: "backtest",
   metric: "detour",
   trial: {
     arms({ cluster, correction, criterion, advice }) {

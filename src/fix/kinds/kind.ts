@@ -1,17 +1,17 @@
 import type { LocalClient } from "../../clients/client.js";
-import type { EnvironmentChange, FixChange, GuardChange, InstructionChange } from "../../core/model/change.js";
+import type { FixChange, InstructionChange } from "../../core/model/change.js";
 import type { Correction } from "../../core/model/correction.js";
+import type { Objection } from "../../core/model/decision.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { FixContent, Scope } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
 import type { Delivery } from "../../core/model/run.js";
 import type { Rewording } from "../../platform/advice/reworded.js";
 import type { TrialFile } from "../../platform/home/trial-files.js";
-import type { KindRules } from "../gate/gate.js";
 
 /**
- * All that differs between kinds of fix. `Changed` is the shape of what it changes, from which the gate's checks of the
- * file, the write, the test of presence and the undo follow. `Fields` are the texts that a writer or a person supplies.
+ * All that differs between kinds of fix. `Changed` is the shape of what it changes, from which the proof, the gate's
+ * checks, the write, the test of presence and the undo follow. `Fields` are the texts that a writer or a person supplies.
  */
 export interface Kind<Name extends string, Changed extends FixChange, Fields extends DraftFields> {
   /** As in `--kind`, in a draft and in the store. */
@@ -21,11 +21,10 @@ export interface Kind<Name extends string, Changed extends FixChange, Fields ext
   readonly drafting: Drafting<Changed, Fields>;
   /** Whether two fixes of this kind say or do the same, whatever their ids. */
   isSame(one: FixWith<Changed>, other: FixWith<Changed>): boolean;
-  readonly gate: KindRules<FixWith<Changed>>;
+  /** Objections of its own, beside those that the gate raises against any such change. It does no I/O. */
+  check?(fix: FixWith<Changed>): Iterable<Objection>;
   /** Null for a kind that puts nothing into a client's instructions. */
   readonly loading: Changed extends InstructionChange ? Loading : null;
-  /** What `measure` runs. */
-  readonly proof: { [Method in ProofMethod]: Changed extends ProvenBy[Method] ? Method : never }[ProofMethod];
   /** What trials and `watch` count. A fix that acts only once the agent has erred is judged on the detour. */
   readonly metric: "recurrence" | "detour";
   /** Null if a trial cannot give it to an agent. */
@@ -37,15 +36,6 @@ export interface Kind<Name extends string, Changed extends FixChange, Fields ext
 export type FixWith<Changed extends FixChange> = FixContent & Changed;
 
 export type DraftFields = Readonly<Partial<Record<string, string>>>;
-
-/** The change that each proof can test. */
-export interface ProvenBy {
-  readonly advice: InstructionChange;
-  readonly backtest: GuardChange;
-  readonly replay: EnvironmentChange;
-}
-
-export type ProofMethod = keyof ProvenBy;
 
 interface Drafting<Changed extends FixChange, Fields> {
   /** The forms that a writer's reply may take. The brief shows them, and the reply is checked against them. */

@@ -5,7 +5,7 @@ import { type Fix, type FixKind, isInScope, type Scope, type StoredFix } from ".
 import { estimateTokens } from "../instructions/read.js";
 import { environment } from "./environment.js";
 import { guard } from "./guard.js";
-import type { DraftFields, DraftForm, FixWith, Kind, ProofMethod, ProvenBy } from "./kind.js";
+import type { DraftFields, DraftForm, FixWith, Kind } from "./kind.js";
 import { note } from "./note.js";
 import { skill } from "./skill.js";
 
@@ -52,10 +52,6 @@ export function formFitting({ drafting: { forms } }: AnyKind, draft: object): Dr
     Object.keys(fields).filter((name) => name in draft).length;
   const whole = forms.findLast((form) => shared(form) === Object.keys(form.fields).length);
   return whole ?? forms.reduce((best, form) => (shared(form) > shared(best) ? form : best));
-}
-
-export function isProvenBy<Method extends ProofMethod>(fix: Fix, method: Method): fix is Fix & ProvenBy[Method] {
-  return kindOf(fix).proof === method;
 }
 
 /**

@@ -55,7 +55,6 @@ export const note: Kind<"note", InstructionChange, NoteDraft> = {
     const [a, b] = [editorFor(one.edit), editorFor(other.edit)];
     return a.path === b.path && a.removed === b.removed && a.added === b.added;
   },
-  gate: { wording: ({ advice, edit }) => (isBlock(edit) ? advice : edit.lines.join("\n")) },
   loading: {
     personalFolder: (client, machine) => dirname(client.instructions.noteFile({ kind: "machine" }, machine)),
     isLoaded: loads,
@@ -63,7 +62,6 @@ export const note: Kind<"note", InstructionChange, NoteDraft> = {
       edit.lines.filter((line) => !(instructions.stripsComments && line.startsWith("<!--"))).join("\n"),
     readRewording: ({ advice, edit }) => (isBlock(edit) ? rewordingOf(advice, edit) : null),
   },
-  proof: "advice",
   metric: "recurrence",
   trial: {
     arms: armsFor,

@@ -55,16 +55,13 @@ export const skill: Kind<"skill", SkillChange, SkillDraft> = {
     targetHint: "A skill is a SKILL.md in a folder that has the skill's name.",
   },
   isSame: (one, other) => bodyOf(one) === bodyOf(other),
-  gate: {
-    wording: ({ edit }) => edit.lines.join("\n"),
-    *check({ edit }) {
-      const written = skillIn(edit.lines);
-      const fault =
-        written && basename(edit.path) === SKILL_FILE && nameOf(edit) === written.name
-          ? faultInSkill(written)
-          : "A skill is a SKILL.md in a folder of its name, with only a name and a description in its front matter.";
-      if (fault) yield block("invalid_skill", fault);
-    },
+  *check({ edit }) {
+    const written = skillIn(edit.lines);
+    const fault =
+      written && basename(edit.path) === SKILL_FILE && nameOf(edit) === written.name
+        ? faultInSkill(written)
+        : "A skill is a SKILL.md in a folder of its name, with only a name and a description in its front matter.";
+    if (fault) yield block("invalid_skill", fault);
   },
   loading: {
     personalFolder: (client, machine) => client.instructions.skillsFolder(PERSONAL, machine),
@@ -74,7 +71,6 @@ export const skill: Kind<"skill", SkillChange, SkillDraft> = {
       listingOf({ name: nameOf(edit), description: advice }, client.instructions),
     readRewording,
   },
-  proof: "advice",
   metric: "recurrence",
   trial: {
     arms(fix, { client, machine }) {

@@ -1,4 +1,4 @@
-import { changesEnvironment } from "../../core/model/change.js";
+import { changesEnvironment, isGuard } from "../../core/model/change.js";
 import type { Witness } from "../../core/model/criterion.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import {
@@ -13,7 +13,6 @@ import { contentId } from "../../core/model/hash.js";
 import { REDACTED } from "../../core/redact/mark.js";
 import { underCurrentRules } from "../../diagnose/cluster/current-fix.js";
 import { backtest } from "../../fix/apply/backtest.js";
-import { isProvenBy } from "../../fix/kinds/list.js";
 import type { Context } from "../../platform/context.js";
 import { measureAdvice } from "./advice.js";
 import { measureEnvironment, replayProof } from "./environment.js";
@@ -37,8 +36,8 @@ export async function measureFix(context: Context, fix: Fix, options: MeasureOpt
 }
 
 async function prove(context: Context, fix: Fix, options: MeasureOptions): Promise<Measurement> {
-  if (isProvenBy(fix, "backtest")) return backtest(context.store, fix);
-  const measurement = await (isProvenBy(fix, "replay")
+  if (isGuard(fix)) return backtest(context.store, fix);
+  const measurement = await (changesEnvironment(fix)
     ? measureEnvironment(context, fix, options)
     : measureAdvice(context, fix, options));
   if (!mayLackSecret(measurement)) return measurement;

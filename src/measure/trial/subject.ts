@@ -1,5 +1,5 @@
 import { rmSync, writeFileSync } from "node:fs";
-import { editsInstructions } from "../../core/model/change.js";
+import { changesEnvironment, editsInstructions } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import { type Fix, isInScope, type StoredFix } from "../../core/model/fix.js";
 import type { Machine } from "../../core/model/machine.js";
@@ -88,12 +88,11 @@ function treatable(fix: Fix | StoredFix): Fix {
 
 /** Throws for a kind of fix that no trial can give to an agent. */
 function trialDeliveryOf(fix: Fix): NonNullable<AnyKind["trial"]> {
-  const { trial, noun, proof } = kindOf(fix);
+  const { trial, noun } = kindOf(fix);
   if (trial) return trial;
-  const message =
-    proof === "replay"
-      ? `${fix.id} changes the environment, and not what the agent does, so a replay proves it.`
-      : `${fix.id} is ${noun}, which a trial cannot give to an agent.`;
+  const message = changesEnvironment(fix)
+    ? `${fix.id} changes the environment, and not what the agent does, so a replay proves it.`
+    : `${fix.id} is ${noun}, which a trial cannot give to an agent.`;
   throw new FlywheelError("bad_input", message, `Run \`flywheel measure ${fix.id}\`.`);
 }
 

@@ -104,6 +104,7 @@ function anonymousFix(fix: AtlasFix, alias: Aliases): AtlasFix {
       "day",
       "isWaiting",
       "isMissing",
+      "isGuard",
       "isSimulated",
       "places",
     ),

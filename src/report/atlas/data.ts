@@ -109,6 +109,8 @@ export interface AtlasFix
   readonly isWaiting: boolean;
   /** It was applied, but is no longer in its file. */
   readonly isMissing: boolean;
+  /** It is a rule for our hook, and its diff is of a file of Flywheel's own. */
+  readonly isGuard: boolean;
   /** It is a lesson that only a simulated agent has tried. */
   readonly isSimulated: boolean;
   /** Null for the whole machine. */

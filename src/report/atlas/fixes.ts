@@ -74,6 +74,7 @@ export function describeFix(
     target: targetPathOf(fix, store.home),
     diff: diff ?? linesChangedBy(worded),
     setup: setupOf(fix),
+    isGuard: isGuard(fix),
     evidence: newestOfEachKind(store.fixes.evidence(id)).map(describeEvidence),
     notices: [...notices, ...(fix.rejection ? [`Rejected: ${fix.rejection}`] : [])],
     aftermath: watched ? aftermathOf(watched) : null,

@@ -10,7 +10,7 @@
  * 3. Pick. The note is taken. It lands if the gate allows it and the user asked for that, and else waits in the queue.
  */
 
-import { changesEnvironment } from "../../core/model/change.js";
+import { changesEnvironment, isGuard } from "../../core/model/change.js";
 import { FlywheelError } from "../../core/model/errors.js";
 import type { Fix, StoredFix } from "../../core/model/fix.js";
 import { standingOf } from "../../core/model/standing.js";
@@ -19,7 +19,6 @@ import type { Members } from "../../diagnose/cluster/summarise.js";
 import { applyFix, holdBack } from "../../fix/apply/apply.js";
 import { type Plan, planFix } from "../../fix/apply/plan.js";
 import { describeRejection, findRejectedFix } from "../../fix/apply/rejected.js";
-import { isProvenBy } from "../../fix/kinds/list.js";
 import { givesSameAdvice } from "../../fix/kinds/same-advice.js";
 import { noFixKnown } from "../../fix/propose/advice.js";
 import { asGuard, deriveFix, listFixesFor } from "../../fix/propose/derive.js";
@@ -143,7 +142,7 @@ async function prove(context: Context, candidate: Fix, settings: StepSettings): 
   // A verdict is kept until the fix is to land: a replay can take minutes, and `measure` repeats one.
   const isDue = fix.verdict === null || fix.verdict === "could_not_run" || (settings.land && !changesEnvironment(fix));
   // A guard's backtest runs no command, so it is safe in a dry run and for a fix that the gate blocks.
-  if (!isDue || !isProvenBy(fix, "backtest")) {
+  if (!isDue || !isGuard(fix)) {
     const { plan } = planFix(context, fix);
     if (!isDue || plan.gate.ruling === "block" || settings.dryRun) return plan;
   }

@@ -90,7 +90,7 @@ export function FixCard({ fix }: { fix: AtlasFix }): JSX.Element {
   );
 }
 
-function Change({ fix: { kind, target, diff, setup } }: { fix: AtlasFix }): JSX.Element | null {
+function Change({ fix: { isGuard, target, diff, setup } }: { fix: AtlasFix }): JSX.Element | null {
   if (setup === null && diff === null) return null;
   const lines = diff
     ?.replace(/^--- .*\n\+\+\+ .*\n/, "")
@@ -108,7 +108,7 @@ function Change({ fix: { kind, target, diff, setup } }: { fix: AtlasFix }): JSX.
       </pre>
     </div>
   );
-  return kind === "guard" ? (
+  return isGuard ? (
     <details>
       <summary>The guard's file</summary>
       {block}

@@ -3,7 +3,6 @@ import { PROTECTED_PATHS } from "../../../../src/clients/registry.js";
 import { DEFAULT_POLICY } from "../../../../src/core/model/policy.js";
 import { fingerprintOf } from "../../../../src/core/text-edit/fingerprints.js";
 import { decide } from "../../../../src/fix/gate/gate.js";
-import { kindNamed } from "../../../../src/fix/kinds/list.js";
 import { noteLines } from "../../../../src/fix/propose/note.js";
 
 function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
@@ -32,7 +31,7 @@ function submission({ fix = {}, edit = {}, target = {}, ...rest } = {}) {
       ...{ isLoaded: true, loadLimit: null, wouldHide: null, ...target },
     },
     subject: { kind: "cluster" },
-    rules: kindNamed(fix.kind ?? "note").gate,
+    ownObjections: [],
     evidence: [evidence("confirmed")],
     policy: DEFAULT_POLICY,
     protectedPlaces: {
@@ -99,6 +98,7 @@ test.each([
   ["pushes_text_out", { edit: { side: "before" }, target: { loadLimit: 60 } }],
   ["unconfirmed", { evidence: [] }],
   ["unconfirmed", { evidence: [evidence("confirmed"), evidence("not_reproduced")] }],
+  ["risky_advice", { fix: { source: "person" }, edit: { lines: blockOf(3).toSpliced(2, 0, "Then use sudo.") } }],
   ["unproven", { fix: { correction: null } }],
   ["form_also_works", { workingCalls: 1 }],
   ["advice_untested", { fix: { kind: "guard" }, keepsMeaning: false }],
