@@ -5,9 +5,8 @@ import type { Context } from "../../platform/context.js";
 import { decisionOn, flushLedger, recordDecision } from "../attest/ledger.js";
 import { asWorded } from "../kinds/list.js";
 import { commitWrite, recordWithoutWriting } from "./journalled-write.js";
-import { type Plan, planFix } from "./plan.js";
+import { objectionsSinceLanding, type Plan, planFix } from "./plan.js";
 import { hasGoneMissing, targetPathOf } from "./presence.js";
-import { objectionsSinceLanding } from "./unapproved.js";
 
 /** A fix after `apply` or `undo`. */
 export interface WriteResult {

@@ -10,18 +10,21 @@ import type { Observation } from "../../core/model/observation.js";
 import { isWithin } from "../../core/model/paths.js";
 import { redact } from "../../core/redact/redact.js";
 import { decode } from "../../core/text-edit/lines.js";
+import { isMeaningKept } from "../../platform/advice/selection.js";
 import type { Context } from "../../platform/context.js";
+import type { Store } from "../../platform/store/store.js";
 import { readSmallFile, resolveLinks } from "../../platform/system/files.js";
-import { decide } from "../gate/gate.js";
+import { checkCorrection } from "../gate/correction.js";
+import { checkWorkingCalls, decide } from "../gate/gate.js";
 import type { Target } from "../gate/target.js";
 import { guardTextOf } from "../kinds/guard.js";
 import { asWorded } from "../kinds/list.js";
 import { filingScope } from "../propose/scope.js";
+import { countWorkingCalls } from "./backtest.js";
 import { withTrialObjections } from "./field-trials.js";
 import type { FileChange } from "./journalled-write.js";
 import { hasGoneMissing, isLeftBehind, targetPathOf } from "./presence.js";
 import { gatherSubmission } from "./submission.js";
-import { objectionsSinceLanding } from "./unapproved.js";
 
 /** What applying a fix would do right now, and what the gate says to that. */
 export interface Plan {
@@ -123,4 +126,13 @@ export function diffOf({ path, before, after }: FileChange): string {
   return patch
     .replace(/(?:^ .*\r?\n)+/gm, (context) => redact(context))
     .replace(/(?<=^[-+](?!-- |\+\+ )).+/gm, (line) => redact(line));
+}
+
+/** Why a fix that landed unattended would not land so now. It stays in place until a person keeps it or undoes it. */
+export function objectionsSinceLanding(store: Store, fix: StoredFix): Objection[] {
+  if (fix.state !== "applied" || !store.journal.isUnattended(fix.id)) return [];
+  return [
+    ...checkCorrection(fix, isMeaningKept(fix)),
+    ...(isGuard(fix) ? checkWorkingCalls(fix, countWorkingCalls(store, fix)) : []),
+  ];
 }

@@ -9,8 +9,8 @@ import { isSeenOftenEnough, readGateSettings } from "../../diagnose/cluster/summ
 import { sessionsIn } from "../../diagnose/cluster/workaround.js";
 import { tallyLabels } from "../../diagnose/outcomes/episodes.js";
 import { type HookFault, hookFaults } from "../../fix/apply/hook.js";
+import { objectionsSinceLanding } from "../../fix/apply/plan.js";
 import { isLeftBehind } from "../../fix/apply/presence.js";
-import { objectionsSinceLanding } from "../../fix/apply/unapproved.js";
 import { verifyLedger } from "../../fix/attest/verify.js";
 import { CurrentReach } from "../../fix/delivery/reach.js";
 import { DEFAULT_KIND, scopesOverlap } from "../../fix/kinds/list.js";
