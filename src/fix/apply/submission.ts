@@ -94,18 +94,18 @@ function readLoading(
   projects: readonly Scope[],
   machine: Machine,
 ): Pick<Target, "allowedFolders" | "isLoaded"> {
-  const agent = localClientNamed(fix.agents[0]);
+  const client = localClientNamed(fix.agents[0]);
   // OpenCode's personal file may be Claude Code's, and Codex's skills lie outside its own folder.
-  const own = loading.personalFolder(agent, machine);
+  const own = loading.personalFolder(client, machine);
   // One client's personal file may import another's.
   const imported = fix.agents
     .map((name) => localClientNamed(name).instructions.noteFile(PERSONAL, machine))
     .flatMap((file) => (file === fix.edit.path ? dirname(file) : []));
   const roots = projects.flatMap((scope) => (scope.kind === "project" ? scope.root : []));
-  const folders = [...roots, agent.folders.config(machine), own, ...imported];
+  const folders = [...roots, client.folders.config(machine), own, ...imported];
   return {
     allowedFolders: distinct(folders.map((folder) => resolveLinks(folder))),
-    isLoaded: [...projects, PERSONAL].some((scope) => loading.isLoaded(agent, path, scope, machine)),
+    isLoaded: [...projects, PERSONAL].some((scope) => loading.isLoaded(client, path, scope, machine)),
   };
 }
 
@@ -121,7 +121,7 @@ function readCompanions(
   const companions = (): Companion[] => {
     const loaded = readers
       .filter(({ name }) => met.includes(name))
-      .map((agent) => findLoadedFiles(agent, scope, machine).map(({ path }) => path));
+      .map((client) => findLoadedFiles(client, scope, machine).map(({ path }) => path));
     return distinct(loaded.flat())
       .filter((path) => path !== resolveLinks(edit.path))
       .map((path) => ({
