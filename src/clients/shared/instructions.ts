@@ -186,6 +186,7 @@ function readImports({ read, machine }: SessionLocation, path: string, dropsPunc
     .filter(isFile);
 }
 
+/** @internal Its type would make a user of the library install `@types/node`. */
 export function listFolder(folder: string): Dirent[] {
   // What we cannot list, the client cannot load.
   const entries = fallBackOn(UNREADABLE, [], () => readdirSync(folder, { withFileTypes: true }));
