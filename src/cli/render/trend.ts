@@ -65,7 +65,7 @@ function renderPoints({ period, points }: Trend): string[] {
       marks.join(", "),
     ];
   };
-  const header = [period === "day" ? "DAY" : "WEEK OF", "CALLS", "FRICTION", "PER 100", "", "CLUSTERS"];
+  const header = [period === "day" ? "DAY" : "WEEK OF", "CALLS", "AVOIDABLE", "PER 100", "", "CLUSTERS"];
   return table([header.map(dim), ...active.map(row)], [1, 2, 3]);
 }
 
@@ -81,7 +81,7 @@ function renderBreakdown(trend: Trend, breakdown: Breakdown, top: number): strin
   const more = all.length - shown.length;
   return [
     "",
-    ...table([[bold(`By ${breakdown}`), dim("FRICTION"), dim("PER 100"), ""], ...rows], [1, 2]),
+    ...table([[bold(`By ${breakdown}`), dim("AVOIDABLE"), dim("PER 100"), ""], ...rows], [1, 2]),
     ...(more > 0 ? [dim(`And ${grouped(more)} more.`)] : []),
   ];
 }
