@@ -31,7 +31,8 @@ function tagOf(home: string): string {
 function readLines(machine: Machine): string[] {
   const words = ["crontab", "-l"] as const;
   const answer = ask(machine, words);
-  if (answer.ok) return answer.stdout.toString("latin1").match(/[^\n]*\n|[^\n]+$/g) ?? [];
+  const text = Buffer.from(answer.stdout).toString("latin1");
+  if (answer.ok) return text.match(/[^\n]*\n|[^\n]+$/g) ?? [];
   // Taking any other failure for an empty table would wipe the user's.
   if (/no crontab for|can't open .*No such file/.test(answer.complaint)) return [];
   throw refusalOf(words, answer);

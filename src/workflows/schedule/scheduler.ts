@@ -34,7 +34,7 @@ const TIMEOUT_MS = 30_000;
 
 export interface Answer {
   readonly ok: boolean;
-  readonly stdout: Buffer;
+  readonly stdout: Uint8Array;
   readonly complaint: string;
 }
 
@@ -43,7 +43,7 @@ type Words = readonly [program: string, ...args: string[]];
 /** Runs a scheduler's own tool. A non-zero exit is returned and not thrown, since it may be the answer. */
 export function ask(machine: Machine, [program, ...args]: Words, input?: Uint8Array): Answer {
   const path = findProgram(program, machine);
-  if (!path) return { ok: false, stdout: Buffer.alloc(0), complaint: "it is not on the PATH" };
+  if (!path) return { ok: false, stdout: new Uint8Array(), complaint: "it is not on the PATH" };
   const options = { env: { ...machine.env, LC_ALL: "C" }, input, timeout: TIMEOUT_MS };
   const { status, stdout, stderr, error } = spawnSync(path, args, options);
   return {
