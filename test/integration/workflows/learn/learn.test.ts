@@ -103,8 +103,8 @@ describe("in the sandbox", () => {
     const maxTokens = endpointWriter("openai", { model: "gpt-6.3-astra" }, { env: {} }).replyLimit(100);
     const server = await serveAnswers([{ text: "Say alpha." }]);
     onTestFinished(server.close);
-    const request = { api: "openai", baseUrl: `${server.address}/v1`, model: "m", system: "", prompt: "a" };
-    await complete({ ...request, maxTokens, isVendor: true });
+    const endpoint = { api: "openai", baseUrl: `${server.address}/v1`, model: "m", isVendor: true };
+    await complete(endpoint, { brief: "a", maxTokens });
     expect(server.requests[0].body).toMatchObject({ max_completion_tokens: 16_384 });
     expect(server.requests[0].body).not.toHaveProperty("max_tokens");
   });
