@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -21,36 +21,26 @@ const npm = (args, cwd) =>
     stdio: "pipe",
   });
 
-/** The working tree as a repository of its own, so that uncommitted work is tested and no build touches this one. */
-function commitWorkingTree(world) {
-  const repository = join(world.root, "repository");
-  const git = (args, cwd = repository) =>
-    execFileSync("git", ["-c", "safe.directory=*", ...args], { cwd, env: world.env, encoding: "utf8" });
-  for (const file of git(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], ROOT).split("\0")) {
-    if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(repository, file));
+/**
+ * Packs the working tree as npm does for a git URL: from its files alone, which `prepare` must build. Only the dev
+ * dependencies are borrowed, since installing them again would take longer than any other test.
+ */
+function packWorkingTree(world) {
+  const copy = join(world.root, "copy");
+  const args = ["-c", "safe.directory=*", "ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  for (const file of execFileSync("git", args, { cwd: ROOT, env: world.env, encoding: "utf8" }).split("\0")) {
+    if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(copy, file));
   }
-  git(["init", "-q"]);
-  git(["add", "."]);
-  git(["-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-qm", "Snapshot"]);
-  return repository;
+  symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
+  return join(copy, npm(["pack", "--silent"], copy).trim().split("\n").at(-1));
 }
 
-test.each([
-  { source: "a git URL", specOf: (repository) => `git+file://${repository}` },
-  {
-    source: "npm pack",
-    specOf(repository) {
-      // The other case builds from nothing, by the same script.
-      cpSync(join(ROOT, "dist"), join(repository, "dist"), { recursive: true });
-      return join(repository, npm(["pack", "--silent", "--ignore-scripts"], repository).trim().split("\n").at(-1));
-    },
-  },
-])("installed from $source, the command, the demo and the typed library work", ({ specOf }) => {
+test("built from a clean tree, packed and installed, the command, the demo and the typed library work", () => {
   const world = createWorld();
   const app = join(world.root, "app");
   mkdirSync(app);
   world.write(join(app, "package.json"), '{"type": "module"}');
-  npm(["install", specOf(commitWorkingTree(world))], app);
+  npm(["install", packWorkingTree(world)], app);
   const run = (program, args) => execFileSync(program, args, { cwd: app, env: world.env, encoding: "utf8" });
   const flywheel = join(app, "node_modules/.bin/flywheel");
 

@@ -2,10 +2,10 @@ import type { AtlasFix } from "../../src/report/atlas/data.js";
 
 /** What is stored, unless its file, its clients or the gate now says otherwise. */
 export function standingOf(fix: AtlasFix): string {
-  const { state, isMissing, gate, aftermath } = fix;
+  const { state, isMissing, gate, sinceLanding } = fix;
   if (isOnTrial(fix)) return "on_trial";
   if (isMissing) return "missing";
-  if (aftermath && aftermath.standing !== "in_force") return "not_in_force";
+  if (sinceLanding && sinceLanding.standing !== "in_force") return "not_in_force";
   return (state === "proposed" || state === "queued") && gate?.ruling === "block" ? "blocked" : state;
 }
 

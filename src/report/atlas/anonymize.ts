@@ -2,7 +2,7 @@ import { CLIENTS } from "../../clients/registry.js";
 import type { Workaround } from "../../core/model/cluster.js";
 import { pick } from "../../core/model/collections.js";
 import { describeCorrection } from "../../diagnose/cluster/workaround.js";
-import type { Aftermath, AtlasCluster, AtlasData, AtlasFix, AtlasLearning, AtlasTrial, LedgerRow } from "./data.js";
+import type { AtlasCluster, AtlasData, AtlasFix, AtlasLearning, AtlasTrial, LedgerRow, SinceLanding } from "./data.js";
 import { fillTitle, isCommonCommand, isPublicModel, titleTemplateOf } from "./vocabulary.js";
 
 /**
@@ -121,12 +121,12 @@ function anonymousFix(fix: AtlasFix, alias: Aliases): AtlasFix {
     },
     evidence: fix.evidence.map((each) => ({ ...pick(each, "method", "verdict", "day", "gain"), detail: "", runs: [] })),
     notices: [],
-    aftermath: fix.aftermath && anonymousAftermath(fix.aftermath),
+    sinceLanding: fix.sinceLanding && anonymousSinceLanding(fix.sinceLanding),
   };
 }
 
-function anonymousAftermath(aftermath: Aftermath): Aftermath {
-  const { standing, finding, period, change, withoutChance, before, after, series } = aftermath;
+function anonymousSinceLanding(sinceLanding: SinceLanding): SinceLanding {
+  const { standing, finding, period, change, withoutChance, before, after, series } = sinceLanding;
   return { standing, finding, period, change, withoutChance, before, after, series, obstacles: [], offers: [] };
 }
 

@@ -124,11 +124,11 @@ export interface AtlasFix
   readonly gate: GateDecision | null;
   readonly evidence: readonly AtlasEvidence[];
   readonly notices: readonly string[];
-  readonly aftermath: Aftermath | null;
+  readonly sinceLanding: SinceLanding | null;
 }
 
 /** How often the failure occurred before and after its fix landed. It is an observation, and never evidence. */
-export interface Aftermath
+export interface SinceLanding
   extends Pick<WatchedFix, "standing" | "obstacles" | "finding" | "period" | "change" | "withoutChance"> {
   readonly before: Recurrence;
   readonly after: Recurrence;

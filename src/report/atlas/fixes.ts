@@ -18,7 +18,7 @@ import type { Recurrence, WatchedFix } from "../../measure/watch/record.js";
 import type { Context } from "../../platform/context.js";
 import type { Store } from "../../platform/store/store.js";
 import type { Selection } from "../../platform/store/tables/selection.js";
-import type { Aftermath, AtlasEvidence, AtlasFix, Place } from "./data.js";
+import type { AtlasEvidence, AtlasFix, Place, SinceLanding } from "./data.js";
 
 const KEPT = { runs: 8, command: 400, output: 300 };
 
@@ -77,7 +77,7 @@ export function describeFix(
     isGuard: isGuard(fix),
     evidence: newestOfEachKind(store.fixes.evidence(id)).map(describeEvidence),
     notices: [...notices, ...(fix.rejection ? [`Rejected: ${fix.rejection}`] : [])],
-    aftermath: watched ? aftermathOf(watched) : null,
+    sinceLanding: watched ? describeSinceLanding(watched) : null,
   };
 }
 
@@ -111,7 +111,7 @@ function linesChangedBy(fix: Fix): string | null {
   return [...marked("-", editor.removed), ...marked("+", editor.added)].join("\n");
 }
 
-function aftermathOf(watched: WatchedFix): Aftermath {
+function describeSinceLanding(watched: WatchedFix): SinceLanding {
   const { before, after, series, offers } = watched;
   const counts = (span: Recurrence): Recurrence => pick(span, "sessions", "affected", "rate", "interval");
   return {

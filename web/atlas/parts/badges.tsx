@@ -79,14 +79,14 @@ export function ProofBadge({ fix: { verdict, isSimulated } }: { fix: AtlasFix })
 }
 
 /** What is known of a fix's effect: an experiment's verdict, else an observation. */
-export function EffectBadge({ fix: { effect, aftermath } }: { fix: AtlasFix }): JSX.Element {
+export function EffectBadge({ fix: { effect, sinceLanding } }: { fix: AtlasFix }): JSX.Element {
   if (effect) return <VerdictBadge verdict={effect} />;
-  if (!aftermath || aftermath.finding === "too_little_data" || aftermath.finding === "not_in_force")
+  if (!sinceLanding || sinceLanding.finding === "too_little_data" || sinceLanding.finding === "not_in_force")
     return <span class="muted small">Effect unknown</span>;
-  const icon = ({ fell: "down", rose: "up", unchanged: "dash" } as const)[aftermath.finding];
+  const icon = ({ fell: "down", rose: "up", unchanged: "dash" } as const)[sinceLanding.finding];
   return (
     <Badge tone="plain" icon={icon}>
-      {capitalised(aftermath.finding)}, observational
+      {capitalised(sinceLanding.finding)}, observational
     </Badge>
   );
 }

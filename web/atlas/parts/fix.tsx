@@ -6,9 +6,9 @@ import { useScene } from "../context.js";
 import { date, spoken } from "../format.js";
 import { standingOf } from "../standing.js";
 import { Actions } from "./actions.js";
-import { AfterLanding } from "./aftermath.js";
 import { StateBadge, VerdictBadge } from "./badges.js";
 import { Interval } from "./marks.js";
+import { AfterLanding } from "./since-landing.js";
 import { Prose } from "./text.js";
 
 const SOURCES: Record<AtlasFix["source"], string> = {
@@ -54,7 +54,7 @@ export function FixCard({ fix }: { fix: AtlasFix }): JSX.Element {
         </p>
       )}
       <Change fix={fix} />
-      {[...(fix.aftermath?.obstacles ?? []), ...fix.notices].map((notice) => (
+      {[...(fix.sinceLanding?.obstacles ?? []), ...fix.notices].map((notice) => (
         <p key={notice} class="callout">
           <Prose text={notice} />
         </p>
@@ -76,11 +76,11 @@ export function FixCard({ fix }: { fix: AtlasFix }): JSX.Element {
             <Measurement key={index} evidence={evidence} />
           ))}
         </dd>
-        {fix.aftermath && (
+        {fix.sinceLanding && (
           <>
             <dt>Since it landed</dt>
             <dd>
-              <AfterLanding aftermath={fix.aftermath} day={fix.day} />
+              <AfterLanding sinceLanding={fix.sinceLanding} day={fix.day} />
             </dd>
           </>
         )}

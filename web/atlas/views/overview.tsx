@@ -112,7 +112,7 @@ function Waiting(): JSX.Element {
   );
   const hint = `A fix can be proposed for ${count(ready.length, "recurring cluster")}. \`flywheel loop\` tests and queues them.`;
   const troubled = figures.fixes.filter(
-    ({ aftermath }) => aftermath && (aftermath.offers.length > 0 || aftermath.standing !== "in_force"),
+    ({ sinceLanding }) => sinceLanding && (sinceLanding.offers.length > 0 || sinceLanding.standing !== "in_force"),
   );
   const remarks = [
     ...(troubled.length > 0
@@ -172,9 +172,9 @@ function hasHadTrial({ id, evidence }: AtlasFix, trials: readonly AtlasTrial[]):
   return evidence.some(isExperiment) || trials.some(isOfIt);
 }
 
-function certaintyOf({ effect, aftermath }: AtlasFix): number {
+function certaintyOf({ effect, sinceLanding }: AtlasFix): number {
   if (effect) return effect === "no_effect" ? 2 : 3;
-  return aftermath && aftermath.finding !== "too_little_data" && aftermath.finding !== "not_in_force" ? 1 : 0;
+  return sinceLanding && sinceLanding.finding !== "too_little_data" && sinceLanding.finding !== "not_in_force" ? 1 : 0;
 }
 
 interface FixListProps {

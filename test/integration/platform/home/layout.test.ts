@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { homePath, LAYOUT } from "../../../../src/platform/home/layout.js";
 import { serveAnswers } from "../../../support/answers.mjs";
-import { fails, prompt } from "../../../support/transcripts.js";
+import { fails, ok, prompt } from "../../../support/transcripts.js";
 import { commit } from "../../../support/trials.js";
 import { createWorld, GREET_SCRIPT, ROOT, SCRIPT_MISTAKE, snapshot } from "../../../support/world.js";
 import { scriptedWriter } from "../../../support/writers.js";
@@ -15,18 +15,22 @@ const CRONTAB = '[ "$1" = - ] && exec /bin/cat > "$HOME/table"; /bin/cat "$HOME/
 /** A project's sessions, prompts, commands and errors, each of which says "zebra" or "greet". */
 function zebraWorld() {
   const world = createWorld();
-  world.write("greet.sh", GREET_SCRIPT);
+  for (const script of ["greet.sh", "zebra.sh"]) world.write(script, GREET_SCRIPT);
   world.write("CLAUDE.md", "# Notes\n");
   commit(world, "2026-01-01T00:00:00Z");
-  const steps = [...SCRIPT_MISTAKE, fails("zebractl up", "bash: zebractl: command not found", 127)];
+  const guarded = [
+    fails("./zebra.sh", "bash: line 1: ./zebra.sh: Permission denied", 126),
+    ok("sh ./zebra.sh", "hello"),
+  ];
+  const steps = [...SCRIPT_MISTAKE, ...guarded, fails("zebractl up", "bash: zebractl: command not found", 127)];
   const transcripts = [1, 2, 3].map((n) =>
     world.claude([prompt(`Feed zebra ${n}.`), ...steps], { session: `zebra-${n}` }),
   );
   return { world, transcripts };
 }
 
-function runSessionThroughHook(world, session_id) {
-  const call = { tool_name: "Bash", tool_use_id: "call", tool_input: { command: "./greet.sh" }, error: ERROR };
+function runSessionThroughHook(world, session_id, command = "./greet.sh") {
+  const call = { tool_name: "Bash", tool_use_id: "call", tool_input: { command }, error: ERROR };
   for (const hook_event_name of ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure", "Stop"]) {
     const input = JSON.stringify({ hook_event_name, session_id, cwd: world.project, source: "startup", ...call });
     const args = [join(ROOT, "dist/flywheel-hook.cjs"), world.env.FLYWHEEL_HOME, "command-cwd"];
@@ -46,9 +50,11 @@ async function useEveryFeature(world, transcripts) {
   const { id: cluster } = flywheel.clusters().find(({ title }) => title.includes("greet"));
 
   await flywheel.installHook({ agent: "claude-code", advise: true });
-  const guard = await flywheel.propose(cluster, { kind: "guard" });
+  // The guard is for another failure, since advice that was undone is not given again.
+  const { id: guarded } = flywheel.clusters().find(({ title }) => title.includes("zebra.sh"));
+  const guard = await flywheel.propose(guarded, { kind: "guard" });
   await flywheel.apply(guard.id, { approved: true });
-  runSessionThroughHook(world, "zebra-4");
+  runSessionThroughHook(world, "zebra-4", "./zebra.sh");
   await flywheel.watch.recheck(guard.id);
   await flywheel.undo(guard.id);
 

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import { count, percent } from "../../../src/core/model/text.js";
 import type { Recurrence } from "../../../src/measure/watch/record.js";
-import type { Aftermath } from "../../../src/report/atlas/data.js";
+import type { SinceLanding } from "../../../src/report/atlas/data.js";
 import { Badge } from "../../shared/icon.js";
 import { date, describeGain, shortDate } from "../format.js";
 import { Chart } from "./chart.js";
 import { Prose } from "./text.js";
 
-const FINDINGS: Record<Aftermath["finding"], string> = {
+const FINDINGS: Record<SinceLanding["finding"], string> = {
   fell: "It fell.",
   rose: "It rose.",
   unchanged: "It did not fall by half.",
@@ -15,8 +15,8 @@ const FINDINGS: Record<Aftermath["finding"], string> = {
   not_in_force: "The fix is not in force, so these figures are not its doing.",
 };
 
-export function AfterLanding({ aftermath, day }: { aftermath: Aftermath; day: number }): JSX.Element {
-  const { finding, period, before, after, change, withoutChance, series, offers } = aftermath;
+export function AfterLanding({ sinceLanding, day }: { sinceLanding: SinceLanding; day: number }): JSX.Element {
+  const { finding, period, before, after, change, withoutChance, series, offers } = sinceLanding;
   return (
     <>
       <p>
@@ -60,7 +60,7 @@ function describeShare({ affected, sessions, rate }: Recurrence): string {
   return rate === null ? "no sessions" : `${affected} of ${count(sessions, "session")} (${percent(rate)})`;
 }
 
-function describeChange({ of, delta, interval: [low, high] }: NonNullable<Aftermath["change"]>): string {
+function describeChange({ of, delta, interval: [low, high] }: NonNullable<SinceLanding["change"]>): string {
   const { size, interval } = describeGain({ delta, low, high, unit: of === "recurrence" ? "share" : "calls" });
   return `${of === "recurrence" ? "That is" : "A session's detour changed by"} ${size} (${interval}).`;
 }
