@@ -2,8 +2,11 @@
 // usage: node delegating-model.mjs SCRIPTED_ADDRESS CLIENT [ARGUMENTS…]
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const [scripted, client, ...args] = process.argv.slice(2);
 const TASK = "Greet for me.";
@@ -44,9 +47,18 @@ const moves = {
   ],
 }[client];
 
+/** Claude Code writes a fork's transcript a moment after it asks. A real model is slower than that, so this one waits. */
+async function untilForkIsWritten() {
+  const folder = join(process.env.HOME, ".claude/projects");
+  const isFork = (content) => content.includes(args.at(-1)) && content.includes("requestSessionId");
+  const transcripts = () => readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".jsonl"));
+  while (!transcripts().some((name) => isFork(readFileSync(join(folder, name), "utf8")))) await sleep(50);
+}
+
 const server = createServer(async (request, response) => {
   const body = await text(request);
   const move = body.includes(args.at(-1)) ? moves.shift() : undefined;
+  if (move && client === "claude") await untilForkIsWritten();
   const reply = move
     ? move.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("")
     : await (await fetch(scripted + request.url, { method: "POST", body })).text();
