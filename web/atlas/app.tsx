@@ -9,7 +9,7 @@ import { type Act, type Scene, SceneContext, useScene } from "./context.js";
 import { figuresOf } from "./figures.js";
 import { date, shortNamesOf } from "./format.js";
 import { useFocusOnArrival, useShortcuts } from "./keys.js";
-import { Missing, Prose } from "./parts/text.js";
+import { Missing, Trouble } from "./parts/text.js";
 import { hrefOf, type Query, useRoute } from "./route.js";
 import { timelineOf } from "./timeline.js";
 import { ClusterView } from "./views/cluster.js";
@@ -87,14 +87,6 @@ function useSceneOf(data: AtlasData, query: Query, act: Act | null): Scene {
   return useMemo(
     () => ({ data, query, act, ...names, ...counted, href: (path) => hrefOf(path, query) }),
     [data, query, counted],
-  );
-}
-
-function Trouble({ text }: { text: string }): JSX.Element {
-  return (
-    <p class="callout bad" role="alert">
-      <Icon name="alert" /> <Prose text={text} />
-    </p>
   );
 }
 

@@ -1,5 +1,5 @@
 import { rate } from "../../src/core/model/format.js";
-import { DAY_MS } from "../../src/core/model/periods.js";
+import { DAY_MS, dayInUtc } from "../../src/core/model/periods.js";
 import type { Gain } from "../../src/report/atlas/data.js";
 
 const dates = (options: Intl.DateTimeFormatOptions): ((day: number) => string) => {
@@ -13,7 +13,7 @@ export const month = dates({ day: undefined, year: "numeric" });
 export const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 2 }).format;
 
 export function isoDate(day: number): string {
-  return new Date(day * DAY_MS).toISOString().slice(0, 10);
+  return dayInUtc(day * DAY_MS);
 }
 
 export function perHundred(part: number, whole: number): string {

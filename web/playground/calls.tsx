@@ -1,8 +1,7 @@
 import type { JSX } from "preact";
 import type { CallStatus } from "../../src/core/model/call.js";
 import { capitalised, count } from "../../src/core/model/text.js";
-import { Prose } from "../atlas/parts/text.js";
-import { Badge, Icon, type IconName, type Tone } from "../shared/icon.js";
+import { Badge, type IconName, type Tone } from "../shared/icon.js";
 import type { Finding, Labelled, Turn } from "./turns.js";
 
 const LOOKS: Record<CallStatus, readonly [Tone, IconName]> = {
@@ -23,14 +22,6 @@ export function StatusBadge({ status }: { status: CallStatus }): JSX.Element {
     <Badge tone={tone} icon={icon}>
       {status}
     </Badge>
-  );
-}
-
-export function Trouble({ text }: { text: string }): JSX.Element {
-  return (
-    <p class="callout bad" role="alert">
-      <Icon name="alert" /> <Prose text={text} />
-    </p>
   );
 }
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { Panel, Prose } from "../atlas/parts/text.js";
-import { FindingFacts, StatusBadge, Trouble } from "./calls.js";
+import { Panel, Prose, Trouble } from "../atlas/parts/text.js";
+import { FindingFacts, StatusBadge } from "./calls.js";
 import { explain } from "./opened-file.js";
 import { labelPasted } from "./read.js";
 import type { Labelled } from "./turns.js";

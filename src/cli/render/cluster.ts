@@ -1,11 +1,12 @@
 import { isOccurrence, type Occurrence } from "../../core/model/cluster.js";
 import { groupBy } from "../../core/model/collections.js";
 import type { Observation } from "../../core/model/observation.js";
+import { dayInUtc } from "../../core/model/periods.js";
 import { count } from "../../core/model/text.js";
 import type { Ignoring } from "../../diagnose/cluster/clusters.js";
 import type { ClusterDetail } from "../../report/queries/summary.js";
 import { bold, dim, type Fact, facts, green, hanging, nextSteps, oneLine, red, table } from "../terminal.js";
-import { andMore, clipped, dayInUtc, describeCall, describeDetour, describeOrigin, heading } from "./figures.js";
+import { andMore, clipped, describeCall, describeDetour, describeOrigin, heading } from "./figures.js";
 import { describeReach, describeWorkaround } from "./summary.js";
 
 const EXAMPLES = 5;

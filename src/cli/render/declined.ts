@@ -1,8 +1,9 @@
 import { groupBy } from "../../core/model/collections.js";
+import { dayInUtc } from "../../core/model/periods.js";
 import { count } from "../../core/model/text.js";
 import type { Decline, DeclinedGroup } from "../../report/queries/declined.js";
 import { bold, dim, hanging, oneLine } from "../terminal.js";
-import { clipped, dayInUtc, ranked } from "./figures.js";
+import { clipped, ranked } from "./figures.js";
 
 const EXAMPLES = 3;
 

@@ -5,7 +5,7 @@ import { once } from "../../core/model/collections.js";
 import type { Scope } from "../../core/model/fix.js";
 import { duration } from "../../core/model/format.js";
 import type { Observation } from "../../core/model/observation.js";
-import { localDayOf, startOf } from "../../core/model/periods.js";
+import { dayInUtc, localDayOf, startOf } from "../../core/model/periods.js";
 import { clipEnd, count, grouped } from "../../core/model/text.js";
 import { bold, dim, hanging, nextSteps, oneLine } from "../terminal.js";
 
@@ -17,11 +17,6 @@ export function describeDetour({ calls, seconds, tokens }: Detour): string {
 
 export function renderEmptyStore(what: "calls" | "sessions"): string[] {
   return [`The store has no ${what} to show.`, ...nextSteps(["harvest", "read new transcripts"])];
-}
-
-/** The day of a call, in UTC as `--since`, `trend` and the atlas have it. */
-export function dayInUtc(time: string | number): string {
-  return new Date(time).toISOString().slice(0, 10);
 }
 
 /** The day of something that the user did, on their own calendar. */

@@ -1,3 +1,4 @@
+import { describeScore } from "../../core/model/format.js";
 import type { Gain, LearningRun, LearningStop, Lesson, Score, Spread, Study } from "../../core/model/learning.js";
 import type { AgentChoice } from "../../core/model/run.js";
 import { count, percent } from "../../core/model/text.js";
@@ -125,10 +126,6 @@ function describeEnding(ending: LearningStop, { study }: LearningReport): string
     return `${subject} stopped because there is no headroom: too little fails to learn from.`;
   if (ending === "nothing_to_try") return `${subject} stopped because every failure has had its attempts.`;
   return ending === "rounds" ? `${subject} used all its rounds. More --rounds may learn more.` : describeLimit(ending);
-}
-
-function describeScore({ rate, interval: [low, high] }: Score): string {
-  return `${percent(rate)} (${percent(low)} to ${percent(high)})`;
 }
 
 function describeGain({ delta, interval: [low, high] }: Gain): string {

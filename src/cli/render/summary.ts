@@ -2,12 +2,13 @@ import { clientNamed } from "../../clients/registry.js";
 import type { Cluster, Workaround } from "../../core/model/cluster.js";
 import { sum } from "../../core/model/collections.js";
 import type { FixState } from "../../core/model/fix.js";
+import { dayInUtc } from "../../core/model/periods.js";
 import { count, grouped, listed } from "../../core/model/text.js";
 import { detectorFor } from "../../diagnose/detectors/registry.js";
 import type { SearchedFolder } from "../../diagnose/harvest/report.js";
 import type { SummarisedCluster, Summary } from "../../report/queries/summary.js";
 import { dim, green, hanging, nextSteps, oneLine, table, yellow } from "../terminal.js";
-import { dayInUtc, describeDetour, heading, ranked } from "./figures.js";
+import { describeDetour, heading, ranked } from "./figures.js";
 import { renderSearched } from "./harvest.js";
 
 const FIX_REMARKS: Partial<Record<FixState, string>> = {

@@ -2,12 +2,13 @@ import { isGuard } from "../../core/model/change.js";
 import type { Occurrence } from "../../core/model/cluster.js";
 import type { LedgerEntry } from "../../core/model/decision.js";
 import type { Author } from "../../core/model/fix.js";
+import { dayInUtc } from "../../core/model/periods.js";
 import type { LessonSubject } from "../../core/model/subject.js";
 import { count } from "../../core/model/text.js";
 import type { Cause, Trace } from "../../fix/attest/why.js";
 import { bold, COMMAND, dim, facts, green, hanging, oneLine, red, table } from "../terminal.js";
 import { describeEvidence } from "./evidence.js";
-import { clipped, dayInUtc, describeOrigin, describeScope, heading, section } from "./figures.js";
+import { clipped, describeOrigin, describeScope, heading, section } from "./figures.js";
 
 const EXAMPLES = 3;
 

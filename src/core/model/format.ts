@@ -1,5 +1,8 @@
 /** Figures as people read them, alike in the terminal and on the pages. */
 
+import type { Score } from "./learning.js";
+import { percent } from "./text.js";
+
 const BARS = "▁▂▃▄▅▆▇█";
 
 /** From zero to the highest value. Only zero gets the lowest bar, and a dot marks a gap in the data. */
@@ -19,4 +22,9 @@ export function duration(seconds: number): string {
 export function rate(per100: number | null): string {
   if (per100 === null) return "";
   return per100 > 0 && per100 < 0.05 ? "<0.1" : per100.toFixed(1);
+}
+
+/** A pass rate with its interval. */
+export function describeScore({ rate, interval: [low, high] }: Score): string {
+  return `${percent(rate)} (${percent(low)} to ${percent(high)})`;
 }

@@ -28,3 +28,8 @@ export function periodOf(day: number, period: Period): number {
 export function startOf(number: number, period: Period): string {
   return new Date((period === "day" ? number : number * 7 - DAYS_SINCE_MONDAY) * DAY_MS).toISOString();
 }
+
+/** The day of a call, in UTC as `--since`, `trend` and the atlas have it. */
+export function dayInUtc(time: string | number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}

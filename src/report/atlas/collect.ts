@@ -2,7 +2,7 @@ import type { Filter } from "../../core/model/cluster.js";
 import { pick } from "../../core/model/collections.js";
 import type { LedgerEntry } from "../../core/model/decision.js";
 import { asNumber, isObject } from "../../core/model/json.js";
-import { dayOf, localDayOf } from "../../core/model/periods.js";
+import { dayInUtc, dayOf, localDayOf } from "../../core/model/periods.js";
 import { resolveFilter } from "../../diagnose/cluster/filter.js";
 import { regroup } from "../../diagnose/cluster/regroup.js";
 import { describeHookFault, hookFaults } from "../../fix/apply/hook.js";
@@ -53,7 +53,7 @@ export function collectAtlas(context: Context, filter: Filter = {}, budget: Size
     narrowedTo: [
       ...(filter.project === undefined ? [] : [`project ${filter.project}`]),
       ...(asked.agent === null ? [] : [`client ${asked.agent}`]),
-      ...(asked.since === null ? [] : [`calls since ${dateOf(asked.since)}`]),
+      ...(asked.since === null ? [] : [`calls since ${dayInUtc(asked.since)}`]),
     ],
     places,
     activity,
@@ -64,7 +64,7 @@ export function collectAtlas(context: Context, filter: Filter = {}, budget: Size
     hookFaults: hookFaults(context, reach).map(describeHookFault),
     ledger: { ...ledger, rows },
     leftOut: [
-      ...(selection.since === asked.since ? [] : [`All calls before some time on ${dateOf(selection.since ?? 0)}.`]),
+      ...(selection.since === asked.since ? [] : [`All calls before some time on ${dayInUtc(selection.since ?? 0)}.`]),
       ...leftOut,
       ...shortfall(allFixes.length, fixes.length, "fix", "fixes"),
       ...shortfall(allTrials.length, trials.length, "older trial"),
@@ -84,10 +84,6 @@ function trialsIn(store: Store): AtlasTrial[] {
     ...store.trials.list().map((trial) => describeTrial(trial, subjectOf(trial))),
     ...listFieldTrials(store).map((trial) => describeFieldTrial(trial, subjectOf(trial))),
   ].sort((a, b) => b.day - a.day);
-}
-
-function dateOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
 }
 
 const LISTED_PROBLEMS = 10;

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { Icon } from "../../shared/icon.js";
 import { useScene } from "../context.js";
 
 /** Sets what stands between backticks as code. It makes text nodes only, whatever the text holds. */
@@ -70,5 +71,13 @@ export function ClusterLink({ id, otherwise = id }: { id: string; otherwise?: st
     <a class="quiet" href={href(`cluster/${id}`)}>
       <Prose text={cluster.title} />
     </a>
+  );
+}
+
+export function Trouble({ text }: { text: string }): JSX.Element {
+  return (
+    <p class="callout bad" role="alert">
+      <Icon name="alert" /> <Prose text={text} />
+    </p>
   );
 }

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { describeScore } from "../../../src/core/model/format.js";
 import type { Score } from "../../../src/core/model/learning.js";
 import { count, percent } from "../../../src/core/model/text.js";
 import type { AtlasLearning } from "../../../src/report/atlas/data.js";
@@ -31,10 +32,6 @@ export function LearningView(): JSX.Element {
       ))}
     </>
   );
-}
-
-function describeScore({ rate, interval: [low, high] }: Score): string {
-  return `${percent(rate)} (${percent(low)} to ${percent(high)})`;
 }
 
 function Run({ run }: { run: AtlasLearning }): JSX.Element {
